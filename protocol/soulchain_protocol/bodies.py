@@ -1,0 +1,93 @@
+"""The inside of a record, which only token holders see (SPEC.md, "Body").
+
+A body opens only under its own envelope, and only if its path hashes to that envelope's tag.
+"""
+
+from typing import Annotated
+
+import zstandard
+from msgspec import Meta, Struct
+
+from soulchain_protocol.errors import NewerFormatError, RecordError
+from soulchain_protocol.keys import SEAL_OVERHEAD_BYTES, Entropy, Signer, SoulKeys
+from soulchain_protocol.packing import pack, unpack
+from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, Envelope, Position, Record
+
+INLINE_BYTES_MAX = 32 << 10
+UPDATE_BYTES_MAX = 256 << 20
+PART_CONTENT_BYTES = PART_BYTES_MAX - SEAL_OVERHEAD_BYTES
+TIME_MS_MAX = 1 << 47  # in the year 6429, so that every time is a date and a safe JavaScript integer
+
+Count = Annotated[int, Meta(ge=0)]
+Time = Annotated[int, Meta(ge=0, le=TIME_MS_MAX)]
+
+_compressor = zstandard.ZstdCompressor(level=3)
+_decompressor = zstandard.ZstdDecompressor()
+
+
+class Attachment(Struct, frozen=True, array_like=True):
+    """Raw content that the document names by its SHA-256, held in the envelope's next `part_count` parts."""
+
+    digest: bytes
+    part_count: Count
+
+
+class Body(Struct, frozen=True, omit_defaults=True):
+    path: str
+    time: Time
+    follows: tuple[Position, ...] = ()
+    update: bytes = b""  # compressed; empty where it fills the envelope's first `update_parts` parts
+    update_parts: Count = 0
+    attachments: tuple[Attachment, ...] = ()
+    clock: Time | None = None  # the author's clock, where `time` had to run ahead of it
+
+    def attached_parts(self, envelope: Envelope) -> dict[bytes, tuple[bytes, ...]]:
+        """The hashes of each attachment's parts, by its digest."""
+        found, at = {}, self.update_parts
+        for attachment in self.attachments:
+            found[attachment.digest] = envelope.parts[at : at + attachment.part_count]
+            at += attachment.part_count
+        return found
+
+
+def seal_record(envelope: Envelope, body: Body, keys: SoulKeys, author: Signer, entropy: Entropy) -> Record:
+    clear = envelope.encode()
+    sealed = keys.document(envelope.tag).close(pack(body), clear, entropy)
+    return Record.sign(clear + sealed, author, keys.access.soul_key)
+
+
+def open_body(record: Record, keys: SoulKeys) -> Body:
+    envelope = record.envelope
+    if envelope.format > FORMAT:
+        raise NewerFormatError(f"it has format {envelope.format}, from a later release")
+    try:
+        body = unpack(keys.document(envelope.tag).open(record.sealed_body, record.envelope_bytes), Body)
+    except ValueError as error:
+        raise RecordError(f"its body is malformed: {error}") from None
+    if keys.tag(body.path) != envelope.tag:
+        raise RecordError("its path does not match its tag")
+    if body.update_parts + sum(attachment.part_count for attachment in body.attachments) != len(envelope.parts):
+        raise RecordError("its body and envelope disagree about its parts")
+    return body
+
+
+def seal_part(content: bytes, keys: SoulKeys, entropy: Entropy) -> bytes:
+    return keys.parts.close(content, b"", entropy)
+
+
+def open_part(sealed: bytes, keys: SoulKeys) -> bytes:
+    return keys.parts.open(sealed, b"")
+
+
+def compress(update: bytes) -> bytes:
+    return _compressor.compress(update)
+
+
+def decompress(packed: bytes) -> bytes:
+    try:
+        # The author chose this number, so refuse it before anything is allocated.
+        if not 0 <= zstandard.frame_content_size(packed) <= UPDATE_BYTES_MAX:
+            raise RecordError(f"its update does not state a size within {UPDATE_BYTES_MAX} bytes")
+        return _decompressor.decompress(packed)
+    except zstandard.ZstdError:
+        raise RecordError("its update does not decompress") from None

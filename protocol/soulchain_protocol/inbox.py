@@ -1,0 +1,127 @@
+"""The receiving half of a session.
+
+Nothing is kept before it is verified, a record is stored only after all of its parts, and only what is durable counts
+as taken.
+"""
+
+from dataclasses import dataclass
+
+from soulchain_protocol.archive import Archive
+from soulchain_protocol.errors import PeerError, RecordError
+from soulchain_protocol.keys import Access
+from soulchain_protocol.messages import Chunk, Fetch, Gone, Offer, Records, Want
+from soulchain_protocol.records import PART_BYTES_MAX, Record, part_hash
+
+FETCHES_AT_ONCE = 4
+WAITING_BYTES_MAX = 8 << 20
+UNFINISHED_PARTS_MAX = 16
+
+UnfinishedParts = dict[bytes, bytes]
+"""The beginnings of parts whose connection broke, by hash. All sessions of a node share them."""
+
+
+@dataclass
+class _Waiting:
+    record: Record
+    missing: dict[bytes, None]
+
+
+class Inbox:
+    def __init__(self, archive: Archive, access: Access, unfinished: UnfinishedParts) -> None:
+        self._archive = archive
+        self._access = access
+        self._unfinished = unfinished
+        self._certificates: dict[bytes, bytes] = {}
+        self._complete: list[Record] = []
+        self._waiting: dict[bytes, _Waiting] = {}
+        self._fetching: dict[bytes, bytearray] = {}
+        self._seen = 0
+        self.taken = 0
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def take_offer(self, offer: Offer) -> Want:
+        self._seen += 1
+        return Want([record_id for record_id in offer.ids if record_id not in self._archive.ids])
+
+    def take_records(self, message: Records) -> list[bytes]:
+        """Returns the ids of all the records, which the peer evidently has."""
+        self._seen += 1
+        for certificate in message.certificates:
+            if (device_key := self._access.certified_device(certificate)) is None:
+                raise PeerError("it sent a certificate that this soul did not issue")
+            self._certificates[device_key] = certificate
+        try:
+            records = [Record.parse(data) for data in message.records]
+            for record in records:
+                if record.id not in self._archive.ids:
+                    self._admit(record)
+        except RecordError as error:
+            raise PeerError(f"it sent a bad record: {error}") from None
+        return [record.id for record in records]
+
+    def take_chunk(self, chunk: Chunk) -> None:
+        if (sealed := self._fetching.get(chunk.part)) is None:
+            raise PeerError("it sent a part that was not asked for")
+        sealed += chunk.data
+        if not chunk.is_last and len(sealed) < PART_BYTES_MAX:
+            return
+        del self._fetching[chunk.part]
+        if len(sealed) > PART_BYTES_MAX or part_hash(bytes(sealed)) != chunk.part:
+            raise PeerError("it sent a part that does not match its hash")
+        self._archive.add_part(chunk.part, bytes(sealed))
+        self._tick_off(chunk.part)
+
+    def take_gone(self, gone: Gone) -> None:
+        """The peer has replaced the records that list this part by a checkpoint, which it will send."""
+        self._fetching.pop(gone.part, None)
+        self._waiting = {key: each for key, each in self._waiting.items() if gone.part not in each.missing}
+
+    def next_fetches(self) -> list[Fetch]:
+        """Parts of the smallest records first, so that a long note does not wait for a film."""
+        fetches = []
+        for waiting in sorted(self._waiting.values(), key=lambda each: len(each.missing)):
+            for part in list(waiting.missing):
+                if len(self._fetching) >= FETCHES_AT_ONCE:
+                    return fetches
+                if part in self._fetching:
+                    continue
+                if self._archive.has_part(part):  # another connection brought it
+                    self._tick_off(part)
+                    continue
+                self._fetching[part] = bytearray(self._unfinished.pop(part, b""))
+                fetches.append(Fetch(part, len(self._fetching[part])))
+        return fetches
+
+    def commit(self) -> list[Record]:
+        """Store all complete records in one transaction. Returns the new ones."""
+        complete, self._complete = self._complete, []
+        authors = {record.envelope.author for record in complete}
+        stored = self._archive.add(complete, [self._certificates[author] for author in authors]) if complete else []
+        self.taken = self._seen
+        return stored
+
+    def close(self) -> None:
+        self._unfinished.update({part: bytes(begun) for part, begun in self._fetching.items() if begun})
+        for part in list(self._unfinished)[:-UNFINISHED_PARTS_MAX]:
+            del self._unfinished[part]
+
+    def _admit(self, record: Record) -> None:
+        if record.envelope.author not in self._certificates:
+            raise RecordError("its author has no certificate")
+        record.verify(self._access.soul_key)
+        missing = {part: None for part in record.envelope.parts if not self._archive.has_part(part)}
+        if not missing:
+            self._complete.append(record)
+            return
+        self._waiting[record.id] = _Waiting(record, missing)
+        if sum(len(each.record.data) for each in self._waiting.values()) > WAITING_BYTES_MAX:
+            raise PeerError(f"more than {WAITING_BYTES_MAX} bytes of its records wait for their parts")
+
+    def _tick_off(self, part: bytes) -> None:
+        for record_id, waiting in list(self._waiting.items()):
+            waiting.missing.pop(part, None)
+            if not waiting.missing:
+                self._complete.append(self._waiting.pop(record_id).record)

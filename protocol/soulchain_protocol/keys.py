@@ -1,0 +1,118 @@
+"""Every key, and what it is allowed to do (SPEC.md, "Keys").
+
+Each use has its own label, so that no key or signature serves two purposes.
+"""
+
+import hmac
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from nacl.exceptions import BadSignatureError
+from nacl.signing import SigningKey, VerifyKey
+
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.token import Token
+
+KEY_BYTES = 32
+TAG_BYTES = 16
+NONCE_BYTES = 12
+SEAL_OVERHEAD_BYTES = NONCE_BYTES + 16
+SIGNATURE_BYTES = 64
+CERTIFICATE_BYTES = KEY_BYTES + SIGNATURE_BYTES
+
+Entropy = Callable[[int], bytes]
+"""Returns that many random bytes: `os.urandom`, except in simulations."""
+
+
+def derive(secret: bytes, label: str, context: bytes = b"") -> bytes:
+    return HKDF(SHA256(), KEY_BYTES, salt=b"soulchain 1", info=label.encode() + context).derive(secret)
+
+
+class Seal:
+    """AES-256-GCM under one key, with a random nonce in front."""
+
+    def __init__(self, key: bytes) -> None:
+        self._cipher = AESGCM(key)
+
+    def close(self, plain: bytes, associated: bytes, entropy: Entropy) -> bytes:
+        nonce = entropy(NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, plain, associated)
+
+    def open(self, sealed: bytes, associated: bytes) -> bytes:
+        try:
+            return self._cipher.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], associated)
+        except (InvalidTag, ValueError):
+            raise RecordError("its seal does not open") from None
+
+
+class Signer:
+    """An Ed25519 key pair: a device's own, or the soul's."""
+
+    def __init__(self, seed: bytes) -> None:
+        self.seed = seed
+        self._key = SigningKey(seed)
+        self.public_key = bytes(self._key.verify_key)
+
+    def sign(self, message: bytes) -> bytes:
+        return self._key.sign(message).signature
+
+
+def is_signed(public_key: bytes, message: bytes, signature: bytes) -> bool:
+    try:
+        VerifyKey(public_key).verify(message, signature)
+    except (BadSignatureError, ValueError):
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Access:
+    """Enough to meet a soul's devices and check their records, but not to read or write one."""
+
+    secret: bytes = field(repr=False)
+    soul_key: bytes
+
+    @property
+    def handshake_key(self) -> bytes:
+        return derive(self.secret, "handshake")
+
+    @property
+    def discovery_secret(self) -> bytes:
+        return derive(self.secret, "discovery")
+
+    def certified_device(self, certificate: bytes) -> bytes | None:
+        """The device key in a certificate, if this soul issued it."""
+        device_key, signature = certificate[:KEY_BYTES], certificate[KEY_BYTES:]
+        is_sound = len(certificate) == CERTIFICATE_BYTES and is_signed(self.soul_key, _claim(device_key), signature)
+        return device_key if is_sound else None
+
+
+class SoulKeys:
+    """All that the token gives."""
+
+    def __init__(self, token: Token) -> None:
+        self._content = derive(token.secret, "content")
+        self._naming = derive(token.secret, "naming")
+        self._soul = Signer(derive(token.secret, "soul"))
+        self.access = Access(derive(token.secret, "access"), self._soul.public_key)
+        # Parts have one key for the whole soul, so that a moved file can keep them.
+        self.parts = Seal(derive(token.secret, "parts"))
+        self.local = Seal(derive(token.secret, "local"))
+
+    def tag(self, path: str) -> bytes:
+        """The name by which a document is known to those who cannot read it."""
+        return hmac.digest(self._naming, path.encode(), "sha256")[:TAG_BYTES]
+
+    def document(self, tag: bytes) -> Seal:
+        return Seal(derive(self._content, "document", tag))
+
+    def certify(self, device_key: bytes) -> bytes:
+        return device_key + self._soul.sign(_claim(device_key))
+
+
+def _claim(device_key: bytes) -> bytes:
+    return b"soulchain device" + device_key

@@ -1,0 +1,108 @@
+"""What two nodes say to each other (SPEC.md, "Messages").
+
+A message is an array that starts with its number. Unknown numbers and extra fields are ignored, which is how later
+releases add to the protocol.
+"""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from soulchain_protocol.errors import PeerError
+from soulchain_protocol.packing import shape, unpack_plain
+
+FAN_OUT = 16
+FINGERPRINT_BYTES = 16
+RUN_BYTES = 16
+IDS_MAX = 4096
+
+Count = Annotated[int, Meta(ge=0)]
+Hash = Annotated[bytes, Meta(min_length=32, max_length=32)]
+Ids = Annotated[list[Hash], Meta(max_length=IDS_MAX)]
+Prefix = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,63}\Z")]
+
+
+class Message(Struct, frozen=True, array_like=True):
+    pass
+
+
+class Hello(Message, tag=0):
+    run: Annotated[bytes, Meta(min_length=RUN_BYTES, max_length=RUN_BYTES)]
+    clock_ms: Count
+    certificate: bytes  # empty from a keeper, like the proof
+    proof: bytes
+
+
+class Split(Struct, frozen=True, array_like=True, tag=0):
+    """The fingerprints of the sixteen ranges inside one."""
+
+    prefix: Prefix
+    fingerprints: Annotated[bytes, Meta(min_length=FAN_OUT * FINGERPRINT_BYTES, max_length=FAN_OUT * FINGERPRINT_BYTES)]
+
+
+class Listing(Struct, frozen=True, array_like=True, tag=1):
+    """Every id that the sender holds in a range."""
+
+    prefix: Prefix
+    ids: Ids
+
+
+class Reconcile(Message, tag=1):
+    ranges: Annotated[list[Split | Listing], Meta(max_length=IDS_MAX)]
+
+
+class Offer(Message, tag=2):
+    ids: Ids
+
+
+class Want(Message, tag=3):
+    ids: Ids
+
+
+class Records(Message, tag=4):
+    certificates: Annotated[list[bytes], Meta(max_length=IDS_MAX)]
+    records: Annotated[list[bytes], Meta(max_length=IDS_MAX)]
+
+
+class Progress(Message, tag=5):
+    taken: Count  # how many of your Offer and Records messages I have dealt with, durably
+    waiting: Count  # how many records of those still wait for their parts
+    owed: Count  # how many records I have that you may lack
+    is_reconciled: bool
+
+
+class Fetch(Message, tag=6):
+    part: Hash
+    offset: Count
+
+
+class Chunk(Message, tag=7):
+    part: Hash
+    data: bytes
+    is_last: bool
+
+
+class Gone(Message, tag=8):
+    part: Hash
+
+
+class Ping(Message, tag=9):
+    pass
+
+
+class Pong(Message, tag=10):
+    pass
+
+
+_BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}
+
+
+def parse_message(data: bytes) -> Message | None:
+    """None stands for a message of a later release."""
+    try:
+        plain = unpack_plain(data)
+        if not (isinstance(plain, list) and plain and type(plain[0]) is int):
+            raise ValueError("it does not start with a number")
+        return shape(plain, kind) if (kind := _BY_NUMBER.get(plain[0])) else None
+    except ValueError as error:
+        raise PeerError(f"a message is malformed: {error}") from None

@@ -1,0 +1,221 @@
+"""One connection between two nodes, as a state machine that takes bytes and returns bytes (SPEC.md, "Session").
+
+    AWAITING_HANDSHAKE -> AWAITING_HELLO -> OPEN
+
+Both sides follow the same rules, except that the initiator takes the first turn of each exchange. No record or id is
+sent before the peer's hello has been checked. Any `PeerError` ends the session for good.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from soulchain_protocol.archive import Archive
+from soulchain_protocol.channel import Channel
+from soulchain_protocol.errors import PeerError
+from soulchain_protocol.inbox import Inbox, UnfinishedParts
+from soulchain_protocol.keys import Access, Signer, is_signed
+from soulchain_protocol.messages import (
+    IDS_MAX,
+    Chunk,
+    Fetch,
+    Gone,
+    Hello,
+    Message,
+    Offer,
+    Ping,
+    Pong,
+    Progress,
+    Reconcile,
+    Records,
+    Want,
+    parse_message,
+)
+from soulchain_protocol.outbox import Outbox
+from soulchain_protocol.packing import pack
+from soulchain_protocol.reconcile import Reconciler
+from soulchain_protocol.records import Record
+
+HELLO_TIMEOUT_S = 10
+PING_AFTER_S = 10
+SILENCE_TIMEOUT_S = 25
+DRAIN_BYTES = 128 << 10
+UNSENT_BYTES_MAX = 8 << 20
+
+
+class State(Enum):
+    AWAITING_HANDSHAKE = auto()
+    AWAITING_HELLO = auto()
+    OPEN = auto()
+
+
+@dataclass(frozen=True)
+class Host:
+    """This node, as all of its sessions see it. A keeper has no device key and no certificate."""
+
+    access: Access
+    archive: Archive
+    run: bytes
+    device: Signer | None = None
+    certificate: bytes = b""
+    unfinished: UnfinishedParts = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Peer:
+    """The other node, once it has proved itself."""
+
+    run: bytes
+    device_key: bytes | None  # None for a keeper
+    clock_ms: int
+
+
+class Session:
+    def __init__(self, host: Host, *, is_initiator: bool, now_s: float, clock_ms: int) -> None:
+        """`now_s`, here and below, is any steady clock. `clock_ms` is the time of day, told to the peer."""
+        self.state = State.AWAITING_HANDSHAKE
+        self.is_initiator = is_initiator
+        self.peer: Peer | None = None
+        self._host = host
+        self._clock_ms = clock_ms
+        self._channel = Channel(host.access.handshake_key, is_initiator=is_initiator)
+        self._reconciler = Reconciler(host.archive.ids)
+        self._inbox = Inbox(host.archive, host.access, host.unfinished)
+        self._outbox = Outbox(host.archive)
+        self._told = self._heard = Progress(taken=0, waiting=0, owed=0, is_reconciled=False)
+        self._began_s = self._heard_s = now_s
+        self._is_pinging = False
+
+    @property
+    def peer_lacks(self) -> int:
+        return self._outbox.owed
+
+    @property
+    def we_lack(self) -> int:
+        return max(self._heard.owed, self._inbox.waiting)
+
+    @property
+    def is_reconciled(self) -> bool:
+        """Whether both sides know the whole difference, so that the two counts above are complete."""
+        return self._reconciler.is_done and self._heard.is_reconciled
+
+    @property
+    def is_synced(self) -> bool:
+        """Whether each side has made durable all that the other had when it last spoke."""
+        return self.is_reconciled and not self.peer_lacks and not self.we_lack
+
+    @property
+    def next_tick_s(self) -> float:
+        if self.state is not State.OPEN:
+            return self._began_s + HELLO_TIMEOUT_S
+        return self._heard_s + (SILENCE_TIMEOUT_S if self._is_pinging else PING_AFTER_S)
+
+    def receive(self, data: bytes, now_s: float) -> list[Record]:
+        """Returns the records that this made durable and that are new here."""
+        self._heard_s, self._is_pinging = now_s, False
+        packed = self._channel.receive(data)
+        if self.state is State.AWAITING_HANDSHAKE and self._channel.is_open:
+            self._say_hello()
+        for message in map(parse_message, packed):
+            if self.state is State.OPEN:
+                self._take(message)
+            else:
+                self._take_hello(message)
+            if self._channel.unsent_bytes > UNSENT_BYTES_MAX:
+                raise PeerError("it keeps asking, and does not read the answers")
+        for fetch in self._inbox.next_fetches():
+            self._send(fetch)
+        return self._inbox.commit()
+
+    def push(self, ids: Collection[bytes]) -> None:
+        """Send records that were just made here. They must be durable already."""
+        if self.state is State.OPEN:
+            self._outbox.push(ids)
+
+    def offer(self, ids: Collection[bytes]) -> None:
+        """Pass on records from elsewhere. The peer is asked first, since it has often had them directly."""
+        if self.state is State.OPEN:
+            self._outbox.offer(ids)
+
+    def tick(self, now_s: float) -> None:
+        if now_s < self.next_tick_s:
+            return
+        if self.state is not State.OPEN:
+            raise PeerError(f"it did not prove itself within {HELLO_TIMEOUT_S} s")
+        if self._is_pinging:
+            raise PeerError(f"it has been silent for {SILENCE_TIMEOUT_S} s")
+        # If it was we who slept, the peer still gets its full time to answer.
+        self._heard_s, self._is_pinging = now_s - PING_AFTER_S, True
+        self._send(Ping())
+
+    def drain(self) -> bytes:
+        """The next bytes to send. Call it again after each send and each other call, until it returns none."""
+        if self.state is State.OPEN:
+            while self._channel.unsent_bytes < DRAIN_BYTES and (message := self._outbox.next_message()):
+                self._send(message)
+            progress = Progress(self._inbox.taken, self._inbox.waiting, self._outbox.owed, self._reconciler.is_done)
+            if progress != self._told:
+                self._told = progress
+                self._send(progress)
+        return self._channel.drain()
+
+    def close(self) -> None:
+        self._inbox.close()
+
+    def _say_hello(self) -> None:
+        host = self._host
+        proof = host.device.sign(self._claim(by_initiator=self.is_initiator)) if host.device else b""
+        self._send(Hello(host.run, self._clock_ms, host.certificate, proof))
+        self.state = State.AWAITING_HELLO
+
+    def _take_hello(self, hello: Message | None) -> None:
+        if not isinstance(hello, Hello):
+            raise PeerError("it did not begin with a hello")
+        device_key = None
+        if hello.certificate:
+            device_key = self._host.access.certified_device(hello.certificate)
+            if not (device_key and is_signed(device_key, self._claim(by_initiator=not self.is_initiator), hello.proof)):
+                raise PeerError("it could not prove its device key")
+        if hello.run == self._host.run:
+            raise PeerError("it is this very node")
+        self.peer, self.state = Peer(hello.run, device_key, hello.clock_ms), State.OPEN
+        if self.is_initiator:
+            self._send(self._reconciler.begin())
+
+    def _take(self, message: Message | None) -> None:
+        match message:
+            case Reconcile():
+                turn = self._reconciler.take(message)
+                self._outbox.push(turn.they_lack)
+                for at in range(0, len(turn.we_lack), IDS_MAX):
+                    self._send(Want(turn.we_lack[at : at + IDS_MAX]))
+                if turn.answer is not None:
+                    self._send(turn.answer)
+            case Offer():
+                self._outbox.withdraw(message.ids)
+                if (want := self._inbox.take_offer(message)).ids:
+                    self._send(want)
+            case Want():
+                self._outbox.push(message.ids)
+            case Records():
+                self._outbox.withdraw(self._inbox.take_records(message))
+            case Progress():
+                self._outbox.acknowledge(message)
+                self._heard = message
+            case Fetch():
+                self._outbox.fetch(message)
+            case Chunk():
+                self._inbox.take_chunk(message)
+            case Gone():
+                self._inbox.take_gone(message)
+            case Ping():
+                self._send(Pong())
+            case Hello():
+                raise PeerError("it said hello twice")
+
+    def _claim(self, *, by_initiator: bool) -> bytes:
+        # The role is signed too, so that a proof cannot be reflected back at its maker.
+        return b"soulchain hello" + bytes([by_initiator]) + self._channel.handshake_hash
+
+    def _send(self, message: Message) -> None:
+        self._channel.send(pack(message))
