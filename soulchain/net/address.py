@@ -1,0 +1,74 @@
+"""The multiaddrs that we dial and listen on. The `multiaddr` package is too slow to import for every command."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+import base58
+
+# Multihash prefixes: an Ed25519 key inlined as libp2p's protobuf, and the SHA-256 that stands for a longer key.
+_INLINE_ED25519 = bytes.fromhex("002408011220")
+_SHA256 = bytes.fromhex("1220")
+
+_PEER_ID = re.compile(r"[1-9A-HJ-NP-Za-km-z]{46,52}")
+_MULTIADDR = re.compile(r"/(ip4|ip6|dns|dns4|dns6)/([\w.:-]{1,253})/tcp/(\d{1,5})(?:/p2p/(\w+))?/?", re.ASCII)
+_DNS_NAME = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: int
+
+    @classmethod
+    def of_ip(cls, ip: str, port: int) -> "Address":
+        return cls("ip6" if ":" in ip else "ip4", ip, port)
+
+    def __str__(self) -> str:
+        return f"/{self.scheme}/{self.host}/tcp/{self.port}"
+
+    @property
+    def is_ip(self) -> bool:
+        return self.scheme in ("ip4", "ip6")
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.host in ("0.0.0.0", "::")
+
+    @property
+    def is_loopback(self) -> bool:
+        return self.is_ip and ipaddress.ip_address(self.host).is_loopback
+
+    @property
+    def is_dialable(self) -> bool:
+        return self.port != 0 and not self.is_wildcard
+
+
+def parse(text: str) -> tuple[Address, str | None]:
+    """Split a multiaddr into its address and its peer id, if it has one. `ValueError` says what is wrong."""
+    match = _MULTIADDR.fullmatch(text)
+    if not match:
+        raise ValueError("it is not a TCP multiaddr")
+    scheme, host, port, peer = match.groups()
+    if int(port) > 65535:
+        raise ValueError("its port is above 65535")
+    if peer is not None and not is_peer_id(peer):
+        raise ValueError("what follows /p2p/ is not a peer id")
+    if scheme.startswith("ip"):
+        try:
+            host = str(ipaddress.IPv4Address(host) if scheme == "ip4" else ipaddress.IPv6Address(host))
+        except ValueError:
+            raise ValueError(f"{host} is not an IPv{scheme[-1]} address") from None
+    elif not _DNS_NAME.fullmatch(host):
+        raise ValueError(f"{host} is not a host name")
+    return Address(scheme, host, int(port)), peer
+
+
+def peer_id(public_key: bytes) -> str:
+    """The libp2p peer id of a raw Ed25519 public key."""
+    return base58.b58encode(_INLINE_ED25519 + public_key).decode()
+
+
+def is_peer_id(text: str) -> bool:
+    return bool(_PEER_ID.fullmatch(text)) and base58.b58decode(text)[:-32] in (_INLINE_ED25519, _SHA256)
