@@ -1,0 +1,199 @@
+"""One file as a Yjs document: what all kinds share.
+
+Documents that hold the same updates render the same bytes, and after a save they are the bytes that were saved.
+Content that the kind cannot hold, or does not give back exactly, is kept raw.
+"""
+
+from pycrdt import merge_updates
+
+from soulchain_crdt.encoding import MERGE_BYTES_MAX, decode, encode
+from soulchain_crdt.header import MARK, Header, gone_row, version_row
+from soulchain_crdt.kind import Change, UnparsableError, conflict_id, write_stamp
+from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.rows import Rows
+from soulchain_crdt.values import Blob, Conflict, File, Rival, Stamp
+
+WHOLE_FILE = "whole file"
+_TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".json", ".jsonl")  # where a user counts on merging
+
+
+class Document:
+    """Methods that return an update have applied it here already. No two instances may share a `client_id`."""
+
+    def __init__(self, path: str, client_id: int) -> None:
+        self._path = path
+        self._rows = Rows(client_id)
+        self._kind = kind_for(path)
+        self._header_rows = set[str]()
+        self._header = Header()
+        self._content: bytes | None = None  # what the kind renders, in the file's style, once asked for
+
+    def apply(self, update: bytes) -> None:
+        """Take in an update or a state, after all that it builds on. Raises `BadUpdateError`."""
+        self._rows.apply(update)
+
+    def state(self) -> bytes:
+        """The whole document as one update, without what was deleted."""
+        return self._rows.state()
+
+    def render(self) -> File | None:
+        """The file, or None if there is none."""
+        header = self._refresh()
+        if not header.versions:
+            return None
+        return File(self._content_of(header.versions[-1].raw), header.is_executable)
+
+    def save(self, file: File | None, stamp: Stamp) -> bytes | None:
+        """Make `file` what renders; None deletes. Returns None if it already is."""
+        shown, header = self.render(), self._header
+        if file == shown:
+            return None
+        change = Change()
+        if file is None:
+            change.removed += [version.row for version in header.versions]
+            change.added += [gone_row(version.raw) for version in header.versions if version.raw is not None]
+            return self._rows.write(change)
+        header.set_executable(change, file.executable)
+        if shown and shown.content == file.content:
+            # Writing raw content again would set it against a concurrent edit.
+            if header.versions[-1].raw is None:
+                self._renew_parsed_version(change, stamp)
+            return self._rows.write(change)
+        return self._save_content(change, file.content, stamp)
+
+    def absorb(self, file: File, stamp: Stamp) -> bytes | None:
+        """Merge a copy of unknown ancestry: add what it alone has and remove nothing. None if it adds nothing."""
+        header = self._refresh()
+        if next(iter(self._rows), None) is None:
+            return self.save(file, stamp)
+        if any(self._content_of(version.raw) == file.content for version in header.versions):
+            return None
+        if gone_row(file.content) in header.gone and not header.versions:
+            return None
+        change = self._absorb_text(file.content, stamp)
+        if change is not None and not change:
+            return None
+        if not header.versions and (change is None or header.gone):
+            return self.save(file, stamp)
+        if change is None or (header.versions and not self._has_parsed_version()):
+            change = Change([version_row(file.content, stamp, yields=True)])
+        else:
+            self._renew_parsed_version(change, stamp)
+        return self._rows.write(change)
+
+    def conflicts(self) -> list[Conflict]:
+        header = self._refresh()
+        found = self._kind.conflicts() if self._has_parsed_version() else []
+        if len(header.versions) > 1 and len(rivals := self._rival_versions()) > 1:
+            stamps = [write_stamp(rival.stamp) for rival in rivals]
+            return [Conflict(conflict_id(WHOLE_FILE, *stamps), WHOLE_FILE, rivals), *found]
+        return found
+
+    def resolve(self, conflict_id: str, choice: int | None, stamp: Stamp) -> bytes:
+        """Keep `rivals[choice]`, or with None what shows now. Raises `KeyError` or `IndexError` if there is none."""
+        conflict = {conflict.id: conflict for conflict in self.conflicts()}[conflict_id]
+        if choice is not None and not 0 <= choice < len(conflict.rivals):
+            raise IndexError(f"conflict {conflict_id} has {len(conflict.rivals)} rivals, and none numbered {choice}")
+        if conflict.where == WHOLE_FILE and conflict.rivals == self._rival_versions():
+            raw = self._header.versions[-1].raw if choice is None else conflict.rivals[choice].content
+            is_parsed = self._has_parsed_version() and raw == self._content_of(None)
+            self._header.replace_versions(change := Change(), None if is_parsed else raw, stamp)
+        else:
+            self._renew_parsed_version(change := self._kind.resolve(conflict_id, choice, stamp), stamp)
+        return self._rows.write(change)
+
+    def purge(self, stamp: Stamp) -> bytes | None:
+        """Drop all content that shows neither in `render` nor in `conflicts`. None if there is none."""
+        header = self._refresh()
+        if self._has_parsed_version():
+            change = self._kind.purge(stamp)
+        else:
+            change = Change(removed=[row for row in self._rows if not row.startswith(MARK)])
+        change.removed += header.gone
+        return self._rows.write(change) if change else None
+
+    def blobs(self) -> set[Blob]:
+        """Every blob that the state needs, as the file or as a rival."""
+        return {version.raw for version in self._refresh().versions if isinstance(version.raw, Blob)}
+
+    def caveat(self) -> str | None:
+        """Why the file syncs whole, if one would expect it to merge."""
+        versions = self._refresh().versions
+        if not versions or (raw := versions[-1].raw) is None:
+            return None
+        if isinstance(raw, bytes) and (decoded := decode(raw)):
+            try:
+                self._kind.check(decoded[0])
+            except UnparsableError as error:
+                return f"{error}, so it syncs whole"
+            return "it syncs whole until it is next saved"
+        if not self._path.lower().endswith(_TEXT_SUFFIXES):
+            return None
+        if isinstance(raw, Blob) and raw.size > MERGE_BYTES_MAX:
+            return f"larger than {MERGE_BYTES_MAX >> 20} MiB, so it syncs whole"
+        return "it holds bytes that are not text, so it syncs whole"
+
+    def _save_content(self, change: Change, content: bytes | Blob, stamp: Stamp) -> bytes:
+        decoded = decode(content) if isinstance(content, bytes) else None
+        try:
+            edits = decoded and self._kind.save(decoded[0], stamp)
+        except UnparsableError:
+            edits = None
+        if decoded is None or edits is None:
+            self._header.replace_versions(change, content, stamp)
+            return self._rows.write(change)
+        change.added += edits.added
+        change.removed += edits.removed
+        self._header.set_style(change, decoded[1], stamp)
+        self._header.replace_versions(change, None, stamp)
+        update = self._rows.write(change)
+        self._refresh()
+        if self._content_of(None) == content:
+            return update
+        # Rows from a faulty peer can keep the kind from giving the text back. The save must stand all the same.
+        self._header.replace_versions(change := Change(), content, stamp)
+        return merge_updates(update, self._rows.write(change))
+
+    def _absorb_text(self, content: bytes | Blob, stamp: Stamp) -> Change | None:
+        """What the kind would add, or None if it cannot hold this content or has nothing to compare it with."""
+        decoded = decode(content) if isinstance(content, bytes) else None
+        if decoded is None or (not self._has_parsed_version() and all(row.startswith(MARK) for row in self._rows)):
+            return None
+        try:
+            return self._kind.absorb(decoded[0], stamp)
+        except UnparsableError:
+            return None
+
+    def _renew_parsed_version(self, change: Change, stamp: Stamp) -> None:
+        """Let a change of the kind's rows outlive a concurrent deletion, and leave raw rivals as they stand."""
+        versions = self._header.versions
+        change.removed += [version.row for version in versions if version.raw is None]
+        change.added.append(version_row(None, stamp, yields=bool(versions) and versions[-1].raw is not None))
+
+    def _has_parsed_version(self) -> bool:
+        return any(version.raw is None for version in self._header.versions)
+
+    def _rival_versions(self) -> tuple[Rival, ...]:
+        by_stamp = sorted(self._header.versions, key=lambda version: version.stamp)
+        latest = {self._content_of(version.raw): version.stamp for version in by_stamp}
+        return tuple(sorted((Rival(stamp, content) for content, stamp in latest.items()), key=lambda r: r.stamp))
+
+    def _content_of(self, raw: bytes | Blob | None) -> bytes | Blob:
+        if raw is not None:
+            return raw
+        if self._content is None:
+            self._content = encode(self._kind.render(), self._header.style)
+        return self._content
+
+    def _refresh(self) -> Header:
+        """Bring the header and the kind up to date with the rows."""
+        came, went = self._rows.news()
+        if came or went:
+            added = [row for row in came if row and row[0] != MARK]
+            removed = [row for row in went if row and row[0] != MARK]
+            self._header_rows.difference_update(went)
+            self._header_rows.update([row for row in came if row[:1] == MARK])
+            self._header, self._content = Header(self._header_rows), None
+            if added or removed:
+                self._kind.update(added, removed)
+        return self._header

@@ -1,0 +1,53 @@
+"""What a copy of unknown ancestry adds to a text.
+
+Names are hashes of text and outline, so the copy's lines can be named as an import would name them. A name that an
+edit mentions belongs to a line that is here or was deleted, and neither is news.
+"""
+
+from collections import Counter
+
+from soulchain_crdt.text.diff import diff, is_blank
+from soulchain_crdt.text.draft import line_key, name_for, sentence_key
+from soulchain_crdt.text.outline import Outline
+from soulchain_crdt.text.view import View
+
+
+def unite(view: View, copy: Outline) -> list[str]:
+    """The lines that show, and among them those that only the copy has."""
+    lines, texts, sentences = view.layout
+    surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
+    united, done = list[str](), 0
+    for i, j, k, m in diff(texts, copy.lines):
+        united += texts[done:j]
+        owners = {view.texts[part]: n for n in range(i, j) for part in sentences.get(lines[n], ())}
+        news, done = [], j
+        for n, line in enumerate(copy.lines[k:m], k):
+            if is_known[n] or not (surplus[line] > 0 or is_blank(line)):
+                continue
+            surplus[line] -= 1
+            parts = copy.sentences(n)
+            owner = next((owners[part] for part in parts if part in owners), None)
+            if owner is not None and united[owner - j] == texts[owner]:
+                united[owner - j] = _unite_sentences(view, lines[owner], parts)
+            else:
+                news.append(line)
+        if not all(map(is_blank, news)):
+            united += news
+    return united + texts[done:]
+
+
+def _known_lines(view: View, copy: Outline) -> list[bool]:
+    counts, known = Counter[str](), []
+    for n, outline_key in enumerate(copy.keys(0, len(copy.lines))):
+        key = line_key(outline_key, copy.lines[n], bool(copy.sentences(n)))
+        counts[key] += 1
+        # Blank lines look alike, so they come along with whatever is new around them.
+        known.append(not is_blank(copy.lines[n]) and name_for(key, counts[key]) in view.names)
+    return known
+
+
+def _unite_sentences(view: View, line: str, copy: list[str]) -> str:
+    united = [view.texts[part] for part in view.layout.sentences[line]]
+    for _, j, k, m in reversed(diff(united, copy)):
+        united[j:j] = [part for part in copy[k:m] if name_for(sentence_key(line, part), 1) not in view.names]
+    return "".join(united).removeprefix(" ")
