@@ -11,7 +11,7 @@ from typing import Any
 from pycrdt import Doc, Text
 
 from soulchain_crdt.kind import Change
-from soulchain_crdt.update import CLIENT_MAX, ROOT, check_update
+from soulchain_crdt.update import CLIENT_MAX, ROOT, Gate
 
 _SEARCHES_MAX = 16  # to find more rows than this, one pass over all is quicker than a search for each
 
@@ -22,6 +22,7 @@ class Rows:
             raise ValueError(f"client id {client_id} does not fit in 53 bits")
         self._doc: Doc[Any] = Doc(client_id=client_id)
         self._text = self._doc.get(ROOT, type=Text)
+        self._gate = Gate()
         self._copy = bytearray()  # UTF-8, because pycrdt counts its offsets in bytes
         self._is_behind = False  # whether the copy must be read anew
         self._counts = Counter[str]()
@@ -43,7 +44,7 @@ class Rows:
         return news
 
     def apply(self, update: bytes) -> None:
-        check_update(update)
+        self._gate.admit(update)
         if self._is_behind or not self._copy:  # as while a document loads: one reading at the end will do
             self._is_behind = True
             self._doc.apply_update(update)
@@ -74,6 +75,7 @@ class Rows:
                 self._text.insert(len(self._copy), text)
                 self._copy += encoded
         self._doc.unobserve(subscription)
+        self._gate.admit(updates[-1])
         self._leave([row for row in removed for _ in range(self._counts[row])])
         self._enter(change.added)
         return updates[-1]

@@ -1,8 +1,10 @@
 """The Yjs updates that a document accepts (FORMAT.md, "Rows"): plain text put into one root, and deletions.
 
-pycrdt trusts its input. Deep nesting ends the process, and other oddities panic halfway through a change. So every
-update is walked here first.
+pycrdt trusts its input. Deep nesting ends the process, a change inside a surrogate pair corrupts the text, and an
+update that builds on a missing one leaves a gap in the state. So every update is walked here first.
 """
+
+import re
 
 from soulchain_crdt.values import BadUpdateError
 
@@ -13,78 +15,133 @@ _NUMBER_BYTES_MAX = 8
 
 _DELETED, _STRING = 1, 4
 _HAS_LEFT, _HAS_RIGHT = 0x80, 0x40
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+Id = tuple[int, int]  # client and clock; a clock counts UTF-16 code units
 
 
-def check_update(update: bytes) -> None:
-    reader = _Reader(update)
-    clients = set[int]()
-    for _ in range(reader.number()):
-        count, client, clock = reader.number(), reader.number(CLIENT_MAX), reader.number()
-        if client in clients or not count:
+class Gate:
+    """Knows which clocks a document holds, and admits only updates that follow on from them."""
+
+    def __init__(self) -> None:
+        self._ends: dict[int, int] = {}  # by client, the first clock that is not held
+        self._low_surrogates = set[Id]()
+
+    def admit(self, data: bytes) -> None:
+        """Raise `BadUpdateError`, or count the update as held."""
+        update = _Update(data, self._ends)
+        if not (self._low_surrogates.isdisjoint(update.cuts) and update.low_surrogates.isdisjoint(update.cuts)):
+            raise BadUpdateError("the update splits a character")
+        self._check_order(update)
+        self._ends.update(update.ends)
+        self._low_surrogates |= update.low_surrogates
+
+    def _check_order(self, update: "_Update") -> None:
+        """The items must fit in one after another, each behind its neighbours and its client's earlier items."""
+        waits = {client: needs[::-1] for client, needs in update.needs.items()}
+        for first in waits:
+            stack = {first: CLOCK_MAX}  # each client waits for the next to get past a clock
+            while stack:
+                client, goal = next(reversed(stack.items()))
+                if not waits[client] or waits[client][-1][0] > goal:
+                    del stack[client]
+                    continue
+                _, other, clock = waits[client][-1]
+                is_blocked = bool(waits.get(other)) and waits[other][-1][0] <= clock
+                if clock >= update.ends.get(other, 0) or (is_blocked and other in stack):
+                    raise BadUpdateError("the update builds on one that is missing")
+                if is_blocked:
+                    stack[other] = clock
+                else:
+                    waits[client].pop()
+
+
+class _Update:
+    """One update in the first Yjs encoding, read against the clocks that are `held`."""
+
+    def __init__(self, data: bytes, held: dict[int, int]) -> None:
+        self._data, self._offset, self._held = data, 0, held
+        self.ends: dict[int, int] = {}
+        self.needs: dict[int, list[tuple[int, int, int]]] = {}  # by client: an item's clock, and a neighbour not held
+        self.cuts: list[Id] = []  # clocks before which the text is divided
+        self.low_surrogates = set[Id]()
+        for _ in range(self._number()):
+            self._read_items()
+        for _ in range(self._number()):
+            self._read_deletions()
+        if self._offset != len(data):
+            raise BadUpdateError("bytes follow the end of the update")
+
+    def _read_items(self) -> None:
+        count, client, clock = self._number(), self._number(CLIENT_MAX), self._number()
+        held = self._held.get(client, 0)
+        if client in self.ends or not count:
             raise BadUpdateError("the update lists a client twice, or with no items")
-        clients.add(client)
+        if clock > held:
+            raise BadUpdateError("the update builds on one that is missing")
+        self.cuts.append((client, held))
         for _ in range(count):
-            clock += _check_item(reader, client, clock)
+            clock += self._read_item(client, clock)
         if clock > CLOCK_MAX:
             raise BadUpdateError("the update's clock overflows")
-    for _ in range(reader.number()):
-        reader.number(CLIENT_MAX)
-        for _ in range(reader.number()):
-            clock = reader.number()
-            if not reader.number(CLOCK_MAX - clock):
-                raise BadUpdateError("the update deletes an empty range")
-    if reader.offset != len(update):
-        raise BadUpdateError("bytes follow the end of the update")
+        self.ends[client] = max(clock, held)
 
+    def _read_item(self, client: int, clock: int) -> int:
+        """Returns the item's length."""
+        (info,) = self._take(1)
+        content = info & ~(_HAS_LEFT | _HAS_RIGHT)
+        if content not in (_DELETED, _STRING):
+            raise BadUpdateError(f"the update holds Yjs content of type {content}, where only plain text belongs")
+        for side in (_HAS_LEFT, _HAS_RIGHT):
+            if info & side:
+                other, at = self._number(CLIENT_MAX), self._number()
+                self.cuts.append((other, at + (side == _HAS_LEFT)))
+                if at >= (clock if other == client else self._held.get(other, 0)):
+                    self.needs.setdefault(client, []).append((clock, other, at))
+        if info == content and (self._number() != 1 or self._string() != ROOT):
+            raise BadUpdateError(f'the update writes outside the root "{ROOT}"')
+        length = self._number() if content == _DELETED else self._measure(self._string(), client, clock)
+        if not length:
+            raise BadUpdateError("the update holds an empty item")
+        if content == _DELETED:
+            self.cuts += [(client, clock), (client, clock + length)]
+        return length
 
-class _Reader:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-        self.offset = 0
+    def _measure(self, text: str, client: int, clock: int) -> int:
+        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+        if length > len(text):
+            pairs = enumerate(_ASTRAL.finditer(text), 1)
+            self.low_surrogates.update((client, clock + match.start() + n) for n, match in pairs)
+        return length
 
-    def number(self, most: int = CLOCK_MAX) -> int:
+    def _read_deletions(self) -> None:
+        client = self._number(CLIENT_MAX)
+        for _ in range(self._number()):
+            clock, length = self._number(), self._number()
+            if not length or clock + length > self.ends.get(client, self._held.get(client, 0)):
+                raise BadUpdateError("the update deletes nothing, or text that is missing")
+            self.cuts += [(client, clock), (client, clock + length)]
+
+    def _number(self, most: int = CLOCK_MAX) -> int:
         value = shift = 0
-        for byte in self._data[self.offset : self.offset + _NUMBER_BYTES_MAX]:
-            self.offset += 1
+        for byte in self._data[self._offset : self._offset + _NUMBER_BYTES_MAX]:
             value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                if value > most or (shift and not byte):
-                    break
-                return value
             shift += 7
-        raise BadUpdateError(f"the update has a bad number, or ends early, at byte {self.offset}")
+            if byte < 0x80:
+                if value > most or (shift > 7 and not byte):
+                    break
+                self._offset += shift // 7
+                return value
+        raise BadUpdateError(f"the update has a bad number, or ends early, at byte {self._offset}")
 
-    def take(self, size: int) -> bytes:
-        self.offset += size
-        if self.offset > len(self._data):
+    def _take(self, size: int) -> bytes:
+        self._offset += size
+        if self._offset > len(self._data):
             raise BadUpdateError("the update ends early")
-        return self._data[self.offset - size : self.offset]
+        return self._data[self._offset - size : self._offset]
 
-    def string(self) -> str:
+    def _string(self) -> str:
         try:
-            return self.take(self.number()).decode()
+            return self._take(self._number()).decode()
         except UnicodeDecodeError:
             raise BadUpdateError("the update holds text that is not UTF-8") from None
-
-
-def _check_item(reader: _Reader, client: int, clock: int) -> int:
-    """Pass over one item, and return how far it moves the clock."""
-    (info,) = reader.take(1)
-    content = info & ~(_HAS_LEFT | _HAS_RIGHT)
-    if content not in (_DELETED, _STRING):
-        raise BadUpdateError(f"the update holds Yjs content of type {content}, where only plain text belongs")
-    for side in (_HAS_LEFT, _HAS_RIGHT):
-        if info & side:
-            other_client, other_clock = reader.number(CLIENT_MAX), reader.number()
-            if other_client == client and other_clock >= clock:
-                raise BadUpdateError("the update places an item next to a later one of the same client")
-    if info == content and (reader.number() != 1 or reader.string() != ROOT):
-        raise BadUpdateError(f'the update writes outside the root "{ROOT}"')
-    if content == _DELETED:
-        length = reader.number()
-    else:
-        text = reader.string()
-        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-    if not length:
-        raise BadUpdateError("the update holds an empty item")
-    return length

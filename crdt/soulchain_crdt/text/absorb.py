@@ -16,24 +16,33 @@ def unite(view: View, copy: Outline) -> list[str]:
     """The lines that show, and among them those that only the copy has."""
     lines, texts, sentences = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
-    united, done = list[str](), 0
-    for i, j, k, m in diff(texts, copy.lines):
-        united += texts[done:j]
-        owners = {view.texts[part]: n for n in range(i, j) for part in sentences.get(lines[n], ())}
-        news, done = [], j
+    owners = {view.texts[part]: n for n, line in enumerate(lines) for part in sentences.get(line, ())}
+    united, insertions = list(texts), []
+    for _, j, k, m in diff(texts, copy.lines):
+        news = []
         for n, line in enumerate(copy.lines[k:m], k):
             if is_known[n] or not (surplus[line] > 0 or is_blank(line)):
                 continue
             surplus[line] -= 1
             parts = copy.sentences(n)
-            owner = next((owners[part] for part in parts if part in owners), None)
-            if owner is not None and united[owner - j] == texts[owner]:
-                united[owner - j] = _unite_sentences(view, lines[owner], parts)
+            if parts and all(part in owners for part in parts):
+                continue
+            owner = _paragraph_like(parts, owners)
+            if owner is not None and united[owner] == texts[owner]:
+                united[owner] = _unite_sentences(view, lines[owner], parts)
             else:
                 news.append(line)
         if not all(map(is_blank, news)):
-            united += news
-    return united + texts[done:]
+            insertions.append((j, news))
+    for j, news in reversed(insertions):
+        united[j:j] = news
+    return united
+
+
+def _paragraph_like(parts: list[str], owners: dict[str, int]) -> int | None:
+    """The line that holds at least half of these sentences, if there is one."""
+    shared = Counter(owners[part] for part in parts if part in owners)
+    return next((n for n, count in shared.most_common(1) if 2 * count >= len(parts)), None)
 
 
 def _known_lines(view: View, copy: Outline) -> list[bool]:
@@ -48,6 +57,8 @@ def _known_lines(view: View, copy: Outline) -> list[bool]:
 
 def _unite_sentences(view: View, line: str, copy: list[str]) -> str:
     united = [view.texts[part] for part in view.layout.sentences[line]]
+    held = "".join(united)
     for _, j, k, m in reversed(diff(united, copy)):
-        united[j:j] = [part for part in copy[k:m] if name_for(sentence_key(line, part), 1) not in view.names]
+        news = [part for part in copy[k:m] if part not in held]
+        united[j:j] = [part for part in news if name_for(sentence_key(line, part), 1) not in view.names]
     return "".join(united).removeprefix(" ")

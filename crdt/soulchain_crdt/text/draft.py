@@ -22,7 +22,7 @@ _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
 def digest(text: str) -> str:
-    return b2a_base64(sha256(text.encode()).digest()[:6], newline=False).translate(_URL_SAFE).decode()
+    return b2a_base64(sha256(text.encode()).digest()).translate(_URL_SAFE).decode()[:NAME_LENGTH]
 
 
 def name_for(key: str, count: int) -> str:

@@ -8,7 +8,7 @@ from soulchain_crdt.kind import Change, write_stamp
 from soulchain_crdt.text.view import FOLD, Edit, View, edit_row
 from soulchain_crdt.values import Stamp
 
-EDITS_KEPT = 10_000
+EDITS_KEPT = 4000  # every save and render walks past the units that these removed
 
 
 def is_due(view: View) -> bool:

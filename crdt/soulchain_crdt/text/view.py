@@ -103,7 +103,7 @@ class View:
         return {row for row in self._rows if row[0] == "+"}
 
     def _all_lines(self) -> list[str]:
-        return self.walk(TOP) + [line for line in self._paragraphs if line not in self._after]
+        return self.walk(TOP) + sorted(line for line in self._paragraphs if line not in self._after)
 
     def _lay_out(self) -> Layout:
         texts, sentences = self.texts, {}
@@ -120,15 +120,14 @@ class View:
         return uid[:NAME_LENGTH] if uid[:NAME_LENGTH] in self._imported else uid
 
     def _units(self, field: str) -> list[str]:
-        return [self._unit(uid) for uid in field.split(",") if uid] if field else []
+        return [uid if len(uid) == NAME_LENGTH else self._unit(uid) for uid in field.split(",") if uid] if field else []
 
     def _replay(self, rows: list[str]) -> None:
-        matches = [match.groups() for match in map(_EDIT.fullmatch, rows) if match]
-        for rank, _, _, added, _ in matches:
+        matches = [(match[0], *match.groups()) for match in map(_EDIT.fullmatch, rows) if match]
+        for _, rank, _, _, added, _ in matches:
             if rank != EDIT:
                 self._imported.update([uid for uid in added.split(",") if len(uid) == NAME_LENGTH])
-        for rank, stamp, anchors, added, removed in matches:
-            row = f"@{rank}{stamp} {anchors} {added} {removed}"
+        for row, rank, stamp, anchors, added, removed in matches:
             places = [anchor[0] + self._unit(anchor[1:]) for anchor in anchors.split(",") if anchor]
             edit = Edit(row, rank, stamp, places, self._units(added), self._units(removed))
             self.edits.append(edit)
@@ -144,12 +143,12 @@ class View:
             side, unit = anchor[0], anchor[1:]
             if anchor == TOP:
                 return TOP
-            if side == "/":
+            if side == "/" and unit[:1] not in ">/":
                 if anchor not in self._after:
                     self._after[anchor] = self._before[anchor] = anchor
                     self._paragraphs[unit] = None
                 return anchor
-            if unit in self._after and unit[0] not in ">/":
+            if side in "<>~" and unit in self._after and unit[0] not in ">/":
                 while side == "~" and self._after[unit][0] not in ".>/":
                     unit = self._after[unit]
                 return self._before[unit] if side == "<" else unit
@@ -174,16 +173,17 @@ class View:
             self.dead_rows.update([self._text_rows.pop(unit), *self._twin_rows.pop(unit, ())])
 
     def _add_texts(self, rows: list[str]) -> None:
+        texts, text_rows, removers = self.texts, self._text_rows, self.removers
         for row in rows:
             uid, _, text = row[1:].partition(" ")
             unit = uid if len(uid) == NAME_LENGTH else self._unit(uid)
-            if unit in self.removers:
+            if unit in removers:
                 self.dead_rows.add(row)
-            elif unit in self.texts:
+            elif unit in texts:
                 self._twin_rows.setdefault(unit, []).append(row)
-                self.texts[unit] = max(self.texts[unit], text)
+                texts[unit] = max(texts[unit], text)
             else:
-                self.texts[unit], self._text_rows[unit] = text, row
+                texts[unit], text_rows[unit] = text, row
 
     def _drop(self, row: str) -> bool:
         """Follow the removal of a row, unless that takes a replay from the start."""

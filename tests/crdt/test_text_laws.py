@@ -1,0 +1,58 @@
+"""The text kind under random edits."""
+
+import pytest
+
+from soulchain_crdt.text import fold
+from tests.crdt.laws import Laws
+
+PARAGRAPH = " ".join(f"Sentence {letter} is about one fairly long matter." for letter in "abcdef")
+
+
+class TestText(Laws):
+    path = "note.md"
+    start = f"# Notes\n\n- likes tea\n- Status: ok\n\n## Work\n- uses vim\n{PARAGRAPH}\nend\n"
+
+    def edit(self, rng, text, word):
+        lines = text.split("\n")
+        n = rng.randrange(len(lines))
+        match rng.randrange(8):
+            case 0:
+                lines += [f"## {word}", "- Status: ok", ""]
+            case 1:
+                lines.insert(n, rng.choice([f"- 😀 {word}", f"- {word}\r"]))
+            case 2:
+                lines.insert(n, rng.choice(["", "- same"]))
+            case 3:
+                lines[n] = f"- {word}"
+            case 4:
+                del lines[n : n + rng.randint(1, 3)]
+            case 5:
+                lines[n : n + 2] = [" ".join(lines[n : n + 2])]
+            case 6:
+                lines.insert(rng.randrange(len(lines)), lines.pop(n))
+            case _:
+                n = lines.index(max(lines, key=len))
+                sentences = lines[n].split(". ")
+                sentences[rng.randrange(len(sentences))] += f" {word}"
+                lines[n] = ". ".join(sentences)
+        return "\n".join(lines)
+
+
+class TestTextThatFoldsAllTheTime(TestText):
+    @pytest.fixture(autouse=True)
+    def fold_often(self, monkeypatch):
+        monkeypatch.setattr(fold, "EDITS_KEPT", 2)
+        monkeypatch.setattr(fold, "is_due", lambda view: len(view.edits) > 6)
+
+
+class TestFrontMatter(TestText):
+    start = "---\nname: tea\ntags:\n  - drink\nmood: calm\n---\n# Tea\n\n- green\n"
+
+    def edit(self, rng, text, word):
+        lines = text.split("\n")
+        if lines[0] != "---" or rng.random() < 0.3:
+            return super().edit(rng, text, word)
+        lines.insert(rng.choice([1, 2]), f"{rng.choice(['name', 'mood', word])}: {word}")
+        if len(lines) > 6 and rng.random() < 0.7:
+            del lines[3]
+        return "\n".join(lines)
