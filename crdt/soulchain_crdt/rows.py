@@ -68,9 +68,7 @@ class Rows:
         updates = [b"\0\0"]  # the empty update, in case nothing changes
         subscription = self._doc.observe(lambda event: updates.append(event.update))
         with self._doc.transaction():
-            for start, end in reversed(self._spans(removed)):
-                del self._text[start:end]
-                del self._copy[start:end]
+            self._cut(self._spans(removed), 0)
             if text:
                 self._text.insert(len(self._copy), text)
                 self._copy += encoded
@@ -79,6 +77,16 @@ class Rows:
         self._leave([row for row in removed for _ in range(self._counts[row])])
         self._enter(change.added)
         return updates[-1]
+
+    def _cut(self, spans: list[tuple[int, int]], shift: int) -> None:
+        """The middle span goes first: each cut copies the Yjs item that it splits, so the items had best halve."""
+        if spans:
+            middle = len(spans) // 2
+            start, end = (offset - shift for offset in spans[middle])
+            del self._text[start:end]
+            del self._copy[start:end]
+            self._cut(spans[middle + 1 :], shift + end - start)
+            self._cut(spans[:middle], shift)
 
     def _spans(self, rows: set[str]) -> list[tuple[int, int]]:
         """Where these rows lie, in order. An unfinished last row is included, or it would spoil the next one."""

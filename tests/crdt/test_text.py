@@ -246,6 +246,16 @@ def test_a_file_too_long_for_one_diff_merges_with_small_updates(line, monkeypatc
     assert sync(a, b).text == f"- first\n{text[:-1]} too\n- last\n"
 
 
+def test_many_scattered_deletions_arrive():
+    lines = [f"- é {n}\n" for n in range(200)]
+    writer = Device("note.md", "".join(lines))
+    reader = writer.clone()
+    assert reader.text == writer.text
+    reader.document.apply(writer.save("".join(lines[::3])))
+    assert reader.text == writer.clone().text == "".join(lines[::3])
+    assert "- é 100".encode() not in reader.document.state()
+
+
 @pytest.fixture
 def short_memory(monkeypatch):
     monkeypatch.setattr(fold, "EDITS_KEPT", 20)
