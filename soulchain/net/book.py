@@ -19,7 +19,6 @@ from soulchain.net.address import Address
 BACKOFF_FIRST_S = 0.25
 BACKOFF_MAX_S = 30.0
 PEERS_MAX = 256
-SOURCES_MAX = 16
 ADDRESSES_MAX = 16
 
 
@@ -40,13 +39,13 @@ class AddressBook:
         self._changed = trio.Event()
 
     def replace(self, source: str, peer: str, addresses: Iterable[Address]) -> None:
-        """Set all that one source (the settings, the soul, an announcement) says about where a peer is."""
+        """Set all that one source (the settings, the soul, the LAN) says about where a peer is."""
         fresh = list(islice(dict.fromkeys(addresses), ADDRESSES_MAX))
         if peer not in self._entries and len(self._entries) >= PEERS_MAX:
             return
         entry = self._entries.setdefault(peer, _Entry())
         known = entry.by_source.pop(source, [])
-        if fresh and len(entry.by_source) < SOURCES_MAX:
+        if fresh:
             entry.by_source[source] = fresh
             if not set(fresh) <= set(known):
                 entry.backoff_s, entry.due_at = BACKOFF_FIRST_S, -math.inf

@@ -1,7 +1,7 @@
 """Keeps a link to every known peer, and serves each link in a task of its own.
 
 That task owns its socket and is the boundary for errors: whatever a peer sends, at any layer, ends one connection at
-most. Discovery only writes to the address book, and a transport only hands `Network._run` a byte stream.
+most. Discovery only writes to the address book, and a transport only supplies the byte stream inside a `Wire`.
 """
 
 import math
@@ -16,6 +16,7 @@ import trio
 from soulchain.net import sockets
 from soulchain.net.address import Address, is_peer_id, parse
 from soulchain.net.book import ADDRESSES_MAX, AddressBook
+from soulchain.net.lan import LanDiscovery
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.lobby import Lobby
 from soulchain.net.settings import NetworkSettings
@@ -52,12 +53,15 @@ async def open_network(
         for peer, addresses in settings.peer_addresses().items():
             book.replace("settings", peer, addresses)
         bound = [Address.of_ip(*listener.getsockname()[:2]) for listener in listeners]
-        network = Network(Upgrader(device_seed), bound, book, serve, report)
+        upgrader = Upgrader(device_seed)
+        network = Network(upgrader, bound, book, serve, report)
         try:
             async with trio.open_nursery() as nursery:
                 for listener in listeners:
                     nursery.start_soon(network._accept_all, listener, nursery)
                 nursery.start_soon(network._dial_all, nursery)
+                if "lan" in settings.discovery:
+                    nursery.start_soon(LanDiscovery(discovery_secret, upgrader.peer_id, bound, book, report).run)
                 yield network
                 nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
@@ -104,7 +108,17 @@ class Network:
             except OSError:  # out of descriptors, or the peer has already gone
                 await trio.sleep(ACCEPT_RETRY_S)
             else:
-                nursery.start_soon(self._run, trio.SocketStream(sock), Address.of_ip(*remote[:2]), None)
+                wire = Wire(trio.SocketStream(sock), Address.of_ip(*remote[:2]), is_initiator=False)
+                nursery.start_soon(self._answer, wire)
+
+    async def _answer(self, wire: Wire) -> None:
+        probation = trio.move_on_after(TRUST_TIMEOUT_S)
+        self._lobby.enter(probation, wire.remote.host)
+        try:
+            async with _closing(wire, probation):
+                await self._upgrade_and_serve(wire, None, probation)
+        finally:
+            self._lobby.leave(probation)
 
     async def _dial_all(self, nursery: trio.Nursery) -> None:
         while True:
@@ -115,35 +129,20 @@ class Network:
                 nursery.start_soon(self._dial, peer, address, rank * DIAL_STAGGER_S)
 
     async def _dial(self, peer: str, address: Address, delay_s: float) -> None:
-        try:
+        with ExitStack() as attempt:
+            attempt.callback(self._dialling.discard, (peer, address))
             await trio.sleep(delay_s)
             if self._book.is_linked(peer):
                 return
             try:
                 with trio.fail_after(CONNECT_TIMEOUT_S):
-                    stream = await _connect(address)
+                    wire = Wire(await _connect(address), address, is_initiator=True)
             except (OSError, trio.TooSlowError):
                 return
-            await self._run(stream, address, peer)
-        finally:
-            self._dialling.discard((peer, address))
-
-    async def _run(self, stream: trio.abc.HalfCloseableStream, remote: Address, dialled_peer: str | None) -> None:
-        """Take one connection from its first byte to its close."""
-        wire = Wire(stream, remote, is_initiator=dialled_peer is not None)
-        probation = trio.move_on_after(TRUST_TIMEOUT_S)
-        if not wire.is_initiator:
-            self._lobby.enter(probation, remote.host)
-        try:
-            # libp2p raises anything from ValueError to InvalidTag at bad bytes, and none of it concerns the user.
-            with probation, suppress(Exception):
-                await self._upgrade_and_serve(wire, dialled_peer, probation)
-        finally:
-            self._lobby.leave(probation)
-            if wire.trusted.is_set():
-                with trio.CancelScope(deadline=trio.current_time() + SHUTDOWN_LINGER_S, shield=True):
-                    await wire.linger()
-            await trio.aclose_forcefully(stream)
+            probation = trio.move_on_after(TRUST_TIMEOUT_S)
+            async with _closing(wire, probation):
+                await self._upgrade_and_serve(wire, peer, probation)
+                attempt.close()  # a dead link is slow to close, and the next try need not wait for that
 
     async def _upgrade_and_serve(self, wire: Wire, dialled_peer: str | None, probation: trio.CancelScope) -> None:
         session = await self._upgrader.secure(wire, dialled_peer)
@@ -162,8 +161,6 @@ class Network:
             async with trio.open_nursery() as nursery:
                 await self._serve_guarded(await self._upgrader.open_link(wire, session, nursery, on_trust))
                 nursery.cancel_scope.cancel()
-        with trio.move_on_after(LINGER_S):
-            await wire.linger()
 
     async def _serve_guarded(self, link: Link) -> None:
         try:
@@ -178,6 +175,22 @@ class Network:
             if type(error) not in self._reported:
                 self._reported.add(type(error))
                 self._report(f"The link to {link.remote_address} was closed after an internal error: {error!r:.200}")
+
+
+@asynccontextmanager
+async def _closing(wire: Wire, probation: trio.CancelScope) -> AsyncIterator[None]:
+    """A connection's boundary: no error leaves the block, and the wire is closed after it, gently if time allows."""
+    try:
+        # libp2p raises anything from ValueError to InvalidTag at bad bytes, and none of it concerns the user.
+        with probation, suppress(Exception):
+            yield
+            with trio.move_on_after(LINGER_S):
+                await wire.linger()
+    finally:
+        if wire.trusted.is_set():  # the node may be stopping, with a member's last bytes still on their way
+            with trio.CancelScope(deadline=trio.current_time() + SHUTDOWN_LINGER_S, shield=True):
+                await wire.linger()
+        await wire.drop()
 
 
 async def _connect(address: Address) -> trio.SocketStream:

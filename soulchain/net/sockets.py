@@ -52,12 +52,12 @@ def dialable(bound: Iterable[Address]) -> list[Address]:
     """Where others can reach these listeners now. Loopback is named only if there is nothing else."""
     found: list[Address] = []
     for address in bound:
-        candidates = [Address.of_ip(ip, address.port) for ip in _interface_ips()] if address.is_wildcard else [address]
+        candidates = [Address.of_ip(ip, address.port) for ip in interface_ips()] if address.is_wildcard else [address]
         found += [candidate for candidate in candidates if candidate.scheme == address.scheme]
     return [address for address in found if not address.is_loopback] or found
 
 
-def _interface_ips() -> list[str]:
+def interface_ips() -> list[str]:
     import ifaddr  # loads ctypes, which commands that only check their settings can do without
 
     ips = (ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips)

@@ -47,7 +47,10 @@ class Wire(IRawConnection):
         await self._stream.send_all(data)
 
     async def close(self) -> None:
-        """Do nothing: the task that opened the stream closes it, after `linger`."""
+        """Ignore libp2p's wish: the connection's own task decides when to `linger` and to `drop`."""
+
+    async def drop(self) -> None:
+        await trio.aclose_forcefully(self._stream)
 
     async def linger(self) -> None:
         """Say that we are done, and wait until the peer is. Closing with input unread would discard our output."""

@@ -1,0 +1,1 @@
+"""Simulations, network labs and benchmarks that drive the shipped code."""

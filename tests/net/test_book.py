@@ -1,0 +1,77 @@
+"""When peers are dialled, and who may wait in the lobby, on a virtual clock."""
+
+import pytest
+import trio
+
+from soulchain.net.address import Address
+from soulchain.net.book import ADDRESSES_MAX, BACKOFF_FIRST_S, BACKOFF_MAX_S, AddressBook
+from soulchain.net.lobby import STRANGERS_MAX, Lobby
+
+HOME, WORK = Address.of_ip("10.0.0.1", 1), Address.of_ip("10.0.0.2", 1)
+
+
+@pytest.fixture
+def book():
+    book = AddressBook()
+    book.replace("soul", "peer", [HOME])
+    return book
+
+
+async def wait_s(book):
+    """How long until the next dial, or None if there is none within an hour."""
+    began = trio.current_time()
+    with trio.move_on_after(3600):
+        await book.next_due()
+        return trio.current_time() - began
+    return None
+
+
+async def back_off(book):
+    return [await wait_s(book) for _ in range(12)]
+
+
+async def test_dials_start_at_once_and_slow_to_a_jittered_cap(book, autojump_clock):
+    waits = await back_off(book)
+    assert waits[0] == 0
+    assert 0 < waits[1] <= BACKOFF_FIRST_S
+    assert all(BACKOFF_MAX_S / 2 < wait <= BACKOFF_MAX_S for wait in waits[-3:])
+    assert len(set(waits[-3:])) == 3
+
+
+async def test_only_a_new_address_cuts_the_wait(book, autojump_clock):
+    await back_off(book)
+    book.replace("soul", "peer", [HOME])
+    assert await wait_s(book) > BACKOFF_MAX_S / 2
+    book.replace("soul", "peer", [HOME, WORK])
+    assert await wait_s(book) == 0
+
+
+async def test_only_a_trusted_link_resets_the_backoff(book, autojump_clock):
+    await back_off(book)
+    with book.linked("peer", is_outbound=True):
+        assert await wait_s(book) is None
+    assert await wait_s(book) > BACKOFF_MAX_S / 2
+    with book.linked("peer", is_outbound=False):
+        book.reset_backoff("peer")
+    assert await wait_s(book) <= BACKOFF_FIRST_S
+
+
+async def test_a_source_replaces_only_its_own_addresses(book, autojump_clock):
+    book.replace("lan", "peer", [WORK])
+    book.replace("soul", "peer", [])
+    assert await book.next_due() == ("peer", [WORK])
+    book.replace("lan", "peer", [])
+    assert await wait_s(book) is None
+
+
+async def test_a_source_has_a_bounded_number_of_addresses(book, autojump_clock):
+    book.replace("soul", "peer", (Address.of_ip("10.0.0.1", port) for port in range(1, 1000)))
+    assert len((await book.next_due())[1]) == ADDRESSES_MAX
+
+
+async def test_a_crowd_from_one_host_displaces_only_its_own_oldest():
+    lobby, member, crowd = Lobby(), trio.CancelScope(), [trio.CancelScope() for _ in range(STRANGERS_MAX + 2)]
+    lobby.enter(member, "10.0.0.1")
+    for stranger in crowd:
+        lobby.enter(stranger, "10.0.0.2")
+    assert [scope for scope in (member, *crowd) if scope.cancel_called] == crowd[:3]

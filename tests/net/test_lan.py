@@ -1,0 +1,180 @@
+"""Discovery between real processes, in network namespaces that have no route out."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from nacl.signing import SigningKey
+
+from simulations.lab import Lab, available
+from soulchain.net import beacon
+from soulchain.net.settings import peer_id
+
+pytestmark = [pytest.mark.skipif(available() is not None, reason=str(available())), pytest.mark.timeout(90)]
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+NODE_DAY = 1_800_014_400 // beacon.DAY_S
+
+LISTEN_TO_MDNS = """
+import socket, sys
+sock = socket.socket(type=socket.SOCK_DGRAM)
+sock.bind(("", 5353))
+group = socket.inet_aton("224.0.0.251") + socket.inet_aton(sys.argv[1])
+sock.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group)
+print(flush=True)
+while True:
+    print(sock.recv(9000).hex(), flush=True)
+"""
+
+
+class Node:
+    def __init__(self, host, secret="ours", days_ahead=0, seed=None):
+        self.seed = seed or os.urandom(32)
+        self.public_key = bytes(SigningKey(self.seed).verify_key)
+        self.id = peer_id(self.public_key)
+        script = str(Path(__file__).with_name("lab_node.py"))
+        self.process = host.start(sys.executable, script, secret, self.seed.hex(), str(days_ahead), **PIPES)
+
+    def next(self, key):
+        for line in self.process.stdout:
+            if key in (event := json.loads(line)):
+                return event[key]
+            assert "notice" not in event
+        raise AssertionError(f"the node ended: {self.process.stderr.read()}")
+
+    def set_clock(self, days_ahead):
+        print(days_ahead, file=self.process.stdin, flush=True)
+
+    def stop(self):
+        """Stop the node, which must have printed no noise, and return the events that were not yet read."""
+        self.process.stdin.close()
+        events = [json.loads(line) for line in self.process.stdout]
+        assert (self.process.stderr.read(), self.process.wait()) == ("", 0)
+        return events
+
+
+@pytest.fixture
+def lab():
+    with Lab() as lab:
+        yield lab
+
+
+@pytest.fixture
+def hosts(lab):
+    switch, hosts = lab.switch(), [lab.host() for _ in range(3)]
+    for number, host in enumerate(hosts, 1):
+        host.plug(switch, f"10.0.0.{number}/24")
+    return hosts
+
+
+def assert_meet(a, b):
+    assert (a.next("linked"), b.next("linked")) == (b.id, a.id)
+
+
+def overhear(host, ip):
+    listener = host.start(sys.executable, "-c", LISTEN_TO_MDNS, ip, **PIPES)
+    listener.stdout.readline()
+    return (bytes.fromhex(line) for line in listener.stdout)
+
+
+def is_announcement(packet, day):
+    label = beacon.service_type(b"ours", day).split(".")[0].encode()
+    return label in packet and b"id=" in packet
+
+
+def test_a_lab_has_no_route_out(hosts):
+    assert [route["dst"] for route in json.loads(hosts[0].run("ip", "-json", "route"))] == ["10.0.0.0/24"]
+
+
+def test_a_lab_ends_its_processes_after_a_failure():
+    with pytest.raises(KeyError), Lab() as lab:
+        process = lab.host().start("sleep", "1000")
+        raise KeyError
+    assert process.returncode is not None
+
+
+def test_members_meet_by_the_secret_alone_and_another_soul_is_left_alone(hosts):
+    other = Node(hosts[2], secret="theirs")
+    assert other.next("addresses") == ["/ip4/10.0.0.3/tcp/4700"]
+    a, b = Node(hosts[0]), Node(hosts[1])
+    assert_meet(a, b)
+    assert other.stop() == []
+    a.stop()
+
+
+def test_two_nodes_on_one_machine_meet_on_different_ports(hosts):
+    a = Node(hosts[0])
+    assert a.next("port") == 4700
+    b = Node(hosts[0])
+    assert b.next("port") != 4700
+    assert_meet(a, b)
+
+
+def test_two_nodes_meet_on_a_machine_with_only_loopback(lab):
+    host = lab.host()
+    assert_meet(Node(host), Node(host))
+
+
+def test_clones_meet(hosts):
+    a = Node(hosts[0])
+    assert_meet(a, Node(hosts[1], seed=a.seed))
+
+
+def test_clocks_a_day_apart_meet(hosts):
+    assert_meet(Node(hosts[0]), Node(hosts[1], days_ahead=1))
+
+
+def test_the_announcement_hides_the_device_and_changes_at_midnight(hosts):
+    packets = overhear(hosts[1], "10.0.0.2")
+    node = Node(hosts[0])
+    before = next(packet for packet in packets if is_announcement(packet, NODE_DAY))
+    node.set_clock(days_ahead=1)
+    after = next(packet for packet in packets if is_announcement(packet, NODE_DAY + 1))
+    for packet in (before, after):
+        assert node.id.encode() not in packet
+        assert node.public_key not in packet
+    assert before.partition(b"id=")[2][:32] not in after
+
+
+def test_a_node_with_no_interface_is_quiet_and_meets_others_once_plugged_in(lab):
+    switch, laptop, server = lab.switch(), lab.host(), lab.host()
+    server.plug(switch, "10.0.0.2/24")
+    laptop.run("ip", "address", "flush", "dev", "lo")
+    a, b = Node(laptop), Node(server)
+    assert a.next("addresses") == []
+    laptop.plug(switch, "10.0.0.1/24")
+    assert_meet(a, b)
+    a.stop()
+
+
+def test_a_node_names_its_ipv6_address_but_not_loopback_or_link_local(lab):
+    host = lab.host()
+    host.plug(lab.switch(), "10.0.0.1/24", "fd00::1/64")
+    assert Node(host).next("addresses") == ["/ip4/10.0.0.1/tcp/4700", "/ip6/fd00::1/tcp/4700"]
+
+
+def test_malformed_packets_neither_stop_discovery_nor_print(hosts):
+    packets = overhear(hosts[2], "10.0.0.3")
+    a = Node(hosts[0])
+    genuine = next(packet for packet in packets if is_announcement(packet, NODE_DAY))
+    damage = """
+import socket, sys, time
+packet, sock = bytes.fromhex(sys.argv[1]), socket.socket(type=socket.SOCK_DGRAM)
+for at in range(len(packet)):
+    for damaged in (packet[:at], packet[:at] + bytes([packet[at] ^ 0xC1]) + packet[at + 1 :]):
+        sock.sendto(damaged, ("10.0.0.1", 5353))
+    time.sleep(0.001)
+"""
+    hosts[2].run(sys.executable, "-c", damage, genuine.hex())
+    assert_meet(a, Node(hosts[1]))
+    a.stop()
+
+
+def test_a_taken_mdns_port_is_reported_once(hosts):
+    overhear(hosts[0], "10.0.0.1")
+    node = Node(hosts[0])
+    assert node.next("notice").startswith("LAN discovery is unavailable: ")
+    assert node.stop() == []
