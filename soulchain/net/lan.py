@@ -13,7 +13,7 @@ from functools import partial
 
 import trio
 
-from soulchain.net import beacon, sockets
+from soulchain.net import beacon, mdns, sockets
 from soulchain.net.address import Address
 from soulchain.net.book import ADDRESSES_MAX, AddressBook
 
@@ -54,8 +54,6 @@ class LanDiscovery:
                 await stopped.wait()
 
     async def _follow_changes(self) -> None:
-        from soulchain.net import mdns  # imports zeroconf, which the node's start should not wait for
-
         # asyncio would print whatever a malformed packet raises inside zeroconf.
         asyncio.get_running_loop().set_exception_handler(lambda loop, context: None)
         stop = asyncio.wrap_future(self._stop)

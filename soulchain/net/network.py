@@ -181,11 +181,14 @@ class Network:
 async def _closing(wire: Wire, probation: trio.CancelScope) -> AsyncIterator[None]:
     """A connection's boundary: no error leaves the block, and the wire is closed after it, gently if time allows."""
     try:
-        # libp2p raises anything from ValueError to InvalidTag at bad bytes, and none of it concerns the user.
-        with probation, suppress(Exception):
+        with probation:
             yield
             with trio.move_on_after(LINGER_S):
                 await wire.linger()
+    except* Exception:  # noqa: BLE001
+        # libp2p raises anything from ValueError to InvalidTag at bad bytes, and none of it concerns the user.
+        # It may come grouped with a cancellation, which `suppress` would let through whole.
+        pass
     finally:
         if wire.trusted.is_set():  # the node may be stopping, with a member's last bytes still on their way
             with trio.CancelScope(deadline=trio.current_time() + SHUTDOWN_LINGER_S, shield=True):

@@ -442,3 +442,13 @@ async def test_a_peer_that_opens_a_second_stream_is_cut_off():
         await b._muxer.open_stream()
         with pytest.raises(LinkClosedError):
             await a.receive()
+
+
+async def test_a_fault_at_the_moment_of_a_cancel_stays_inside_the_connection():
+    wire = Wire(trio.testing.memory_stream_pair()[0], Address.of_ip("127.0.0.1", 1), is_initiator=False)
+    probation = trio.CancelScope()
+    async with network._closing(wire, probation), trio.open_nursery() as nursery:
+        nursery.start_soon(trio.sleep_forever)
+        probation.cancel()
+        raise ValueError("bad bytes")
+    assert probation.cancelled_caught
