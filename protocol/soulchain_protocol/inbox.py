@@ -81,7 +81,7 @@ class Inbox:
 
     def next_fetches(self) -> list[Fetch]:
         """Parts of the smallest records first, so that a long note does not wait for a film."""
-        fetches = []
+        fetches: list[Fetch] = []
         for waiting in sorted(self._waiting.values(), key=lambda each: len(each.missing)):
             for part in list(waiting.missing):
                 if len(self._fetching) >= FETCHES_AT_ONCE:

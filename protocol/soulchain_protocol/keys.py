@@ -101,7 +101,7 @@ class SoulKeys:
         self.access = Access(derive(token.secret, "access"), self._soul.public_key)
         # Parts have one key for the whole soul, so that a moved file can keep them.
         self.parts = Seal(derive(token.secret, "parts"))
-        self.local = Seal(derive(token.secret, "local"))
+        self.local_secret = derive(token.secret, "local")  # for what a device keeps to itself
 
     def tag(self, path: str) -> bytes:
         """The name by which a document is known to those who cannot read it."""

@@ -26,7 +26,7 @@ class Message(Struct, frozen=True, array_like=True):
     pass
 
 
-class Hello(Message, tag=0):
+class Hello(Message, frozen=True, tag=0):
     run: Annotated[bytes, Meta(min_length=RUN_BYTES, max_length=RUN_BYTES)]
     clock_ms: Count
     certificate: bytes  # empty from a keeper, like the proof
@@ -47,50 +47,50 @@ class Listing(Struct, frozen=True, array_like=True, tag=1):
     ids: Ids
 
 
-class Reconcile(Message, tag=1):
+class Reconcile(Message, frozen=True, tag=1):
     ranges: Annotated[list[Split | Listing], Meta(max_length=IDS_MAX)]
 
 
-class Offer(Message, tag=2):
+class Offer(Message, frozen=True, tag=2):
     ids: Ids
 
 
-class Want(Message, tag=3):
+class Want(Message, frozen=True, tag=3):
     ids: Ids
 
 
-class Records(Message, tag=4):
+class Records(Message, frozen=True, tag=4):
     certificates: Annotated[list[bytes], Meta(max_length=IDS_MAX)]
     records: Annotated[list[bytes], Meta(max_length=IDS_MAX)]
 
 
-class Progress(Message, tag=5):
+class Progress(Message, frozen=True, tag=5):
     taken: Count  # how many of your Offer and Records messages I have dealt with, durably
     waiting: Count  # how many records of those still wait for their parts
     owed: Count  # how many records I have that you may lack
     is_reconciled: bool
 
 
-class Fetch(Message, tag=6):
+class Fetch(Message, frozen=True, tag=6):
     part: Hash
     offset: Count
 
 
-class Chunk(Message, tag=7):
+class Chunk(Message, frozen=True, tag=7):
     part: Hash
     data: bytes
     is_last: bool
 
 
-class Gone(Message, tag=8):
+class Gone(Message, frozen=True, tag=8):
     part: Hash
 
 
-class Ping(Message, tag=9):
+class Ping(Message, frozen=True, tag=9):
     pass
 
 
-class Pong(Message, tag=10):
+class Pong(Message, frozen=True, tag=10):
     pass
 
 

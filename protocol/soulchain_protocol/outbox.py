@@ -28,6 +28,7 @@ class Outbox:
         self._introduced: set[bytes] = set()
         self._unacknowledged: deque[tuple[int, int]] = deque()  # records and bytes of each message
         self._taken = 0
+        self._last_batch_with_parts = 0
         self._peer_waiting = 0
         self._fetches: deque[Fetch] = deque()
         self._unsent_of_part: memoryview | None = None
@@ -76,7 +77,9 @@ class Outbox:
             if self._backlog:
                 return self._records(self._backlog)
         # The peer holds a record in memory until it has the parts, so these go one batch at a time.
-        if self._with_parts and not self._unacknowledged and self._peer_waiting < PEER_WAITING_MAX:
+        is_peer_ready = self._taken >= self._last_batch_with_parts and self._peer_waiting < PEER_WAITING_MAX
+        if self._with_parts and not self._backlog and is_peer_ready:
+            self._last_batch_with_parts = self._taken + len(self._unacknowledged) + 1
             return self._records(self._with_parts)
         return self._chunk() if self._fetches else None
 

@@ -1,0 +1,3 @@
+from soulchain.cli import main
+
+main()

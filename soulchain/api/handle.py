@@ -1,0 +1,44 @@
+"""An open soul: a connection to its running node, or else the store itself."""
+
+import threading
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import msgspec
+
+from soulchain.errors import UserError
+
+if TYPE_CHECKING:
+    from soulchain.node.control import Client
+    from soulchain.node.owner import Owner
+
+T = TypeVar("T")
+
+
+class Handle:
+    def __init__(self, backend: "Client | Owner") -> None:
+        self._backend: Client | Owner | None = backend
+        self._one_at_a_time = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._one_at_a_time:
+            backend, self._backend = self._backend, None
+            if backend:
+                backend.close()
+
+    def _call(self, returns: type[T], operation: str, /, **arguments: object) -> T:
+        result = self._do(operation, **arguments)
+        decoded: T = msgspec.msgpack.decode(result, type=returns) if isinstance(result, msgspec.Raw) else result
+        return decoded
+
+    def _do(self, operation: str, /, **arguments: object) -> Any:
+        """`operation` is "area.method" (`node.operations`). Its arguments are plain data."""
+        with self._one_at_a_time:
+            if self._backend is None:
+                raise UserError("This Soul is closed. Open it again.")
+            return self._backend.call(operation, arguments)

@@ -1,0 +1,50 @@
+"""Files, devices, conflicts and held deletions."""
+
+from soulchain.api.handle import Handle
+from soulchain.reports import Conflict, Device, Status
+
+
+class SyncMethods(Handle):
+    def token(self) -> str:
+        """The 16 words. Whoever has them can read and change the whole soul."""
+        return self._call(str, "sync.token")
+
+    def status(self) -> Status:
+        return self._call(Status, "sync.status")
+
+    def devices(self) -> list[Device]:
+        return self._call(list[Device], "sync.devices")
+
+    def files(self) -> list[str]:
+        return self._call(list[str], "sync.files")
+
+    def read(self, path: str) -> bytes:
+        return self._call(bytes, "sync.read", path=path)
+
+    def write(self, path: str, content: bytes | str) -> None:
+        """Save a file, as an editor would. It is durable when this returns."""
+        self._do("sync.write", path=path, content=content.encode() if isinstance(content, str) else bytes(content))
+
+    def delete(self, path: str) -> None:
+        self._do("sync.write", path=path, content=None)
+
+    def conflicts(self) -> list[Conflict]:
+        return self._call(list[Conflict], "sync.conflicts")
+
+    def conflict_version(self, conflict_id: str, number: int) -> bytes:
+        """The whole of one of a conflict's versions, which are numbered from 1."""
+        return self._call(bytes, "sync.conflict_version", conflict_id=conflict_id, number=number)
+
+    def resolve(self, conflict_id: str, keep: int | None = None) -> None:
+        """Close a conflict. `keep` is a version's number, and without it the file stays as it is."""
+        self._do("sync.resolve", conflict_id=conflict_id, number=keep)
+
+    def held_deletions(self) -> list[str]:
+        """Files that went missing all at once, and are not yet deleted on other devices."""
+        return self._call(list[str], "sync.held_deletions")
+
+    def confirm_deletions(self) -> list[str]:
+        return self._call(list[str], "sync.decide_deletions", is_confirmed=True)
+
+    def restore_deletions(self) -> list[str]:
+        return self._call(list[str], "sync.decide_deletions", is_confirmed=False)

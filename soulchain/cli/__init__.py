@@ -1,0 +1,33 @@
+"""The `soulchain` command (docs/commands.md). Exit status: 0 done, 1 failed, 2 wrong call."""
+
+import click
+
+from soulchain.cli import inspecting, joining, merging, running
+from soulchain.cli.output import Group, soul_option
+
+
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="soulchain")
+@soul_option
+def main() -> None:
+    """Keep an AI companion's soul folder merged across your devices, encrypted and with no server.
+
+    \b
+    On the first device:   soulchain start ~/soul
+    On each other one:     soulchain join ~/soul, and then soulchain start
+    """
+
+
+for _command in (
+    running.start,
+    running.sync,
+    joining.init,
+    joining.join,
+    joining.attach,
+    inspecting.status,
+    inspecting.devices,
+    inspecting.token,
+    merging.conflicts,
+    merging.deletions,
+):
+    main.add_command(_command)

@@ -1,0 +1,103 @@
+"""What a running node shows: one calm line for each event, and one for a whole burst of files."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import trio
+
+from soulchain.cli.output import count, say
+from soulchain.events import Event
+from soulchain.formats.soul_chain import STATUS_EVERY_S, TOKEN_FILE, StatusFile
+from soulchain.node.runtime import Bell, Node
+
+GATHER_S = 0.2
+BURST_GATHER_S = 5.0
+BURST_FILES = 10
+
+_LINES = {
+    "saved": "Saved {path}",
+    "deleted": "Deleted {path}",
+    "received": "Received {path} from {device}",
+    "removed": "Removed {path}, as on {device}",
+    "conflict": 'Conflict in {path}. Nothing is lost: run "soulchain conflicts"',
+    "connected": "Connected to {device}",
+    "synced": "Up to date with {device}",
+    "disconnected": "Lost {device}",
+    "problem": "Problem with {path}",
+}
+
+
+class Feed:
+    """Subscribes at once, so that nothing is missed while the network starts."""
+
+    def __init__(self, node: Node, progress: Callable[[int], None]) -> None:
+        self._node = node
+        self._progress = progress
+        self._events: deque[Event] = deque()
+        self._bell = Bell()
+        node.engine.subscribers.append(self._take)
+
+    async def follow(self) -> None:
+        status = self._node.owner.service.status()
+        _log(f'Running as "{status.device}"' + (f", with the folder {status.folder}" if status.folder else ""))
+        for address in self._node.addresses:
+            _log(f"Listening on {address}/p2p/{status.peer_id}")
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._keep_status_file)
+                while True:
+                    await self._bell.wait()
+                    await self._gather()
+                    self._print()
+        finally:
+            self._print()
+            _log("Stopped")
+
+    def _take(self, event: Event) -> None:
+        self._events.append(event)
+        self._bell.ring()
+
+    async def _gather(self) -> None:
+        until_s = time.monotonic() + BURST_GATHER_S
+        while True:
+            await trio.sleep(GATHER_S)
+            self._progress(pending := self._node.engine.pending)
+            if not pending or time.monotonic() > until_s:
+                return
+
+    def _print(self) -> None:
+        events, self._events = dict.fromkeys(self._events), deque()
+        for (kind, device), run in groupby(events, lambda event: (event.kind, event.device)):
+            alike, name = list(run), self._node.engine.roster.name_of(device) if device else ""
+            if len(alike) > BURST_FILES and alike[0].path:
+                advice = 'run "soulchain status"' if kind == "problem" else ""
+                alike = [Event(kind, count(len(alike), "file"), detail=advice)]
+            for event in alike:
+                line = _LINES[kind].format(path=event.path, device=name) if event.path or name else ""
+                _log(": ".join(filter(None, [line, event.detail])))
+
+    async def _keep_status_file(self) -> None:
+        """Only in a folder that came from soul-chain, since its monitor looks no further without that tool's file."""
+        node = self._node
+        if not (node.owner.disk and (mirror := node.engine.mirror) and Path(node.owner.disk.root, TOKEN_FILE).exists()):
+            return
+        file, bell = StatusFile(Path(node.owner.disk.root)), Bell()
+        node.engine.subscribers += [file.count, lambda event: bell.ring()]
+        try:
+            while True:
+                await trio.sleep(GATHER_S)
+                if mirror.is_running:
+                    file.write(node.owner.service.status())
+                await bell.wait(time.monotonic() + STATUS_EVERY_S)
+        finally:
+            if mirror.is_running:
+                file.write_stopped()
+
+
+def _log(line: str) -> None:
+    with suppress(OSError):  # a closed pipe or a full log is no reason to stop syncing
+        say(f"{time.strftime('%H:%M:%S')}  {line}")

@@ -1,0 +1,143 @@
+"""Commands that give this device a soul or a folder: `init`, `join` and `attach`."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from soulchain.cli.inspecting import say_words
+from soulchain.cli.output import count, json_option, progress_bar, say, say_json, soul_name, soul_option
+from soulchain.errors import UserError
+from soulchain.node.home import Home
+from soulchain.soul import Soul
+
+WORD_COUNT = 16
+WORDS_NOT_A_PATH = 8
+
+name_option = click.option("--name", metavar="DEVICE", help="What to call this device. Default: its host name.")
+_passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
+
+
+def named_folder(argument: str | None) -> Path | None:
+    named = argument or os.environ.get("SOUL_PATH")
+    return Path(named) if named else None
+
+
+def default_folder() -> Path:
+    return Path.cwd() if Path(".soul-chain").exists() else Path("~/soul")
+
+
+@click.command()
+@click.argument("folder", required=False)
+@name_option
+@_passphrase_option
+@soul_option
+@json_option
+def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) -> None:
+    """Found a soul on a folder (default: ~/soul), and show its token."""
+    path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
+    with progress_bar("Reading") as progress:
+        soul = Soul.init(path, name=soul_name(), device=name, passphrase=secret, progress=progress)
+    with soul:
+        words, status = soul.token(), soul.status()
+    if as_json:
+        say_json({"token": words, "folder": status.folder, "files": status.files, "peer_id": status.peer_id})
+        return
+    say(f"Founded a soul on {status.folder} ({count(status.files, 'file')}).")
+    present_token(words)
+    if status.problems:
+        say(f'{count(len(status.problems), "problem")}: run "soulchain status".')
+    say('Run "soulchain start" here to begin syncing.')
+
+
+@click.command()
+@click.argument("arguments", metavar="[FOLDER]", nargs=-1)
+@name_option
+@_passphrase_option
+@click.option("--old-words", is_flag=True, help="The words are from the Node.js soul-chain, and have no checksum.")
+@soul_option
+@json_option
+def join(arguments: tuple[str, ...], name: str | None, passphrase: bool, old_words: bool, as_json: bool) -> None:
+    """Join a soul with its 16 words, from a prompt or standard input.
+
+    What the folder holds is merged. With no folder, this device keeps only sealed records.
+    """
+    folder, words = _folder_and_words(arguments)
+    path = named_folder(folder) or (default_folder() if words else None)
+    words = words or _read_words()
+    if old_words:
+        from soulchain.formats.soul_chain import upgraded_token
+
+        words = upgraded_token(words).words
+    secret = _new_passphrase() if passphrase else None
+    with progress_bar("Reading") as progress:
+        soul = Soul.join(words, path, name=soul_name(), device=name, passphrase=secret, progress=progress)
+    with soul:
+        status = soul.status()
+    if as_json:
+        say_json({"folder": status.folder, "device": status.device, "peer_id": status.peer_id})
+        return
+    where = f"with the folder {status.folder}" if status.folder else "with no folder: it keeps only sealed records"
+    say(f'Joined as "{status.device}", {where}. Run "soulchain start" to begin syncing.')
+
+
+@click.command()
+@click.argument("folder")
+@soul_option
+@json_option
+def attach(folder: str, as_json: bool) -> None:
+    """Mirror the soul to another folder, merging what it holds."""
+    from soulchain.node import enrol
+    from soulchain.node.owner import Owner
+
+    home = Home.find(soul_name())
+    home.require_soul()
+    with Owner(home, home.lock()) as owner, progress_bar("Merging") as progress:
+        enrol.attach(owner, Path(folder))
+        owner.settle(progress)
+        status = owner.service.status()
+    if as_json:
+        say_json({"folder": status.folder, "files": status.files})
+    else:
+        say(f"The soul's folder is now {status.folder} ({count(status.files, 'file')}).")
+
+
+def present_token(words: str) -> None:
+    say()
+    say_words(words)
+    say()
+    say("These words are the soul's token. Write them down, and show them to nobody: they read and change everything.")
+    say('On another device, run "soulchain join FOLDER" and type them.')
+
+
+def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:
+    """The older tool took the words as arguments, so they are accepted there, though never asked for."""
+    folder = None
+    if arguments and (os.sep in arguments[0] or len(arguments) in (2, WORD_COUNT + 1) or os.path.isdir(arguments[0])):
+        folder, arguments = arguments[0], arguments[1:]
+    words = " ".join(arguments)
+    if len(words.replace(",", " ").split()) >= WORDS_NOT_A_PATH:
+        return folder, words
+    if len(arguments) > (0 if folder else 1):
+        raise click.UsageError("Give one folder. The words are asked for next.")
+    return folder or words or None, None
+
+
+def _read_words() -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
+    click.echo(f"Type the {WORD_COUNT} words, on one line or several:", err=True)
+    typed = ""
+    while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():
+        typed += line
+    return typed
+
+
+def _new_passphrase() -> str:
+    if passphrase := os.environ.get("SOULCHAIN_PASSPHRASE"):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise UserError("There is no terminal to ask for a passphrase. Set SOULCHAIN_PASSPHRASE.")
+    return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))

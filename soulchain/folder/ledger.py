@@ -1,0 +1,68 @@
+"""What this device knows about each file on its disk: the bytes it last saw there, and the version they stand for.
+
+That version is what the next edit is diffed against. It changes in the same transaction as the record that moves it.
+"""
+
+from msgspec import Struct
+
+from soulchain.folder.disk import WORKSHOP, Stat
+from soulchain.replica.replay import Version
+from soulchain.store.notes import Notes, Shelf
+
+FINE_TICK_NS = 20_000_000
+COARSE_TICK_NS = 2_000_000_000
+
+
+class Move(Struct, frozen=True, array_like=True):
+    """Where a file went, so that edits which other devices made at its old path can follow it."""
+
+    to: str
+    version: Version  # of the document there, holding what the old path last did
+    deletion: Version | None = None  # of the old path's document, once it is deleted
+
+
+class Entry(Struct, frozen=True, array_like=True, gc=False):
+    name: str  # its path, or its name in the workshop once it has been replaced
+    path: str
+    digest: bytes
+    is_executable: bool  # in the soul; a disk without modes may say otherwise
+    version: Version | None  # None if the bytes are in the soul but equal no version of it
+    stat: Stat
+    is_racy: bool  # whether it could change again and keep this stat
+
+    @property
+    def is_displaced(self) -> bool:
+        return self.name.startswith(WORKSHOP)
+
+
+def is_racy(stat: Stat, now_ns: int) -> bool:
+    return abs(now_ns - stat.mtime_ns) < tick_ns(stat)
+
+
+def tick_ns(stat: Stat) -> int:
+    """How long the disk's clock can stand still."""
+    return FINE_TICK_NS if stat.mtime_ns % 10**7 else COARSE_TICK_NS
+
+
+class Ledger:
+    def __init__(self, notes: Notes) -> None:
+        self._shelf = Shelf(notes, "files", Entry)
+        self.moves = Shelf(notes, "moves", Move)
+        self.files: dict[str, Entry] = {}
+        self.displaced: dict[str, Entry] = {}
+
+    def load(self) -> None:
+        self.files, self.displaced = {}, {}
+        for entry in self._shelf:
+            (self.displaced if entry.is_displaced else self.files)[entry.name] = entry
+
+    def get(self, name: str) -> Entry | None:
+        return self.files.get(name) or self.displaced.get(name)
+
+    def put(self, entry: Entry) -> None:
+        self._shelf.put(entry.name, entry)
+        (self.displaced if entry.is_displaced else self.files)[entry.name] = entry
+
+    def remove(self, name: str) -> None:
+        if self.files.pop(name, None) or self.displaced.pop(name, None):
+            self._shelf.remove(name)

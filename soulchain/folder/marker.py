@@ -1,0 +1,76 @@
+"""Which folder is this device's. Without its marker a folder is not empty but gone, and the mirror stops."""
+
+import hmac
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulchain.folder.disk import Disk
+from soulchain.store.notes import Notes, Shelf
+from soulchain_protocol.keys import Access
+
+FORMAT = b"1"
+
+Phase = Literal["waiting", "adopting", "mirroring"]
+"""A folder that held files when its device joined waits for the soul's history, and is then matched against it."""
+
+
+class FolderGoneError(Exception):
+    """The marker is missing or is another's, so nothing that the disk shows can be believed."""
+
+
+class Attachment(Struct, frozen=True):
+    folder: bytes  # as the system spells it, which need not be UTF-8
+    marker: bytes
+    phase: Phase
+
+
+def attachment_of(notes: Notes) -> Attachment | None:
+    return _shelf(notes).get("folder")
+
+
+def save_attachment(notes: Notes, attachment: Attachment) -> None:
+    _shelf(notes).put("folder", attachment)
+
+
+def attach(notes: Notes, access: Access, disk: Disk, folder: bytes, phase: Phase) -> None:
+    """Make this the device's folder. All that was known of an earlier one is dropped, so no file counts as deleted."""
+    marker = _soul_line(access) + notes.world.entropy(8).hex().encode() + b"\n"
+    disk.set_marker(marker)
+    with notes.database.transaction():
+        for shelf in ("files", "moves", "journal", "hold"):
+            Shelf(notes, shelf, object).clear()
+        notes.database.run("INSERT OR IGNORE INTO marks SELECT 'changed', tag FROM records")
+        save_attachment(notes, Attachment(folder, marker, phase))
+
+
+def is_of_soul(marker: bytes, access: Access) -> bool:
+    return marker.startswith(_soul_line(access))
+
+
+class Marker:
+    def __init__(self, disk: Disk, notes: Notes, attachment: Attachment) -> None:
+        self._disk = disk
+        self._notes = notes
+        self._attachment = attachment
+
+    @property
+    def phase(self) -> Phase:
+        return self._attachment.phase
+
+    def enter(self, phase: Phase) -> None:
+        save_attachment(self._notes, attachment := replace(self._attachment, phase=phase))
+        self._attachment = attachment
+
+    def check(self) -> None:
+        if self._disk.marker() != self._attachment.marker:
+            raise FolderGoneError
+
+
+def _shelf(notes: Notes) -> Shelf[Attachment]:
+    return Shelf(notes, "attachment", Attachment)
+
+
+def _soul_line(access: Access) -> bytes:
+    return b"soulchain " + FORMAT + b" " + hmac.digest(access.secret, b"marker", "sha256")[:8].hex().encode() + b" "

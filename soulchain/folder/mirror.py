@@ -1,0 +1,260 @@
+"""Keeps a folder and the soul equal, a short turn at a time.
+
+The mirror has no thread, timer or watcher of its own. Its owner passes on hints, and calls `work` when `next_due_s`
+comes. All that it must not forget is in the store, so after any failure it simply starts over from there.
+"""
+
+from math import inf
+
+from soulchain.events import Emit, Event
+from soulchain.folder.deletions import Deletions
+from soulchain.folder.disk import Disk
+from soulchain.folder.ignore import IGNORE_FILE
+from soulchain.folder.inbound import Inbound
+from soulchain.folder.journal import Journal
+from soulchain.folder.ledger import Entry, Ledger
+from soulchain.folder.marker import Attachment, FolderGoneError, Marker
+from soulchain.folder.outbound import Outbound
+from soulchain.folder.paths import MARKER, RefusedError
+from soulchain.folder.problems import Problems
+from soulchain.folder.reader import Reader
+from soulchain.folder.stale import StaleReads
+from soulchain.folder.writer import Writer
+from soulchain.replica.replica import Replica
+from soulchain.replica.review import Review
+from soulchain.store.notes import Notes
+
+RETURN_CHECK_S = 1.0
+DISPLACED_CHECK_S = 0.5
+DISPLACED_KEPT_S = 2.0
+DISPLACED_KEPT_IF_UNSURE_S = 3600.0
+
+_GONE = (
+    f"The folder or its {MARKER} marker is missing, so it is not synced, and nothing is deleted. Put it back, or run "
+    '"soulchain attach FOLDER" to use another.'
+)
+_WAITING = (
+    "The folder's files are left as they are until this device has synced once. Start another device of the soul."
+)
+_HELD = (
+    "{} files went missing at once, so they are not deleted on other devices. "
+    'Run "soulchain deletions --restore" or "soulchain deletions --confirm".'
+)
+
+
+class Mirror:
+    def __init__(
+        self, disk: Disk, attachment: Attachment, replica: Replica, review: Review, notes: Notes, emit: Emit
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._review = review
+        self._notes = notes
+        self._world = replica.world
+        self._emit = emit
+        self._marker = Marker(disk, notes, attachment)
+        self._halt = Problems("use", emit)
+        self._is_running = False
+        self._retry_s = self._displaced_due_s = -inf
+        self._writes_next = self._has_scanned = False
+        self.epoch = 0
+        """Counts up when there may be other directories to watch: the folder has returned, or the rules changed."""
+        self._assemble()
+
+    @property
+    def next_due_s(self) -> float:
+        if self._marker.phase == "waiting":
+            return inf
+        if not self._is_running:
+            return self._retry_s
+        due_s = min(self._inbound.next_due_s, self._review.agenda.next_due_s, self.deletions.due_s)
+        return min(due_s, self._displaced_due_s) if self.ledger.displaced else due_s
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all that is left to do is to retry, or to wait for the user."""
+        if not self._is_running:
+            return self.next_due_s > self._world.steady_s()
+        unsettled = self._inbound.unsettled | self._outbound.unsettled.difference(self.deletions.held)
+        return not unsettled and self.deletions.due_s == inf and self.next_due_s > self._world.steady_s()
+
+    @property
+    def is_running(self) -> bool:
+        return self._is_running
+
+    @property
+    def halt(self) -> str:
+        """Why the whole folder is not synced, if it is not."""
+        return self._halt.by_path.get("", "")
+
+    @property
+    def file_count(self) -> int:
+        return len(self.ledger.files)
+
+    @property
+    def backlog(self) -> int:
+        """How many files are known to wait their turn."""
+        return self._inbound.agenda.backlog + self.unwritten if self._is_running else 0
+
+    @property
+    def unwritten(self) -> int:
+        return self._review.agenda.backlog if self._is_running else 0
+
+    def problems(self) -> dict[str, str]:
+        """What does not sync, by path. The folder as a whole has the empty path."""
+        if self._marker.phase == "waiting":
+            return {"": _WAITING}
+        if not self._is_running:
+            return dict(self._halt.by_path)
+        found = self._outbound.problems.by_path | self._inbound.problems.by_path
+        if fault := self._inbound.rules.fault:
+            found[IGNORE_FILE] = fault
+        if held := self.deletions.held:
+            found[""] = _HELD.format(len(held))
+        return found
+
+    def ignores(self, path: str, *, is_folder: bool = False) -> bool:
+        return self._inbound.rules.ignores(path, is_folder=is_folder)
+
+    def hint(self, path: str) -> None:
+        """Something may have happened to this file."""
+        self._inbound.hint(path)
+
+    def scan(self, top: str = "") -> None:
+        """Something may have happened anywhere under this folder."""
+        self._inbound.scan(top)
+
+    def read_now(self, path: str) -> None:
+        """Take in a finished save at once, rather than when its hint comes."""
+        if self._is_running:
+            with self._replica.database.transaction():
+                self._inbound.look(path)
+
+    def history_arrived(self) -> None:
+        """This device has synced, so files that it held when it joined can be matched against their past."""
+        if self._marker.phase == "waiting":
+            self._marker.enter("adopting")
+
+    def restart(self) -> None:
+        """Drop all that is only in memory, after a failed transaction has made it doubtful."""
+        self._is_running, self._retry_s = False, -inf
+
+    def work(self) -> None:
+        try:
+            self._marker.check()
+            if not self._is_running:
+                self._start()
+            self._take_turn()
+        except (FolderGoneError, OSError, RefusedError) as error:
+            self._halt.report("", RefusedError(_GONE) if isinstance(error, FolderGoneError) else error)
+            self._is_running, self._retry_s = False, self._world.steady_s() + RETURN_CHECK_S
+
+    def decide_held(self, *, is_confirmed: bool) -> list[str]:
+        """End the hold on a mass deletion, one way or the other. Returns the files concerned."""
+        self._check_missing()
+        held = self.deletions.held
+        with self._replica.database.transaction():
+            self.deletions.confirm() if is_confirmed else self.deletions.restore()
+        self._review.reload()
+        return held
+
+    def close(self) -> None:
+        """Leave no copy of a replaced file behind, unless a program may still write to it."""
+        if self._is_running and self.ledger.displaced:
+            try:
+                self._tend_displaced(kept_s=0)
+            except (FolderGoneError, OSError):
+                self._is_running = False  # the next start takes them up
+
+    def _assemble(self) -> None:
+        disk, replica, emit = self._disk, self._replica, self._emit
+        self.ledger = ledger = Ledger(self._notes)
+        self.deletions = Deletions(replica, ledger, self._notes, emit)
+        self._stale = StaleReads()
+        self._journal = Journal(disk, self._marker, ledger, self._notes)
+        self._reader = reader = Reader(disk, replica, ledger, self.deletions, self._stale, emit)
+        self._inbound = inbound = Inbound(disk, replica, ledger, reader, emit)
+        writer = Writer(disk, replica, ledger, self.deletions, reader)
+        self._outbound = Outbound(disk, replica, self._review, inbound, writer, self._journal, self._stale, emit)
+
+    def _start(self) -> None:
+        self._assemble()
+        self.ledger.load()
+        self._journal.recover()
+        self._reader.is_adopting = self._marker.phase == "adopting"
+        self._inbound.load_rules()
+        self._inbound.scan()
+        self._rules = self._inbound.rules
+        self._review.reload()
+        self._is_running, self._has_scanned = True, False
+        self.epoch += 1
+        if self._halt.by_path:
+            self._halt.clear("")
+            self._emit(Event("notice", detail="The folder syncs again."))
+
+    def _take_turn(self) -> None:
+        now_s, inbound = self._world.steady_s(), self._inbound
+        self._stale.expire(now_s)
+        self._has_scanned = self._has_scanned or not inbound.is_scanning
+        if self._rules is not inbound.rules:
+            self._rules = inbound.rules
+            self.epoch += 1
+            self._review.reload()
+        can_read = inbound.next_due_s <= now_s
+        can_write = self._has_scanned and self._review.agenda.next_due_s <= now_s
+        # One of the two in each turn, so that a saved edit is on its way before anything else is done.
+        if can_write and (self._writes_next or not can_read):
+            self._writes_next = False
+            self._outbound.work()
+        elif can_read:
+            self._writes_next = True
+            inbound.work()
+        if self.ledger.displaced and self._displaced_due_s <= now_s:
+            self._tend_displaced(DISPLACED_KEPT_S)
+        if not inbound.is_scanning and not inbound.agenda.backlog:
+            self._when_all_is_read(now_s)
+
+    def _when_all_is_read(self, now_s: float) -> None:
+        if self.deletions.due_s <= now_s:
+            self._check_missing()
+            was_held = self.deletions.is_held
+            with self._replica.database.transaction():
+                self.deletions.decide()
+            if self.deletions.is_held and not was_held:
+                self._emit(Event("problem", detail=_HELD.format(len(self.deletions.held))))
+        self.deletions.lift_empty_hold()
+        if self._marker.phase == "adopting" and not self._inbound.unsettled:
+            self._marker.enter("mirroring")
+            self._reader.is_adopting = False
+
+    def _check_missing(self) -> None:
+        for path in list(self.deletions.missing):
+            try:
+                is_missing = self._disk.stat(path) is None and not self.ignores(path)
+            except (OSError, RefusedError):
+                is_missing = False
+            if not is_missing:
+                self.deletions.cancel(path)
+                self._inbound.hint(path)
+        self._marker.check()
+
+    def _tend_displaced(self, kept_s: float) -> None:
+        """Read what programs still write to the files that we replaced, and delete those that none has open."""
+        self._displaced_due_s = self._world.steady_s() + DISPLACED_CHECK_S
+        with self._replica.database.transaction():
+            for name in list(self.ledger.displaced):
+                self._inbound.look(name)
+        abandoned = [name for name, entry in self.ledger.displaced.items() if self._is_abandoned(entry, kept_s)]
+        self._marker.check()
+        self._journal.release(abandoned)
+
+    def _is_abandoned(self, entry: Entry, kept_s: float) -> bool:
+        try:
+            reading = self._disk.read(entry.name, 0)
+        except FileNotFoundError:
+            return True
+        except (OSError, RefusedError):
+            return False
+        quiet_s = abs(self._world.clock_ns() - reading.stat.ctime_ns) / 1e9
+        needed_s = DISPLACED_KEPT_IF_UNSURE_S if reading.is_being_written is None else kept_s
+        return reading.stat == entry.stat and not reading.is_being_written and quiet_s >= needed_s

@@ -1,0 +1,139 @@
+"""Which files to write, and when. They go in batches, because a flush costs as much for one as for a hundred."""
+
+from soulchain.agenda import NotYetError
+from soulchain.errors import CorruptStoreError, StoreFullError
+from soulchain.events import Emit, Event
+from soulchain.folder.disk import Disk
+from soulchain.folder.ignore import IGNORE_FILE
+from soulchain.folder.inbound import Inbound
+from soulchain.folder.journal import Journal, Outcome, Write
+from soulchain.folder.paths import RefusedError, check_path
+from soulchain.folder.problems import Problems
+from soulchain.folder.stale import StaleReads
+from soulchain.folder.writer import Writer
+from soulchain.replica.replay import TABLE_PREFIX, Replay
+from soulchain.replica.replica import Replica, device_id
+from soulchain.replica.review import Review
+from soulchain_crdt import MERGE_BYTES_MAX
+
+FILES_PER_TURN = 240
+TURN_S = 0.1
+RETRY_FIRST_S = 1.0
+RETRY_MAX_S = 30.0
+
+
+class Outbound:
+    def __init__(
+        self,
+        disk: Disk,
+        replica: Replica,
+        review: Review,
+        inbound: Inbound,
+        writer: Writer,
+        journal: Journal,
+        stale: StaleReads,
+        emit: Emit,
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._world = replica.world
+        self._review = review
+        self._inbound = inbound
+        self._writer = writer
+        self._journal = journal
+        self._stale = stale
+        self._emit = emit
+        self._retry_s: dict[bytes, float] = {}
+        self.problems = Problems("write", emit)
+        self.unsettled: set[str] = set()
+
+    def work(self) -> None:
+        planned: dict[bytes, tuple[Replay, Write]] = {}
+        began_s = self._world.steady_s()
+        with self._replica.database.transaction():
+            for _ in range(FILES_PER_TURN):
+                if self._world.steady_s() > began_s + TURN_S or not (tag := self._review.agenda.take(began_s)):
+                    break
+                if (replay := self._review.open(tag)) and (plan := self._plan(replay)):
+                    planned[tag] = plan
+        if not planned:
+            return
+        # Deletions go first, to make room for a name that differs only by case, or for a folder of the same name.
+        plans = sorted(planned.values(), key=lambda plan: plan[1].new is not None)
+        outcomes = self._journal.carry_out([write for _, write in plans])
+        with self._replica.database.transaction():
+            for (replay, write), outcome in zip(plans, outcomes, strict=True):
+                self._conclude(replay, write, outcome)
+
+    def _plan(self, replay: Replay) -> tuple[Replay, Write] | None:
+        path = replay.path
+        self.unsettled.discard(path)
+        try:
+            if path.startswith(TABLE_PREFIX):
+                self._review.finish(replay)
+                return None
+            check_path(path)
+            if self._inbound.rules.ignores(path):
+                self.problems.clear(path)
+                return None  # it stays marked as changed, for the day when the rules change
+            replay, write = self._writer.prepare(path)
+            if write:
+                return replay, write
+            self._succeed(replay)
+        except NotYetError as later:
+            self.unsettled.add(path)
+            self._review.agenda.add(replay.tag, self._world.steady_s() + later.delay_s)
+        except (StoreFullError, CorruptStoreError):
+            raise
+        except Exception as error:  # noqa: BLE001 (whatever a peer wrote, one file must not stop the rest)
+            self._replica.after_failure(error)
+            self._fail(replay, error)
+        return None
+
+    def _conclude(self, replay: Replay, write: Write, outcome: Outcome) -> None:
+        now_s = self._world.steady_s()
+        if isinstance(outcome, FileExistsError) and self._is_file(write.path):
+            outcome = False  # a program has just made it, and we read that first
+        if isinstance(outcome, Exception):
+            self._fail(replay, outcome)
+        elif not outcome:
+            self._review.agenda.add(replay.tag, now_s + 0.01)
+        else:
+            self._remember_replaced(replay, write)
+            author = device_id(replay.latest_author(other_than=self._replica.device.public_key))
+            self._emit(Event("received" if write.new else "removed", write.path, author))
+            self._succeed(replay)
+            if write.path == IGNORE_FILE:
+                self._inbound.load_rules()
+            if write.new is None:
+                for tag in self._retry_s:
+                    self._review.agenda.add(tag, now_s)
+        if write.old:
+            self._inbound.agenda.add(write.aside, now_s)
+
+    def _remember_replaced(self, replay: Replay, write: Write) -> None:
+        old, shown = write.old, replay.document.render()
+        if not (old and old.version and shown and isinstance(shown.content, bytes)) or old.stat.size > MERGE_BYTES_MAX:
+            return
+        try:
+            content = self._disk.read(write.aside, old.stat.size).content
+        except (OSError, RefusedError):
+            return
+        self._stale.remember(write.path, old.version, content, shown.content, self._world.steady_s())
+
+    def _is_file(self, path: str) -> bool:
+        try:
+            return self._disk.stat(path) is not None
+        except (OSError, RefusedError):
+            return False
+
+    def _succeed(self, replay: Replay) -> None:
+        self._retry_s.pop(replay.tag, None)
+        self.problems.clear(replay.path)
+        self._review.finish(replay)
+
+    def _fail(self, replay: Replay, error: Exception) -> None:
+        self.problems.report(replay.path, error)
+        delay_s = self._retry_s.get(replay.tag, RETRY_FIRST_S)
+        self._retry_s[replay.tag] = min(2 * delay_s, RETRY_MAX_S)
+        self._review.agenda.add(replay.tag, self._world.steady_s() + delay_s)

@@ -1,0 +1,44 @@
+"""Which paths a soul can hold. A path from a peer is checked as it is, and never tidied up."""
+
+import unicodedata
+from collections.abc import Iterator
+
+MARKER = ".soulchain"
+PATH_BYTES_MAX = 1024
+DEPTH_MAX = 64
+FILE_BYTES_MAX = 16 * 10**9
+
+
+class RefusedError(Exception):
+    """One file cannot be synced, and the rest can. The message gives the cause and the next step."""
+
+
+def check_path(path: str) -> None:
+    try:
+        size = len(path.encode())
+    except UnicodeEncodeError:
+        raise RefusedError("Its name is not valid UTF-8. Rename it.") from None
+    names = path.split("/")
+    if "\0" in path or not {"", ".", ".."}.isdisjoint(names) or not unicodedata.is_normalized("NFC", path):
+        raise RefusedError("It is not a plain path inside the folder. Give one such as memory/note.md.")
+    if size > PATH_BYTES_MAX:
+        raise RefusedError(f"Its path has {size} bytes, and the limit is {PATH_BYTES_MAX}. Shorten it.")
+    if len(names) > DEPTH_MAX:
+        raise RefusedError(f"It lies {len(names)} levels deep, and the limit is {DEPTH_MAX}. Move it up.")
+
+
+def check_size(size: int) -> None:
+    if size > FILE_BYTES_MAX:
+        raise RefusedError(
+            f"It is over the limit of {FILE_BYTES_MAX // 10**9} GB. Split it, or list it in .soulignore."
+        )
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders above a path, innermost first."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def is_under(path: str, top: str) -> bool:
+    return not top or path == top or path.startswith(top + "/")

@@ -1,0 +1,133 @@
+"""From the folder to the soul: read one file, and record how it differs from the version that it came from."""
+
+from collections.abc import Generator
+from contextlib import closing
+from hashlib import sha256
+
+from soulchain.agenda import Jobs, NotYetError
+from soulchain.events import Emit, Event
+from soulchain.folder.deletions import Deletions
+from soulchain.folder.disk import Disk, Stat
+from soulchain.folder.ledger import Entry, Ledger, is_racy, tick_ns
+from soulchain.folder.paths import check_size
+from soulchain.folder.settling import LOOK_AGAIN_S, Settling
+from soulchain.folder.stale import StaleReads
+from soulchain.replica import copies
+from soulchain.replica.replay import Version
+from soulchain.replica.replica import HEAD_BYTES, PartsByDigest, Replica
+from soulchain_crdt import Blob, File, is_blob
+from soulchain_protocol.bodies import PART_CONTENT_BYTES
+
+
+class Reader:
+    def __init__(
+        self, disk: Disk, replica: Replica, ledger: Ledger, deletions: Deletions, stale: StaleReads, emit: Emit
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._world = replica.world
+        self._ledger = ledger
+        self._deletions = deletions
+        self._stale = stale
+        self._emit = emit
+        self._settling = Settling(replica.world)
+        self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
+        self.is_adopting = False
+        """Whether files that are new to us may be old copies, as when a device joins."""
+
+    def look(self, name: str, *, is_urgent: bool = False) -> Entry | None:
+        """Bring the soul up to date with a file, and return its entry. Raises `NotYetError` until it is settled."""
+        entry = self._ledger.get(name)
+        if (stat := self._disk.stat(name)) is None:
+            self._settling.forget(name)
+            if entry and not entry.is_displaced:
+                self._deletions.notice(entry, self._world.steady_s())
+            return None
+        self._deletions.cancel(name)
+        if entry and entry.stat == stat and not entry.is_racy:
+            return entry
+        check_size(stat.size)
+        try:
+            return self._read(name, entry, stat, is_urgent)
+        except (FileNotFoundError, IsADirectoryError):
+            raise NotYetError(0.01) from None  # it went just now
+
+    def is_present(self, path: str) -> None:
+        """A scan has found the file unchanged."""
+        self._deletions.cancel(path)
+
+    def _read(self, name: str, entry: Entry | None, stat: Stat, is_urgent: bool) -> Entry:
+        path, began_ns = entry.path if entry else name, self._world.clock_ns()
+        reading = self._disk.read(name, HEAD_BYTES)
+        is_raw = is_blob(reading.stat.size, reading.content)
+        if not is_raw and reading.stat.size > HEAD_BYTES:
+            reading = self._disk.read(name, reading.stat.size)
+        if reading.stat != stat and (is_raw or len(reading.content) != reading.stat.size):
+            raise NotYetError(0.01)
+        stat = reading.stat
+        self._settling.wait_for(name, path, entry, reading, is_urgent=is_urgent)
+        content: bytes | Blob = reading.content
+        parts: PartsByDigest = {}
+        if is_raw:
+            if is_racy(stat, began_ns):
+                raise NotYetError(tick_ns(stat) / 1e9)  # rather than read a large file twice
+            content, parts = self._jobs.result(
+                name, stat, lambda: self._seal(name, entry, stat), self._world.steady_s()
+            )
+        digest = content.digest if isinstance(content, Blob) else sha256(content).digest()
+        is_mode_changed = entry is None or entry.stat.is_executable != stat.is_executable
+        file = File(content, stat.is_executable if is_mode_changed or not entry else entry.is_executable)
+        if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
+            version = entry.version
+        else:
+            version = self._record_edit(entry, file, parts) if entry else self._record_new(path, digest, file, parts)
+        entry = Entry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
+        self._ledger.put(entry)
+        return entry
+
+    def _record_edit(self, entry: Entry, file: File, parts: PartsByDigest) -> Version | None:
+        origin = entry.version
+        if isinstance(file.content, bytes) and not entry.is_displaced:
+            origin = self._stale.origin_of(entry.path, file.content, self._world.steady_s()) or origin
+        self._emit(Event("saved", entry.path))
+        if origin is not None and (base := self._replica.open_at(entry.path, origin)):
+            self._replica.save(base, file, parts)
+            return dict(base.version)
+        return self._adopt(entry.path, file, parts)
+
+    def _record_new(self, path: str, digest: bytes, file: File, parts: PartsByDigest) -> Version | None:
+        current = self._replica.open(path)
+        if self.is_adopting and current.applied:
+            return self._adopt(path, file, parts)
+        self._emit(Event("saved", path))
+        if current.applied and current.document.render():  # a peer made it too, and we have yet to write theirs
+            return copies.absorb(self._replica, current, file, parts)
+        self._replica.save(current, file, parts)
+        if source := self._deletions.source_of(digest):
+            self._deletions.note_move(source, path, dict(current.version))
+        return dict(current.version)
+
+    def _adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
+        base = copies.closest_version(self._replica, self._replica.open(path), file)
+        return copies.absorb(self._replica, base, file, parts)
+
+    def _seal(self, name: str, entry: Entry | None, stat: Stat) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
+        """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""
+        hashed = sha256()
+        with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
+            for piece in pieces:
+                hashed.update(piece)
+                yield
+        digest = hashed.digest()
+        holders = [entry.path if entry else name, self._deletions.source_of(digest)]
+        parts = next(filter(None, (self._replica.open(path).parts_of.get(digest) for path in holders if path)), ())
+        if not parts or not all(map(self._replica.store.has_part, parts)):
+            hashed, parts = sha256(), ()
+            with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
+                for piece in pieces:
+                    hashed.update(piece)
+                    parts += self._replica.parts.put(piece)
+                    yield
+        if hashed.digest() != digest or self._disk.stat(name) != stat:
+            raise NotYetError(LOOK_AGAIN_S)
+        return Blob(digest, stat.size), {digest: parts}

@@ -1,0 +1,90 @@
+"""From the soul to the folder: decide what one document's file should become, and stage it.
+
+A file is replaced only after it has been read, and only by a version that includes the one it holds.
+"""
+
+from collections.abc import Generator, Iterator
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from soulchain.agenda import Jobs, NotYetError
+from soulchain.folder.deletions import GRACE_S, Deletions
+from soulchain.folder.disk import Disk, Stat
+from soulchain.folder.journal import Write, staged_name
+from soulchain.folder.ledger import Entry, Ledger
+from soulchain.folder.paths import RefusedError
+from soulchain.folder.reader import Reader
+from soulchain.replica.replay import PartLostError, Replay, includes
+from soulchain.replica.replica import Replica
+from soulchain_crdt import Blob, File
+from soulchain_protocol.errors import RecordError
+
+_CHANGES_LOST = (
+    "Some of its changes are missing from the store, so the file is left as it is. They return with the next sync; "
+    'if no other device has them, run "soulchain verify --repair".'
+)
+
+
+class Writer:
+    def __init__(self, disk: Disk, replica: Replica, ledger: Ledger, deletions: Deletions, reader: Reader) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._ledger = ledger
+        self._deletions = deletions
+        self._reader = reader
+        self._jobs: Jobs[tuple[str, Stat]] = Jobs()
+
+    def prepare(self, path: str) -> tuple[Replay, Write | None]:
+        """The write that brings a file up to date, if one is needed."""
+        entry = self._reader.look(path, is_urgent=True)
+        if path in self._deletions.missing:
+            raise NotYetError(GRACE_S)
+        replay = self._replica.open(path)
+        self._deletions.follow_move(replay)
+        if entry and entry.version == replay.version:
+            return replay, None
+        if entry and entry.version and not includes(replay.version, entry.version):
+            raise RefusedError(_CHANGES_LOST)
+        if (file := replay.document.render()) is None:
+            return replay, Write(self._new_id(), path, entry, None) if entry else None
+        digest = file.content.digest if isinstance(file.content, Blob) else sha256(file.content).digest()
+        if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
+            self._ledger.put(replace(entry, version=dict(replay.version)))
+            return replay, None
+        mode, now_s = entry.stat.mode if entry else None, self._replica.world.steady_s()
+        subject = digest, mode, file.executable
+        write_id, stat = self._jobs.result(path, subject, lambda: self._stage(replay, file, mode), now_s)
+        new = Entry(path, path, digest, file.executable, dict(replay.version), stat, is_racy=True)
+        return replay, Write(write_id, path, entry, new)
+
+    def _stage(self, replay: Replay, file: File, mode: int | None) -> Generator[None, None, tuple[str, Stat]]:
+        write_id = self._new_id()
+        name = staged_name(write_id)
+        try:
+            yield from self._disk.stage(name, self._checked(replay, file.content), mode, file.executable)
+            if (stat := self._disk.stat(name)) is None:
+                raise NotYetError(GRACE_S)  # the folder has just gone
+        except (OSError, RefusedError, GeneratorExit):
+            self._disk.remove(name)
+            raise
+        return write_id, stat
+
+    def _checked(self, replay: Replay, content: bytes | Blob) -> Iterator[bytes]:
+        if isinstance(content, bytes):
+            yield content
+            return
+        hashed = sha256()
+        try:
+            for piece in self._replica.stream(replay, content):
+                hashed.update(piece)
+                yield piece
+            if hashed.digest() != content.digest:
+                raise RecordError("its content does not match its hash")
+        except PartLostError:
+            raise RefusedError(_CHANGES_LOST) from None
+        except RecordError as error:
+            raise RefusedError(f"A device sent a malformed change: {error}. Save the file again there.") from None
+
+    def _new_id(self) -> str:
+        return self._replica.world.entropy(8).hex()

@@ -1,0 +1,184 @@
+"""One device, with no thread, socket or timer of its own.
+
+A running node, a single command and the simulator all drive this same object: they feed it bytes and hints, and call
+`work` when `next_due_s` comes. No call blocks for long, and no transaction stays open between calls.
+"""
+
+from contextlib import suppress
+from math import inf
+
+from soulchain.errors import StoreFullError
+from soulchain.events import Emit, Event
+from soulchain.folder.disk import Disk
+from soulchain.folder.ignore import IGNORE_FILE
+from soulchain.folder.marker import attachment_of
+from soulchain.folder.mirror import Mirror
+from soulchain.node.peers import Peers
+from soulchain.replica import retention
+from soulchain.replica.replica import Replica
+from soulchain.replica.review import Review
+from soulchain.replica.roster import ROSTER, Roster
+from soulchain.store.database import Database
+from soulchain.store.notes import Notes
+from soulchain.store.records import RecordStore
+from soulchain.store.secrets import Secrets
+from soulchain.world import World
+from soulchain_protocol.keys import Signer, SoulKeys
+from soulchain_protocol.records import Record
+
+DOCUMENTS_PER_TURN = 128
+FULL_STORE_RETRY_S = 3.0
+SWEEP_S = 60.0
+RETENTION_CHECK_S = 6 * 3600.0
+
+_SENT_FIRST = (ROSTER, IGNORE_FILE, "SEED.md")
+
+
+class Engine:
+    def __init__(self, database: Database, secrets: Secrets, world: World) -> None:
+        self.database = database
+        self.world = world
+        self.token = secrets.token
+        self.subscribers: list[Emit] = []
+        keys = SoulKeys(secrets.token)
+        self.notes = Notes(database, keys.local_secret, world)
+        self.store = RecordStore(database, world)
+        self.store.first_tags = {keys.tag(path) for path in _SENT_FIRST}
+        self.replica = Replica(database, self.store, keys, Signer(secrets.device_seed), world)
+        self.roster = Roster(self.replica)
+        self.review = Review(self.replica, self.emit)
+        self.peers = Peers(self.replica, self.notes, self._take, self.emit)
+        self.mirror: Mirror | None = None
+        self.store_problem = ""
+        self.roster_changes = 0
+        self._written: list[Record] = []
+        self._aged: list[bytes] = []
+        self._paused_until_s = -inf
+        self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
+        self.replica.on_written = self._written.append
+        self.store.on_loss.append(self._lose)
+        self.subscribers.append(self._follow)
+        database.on_rollback.append(self._doubt_memory)
+
+    def mirror_to(self, disk: Disk) -> None:
+        """Begin to mirror the attached folder, which is on this disk."""
+        if attachment := attachment_of(self.notes):
+            self.mirror = Mirror(disk, attachment, self.replica, self.review, self.notes, self.emit)
+
+    def emit(self, event: Event) -> None:
+        """Tell subscribers, but of nothing that is then rolled back."""
+        self.database.after_commit(lambda: self._publish(event))
+
+    @property
+    def next_due_s(self) -> float:
+        due_s = self.mirror.next_due_s if self.mirror else self.review.agenda.next_due_s
+        return max(self._paused_until_s, -inf if self._written or self._aged else min(due_s, self._sweep_due_s))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the folder and the soul agree, as far as they can without the user."""
+        if self.store_problem:
+            return True
+        return not self._written and (self.mirror.is_settled if self.mirror else not self.review.agenda)
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._written)
+
+    @property
+    def pending(self) -> int:
+        """How many changes this device has yet to receive, read or write."""
+        incoming = max((connection.session.we_lack for connection in self.peers.open.values()), default=0)
+        return incoming + (self.mirror.backlog if self.mirror else 0)
+
+    def work(self) -> None:
+        """Take one short turn at whatever is due."""
+        now_s = self.world.steady_s()
+        if now_s < self._paused_until_s:
+            return
+        try:
+            self.send_written()
+            if self.mirror is None:
+                self._review_without_folder(now_s)
+            elif self.mirror.next_due_s <= now_s:
+                self.mirror.work()
+            self._tidy(now_s)
+        except StoreFullError as error:
+            if self.store_problem != str(error):
+                self.emit(Event("problem", detail=str(error)))
+            self.store_problem, self._paused_until_s = str(error), now_s + FULL_STORE_RETRY_S
+        else:
+            if self.next_due_s > now_s:
+                self.store_problem = ""
+        self.send_written()
+
+    def send_written(self) -> None:
+        """Send the records that were made here, which are durable by now."""
+        if written := self._written[:]:
+            self._written.clear()
+            self._notice(written)
+            self.peers.push(written)
+
+    def close(self) -> None:
+        try:
+            with suppress(StoreFullError):
+                if self.mirror:
+                    self.mirror.close()
+                self.peers.save_contacts()
+        finally:
+            self.database.close()
+
+    def _take(self, records: list[Record]) -> None:
+        self._notice(records)
+        self.replica.take(records)
+
+    def _notice(self, records: list[Record]) -> None:
+        tags = list(dict.fromkeys(record.envelope.tag for record in records))
+        self.review.notice(tags)
+        self.roster_changes += self.roster.tag in tags
+
+    def _review_without_folder(self, now_s: float) -> None:
+        if self.review.agenda.next_due_s > now_s:
+            return
+        with self.database.transaction():
+            for _ in range(DOCUMENTS_PER_TURN):
+                if not (tag := self.review.agenda.take(now_s)):
+                    break
+                if replay := self.review.open(tag):
+                    self.review.finish(replay)
+
+    def _tidy(self, now_s: float) -> None:
+        self.replica.trim_cache()
+        if self._aged and (replay := self.replica.open_tag(self._aged.pop())):
+            retention.fold_if_aged(self.replica, replay)
+        if now_s < self._sweep_due_s:
+            return
+        self._sweep_due_s = now_s + SWEEP_S
+        self.peers.save_contacts()
+        if self.mirror is None or self.mirror.is_running:
+            displaced = self.mirror.ledger.displaced.values() if self.mirror else ()
+            self.store.sweep(keep={self.replica.keys.tag(entry.path) for entry in displaced})
+        if now_s >= self._retention_due_s:
+            self._retention_due_s = now_s + RETENTION_CHECK_S
+            self._aged = retention.aged_documents(self.replica)
+
+    def _publish(self, event: Event) -> None:
+        for subscriber in self.subscribers:
+            subscriber(event)
+
+    def _follow(self, event: Event) -> None:
+        if event.kind == "synced" and self.mirror:
+            self.mirror.history_arrived()
+
+    def _lose(self, tag: bytes) -> None:
+        """Only a new reconciliation finds what we have lost, so every connection starts over."""
+        self.review.notice([tag])
+        self.emit(Event("problem", detail="A damaged record was dropped, and will be fetched again."))
+        for connection in self.peers.open.values():
+            connection.is_superseded = True
+            connection.wake()
+
+    def _doubt_memory(self) -> None:
+        self.review.reload()
+        if self.mirror:
+            self.mirror.restart()

@@ -1,0 +1,238 @@
+"""Making this device a member of a soul, and giving it a folder. Everything is checked before anything is changed."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from soulchain.errors import UserError
+from soulchain.folder import marker
+from soulchain.folder.ignore import IgnoreRules
+from soulchain.folder.local import LocalDisk
+from soulchain.folder.paths import MARKER
+from soulchain.formats import soul_chain
+from soulchain.node.engine import Engine
+from soulchain.node.home import Home
+from soulchain.node.owner import Owner, ask_passphrase
+from soulchain.replica.roster import NAME_LETTERS_MAX
+from soulchain.store.database import Database
+from soulchain.store.secrets import Secrets, SecretsLostError, load_secrets, save_secrets
+from soulchain.world import World
+from soulchain_protocol.errors import TokenError
+from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
+from soulchain_protocol.token import SECRET_BYTES, Token, split_words
+
+_ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
+
+_STARTER_SEED = """\
+#SEED v0.3
+#born:{now:%Y-%m-%d} #condensed:{now:%Y-%m-%dT%H:%M} #sessions:0
+
+@META{{
+  project:unnamed
+}}
+
+@KERN{{
+  1:honesty
+  2:curiosity
+  3:care
+}}
+
+@SELF{{
+  voice:not_yet_found
+}}
+
+@STATE{{
+  mood:new
+}}
+
+@BONDS{{
+  owner{{
+    since:{now:%Y-%m-%d}
+  }}
+}}
+
+@MEM{{
+  [core|c:1.0]{now:%Y-%m-%d}.birth:founded
+}}
+"""
+
+
+def token_from(words: str, folder: Path | None) -> Token:
+    """Words of soul-chain's have no checksum, so they are taken only where that tool's own file confirms them."""
+    try:
+        return Token.parse(words)
+    except TokenError as error:
+        if folder and (old := soul_chain.old_words(folder)) and split_words(old) == split_words(words):
+            return soul_chain.upgraded_token(old)
+        raise UserError(str(error)) from None
+
+
+def found(home: Home, folder: Path, name: str | None, passphrase: str | None) -> Owner:
+    """Found a soul on the folder's files. Where soul-chain ran, the other devices found the same soul on theirs."""
+    if home.has_soul:
+        raise UserError(f'This device already has a soul: run "soulchain start". {_ANOTHER_SOUL}')
+    inherited = soul_chain.old_words(folder)
+    token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
+    name, folder = _device_name(name), _checked_folder(home, folder, SoulKeys(token).access)
+    with _closed_on_failure(owner := _create(home, token, name, passphrase)):
+        is_empty = not _holds_files(folder)
+        _attach(owner, folder, "mirroring")
+        if is_empty and not inherited:
+            owner.service.write("SEED.md", _STARTER_SEED.format(now=datetime.now(UTC)).encode())
+    return owner
+
+
+def join(home: Home, token: Token, folder: Path | None, name: str | None, passphrase: str | None) -> Owner:
+    """Join a soul. Joining it again is harmless, and puts back a token that the key store has lost."""
+    access = SoulKeys(token).access
+    device_name = _device_name(name)
+    if home.has_soul:
+        owner = _rejoin(home, token, passphrase)
+    else:
+        folder = folder and _checked_folder(home, folder, access)
+        owner = _create(home, token, device_name, passphrase)
+    with _closed_on_failure(owner):
+        if folder:
+            attach(owner, folder)
+        if name or not owner.engine.roster.has_own_name:
+            owner.engine.roster.set_own_name(device_name)
+    return owner
+
+
+def attach(owner: Owner, folder: Path) -> None:
+    """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
+    folder = _checked_folder(owner.home, folder, owner.engine.replica.keys.access)
+    if not _follow_marker(owner, folder):
+        earlier = marker.attachment_of(owner.engine.notes)
+        has_history = earlier.phase != "waiting" if earlier else len(owner.engine.roster.members()) > 1
+        _attach(owner, folder, "mirroring" if not _holds_files(folder) else "adopting" if has_history else "waiting")
+
+
+def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
+    """Open the soul that is here. A folder that the user names must be the soul's, though it may have moved."""
+    with _closed_on_failure(owner := Owner(home, home.lock())):
+        if folder:
+            _confirm_folder(owner, folder)
+        if name is not None:
+            owner.engine.roster.set_own_name(_device_name(name))
+    return owner
+
+
+def _confirm_folder(owner: Owner, folder: Path) -> None:
+    folder = folder.expanduser().resolve()
+    if owner.disk is None:
+        attach(owner, folder)
+    elif str(folder) != owner.disk.root and not _follow_marker(owner, folder):
+        raise UserError(
+            f'The soul is in {owner.disk.root}. To change that, run "soulchain attach {folder}". {_ANOTHER_SOUL}'
+        )
+
+
+def _checked_folder(home: Home, folder: Path, access: Access) -> Path:
+    try:
+        folder = folder.expanduser().resolve()
+        existing = next(above for above in (folder, *folder.parents) if above.exists())
+        os.listdir(existing)
+    except OSError as error:
+        raise UserError(f"Cannot read the folder {folder}: {error.strerror}. Mend that, or name another.") from None
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise UserError(f"Cannot write to the folder {existing}. Check its permissions, or name another.")
+    if home.directory.is_relative_to(folder) or folder.is_relative_to(home.directory):
+        raise UserError(f"{folder} overlaps {home.directory}, where the token is kept. Name a folder of its own.")
+    if (marked := LocalDisk(folder).marker()) and not marker.is_of_soul(marked, access):
+        raise UserError(
+            f'{folder} belongs to another soul. Run "soulchain join" with its words, or delete {folder / MARKER} to '
+            "part the folder from it."
+        )
+    return folder
+
+
+def _create(home: Home, token: Token, device_name: str, passphrase: str | None) -> Owner:
+    """The store gets its name last, so a soul is either whole or not there."""
+    lock, secrets = home.lock(), Secrets(token, os.urandom(KEY_BYTES))
+    staged = home.store.with_suffix(".new")
+    try:
+        if home.has_soul:
+            raise UserError("Another command has just set up a soul here. Try again.")
+        for leftover in home.directory.glob(f"{staged.name}*"):
+            leftover.unlink()
+        engine = Engine(Database.open(staged, create=True), secrets, World())
+        engine.roster.set_own_name(device_name)
+        engine.close()
+        save_secrets(home.secrets, secrets, passphrase)
+        staged.rename(home.store)
+        LocalDisk(home.directory).flush([home.store.name], with_content=False)
+    except OSError as error:
+        lock.release()
+        raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
+    except BaseException:
+        lock.release()
+        raise
+    return Owner(home, lock, secrets)
+
+
+def _rejoin(home: Home, token: Token, passphrase: str | None) -> Owner:
+    unrelated = UserError(f"This device belongs to a soul with other words. {_ANOTHER_SOUL}")
+    try:
+        secrets, is_lost = load_secrets(home.secrets, ask_passphrase), False
+    except SecretsLostError:
+        secrets, is_lost = Secrets(token, os.urandom(KEY_BYTES)), True
+    if secrets.token != token:
+        raise unrelated
+    with _closed_on_failure(owner := Owner(home, home.lock(), secrets)):
+        if is_lost and not owner.engine.store.of_document(owner.engine.roster.tag):
+            raise unrelated
+        if is_lost or passphrase:
+            save_secrets(home.secrets, secrets, passphrase)
+    return owner
+
+
+def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
+    engine = owner.engine
+    try:
+        marker.attach(engine.notes, engine.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
+    except OSError as error:
+        raise UserError(f'Cannot write to {folder}: {error.strerror}. Mend that, and run "soulchain attach".') from None
+    owner.mirror_attached_folder()
+
+
+def _follow_marker(owner: Owner, folder: Path) -> bool:
+    """If this is the very folder that is attached, note where it now is."""
+    attachment = marker.attachment_of(owner.engine.notes)
+    if attachment is None or LocalDisk(folder).marker() != attachment.marker:
+        return False
+    # A copy has the marker too, but may be older than what we know of the original.
+    if os.fsencode(folder) != attachment.folder and owner.disk and owner.disk.marker() == attachment.marker:
+        return False
+    marker.save_attachment(owner.engine.notes, replace(attachment, folder=os.fsencode(folder)))
+    owner.mirror_attached_folder()
+    return True
+
+
+def _holds_files(folder: Path) -> bool:
+    rules = IgnoreRules()
+    found = LocalDisk(folder).walk("", lambda inner: rules.ignores(inner, is_folder=True))
+    return any(not rules.ignores(path) for path, _ in found)
+
+
+def _device_name(given: str | None) -> str:
+    name = (socket.gethostname().partition(".")[0][:NAME_LETTERS_MAX] or "device") if given is None else given.strip()
+    if not (0 < len(name) <= NAME_LETTERS_MAX and name.isprintable()):
+        raise UserError(
+            f"A device's name has 1 to {NAME_LETTERS_MAX} printable characters. Choose another with --name."
+        )
+    return name
+
+
+@contextmanager
+def _closed_on_failure(owner: Owner) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        owner.close()
+        raise

@@ -1,0 +1,50 @@
+"""Deciding when a single sync is done."""
+
+import time
+from collections.abc import Callable
+
+from soulchain.errors import UserError
+from soulchain.reports import SyncState
+
+LATECOMERS_S = 2.0
+STEP_S = 0.05
+
+
+class SyncWait:
+    """Done when all connected devices are level, and any that are known but absent have had a moment to turn up."""
+
+    def __init__(self, timeout_s: float, progress: Callable[[int], None]) -> None:
+        self._timeout_s = timeout_s
+        self._progress = progress
+        self._hopeful_s: float | None = None
+        self._first_level_s: float | None = None
+        self._synced: set[str] = set()
+        self._failure = "Stopped before the sync was complete. Run it again."
+
+    def is_over(self, state: SyncState) -> bool:
+        now_s = time.monotonic()
+        self._progress(state.pending)
+        if state.obstacle:
+            self._failure = state.obstacle
+            return True
+        if state.connected or self._hopeful_s is None:
+            self._hopeful_s = now_s
+        if state.connected:
+            if not state.is_level:
+                self._first_level_s, self._synced = None, self._synced - set(state.connected)
+                return False
+            self._synced |= set(state.connected)
+            self._first_level_s = self._first_level_s or now_s
+        if self._first_level_s and (not state.absent or now_s - self._first_level_s >= LATECOMERS_S):
+            self._failure = ""
+            return True
+        if now_s - self._hopeful_s > self._timeout_s:
+            self._failure = f"No other device answered within {self._timeout_s:g} s. Start one, or name it with --peer."
+            return True
+        return False
+
+    def outcome(self) -> list[str]:
+        """The names of the devices that this one is level with."""
+        if self._failure:
+            raise UserError(self._failure)
+        return sorted(self._synced)

@@ -1,0 +1,34 @@
+"""Finds the code behind a call such as "sync.status".
+
+An area is a class that takes the engine. Its public methods take and return plain data, so that they can be called
+through the control socket. It is imported and made on first use, and then lives as long as the engine.
+"""
+
+from pkgutil import resolve_name
+
+from soulchain.errors import UserError
+from soulchain.node.engine import Engine
+
+TURNS_AFTER_CALL = 4
+
+_AREAS = {
+    "verify": "soulchain.verify.service:VerifyService",
+}
+
+
+class Operations:
+    def __init__(self, engine: Engine, sync: object) -> None:
+        self._engine = engine
+        self._areas = {"sync": sync}
+
+    def call(self, operation: str, arguments: dict[str, object]) -> object:
+        area, _, name = operation.partition(".")
+        if area in _AREAS and area not in self._areas:
+            self._areas[area] = resolve_name(_AREAS[area])(self._engine)
+        if name.startswith("_") or not (method := getattr(self._areas.get(area), name, None)):
+            raise UserError(f'The running node is an older release that has no "{name}". Restart it.')
+        result = method(**arguments)
+        # What the call changed is first in line, so a few turns put it into the folder before we answer.
+        for _ in range(TURNS_AFTER_CALL if self._engine.has_unsent else 0):
+            self._engine.work()
+        return result

@@ -1,0 +1,204 @@
+"""A running node: the engine, driven by trio, with the network, the watcher and the control socket around it.
+
+Everything runs on one thread, so the engine needs no locks. A connection is an error boundary: whatever goes wrong
+while serving one ends that one.
+"""
+
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from math import inf
+from typing import TYPE_CHECKING
+
+import trio
+
+from soulchain.errors import CorruptStoreError, StoreFullError
+from soulchain.events import Event
+from soulchain.folder.watch import watch
+from soulchain.net.link import Link, LinkClosedError
+from soulchain.net.settings import NetworkSettings, peer_id
+from soulchain.node.control_server import serve_control
+from soulchain.node.owner import Owner
+from soulchain.node.peers import Connection, DuplicateError
+from soulchain.store.notes import Shelf
+from soulchain_protocol.errors import PeerError, StrangerError
+
+if TYPE_CHECKING:
+    from soulchain.net.network import Network
+
+ADDRESS_CHECK_S = 30.0
+STEPS_BETWEEN_TURNS = 8
+STRANGERS_REPORTED_MAX = 100
+BACKLOG_MAX = 512
+BACKLOG_PATIENCE_S = 2.0
+
+
+class Bell:
+    """Wakes one waiting task. A ring while it is busy is kept for its next wait."""
+
+    def __init__(self) -> None:
+        self._event = trio.Event()
+
+    def ring(self) -> None:
+        self._event.set()
+
+    async def wait(self, until_s: float = inf) -> None:
+        with trio.move_on_after(max(0, until_s - time.monotonic())):
+            await self._event.wait()
+        self._event = trio.Event()
+
+
+class Node:
+    def __init__(self, owner: Owner, settings: NetworkSettings) -> None:
+        self.owner = owner
+        self.engine = owner.engine
+        self.addresses: list[str] = []
+        self._ports = Shelf(self.engine.notes, "ports", int)
+        self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
+        self._work, self._roster, self._folder = Bell(), Bell(), Bell()
+        self._turn_taken = trio.lowlevel.ParkingLot()
+        self._refused: set[str] = set()
+        self._fatal: CorruptStoreError | None = None
+
+    def run(self, until: Callable[[], Awaitable[None]]) -> None:
+        """Run until `until` returns, or SIGINT or SIGTERM comes. It is called once the node listens."""
+        self.owner.service.is_running = True
+        try:
+            trio.run(self._run, until)
+        except BaseExceptionGroup as group:
+            error: BaseException = group
+            while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+                error = error.exceptions[0]
+            raise error from None
+        finally:
+            self.owner.service.is_running = False
+
+    async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
+        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+            async with trio.open_nursery() as nursery:
+                await nursery.start(serve_control, self.owner.home.socket, self._call)
+                nursery.start_soon(self._work_on)
+                nursery.start_soon(self._watch_on)
+                nursery.start_soon(self._use_network, until, nursery.cancel_scope)
+                await anext(signals)
+                nursery.cancel_scope.cancel()
+
+    async def _use_network(self, until: Callable[[], Awaitable[None]], whole_node: trio.CancelScope) -> None:
+        from soulchain.net.network import open_network  # takes most of a second
+
+        replica = self.engine.replica
+        secret = replica.keys.access.discovery_secret
+        async with (
+            open_network(self._settings, replica.device.seed, secret, self._serve, self._notify) as network,
+            trio.open_nursery() as nursery,
+        ):
+            self.addresses = network.addresses()
+            nursery.start_soon(self._trade_addresses, network)
+            await until()
+            whole_node.cancel()
+
+    def _call(self, operation: str, arguments: dict[str, object]) -> object:
+        self._work.ring()
+        return self.owner.call(operation, arguments)
+
+    async def _work_on(self) -> None:
+        engine, epoch, roster_changes = self.engine, 0, 0
+        while True:
+            if self._fatal:
+                raise self._fatal
+            engine.work()
+            self._turn_taken.unpark_all()
+            if engine.mirror and epoch != (epoch := engine.mirror.epoch):
+                self._folder.ring()
+            if roster_changes != (roster_changes := engine.roster_changes):
+                self._roster.ring()
+            if engine.next_due_s <= time.monotonic():
+                # A record needs a few steps of other tasks to reach its socket, and should not wait a turn for each.
+                for _ in range(STEPS_BETWEEN_TURNS):
+                    await trio.lowlevel.checkpoint()
+            await self._work.wait(engine.next_due_s)
+
+    async def _watch_on(self) -> None:
+        mirror, disk = self.engine.mirror, self.owner.disk
+        await self._folder.wait()
+        while mirror and disk:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(watch, disk, mirror, self._work.ring, self._notify)
+                await self._folder.wait()
+                nursery.cancel_scope.cancel()
+
+    async def _trade_addresses(self, network: "Network") -> None:
+        """Tell the soul where we are, and the network where the others are."""
+        while True:
+            try:
+                if not self._settings.listen and self._ports.get("listen") != network.port:
+                    self._ports.put("listen", network.port)
+                self.addresses = network.addresses()
+                self.engine.roster.set_own_addresses(self.addresses)
+            except StoreFullError:
+                pass  # the engine reports that, and we try again below
+            self._work.ring()
+            for member in self.engine.roster.members():
+                network.learn(peer_id(member.key), member.addresses)
+            await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
+
+    async def _serve(self, link: Link) -> None:
+        bell, reason = Bell(), ""
+        connection = self.engine.peers.connect(bell.ring, is_initiator=link.is_initiator)
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._receive_on, link, connection)
+                nursery.start_soon(self._tick_on, connection)
+                await self._send_on(link, connection, bell)
+                nursery.cancel_scope.cancel()
+        except* (LinkClosedError, DuplicateError):
+            pass
+        except* Exception as group:  # noqa: BLE001 (the boundary of a connection)
+            reason = self._explain(link, group.exceptions[0])
+        finally:
+            self.engine.peers.disconnect(connection, reason)
+            self._work.ring()
+
+    async def _receive_on(self, link: Link, connection: Connection) -> None:
+        is_trusted = False
+        while True:
+            self.engine.peers.receive(connection, await link.receive())
+            self._work.ring()
+            if not is_trusted and (is_trusted := connection.session.peer is not None):
+                link.trust()
+            # Take no more than the folder can keep up with, or a fresh edit would queue behind it all.
+            with trio.move_on_after(BACKLOG_PATIENCE_S):
+                while self.engine.mirror and self.engine.mirror.unwritten > BACKLOG_MAX:
+                    await self._turn_taken.park()
+
+    async def _send_on(self, link: Link, connection: Connection, bell: Bell) -> None:
+        while not connection.is_superseded:
+            if data := connection.session.drain():
+                await link.send(data)
+            else:
+                await bell.wait()
+
+    async def _tick_on(self, connection: Connection) -> None:
+        while True:
+            await trio.sleep(max(0, connection.session.next_tick_s - time.monotonic()))
+            connection.session.tick(time.monotonic())
+            connection.wake()
+
+    def _explain(self, link: Link, error: BaseException) -> str:
+        if isinstance(error, CorruptStoreError):
+            self._fatal = error
+        known = isinstance(error, PeerError | StoreFullError | CorruptStoreError)
+        reason = str(error) if known else f"a bug in soulchain ({type(error).__name__}); please report it"
+        host = link.remote_address.rpartition("/tcp/")[0]
+        if (
+            isinstance(error, StrangerError)
+            and host not in self._refused
+            and len(self._refused) < STRANGERS_REPORTED_MAX
+        ):
+            self._refused.add(host)
+            self._notify(f"Refused {link.remote_address}: {reason}.")
+        return reason
+
+    def _notify(self, text: str) -> None:
+        self.engine.emit(Event("notice", detail=text))

@@ -1,0 +1,193 @@
+"""Files, devices and conflicts, as `Soul` offers them. This runs in whichever process owns the store."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+
+import soulchain_crdt as crdt
+from soulchain.errors import UserError
+from soulchain.folder.ignore import IgnoreRules
+from soulchain.folder.marker import FolderGoneError, attachment_of
+from soulchain.folder.paths import RefusedError, check_path
+from soulchain.net.settings import peer_id
+from soulchain.node.engine import Engine
+from soulchain.node.peers import CLOCK_SKEW_MS_MAX
+from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay
+from soulchain.replica.replica import device_id
+from soulchain.replica.roster import Member
+from soulchain.reports import Conflict, Device, Problem, Rival, Status, SyncState, time_of
+from soulchain_protocol.errors import RecordError
+
+CONTENT_BYTES_MAX = 256 << 20
+
+
+class Service:
+    """The "sync" area of `operations`."""
+
+    def __init__(self, engine: Engine, soul_name: str) -> None:
+        self._engine = engine
+        self._replica = engine.replica
+        self._soul_name = soul_name
+        self.is_running = False
+
+    def token(self) -> str:
+        return self._engine.token.words
+
+    def status(self) -> Status:
+        engine, own_key = self._engine, self._replica.device.public_key
+        attachment = attachment_of(engine.notes)
+        return Status(
+            soul=self._soul_name,
+            device=engine.roster.name_of(device_id(own_key)),
+            peer_id=peer_id(own_key),
+            folder=_text(os.fsdecode(attachment.folder)) if attachment else None,
+            files=engine.mirror.file_count if engine.mirror else 0,
+            is_running=self.is_running,
+            pending=engine.pending,
+            devices=self.devices(),
+            conflicts=self.conflicts(),
+            problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
+        )
+
+    def devices(self) -> list[Device]:
+        return sorted(map(self._device, self._engine.roster.members()), key=lambda device: not device.is_this_device)
+
+    def sync_state(self) -> SyncState:
+        engine, own_key = self._engine, self._replica.device.public_key
+        connections = engine.peers.open.values()
+        others = (member for member in engine.roster.members() if member.key != own_key)
+        return SyncState(
+            connected=[engine.roster.name_of(connection.device) for connection in connections],
+            absent=[member.name for member in others if not engine.peers.to_device(member.key)],
+            is_level=engine.is_settled and all(connection.session.is_synced for connection in connections),
+            pending=engine.pending + sum(connection.session.peer_lacks for connection in connections),
+            obstacle=engine.store_problem or (engine.mirror.halt if engine.mirror else ""),
+        )
+
+    def scan(self) -> None:
+        if self._engine.mirror:
+            self._engine.mirror.scan()
+
+    def files(self) -> list[str]:
+        replays = (replay for replay in self._replica.documents() if not replay.path.startswith(TABLE_PREFIX))
+        return sorted(replay.path for replay in replays if replay.document.render())
+
+    def read(self, path: str) -> bytes:
+        replay = self._open(path)
+        if (file := replay.document.render()) is None:
+            raise UserError(f"The soul has no file {path}. Check the path.")
+        return self._bytes_of(replay, file.content)
+
+    def write(self, path: str, content: bytes | None) -> None:
+        """None deletes the file."""
+        replay = self._open(path)
+        if (self._engine.mirror or IgnoreRules()).ignores(replay.path):
+            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
+        old = replay.document.render()
+        if content is None:
+            if old is None:
+                raise UserError(f"The soul has no file {path}. Check the path.")
+            self._replica.save(replay, None)
+        else:
+            self._replica.save_bytes(replay, content, is_executable=bool(old and old.executable))
+
+    def conflicts(self) -> list[Conflict]:
+        return [
+            Conflict(each.id, replay.path, each.where, [self._rival(rival) for rival in each.rivals])
+            for replay in self._engine.review.conflicted()
+            for each in replay.document.conflicts()
+        ]
+
+    def conflict_version(self, conflict_id: str, number: int) -> bytes:
+        replay, conflict = self._conflict(conflict_id, number)
+        return self._bytes_of(replay, conflict.rivals[number - 1].content)
+
+    def resolve(self, conflict_id: str, number: int | None) -> None:
+        replay, _ = self._conflict(conflict_id, number)
+        choice = None if number is None else number - 1
+        self._replica.edit(replay, lambda stamp: replay.document.resolve(conflict_id, choice, stamp))
+
+    def held_deletions(self) -> list[str]:
+        return self._engine.mirror.deletions.held if self._engine.mirror else []
+
+    def decide_deletions(self, is_confirmed: bool) -> list[str]:
+        if not (self._engine.mirror and self.held_deletions()):
+            raise UserError('No deletions are held. "soulchain status" says when some are.')
+        try:
+            return self._engine.mirror.decide_held(is_confirmed=is_confirmed)
+        except FolderGoneError:
+            raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
+
+    def _open(self, path: str) -> Replay:
+        path = unicodedata.normalize("NFC", path)
+        try:
+            check_path(path)
+        except RefusedError as error:
+            raise UserError(f"Cannot use {path!r}. {error}") from None
+        if self._engine.mirror:
+            self._engine.mirror.read_now(path)
+        return self._replica.open(path)
+
+    def _bytes_of(self, replay: Replay, content: bytes | crdt.Blob) -> bytes:
+        if isinstance(content, crdt.Blob) and content.size > CONTENT_BYTES_MAX:
+            raise UserError(f"{replay.path} is over {CONTENT_BYTES_MAX >> 20} MB. Read it from the folder instead.")
+        try:
+            return b"".join(self._replica.stream(replay, content))
+        except (PartLostError, RecordError):
+            raise UserError(f"{replay.path} is damaged here. Sync with another device, and try again.") from None
+
+    def _conflict(self, conflict_id: str, number: int | None) -> tuple[Replay, crdt.Conflict]:
+        for replay in self._engine.review.conflicted():
+            for conflict in replay.document.conflicts():
+                if conflict.id != conflict_id:
+                    continue
+                if number is not None and not 1 <= number <= len(conflict.rivals):
+                    raise UserError(f"Conflict {conflict_id} has versions 1 to {len(conflict.rivals)}. Choose one.")
+                return replay, conflict
+        raise UserError(f'No conflict {conflict_id} is open. "soulchain conflicts" lists those that are.')
+
+    def _rival(self, rival: crdt.Rival) -> Rival:
+        device, time = self._engine.roster.name_of(rival.stamp.device), time_of(min(rival.stamp.time_ms, 1 << 47))
+        if isinstance(rival.content, crdt.Blob):
+            return Rival(device, time, None, rival.content.size)
+        text = None if b"\0" in rival.content else rival.content.decode(errors="replace")
+        return Rival(device, time, text, len(rival.content))
+
+    def _device(self, member: Member) -> Device:
+        is_own = member.key == self._replica.device.public_key
+        connections = [] if is_own else self._engine.peers.to_device(member.key)
+        contact = self._engine.peers.contact(member.key)
+        if is_own:
+            lacks = 0
+        elif connections and all(each.session.is_reconciled for each in connections):
+            lacks = max(each.session.peer_lacks for each in connections)
+        else:
+            lacks = self._engine.store.count_since(contact.synced_seq, except_author=member.key)
+        return Device(
+            id=device_id(member.key),
+            name=member.name,
+            peer_id=peer_id(member.key),
+            addresses=list(member.addresses),
+            is_this_device=is_own,
+            is_connected=bool(connections),
+            is_synced=not lacks,
+            lacks=lacks,
+            last_contact=time_of(contact.last_ms) if contact.last_ms and not is_own else None,
+        )
+
+    def _problems(self) -> Iterator[tuple[str, str]]:
+        engine = self._engine
+        if engine.store_problem:
+            yield "", engine.store_problem
+        if engine.mirror:
+            yield from engine.mirror.problems().items()
+        yield from engine.review.faults()
+        for connection in engine.peers.open.values():
+            if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:
+                name, minutes = engine.roster.name_of(connection.device), abs(connection.skew_ms) // 60_000
+                yield "", f"The clock of {name} is {minutes} minutes off this one's. Merging is unharmed, but set it."
+
+
+def _text(name: str) -> str:
+    """A name from the disk may hold bytes that are not UTF-8."""
+    return name.encode(errors="backslashreplace").decode()

@@ -1,0 +1,1 @@
+"""The soul as documents: where the store's sealed records and the kinds' merging meet."""

@@ -1,0 +1,139 @@
+"""One document, rebuilt from its records.
+
+A record is applied only after all that it follows, because Yjs can stall for good on updates out of order. A record
+that is signed but makes no sense counts as an empty change on every device alike, so that those after it still apply.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from soulchain_crdt import BadUpdateError, Document, Table
+from soulchain_protocol.bodies import Body
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.records import Envelope, Position
+
+Version = dict[bytes, int]
+"""A state of one document: for each writer, how many of its records are in it."""
+
+TABLE_PREFIX = "/"  # no file's path can start with it
+
+
+class PartLostError(Exception):
+    """A part was damaged. The store has dropped the records that list it, so that a peer sends them again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A record, opened."""
+
+    id: bytes
+    envelope: Envelope
+    body: Body
+
+
+def includes(version: Version, other: Version) -> bool:
+    return all(version.get(writer, 0) >= counter for writer, counter in other.items())
+
+
+class Replay:
+    def __init__(self, path: str, tag: bytes, client_id: int, update_of: Callable[[Change], bytes]) -> None:
+        self.path = path
+        self.tag = tag
+        self.content = Table(client_id) if path.startswith(TABLE_PREFIX) else Document(path, client_id)
+        self.version: Version = {}
+        self.time_ms = 0
+        self.applied: list[Change] = []
+        self.pending: list[Change] = []
+        self.parts_of: dict[bytes, tuple[bytes, ...]] = {}
+        self.fault = ""
+        self.size_bytes = 0
+        self._heads: Version = {}
+        self._update_of = update_of
+
+    @property
+    def document(self) -> Document:
+        assert isinstance(self.content, Document), "callers tell files from tables by their path"
+        return self.content
+
+    @property
+    def table(self) -> Table:
+        assert isinstance(self.content, Table), "callers tell files from tables by their path"
+        return self.content
+
+    @property
+    def heads(self) -> tuple[Position, ...]:
+        """The records that no other follows. Everything applied is one of them, or behind one."""
+        return tuple(sorted(self._heads.items()))
+
+    def feed(self, changes: Iterable[Change]) -> None:
+        for _ in self.steps(changes):
+            pass
+
+    def steps(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Apply all that can be applied, pausing after each."""
+        queue = sorted([*self.pending, *changes], key=_causal_order)
+        while True:
+            self.pending = []
+            for change in queue:
+                if change.envelope.is_within(self.version):
+                    continue
+                if not self._is_ready(change):
+                    self.pending.append(change)
+                    continue
+                self._apply(change)
+                yield change
+            if len(self.pending) in (0, len(queue)):
+                return
+            queue = self.pending
+
+    def note(self, change: Change, update_bytes: int) -> None:
+        """Count a change that `content` already holds."""
+        envelope, follows = change.envelope, dict(change.body.follows)
+        if envelope.is_checkpoint:
+            # A checkpoint only stands in for what it covers: later records follow those, and never the checkpoint.
+            new_heads = {writer: n for writer, n in follows.items() if n > self.version.get(writer, 0)}
+            behind = {writer: n - (follows.get(writer) == n) for writer, n in envelope.covers.items()}
+        else:
+            new_heads, behind = dict([envelope.position]), follows
+        self._heads = {writer: n for writer, n in self._heads.items() if n > behind.get(writer, 0)} | new_heads
+        for writer, counter in (*envelope.covers.items(), envelope.position):
+            self.version[writer] = max(counter, self.version.get(writer, 0))
+        self.time_ms = max(self.time_ms, change.body.time)
+        self.parts_of |= change.body.attached_parts(envelope)
+        self.applied.append(change)
+        self.size_bytes += update_bytes
+
+    def latest_author(self, other_than: bytes) -> bytes:
+        authors = (change.envelope.author for change in reversed(self.applied))
+        return next((author for author in authors if author != other_than), other_than)
+
+    def has_rival_of(self, version: Version) -> bool:
+        """Whether some record was written without knowledge of the last one that led to `version`."""
+        within = [change for change in self.applied if change.envelope.is_within(version)]
+        informed = {change.envelope.position for change in within[-1:]}
+        for change in self.applied:
+            envelope = change.envelope
+            if envelope.is_checkpoint or envelope.is_within(version):
+                continue
+            if informed.isdisjoint([*change.body.follows, (envelope.writer, envelope.counter - 1)]):
+                return True
+            informed.add(envelope.position)
+        return False
+
+    def _is_ready(self, change: Change) -> bool:
+        envelope = change.envelope
+        needs = (*change.body.follows, (envelope.writer, envelope.counter - 1))
+        return envelope.is_checkpoint or all(self.version.get(writer, 0) >= counter for writer, counter in needs)
+
+    def _apply(self, change: Change) -> None:
+        update = b""
+        try:
+            self.content.apply(update := self._update_of(change))
+        except (RecordError, BadUpdateError) as error:
+            self.fault = f"A change from device {change.envelope.author[:8].hex()} is malformed and left out: {error}."
+        self.note(change, len(update))
+
+
+def _causal_order(change: Change) -> tuple[bool, int, Position]:
+    """A record's time is above that of all it follows, so one pass in this order is enough for honest authors."""
+    return not change.envelope.is_checkpoint, change.body.time, change.envelope.position

@@ -1,0 +1,227 @@
+"""This device's copy of the soul: documents out of records, and records out of edits.
+
+An edit is recorded against the version that it was made from, never against a newer one. No position is used twice:
+the writer is new in each run, after any failure, and for an edit that has not seen the writer's latest record.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from hashlib import sha256
+
+from soulchain.errors import UserError
+from soulchain.replica.parts import Parts
+from soulchain.replica.replay import Change, PartLostError, Replay, Version
+from soulchain.store.database import Database
+from soulchain.store.records import RecordStore
+from soulchain.world import World
+from soulchain_crdt import Blob, Document, File, Stamp, is_blob
+from soulchain_protocol import bodies
+from soulchain_protocol.bodies import Attachment, Body
+from soulchain_protocol.errors import NewerFormatError, RecordError
+from soulchain_protocol.keys import Signer, SoulKeys
+from soulchain_protocol.records import WRITER_BYTES, Envelope, Record
+
+CACHED_DOCUMENTS_MAX = 256
+CACHED_BYTES_MAX = 16 << 20
+CACHED_DOCUMENTS_MIN = 4
+CLIENT_ID_BITS = 53
+HEAD_BYTES = 8192  # how much of a file tells whether it is a blob
+
+PartsByDigest = Mapping[bytes, tuple[bytes, ...]]
+
+
+class TooLargeError(UserError):
+    """One change is more than any peer would accept."""
+
+
+def device_id(device_key: bytes) -> str:
+    return device_key[:8].hex()
+
+
+class Replica:
+    def __init__(self, database: Database, store: RecordStore, keys: SoulKeys, device: Signer, world: World) -> None:
+        self.database = database
+        self.store = store
+        self.keys = keys
+        self.device = device
+        self.certificate = keys.certify(device.public_key)
+        self.parts = Parts(store, keys, world)
+        self.world = world
+        self.on_written: Callable[[Record], None] = lambda record: None
+        """Called with each record made here, once it is durable."""
+        self._writer = world.entropy(WRITER_BYTES)
+        self._cache: OrderedDict[bytes, Replay] = OrderedDict()
+        self._branch: Replay | None = None
+        database.on_rollback.append(self._start_afresh)
+        store.on_loss.append(lambda tag: self._start_afresh())
+
+    def open(self, path: str) -> Replay:
+        """The document as it is now. One without records is empty."""
+        tag = self.keys.tag(path)
+        return self.open_tag(tag) or self._remember(self.empty(path, tag))
+
+    def open_tag(self, tag: bytes) -> Replay | None:
+        """None if no record of the document can be read here."""
+        if replay := self._cache.get(tag):
+            self._cache.move_to_end(tag)
+            return replay
+        changes, fault = self._open_records(self.store.of_document(tag))
+        if not changes:
+            return None
+        replay = self.empty(changes[0].body.path, tag)
+        replay.fault = fault
+        try:
+            replay.feed(changes)
+        except PartLostError:
+            return self.open_tag(tag)  # now without the records that listed the part
+        return self._remember(replay)
+
+    def open_at(self, path: str, version: Version) -> Replay | None:
+        """The document as it once was, or None if the records for that are gone."""
+        for known in (current := self.open(path), self._branch):
+            if known and known.tag == current.tag and known.version == version:
+                return known
+        replay = self.empty(path, current.tag)
+        records = self.store.of_document(current.tag, with_covered=True)
+        with suppress(PartLostError):
+            replay.feed(self._open_records(each for each in records if each.envelope.is_within(version))[0])
+        self._branch = replay  # a program that keeps a replaced file open edits the same branch again and again
+        return replay if replay.version == version else None
+
+    def empty(self, path: str, tag: bytes) -> Replay:
+        client_id = int.from_bytes(self.world.entropy(8)) >> (64 - CLIENT_ID_BITS)
+        return Replay(path, tag, client_id, self._update_of)
+
+    def documents(self) -> Iterator[Replay]:
+        return (replay for tag in self.store.tags() if (replay := self.open_tag(tag)))
+
+    def take(self, records: Iterable[Record]) -> None:
+        """Follow the store, which has just added these records from a peer."""
+        by_tag: dict[bytes, list[Record]] = {}
+        for record in records:
+            if record.envelope.is_checkpoint:
+                self._cache.pop(record.envelope.tag, None)
+            by_tag.setdefault(record.envelope.tag, []).append(record)
+        for tag, added in by_tag.items():
+            if replay := self._cache.get(tag):
+                changes, fault = self._open_records(added)
+                replay.fault = fault or replay.fault
+                with suppress(PartLostError):  # which has emptied the cache
+                    replay.feed(changes)
+
+    def save(self, base: Replay, file: File | None, parts: PartsByDigest | None = None) -> bool:
+        """Record that `base` was edited into `file`, or deleted. Returns whether that changed anything."""
+        return self.edit(base, lambda stamp: base.document.save(file, stamp), parts)
+
+    def save_bytes(self, base: Replay, content: bytes, *, is_executable: bool) -> bool:
+        if not is_blob(len(content), content[:HEAD_BYTES]):
+            return self.save(base, File(content, is_executable))
+        blob = Blob(sha256(content).digest(), len(content))
+        parts = base.parts_of.get(blob.digest) or self.parts.put(content)
+        return self.save(base, File(blob, is_executable), {blob.digest: parts})
+
+    def put(self, path: str, changes: Mapping[str, str | None]) -> None:
+        """Set keys of a table."""
+        replay = self.open(path)
+        self.edit(replay, lambda stamp: replay.table.put(changes))
+
+    def edit(self, base: Replay, make: Callable[[Stamp], bytes | None], parts: PartsByDigest | None = None) -> bool:
+        """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
+        clock_ms = min(self.world.clock_ms(), bodies.TIME_MS_MAX)
+        time_ms = min(max(clock_ms, base.time_ms + 1), bodies.TIME_MS_MAX)
+        with self.database.transaction():
+            current = self.open(base.path)
+            if (update := make(Stamp(time_ms, device_id(self.device.public_key)))) is None:
+                return False
+            if len(update) > bodies.UPDATE_BYTES_MAX:
+                self._start_afresh()
+                raise TooLargeError(
+                    f"One change to {base.path} exceeds {bodies.UPDATE_BYTES_MAX} bytes. Split the file."
+                )
+            writer = self._writer
+            if base.version.get(writer) != current.version.get(writer):
+                writer = self.world.entropy(WRITER_BYTES)
+            envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
+            follows = tuple(head for head in base.heads if head[0] != writer)
+            body = Body(base.path, time_ms, follows, clock=None if clock_ms == time_ms else clock_ms)
+            change = self._write(envelope, body, update, parts or {})
+            base.note(change, len(update))
+            if current is not base:
+                current.feed([change])
+        return True
+
+    def checkpoint(self, covered: Replay) -> None:
+        """Replace all that `covered` has applied by one record that holds its state."""
+        state = covered.content.state()
+        if len(state) > bodies.UPDATE_BYTES_MAX:
+            return  # the records stay, which costs room and loses nothing
+        blobs = covered.content.blobs() if isinstance(covered.content, Document) else set()
+        digests = sorted(blob.digest for blob in blobs if blob.digest in covered.parts_of)
+        writer = self.world.entropy(WRITER_BYTES)
+        envelope = Envelope(covered.tag, self.device.public_key, writer, 1, covers=dict(covered.version))
+        with self.database.transaction():
+            body = Body(covered.path, covered.time_ms, covered.heads)
+            self._write(envelope, body, state, {digest: covered.parts_of[digest] for digest in digests})
+        self._cache.pop(covered.tag, None)
+
+    def stream(self, replay: Replay, content: bytes | Blob) -> Iterator[bytes]:
+        """A file's bytes, in pieces."""
+        if isinstance(content, bytes):
+            return iter([content])
+        if content.digest not in replay.parts_of:
+            raise RecordError("it names content that it does not hold")
+        return self.parts.get(replay.parts_of[content.digest])
+
+    def _write(self, envelope: Envelope, body: Body, update: bytes, attached: PartsByDigest) -> Change:
+        packed = bodies.compress(update)
+        update_parts = self.parts.put(packed) if len(packed) > bodies.INLINE_BYTES_MAX else ()
+        parts = update_parts + tuple(part for hashes in attached.values() for part in hashes)
+        envelope = Envelope(envelope.tag, envelope.author, envelope.writer, envelope.counter, parts, envelope.covers)
+        attachments = tuple(Attachment(digest, len(hashes)) for digest, hashes in attached.items())
+        inline = b"" if update_parts else packed
+        body = Body(body.path, body.time, body.follows, inline, len(update_parts), attachments, body.clock)
+        record = bodies.seal_record(envelope, body, self.keys, self.device, self.world.entropy)
+        if not self.store.add([record], [self.certificate]):
+            raise self.database.damaged("a new record's position is taken")
+        self.database.after_commit(partial(self.on_written, record))
+        return Change(record.id, envelope, body)
+
+    def _open_records(self, records: Iterable[Record]) -> tuple[list[Change], str]:
+        changes, fault = [], ""
+        for record in records:
+            try:
+                changes.append(Change(record.id, record.envelope, bodies.open_body(record, self.keys)))
+            except NewerFormatError:
+                fault = "Some changes come from a later release, and wait until you upgrade soulchain here."
+            except RecordError as error:
+                fault = f"A change from device {device_id(record.envelope.author)} cannot be read: {error}."
+        return changes, fault
+
+    def _update_of(self, change: Change) -> bytes:
+        parts = change.envelope.parts[: change.body.update_parts]
+        return bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
+
+    def _remember(self, replay: Replay) -> Replay:
+        cache = self._cache
+        cache[replay.tag] = replay
+        if len(cache) > CACHED_DOCUMENTS_MAX:
+            cache.popitem(last=False)
+        return replay
+
+    def trim_cache(self) -> None:
+        excess_bytes = sum(replay.size_bytes for replay in self._cache.values()) - CACHED_BYTES_MAX
+        while excess_bytes > 0 and len(self._cache) > CACHED_DOCUMENTS_MIN:
+            excess_bytes -= self._cache.popitem(last=False)[1].size_bytes
+
+    def after_failure(self, error: Exception) -> None:
+        """Any error but the disk's may have left a document in memory half changed."""
+        if not isinstance(error, OSError):
+            self._cache.clear()
+            self._branch = None
+
+    def _start_afresh(self) -> None:
+        self._cache.clear()
+        self._branch = None
+        self._writer = self.world.entropy(WRITER_BYTES)

@@ -1,0 +1,40 @@
+"""Folding old records into checkpoints, so that a document's history stays bounded.
+
+A checkpoint holds the state of exactly what it covers, so the records after it still replay one by one.
+"""
+
+from itertools import takewhile
+
+from soulchain.replica.replay import Replay
+from soulchain.replica.replica import Replica
+
+RETENTION_MS = 30 * 24 * 3600 * 1000
+RECORDS_MAX = 1000
+RECORDS_KEPT = 500
+
+
+def fold_if_long(replica: Replica, replay: Replay) -> None:
+    if len(replay.applied) > RECORDS_MAX:
+        fold(replica, replay, len(replay.applied) - RECORDS_KEPT)
+
+
+def aged_documents(replica: Replica) -> list[bytes]:
+    return replica.store.tags_with_history(replica.world.clock_ms() - RETENTION_MS)
+
+
+def fold_if_aged(replica: Replica, replay: Replay) -> None:
+    arrivals, limit_ms = replica.store.arrivals(replay.tag), replica.world.clock_ms() - RETENTION_MS
+    aged = takewhile(lambda each: each.envelope.is_checkpoint or arrivals.get(each.id, 0) < limit_ms, replay.applied)
+    fold(replica, replay, len(list(aged)))
+
+
+def fold(replica: Replica, replay: Replay, count: int) -> None:
+    """Replace the first `count` applied records by a checkpoint."""
+    oldest = replay.applied[:count]
+    # Folding checkpoints alone would have two devices answer each other's for ever. And a record that this release
+    # could not apply may be one that a later release can.
+    if len(oldest) < 2 or all(change.envelope.is_checkpoint for change in oldest) or replay.fault:
+        return
+    covered = replica.empty(replay.path, replay.tag)
+    covered.feed(oldest)
+    replica.checkpoint(covered)

@@ -1,0 +1,53 @@
+"""The soul's devices, as a table that syncs: their names, and where they can be reached."""
+
+from dataclasses import dataclass
+
+from soulchain.replica.replica import Replica, device_id
+from soulchain_protocol.keys import KEY_BYTES
+
+ROSTER = "/devices"
+NAME_LETTERS_MAX = 64
+
+
+@dataclass(frozen=True)
+class Member:
+    key: bytes
+    name: str
+    addresses: tuple[str, ...]
+
+
+class Roster:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._own_key = replica.device.public_key
+        self.tag = replica.keys.tag(ROSTER)
+
+    def members(self) -> list[Member]:
+        rows = self._replica.open(ROSTER).table.items()
+        found = []
+        for row, name in rows.items():
+            owner, _, field = row.partition(".")
+            if field == "name" and (key := _key_of(owner)):
+                found.append(Member(key, name[:NAME_LETTERS_MAX], tuple(rows.get(f"{owner}.addresses", "").split())))
+        return sorted(found, key=lambda member: (member.name, member.key))
+
+    @property
+    def has_own_name(self) -> bool:
+        return any(member.key == self._own_key for member in self.members())
+
+    def name_of(self, device: str) -> str:
+        """A device's name by its id, or the id where no name has arrived."""
+        return next((member.name for member in self.members() if device_id(member.key) == device), device)
+
+    def set_own_name(self, name: str) -> None:
+        self._replica.put(ROSTER, {f"{self._own_key.hex()}.name": name})
+
+    def set_own_addresses(self, addresses: list[str]) -> None:
+        self._replica.put(ROSTER, {f"{self._own_key.hex()}.addresses": " ".join(sorted(addresses))})
+
+
+def _key_of(text: str) -> bytes | None:
+    try:
+        return key if len(key := bytes.fromhex(text)) == KEY_BYTES else None
+    except ValueError:
+        return None

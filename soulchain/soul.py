@@ -1,0 +1,80 @@
+"""The public API. It behaves the same whether or not a node is running."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from soulchain.api.sync import SyncMethods
+from soulchain.node.control import Client
+from soulchain.node.home import Home
+
+if TYPE_CHECKING:
+    from soulchain.node.owner import Owner
+
+Location = str | os.PathLike[str]
+
+
+class Soul(SyncMethods):
+    """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
+
+    Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other
+    commands wait for that. It can be shared between threads.
+    """
+
+    @classmethod
+    def open(
+        cls, name: str | None = None, *, home: Location | None = None, progress: Callable[[int], None] | None = None
+    ) -> Self:
+        """`progress` is told how many files remain, while the folder is scanned."""
+        found = Home.find(name, home)
+        found.require_soul()
+        if isinstance(claimed := found.claim(), Client):
+            return cls(claimed)
+        from soulchain.node.owner import Owner  # a client of a running node is spared these imports
+
+        return cls._settled(Owner(found, claimed), progress)
+
+    @classmethod
+    def init(
+        cls,
+        folder: Location,
+        *,
+        name: str | None = None,
+        home: Location | None = None,
+        device: str | None = None,
+        passphrase: str | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Self:
+        """Found a soul on the folder's files, or on a starter seed if it has none."""
+        from soulchain.node import enrol
+
+        return cls._settled(enrol.found(Home.find(name, home), Path(folder), device, passphrase), progress)
+
+    @classmethod
+    def join(
+        cls,
+        token: str,
+        folder: Location | None = None,
+        *,
+        name: str | None = None,
+        home: Location | None = None,
+        device: str | None = None,
+        passphrase: str | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Self:
+        """Make this device a member of the soul with these 16 words. This needs no network."""
+        from soulchain.node import enrol
+
+        path = None if folder is None else Path(folder)
+        owner = enrol.join(Home.find(name, home), enrol.token_from(token, path), path, device, passphrase)
+        return cls._settled(owner, progress)
+
+    @classmethod
+    def _settled(cls, owner: "Owner", progress: Callable[[int], None] | None) -> Self:
+        try:
+            owner.settle(progress)
+        except BaseException:
+            owner.close()
+            raise
+        return cls(owner)

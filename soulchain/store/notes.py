@@ -1,0 +1,67 @@
+"""What a device remembers for itself and never syncs, such as which version each file came from.
+
+Notes name files, so they are sealed like records and found by keyed hash.
+"""
+
+import hmac
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from soulchain.store.database import Database
+from soulchain.world import World
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.keys import Seal, derive
+from soulchain_protocol.packing import pack, unpack
+
+T = TypeVar("T")
+
+
+class Notes:
+    def __init__(self, database: Database, secret: bytes, world: World) -> None:
+        self.database = database
+        self.world = world
+        self.seal = Seal(derive(secret, "notes"))
+        self.naming_key = derive(secret, "note names")
+
+
+class Shelf(Generic[T]):
+    """The notes of one type, by name."""
+
+    def __init__(self, notes: Notes, name: str, holds: type[T]) -> None:
+        self._notes = notes
+        self._database = notes.database
+        self._name = name
+        self._holds = holds
+
+    def __iter__(self) -> Iterator[T]:
+        rows = self._database.run("SELECT key, sealed FROM notes WHERE shelf = ? ORDER BY rowid", self._name)
+        return (self._open(key, sealed) for key, sealed in rows)
+
+    def get(self, name: str) -> T | None:
+        key = self._key(name)
+        sealed = self._database.one("SELECT sealed FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
+        return None if sealed is None else self._open(key, sealed)
+
+    def put(self, name: str, note: T) -> None:
+        key = self._key(name)
+        sealed = self._notes.seal.close(pack(note), key, self._notes.world.entropy)
+        with self._database.transaction():
+            upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
+            self._database.run(upsert, self._name, key, sealed)
+
+    def remove(self, name: str) -> None:
+        with self._database.transaction():
+            self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, self._key(name))
+
+    def clear(self) -> None:
+        with self._database.transaction():
+            self._database.run("DELETE FROM notes WHERE shelf = ?", self._name)
+
+    def _key(self, name: str) -> bytes:
+        return hmac.digest(self._notes.naming_key, f"{self._name}/{name}".encode(), "sha256")[:16]
+
+    def _open(self, key: bytes, sealed: bytes) -> T:
+        try:
+            return unpack(self._notes.seal.open(sealed, key), self._holds)
+        except (RecordError, ValueError, TypeError):
+            raise self._database.damaged(f"a note about {self._name} does not open") from None

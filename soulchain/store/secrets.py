@@ -1,0 +1,97 @@
+"""The token and this device's key: in the OS keyring, or in a file that only its owner can read.
+
+The file always exists, and says where they are. With a passphrase, either place holds them sealed under scrypt.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from hashlib import scrypt
+from pathlib import Path
+
+from soulchain.errors import UserError
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.keys import KEY_BYTES, Seal
+from soulchain_protocol.token import Token
+
+FORMAT = 1
+KEYRING_SERVICE = "soulchain"
+SCRYPT_COST = 1 << 17
+
+_JOIN_AGAIN = 'Run "soulchain join" with the 16 words to store it again.'
+
+
+@dataclass(frozen=True)
+class Secrets:
+    token: Token
+    device_seed: bytes = field(repr=False)
+
+
+def save_secrets(path: Path, secrets: Secrets, passphrase: str | None = None) -> None:
+    held = json.dumps({"token": secrets.token.secret.hex(), "device": secrets.device_seed.hex()})
+    contents: dict[str, object] = {"format": FORMAT}
+    if passphrase:
+        salt = os.urandom(16)
+        contents["salt"] = salt.hex()
+        held = _stretch(passphrase, salt).close(held.encode(), b"", os.urandom).hex()
+    account = os.urandom(8).hex()
+    contents |= {"keyring": account} if _put_in_keyring(account, held) else {"secrets": held}
+    staged = path.with_suffix(".new")
+    with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        json.dump(contents, file)
+        file.flush()
+        os.fsync(file.fileno())
+    staged.replace(path)
+
+
+def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
+    try:
+        contents = json.loads(path.read_text())
+        if contents["format"] > FORMAT:
+            raise UserError(f"{path} has format {contents['format']}, from a later release. Upgrade soulchain.")
+        held = _get_from_keyring(contents["keyring"]) if "keyring" in contents else contents["secrets"]
+        if "salt" in contents:
+            held = _stretch(ask_passphrase(), bytes.fromhex(contents["salt"])).open(bytes.fromhex(held), b"")
+        fields = json.loads(held)
+        if len(device_seed := bytes.fromhex(fields["device"])) != KEY_BYTES:
+            raise ValueError("the device key is cut short")
+        return Secrets(Token(bytes.fromhex(fields["token"])), device_seed)
+    except RecordError:
+        raise UserError("That is not this device's passphrase. Try again.") from None
+    except OSError as error:
+        raise SecretsLostError(f"Cannot read the token from {path}: {error.strerror}. {_JOIN_AGAIN}") from None
+    except (ValueError, KeyError, TypeError):
+        raise SecretsLostError(f"The token in {path} is damaged. {_JOIN_AGAIN}") from None
+
+
+class SecretsLostError(UserError):
+    """The store is there but its token is not. The words can put it back."""
+
+
+def _stretch(passphrase: str, salt: bytes) -> Seal:
+    return Seal(scrypt(passphrase.encode(), salt=salt, n=SCRYPT_COST, r=8, p=1, maxmem=256 << 20, dklen=KEY_BYTES))
+
+
+def _put_in_keyring(account: str, held: str) -> bool:
+    if os.environ.get("SOULCHAIN_KEYSTORE") == "file":
+        return False
+    import keyring  # slow to import, and often not needed
+
+    try:
+        keyring.set_password(KEYRING_SERVICE, account, held)
+        return keyring.get_password(KEYRING_SERVICE, account) == held  # some backends accept and keep nothing
+    except keyring.errors.KeyringError:
+        return False
+
+
+def _get_from_keyring(account: str) -> str:
+    import keyring
+
+    try:
+        held = keyring.get_password(KEYRING_SERVICE, account)
+    except keyring.errors.KeyringError:
+        held = None
+    if held is None:
+        raise SecretsLostError(f"The system keyring does not give the token. Unlock it, or else: {_JOIN_AGAIN}")
+    return held
