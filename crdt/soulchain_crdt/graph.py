@@ -1,0 +1,114 @@
+"""The graph kind: the MCP memory server's file, as add-wins sets of entities, observations and relations.
+
+Each line is a slot, and each observation a slot inside its entity. A merge only joins whole lines, and whole strings
+inside an entity's list, so it loads wherever the merged files did. A line that is not understood is kept as it is.
+"""
+
+import json
+import re
+from typing import Any
+
+from soulchain_crdt.tree import Form, Piece, TreeKind, digest
+
+_SPACE = " \t\r\n"
+_LINE = re.compile(r"\n[ \t\r\n]*+[^\n]+")  # with the blank lines above it
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_OBSERVATION = re.compile(rf"[ \t\r]*+{_STRING}[ \t\r]*+")
+_MEMBER = re.compile(rf"[ \t\r]*+[{{,][ \t\r]*+({_STRING})[ \t\r]*+:[ \t\r]*+")
+_RELATION_FIELDS = ("from", "to", "relationType")
+
+
+class GraphKind(TreeKind):
+    def parse(self, text: str) -> Piece:
+        source = "\n" + text
+        end = len(source.rstrip(_SPACE))
+        return Piece("", Form.PLAIN, "", source, "", "", source[end:], _LINE.findall(source, 0, end), _parse_line)
+
+    def unwrap(self, source: str) -> str:
+        return source.removeprefix("\n")
+
+    def where(self, steps: list[tuple[int, str]]) -> str:
+        above = self._tree.root.versions[0].children[: steps[0][0] + 1]
+        number = sum(slot.before.count("\n") for slot in above)
+        return f"line {number}"
+
+    def looks_cut_short(self, text: str) -> bool:
+        last = text[text.rfind("\n") + 1 :]
+        return last.lstrip().startswith("{") and _read(last) is None
+
+    def caveat(self) -> str | None:
+        """Names the first line that the memory server would refuse to load."""
+        root = self._tree.root
+        lines = root.versions[0].children if root.versions else ()
+        broken = [n for n, slot in enumerate(lines) if slot.versions[0].row.form is Form.REMARK]
+        if not broken:
+            return None
+        others = f" ({len(broken)} such lines in all)" if len(broken) > 1 else ""
+        return f"{self.where([(broken[0], '')])} is not a JSON object{others}"
+
+
+def _number(digits: str) -> tuple[str, str]:
+    return "number", digits  # neither rounded nor limited in length
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_int=_number, parse_float=_number, parse_constant=_refuse)
+_canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
+
+
+def _read(line: str) -> dict[str, Any] | None:
+    try:
+        fields = _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+def _trim(source: str) -> tuple[str, str, str]:
+    body = source.lstrip(_SPACE)
+    text = body.rstrip(_SPACE)
+    return source[: len(source) - len(body)], text, body[len(text) :]
+
+
+def _parse_line(source: str) -> Piece:
+    before, line, close = _trim(source)
+    try:
+        if (fields := _read(line)) is not None:
+            return _parse_fields(fields, before, line, close)
+    except RecursionError:
+        pass  # nested so deep that it could be read but not written
+    return Piece.leaf("broken " + line, "", before, line, close, Form.REMARK)
+
+
+def _parse_fields(fields: dict[str, Any], before: str, line: str, close: str) -> Piece:
+    if fields.get("type") == "relation":
+        key = "relation " + _canonical([fields.get(name) for name in _RELATION_FIELDS])
+        return Piece.leaf(key, digest(_canonical(fields)), before, line, close)
+    if fields.get("type") != "entity" or not isinstance(fields.get("name"), str):
+        return Piece.leaf("other " + _canonical(fields), "", before, line, close)
+    key, observations = "entity " + fields["name"], fields.get("observations")
+    if not isinstance(observations, list) or not set(map(type, observations)) <= {str}:
+        return Piece.leaf(key, digest(_canonical(fields)), before, line, close)
+    start, end = _find_observations(line)
+    sense = digest(_canonical(fields | {"observations": None}))
+    items = _OBSERVATION.findall(line, start, end)
+    source = before + line + close
+    return Piece(key, Form.ARRAY, sense, source, before, line[:start], line[end:] + close, items, _parse_observation)
+
+
+def _find_observations(line: str) -> tuple[int, int]:
+    """Where the items of a valid entity's list start and end. Of repeated fields the last counts, as in JavaScript."""
+    start = end = offset = 0
+    while member := _MEMBER.match(line, offset):
+        offset = _DECODER.raw_decode(line, member.end())[1]
+        if json.loads(member[1]) == "observations":
+            start, end = member.end() + 1, offset - 1
+    return start, start + len(line[start:end].rstrip(_SPACE))
+
+
+def _parse_observation(source: str) -> Piece:
+    before, text, close = _trim(source)
+    return Piece.leaf(json.loads(text) if "\\" in text else text[1:-1], "", before, text, close)

@@ -1,0 +1,53 @@
+"""The change that removes text which nothing shows: what concurrent changes left in styles, spares and lost values."""
+
+from soulchain_crdt.kind import Change
+from soulchain_crdt.tree.draft import Draft
+from soulchain_crdt.tree.rows import Role, Row
+from soulchain_crdt.tree.view import Slot
+from soulchain_crdt.values import Stamp
+
+
+def purge(root: Slot, stamp: Stamp) -> Change:
+    draft = _Purge(stamp)
+    draft.sweep(root)
+    return draft.change
+
+
+class _Purge(Draft):
+    def sweep(self, slot: Slot) -> None:
+        if not slot.versions:
+            self.drop(slot)
+            return
+        forms = {version.row.form for version in slot.versions}
+        for form, group in slot.groups.items():
+            for child in group.values():
+                (self.sweep if form in forms else self.drop)(child)
+        if len(slot.rows) > 1:
+            self._sweep_rows(slot)
+
+    def _sweep_rows(self, slot: Slot) -> None:
+        shown = slot.versions[0].row
+        held = {version.row.form: version for version in reversed(slot.versions) if version.row.role is Role.VALUE}
+        forms = {version.row.form for version in slot.versions}
+        spares = [row for row in slot.rows.values() if row.role is Role.SPARE]
+        for form, version in held.items():
+            text = version.spell()
+            own = [row for row in spares if row.form is form]
+            if any(row.sense != version.row.sense or row.whole not in ("", text) for row in own):
+                # Its writer's edit still needs a spare, should a deletion be under way.
+                row = self.shown_row(slot) if version.row is shown else version.row
+                self.renew_spare(slot, row, text if any(row.whole for row in own) else "")
+        lost = [line for line, row in slot.rows.items() if _is_lost(row, shown, row.form in forms)]
+        self.change.removed += lost
+        if lost or any(row.role is Role.STYLE and not _agree(row, shown) for row in slot.rows.values()):
+            self.restyle(slot, self.shown_row(slot))
+
+
+def _is_lost(row: Row, shown: Row, form_has_a_version: bool) -> bool:
+    if row.role is Role.SPARE:
+        return not form_has_a_version
+    return row.role is Role.VALUE and row.quiet and not _agree(row, shown)
+
+
+def _agree(row: Row, other: Row) -> bool:
+    return (row.form, row.sense) == (other.form, other.sense)

@@ -1,0 +1,76 @@
+"""One row of a tree, as a JSON array (crdt/STRUCTURED.md, "Rows"). All of this is format."""
+
+import re
+from enum import StrEnum
+from typing import Annotated
+
+import msgspec
+
+from soulchain_crdt.kind import STAMP_PATTERN
+
+NESTING_MAX = 100  # of the text that parsers accept
+DEPTH_MAX = NESTING_MAX + 3  # of slots, which adds the root, a block and a leaf
+_INTEGER_MAX = 2**53 - 1  # what JavaScript counts exactly
+
+Position = tuple[Annotated[int, msgspec.Meta(ge=-_INTEGER_MAX, le=_INTEGER_MAX)], ...]
+Tallies = dict[str, Annotated[int, msgspec.Meta(ge=0, le=_INTEGER_MAX)]]
+
+
+class Role(StrEnum):
+    VALUE = "v"  # what a save put into the slot
+    SPARE = "s"  # a container's frame, in case the container is deleted while something is written inside it
+    OFFER = "o"  # what a copy of unknown ancestry held instead
+    STYLE = "y"  # another spelling or place, which neither keeps a slot alive nor rivals an edit
+
+
+class Form(StrEnum):
+    """How a slot's children are joined, or for a leaf how its parent treats it."""
+
+    OBJECT = "{"
+    ARRAY = "["
+    FACETS = "|"
+    FIELDS = "~"
+    PLAIN = ":"
+    LEAF = "="
+    REMARK = "#"  # takes no comma
+
+
+class Row(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    role: Role
+    parent: str  # the id and form of each ancestor, from the root down
+    id: str
+    form: Form
+    sense: str  # equal for all spellings of one value; "+N" for a counter that started at N
+    stamp: str
+    position: Position
+    before: str
+    text: str
+    close: str = ""
+    rank: float = 0  # decides between rivals before the stamp does
+    quiet: bool = False  # losing is no conflict
+    tallies: Tallies | None = None  # what each device has added to a counter
+    whole: str = ""  # a spare's complete text, to show in place of the surviving children
+    was: tuple[Position, ...] = ()  # the positions that a style replaces
+
+
+STEP = re.compile(r"([\w-]*)([{\[|~:])/", re.ASCII)
+COUNTER = re.compile(r"\+[0-9]{1,15}")
+_ADDRESS = re.compile(rf"(?:{STEP.pattern}){{0,{DEPTH_MAX}}} [\w-]* {STAMP_PATTERN}", re.ASCII)
+_decode = msgspec.json.Decoder(Row).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def read_row(line: str) -> Row | None:
+    try:
+        row = _decode(line)
+    except msgspec.DecodeError:
+        return None
+    return row if _ADDRESS.fullmatch(f"{row.parent} {row.id} {row.stamp}") else None
+
+
+def write_row(row: Row) -> str:
+    return _encode(row).decode()
+
+
+def path_below(parent: str, slot_id: str, form: Form) -> str:
+    return f"{parent}{slot_id}{form}/"
