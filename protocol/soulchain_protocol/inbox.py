@@ -1,4 +1,4 @@
-"""The receiving half of a session.
+"""The receiving half of a session (SPEC.md, "Transfer").
 
 Nothing is kept before it is verified, a record is stored only after all of its parts, and only what is durable counts
 as taken.
@@ -13,7 +13,9 @@ from soulchain_protocol.messages import Chunk, Fetch, Gone, Offer, Records, Want
 from soulchain_protocol.records import PART_BYTES_MAX, Record, part_hash
 
 FETCHES_AT_ONCE = 4
+WAITING_RECORDS_MAX = 1024
 WAITING_BYTES_MAX = 8 << 20
+CERTIFICATES_MAX = 1 << 14
 UNFINISHED_PARTS_MAX = 16
 
 UnfinishedParts = dict[bytes, bytes]
@@ -35,6 +37,7 @@ class Inbox:
         self._complete: list[Record] = []
         self._waiting: dict[bytes, _Waiting] = {}
         self._fetching: dict[bytes, bytearray] = {}
+        self._resumed: set[bytes] = set()
         self._seen = 0
         self.taken = 0
 
@@ -53,6 +56,8 @@ class Inbox:
             if (device_key := self._access.certified_device(certificate)) is None:
                 raise PeerError("it sent a certificate that this soul did not issue")
             self._certificates[device_key] = certificate
+            if len(self._certificates) > CERTIFICATES_MAX:
+                raise PeerError(f"it sent more than {CERTIFICATES_MAX} certificates")
         try:
             records = [Record.parse(data) for data in message.records]
             for record in records:
@@ -69,10 +74,13 @@ class Inbox:
         if not chunk.is_last and len(sealed) < PART_BYTES_MAX:
             return
         del self._fetching[chunk.part]
-        if len(sealed) > PART_BYTES_MAX or part_hash(bytes(sealed)) != chunk.part:
+        if len(sealed) <= PART_BYTES_MAX and part_hash(bytes(sealed)) == chunk.part:
+            self._archive.add_part(chunk.part, bytes(sealed))
+            self._tick_off(chunk.part)
+        elif chunk.part not in self._resumed:
             raise PeerError("it sent a part that does not match its hash")
-        self._archive.add_part(chunk.part, bytes(sealed))
-        self._tick_off(chunk.part)
+        # The beginning of a resumed part may be another peer's fault, so that one is simply fetched again, whole.
+        self._resumed.discard(chunk.part)
 
     def take_gone(self, gone: Gone) -> None:
         """The peer has replaced the records that list this part by a checkpoint, which it will send."""
@@ -91,8 +99,10 @@ class Inbox:
                 if self._archive.has_part(part):  # another connection brought it
                     self._tick_off(part)
                     continue
-                self._fetching[part] = bytearray(self._unfinished.pop(part, b""))
-                fetches.append(Fetch(part, len(self._fetching[part])))
+                if begun := self._unfinished.pop(part, b""):
+                    self._resumed.add(part)
+                self._fetching[part] = bytearray(begun)
+                fetches.append(Fetch(part, len(begun)))
         return fetches
 
     def commit(self) -> list[Record]:
@@ -117,6 +127,8 @@ class Inbox:
             self._complete.append(record)
             return
         self._waiting[record.id] = _Waiting(record, missing)
+        if len(self._waiting) > WAITING_RECORDS_MAX:
+            raise PeerError(f"more than {WAITING_RECORDS_MAX} of its records wait for their parts")
         if sum(len(each.record.data) for each in self._waiting.values()) > WAITING_BYTES_MAX:
             raise PeerError(f"more than {WAITING_BYTES_MAX} bytes of its records wait for their parts")
 

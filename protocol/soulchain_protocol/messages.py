@@ -15,8 +15,9 @@ FAN_OUT = 16
 FINGERPRINT_BYTES = 16
 RUN_BYTES = 16
 IDS_MAX = 4096
+COUNT_MAX = 2**53 - 1  # what JavaScript counts exactly
 
-Count = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=0, le=COUNT_MAX)]
 Hash = Annotated[bytes, Meta(min_length=32, max_length=32)]
 Ids = Annotated[list[Hash], Meta(max_length=IDS_MAX)]
 Prefix = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,63}\Z")]

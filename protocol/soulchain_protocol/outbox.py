@@ -1,10 +1,11 @@
-"""The sending half of a session: what the peer still lacks, and in which order it goes.
+"""The sending half of a session: what the peer still lacks, and in which order it goes (SPEC.md, "Transfer").
 
 Only a small window is ever unacknowledged, so a fresh edit never waits behind a large transfer.
 """
 
 from collections import OrderedDict, deque
 from collections.abc import Collection, Iterable
+from heapq import nlargest
 
 from soulchain_protocol.archive import Archive
 from soulchain_protocol.errors import PeerError
@@ -16,6 +17,7 @@ CHUNK_BYTES = 40 << 10
 OFFER_IDS = 1024
 URGENT_RECORDS_MAX = 16
 PEER_WAITING_MAX = 64
+PEER_WAITING_BYTES_MAX = 4 << 20
 FETCHES_MAX = 8
 
 Queue = OrderedDict[bytes, None]
@@ -30,6 +32,7 @@ class Outbox:
         self._taken = 0
         self._last_batch_with_parts = 0
         self._peer_waiting = 0
+        self._waiting_sizes: list[int] = []  # it does not say which records wait, so we assume the largest
         self._fetches: deque[Fetch] = deque()
         self._unsent_of_part: memoryview | None = None
 
@@ -59,6 +62,8 @@ class Outbox:
         for _ in range(progress.taken - self._taken):
             self._unacknowledged.popleft()
         self._taken, self._peer_waiting = progress.taken, progress.waiting
+        if self._taken >= self._last_batch_with_parts:
+            self._waiting_sizes = nlargest(progress.waiting, self._waiting_sizes)
 
     def fetch(self, request: Fetch) -> None:
         if len(self._fetches) >= FETCHES_MAX:
@@ -76,12 +81,20 @@ class Outbox:
                 return Offer(ids)
             if self._backlog:
                 return self._records(self._backlog)
-        # The peer holds a record in memory until it has the parts, so these go one batch at a time.
-        is_peer_ready = self._taken >= self._last_batch_with_parts and self._peer_waiting < PEER_WAITING_MAX
-        if self._with_parts and not self._backlog and is_peer_ready:
+        if self._with_parts and not self._backlog and self._can_peer_hold_more():
             self._last_batch_with_parts = self._taken + len(self._unacknowledged) + 1
-            return self._records(self._with_parts)
+            batch = self._records(self._with_parts)
+            self._waiting_sizes += map(len, batch.records)
+            return batch
         return self._chunk() if self._fetches else None
+
+    def _can_peer_hold_more(self) -> bool:
+        """The peer holds a record in memory until it has the parts, so these go one batch at a time."""
+        return (
+            self._taken >= self._last_batch_with_parts
+            and self._peer_waiting < PEER_WAITING_MAX
+            and sum(self._waiting_sizes) < PEER_WAITING_BYTES_MAX
+        )
 
     def _records(self, queue: Queue) -> Records:
         certificates, records, size = [], [], 0

@@ -15,7 +15,6 @@ from soulchain_protocol.messages import FAN_OUT, FINGERPRINT_BYTES, Listing, Rec
 
 LISTING_IDS_MAX = 32
 TURN_BYTES = 32 << 10
-OPEN_RANGES_MAX = 1 << 18
 
 _ID_BITS = 256
 
@@ -86,19 +85,24 @@ class Turn:
 class Reconciler:
     def __init__(self, ids: IdSet) -> None:
         self._ids = ids
+        self._open_to_peer = {""}  # the ranges that it may still describe
         self._differing: list[str] = []
         self._was_silent = False
         self.is_done = False
 
     def begin(self) -> Reconcile:
-        return Reconcile([self._ids.snapshot().describe("")])
+        self._open_to_peer.clear()
+        return Reconcile([self._describe(self._ids.snapshot(), "")])
 
     def take(self, theirs: Reconcile) -> Turn:
         if self.is_done:
             raise PeerError("it went on reconciling after the end")
-        _check_disjoint(theirs)
         ours, they_lack, we_lack = self._ids.snapshot(), set[bytes](), list[bytes]()
         for described in theirs.ranges:
+            # So the size of our own set bounds the work and the memory, whatever the peer says.
+            if described.prefix not in self._open_to_peer:
+                raise PeerError("it described a range twice, or one that is not inside a split")
+            self._open_to_peer.remove(described.prefix)
             if isinstance(described, Listing):
                 they_lack |= set(ours.ids(described.prefix)).difference(described.ids)
                 we_lack += [record_id for record_id in described.ids if record_id not in self._ids]
@@ -106,11 +110,11 @@ class Reconciler:
             for n, inner in enumerate(_inside(described.prefix)):
                 if not described.fingerprints.startswith(ours.fingerprint(inner), n * FINGERPRINT_BYTES):
                     self._differing.append(inner)
-        if len(self._differing) > OPEN_RANGES_MAX:
-            raise PeerError(f"it opened more than {OPEN_RANGES_MAX} ranges")
         answer = self._answer(ours)
         # Two empty turns in a row end it, and both sides see both of them.
         self.is_done = not theirs.ranges and not answer.ranges
+        if self.is_done:
+            self._open_to_peer.clear()
         is_last = self.is_done and self._was_silent
         self._was_silent = not answer.ranges
         return Turn(they_lack, we_lack, None if is_last else answer)
@@ -119,17 +123,15 @@ class Reconciler:
         """Deepest ranges first, so that records flow early and even a short-lived connection makes progress."""
         ranges, size = list[Split | Listing](), 0
         while self._differing and size < TURN_BYTES:
-            ranges.append(described := ours.describe(self._differing.pop()))
+            ranges.append(described := self._describe(ours, self._differing.pop()))
             size += 16 + (32 * len(described.ids) if isinstance(described, Listing) else len(described.fingerprints))
         return Reconcile(ranges)
+
+    def _describe(self, ours: Ranges, prefix: str) -> Split | Listing:
+        if isinstance(described := ours.describe(prefix), Split):
+            self._open_to_peer.update(_inside(prefix))
+        return described
 
 
 def _inside(prefix: str) -> list[str]:
     return [f"{prefix}{digit:x}" for digit in range(FAN_OUT)]
-
-
-def _check_disjoint(turn: Reconcile) -> None:
-    """Overlapping ranges would let one small message cost many passes over the whole set."""
-    prefixes = sorted(described.prefix for described in turn.ranges)
-    if any(map(str.startswith, prefixes[1:], prefixes)):
-        raise PeerError("it sent ranges that overlap")

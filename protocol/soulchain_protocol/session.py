@@ -3,12 +3,14 @@
     AWAITING_HANDSHAKE -> AWAITING_HELLO -> OPEN
 
 Both sides follow the same rules, except that the initiator takes the first turn of each exchange. No record or id is
-sent before the peer's hello has been checked. Any `PeerError` ends the session for good.
+sent before the peer's hello has been checked. After any `PeerError` the caller must `close` it.
 """
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
+
+from msgspec.structs import replace
 
 from soulchain_protocol.archive import Archive
 from soulchain_protocol.channel import Channel
@@ -83,7 +85,7 @@ class Session:
         self._inbox = Inbox(host.archive, host.access, host.unfinished)
         self._outbox = Outbox(host.archive)
         self._told = self._heard = Progress(taken=0, waiting=0, owed=0, is_reconciled=False)
-        self._began_s = self._heard_s = now_s
+        self._began_s = self._heard_s = self._ponged_s = now_s
         self._is_pinging = False
 
     @property
@@ -123,6 +125,9 @@ class Session:
                 self._take_hello(message)
             if self._channel.unsent_bytes > UNSENT_BYTES_MAX:
                 raise PeerError("it keeps asking, and does not read the answers")
+        # On a slow link the peer's ping waits behind the data that we are reading, so answer it in advance.
+        if self.state is State.OPEN and now_s >= self._ponged_s + PING_AFTER_S:
+            self._pong()
         for fetch in self._inbox.next_fetches():
             self._send(fetch)
         return self._inbox.commit()
@@ -195,6 +200,8 @@ class Session:
                 self._outbox.withdraw(message.ids)
                 if (want := self._inbox.take_offer(message)).ids:
                     self._send(want)
+                    # Its next progress will say as much, but we are not synced until then either.
+                    self._heard = replace(self._heard, owed=max(self._heard.owed, len(want.ids)))
             case Want():
                 self._outbox.push(message.ids)
             case Records():
@@ -209,9 +216,13 @@ class Session:
             case Gone():
                 self._inbox.take_gone(message)
             case Ping():
-                self._send(Pong())
+                self._pong()
             case Hello():
                 raise PeerError("it said hello twice")
+
+    def _pong(self) -> None:
+        self._ponged_s = self._heard_s
+        self._send(Pong())
 
     def _claim(self, *, by_initiator: bool) -> bytes:
         # The role is signed too, so that a proof cannot be reflected back at its maker.
