@@ -1,0 +1,11 @@
+"""Many devices in one process, on virtual time, with no socket or file (docs/simulator.md).
+
+Each device runs the engine that a real node runs. Only its clocks, chance, disk and network are simulated.
+"""
+
+from soulchain.testing.device import Backup, SimulatedDevice
+from soulchain.testing.folder import FileSystem, Folder, OpenFile
+from soulchain.testing.links import Link
+from soulchain.testing.simulation import NotSettledError, Simulation
+
+__all__ = ["Backup", "FileSystem", "Folder", "Link", "NotSettledError", "OpenFile", "SimulatedDevice", "Simulation"]

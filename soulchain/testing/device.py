@@ -1,0 +1,182 @@
+"""A simulated device: a folder, a store and a clock that last, and a node that can stop at any step."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from random import Random
+from typing import Any, cast
+
+from soulchain.errors import UserError
+from soulchain.events import Event
+from soulchain.folder import marker
+from soulchain.folder.paths import MARKER, is_under
+from soulchain.soul import Soul
+from soulchain.store.secrets import Secrets
+from soulchain.testing.folder import FileSystem, Folder
+from soulchain.testing.process import Process
+from soulchain.testing.store import MemoryStore
+from soulchain.testing.timeline import Timeline
+from soulchain.world import World
+
+EPOCH_NS = 1_772_442_000_123_000_000  # 2 March 2026, 09:00 UTC
+
+
+@dataclass(frozen=True, repr=False)
+class Backup:
+    """All that is on a device at one moment, its key included."""
+
+    secrets: Secrets
+    store: bytes
+    files: dict[str, bytes]
+
+
+@dataclass(eq=False)
+class _Interruption:
+    action: Callable[[], object]
+    steps_left: int
+    among: Collection[str] | None
+
+
+class SimulatedDevice:
+    """Made by `Simulation.add`."""
+
+    def __init__(self, name: str, secrets: Secrets, system: FileSystem, timeline: Timeline, chance: Random) -> None:
+        self.name = name
+        self.clock_offset_s = 0.0
+        """How far its clock is ahead."""
+        self.is_watching = True
+        """While it is not, the node learns of a save only when it scans."""
+        self.events: list[Event] = []
+        self.folder = Folder(system, self._clock_ns)
+        self.store = MemoryStore(name)
+        self.process: Process | None = None
+        self.on_start: list[Callable[[], None]] = []
+        self._secrets = secrets
+        self._timeline = timeline
+        self._chance = chance
+        self._interruptions: list[_Interruption] = []
+        self.folder.volume.on_change.append(self._watch)
+
+    def __repr__(self) -> str:
+        return f"<device {self.name}>"
+
+    @property
+    def soul(self) -> Soul:
+        """The API, as a program on this device has it while the node runs."""
+        return Soul(cast(Any, _Backend(self)))
+
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None
+
+    def start(self) -> None:
+        if self.process:
+            return
+        self._timeline.note(self.name, "starts")
+        world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
+        process = Process(self._timeline, world, self._secrets, self.store, self.folder, self._step, self._record)
+        self.process = process
+        process.run(lambda: process.engine.mirror_to(process.disk))
+        for tell in self.on_start:
+            tell()
+
+    def stop(self) -> None:
+        """Stop the node cleanly."""
+        if process := self.process:
+            process.run(process.engine.close)
+            self._end("stops", has_power=True)
+
+    def crash(self) -> None:
+        """Kill the node. What it has handed to the system stays."""
+        self._end("crashes", has_power=True)
+
+    def lose_power(self) -> None:
+        """Kill the node, lose some of what is not flushed, and tell no peer."""
+        self._end("goes down", has_power=False)
+        self._timeline.note(self.name, "loses power")
+        self.store.lose_power(self._chance)
+        self.folder.volume.lose_power(self._chance)
+
+    def interrupt(self, action: Callable[[], object], *, after: int = 0, among: Collection[str] | None = None) -> None:
+        """Let `after` steps of the node pass, and call `action` before the next. It may crash it, or use the folder.
+
+        A step is a method of `folder.disk.Disk`, or "commit" or "committed". `among` names those that count.
+        """
+        self._interruptions.append(_Interruption(action, after, among))
+
+    def cancel_interruptions(self) -> None:
+        self._interruptions.clear()
+
+    def backup(self) -> Backup:
+        files = {name: inode.content for name, inode in self.folder.volume.inodes.items()}
+        return Backup(self._secrets, self.store.image(), files)
+
+    def restore(self, backup: Backup) -> None:
+        """Put back the store and the folder, as new files with new times, and start."""
+        self.lose_power()
+        self._timeline.note(self.name, "is restored from a backup")
+        self._secrets = backup.secrets
+        self.store.load(backup.store)
+        for name in list(self.folder.volume.inodes):
+            self.folder.delete(name)
+        for name, content in backup.files.items():
+            self.folder.write(name, content)
+        self.start()
+
+    def enrol(self, phase: marker.Phase | None) -> None:
+        """Do what `init` or `join` does. Without a phase the device is headless."""
+        self.start()
+        assert self.process, "nothing can interrupt a device that is still being made"
+        engine, disk = self.process.engine, self.process.disk
+        engine.roster.set_own_name(self.name)
+        if phase:
+            marker.attach(engine.notes, engine.replica.keys.access, disk, f"/{self.name}".encode(), phase)
+        self.process.run(lambda: engine.mirror_to(disk))
+
+    def _end(self, how: str, *, has_power: bool) -> None:
+        if process := self.process:
+            self._timeline.note(self.name, how)
+            self.process = None
+            process.end(has_power=has_power)
+            self.store.connection.rollback()
+
+    def _step(self, operation: str) -> None:
+        for interruption in self._interruptions[:]:
+            if interruption in self._interruptions and (interruption.among is None or operation in interruption.among):
+                interruption.steps_left -= 1
+                if interruption.steps_left < 0:
+                    self._interruptions.remove(interruption)
+                    self._timeline.note(self.name, f'is interrupted at "{operation}"')
+                    interruption.action()
+
+    def _watch(self, path: str) -> None:
+        if self.process and self.is_watching and not is_under(path, MARKER):
+            self.process.hint(path)
+
+    def _record(self, event: Event) -> None:
+        self.events.append(event)
+        self._timeline.note(self.name, " ".join(filter(None, [f"[{event.kind}]", event.path, event.detail])))
+
+    def _clock_ns(self) -> int:
+        return max(0, EPOCH_NS + round(self._timeline.now_s * 1e9) + round(self.clock_offset_s * 1e9))
+
+
+class _Backend:
+    """Stands in for the control socket."""
+
+    def __init__(self, device: SimulatedDevice) -> None:
+        self._device = device
+
+    def call(self, operation: str, arguments: dict[str, object]) -> object:
+        if (process := self._device.process) is None:
+            raise UserError(f"The node of {self._device.name} is not running. Start it first.")
+        answers: list[object] = []
+        try:
+            process.run(lambda: answers.append(process.operations.call(operation, arguments)))
+        finally:
+            process.run(lambda: None)  # a call that failed may have left work too
+        if not answers:
+            raise UserError("The node stopped before it answered. Try again.")
+        return answers[0]
+
+    def close(self) -> None:
+        """There is no socket to close."""
