@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from simulations.fuzz import TARGETS
+from simulations.fuzz.targets import TARGETS
 
 splices = st.lists(st.tuples(st.integers(0, 4096), st.integers(0, 4), st.binary(max_size=4)), max_size=3)
 

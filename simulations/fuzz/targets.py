@@ -1,16 +1,7 @@
-"""Fuzz targets for our own parsers. Each takes any bytes, and raises only if the parser is at fault.
+"""Each target takes any bytes, and raises only if the parser is at fault."""
 
-    pip install atheris
-    python -m simulations.fuzz TARGET -max_total_time=60
-
-Further arguments go to libFuzzer. tests/protocol/test_fuzz.py runs the same targets briefly, from a fixed seed.
-"""
-
-import importlib
 import json
 import sqlite3
-import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,7 +25,6 @@ from soulchain_protocol.token import Token
 
 CUT = b"\n%%\n"
 """Divides one input into several messages, or several versions of a file."""
-INPUT_BYTES_MAX = 4096
 NOTE = "memory/2026-03-02.md"
 SEED = (
     b"#SEED v0.1\n#born:2026-01-01 #condensed:2026-03-02T10:00 #sessions:4\n\n"
@@ -55,7 +45,7 @@ class Target:
 
 
 def _vectors(name: str) -> Any:
-    return json.loads((Path(__file__).parents[1] / "protocol" / "vectors" / f"{name}.json").read_bytes())
+    return json.loads((Path(__file__).parents[2] / "protocol" / "vectors" / f"{name}.json").read_bytes())
 
 
 def _field(cases: list[dict[str, str]], name: str) -> list[bytes]:
@@ -181,20 +171,3 @@ TARGETS = {
     "json": _file_target("state.json", JSON),
     "text": _file_target(NOTE, TEXT),
 }
-
-
-def main(arguments: list[str]) -> None:
-    if not arguments or arguments[0] not in TARGETS:
-        sys.exit(f"Name a target: {', '.join(TARGETS)}.")
-    atheris, target = importlib.import_module("atheris"), TARGETS[arguments[0]]
-    atheris.instrument_all()
-    with tempfile.TemporaryDirectory() as corpus:
-        for number, example in enumerate(target.examples):
-            Path(corpus, str(number)).write_bytes(example)
-        options = [f"-max_len={INPUT_BYTES_MAX}", "-timeout=10", *arguments[1:]]
-        atheris.Setup([sys.argv[0], corpus, *options], target.run)
-        atheris.Fuzz()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Fuzzing our own parsers (docs/limits.md, "Fuzzing")."""
