@@ -1,0 +1,4 @@
+from simulations.seeded.command import main
+
+if __name__ == "__main__":
+    main()

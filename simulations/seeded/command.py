@@ -1,0 +1,57 @@
+"""Run many seeds and print a summary, or replay one and print its trace."""
+
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from multiprocessing import Pool
+from pathlib import Path
+
+import click
+
+from simulations.seeded.run import Outcome, run_seed
+
+
+@click.command(help=__doc__)
+@click.option("--seeds", type=click.IntRange(1), default=100, show_default=True, help="How many seeds to run.")
+@click.option("--first", type=int, default=0, show_default=True, help="The first seed.")
+@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="How many processes to use.")
+@click.option("--replay", type=int, metavar="SEED", help="Run this seed alone, and print all that happens.")
+def main(seeds: int, first: int, jobs: int, replay: int | None) -> None:
+    began_s, commit = time.monotonic(), _commit()
+    tally, sizes, failed, cpu_s = Counter[str](), Counter[int](), 0, 0.0
+    for outcome in _outcomes(range(first, first + seeds), jobs) if replay is None else [run_seed(replay)]:
+        if replay is not None:
+            click.echo("\n".join(outcome.trace))
+        if outcome.failure:
+            failed += 1
+            click.echo(outcome.report)
+        tally += outcome.tally
+        sizes[outcome.device_count] += 1
+        cpu_s += outcome.cpu_s
+    for name, count in sorted(tally.items()):
+        click.echo(f"{count:>12,}  {name}")
+    click.echo(
+        f"{sizes.total():,} seeds at commit {commit}, with {min(sizes)} to {max(sizes)} devices: {failed} failed. "
+        f"It took {time.monotonic() - began_s:.0f} s, and {cpu_s / sizes.total():.2f} s of CPU for each."
+    )
+    sys.exit(bool(failed))
+
+
+def _outcomes(seeds: range, jobs: int) -> Iterator[Outcome]:
+    if jobs == 1:
+        yield from map(run_seed, seeds)
+        return
+    with Pool(jobs) as pool:
+        yield from pool.imap(run_seed, seeds)
+
+
+def _commit() -> str:
+    describe = ["git", "describe", "--always", "--dirty"]
+    try:
+        return (
+            subprocess.run(describe, cwd=Path(__file__).parent, capture_output=True, check=True).stdout.decode().strip()
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown"

@@ -1,0 +1,61 @@
+"""Devices that come from other devices, or from their own past: backups, clones and late joiners."""
+
+from simulations.seeded.contents import words_in
+from simulations.seeded.scene import DEVICES_MAX, Action, Feature, Scene
+from soulchain.testing import Backup, SimulatedDevice
+
+NEWCOMERS_MAX = 2
+
+
+class Copies(Feature):
+    """The first device is never restored, so whatever has reached it is acknowledged for good."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._backups: dict[SimulatedDevice, tuple[Backup, int]] = {}
+        self._newcomers = 0
+
+    def actions(self) -> dict[Action, float]:
+        return {self.back_up_or_restore: 5, self.clone: 0.7, self.join: 0.7}
+
+    def back_up_or_restore(self) -> None:
+        device = self.chance.choice([*self.scene.devices[1:], *self._backups])
+        if device in self._backups and self.chance.random() < 0.8:
+            self._restore(device, *self._backups[device])
+        else:
+            self.scene.did(device, "backup")
+            self._copy_unread(device)
+            self._backups[device] = device.backup(), len(self.model.saves)
+
+    def clone(self) -> None:
+        if self._admits_newcomer():
+            original, name = self.scene.any_device(), self.scene.next_name()
+            self.scene.did(original, "clone", name)
+            self._copy_unread(original)
+            clone = self.simulation.clone(original, name, peers=self.scene.next_peers())
+            self.model.follow(clone, original)
+            self.model.unread(clone).extend(self.model.unread(original))
+            if original in self.scene.headless:
+                self.scene.headless.add(clone)
+
+    def join(self) -> None:
+        if self._admits_newcomer():
+            self.scene.did(None, "late join")
+            self.scene.add_device()
+
+    def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int) -> None:
+        self.scene.did(device, "restored backup")
+        acknowledged = {each for content in self.scene.devices[0].folder.files().values() for each in words_in(content)}
+        for save in self.model.saves[save_count:]:
+            if save.device is device and save.round == self.model.round and save.added.isdisjoint(acknowledged):
+                save.is_doubtful = True
+        device.restore(backup)
+        self.model.unread(device).extend(save for save in self.model.saves[:save_count] if save.is_read_twice)
+
+    def _copy_unread(self, device: SimulatedDevice) -> None:
+        for save in self.model.unread(device):
+            save.is_read_twice = True
+
+    def _admits_newcomer(self) -> bool:
+        self._newcomers += 1
+        return self._newcomers <= NEWCOMERS_MAX and len(self.scene.devices) < DEVICES_MAX

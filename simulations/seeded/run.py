@@ -1,0 +1,104 @@
+"""One seed, from founding the soul to the last check.
+
+A run has one to three rounds: random actions, then healing, then the checks. Each seed leaves out some kinds of action,
+so that the rare ones are not always drowned by the common ones.
+"""
+
+import time
+import traceback
+from collections import Counter
+from dataclasses import dataclass
+
+from simulations.seeded.copies import Copies
+from simulations.seeded.edits import Edits
+from simulations.seeded.mishaps import Mishaps
+from simulations.seeded.promises import Agreement, Secrecy, Words
+from simulations.seeded.scene import BrokenPromiseError, Feature, Scene
+from simulations.seeded.upkeep import Upkeep
+
+FEATURES: list[type[Feature]] = [Edits, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy]
+
+ACTIONS_PER_ROUND = 8, 24
+ACTION_KEPT_SHARE = 0.7
+PAUSES_S = 0, 0, 0.003, 0.02, 0.1, 0.6, 2, 12
+RETRIES_S = 31.0  # the longest that a node waits before it tries a failed write again
+QUIET_S = 65.0  # longer than any timer that leads to a new record, bar the daily ones
+QUIET_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seed: int
+    failure: str
+    trace: list[str]
+    tally: Counter[str]
+    device_count: int
+    cpu_s: float
+
+    @property
+    def report(self) -> str:
+        return f"Seed {self.seed} failed. {self.failure}\n  Replay it: python -m simulations --replay {self.seed}"
+
+
+def run_seed(seed: int) -> Outcome:
+    began_s, scene, failure = time.process_time(), Scene(seed), ""
+    try:
+        _play(scene)
+    except BrokenPromiseError as error:
+        failure = str(error)
+    except Exception:  # noqa: BLE001 (one seed must not stop the rest)
+        failure = traceback.format_exc()
+    scene.tally["steps"] = scene.simulation.timeline.steps
+    scene.tally["words written"] = len(scene.model.authors)
+    return Outcome(
+        seed, failure, scene.simulation.trace, scene.tally, len(scene.devices), time.process_time() - began_s
+    )
+
+
+def _play(scene: Scene) -> None:
+    chance = scene.chance
+    features = [feature(scene) for feature in FEATURES]
+    scene.populate()
+    weights = {action: weight for feature in features for action, weight in feature.actions().items()}
+    heaviest = max(weights.values())
+    weights = {a: weight for a, weight in weights.items() if weight == heaviest or chance.random() < ACTION_KEPT_SHARE}
+    rounds = chance.choice([1, 1, 2, 2, 3])
+    for number in range(1, rounds + 1):
+        for action in chance.choices(list(weights), list(weights.values()), k=chance.randint(*ACTIONS_PER_ROUND)):
+            action()
+            scene.simulation.run(chance.choice(PAUSES_S))
+            scene.model.note_what_is_read()
+        _heal(scene, features)
+        if number == rounds:
+            _await_quiet(scene)
+        for feature in features:
+            feature.check()
+        scene.model.note_agreement()
+
+
+def _heal(scene: Scene, features: list[Feature]) -> None:
+    scene.did(None, "healing")
+    for device in scene.devices:
+        device.cancel_interruptions()
+    for feature in features:
+        feature.heal()
+    scene.simulation.run(1)
+    scene.simulation.settle()
+    if any(problem.path for device in scene.devices for problem in device.soul.status().problems):
+        scene.simulation.run(RETRIES_S)
+        scene.simulation.settle()
+
+
+def _await_quiet(scene: Scene) -> None:
+    """A node may still fold old history. After that no store and no folder changes, and no connection breaks."""
+    for _ in range(QUIET_TRIES):
+        before = _activity(scene)
+        scene.simulation.run(QUIET_S)
+        scene.simulation.settle()
+        if _activity(scene) == before:
+            return
+    raise BrokenPromiseError("Not quiet", f"it is still changing after {QUIET_TRIES * QUIET_S:.0f} s without an edit")
+
+
+def _activity(scene: Scene) -> list[tuple[int, int]]:
+    return [(len(device.events), device.process.engine.store.last_seq) for device in scene.devices if device.process]
