@@ -1,10 +1,13 @@
 """Which kind a path has. This is format: every device must decide alike, for ever."""
 
 from soulchain_crdt.graph import GraphKind
+from soulchain_crdt.json import JsonKind
 from soulchain_crdt.kind import Kind
+from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
 _GRAPH_NAMES = ("knowledge-graph.jsonl", "memory.jsonl")
+_JSON_NAMES = (".soul-impulse-state", ".soul-impulse-log", ".soul-state-tick")
 
 
 def kind_for(path: str) -> Kind:
@@ -12,4 +15,8 @@ def kind_for(path: str) -> Kind:
     name = path.rpartition("/")[2]
     if name in _GRAPH_NAMES:
         return GraphKind(path)
+    if name.endswith(".json") or name in _JSON_NAMES:
+        return JsonKind(path)
+    if name == "SEED.md":
+        return SeedKind(path)
     return TextKind(path)

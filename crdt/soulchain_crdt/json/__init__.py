@@ -1,0 +1,37 @@
+"""The json kind: objects merge by key, arrays of objects by id, and other arrays as sequences of whole elements.
+
+Commas are put in when a file is rendered, so a merge always parses.
+"""
+
+import json
+
+from soulchain_crdt.json.fields import FILE_NAMES, apply_rules
+from soulchain_crdt.json.syntax import member_name, parse
+from soulchain_crdt.kind import UnparsableError
+from soulchain_crdt.tree import Piece, TreeKind
+
+
+class JsonKind(TreeKind):
+    def parse(self, text: str) -> Piece:
+        return parse(text, apply_rules if self.path.rpartition("/")[2] in FILE_NAMES else None)
+
+    def unwrap(self, source: str) -> str:
+        return source.removesuffix("\n")
+
+    def where(self, steps: list[tuple[int, str]]) -> str:
+        names = ((index, member_name(text)) for index, text in steps[1:])
+        path = "".join(f"[{index}]" if name is None else f".{name}" for index, name in names)
+        return path.removeprefix(".").encode(errors="backslashreplace").decode() or "top level"
+
+    def check(self, text: str) -> None:
+        self.parse(text)
+
+    def looks_cut_short(self, text: str) -> bool:
+        try:
+            json.loads(text)  # many times faster than our own parser, and enough for most files
+        except (ValueError, RecursionError):
+            try:
+                self.check(text)
+            except UnparsableError:
+                return text.count("{") + text.count("[") > text.count("}") + text.count("]") or not text.strip()
+        return False
