@@ -286,3 +286,37 @@ def test_an_open_conflict_outlives_folds():
     conflicts = device.document.conflicts()
     tick(device, 200)
     assert device.clone().document.conflicts() == conflicts != []
+
+
+def restored_device_rewrites_a_line():
+    laptop = Device("note.md", "# Mood\ncalm\nend\n")
+    restored = laptop.clone()
+    restored.id = laptop.id
+    laptop.save("# Mood\ntired\nend\n")
+    laptop.save("# Mood\nsleepy\nend\n")
+    restored.save("# Mood\nglad\nend\n")
+    return sync(laptop, restored)
+
+
+def test_of_one_devices_rival_lines_the_later_shows_and_the_other_is_listed():
+    device = restored_device_rewrites_a_line()
+    device.save("# Mood\nglad\nend\nmore\n")
+    device.document.purge(device.stamp())
+    assert device.rivals == [[b"sleepy", b"glad"]]
+
+
+@pytest.mark.parametrize(("choice", "mood"), [(0, "sleepy"), (1, "glad"), (None, "glad")])
+def test_one_devices_rival_lines_can_be_chosen_between(choice, mood):
+    device = restored_device_rewrites_a_line()
+    device.resolve(choice)
+    assert (device.text, device.rivals) == (f"# Mood\n{mood}\nend\n", [])
+    device.save("# Mood\nend\n")
+    assert b"sleepy" not in device.document.state()
+
+
+@pytest.mark.parametrize("edited", ["# Mood\nend\n", "# Mood\nfine\nthanks\nend\n"])
+def test_editing_the_line_that_shows_settles_one_devices_rivals(edited):
+    device = restored_device_rewrites_a_line()
+    device.save(edited)
+    assert device.rivals == []
+    assert b"sleepy" not in device.document.state()

@@ -14,7 +14,7 @@ from soulchain_crdt.text.view import View
 
 def unite(view: View, copy: Outline) -> list[str]:
     """The lines that show, and among them those that only the copy has."""
-    lines, texts, sentences = view.layout
+    lines, texts, sentences, _ = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
     owners = {view.texts[part]: n for n, line in enumerate(lines) for part in sentences.get(line, ())}
     united, insertions = list(texts), []

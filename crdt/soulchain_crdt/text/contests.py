@@ -52,12 +52,14 @@ class _Shown:
     """Where each unit that shows stands, as (line, sentence), and what it reads."""
 
     def __init__(self, view: View) -> None:
-        lines, texts, sentences = view.layout
+        lines, texts, sentences, overruled = view.layout
         self.places = {line: (n, -1) for n, line in enumerate(lines)}
         self._texts = {line: "\n" + text for line, text in zip(lines, texts, strict=True)}
         for line in sentences.keys() & self.places.keys():
             for n, unit in enumerate(sentences[line]):
                 self.places[unit], self._texts[unit] = (self.places[line][0], n), view.texts[unit]
+        for line, winner in overruled.items():
+            self.places[line], self._texts[line] = self.places.get(winner, (0, -1)), "\n" + view.texts[line]
 
     def text(self, units: list[str]) -> str:
         return "".join(self._texts[unit] for unit in units).removeprefix(" ").strip("\n")

@@ -74,9 +74,9 @@ class Draft:
 
     def choose(self, kept: list[str], dropped: list[str]) -> None:
         """Remove `dropped`, and write `kept` anew: two opposite choices must not remove both rivals."""
-        lines, texts, sentences = self._layout
+        lines, texts, sentences, _ = self._layout
         owners = {part: line for line, parts in sentences.items() for part in parts}
-        whole, gone = dict(zip(lines, texts, strict=True)), kept + dropped
+        whole, gone = self._view.texts | dict(zip(lines, texts, strict=True)), kept + dropped
         runs: dict[str, list[str]] = {}
         for unit in kept:
             runs.setdefault("/" + owners[unit] if unit in owners else TOP, []).append(unit)
@@ -91,9 +91,14 @@ class Draft:
             self._record(["<" + run[0], head], added, gone)
             gone = []
 
+    def drop_overruled(self, units: set[str]) -> None:
+        """Remove those of a conflict's units that do not show, once it is settled."""
+        if hidden := sorted(units.intersection(self._layout.overruled) - self.removed):
+            self._record([], [], hidden)
+
     def _heirs(self, outline: Outline) -> dict[int, str]:
         """For each new line that shares a sentence with a paragraph that changed, that paragraph's unit."""
-        lines, texts, sentences = self._layout
+        lines, texts, sentences, _ = self._layout
         if not sentences:
             return {}
         had, wanted = set(texts), set(outline.lines)
@@ -107,7 +112,7 @@ class Draft:
 
     def _diff_lines(self, new: list[str], heirs: dict[int, str]) -> list[Hunk]:
         """A paragraph and its heir count as equal, by a token that no line can be."""
-        lines, old, _ = self._layout
+        lines, old, *_ = self._layout
         if heirs:
             edited = set(heirs.values())
             old = ["\n" + line if line in edited else text for line, text in zip(lines, old, strict=True)]
@@ -116,7 +121,7 @@ class Draft:
 
     def _moved(self, new: list[str], hunks: list[Hunk]) -> dict[str, str]:
         """The units that leave one place, by the text with which they turn up in exactly one other."""
-        lines, texts, _ = self._layout
+        lines, texts, *_ = self._layout
         gone = {texts[n]: lines[n] for i, j, _, _ in hunks for n in range(i, j) if lines[n][0] != BLANK}
         arrivals = Counter(line for _, _, k, m in hunks for line in new[k:m]) if gone else Counter()
         return {text: line for text, line in gone.items() if arrivals[text] == 1}

@@ -43,7 +43,9 @@ class TextKind(Kind):
         draft.write(outline)
         change, contests = draft.change, self._contests()
         # Whoever edits a rival has seen the conflict, and leaves the file as they want it.
-        change.added += [_SETTLED + c.id for c in contests if not (c.is_open and c.units.isdisjoint(draft.removed))]
+        for contest in [c for c in contests if not (c.is_open and c.units.isdisjoint(draft.removed))]:
+            change.added.append(_SETTLED + contest.id)
+            draft.drop_overruled(contest.units)
         if fold.is_due(self._view):
             change = _join(change, self._fold(contests, stamp))
         return _join(change, self._front.save(entries, stamp))
@@ -69,10 +71,12 @@ class TextKind(Kind):
         if choice is not None:
             kept = contest.sides[choice].units
             draft.choose(kept, sorted(contest.units.difference(kept)))
+        draft.drop_overruled(contest.units)
         return _join(draft.change, Change([_SETTLED + conflict_id]))
 
     def purge(self, stamp: Stamp) -> Change:
-        lines, _, sentences = self._view.layout
+        showing, _, sentences, overruled = self._view.layout
+        lines = [*showing, *overruled]
         shown = {row for line in lines for unit in (line, *sentences.get(line, ())) for row in self._view.rows_of(unit)}
         return Change(removed=sorted(self._view.all_text_rows() - shown) + self._front.unread_rows())
 

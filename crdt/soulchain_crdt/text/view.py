@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from soulchain_crdt.kind import STAMP_PATTERN
+from soulchain_crdt.kind import STAMP_PATTERN, read_stamp
 
 NAME_LENGTH = 8
 BLANK = "."  # starts the uid of a blank line
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     lines: list[str]
     texts: list[str]  # of those lines
     sentences: dict[str, list[str]]  # by line
+    overruled: dict[str, str]  # lines that stand but do not show, each with the one that shows instead
 
 
 def edit_row(rank: str, stamp: str, anchors: list[str], added: list[str], removed: list[str]) -> str:
@@ -114,7 +115,33 @@ class View:
                     sentences[line] = parts
                     texts[line] = "".join([self.texts[unit] for unit in parts]).removeprefix(" ")
         lines = list(filter(texts.__contains__, self._all_lines()))
-        return Layout(lines, list(map(texts.__getitem__, lines)), sentences)
+        if overruled := self._overruled():
+            lines = [line for line in lines if line not in overruled]
+        return Layout(lines, list(map(texts.__getitem__, lines)), sentences, overruled)
+
+    def _overruled(self) -> dict[str, str]:
+        """A device that rewrote a line twice, as after a restore from a backup, means its later word."""
+        found = {}
+        for unit in sorted(self.contested):
+            ends = [self._last_rewrite(edit) for edit in self.removers[unit] if edit.added]
+            rewrites = sorted((edit.stamp, edit.added[0]) for edit in ends if edit)
+            devices = {read_stamp(stamp).device for stamp, _ in rewrites}
+            if unit[0] != BLANK and len(devices) == 1 and len({self.texts[line] for _, line in rewrites}) == len(ends):
+                found |= {line: rewrites[-1][1] for _, line in rewrites[:-1]}
+        return found
+
+    def _last_rewrite(self, edit: Edit) -> Edit | None:
+        """Follow a line through rewrites of one plain line by another, to the one that stands."""
+        while len(edit.added) == len(edit.removed) == 1:
+            line = edit.added[0]
+            if line[0] == BLANK or line in self._paragraphs or any(anchor[0] == "/" for anchor in edit.anchors):
+                return None
+            if line in self.texts:
+                return edit
+            if len(heirs := self.removers.get(line, ())) != 1 or heirs[0].row <= edit.row:
+                return None
+            edit = heirs[0]
+        return None
 
     def _unit(self, uid: str) -> str:
         return uid[:NAME_LENGTH] if uid[:NAME_LENGTH] in self._imported else uid
