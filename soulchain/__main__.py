@@ -1,3 +1,3 @@
 from soulchain.cli import main
 
-main()
+main(prog_name="soulchain")

@@ -11,15 +11,20 @@ from msgspec import Meta, Struct
 from soulchain_protocol.errors import NewerFormatError, RecordError
 from soulchain_protocol.keys import SEAL_OVERHEAD_BYTES, Entropy, Signer, SoulKeys
 from soulchain_protocol.packing import pack, unpack
-from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, Envelope, Position, Record
+from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, WRITER_BYTES, Envelope, Record
 
 INLINE_BYTES_MAX = 32 << 10
 UPDATE_BYTES_MAX = 256 << 20
 PART_CONTENT_BYTES = PART_BYTES_MAX - SEAL_OVERHEAD_BYTES
+COUNTER_MAX = 2**32 - 1
 TIME_MS_MAX = 1 << 47  # in the year 6429, so that every time is a date and a safe JavaScript integer
+
+UPDATE_PARTS_MAX = UPDATE_BYTES_MAX // PART_CONTENT_BYTES + 1
 
 Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[int, Meta(ge=0, le=TIME_MS_MAX)]
+Writer = Annotated[bytes, Meta(min_length=WRITER_BYTES, max_length=WRITER_BYTES)]
+Counter = Annotated[int, Meta(ge=1, le=COUNTER_MAX)]
 
 _compressor = zstandard.ZstdCompressor(level=3)
 _decompressor = zstandard.ZstdDecompressor()
@@ -28,16 +33,16 @@ _decompressor = zstandard.ZstdDecompressor()
 class Attachment(Struct, frozen=True, array_like=True):
     """Raw content that the document names by its SHA-256, held in the envelope's next `part_count` parts."""
 
-    digest: bytes
+    digest: Annotated[bytes, Meta(min_length=32, max_length=32)]
     part_count: Count
 
 
 class Body(Struct, frozen=True, omit_defaults=True):
     path: str
     time: Time
-    follows: tuple[Position, ...] = ()
+    follows: tuple[tuple[Writer, Counter], ...] = ()
     update: bytes = b""  # compressed; empty where it fills the envelope's first `update_parts` parts
-    update_parts: Count = 0
+    update_parts: Annotated[int, Meta(ge=0, le=UPDATE_PARTS_MAX)] = 0
     attachments: tuple[Attachment, ...] = ()
     clock: Time | None = None  # the author's clock, where `time` had to run ahead of it
 

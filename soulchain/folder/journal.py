@@ -89,8 +89,9 @@ class Journal:
                 disk.move(write.path, write.aside)
             if write.new:
                 disk.move(write.staged, write.path)
-        except FileNotFoundError:
-            pass  # another program took the file away just now, which the next look will see
+        except FileNotFoundError as error:
+            # Either another program took the old file away just now, or this is how the disk refuses a name.
+            return None if write.old else error
         except (OSError, RefusedError) as error:
             return error
         return None
@@ -108,9 +109,9 @@ class Journal:
                     self._enter(write, is_recovering)
             self._intents.remove("writes")
         for write, is_done in zip(writes, done, strict=True):
-            if not is_done:
+            if write.new and not is_done:
                 self._disk.remove(write.staged)
-            elif not write.new:
+            elif is_done and not write.new:
                 self._disk.remove_empty_parents(write.path)
         return done
 

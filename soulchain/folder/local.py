@@ -63,6 +63,9 @@ class LocalDisk:
                     self._spellings[inner] = name
         return path
 
+    def may_have_twin(self, path: str) -> bool:
+        return path in self._spellings and self._spelled(path).endswith(path.rpartition("/")[2])
+
     def walk(self, top: str, skips: Callable[[str], bool]) -> Iterator[tuple[str, Stat | OSError | RefusedError]]:
         folders = [top]
         while folders:
@@ -78,14 +81,13 @@ class LocalDisk:
             except (OSError, RefusedError) as error:
                 yield folder, error
                 continue
-            seen = set()
+            names = {entry.name for entry in entries}
             for entry in entries:
                 path = self.path_of(f"{folder}/{entry.name}" if folder else entry.name)
                 try:
-                    if path in seen:
-                        raise RefusedError(_TWIN)
-                    seen.add(path)
-                    if not entry.is_dir(follow_symlinks=False):
+                    if (name := path.rpartition("/")[2]) != entry.name and name in names:
+                        yield path.removesuffix(name) + entry.name, RefusedError(_TWIN)
+                    elif not entry.is_dir(follow_symlinks=False):
                         yield path, _of_file(entry.stat(follow_symlinks=False))
                     elif not skips(path):
                         folders.append(path)

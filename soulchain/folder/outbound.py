@@ -64,6 +64,9 @@ class Outbound:
         with self._replica.database.transaction():
             for (replay, write), outcome in zip(plans, outcomes, strict=True):
                 self._conclude(replay, write, outcome)
+        if any(outcome is True and not write.new for (_, write), outcome in zip(plans, outcomes, strict=True)):
+            for tag in self._retry_s:  # what was in their way may be gone
+                self._review.agenda.add(tag, began_s)
 
     def _plan(self, replay: Replay) -> tuple[Replay, Write] | None:
         path = replay.path
@@ -105,9 +108,6 @@ class Outbound:
             self._succeed(replay)
             if write.path == IGNORE_FILE:
                 self._inbound.load_rules()
-            if write.new is None:
-                for tag in self._retry_s:
-                    self._review.agenda.add(tag, now_s)
         if write.old:
             self._inbound.agenda.add(write.aside, now_s)
 

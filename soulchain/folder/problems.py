@@ -13,6 +13,7 @@ _ADVICE = {
     errno.EACCES: "Check its permissions.",
     errno.EPERM: "Check its permissions.",
     errno.ENAMETOOLONG: "This disk cannot hold the name: rename it on another device.",
+    errno.ENOENT: "This disk cannot hold the name: rename it on another device.",
     errno.EINVAL: "This disk cannot hold the name: rename it on another device.",
     errno.EILSEQ: "This disk cannot hold the name: rename it on another device.",
     errno.EEXIST: "A folder of this name is in the way here: rename one of them.",

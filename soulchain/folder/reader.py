@@ -12,8 +12,8 @@ from soulchain.folder.ledger import Entry, Ledger, is_racy, tick_ns
 from soulchain.folder.paths import check_size
 from soulchain.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.folder.stale import StaleReads
-from soulchain.replica import copies
-from soulchain.replica.replay import Version
+from soulchain.replica import ancestry, copies
+from soulchain.replica.replay import Version, includes
 from soulchain.replica.replica import HEAD_BYTES, PartsByDigest, Replica
 from soulchain_crdt import Blob, File, is_blob
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
@@ -79,18 +79,24 @@ class Reader:
         file = File(content, stat.is_executable if is_mode_changed or not entry else entry.is_executable)
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
             version = entry.version
+        elif entry:
+            version = self._record_edit(entry, file, parts, stat)
         else:
-            version = self._record_edit(entry, file, parts) if entry else self._record_new(path, digest, file, parts)
+            version = self._record_new(path, digest, file, parts)
         entry = Entry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
         self._ledger.put(entry)
         return entry
 
-    def _record_edit(self, entry: Entry, file: File, parts: PartsByDigest) -> Version | None:
+    def _record_edit(self, entry: Entry, file: File, parts: PartsByDigest, stat: Stat) -> Version | None:
         origin = entry.version
         if isinstance(file.content, bytes) and not entry.is_displaced:
             origin = self._stale.origin_of(entry.path, file.content, self._world.steady_s()) or origin
         self._emit(Event("saved", entry.path))
         if origin is not None and (base := self._replica.open_at(entry.path, origin)):
+            self._replica.save(base, file, parts)
+            return dict(base.version)
+        if origin is not None and not includes((current := self._replica.open(entry.path)).version, origin):
+            base = ancestry.surviving_base(self._replica, current, origin, file, stat.mtime_ns // 10**6)
             self._replica.save(base, file, parts)
             return dict(base.version)
         return self._adopt(entry.path, file, parts)
@@ -119,6 +125,8 @@ class Reader:
                 hashed.update(piece)
                 yield
         digest = hashed.digest()
+        if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
+            return Blob(digest, stat.size), {}
         holders = [entry.path if entry else name, self._deletions.source_of(digest)]
         parts = next(filter(None, (self._replica.open(path).parts_of.get(digest) for path in holders if path)), ())
         if not parts or not all(map(self._replica.store.has_part, parts)):

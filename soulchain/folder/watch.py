@@ -90,7 +90,7 @@ async def watch_inotify(disk: LocalDisk, listener: Listener, wake: Callable[[], 
                         elif folder is None or not name:
                             continue
                         elif not happened & flags.ISDIR:
-                            listener.hint(disk.path_of(_inside(folder, name)))
+                            _hint(disk, listener, disk.path_of(_inside(folder, name)))
                         else:
                             (leave if happened & (flags.MOVED_FROM | flags.DELETE) else enter)(_inside(folder, name))
                     wake()
@@ -106,8 +106,10 @@ async def watch_watchdog(disk: LocalDisk, listener: Listener, wake: Callable[[],
         path = disk.path_of(os.path.relpath(spelled, disk.root).replace(os.sep, "/"))
         if path == "." or path.startswith("../"):
             listener.scan()
+        elif is_folder:
+            listener.scan(path)
         else:
-            (listener.scan if is_folder else listener.hint)(path)
+            _hint(disk, listener, path)
         wake()
 
     class Handler(FileSystemEventHandler):
@@ -130,6 +132,12 @@ async def watch_watchdog(disk: LocalDisk, listener: Listener, wake: Callable[[],
     finally:
         observer.stop()
         observer.join()
+
+
+def _hint(disk: LocalDisk, listener: Listener, path: str) -> None:
+    listener.hint(path)
+    if disk.may_have_twin(path):  # which only a listing shows
+        listener.scan(path.rpartition("/")[0])
 
 
 def _inside(folder: str, name: str) -> str:

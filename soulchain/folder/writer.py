@@ -13,7 +13,7 @@ from soulchain.folder.deletions import GRACE_S, Deletions
 from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.journal import Write, staged_name
 from soulchain.folder.ledger import Entry, Ledger
-from soulchain.folder.paths import RefusedError
+from soulchain.folder.paths import RefusedError, check_size
 from soulchain.folder.reader import Reader
 from soulchain.replica.replay import PartLostError, Replay, includes
 from soulchain.replica.replica import Replica
@@ -52,6 +52,7 @@ class Writer:
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
             self._ledger.put(replace(entry, version=dict(replay.version)))
             return replay, None
+        check_size(file.content.size if isinstance(file.content, Blob) else len(file.content))
         mode, now_s = entry.stat.mode if entry else None, self._replica.world.steady_s()
         subject = digest, mode, file.executable
         write_id, stat = self._jobs.result(path, subject, lambda: self._stage(replay, file, mode), now_s)
@@ -74,9 +75,11 @@ class Writer:
         if isinstance(content, bytes):
             yield content
             return
-        hashed = sha256()
+        hashed, size = sha256(), 0
         try:
             for piece in self._replica.stream(replay, content):
+                if (size := size + len(piece)) > content.size:
+                    raise RecordError("its content is larger than it says")
                 hashed.update(piece)
                 yield piece
             if hashed.digest() != content.digest:

@@ -9,6 +9,7 @@ from math import inf
 
 from soulchain.errors import StoreFullError
 from soulchain.events import Emit, Event
+from soulchain.folder import recovery
 from soulchain.folder.disk import Disk
 from soulchain.folder.ignore import IGNORE_FILE
 from soulchain.folder.marker import attachment_of
@@ -20,7 +21,7 @@ from soulchain.replica.review import Review
 from soulchain.replica.roster import ROSTER, Roster
 from soulchain.store.database import Database
 from soulchain.store.notes import Notes
-from soulchain.store.records import RecordStore
+from soulchain.store.records import CHANGED, RecordStore
 from soulchain.store.secrets import Secrets
 from soulchain.world import World
 from soulchain_protocol.keys import Signer, SoulKeys
@@ -119,6 +120,17 @@ class Engine:
             self._notice(written)
             self.peers.push(written)
 
+    def stop_awaiting(self) -> None:
+        """No more lost records are to be expected from other devices, so take what is missing from the folder."""
+        if not (awaited := set(self.store.marked(recovery.AWAITED))):
+            return
+        with self.database.transaction():
+            recovery.read_again(awaited, self.replica, self.notes)
+            for tag in awaited:
+                self.store.mark(recovery.AWAITED, tag, is_set=False)
+                self.store.mark(CHANGED, tag)
+        self._doubt_memory()
+
     def close(self) -> None:
         try:
             with suppress(StoreFullError):
@@ -167,6 +179,8 @@ class Engine:
             subscriber(event)
 
     def _follow(self, event: Event) -> None:
+        if event.kind == "synced":
+            self.stop_awaiting()
         if event.kind == "synced" and self.mirror:
             self.mirror.history_arrived()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from soulchain.errors import UserError
-from soulchain.folder import marker
+from soulchain.folder import marker, recovery
 from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.local import LocalDisk
 from soulchain.folder.paths import MARKER
@@ -107,7 +107,9 @@ def join(home: Home, token: Token, folder: Path | None, name: str | None, passph
 def attach(owner: Owner, folder: Path) -> None:
     """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
     folder = _checked_folder(owner.home, folder, owner.engine.replica.keys.access)
-    if not _follow_marker(owner, folder):
+    if owner.engine.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
+        _attach_again(owner, folder)
+    elif not _follow_marker(owner, folder):
         earlier = marker.attachment_of(owner.engine.notes)
         has_history = earlier.phase != "waiting" if earlier else len(owner.engine.roster.members()) > 1
         _attach(owner, folder, "mirroring" if not _holds_files(folder) else "adopting" if has_history else "waiting")
@@ -198,7 +200,16 @@ def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
         marker.attach(engine.notes, engine.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
     except OSError as error:
         raise UserError(f'Cannot write to {folder}: {error.strerror}. Mend that, and run "soulchain attach".') from None
+    engine.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
     owner.mirror_attached_folder()
+
+
+def _attach_again(owner: Owner, folder: Path) -> None:
+    """The store has forgotten its folder, whose files may be newer than anything that it still has."""
+    engine = owner.engine
+    with engine.database.transaction():
+        _attach(owner, folder, "mirroring")
+        recovery.doubt_ledger(LocalDisk(folder), engine.replica, engine.notes)
 
 
 def _follow_marker(owner: Owner, folder: Path) -> bool:

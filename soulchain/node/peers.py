@@ -44,6 +44,7 @@ class Connection:
 
 class Peers:
     def __init__(self, replica: Replica, notes: Notes, on_stored: Callable[[list[Record]], None], emit: Emit) -> None:
+        self._replica = replica
         self._store = replica.store
         self._database = replica.database
         self._world = replica.world
@@ -108,6 +109,7 @@ class Peers:
         self._contacts.clear()
 
     def _admit(self, connection: Connection, peer: Peer) -> None:
+        self._replica.mend_certificates()
         connection.skew_ms = peer.clock_ms - self._world.clock_ms()
         if (older := self.open.get(peer.run)) is None:
             self._emit(Event("connected", device=connection.device))

@@ -9,6 +9,7 @@ from soulchain.errors import UserError
 from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.marker import FolderGoneError, attachment_of
 from soulchain.folder.paths import RefusedError, check_path
+from soulchain.folder.recovery import AWAITED
 from soulchain.net.settings import peer_id
 from soulchain.node.engine import Engine
 from soulchain.node.peers import CLOCK_SKEW_MS_MAX
@@ -181,6 +182,8 @@ class Service:
             yield "", engine.store_problem
         if engine.mirror:
             yield from engine.mirror.problems().items()
+        if engine.store.marked(AWAITED):
+            yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
         yield from engine.review.faults()
         for connection in engine.peers.open.values():
             if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:

@@ -1,7 +1,7 @@
 """One document, rebuilt from its records.
 
-A record is applied only after all that it follows, because Yjs can stall for good on updates out of order. A record
-that is signed but makes no sense counts as an empty change on every device alike, so that those after it still apply.
+A record is applied only after all that it follows, because Yjs can stall for good on updates out of order. An update
+that makes no sense counts as an empty change on every device alike, so that the records after it still apply.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +15,7 @@ from soulchain_protocol.records import Envelope, Position
 Version = dict[bytes, int]
 """A state of one document: for each writer, how many of its records are in it."""
 
+PENDING_MAX = 4096
 TABLE_PREFIX = "/"  # no file's path can start with it
 
 
@@ -44,6 +45,8 @@ class Replay:
         self.time_ms = 0
         self.applied: list[Change] = []
         self.pending: list[Change] = []
+        self.has_overflowed = False
+        """Whether more records wait than `pending` holds, so that further ones must be read from the store."""
         self.parts_of: dict[bytes, tuple[bytes, ...]] = {}
         self.fault = ""
         self.size_bytes = 0
@@ -83,6 +86,8 @@ class Replay:
                 self._apply(change)
                 yield change
             if len(self.pending) in (0, len(queue)):
+                self.has_overflowed |= len(self.pending) > PENDING_MAX
+                del self.pending[PENDING_MAX:]
                 return
             queue = self.pending
 
@@ -91,7 +96,8 @@ class Replay:
         envelope, follows = change.envelope, dict(change.body.follows)
         if envelope.is_checkpoint:
             # A checkpoint only stands in for what it covers: later records follow those, and never the checkpoint.
-            new_heads = {writer: n for writer, n in follows.items() if n > self.version.get(writer, 0)}
+            covers = envelope.covers
+            new_heads = {w: n for w, n in follows.items() if self.version.get(w, 0) < n <= covers.get(w, 0)}
             behind = {writer: n - (follows.get(writer) == n) for writer, n in envelope.covers.items()}
         else:
             new_heads, behind = dict([envelope.position]), follows

@@ -105,7 +105,9 @@ class Replica:
                 self._cache.pop(record.envelope.tag, None)
             by_tag.setdefault(record.envelope.tag, []).append(record)
         for tag, added in by_tag.items():
-            if replay := self._cache.get(tag):
+            if (replay := self._cache.get(tag)) and replay.has_overflowed:
+                del self._cache[tag]
+            elif replay:
                 changes, fault = self._open_records(added)
                 replay.fault = fault or replay.fault
                 with suppress(PartLostError):  # which has emptied the cache
@@ -141,7 +143,9 @@ class Replica:
                     f"One change to {base.path} exceeds {bodies.UPDATE_BYTES_MAX} bytes. Split the file."
                 )
             writer = self._writer
-            if base.version.get(writer) != current.version.get(writer):
+            counter = base.version.get(writer, 0)
+            is_usable = counter == current.version.get(writer, 0) and counter < bodies.COUNTER_MAX
+            if not is_usable or self.store.is_covered(base.tag, (writer, counter + 1)):
                 writer = self.world.entropy(WRITER_BYTES)
             envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
             follows = tuple(head for head in base.heads if head[0] != writer)
@@ -173,6 +177,12 @@ class Replica:
         if content.digest not in replay.parts_of:
             raise RecordError("it names content that it does not hold")
         return self.parts.get(replay.parts_of[content.digest])
+
+    def mend_certificates(self) -> None:
+        """A damaged certificate would make every peer refuse our records, and any token holder can issue it again."""
+        held = self.store.certificates()
+        if wrong := [self.keys.certify(author) for author in held if self.keys.certify(author) != held[author]]:
+            self.store.add([], wrong)
 
     def _write(self, envelope: Envelope, body: Body, update: bytes, attached: PartsByDigest) -> Change:
         packed = bodies.compress(update)

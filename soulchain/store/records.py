@@ -13,7 +13,7 @@ from soulchain.world import World
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.keys import KEY_BYTES
 from soulchain_protocol.reconcile import IdSet
-from soulchain_protocol.records import Record
+from soulchain_protocol.records import Position, Record
 from soulchain_protocol.records import part_hash as hash_of_part
 
 UNLISTED_PART_KEPT_MS = 24 * 3600 * 1000  # long enough to resume a transfer after a night offline
@@ -88,6 +88,15 @@ class RecordStore:
         found: bytes | None = self._database.one("SELECT data FROM certificates WHERE author = ?", author)
         return found
 
+    def certificates(self) -> dict[bytes, bytes]:
+        rows = self._database.run("SELECT author, data FROM certificates")
+        return {author: data for author, data in rows if _is_hash(author)}
+
+    def is_covered(self, tag: bytes, position: Position) -> bool:
+        writer, counter = position
+        checkpoints = self._select("tag = ? AND is_checkpoint AND is_live", tag, index="checkpoints")
+        return any(counter <= checkpoint.envelope.covers.get(writer, 0) for checkpoint in checkpoints)
+
     def has_part(self, part_hash: bytes) -> bool:
         return bool(self._database.one("SELECT 1 FROM parts WHERE hash = ?", part_hash))
 
@@ -153,8 +162,7 @@ class RecordStore:
 
     def _insert(self, record: Record) -> bool:
         envelope, run = record.envelope, self._database.run
-        checkpoints = self._select("tag = ? AND is_checkpoint AND is_live", envelope.tag, index="checkpoints")
-        if any(envelope.is_within(checkpoint.envelope.covers) for checkpoint in checkpoints):
+        if self.is_covered(envelope.tag, envelope.position):
             return False
         place = (envelope.tag, *envelope.position)
         at_place = "(tag, writer, counter) = (?, ?, ?)"

@@ -1,0 +1,54 @@
+#!/usr/bin/env python3
+"""Runs soulchain or its tests from this checkout, with nothing but Python. The first run sets up .venv.
+
+python3 run.py start ~/soul     any soulchain command
+python3 run.py test             the tests; further arguments go to pytest
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from hashlib import sha256
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def set_up() -> None:
+    stamp = VENV / "installed"
+    wanted = sha256(b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")))
+    wanted.update(os.fsencode(ROOT))
+    if stamp.exists() and stamp.read_text() == wanted.hexdigest():
+        return
+    print(f"Setting up {VENV}. This takes a minute, once.", file=sys.stderr)
+    try:
+        if not PYTHON.exists():
+            venv.create(VENV, with_pip=True)
+        # The pins are complete. Without --no-deps, pip would insist on a fastecdsa that needs a C compiler.
+        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
+        subprocess.run([*pip, "-r", "requirements.txt", "-e", "."], cwd=ROOT, check=True, stdout=sys.stderr)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"The set-up failed: {error}\nMend the cause above, delete {VENV} and run this again.")
+    stamp.write_text(wanted.hexdigest())
+
+
+def main() -> None:
+    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
+        sys.exit(
+            f"soulchain needs Python 3.11 to 3.13, and this is {sys.version.split()[0]}. Run it with one of those."
+        )
+    set_up()
+    command = [str(PYTHON), "-m", "soulchain", *sys.argv[1:]]
+    if sys.argv[1:2] == ["test"]:
+        os.chdir(ROOT)
+        command = [str(PYTHON), "-m", "pytest", "-q", "--numprocesses=auto", *sys.argv[2:]]
+    if os.name == "nt":
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    main()

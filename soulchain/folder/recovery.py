@@ -1,0 +1,55 @@
+"""Files whose past the store has lost (docs/recovery.md).
+
+Such a file is left alone until a sync has had the chance to bring that past back: saying it again in new records would
+set it against whatever other devices have done since. Only then is the file read as an edit of what remains.
+"""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from soulchain.folder.disk import Disk, Stat
+from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
+from soulchain.folder.inbound import IGNORE_FILE_BYTES_MAX
+from soulchain.folder.ledger import Entry, Ledger
+from soulchain.replica.ancestry import UNKNOWN
+from soulchain.replica.replica import Replica
+from soulchain.store.notes import Notes
+
+AWAITED = "awaited"
+"""The mark of a document that waits for lost records."""
+FOLDER_LOST = "folder lost"
+"""Marks the empty tag from when the note of the folder's location is lost until a folder is attached."""
+
+
+def rules_of(disk: Disk) -> IgnoreRules:
+    text = disk.read(IGNORE_FILE, IGNORE_FILE_BYTES_MAX).content if disk.stat(IGNORE_FILE) else b""
+    return IgnoreRules(text, LAYOUT_NAMES.intersection(disk.names("")))
+
+
+def doubt_ledger(disk: Disk, replica: Replica, notes: Notes) -> None:
+    """Notes were lost. So a file without one need not be new, and a note without a file need not mean a deletion."""
+    ledger, rules = Ledger(notes), rules_of(disk)
+    ledger.load()
+    absent = set(ledger.files)
+    with notes.database.transaction():
+        for path, stat in disk.walk("", lambda folder: rules.ignores(folder, is_folder=True)):
+            absent.discard(path)
+            if isinstance(stat, Stat) and path not in ledger.files and not rules.ignores(path) and _is_text(path):
+                ledger.put(Entry(path, path, b"", stat.is_executable, UNKNOWN, stat, is_racy=False))
+                replica.store.mark(AWAITED, replica.keys.tag(path))
+        for path in absent:
+            ledger.remove(path)
+
+
+def read_again(tags: Collection[bytes], replica: Replica, notes: Notes) -> None:
+    """Make the files of these documents look edited. The mirror must start over afterwards."""
+    ledger = Ledger(notes)
+    ledger.load()
+    for entry in list(ledger.files.values()):
+        if replica.keys.tag(entry.path) in tags:
+            ledger.put(replace(entry, digest=b"", is_racy=True))
+
+
+def _is_text(path: str) -> bool:
+    return path.encode(errors="replace").decode() == path

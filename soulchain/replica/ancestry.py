@@ -1,0 +1,61 @@
+"""Finding what a file came from, after damage has cost the store that version.
+
+The file is then saved against the base found here. A base that is too old only says again what others have said, while
+one that is too new would delete what the file never had. So every doubt is settled for the older.
+"""
+
+from soulchain.replica.replay import Change, Replay, Version, includes
+from soulchain.replica.replica import Replica
+from soulchain_crdt import File
+
+UNKNOWN: Version = {b"": 1}
+"""Stands for a version whose very name was lost. No document includes it, so the mirror leaves its file alone."""
+
+
+def surviving_base(replica: Replica, current: Replay, origin: Version, file: File, modified_ms: int) -> Replay:
+    """What remains of `origin`, the version that `file` came from."""
+    if origin == UNKNOWN:
+        origin = _likely_origin(replica, current, file, modified_ms)
+    base = replica.empty(current.path, current.tag)
+    base.feed(change for change in current.applied if _is_part_of(change, origin))
+    return base
+
+
+def _likely_origin(replica: Replica, current: Replay, file: File, modified_ms: int) -> Version:
+    if current.document.render() is None and current.time_ms < modified_ms:
+        return current.version  # the file is younger than its deletion
+    certain = _known_here(current, replica.device.public_key, modified_ms)
+    past, likely, equal = replica.empty(current.path, current.tag), Version(), None
+    lines = _lines(file)
+    least = len(lines)
+    for _ in past.steps(current.applied):
+        shown = past.document.render()
+        if shown and shown.content == file.content and includes(past.version, certain):
+            equal = dict(past.version)
+        # The file has evidently seen each change for as long as every one of them leads towards it.
+        if (distance := len(lines ^ _lines(shown))) < least:
+            likely, least = dict(past.version), distance
+        else:
+            least = 0
+    return equal or {writer: max(certain.get(writer, 0), likely.get(writer, 0)) for writer in certain | likely}
+
+
+def _known_here(current: Replay, device_key: bytes, until_ms: int) -> Version:
+    """What this device had written by then, and all that it follows."""
+    known: Version = {}
+    for change in reversed(current.applied):
+        envelope = change.envelope
+        is_own = envelope.author == device_key and change.body.time <= until_ms and not envelope.is_checkpoint
+        if is_own or envelope.is_within(known):
+            for writer, counter in (envelope.position, *change.body.follows):
+                known[writer] = max(counter, known.get(writer, 0))
+    return known
+
+
+def _is_part_of(change: Change, version: Version) -> bool:
+    envelope = change.envelope
+    return envelope.is_within(version) or (envelope.is_checkpoint and includes(version, dict(change.body.follows)))
+
+
+def _lines(file: File | None) -> set[bytes]:
+    return set(file.content.splitlines()) if file and isinstance(file.content, bytes) else set()

@@ -1,0 +1,59 @@
+"""Folding history changes nothing that a user sees, on any device."""
+
+import random
+
+import pytest
+
+from soulchain.replica import retention
+
+DAY_S = 86400
+
+
+@pytest.fixture
+def short_history(monkeypatch):
+    monkeypatch.setattr(retention, "RECORDS_MAX", 10)
+    monkeypatch.setattr(retention, "RECORDS_KEPT", 4)
+
+
+def records_of(device, path):
+    return device.engine.store.of_document(device.engine.replica.keys.tag(path), with_covered=True)
+
+
+def test_a_long_history_is_folded_and_an_absent_device_still_merges(house, short_history):
+    laptop, server = house.pair({"log.md": "- start\n"})
+    for number in range(25):
+        laptop.soul.write("log.md", laptop.read("log.md") + f"- {number}\n")
+    server.write("log.md", "- from the server\n- start\n")
+    house.meet(laptop, server)
+    expected = "- from the server\n- start\n" + "".join(f"- {number}\n" for number in range(25))
+    assert house.meet(house.add("phone"), server) == laptop.tree() == {"log.md": expected.encode()}
+    house.run_for(1)
+    assert all(len(records_of(device, "log.md")) <= 11 for device in house.devices)
+
+
+def test_an_unscanned_edit_survives_a_checkpoint_over_its_base(house, short_history):
+    laptop, server = house.pair({"log.md": "- start\n- wrong\n"})
+    for number in range(25):
+        laptop.soul.write("log.md", laptop.read("log.md") + f"- {number}\n")
+    server.write("log.md", "- start\n")
+    house.connect(laptop, server)
+    while house.deliver():
+        pass
+    house.settle()
+    assert laptop.read("log.md") == "- start\n" + "".join(f"- {number}\n" for number in range(25))
+
+
+def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
+    versions = [random.Random(seed).randbytes(100_000) for seed in range(3)]
+    laptop, server = house.pair({"photo.bin": versions[0]})
+    laptop.soul.write("photo.bin", versions[1])
+    laptop.clock_offset_s = 31 * DAY_S
+    laptop.soul.write("photo.bin", versions[2])
+    house.now_s += DAY_S
+    for _ in range(3):
+        house.meet(laptop, server)
+    house.run_for(1)
+    for device in house.devices:
+        assert [record.envelope.is_checkpoint for record in records_of(device, "photo.bin")].count(True) == 1
+        assert device.engine.database.one("SELECT count(*) FROM parts") == 2
+        assert device.tree() == {"photo.bin": versions[2]}
