@@ -1,18 +1,17 @@
-"""A kind that keeps its file as a tree, and its conflicts: the slots that hold several versions."""
+"""A kind that keeps its file as a tree. Subclasses supply the syntax and nothing else."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable
 from itertools import pairwise
 
 from soulchain_crdt.kind import Change, Kind, conflict_id, read_stamp
 from soulchain_crdt.tree.absorb import absorb
+from soulchain_crdt.tree.conflicts import Side, Trail, disputes, source_with
 from soulchain_crdt.tree.pieces import Piece
 from soulchain_crdt.tree.purge import purge
 from soulchain_crdt.tree.save import save
-from soulchain_crdt.tree.view import Slot, Tree, Version
+from soulchain_crdt.tree.view import Tree
 from soulchain_crdt.values import Conflict, Rival, Stamp
-
-Trail = tuple[Slot, ...]  # from the root down
 
 
 class TreeKind(Kind):
@@ -51,37 +50,18 @@ class TreeKind(Kind):
         return self.parse(text).facts()
 
     def conflicts(self) -> list[Conflict]:
-        return [conflict for conflict, _, _ in self._disputes((self._tree.root,), [])]
+        return [self._describe(trail, sides) for trail, sides in disputes((self._tree.root,))]
 
     def resolve(self, conflict_id: str, choice: int | None, stamp: Stamp) -> Change:
-        for conflict, trail, versions in self._disputes((self._tree.root,), []):
-            if conflict.id == conflict_id:
-                chosen = trail[-1].versions[0] if choice is None else versions[choice]
-                return save(trail[0], self.parse(self.unwrap(_source_with(trail, chosen))), stamp, trail)
+        for trail, sides in disputes((self._tree.root,)):
+            if self._describe(trail, sides).id == conflict_id:
+                source = trail[0].source if choice is None else source_with(trail, sides[choice].text)
+                return save(trail[0], self.parse(self.unwrap(source)), stamp, trail)
         raise KeyError(conflict_id)
 
-    def _disputes(self, trail: Trail, steps: list[tuple[int, str]]) -> Iterator[tuple[Conflict, Trail, list[Version]]]:
-        slot = trail[-1]
-        if not slot.conflicted:
-            return
-        shown, *losers = slot.versions
-        # Counters of different origins may agree, and then nothing is lost.
-        loud = [v for v in losers if not v.row.quiet and (v.count is None or v.count != shown.count)]
-        if loud:
-            versions = sorted([shown, *loud], key=lambda version: version.row.stamp)
-            rivals = tuple(Rival(read_stamp(v.row.stamp), v.spell().strip().encode()) for v in versions)
-            names = (f"{v.row.stamp}{v.row.form}{v.row.sense}" for v in versions)
-            identity = conflict_id(shown.row.parent, slot.id, *names)
-            yield Conflict(identity, self.where(steps) if steps else "whole file", rivals), trail, versions
-        for n, child in enumerate(() if shown.row.whole else shown.children):
-            if child.conflicted:
-                yield from self._disputes((*trail, child), [*steps, (n, child.versions[0].text)])
-
-
-def _source_with(trail: Trail, chosen: Version) -> str:
-    """The root's source if the last slot of `trail` showed `chosen`."""
-    source = trail[-1].before + chosen.spell()
-    for inner, outer in pairwise(reversed(trail)):
-        shown = outer.versions[0]
-        source = outer.before + shown.spell([source if child is inner else child.source for child in shown.children])
-    return source
+    def _describe(self, trail: Trail, sides: list[Side]) -> Conflict:
+        steps = [(outer.versions[0].children.index(slot), slot.versions[0].text) for outer, slot in pairwise(trail)]
+        names = (f"{side.row.stamp}{side.row.form}{side.row.sense}" for side in sides)
+        identity = conflict_id(trail[-1].versions[0].row.parent, trail[-1].id, *names)
+        rivals = tuple(Rival(read_stamp(side.row.stamp), side.text.strip().encode()) for side in sides)
+        return Conflict(identity, self.where(steps) if steps else "top level", rivals)

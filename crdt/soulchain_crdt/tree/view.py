@@ -44,7 +44,7 @@ class Slot:
         self.versions: Sequence[Version] = ()  # the first shows; with none the slot is absent
         self.position: Position = ()
         self.before = self.source = ""
-        self.conflicted = False  # whether this slot or one below it has several versions
+        self.conflicted = False  # whether this slot or one below it may hide a value
 
     def refresh(self) -> None:
         self.stale = False
@@ -64,7 +64,8 @@ class Slot:
                 shown.text, shown.close = _with_count(style.text, shown.count), style.close
         self.position = min(positions)
         self.source = self.before + shown.spell()
-        self.conflicted = len(self.versions) > 1 or any(map(attrgetter("conflicted"), shown.children))
+        hides = len(self.versions) > 1 or bool(shown.row.whole)
+        self.conflicted = hides or any(map(attrgetter("conflicted"), shown.children))
 
     def positions(self) -> list[Position]:
         """Where the rows that place this slot put it, before any style."""
