@@ -1,0 +1,1 @@
+"""Checking all that a device stores, and mending what can be mended (docs/recovery.md)."""

@@ -1,0 +1,118 @@
+"""Building a new store from whatever still proves itself in a damaged one.
+
+The new store takes the old one's name only when it is whole, and already knows that its notes may be incomplete. The
+damaged file is never written, and is kept.
+"""
+
+import os
+import shutil
+import time
+from contextlib import ExitStack, closing
+from itertools import count
+from pathlib import Path
+
+from soulchain.errors import UserError
+from soulchain.folder.local import LocalDisk
+from soulchain.node.engine import Engine
+from soulchain.store.database import Database
+from soulchain.store.secrets import Secrets
+from soulchain.verify.notes import doubt_folder, is_sound_note
+from soulchain.verify.pages import Pages, Value
+from soulchain.verify.records import path_of, signed_record
+from soulchain.world import World
+from soulchain_protocol.records import HASH_BYTES, part_hash
+
+_NOT_SALVAGED = {"contacts"}  # they count in the old store's order of arrival
+
+
+def salvage(store: Path, secrets: Secrets, world: World) -> Path:
+    """The caller holds the soul's lock. Returns where the damaged file now is."""
+    staged = store.with_suffix(".new")
+    try:
+        _discard(staged)
+        with ExitStack() as stack:
+            database = stack.enter_context(closing(Database.open(staged, create=True)))
+            main = stack.enter_context(store.open("rb"))
+            log = stack.enter_context(_log_of(store).open("rb")) if _log_of(store).exists() else None
+            _fill(Engine(database, secrets, world), Pages(main, log, database.one("PRAGMA page_size")))
+            database.run("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would, but keeps quiet if it cannot
+        return _swap(store, staged)
+    except OSError as error:
+        raise UserError(f"Cannot salvage the store {store}: {error.strerror}. Mend that, and try again.") from None
+    finally:
+        _discard(staged)
+
+
+def _fill(engine: Engine, pages: Pages) -> None:
+    """Records go last, because each needs its parts, and in their old order, so that covered ones stay as such."""
+    first_rowids: dict[int, int] = {}
+    with engine.database.transaction():
+        for number in pages:
+            for rowid, row in pages.rows(number):
+                if rowid and not _take_small_row(engine, row):
+                    first_rowids.setdefault(number, rowid)
+                elif not rowid:
+                    _take_certificate(engine, row)
+        for number in sorted(first_rowids, key=first_rowids.__getitem__):
+            for _, row in pages.rows(number):
+                _take_record(engine, row)
+        doubt_folder(engine)
+
+
+def _take_small_row(engine: Engine, row: list[Value]) -> bool:
+    """Returns whether it has the shape of a part or a note."""
+    match row:
+        case [bytes(name), _, bytes(sealed)] if len(name) == HASH_BYTES:
+            if part_hash(sealed) == name:
+                engine.store.add_part(name, sealed)
+        case [str(shelf), key, sealed]:
+            if shelf not in _NOT_SALVAGED and is_sound_note(engine.notes, key, sealed):
+                engine.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", shelf, key, sealed)
+        case _:
+            return False
+    return True
+
+
+def _take_certificate(engine: Engine, row: list[Value]) -> None:
+    match row:
+        case [_, bytes(certificate)] if engine.replica.keys.access.certified_device(certificate):
+            engine.store.add([], [certificate])
+
+
+def _take_record(engine: Engine, row: list[Value]) -> None:
+    keys, store = engine.replica.keys, engine.store
+    if not row or (record := signed_record(row[-1], keys)) is None:
+        return
+    author = record.envelope.author
+    if not store.certificate(author):
+        if not path_of(record, keys):
+            return
+        store.add([], [keys.certify(author)])
+    if all(map(store.has_part, record.envelope.parts)):
+        store.add([record], [])
+
+
+def _swap(store: Path, staged: Path) -> Path:
+    names = (f"damaged-{time.strftime('%Y%m%d')}-{number}.db" for number in count(1))
+    kept = next(path for name in names if not (path := store.with_name(name)).exists())
+    try:
+        os.link(store, kept)
+    except OSError:  # not every file system has links
+        shutil.copyfile(store, kept)
+    # SQLite would play the old log into the new file.
+    if _log_of(store).exists():
+        _log_of(store).rename(_log_of(kept))
+    disk = LocalDisk(store.parent)
+    disk.flush([kept.name, staged.name], with_content=True)
+    staged.replace(store)
+    disk.flush([store.name], with_content=False)
+    return kept
+
+
+def _log_of(store: Path) -> Path:
+    return store.with_name(f"{store.name}-wal")
+
+
+def _discard(staged: Path) -> None:
+    for leftover in staged.parent.glob(f"{staged.name}*"):
+        leftover.unlink()
