@@ -11,6 +11,7 @@ from functools import partial
 from math import inf
 
 from simulations.seeded.contents import family_of, word, words_in
+from soulchain.folder.paths import MARKER, is_under
 from soulchain.testing import SimulatedDevice, Simulation
 
 STALE_WINDOW_S = 10.0  # the design's figure, and so not imported
@@ -32,6 +33,7 @@ class Save:
     deletes_file: bool
     fresh: set[str]  # words that had only just arrived, so that it could pass for a save from a stale read
     moved_to: str = ""
+    deletion: "Save | None" = None  # of its file, if that came before the node had read this save
     is_doubtful: bool = False  # it may never have been recorded, or gone down with its device
     is_read_twice: bool = False  # it was copied before it was read, so two devices may each record it
 
@@ -44,7 +46,8 @@ class _Sight:
     """What one device has had of the words."""
 
     heard: set[str] = field(default_factory=set)  # all that can have reached it
-    arrivals_s: dict[str, dict[str, float]] = field(default_factory=dict)  # of those in each file
+    shown: dict[str, set[str]] = field(default_factory=dict)  # by path, as of when there last was a file
+    arrivals_s: dict[str, float] = field(default_factory=dict)  # when each last came into a file
     unread: list[Save] = field(default_factory=list)
 
 
@@ -78,7 +81,6 @@ class Model:
         sight, now_s = self._sights[device], self._simulation.now_s
         before, after = set(words_in(seen)), set(words_in(saved))
         knows = {self.authors[each] for each in before}
-        arrivals_s = sight.arrivals_s.setdefault(path, {})
         save = Save(
             device,
             path,
@@ -89,15 +91,18 @@ class Model:
             added=after - self.authors.keys(),
             removed=before - after,
             deletes_file=saved is None,
-            fresh={each for each in before if now_s - arrivals_s.get(each, -inf) <= STALE_WINDOW_S},
+            fresh={each for each in before if now_s - sight.arrivals_s.get(each, -inf) <= STALE_WINDOW_S},
         )
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
         self.may_go |= self._rivals_of(save.removed, sight.heard, path)
         sight.heard |= save.added
+        for earlier in sight.unread if save.deletes_file else ():
+            if earlier.path == path and not earlier.deletion:
+                earlier.deletion = save
         sight.unread.append(save)
         if read_round is None:
-            arrivals_s |= dict.fromkeys(save.added, -inf)
+            sight.arrivals_s |= dict.fromkeys(save.added, -inf)
         return save
 
     def unread(self, device: SimulatedDevice) -> list[Save]:
@@ -142,11 +147,13 @@ class Model:
             return False  # a move makes a copy, and each copy has its own fate
         if len(moves_here) > 1:
             return False
-        if not removal.deletes_file:
-            return each not in removal.fresh
+        if not removal.deletes_file and each in removal.fresh:
+            return False
+        if not (deletion := removal if removal.deletes_file else removal.deletion):
+            return True
         # An edit beats a concurrent deletion, and keeps the whole file.
         edits = (save for save in self.saves if family_of(save.path) == family_of(path) and not save.deletes_file)
-        return all(removal.follows(edit) or edit.follows(removal) for edit in edits)
+        return all(deletion.follows(edit) or edit.follows(deletion) for edit in edits)
 
     def _rivals_of(self, removed: set[str], heard: set[str], path: str) -> set[str]:
         """Replacing a value settles its conflict, with all the rivals that the device has."""
@@ -158,10 +165,11 @@ class Model:
         self._sights[receiver].heard |= self._sights[sender].heard
 
     def _watch(self, device: SimulatedDevice, path: str) -> None:
-        if inode := device.folder.volume.inodes.get(path):
-            arrivals_s = self._sights[device].arrivals_s
-            known_s, now_s = arrivals_s.get(path, {}), self._simulation.now_s
-            arrivals_s[path] = {each: known_s.get(each, now_s) for each in words_in(inode.content[:100_000])}
+        is_synced = not is_under(path, MARKER) and not path.endswith(".tmp")
+        if is_synced and (inode := device.folder.volume.inodes.get(path)):
+            sight, shown = self._sights[device], set(words_in(inode.content))
+            sight.arrivals_s |= dict.fromkeys(shown - sight.shown.get(path, set()), self._simulation.now_s)
+            sight.shown[path] = shown
 
 
 def is_idle(device: SimulatedDevice) -> bool:

@@ -7,7 +7,7 @@ from random import Random
 from simulations.seeded.model import Model
 from soulchain.testing import FileSystem, SimulatedDevice, Simulation
 
-CROWD_SHARE = 0.01
+CROWD_SHARE = 0.004
 DEVICES_MAX = 50
 MESH_PEERS_MAX = 3
 

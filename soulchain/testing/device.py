@@ -68,6 +68,16 @@ class SimulatedDevice:
     def is_running(self) -> bool:
         return self.process is not None
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether its node has nothing to do now, and is not waiting for a store or folder that is back already."""
+        if not self.process:
+            return True
+        engine = self.process.engine
+        is_halted = engine.mirror and engine.mirror.halt and not self.folder.is_unplugged
+        is_paused = engine.store_problem and not self.store.is_full
+        return self.process.is_settled and not (is_halted or is_paused)
+
     def start(self) -> None:
         if self.process:
             return

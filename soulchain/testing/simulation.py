@@ -105,7 +105,7 @@ class Simulation:
             self.run(max(SETTLE_CHECK_S, min(self.timeline.next_s, deadline_s) - self.now_s))
 
     def _busy(self) -> list[object]:
-        devices = [device for device in self.devices if device.process and not device.process.is_settled]
+        devices = [device for device in self.devices if not device.is_settled]
         return [*devices, *(link for link in self.links if not link.is_settled)]
 
     def _make(self, name: str, system: FileSystem, peers: Devices | None) -> SimulatedDevice:
