@@ -6,13 +6,13 @@ from pathlib import Path
 
 import zstandard
 
-from soulchain_protocol.bodies import UPDATE_BYTES_MAX, decompress, open_body
+from soulchain_protocol.bodies import UPDATE_BYTES_MAX, UPDATE_PARTS_MAX, decompress, open_body
 from soulchain_protocol.channel import FRAME_BYTES_MAX, MESSAGE_BYTES_MAX
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.inbox import CERTIFICATES_MAX, WAITING_BYTES_MAX, WAITING_RECORDS_MAX
 from soulchain_protocol.messages import IDS_MAX, Chunk, Fetch, Listing, Offer, Reconcile, Records
 from soulchain_protocol.outbox import FETCHES_MAX
-from soulchain_protocol.packing import ITEMS_MAX
+from soulchain_protocol.packing import ITEMS_MAX, pack
 from soulchain_protocol.records import PART_BYTES_MAX, RECORD_BYTES_MAX, Record
 from soulchain_protocol.session import UNSENT_BYTES_MAX
 from tests.protocol.nodes import KEYS, Node, Puppet, hashes
@@ -75,6 +75,10 @@ def short_strings():
 
 def nested_body():
     open_packed_body(b"\x9f" + (b"\xdc\x00\x45" + (b"\x91" * 1000 + b"\x90") * 0x45) * 15)
+
+
+def update_parts():
+    open_packed_body(pack({"path": "note.md", "time": 1, "update_parts": UPDATE_PARTS_MAX + 1}))
 
 
 def ids():

@@ -17,6 +17,7 @@ REFUSALS = {
     "empty_arrays": "within our limits",
     "short_strings": "a message is malformed",
     "nested_body": "within our limits",
+    "update_parts": "<= 257",
     "ids": "length <= 4096",
     "record": "it has 1048577 bytes",
     "promised_parts": "cut short",
