@@ -3,5 +3,6 @@
 from soulchain.errors import UserError
 from soulchain.reports import Conflict, Device, Problem, Rival, Status
 from soulchain.soul import Soul
+from soulchain.verify.report import Fault, Verdict
 
-__all__ = ["Conflict", "Device", "Problem", "Rival", "Soul", "Status", "UserError"]
+__all__ = ["Conflict", "Device", "Fault", "Problem", "Rival", "Soul", "Status", "UserError", "Verdict"]

@@ -1,6 +1,6 @@
 """What `Soul` returns. `--json` prints the same fields. Later releases may add fields, and never remove one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 
@@ -44,6 +44,18 @@ class Conflict:
 
 
 @dataclass(frozen=True)
+class Proposal:
+    """A change that waits for the owner's `approve`."""
+
+    id: str
+    kind: str
+    path: str
+    device: str
+    time: datetime
+    summary: str
+
+
+@dataclass(frozen=True)
 class Status:
     soul: str
     device: str
@@ -56,6 +68,9 @@ class Status:
     devices: list[Device]
     conflicts: list[Conflict]
     problems: list[Problem]
+    proposals: list[Proposal] = field(default_factory=list)
+    notices: list[Problem] = field(default_factory=list)
+    """Things that are not wrong, but that the owner should know: a wiped file, a frozen soul, a forget under way."""
 
 
 @dataclass(frozen=True)

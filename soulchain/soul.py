@@ -5,7 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from soulchain.api.archive import ArchiveMethods
+from soulchain.api.custody import CustodyMethods
+from soulchain.api.graph import GraphMethods
+from soulchain.api.history import HistoryMethods
+from soulchain.api.memory import MemoryMethods
 from soulchain.api.sync import SyncMethods
+from soulchain.api.verify import VerifyMethods
 from soulchain.node.control import Client
 from soulchain.node.home import Home
 
@@ -15,7 +21,7 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 
 
-class Soul(SyncMethods):
+class Soul(SyncMethods, HistoryMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
     Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other

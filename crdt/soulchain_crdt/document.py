@@ -119,8 +119,10 @@ class Document:
     def caveat(self) -> str | None:
         """Why the file syncs whole, if one would expect it to merge."""
         versions = self._refresh().versions
-        if not versions or (raw := versions[-1].raw) is None:
+        if not versions:
             return None
+        if (raw := versions[-1].raw) is None:
+            return self._kind.caveat()
         if isinstance(raw, bytes) and (decoded := decode(raw)):
             try:
                 self._kind.check(decoded[0])

@@ -74,6 +74,10 @@ class Kind(ABC):
     def units(self, text: str) -> Iterable[Hashable]:
         """The pieces by which `text` merges, such as lines or facts. Ignores the rows. Raises `UnparsableError`."""
 
+    def is_container(self, unit: Hashable) -> bool:
+        """Whether one of `units` is there to hold others."""
+        return False
+
     def conflicts(self) -> list[Conflict]:
         """The open conflicts, in an order that all devices share. Must be very cheap when there is none."""
         return []
@@ -84,6 +88,10 @@ class Kind(ABC):
 
     def check(self, text: str) -> None:  # noqa: B027 (a kind that takes any text has nothing to check)
         """Raise `UnparsableError` if `save` would. Ignores the rows."""
+
+    def caveat(self) -> str | None:
+        """What the user should know about text that shows but merges less well, as a clause."""
+        return None
 
     def looks_cut_short(self, text: str) -> bool:
         """Whether `text` is probably a half-written file. Must be cheap. Ignores the rows."""

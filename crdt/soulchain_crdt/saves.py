@@ -20,6 +20,9 @@ def came_from_older(path: str, older: bytes, newer: bytes, saved: bytes) -> bool
     added, removed = (after - before).keys(), (before - after).keys()
     # Both writers may add one more of a line that the file already had, so new units are better evidence.
     telling = added - before.keys() or added
+    # They may also both open the same heading, entity or list, so what is inside is better still.
+    kind = kind_for(path)
+    telling = {unit for unit in telling if not kind.is_container(unit)} or telling
     if any(now[unit] > before[unit] for unit in telling):
         return False
     still_there = [now[unit] >= before[unit] for unit in removed]

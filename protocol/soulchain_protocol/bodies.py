@@ -45,6 +45,7 @@ class Body(Struct, frozen=True, omit_defaults=True):
     update_parts: Annotated[int, Meta(ge=0, le=UPDATE_PARTS_MAX)] = 0
     attachments: tuple[Attachment, ...] = ()
     clock: Time | None = None  # the author's clock, where `time` had to run ahead of it
+    author: Annotated[bytes, Meta(min_length=32, max_length=32)] | None = None  # who wrote it, if it was sealed anew
 
     def attached_parts(self, envelope: Envelope) -> dict[bytes, tuple[bytes, ...]]:
         """The hashes of each attachment's parts, by its digest."""

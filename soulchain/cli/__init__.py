@@ -2,7 +2,7 @@
 
 import click
 
-from soulchain.cli import inspecting, joining, merging, running
+from soulchain.cli import agents, custody, history, inspecting, joining, memory, merging, running, serving, verifying
 from soulchain.cli.output import Group, soul_option
 
 
@@ -18,16 +18,7 @@ def main() -> None:
     """
 
 
-for _command in (
-    running.start,
-    running.sync,
-    joining.init,
-    joining.join,
-    joining.attach,
-    inspecting.status,
-    inspecting.devices,
-    inspecting.token,
-    merging.conflicts,
-    merging.deletions,
-):
-    main.add_command(_command)
+for _module in (running, joining, inspecting, merging, history, memory, agents, custody, serving):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)
+main.add_command(verifying.verify)

@@ -83,3 +83,6 @@ def _state(device: Device) -> str:
         return "never met directly"
     lacks = "up to date" if device.is_synced else f"may lack {count(device.lacks, 'change')}"
     return f"last seen {ago(device.last_contact)}, {lacks}"
+
+
+COMMANDS = (status, devices, token)

@@ -141,3 +141,6 @@ def _new_passphrase() -> str:
     if not sys.stdin.isatty():
         raise UserError("There is no terminal to ask for a passphrase. Set SOULCHAIN_PASSPHRASE.")
     return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))
+
+
+COMMANDS = (init, join, attach)

@@ -83,3 +83,6 @@ def _print_whole(content: bytes) -> None:
             say(line.expandtabs(4))
     else:
         sys.stdout.buffer.write(content)
+
+
+COMMANDS = (conflicts, deletions)

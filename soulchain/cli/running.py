@@ -151,3 +151,6 @@ def _is_logged() -> bool:
     """Whether standard output is a file, or a socket such as the system journal's."""
     mode = os.fstat(sys.stdout.fileno()).st_mode
     return stat.S_ISREG(mode) or stat.S_ISSOCK(mode)
+
+
+COMMANDS = (start, sync)

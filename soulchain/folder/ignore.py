@@ -54,13 +54,16 @@ class _Patterns:
         return bool(self._name.match(name) or self._path.match(path))
 
 
+_patterns = lru_cache(32)(_Patterns)  # rules are made anew at each scan, and translating takes milliseconds
+
+
 class IgnoreRules:
     def __init__(self, soulignore: bytes = b"", top_names: Collection[str] = ()) -> None:
         by_layout = [patterns for names, patterns in _BY_LAYOUT.items() if set(names) <= set(top_names)]
         self.source = soulignore, by_layout
         self.fault = ""
-        self._never = _Patterns(_NEVER)
-        self._default = _Patterns(" ".join([_DEFAULT, *by_layout]))
+        self._never = _patterns(_NEVER)
+        self._default = _patterns(" ".join([_DEFAULT, *by_layout]))
         self._own = self._compile(soulignore) if soulignore.strip() else []
         self._ignores_folder = lru_cache(4096)(lambda path: self._ignores(path, is_folder=True))
 

@@ -107,7 +107,9 @@ class Reader:
             return self._adopt(path, file, parts)
         self._emit(Event("saved", path))
         if current.applied and current.document.render():  # a peer made it too, and we have yet to write theirs
-            return copies.absorb(self._replica, current, file, parts)
+            if current.document.render() == file:
+                return dict(current.version)
+            current = copies.latest_without_file(self._replica, current)
         self._replica.save(current, file, parts)
         if source := self._deletions.source_of(digest):
             self._deletions.note_move(source, path, dict(current.version))

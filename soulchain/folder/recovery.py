@@ -5,6 +5,7 @@ set it against whatever other devices have done since. Only then is the file rea
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
 from soulchain.folder.inbound import IGNORE_FILE_BYTES_MAX
 from soulchain.folder.ledger import Entry, Ledger
+from soulchain.folder.paths import RefusedError, check_path
 from soulchain.replica.ancestry import UNKNOWN
 from soulchain.replica.replica import Replica
 from soulchain.store.notes import Notes
@@ -28,17 +30,21 @@ def rules_of(disk: Disk) -> IgnoreRules:
 
 
 def doubt_ledger(disk: Disk, replica: Replica, notes: Notes) -> None:
-    """Notes were lost. So a file without one need not be new, and a note without a file need not mean a deletion."""
+    """Notes were lost or set back. So no file that differs from them need be an edit, and none that is gone deleted."""
     ledger, rules = Ledger(notes), rules_of(disk)
     ledger.load()
-    absent = set(ledger.files)
+    unseen = dict(ledger.files)
     with notes.database.transaction():
         for path, stat in disk.walk("", lambda folder: rules.ignores(folder, is_folder=True)):
-            absent.discard(path)
-            if isinstance(stat, Stat) and path not in ledger.files and not rules.ignores(path) and _is_text(path):
-                ledger.put(Entry(path, path, b"", stat.is_executable, UNKNOWN, stat, is_racy=False))
+            entry = unseen.pop(path, None)
+            if not isinstance(stat, Stat) or (entry and entry.stat == stat) or rules.ignores(path):
+                continue
+            with suppress(RefusedError):
+                check_path(path)
+                version = UNKNOWN | (entry.version or {} if entry else {})
+                ledger.put(Entry(path, path, b"", stat.is_executable, version, stat, is_racy=False))
                 replica.store.mark(AWAITED, replica.keys.tag(path))
-        for path in absent:
+        for path in unseen:
             ledger.remove(path)
 
 
@@ -49,7 +55,3 @@ def read_again(tags: Collection[bytes], replica: Replica, notes: Notes) -> None:
     for entry in list(ledger.files.values()):
         if replica.keys.tag(entry.path) in tags:
             ledger.put(replace(entry, digest=b"", is_racy=True))
-
-
-def _is_text(path: str) -> bool:
-    return path.encode(errors="replace").decode() == path

@@ -4,8 +4,10 @@ A running node, a single command and the simulator all drive this same object: t
 `work` when `next_due_s` comes. No call blocks for long, and no transaction stays open between calls.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf
+from typing import Protocol
 
 from soulchain.errors import StoreFullError
 from soulchain.events import Emit, Event
@@ -14,11 +16,13 @@ from soulchain.folder.disk import Disk
 from soulchain.folder.ignore import IGNORE_FILE
 from soulchain.folder.marker import attachment_of
 from soulchain.folder.mirror import Mirror
+from soulchain.node.files import Files
 from soulchain.node.peers import Peers
 from soulchain.replica import retention
 from soulchain.replica.replica import Replica
 from soulchain.replica.review import Review
 from soulchain.replica.roster import ROSTER, Roster
+from soulchain.replica.settings import Settings
 from soulchain.store.database import Database
 from soulchain.store.notes import Notes
 from soulchain.store.records import CHANGED, RecordStore
@@ -33,6 +37,15 @@ SWEEP_S = 60.0
 RETENTION_CHECK_S = 6 * 3600.0
 
 _SENT_FIRST = (ROSTER, IGNORE_FILE, "SEED.md")
+
+
+class Chore(Protocol):
+    """Work of a feature's own, done in the engine's turns."""
+
+    @property
+    def next_due_s(self) -> float: ...
+
+    def work(self) -> None: ...
 
 
 class Engine:
@@ -50,6 +63,11 @@ class Engine:
         self.review = Review(self.replica, self.emit)
         self.peers = Peers(self.replica, self.notes, self._take, self.emit)
         self.mirror: Mirror | None = None
+        self.files = Files(self)
+        self.settings = Settings(self.replica)
+        self.chores: list[Chore] = []
+        self.followers: list[Callable[[list[bytes]], None]] = []
+        """Told the tags of documents that have changed, whether here or on a peer."""
         self.store_problem = ""
         self.roster_changes = 0
         self._written: list[Record] = []
@@ -58,7 +76,6 @@ class Engine:
         self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
         self.replica.on_written = self._written.append
         self.store.on_loss.append(self._lose)
-        self.subscribers.append(self._follow)
         database.on_rollback.append(self._doubt_memory)
 
     def mirror_to(self, disk: Disk) -> None:
@@ -73,6 +90,7 @@ class Engine:
     @property
     def next_due_s(self) -> float:
         due_s = self.mirror.next_due_s if self.mirror else self.review.agenda.next_due_s
+        due_s = min([due_s, *(chore.next_due_s for chore in self.chores)])
         return max(self._paused_until_s, -inf if self._written or self._aged else min(due_s, self._sweep_due_s))
 
     @property
@@ -103,6 +121,9 @@ class Engine:
                 self._review_without_folder(now_s)
             elif self.mirror.next_due_s <= now_s:
                 self.mirror.work()
+            for chore in self.chores:
+                if chore.next_due_s <= now_s:
+                    chore.work()
             self._tidy(now_s)
         except StoreFullError as error:
             if self.store_problem != str(error):
@@ -148,6 +169,8 @@ class Engine:
         tags = list(dict.fromkeys(record.envelope.tag for record in records))
         self.review.notice(tags)
         self.roster_changes += self.roster.tag in tags
+        for follower in self.followers:
+            follower(tags)
 
     def _review_without_folder(self, now_s: float) -> None:
         if self.review.agenda.next_due_s > now_s:
@@ -169,14 +192,17 @@ class Engine:
         self.peers.save_contacts()
         if self.mirror is None or self.mirror.is_running:
             displaced = self.mirror.ledger.displaced.values() if self.mirror else ()
-            self.store.sweep(keep={self.replica.keys.tag(entry.path) for entry in displaced})
+            bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]
+            self.store.sweep(keep={tag for tag, version in bases if self.store.needs_covered(tag, version)})
         if now_s >= self._retention_due_s:
             self._retention_due_s = now_s + RETENTION_CHECK_S
             self._aged = retention.aged_documents(self.replica)
 
     def _publish(self, event: Event) -> None:
+        self._follow(event)
         for subscriber in self.subscribers:
-            subscriber(event)
+            with suppress(Exception):  # one failing subscriber must harm neither the others nor the node
+                subscriber(event)
 
     def _follow(self, event: Event) -> None:
         if event.kind == "synced":

@@ -13,6 +13,12 @@ TURNS_AFTER_CALL = 4
 
 _AREAS = {
     "verify": "soulchain.verify.service:VerifyService",
+    "history": "soulchain.history.service:HistoryService",
+    "custody": "soulchain.custody.service:CustodyService",
+    "memory": "soulchain.memory.service:MemoryService",
+    "graph": "soulchain.graph.service:GraphService",
+    "archive": "soulchain.archive.service:ArchiveService",
+    "doctor": "soulchain.serving.doctor:DoctorService",
 }
 
 

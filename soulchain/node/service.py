@@ -1,25 +1,19 @@
 """Files, devices and conflicts, as `Soul` offers them. This runs in whichever process owns the store."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 
 import soulchain_crdt as crdt
 from soulchain.errors import UserError
-from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.marker import FolderGoneError, attachment_of
-from soulchain.folder.paths import RefusedError, check_path
 from soulchain.folder.recovery import AWAITED
 from soulchain.net.settings import peer_id
 from soulchain.node.engine import Engine
 from soulchain.node.peers import CLOCK_SKEW_MS_MAX
-from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay
+from soulchain.replica.replay import Replay
 from soulchain.replica.replica import device_id
 from soulchain.replica.roster import Member
 from soulchain.reports import Conflict, Device, Problem, Rival, Status, SyncState, time_of
-from soulchain_protocol.errors import RecordError
-
-CONTENT_BYTES_MAX = 256 << 20
 
 
 class Service:
@@ -70,27 +64,18 @@ class Service:
             self._engine.mirror.scan()
 
     def files(self) -> list[str]:
-        replays = (replay for replay in self._replica.documents() if not replay.path.startswith(TABLE_PREFIX))
-        return sorted(replay.path for replay in replays if replay.document.render())
+        return self._engine.files.paths()
 
     def read(self, path: str) -> bytes:
-        replay = self._open(path)
-        if (file := replay.document.render()) is None:
+        if (content := self._engine.files.read(path)) is None:
             raise UserError(f"The soul has no file {path}. Check the path.")
-        return self._bytes_of(replay, file.content)
+        return content
 
     def write(self, path: str, content: bytes | None) -> None:
         """None deletes the file."""
-        replay = self._open(path)
-        if (self._engine.mirror or IgnoreRules()).ignores(replay.path):
-            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
-        old = replay.document.render()
-        if content is None:
-            if old is None:
-                raise UserError(f"The soul has no file {path}. Check the path.")
-            self._replica.save(replay, None)
-        else:
-            self._replica.save_bytes(replay, content, is_executable=bool(old and old.executable))
+        if content is None and not self._engine.files.open(path).document.render():
+            raise UserError(f"The soul has no file {path}. Check the path.")
+        self._engine.files.write(path, content)
 
     def conflicts(self) -> list[Conflict]:
         return [
@@ -101,7 +86,7 @@ class Service:
 
     def conflict_version(self, conflict_id: str, number: int) -> bytes:
         replay, conflict = self._conflict(conflict_id, number)
-        return self._bytes_of(replay, conflict.rivals[number - 1].content)
+        return self._engine.files.bytes_of(replay, conflict.rivals[number - 1].content)
 
     def resolve(self, conflict_id: str, number: int | None) -> None:
         replay, _ = self._conflict(conflict_id, number)
@@ -118,24 +103,6 @@ class Service:
             return self._engine.mirror.decide_held(is_confirmed=is_confirmed)
         except FolderGoneError:
             raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
-
-    def _open(self, path: str) -> Replay:
-        path = unicodedata.normalize("NFC", path)
-        try:
-            check_path(path)
-        except RefusedError as error:
-            raise UserError(f"Cannot use {path!r}. {error}") from None
-        if self._engine.mirror:
-            self._engine.mirror.read_now(path)
-        return self._replica.open(path)
-
-    def _bytes_of(self, replay: Replay, content: bytes | crdt.Blob) -> bytes:
-        if isinstance(content, crdt.Blob) and content.size > CONTENT_BYTES_MAX:
-            raise UserError(f"{replay.path} is over {CONTENT_BYTES_MAX >> 20} MB. Read it from the folder instead.")
-        try:
-            return b"".join(self._replica.stream(replay, content))
-        except (PartLostError, RecordError):
-            raise UserError(f"{replay.path} is damaged here. Sync with another device, and try again.") from None
 
     def _conflict(self, conflict_id: str, number: int | None) -> tuple[Replay, crdt.Conflict]:
         for replay in self._engine.review.conflicted():

@@ -9,22 +9,23 @@ from soulchain.replica.replica import Replica
 from soulchain_crdt import File
 
 UNKNOWN: Version = {b"": 1}
-"""Stands for a version whose very name was lost. No document includes it, so the mirror leaves its file alone."""
+"""Joined to a version, it means that one or any later. No document includes it, so the mirror leaves its file alone."""
 
 
 def surviving_base(replica: Replica, current: Replay, origin: Version, file: File, modified_ms: int) -> Replay:
     """What remains of `origin`, the version that `file` came from."""
-    if origin == UNKNOWN:
-        origin = _likely_origin(replica, current, file, modified_ms)
+    if includes(origin, UNKNOWN):
+        noted = {writer: counter for writer, counter in origin.items() if writer not in UNKNOWN}
+        certain = _joined(noted, _known_here(current, replica.device.public_key, modified_ms))
+        origin = _likely_origin(replica, current, certain, file, modified_ms)
     base = replica.empty(current.path, current.tag)
     base.feed(change for change in current.applied if _is_part_of(change, origin))
     return base
 
 
-def _likely_origin(replica: Replica, current: Replay, file: File, modified_ms: int) -> Version:
+def _likely_origin(replica: Replica, current: Replay, certain: Version, file: File, modified_ms: int) -> Version:
     if current.document.render() is None and current.time_ms < modified_ms:
         return current.version  # the file is younger than its deletion
-    certain = _known_here(current, replica.device.public_key, modified_ms)
     past, likely, equal = replica.empty(current.path, current.tag), Version(), None
     lines = _lines(file)
     least = len(lines)
@@ -37,7 +38,11 @@ def _likely_origin(replica: Replica, current: Replay, file: File, modified_ms: i
             likely, least = dict(past.version), distance
         else:
             least = 0
-    return equal or {writer: max(certain.get(writer, 0), likely.get(writer, 0)) for writer in certain | likely}
+    return equal or _joined(certain, likely)
+
+
+def _joined(one: Version, other: Version) -> Version:
+    return {writer: max(one.get(writer, 0), other.get(writer, 0)) for writer in one | other}
 
 
 def _known_here(current: Replay, device_key: bytes, until_ms: int) -> Version:

@@ -19,6 +19,15 @@ def closest_version(replica: Replica, current: Replay, copy: File) -> Replay:
     return replica.open_at(current.path, best) or current
 
 
+def latest_without_file(replica: Replica, current: Replay) -> Replay:
+    """The version that a program started from if it found no file."""
+    past, latest = replica.empty(current.path, current.tag), Version()
+    for _ in past.steps(current.applied):
+        if past.document.render() is None:
+            latest = dict(past.version)
+    return replica.open_at(current.path, latest) or replica.empty(current.path, current.tag)
+
+
 def absorb(replica: Replica, base: Replay, copy: File, parts: PartsByDigest) -> Version | None:
     """Add to `base` what only the copy has. Returns the version that the copy now equals, if there is one."""
     if _distance(base.document.render(), copy) != 0:

@@ -31,6 +31,10 @@ class Change:
     envelope: Envelope
     body: Body
 
+    @property
+    def author(self) -> bytes:
+        return self.body.author or self.envelope.author
+
 
 def includes(version: Version, other: Version) -> bool:
     return all(version.get(writer, 0) >= counter for writer, counter in other.items())
@@ -110,7 +114,7 @@ class Replay:
         self.size_bytes += update_bytes
 
     def latest_author(self, other_than: bytes) -> bytes:
-        authors = (change.envelope.author for change in reversed(self.applied))
+        authors = (change.author for change in reversed(self.applied))
         return next((author for author in authors if author != other_than), other_than)
 
     def has_rival_of(self, version: Version) -> bool:

@@ -81,4 +81,5 @@ class Review:
 
 
 def _fault_of(replay: Replay) -> str | None:
-    return replay.fault or (replay.content.caveat() if isinstance(replay.content, Document) else None)
+    caveat = replay.content.caveat() if isinstance(replay.content, Document) else None
+    return replay.fault or (caveat and f"{caveat[0].upper()}{caveat[1:].rstrip('.')}.")

@@ -92,6 +92,8 @@ class Database:
     def run(self, sql: str, *values: object) -> list[Row]:
         try:
             return self._connection.execute(sql, values).fetchall()
+        except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
+            raise self.damaged("it holds text that is not UTF-8") from error
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
@@ -136,6 +138,10 @@ class Database:
     def commit(self, *, is_durable: bool) -> None:
         """The one step at which anything becomes lasting, and so the one at which a simulation crashes."""
         self.run("COMMIT")
+
+    def scrub(self) -> None:
+        """Deleted rows are zeroed in the database, but live on in its write-ahead log until that is emptied."""
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def after_commit(self, action: Callable[[], None]) -> None:
         if self._after_commit is None:

@@ -13,7 +13,7 @@ from soulchain.world import World
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.keys import KEY_BYTES
 from soulchain_protocol.reconcile import IdSet
-from soulchain_protocol.records import Position, Record
+from soulchain_protocol.records import Position, Record, Vector
 from soulchain_protocol.records import part_hash as hash_of_part
 
 UNLISTED_PART_KEPT_MS = 24 * 3600 * 1000  # long enough to resume a transfer after a night offline
@@ -94,8 +94,11 @@ class RecordStore:
 
     def is_covered(self, tag: bytes, position: Position) -> bool:
         writer, counter = position
-        checkpoints = self._select("tag = ? AND is_checkpoint AND is_live", tag, index="checkpoints")
-        return any(counter <= checkpoint.envelope.covers.get(writer, 0) for checkpoint in checkpoints)
+        return any(counter <= checkpoint.envelope.covers.get(writer, 0) for checkpoint in self._checkpoints(tag))
+
+    def needs_covered(self, tag: bytes, version: Vector) -> bool:
+        """Whether rebuilding this version takes records that a checkpoint has replaced."""
+        return not all(checkpoint.envelope.is_within(version) for checkpoint in self._checkpoints(tag))
 
     def has_part(self, part_hash: bytes) -> bool:
         return bool(self._database.one("SELECT 1 FROM parts WHERE hash = ?", part_hash))
@@ -197,6 +200,9 @@ class RecordStore:
         # Only after the commit, because a session may send whatever is in the set.
         if self._ids is not None and _is_hash(record_id):
             self._database.after_commit(partial(self._ids.add if is_live else self._ids.discard, record_id))
+
+    def _checkpoints(self, tag: bytes) -> list[Record]:
+        return self._select("tag = ? AND is_checkpoint AND is_live", tag, index="checkpoints")
 
     def _select(self, where: str, *values: object, index: str = "") -> list[Record]:
         table = f"records INDEXED BY {index}" if index else "records"

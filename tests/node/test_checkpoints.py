@@ -19,6 +19,15 @@ def records_of(device, path):
     return device.engine.store.of_document(device.engine.replica.keys.tag(path), with_covered=True)
 
 
+def let_replaced_files_go(house):
+    """They pin the records that they derive from, for a few seconds by the time of day."""
+    for device in house.devices:
+        device.clock_offset_s += 60
+    house.run_for(1)
+    house.now_s += 60
+    house.run_for(1)
+
+
 def test_a_long_history_is_folded_and_an_absent_device_still_merges(house, short_history):
     laptop, server = house.pair({"log.md": "- start\n"})
     for number in range(25):
@@ -27,7 +36,7 @@ def test_a_long_history_is_folded_and_an_absent_device_still_merges(house, short
     house.meet(laptop, server)
     expected = "- from the server\n- start\n" + "".join(f"- {number}\n" for number in range(25))
     assert house.meet(house.add("phone"), server) == laptop.tree() == {"log.md": expected.encode()}
-    house.run_for(1)
+    let_replaced_files_go(house)
     assert all(len(records_of(device, "log.md")) <= 11 for device in house.devices)
 
 
@@ -52,7 +61,7 @@ def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
     house.now_s += DAY_S
     for _ in range(3):
         house.meet(laptop, server)
-    house.run_for(1)
+    let_replaced_files_go(house)
     for device in house.devices:
         assert [record.envelope.is_checkpoint for record in records_of(device, "photo.bin")].count(True) == 1
         assert device.engine.database.one("SELECT count(*) FROM parts") == 2

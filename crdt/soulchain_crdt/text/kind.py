@@ -1,6 +1,6 @@
 """The text kind as `Document` sees it: front matter, then lines."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 
 from soulchain_crdt.kind import Change, Kind
 from soulchain_crdt.text import fold
@@ -85,6 +85,9 @@ class TextKind(Kind):
         for n, line in enumerate(outline.lines):
             if not is_blank(line):
                 yield from (piece.strip() for piece in outline.sentences(n) or [line])
+
+    def is_container(self, unit: Hashable) -> bool:
+        return isinstance(unit, str) and unit.startswith("#")
 
     def looks_cut_short(self, text: str) -> bool:
         """Only a log of JSON lines shows it: its last line opens an object and does not close it."""

@@ -121,7 +121,7 @@ class View:
 
     def _overruled(self) -> dict[str, str]:
         """A device that rewrote a line twice, as after a restore from a backup, means its later word."""
-        found = {}
+        found: dict[str, str] = {}
         for unit in sorted(self.contested):
             ends = [self._last_rewrite(edit) for edit in self.removers[unit] if edit.added]
             rewrites = sorted((edit.stamp, edit.added[0]) for edit in ends if edit)
@@ -138,7 +138,7 @@ class View:
                 return None
             if line in self.texts:
                 return edit
-            if len(heirs := self.removers.get(line, ())) != 1 or heirs[0].row <= edit.row:
+            if len(heirs := self.removers.get(line, [])) != 1 or heirs[0].row <= edit.row:
                 return None
             edit = heirs[0]
         return None

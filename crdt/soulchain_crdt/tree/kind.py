@@ -9,6 +9,7 @@ from soulchain_crdt.tree.absorb import absorb
 from soulchain_crdt.tree.conflicts import Side, Trail, disputes, source_with
 from soulchain_crdt.tree.pieces import Piece
 from soulchain_crdt.tree.purge import purge
+from soulchain_crdt.tree.rows import Form
 from soulchain_crdt.tree.save import save
 from soulchain_crdt.tree.view import Tree
 from soulchain_crdt.values import Conflict, Rival, Stamp
@@ -48,6 +49,9 @@ class TreeKind(Kind):
 
     def units(self, text: str) -> Iterable[Hashable]:
         return self.parse(text).facts()
+
+    def is_container(self, unit: Hashable) -> bool:
+        return isinstance(unit, tuple) and unit[-2] not in (Form.LEAF, Form.REMARK)
 
     def conflicts(self) -> list[Conflict]:
         return [self._describe(trail, sides) for trail, sides in disputes((self._tree.root,))]

@@ -1,0 +1,7 @@
+"""Keepers, rotation, bundles and the roster."""
+
+from soulchain.api.handle import Handle
+
+
+class CustodyMethods(Handle):
+    pass

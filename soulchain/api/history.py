@@ -1,0 +1,7 @@
+"""History, snapshots and forgetting."""
+
+from soulchain.api.handle import Handle
+
+
+class HistoryMethods(Handle):
+    pass
