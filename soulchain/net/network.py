@@ -19,6 +19,7 @@ from soulchain.net.book import ADDRESSES_MAX, AddressBook
 from soulchain.net.lan import LanDiscovery
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.lobby import Lobby
+from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings
 from soulchain.net.upgrade import Upgrader, silence
 from soulchain.net.wire import Wire
@@ -81,7 +82,7 @@ class Network:
         self._bound = bound
         self._book = book
         self._serve = serve
-        self._report = report
+        self._notify = report
         self._lobby = Lobby()
         self._dialling: set[tuple[str, Address]] = set()
         self._reported: set[type[BaseException]] = set()
@@ -89,6 +90,9 @@ class Network:
     def addresses(self) -> list[str]:
         """The multiaddrs at which this node can be dialled now, without /p2p/."""
         return [str(address) for address in sockets.dialable(self._bound)]
+
+    def report(self) -> NetworkReport:
+        return NetworkReport(listening=tuple(self.addresses()))
 
     def learn(self, peer_id: str, addresses: Iterable[str]) -> None:
         """Replace what the soul says about where a peer is. Whatever is malformed is ignored."""
@@ -174,7 +178,7 @@ class Network:
             # Once for each kind, or a peer that can provoke the fault could fill the log.
             if type(error) not in self._reported:
                 self._reported.add(type(error))
-                self._report(f"The link to {link.remote_address} was closed after an internal error: {error!r:.200}")
+                self._notify(f"The link to {link.remote_address} was closed after an internal error: {error!r:.200}")
 
 
 @asynccontextmanager

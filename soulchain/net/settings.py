@@ -9,7 +9,7 @@ from soulchain.net.sockets import check_free
 
 __all__ = ["NetworkSettings", "peer_id"]
 
-DISCOVERY_METHODS = frozenset({"lan"})
+DISCOVERY_METHODS = frozenset({"lan", "dht"})
 
 _LISTEN_ADVICE = "Write it like /ip4/0.0.0.0/tcp/4001."
 _PEER_ADVICE = 'Write it like /ip4/192.168.1.20/tcp/4001/p2p/ID, with the peer id from "soulchain status" there.'
@@ -23,6 +23,10 @@ class NetworkSettings:
     """Multiaddrs that end in /p2p/<id>."""
     discovery: frozenset[str] = frozenset()
     preferred_port: int = 0
+    bootstrap: tuple[str, ...] = ()
+    """Multiaddrs of DHT servers, that end in /p2p/<id>. With none, the public ones."""
+    upnp: bool = False
+    """Whether to ask the router to forward our port."""
 
     def check(self) -> None:
         """Raise the `UserError` that opening the network with these settings would raise."""
