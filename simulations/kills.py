@@ -146,12 +146,12 @@ def run(root: Path, *, kills: int, nodes: int, seed: int) -> Outcome:
                 is_over.set()
         for each in working:
             each.result()
-        faults += _converge(devices) or _losses(users, devices[0].tree())
+        faults += _converge(devices) or losses(users, devices[0].tree())
         faults += _complaints(devices)
         return Outcome(kills, early_kills, sum((user.edits for user in users), Counter[str]()), faults)
 
 
-def _losses(users: list[User], tree: dict[str, bytes]) -> Iterator[str]:
+def losses(users: list[User], tree: dict[str, bytes]) -> Iterator[str]:
     for log in SHARED_LOGS:
         found = Counter(tree.get(log, b"").decode().splitlines())
         written = Counter([_heading(log), *(line for user in users for line in user.lines[log])])

@@ -21,6 +21,7 @@ from soulchain.store.secrets import Secrets, load_secrets
 from soulchain.verify import audit
 from soulchain.verify.report import Verdict
 from soulchain.verify.salvage import salvage
+from soulchain.verify.structure import header_fault
 from soulchain.verify.subject import Subject
 from soulchain.world import World
 from soulchain_protocol.keys import SoulKeys
@@ -55,9 +56,11 @@ def verify_closed(home: Home, lock: BaseFileLock, *, is_repair: bool, is_alone: 
 
 def _examine(store: Path, secrets: Secrets) -> Verdict:
     try:
+        if fault := header_fault(store):
+            return Verdict([fault])
         connection = sqlite3.connect(f"{store.as_uri()}?mode=ro&vfs={_WITHOUT_LOCKS}", uri=True)
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise UserError(f"Cannot open the store {store} ({error}). Check its permissions.") from None
     with closing(Database(connection, str(store))) as database:
         return _finish(audit.examine(Subject(database, SoulKeys(secrets.token), World())))

@@ -2,15 +2,19 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from soulchain.errors import CorruptStoreError, StoreFullError
 from soulchain.store.database import APPLICATION_ID, FORMAT, Database, Row
+from soulchain.verify.report import Fault
 from soulchain.verify.subject import Check, Finding, Subject, finding
 
 SERVING_CHECK_BYTES_MAX = 128 << 20  # SQLite checks its pages in one call, during which a node does nothing else
 COMPLAINTS_MAX = 20
 LATER_FORMATS_MAX = 7  # a number further off than this is damage, and no later release's
 
+_WRITE_VERSION_AT = 18
+_FOREIGN_HEADER = "its header is not a soulchain store's"
 _UNTYPED = "SELECT count(*) FROM marks WHERE typeof(name) != 'text' OR typeof(tag) != 'blob'"
 
 
@@ -18,10 +22,10 @@ def check_structure(subject: Subject) -> Check:
     database = subject.database
     found_format = database.one("PRAGMA user_version")
     if database.one("PRAGMA application_id") != APPLICATION_ID or not 0 < found_format <= FORMAT + LATER_FORMATS_MAX:
-        yield _broken("its header is not a soulchain store's")
+        yield _broken(_FOREIGN_HEADER)
         return
     database.check_format()
-    with closing(blank_store()) as blank:
+    with closing(_blank_store()) as blank:
         if not _schema(blank) <= _schema(database):
             yield _broken("its tables are not a soulchain store's")
             return
@@ -35,11 +39,21 @@ def check_structure(subject: Subject) -> Check:
         yield _broken("a mark is garbled")
 
 
+def header_fault(store: Path) -> Fault | None:
+    """SQLite takes a wrong write version for a later SQLite's, and finds nothing amiss, but will no longer write.
+
+    This is only for a closed store: closing a second descriptor of a file ends the process's locks on it.
+    """
+    with store.open("rb") as file:
+        write_version = file.read(_WRITE_VERSION_AT + 1)[_WRITE_VERSION_AT:]
+    return None if write_version in (b"\1", b"\2") else _broken(_FOREIGN_HEADER).fault
+
+
 def unreadable(error: CorruptStoreError | StoreFullError | UnicodeDecodeError) -> Finding:
     return _broken(str(error.__cause__ or "it holds what no store can"))
 
 
-def blank_store() -> Database:
+def _blank_store() -> Database:
     database = Database(sqlite3.connect(":memory:"), "")
     database.create()
     return database
