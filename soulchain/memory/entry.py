@@ -1,0 +1,151 @@
+"""A memory as a file: Markdown under front matter, and where in a soul it belongs.
+
+People and agents edit these files by hand, so any bytes can be read: a value that makes no sense gives way to its
+default. A file's name holds none of its words, so that forgetting them leaves no trace in a path.
+"""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from datetime import UTC, date, datetime
+
+TIERS = ("core", "episodic", "semantic", "procedural", "emotional")
+SOURCES = ("user", "tool", "web", "model")
+ARCHIVE = "archive"
+PROPOSED = "proposed/"
+LANGUAGE_FILE = ".language"
+NAME_HASH_BYTES = 6
+
+RANGES = {"importance": (1, 10), "confidence": (0, 1), "valence": (-1, 1), "arousal": (0, 1)}
+
+_SHELVES = (*TIERS, ARCHIVE)
+_GERMAN = ("kern", "episodisch", "semantisch", "prozedural", "emotional", "archiv")
+_FOLDERS = {
+    "en": {shelf: f"memories/{shelf}" for shelf in _SHELVES},
+    "de": {shelf: f"erinnerungen/{name}" for shelf, name in zip(_SHELVES, _GERMAN, strict=True)},
+}
+_SHELF_OF = {folder: shelf for folders in _FOLDERS.values() for shelf, folder in folders.items()}
+_TIER_NAMED = {name: tier for tier, german in zip(TIERS, _GERMAN, strict=False) for name in (tier, german)}
+
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"(\w[\w.-]*)[ \t]*:")
+_CONTINUATION = re.compile(r"\s*$|[\s#\]}]|-\s")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+
+
+@dataclass(frozen=True)
+class Memory:
+    text: str
+    tier: str = "semantic"
+    importance: int = 5
+    confidence: float = 1.0
+    valence: float = 0.0
+    arousal: float = 0.0
+    source: str = "user"
+    event: datetime | None = None
+    """When it happened."""
+    recorded: datetime | None = None
+    supersedes: str = ""
+    """The file name of the memory that this one replaced."""
+    derived_from: tuple[str, ...] = ()
+    """The file names of the episodes that this fact was drawn from."""
+    extra: dict[str, str] = field(default_factory=dict)
+    """Any other front matter: for each key, what follows the colon, unparsed. One line of JSON is a safe value."""
+
+
+def parse(content: bytes, path: str = "") -> Memory:
+    """Never fails. The folder in `path` decides the tier, where it names one."""
+    values, text = split(content.decode("utf-8", "replace"))
+    known = {each.name: _scalar(values.pop(each.name, "")) for each in fields(Memory)[1:-1]}
+    shelf = shelf_of(path)
+    return Memory(
+        text=text.strip(),
+        tier=shelf if shelf in TIERS else _TIER_NAMED.get(known["tier"].lower(), Memory.tier),
+        importance=round(_number(known, "importance")),
+        confidence=_number(known, "confidence"),
+        valence=_number(known, "valence"),
+        arousal=_number(known, "arousal"),
+        source=known["source"].lower() if known["source"].lower() in SOURCES else Memory.source,
+        event=parse_time(known["event"]),
+        recorded=parse_time(known["recorded"]),
+        supersedes=known["supersedes"],
+        derived_from=tuple(re.findall(r"[\w.-]+\.md\b", known["derived_from"])),
+        extra=values,
+    )
+
+
+def render(memory: Memory) -> bytes:
+    values = {
+        "tier": memory.tier,
+        **{name: f"{getattr(memory, name):g}" for name in RANGES},
+        "source": memory.source,
+        "event": memory.event and memory.event.isoformat(),
+        "recorded": memory.recorded and memory.recorded.isoformat(),
+        "supersedes": memory.supersedes and json.dumps(memory.supersedes, ensure_ascii=False),
+        "derived_from": memory.derived_from and f"[{', '.join(memory.derived_from)}]",
+    }
+    lines = [f"{key}: {value}".rstrip(" ") for key, value in {**values, **memory.extra}.items() if value]
+    return "\n".join(["---", *lines, "---", memory.text, ""]).encode()
+
+
+def split(text: str) -> tuple[dict[str, str], str]:
+    """The front matter's unparsed values by lower-case key, and the text below it."""
+    values, key = dict[str, str](), ""
+    if not (found := _FRONT_MATTER.match(text)):
+        return {}, text.removeprefix("\ufeff")
+    for line in found[1].removesuffix("\n").split("\n"):
+        if match := _KEY.match(line):
+            key = match[1].lower()
+            values[key] = line[match.end() :].strip()
+        elif not _CONTINUATION.match(line):
+            return {}, text  # prose between two horizontal rules
+        elif key and line.strip():
+            values[key] += "\n" + line.rstrip()
+    return (values, text[found.end() :]) if values else ({}, text)
+
+
+def parse_time(text: str) -> datetime | None:
+    """An ISO date or time. One without a zone counts as UTC, so that all devices read it alike."""
+    with suppress(ValueError):
+        time = datetime.fromisoformat(text)
+        return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
+
+
+def language_of(language_file: bytes | None) -> str:
+    """ "de" or "en", given the content of the soul's LANGUAGE_FILE."""
+    return "de" if re.search(rb"\bde\b", (language_file or b"").lower()) else "en"
+
+
+def path_for(shelf: str, language: str, day: date, digest: bytes) -> str:
+    """`shelf` is a tier or ARCHIVE. Key the `digest`, or a forgotten text could be confirmed by its file's name."""
+    return f"{folder_for(shelf, language)}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
+
+
+def folder_for(shelf: str, language: str) -> str:
+    return _FOLDERS[language][shelf]
+
+
+def shelf_of(path: str) -> str:
+    """The tier, or ARCHIVE, whose folder holds this path in either language. Empty for any other file."""
+    return _SHELF_OF.get("/".join(path.split("/")[:-1][:2]), "")
+
+
+def _scalar(raw: str) -> str:
+    with suppress(ValueError):
+        if raw.startswith('"'):
+            return str(json.JSONDecoder().raw_decode(raw)[0]).encode(errors="replace").decode()
+    return _COMMENT.sub("", raw).strip().strip("'\"")
+
+
+def _number(known: Mapping[str, str], name: str) -> float:
+    lowest, highest = RANGES[name]
+    with suppress(ValueError):
+        text = known[name].replace(",", ".")
+        number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if math.isfinite(number):
+            return float(min(max(number, lowest), highest))
+    return float(getattr(Memory, name))

@@ -1,0 +1,39 @@
+"""What the memory methods of `Soul` return. `--json` prints the same fields."""
+
+from dataclasses import dataclass
+from datetime import date
+
+
+@dataclass(frozen=True)
+class Hit:
+    text: str
+    path: str
+    line: int
+    """Counted from 1."""
+    score: float
+    """Higher is better. It compares the hits of one query only."""
+    tier: str | None
+    """None outside the memory folders."""
+    day: date | None
+    """When it happened, if the front matter or the path says so."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    path: str | None
+    """Where the exchange was kept, or None if it was not significant."""
+    significance: float
+    novelty: float
+    emotion: float
+    goals: float
+
+
+@dataclass(frozen=True)
+class Consolidation:
+    """What one run did, by path."""
+
+    proposed: list[str]
+    archived: list[str]
+    to_review: list[str]
+    log: str | None
+    """None if the run found nothing new."""
