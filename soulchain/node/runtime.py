@@ -54,6 +54,8 @@ class Node:
         self.owner = owner
         self.engine = owner.engine
         self.addresses: list[str] = []
+        self.network: Network | None = None
+        """The open network, from when the node listens until it stops."""
         self._ports = Shelf(self.engine.notes, "ports", int)
         self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
         self._work, self._roster, self._folder = Bell(), Bell(), Bell()
@@ -72,7 +74,7 @@ class Node:
                 error = error.exceptions[0]
             raise error from None
         finally:
-            self.owner.service.is_running = False
+            self.owner.service.is_running, self.network = False, None
 
     async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
@@ -93,7 +95,7 @@ class Node:
             open_network(self._settings, replica.device.seed, secret, self._serve, self._notify) as network,
             trio.open_nursery() as nursery,
         ):
-            self.addresses = network.addresses()
+            self.network, self.addresses = network, network.addresses()
             nursery.start_soon(self._trade_addresses, network)
             await until()
             whole_node.cancel()
