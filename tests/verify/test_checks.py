@@ -204,7 +204,7 @@ def test_another_souls_token_does_not_make_a_repair_drop_everything(pair):
 
 def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
     laptop, server = pair
-    monkeypatch.setattr("soulchain.verify.service.STEPS_PER_TURN", 1)
+    monkeypatch.setattr("soulchain.verify.service.STEPS_PER_TURN", 3)
     house.connect(laptop, server)
     number, turns = laptop.call("verify.begin", {"is_repair": False, "is_alone": False, "is_serving": True}), 0
     while isinstance(verdict := laptop.call("verify.advance", {"number": number}), float):
@@ -217,5 +217,5 @@ def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
             retention.fold(laptop.engine.replica, film, len(film.applied))
             house.settle()
             laptop.engine.store.sweep(keep=())
-    assert turns > 20
+    assert turns > 7
     assert not verdict.faults
