@@ -1,16 +1,18 @@
 """Run many seeds and print a summary, or replay one and print its trace."""
 
+import gc
 import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 
 import click
 
-from simulations.seeded.run import Outcome, run_seed
+from simulations.seeded.run import Outcome, action_names, run_seed
 
 
 @click.command(help=__doc__)
@@ -18,10 +20,12 @@ from simulations.seeded.run import Outcome, run_seed
 @click.option("--first", type=int, default=0, show_default=True, help="The first seed.")
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="How many processes to use.")
 @click.option("--replay", type=int, metavar="SEED", help="Run this seed alone, and print all that happens.")
-def main(seeds: int, first: int, jobs: int, replay: int | None) -> None:
+@click.option("--focus", type=click.Choice(action_names()), multiple=True, help="Make this action frequent.")
+def main(seeds: int, first: int, jobs: int, replay: int | None, focus: tuple[str, ...]) -> None:
+    gc.freeze()  # the collector need not go through the imported modules again and again
     began_s, commit = time.monotonic(), _commit()
     tally, sizes, failed, cpu_s = Counter[str](), Counter[int](), 0, 0.0
-    for outcome in _outcomes(range(first, first + seeds), jobs) if replay is None else [run_seed(replay)]:
+    for outcome in _outcomes(range(first, first + seeds) if replay is None else [replay], focus, jobs):
         if replay is not None:
             click.echo("\n".join(outcome.trace))
         if outcome.failure:
@@ -39,12 +43,13 @@ def main(seeds: int, first: int, jobs: int, replay: int | None) -> None:
     sys.exit(bool(failed))
 
 
-def _outcomes(seeds: range, jobs: int) -> Iterator[Outcome]:
+def _outcomes(seeds: Iterable[int], focus: tuple[str, ...], jobs: int) -> Iterator[Outcome]:
+    run = partial(run_seed, focus=focus)
     if jobs == 1:
-        yield from map(run_seed, seeds)
+        yield from map(run, seeds)
         return
     with Pool(jobs) as pool:
-        yield from pool.imap(run_seed, seeds)
+        yield from pool.imap(run, seeds)
 
 
 def _commit() -> str:

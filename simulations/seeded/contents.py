@@ -84,12 +84,13 @@ def _lines(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
 
 def _prose(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
     """Paragraphs stay long enough to merge by sentence, because of an opening that nobody edits."""
-    opening = "It was a long winter, " + "and the snow lay deep on the roofs, " * 4 + "and we stayed in."
-    paragraphs = text.splitlines() or [opening]
-    at = chance.randrange(len(paragraphs))
-    first, *sentences = re.split(r"(?<=\.)(?= )", paragraphs[at])
+    opening = "It was a long winter, " + "and the snow lay deep on the roofs, " * 4 + "and we stayed in. Few came."
+    paragraphs = text.splitlines() + [opening] * (opening not in text)
+    at = chance.choice([n for n, paragraph in enumerate(paragraphs) if opening in paragraph])
+    before, _, rest = paragraphs[at].partition(opening)
+    sentences = re.findall(r"[^.]+\.", rest)
     _change(sentences, how, chance, lambda: f" Then {mint(None)} came by for tea.")
-    paragraphs[at] = first + "".join(sentences)
+    paragraphs[at] = before + opening + "".join(sentences)
     return "\n".join(paragraphs) + "\n"
 
 

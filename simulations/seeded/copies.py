@@ -1,6 +1,6 @@
 """Devices that come from other devices, or from their own past: backups, clones and late joiners."""
 
-from simulations.seeded.contents import words_in
+from simulations.seeded.contents import is_log, new_line, words_in
 from simulations.seeded.scene import DEVICES_MAX, Action, Feature, Scene
 from soulchain.testing import Backup, SimulatedDevice
 
@@ -14,9 +14,14 @@ class Copies(Feature):
         super().__init__(scene)
         self._backups: dict[SimulatedDevice, tuple[Backup, int]] = {}
         self._newcomers = 0
+        self._old_folder: tuple[dict[str, bytes], int] = {}, 0
 
     def actions(self) -> dict[Action, float]:
-        return {self.back_up_or_restore: 5, self.clone: 0.7, self.join: 0.7}
+        return {self.back_up_or_restore: 5, self.clone: 0.7, self.join: 0.5, self.join_with_an_old_folder: 1.5}
+
+    def check(self) -> None:
+        if not self._old_folder[0]:
+            self._old_folder = self.scene.devices[1].folder.files(), self.model.round + 1
 
     def back_up_or_restore(self) -> None:
         device = self.chance.choice([*self.scene.devices[1:], *self._backups])
@@ -42,6 +47,20 @@ class Copies(Feature):
         if self._admits_newcomer():
             self.scene.did(None, "late join")
             self.scene.add_device()
+
+    def join_with_an_old_folder(self) -> None:
+        """It first meets a device that has the folder's history."""
+        (files, copied_round), elder = self._old_folder, self.scene.devices[0]
+        if not files or not elder.is_running or elder.store.is_full or not self._admits_newcomer():
+            return
+        elder.cancel_interruptions()
+        self.scene.did(None, "late join with an old folder", {path: words_in(each) for path, each in files.items()})
+        logs = [path for path in files if is_log(path) and self.chance.random() < 0.5]
+        added = {path: files[path] + new_line(path, self.chance, self.model.mint).encode() for path in logs}
+        device = self.scene.add_device(files | added, [elder])
+        for path in added:
+            self.model.save(device, path, files[path], added[path], copied_round)
+        self.simulation.run(3)
 
     def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int) -> None:
         self.scene.did(device, "restored backup")

@@ -13,14 +13,15 @@ class Mishaps(Feature):
     def actions(self) -> dict[Action, float]:
         return {
             self.partition: 4,
-            self.simulation.heal: 2,
+            self.end_partitions: 2,
             self.drop_a_connection: 2,
             self.change_a_link: 3,
             self.go_down: 2,
             self.go_down_between_steps: 8,
             self.recover: 6,
             self.set_a_clock: 2,
-            self.hinder_a_device: 3,
+            self.hinder_a_device: 2,
+            self.unplug_a_disk: 1.5,
         }
 
     def heal(self) -> None:
@@ -33,6 +34,9 @@ class Mishaps(Feature):
         self.scene.did(None, "partition")
         side = self.chance.sample(devices, self.chance.randrange(1, len(devices)))
         self.simulation.partition(*side, is_silent=self.chance.random() < 0.3)
+
+    def end_partitions(self) -> None:
+        self.simulation.heal()
 
     def drop_a_connection(self) -> None:
         link, is_silent = self.chance.choice(self.simulation.links), self.chance.random() < 0.3
@@ -66,16 +70,23 @@ class Mishaps(Feature):
 
     def hinder_a_device(self) -> None:
         device = self.scene.any_device()
-        self.scene.did(device, how := self.chance.choice(["full disk", "full store", "unplugged disk", "deaf watcher"]))
+        self.scene.did(device, how := self.chance.choice(["full disk", "full store", "deaf watcher"]))
         match how:
             case "full disk":
                 device.folder.is_full = True
             case "full store":
                 device.store.is_full = True
-            case "unplugged disk":
-                device.folder.is_unplugged = True
             case "deaf watcher":
                 device.is_watching = False
+
+    def unplug_a_disk(self) -> None:
+        device = self.scene.any_folder_device()
+        device.interrupt(partial(self._unplug, device), after=self.chance.choice([0, self.chance.randrange(40)]))
+
+    def _unplug(self, device: SimulatedDevice) -> None:
+        self.scene.did(device, "unplugged disk")
+        device.folder.is_unplugged = True
+        self.simulation.timeline.at(self.simulation.now_s, partial(_scan, device))
 
     def _fail(self, device: SimulatedDevice) -> None:
         if self.chance.random() < 0.5:
@@ -98,14 +109,20 @@ class Mishaps(Feature):
                     raise BrokenPromiseError("Not durable", f"{device.name} lost a record that {other.name} has")
 
     def _mend(self, device: SimulatedDevice) -> None:
-        has_missed_hints = not device.is_watching
-        if has_missed_hints or device.folder.is_full or device.folder.is_unplugged or device.store.is_full:
+        has_missed_hints = not device.is_watching or device.folder.is_unplugged
+        if has_missed_hints or device.folder.is_full or device.store.is_full:
             self.scene.did(device, "mended device")
         device.folder.is_full = device.folder.is_unplugged = device.store.is_full = False
         device.is_watching = True
         device.start()
-        if has_missed_hints and (process := device.process) and process.engine.mirror:
-            process.run(process.engine.mirror.scan)  # as the real watcher does now and then
+        if has_missed_hints:
+            _scan(device)
+
+
+def _scan(device: SimulatedDevice) -> None:
+    """The real watcher asks for this now and then, and when it has lost track."""
+    if (process := device.process) and process.engine.mirror:
+        process.run(process.engine.mirror.scan)
 
 
 def _record_ids(device: SimulatedDevice) -> set[bytes]:

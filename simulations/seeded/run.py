@@ -7,13 +7,15 @@ so that the rare ones are not always drowned by the common ones.
 import time
 import traceback
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from random import Random
 
 from simulations.seeded.copies import Copies
 from simulations.seeded.edits import Edits
 from simulations.seeded.mishaps import Mishaps
 from simulations.seeded.promises import Agreement, Secrecy, Words
-from simulations.seeded.scene import BrokenPromiseError, Feature, Scene
+from simulations.seeded.scene import Action, BrokenPromiseError, Feature, Scene
 from simulations.seeded.upkeep import Upkeep
 
 FEATURES: list[type[Feature]] = [Edits, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy]
@@ -29,6 +31,7 @@ QUIET_TRIES = 3
 @dataclass(frozen=True)
 class Outcome:
     seed: int
+    focus: Collection[str]
     failure: str
     trace: list[str]
     tally: Counter[str]
@@ -37,32 +40,35 @@ class Outcome:
 
     @property
     def report(self) -> str:
-        return f"Seed {self.seed} failed. {self.failure}\n  Replay it: python -m simulations --replay {self.seed}"
+        options = "".join([f"--replay {self.seed}", *(f" --focus {name}" for name in self.focus)])
+        return f"Seed {self.seed} failed. {self.failure}\n  Replay it: python -m simulations {options}"
 
 
-def run_seed(seed: int) -> Outcome:
+def action_names() -> list[str]:
+    return [action.__name__ for feature in FEATURES for action in feature(Scene(0)).actions()]
+
+
+def run_seed(seed: int, focus: Collection[str] = ()) -> Outcome:
+    """`focus` names actions to make frequent."""
     began_s, scene, failure = time.process_time(), Scene(seed), ""
     try:
-        _play(scene)
+        _play(scene, focus)
     except BrokenPromiseError as error:
         failure = str(error)
     except Exception:  # noqa: BLE001 (one seed must not stop the rest)
         failure = traceback.format_exc()
     scene.tally["steps"] = scene.simulation.timeline.steps
     scene.tally["words written"] = len(scene.model.authors)
-    return Outcome(
-        seed, failure, scene.simulation.trace, scene.tally, len(scene.devices), time.process_time() - began_s
-    )
+    cpu_s = time.process_time() - began_s
+    return Outcome(seed, focus, failure, scene.simulation.trace, scene.tally, len(scene.devices), cpu_s)
 
 
-def _play(scene: Scene) -> None:
+def _play(scene: Scene, focus: Collection[str]) -> None:
     chance = scene.chance
     features = [feature(scene) for feature in FEATURES]
     scene.populate()
-    weights = {action: weight for feature in features for action, weight in feature.actions().items()}
-    heaviest = max(weights.values())
-    weights = {a: weight for a, weight in weights.items() if weight == heaviest or chance.random() < ACTION_KEPT_SHARE}
-    rounds = chance.choice([1, 1, 2, 2, 3])
+    weights = _weigh(features, focus, chance)
+    rounds = chance.choice([1, 1, 1, 2, 2, 3])
     for number in range(1, rounds + 1):
         for action in chance.choices(list(weights), list(weights.values()), k=chance.randint(*ACTIONS_PER_ROUND)):
             action()
@@ -74,6 +80,13 @@ def _play(scene: Scene) -> None:
         for feature in features:
             feature.check()
         scene.model.note_agreement()
+
+
+def _weigh(features: list[Feature], focus: Collection[str], chance: Random) -> dict[Action, float]:
+    usual = {action: weight for feature in features for action, weight in feature.actions().items()}
+    heaviest = max(usual.values())
+    kept = {action: each for action, each in usual.items() if each == heaviest or chance.random() < ACTION_KEPT_SHARE}
+    return kept | {action: heaviest for action in usual if action.__name__ in focus}
 
 
 def _heal(scene: Scene, features: list[Feature]) -> None:

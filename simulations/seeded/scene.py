@@ -36,16 +36,18 @@ class Scene:
         for _ in range(count):
             self.add_device()
 
-    def add_device(self, files: Mapping[str, bytes] | None = None) -> SimulatedDevice:
+    def add_device(
+        self, files: Mapping[str, bytes] | None = None, peers: list[SimulatedDevice] | None = None
+    ) -> SimulatedDevice:
         odds = self.chance.random
         system = FileSystem(
-            ignores_case=odds() < 0.2,
+            ignores_case=odds() < 0.2 and not files,
             can_exchange=odds() < 0.75,
             tells_writers=odds() < 0.95,
             tick_ns=10**9 if odds() < 0.15 else 10**6,
         )
         is_headless = not files and len(self.devices) != 1 and odds() < 0.15
-        name, peers = self.next_name(), self.next_peers()
+        name, peers = self.next_name(), peers or self.next_peers()
         self.simulation.timeline.note(name, f"joins {peers} {'headless' if is_headless else system}")
         device = self.simulation.add(name, files, peers=peers, is_headless=is_headless, file_system=system)
         if is_headless:

@@ -1,5 +1,7 @@
 """`soulchain.testing`, used as its manual page says."""
 
+from pathlib import Path
+
 import pytest
 
 from soulchain import UserError
@@ -104,7 +106,8 @@ def test_a_silent_cut_is_noticed_by_the_timeout(simulation):
     assert not laptop.soul.devices()[1].is_connected
 
 
-def test_settling_gives_up_on_a_device_that_cannot_catch_up(simulation):
+def test_settling_gives_up_on_a_device_that_cannot_catch_up(simulation, monkeypatch):
+    monkeypatch.setattr("soulchain.testing.simulation.SETTLE_PATIENCE_S", 10)
     laptop, server = simulation.devices
     server.store.is_full = True
     laptop.folder.write("photo.jpg", bytes(range(256)) * 40 + str(list(range(9000))).encode())
@@ -113,3 +116,8 @@ def test_settling_gives_up_on_a_device_that_cannot_catch_up(simulation):
     server.store.is_full = False
     simulation.settle()
     assert server.folder.files() == laptop.folder.files()
+
+
+def test_the_example_in_the_manual_runs():
+    page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
+    exec(page.split("```python\n")[1].split("```")[0], {})
