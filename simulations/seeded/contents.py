@@ -37,6 +37,10 @@ def is_binary(path: str) -> bool:
     return path.endswith(".jpg")
 
 
+def is_text(path: str) -> bool:
+    return not is_binary(path) and family_of(path) not in ("memory.jsonl", "state.json", "seed.md")
+
+
 def is_log(path: str) -> bool:
     return family_of(path) in ("log.jsonl", "notes.md")
 

@@ -1,6 +1,6 @@
 """Devices that come from other devices, or from their own past: backups, clones and late joiners."""
 
-from simulations.seeded.contents import is_log, new_line, words_in
+from simulations.seeded.contents import is_log, is_text, new_line, words_in
 from simulations.seeded.scene import DEVICES_MAX, Action, Feature, Scene
 from soulchain.testing import Backup, SimulatedDevice
 
@@ -61,6 +61,11 @@ class Copies(Feature):
         for path in added:
             self.model.save(device, path, files[path], added[path], copied_round)
         self.simulation.run(3)
+        # Once history is folded, only a text can tell what was deleted from what it never had.
+        for path in files:
+            if not is_text(path) and _has_checkpoint(device, path):
+                self.model.may_return.update(words_in(files[path]))
+                self.model.save(device, path, b"", b"", copied_round)
 
     def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int) -> None:
         self.scene.did(device, "restored backup")
@@ -78,3 +83,8 @@ class Copies(Feature):
     def _admits_newcomer(self) -> bool:
         self._newcomers += 1
         return self._newcomers <= NEWCOMERS_MAX and len(self.scene.devices) < DEVICES_MAX
+
+
+def _has_checkpoint(device: SimulatedDevice, path: str) -> bool:
+    assert device.process, "nothing has stopped it since it joined"
+    return any(change.envelope.is_checkpoint for change in device.process.engine.replica.open(path).applied)
