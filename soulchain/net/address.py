@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import base58
 
@@ -12,6 +12,7 @@ _SHA256 = bytes.fromhex("1220")
 
 _PEER_ID = re.compile(r"[1-9A-HJ-NP-Za-km-z]{46,52}")
 _MULTIADDR = re.compile(r"/(ip4|ip6|dns|dns4|dns6)/([\w.:-]{1,253})/tcp/(\d{1,5})(?:/p2p/(\w+))?/?", re.ASCII)
+_DNSADDR = re.compile(r"/dnsaddr/([\w.-]{1,253})/p2p/(\w+)", re.ASCII)
 _DNS_NAME = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
 
 
@@ -20,13 +21,16 @@ class Address:
     scheme: str
     host: str
     port: int
+    relay: str = ""
+    """For a circuit: the peer id of the relay that listens at this host and port."""
 
     @classmethod
     def of_ip(cls, ip: str, port: int) -> "Address":
         return cls("ip6" if ":" in ip else "ip4", ip, port)
 
     def __str__(self) -> str:
-        return f"/{self.scheme}/{self.host}/tcp/{self.port}"
+        circuit = f"/p2p/{self.relay}/p2p-circuit" if self.relay else ""
+        return f"/{self.scheme}/{self.host}/tcp/{self.port}{circuit}"
 
     @property
     def is_ip(self) -> bool:
@@ -39,6 +43,10 @@ class Address:
     @property
     def is_loopback(self) -> bool:
         return self.is_ip and ipaddress.ip_address(self.host).is_loopback
+
+    @property
+    def is_public(self) -> bool:
+        return self.is_ip and (ip := ipaddress.ip_address(self.host)).is_global and not ip.is_multicast
 
     @property
     def is_dialable(self) -> bool:
@@ -63,6 +71,23 @@ def parse(text: str) -> tuple[Address, str | None]:
     elif not _DNS_NAME.fullmatch(host):
         raise ValueError(f"{host} is not a host name")
     return Address(scheme, host, int(port)), peer
+
+
+def parse_route(text: str) -> Address:
+    """Like `parse`, for an address that may lead through a relay."""
+    first_hop, circuit, _ = text.partition("/p2p-circuit")
+    address, relay = parse(first_hop)
+    if not circuit:
+        return address
+    if relay is None:
+        raise ValueError("it does not name its relay")
+    return replace(address, relay=relay)
+
+
+def is_dnsaddr(text: str) -> bool:
+    """Whether this is /dnsaddr/NAME/p2p/ID, which stands for the multiaddrs in that name's TXT records."""
+    match = _DNSADDR.fullmatch(text)
+    return bool(match and _DNS_NAME.fullmatch(match[1]) and is_peer_id(match[2]))
 
 
 def peer_id(public_key: bytes) -> str:

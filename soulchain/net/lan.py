@@ -16,6 +16,7 @@ import trio
 from soulchain.net import beacon, mdns, sockets
 from soulchain.net.address import Address
 from soulchain.net.book import ADDRESSES_MAX, AddressBook
+from soulchain.net.report import Health
 
 RECHECK_S = 3.0
 GOODBYE_TIMEOUT_S = 0.3
@@ -26,6 +27,7 @@ class LanDiscovery:
     def __init__(
         self, secret: bytes, peer_id: str, bound: list[Address], book: AddressBook, report: Callable[[str], None]
     ) -> None:
+        self.health = Health("starting")
         self._secret = secret
         self._peer_id = peer_id
         self._bound = bound
@@ -73,7 +75,9 @@ class LanDiscovery:
                                 mdns.announce_and_browse(self._secret, day, self._peer_id, addresses, on_found, on_lost)
                             )
                         announced = day, addresses
+                        self.health = Health("working") if addresses else Health("failing", "there is no interface")
                 except Exception as error:  # noqa: BLE001 - the node works without discovery, and we try again
+                    self.health = Health("failing", str(error))
                     if not has_reported:
                         has_reported = True
                         notice = f"LAN discovery is unavailable: {error}. Name the other devices with --peer."

@@ -5,28 +5,34 @@ most. Discovery only writes to the address book, and a transport only supplies t
 """
 
 import math
-import random
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import trio
 
-from soulchain.net import sockets
+from soulchain.net import dial, sockets
 from soulchain.net.address import Address, is_peer_id, parse
 from soulchain.net.book import ADDRESSES_MAX, AddressBook
 from soulchain.net.lan import LanDiscovery
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.lobby import Lobby
-from soulchain.net.report import NetworkReport
+from soulchain.net.report import Health, NetworkReport
+from soulchain.net.roaming import Roaming
 from soulchain.net.settings import NetworkSettings
-from soulchain.net.upgrade import Upgrader, silence
+from soulchain.net.upgrade import PROTOCOL, Upgrader, silence
+from soulchain.net.upnp import PortMapping
 from soulchain.net.wire import Wire
+
+if TYPE_CHECKING:
+    from soulchain.net.wide.area import WideArea
 
 CONNECT_TIMEOUT_S = 5.0
 TRUST_TIMEOUT_S = 20.0
 DIAL_STAGGER_S = 0.05
+RELAY_HANDICAP_S = 0.3
 ACCEPT_RETRY_S = 0.1
 LINGER_S = 5.0
 SHUTDOWN_LINGER_S = 0.15
@@ -54,15 +60,10 @@ async def open_network(
         for peer, addresses in settings.peer_addresses().items():
             book.replace("settings", peer, addresses)
         bound = [Address.of_ip(*listener.getsockname()[:2]) for listener in listeners]
-        upgrader = Upgrader(device_seed)
-        network = Network(upgrader, bound, book, serve, report)
         try:
             async with trio.open_nursery() as nursery:
-                for listener in listeners:
-                    nursery.start_soon(network._accept_all, listener, nursery)
-                nursery.start_soon(network._dial_all, nursery)
-                if "lan" in settings.discovery:
-                    nursery.start_soon(LanDiscovery(discovery_secret, upgrader.peer_id, bound, book, report).run)
+                network = Network(Upgrader(device_seed), bound, book, serve, report, nursery)
+                network._start(listeners, settings, discovery_secret)
                 yield network
                 nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
@@ -75,7 +76,13 @@ async def open_network(
 
 class Network:
     def __init__(
-        self, upgrader: Upgrader, bound: list[Address], book: AddressBook, serve: Serve, report: Report
+        self,
+        upgrader: Upgrader,
+        bound: list[Address],
+        book: AddressBook,
+        serve: Serve,
+        report: Report,
+        nursery: trio.Nursery,
     ) -> None:
         self.port = bound[0].port
         self._upgrader = upgrader
@@ -83,16 +90,31 @@ class Network:
         self._book = book
         self._serve = serve
         self._notify = report
+        self._nursery = nursery
         self._lobby = Lobby()
+        self._roaming = Roaming()
+        self._lan: LanDiscovery | None = None
+        self._wide: WideArea | None = None
+        self._mapping: PortMapping | None = None
         self._dialling: set[tuple[str, Address]] = set()
         self._reported: set[type[BaseException]] = set()
 
     def addresses(self) -> list[str]:
         """The multiaddrs at which this node can be dialled now, without /p2p/."""
-        return [str(address) for address in sockets.dialable(self._bound)]
+        return [str(address) for address in self._own_addresses()]
 
     def report(self) -> NetworkReport:
-        return NetworkReport(listening=tuple(self.addresses()))
+        dht = self._wide.discovery if self._wide else None
+        return NetworkReport(
+            listening=tuple(self.addresses()),
+            lan=self._lan.health if self._lan else Health(),
+            dht=dht.health if dht else Health(),
+            dht_peers=len(dht.answered) if dht else 0,
+            relays=tuple(map(str, self._wide.relays.addresses())) if self._wide else (),
+            observed_address=str(dht.observed) if dht and dht.observed else None,
+            upnp=self._mapping.health if self._mapping else Health(),
+            peers=self._book.report(),
+        )
 
     def learn(self, peer_id: str, addresses: Iterable[str]) -> None:
         """Replace what the soul says about where a peer is. Whatever is malformed is ignored."""
@@ -104,7 +126,32 @@ class Network:
                 parsed.append(parse(text)[0])
         self._book.replace("soul", peer_id, (address for address in parsed if address.is_dialable))
 
-    async def _accept_all(self, listener: socket.socket, nursery: trio.Nursery) -> None:
+    def _start(self, listeners: list[socket.socket], settings: NetworkSettings, secret: bytes) -> None:
+        book, nursery, roaming = self._book, self._nursery, self._roaming
+        for listener in listeners:
+            nursery.start_soon(self._accept_all, listener)
+        nursery.start_soon(self._dial_all)
+        nursery.start_soon(roaming.watch)
+        roaming.subscribers.append(book.hurry)
+        if "lan" in settings.discovery:
+            self._lan = LanDiscovery(secret, self._upgrader.peer_id, self._bound, book, self._notify)
+            nursery.start_soon(self._lan.run)
+        if "dht" in settings.discovery:
+            from soulchain.net.wide.area import WideArea
+
+            self._wide = WideArea(
+                secret, settings.bootstrap, self._own_addresses, self._upgrader, book, roaming, nursery, self._adopt
+            )
+        if settings.upnp:
+            self._mapping = PortMapping(self.port, self._wide.discovery.restart if self._wide else lambda: None)
+            roaming.subscribers.append(self._mapping.hurry)
+            nursery.start_soon(self._mapping.run)
+
+    def _own_addresses(self) -> list[Address]:
+        mapped = self._mapping.address if self._mapping else None
+        return sockets.dialable(self._bound) + ([mapped] if mapped else [])
+
+    async def _accept_all(self, listener: socket.socket) -> None:
         accepting = trio.socket.from_stdlib_socket(listener)
         while True:
             try:
@@ -112,59 +159,87 @@ class Network:
             except OSError:  # out of descriptors, or the peer has already gone
                 await trio.sleep(ACCEPT_RETRY_S)
             else:
-                wire = Wire(trio.SocketStream(sock), Address.of_ip(*remote[:2]), is_initiator=False)
-                nursery.start_soon(self._answer, wire)
+                self._adopt(Wire(trio.SocketStream(sock), Address.of_ip(*remote[:2]), is_initiator=False), None)
 
-    async def _answer(self, wire: Wire) -> None:
-        probation = trio.move_on_after(TRUST_TIMEOUT_S)
-        self._lobby.enter(probation, wire.remote.host)
-        try:
-            async with _closing(wire, probation):
-                await self._upgrade_and_serve(wire, None, probation)
-        finally:
-            self._lobby.leave(probation)
-
-    async def _dial_all(self, nursery: trio.Nursery) -> None:
+    async def _dial_all(self) -> None:
         while True:
             peer, addresses = await self._book.next_due()
             idle = [address for address in addresses if (peer, address) not in self._dialling]
-            for rank, address in enumerate(idle):
-                self._dialling.add((peer, address))
-                nursery.start_soon(self._dial, peer, address, rank * DIAL_STAGGER_S)
+            for is_relayed in (False, True):
+                # A direct address gets a start, unless it is still silent from the last try.
+                handicap_s = RELAY_HANDICAP_S if is_relayed and not all(address.relay for address in idle) else 0
+                for rank, address in enumerate(each for each in idle if bool(each.relay) == is_relayed):
+                    self._dialling.add((peer, address))
+                    self._nursery.start_soon(self._dial, peer, address, handicap_s + rank * DIAL_STAGGER_S)
 
     async def _dial(self, peer: str, address: Address, delay_s: float) -> None:
         with ExitStack() as attempt:
             attempt.callback(self._dialling.discard, (peer, address))
             await trio.sleep(delay_s)
-            if self._book.is_linked(peer):
+            if not self._book.is_worth_dialling(peer, address):
                 return
             try:
-                with trio.fail_after(CONNECT_TIMEOUT_S):
-                    wire = Wire(await _connect(address), address, is_initiator=True)
-            except (OSError, trio.TooSlowError):
+                wire = await self._connect(peer, address)
+            except (OSError, trio.TooSlowError) as error:
+                self._book.note_failure(peer, address, dial.describe(error))
                 return
-            probation = trio.move_on_after(TRUST_TIMEOUT_S)
+            # A dead link is slow to close, and the next try need not wait for that.
+            await self._carry(wire, peer, on_served=attempt.close)
+
+    async def _connect(self, peer: str, address: Address) -> Wire:
+        if address.relay and self._wide:
+            return await self._wide.dial(address, peer)
+        with trio.fail_after(CONNECT_TIMEOUT_S):
+            return Wire(await dial.connect(address), address, is_initiator=True)
+
+    def _adopt(self, wire: Wire, dialled_peer: str | None) -> None:
+        self._nursery.start_soon(self._carry, wire, dialled_peer)
+
+    async def _carry(self, wire: Wire, dialled_peer: str | None, on_served: Callable[[], None] = lambda: None) -> None:
+        probation = trio.move_on_after(TRUST_TIMEOUT_S)
+        if not wire.is_initiator:
+            self._lobby.enter(probation, wire.remote.host)
+        try:
             async with _closing(wire, probation):
-                await self._upgrade_and_serve(wire, peer, probation)
-                attempt.close()  # a dead link is slow to close, and the next try need not wait for that
+                with self._roaming.tether(probation, wire.local_ip):
+                    await self._upgrade_and_serve(wire, dialled_peer, probation)
+                on_served()
+        finally:
+            self._lobby.leave(probation)
 
     async def _upgrade_and_serve(self, wire: Wire, dialled_peer: str | None, probation: trio.CancelScope) -> None:
-        session = await self._upgrader.secure(wire, dialled_peer)
+        try:
+            session = await self._upgrader.secure(wire, dialled_peer)
+        except Exception:
+            if dialled_peer:
+                self._book.note_failure(dialled_peer, wire.remote, "what answers there did not prove this peer id")
+            raise
         peer = session.get_remote_peer().to_base58()
         # Addresses race as far as Noise, because whoever now holds a stale address may be the first to answer.
-        # Only an outbound link counts as a winner here: two peers that each gave way to the other would have none.
-        if wire.is_initiator and self._book.has_outbound_link(peer):
+        if wire.is_initiator and self._book.has_lost_race(peer, wire.remote):
             return
+        wide = self._wide if wire.remote.relay else None
 
         def on_trust() -> None:
             probation.deadline = math.inf
             self._lobby.leave(probation)
             self._book.reset_backoff(peer)
+            if wide:
+                lifetime.callback(self._book.reset_backoff, peer)  # direct dials have gone on failing meanwhile
+                wide.on_relayed_member(peer, wire)
 
-        with self._book.linked(peer, is_outbound=wire.is_initiator):
+        with ExitStack() as lifetime:
+            lifetime.enter_context(self._book.linked(peer, is_outbound=wire.is_initiator, is_relayed=bool(wide)))
             async with trio.open_nursery() as nursery:
-                await self._serve_guarded(await self._upgrader.open_link(wire, session, nursery, on_trust))
+                protocols = [PROTOCOL, *(wide.protocols_for(peer) if wide else [])]
+                link = await self._upgrader.open_link(wire, session, nursery, on_trust, protocols)
+                if wide and link.protocol != PROTOCOL:
+                    await wide.answer_punch(link, wire.remote)
+                else:
+                    await self._serve_guarded(link)
                 nursery.cancel_scope.cancel()
+        if wire.is_initiator and not wire.trusted.is_set():
+            self._book.note_failure(peer, wire.remote, "the device answered, but did not prove that it has our token")
 
     async def _serve_guarded(self, link: Link) -> None:
         try:
@@ -198,11 +273,3 @@ async def _closing(wire: Wire, probation: trio.CancelScope) -> AsyncIterator[Non
             with trio.CancelScope(deadline=trio.current_time() + SHUTDOWN_LINGER_S, shield=True):
                 await wire.linger()
         await wire.drop()
-
-
-async def _connect(address: Address) -> trio.SocketStream:
-    host = address.host
-    if family := {"dns4": socket.AF_INET, "dns6": socket.AF_INET6}.get(address.scheme):
-        answers = await trio.socket.getaddrinfo(host, address.port, family, socket.SOCK_STREAM)
-        host = str(random.choice(answers)[4][0])  # later tries reach the others
-    return await trio.open_tcp_stream(host, address.port)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from soulchain.errors import UserError
-from soulchain.net.address import Address, parse, peer_id
+from soulchain.net.address import Address, is_dnsaddr, parse, peer_id
 from soulchain.net.sockets import check_free
 
 __all__ = ["NetworkSettings", "peer_id"]
@@ -13,6 +13,7 @@ DISCOVERY_METHODS = frozenset({"lan", "dht"})
 
 _LISTEN_ADVICE = "Write it like /ip4/0.0.0.0/tcp/4001."
 _PEER_ADVICE = 'Write it like /ip4/192.168.1.20/tcp/4001/p2p/ID, with the peer id from "soulchain status" there.'
+_BOOTSTRAP_ADVICE = "Write it like /dns/dht.example.org/tcp/4001/p2p/ID, with the DHT server's peer id."
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class NetworkSettings:
             known = ", ".join(sorted(DISCOVERY_METHODS))
             raise UserError(f"There is no discovery method {min(unknown)!r}. Choose {known} or none.")
         self.peer_addresses()
+        for text in self.bootstrap:
+            if not is_dnsaddr(text):
+                _peer_address(text, "--bootstrap", _BOOTSTRAP_ADVICE)
         for address in self.listen_addresses():
             check_free(address)
 
@@ -48,7 +52,7 @@ class NetworkSettings:
         """The addresses of each peer, by its id."""
         found: dict[str, list[Address]] = {}
         for text in self.peers:
-            address, peer = _peer_address(text)
+            address, peer = _peer_address(text, "--peer", _PEER_ADVICE)
             found.setdefault(peer, []).append(address)
         return found
 
@@ -63,7 +67,7 @@ def _listen_address(text: str) -> Address:
     return address
 
 
-def _peer_address(text: str) -> tuple[Address, str]:
+def _peer_address(text: str, option: str, advice: str) -> tuple[Address, str]:
     try:
         address, peer = parse(text)
         if peer is None:
@@ -71,5 +75,5 @@ def _peer_address(text: str) -> tuple[Address, str]:
         if not address.is_dialable:
             raise ValueError("it names no particular host and port")
     except ValueError as error:
-        raise UserError(f"Cannot use --peer {text!r}: {error}. {_PEER_ADVICE}") from None
+        raise UserError(f"Cannot use {option} {text!r}: {error}. {advice}") from None
     return address, peer

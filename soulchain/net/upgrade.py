@@ -5,7 +5,7 @@ handler's exception end the process, and runs services (identify, auto-connect, 
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import trio
 from libp2p.abc import ISecureConn
@@ -19,7 +19,7 @@ from libp2p.security.noise import transport as noise
 from libp2p.stream_muxer.yamux import yamux
 from libp2p.utils import encode_delim, read_delim
 
-from soulchain.net.link import Link, LinkClosedError
+from soulchain.net.link import LinkClosedError
 from soulchain.net.wire import Wire
 from soulchain.net.yamux import YamuxLink
 
@@ -45,7 +45,7 @@ class Upgrader:
 
     async def secure(self, wire: Wire, expected_peer: str | None) -> ISecureConn:
         """Run Noise: as the dialler of `expected_peer`, or as the listener if that is None."""
-        await _select(wire, noise.PROTOCOL_ID, is_initiator=wire.is_initiator)
+        await _select(wire, [noise.PROTOCOL_ID], is_initiator=wire.is_initiator)
         if expected_peer is None:
             session = await self._noise.secure_inbound(wire)
         else:
@@ -56,22 +56,36 @@ class Upgrader:
         return session
 
     async def open_link(
-        self, wire: Wire, session: ISecureConn, nursery: trio.Nursery, on_trust: Callable[[], None]
-    ) -> Link:
-        await _select(session, yamux.PROTOCOL_ID, is_initiator=wire.is_initiator)
+        self,
+        wire: Wire,
+        session: ISecureConn,
+        nursery: trio.Nursery,
+        on_trust: Callable[[], None],
+        protocols: Sequence[str],
+    ) -> YamuxLink:
+        """The dialler proposes the first of `protocols`, and the listener agrees to any of them."""
+        await _select(session, [yamux.PROTOCOL_ID], is_initiator=wire.is_initiator)
         link = YamuxLink(wire, session, on_trust)
         await link.open(nursery)
-        await _select(link, PROTOCOL, is_initiator=wire.is_initiator)
+        link.protocol = await _select(link, protocols, is_initiator=wire.is_initiator)
         return link
 
 
-async def _select(channel: ReadWriteCloser, protocol: str, *, is_initiator: bool) -> None:
-    if not is_initiator:
-        await Multiselect({TProtocol(protocol): None}).negotiate(MultiselectCommunicator(channel))
-        return
+async def propose(channel: ReadWriteCloser, protocol: str) -> str:
     # The specification lets the proposal follow the header at once, which saves a round trip over libp2p's client.
     lines = [MULTISELECT_PROTOCOL_ID.encode(), protocol.encode()]
     await channel.write(b"".join(map(encode_delim, lines)))
     for line in lines:
         if await read_delim(channel) != line:
             raise LinkClosedError(f"the peer does not speak {protocol}")
+    return protocol
+
+
+async def agree(channel: ReadWriteCloser, protocols: Sequence[str]) -> str:
+    offered = Multiselect(dict.fromkeys(map(TProtocol, protocols)))
+    chosen, _ = await offered.negotiate(MultiselectCommunicator(channel))
+    return str(chosen)
+
+
+async def _select(channel: ReadWriteCloser, protocols: Sequence[str], *, is_initiator: bool) -> str:
+    return await (propose(channel, protocols[0]) if is_initiator else agree(channel, protocols))

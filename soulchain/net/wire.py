@@ -26,11 +26,11 @@ class Wire(IRawConnection):
         self.is_initiator = is_initiator
         self.remote = remote
         self.trusted = trio.Event()
+        self.received_bytes = 0
         # Called whenever the reader has used up what had arrived, and is about to wait for more.
         self.on_caught_up: Callable[[], None] = lambda: None
         self._stream = stream
         self._received = bytearray()
-        self._allowance = STRANGER_BYTES_MAX
 
     async def read(self, n: int | None = None) -> bytes:
         """Return exactly `n` bytes, because libp2p gives up on a message that arrives in over 100 pieces."""
@@ -48,6 +48,11 @@ class Wire(IRawConnection):
 
     async def close(self) -> None:
         """Ignore libp2p's wish: the connection's own task decides when to `linger` and to `drop`."""
+
+    @property
+    def local_ip(self) -> str:
+        """Empty for a circuit, which has no socket of its own."""
+        return str(self._stream.socket.getsockname()[0]) if isinstance(self._stream, trio.SocketStream) else ""
 
     async def drop(self) -> None:
         await trio.aclose_forcefully(self._stream)
@@ -68,15 +73,15 @@ class Wire(IRawConnection):
         return [Multiaddr(str(self.remote))]
 
     def get_connection_type(self) -> ConnectionType:
-        return ConnectionType.DIRECT
+        return ConnectionType.RELAYED if self.remote.relay else ConnectionType.DIRECT
 
     async def _receive_some(self) -> bytes:
-        if self._allowance <= 0:
+        allowance = STRANGER_BYTES_MAX - self.received_bytes
+        if allowance <= 0 and not self.trusted.is_set():
             # Not an error: a member may send in bulk as soon as it trusts us, just before we trust it.
             await self.trusted.wait()
-        data = await self._stream.receive_some(READ_BYTES_MAX if self.trusted.is_set() else self._allowance)
+        data = await self._stream.receive_some(READ_BYTES_MAX if self.trusted.is_set() else allowance)
         if not data:
             raise ConnectionClosedError("the peer closed the connection")
-        if not self.trusted.is_set():
-            self._allowance -= len(data)
+        self.received_bytes += len(data)
         return data

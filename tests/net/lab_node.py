@@ -1,11 +1,12 @@
-"""A node for the lab tests: `lab_node.py SECRET SEED DAYS_AHEAD`, with default addresses and LAN discovery.
+"""A node for the lab tests: `lab_node.py SECRET SEED DAYS_AHEAD SETTINGS`, with `NetworkSettings` as JSON.
 
-It prints one JSON object for each event, and reads a new DAYS_AHEAD from each line of input.
+It prints one JSON object for each event. Each line of input is "report", or a new DAYS_AHEAD.
 """
 
 import json
 import sys
 import time
+from dataclasses import asdict
 
 import trio
 
@@ -21,24 +22,25 @@ def say(**event):
 
 
 def set_clock(days_ahead):
-    time.time = lambda: NOON_S + int(days_ahead) * 86400
+    time.time = lambda: NOON_S + float(days_ahead) * 86400
 
 
 async def serve(link):
     link.trust()
-    say(linked=link.peer_id)
+    say(linked=link.peer_id, at=link.remote_address)
     while True:
         await link.receive()
 
 
-async def main(secret, seed):
-    settings = NetworkSettings(discovery=frozenset({"lan"}), preferred_port=PREFERRED_PORT)
+async def main(secret, seed, settings):
     async with open_network(settings, bytes.fromhex(seed), secret.encode(), serve, lambda n: say(notice=n)) as network:
         say(port=network.port, addresses=network.addresses())
         async for line in trio.wrap_file(sys.stdin):
-            set_clock(line)
+            say(report=asdict(network.report())) if line == "report\n" else set_clock(line)
 
 
 if __name__ == "__main__":
     set_clock(sys.argv[3])
-    trio.run(main, *sys.argv[1:3])
+    chosen = json.loads(sys.argv[4])
+    chosen |= {"discovery": frozenset(chosen["discovery"]), "bootstrap": tuple(chosen.get("bootstrap", ()))}
+    trio.run(main, *sys.argv[1:3], NetworkSettings(preferred_port=PREFERRED_PORT, **chosen))

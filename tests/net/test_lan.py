@@ -1,21 +1,16 @@
 """Discovery between real processes, in network namespaces that have no route out."""
 
 import json
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from nacl.signing import SigningKey
 
 from simulations.lab import Lab, available
 from soulchain.net import beacon
-from soulchain.net.settings import peer_id
+from tests.net.lab_nodes import PIPES, Node, assert_meet
 
 pytestmark = [pytest.mark.skipif(available() is not None, reason=str(available())), pytest.mark.timeout(90)]
 
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 NODE_DAY = 1_800_014_400 // beacon.DAY_S
 
 LISTEN_TO_MDNS = """
@@ -30,32 +25,6 @@ while True:
 """
 
 
-class Node:
-    def __init__(self, host, secret="ours", days_ahead=0, seed=None):
-        self.seed = seed or os.urandom(32)
-        self.public_key = bytes(SigningKey(self.seed).verify_key)
-        self.id = peer_id(self.public_key)
-        script = str(Path(__file__).with_name("lab_node.py"))
-        self.process = host.start(sys.executable, script, secret, self.seed.hex(), str(days_ahead), **PIPES)
-
-    def next(self, key):
-        for line in self.process.stdout:
-            if key in (event := json.loads(line)):
-                return event[key]
-            assert "notice" not in event
-        raise AssertionError(f"the node ended: {self.process.stderr.read()}")
-
-    def set_clock(self, days_ahead):
-        print(days_ahead, file=self.process.stdin, flush=True)
-
-    def stop(self):
-        """Stop the node, which must have printed no noise, and return the events that were not yet read."""
-        self.process.stdin.close()
-        events = [json.loads(line) for line in self.process.stdout]
-        assert (self.process.stderr.read(), self.process.wait()) == ("", 0)
-        return events
-
-
 @pytest.fixture
 def lab():
     with Lab() as lab:
@@ -68,10 +37,6 @@ def hosts(lab):
     for number, host in enumerate(hosts, 1):
         host.plug(switch, f"10.0.0.{number}/24")
     return hosts
-
-
-def assert_meet(a, b):
-    assert (a.next("linked"), b.next("linked")) == (b.id, a.id)
 
 
 def overhear(host, ip):

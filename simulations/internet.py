@@ -1,0 +1,162 @@
+"""A small internet inside a `Lab`: routers that translate addresses, and a private kubo as DHT server and relay.
+
+    with Lab() as lab:
+        internet = Internet(lab)
+        kubo = internet.kubo(folder)
+        laptop = internet.household(Nat.SYMMETRIC).host()
+        laptop.start("soulchain", "start", "--bootstrap", kubo.address)
+
+libp2p ignores private and documentation addresses, so this internet uses ones that look public. They exist only in the
+lab's namespaces, none of which has a route out, and kubo's public bootstrap and outside services are off besides.
+"""
+
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from simulations import lab as namespaces
+from simulations.lab import Host, Lab, LabError
+
+CIRCUIT_BYTES = 100_000
+KUBO_PORT = 4001
+KUBO_API_PORT = 5001
+
+_RULES = """
+table inet router {{
+    chain input {{
+        type filter hook input priority filter
+        iifname {outside} ct state new drop
+    }}
+    chain forward {{
+        type filter hook forward priority filter
+        iifname {outside} ct state new jump unasked
+    }}
+    chain unasked {{
+        ct status dnat accept
+        drop
+    }}
+    chain postrouting {{
+        type nat hook postrouting priority srcnat
+        oifname {outside} {translation}
+    }}
+}}
+"""
+
+
+def kubo_program() -> str | None:
+    return shutil.which(os.environ.get("KUBO") or "ipfs")
+
+
+def available() -> str | None:
+    """The reason why no internet can be built here, or None if one can."""
+    if reason := namespaces.available():
+        return reason
+    if not shutil.which("nft"):
+        return "the lab's routers need nftables"
+    if not kubo_program():
+        return "the lab's DHT needs kubo: put ipfs on PATH, or its path in KUBO"
+    return None
+
+
+class Nat(Enum):
+    """How a router picks outside ports. Either kind drops whatever arrives unasked."""
+
+    CONE = "masquerade"
+    """It keeps a port's number for every destination, so a hole can be punched."""
+    SYMMETRIC = "masquerade fully-random"
+    """It picks a new one for each, so none can."""
+
+
+class Internet:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._backbone = lab.switch()
+        self._numbers = itertools.count(1)
+
+    def plug(self, host: Host) -> tuple[str, str]:
+        """Give a host a public address. Returns the interface and the address."""
+        ip = f"11.{next(self._numbers)}.0.1"  # a DHT server wants its neighbours on different networks
+        return host.plug(self._backbone, f"{ip}/8"), ip
+
+    def household(self, nat: Nat) -> "Household":
+        return Household(self._lab, self, nat, f"192.168.{next(self._numbers)}")
+
+    def kubo(self, folder: Path, *neighbours: "Kubo", key: str = "ed25519", **relay: object) -> "Kubo":
+        """Start a server. `relay` holds settings for its Swarm.RelayService."""
+        host = self._lab.host()
+        return Kubo(host, self.plug(host)[1], folder, [each.address for each in neighbours], key, relay)
+
+
+class Household:
+    """A LAN behind a router."""
+
+    def __init__(self, lab: Lab, internet: Internet, nat: Nat, network: str) -> None:
+        self.router, self.lan = lab.host(), lab.switch()
+        self.outside, self.public_ip = internet.plug(self.router)
+        self.inside = self.router.plug(self.lan, f"{network}.1/24")
+        self._lab = lab
+        self._network = network
+        self._numbers = itertools.count(2)
+        self.router.run("sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward")
+        self.router.run("nft", "-f", "-", stdin=_RULES.format(outside=self.outside, translation=nat.value))
+
+    def host(self) -> Host:
+        self.plug(host := self._lab.host())
+        return host
+
+    def plug(self, host: Host) -> str:
+        """Put a host on this LAN, and return its interface."""
+        interface = host.plug(self.lan, f"{self._network}.{next(self._numbers)}/24")
+        host.run("ip", "route", "replace", "default", "via", f"{self._network}.1")
+        return interface
+
+
+class Kubo:
+    def __init__(
+        self, host: Host, ip: str, folder: Path, bootstrap: list[str], key: str, relay: dict[str, object]
+    ) -> None:
+        program = kubo_program() or "ipfs"
+        command = ["env", f"IPFS_PATH={folder}", "IPFS_TELEMETRY=off", program]
+        host.run(*command, "init", "--empty-repo", "--profile=test", f"--algorithm={key}")
+        settings = json.loads((folder / "config").read_text())
+        (folder / "config").write_text(json.dumps(_private(settings, ip, bootstrap, relay)))
+        self.host = host
+        self.peer_id: str = settings["Identity"]["PeerID"]
+        self.address = f"/ip4/{ip}/tcp/{KUBO_PORT}/p2p/{self.peer_id}"
+        with (folder / "log").open("w") as log:
+            self.process = host.start(*command, "daemon", stdout=subprocess.PIPE, stderr=log, text=True)
+        assert self.process.stdout
+        if "Daemon is ready\n" not in self.process.stdout:
+            raise LabError(f"kubo did not start: {(folder / 'log').read_text()}")
+
+    def count(self, metric: str) -> int:
+        """The value of one of kubo's own counters, written as Prometheus does, with its labels."""
+        fetch = f"""
+from http.client import HTTPConnection
+api = HTTPConnection("127.0.0.1", {KUBO_API_PORT})
+api.request("GET", "/debug/metrics/prometheus")
+print(api.getresponse().read().decode())
+"""
+        line = re.search(f"^{re.escape(metric)} (.*)$", self.host.run(sys.executable, "-Sc", fetch), re.MULTILINE)
+        return int(float(line[1])) if line else 0
+
+
+def _private(settings: dict[str, Any], ip: str, bootstrap: list[str], relay: dict[str, object]) -> dict[str, Any]:
+    """The test profile has already turned off the public bootstrap, mDNS, port mapping, AutoTLS and AutoConf."""
+    api = f"/ip4/127.0.0.1/tcp/{KUBO_API_PORT}"
+    settings["Addresses"] |= {"Swarm": [f"/ip4/{ip}/tcp/{KUBO_PORT}"], "API": api, "Gateway": []}
+    settings["Swarm"]["RelayService"] = {"Enabled": True, "ConnectionDataLimit": CIRCUIT_BYTES} | relay
+    return settings | {
+        "Bootstrap": bootstrap,
+        "Routing": {"Type": "dhtserver", "DelegatedRouters": []},
+        "Provide": {"Enabled": False},
+        "HTTPRetrieval": {"Enabled": False},
+        "Internal": {"Libp2pForceReachability": "public"},
+    }

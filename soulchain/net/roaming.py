@@ -1,0 +1,53 @@
+"""Notices that this machine has slept or changed its addresses.
+
+Either leaves connections that look open and never speak again. Pings would find that out in half a minute; we end them
+at once, so that dialling can begin.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import trio
+
+from soulchain.net import sockets
+
+CHECK_S = 2.0
+SLEEP_MIN_S = 20.0  # our peers bear a shorter silence, so the connections outlive it
+
+
+class Roaming:
+    def __init__(self) -> None:
+        self.subscribers: list[Callable[[], None]] = []
+        """Called after each sleep or change of address."""
+        self._tethered: dict[trio.CancelScope, str] = {}
+
+    @contextmanager
+    def tether(self, connection: trio.CancelScope, local_ip: str) -> Iterator[None]:
+        """While the block runs, cancel this connection if the machine sleeps or loses this address."""
+        self._tethered[connection] = local_ip
+        try:
+            yield
+        finally:
+            del self._tethered[connection]
+
+    async def watch(self) -> None:
+        ips = _ips_or(set())
+        while True:
+            began_s = time.time()  # the steady clocks stand still while the machine sleeps
+            await trio.sleep(CHECK_S)
+            has_slept = time.time() - began_s > SLEEP_MIN_S
+            before, ips = ips, _ips_or(ips)
+            if has_slept or ips != before:
+                for connection, local_ip in self._tethered.items():
+                    if has_slept or local_ip in before - ips:
+                        connection.cancel()
+                for subscriber in self.subscribers:
+                    subscriber()
+
+
+def _ips_or(last_known: set[str]) -> set[str]:
+    try:
+        return set(sockets.interface_ips())
+    except OSError:  # out of descriptors, for now
+        return last_known

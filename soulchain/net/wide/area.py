@@ -1,0 +1,104 @@
+"""Wires the DHT, the relays and hole punching together, and is all that `Network` sees of them.
+
+We punch only with a peer that has proved membership, so a stranger can neither learn a port nor make us dial one.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import trio
+from libp2p.io.abc import ReadWriteCloser
+
+from soulchain.net.address import Address
+from soulchain.net.book import AddressBook
+from soulchain.net.roaming import Roaming
+from soulchain.net.upgrade import Upgrader
+from soulchain.net.wide import punch
+from soulchain.net.wide.discovery import DhtDiscovery
+from soulchain.net.wide.relay import Relays
+from soulchain.net.wide.server import ServerError, Servers, exchange
+from soulchain.net.wire import Wire
+
+RELAY_REPLACE_S = 5.0
+PUNCH_TIMEOUT_S = 20.0
+PUNCH_PAUSE_FIRST_S = 5.0
+PUNCH_PAUSE_MAX_S = 600.0
+
+
+class WideArea:
+    def __init__(
+        self,
+        secret: bytes,
+        bootstrap: tuple[str, ...],
+        own_addresses: Callable[[], list[Address]],
+        upgrader: Upgrader,
+        book: AddressBook,
+        roaming: Roaming,
+        nursery: trio.Nursery,
+        adopt: Callable[[Wire, str | None], None],
+    ) -> None:
+        """`adopt` takes over each new connection, with the peer to expect if we are to act as its dialler."""
+        self._upgrader = upgrader
+        self._book = book
+        self._nursery = nursery
+        self._adopt = adopt
+        self._servers = Servers(upgrader, roaming, nursery)
+        self._members: set[str] = set()
+        self._punching: dict[str, Address] = {}  # the latest circuit to each
+        self.relays = Relays(
+            self._servers,
+            nursery,
+            on_circuit=lambda stream, route: adopt(Wire(stream, route, is_initiator=False), None),
+            on_lost=lambda: self.discovery.restart(RELAY_REPLACE_S),
+        )
+        self.discovery: DhtDiscovery = DhtDiscovery(
+            secret, upgrader.peer_id, bootstrap, own_addresses, book, self._servers, self.relays
+        )
+        roaming.subscribers.append(self.discovery.restart)
+        nursery.start_soon(self.discovery.run)
+
+    async def dial(self, route: Address, peer: str) -> Wire:
+        try:
+            return Wire(await self.relays.open_circuit(route, peer), route, is_initiator=True)
+        except ServerError as error:
+            raise ConnectionError(str(error)) from error
+
+    def on_relayed_member(self, peer: str, wire: Wire) -> None:
+        """A relayed link has earned trust. The side that dialled it sets about replacing it."""
+        self._members.add(peer)
+        if wire.is_initiator:
+            if peer not in self._punching:
+                self._nursery.start_soon(self._punch_until_direct, peer)
+            self._punching[peer] = wire.remote
+
+    def protocols_for(self, peer: str) -> list[str]:
+        """What this peer may ask for on a circuit, besides a link."""
+        return [punch.PROTOCOL] if peer in self._members else []
+
+    async def answer_punch(self, link: ReadWriteCloser, route: Address) -> None:
+        with suppress(ServerError), exchange(PUNCH_TIMEOUT_S):
+            async with punch.open_hole(self._servers, route) as hole:
+                self._adopt(Wire(*await punch.lead(link, hole), is_initiator=False), None)
+
+    async def _punch_until_direct(self, peer: str) -> None:
+        pause_s = PUNCH_PAUSE_FIRST_S
+        while True:
+            with suppress(ServerError), exchange(PUNCH_TIMEOUT_S):
+                await self._punch(peer, self._punching[peer])
+            await trio.sleep(pause_s)
+            pause_s = min(2 * pause_s, PUNCH_PAUSE_MAX_S)
+            if self._book.link(peer) != "relayed":
+                break
+        del self._punching[peer]
+
+    async def _punch(self, peer: str, route: Address) -> None:
+        async with punch.open_hole(self._servers, route) as hole:
+            wire = await self.dial(route, peer)
+            try:
+                session = await self._upgrader.secure(wire, peer)
+                async with trio.open_nursery() as nursery:
+                    link = await self._upgrader.open_link(wire, session, nursery, lambda: None, [punch.PROTOCOL])
+                    self._adopt(Wire(*await punch.follow(link, hole), is_initiator=True), peer)
+                    nursery.cancel_scope.cancel()
+            finally:
+                await wire.drop()

@@ -1,0 +1,146 @@
+"""DHT discovery: keeps this node announced under today's key, and the address book in step with the other providers.
+
+It works in rounds, which grow rare while nothing changes. That is enough, because a device that arrives or moves runs a
+round of its own, and dials us. Each round also looks under yesterday's and tomorrow's key, which covers midnight, and
+clocks that are up to a day apart.
+"""
+
+import random
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import trio
+
+from soulchain.net import beacon
+from soulchain.net.address import Address
+from soulchain.net.book import ADDRESSES_MAX, AddressBook
+from soulchain.net.report import Health
+from soulchain.net.wide import bootstrap, dht
+from soulchain.net.wide.relay import Relays
+from soulchain.net.wide.server import Contact, ServerError, Servers, exchange
+
+PAUSE_FIRST_S = 4.0
+PAUSE_GROWTH = 3
+PAUSE_MAX_S = 20 * 60.0
+UNREACHABLE_PAUSE_MAX_S = 5 * 60.0
+OFFLINE_PAUSE_MAX_S = 30.0
+
+
+class DhtDiscovery:
+    def __init__(
+        self,
+        secret: bytes,
+        peer_id: str,
+        entry_points: tuple[str, ...],
+        own_addresses: Callable[[], list[Address]],
+        book: AddressBook,
+        servers: Servers,
+        relays: Relays,
+    ) -> None:
+        self.health = Health("starting")
+        self.answered: list[Contact] = []
+        """The servers that answered the latest lookup of today's key."""
+        self.observed: Address | None = None
+        self._secret = secret
+        self._peer_id = peer_id
+        self._entry_points = entry_points or bootstrap.PUBLIC_BOOTSTRAP
+        self._own_addresses = own_addresses
+        self._book = book
+        self._servers = servers
+        self._relays = relays
+        self._published: set[str] = set()
+        self._found: dict[str, dict[Address, None]] = {}  # in this round
+        self._rounds = trio.CancelScope()
+
+    def restart(self, delay_s: float = 0) -> None:
+        """Begin again with quick rounds, because the way to this node has changed."""
+        self._rounds.deadline = min(self._rounds.deadline, trio.current_time() + delay_s)
+
+    async def run(self) -> None:
+        while True:
+            with trio.CancelScope() as self._rounds:
+                pause_s = PAUSE_FIRST_S
+                while True:
+                    await self._round()
+                    pause_s = min(pause_s, self._pause_max_s())
+                    await trio.sleep(pause_s * random.uniform(0.7, 1.0))
+                    pause_s *= PAUSE_GROWTH
+
+    def _pause_max_s(self) -> float:
+        if not self.answered:
+            return OFFLINE_PAUSE_MAX_S
+        return PAUSE_MAX_S if self._relays.addresses() else UNREACHABLE_PAUSE_MAX_S
+
+    async def _round(self) -> None:
+        day, self._found = beacon.today(), {}
+        key = dht.daily_key(self._secret, day)
+        walk = await self._look(key, [*await bootstrap.resolve(self._entry_points), *self.answered])
+        self.answered = walk.answered
+        if not walk.answered:
+            reason = walk.last_error or "no bootstrap name can be looked up"
+            self.health, self.observed = Health("failing", f"no DHT server answers ({reason})"), None
+            return
+        await self._relays.fill(walk.answered)
+        await self._observe(random.choice(walk.answered))
+        self.health = await self._announce(key, walk.answered[: dht.REPLICAS])
+        for neighbour in (day - 1, day + 1):
+            await self._look(dht.daily_key(self._secret, neighbour), walk.answered)
+        for gone in self._published - self._found.keys():
+            self._book.replace("dht", gone, [])
+        self._published = set(self._found)
+
+    async def _look(self, key: bytes, seeds: list[Contact]) -> dht.Walk:
+        return await dht.walk(key, seeds, partial(self._ask, key))
+
+    async def _ask(self, key: bytes, contact: Contact) -> list[Contact]:
+        with exchange(), await self._servers.visit(contact) as server:
+            answer = await dht.get_providers(server, key)
+        self._publish(answer.providers)
+        return answer.closer
+
+    async def _observe(self, contact: Contact) -> None:
+        with suppress(ServerError), exchange(), await self._servers.visit(contact) as server:
+            self.observed = await server.observe()
+
+    async def _announce(self, key: bytes, closest: list[Contact]) -> Health:
+        addresses, accepted = self._public_addresses(), 0
+
+        async def tell(contact: Contact) -> None:
+            nonlocal accepted
+            with suppress(ServerError), exchange():
+                async with self._relays.connected(contact) as server:
+                    self._publish((await dht.add_provider(server, key, self._peer_id, addresses)).providers)
+                accepted += 1
+
+        async with trio.open_nursery() as nursery:
+            for contact in closest:
+                nursery.start_soon(tell, contact)
+        if not (addresses and accepted):
+            return Health("failing", "DHT servers answer, but none took this device's address")
+        if not self._relays.addresses():
+            return Health("working", f"no relay gave a reservation ({self._relays.last_error})")
+        return Health("working")
+
+    def _public_addresses(self) -> list[Address]:
+        own = self._own_addresses()
+        if seen := self.observed:
+            # The user may have forwarded our port on the router, and a wrong guess costs one dial.
+            own += [
+                replace(seen, port=each.port) for each in own if each.scheme == seen.scheme and not each.is_loopback
+            ]
+        return [address for address in dict.fromkeys(self._relays.addresses() + own) if address.is_public]
+
+    def _publish(self, providers: list[Contact]) -> None:
+        for provider in providers:
+            peer = provider.peer_id
+            if peer == self._peer_id or (peer not in self._found and len(self._found) >= dht.PROVIDERS_MAX):
+                continue
+            known = self._found.setdefault(peer, {})
+            # Servers keep a device's old addresses too. Any relay that is current will do, so the relays go first.
+            for address in sorted(provider.addresses, key=lambda each: not each.relay):
+                if len(known) < ADDRESSES_MAX:
+                    known[address] = None
+            self._published.add(peer)
+            self._book.replace("dht", peer, known)
