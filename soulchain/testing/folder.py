@@ -1,4 +1,4 @@
-"""A simulated device's folder, as its user and their programs see it. Each change is flushed when its call returns."""
+"""A simulated device's folder, as its user and their programs see it. Changes are flushed, unless one says no."""
 
 import errno
 from collections.abc import Callable
@@ -32,9 +32,9 @@ class Folder:
     def read_bytes(self, path: str) -> bytes:
         return self._find(path)[1].content
 
-    def write(self, path: str, content: str | bytes) -> None:
-        """Overwrite a file in place, or create it."""
-        self._fill(path, _bytes_of(content))
+    def write(self, path: str, content: str | bytes, *, is_flushed: bool = True) -> None:
+        """Overwrite a file in place, or create it. A power loss can undo or tear a write that is not flushed."""
+        self._fill(path, _bytes_of(content), is_flushed=is_flushed)
 
     def append(self, path: str, content: str | bytes) -> None:
         with self.open(path) as file:
@@ -68,11 +68,12 @@ class Folder:
             raise failure(errno.ENOENT, path)
         return path, inode
 
-    def _fill(self, path: str, content: bytes) -> Inode:
+    def _fill(self, path: str, content: bytes, *, is_flushed: bool = True) -> Inode:
         path = self.volume.spelling(path)
         inode = self.volume.inodes.get(path) or self.volume.create(path)
         self.volume.fill(inode, content)
-        self.volume.flush([path], with_content=True)
+        if is_flushed:
+            self.volume.flush([path], with_content=True)
         return inode
 
 

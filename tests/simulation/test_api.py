@@ -60,6 +60,20 @@ def test_a_power_loss_at_any_step_of_receiving_loses_nothing(simulation, steps):
     assert laptop.folder.read("plan.md") == server.folder.read("plan.md") == "- dig\n- sow\n"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_save_that_was_sent_outlives_a_power_loss_though_its_program_did_not_flush_it(seed):
+    simulation = Simulation(seed)
+    laptop, server = simulation.add("laptop", {"plan.md": "- dig\n"}), simulation.add("server")
+    simulation.settle()
+    for path in ("plan.md", "new.md"):
+        laptop.folder.write(path, "- sow\n- dig\n", is_flushed=False)
+    simulation.settle()
+    laptop.lose_power()
+    laptop.start()
+    simulation.settle()
+    assert server.folder.files() == {"plan.md": b"- sow\n- dig\n", "new.md": b"- sow\n- dig\n"}
+
+
 def test_a_write_that_a_crash_cuts_short_raises_and_is_rolled_back(simulation):
     laptop, _ = simulation.devices
     laptop.interrupt(laptop.crash, among={"commit"})
