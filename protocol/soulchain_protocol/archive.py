@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from soulchain_protocol.reconcile import IdSet
-from soulchain_protocol.records import Record
+from soulchain_protocol.records import Position, Record
 
 
 class Archive(Protocol):
@@ -17,6 +17,8 @@ class Archive(Protocol):
 
     def record(self, record_id: bytes) -> Record | None:
         """A live record."""
+
+    def is_covered(self, tag: bytes, position: Position) -> bool: ...
 
     def certificate(self, author: bytes) -> bytes | None: ...
 

@@ -5,6 +5,10 @@ class TokenError(Exception):
     """The user's words are not a token. The message names the word and the likely fix."""
 
 
+class BundleError(Exception):
+    """A bundle cannot be used. The message goes on from the file's name: "is cut short"."""
+
+
 class PeerError(Exception):
     """The other side broke the protocol or went silent. This ends one connection and nothing else."""
 

@@ -1,9 +1,10 @@
 """The receiving half of a session (SPEC.md, "Transfer").
 
 Nothing is kept before it is verified, a record is stored only after all of its parts, and only what is durable counts
-as taken.
+as taken. A record for which there is no room is counted as declined, and the peer is told.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from soulchain_protocol.archive import Archive
@@ -17,9 +18,13 @@ WAITING_RECORDS_MAX = 1024
 WAITING_BYTES_MAX = 8 << 20
 CERTIFICATES_MAX = 1 << 14
 UNFINISHED_PARTS_MAX = 16
+DECLINED_IDS_MAX = 1 << 16
 
 UnfinishedParts = dict[bytes, bytes]
 """The beginnings of parts whose connection broke, by hash. All sessions of a node share them."""
+
+HasRoom = Callable[[Record, int], bool]
+"""Whether a record may be stored, given how many of its parts are still to come."""
 
 
 @dataclass
@@ -29,10 +34,13 @@ class _Waiting:
 
 
 class Inbox:
-    def __init__(self, archive: Archive, access: Access, unfinished: UnfinishedParts) -> None:
+    def __init__(self, archive: Archive, access: Access, unfinished: UnfinishedParts, has_room: HasRoom) -> None:
         self._archive = archive
         self._access = access
         self._unfinished = unfinished
+        self._has_room = has_room
+        self._declined: set[bytes] = set()
+        self._declined_unlisted = 0
         self._certificates: dict[bytes, bytes] = {}
         self._complete: list[Record] = []
         self._waiting: dict[bytes, _Waiting] = {}
@@ -44,6 +52,15 @@ class Inbox:
     @property
     def waiting(self) -> int:
         return len(self._waiting)
+
+    @property
+    def declined(self) -> int:
+        return len(self._declined) + self._declined_unlisted
+
+    def reconsider(self) -> list[bytes]:
+        """The declined records, to be asked for again. Any beyond the bound wait for the next connection."""
+        declined, self._declined = sorted(self._declined), set()
+        return declined
 
     def take_offer(self, offer: Offer) -> Want:
         self._seen += 1
@@ -123,6 +140,13 @@ class Inbox:
             raise RecordError("its author has no certificate")
         record.verify(self._access.soul_key)
         missing = {part: None for part in record.envelope.parts if not self._archive.has_part(part)}
+        self._declined.discard(record.id)
+        is_kept = self._has_room(record, len(missing))
+        if (missing or not is_kept) and self._archive.is_covered(record.envelope.tag, record.envelope.position):
+            return  # its parts may hold what was forgotten, so they are not even fetched
+        if not is_kept:
+            self._decline(record)
+            return
         if not missing:
             self._complete.append(record)
             return
@@ -137,3 +161,11 @@ class Inbox:
             waiting.missing.pop(part, None)
             if not waiting.missing:
                 self._complete.append(self._waiting.pop(record_id).record)
+            elif not self._has_room(waiting.record, len(waiting.missing)):
+                self._decline(self._waiting.pop(record_id).record)
+
+    def _decline(self, record: Record) -> None:
+        if len(self._declined) < DECLINED_IDS_MAX:
+            self._declined.add(record.id)
+        else:
+            self._declined_unlisted += 1

@@ -95,6 +95,10 @@ class Pong(Message, frozen=True, tag=10):
     pass
 
 
+class Declined(Message, frozen=True, tag=11):
+    count: Count  # how many of your records I have turned away for lack of room
+
+
 _BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}
 
 

@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from soulchain_protocol.archive import Archive
 from soulchain_protocol.channel import Channel
 from soulchain_protocol.errors import PeerError
-from soulchain_protocol.inbox import Inbox, UnfinishedParts
+from soulchain_protocol.inbox import HasRoom, Inbox, UnfinishedParts
 from soulchain_protocol.keys import Access, Signer, is_signed
 from soulchain_protocol.messages import (
     IDS_MAX,
     Chunk,
+    Declined,
     Fetch,
     Gone,
     Hello,
@@ -61,6 +62,7 @@ class Host:
     device: Signer | None = None
     certificate: bytes = b""
     unfinished: UnfinishedParts = field(default_factory=dict)
+    has_room: HasRoom = lambda record, missing_parts: True
 
 
 @dataclass(frozen=True)
@@ -78,11 +80,14 @@ class Session:
         self.state = State.AWAITING_HANDSHAKE
         self.is_initiator = is_initiator
         self.peer: Peer | None = None
+        self.peer_declined = 0
+        """How many of our records the peer had no room for. They are not counted in `peer_lacks`."""
+        self._told_declined = 0
         self._host = host
         self._clock_ms = clock_ms
         self._channel = Channel(host.access.handshake_key, is_initiator=is_initiator)
         self._reconciler = Reconciler(host.archive.ids)
-        self._inbox = Inbox(host.archive, host.access, host.unfinished)
+        self._inbox = Inbox(host.archive, host.access, host.unfinished, host.has_room)
         self._outbox = Outbox(host.archive)
         self._told = self._heard = Progress(taken=0, waiting=0, owed=0, is_reconciled=False)
         self._began_s = self._heard_s = self._ponged_s = now_s
@@ -97,13 +102,21 @@ class Session:
         return max(self._heard.owed, self._inbox.waiting)
 
     @property
+    def declined(self) -> int:
+        return self._inbox.declined
+
+    @property
+    def awaits_parts(self) -> bool:
+        return self._inbox.waiting > 0
+
+    @property
     def is_reconciled(self) -> bool:
         """Whether both sides know the whole difference, so that the two counts above are complete."""
         return self._reconciler.is_done and self._heard.is_reconciled
 
     @property
     def is_synced(self) -> bool:
-        """Whether each side has made durable all that the other had when it last spoke."""
+        """Whether each side has made durable all that the other had when it last spoke, or declined it."""
         return self.is_reconciled and not self.peer_lacks and not self.we_lack
 
     @property
@@ -142,6 +155,11 @@ class Session:
         if self.state is State.OPEN:
             self._outbox.offer(ids)
 
+    def ask_again(self) -> None:
+        """There is room now for records that were declined."""
+        self._want(ids := self._inbox.reconsider())
+        self._heard = replace(self._heard, owed=max(self._heard.owed, len(ids)))
+
     def tick(self, now_s: float) -> None:
         if now_s < self.next_tick_s:
             return
@@ -158,6 +176,9 @@ class Session:
         if self.state is State.OPEN:
             while self._channel.unsent_bytes < DRAIN_BYTES and (message := self._outbox.next_message()):
                 self._send(message)
+            if self._told_declined != self.declined:  # ahead of the progress that counts them as taken
+                self._told_declined = self.declined
+                self._send(Declined(self.declined))
             progress = Progress(self._inbox.taken, self._inbox.waiting, self._outbox.owed, self._reconciler.is_done)
             if progress != self._told:
                 self._told = progress
@@ -192,8 +213,7 @@ class Session:
             case Reconcile():
                 turn = self._reconciler.take(message)
                 self._outbox.push(turn.they_lack)
-                for at in range(0, len(turn.we_lack), IDS_MAX):
-                    self._send(Want(turn.we_lack[at : at + IDS_MAX]))
+                self._want(turn.we_lack)
                 if turn.answer is not None:
                     self._send(turn.answer)
             case Offer():
@@ -209,6 +229,8 @@ class Session:
             case Progress():
                 self._outbox.acknowledge(message)
                 self._heard = message
+            case Declined():
+                self.peer_declined = message.count
             case Fetch():
                 self._outbox.fetch(message)
             case Chunk():
@@ -219,6 +241,10 @@ class Session:
                 self._pong()
             case Hello():
                 raise PeerError("it said hello twice")
+
+    def _want(self, ids: list[bytes]) -> None:
+        for at in range(0, len(ids), IDS_MAX):
+            self._send(Want(ids[at : at + IDS_MAX]))
 
     def _pong(self) -> None:
         self._ponged_s = self._heard_s

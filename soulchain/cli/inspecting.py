@@ -1,12 +1,16 @@
 """Commands that only look: `status`, `devices` and `token`."""
 
-import click
+import sys
 
+import click
+import msgspec
+
+from soulchain.cli.custody import rename, retire, say_usage, say_words
 from soulchain.cli.output import ago, count, json_option, open_soul, say, say_json, say_table, soul_option
-from soulchain.reports import Device
+from soulchain.custody.report import Keeper
+from soulchain.reports import Device, Problem
 
 PROBLEMS_SHOWN_MAX = 20
-WORDS_PER_ROW = 4
 
 
 @click.command()
@@ -15,63 +19,90 @@ WORDS_PER_ROW = 4
 def status(as_json: bool) -> None:
     """Show the devices, what each lacks, conflicts and problems."""
     with open_soul() as soul:
-        found = soul.status()
+        found, keepers, usage = soul.status(), soul.keepers(), soul.usage()
     if as_json:
-        say_json(found)
+        say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage})
         return
     folder = f"{found.folder} ({count(found.files, 'file')})" if found.folder else "none: sealed records only"
     node = "running" if found.is_running else 'not running: run "soulchain start"'
-    say(f"Folder   {folder}")
+    say_usage(usage) if usage else say(f"Folder   {folder}")
     say(f"Node     {node}" + (f", {count(found.pending, 'change')} to go" if found.pending else ""))
     say(f"Peer id  {found.peer_id}")
     say()
     say("Devices")
     say_table([[device.name, _state(device)] for device in found.devices])
+    if keepers:
+        say()
+        say("Keepers")
+        say_table([[keeper.peer_id, _keeper_state(keeper)] for keeper in keepers])
     if found.conflicts:
         say()
         say(f'{count(len(found.conflicts), "conflict")}: run "soulchain conflicts"')
-    if found.problems:
+    if found.proposals:
         say()
-        say("Problems")
-        for problem in found.problems[:PROBLEMS_SHOWN_MAX]:
-            say(f"  {problem.path}: {problem.message}" if problem.path else f"  {problem.message}")
-        if (hidden := len(found.problems) - PROBLEMS_SHOWN_MAX) > 0:
-            say(f'  and {hidden:,} more, which "soulchain status --json" lists')
+        say(f'{count(len(found.proposals), "proposal")}: run "soulchain approve"')
+        shown = found.proposals[:PROBLEMS_SHOWN_MAX]
+        say_table([[each.id, each.path, f"from {each.device}", each.summary] for each in shown])
+    _say_list("Notices", found.notices)
+    _say_list("Problems", found.problems)
 
 
-@click.command()
+@click.group(invoke_without_command=True, commands=[rename, retire])
 @soul_option
 @json_option
-def devices(as_json: bool) -> None:
-    """List the soul's devices, with their addresses."""
+@click.pass_context
+def devices(context: click.Context, as_json: bool) -> None:
+    """List the soul's devices with their addresses, or rename or retire one."""
+    if context.invoked_subcommand:
+        context.meta["as_json"] = as_json
+        return
     with open_soul() as soul:
-        found = soul.devices()
+        found, retired = soul.devices(), soul.retired_devices()
     if as_json:
-        say_json({"devices": found})
+        say_json({"devices": found, "retired": [{"id": key, "name": name} for key, name in retired.items()]})
         return
     for device in found:
         say(f"{device.name} ({device.id}): {_state(device)}")
         for address in device.addresses:
             say(f"  {address}/p2p/{device.peer_id}")
+    for key, name in retired.items():
+        say(f"{name} ({key}): retired")
 
 
 @click.command()
+@click.option("--keeper", is_flag=True, help="Show a keeper's credential instead, which can neither read nor write.")
 @soul_option
 @json_option
-def token(as_json: bool) -> None:
+def token(keeper: bool, as_json: bool) -> None:
     """Show the 16 words, to add a device."""
     with open_soul() as soul:
-        words = soul.token()
+        text = soul.keeper_credential() if keeper else soul.token()
     if as_json:
-        say_json({"token": words})
+        say_json({"token": text})
+    elif not keeper:
+        say_words(text)
     else:
-        say_words(words)
+        say(text)
+        if sys.stdout.isatty():
+            say()
+            say('On the server, run "soulchain join" and paste that line.')
 
 
-def say_words(words: str) -> None:
-    """Numbered for copying by hand. `join` reads this form too, so the output can be piped into it."""
-    cells = [f"{number:2}. {word}" for number, word in enumerate(words.split(), 1)]
-    say_table([cells[at : at + WORDS_PER_ROW] for at in range(0, len(cells), WORDS_PER_ROW)])
+def _say_list(title: str, items: list[Problem]) -> None:
+    if not items:
+        return
+    say()
+    say(title)
+    for item in items[:PROBLEMS_SHOWN_MAX]:
+        say(f"  {item.path}: {item.message}" if item.path else f"  {item.message}")
+    if (hidden := len(items) - PROBLEMS_SHOWN_MAX) > 0:
+        say(f'  and {hidden:,} more, which "soulchain status --json" lists')
+
+
+def _keeper_state(keeper: Keeper) -> str:
+    contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
+    stored = "everything stored" if keeper.is_stored else f"{count(keeper.lacks, 'change')} not stored"
+    return f"{contact}, {stored}" + ", full" * keeper.is_full
 
 
 def _state(device: Device) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from soulchain.cli.inspecting import say_words
+from soulchain.cli.custody import SIZE, say_words, size_text
 from soulchain.cli.output import count, json_option, progress_bar, say, say_json, soul_name, soul_option
 from soulchain.errors import UserError
 from soulchain.node.home import Home
@@ -57,13 +57,27 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
 @name_option
 @_passphrase_option
 @click.option("--old-words", is_flag=True, help="The words are from the Node.js soul-chain, and have no checksum.")
+@click.option("--rotated", is_flag=True, help="The words are of this same soul, rotated more than once.")
+@click.option("--quota", type=SIZE, help="For a keeper: how much it may store, such as 500MB. Default: 10GB.")
 @soul_option
 @json_option
-def join(arguments: tuple[str, ...], name: str | None, passphrase: bool, old_words: bool, as_json: bool) -> None:
+def join(
+    arguments: tuple[str, ...],
+    name: str | None,
+    passphrase: bool,
+    old_words: bool,
+    rotated: bool,
+    quota: int | None,
+    as_json: bool,
+) -> None:
     """Join a soul with its 16 words, from a prompt or standard input.
 
-    What the folder holds is merged. With no folder, this device keeps only sealed records.
+    What the folder holds is merged. With no folder, this device keeps only sealed records. With a keeper's
+    credential in place of the words, it becomes a keeper.
     """
+    from soulchain.node import enrol, keeping, succession
+    from soulchain_protocol.credential import is_credential
+
     folder, words = _folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words else None)
     words = words or _read_words()
@@ -71,16 +85,28 @@ def join(arguments: tuple[str, ...], name: str | None, passphrase: bool, old_wor
         from soulchain.formats.soul_chain import upgraded_token
 
         words = upgraded_token(words).words
-    secret = _new_passphrase() if passphrase else None
-    with progress_bar("Reading") as progress:
-        soul = Soul.join(words, path, name=soul_name(), device=name, passphrase=secret, progress=progress)
-    with soul:
-        status = soul.status()
+    if is_credential(words):
+        path = Path(folder) if folder else None  # $SOUL_PATH is not meant for a keeper
+        keeping.check_quota(keeping.DEFAULT_QUOTA_BYTES if quota is None else quota)
+    elif quota is not None:
+        raise click.UsageError("--quota goes with a keeper's credential.")
+    token, secret = enrol.token_from(words, path), _new_passphrase() if passphrase else None
+    with Soul(owner := enrol.join(Home.find(soul_name()), token, path, name, secret, is_rotated=rotated)) as soul:
+        with progress_bar("Reading") as progress:
+            owner.settle(progress)
+        if quota is not None:
+            soul.set_quota(quota)
+        status, usage, is_moving = soul.status(), soul.usage(), succession.is_handover_due(owner.engine.notes)
     if as_json:
-        say_json({"folder": status.folder, "device": status.device, "peer_id": status.peer_id})
-        return
-    where = f"with the folder {status.folder}" if status.folder else "with no folder: it keeps only sealed records"
-    say(f'Joined as "{status.device}", {where}. Run "soulchain start" to begin syncing.')
+        say_json({"folder": status.folder, "device": status.device, "peer_id": status.peer_id, "usage": usage})
+    elif usage:
+        say(f"Joined as a keeper, which stores up to {size_text(usage.quota_bytes)} and cannot read any of it.")
+        say('Run "soulchain start" to begin.')
+    elif is_moving:
+        say('Took the new words. Run "soulchain start": the folder and unsynced edits follow after the first sync.')
+    else:
+        where = f"with the folder {status.folder}" if status.folder else "with no folder: it keeps only sealed records"
+        say(f'Joined as "{status.device}", {where}. Run "soulchain start" to begin syncing.')
 
 
 @click.command()
@@ -114,6 +140,10 @@ def present_token(words: str) -> None:
 
 def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:
     """The older tool took the words as arguments, so they are accepted there, though never asked for."""
+    from soulchain_protocol.credential import is_credential
+
+    if any(map(is_credential, arguments)):
+        raise click.UsageError("Others can read a command's arguments. Give the credential at the prompt instead.")
     folder = None
     if arguments and (os.sep in arguments[0] or len(arguments) in (2, WORD_COUNT + 1) or os.path.isdir(arguments[0])):
         folder, arguments = arguments[0], arguments[1:]
@@ -128,10 +158,13 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
 def _read_words() -> str:
     if not sys.stdin.isatty():
         return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
-    click.echo(f"Type the {WORD_COUNT} words, on one line or several:", err=True)
+    from soulchain_protocol.credential import is_credential
+
+    click.echo(f"Type the {WORD_COUNT} words, on one line or several, or paste a keeper's credential:", err=True)
     typed = ""
     while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():
-        typed += line
+        if is_credential(typed := typed + line):
+            break
     return typed
 
 

@@ -15,18 +15,26 @@ from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.local import LocalDisk
 from soulchain.folder.paths import MARKER
 from soulchain.formats import soul_chain
+from soulchain.node import succession
 from soulchain.node.engine import Engine
 from soulchain.node.home import Home
-from soulchain.node.owner import Owner, ask_passphrase
+from soulchain.node.keeper import KeeperEngine
+from soulchain.node.owner import Owner
 from soulchain.replica.roster import NAME_LETTERS_MAX
 from soulchain.store.database import Database
-from soulchain.store.secrets import Secrets, SecretsLostError, load_secrets, save_secrets
+from soulchain.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain.world import World
+from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
+from soulchain_protocol.succession import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
 _ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
+_UNRELATED = (
+    f"This device belongs to a soul with other words. {_ANOTHER_SOUL} If this is the same soul, and it was rotated "
+    'more than once, add "--rotated".'
+)
 
 _STARTER_SEED = """\
 #SEED v0.3
@@ -62,10 +70,13 @@ _STARTER_SEED = """\
 """
 
 
-def token_from(words: str, folder: Path | None) -> Token:
-    """Words of soul-chain's have no checksum, so they are taken only where that tool's own file confirms them."""
+def token_from(words: str, folder: Path | None) -> Token | Access:
+    """A keeper's credential gives only access.
+
+    Words of soul-chain's have no checksum, so they are taken only where that tool's own file confirms them.
+    """
     try:
-        return Token.parse(words)
+        return parse_credential(words) if is_credential(words) else Token.parse(words)
     except TokenError as error:
         if folder and (old := soul_chain.old_words(folder)) and split_words(old) == split_words(words):
             return soul_chain.upgraded_token(old)
@@ -83,35 +94,58 @@ def found(home: Home, folder: Path, name: str | None, passphrase: str | None) ->
         is_empty = not _holds_files(folder)
         _attach(owner, folder, "mirroring")
         if is_empty and not inherited:
-            owner.service.write("SEED.md", _STARTER_SEED.format(now=datetime.now(UTC)).encode())
+            owner.member.files.write("SEED.md", _STARTER_SEED.format(now=datetime.now(UTC)).encode())
+            owner.member.settings.put("heartbeat", "on")
     return owner
 
 
-def join(home: Home, token: Token, folder: Path | None, name: str | None, passphrase: str | None) -> Owner:
-    """Join a soul. Joining it again is harmless, and puts back a token that the key store has lost."""
-    access = SoulKeys(token).access
+def join(
+    home: Home,
+    token: Token | Access,
+    folder: Path | None,
+    name: str | None,
+    passphrase: str | None,
+    *,
+    is_rotated: bool = False,
+) -> Owner:
+    """Join a soul. Joining it again is harmless, and puts back a token that the key store has lost.
+
+    The words may also be those of a soul that succeeds the one here. `is_rotated` vouches that they are.
+    """
     device_name = _device_name(name)
+    if isinstance(token, Access) and folder:
+        raise UserError("A keeper cannot read the soul, so it has no folder. Leave the folder out.")
     if home.has_soul:
-        owner = _rejoin(home, token, passphrase)
+        owner = _rejoin(home, token, passphrase, is_rotated=is_rotated)
     else:
-        folder = folder and _checked_folder(home, folder, access)
+        if folder and isinstance(token, Token):
+            folder = _checked_folder(home, folder, SoulKeys(token).access)
         owner = _create(home, token, device_name, passphrase)
     with _closed_on_failure(owner):
+        engine = owner.engine
+        if name:
+            engine.roster.set_own_name(device_name)
+        if isinstance(engine, KeeperEngine) or succession.is_handover_due(engine.notes):
+            if folder:
+                _confirm_folder(owner, folder)
+            return owner
         if folder:
             attach(owner, folder)
-        if name or not owner.engine.roster.has_own_name:
-            owner.engine.roster.set_own_name(device_name)
+        if not engine.roster.has_own_name:
+            engine.roster.set_own_name(device_name)
+        engine.roster.set_retired(engine.replica.device.public_key, is_retired=False)
     return owner
 
 
 def attach(owner: Owner, folder: Path) -> None:
     """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
-    folder = _checked_folder(owner.home, folder, owner.engine.replica.keys.access)
-    if owner.engine.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
+    succession.require_no_handover(owner.member.notes)
+    folder = _checked_folder(owner.home, folder, owner.access)
+    if owner.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
         _attach_again(owner, folder)
     elif not _follow_marker(owner, folder):
-        earlier = marker.attachment_of(owner.engine.notes)
-        has_history = earlier.phase != "waiting" if earlier else len(owner.engine.roster.members()) > 1
+        earlier = marker.attachment_of(owner.member.notes)
+        has_history = earlier.phase != "waiting" if earlier else len(owner.member.roster.members()) > 1
         _attach(owner, folder, "mirroring" if not _holds_files(folder) else "adopting" if has_history else "waiting")
 
 
@@ -127,6 +161,8 @@ def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
 
 def _confirm_folder(owner: Owner, folder: Path) -> None:
     folder = folder.expanduser().resolve()
+    if succession.is_handover_due(owner.member.notes) and LocalDisk(folder).marker():
+        return  # the old store knows the folder, and hands it over
     if owner.disk is None:
         attach(owner, folder)
     elif str(folder) != owner.disk.root and not _follow_marker(owner, folder):
@@ -154,16 +190,19 @@ def _checked_folder(home: Home, folder: Path, access: Access) -> Path:
     return folder
 
 
-def _create(home: Home, token: Token, device_name: str, passphrase: str | None) -> Owner:
+def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None) -> Owner:
     """The store gets its name last, so a soul is either whole or not there."""
-    lock, secrets = home.lock(), Secrets(token, os.urandom(KEY_BYTES))
+    lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
     staged = home.store.with_suffix(".new")
     try:
         if home.has_soul:
             raise UserError("Another command has just set up a soul here. Try again.")
         for leftover in home.directory.glob(f"{staged.name}*"):
             leftover.unlink()
-        engine = Engine(Database.open(staged, create=True), secrets, World())
+        database, world = Database.open(staged, create=True), World()
+        engine = (
+            Engine(database, secrets, world) if isinstance(secrets, Secrets) else KeeperEngine(database, secrets, world)
+        )
         engine.roster.set_own_name(device_name)
         engine.close()
         save_secrets(home.secrets, secrets, passphrase)
@@ -178,24 +217,60 @@ def _create(home: Home, token: Token, device_name: str, passphrase: str | None) 
     return Owner(home, lock, secrets)
 
 
-def _rejoin(home: Home, token: Token, passphrase: str | None) -> Owner:
-    unrelated = UserError(f"This device belongs to a soul with other words. {_ANOTHER_SOUL}")
+def _secrets_of(token: Token | Access, seed: bytes) -> Secrets | KeeperSecrets:
+    return Secrets(token, seed) if isinstance(token, Token) else KeeperSecrets(token, seed)
+
+
+def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rotated: bool) -> Owner:
     try:
-        secrets, is_lost = load_secrets(home.secrets, ask_passphrase), False
+        owner = Owner(home, home.lock())
     except SecretsLostError:
-        secrets, is_lost = Secrets(token, os.urandom(KEY_BYTES)), True
-    if secrets.token != token:
-        raise unrelated
-    with _closed_on_failure(owner := Owner(home, home.lock(), secrets)):
-        if is_lost and not owner.engine.store.of_document(owner.engine.roster.tag):
-            raise unrelated
-        if is_lost or passphrase:
+        return _restore_secrets(home, token, passphrase)
+    with _closed_on_failure(owner):
+        secrets = _secrets_of(token, owner.device_seed)
+        if isinstance(secrets, Secrets) and isinstance(owner.engine, Engine):
+            if secrets.token != owner.engine.token:
+                _follow_rotation(owner, secrets, is_vouched=is_rotated)
+        elif isinstance(owner.engine, Engine):
+            raise UserError(f"This device holds a token, so it cannot become a keeper. {_ANOTHER_SOUL}")
+        elif token != owner.access:
+            raise UserError(
+                f"This node is a keeper, under another credential. Delete {home.directory} to drop what it keeps, and "
+                f"join again. {_ANOTHER_SOUL}"
+            )
+        if passphrase:
             save_secrets(home.secrets, secrets, passphrase)
     return owner
 
 
+def _restore_secrets(home: Home, token: Token | Access, passphrase: str | None) -> Owner:
+    if isinstance(token, Access):
+        raise UserError(f"This node's own key is lost. If it was a keeper, delete {home.directory} and join again.")
+    with _closed_on_failure(owner := Owner(home, home.lock(), secrets := _secrets_of(token, os.urandom(KEY_BYTES)))):
+        engine = owner.member
+        if not engine.store.of_document(engine.roster.tag):
+            raise UserError(_UNRELATED)
+        save_secrets(home.secrets, secrets, passphrase)
+    return owner
+
+
+def _follow_rotation(owner: Owner, secrets: Secrets, *, is_vouched: bool) -> None:
+    engine = owner.member
+    predecessor = succession.predecessor_of(engine.notes)
+    if predecessor and not predecessor.is_handed_over and predecessor.token_secret == secrets.token.secret:
+        succession.stage_return(owner.home, engine)
+        owner.switch_to(secrets)
+    elif succession.succeeds(engine, SoulKeys(secrets.token).access.soul_key):
+        raise UserError('These words have been rotated, and are no longer the soul\'s. See "soulchain token".')
+    elif is_vouched or seems_successor(secrets.token, engine.token):
+        succession.stage_joining(owner.home, engine, secrets)
+        owner.switch_to(secrets, keeps_predecessor=True)
+    else:
+        raise UserError(_UNRELATED)
+
+
 def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
-    engine = owner.engine
+    engine = owner.member
     try:
         marker.attach(engine.notes, engine.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
     except OSError as error:
@@ -206,7 +281,7 @@ def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
 
 def _attach_again(owner: Owner, folder: Path) -> None:
     """The store has forgotten its folder, whose files may be newer than anything that it still has."""
-    engine = owner.engine
+    engine = owner.member
     with engine.database.transaction():
         _attach(owner, folder, "mirroring")
         recovery.doubt_ledger(LocalDisk(folder), engine.replica, engine.notes)
@@ -214,13 +289,13 @@ def _attach_again(owner: Owner, folder: Path) -> None:
 
 def _follow_marker(owner: Owner, folder: Path) -> bool:
     """If this is the very folder that is attached, note where it now is."""
-    attachment = marker.attachment_of(owner.engine.notes)
+    attachment = marker.attachment_of(owner.member.notes)
     if attachment is None or LocalDisk(folder).marker() != attachment.marker:
         return False
     # A copy has the marker too, but may be older than what we know of the original.
     if os.fsencode(folder) != attachment.folder and owner.disk and owner.disk.marker() == attachment.marker:
         return False
-    marker.save_attachment(owner.engine.notes, replace(attachment, folder=os.fsencode(folder)))
+    marker.save_attachment(owner.member.notes, replace(attachment, folder=os.fsencode(folder)))
     owner.mirror_attached_folder()
     return True
 

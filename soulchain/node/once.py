@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from soulchain.errors import UserError
+from soulchain.node.keeper_reports import A_KEEPER
 from soulchain.reports import SyncState
 
 LATECOMERS_S = 2.0
@@ -35,10 +36,11 @@ class SyncWait:
                 return False
             self._synced |= set(state.connected)
             self._first_level_s = self._first_level_s or now_s
-        if self._first_level_s and (not state.absent or now_s - self._first_level_s >= LATECOMERS_S):
+        # Even with nobody absent it takes a second look, since a chore may have waited for this very moment.
+        if self._first_level_s and now_s - self._first_level_s >= (LATECOMERS_S if state.absent else STEP_S / 2):
             self._failure = ""
             return True
-        if now_s - self._hopeful_s > self._timeout_s:
+        if not self._first_level_s and now_s - self._hopeful_s > self._timeout_s:
             self._failure = f"No other device answered within {self._timeout_s:g} s. Start one, or name it with --peer."
             return True
         return False
@@ -47,4 +49,13 @@ class SyncWait:
         """The names of the devices that this one is level with."""
         if self._failure:
             raise UserError(self._failure)
-        return sorted(self._synced)
+        return sorted(self._synced - {A_KEEPER})
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether a keeper has said that it stores everything."""
+        return A_KEEPER in self._synced
+
+    def summary(self) -> str:
+        devices = [f"Up to date with {', '.join(names)}."] if (names := self.outcome()) else []
+        return " ".join(devices + [f"Stored with {A_KEEPER}."] * self.is_stored)

@@ -11,13 +11,16 @@ from typing import TYPE_CHECKING, Self
 from soulchain.errors import UserError
 from soulchain.folder.local import LocalDisk
 from soulchain.folder.marker import attachment_of
+from soulchain.node import succession
 from soulchain.node.engine import Engine
 from soulchain.node.home import Home
+from soulchain.node.keeper import KeeperEngine, KeeperService
 from soulchain.node.operations import Operations
 from soulchain.node.service import Service
 from soulchain.store.database import Database
-from soulchain.store.secrets import Secrets, load_secrets
+from soulchain.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets, load_any_secrets
 from soulchain.world import World
+from soulchain_protocol.keys import Access
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -29,22 +32,22 @@ Progress = Callable[[int], None]
 
 
 class Owner:
-    def __init__(self, home: Home, lock: "BaseFileLock", secrets: Secrets | None = None) -> None:
+    engine: Engine | KeeperEngine
+    service: Service | KeeperService
+    _operations: Operations | KeeperService
+
+    def __init__(self, home: Home, lock: "BaseFileLock", secrets: Secrets | KeeperSecrets | None = None) -> None:
         """Takes over the lock, and releases it on `close` or on failure."""
         self.home = home
+        self.passphrase: str | None = None
+        """The one that opened the secrets, and under which any that replace them go."""
         self._lock = lock
-        self.disk: LocalDisk | None = None
-        database = None
+        self._disk: LocalDisk | None = None
+        self._is_open = False
         try:
-            secrets = secrets or load_secrets(home.secrets, ask_passphrase)
-            database = Database.open(home.store)
-            self.engine = Engine(database, secrets, World())
-            self.service = Service(self.engine, home.name)
-            self._operations = Operations(self.engine, self.service)
-            self.mirror_attached_folder()
+            succession.finish_switch(home)
+            self._open(secrets or load_any_secrets(home.secrets, self._ask_passphrase))
         except BaseException:
-            if database:
-                database.close()
             lock.release()
             raise
 
@@ -54,10 +57,27 @@ class Owner:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @property
+    def member(self) -> Engine:
+        """The engine, for what only a holder of the token can do."""
+        if isinstance(self.engine, KeeperEngine):
+            raise UserError(ONLY_A_KEEPER)
+        return self.engine
+
+    @property
+    def access(self) -> Access:
+        return self.engine.store.access if isinstance(self.engine, KeeperEngine) else self.engine.replica.keys.access
+
+    @property
+    def disk(self) -> LocalDisk | None:
+        if self._disk is None and self.engine.mirror:  # a handover has brought the folder along
+            self._disk = attached_disk(self.member)
+        return self._disk
+
     def mirror_attached_folder(self) -> None:
-        if attachment := attachment_of(self.engine.notes):
-            self.disk = LocalDisk(Path(os.fsdecode(attachment.folder)))
-            self.engine.mirror_to(self.disk)
+        self._disk = attached_disk(self.member)
+        if self._disk:
+            self.member.mirror_to(self._disk)
 
     def call(self, operation: str, arguments: dict[str, object]) -> object:
         result = self._operations.call(operation, arguments)
@@ -66,21 +86,72 @@ class Owner:
         return result
 
     def settle(self, progress: Progress | None = None) -> None:
-        """Work until the folder and the soul agree. A file that is still being written is waited for only briefly."""
-        engine, waited_s = self.engine, 0.0
-        while not engine.is_settled and waited_s < SETTLE_PATIENCE_S:
-            if (delay_s := min(engine.next_due_s - time.monotonic(), 0.1)) > 0:
-                time.sleep(delay_s)
-                waited_s += delay_s
-            engine.work()
-            if progress:
-                progress(engine.pending)
+        if isinstance(self.engine, Engine):
+            settle(self.engine, progress)
+
+    def switch_to(self, secrets: Secrets, *, keeps_predecessor: bool = False) -> None:
+        """Replace the store by the one that is staged, and open that."""
+        with succession.staging(self.home):
+            self.engine.database.scrub()
+            self._close_engine()
+        succession.switch(self.home, secrets, self.passphrase, keeps_predecessor=keeps_predecessor)
+        self._open(secrets)
 
     def close(self) -> None:
         try:
-            self.engine.close()
+            self._close_engine()
         finally:
             self._lock.release()
+
+    def _open(self, secrets: Secrets | KeeperSecrets) -> None:
+        self.device_seed = secrets.device_seed
+        database = Database.open(self.home.store)
+        try:
+            if isinstance(secrets, KeeperSecrets):
+                self.engine = KeeperEngine(database, secrets, World())
+                self.service = self._operations = KeeperService(self.engine, self.home.name)
+            else:
+                self._open_device(Engine(database, secrets, World()))
+        except BaseException:
+            database.close()
+            raise
+        self._is_open = True
+
+    def _open_device(self, engine: Engine) -> None:
+        self.engine, self.service = engine, Service(engine, self.home.name)
+        self._operations = Operations(engine, self.service)
+        succession.renew_marker(engine)
+        self.mirror_attached_folder()
+        if succession.is_handover_due(engine.notes):
+            self._operations.call("custody.resume", {})
+        elif succession.predecessor_of(engine.notes) is None:
+            succession.remove_store(succession.predecessor_store(self.home.store))
+
+    def _close_engine(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self.engine.close()
+
+    def _ask_passphrase(self) -> str:
+        self.passphrase = ask_passphrase()
+        return self.passphrase
+
+
+def attached_disk(engine: Engine) -> LocalDisk | None:
+    attachment = attachment_of(engine.notes)
+    return LocalDisk(Path(os.fsdecode(attachment.folder))) if attachment else None
+
+
+def settle(engine: Engine, progress: Progress | None = None) -> None:
+    """Work until the folder and the soul agree. A file that is still being written is waited for only briefly."""
+    waited_s = 0.0
+    while not engine.is_settled and waited_s < SETTLE_PATIENCE_S:
+        if (delay_s := min(engine.next_due_s - time.monotonic(), 0.1)) > 0:
+            time.sleep(delay_s)
+            waited_s += delay_s
+        engine.work()
+        if progress:
+            progress(engine.pending)
 
 
 def ask_passphrase() -> str:

@@ -1,4 +1,7 @@
-"""The sessions of one node: what one stores, the others pass on. It also remembers how far each device has come."""
+"""The sessions of one node: what one stores, the others pass on. It also remembers how far each device has come.
+
+A keeper proves nothing about itself, so what it confirms is kept apart, and is called "stored" and never "synced".
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +9,10 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from soulchain.events import Emit, Event
+from soulchain.node.keeper_reports import A_KEEPER, Keeper
+from soulchain.node.keeping import KeeperStore
 from soulchain.replica.replica import Replica, device_id
+from soulchain.reports import time_of
 from soulchain.store.notes import Notes, Shelf
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.messages import RUN_BYTES
@@ -15,6 +21,9 @@ from soulchain_protocol.session import Host, Peer, Session
 
 CROSSED_DIALS_S = 5.0
 CLOCK_SKEW_MS_MAX = 5 * 60 * 1000
+KEEPERS_REMEMBERED_MAX = 32
+
+_FULL = 'A keeper is full, and has not stored all changes. Run "soulchain quota SIZE" there, or delete large files.'
 
 
 class DuplicateError(PeerError):
@@ -24,6 +33,7 @@ class DuplicateError(PeerError):
 class Contact(Struct, frozen=True):
     last_ms: int = 0
     synced_seq: int = 0  # it has all records that had arrived here by then
+    is_full: bool = False
 
 
 @dataclass(eq=False)
@@ -32,58 +42,74 @@ class Connection:
     wake: Callable[[], None]
     """Tells the transport to drain the session, and to close the connection if it is superseded."""
     began_s: float
+    peer_id: str = ""
+    """As the transport knows the other side. It is all that tells keepers apart."""
     skew_ms: int = 0
     has_synced: bool = False
+    was_full: bool = False
     is_superseded: bool = False
 
     @property
     def device(self) -> str:
         peer = self.session.peer
-        return device_id(peer.device_key) if peer and peer.device_key else "keeper"
+        return device_id(peer.device_key) if peer and peer.device_key else A_KEEPER
 
 
 class Peers:
-    def __init__(self, replica: Replica, notes: Notes, on_stored: Callable[[list[Record]], None], emit: Emit) -> None:
-        self._replica = replica
-        self._store = replica.store
-        self._database = replica.database
-        self._world = replica.world
+    def __init__(
+        self, holder: Replica | KeeperStore, notes: Notes, on_stored: Callable[[list[Record]], None], emit: Emit
+    ) -> None:
+        self._holder = holder
+        self._store = holder.store if isinstance(holder, Replica) else holder
+        self._database = notes.database
+        self._world = notes.world
         self._on_stored = on_stored
         self._emit = emit
         run = self._world.entropy(RUN_BYTES)
-        self._host = Host(replica.keys.access, replica.store, run, replica.device, replica.certificate)
+        if isinstance(holder, Replica):
+            self._host = Host(holder.keys.access, holder.store, run, holder.device, holder.certificate)
+        else:
+            self._host = Host(holder.access, holder, run, has_room=holder.has_room)
+        self._saved_keepers = Shelf(notes, "keepers", dict[str, Contact])
+        self._keepers: dict[str, Contact] = {}
         self._saved_contacts = Shelf(notes, "contacts", Contact)
         self._contacts: dict[bytes, Contact] = {}
         self.open: dict[bytes, Connection] = {}
         """By the peer's run, which tells clones of one device apart."""
 
-    def connect(self, wake: Callable[[], None], *, is_initiator: bool) -> Connection:
+    @property
+    def awaits_parts(self) -> bool:
+        return any(connection.session.awaits_parts for connection in self.open.values())
+
+    def connect(self, wake: Callable[[], None], *, is_initiator: bool, peer_id: str = "") -> Connection:
         now_s = self._world.steady_s()
         session = Session(self._host, is_initiator=is_initiator, now_s=now_s, clock_ms=self._world.clock_ms())
-        return Connection(session, wake, now_s)
+        return Connection(session, wake, now_s, peer_id)
 
     def receive(self, connection: Connection, data: bytes) -> None:
         """After any error the transport must call `disconnect`."""
         session, was_open = connection.session, connection.session.peer is not None
         if stored := session.receive(data, self._world.steady_s()):
-            self._on_stored(stored)
-            for other in self.open.values():
-                if other is not connection:
-                    other.session.offer([record.id for record in stored])
-                    other.wake()
+            self.pass_on(stored, source=connection)
         connection.wake()
         if (peer := session.peer) is None or connection.is_superseded:
             return
         if not was_open:
             self._admit(connection, peer)
         if peer.device_key:
-            has_all = session.is_reconciled and not session.peer_lacks
-            synced_seq = self._store.last_seq if has_all else self.contact(peer.device_key).synced_seq
-            self._contacts[peer.device_key] = Contact(self._world.clock_ms(), synced_seq)
-        if session.is_synced and not connection.has_synced:
-            connection.has_synced = True
-            self.save_contacts()
-            self._emit(Event("synced", device=connection.device))
+            self._contacts[peer.device_key] = self._updated(self.contact(peer.device_key), session)
+        else:
+            known = self._keepers.get(connection.peer_id) or self._known_keepers().get(connection.peer_id)
+            self._keepers[connection.peer_id] = self._updated(known or Contact(), session)
+        self._announce(connection)
+
+    def pass_on(self, stored: list[Record], source: Connection | None = None) -> None:
+        """Follow up on records from elsewhere that the store has just added."""
+        self._on_stored(stored)
+        for other in self.open.values():
+            if other is not source:
+                other.session.offer([record.id for record in stored])
+                other.wake()
 
     def disconnect(self, connection: Connection, reason: str = "") -> None:
         connection.session.close()
@@ -96,6 +122,31 @@ class Peers:
             connection.session.push([record.id for record in records])
             connection.wake()
 
+    def ask_again(self) -> None:
+        """There is room now for records that were declined."""
+        for connection in self.open.values():
+            connection.session.ask_again()
+            connection.wake()
+
+    def start_over(self) -> None:
+        for connection in self.open.values():
+            connection.is_superseded = True
+            connection.wake()
+
+    def keepers(self) -> list[Keeper]:
+        found = []
+        for peer_id, contact in sorted(self._known_keepers().items()):
+            sessions = [each.session for each in self.open.values() if each.peer_id == peer_id]
+            if sessions and sessions[0].is_reconciled:
+                lacks = sessions[0].peer_lacks + sessions[0].peer_declined
+            else:
+                lacks = self._store.count_since(contact.synced_seq, except_author=b"")
+            found.append(Keeper(peer_id, bool(sessions), not lacks, contact.is_full, lacks, time_of(contact.last_ms)))
+        return found
+
+    def problems(self) -> list[str]:
+        return [_FULL] if any(connection.session.peer_declined for connection in self.open.values()) else []
+
     def to_device(self, device_key: bytes) -> list[Connection]:
         return [each for each in self.open.values() if each.session.peer and each.session.peer.device_key == device_key]
 
@@ -106,10 +157,33 @@ class Peers:
         with self._database.transaction(is_durable=False):
             for device_key, contact in self._contacts.items():
                 self._saved_contacts.put(device_key.hex(), contact)
+            if self._keepers:
+                latest = sorted(self._known_keepers().items(), key=lambda item: item[1].last_ms)
+                self._saved_keepers.put("all", dict(latest[-KEEPERS_REMEMBERED_MAX:]))
         self._contacts.clear()
+        self._keepers.clear()
+
+    def _known_keepers(self) -> dict[str, Contact]:
+        return (self._saved_keepers.get("all") or {}) | self._keepers
+
+    def _updated(self, contact: Contact, session: Session) -> Contact:
+        has_all = session.is_reconciled and not session.peer_lacks and not session.peer_declined
+        synced_seq = self._store.last_seq if has_all else contact.synced_seq
+        return Contact(self._world.clock_ms(), synced_seq, is_full=bool(session.peer_declined))
+
+    def _announce(self, connection: Connection) -> None:
+        session = connection.session
+        if session.peer_declined and not connection.was_full:
+            self._emit(Event("problem", detail=_FULL))
+        connection.was_full = bool(session.peer_declined)
+        if session.is_synced and not connection.has_synced and not (session.declined or session.peer_declined):
+            connection.has_synced = True
+            self.save_contacts()
+            self._emit(Event("stored" if connection.device == A_KEEPER else "synced", device=connection.device))
 
     def _admit(self, connection: Connection, peer: Peer) -> None:
-        self._replica.mend_certificates()
+        if isinstance(self._holder, Replica):
+            self._holder.mend_certificates()
         connection.skew_ms = peer.clock_ms - self._world.clock_ms()
         if (older := self.open.get(peer.run)) is None:
             self._emit(Event("connected", device=connection.device))

@@ -19,6 +19,7 @@ from soulchain.folder.watch import watch
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.node.control_server import serve_control
+from soulchain.node.engine import Engine
 from soulchain.node.owner import Owner
 from soulchain.node.peers import Connection, DuplicateError
 from soulchain.store.notes import Shelf
@@ -60,7 +61,8 @@ class Node:
         self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
         self._work, self._roster, self._folder = Bell(), Bell(), Bell()
         self._turn_taken = trio.lowlevel.ParkingLot()
-        self._refused: set[str] = set()
+        self.strangers: dict[str, float] = {}
+        """Hosts that came with another soul's token, each with when it last did, by `time.monotonic`."""
         self._fatal: CorruptStoreError | None = None
 
     def run(self, until: Callable[[], Awaitable[None]]) -> None:
@@ -89,10 +91,9 @@ class Node:
     async def _use_network(self, until: Callable[[], Awaitable[None]], whole_node: trio.CancelScope) -> None:
         from soulchain.net.network import open_network  # takes most of a second
 
-        replica = self.engine.replica
-        secret = replica.keys.access.discovery_secret
+        secret = self.owner.access.discovery_secret
         async with (
-            open_network(self._settings, replica.device.seed, secret, self._serve, self._notify) as network,
+            open_network(self._settings, self.owner.device_seed, secret, self._serve, self._notify) as network,
             trio.open_nursery() as nursery,
         ):
             self.network, self.addresses = network, network.addresses()
@@ -122,9 +123,8 @@ class Node:
             await self._work.wait(engine.next_due_s)
 
     async def _watch_on(self) -> None:
-        mirror, disk = self.engine.mirror, self.owner.disk
         await self._folder.wait()
-        while mirror and disk:
+        while (mirror := self.engine.mirror) and (disk := self.owner.disk):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(watch, disk, mirror, self._work.ring, self._notify)
                 await self._folder.wait()
@@ -137,17 +137,19 @@ class Node:
                 if not self._settings.listen and self._ports.get("listen") != network.port:
                     self._ports.put("listen", network.port)
                 self.addresses = network.addresses()
-                self.engine.roster.set_own_addresses(self.addresses)
+                if isinstance(self.engine, Engine):
+                    self.engine.roster.set_own_addresses(self.addresses)
             except StoreFullError:
                 pass  # the engine reports that, and we try again below
             self._work.ring()
-            for member in self.engine.roster.members():
-                network.learn(peer_id(member.key), member.addresses)
+            if isinstance(self.engine, Engine):
+                for member in self.engine.roster.members() + self.engine.roster.retired():
+                    network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
             await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
 
     async def _serve(self, link: Link) -> None:
         bell, reason = Bell(), ""
-        connection = self.engine.peers.connect(bell.ring, is_initiator=link.is_initiator)
+        connection = self.engine.peers.connect(bell.ring, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._receive_on, link, connection)
@@ -193,13 +195,11 @@ class Node:
         known = isinstance(error, PeerError | StoreFullError | CorruptStoreError)
         reason = str(error) if known else f"a bug in soulchain ({type(error).__name__}); please report it"
         host = link.remote_address.rpartition("/tcp/")[0]
-        if (
-            isinstance(error, StrangerError)
-            and host not in self._refused
-            and len(self._refused) < STRANGERS_REPORTED_MAX
-        ):
-            self._refused.add(host)
-            self._notify(f"Refused {link.remote_address}: {reason}.")
+        is_new = host not in self.strangers
+        if isinstance(error, StrangerError) and not (is_new and len(self.strangers) >= STRANGERS_REPORTED_MAX):
+            self.strangers[host] = time.monotonic()
+            if is_new:
+                self._notify(f"Refused {link.remote_address}: {reason}.")
         return reason
 
     def _notify(self, text: str) -> None:

@@ -1,25 +1,29 @@
 """The token and this device's key: in the OS keyring, or in a file that only its owner can read.
 
 The file always exists, and says where they are. With a passphrase, either place holds them sealed under scrypt.
+A keeper has its credential in place of the token.
 """
 
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import scrypt
 from pathlib import Path
 
 from soulchain.errors import UserError
 from soulchain_protocol.errors import RecordError
-from soulchain_protocol.keys import KEY_BYTES, Seal
+from soulchain_protocol.keys import KEY_BYTES, Access, Seal
 from soulchain_protocol.token import Token
 
 FORMAT = 1
 KEYRING_SERVICE = "soulchain"
 SCRYPT_COST = 1 << 17
 
-_JOIN_AGAIN = 'Run "soulchain join" with the 16 words to store it again.'
+ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the soul. Run this on a device."
+
+_JOIN_AGAIN = 'Run "soulchain join" with the 16 words, or a keeper\'s credential, to store it again.'
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,18 @@ class Secrets:
     device_seed: bytes = field(repr=False)
 
 
-def save_secrets(path: Path, secrets: Secrets, passphrase: str | None = None) -> None:
-    held = json.dumps({"token": secrets.token.secret.hex(), "device": secrets.device_seed.hex()})
+@dataclass(frozen=True)
+class KeeperSecrets:
+    access: Access
+    device_seed: bytes = field(repr=False)  # its identity on the network, which the soul has not certified
+
+
+def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str | None = None) -> None:
+    if isinstance(secrets, Secrets):
+        fields = {"token": secrets.token.secret.hex()}
+    else:
+        fields = {"access": secrets.access.secret.hex(), "soul": secrets.access.soul_key.hex()}
+    held = json.dumps(fields | {"device": secrets.device_seed.hex()})
     contents: dict[str, object] = {"format": FORMAT}
     if passphrase:
         salt = os.urandom(16)
@@ -46,6 +60,13 @@ def save_secrets(path: Path, secrets: Secrets, passphrase: str | None = None) ->
 
 
 def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
+    """For what only a device can do."""
+    if isinstance(secrets := load_any_secrets(path, ask_passphrase), KeeperSecrets):
+        raise UserError(ONLY_A_KEEPER)
+    return secrets
+
+
+def load_any_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets | KeeperSecrets:
     try:
         contents = json.loads(path.read_text())
         if contents["format"] > FORMAT:
@@ -56,6 +77,8 @@ def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
         fields = json.loads(held)
         if len(device_seed := bytes.fromhex(fields["device"])) != KEY_BYTES:
             raise ValueError("the device key is cut short")
+        if "access" in fields:
+            return KeeperSecrets(Access(bytes.fromhex(fields["access"]), bytes.fromhex(fields["soul"])), device_seed)
         return Secrets(Token(bytes.fromhex(fields["token"])), device_seed)
     except RecordError:
         raise UserError("That is not this device's passphrase. Try again.") from None
@@ -63,6 +86,24 @@ def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
         raise SecretsLostError(f"Cannot read the token from {path}: {error.strerror}. {_JOIN_AGAIN}") from None
     except (ValueError, KeyError, TypeError):
         raise SecretsLostError(f"The token in {path} is damaged. {_JOIN_AGAIN}") from None
+
+
+def keyring_account(path: Path) -> str | None:
+    """Where in the keyring this file's secrets are, if they are there."""
+    try:
+        account: str | None = json.loads(path.read_text()).get("keyring")
+    except (OSError, ValueError, AttributeError):
+        return None
+    return account
+
+
+def discard_secrets(account: str | None) -> None:
+    """Remove from the keyring what no file names any more."""
+    if account:
+        import keyring
+
+        with suppress(keyring.errors.KeyringError):
+            keyring.delete_password(KEYRING_SERVICE, account)
 
 
 class SecretsLostError(UserError):

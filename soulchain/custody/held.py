@@ -1,0 +1,143 @@
+"""Other devices' records that this device had when the token was rotated, and that the new soul lacks.
+
+They may be a thief's, so they stay in the old store, unsent, until the owner approves them or their own device brings
+them over. The old store is deleted with the last of them.
+"""
+
+from difflib import unified_diff
+from hashlib import sha256
+
+from msgspec import Struct
+
+from soulchain.custody import unsynced
+from soulchain.custody.reseal import Resealer
+from soulchain.errors import UserError
+from soulchain.node import succession
+from soulchain.node.engine import Engine
+from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay, includes
+from soulchain.replica.replica import device_id
+from soulchain.reports import Proposal, time_of
+from soulchain.store.notes import Notes, Shelf
+from soulchain_protocol.errors import RecordError
+
+KIND = "rotation"
+
+
+class Held(Struct, frozen=True):
+    """The held records of one document. It holds none of their text, which a later forget would have to find."""
+
+    id: str
+    path: str
+    devices: list[str]
+    time_ms: int
+    summary: str
+    version: dict[bytes, int]  # a soul that includes this has all of them
+
+
+def held_shelf(notes: Notes) -> Shelf[Held]:
+    return Shelf(notes, "held records", Held)
+
+
+def describe(found: unsynced.Unsynced, old: Engine) -> Held:
+    doubtful = [change for change in found.held if unsynced.is_doubtful(change, old.replica.device.public_key)]
+    doubtful = doubtful or found.held
+    version: dict[bytes, int] = {}
+    for change in doubtful:
+        for writer, counter in change.envelope.covers.items() or [change.envelope.position]:
+            version[writer] = max(counter, version.get(writer, 0))
+    plural = "s" * (len(doubtful) != 1)
+    summary = f"{len(doubtful):,} change{plural} from before the rotation{_extent(found, old)}"
+    return Held(
+        id=sha256(b"".join(change.id for change in doubtful)).hexdigest()[:8],
+        path=found.path,
+        devices=sorted({device_id(change.envelope.author) for change in doubtful}),
+        time_ms=max(change.body.time for change in doubtful),
+        summary=summary,
+        version=version,
+    )
+
+
+def _extent(found: unsynced.Unsynced, old: Engine) -> str:
+    if found.path.startswith(TABLE_PREFIX):
+        return ""
+    whole = old.replica.open(found.path)
+    without, held = old.replica.empty(whole.path, whole.tag), {change.id for change in found.held}
+    without.feed(change for change in whole.applied if change.id not in held)
+    if whole.document.render() is None:
+        return ": deletes the file"
+    if (before := _lines(without)) is None or (after := _lines(whole)) is None:
+        return ": replaces the file"
+    signs = [line[0] for line in unified_diff(before, after, n=0)][2:]
+    return f": adds {signs.count('+'):,} and removes {signs.count('-'):,} of its lines"
+
+
+def _lines(replay: Replay) -> list[str] | None:
+    content = file.content if (file := replay.document.render()) else b""
+    return content.decode(errors="replace").splitlines() if isinstance(content, bytes) else None
+
+
+class HeldRecords:
+    """A source of proposals for `approve`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._shelf = held_shelf(engine.notes)
+
+    def proposals(self) -> list[Proposal]:
+        if arrived := [held for held in self._shelf if self._has_arrived(held)]:
+            self._settle(arrived)
+        name_of = self._engine.roster.name_of
+        return [
+            Proposal(
+                held.id, KIND, held.path, ", ".join(map(name_of, held.devices)), time_of(held.time_ms), held.summary
+            )
+            for held in self._shelf
+        ]
+
+    def decide(self, proposal_id: str, is_approved: bool) -> None:
+        if (held := self._shelf.get(proposal_id)) is None:
+            raise UserError(f'No change {proposal_id} is waiting. "soulchain approve" lists those that are.')
+        if is_approved:
+            self._admit(held)
+        self._settle([held])
+
+    def prune(self) -> None:
+        """Erase all of the old store that no proposal needs."""
+        engine = self._engine
+        if (predecessor := succession.predecessor_of(engine.notes)) is None or not predecessor.is_handed_over:
+            return
+        if not (paths := [held.path for held in self._shelf]):
+            succession.predecessors(engine.notes).clear()
+            succession.remove_store(unsynced.store_path(engine))
+            return
+        with unsynced.open_predecessor(engine, predecessor) as old:
+            unneeded = set(old.store.tags()) - set(map(old.replica.keys.tag, paths))
+            with old.database.transaction():
+                old.database.run_many("UPDATE records SET is_live = 0 WHERE tag = ?", [(tag,) for tag in unneeded])
+                old.database.run("DELETE FROM marks")
+                old.database.run("DELETE FROM notes")
+                old.store.sweep(keep=())
+            old.database.scrub()
+
+    def _has_arrived(self, held: Held) -> bool:
+        return includes(self._engine.replica.open(held.path).version, held.version)
+
+    def _admit(self, held: Held) -> None:
+        engine = self._engine
+        predecessor = succession.predecessor_of(engine.notes)
+        assert predecessor, "the note stays as long as any records are held"
+        with unsynced.open_predecessor(engine, predecessor) as old:
+            found = unsynced.compare(old.replica, engine.replica, held.path)
+            resealer = Resealer(old.replica, engine.replica)
+            try:
+                with engine.database.transaction():
+                    copies = [copy for change in found.own + found.held for copy in resealer.copy(change, held.path)]
+            except (PartLostError, RecordError):
+                raise UserError(f"The changes to {held.path} are damaged here. Reject them.") from None
+        engine.peers.pass_on(copies)
+
+    def _settle(self, decided: list[Held]) -> None:
+        with self._engine.database.transaction():
+            for held in decided:
+                self._shelf.remove(held.id)
+        self._engine.database.after_commit(self.prune)

@@ -1,0 +1,194 @@
+"""Switching a device from one soul to its successor, so that a crash leaves one of the two whole.
+
+    build store.next -> write secrets.next -> rename store.next -> rename secrets.next
+
+Once secrets.next is there the switch counts as made, and whoever next takes the lock finishes it. A device that joins a
+successor also keeps its old store, as predecessor.db, for what only that one holds (`soulchain.custody.handover`).
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from soulchain.errors import UserError
+from soulchain.folder import marker
+from soulchain.folder.local import LocalDisk
+from soulchain.node.engine import Engine
+from soulchain.node.home import Home
+from soulchain.replica.replica import device_id
+from soulchain.store.database import Database
+from soulchain.store.notes import Notes, Shelf
+from soulchain.store.records import CHANGED
+from soulchain.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
+from soulchain.world import World
+
+LINEAGE = "/rotations"
+
+AWAITING_SUCCESSOR = (
+    "This device has yet to receive the soul under its new words, so its folder waits. Sync with the device that "
+    "rotated. If the words were wrong, join with the old ones again."
+)
+DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
+
+
+class Predecessor(Struct, frozen=True):
+    """The soul that this device has left, for as long as its store is kept."""
+
+    token_secret: bytes
+    is_handed_over: bool = False
+
+
+def predecessor_row(soul_key: bytes) -> str:
+    return f"predecessor.{soul_key.hex()}"
+
+
+def succeeds(engine: Engine, soul_key: bytes) -> bool:
+    return predecessor_row(soul_key) in engine.replica.open(LINEAGE).table.items()
+
+
+def predecessors(notes: Notes) -> Shelf[Predecessor]:
+    return Shelf(notes, "predecessor", Predecessor)
+
+
+def predecessor_of(notes: Notes) -> Predecessor | None:
+    return predecessors(notes).get("last")
+
+
+def predecessor_store(store: Path) -> Path:
+    return store.with_name("predecessor.db")
+
+
+def is_handover_due(notes: Notes) -> bool:
+    return (predecessor := predecessor_of(notes)) is not None and not predecessor.is_handed_over
+
+
+def require_no_handover(notes: Notes) -> None:
+    if is_handover_due(notes):
+        raise UserError(AWAITING_SUCCESSOR)
+
+
+@contextmanager
+def staging(home: Home) -> Iterator[None]:
+    """What the block stages is removed if it fails."""
+    try:
+        yield
+    except BaseException as error:
+        if not _next_secrets(home).exists():
+            remove_store(_next_store(home))
+        if isinstance(error, OSError):
+            raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
+        raise
+
+
+def staged_engine(home: Home, secrets: Secrets) -> Engine:
+    return Engine(Database.open(_next_store(home), create=True), secrets, World())
+
+
+def stage_joining(home: Home, old: Engine, secrets: Secrets) -> None:
+    """An empty store that knows its predecessor, and listens on the port at which the others look for it."""
+    if predecessor := predecessor_of(old.notes):
+        raise UserError(DECIDE_FIRST if predecessor.is_handed_over else AWAITING_SUCCESSOR)
+    with staging(home), closing(staged_engine(home, secrets)) as new:
+        predecessors(new.notes).put("last", Predecessor(old.token.secret))
+        new.roster.set_own_name(old.roster.name_of(device_id(old.replica.device.public_key)))
+        for name, port in Shelf(old.notes, "ports", int).items():
+            Shelf(new.notes, "ports", int).put(name, port)
+        new.database.scrub()
+
+
+def stage_return(home: Home, current: Engine) -> None:
+    """Go back to the predecessor, of which nothing has been handed over yet."""
+    own_key = current.replica.device.public_key
+    if any(change.envelope.author == own_key for each in current.files.documents() for change in each.applied):
+        raise UserError(
+            "Files have been written here under the new words, and going back would lose them. Sync with the device "
+            "that rotated."
+        )
+    with staging(home):
+        _duplicate(predecessor_store(home.store), _next_store(home))
+
+
+def switch(home: Home, secrets: Secrets, passphrase: str | None, *, keeps_predecessor: bool) -> None:
+    """The old store is closed, with its log emptied, and the new one is staged."""
+    with staging(home):
+        if keeps_predecessor:
+            _duplicate(home.store, predecessor_store(home.store))
+        _flush(home)
+        save_secrets(_next_secrets(home), secrets, passphrase)
+    finish_switch(home)
+
+
+def finish_switch(home: Home) -> None:
+    """Finish a switch that counts as made, or else clear away its beginnings. The caller holds the lock."""
+    try:
+        if not _next_secrets(home).exists():
+            remove_store(_next_store(home))
+            return
+        _flush(home)
+        if _next_store(home).exists():
+            Path(f"{home.store}-wal").unlink(missing_ok=True)
+            _next_store(home).replace(home.store)
+            _flush(home)
+        old_account = keyring_account(home.secrets)
+        _next_secrets(home).replace(home.secrets)
+        _flush(home)
+    except OSError as error:
+        raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
+    discard_secrets(old_account)
+
+
+def remove_store(path: Path) -> None:
+    for suffix in ("-wal", "-journal", ""):
+        with suppress(OSError):  # it only takes up room, and the next start tries again
+            Path(f"{path}{suffix}").unlink()
+
+
+def carry_local_state(old: Engine, new: Engine, paths: Mapping[bytes, str]) -> None:
+    """Copy notes and marks. `paths` has the documents that go along, by their old tags."""
+    old.notes.copy_to(new.notes)
+    Shelf(new.notes, "contacts", object).clear()  # nobody has confirmed anything of the new soul
+    Shelf(new.notes, "keepers", object).clear()
+    for name, tag in old.database.run("SELECT name, tag FROM marks"):
+        if tag in paths or not tag:
+            new.store.mark(name, new.replica.keys.tag(paths[tag]) if tag else tag)
+    for tag in new.store.tags():
+        new.store.mark(CHANGED, tag)
+
+
+def renew_marker(engine: Engine) -> None:
+    """Make the folder's marker name this soul. Each step can be taken again, and an absent folder is left for later."""
+    access = engine.replica.keys.access
+    if (attachment := marker.attachment_of(engine.notes)) is None or marker.is_of_soul(attachment.marker, access):
+        return
+    disk, renewed = LocalDisk(Path(os.fsdecode(attachment.folder))), marker.renewed(attachment.marker, access)
+    if disk.marker() == attachment.marker:
+        with suppress(OSError):  # the old marker serves as well meanwhile
+            disk.set_marker(renewed)
+    if disk.marker() == renewed:
+        marker.save_attachment(engine.notes, replace(attachment, marker=renewed))
+
+
+def _duplicate(source: Path, to: Path) -> None:
+    remove_store(to)
+    try:
+        os.link(source, to)
+    except OSError:
+        shutil.copyfile(source, to)
+        LocalDisk(to.parent).flush([to.name], with_content=True)
+
+
+def _flush(home: Home) -> None:
+    LocalDisk(home.directory).flush([home.store.name], with_content=False)
+
+
+def _next_store(home: Home) -> Path:
+    return home.store.with_suffix(".next")
+
+
+def _next_secrets(home: Home) -> Path:
+    return home.secrets.with_suffix(".next")
