@@ -30,7 +30,7 @@ _FOLDERS = {
 _SHELF_OF = {folder: shelf for folders in _FOLDERS.values() for shelf, folder in folders.items()}
 _TIER_NAMED = {name: tier for tier, german in zip(TIERS, _GERMAN, strict=False) for name in (tier, german)}
 
-_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"(\w[\w.-]*)[ \t]*:")
 _CONTINUATION = re.compile(r"\s*$|[\s#\]}]|-\s")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -56,10 +56,13 @@ class Memory:
     """Any other front matter: for each key, what follows the colon, unparsed. One line of JSON is a safe value."""
 
 
+KEYS = tuple(each.name for each in fields(Memory) if each.name not in ("text", "extra"))
+
+
 def parse(content: bytes, path: str = "") -> Memory:
     """Never fails. The folder in `path` decides the tier, where it names one."""
-    values, text = split(content.decode("utf-8", "replace"))
-    known = {each.name: _scalar(values.pop(each.name, "")) for each in fields(Memory)[1:-1]}
+    values, text = split(content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+    known = {key: _scalar(values.pop(key, "")) for key in KEYS}
     shelf = shelf_of(path)
     return Memory(
         text=text.strip(),
@@ -95,7 +98,7 @@ def split(text: str) -> tuple[dict[str, str], str]:
     """The front matter's unparsed values by lower-case key, and the text below it."""
     values, key = dict[str, str](), ""
     if not (found := _FRONT_MATTER.match(text)):
-        return {}, text.removeprefix("\ufeff")
+        return {}, text
     for line in found[1].removesuffix("\n").split("\n"):
         if match := _KEY.match(line):
             key = match[1].lower()
@@ -116,7 +119,7 @@ def parse_time(text: str) -> datetime | None:
 
 
 def language_of(language_file: bytes | None) -> str:
-    """ "de" or "en", given the content of the soul's LANGUAGE_FILE."""
+    """Either "de" or "en", given the content of the soul's LANGUAGE_FILE."""
     return "de" if re.search(rb"\bde\b", (language_file or b"").lower()) else "en"
 
 
@@ -144,7 +147,7 @@ def _scalar(raw: str) -> str:
 def _number(known: Mapping[str, str], name: str) -> float:
     lowest, highest = RANGES[name]
     with suppress(ValueError):
-        text = known[name].replace(",", ".")
+        text = known[name].replace(",", ".").replace("\u2212", "-")
         number = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
         if math.isfinite(number):
             return float(min(max(number, lowest), highest))

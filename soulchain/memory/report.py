@@ -26,6 +26,8 @@ class Observation:
     novelty: float
     emotion: float
     goals: float
+    repeats: str | None = None
+    """The episode that already says this. The exchange is counted towards it, for `consolidate`."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,89 @@
+"""Text as search terms. Queries and notes pass through the same steps, so no character has a meaning of its own."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+WORD_LETTERS_MAX = 64
+CACHED_WORDS_MAX = 1 << 16
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or none before their endings.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not letters to `re`
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_WORD = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,:/-]\d+)*|(?:[^\W\d_{_UNSPACED}]|[{_INDIC}])+|[{_EMOJI}]")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_IS_CYRILLIC = re.compile("[\u0400-\u04ff]").match
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_NUMBER = re.compile(r"\d+")
+
+_ENGLISH = """a about after again all also am an and any are as at be because been before being both but by can could
+d did do does doing don during each for from had has have having he her here hers herself him himself his how i if in
+into is it its itself just ll m many may me might more most much my myself no nor not of off on once only or other our
+ours out over own re s same she should so some such t than that the their theirs them themselves then there these they
+this those through to too up us ve very was we were what when where which while who whom whose why will with would you
+your"""
+_GERMAN = """aber als am an auch auf aus bei bin bis bist da das dass dem den der des die dies diese dieser doch du
+ein eine einem einen einer eines er es für habe haben hat hatte ich ihr ihre im in ist mein meine mich mir mit nach
+nicht noch nur ob oder sein seine sich sie sind so über um und uns vom von vor wann war waren warum was welche welcher
+wenn wer werden wie wir wird wo wurde zu zum zur"""
+_RUSSIAN = """а бы был была в во вы где да для до его ее же за и из к как когда кто ли мы на не но о он она они от по
+с то ты у что это я"""
+_STOP_WORDS = {
+    "en": frozenset(f"{_ENGLISH} {_RUSSIAN}".split()),
+    "de": frozenset(f"{_GERMAN} {_RUSSIAN}".split()),
+}
+
+# Stemming cannot tell that these are one verb, and a note says "bought" where the question asks "did she buy".
+_IRREGULAR = """become became|begin began begun|break broke broken|bring brought|build built|buy bought|catch caught
+|child children|choose chose chosen|come came|draw drew drawn|drink drank drunk|drive drove driven|eat ate eaten
+|fall fell fallen|feed fed|feel felt|fight fought|find found|fly flew flown|foot feet|forget forgot forgotten
+|get got gotten|give gave given|go went gone|grow grew grown|hear heard|hide hid hidden|hold held|keep kept
+|know knew known|lead led|learn learnt|leave left|lend lent|lose lost|make made|man men|mean meant|meet met|mouse mice
+|pay paid|person people|ride rode ridden|run ran|say said|see saw seen|seek sought|sell sold|send sent|shoot shot
+|sing sang sung|sit sat|sleep slept|speak spoke spoken|spend spent|stand stood|steal stole stolen|swim swam swum
+|take took taken|teach taught|tell told|think thought|throw threw thrown|tooth teeth|understand understood
+|wake woke woken|wear wore worn|win won|woman women|write wrote written"""
+_BASE_FORM = {form: forms.split()[0] for forms in _IRREGULAR.split("|") for form in forms.split()}
+
+
+class Analyzer:
+    """Its cache holds words of the soul, so `clear` it when text leaves."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._stop_words = _STOP_WORDS[language]
+        self._latin = Stemmer.Stemmer("german" if language == "de" else "english", 0)
+        self._cyrillic = Stemmer.Stemmer("russian", 0)
+        self._terms_of = lru_cache(CACHED_WORDS_MAX)(self._analyze)
+
+    def terms(self, text: str) -> list[str]:
+        return [term for word in words(text) for term in self._terms_of(word)]
+
+    def query_terms(self, text: str) -> list[str]:
+        """The commonest words count only where there are no others."""
+        return sorted(self.content_terms(text) or set(self.terms(text)))
+
+    def content_terms(self, text: str) -> frozenset[str]:
+        """The terms of all but the commonest words."""
+        return frozenset(term for word in words(text) if word not in self._stop_words for term in self._terms_of(word))
+
+    def clear(self) -> None:
+        self._terms_of.cache_clear()
+
+    def _analyze(self, word: str) -> tuple[str, ...]:
+        if _IS_UNSPACED(word):
+            return (*word, *(word[at : at + 2] for at in range(len(word) - 1)))
+        if word[0].isdigit():  # "3.11" or "2026-03-02" is found whole, and by its parts
+            return tuple(dict.fromkeys([word.replace(",", "."), *_NUMBER.findall(word)]))
+        word = word[:WORD_LETTERS_MAX]
+        if _IS_CYRILLIC(word):
+            return (self._cyrillic.stemWord(word.replace("ё", "е")),)
+        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+        return (self._latin.stemWord(_BASE_FORM.get(word, word) if self.language == "en" else word),)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
