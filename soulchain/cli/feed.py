@@ -1,5 +1,10 @@
-"""What a running node shows: one calm line for each event, and one for a whole burst of files."""
+"""What a running node shows: one calm line for each event, and one for a whole burst of files.
 
+A node with no folder keeps no file's name on its disk, and a log is on that disk, so its feed names none.
+"""
+
+import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -18,6 +23,9 @@ GATHER_S = 0.2
 BURST_GATHER_S = 5.0
 BURST_FILES = 10
 
+_WARNING, _NOTICE, _INFO = 4, 5, 6  # syslog's priorities
+_PRIORITIES = {"problem": _WARNING, "conflict": _NOTICE, "notice": _NOTICE}
+
 _LINES = {
     "saved": "Saved {path}",
     "deleted": "Deleted {path}",
@@ -26,6 +34,7 @@ _LINES = {
     "conflict": 'Conflict in {path}. Nothing is lost: run "soulchain conflicts"',
     "connected": "Connected to {device}",
     "synced": "Up to date with {device}",
+    "stored": "Stored with {device}",
     "disconnected": "Lost {device}",
     "problem": "Problem with {path}",
 }
@@ -43,9 +52,9 @@ class Feed:
 
     async def follow(self) -> None:
         status = self._node.owner.service.status()
-        _log(f'Running as "{status.device}"' + (f", with the folder {status.folder}" if status.folder else ""))
+        log(f'Running as "{status.device}"' + (f", with the folder {status.folder}" if status.folder else ""))
         for address in self._node.addresses:
-            _log(f"Listening on {address}/p2p/{status.peer_id}")
+            log(f"Listening on {address}/p2p/{status.peer_id}")
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._keep_status_file)
@@ -55,7 +64,7 @@ class Feed:
                     self._print()
         finally:
             self._print()
-            _log("Stopped")
+            log("Stopped")
 
     def _take(self, event: Event) -> None:
         self._events.append(event)
@@ -73,12 +82,15 @@ class Feed:
         events, self._events = dict.fromkeys(self._events), deque()
         for (kind, device), run in groupby(events, lambda event: (event.kind, event.device)):
             alike, name = list(run), self._node.engine.roster.name_of(device) if device else ""
-            if len(alike) > BURST_FILES and alike[0].path:
+            if len(of_files := [event for event in alike if event.path]) > (
+                BURST_FILES if self._node.owner.disk else 0
+            ):
                 advice = 'run "soulchain status"' if kind == "problem" else ""
-                alike = [Event(kind, count(len(alike), "file"), detail=advice)]
+                alike = [event for event in alike if not event.path]
+                alike.append(Event(kind, count(len(of_files), "file"), detail=advice))
             for event in alike:
                 line = _LINES[kind].format(path=event.path, device=name) if event.path or name else ""
-                _log(": ".join(filter(None, [line, event.detail])))
+                log(": ".join(filter(None, [line, event.detail])), _PRIORITIES.get(kind, _INFO))
 
     async def _keep_status_file(self) -> None:
         """Only in a folder that came from soul-chain, since its monitor looks no further without that tool's file."""
@@ -98,6 +110,15 @@ class Feed:
                 file.write_stopped()
 
 
-def _log(line: str) -> None:
+def log(line: str, priority: int = _INFO) -> None:
+    """The journal keeps its own time, and reads a priority from the start of a line (sd-daemon(3))."""
     with suppress(OSError):  # a closed pipe or a full log is no reason to stop syncing
-        say(f"{time.strftime('%H:%M:%S')}  {line}")
+        say(f"<{priority}>{line}" if _is_journal() else f"{time.strftime('%H:%M:%S')}  {line}")
+
+
+def _is_journal() -> bool:
+    """The variable is inherited by whatever a service starts, such as a terminal, so it names the stream it means."""
+    if not (journal := os.environ.get("JOURNAL_STREAM")):
+        return False
+    output = os.fstat(sys.stdout.fileno())
+    return journal == f"{output.st_dev}:{output.st_ino}"

@@ -1,0 +1,1 @@
+"""Running a node with nobody at the keyboard: settings, credentials, services, health and `doctor`."""
