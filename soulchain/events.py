@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 EventKind = Literal[
-    "saved", "deleted", "received", "removed", "conflict", "connected", "disconnected", "synced", "problem", "notice"
-]
+    "saved", "deleted", "received", "removed", "conflict", "connected", "disconnected", "synced", "stored",
+    "problem", "notice",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """The public API. It behaves the same whether or not a node is running."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from soulchain.api.archive import ArchiveMethods
 from soulchain.api.custody import CustodyMethods
+from soulchain.api.forks import ForkMethods
 from soulchain.api.graph import GraphMethods
-from soulchain.api.history import HistoryMethods
 from soulchain.api.memory import MemoryMethods
 from soulchain.api.sync import SyncMethods
 from soulchain.api.verify import VerifyMethods
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 
 
-class Soul(SyncMethods, HistoryMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods):
+class Soul(SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
     Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other
@@ -75,6 +75,25 @@ class Soul(SyncMethods, HistoryMethods, MemoryMethods, GraphMethods, ArchiveMeth
         path = None if folder is None else Path(folder)
         owner = enrol.join(Home.find(name, home), enrol.token_from(token, path), path, device, passphrase)
         return cls._settled(owner, progress)
+
+    def fork(
+        self,
+        name: str,
+        folder: Location,
+        *,
+        snapshot: str | None = None,
+        tiers: Sequence[str] | None = None,
+        home: Location | None = None,
+    ) -> Self:
+        """A new soul with its own token, from this one or its snapshot, with all or the chosen memory tiers."""
+        device = self.status().device
+        return self._fork_into(
+            Home.find(name, home),
+            Path(folder),
+            snapshot,
+            tiers,
+            lambda: self.init(folder, name=name, home=home, device=device),
+        )
 
     @classmethod
     def _settled(cls, owner: "Owner", progress: Callable[[int], None] | None) -> Self:

@@ -112,6 +112,13 @@ class Document:
         change.removed += header.gone
         return self._rows.write(change) if change else None
 
+    def contents(self) -> list[bytes]:
+        """All that can be had from the document: the file, what it keeps of a deleted one, and its conflicts."""
+        raws = [version.raw for version in reversed(self._refresh().versions)]
+        rivals = [rival.content for conflict in self.conflicts() for rival in conflict.rivals]
+        found = [*map(self._content_of, [*raws, None]), *rivals]
+        return list(dict.fromkeys(content for content in found if isinstance(content, bytes)))
+
     def blobs(self) -> set[Blob]:
         """Every blob that the state needs, as the file or as a rival."""
         return {version.raw for version in self._refresh().versions if isinstance(version.raw, Blob)}

@@ -10,10 +10,14 @@ _GRAPH_NAMES = ("knowledge-graph.jsonl", "memory.jsonl")
 _JSON_NAMES = (".soul-impulse-state", ".soul-impulse-log", ".soul-state-tick")
 
 
+def is_graph(path: str) -> bool:
+    return path.rpartition("/")[2] in _GRAPH_NAMES
+
+
 def kind_for(path: str) -> Kind:
     """An empty view for the document at `path`, which is relative and has forward slashes."""
     name = path.rpartition("/")[2]
-    if name in _GRAPH_NAMES:
+    if is_graph(path):
         return GraphKind(path)
     if name.endswith(".json") or name in _JSON_NAMES:
         return JsonKind(path)

@@ -25,6 +25,7 @@ Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[int, Meta(ge=0, le=TIME_MS_MAX)]
 Writer = Annotated[bytes, Meta(min_length=WRITER_BYTES, max_length=WRITER_BYTES)]
 Counter = Annotated[int, Meta(ge=1, le=COUNTER_MAX)]
+RuleIds = tuple[Annotated[bytes, Meta(min_length=8, max_length=8)], ...]
 
 _compressor = zstandard.ZstdCompressor(level=3)
 _decompressor = zstandard.ZstdDecompressor()
@@ -46,6 +47,8 @@ class Body(Struct, frozen=True, omit_defaults=True):
     attachments: tuple[Attachment, ...] = ()
     clock: Time | None = None  # the author's clock, where `time` had to run ahead of it
     author: Annotated[bytes, Meta(min_length=32, max_length=32)] | None = None  # who wrote it, if it was sealed anew
+    knows: RuleIds = ()  # the latest forget rules that its author had applied
+    erases: RuleIds = ()  # on a checkpoint: the forget rules that have erased something from this document
 
     def attached_parts(self, envelope: Envelope) -> dict[bytes, tuple[bytes, ...]]:
         """The hashes of each attachment's parts, by its digest."""
@@ -70,7 +73,8 @@ def open_body(record: Record, keys: SoulKeys) -> Body:
         body = unpack(keys.document(envelope.tag).open(record.sealed_body, record.envelope_bytes), Body)
     except ValueError as error:
         raise RecordError(f"its body is malformed: {error}") from None
-    if keys.tag(body.path) != envelope.tag:
+    is_nameless = envelope.is_checkpoint and not body.path  # as the checkpoint of a forgotten path is
+    if not is_nameless and keys.tag(body.path) != envelope.tag:
         raise RecordError("its path does not match its tag")
     if body.update_parts + sum(attachment.part_count for attachment in body.attachments) != len(envelope.parts):
         raise RecordError("its body and envelope disagree about its parts")

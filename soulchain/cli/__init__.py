@@ -2,7 +2,20 @@
 
 import click
 
-from soulchain.cli import agents, custody, history, inspecting, joining, memory, merging, running, serving, verifying
+from soulchain.cli import (
+    agents,
+    custody,
+    history,
+    inspecting,
+    joining,
+    memory,
+    merging,
+    ruling,
+    running,
+    serving,
+    snapshots,
+    verifying,
+)
 from soulchain.cli.output import Group, soul_option
 
 
@@ -18,7 +31,7 @@ def main() -> None:
     """
 
 
-for _module in (running, joining, inspecting, merging, history, memory, agents, custody, serving):
+for _module in (running, joining, inspecting, merging, history, snapshots, ruling, memory, agents, custody, serving):
     for _command in _module.COMMANDS:
         main.add_command(_command)
 main.add_command(verifying.verify)

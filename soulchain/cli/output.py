@@ -44,6 +44,7 @@ soul_option = click.option(
     "--soul", metavar="NAME", expose_value=False, callback=_remember_soul, help="Which of this device's souls to use."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
 def soul_name() -> str | None:
@@ -54,6 +55,13 @@ def soul_name() -> str | None:
 def open_soul() -> Soul:
     with progress_bar("Scanning") as progress:
         return Soul.open(soul_name(), progress=progress)
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise UserError("Nothing was changed, because there is no terminal to ask on. Add --yes to go ahead.")
+    if not click.confirm(printable(question), err=True):
+        raise UserError("Nothing was changed.")
 
 
 def printable(text: str) -> str:

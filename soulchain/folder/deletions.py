@@ -8,6 +8,7 @@ from math import inf
 
 from soulchain.events import Emit, Event
 from soulchain.folder.ledger import Entry, Ledger, Move
+from soulchain.replica.guard import Guard
 from soulchain.replica.replay import Replay, Version
 from soulchain.replica.replica import Replica
 from soulchain.store.notes import Notes, Shelf
@@ -19,8 +20,9 @@ HOLD_FILES_MIN = 10
 
 
 class Deletions:
-    def __init__(self, replica: Replica, ledger: Ledger, notes: Notes, emit: Emit) -> None:
+    def __init__(self, replica: Replica, guard: Guard, ledger: Ledger, notes: Notes, emit: Emit) -> None:
         self._replica = replica
+        self._guard = guard
         self._ledger = ledger
         self._emit = emit
         self._hold = Shelf(notes, "hold", bool)
@@ -101,15 +103,18 @@ class Deletions:
         if not (is_revived and (target := self._replica.open_at(move.to, move.version))):
             self._ledger.moves.remove(replay.path)
             return
-        blobs = {blob.digest for blob in replay.document.blobs() if blob == file.content}
-        self._replica.save(target, file, {digest: replay.parts_of[digest] for digest in blobs & replay.parts_of.keys()})
+        self._replica.save(target, file, replay.parts_for(file))
         self._replica.save(replay, None)
         self._ledger.moves.put(replay.path, Move(move.to, dict(target.version), dict(replay.version)))
 
     def _delete(self, path: str) -> None:
         version = self._ledger.files[path].version
-        # Without the version that the user saw, deleting could take an edit that they never did. The file comes back.
-        if version is not None and (base := self._replica.open_at(path, version)):
+        # Without the version that the user saw, deleting could take an edit that they never did.
+        # Then the file comes back, as it does in a frozen soul.
+        base = self._replica.open_at(path, version) if version is not None and not self._guard.is_frozen else None
+        if base is None:
+            self._replica.store.mark(CHANGED, self._replica.keys.tag(path))
+        elif self._guard.admit(base, None, is_from_folder=True) is None:
             self._replica.save(base, None)
             self._emit(Event("deleted", path))
             if path in self._moved and (move := self._ledger.moves.get(path)):

@@ -105,6 +105,8 @@ class Journal:
             for write, is_done in zip(writes, done, strict=True):
                 if write.old and self._exists(write.aside):
                     self._ledger.put(replace(write.old, name=write.aside, is_racy=True))
+                    if not is_done:  # a program found no file between our two renames, so its own is a new one
+                        self._ledger.remove(write.path)
                 if is_done:
                     self._enter(write, is_recovering)
             self._intents.remove("writes")

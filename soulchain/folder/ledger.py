@@ -9,6 +9,7 @@ from soulchain.folder.disk import WORKSHOP, Stat
 from soulchain.replica.replay import Version
 from soulchain.store.notes import Notes, Shelf
 
+WIPE_BYTES_MIN = 100
 FINE_TICK_NS = 20_000_000
 COARSE_TICK_NS = 2_000_000_000
 
@@ -35,6 +36,15 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
         return self.name.startswith(WORKSHOP)
 
 
+class Wipe(Struct, frozen=True, array_like=True):
+    """A file that lost most of its content in one save."""
+
+    path: str
+    version: Version  # from before
+    size: int
+    time_ms: int
+
+
 def is_racy(stat: Stat, now_ns: int) -> bool:
     return abs(now_ns - stat.mtime_ns) < tick_ns(stat)
 
@@ -48,6 +58,8 @@ class Ledger:
     def __init__(self, notes: Notes) -> None:
         self._shelf = Shelf(notes, "files", Entry)
         self.moves = Shelf(notes, "moves", Move)
+        self.wipes = Shelf(notes, "wipes", Wipe)
+        self._world = notes.world
         self.files: dict[str, Entry] = {}
         self.displaced: dict[str, Entry] = {}
 
@@ -60,8 +72,14 @@ class Ledger:
         return self.files.get(name) or self.displaced.get(name)
 
     def put(self, entry: Entry) -> None:
+        old = self.files.get(entry.name)
+        if old and old.version and old.stat.size >= WIPE_BYTES_MIN and entry.stat.size < old.stat.size / 2:
+            self.wipes.put(entry.path, Wipe(entry.path, old.version, old.stat.size, self._world.clock_ms()))
         self._shelf.put(entry.name, entry)
         (self.displaced if entry.is_displaced else self.files)[entry.name] = entry
+
+    def forget_moves(self, paths: set[str]) -> None:
+        self.moves.remove_if(lambda move: move.to in paths)
 
     def remove(self, name: str) -> None:
         if self.files.pop(name, None) or self.displaced.pop(name, None):

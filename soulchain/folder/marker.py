@@ -39,7 +39,7 @@ def attach(notes: Notes, access: Access, disk: Disk, folder: bytes, phase: Phase
     marker = _soul_line(access) + notes.world.entropy(8).hex().encode() + b"\n"
     disk.set_marker(marker)
     with notes.database.transaction():
-        for shelf in ("files", "moves", "journal", "hold"):
+        for shelf in ("files", "moves", "journal", "hold", "wipes"):
             Shelf(notes, shelf, object).clear()
         notes.database.run("INSERT OR IGNORE INTO marks SELECT 'changed', tag FROM records")
         save_attachment(notes, Attachment(folder, marker, phase))
@@ -47,6 +47,11 @@ def attach(notes: Notes, access: Access, disk: Disk, folder: bytes, phase: Phase
 
 def is_of_soul(marker: bytes, access: Access) -> bool:
     return marker.startswith(_soul_line(access))
+
+
+def renewed(marker: bytes, access: Access) -> bytes:
+    """The same folder's marker after the token was rotated."""
+    return _soul_line(access) + marker.rpartition(b" ")[2]
 
 
 class Marker:

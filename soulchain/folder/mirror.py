@@ -20,6 +20,7 @@ from soulchain.folder.problems import Problems
 from soulchain.folder.reader import Reader
 from soulchain.folder.stale import StaleReads
 from soulchain.folder.writer import Writer
+from soulchain.replica.guard import Guard
 from soulchain.replica.replica import Replica
 from soulchain.replica.review import Review
 from soulchain.store.notes import Notes
@@ -44,11 +45,19 @@ _HELD = (
 
 class Mirror:
     def __init__(
-        self, disk: Disk, attachment: Attachment, replica: Replica, review: Review, notes: Notes, emit: Emit
+        self,
+        disk: Disk,
+        attachment: Attachment,
+        replica: Replica,
+        review: Review,
+        guard: Guard,
+        notes: Notes,
+        emit: Emit,
     ) -> None:
         self._disk = disk
         self._replica = replica
         self._review = review
+        self._guard = guard
         self._notes = notes
         self._world = replica.world
         self._emit = emit
@@ -158,6 +167,19 @@ class Mirror:
         self._review.reload()
         return held
 
+    def drop_traces(self, paths: set[str], unwritten: set[str]) -> set[str]:
+        """Erase what the mirror keeps of these files' past. Returns those of which the disk may still hold some."""
+        if not self._is_running:
+            return paths
+        self._stale.clear()
+        self.close()
+        with self._replica.database.transaction():
+            for path in paths:
+                self.ledger.wipes.remove(path)
+            self.ledger.forget_moves({path for path in paths if path not in self.ledger.files})
+        lingering = {path for path in unwritten if path in self.ledger.files and not self.ignores(path)}
+        return lingering | paths.intersection(entry.path for entry in self.ledger.displaced.values())
+
     def close(self) -> None:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""
         if self._is_running and self.ledger.displaced:
@@ -169,12 +191,12 @@ class Mirror:
     def _assemble(self) -> None:
         disk, replica, emit = self._disk, self._replica, self._emit
         self.ledger = ledger = Ledger(self._notes)
-        self.deletions = Deletions(replica, ledger, self._notes, emit)
+        self.deletions = Deletions(replica, self._guard, ledger, self._notes, emit)
         self._stale = StaleReads()
         self._journal = Journal(disk, self._marker, ledger, self._notes)
-        self._reader = reader = Reader(disk, replica, ledger, self.deletions, self._stale, emit)
+        self._reader = reader = Reader(disk, replica, self._guard, ledger, self.deletions, self._stale, emit)
         self._inbound = inbound = Inbound(disk, replica, ledger, reader, emit)
-        writer = Writer(disk, replica, ledger, self.deletions, reader)
+        writer = Writer(disk, replica, self._guard, ledger, self.deletions, reader)
         self._outbound = Outbound(disk, replica, self._review, inbound, writer, self._journal, self._stale, emit)
 
     def _start(self) -> None:
@@ -220,6 +242,8 @@ class Mirror:
             was_held = self.deletions.is_held
             with self._replica.database.transaction():
                 self.deletions.decide()
+            if self._guard.is_frozen:
+                self._review.reload()
             if self.deletions.is_held and not was_held:
                 self._emit(Event("problem", detail=_HELD.format(len(self.deletions.held))))
         self.deletions.lift_empty_hold()

@@ -1,5 +1,7 @@
 """Which files to write, and when. They go in batches, because a flush costs as much for one as for a hundred."""
 
+from hashlib import sha256
+
 from soulchain.agenda import NotYetError
 from soulchain.errors import CorruptStoreError, StoreFullError
 from soulchain.events import Emit, Event
@@ -72,7 +74,7 @@ class Outbound:
         path = replay.path
         self.unsettled.discard(path)
         try:
-            if path.startswith(TABLE_PREFIX):
+            if path.startswith(TABLE_PREFIX) or not path:
                 self._review.finish(replay)
                 return None
             check_path(path)
@@ -119,7 +121,8 @@ class Outbound:
             content = self._disk.read(write.aside, old.stat.size).content
         except (OSError, RefusedError):
             return
-        self._stale.remember(write.path, old.version, content, shown.content, self._world.steady_s())
+        if sha256(content).digest() == old.digest:  # or a save has just landed in it, and it is not that version
+            self._stale.remember(write.path, old.version, content, shown.content, self._world.steady_s())
 
     def _is_file(self, path: str) -> bool:
         try:

@@ -1,7 +1,7 @@
 """From the folder to the soul: read one file, and record how it differs from the version that it came from."""
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import sha256
 
 from soulchain.agenda import Jobs, NotYetError
@@ -13,25 +13,37 @@ from soulchain.folder.paths import check_size
 from soulchain.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.folder.stale import StaleReads
 from soulchain.replica import ancestry, copies
+from soulchain.replica.guard import AXIOM_PATHS, FrozenError, Guard
 from soulchain.replica.replay import Version, includes
 from soulchain.replica.replica import HEAD_BYTES, PartsByDigest, Replica
 from soulchain_crdt import Blob, File, is_blob
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
 
+WRITEBACK_NS = 60 * 10**9
+
 
 class Reader:
     def __init__(
-        self, disk: Disk, replica: Replica, ledger: Ledger, deletions: Deletions, stale: StaleReads, emit: Emit
+        self,
+        disk: Disk,
+        replica: Replica,
+        guard: Guard,
+        ledger: Ledger,
+        deletions: Deletions,
+        stale: StaleReads,
+        emit: Emit,
     ) -> None:
         self._disk = disk
         self._replica = replica
         self._world = replica.world
+        self._guard = guard
         self._ledger = ledger
         self._deletions = deletions
         self._stale = stale
         self._emit = emit
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
+        self._unflushed: list[str] = []
         self.is_adopting = False
         """Whether files that are new to us may be old copies, as when a device joins."""
 
@@ -79,13 +91,42 @@ class Reader:
         file = File(content, stat.is_executable if is_mode_changed or not entry else entry.is_executable)
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
             version = entry.version
-        elif entry:
-            version = self._record_edit(entry, file, parts, stat)
         else:
-            version = self._record_new(path, digest, file, parts)
+            admitted = self._admit(path, entry, file)
+            if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS:
+                self._unflushed.append(name)
+                self._replica.database.before_commit(self._flush)
+            # An old copy of a file knows of no forget, whatever this device does.
+            is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
+            with self._replica.knowing(() if is_old_copy else self._replica.knows):
+                if entry:
+                    version = self._record_edit(entry, admitted, parts, stat)
+                else:
+                    version = self._record_new(path, digest, admitted, parts)
         entry = Entry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
         self._ledger.put(entry)
         return entry
+
+    def _flush(self) -> None:
+        """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
+        names, self._unflushed = self._unflushed, []
+        with suppress(OSError):
+            self._disk.flush(names, with_content=True)
+
+    def _admit(self, path: str, entry: Entry | None, file: File) -> File:
+        if self._guard.is_frozen and not (self.is_adopting and self._is_in_history(path, file)):
+            self._guard.has_refused = True
+            raise FrozenError
+        if path not in AXIOM_PATHS:
+            return file
+        base = entry and entry.version and self._replica.open_at(path, entry.version)
+        if not base:
+            base = self._replica.open(path)
+            base = copies.closest_version(self._replica, base, file) if entry or self.is_adopting else base
+        return self._guard.admit(base, file, is_from_folder=not (entry and entry.is_displaced)) or file
+
+    def _is_in_history(self, path: str, file: File) -> bool:
+        return copies.closest_version(self._replica, self._replica.open(path), file).document.render() == file
 
     def _record_edit(self, entry: Entry, file: File, parts: PartsByDigest, stat: Stat) -> Version | None:
         origin = entry.version
@@ -117,7 +158,8 @@ class Reader:
 
     def _adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
         base = copies.closest_version(self._replica, self._replica.open(path), file)
-        return copies.absorb(self._replica, base, file, parts)
+        with self._replica.knowing(()):
+            return copies.absorb(self._replica, base, file, parts)
 
     def _seal(self, name: str, entry: Entry | None, stat: Stat) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
         """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from soulchain.agenda import NotYetError
 from soulchain.folder.disk import Reading, Stat
-from soulchain.folder.ledger import Entry
+from soulchain.folder.ledger import Entry, tick_ns
 from soulchain.world import World
 from soulchain_crdt import looks_cut_short
 
@@ -43,7 +43,11 @@ class Settling:
         now_s, watch = self._world.steady_s(), self._watches.get(name)
         if watch is None or watch.stat != reading.stat:
             # A file that was last touched long ago, as at a start, has been quiet for all that time.
-            age_s = max(0, self._world.clock_ns() - reading.stat.ctime_ns) / 1e9 if watch is None else 0
+            age_s = (
+                max(0, self._world.clock_ns() - reading.stat.ctime_ns - tick_ns(reading.stat)) / 1e9
+                if watch is None
+                else 0
+            )
             watch = _Watch(reading.stat, now_s - age_s, watch.waiting_since_s if watch else now_s)
             self._watches[name] = watch
         remaining_s = min(watch.unchanged_since_s + quiet_s, watch.waiting_since_s + patience_s) - now_s

@@ -7,6 +7,7 @@ diff such a save against that.
 
 from collections import deque
 from dataclasses import dataclass
+from math import inf
 
 from soulchain.replica.replay import Version
 from soulchain_crdt import came_from_older
@@ -49,6 +50,9 @@ class StaleReads:
             if came_from_older(path, replaced.content, shown, saved):
                 return replaced.version
         return None
+
+    def clear(self) -> None:
+        self.expire(inf)
 
     def expire(self, now_s: float) -> None:
         while self._in_order and (now_s - self._in_order[0].at_s > WINDOW_S or self._size_bytes > REMEMBERED_BYTES_MAX):

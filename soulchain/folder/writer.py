@@ -15,6 +15,7 @@ from soulchain.folder.journal import Write, staged_name
 from soulchain.folder.ledger import Entry, Ledger
 from soulchain.folder.paths import RefusedError, check_size
 from soulchain.folder.reader import Reader
+from soulchain.replica.guard import AXIOM_PATHS, Guard
 from soulchain.replica.replay import PartLostError, Replay, includes
 from soulchain.replica.replica import Replica
 from soulchain_crdt import Blob, File
@@ -27,9 +28,12 @@ _CHANGES_LOST = (
 
 
 class Writer:
-    def __init__(self, disk: Disk, replica: Replica, ledger: Ledger, deletions: Deletions, reader: Reader) -> None:
+    def __init__(
+        self, disk: Disk, replica: Replica, guard: Guard, ledger: Ledger, deletions: Deletions, reader: Reader
+    ) -> None:
         self._disk = disk
         self._replica = replica
+        self._guard = guard
         self._ledger = ledger
         self._deletions = deletions
         self._reader = reader
@@ -42,11 +46,11 @@ class Writer:
             raise NotYetError(GRACE_S)
         replay = self._replica.open(path)
         self._deletions.follow_move(replay)
-        if entry and entry.version == replay.version:
+        if entry and entry.version == replay.version and path not in AXIOM_PATHS:
             return replay, None
         if entry and entry.version and not includes(replay.version, entry.version):
             raise RefusedError(_CHANGES_LOST)
-        if (file := replay.document.render()) is None:
+        if (file := self._guard.overlay(path, replay.document.render())) is None:
             return replay, Write(self._new_id(), path, entry, None) if entry else None
         digest = file.content.digest if isinstance(file.content, Blob) else sha256(file.content).digest()
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):

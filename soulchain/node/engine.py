@@ -16,9 +16,12 @@ from soulchain.folder.disk import Disk
 from soulchain.folder.ignore import IGNORE_FILE
 from soulchain.folder.marker import attachment_of
 from soulchain.folder.mirror import Mirror
+from soulchain.forgetting.chore import Forgetting
+from soulchain.forgetting.rules import FORGETS
 from soulchain.node.files import Files
 from soulchain.node.peers import Peers
 from soulchain.replica import retention
+from soulchain.replica.guard import Guard
 from soulchain.replica.replica import Replica
 from soulchain.replica.review import Review
 from soulchain.replica.roster import ROSTER, Roster
@@ -36,7 +39,7 @@ FULL_STORE_RETRY_S = 3.0
 SWEEP_S = 60.0
 RETENTION_CHECK_S = 6 * 3600.0
 
-_SENT_FIRST = (ROSTER, IGNORE_FILE, "SEED.md")
+_SENT_FIRST = (FORGETS, ROSTER, IGNORE_FILE, "SEED.md")
 
 
 class Chore(Protocol):
@@ -65,12 +68,18 @@ class Engine:
         self.mirror: Mirror | None = None
         self.files = Files(self)
         self.settings = Settings(self.replica)
-        self.chores: list[Chore] = []
-        self.followers: list[Callable[[list[bytes]], None]] = []
+        self.guard = Guard(self.replica, self.settings, self.notes)
+        self.forgetting = Forgetting(self.replica, self.review, self.guard, self.notes)
+        self.review.vet = self.forgetting.vet
+        self.chores: list[Chore] = [self.forgetting]
+        self.followers: list[Callable[[list[bytes]], None]] = [self.forgetting.follow]
         """Told the tags of documents that have changed, whether here or on a peer."""
+        self.obstacles: list[Callable[[], list[str]]] = [self.peers.problems]
+        """Asked why a sync that has come to rest is still not complete."""
         self.store_problem = ""
         self.roster_changes = 0
         self._written: list[Record] = []
+        self._has_rulings = True
         self._aged: list[bytes] = []
         self._paused_until_s = -inf
         self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
@@ -81,7 +90,8 @@ class Engine:
     def mirror_to(self, disk: Disk) -> None:
         """Begin to mirror the attached folder, which is on this disk."""
         if attachment := attachment_of(self.notes):
-            self.mirror = Mirror(disk, attachment, self.replica, self.review, self.notes, self.emit)
+            self.mirror = Mirror(disk, attachment, self.replica, self.review, self.guard, self.notes, self.emit)
+            self.forgetting.mirror = self.mirror
 
     def emit(self, event: Event) -> None:
         """Tell subscribers, but of nothing that is then rolled back."""
@@ -91,14 +101,19 @@ class Engine:
     def next_due_s(self) -> float:
         due_s = self.mirror.next_due_s if self.mirror else self.review.agenda.next_due_s
         due_s = min([due_s, *(chore.next_due_s for chore in self.chores)])
-        return max(self._paused_until_s, -inf if self._written or self._aged else min(due_s, self._sweep_due_s))
+        return max(
+            self._paused_until_s,
+            -inf if self._written or self._aged or self._has_rulings else min(due_s, self._sweep_due_s),
+        )
 
     @property
     def is_settled(self) -> bool:
         """Whether the folder and the soul agree, as far as they can without the user."""
         if self.store_problem:
             return True
-        return not self._written and (self.mirror.is_settled if self.mirror else not self.review.agenda)
+        if self._written or self._has_rulings or self.forgetting.is_busy:
+            return False
+        return self.mirror.is_settled if self.mirror else not self.review.agenda
 
     @property
     def has_unsent(self) -> bool:
@@ -117,6 +132,8 @@ class Engine:
             return
         try:
             self.send_written()
+            if self._has_rulings:
+                self._follow_rulings()
             if self.mirror is None:
                 self._review_without_folder(now_s)
             elif self.mirror.next_due_s <= now_s:
@@ -162,15 +179,24 @@ class Engine:
             self.database.close()
 
     def _take(self, records: list[Record]) -> None:
-        self._notice(records)
         self.replica.take(records)
+        self._notice(records)
 
     def _notice(self, records: list[Record]) -> None:
         tags = list(dict.fromkeys(record.envelope.tag for record in records))
         self.review.notice(tags)
         self.roster_changes += self.roster.tag in tags
+        self._has_rulings |= self.guard.tag in tags or self.settings.tag in tags
         for follower in self.followers:
             follower(tags)
+
+    def _follow_rulings(self) -> None:
+        """The owner may have decided on a proposal, or thawed the soul."""
+        self.review.notice(self.guard.carry_out_decisions())
+        self._has_rulings = False
+        if self.mirror and self.guard.has_refused and not self.guard.is_frozen:
+            self.guard.has_refused = False
+            self.mirror.restart()
 
     def _review_without_folder(self, now_s: float) -> None:
         if self.review.agenda.next_due_s > now_s:
@@ -184,8 +210,8 @@ class Engine:
 
     def _tidy(self, now_s: float) -> None:
         self.replica.trim_cache()
-        if self._aged and (replay := self.replica.open_tag(self._aged.pop())):
-            retention.fold_if_aged(self.replica, replay)
+        if self._aged and (replay := self.review.open(self._aged.pop())):
+            retention.fold_if_aged(self.replica, replay, int(self.settings.get("retention-days")))
         if now_s < self._sweep_due_s:
             return
         self._sweep_due_s = now_s + SWEEP_S
@@ -196,7 +222,7 @@ class Engine:
             self.store.sweep(keep={tag for tag, version in bases if self.store.needs_covered(tag, version)})
         if now_s >= self._retention_due_s:
             self._retention_due_s = now_s + RETENTION_CHECK_S
-            self._aged = retention.aged_documents(self.replica)
+            self._aged = retention.aged_documents(self.replica, int(self.settings.get("retention-days")))
 
     def _publish(self, event: Event) -> None:
         self._follow(event)
@@ -205,9 +231,9 @@ class Engine:
                 subscriber(event)
 
     def _follow(self, event: Event) -> None:
-        if event.kind == "synced":
+        if event.kind in ("synced", "stored"):
             self.stop_awaiting()
-        if event.kind == "synced" and self.mirror:
+        if event.kind in ("synced", "stored") and self.mirror:
             self.mirror.history_arrived()
 
     def _lose(self, tag: bytes) -> None:
@@ -220,5 +246,7 @@ class Engine:
 
     def _doubt_memory(self) -> None:
         self.review.reload()
+        self.forgetting.reload()
+        self._has_rulings = True
         if self.mirror:
             self.mirror.restart()

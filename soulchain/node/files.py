@@ -1,14 +1,15 @@
 """Reading and writing the soul's files from inside the node. A write here counts exactly as an editor's save does."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from soulchain.errors import UserError
 from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.paths import RefusedError, check_path
 from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay
-from soulchain_crdt import Blob
+from soulchain.replica.replica import PartsByDigest
+from soulchain_crdt import Blob, File
 from soulchain_protocol.errors import RecordError
 
 if TYPE_CHECKING:
@@ -46,14 +47,35 @@ class Files:
 
     def write(self, path: str, content: bytes | None) -> None:
         """None deletes. Writes inside one `database.transaction()` cost one flush, and happen all or not at all."""
-        replay = self.open(path)
-        if (self._engine.mirror or IgnoreRules()).ignores(replay.path):
-            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
-        old = replay.document.render()
+        old = self.open(path).document.render()
         if content is None:
-            self._replica.save(replay, None)
+            self.put(path, None)
         else:
-            self._replica.save_bytes(replay, content, is_executable=bool(old and old.executable))
+            with self._engine.database.transaction():
+                self.put(path, *self._replica.file_of(content, is_executable=bool(old and old.executable)))
+
+    def edit(self, path: str, change: Callable[[bytes], bytes]) -> None:
+        """Read and write in one step. An editor's save that comes meanwhile is merged later, not overwritten."""
+        replay = self.open(path)
+        content = self.bytes_of(replay, old.content) if (old := replay.document.render()) else b""
+        if (changed := change(content)) != content:
+            with self._engine.database.transaction():
+                self._put(replay, *self._replica.file_of(changed, is_executable=bool(old and old.executable)))
+
+    def put(self, path: str, file: File | None, parts: PartsByDigest | None = None) -> None:
+        self._put(self.open(path), file, parts)
+
+    def _put(self, replay: Replay, file: File | None, parts: PartsByDigest | None) -> None:
+        path = replay.path
+        if self.is_ignored(replay.path):
+            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
+        self._engine.guard.check_thawed()
+        with self._engine.database.transaction():
+            self._replica.save(replay, self._engine.guard.admit(replay, file, is_from_folder=False), parts)
+        self._engine.review.notice([replay.tag])  # a proposal shows in the folder without a record
+
+    def is_ignored(self, path: str) -> bool:
+        return (self._engine.mirror or IgnoreRules()).ignores(path)
 
     def bytes_of(self, replay: Replay, content: bytes | Blob) -> bytes:
         if isinstance(content, Blob) and content.size > CONTENT_BYTES_MAX:

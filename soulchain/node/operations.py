@@ -14,6 +14,7 @@ TURNS_AFTER_CALL = 4
 _AREAS = {
     "verify": "soulchain.verify.service:VerifyService",
     "history": "soulchain.history.service:HistoryService",
+    "lineage": "soulchain.history.lineage:LineageService",
     "custody": "soulchain.custody.service:CustodyService",
     "memory": "soulchain.memory.service:MemoryService",
     "graph": "soulchain.graph.service:GraphService",

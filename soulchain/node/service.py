@@ -8,6 +8,7 @@ from soulchain.errors import UserError
 from soulchain.folder.marker import FolderGoneError, attachment_of
 from soulchain.folder.recovery import AWAITED
 from soulchain.net.settings import peer_id
+from soulchain.node import attention
 from soulchain.node.engine import Engine
 from soulchain.node.peers import CLOCK_SKEW_MS_MAX
 from soulchain.replica.replay import Replay
@@ -42,6 +43,8 @@ class Service:
             devices=self.devices(),
             conflicts=self.conflicts(),
             problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
+            proposals=attention.proposals(engine),
+            notices=attention.notices(engine),
         )
 
     def devices(self) -> list[Device]:
@@ -51,12 +54,15 @@ class Service:
         engine, own_key = self._engine, self._replica.device.public_key
         connections = engine.peers.open.values()
         others = (member for member in engine.roster.members() if member.key != own_key)
+        is_level = engine.is_settled and all(connection.session.is_synced for connection in connections)
+        obstacles = [engine.store_problem, engine.mirror.halt if engine.mirror else ""]
+        obstacles += [text for ask in engine.obstacles for text in ask()] if is_level and connections else []
         return SyncState(
             connected=[engine.roster.name_of(connection.device) for connection in connections],
             absent=[member.name for member in others if not engine.peers.to_device(member.key)],
-            is_level=engine.is_settled and all(connection.session.is_synced for connection in connections),
+            is_level=is_level,
             pending=engine.pending + sum(connection.session.peer_lacks for connection in connections),
-            obstacle=engine.store_problem or (engine.mirror.halt if engine.mirror else ""),
+            obstacle=next(filter(None, obstacles), ""),
         )
 
     def scan(self) -> None:
@@ -90,6 +96,7 @@ class Service:
 
     def resolve(self, conflict_id: str, number: int | None) -> None:
         replay, _ = self._conflict(conflict_id, number)
+        self._engine.guard.check_thawed()
         choice = None if number is None else number - 1
         self._replica.edit(replay, lambda stamp: replay.document.resolve(conflict_id, choice, stamp))
 
@@ -152,6 +159,7 @@ class Service:
         if engine.store.marked(AWAITED):
             yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
         yield from engine.review.faults()
+        yield from (("", text) for ask in engine.obstacles for text in ask())
         for connection in engine.peers.open.values():
             if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:
                 name, minutes = engine.roster.name_of(connection.device), abs(connection.skew_ms) // 60_000

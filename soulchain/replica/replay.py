@@ -4,10 +4,11 @@ A record is applied only after all that it follows, because Yjs can stall for go
 that makes no sense counts as an empty change on every device alike, so that the records after it still apply.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from soulchain_crdt import BadUpdateError, Document, Table
+from soulchain_crdt import BadUpdateError, Blob, Document, File, Table
 from soulchain_protocol.bodies import Body
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.records import Envelope, Position
@@ -78,7 +79,7 @@ class Replay:
 
     def steps(self, changes: Iterable[Change]) -> Iterator[Change]:
         """Apply all that can be applied, pausing after each."""
-        queue = sorted([*self.pending, *changes], key=_causal_order)
+        queue = sorted([*self.pending, *changes], key=causal_order)
         while True:
             self.pending = []
             for change in queue:
@@ -113,6 +114,19 @@ class Replay:
         self.applied.append(change)
         self.size_bytes += update_bytes
 
+    def needed_parts(self) -> dict[bytes, tuple[bytes, ...]]:
+        """The attachments that the state refers to. A table does so by a digest in hex, anywhere in a value."""
+        if isinstance(self.content, Document):
+            digests = {blob.digest for blob in self.content.blobs()}
+        else:
+            digests = set(map(bytes.fromhex, re.findall("[0-9a-f]{64}", " ".join(self.content.items().values()))))
+        return {digest: self.parts_of[digest] for digest in sorted(digests & self.parts_of.keys())}
+
+    def parts_for(self, file: File | None) -> dict[bytes, tuple[bytes, ...]]:
+        """What a record must list in order to bring one of this document's files into another."""
+        digest = file.content.digest if file and isinstance(file.content, Blob) else b""
+        return {digest: self.parts_of[digest]} if digest in self.parts_of else {}
+
     def latest_author(self, other_than: bytes) -> bytes:
         authors = (change.author for change in reversed(self.applied))
         return next((author for author in authors if author != other_than), other_than)
@@ -120,7 +134,9 @@ class Replay:
     def has_rival_of(self, version: Version) -> bool:
         """Whether some record was written without knowledge of the last one that led to `version`."""
         within = [change for change in self.applied if change.envelope.is_within(version)]
-        informed = {change.envelope.position for change in within[-1:]}
+        if not within or within[-1].envelope.is_checkpoint:
+            return False  # a checkpoint has replaced that record, so there is no telling
+        informed = {within[-1].envelope.position}
         for change in self.applied:
             envelope = change.envelope
             if envelope.is_checkpoint or envelope.is_within(version):
@@ -144,6 +160,6 @@ class Replay:
         self.note(change, len(update))
 
 
-def _causal_order(change: Change) -> tuple[bool, int, Position]:
+def causal_order(change: Change) -> tuple[bool, int, Position]:
     """A record's time is above that of all it follows, so one pass in this order is enough for honest authors."""
     return not change.envelope.is_checkpoint, change.body.time, change.envelope.position

@@ -6,9 +6,11 @@ the writer is new in each run, after any failure, and for an edit that has not s
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
+
+from msgspec.structs import replace
 
 from soulchain.errors import UserError
 from soulchain.replica.parts import Parts
@@ -16,7 +18,7 @@ from soulchain.replica.replay import Change, PartLostError, Replay, Version
 from soulchain.store.database import Database
 from soulchain.store.records import RecordStore
 from soulchain.world import World
-from soulchain_crdt import Blob, Document, File, Stamp, is_blob
+from soulchain_crdt import Blob, File, Stamp, is_blob
 from soulchain_protocol import bodies
 from soulchain_protocol.bodies import Attachment, Body
 from soulchain_protocol.errors import NewerFormatError, RecordError
@@ -51,6 +53,11 @@ class Replica:
         self.world = world
         self.on_written: Callable[[Record], None] = lambda record: None
         """Called with each record made here, once it is durable."""
+        self.knows: tuple[bytes, ...] = ()
+        """The latest of the forget rules that this device has applied."""
+        self.knows_all: tuple[bytes, ...] = ()
+        """The latest of those that it has heard of."""
+        self._earliest_ms = 0
         self._writer = world.entropy(WRITER_BYTES)
         self._cache: OrderedDict[bytes, Replay] = OrderedDict()
         self._branch: Replay | None = None
@@ -60,22 +67,28 @@ class Replica:
     def open(self, path: str) -> Replay:
         """The document as it is now. One without records is empty."""
         tag = self.keys.tag(path)
-        return self.open_tag(tag) or self._remember(self.empty(path, tag))
+        if (cached := self._cache.get(tag)) and not cached.path:
+            del self._cache[tag]
+        return self.open_tag(tag, path) or self._remember(self.empty(path, tag))
 
-    def open_tag(self, tag: bytes) -> Replay | None:
-        """None if no record of the document can be read here."""
+    def open_tag(self, tag: bytes, path: str = "") -> Replay | None:
+        """None if no record of the document can be read here. A forgotten document has an empty path."""
         if replay := self._cache.get(tag):
             self._cache.move_to_end(tag)
             return replay
         changes, fault = self._open_records(self.store.of_document(tag))
         if not changes:
             return None
-        replay = self.empty(changes[0].body.path, tag)
+        # Covered records still tell a forgotten file's name, for as long as the mirror needs it to delete the file.
+        path = (
+            path or _path_in(changes) or _path_in(self._open_records(self.store.of_document(tag, with_covered=True))[0])
+        )
+        replay = self.empty(path, tag)
         replay.fault = fault
         try:
             replay.feed(changes)
         except PartLostError:
-            return self.open_tag(tag)  # now without the records that listed the part
+            return self.open_tag(tag, path)  # now without the records that listed the part
         return self._remember(replay)
 
     def open_at(self, path: str, version: Version) -> Replay | None:
@@ -105,7 +118,7 @@ class Replica:
                 self._cache.pop(record.envelope.tag, None)
             by_tag.setdefault(record.envelope.tag, []).append(record)
         for tag, added in by_tag.items():
-            if (replay := self._cache.get(tag)) and replay.has_overflowed:
+            if (replay := self._cache.get(tag)) and (replay.has_overflowed or not replay.path):
                 del self._cache[tag]
             elif replay:
                 changes, fault = self._open_records(added)
@@ -117,12 +130,12 @@ class Replica:
         """Record that `base` was edited into `file`, or deleted. Returns whether that changed anything."""
         return self.edit(base, lambda stamp: base.document.save(file, stamp), parts)
 
-    def save_bytes(self, base: Replay, content: bytes, *, is_executable: bool) -> bool:
+    def file_of(self, content: bytes, *, is_executable: bool) -> tuple[File, PartsByDigest]:
+        """Content as `save` takes it."""
         if not is_blob(len(content), content[:HEAD_BYTES]):
-            return self.save(base, File(content, is_executable))
+            return File(content, is_executable), {}
         blob = Blob(sha256(content).digest(), len(content))
-        parts = base.parts_of.get(blob.digest) or self.parts.put(content)
-        return self.save(base, File(blob, is_executable), {blob.digest: parts})
+        return File(blob, is_executable), {blob.digest: self.parts.put(content)}
 
     def put(self, path: str, changes: Mapping[str, str | None]) -> None:
         """Set keys of a table."""
@@ -131,7 +144,7 @@ class Replica:
 
     def edit(self, base: Replay, make: Callable[[Stamp], bytes | None], parts: PartsByDigest | None = None) -> bool:
         """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
-        clock_ms = min(self.world.clock_ms(), bodies.TIME_MS_MAX)
+        clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
         time_ms = min(max(clock_ms, base.time_ms + 1), bodies.TIME_MS_MAX)
         with self.database.transaction():
             current = self.open(base.path)
@@ -149,26 +162,54 @@ class Replica:
                 writer = self.world.entropy(WRITER_BYTES)
             envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
             follows = tuple(head for head in base.heads if head[0] != writer)
-            body = Body(base.path, time_ms, follows, clock=None if clock_ms == time_ms else clock_ms)
+            body = Body(base.path, time_ms, follows, clock=None if clock_ms == time_ms else clock_ms, knows=self.knows)
             change = self._write(envelope, body, update, parts or {})
             base.note(change, len(update))
             if current is not base:
                 current.feed([change])
         return True
 
-    def checkpoint(self, covered: Replay) -> None:
-        """Replace all that `covered` has applied by one record that holds its state."""
+    def checkpoint(self, covered: Replay, *, erases: Iterable[bytes] = (), is_nameless: bool = False) -> None:
+        """Replace all that `covered` has applied by one record that holds its state.
+
+        It says that it knows every forget rule, so the document must have been vetted.
+        """
         state = covered.content.state()
         if len(state) > bodies.UPDATE_BYTES_MAX:
             return  # the records stay, which costs room and loses nothing
-        blobs = covered.content.blobs() if isinstance(covered.content, Document) else set()
-        digests = sorted(blob.digest for blob in blobs if blob.digest in covered.parts_of)
         writer = self.world.entropy(WRITER_BYTES)
         envelope = Envelope(covered.tag, self.device.public_key, writer, 1, covers=dict(covered.version))
+        erases = tuple(sorted({*erases, *(rule for change in covered.applied for rule in change.body.erases)}))
+        path = "" if is_nameless else _path_in(covered.applied)
         with self.database.transaction():
-            body = Body(covered.path, covered.time_ms, covered.heads)
-            self._write(envelope, body, state, {digest: covered.parts_of[digest] for digest in digests})
+            body = Body(path, covered.time_ms, covered.heads, knows=self.knows_all, erases=erases)
+            self._write(envelope, body, state, covered.needed_parts())
         self._cache.pop(covered.tag, None)
+
+    @contextmanager
+    def knowing(self, rules: tuple[bytes, ...]) -> Iterator[None]:
+        """Inside, records say that their author knew these forget rules."""
+        usual, self.knows = self.knows, rules
+        try:
+            yield
+        finally:
+            self.knows = usual
+
+    @contextmanager
+    def after(self, time_ms: int) -> Iterator[None]:
+        """Inside, records are dated after this time, even within its millisecond."""
+        self._earliest_ms = time_ms + 1
+        try:
+            yield
+        finally:
+            self._earliest_ms = 0
+
+    def update_text(self, change: Change) -> str:
+        """The strings in a record's update, with noise between them."""
+        try:
+            return self._update_of(change).decode(errors="replace")
+        except (RecordError, PartLostError):
+            return ""
 
     def stream(self, replay: Replay, content: bytes | Blob) -> Iterator[bytes]:
         """A file's bytes, in pieces."""
@@ -191,7 +232,7 @@ class Replica:
         envelope = Envelope(envelope.tag, envelope.author, envelope.writer, envelope.counter, parts, envelope.covers)
         attachments = tuple(Attachment(digest, len(hashes)) for digest, hashes in attached.items())
         inline = b"" if update_parts else packed
-        body = Body(body.path, body.time, body.follows, inline, len(update_parts), attachments, body.clock)
+        body = replace(body, update=inline, update_parts=len(update_parts), attachments=attachments)
         record = bodies.seal_record(envelope, body, self.keys, self.device, self.world.entropy)
         if not self.store.add([record], [self.certificate]):
             raise self.database.damaged("a new record's position is taken")
@@ -228,10 +269,16 @@ class Replica:
     def after_failure(self, error: Exception) -> None:
         """Any error but the disk's may have left a document in memory half changed."""
         if not isinstance(error, OSError):
-            self._cache.clear()
-            self._branch = None
+            self.clear_cache()
 
-    def _start_afresh(self) -> None:
+    def clear_cache(self) -> None:
         self._cache.clear()
         self._branch = None
+
+    def _start_afresh(self) -> None:
+        self.clear_cache()
         self._writer = self.world.entropy(WRITER_BYTES)
+
+
+def _path_in(changes: Iterable[Change]) -> str:
+    return next((change.body.path for change in changes if change.body.path), "")

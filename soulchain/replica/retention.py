@@ -8,7 +8,7 @@ from itertools import takewhile
 from soulchain.replica.replay import Replay
 from soulchain.replica.replica import Replica
 
-RETENTION_MS = 30 * 24 * 3600 * 1000
+DAY_MS = 24 * 3600 * 1000
 RECORDS_MAX = 1000
 RECORDS_KEPT = 500
 
@@ -18,12 +18,12 @@ def fold_if_long(replica: Replica, replay: Replay) -> None:
         fold(replica, replay, len(replay.applied) - RECORDS_KEPT)
 
 
-def aged_documents(replica: Replica) -> list[bytes]:
-    return replica.store.tags_with_history(replica.world.clock_ms() - RETENTION_MS)
+def aged_documents(replica: Replica, days: int) -> list[bytes]:
+    return replica.store.tags_with_history(replica.world.clock_ms() - days * DAY_MS)
 
 
-def fold_if_aged(replica: Replica, replay: Replay) -> None:
-    arrivals, limit_ms = replica.store.arrivals(replay.tag), replica.world.clock_ms() - RETENTION_MS
+def fold_if_aged(replica: Replica, replay: Replay, days: int) -> None:
+    arrivals, limit_ms = replica.store.arrivals(replay.tag), replica.world.clock_ms() - days * DAY_MS
     aged = takewhile(lambda each: each.envelope.is_checkpoint or arrivals.get(each.id, 0) < limit_ms, replay.applied)
     fold(replica, replay, len(list(aged)))
 

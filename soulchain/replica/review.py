@@ -3,7 +3,7 @@
 The store marks a document in the same transaction as any new record, so a crash cannot make us skip one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from soulchain.agenda import Agenda
 from soulchain.events import Emit, Event
@@ -16,6 +16,8 @@ from soulchain_crdt import Document
 URGENT_DOCUMENTS_MAX = 16
 CONFLICTED = "conflicted"
 FAULTY = "faulty"
+PROPOSED = "proposed/"
+"""A file under this folder proposes the same file without it. It is the name of their mark too."""
 
 
 class Review:
@@ -25,11 +27,13 @@ class Review:
         self._emit = emit
         self.agenda: Agenda[bytes] = Agenda()
         """Changed documents. The mirror takes them if there is one, and calls `finish` once it has caught up."""
+        self.vet: Callable[[Replay], Replay] = lambda replay: replay
+        """Gets to erase a document before anything else is done with it."""
         self._marked: dict[str, set[bytes]] = {}
         self.reload()
 
     def reload(self) -> None:
-        self._marked = {name: set(self._store.marked(name)) for name in (CONFLICTED, FAULTY)}
+        self._marked = {name: set(self._store.marked(name)) for name in (CONFLICTED, FAULTY, PROPOSED)}
         for tag in self._store.marked(CHANGED):
             self.agenda.add_to_backlog(tag)
 
@@ -46,19 +50,23 @@ class Review:
             has_records = bool(self._store.of_document(tag))
             self._mark(FAULTY, tag, has_records)
             self._store.mark(CHANGED, tag, has_records)
-        return replay
+            return None
+        return self.vet(replay)
 
     def finish(self, replay: Replay) -> None:
         self._store.mark(CHANGED, replay.tag, bool(replay.fault))
         self._mark(FAULTY, replay.tag, bool(_fault_of(replay)))
+        self._mark(PROPOSED, replay.tag, replay.path.startswith(PROPOSED) and bool(replay.document.render()))
         is_conflicted = isinstance(replay.content, Document) and bool(replay.content.conflicts())
         if self._mark(CONFLICTED, replay.tag, is_conflicted) and is_conflicted:
             self._emit(Event("conflict", replay.path))
         retention.fold_if_long(self._replica, replay)
 
     def conflicted(self) -> list[Replay]:
-        replays = filter(None, map(self._replica.open_tag, self._marked[CONFLICTED]))
-        return sorted(replays, key=lambda replay: replay.path)
+        return self._with_mark(CONFLICTED)
+
+    def proposed(self) -> list[Replay]:
+        return self._with_mark(PROPOSED)
 
     def faults(self) -> Iterator[tuple[str, str]]:
         """Paths, each with what is wrong with its document."""
@@ -70,6 +78,9 @@ class Review:
                 yield replay.path, fault
         if unreadable:
             yield "", f"{unreadable} documents cannot be read by this release, and are kept. Upgrade soulchain here."
+
+    def _with_mark(self, name: str) -> list[Replay]:
+        return sorted(filter(None, map(self._replica.open_tag, self._marked[name])), key=lambda replay: replay.path)
 
     def _mark(self, name: str, tag: bytes, is_set: bool) -> bool:
         """Returns whether that is news."""

@@ -51,6 +51,7 @@ class Database:
         self._connection = connection
         self._connection.isolation_level = None
         self._after_commit: list[Callable[[], None]] | None = None
+        self._before_commit: dict[Callable[[], None], None] = {}
         self.on_rollback: list[Callable[[], None]] = []
         """Called when a transaction fails, so that whatever mirrors the store in memory can read it again."""
 
@@ -123,6 +124,8 @@ class Database:
         self._after_commit = actions
         try:
             yield
+            for action in self._before_commit:
+                action()
             self.commit(is_durable=is_durable)
         except BaseException:
             if self._connection.in_transaction:
@@ -131,7 +134,7 @@ class Database:
                 action()
             raise
         finally:
-            self._after_commit = None
+            self._after_commit, self._before_commit = None, {}
         for action in actions:
             action()
 
@@ -142,6 +145,10 @@ class Database:
     def scrub(self) -> None:
         """Deleted rows are zeroed in the database, but live on in its write-ahead log until that is emptied."""
         self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def before_commit(self, action: Callable[[], None]) -> None:
+        """Once, however often it is asked for."""
+        self._before_commit[action] = None
 
     def after_commit(self, action: Callable[[], None]) -> None:
         if self._after_commit is None:

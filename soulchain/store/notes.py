@@ -4,14 +4,14 @@ Notes name files, so they are sealed like records and found by keyed hash.
 """
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from soulchain.store.database import Database
 from soulchain.world import World
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import Seal, derive
-from soulchain_protocol.packing import pack, unpack
+from soulchain_protocol.packing import pack, shape, unpack_plain
 
 T = TypeVar("T")
 
@@ -22,6 +22,12 @@ class Notes:
         self.world = world
         self.seal = Seal(derive(secret, "notes"))
         self.naming_key = derive(secret, "note names")
+
+    def copy_to(self, other: "Notes") -> None:
+        """Seal every note anew, in the store of a soul that succeeds this one."""
+        for shelf in self.database.column("SELECT DISTINCT shelf FROM notes"):
+            for name, note in Shelf(self, shelf, object).items():
+                Shelf(other, shelf, object).put(name, note)
 
 
 class Shelf(Generic[T]):
@@ -34,17 +40,20 @@ class Shelf(Generic[T]):
         self._holds = holds
 
     def __iter__(self) -> Iterator[T]:
+        return (note for _, note in self.items())
+
+    def items(self) -> Iterator[tuple[str, T]]:
         rows = self._database.run("SELECT key, sealed FROM notes WHERE shelf = ? ORDER BY rowid", self._name)
         return (self._open(key, sealed) for key, sealed in rows)
 
     def get(self, name: str) -> T | None:
         key = self._key(name)
         sealed = self._database.one("SELECT sealed FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
-        return None if sealed is None else self._open(key, sealed)
+        return None if sealed is None else self._open(key, sealed)[1]
 
     def put(self, name: str, note: T) -> None:
         key = self._key(name)
-        sealed = self._notes.seal.close(pack(note), key, self._notes.world.entropy)
+        sealed = self._notes.seal.close(pack((name, note)), key, self._notes.world.entropy)
         with self._database.transaction():
             upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
             self._database.run(upsert, self._name, key, sealed)
@@ -53,6 +62,12 @@ class Shelf(Generic[T]):
         with self._database.transaction():
             self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, self._key(name))
 
+    def remove_if(self, is_unwanted: Callable[[T], bool]) -> None:
+        with self._database.transaction():
+            for key, sealed in self._database.run("SELECT key, sealed FROM notes WHERE shelf = ?", self._name):
+                if is_unwanted(self._open(key, sealed)[1]):
+                    self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
+
     def clear(self) -> None:
         with self._database.transaction():
             self._database.run("DELETE FROM notes WHERE shelf = ?", self._name)
@@ -60,8 +75,9 @@ class Shelf(Generic[T]):
     def _key(self, name: str) -> bytes:
         return hmac.digest(self._notes.naming_key, f"{self._name}/{name}".encode(), "sha256")[:16]
 
-    def _open(self, key: bytes, sealed: bytes) -> T:
+    def _open(self, key: bytes, sealed: bytes) -> tuple[str, T]:
         try:
-            return unpack(self._notes.seal.open(sealed, key), self._holds)
+            name, note = unpack_plain(self._notes.seal.open(sealed, key))
+            return name, shape(note, self._holds)
         except (RecordError, ValueError, TypeError):
             raise self._database.damaged(f"a note about {self._name} does not open") from None

@@ -21,6 +21,7 @@ CHANGED = "changed"
 """The mark of a document with records that the folder has not caught up with."""
 
 _ROW = "seq, id, crc, data"
+_UNLISTED = "hash IN (SELECT hash FROM parts EXCEPT SELECT hash FROM listed_parts)"
 _IDS_PER_QUERY = 500
 
 
@@ -147,10 +148,20 @@ class RecordStore:
                 if tag not in kept:
                     self._erase(seq)
             self._database.run(
-                "DELETE FROM parts WHERE hash IN (SELECT hash FROM parts EXCEPT SELECT hash FROM listed_parts) "
-                "AND received_ms < ?",
+                f"DELETE FROM parts WHERE {_UNLISTED} AND received_ms < ?",
                 self._world.clock_ms() - UNLISTED_PART_KEPT_MS,
             )
+
+    def has_covered(self, tag: bytes) -> bool:
+        return bool(self._database.one("SELECT 1 FROM records INDEXED BY covered WHERE tag = ? AND NOT is_live", tag))
+
+    def erase_covered(self, tags: Collection[bytes]) -> None:
+        """Erase these documents' covered records now, and every part that nothing lists, however new."""
+        with self._database.transaction():
+            for tag in tags:
+                for seq in self._database.column("SELECT seq FROM records WHERE tag = ? AND NOT is_live", tag):
+                    self._erase(seq)
+            self._database.run(f"DELETE FROM parts WHERE {_UNLISTED}")
 
     def drop(self, seq: int) -> None:
         """Give up a record that no checkpoint has replaced."""

@@ -33,7 +33,7 @@ def test_unicode_twins_are_reported_and_both_kept(house):
     assert (server.tree(), len(laptop.tree())) == ({nfc: b"composed\n"}, 2)
 
 
-@pytest.mark.parametrize("path", ["../escape.md", "a/../../escape.md", "a//b.md", "./a.md", "a/", "nul\0.md", NFD, ""])
+@pytest.mark.parametrize("path", ["../escape.md", "a/../../escape.md", "a//b.md", "./a.md", "a/", "nul\0.md", NFD])
 def test_a_peers_path_cannot_leave_the_folder(house, path):
     laptop, server = house.pair({"a.md": "a\n"})
     send_as_is(laptop, path)

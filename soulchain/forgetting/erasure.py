@@ -1,0 +1,117 @@
+"""Applying rules to one document: to all that was written without knowledge of them, and to nothing else.
+
+Erasing deletes the content and replaces the document's whole history by one checkpoint, in one transaction.
+"""
+
+from msgspec import Struct, structs
+
+from soulchain.forgetting import traces
+from soulchain.forgetting.rules import Rule, RuleBook
+from soulchain.replica import snapshots
+from soulchain.replica.replay import TABLE_PREFIX, Replay, Version
+from soulchain.replica.replica import Replica
+from soulchain.store.notes import Notes, Shelf
+from soulchain_crdt import Blob, Conflict, File
+
+ERASED = "erased"
+"""The mark of a document whose old records, or copies of whose old file, may still be on this disk."""
+
+
+class Examined(Struct, frozen=True, array_like=True):
+    rules: tuple[bytes, ...]
+    version: Version
+
+
+class Erasure:
+    def __init__(self, replica: Replica, book: RuleBook, notes: Notes) -> None:
+        self._replica = replica
+        self._book = book
+        self._examined = Shelf(notes, "examined", Examined)
+        self.new_packs: dict[bytes, tuple[bytes, ...]] = {}
+        """So that snapshots which shared a pack share its revision."""
+
+    def cleanse(self, replay: Replay) -> bool:
+        """Returns whether the document was erased, after which it must be opened again."""
+        if any(change.body.erases for change in replay.applied) and self._replica.store.has_covered(replay.tag):
+            self._replica.store.mark(ERASED, replay.tag)
+        is_table = replay.path.startswith(TABLE_PREFIX)
+        if not replay.path or (is_table and not replay.path.startswith(snapshots.INDEX)):
+            return False
+        if not (suspects := self._suspects(replay)):
+            return False
+        latest = self._book.latest(self._book.rules)
+        with self._replica.database.transaction(), self._replica.knowing(latest):
+            rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
+            erased = self._erase_snapshots(replay, rules) if is_table else self._erase_file(replay, rules, suspects)
+            # A late record of a document that held the subject may hide it in ways that no search would find.
+            erased |= suspects.keys() & {rule_id for change in replay.applied for rule_id in change.body.erases}
+            if not erased:
+                self._examined.put(replay.tag.hex(), Examined(latest, dict(replay.version)))
+                return False
+            is_nameless = False
+            if not is_table:
+                self._replica.edit(replay, replay.document.purge)
+                is_gone = replay.document.render() is None
+                is_nameless = is_gone and any(rules[rule_id].takes_whole(replay.path) for rule_id in erased)
+            self._replica.checkpoint(replay, erases=erased, is_nameless=is_nameless)
+            self._replica.store.mark(ERASED, replay.tag)
+        return True
+
+    def _suspects(self, replay: Replay) -> dict[bytes, set[bytes]]:
+        """For each rule, the ids of the records that it has yet to be tried on."""
+        unaware = [change for change in replay.applied if self._book.unknown_to(change.body.knows)]
+        examined = self._examined.get(replay.tag.hex()) if unaware else None
+        found: dict[bytes, set[bytes]] = {}
+        for change in unaware:
+            rule_ids = self._book.unknown_to(change.body.knows)
+            if examined and change.envelope.is_within(examined.version):
+                rule_ids &= self._book.unknown_to(examined.rules)
+            for rule_id in rule_ids:
+                found.setdefault(rule_id, set()).add(change.id)
+        return found
+
+    def _erase_file(self, replay: Replay, rules: dict[bytes, Rule], suspects: dict[bytes, set[bytes]]) -> set[bytes]:
+        replica, document = self._replica, replay.document
+        found = {key for key, rule in rules.items() if any(traces.brought_by(replica, replay, rule, suspects[key]))}
+        for rule in (rules[key] for key in sorted(found)):
+            for conflict in () if rule.takes_whole(replay.path) else document.conflicts():
+                self._settle(replay, conflict, rule)
+            if (file := document.render()) and (rest := rule.apply(replay.path, file.content)[0]) != file.content:
+                replica.save(replay, None if rest is None else File(rest, file.executable))
+        return found
+
+    def _settle(self, replay: Replay, conflict: Conflict, rule: Rule) -> None:
+        """A conflict keeps its versions, so one that holds the subject is closed, in favour of one that does not."""
+        document, contents = replay.document, [rival.content for rival in conflict.rivals]
+        clean = [n for n, content in enumerate(contents) if not rule.apply(replay.path, content)[1]]
+        if len(clean) == len(contents) or conflict.id not in {each.id for each in document.conflicts()}:
+            return
+        shown = file.content if (file := document.render()) else b""
+        is_hidden = [n for n in clean if not _is_inside(contents[n], shown)]
+        choice = is_hidden[-1] if is_hidden else None
+        self._replica.edit(replay, lambda stamp: document.resolve(conflict.id, choice, stamp))
+
+    def _erase_snapshots(self, replay: Replay, rules: dict[bytes, Rule]) -> set[bytes]:
+        if replay.path == snapshots.INDEX:
+            return {key for key, rule in rules.items() if rule.kind == "text" and self._erase_labels(replay, rule)}
+        snapshot = snapshots.Snapshot(self._replica, replay)
+        return {key for key, rule in rules.items() if snapshot.revise(_reviser(rule), self.new_packs)}
+
+    def _erase_labels(self, index: Replay, rule: Rule) -> bool:
+        is_found = any(rule.phrase.is_in(self._replica.update_text(change)) for change in index.applied)
+        for snapshot_id, label in snapshots.labels(self._replica).items():
+            texts = {"name": snapshot_id, "message": "", "changelog": ""}
+            blanks = {field: blank for field, blank in texts.items() if rule.phrase.is_in(getattr(label, field))}
+            scores = {name: score for name, score in label.scores.items() if not rule.phrase.is_in(name)}
+            if (revised := structs.replace(label, scores=scores, **blanks)) != label:
+                snapshots.set_label(self._replica, snapshot_id, revised)
+                is_found = True
+        return is_found
+
+
+def _reviser(rule: Rule) -> snapshots.Revise:
+    return lambda path, content: rule.apply(path, content)[0]
+
+
+def _is_inside(piece: bytes | Blob, content: bytes | Blob) -> bool:
+    return piece in content if isinstance(piece, bytes) and isinstance(content, bytes) else piece == content

@@ -1,0 +1,1 @@
+"""A soul's past: who changed what, going back, snapshots, forks, and asking for a forget."""

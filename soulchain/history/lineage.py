@@ -1,0 +1,91 @@
+"""The "lineage" area of `node.operations`: what a fork remembers of its parent, and how it takes in more from it."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import msgspec
+
+from soulchain.errors import UserError
+from soulchain.folder.paths import RefusedError, check_path
+from soulchain.history.past import Past
+from soulchain.history.report import Lineage
+from soulchain.node.engine import Engine
+from soulchain.replica import copies
+from soulchain.replica.replay import PartLostError, Version
+from soulchain.replica.rows import decoded, encoded
+from soulchain.store.notes import Shelf
+from soulchain_crdt import is_graph
+
+LINEAGE = "/lineage"
+
+_TIER_PATTERNS = {
+    "core": r"(memories|erinnerungen)/(core|kern)/",
+    "episodic": r"(memories|erinnerungen)/(episodic|episodisch|archive|archiv)/"
+    r"|(memory|heartbeat|statelog|zustandslog|conversations|media|proposed)/",
+    "semantic": r"(memories|erinnerungen)/(semantic|semantisch)/",
+    "procedural": r"(memories|erinnerungen)/(procedural|prozedural)/",
+    "emotional": r"(memories|erinnerungen)/emotional/",
+}
+TIERS = tuple(_TIER_PATTERNS)
+
+
+def tier_of(path: str) -> str | None:
+    """None for what is no memory, such as the seed, which every fork takes."""
+    if is_graph(path):
+        return "semantic"
+    return next((tier for tier, pattern in _TIER_PATTERNS.items() if re.match(pattern, path)), None)
+
+
+class LineageService:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._replica = engine.replica
+        self._pulled = Shelf(engine.notes, "pulled", Version)
+
+    def soul_id(self) -> str:
+        return hashlib.sha256(self._replica.keys.access.soul_key).hexdigest()[:16]
+
+    def lineage(self) -> list[Lineage]:
+        """The parent first."""
+        return [each for _, each in sorted(decoded(self._replica.open(LINEAGE), Lineage).items())]
+
+    def set_lineage(self, ancestors: list[dict[str, object]]) -> None:
+        rows = {f"{n:04}": encoded(msgspec.convert(each, Lineage)) for n, each in enumerate(ancestors)}
+        self._replica.put(LINEAGE, rows)
+
+    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: str) -> None:
+        """Write the files that a fork takes into its new folder."""
+        if unknown := set(tiers or ()) - set(TIERS):
+            raise UserError(f"There is no tier {min(unknown)!r}. Choose from {', '.join(TIERS)}.")
+        for then in Past(self._engine).at(None, None, snapshot):
+            if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
+                continue
+            content, target = then.file.content, Path(folder, then.path)
+            pieces = [content] if isinstance(content, bytes) else self._replica.parts.get(then.parts[content.digest])
+            try:
+                check_path(then.path)
+                if not self._engine.files.is_ignored(then.path):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    target.touch(0o777 if then.file.executable else 0o666, exist_ok=False)
+                    with target.open("wb") as file:
+                        file.writelines(pieces)
+            except (OSError, RefusedError, PartLostError) as error:
+                raise UserError(f"Cannot copy {then.path} into {folder} ({error}). Mend that, and try again.") from None
+
+    def pullable(self) -> list[str]:
+        return [path for path in self._engine.files.paths() if tier_of(path) == "semantic"]
+
+    def take_in(self, path: str, content: bytes) -> bool:
+        """Add what the parent's copy has, without undoing anything done here. Returns whether that was anything."""
+        self._engine.guard.check_thawed()
+        replica, current = self._replica, self._engine.files.open(path)
+        before, key = current.document.render(), current.tag.hex()
+        with replica.database.transaction(), replica.knowing(()):
+            copy, parts = replica.file_of(content, is_executable=False)
+            # Each pull builds on the last one and not on our own edits, so what we deleted stays deleted.
+            origin = self._pulled.get(key) or dict(change.envelope.position for change in current.applied[:1])
+            base = replica.open_at(path, origin) or copies.closest_version(replica, current, copy)
+            copies.absorb(replica, base, copy, parts)
+            self._pulled.put(key, dict(base.version))
+        return replica.open(path).document.render() != before
