@@ -23,6 +23,7 @@ from typing import Any
 
 from simulations import lab as namespaces
 from simulations.lab import Host, Lab, LabError
+from simulations.processes import wait_until
 
 CIRCUIT_BYTES = 100_000
 KUBO_PORT = 4001
@@ -42,11 +43,32 @@ table inet router {{
         ct status dnat accept
         drop
     }}
+    chain prerouting {{
+        type nat hook prerouting priority dstnat
+        jump prerouting_miniupnpd
+    }}
     chain postrouting {{
         type nat hook postrouting priority srcnat
         oifname {outside} {translation}
     }}
+    chain miniupnpd {{
+    }}
+    chain prerouting_miniupnpd {{
+    }}
+    chain postrouting_miniupnpd {{
+    }}
 }}
+"""
+
+_UPNP_SETTINGS = """
+ext_ifname={outside}
+listening_ip={inside}
+ipv6_disable=yes
+enable_natpmp=no
+secure_mode=yes
+upnp_table_name=router
+upnp_nat_table_name=router
+uuid=00000000-0000-4000-8000-000000000001
 """
 
 
@@ -110,6 +132,15 @@ class Household:
     def host(self) -> Host:
         self.plug(host := self._lab.host())
         return host
+
+    def offer_upnp(self, folder: Path) -> None:
+        """Run miniupnpd on the router, as many real ones do."""
+        settings = folder / "miniupnpd.conf"
+        settings.write_text(_UPNP_SETTINGS.format(outside=self.outside, inside=self.inside))
+        command = "miniupnpd", "-d", "-f", str(settings), "-P", str(folder / "miniupnpd.pid")
+        with (folder / "miniupnpd.log").open("w") as log:
+            self.router.start(*command, stdout=log, stderr=log)
+        wait_until(lambda: self.router.run("ss", "-Hlun", "sport", "1900"), "the router answers UPnP")
 
     def plug(self, host: Host) -> str:
         """Put a host on this LAN, and return its interface."""

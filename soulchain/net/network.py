@@ -33,6 +33,7 @@ CONNECT_TIMEOUT_S = 5.0
 TRUST_TIMEOUT_S = 20.0
 DIAL_STAGGER_S = 0.05
 RELAY_HANDICAP_S = 0.3
+PUBLIC_DIALS_MAX = 64  # strangers on the DHT can list any number of addresses, and each dial holds a descriptor
 ACCEPT_RETRY_S = 0.1
 LINGER_S = 5.0
 SHUTDOWN_LINGER_S = 0.15
@@ -97,6 +98,7 @@ class Network:
         self._wide: WideArea | None = None
         self._mapping: PortMapping | None = None
         self._dialling: set[tuple[str, Address]] = set()
+        self._public_dials = trio.Semaphore(PUBLIC_DIALS_MAX)
         self._reported: set[type[BaseException]] = set()
 
     def addresses(self) -> list[str]:
@@ -143,7 +145,7 @@ class Network:
                 secret, settings.bootstrap, self._own_addresses, self._upgrader, book, roaming, nursery, self._adopt
             )
         if settings.upnp:
-            self._mapping = PortMapping(self.port, self._wide.discovery.restart if self._wide else lambda: None)
+            self._mapping = PortMapping(self.port, self._wide.discovery.hurry if self._wide else lambda: None)
             roaming.subscribers.append(self._mapping.hurry)
             nursery.start_soon(self._mapping.run)
 
@@ -176,6 +178,9 @@ class Network:
         with ExitStack() as attempt:
             attempt.callback(self._dialling.discard, (peer, address))
             await trio.sleep(delay_s)
+            if address.is_public:
+                await self._public_dials.acquire()
+                attempt.callback(self._public_dials.release)
             if not self._book.is_worth_dialling(peer, address):
                 return
             try:

@@ -17,6 +17,7 @@ from soulchain.net.report import Health
 
 LEASE_S = 3600
 RENEW_S = 600.0  # far within the lease, because a router that restarts forgets
+RETRY_S = 60.0
 SEARCH_MS = 2000
 REMOVE_TIMEOUT_S = 0.5
 PORTS_TRIED = 4
@@ -45,7 +46,7 @@ class PortMapping:
                 if self.address != before:
                     self._on_change()
                 with self._pause:
-                    await trio.sleep(RENEW_S)
+                    await trio.sleep(RENEW_S if self.address else RETRY_S)
         finally:
             if self._router and self.address:
                 with (

@@ -28,6 +28,7 @@ from soulchain.net.address import Address
 from soulchain.net.link import LinkClosedError
 from soulchain.net.lobby import STRANGERS_MAX
 from soulchain.net.network import open_network
+from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.net.upgrade import PROTOCOL
 from soulchain.net.wire import STRANGER_BYTES_MAX, Wire
@@ -452,3 +453,32 @@ async def test_a_fault_at_the_moment_of_a_cancel_stays_inside_the_connection():
         probation.cancel()
         raise ValueError("bad bytes")
     assert probation.cancelled_caught
+
+
+async def last_error(node):
+    while not (error := node.network.report().peers[0].last_error):  # noqa: ASYNC110
+        await trio.sleep(0.01)
+    return error
+
+
+async def test_the_report_says_why_a_dial_failed():
+    class Foreign(Node):
+        async def serve(self, link):
+            pass
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        async with Node().running(address_of(closed, Node())) as node:
+            assert (await last_error(node)).endswith(f"/tcp/{closed.getsockname()[1]}: connection refused")
+    async with Node().running() as other:
+        async with Node().running(f"{other.network.addresses()[0]}/p2p/{Node().id}") as node:
+            assert "did not prove this peer id" in await last_error(node)
+        async with Foreign().running(other.address) as node:
+            assert "token" in await last_error(node)
+
+
+async def test_the_report_shows_a_linked_peer_and_that_discovery_is_off():
+    async with Node().running() as a, Node().running(a.address) as b:
+        await b.next_link()
+        listed = PeerReport(a.id, {"settings": tuple(a.network.addresses())}, "direct", "")
+        assert b.network.report() == NetworkReport(listening=tuple(b.network.addresses()), peers=(listed,))

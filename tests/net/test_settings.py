@@ -10,6 +10,7 @@ from libp2p.peer.id import ID
 from soulchain.errors import UserError
 from soulchain.net import beacon
 from soulchain.net.settings import NetworkSettings, peer_id
+from soulchain.net.wide.bootstrap import PUBLIC_BOOTSTRAP
 
 PEER = peer_id(bytes(32))
 
@@ -39,6 +40,8 @@ def test_every_kind_of_peer_address_is_accepted(host):
         ({"listen": ("/dns/localhost/tcp/4001",)}, "a name where an IP address belongs"),
         ({"listen": ("/ip4/203.0.113.77/tcp/4001",)}, "not an address of this machine"),
         ({"listen": ("/ip4/127.0.0.1/tcp/4001", "/ip4/0.0.0.0/tcp/4001")}, "already covers"),
+        ({"bootstrap": ("/ip4/10.0.0.1/tcp/4001",)}, "--bootstrap .* does not end in /p2p/"),
+        ({"bootstrap": ("/dnsaddr/a.example/p2p/nobody",)}, "--bootstrap .* not a TCP multiaddr"),
         ({"discovery": frozenset({"wan"})}, "no discovery method 'wan'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -47,6 +50,10 @@ def test_a_bad_setting_gets_one_line_with_its_cause(settings, cause):
     with pytest.raises(UserError, match=cause) as refusal:
         NetworkSettings(**settings).check()
     assert "\n" not in str(refusal.value)
+
+
+def test_the_public_bootstrap_peers_are_well_formed():
+    NetworkSettings(bootstrap=PUBLIC_BOOTSTRAP).check()
 
 
 def test_a_port_is_busy_while_listened_on_and_free_in_time_wait():
@@ -74,7 +81,7 @@ def test_settings_and_links_import_no_slow_library():
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     env |= {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
-    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns"]
+    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wide.area"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT) == b""
     assert list(tmp_path.iterdir()) == []
 

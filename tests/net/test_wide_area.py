@@ -3,6 +3,7 @@
 import json
 import random
 import secrets
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -176,3 +177,25 @@ def test_a_public_device_is_dialled_directly(lab, internet, node):
     laptop = node(internet.household(Nat.SYMMETRIC).host())
     report = laptop.report_once(lambda report: links(report) == ["direct"])
     assert f"/ip4/{ip}/tcp/4700" in report["peers"][0]["addresses"]["dht"]
+
+
+def test_a_device_that_has_slept_dials_again_at_once(internet, node):
+    laptop, server = (node(internet.household(Nat.SYMMETRIC).host()) for _ in range(2))
+    assert_meet(laptop, server)
+    # These nodes never ping, so nothing else would make them give up the link.
+    laptop.set_clock(days_ahead=0.25)
+    assert_meet(laptop, server)
+
+
+@pytest.mark.skipif(not shutil.which("miniupnpd"), reason="the lab's UPnP router needs miniupnpd-nftables")
+def test_upnp_opens_a_port_for_as_long_as_the_node_runs(internet, node, tmp_path):
+    home = internet.household(Nat.SYMMETRIC)
+    home.offer_upnp(tmp_path)
+    server, laptop = node(home.host(), upnp=True), node(internet.household(Nat.SYMMETRIC).host(), upnp=True)
+    report = server.report_once(lambda report: report["upnp"]["state"] != "starting")
+    assert report["upnp"] == {"state": "working", "detail": f"the router forwards /ip4/{home.public_ip}/tcp/4700"}
+    report = laptop.report_once(lambda report: links(report) == ["direct"] and report["upnp"]["state"] == "failing")
+    assert "no router" in report["upnp"]["detail"]
+    assert "4700" in home.router.run("nft", "list", "ruleset")
+    server.stop()
+    wait_until(lambda: "4700" not in home.router.run("nft", "list", "ruleset"), "the router has closed the port")

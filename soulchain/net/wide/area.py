@@ -19,7 +19,6 @@ from soulchain.net.wide.relay import Relays
 from soulchain.net.wide.server import ServerError, Servers, exchange
 from soulchain.net.wire import Wire
 
-RELAY_REPLACE_S = 5.0
 PUNCH_TIMEOUT_S = 20.0
 PUNCH_PAUSE_FIRST_S = 5.0
 PUNCH_PAUSE_MAX_S = 600.0
@@ -49,7 +48,7 @@ class WideArea:
             self._servers,
             nursery,
             on_circuit=lambda stream, route: adopt(Wire(stream, route, is_initiator=False), None),
-            on_lost=lambda: self.discovery.restart(RELAY_REPLACE_S),
+            on_lost=lambda: self.discovery.hurry(),
         )
         self.discovery: DhtDiscovery = DhtDiscovery(
             secret, upgrader.peer_id, bootstrap, own_addresses, book, self._servers, self.relays
@@ -83,8 +82,11 @@ class WideArea:
     async def _punch_until_direct(self, peer: str) -> None:
         pause_s = PUNCH_PAUSE_FIRST_S
         while True:
-            with suppress(ServerError), exchange(PUNCH_TIMEOUT_S):
-                await self._punch(peer, self._punching[peer])
+            try:
+                with trio.move_on_after(PUNCH_TIMEOUT_S):
+                    await self._punch(peer, self._punching[peer])
+            except* Exception:  # noqa: BLE001 - the boundary of a connection; many NATs cannot be punched
+                pass
             await trio.sleep(pause_s)
             pause_s = min(2 * pause_s, PUNCH_PAUSE_MAX_S)
             if self._book.link(peer) != "relayed":

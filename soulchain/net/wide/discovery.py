@@ -6,8 +6,8 @@ clocks that are up to a day apart.
 """
 
 import random
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,7 +19,7 @@ from soulchain.net.book import ADDRESSES_MAX, AddressBook
 from soulchain.net.report import Health
 from soulchain.net.wide import bootstrap, dht
 from soulchain.net.wide.relay import Relays
-from soulchain.net.wide.server import Contact, ServerError, Servers, exchange
+from soulchain.net.wide.server import Contact, Server, ServerError, Servers, exchange
 
 PAUSE_FIRST_S = 4.0
 PAUSE_GROWTH = 3
@@ -52,21 +52,28 @@ class DhtDiscovery:
         self._relays = relays
         self._published: set[str] = set()
         self._found: dict[str, dict[Address, None]] = {}  # in this round
-        self._rounds = trio.CancelScope()
+        self._turn, self._pause = trio.CancelScope(), trio.CancelScope()
+        self._pause_s = PAUSE_FIRST_S
 
-    def restart(self, delay_s: float = 0) -> None:
-        """Begin again with quick rounds, because the way to this node has changed."""
-        self._rounds.deadline = min(self._rounds.deadline, trio.current_time() + delay_s)
+    def restart(self) -> None:
+        """Give up this round and begin again, because this machine is somewhere else."""
+        self._turn.cancel()
+        self._pause_s = PAUSE_FIRST_S
+
+    def hurry(self) -> None:
+        """Finish this round and begin another soon, because what we announced is out of date."""
+        self._pause.deadline = min(self._pause.deadline, trio.current_time() + PAUSE_FIRST_S)
+        self._pause_s = PAUSE_FIRST_S
 
     async def run(self) -> None:
         while True:
-            with trio.CancelScope() as self._rounds:
-                pause_s = PAUSE_FIRST_S
-                while True:
-                    await self._round()
-                    pause_s = min(pause_s, self._pause_max_s())
+            self._turn, self._pause = trio.CancelScope(), trio.CancelScope()
+            with self._turn:
+                await self._round()
+                pause_s = min(self._pause_s, self._pause_max_s())
+                self._pause_s = pause_s * PAUSE_GROWTH
+                with self._pause:
                     await trio.sleep(pause_s * random.uniform(0.7, 1.0))
-                    pause_s *= PAUSE_GROWTH
 
     def _pause_max_s(self) -> float:
         if not self.answered:
@@ -82,8 +89,9 @@ class DhtDiscovery:
             reason = walk.last_error or "no bootstrap name can be looked up"
             self.health, self.observed = Health("failing", f"no DHT server answers ({reason})"), None
             return
+        # Closest first, so that a restart finds the same relays, and what the servers remember of us stays true.
         await self._relays.fill(walk.answered)
-        await self._observe(random.choice(walk.answered))
+        await self._observe(walk.answered[0])
         self.health = await self._announce(key, walk.answered[: dht.REPLICAS])
         for neighbour in (day - 1, day + 1):
             await self._look(dht.daily_key(self._secret, neighbour), walk.answered)
@@ -95,22 +103,34 @@ class DhtDiscovery:
         return await dht.walk(key, seeds, partial(self._ask, key))
 
     async def _ask(self, key: bytes, contact: Contact) -> list[Contact]:
-        with exchange(), await self._servers.visit(contact) as server:
+        async with self._talk_to(contact, self._servers.visit) as server:
             answer = await dht.get_providers(server, key)
         self._publish(answer.providers)
         return answer.closer
 
     async def _observe(self, contact: Contact) -> None:
-        with suppress(ServerError), exchange(), await self._servers.visit(contact) as server:
-            self.observed = await server.observe()
+        with suppress(ServerError):
+            async with self._talk_to(contact, self._servers.visit) as server:
+                self.observed = await server.observe()
+
+    @asynccontextmanager
+    async def _talk_to(
+        self, contact: Contact, connect: Callable[[Contact], Awaitable[Server]]
+    ) -> AsyncIterator[Server]:
+        with exchange():
+            if server := self._relays.connection(contact.peer_id):
+                yield server
+            else:
+                with await connect(contact) as server:
+                    yield server
 
     async def _announce(self, key: bytes, closest: list[Contact]) -> Health:
         addresses, accepted = self._public_addresses(), 0
 
         async def tell(contact: Contact) -> None:
             nonlocal accepted
-            with suppress(ServerError), exchange():
-                async with self._relays.connected(contact) as server:
+            with suppress(ServerError):
+                async with self._talk_to(contact, self._relays.connect) as server:
                     self._publish((await dht.add_provider(server, key, self._peer_id, addresses)).providers)
                 accepted += 1
 

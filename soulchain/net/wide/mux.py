@@ -48,6 +48,10 @@ class Mux:
     def is_ended(self) -> bool:
         return self.lifetime.cancel_called
 
+    @property
+    def is_idle(self) -> bool:
+        return not self.frames.streams
+
     async def run(self, on_stream: Callable[["Stream"], None], task_status: Any) -> None:
         """Carry streams until the connection ends, by either side's choice or by any fault."""
         try:
@@ -71,7 +75,9 @@ class Mux:
     def release(self, stream: yamux.YamuxStream) -> None:
         async def reset() -> None:
             await stream.reset()
-            await self.frames._finalize_stream(stream, fully_closed=True)
+            async with self.frames.streams_lock:
+                self.frames.stream_buffers.pop(stream.stream_id, None)  # or yamux keeps the stream for a reader
+                self.frames._finalize_stream_locked(stream, fully_closed=True)
 
         if not self.is_ended:
             self._nursery.start_soon(reset)
@@ -108,8 +114,6 @@ class Stream(trio.abc.HalfCloseableStream, ReadWriteCloser):
     """A trio stream to a `Wire`, and a `ReadWriteCloser` to libp2p's negotiation and framing."""
 
     def __init__(self, mux: Mux, stream: yamux.YamuxStream) -> None:
-        self.ends_connection = False
-        """Whether closing this stream closes the connection too."""
         self._mux = mux
         self._stream = stream
         # Yamux forgets its buffers when a stream is reset. This reference keeps what a cut circuit did carry.
@@ -153,9 +157,6 @@ class Stream(trio.abc.HalfCloseableStream, ReadWriteCloser):
 
     async def aclose(self) -> None:
         self._is_closed = True
-        self._unread.clear()
-        if self.ends_connection:
-            self._mux.lifetime.cancel()
         self._mux.release(self._stream)
         self._mux.wake()
         await trio.lowlevel.checkpoint()

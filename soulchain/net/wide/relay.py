@@ -3,10 +3,10 @@
 A circuit is only a byte stream. Noise runs inside it from end to end, so the relay can count and cut, but not read.
 """
 
-import random
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +24,10 @@ HOP = "/libp2p/circuit/relay/0.2.0/hop"
 STOP = "/libp2p/circuit/relay/0.2.0/stop"
 RELAYS_WANTED = 2
 CANDIDATES_MAX = 12
+LOST_REMEMBERED = 4
+BORROWED_MAX = 16
+BORROW_S = 120.0
+BORROW_BRIEFLY_S = 1.0
 RENEW_MIN_S = 2.0
 RENEW_MAX_S = 600.0
 
@@ -48,52 +52,55 @@ class Relays:
         self._on_circuit = on_circuit
         self._on_lost = on_lost
         self._reserved: dict[str, Server] = {}
+        self._borrowed: dict[str, Server] = {}
+        self._lost: deque[str] = deque(maxlen=LOST_REMEMBERED)  # these are asked last
 
     def addresses(self) -> list[Address]:
         """The circuit addresses at which others reach us."""
         return [_through(server) for server in self._reserved.values() if not server.mux.is_ended]
 
     async def fill(self, candidates: Iterable[Contact]) -> None:
-        """Reserve with some of these, if we have too few. Most DHT servers are relays too."""
-        untried = [contact for contact in candidates if not self._held(contact.peer_id)]
-        for contact in random.sample(untried, min(len(untried), CANDIDATES_MAX)):
-            if len(self.addresses()) >= RELAYS_WANTED:
-                return
-            try:
-                await self._nursery.start(self._hold, contact)
-            except ServerError as error:
-                self.last_error = f"{contact.addresses[0]}: {error}"
+        """Reserve with the first of these that agree, if we have too few. Most DHT servers are relays too."""
+        for contact in sorted(candidates, key=lambda each: each.peer_id in self._lost)[:CANDIDATES_MAX]:
+            if len(self.addresses()) < RELAYS_WANTED and not _open(self._reserved, contact.peer_id):
+                try:
+                    await self._nursery.start(self._hold, contact)
+                except ServerError as error:
+                    self.last_error = f"{contact.addresses[0]}: {error}"
 
-    @asynccontextmanager
-    async def connected(self, contact: Contact) -> AsyncIterator[Server]:
-        """A connection as this device. With two, a relay might send a circuit down the one that is about to close."""
-        if held := self._held(contact.peer_id):
-            yield held
-        else:
-            with await self._servers.connect(contact, self._answer) as server:
-                yield server
+    def connection(self, peer_id: str) -> Server | None:
+        """One that is open already. Use it: servers limit how often one address may connect."""
+        return _open(self._reserved, peer_id) or _open(self._borrowed, peer_id)
+
+    async def connect(self, contact: Contact) -> Server:
+        """Connect as this device. If we have a reservation there, circuits may come by this connection too."""
+        return await self._servers.connect(contact, self._answer)
 
     async def open_circuit(self, route: Address, peer_id: str) -> Stream:
-        request = HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=base58.b58decode(peer_id)))
         with exchange():
-            held = self._held(route.relay)
-            server = held or await self._servers.connect(relay_of(route), self._answer)
-            try:
-                stream, _ = await _hop(server, request)
-            except BaseException:
-                if not held:
-                    server.close()
-                raise
-        stream.ends_connection = not held
+            if (server := self.connection(route.relay)) is None:
+                server = await self.connect(relay_of(route))
+                self._nursery.start_soon(self._keep_while_used, server)
+            request = HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=base58.b58decode(peer_id)))
+            stream, _ = await _hop(server, request)
         return stream
 
-    def _held(self, relay_id: str) -> Server | None:
-        server = self._reserved.get(relay_id)
-        return server if server and not server.mux.is_ended else None
+    async def _keep_while_used(self, server: Server) -> None:
+        """Another device's relay stays connected for a while, since the next circuit often follows at once."""
+        self._borrowed[server.peer_id] = server
+        idle_s = BORROW_S if len(self._borrowed) <= BORROWED_MAX else BORROW_BRIEFLY_S
+        with server:
+            while True:
+                with trio.move_on_after(idle_s):
+                    await server.wait_closed()
+                if server.mux.is_ended or server.mux.is_idle:
+                    break
+        if self._borrowed.get(server.peer_id) is server:
+            del self._borrowed[server.peer_id]
 
     async def _hold(self, contact: Contact, task_status: Any) -> None:
         with exchange():
-            server = await self._servers.connect(contact, self._answer)
+            server = await self.connect(contact)
         with server:
             delay_s = await _reserve(server)
             self._reserved[server.peer_id] = server
@@ -105,6 +112,7 @@ class Relays:
                     delay_s = await _reserve(server)
         if self._reserved.get(server.peer_id) is server:
             del self._reserved[server.peer_id]
+            self._lost.append(server.peer_id)
             self._on_lost()
 
     async def _answer(self, server: Server, stream: Stream) -> None:
@@ -122,6 +130,11 @@ class Relays:
 
 def relay_of(route: Address) -> Contact:
     return Contact(route.relay, (replace(route, relay=""),))
+
+
+def _open(servers: dict[str, Server], peer_id: str) -> Server | None:
+    server = servers.get(peer_id)
+    return server if server and not server.mux.is_ended else None
 
 
 def _through(server: Server) -> Address:
