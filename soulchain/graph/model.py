@@ -1,0 +1,60 @@
+"""Entities and relations, as the graph methods of `Soul` take and return them. `--json` prints the same fields."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+# Mermaid reads markup even inside quotes, so all but plain punctuation is written as a character code.
+_NOT_PLAIN = re.compile(r"[^\w .,'!?/-]")
+
+
+@dataclass(frozen=True)
+class Entity:
+    name: str
+    type: str
+    observations: list[str] = field(default_factory=list)
+
+    def mentions(self, query: str) -> bool:
+        query = query.lower()
+        return any(query in text.lower() for text in (self.name, self.type, *self.observations))
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Reads as a sentence: Ada owns Puffin. Its ends need not be entities."""
+
+    source: str
+    type: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Graph:
+    entities: list[Entity]
+    relations: list[Relation]
+
+    def search(self, query: str) -> "Graph":
+        """The entities that hold this text in any case, and the relations that touch them."""
+        return self._around([entity for entity in self.entities if entity.mentions(query)])
+
+    def select(self, names: Collection[str]) -> "Graph":
+        """The entities with exactly these names, and the relations that touch them."""
+        wanted = {names} if isinstance(names, str) else set(names)
+        return self._around([entity for entity in self.entities if entity.name in wanted])
+
+    def mermaid(self) -> str:
+        labels = {end: end for relation in self.relations for end in (relation.source, relation.target)}
+        labels |= {each.name: f"{each.name}, {each.type}" if each.type else each.name for each in self.entities}
+        ids = {name: f"n{number}" for number, name in enumerate(labels, 1)}
+        nodes = [f"    {ids[name]}[{_quoted(label)}]" for name, label in labels.items()]
+        edges = [f"    {ids[each.source]} -->|{_quoted(each.type)}| {ids[each.target]}" for each in self.relations]
+        return "\n".join(["flowchart LR", *nodes, *edges])
+
+    def _around(self, entities: list[Entity]) -> "Graph":
+        names = {entity.name for entity in entities}
+        return Graph(entities, [each for each in self.relations if each.source in names or each.target in names])
+
+
+def _quoted(label: str) -> str:
+    escaped = _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", label)
+    return f'"{escaped or " "}"'
