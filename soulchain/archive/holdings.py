@@ -1,0 +1,99 @@
+"""What a soul holds, in an archive's terms. An export is this, and an import is compared with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from posixpath import basename
+
+from soulchain.archive.contents import Contents
+from soulchain.archive.entries import CORE_LAYER, OUR_FIELD, Entry, to_entry
+from soulchain.archive.members import CORE, PRIVATE_KEY, PUBLIC_KEY, Members, load_object
+from soulchain.graph.model import Graph
+from soulchain.graph.service import read_graph
+from soulchain.memory import entry as memory_files
+from soulchain.node.engine import Engine
+
+FOLDER = "soul-protocol"
+"""Holds the members that are not memories."""
+
+ID_BYTES = 6
+
+_PUBLIC_KEY_STORED_AS = "keys/public-key"  # nothing that ends in .key syncs
+_PERSONAS = ("SEED.md", "SOUL.md")
+
+
+@dataclass(frozen=True)
+class MemoryFile:
+    path: str
+    content: bytes
+    entry: Entry
+
+
+def path_of(member: str, folder: str) -> str:
+    return f"{folder}/{_PUBLIC_KEY_STORED_AS if member == PUBLIC_KEY else member}"
+
+
+def observation_in(entry: Entry) -> tuple[str, str] | None:
+    """The entity and the observation, if this entry stands for one."""
+    name, content = entry.ours.get("entity"), entry.fields["content"]
+    if isinstance(name, str) and content.startswith(f"{name}: "):
+        return name, content.removeprefix(f"{name}: ")
+    return None
+
+
+class Holdings:
+    def __init__(self, engine: Engine) -> None:
+        self._files = engine.files
+        self._tag = engine.replica.keys.tag
+        paths = self._files.paths()
+        self.graph: Graph = read_graph(self._files)
+        self.memories = [*filter(None, map(self._memory_file, paths))]
+        self._stored = [path for path in paths if path.startswith(FOLDER + "/")]
+
+    def contents(self) -> Contents:
+        entries, rest = self.entries(), self._rest()
+        has_persona = any((entry.layer, entry.id) == (CORE_LAYER, "persona") for entry in entries)
+        was_imported_without = rest and load_object(rest, CORE).get("persona", "") is not None
+        return Contents(entries if has_persona or was_imported_without else entries + self.persona(), self.graph, rest)
+
+    def entries(self) -> list[Entry]:
+        return [*self._with_distinct_ids([*(file.entry for file in self.memories), *self._observations()])]
+
+    def persona(self) -> list[Entry]:
+        """The seed stands in for a persona that no import has brought."""
+        texts = ((self._files.read(path) or b"").decode(errors="replace") for path in _PERSONAS)
+        return [Entry(CORE_LAYER, {"id": "persona", "content": text}) for text in texts if text.strip()][:1]
+
+    def _memory_file(self, path: str) -> MemoryFile | None:
+        if not ((shelf := memory_files.shelf_of(path)) and path.endswith(".md")):
+            return None
+        content = self._files.read(path) or b""
+        if not (memory := memory_files.parse(content, path)).text:
+            return None
+        return MemoryFile(path, content, to_entry(memory, shelf, self._id(basename(path))))
+
+    def _observations(self) -> Iterator[Entry]:
+        """soul-protocol's entities have none, so they travel as facts, where its recall finds them."""
+        for entity in self.graph.entities:
+            for content in (f"{entity.name}: {text}" for text in entity.observations):
+                fields = {"id": self._id(content), "type": "semantic", "content": content, "entities": [entity.name]}
+                yield Entry("semantic", fields | {OUR_FIELD: {"entity": entity.name}})
+
+    def _with_distinct_ids(self, entries: list[Entry]) -> Iterator[Entry]:
+        """Of two entries with one id, such as a file and its copy, soul-protocol would keep only one."""
+        seen = set()
+        for entry in entries:
+            while entry.id and (entry.layer, entry.id) in seen:
+                entry = replace(entry.listed(), fields=entry.listed().fields | {"id": self._id(entry.id + entry.text)})
+            seen.add((entry.layer, entry.id))
+            yield entry
+
+    def _rest(self) -> Members:
+        names = {path: path.removeprefix(FOLDER + "/") for path in self._stored}
+        return {
+            PUBLIC_KEY if name == _PUBLIC_KEY_STORED_AS else name: self._files.read(path) or b""
+            for path, name in names.items()
+            if name != PRIVATE_KEY
+        }
+
+    def _id(self, text: str) -> str:
+        return self._tag(f"/archive-id/{text}")[:ID_BYTES].hex()
