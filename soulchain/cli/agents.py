@@ -1,3 +1,24 @@
+"""Commands that open the soul to other programs: `graph`, `import`, `export` and `mcp`."""
+
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from soulchain.cli.archives import export, import_
+from soulchain.cli.graph import graph
+from soulchain.cli.output import soul_name, soul_option
+from soulchain.node.home import Home
+
+
+@click.command()
+@click.option("--listen", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
+@click.option("--peer", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
+@soul_option
+def mcp(listen: tuple[str, ...], peer: tuple[str, ...]) -> None:
+    """Serve the soul to an agent over MCP. Starts a node if none runs."""
+    home = Home.find(soul_name())
+    home.require_soul()
+    from soulchain.mcp.server import serve
+
+    serve(home, [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peer)])
+
+
+COMMANDS = (graph, import_, export, mcp)
