@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from math import inf
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -19,9 +20,10 @@ from simulations.seeded.run import Outcome, action_names, run_seed
 @click.option("--seeds", type=click.IntRange(1), default=100, show_default=True, help="How many seeds to run.")
 @click.option("--first", type=int, default=0, show_default=True, help="The first seed.")
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="How many processes to use.")
+@click.option("--minutes", type=click.FloatRange(0), default=inf, help="Stop after this long, with seeds to spare.")
 @click.option("--replay", type=int, metavar="SEED", help="Run this seed alone, and print all that happens.")
 @click.option("--focus", type=click.Choice(action_names()), multiple=True, help="Make this action frequent.")
-def main(seeds: int, first: int, jobs: int, replay: int | None, focus: tuple[str, ...]) -> None:
+def main(seeds: int, first: int, jobs: int, minutes: float, replay: int | None, focus: tuple[str, ...]) -> None:
     gc.freeze()  # the collector need not go through the imported modules again and again
     began_s, commit = time.monotonic(), _commit()
     tally, sizes, failed, cpu_s = Counter[str](), Counter[int](), 0, 0.0
@@ -34,6 +36,8 @@ def main(seeds: int, first: int, jobs: int, replay: int | None, focus: tuple[str
         tally += outcome.tally
         sizes[outcome.device_count] += 1
         cpu_s += outcome.cpu_s
+        if time.monotonic() - began_s > 60 * minutes:
+            break
     for name, count in sorted(tally.items()):
         click.echo(f"{count:>12,}  {name}")
     click.echo(

@@ -41,6 +41,11 @@ def test_several_jobs_share_the_seeds():
     assert "0 failed" in result.stdout
 
 
+def test_a_run_stops_when_its_time_is_up():
+    result = CliRunner().invoke(main, ["--first", "3", "--seeds", "10000", "--minutes", "0"])
+    assert result.output.splitlines()[-1].startswith("1 seeds")
+
+
 def test_a_failure_says_how_to_replay_it(monkeypatch):
     monkeypatch.setattr(Session, "drain", lambda session: b"")
     result = CliRunner().invoke(main, ["--first", "7", "--seeds", "1"])
