@@ -1,0 +1,126 @@
+/**
+ * All that the screens may use. The phone is a device of its own: every call works without a connection, and a call
+ * that writes resolves once the change is durable here.
+ *
+ * A refusal is a `UserError`, whose message is fit to show. Paths are relative, with forward slashes.
+ */
+
+export { UserError } from "./errors.ts"
+export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
+
+export interface Options {
+  /** Where to sync. The default is `/sync` at the page's own origin. */
+  url?: string
+  /** The name of the IndexedDB database. */
+  database?: string
+}
+
+/**
+ * Join the soul with these words, which are not kept. It resolves at once: the files arrive by sync, and words of
+ * another soul show as the connection state `refused`.
+ */
+export async function pair(_words: string, _deviceName: string, _options: Options = {}): Promise<Soul> {
+  throw new Error("the replica is not built yet")
+}
+
+/** The paired soul, or null if there is none or the browser has wiped its storage. It keeps connecting by itself. */
+export async function open(_options: Options = {}): Promise<Soul | null> {
+  return null
+}
+
+export interface Soul {
+  /** Every file, sorted by path. This opens no document. */
+  files(): FileInfo[]
+  /** A file's text with `\n` line ends, or null if there is no such file or it is not text. */
+  read(path: string): Promise<string | null>
+  /** Many texts at once, as for a search. Leaves out what `read` gives as null. */
+  readAll(paths: string[]): Promise<Map<string, string>>
+  /** Any file's bytes. Only this loads a large media file. */
+  download(path: string): Promise<Blob | null>
+
+  /** Why this path cannot be written here (frozen, axioms, a structured or binary file), or null if it can. */
+  whyReadOnly(path: string): string | null
+  /** Begin to edit a file, which need not exist. */
+  edit(path: string): Promise<Draft>
+  /** Make `text` the file's content as it is now. For text that was read earlier, use `edit`. */
+  save(path: string, text: string): Promise<void>
+  /** Add lines at the end. A new file starts with `heading` and a blank line, which devices that do the same share. */
+  append(path: string, lines: string, heading?: string): Promise<void>
+
+  conflicts(): Promise<Conflict[]>
+  /** Keep `rivals[choice]`, or with null what shows now. */
+  resolve(conflict: Conflict, choice: number | null): Promise<void>
+
+  /** The soul's devices by name, this one included. */
+  devices(): Promise<Device[]>
+  status(): Status
+  /** Call `listener` after each change of files or of the status. Returns the function that stops it. */
+  subscribe(listener: (change: Change) => void): () => void
+
+  /** Try to connect now, without waiting for the next attempt. */
+  reconnect(): void
+  close(): Promise<void>
+  /** Remove the keys and all records from this browser. Edits that are not yet sent are lost; other devices keep all. */
+  unpair(): Promise<void>
+}
+
+export interface FileInfo {
+  path: string
+  sizeBytes: number
+  /** Of the latest change, in milliseconds since 1970. */
+  timeMs: number
+  /** The id of the device that made it. */
+  device: string
+  isText: boolean
+  conflicts: number
+}
+
+/** A file as it was when opened. What other devices do meanwhile merges with the save, and is never undone by it. */
+export interface Draft {
+  readonly path: string
+  /** As opened or last saved; empty for a new file. */
+  readonly text: string
+  /** May be called again and again, each time with the editor's whole text. */
+  save(text: string): Promise<void>
+}
+
+export interface Conflict {
+  path: string
+  id: string
+  /** Such as "line 4", "self.mood" or "whole file". */
+  where: string
+  /** Oldest first. `text` is null for binary content. */
+  rivals: { timeMs: number; device: string; text: string | null; sizeBytes: number }[]
+  /** False where only a computer can resolve it: inside a structured file, in the axioms, or while frozen. */
+  isResolvable: boolean
+}
+
+export interface Device {
+  /** 16 hex digits. */
+  id: string
+  name: string
+  isThis: boolean
+  /** Whether it is the node at the other end of the connection. */
+  isConnected: boolean
+}
+
+/** `refused`: the node answers but does not accept the token, which is another soul's or has been rotated. */
+export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refused"
+
+export interface Status {
+  connection: Connection
+  /** When this phone was last in step with a node; null until the first sync is complete. */
+  syncedMs: number | null
+  /** The edits of files that no node has acknowledged yet. */
+  unsent: { count: number; paths: string[] }
+  isFrozen: boolean
+  /** Sentences for the user, such as that storage is full or a change cannot be read. */
+  problems: string[]
+}
+
+export interface Change {
+  /** The files that changed or went. Empty if only the status or the devices did. */
+  paths: string[]
+  /** Something was forgotten: drop every copy of these files' text, such as a search index or an open editor. */
+  isErasure: boolean
+}
