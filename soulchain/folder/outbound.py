@@ -115,6 +115,8 @@ class Outbound:
 
     def _remember_replaced(self, replay: Replay, write: Write) -> None:
         old, shown = write.old, replay.document.render()
+        if old is None:
+            self._stale.forget(write.path)
         if not (old and old.version and shown and isinstance(shown.content, bytes)) or old.stat.size > MERGE_BYTES_MAX:
             return
         try:

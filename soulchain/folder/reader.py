@@ -143,6 +143,7 @@ class Reader:
         return self._adopt(entry.path, file, parts)
 
     def _record_new(self, path: str, digest: bytes, file: File, parts: PartsByDigest) -> Version | None:
+        self._stale.forget(path)
         current = self._replica.open(path)
         if self.is_adopting and current.applied:
             return self._adopt(path, file, parts)

@@ -54,6 +54,11 @@ class StaleReads:
     def clear(self) -> None:
         self.expire(inf)
 
+    def forget(self, path: str) -> None:
+        """The file is made anew, so no save can come from what it held before."""
+        self._by_path.pop(path, None)
+        self._shown.pop(path, None)
+
     def expire(self, now_s: float) -> None:
         while self._in_order and (now_s - self._in_order[0].at_s > WINDOW_S or self._size_bytes > REMEMBERED_BYTES_MAX):
             oldest = self._in_order.popleft()

@@ -53,7 +53,7 @@ def test_commands_and_the_api_reach_a_running_node(pair):
     laptop, server = pair
     laptop.start()
     server.start(laptop)
-    assert server.ask("sync") == {"synced_with": ["laptop"]}
+    assert server.ask("sync") == {"synced_with": ["laptop"], "is_stored": False}
     with Soul.open(home=laptop.home) as soul:
         soul.write("api.md", "through the socket\n")
         assert laptop.read("api.md") == "through the socket\n"
