@@ -16,7 +16,7 @@ from soulchain.memory.library import Library
 from soulchain.memory.passages import DAY_S, Note, day_of, sentences
 from soulchain.memory.report import Consolidation
 from soulchain.memory.search import Filter, search
-from soulchain.memory.statements import ALIKE, Gist, Reader, users_lines
+from soulchain.memory.statements import ALIKE, Gist, Reader, is_claim, users_lines
 from soulchain.node.engine import Engine
 
 TIMES_FOR_A_FACT = 3
@@ -86,7 +86,7 @@ class Run:
         for note in episodes[-EPISODES_COMPARED_MAX:]:
             said = [each for line in users_lines(self._library.lines_of(note)) for each in sentences(line)]
             for number, text in enumerate(said[:SENTENCES_PER_EPISODE_MAX]):
-                if len((gist := self._reader.gist(text)).terms) >= FACT_TERMS_MIN and not text.endswith(("?", "？")):
+                if len((gist := self._reader.gist(text)).terms) >= FACT_TERMS_MIN and is_claim(text):
                     yield Sighting(note, self._library.key_of(note.name), number, text, gist)
 
     def _draft(self, group: list[Sighting]) -> tuple[str, Memory] | None:

@@ -49,5 +49,4 @@ def archive(engine: Engine, path: str) -> str:
 
 
 def append(engine: Engine, path: str, title: str, text: str) -> None:
-    old = engine.files.read(path) or f"# {title}\n".encode()
-    engine.files.write(path, old + b"\n" * (not old.endswith(b"\n")) + text.encode())
+    engine.files.edit(path, lambda old: (old.removesuffix(b"\n") or f"# {title}".encode()) + f"\n{text}".encode())

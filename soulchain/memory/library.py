@@ -26,12 +26,13 @@ class Library:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._language_tag = engine.replica.keys.tag(entry.LANGUAGE_FILE)
-        self._is_language_stale = False
+        self.index = Index(Analyzer("en"))
         self.next_due_s = inf
-        self._steps: Iterator[bool] = iter(())
-        self._start_over(filing.language(engine))
-        engine.followers.append(self._notice)
-        engine.store.on_loss.append(lambda tag: self._notice([tag]))
+        self._is_begun = self._is_language_stale = False
+        self._sections: dict[bytes, list[Section]] = {}
+        self._facts: dict[str, int] = {}  # how many sections each memory has that is not an episode
+        self._stale: set[bytes] = set()
+        self._steps = self._read_stale()
 
     def notes(self) -> Iterator[Note]:
         return (sections[0].note for sections in self._sections.values() if sections)
@@ -50,6 +51,8 @@ class Library:
     def catch_up(self) -> bool:
         """Take one turn. Returns whether the index is now level."""
         self._engine.send_written()  # which tells us of this device's own latest writes
+        if not self._is_begun:
+            self._begin()
         if self._is_language_stale:
             self._is_language_stale = False
             if (language := filing.language(self._engine)) != self.index.analyzer.language:
@@ -68,11 +71,15 @@ class Library:
     def work(self) -> None:
         self.catch_up()
 
+    def _begin(self) -> None:
+        self._start_over(filing.language(self._engine))
+        self._engine.followers.append(self._notice)
+        self._engine.store.on_loss.append(lambda tag: self._notice([tag]))
+        self._is_begun = True
+
     def _start_over(self, language: str) -> None:
         self.index = Index(Analyzer(language))
-        self._sections: dict[bytes, list[Section]] = {}
-        self._facts: dict[str, int] = {}
-        self._stale = set(self._engine.store.tags())
+        self._sections, self._facts, self._stale = {}, {}, set(self._engine.store.tags())
         self._steps = self._read_stale()
 
     def _notice(self, tags: list[bytes]) -> None:

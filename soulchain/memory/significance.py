@@ -1,13 +1,12 @@
 """Whether an exchange is worth keeping. Novelty, emotion or a goal can each carry it, but only if something is new."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from soulchain.memory.library import Library
 from soulchain.memory.passages import Note, sentences
 from soulchain.memory.search import Filter, search
-from soulchain.memory.statements import Reader, users_lines
+from soulchain.memory.statements import Reader, is_personal, users_lines
 from soulchain.memory.words import words
 from soulchain_crdt.seed.reading import Entry, read_seed
 
@@ -16,9 +15,6 @@ NEW_TERMS_FOR_HALF = 4
 EPISODES_COMPARED = 20
 
 _GOAL_BLOCKS = ("KERN", "INTERESTS", "OPEN", "GROWTH", "DREAMS")
-_PERSONAL = re.compile(
-    r"\b(?:i|my|we|our|remember|ich|mein\w*|wir|unser\w*|merk\w*|я|мо[йяи]|меня|мы)\b|[我私]", re.IGNORECASE
-)
 _GLAD = """love loved happy glad excited thrilled proud wonderful amazing delighted grateful relieved joy overjoyed
 liebe glücklich froh stolz begeistert wunderbar dankbar erleichtert freue люблю рад рада счастлив счастлива"""
 _PAINED = """hate sad angry furious afraid scared terrified worried anxious died grief hurt lonely awful terrible
@@ -58,13 +54,12 @@ def judge(
         new_terms = max(new_terms, 1)  # it may differ by what it leaves out, such as a "not"
     blocks = read_seed(seed).blocks
     aims = reader.gist(" ".join(_texts(each for name in _GOAL_BLOCKS for each in blocks.get(name, ()))))
-    is_personal = any(_PERSONAL.search(each) and not each.endswith(("?", "？")) for each in sentences(user))
     glad, pained = (len(set(words(user)).intersection(feeling.split())) for feeling in (_GLAD, _PAINED))
     return Judgement(
         novelty=new_terms / (new_terms + NEW_TERMS_FOR_HALF),
         valence=_towards_one(glad) - _towards_one(pained) if valence is None else valence,
         arousal=_towards_one(glad + pained + ("!" in user) / 4) if arousal is None else arousal,
-        goals=_towards_one(len(whole & aims.terms) + is_personal),
+        goals=_towards_one(len(whole & aims.terms) + any(map(is_personal, sentences(user)))),
         repeats=repeats,
     )
 

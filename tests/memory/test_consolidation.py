@@ -8,11 +8,6 @@ def observe(device, times, text=SAID):
     return [device.soul.observe(text).path for _ in range(times)]
 
 
-def approve(device, proposal):
-    device.soul.write(proposal.removeprefix("proposed/"), device.soul.read(proposal))
-    device.soul.delete(proposal)
-
-
 def test_what_was_observed_three_times_on_any_devices_is_proposed(house):
     laptop, server = house.pair({"a.md": ""})
     observe(laptop, 2)
@@ -27,10 +22,12 @@ def test_what_was_observed_three_times_on_any_devices_is_proposed(house):
     assert server.soul.recall("tea", tier="semantic") == []
 
 
-def test_rewordings_count_but_denials_questions_and_the_agents_words_do_not(house):
+def test_rewordings_count_but_denials_questions_cheers_and_the_agents_words_do_not(house):
     soul = house.add("laptop").soul
     for text in ("Ada drinks green tea.", "Ada doesn't drink green tea.", "Does Ada drink green tea?"):
-        soul.remember(f"User: {text}\nAgent: Noted down carefully.", tier="episodic")
+        soul.remember(
+            f"User: {text} Take care, friend! Your help matters.\nAgent: Noted down carefully.", tier="episodic"
+        )
     soul.remember("It rained. Ada drank green tea.", tier="episodic")
     assert soul.consolidate().proposed == []
     soul.remember("Ada often drinks green tea.", tier="episodic")
@@ -58,7 +55,8 @@ def test_two_devices_at_once_duplicate_nothing(house):
 def test_a_rejected_proposal_does_not_return(house):
     laptop, server = house.pair({"a.md": ""})
     observe(laptop, 3)
-    laptop.soul.delete(*laptop.soul.consolidate().proposed)
+    laptop.soul.consolidate()
+    laptop.soul.reject(laptop.soul.proposals()[0].id)
     house.meet(laptop, server)
     server.soul.remember(SAID, tier="episodic", event="2001-01-01")
     assert server.soul.consolidate().proposed == []
@@ -74,12 +72,12 @@ def test_a_known_fact_is_not_proposed(house):
 def test_the_sources_of_an_approved_fact_fade_faster(house):
     laptop = house.add("laptop")
     soul, source = laptop.soul, observe(laptop, 3)[0]
-    (proposal,) = soul.consolidate().proposed
+    soul.consolidate()
     before = [soul.recall("tea", tier="episodic")[0].score for _ in range(2)][-1]
     laptop.clock_offset_s = 40 * DAY_S
     assert soul.consolidate().archived == []
     laptop.clock_offset_s = 0
-    approve(laptop, proposal)
+    soul.approve(soul.proposals()[0].id)
     assert soul.recall("tea", tier="episodic")[0].score < before - 0.01
     laptop.clock_offset_s = 40 * DAY_S
     assert soul.consolidate().archived == [source.replace("episodic", "archive")]

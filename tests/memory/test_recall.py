@@ -21,6 +21,10 @@ def paths(device, query, **options):
     return [hit.path for hit in device.soul.recall(query, **options)]
 
 
+def library_of(device):
+    return next(chore for chore in device.engine.chores if isinstance(chore, library.Library))
+
+
 def test_recall_reaches_notes_memories_seed_and_graph(house):
     files = {
         "memory/2026-03-02.md": "# Notes\n\n- We repaired the kayak.\n",
@@ -172,11 +176,11 @@ def test_the_index_follows_a_peer_and_never_reaches_the_disk(house):
 def test_deleted_text_leaves_the_index_without_another_search(house):
     laptop = house.add("laptop", {"a.md": "marzipan\n"})
     laptop.soul.recall("marzipan")
-    shelves = next(chore for chore in laptop.engine.chores if isinstance(chore, library.Library))
+    held = library_of(laptop).index
     laptop.soul.delete("a.md")
     house.now_s += library.FOLLOW_DELAY_S
     house.settle()
-    assert (list(shelves.index), vars(shelves.index._postings)) == ([], {"_slots": {}, "_by_ending": {}})
+    assert (list(held), vars(held._postings)) == ([], {"_slots": {}, "_by_ending": {}})
 
 
 def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, monkeypatch):
@@ -197,3 +201,30 @@ def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, m
 def test_a_bad_filter_is_named(house, options):
     with pytest.raises(UserError, match=next(iter(options))):
         house.add("laptop").soul.recall("tea", **options)
+
+
+def test_nothing_is_indexed_until_something_is_asked(house):
+    laptop = house.add("laptop")
+    laptop.soul.remember("tea")
+    house.now_s += library.FOLLOW_DELAY_S
+    house.settle()
+    assert list(library_of(laptop).index) == []
+
+
+def test_a_frozen_soul_can_be_asked(house):
+    laptop = house.add("laptop")
+    laptop.soul.remember("sencha")
+    laptop.soul.freeze()
+    assert texts(laptop, "sencha") == ["sencha"]
+    with pytest.raises(UserError, match="frozen"):
+        laptop.soul.remember("assam")
+
+
+def test_what_is_forgotten_on_one_device_is_not_recalled_on_another(house):
+    laptop, server = house.pair({"a.md": "The code is marzipan.\nThe door is blue.\n"})
+    laptop.soul.remember("Ada says marzipan.")
+    house.meet(laptop, server)
+    assert len(paths(server, "marzipan")) == 3
+    laptop.soul.forget("marzipan", confirm=True)
+    house.meet(laptop, server)
+    assert texts(laptop, "marzipan door") == texts(server, "marzipan door") == ["The door is blue."]
