@@ -70,6 +70,7 @@ class Marker:
 
     def check(self) -> None:
         if self._disk.marker() != self._attachment.marker:
+            self._disk.names("")  # which raises the better error where the folder is there but cannot be read
             raise FolderGoneError
 
 

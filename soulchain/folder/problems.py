@@ -31,7 +31,8 @@ class Problems:
         if isinstance(error, RefusedError | UserError):
             cause = str(error)
         elif isinstance(error, OSError):
-            cause = f"Cannot {self._verb} it: {error.strerror}. {_ADVICE.get(error.errno or 0, 'Check the disk.')}"
+            advice = _ADVICE.get(error.errno or 0, "Check the disk.")
+            cause = f"Cannot {self._verb} {'it' if path else 'the folder'}: {error.strerror}. {advice}"
         else:
             cause = (
                 f"Cannot {self._verb} it, because of a bug in soulchain ({type(error).__name__}). Please report this."

@@ -108,7 +108,7 @@ class Service:
             raise UserError('No deletions are held. "soulchain status" says when some are.')
         try:
             return self._engine.mirror.decide_held(is_confirmed=is_confirmed)
-        except FolderGoneError:
+        except (FolderGoneError, OSError):
             raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
 
     def _conflict(self, conflict_id: str, number: int | None) -> tuple[Replay, crdt.Conflict]:

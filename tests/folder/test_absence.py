@@ -1,5 +1,6 @@
 """A file that is not there has not always been deleted."""
 
+import errno
 import os
 import random
 import shutil
@@ -163,3 +164,14 @@ def test_a_restored_backup_catches_up_and_reverts_nothing(house):
     laptop.start()
     laptop.append("day.md", "- after the restore\n")
     assert house.meet(server, laptop) == {"day.md": b"# Monday\n- before the restore\n- after the restore\n"}
+
+
+def test_a_folder_that_cannot_be_read_is_named_as_such_and_deletes_nothing(house):
+    laptop, server = house.pair(NOTES)
+
+    def denied(folder):  # permissions do not bind root, as whom tests may run
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+    laptop.disk.marker, laptop.disk.names = lambda: None, denied
+    assert house.meet(server, laptop) == NOTES
+    assert laptop.problems() == {"": "Cannot use the folder: Permission denied. Check its permissions."}
