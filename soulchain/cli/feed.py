@@ -80,11 +80,10 @@ class Feed:
 
     def _print(self) -> None:
         events, self._events = dict.fromkeys(self._events), deque()
+        named_max = BURST_FILES if self._node.owner.disk else 0
         for (kind, device), run in groupby(events, lambda event: (event.kind, event.device)):
             alike, name = list(run), self._node.engine.roster.name_of(device) if device else ""
-            if len(of_files := [event for event in alike if event.path]) > (
-                BURST_FILES if self._node.owner.disk else 0
-            ):
+            if len(of_files := [event for event in alike if event.path]) > named_max:
                 advice = 'run "soulchain status"' if kind == "problem" else ""
                 alike = [event for event in alike if not event.path]
                 alike.append(Event(kind, count(len(of_files), "file"), detail=advice))
