@@ -35,7 +35,7 @@ class Snapshot:
     """All that the store says about one document, read in one step."""
 
     tag: bytes
-    path: str  # empty if no record opens
+    path: str  # empty if no record opens, or if the document is forgotten
     stored: list[Stored]
     is_changed: bool
     is_conflicted: bool
@@ -75,7 +75,7 @@ def check_document(subject: Subject, snapshot: Snapshot) -> Generator[Finding | 
         yield None
     if not changes:
         return None
-    replay = Replay(changes[0].body.path, snapshot.tag, _READER_CLIENT_ID, partial(_update_of, subject))
+    replay = Replay(snapshot.path, snapshot.tag, _READER_CLIENT_ID, partial(_update_of, subject))
     for _ in replay.steps(changes):
         yield None
     if len(changes) == len(live):

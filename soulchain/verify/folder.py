@@ -70,8 +70,8 @@ class FolderCheck:
 
     def compare(self, snapshot: Snapshot, replay: Replay | None, entry: Entry | None) -> Check:
         """`entry` was read in the same step as the snapshot."""
-        path = replay.path if replay else entry.path if entry else TABLE_PREFIX
-        if path.startswith(TABLE_PREFIX) or self._rules.ignores(path):
+        path = entry.path if entry else snapshot.path
+        if not path or path.startswith(TABLE_PREFIX) or self._rules.ignores(path):
             return
         version, wanted = replay.version if replay else {}, _digest_of(replay)
         held = (yield from self._hash(entry)) if entry else None

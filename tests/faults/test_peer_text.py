@@ -6,6 +6,7 @@ import subprocess
 from simulations.processes import wait_until
 from soulchain import Soul
 from soulchain.replica.roster import ROSTER
+from soulchain_crdt import File
 
 NASTY = "\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e"
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
@@ -20,7 +21,7 @@ def test_names_paths_and_conflicts_are_shown_escaped(house, process):
     replica, invented = rogue.engine.replica, "00" * 32
     rogue.engine.roster.set_own_name(f"name{NASTY}\nforged")
     replica.put(ROSTER, {f"{invented}.name": "ghost", f"{invented}.addresses": "address\x1b[2J"})
-    replica.save_bytes(replica.open(f"../outside{NASTY}"), b"out\n", is_executable=False)
+    replica.save(replica.open(f"../outside{NASTY}"), File(b"out\n"))
     laptop.stop()
     rogue.stop()
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from soulchain import UserError
 from soulchain.replica import retention
+from soulchain_crdt import File
 from soulchain_protocol.keys import Signer
 from soulchain_protocol.records import Envelope, Record
 from tests.verify.damage import everything, execute, flip, places, seqs_of, verify
@@ -164,7 +165,7 @@ def test_a_file_that_rots_is_set_aside_and_written_again(house, pair):
 
 def test_a_change_that_the_mirror_has_lost_track_of_is_written(pair):
     laptop, _ = pair
-    laptop.engine.replica.save_bytes(laptop.engine.replica.open("late.md"), b"- late\n", is_executable=False)
+    laptop.engine.replica.save(laptop.engine.replica.open("late.md"), File(b"- late\n"))
     execute(laptop, "DELETE FROM marks")
     assert places(verify(laptop, repair=True).mended) == {("folder", "late.md")}
     assert laptop.read("late.md") == "- late\n"
