@@ -20,7 +20,6 @@ from soulchain.net.report import PeerReport
 
 BACKOFF_FIRST_S = 0.25
 BACKOFF_MAX_S = 30.0
-DEFERENCE_S = 2.0
 PEERS_MAX = 256
 ADDRESSES_MAX = 16
 
@@ -35,8 +34,8 @@ class _Entry:
     def hurry(self) -> None:
         self.backoff_s, self.due_at = BACKOFF_FIRST_S, -math.inf
 
-    def postpone(self, extra_s: float = 0) -> None:
-        self.due_at = trio.current_time() + extra_s + self.backoff_s * random.uniform(0.7, 1.0)
+    def postpone(self) -> None:
+        self.due_at = trio.current_time() + self.backoff_s * random.uniform(0.7, 1.0)
 
 
 class AddressBook:
@@ -90,8 +89,7 @@ class AddressBook:
         finally:
             self._links -= Counter([key])
             if entry := self._entries.get(peer):
-                # When a relay cuts a circuit, both ends know at once. One new circuit is enough.
-                entry.postpone(DEFERENCE_S if is_relayed and not is_outbound else 0)
+                entry.postpone()
                 self._changed.set()
 
     def reset_backoff(self, peer: str) -> None:

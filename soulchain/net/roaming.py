@@ -24,7 +24,10 @@ class Roaming:
 
     @contextmanager
     def tether(self, connection: trio.CancelScope, local_ip: str) -> Iterator[None]:
-        """While the block runs, cancel this connection if the machine sleeps or loses this address."""
+        """While the block runs, cancel this connection if the machine sleeps or loses this address.
+
+        With no address named, the loss of any will do.
+        """
         self._tethered[connection] = local_ip
         try:
             yield
@@ -39,8 +42,9 @@ class Roaming:
             has_slept = time.time() - began_s > SLEEP_MIN_S
             before, ips = ips, _ips_or(ips)
             if has_slept or ips != before:
+                lost = before - ips
                 for connection, local_ip in self._tethered.items():
-                    if has_slept or local_ip in before - ips:
+                    if has_slept or (local_ip in lost if local_ip else lost):
                         connection.cancel()
                 for subscriber in self.subscribers:
                     subscriber()

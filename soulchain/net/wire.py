@@ -51,7 +51,7 @@ class Wire(IRawConnection):
 
     @property
     def local_ip(self) -> str:
-        """Empty for a circuit, which has no socket of its own."""
+        """Empty for a way through a relay, which has no socket of its own."""
         return str(self._stream.socket.getsockname()[0]) if isinstance(self._stream, trio.SocketStream) else ""
 
     async def drop(self) -> None:

@@ -20,7 +20,6 @@ from soulchain.net.wire import Wire
 RECEIVE_BYTES_MAX = 512 * 1024
 WINDOW_BYTES = 4 * 1024 * 1024
 FRAME_BYTES_MAX = MAX_PLAINTEXT_LENGTH - HEADER_SIZE  # so that a frame is one Noise message
-RELAYED_FRAME_BYTES_MAX = 4096  # a relay cuts in the middle of a frame, and all of that frame is lost
 
 
 class YamuxLink(ReadWriteCloser):
@@ -35,7 +34,6 @@ class YamuxLink(ReadWriteCloser):
         self.remote_address = str(wire.remote)
         self._wire = wire
         self._on_trust = on_trust
-        self._frame_bytes = RELAYED_FRAME_BYTES_MAX if wire.remote.relay else FRAME_BYTES_MAX
         self._muxer = Yamux(session, session.get_remote_peer())
         self._unread = bytearray()
         self._reading = trio.CancelScope()
@@ -71,7 +69,7 @@ class YamuxLink(ReadWriteCloser):
             self._is_send_broken = True
             sent = 0
             while sent < len(data):
-                sent += await self._send_frame(data[sent : sent + self._frame_bytes])
+                sent += await self._send_frame(data[sent : sent + FRAME_BYTES_MAX])
             self._is_send_broken = False
 
     def trust(self) -> None:

@@ -4,7 +4,7 @@ import pytest
 import trio
 
 from soulchain.net.address import Address
-from soulchain.net.book import ADDRESSES_MAX, BACKOFF_FIRST_S, BACKOFF_MAX_S, DEFERENCE_S, AddressBook
+from soulchain.net.book import ADDRESSES_MAX, BACKOFF_FIRST_S, BACKOFF_MAX_S, AddressBook
 from soulchain.net.lobby import STRANGERS_MAX, Lobby
 
 HOME, WORK = Address.of_ip("10.0.0.1", 1), Address.of_ip("10.0.0.2", 1)
@@ -94,12 +94,3 @@ async def test_a_relayed_link_holds_off_other_circuits_but_not_direct_dials(book
 async def test_a_late_circuit_gives_way_to_a_direct_link_from_either_side(book):
     with book.linked("peer", is_outbound=False):
         assert [book.has_lost_race("peer", address) for address in (HOME, CIRCUIT)] == [False, True]
-
-
-async def test_after_a_cut_circuit_the_side_that_dialled_it_goes_first(book, autojump_clock):
-    waits = []
-    for is_outbound in (True, False):
-        with book.linked("peer", is_outbound=is_outbound, is_relayed=True):
-            book.reset_backoff("peer")
-        waits.append(await wait_s(book))
-    assert waits[0] <= BACKOFF_FIRST_S < DEFERENCE_S < waits[1]

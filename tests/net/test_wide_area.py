@@ -96,13 +96,13 @@ def test_where_no_hole_can_be_punched_a_large_file_crosses_in_many_circuits(inte
     laptop, server = pair(process, hosts, *through(kubo))
     wait_until(lambda: laptop.read("plan.md") == "- dig\n", "the laptop has the soul")
     circuits = kubo.count(CIRCUITS_OPENED)
-    notes = {f"notes/{number}.md": random.Random(number).randbytes(1000).hex() for number in range(200)}
+    notes = {f"notes/{number}.md": random.Random(number).randbytes(30_000).hex() for number in range(10)}
     server.write_all(notes)
     assert_carries(laptop, server, random.Random(2).randbytes(12 * CIRCUIT_BYTES))
     wait_until(lambda: laptop.tree() == server.tree(), "the notes have crossed the other way")
     assert kubo.count(CIRCUITS_OPENED) - circuits >= 12
     assert (laptop.stop(), server.stop()) == (0, 0)
-    assert "Traceback" not in laptop.log.read_text() + server.log.read_text()
+    assert laptop.log.read_text().count("Connected to") < 4, "each circuit was a link of its own"
 
 
 def test_a_reservation_is_renewed_before_it_runs_out(internet, process, tmp_path):

@@ -15,8 +15,10 @@ from soulchain.net.roaming import Roaming
 from soulchain.net.upgrade import Upgrader
 from soulchain.net.wide import punch
 from soulchain.net.wide.discovery import DhtDiscovery
+from soulchain.net.wide.mux import Stream
 from soulchain.net.wide.relay import Relays
 from soulchain.net.wide.server import ServerError, Servers, exchange
+from soulchain.net.wide.splice import Splicer
 from soulchain.net.wire import Wire
 
 PUNCH_TIMEOUT_S = 20.0
@@ -44,12 +46,8 @@ class WideArea:
         self._servers = Servers(upgrader, roaming, nursery)
         self._members: set[str] = set()
         self._punching: dict[str, Address] = {}  # the latest circuit to each
-        self.relays = Relays(
-            self._servers,
-            nursery,
-            on_circuit=lambda stream, route: adopt(Wire(stream, route, is_initiator=False), None),
-            on_lost=lambda: self.discovery.hurry(),
-        )
+        self._splicer = Splicer(nursery)
+        self.relays = Relays(self._servers, nursery, self._answer, on_lost=lambda: self.discovery.hurry())
         self.discovery: DhtDiscovery = DhtDiscovery(
             secret, upgrader.peer_id, bootstrap, own_addresses, book, self._servers, self.relays
         )
@@ -57,10 +55,13 @@ class WideArea:
         nursery.start_soon(self.discovery.run)
 
     async def dial(self, route: Address, peer: str) -> Wire:
-        try:
-            return Wire(await self.relays.open_circuit(route, peer), route, is_initiator=True)
-        except ServerError as error:
-            raise ConnectionError(str(error)) from error
+        async def open_circuit() -> Stream:
+            try:
+                return await self.relays.open_circuit(route, peer)
+            except ServerError as error:
+                raise ConnectionError(str(error)) from error
+
+        return Wire(await self._splicer.dial(open_circuit), route, is_initiator=True)
 
     def on_relayed_member(self, peer: str, wire: Wire) -> None:
         """A relayed link has earned trust. The side that dialled it sets about replacing it."""
@@ -78,6 +79,9 @@ class WideArea:
         with suppress(ServerError), exchange(PUNCH_TIMEOUT_S):
             async with punch.open_hole(self._servers, route) as hole:
                 self._adopt(Wire(*await punch.lead(link, hole), is_initiator=False), None)
+
+    async def _answer(self, circuit: Stream, route: Address) -> None:
+        await self._splicer.answer(circuit, lambda splice: self._adopt(Wire(splice, route, is_initiator=False), None))
 
     async def _punch_until_direct(self, peer: str) -> None:
         pause_s = PUNCH_PAUSE_FIRST_S

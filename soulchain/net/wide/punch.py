@@ -1,8 +1,8 @@
 """Hole punching: two members behind NATs dial each other at the same moment, and each NAT takes the other's packet for
 a reply.
 
-The messages and their timing are libp2p's (libp2p/specs, "relay/DCUtR"). They have a circuit of their own, because the
-one that carries the sync may be cut at any moment. Each try uses a new local port, whose outside the relay tells us.
+The messages and their timing are libp2p's (libp2p/specs, "relay/DCUtR"). They have a circuit of their own, so that no
+bulk data delays them. Each try uses a new local port, whose outside the relay tells us.
 """
 
 from collections.abc import AsyncIterator

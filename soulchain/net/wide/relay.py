@@ -5,7 +5,7 @@ A circuit is only a byte stream. Noise runs inside it from end to end, so the re
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -43,7 +43,7 @@ class Relays:
         self,
         servers: Servers,
         nursery: trio.Nursery,
-        on_circuit: Callable[[Stream, Address], None],
+        on_circuit: Callable[[Stream, Address], Awaitable[None]],
         on_lost: Callable[[], None],
     ) -> None:
         self.last_error = ""
@@ -125,7 +125,7 @@ class Relays:
         except ServerError:
             await stream.aclose()
         else:
-            self._on_circuit(stream, _through(server))
+            await self._on_circuit(stream, _through(server))
 
 
 def relay_of(route: Address) -> Contact:
