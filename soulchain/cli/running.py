@@ -88,6 +88,8 @@ def _network_options(command: Callable[..., None]) -> Callable[..., None]:
 def start(folder: str | None, name: str | None, token: str | None, **chosen: Any) -> None:
     """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else founds one."""
     from soulchain.cli.feed import Feed, log
+    from soulchain.memory.heartbeat import Heartbeat
+    from soulchain.node.engine import Engine
     from soulchain.node.runtime import Node
     from soulchain.serving.observer import Observer
     from soulchain.serving.options import load_options
@@ -105,6 +107,8 @@ def start(folder: str | None, name: str | None, token: str | None, **chosen: Any
             endpoint = held.enter_context(closing(Endpoint(options.health_port)))
         owner = held.enter_context(_enrolled(home, options, named_folder(folder), name, token))
         _explain_dht_once(home, options, log)
+        if isinstance(owner.engine, Engine):
+            owner.engine.chores.append(Heartbeat(owner.engine, home.name))
         node = Node(owner, options.network)
         feed, observer = Feed(node, held.enter_context(progress_bar("Syncing"))), Observer(node, options.network)
         node.run(partial(_attend, feed, observer, endpoint))

@@ -19,6 +19,7 @@ _AREAS = {
     "memory": "soulchain.memory.service:MemoryService",
     "graph": "soulchain.graph.service:GraphService",
     "archive": "soulchain.archive.service:ArchiveService",
+    "web": "soulchain.web.service:WebService",
     "doctor": "soulchain.serving.doctor:DoctorService",
 }
 
