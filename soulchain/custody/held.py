@@ -8,12 +8,15 @@ from difflib import unified_diff
 from hashlib import sha256
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulchain.custody import unsynced
 from soulchain.custody.reseal import Resealer
 from soulchain.errors import UserError
+from soulchain.forgetting.rules import FORGETS
 from soulchain.node import succession
 from soulchain.node.engine import Engine
+from soulchain.node.owner import settle
 from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay, includes
 from soulchain.replica.replica import device_id
 from soulchain.reports import Proposal, time_of
@@ -58,6 +61,8 @@ def describe(found: unsynced.Unsynced, old: Engine) -> Held:
 
 
 def _extent(found: unsynced.Unsynced, old: Engine) -> str:
+    if found.path == FORGETS:
+        return ": may erase text on every device, for good"
     if found.path.startswith(TABLE_PREFIX):
         return ""
     whole = old.replica.open(found.path)
@@ -85,7 +90,7 @@ class HeldRecords:
 
     def proposals(self) -> list[Proposal]:
         if arrived := [held for held in self._shelf if self._has_arrived(held)]:
-            self._settle(arrived)
+            self._close(arrived)
         name_of = self._engine.roster.name_of
         return [
             Proposal(
@@ -99,25 +104,48 @@ class HeldRecords:
             raise UserError(f'No change {proposal_id} is waiting. "soulchain approve" lists those that are.')
         if is_approved:
             self._admit(held)
-        self._settle([held])
+        self._close([held])
 
     def prune(self) -> None:
-        """Erase all of the old store that no proposal needs."""
+        """Erase from the old store all that no proposal needs, and all that the new soul has forgotten."""
         engine = self._engine
         if (predecessor := succession.predecessor_of(engine.notes)) is None or not predecessor.is_handed_over:
             return
-        if not (paths := [held.path for held in self._shelf]):
+        if any(self._shelf):
+            with unsynced.open_predecessor(engine, predecessor) as old:
+                self._keep_only_held(old)
+                self._forget_in(old)
+        if any(self._shelf):
+            pruned = replace(predecessor, rules_applied=len(engine.forgetting.book.rules))
+            succession.predecessors(engine.notes).put("last", pruned)
+        else:
             succession.predecessors(engine.notes).clear()
             succession.remove_store(unsynced.store_path(engine))
-            return
-        with unsynced.open_predecessor(engine, predecessor) as old:
-            unneeded = set(old.store.tags()) - set(map(old.replica.keys.tag, paths))
-            with old.database.transaction():
-                old.database.run_many("UPDATE records SET is_live = 0 WHERE tag = ?", [(tag,) for tag in unneeded])
-                old.database.run("DELETE FROM marks")
-                old.database.run("DELETE FROM notes")
-                old.store.sweep(keep=())
-            old.database.scrub()
+
+    def _keep_only_held(self, old: Engine) -> None:
+        unneeded = set(old.store.tags()) - {old.replica.keys.tag(held.path) for held in self._shelf}
+        with old.database.transaction():
+            old.database.run_many("UPDATE records SET is_live = 0 WHERE tag = ?", [(tag,) for tag in unneeded])
+            old.database.run("DELETE FROM marks")
+            old.database.run("DELETE FROM notes")
+            old.store.erase_covered(old.store.tags())
+        old.database.scrub()
+        old.replica.clear_cache()
+
+    def _forget_in(self, old: Engine) -> None:
+        """The old store is handed the rules, and applies them as any device would."""
+        new, resealer = self._engine.replica, Resealer(self._engine.replica, old.replica)
+        known = dict(old.replica.open(FORGETS).version)
+        with old.database.transaction():
+            for change in new.open(FORGETS).applied:
+                if not change.envelope.is_within(known):
+                    resealer.copy(change, FORGETS)
+        old.replica.clear_cache()
+        old.forgetting.reload()
+        settle(old)
+        for held in list(self._shelf):
+            if not unsynced.path_of(old.replica, old.replica.keys.tag(held.path)):
+                self._shelf.remove(held.id)
 
     def _has_arrived(self, held: Held) -> bool:
         return includes(self._engine.replica.open(held.path).version, held.version)
@@ -131,12 +159,13 @@ class HeldRecords:
             resealer = Resealer(old.replica, engine.replica)
             try:
                 with engine.database.transaction():
-                    copies = [copy for change in found.own + found.held for copy in resealer.copy(change, held.path)]
+                    changes = [unsynced.as_known_in(engine, change) for change in found.own + found.held]
+                    copies = [copy for change in changes for copy in resealer.copy(change, held.path)]
             except (PartLostError, RecordError):
                 raise UserError(f"The changes to {held.path} are damaged here. Reject them.") from None
         engine.peers.pass_on(copies)
 
-    def _settle(self, decided: list[Held]) -> None:
+    def _close(self, decided: list[Held]) -> None:
         with self._engine.database.transaction():
             for held in decided:
                 self._shelf.remove(held.id)

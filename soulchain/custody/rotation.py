@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from soulchain.custody.held import HeldRecords
-from soulchain.custody.lineage import write_lineage
+from soulchain.custody.origin import write_origin
 from soulchain.custody.report import Rotation
 from soulchain.custody.reseal import Resealer, opened
 from soulchain.errors import UserError
@@ -60,7 +60,7 @@ class _Copy:
         if len(self._old.store.ids) < live_count:
             raise self._damaged()
         succession.carry_local_state(self._old, self._new, paths)
-        write_lineage(self._new.replica, self._old.replica.keys.access.soul_key, self._forgotten)
+        write_origin(self._new.replica, self._old.replica.keys.access.soul_key, self._forgotten)
         return self._left_out
 
     def _copy_document(self, tag: bytes) -> str:

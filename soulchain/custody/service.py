@@ -5,7 +5,7 @@ from soulchain.custody.handover import Handover
 from soulchain.custody.report import Keeper
 from soulchain.errors import UserError
 from soulchain.node.engine import Engine
-from soulchain.node.succession import is_handover_due
+from soulchain.node.succession import predecessor_of
 from soulchain.replica.replica import device_id
 from soulchain.replica.roster import Member, checked_name
 from soulchain_protocol.credential import write_credential
@@ -23,11 +23,11 @@ class CustodyService:
         self._engine = engine
         self._store = engine.store
         self._access = engine.replica.keys.access
-        if is_handover_due(engine.notes):
-            Handover(engine).enlist()
+        if predecessor := predecessor_of(engine.notes):
+            Handover(engine, predecessor).enlist()
 
     def resume(self) -> None:
-        """Called when a store with a handover due is opened. Making this object has seen to it."""
+        """Called when a store that has a predecessor is opened. Making this object has seen to it."""
 
     def credential(self) -> str:
         return write_credential(self._access)

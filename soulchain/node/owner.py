@@ -122,9 +122,9 @@ class Owner:
         self._operations = Operations(engine, self.service)
         succession.renew_marker(engine)
         self.mirror_attached_folder()
-        if succession.is_handover_due(engine.notes):
+        if succession.predecessor_of(engine.notes):
             self._operations.call("custody.resume", {})
-        elif succession.predecessor_of(engine.notes) is None:
+        else:
             succession.remove_store(succession.predecessor_store(self.home.store))
 
     def _close_engine(self) -> None:

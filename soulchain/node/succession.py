@@ -27,7 +27,7 @@ from soulchain.store.records import CHANGED
 from soulchain.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
 from soulchain.world import World
 
-LINEAGE = "/rotations"
+ROTATIONS = "/rotations"
 
 AWAITING_SUCCESSOR = (
     "This device has yet to receive the soul under its new words, so its folder waits. Sync with the device that "
@@ -35,12 +35,15 @@ AWAITING_SUCCESSOR = (
 )
 DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
 
+_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled")  # shelves that name records or tags
+
 
 class Predecessor(Struct, frozen=True):
     """The soul that this device has left, for as long as its store is kept."""
 
     token_secret: bytes
     is_handed_over: bool = False
+    rules_applied: int | None = None  # how many forget rules it was last pruned by
 
 
 def predecessor_row(soul_key: bytes) -> str:
@@ -48,7 +51,7 @@ def predecessor_row(soul_key: bytes) -> str:
 
 
 def succeeds(engine: Engine, soul_key: bytes) -> bool:
-    return predecessor_row(soul_key) in engine.replica.open(LINEAGE).table.items()
+    return predecessor_row(soul_key) in engine.replica.open(ROTATIONS).table.items()
 
 
 def predecessors(notes: Notes) -> Shelf[Predecessor]:
@@ -150,9 +153,10 @@ def remove_store(path: Path) -> None:
 
 def carry_local_state(old: Engine, new: Engine, paths: Mapping[bytes, str]) -> None:
     """Copy notes and marks. `paths` has the documents that go along, by their old tags."""
+    Shelf(new.notes, "forgetting", object).clear()  # what counts is which rules the folder has been through
     old.notes.copy_to(new.notes)
-    Shelf(new.notes, "contacts", object).clear()  # nobody has confirmed anything of the new soul
-    Shelf(new.notes, "keepers", object).clear()
+    for shelf in _OF_ONE_SOUL:
+        Shelf(new.notes, shelf, object).clear()
     for name, tag in old.database.run("SELECT name, tag FROM marks"):
         if tag in paths or not tag:
             new.store.mark(name, new.replica.keys.tag(paths[tag]) if tag else tag)

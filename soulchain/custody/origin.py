@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 
-from soulchain.node.succession import LINEAGE, predecessor_row
+from soulchain.node.succession import ROTATIONS, predecessor_row
 from soulchain.replica.replay import Version
 from soulchain.replica.replica import Replica
 from soulchain.store.records import RecordStore
 
 
-def write_lineage(new: Replica, old_soul_key: bytes, forgotten: Mapping[bytes, bytes]) -> None:
+def write_origin(new: Replica, old_soul_key: bytes, forgotten: Mapping[bytes, bytes]) -> None:
     """`forgotten` has, by their old tags, the ids of the checkpoints whose path is unknown."""
     rows = {f"forgotten.{tag.hex()}": checkpoint.hex() for tag, checkpoint in forgotten.items()}
-    new.put(LINEAGE, rows | {predecessor_row(old_soul_key): str(reach(new.store))})
+    new.put(ROTATIONS, rows | {predecessor_row(old_soul_key): str(reach(new.store))})
 
 
-class Lineage:
+class Origin:
     def __init__(self, replica: Replica) -> None:
         self._store = replica.store
-        self._rows = replica.open(LINEAGE).table.items()
+        self._rows = replica.open(ROTATIONS).table.items()
 
     def has_all_of(self, old_soul_key: bytes) -> bool:
         """Whether this soul succeeds that one, and has as many changes here as it began with."""
