@@ -10,7 +10,7 @@ from datetime import datetime
 from math import inf
 from typing import Any
 
-from soulchain.archive.entries import CORE_LAYER, CUSTOM_PREFIX, Entry, local_time
+from soulchain.archive.entries import CORE_LAYER, CUSTOM_PREFIX, Entry, local_time, time_of
 from soulchain.archive.members import (
     CORE,
     CUSTOM_LAYERS,
@@ -19,6 +19,7 @@ from soulchain.archive.members import (
     LAYERS,
     MANIFEST,
     SOUL,
+    TRUST_CHAIN,
     Fields,
     Members,
     ShapeError,
@@ -53,7 +54,7 @@ def take_apart(members: Members) -> Contents:
     """Raises `ShapeError`."""
     if not isinstance(identity_of(members).get("name"), str):
         raise ShapeError(SOUL, "gives the soul no name")
-    soul, core, custom = (load_object(members, name) for name in (SOUL, CORE, CUSTOM_LAYERS))
+    soul, core, custom, _ = (load_object(members, name) for name in (SOUL, CORE, CUSTOM_LAYERS, TRUST_CHAIN))
     manifest = {key: value for key, value in load_object(members, MANIFEST).items() if key not in _OF_ONE_EXPORT}
     remains: Fields = {MANIFEST: manifest, SOUL: soul, CORE: core, CUSTOM_LAYERS: custom}
     entries = _take_core(core, soul)
@@ -87,6 +88,8 @@ def assemble(contents: Contents, identity: Fields, now: datetime) -> Members:
         name = layer.removeprefix(CUSTOM_PREFIX)
         custom[name] = entries + as_list(custom.get(name) or [], f'"{name}" in {CUSTOM_LAYERS}')
     built |= {SOUL: soul, CORE: core, CUSTOM_LAYERS: custom, GRAPH: _put_graph(contents.graph, rest)}
+    if TRUST_CHAIN in rest:  # a DID holds the soul's name, so forgetting the name takes it
+        built[TRUST_CHAIN] = _filled(load_object(rest, TRUST_CHAIN), {"did": identity.get("did", "")})
     manifest = {"format_version": FORMAT_VERSION, "soul_id": identity.get("did", ""), "soul_name": identity["name"]}
     built[MANIFEST] = _filled(load_object(rest, MANIFEST), manifest) | {"exported": local_time(now)}
     return rest | {name: dump(value) for name, value in built.items() if value or name in rest}
@@ -101,6 +104,8 @@ def _take_entries(items: list[Any], layer: str, where: str) -> list[Entry]:
     for number, item in enumerate(items, 1):
         if not (isinstance(item, dict) and isinstance(item.get("content"), str)):
             raise ShapeError(f"Entry {number} of {where}", 'has no text as its "content"')
+        if (created := item.get("created_at")) is not None and not time_of(created):
+            raise ShapeError(f"Entry {number} of {where}", f"was created at {created!r:.40}, which is not an ISO time")
     entries = [Entry(layer, item, place) for place, item in enumerate(items) if item["content"].strip()]
     items[:] = [item for item in items if not item["content"].strip()]
     return entries

@@ -118,8 +118,8 @@ def _meaning(entry: Entry) -> Memory:
         valence=_number(somatic, "valence"),
         arousal=_number(somatic, "arousal"),
         source=ours["source"] if ours.get("source") in SOURCES else "model",
-        event=_time(fields.get("created_at")),
-        recorded=_time(fields.get("ingested_at") or fields.get("created_at")),
+        event=time_of(fields.get("created_at")),
+        recorded=time_of(fields.get("ingested_at") or fields.get("created_at")),
     )
 
 
@@ -145,10 +145,11 @@ def local_time(time: datetime) -> str:
     return time.astimezone().replace(tzinfo=None).isoformat()
 
 
-def _time(value: object) -> datetime | None:
-    with suppress(TypeError, ValueError, OverflowError, OSError):
-        time = datetime.fromisoformat(value)  # type: ignore[arg-type]
-        return time if time.tzinfo else time.astimezone()
+def time_of(value: object) -> datetime | None:
+    """A time without a zone is local, as soul-protocol writes it."""
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, str) and (time := datetime.fromisoformat(value)):
+            return time if time.tzinfo else time.astimezone()
     return None
 
 

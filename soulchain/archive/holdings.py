@@ -44,10 +44,16 @@ class Holdings:
     def __init__(self, engine: Engine) -> None:
         self._files = engine.files
         self._tag = engine.replica.keys.tag
-        paths = self._files.paths()
         self.graph: Graph = read_graph(self._files)
-        self.memories = [*filter(None, map(self._memory_file, paths))]
-        self._stored = [path for path in paths if path.startswith(FOLDER + "/")]
+        self.memories: list[MemoryFile] = []
+        self._stored: list[str] = []
+        for replay in self._files.documents():
+            is_memory = memory_files.shelf_of(replay.path) and replay.path.endswith(".md")
+            if is_memory and (file := replay.document.render()):
+                self._note_memory(replay.path, self._files.bytes_of(replay, file.content))
+            elif replay.path.startswith(FOLDER + "/") and replay.document.render():
+                self._stored.append(replay.path)
+        self.memories.sort(key=lambda file: file.path)
 
     def contents(self) -> Contents:
         entries, rest = self.entries(), self._rest()
@@ -63,13 +69,10 @@ class Holdings:
         texts = ((self._files.read(path) or b"").decode(errors="replace") for path in _PERSONAS)
         return [Entry(CORE_LAYER, {"id": "persona", "content": text}) for text in texts if text.strip()][:1]
 
-    def _memory_file(self, path: str) -> MemoryFile | None:
-        if not ((shelf := memory_files.shelf_of(path)) and path.endswith(".md")):
-            return None
-        content = self._files.read(path) or b""
-        if not (memory := memory_files.parse(content, path)).text:
-            return None
-        return MemoryFile(path, content, to_entry(memory, shelf, self._id(basename(path))))
+    def _note_memory(self, path: str, content: bytes) -> None:
+        if (memory := memory_files.parse(content, path)).text:
+            entry = to_entry(memory, memory_files.shelf_of(path), self._id(basename(path)))
+            self.memories.append(MemoryFile(path, content, entry))
 
     def _observations(self) -> Iterator[Entry]:
         """soul-protocol's entities have none, so they travel as facts, where its recall finds them."""
@@ -88,7 +91,7 @@ class Holdings:
             yield entry
 
     def _rest(self) -> Members:
-        names = {path: path.removeprefix(FOLDER + "/") for path in self._stored}
+        names = {path: path.removeprefix(FOLDER + "/") for path in sorted(self._stored)}
         return {
             PUBLIC_KEY if name == _PUBLIC_KEY_STORED_AS else name: self._files.read(path) or b""
             for path, name in names.items()

@@ -73,7 +73,8 @@ class Import:
             path = self._path_for(entry, key, language)
             if file := by_name.get(basename(path)):
                 content = memory_files.render(to_memory(replace(entry, place=file.entry.place)))
-                self._plan(key, path, content, (file.path, file.content))
+                if (path, content) != (file.path, file.content):  # read again, for a save that is not noticed yet
+                    self._plan(key, path, content, (file.path, self._files.read(file.path) or b""))
             elif (entry.id, entry.text) not in held:  # or else it went out from here in an export
                 self._plan(key, path, memory_files.render(to_memory(entry)), None)
 

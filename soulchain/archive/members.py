@@ -16,6 +16,7 @@ CORE = "memory/core.json"
 GRAPH = "memory/graph.json"
 CUSTOM_LAYERS = "memory/custom_layers.json"
 LAYERS = {layer: f"memory/{layer}.json" for layer in ("episodic", "semantic", "procedural", "social")}
+TRUST_CHAIN = "trust_chain/chain.json"
 PRIVATE_KEY = "keys/private.key"
 PUBLIC_KEY = "keys/public.key"
 

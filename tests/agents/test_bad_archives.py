@@ -39,6 +39,7 @@ def test_a_member_of_the_wrong_shape(refusal, tmp_path):
         ("manifest.json", {"format_version": "10.0.0"}, "Update soulchain"),
         ("memory/episodic.json", {}, "not a JSON array"),
         ("memory/semantic.json", [entry("a", "fine"), entry("b", 7)], "Entry 2 of memory/semantic.json"),
+        ("memory/semantic.json", [entry("a", "x", created_at="02/03/2026")], "'02/03/2026', which is not an ISO time"),
         ("memory/graph.json", {"edges": [{"source": "Ada"}]}, "Edge 1"),
     ]:
         assert words in refusal(pack(tmp_path / "a.soul", wren() | {name: content}))

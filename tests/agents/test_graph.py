@@ -34,6 +34,13 @@ def test_a_file_keeps_its_line_ends_and_its_mark(start, newline, end):
     assert file.render() == f"{start}{ADA}{newline}{OWNS}{end}".encode()
 
 
+def test_a_broken_line_is_passed_over_and_reported(house):
+    laptop = house.add("laptop", {FILE: f"{ADA},\n{OWNS}"})
+    house.settle()
+    assert laptop.soul.graph() == Graph([], [Relation("Ada", "owns", "Puffin")])
+    assert "Line 1" in laptop.problems()[FILE]
+
+
 def test_an_entity_without_a_list_gets_one():
     file = GraphFile(b'{"type":"entity","name":"Ada"}')
     file.add_observations("Ada", ["hums"])

@@ -1,11 +1,13 @@
 """Archives exchanged with the real soul-protocol."""
 
 import asyncio
+import json
 
 import pytest
 from soul_protocol import Interaction, Soul
+from soul_protocol.runtime.export.crypto import encrypt_blob
 
-from tests.agents.archives import unpack
+from tests.agents.archives import entry, pack, unpack
 
 PASSWORD = "a made-up päßword"
 
@@ -49,13 +51,13 @@ def test_its_archive_comes_back_whole_but_for_the_private_key(shell, theirs, tmp
 def test_it_opens_an_export_after_memories_were_added_and_forgotten(shell, theirs, tmp_path):
     shell.run("import", theirs)
     shell.run("remember", "The ferry to Alta leaves at dawn.")
-    for phrase in ("Biscuit", "Fernlight"):
+    for phrase in ("Biscuit", "Fernlight", "Wren"):
         shell.run("forget", phrase, "--yes")
     shell.run("export", ours := tmp_path / "ours.soul")
-    assert not [word for word in ("biscuit", "fernlight") if word in repr(unpack(ours)).lower()]
+    assert not [word for word in ("biscuit", "fernlight", "wren") if word in repr(unpack(ours)).lower()]
     name, (old, new) = recalled(ours, "bees", "ferry")
     assert (name, old[0], new[0]) == (
-        "Wren",
+        "Soul",
         "Ada keeps bees behind the lighthouse",
         "The ferry to Alta leaves at dawn.",
     )
@@ -72,13 +74,15 @@ def test_it_opens_and_recalls_from_an_encrypted_soul_of_our_own(shell, tmp_path,
     assert found == ("Lark", [["The ferry leaves at dawn."], ["Ada: collects barometers"]])
 
 
-def test_we_open_its_encrypted_archive(shell, tmp_path):
-    async def export():
-        soul = await Soul.birth("Wren")
-        await soul.remember("Ada keeps bees")
-        await soul.export(tmp_path / "wren.soul", password=PASSWORD, include_keys=True)
-
-    asyncio.run(export())
-    done = shell.ask("import", tmp_path / "wren.soul", "--password-file", "-", stdin=PASSWORD)
-    assert done["left_out"] == ["keys/private.key"]
-    assert any("Ada keeps bees" in path.read_text() for path in shell.folder.glob("memories/semantic/*.md"))
+def test_we_open_what_it_encrypted(shell, tmp_path):
+    """Its own export has over a dozen members, and each costs a key derivation on both sides."""
+    members = {
+        "soul.json": {"identity": {"name": "Wren"}},
+        "memory/semantic.json": [entry("s1", "Ada keeps bees")],
+        "keys/private.key": "made-up secret",
+    }
+    sealed = {f"{name}.enc": encrypt_blob(json.dumps(value).encode(), PASSWORD) for name, value in members.items()}
+    file = pack(tmp_path / "wren.soul", {"manifest.json": {"encrypted": True}} | sealed)
+    assert "needs a password" in shell.refusal("import", file)
+    assert shell.ask("import", file, "--password-file", "-", stdin=PASSWORD)["left_out"] == ["keys/private.key"]
+    assert "Ada keeps bees" in shell.run("recall", "bees")
