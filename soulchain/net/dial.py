@@ -45,7 +45,7 @@ def describe(error: BaseException) -> str:
         return "the name cannot be looked up"
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno).lower()
-    if isinstance(error, OSError) and isinstance(error.__cause__, OSError | ExceptionGroup):  # trio's several tries
+    if isinstance(error.__cause__, OSError | ExceptionGroup):  # trio wraps what the system said
         return describe(error.__cause__)
     # The text may quote a stranger's bytes, and is bound for a terminal.
     return "".join(filter(str.isprintable, str(error)[:120])) or type(error).__name__

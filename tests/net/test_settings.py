@@ -78,6 +78,22 @@ def test_settings_and_links_import_no_slow_library():
     assert not {"libp2p", "zeroconf", "multiaddr", "trio"} & set(modules)
 
 
+def test_a_network_without_the_dht_does_not_import_it():
+    script = """
+import sys, trio
+from soulchain.net.network import NetworkSettings, open_network
+
+async def main():
+    async with open_network(NetworkSettings(listen=("/ip4/127.0.0.1/tcp/0",)), bytes(32), b"", None, print):
+        print(*sys.modules)
+
+trio.run(main)
+"""
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "soulchain.net.network" in modules
+    assert "soulchain.net.wide" not in modules
+
+
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     env |= {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}

@@ -70,6 +70,14 @@ def assert_carries(sender, receiver, content):
     wait_until(lambda: receiver.tree().get(name) == content, f"{receiver.name} has {len(content)} new bytes")
 
 
+def relayed_pair(node, laptop_host, server_host):
+    """Two bare networks with one link. Started together they might dial each other, and have two."""
+    server = node(server_host)
+    server.report_once(lambda report: report["dht"]["state"] == "working")
+    assert_meet(laptop := node(laptop_host), server)
+    return laptop, server
+
+
 def links(report):
     return [peer["link"] for peer in report["peers"]]
 
@@ -84,10 +92,14 @@ def test_devices_behind_separate_nats_meet_by_token_alone_and_punch_a_hole(inter
     cafe, home = internet.household(Nat.CONE), internet.household(Nat.CONE)
     laptop, server = pair(process, [cafe.host(), home.host()], *through(kubo))
     wait_until(lambda: laptop.read("plan.md") == "- dig\n", "the laptop has the soul")
-    wait_until(lambda: laptop.host.run("ss", "-Htn", "state", "established", "dst", home.public_ip), "a hole is open")
-    circuits = kubo.count(CIRCUITS_OPENED)
-    assert_carries(laptop, server, random.Random(1).randbytes(30 * CIRCUIT_BYTES))
-    assert kubo.count(CIRCUITS_OPENED) - circuits < 10
+
+    def needs_no_relay():
+        circuits = kubo.count(CIRCUITS_OPENED)
+        assert_carries(laptop, server, secrets.token_bytes(5 * CIRCUIT_BYTES))
+        return kubo.count(CIRCUITS_OPENED) == circuits
+
+    wait_until(needs_no_relay, "a file crosses with no new circuit")
+    assert laptop.host.run("ss", "-Htn", "state", "established", "dst", home.public_ip)
     assert (laptop.stop(), server.stop()) == (0, 0)
 
 
@@ -170,6 +182,22 @@ def test_a_lookup_leads_to_other_servers_and_a_lost_relay_is_replaced(internet, 
         kubo.process.kill()
 
 
+def test_a_device_keeps_one_connection_to_a_relay_that_it_dials_and_reserves_with(lab, internet, kubo, node):
+    cafe, train, home = (internet.household(Nat.SYMMETRIC) for _ in range(3))
+    wifi = cafe.plug(host := lab.host())
+    laptop, server = relayed_pair(node, host, home.host())
+    host.unplug(wifi)
+    train.plug(host)
+    assert_meet(laptop, server)
+    laptop.report_once(lambda report: train.public_ip in (report["observed_address"] or "") and report["relays"])
+
+    def connections():
+        return kubo.host.run("ss", "-Htn", "state", "established", "dst", train.public_ip).splitlines()
+
+    # A try at punching has one more, for a moment and under another identity.
+    wait_until(lambda: len(connections()) == 1, "one connection is left", patience_s=40)
+
+
 def test_a_public_device_is_dialled_directly(lab, internet, node):
     _, ip = internet.plug(host := lab.host())
     server = node(host)
@@ -180,8 +208,7 @@ def test_a_public_device_is_dialled_directly(lab, internet, node):
 
 
 def test_a_device_that_has_slept_dials_again_at_once(internet, node):
-    laptop, server = (node(internet.household(Nat.SYMMETRIC).host()) for _ in range(2))
-    assert_meet(laptop, server)
+    laptop, server = relayed_pair(node, *(internet.household(Nat.SYMMETRIC).host() for _ in range(2)))
     # These nodes never ping, so nothing else would make them give up the link.
     laptop.set_clock(days_ahead=0.25)
     assert_meet(laptop, server)

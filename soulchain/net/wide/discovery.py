@@ -6,7 +6,7 @@ clocks that are up to a day apart.
 """
 
 import random
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -103,25 +103,24 @@ class DhtDiscovery:
         return await dht.walk(key, seeds, partial(self._ask, key))
 
     async def _ask(self, key: bytes, contact: Contact) -> list[Contact]:
-        async with self._talk_to(contact, self._servers.visit) as server:
+        async with self._visit(contact) as server:
             answer = await dht.get_providers(server, key)
         self._publish(answer.providers)
         return answer.closer
 
     async def _observe(self, contact: Contact) -> None:
         with suppress(ServerError):
-            async with self._talk_to(contact, self._servers.visit) as server:
+            async with self._visit(contact) as server:
                 self.observed = await server.observe()
 
     @asynccontextmanager
-    async def _talk_to(
-        self, contact: Contact, connect: Callable[[Contact], Awaitable[Server]]
-    ) -> AsyncIterator[Server]:
+    async def _visit(self, contact: Contact) -> AsyncIterator[Server]:
+        """An exchange that does not name this device, unless the server knows it already."""
         with exchange():
-            if server := self._relays.connection(contact.peer_id):
+            if server := self._relays.pool.find(contact.peer_id):
                 yield server
             else:
-                with await connect(contact) as server:
+                with await self._servers.visit(contact) as server:
                     yield server
 
     async def _announce(self, key: bytes, closest: list[Contact]) -> Health:
@@ -129,9 +128,9 @@ class DhtDiscovery:
 
         async def tell(contact: Contact) -> None:
             nonlocal accepted
-            with suppress(ServerError):
-                async with self._talk_to(contact, self._relays.connect) as server:
-                    self._publish((await dht.add_provider(server, key, self._peer_id, addresses)).providers)
+            with suppress(ServerError), exchange():
+                server = await self._relays.pool.connect(contact)
+                self._publish((await dht.add_provider(server, key, self._peer_id, addresses)).providers)
                 accepted += 1
 
         async with trio.open_nursery() as nursery:

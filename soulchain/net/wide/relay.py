@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import base58
 import trio
@@ -18,6 +17,7 @@ from soulchain.net.address import Address
 from soulchain.net.upgrade import agree
 from soulchain.net.wide import messages
 from soulchain.net.wide.mux import Stream
+from soulchain.net.wide.pool import Pool
 from soulchain.net.wide.server import Contact, Server, ServerError, Servers, exchange
 
 HOP = "/libp2p/circuit/relay/0.2.0/hop"
@@ -25,9 +25,8 @@ STOP = "/libp2p/circuit/relay/0.2.0/stop"
 RELAYS_WANTED = 2
 CANDIDATES_MAX = 12
 LOST_REMEMBERED = 4
-BORROWED_MAX = 16
-BORROW_S = 120.0
-BORROW_BRIEFLY_S = 1.0
+KEEP_S = 60.0  # longer than the wait between two dials
+KEPT_MAX = 32
 RENEW_MIN_S = 2.0
 RENEW_MAX_S = 600.0
 
@@ -47,73 +46,52 @@ class Relays:
         on_lost: Callable[[], None],
     ) -> None:
         self.last_error = ""
-        self._servers = servers
+        self.pool = Pool(servers, nursery, self._answer)
         self._nursery = nursery
         self._on_circuit = on_circuit
         self._on_lost = on_lost
-        self._reserved: dict[str, Server] = {}
-        self._borrowed: dict[str, Server] = {}
+        self._reserved: list[Server] = []
         self._lost: deque[str] = deque(maxlen=LOST_REMEMBERED)  # these are asked last
 
     def addresses(self) -> list[Address]:
         """The circuit addresses at which others reach us."""
-        return [_through(server) for server in self._reserved.values() if not server.mux.is_ended]
+        return [_through(server) for server in self._reserved if not server.mux.is_ended]
 
     async def fill(self, candidates: Iterable[Contact]) -> None:
         """Reserve with the first of these that agree, if we have too few. Most DHT servers are relays too."""
         for contact in sorted(candidates, key=lambda each: each.peer_id in self._lost)[:CANDIDATES_MAX]:
-            if len(self.addresses()) < RELAYS_WANTED and not _open(self._reserved, contact.peer_id):
+            held = [address.relay for address in self.addresses()]
+            if len(held) < RELAYS_WANTED and contact.peer_id not in held:
                 try:
-                    await self._nursery.start(self._hold, contact)
+                    with exchange():
+                        server = await self.pool.connect(contact)
+                    delay_s = await _reserve(server)
                 except ServerError as error:
                     self.last_error = f"{contact.addresses[0]}: {error}"
-
-    def connection(self, peer_id: str) -> Server | None:
-        """One that is open already. Use it: servers limit how often one address may connect."""
-        return _open(self._reserved, peer_id) or _open(self._borrowed, peer_id)
-
-    async def connect(self, contact: Contact) -> Server:
-        """Connect as this device. If we have a reservation there, circuits may come by this connection too."""
-        return await self._servers.connect(contact, self._answer)
+                else:
+                    self._reserved.append(server)
+                    self._nursery.start_soon(self._renew_until_lost, server, delay_s)
 
     async def open_circuit(self, route: Address, peer_id: str) -> Stream:
+        request = HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=base58.b58decode(peer_id)))
         with exchange():
-            if (server := self.connection(route.relay)) is None:
-                server = await self.connect(relay_of(route))
-                self._nursery.start_soon(self._keep_while_used, server)
-            request = HopMessage(type=HopMessage.CONNECT, peer=PeerId(id=base58.b58decode(peer_id)))
+            server = await self.pool.connect(relay_of(route))
+            if len(self.pool) <= KEPT_MAX:
+                self.pool.keep(server, KEEP_S)
             stream, _ = await _hop(server, request)
         return stream
 
-    async def _keep_while_used(self, server: Server) -> None:
-        """Another device's relay stays connected for a while, since the next circuit often follows at once."""
-        self._borrowed[server.peer_id] = server
-        idle_s = BORROW_S if len(self._borrowed) <= BORROWED_MAX else BORROW_BRIEFLY_S
-        with server:
+    async def _renew_until_lost(self, server: Server, delay_s: float) -> None:
+        with suppress(ServerError):
             while True:
-                with trio.move_on_after(idle_s):
+                self.pool.keep(server, delay_s + KEEP_S)
+                with trio.move_on_after(delay_s):
                     await server.wait_closed()
-                if server.mux.is_ended or server.mux.is_idle:
                     break
-        if self._borrowed.get(server.peer_id) is server:
-            del self._borrowed[server.peer_id]
-
-    async def _hold(self, contact: Contact, task_status: Any) -> None:
-        with exchange():
-            server = await self.connect(contact)
-        with server:
-            delay_s = await _reserve(server)
-            self._reserved[server.peer_id] = server
-            task_status.started()
-            with suppress(ServerError):
-                while not server.mux.is_ended:
-                    with trio.move_on_after(delay_s):
-                        await server.wait_closed()
-                    delay_s = await _reserve(server)
-        if self._reserved.get(server.peer_id) is server:
-            del self._reserved[server.peer_id]
-            self._lost.append(server.peer_id)
-            self._on_lost()
+                delay_s = await _reserve(server)
+        self._reserved.remove(server)
+        self._lost.append(server.peer_id)
+        self._on_lost()
 
     async def _answer(self, server: Server, stream: Stream) -> None:
         try:
@@ -130,11 +108,6 @@ class Relays:
 
 def relay_of(route: Address) -> Contact:
     return Contact(route.relay, (replace(route, relay=""),))
-
-
-def _open(servers: dict[str, Server], peer_id: str) -> Server | None:
-    server = servers.get(peer_id)
-    return server if server and not server.mux.is_ended else None
 
 
 def _through(server: Server) -> Address:
