@@ -101,7 +101,7 @@ def _say_list(title: str, items: list[Problem]) -> None:
 
 def _keeper_state(keeper: Keeper) -> str:
     contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
-    stored = "everything stored" if keeper.is_stored else f"{count(keeper.lacks, 'change')} not stored"
+    stored = "everything stored" if keeper.is_stored else f"may lack {count(keeper.lacks, 'change')}"
     return f"{contact}, {stored}" + ", full" * keeper.is_full
 
 

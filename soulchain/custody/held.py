@@ -119,8 +119,8 @@ class HeldRecords:
             pruned = replace(predecessor, rules_applied=len(engine.forgetting.book.rules))
             succession.predecessors(engine.notes).put("last", pruned)
         else:
-            succession.predecessors(engine.notes).clear()
             succession.remove_store(unsynced.store_path(engine))
+            succession.predecessors(engine.notes).clear()
 
     def _keep_only_held(self, old: Engine) -> None:
         unneeded = set(old.store.tags()) - {old.replica.keys.tag(held.path) for held in self._shelf}

@@ -27,8 +27,7 @@ def rotate(home: Home, *, drops_unreadable: bool, progress: Callable[[int], None
             raise UserError(succession.DECIDE_FIRST)
         secrets = Secrets(successor_of(old.token, old.world.entropy), old.replica.device.seed)
         with succession.staging(home), closing(succession.staged_engine(home, secrets)) as new:
-            with new.database.transaction():
-                left_out = _Copy(old, new).run(progress or (lambda remaining: None))
+            left_out = _Copy(old, new).run(progress or (lambda remaining: None))
             if left_out and not drops_unreadable:
                 raise UserError(
                     f"This release cannot read {left_out:,} of the records, so nothing was rotated. Upgrade soulchain, "
@@ -55,12 +54,14 @@ class _Copy:
         paths = {}
         for done, tag in enumerate(tags):
             progress(len(tags) - done)
-            if path := self._copy_document(tag):
-                paths[tag] = path
+            with self._new.database.transaction(is_durable=False):
+                if path := self._copy_document(tag):
+                    paths[tag] = path
         if len(self._old.store.ids) < live_count:
             raise self._damaged()
-        succession.carry_local_state(self._old, self._new, paths)
-        write_origin(self._new.replica, self._old.replica.keys.access.soul_key, self._forgotten)
+        with self._new.database.transaction():
+            succession.carry_local_state(self._old, self._new, paths)
+            write_origin(self._new.replica, self._old.replica.keys.access.soul_key, self._forgotten)
         return self._left_out
 
     def _copy_document(self, tag: bytes) -> str:

@@ -31,6 +31,7 @@ from soulchain_protocol.succession import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
 _ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
+_NO_FOLDER = "A keeper cannot read the soul, so it has no folder. Leave the folder out, and unset SOUL_PATH."
 _UNRELATED = (
     f"This device belongs to a soul with other words. {_ANOTHER_SOUL} If this is the same soul, and it was rotated "
     'more than once, add "--rotated".'
@@ -114,7 +115,7 @@ def join(
     """
     device_name = _device_name(name)
     if isinstance(token, Access) and folder:
-        raise UserError("A keeper cannot read the soul, so it has no folder. Leave the folder out.")
+        raise UserError(_NO_FOLDER)
     if home.has_soul:
         owner = _rejoin(home, token, passphrase, is_rotated=is_rotated)
     else:
@@ -161,6 +162,8 @@ def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
 
 def _confirm_folder(owner: Owner, folder: Path) -> None:
     folder = folder.expanduser().resolve()
+    if isinstance(owner.engine, KeeperEngine):
+        raise UserError(_NO_FOLDER)
     if succession.is_handover_due(owner.member.notes) and LocalDisk(folder).marker():
         return  # the old store knows the folder, and hands it over
     if owner.disk is None:

@@ -27,6 +27,7 @@ FULL_STORE_RETRY_S = 3.0
 
 _DOCTOR = "soulchain.serving.doctor:DoctorService"
 _FULL = 'This keeper is full, and turns changes away. Give it more room with "soulchain quota SIZE".'
+_TURNED_AWAY = 'Device {} had changes for which there was no room. Give more with "soulchain quota SIZE".'
 
 
 class KeeperRoster:
@@ -154,6 +155,11 @@ class KeeperService:
     def status(self) -> Status:
         engine = self._engine
         problems = [engine.store_problem, _FULL if self._is_full() else "", *engine.peers.problems()]
+        problems += [
+            _TURNED_AWAY.format(member.name)
+            for member in engine.roster.members()
+            if engine.peers.contact(member.key).is_full and not engine.peers.to_device(member.key)
+        ]
         return Status(
             soul=self._soul_name,
             device=engine.roster.own_name,

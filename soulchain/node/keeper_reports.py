@@ -17,6 +17,7 @@ class Keeper:
     """Whether it has said that it stores everything that this device has."""
     is_full: bool
     lacks: int
+    """At most this many changes are not stored there."""
     last_contact: datetime
 
 

@@ -45,7 +45,8 @@ class Owner:
         self._disk: LocalDisk | None = None
         self._is_open = False
         try:
-            succession.finish_switch(home)
+            if succession.finish_switch(home):
+                secrets = None  # any that the caller has read are the old soul's
             self._open(secrets or load_any_secrets(home.secrets, self._ask_passphrase))
         except BaseException:
             lock.release()
@@ -124,8 +125,6 @@ class Owner:
         self.mirror_attached_folder()
         if succession.predecessor_of(engine.notes):
             self._operations.call("custody.resume", {})
-        else:
-            succession.remove_store(succession.predecessor_store(self.home.store))
 
     def _close_engine(self) -> None:
         if self._is_open:

@@ -33,7 +33,7 @@ class DuplicateError(PeerError):
 class Contact(Struct, frozen=True):
     last_ms: int = 0
     synced_seq: int = 0  # it has all records that had arrived here by then
-    is_full: bool = False
+    is_full: bool = False  # whether either side had to turn records away
 
 
 @dataclass(eq=False)
@@ -169,7 +169,7 @@ class Peers:
     def _updated(self, contact: Contact, session: Session) -> Contact:
         has_all = session.is_reconciled and not session.peer_lacks and not session.peer_declined
         synced_seq = self._store.last_seq if has_all else contact.synced_seq
-        return Contact(self._world.clock_ms(), synced_seq, is_full=bool(session.peer_declined))
+        return Contact(self._world.clock_ms(), synced_seq, is_full=bool(session.peer_declined or session.declined))
 
     def _announce(self, connection: Connection) -> None:
         session = connection.session

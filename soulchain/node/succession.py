@@ -6,6 +6,7 @@ Once secrets.next is there the switch counts as made, and whoever next takes the
 successor also keeps its old store, as predecessor.db, for what only that one holds (`soulchain.custody.handover`).
 """
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -126,12 +127,16 @@ def switch(home: Home, secrets: Secrets, passphrase: str | None, *, keeps_predec
     finish_switch(home)
 
 
-def finish_switch(home: Home) -> None:
-    """Finish a switch that counts as made, or else clear away its beginnings. The caller holds the lock."""
+def finish_switch(home: Home) -> bool:
+    """Finish a switch that counts as made, or else clear away its beginnings. Returns whether there was one.
+
+    The caller holds the lock.
+    """
     try:
         if not _next_secrets(home).exists():
             remove_store(_next_store(home))
-            return
+            _remove_spare_copy(home)
+            return False
         _flush(home)
         if _next_store(home).exists():
             Path(f"{home.store}-wal").unlink(missing_ok=True)
@@ -142,7 +147,9 @@ def finish_switch(home: Home) -> None:
         _flush(home)
     except OSError as error:
         raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
+    _remove_spare_copy(home)
     discard_secrets(old_account)
+    return True
 
 
 def remove_store(path: Path) -> None:
@@ -175,6 +182,13 @@ def renew_marker(engine: Engine) -> None:
             disk.set_marker(renewed)
     if disk.marker() == renewed:
         marker.save_attachment(engine.notes, replace(attachment, marker=renewed))
+
+
+def _remove_spare_copy(home: Home) -> None:
+    """A predecessor that is the store itself was left by a switch that was not made, or that was taken back."""
+    with suppress(FileNotFoundError):
+        if (spare := predecessor_store(home.store)).samefile(home.store) or filecmp.cmp(spare, home.store, False):
+            remove_store(spare)
 
 
 def _duplicate(source: Path, to: Path) -> None:

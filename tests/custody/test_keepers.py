@@ -86,6 +86,10 @@ def test_a_full_keeper_says_so_and_still_serves(house, keeper_of):
     assert [(each.is_stored, each.is_full) for each in laptop.soul.keepers()] == [(False, True)]
     assert "soulchain quota" in keeper.soul.status().problems[0].message
     assert keeper.soul.usage().used_bytes < MB
+    house.part(laptop)
+    assert "there was no room" in keeper.soul.status().problems[0].message
+    house.connect(laptop, keeper)
+    house.settle()
     keeper.soul.set_quota(10 * MB)
     house.settle()
     assert (laptop.problems(), [each.is_stored for each in laptop.soul.keepers()]) == ({}, [True])

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+import keyring
 import pytest
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ from soulchain_protocol.errors import StrangerError
 from soulchain_protocol.records import Envelope
 from soulchain_protocol.token import Token
 from tests.custody.rig import bytes_under, held, rejoin, root_of, rotate
+from tests.node.test_secrets import MemoryKeyring
 
 PHOTO = b"\0" + Random(1).randbytes(1_200_000)
 
@@ -175,6 +177,7 @@ def test_wrong_words_give_nothing_away_and_can_be_taken_back(house):
     assert (house.meet(stranger, server), server.tree()) == ({"theirs.md": b"x\n"}, {"plan.md": b"- dig\n- sow\n"})
     rejoin(server, words)
     assert house.meet(laptop, server) == {"plan.md": b"- dig\n- sow\n"}
+    assert not (server.home.directory / "predecessor.db").exists()
 
 
 def test_what_was_forgotten_stays_so_on_a_device_that_had_not_heard(house):
@@ -254,6 +257,16 @@ def test_the_passphrase_stays(tmp_path, monkeypatch):
     monkeypatch.setenv("SOULCHAIN_PASSPHRASE", "a guess")
     with pytest.raises(UserError, match="not this device's passphrase"):
         Soul.open()
+
+
+def test_the_keyring_keeps_the_new_token_only(tmp_path, monkeypatch):
+    backend = MemoryKeyring()
+    backend.delete_password = lambda service, username: backend.held.pop((service, username))
+    monkeypatch.delenv("SOULCHAIN_KEYSTORE")
+    monkeypatch.setattr(keyring.core, "_keyring_backend", backend)
+    Soul.init(tmp_path / "soul").close()
+    token = Token.parse(Soul.rotate().token)
+    assert [json.loads(each)["token"] for each in backend.held.values()] == [token.secret.hex()]
 
 
 def dies_at(step, action):
