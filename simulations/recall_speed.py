@@ -1,12 +1,14 @@
-"""How long recall takes on a running node with many one-line memories, each in a file of its own.
+"""How long recall takes on a running node with many one-line memories.
 
-    python -m simulations.recall_speed [--memories N]
+    python -m simulations.recall_speed [--memories N] [--per-file N]
 
 Words are drawn by Zipf's law, for memories and queries alike, so that some of a query's words are in most memories.
-Times are those of `Soul.recall`, through the control socket. Exits with 1 if the median misses its target.
+Times are those of `Soul.recall`, through the control socket. Exits with 1 if the median misses its target. On a busy
+machine, the node's CPU time says more. Most of a run goes on founding the soul, which fewer files make quicker.
 """
 
 import argparse
+import os
 import random
 import statistics
 import sys
@@ -17,6 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
 from pathlib import Path
+
+import psutil
 
 from simulations.processes import Process, wait_until
 from soulchain import Soul
@@ -41,10 +45,11 @@ class Language:
         return " ".join(self._chance.choices(self._words, cum_weights=self._shares, k=count))
 
 
-def fill(device: Process, language: Language, chance: random.Random, memories: int) -> None:
-    for _ in range(memories):
+def fill(device: Process, language: Language, chance: random.Random, files: int, per_file: int) -> None:
+    for _ in range(files):
         then = datetime.now(UTC) - timedelta(days=chance.uniform(0, 1000))
-        memory = entry.Memory(language.sentence(6, 18), chance.choice(entry.TIERS[1:]), event=then, recorded=then)
+        text = "\n".join(language.sentence(6, 18) for _ in range(per_file))
+        memory = entry.Memory(text, chance.choice(entry.TIERS[1:]), event=then, recorded=then)
         device.write(entry.path_for(memory.tier, "en", then.date(), chance.randbytes(8)), entry.render(memory))
 
 
@@ -54,31 +59,44 @@ def timed_ms(action: Callable[..., object], *arguments: object) -> float:
     return (time.perf_counter() - began_s) * 1000
 
 
+def cpu_s(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
+
+
 def measure(device: Process, language: Language) -> float:
     with Soul.open(home=device.home) as soul, Soul.open(home=device.home) as other, ThreadPoolExecutor(1) as thread:
         wait_until(lambda: not soul.status().pending, "the node has scanned its folder", PATIENCE_S)
+        node = psutil.Process(device.node.pid)
+        began_s = cpu_s(node)
         first, waits_ms = thread.submit(timed_ms, soul.recall, language.sentence(1, 6)), [0.0]
         while not first.done():
             waits_ms.append(timed_ms(other.token))
             time.sleep(0.1)
-        print(f"first recall, which builds the index: {first.result() / 1000:.1f} s")
+        built_s = cpu_s(node)
+        print(f"first recall, which builds the index: {first.result() / 1000:.1f} s ({built_s - began_s:.1f} s of CPU)")
         print(f"another call meanwhile: median {statistics.median(waits_ms):.0f} ms, longest {max(waits_ms):.0f} ms")
         times_ms = sorted(timed_ms(soul.recall, language.sentence(1, 6)) for _ in range(QUERIES))
         median_ms = statistics.median(times_ms)
         print(f"recall: median {median_ms:.1f} ms, 95th percentile {times_ms[int(QUERIES * 0.95)]:.1f} ms")
+        mean_ms, resident_mb = (cpu_s(node) - built_s) * 1000 / QUERIES, node.memory_info().rss >> 20
+        print(f"node: {mean_ms:.1f} ms of CPU for each recall, {resident_mb} MB resident")
         return median_ms
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--memories", type=int, default=100_000)
-    memories, chance = parser.parse_args().memories, random.Random(0)
+    parser.add_argument("--per-file", type=int, default=1)
+    options, chance = parser.parse_args(), random.Random(0)
+    files = options.memories // options.per_file
     language = Language(chance)
     with tempfile.TemporaryDirectory() as root, Process(Path(root), "laptop") as device:
-        fill(device, language, chance, memories)
-        device.init()
+        fill(device, language, chance, files, options.per_file)
+        os.environ["SOULCHAIN_KEYSTORE"] = "file"
+        print(f"founding a soul on {files * options.per_file:,} memories in {files:,} files", flush=True)
+        Soul.init(device.folder, home=device.home, device=device.name).close()
         device.start()
-        print(f"{memories:,} memories")
         return 0 if measure(device, language) < MEDIAN_MS_MAX else 1
 
 

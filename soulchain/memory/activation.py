@@ -25,7 +25,7 @@ class Activation:
         self.consolidated = View(engine, "/consolidated", facts_by_episode)
 
     def use(self, notes: list[Note]) -> None:
-        self.uses.add([self._library.key_of(note.name) for note in notes if note.tier], unless_within_s=SAME_USE_S)
+        self.uses.add([note.key for note in notes if note.tier], unless_within_s=SAME_USE_S)
 
     def weight(self, note: Note, now_s: float) -> float:
         strength = self._strength(note, now_s)
@@ -36,20 +36,19 @@ class Activation:
         return (1 + bonus) * (1 - DOUBT_WEIGHT * (1 - note.confidence))
 
     def last_use_s(self, note: Note) -> float:
-        key = self._library.key_of(note.name)
-        counts = (*self.uses.of(key).values(), *self.repeats.of(key).values())
+        counts = (*self.uses.of(note.key).values(), *self.repeats.of(note.key).values())
         return max([note.recorded_s, *(count.last_s for count in counts)])
 
     def is_fading(self, note: Note) -> bool:
         """Whether a fact that was drawn from this episode has been approved."""
-        facts = self.consolidated.get().get(self._library.key_of(note.name), {})
+        facts = self.consolidated.get().get(note.key, {})
         return any(map(self._library.has_fact, facts.values()))
 
     def _strength(self, note: Note, now_s: float) -> float:
         """Each use leaves a trace that decays. Of those before a device's last, only the span is known."""
         is_fading = note.tier == "episodic" and self.is_fading(note)
         traces = [(1, note.time_s)]
-        for count in self.uses.of(self._library.key_of(note.name)).values() if note.tier else ():
+        for count in self.uses.of(note.key).values():
             traces += [(1, count.last_s), (max(count.times - 1, 0), (count.first_s + count.last_s) / 2)]
         decay, share = (FADED_DECAY, FADED_SHARE) if is_fading else (DECAY, 1.0)
         return share * sum(times * float((1 + max(now_s - then_s, 0) / DAY_S) ** -decay) for times, then_s in traces)

@@ -40,7 +40,6 @@ class Sighting:
     """One sentence of an episode."""
 
     note: Note
-    key: str
     number: int
     text: str
     gist: Gist
@@ -68,7 +67,7 @@ class Run:
         marks: dict[str, str | None] = {}
         consolidated = self._activation.consolidated.get()
         for group in _groups(self._sightings()):
-            facts = [consolidated.get(each.key, {}).get(str(each.number)) for each in group]
+            facts = [consolidated.get(each.note.key, {}).get(str(each.number)) for each in group]
             if not (fact := next(filter(None, facts), None)):
                 if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group)):
                     continue
@@ -77,7 +76,9 @@ class Run:
                 if not self._engine.files.open(entry.PROPOSED + path).version:
                     self._engine.files.write(entry.PROPOSED + path, entry.render(memory))
                     proposed.append(entry.PROPOSED + path)
-            marks |= {f"{each.key}.{each.number}": fact for each, mark in zip(group, facts, strict=True) if not mark}
+            marks |= {
+                f"{each.note.key}.{each.number}": fact for each, mark in zip(group, facts, strict=True) if not mark
+            }
         self._activation.consolidated.put(marks)
         return proposed
 
@@ -87,11 +88,11 @@ class Run:
             said = [each for line in users_lines(self._library.lines_of(note)) for each in sentences(line)]
             for number, text in enumerate(said[:SENTENCES_PER_EPISODE_MAX]):
                 if len((gist := self._reader.gist(text)).terms) >= FACT_TERMS_MIN and is_claim(text):
-                    yield Sighting(note, self._library.key_of(note.name), number, text, gist)
+                    yield Sighting(note, number, text, gist)
 
     def _draft(self, group: list[Sighting]) -> tuple[str, Memory] | None:
         """Only the first sightings shape it, so a device that has seen one more still writes the same file."""
-        in_distinct_episodes = {each.key: each for each in group}.values()
+        in_distinct_episodes = {each.note.key: each for each in group}.values()
         first = [each for each in in_distinct_episodes for _ in range(self._times(each))][:TIMES_FOR_A_FACT]
         if len(first) < TIMES_FOR_A_FACT:
             return None
@@ -110,7 +111,7 @@ class Run:
 
     def _times(self, sighting: Sighting) -> int:
         return min(
-            1 + sum(count.times for count in self._activation.repeats.of(sighting.key).values()), TIMES_FOR_A_FACT
+            1 + sum(count.times for count in self._activation.repeats.of(sighting.note.key).values()), TIMES_FOR_A_FACT
         )
 
     def _is_known(self, sighting: Sighting) -> bool:
@@ -137,7 +138,7 @@ class Run:
     def _flag(self, notes: list[Note]) -> list[str]:
         """Those that no earlier run has flagged since they were recorded."""
         flagged = self._engine.replica.open("/flagged").table.items()
-        rows = ((self._library.key_of(note.name), f"{note.recorded_s:.0f}", note.path) for note in notes)
+        rows = ((note.key, f"{note.recorded_s:.0f}", note.path) for note in notes)
         new = [(key, value, path) for key, value, path in rows if flagged.get(key) != value][:CHANGES_PER_KIND_MAX]
         self._engine.replica.put("/flagged", {key: value for key, value, _ in new})
         return [path for _, _, path in new]

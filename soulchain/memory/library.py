@@ -5,6 +5,7 @@ seconds if none comes, so that text which has left the soul does not linger here
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import inf
 
 from soulchain.memory import entry, filing, passages
@@ -104,6 +105,8 @@ class Library:
         if (file := replay.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
             return []
         note, found = passages.read(replay.path, file.content, replay.time_ms / 1000)
+        if note.tier:
+            note = replace(note, key=self.key_of(note.name))
         return [
             Section(note, found[at : at + SECTION_PASSAGES_MAX]) for at in range(0, len(found), SECTION_PASSAGES_MAX)
         ]
@@ -132,7 +135,6 @@ class Library:
 
     def _count_fact(self, note: Note, change: int) -> None:
         if note.tier not in (None, "episodic"):
-            key = self.key_of(note.name)
-            self._facts[key] = self._facts.get(key, 0) + change
-            if not self._facts[key]:
-                del self._facts[key]
+            self._facts[note.key] = self._facts.get(note.key, 0) + change
+            if not self._facts[note.key]:
+                del self._facts[note.key]

@@ -40,6 +40,8 @@ class Note:
     importance: int
     confidence: float
     emotion: float
+    key: str = ""
+    """What stands for a memory in the tables."""
 
     @property
     def name(self) -> str:

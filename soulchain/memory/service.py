@@ -61,7 +61,7 @@ class MemoryService:
             path = filing.keep(self._engine, episode)
         elif judged.repeats:
             repeats = judged.repeats.path
-            self._activation.repeats.add([self._library.key_of(judged.repeats.name)])
+            self._activation.repeats.add([judged.repeats.key])
         return Observation(path, score, round(judged.novelty, 2), judged.emotion, judged.goals, repeats)
 
     def recall(
