@@ -15,6 +15,7 @@ from soulchain.cli import (
     serving,
     snapshots,
     verifying,
+    watching,
 )
 from soulchain.cli.output import Group, soul_option
 
@@ -31,7 +32,10 @@ def main() -> None:
     """
 
 
-for _module in (running, joining, inspecting, merging, history, snapshots, ruling, memory, agents, custody, serving):
+_MODULES = (
+    running, joining, watching, inspecting, merging, history, snapshots, ruling, memory, agents, custody, serving,
+)  # fmt: skip
+for _module in _MODULES:
     for _command in _module.COMMANDS:
         main.add_command(_command)
 main.add_command(verifying.verify)

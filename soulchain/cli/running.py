@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from soulchain.serving.endpoint import Endpoint
     from soulchain.serving.observer import Observer
     from soulchain.serving.options import Options
+    from soulchain.web.host import WebHost
 
 _ABOUT_THE_DHT = """\
 To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
@@ -93,6 +94,7 @@ def start(folder: str | None, name: str | None, token: str | None, **chosen: Any
     from soulchain.node.runtime import Node
     from soulchain.serving.observer import Observer
     from soulchain.serving.options import load_options
+    from soulchain.web.host import WebHost
 
     home = Home.find(soul_name())
     options = load_options(home, **chosen)
@@ -107,14 +109,15 @@ def start(folder: str | None, name: str | None, token: str | None, **chosen: Any
             endpoint = held.enter_context(closing(Endpoint(options.health_port)))
         owner = held.enter_context(_enrolled(home, options, named_folder(folder), name, token))
         _explain_dht_once(home, options, log)
+        node, web = Node(owner, options.network), None
         if isinstance(owner.engine, Engine):
             owner.engine.chores.append(Heartbeat(owner.engine, home.name))
-        node = Node(owner, options.network)
+            web = WebHost(node, may_announce="lan" in options.discovery)
         feed, observer = Feed(node, held.enter_context(progress_bar("Syncing"))), Observer(node, options.network)
-        node.run(partial(_attend, feed, observer, endpoint))
+        node.run(partial(_attend, feed, observer, endpoint, web))
 
 
-async def _attend(feed: "Feed", observer: "Observer", endpoint: "Endpoint | None") -> None:
+async def _attend(feed: "Feed", observer: "Observer", endpoint: "Endpoint | None", web: "WebHost | None") -> None:
     import trio
 
     from soulchain.cli.feed import log
@@ -123,6 +126,8 @@ async def _attend(feed: "Feed", observer: "Observer", endpoint: "Endpoint | None
         if endpoint:
             log(f"Serving {endpoint.url}/health and /metrics")
             nursery.start_soon(endpoint.serve, observer)
+        if web:
+            nursery.start_soon(web.run)
         await feed.follow()
 
 

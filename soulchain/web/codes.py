@@ -1,0 +1,16 @@
+"""QR codes as lines of text, two rows of modules to a line."""
+
+from itertools import zip_longest
+
+import segno
+
+BORDER_MODULES = 2
+
+_BLOCKS = {(0, 0): "█", (0, 1): "▀", (1, 0): "▄", (1, 1): " "}
+
+
+def qr_lines(text: str) -> list[str]:
+    """The light modules are the ink, so this is to be shown white on black."""
+    rows = list(map(list, segno.make_qr(text, error="l").matrix_iter(border=BORDER_MODULES)))
+    pairs = zip_longest(rows[::2], rows[1::2], fillvalue=[1] * len(rows))
+    return ["".join(_BLOCKS[pair] for pair in zip(upper, lower, strict=True)) for upper, lower in pairs]
