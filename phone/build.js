@@ -1,19 +1,21 @@
-// Builds the app into the Python package: public/ as it is, and one bundle for each entry point.
+// Builds the app into the Python package: public/ as it is, the app's bundle, and a service worker that names them all.
 
-import { cpSync, existsSync, rmSync } from "node:fs"
+import { createHash } from "node:crypto"
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { build } from "esbuild"
 
 const OUT = "../soulchain/web/static"
-const ENTRY_POINTS = { app: "src/ui/main.ts", worker: "src/ui/worker.ts" }
+const OPTIONS = { outdir: OUT, bundle: true, minify: true, format: "iife", target: "es2023", logLevel: "info" }
 
 rmSync(OUT, { recursive: true, force: true })
-if (existsSync("public")) cpSync("public", OUT, { recursive: true })
+cpSync("public", OUT, { recursive: true })
+await build({ ...OPTIONS, entryPoints: { app: "src/ui/main.tsx" }, jsx: "automatic", jsxImportSource: "preact" })
+
+// A browser updates the app only when the worker's bytes change, so the worker holds a digest of the rest.
+const files = readdirSync(OUT).sort()
+const digest = files.reduce((hash, file) => hash.update(readFileSync(`${OUT}/${file}`)), createHash("sha256"))
 await build({
-  entryPoints: Object.fromEntries(Object.entries(ENTRY_POINTS).filter(([, source]) => existsSync(source))),
-  outdir: OUT,
-  bundle: true,
-  minify: true,
-  format: "iife",
-  target: "es2023",
-  logLevel: "info",
+  ...OPTIONS,
+  entryPoints: { worker: "src/ui/worker.ts" },
+  define: { APP_FILES: JSON.stringify(files), APP_DIGEST: JSON.stringify(digest.digest("hex").slice(0, 16)) },
 })

@@ -1,0 +1,113 @@
+/**
+ * The frame around the screens. All that a thumb needs is at the bottom, with what is not yet sent.
+ *
+ * The address names only the tab, so the browser's history learns nothing about the soul.
+ */
+
+import { Activity, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
+import { useEffect, useLayoutEffect, useState } from "preact/hooks"
+import type { Soul } from "../soul.ts"
+import { SessionContext } from "./hooks.ts"
+import { SyncState } from "./parts/sync-state.tsx"
+import { Capture } from "./screens/capture.tsx"
+import { Card } from "./screens/card.tsx"
+import { Devices } from "./screens/devices.tsx"
+import { FileSheet } from "./screens/file.tsx"
+import { GraphScreen } from "./screens/graph.tsx"
+import { Heartbeat } from "./screens/heartbeat.tsx"
+import { Notes } from "./screens/notes.tsx"
+
+const MESSAGE_MS = 4000
+const CAPTURE_SHORTCUT = "#remember"
+
+const TABS = [
+  { hash: "#soul", name: "Soul", Icon: Sparkles, Screen: Card },
+  { hash: "#notes", name: "Notes", Icon: NotebookText, Screen: Notes },
+  { hash: "#heartbeat", name: "Heartbeat", Icon: Activity, Screen: Heartbeat },
+  { hash: "#graph", name: "Graph", Icon: Waypoints, Screen: GraphScreen },
+  { hash: "#devices", name: "Devices", Icon: Smartphone, Screen: Devices },
+]
+
+export function App({ soul, onUnpaired }: { soul: Soul; onUnpaired(): void }) {
+  const { files, status } = useSoul(soul)
+  const hash = useHash()
+  const [message, tell] = useMessage()
+  const [openPath, setOpenPath] = useState<string | null>(null)
+  const [isCapturing, setCapturing] = useState(hash === CAPTURE_SHORTCUT)
+  // Kept here, so that a sheet closed by a slip of the thumb opens again with its text.
+  const [captured, setCaptured] = useState("")
+
+  const tab = TABS.find((each) => each.hash === hash) ?? TABS[0]!
+  const needsAttention = status.problems.length > 0 || files.some((file) => file.conflicts)
+  return (
+    <SessionContext.Provider value={{ soul, files, status, openFile: setOpenPath, tell }}>
+      <main key={tab.hash} class="screen">
+        <tab.Screen onUnpaired={onUnpaired} />
+      </main>
+      <footer class="dock">
+        <p class="message" aria-live="polite">
+          {message}
+        </p>
+        <div class="row">
+          <a href="#devices" class="plain">
+            <SyncState />
+          </a>
+          <button type="button" class="primary" onClick={() => setCapturing(true)}>
+            <Plus aria-hidden /> Remember
+          </button>
+        </div>
+        <nav aria-label="Screens">
+          {TABS.map(({ hash, name, Icon }) => (
+            <a key={hash} href={hash} aria-current={hash === tab.hash ? "page" : undefined}>
+              <Icon aria-hidden />
+              {name}
+              {hash === "#devices" && needsAttention && <span class="badge" role="img" aria-label="needs attention" />}
+            </a>
+          ))}
+        </nav>
+      </footer>
+      {openPath !== null && <FileSheet key={openPath} path={openPath} onClose={() => setOpenPath(null)} />}
+      {isCapturing && <Capture text={captured} onText={setCaptured} onClose={() => setCapturing(false)} />}
+    </SessionContext.Provider>
+  )
+}
+
+function useSoul(soul: Soul) {
+  const [files, setFiles] = useState(() => soul.files())
+  const [status, setStatus] = useState(() => soul.status())
+  useLayoutEffect(() => {
+    const stop = soul.subscribe(({ paths, isErasure }) => {
+      if (paths.length || isErasure) setFiles(soul.files())
+      setStatus(soul.status())
+    })
+    // A browser drops the connection of a page that is out of sight.
+    const wake = () => document.hidden || soul.reconnect()
+    document.addEventListener("visibilitychange", wake)
+    addEventListener("online", wake)
+    return () => {
+      stop()
+      document.removeEventListener("visibilitychange", wake)
+      removeEventListener("online", wake)
+    }
+  }, [soul])
+  return { files, status }
+}
+
+function useHash(): string {
+  const [hash, setHash] = useState(location.hash)
+  useLayoutEffect(() => {
+    const follow = () => setHash(location.hash)
+    addEventListener("hashchange", follow)
+    return () => removeEventListener("hashchange", follow)
+  }, [])
+  return hash
+}
+
+function useMessage(): [string, (message: string) => void] {
+  const [message, setMessage] = useState("")
+  useEffect(() => {
+    const timer = setTimeout(() => setMessage(""), MESSAGE_MS)
+    return () => clearTimeout(timer)
+  }, [message])
+  return [message, setMessage]
+}

@@ -1,0 +1,37 @@
+/** Opens the paired soul, or else asks for the words. */
+
+import { render } from "preact"
+import { open, type Soul } from "../soul.ts"
+import { App } from "./app.tsx"
+import { explain } from "./model/wording.ts"
+import { Pairing } from "./screens/pairing.tsx"
+import "./styles/base.css"
+import "./styles/frame.css"
+import "./styles/screens.css"
+
+const root = document.getElementById("app")!
+
+function show(soul: Soul | null): void {
+  render(soul ? <App soul={soul} onUnpaired={() => show(null)} /> : <Pairing onPaired={show} />, root)
+}
+
+function refuse(title: string, advice: string): void {
+  render(
+    <main class="welcome">
+      <h1>{title}</h1>
+      <p role="alert">{advice}</p>
+    </main>,
+    root,
+  )
+}
+
+if (isSecureContext) {
+  // The app works without the worker, and the Devices screen says that it will then not open offline.
+  navigator.serviceWorker?.register("worker.js").catch(console.warn)
+  open().then(show, (error) => refuse("The soul did not open", explain(error)))
+} else {
+  refuse(
+    "This needs HTTPS",
+    'A browser keeps keys only for a trusted address. Open the one that "soulchain pair" shows.',
+  )
+}

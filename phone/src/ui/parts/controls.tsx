@@ -1,0 +1,59 @@
+/** Small pieces that several screens share. */
+
+import { Search } from "lucide-preact"
+import type { ComponentChildren } from "preact"
+import { useId } from "preact/hooks"
+
+export function Problem({ children }: { children: ComponentChildren }) {
+  return children ? (
+    <p role="alert" class="problem">
+      {children}
+    </p>
+  ) : null
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  )
+}
+
+interface ChoiceProps<T extends string> {
+  label: string
+  options: Record<T, { name: string }>
+  value: T
+  onChange(value: NoInfer<T>): void
+}
+
+export function Choice<T extends string>({ label, options, value, onChange }: ChoiceProps<T>) {
+  const group = useId()
+  return (
+    <fieldset class="choice" aria-label={label}>
+      {(Object.keys(options) as T[]).map((option) => (
+        <label key={option}>
+          <input type="radio" name={group} checked={option === value} onChange={() => onChange(option)} />
+          {options[option].name}
+        </label>
+      ))}
+    </fieldset>
+  )
+}
+
+export function SearchBox({ label, value, onInput }: { label: string; value: string; onInput(value: string): void }) {
+  return (
+    <label class="search">
+      <Search aria-hidden />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        autocomplete="off"
+        value={value}
+        onInput={(event) => onInput(event.currentTarget.value)}
+      />
+    </label>
+  )
+}

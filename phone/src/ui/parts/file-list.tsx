@@ -1,0 +1,40 @@
+/** Files as cards, each with the start of its text or the lines that a search found. */
+
+import type { FileInfo } from "../../soul.ts"
+import { useSession, useTexts } from "../hooks.ts"
+import { isDaily, shelfOf, titleOf } from "../model/notes.ts"
+import { excerpt, hasAny } from "../model/search.ts"
+import { size } from "../model/wording.ts"
+
+export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: string[] }) {
+  const { status, openFile } = useSession()
+  const { texts } = useTexts(files.filter((file) => file.isText).map((file) => file.path))
+  return (
+    <ul class="files">
+      {files.map(({ path, isText, sizeBytes, conflicts }) => (
+        <li key={path}>
+          <button type="button" class="card" onClick={() => openFile(path)}>
+            <span class="row">
+              <strong>{titleOf(path)}</strong>
+              {conflicts > 0 && <span class="tag warn">conflict</span>}
+              {status.unsent.paths.includes(path) && <span class="tag warn">not sent</span>}
+              <span class="tag">{isDaily(path) ? "daily note" : (shelfOf(path) ?? folderOf(path))}</span>
+            </span>
+            <span class="excerpt" dir="auto">
+              {isText ? marked(excerpt(texts.get(path) ?? "", terms), terms) : size(sizeBytes)}
+            </span>
+          </button>
+        </li>
+      ))}
+    </ul>
+  )
+}
+
+function folderOf(path: string): string {
+  return path.includes("/") ? path.slice(0, path.indexOf("/")) : "file"
+}
+
+function marked(text: string, terms: string[]) {
+  if (!terms.length) return text
+  return text.split(/(\s+)/).map((word, at) => (hasAny(word, terms) ? <mark key={at}>{word}</mark> : word))
+}

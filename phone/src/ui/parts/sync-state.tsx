@@ -1,0 +1,25 @@
+/** Whether this phone is in step, and how much exists only here. */
+
+import { Check, CloudOff, RefreshCw, TriangleAlert } from "lucide-preact"
+import { useSession } from "../hooks.ts"
+import { counted } from "../model/wording.ts"
+
+const STATES = {
+  offline: { word: "Offline", Icon: CloudOff },
+  connecting: { word: "Connecting", Icon: RefreshCw },
+  syncing: { word: "Syncing", Icon: RefreshCw },
+  synced: { word: "In step", Icon: Check },
+  refused: { word: "Refused", Icon: TriangleAlert },
+}
+
+export function SyncState() {
+  const { connection, unsent } = useSession().status
+  const state = connection === "synced" && unsent.count ? "syncing" : connection
+  const { word, Icon } = STATES[state]
+  return (
+    <span role="status" class={`sync ${unsent.count ? "unsent" : state}`}>
+      <Icon aria-hidden />
+      {unsent.count ? `${word} · ${counted(unsent.paths.length || unsent.count, "file")} not sent` : word}
+    </span>
+  )
+}

@@ -1,0 +1,90 @@
+/** The soul card: who this is, how it feels, whom it knows, and what it has noted lately. */
+
+import { useMemo } from "preact/hooks"
+import { useSession, useTexts } from "../hooks.ts"
+import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
+import { PORTRAIT_PATHS, portraitOf } from "../model/portrait.ts"
+import { counted, dayName } from "../model/wording.ts"
+import { FileList } from "../parts/file-list.tsx"
+
+const LATEST = 3
+const TINTS = 6
+
+const WAITING = {
+  offline: "No node is in reach. Check that soulchain runs on your computer, and that this phone is on its network.",
+  connecting: "Looking for your computer…",
+  syncing: "Your soul is on its way…",
+  synced: "Your soul is on its way…",
+  refused: "The computer does not know these words. Under Devices, unpair this phone and enter them again.",
+}
+
+export function Card() {
+  const { files, status } = useSession()
+  const { texts, isComplete } = useTexts(PORTRAIT_PATHS)
+  const notes = useMemo(() => newestFirst(files.filter(({ path }) => isDaily(path) || isMemory(path))), [files])
+
+  if (status.syncedMs === null && !files.length) {
+    return (
+      <header class="portrait">
+        <div class="orb" />
+        <h1>{status.connection === "refused" ? "Not this soul" : "Nearly there"}</h1>
+        <p class="quiet">{WAITING[status.connection]}</p>
+      </header>
+    )
+  }
+  if (!isComplete) return null
+
+  const { name, born, mood, axioms, bonds } = portraitOf(texts)
+  return (
+    <>
+      <header class="portrait">
+        <div class={`orb ${tintOf(mood ?? "")}`} />
+        <h1>{name ?? "Your soul"}</h1>
+        {mood && <p class="mood">feels {mood}</p>}
+        <p class="quiet">
+          {born && `Born ${dayName(born).replace(/^(?:To|Yester)day/, (word) => word.toLowerCase())} · `}
+          {counted(notes.length, "note")}
+        </p>
+      </header>
+      {axioms.length > 0 && (
+        <section>
+          <h2>Axioms</h2>
+          <ol class="axioms card">
+            {axioms.map((axiom, at) => (
+              <li key={at}>{axiom}</li>
+            ))}
+          </ol>
+        </section>
+      )}
+      {bonds.length > 0 && (
+        <section>
+          <h2>Bonds</h2>
+          <ul class="card people">
+            {bonds.map(({ name, facets }, at) => (
+              <li key={at}>
+                <span class={`avatar ${tintOf(name)}`} aria-hidden>
+                  {[...name][0]}
+                </span>
+                <span>
+                  <strong class="name">{name}</strong>
+                  <span class="quiet">{facets.join(" · ")}</span>
+                </span>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+      {notes.length > 0 && (
+        <section>
+          <h2>Lately</h2>
+          <FileList files={notes.slice(0, LATEST)} />
+        </section>
+      )}
+    </>
+  )
+}
+
+/** A word always has the same colour, so a change of mood shows at a glance. */
+function tintOf(word: string): string {
+  return `tint-${[...word].reduce((sum, letter) => sum + letter.codePointAt(0)!, 0) % TINTS}`
+}
