@@ -1,22 +1,24 @@
 """An open soul: a connection to its running node, or else the store itself."""
 
 import threading
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import msgspec
 
 from soulchain.errors import UserError
 
-if TYPE_CHECKING:
-    from soulchain.node.control import Client
-    from soulchain.node.owner import Owner
-
 T = TypeVar("T")
 
 
+class Backend(Protocol):
+    def call(self, operation: str, arguments: dict[str, object]) -> object: ...
+
+    def close(self) -> None: ...
+
+
 class Handle:
-    def __init__(self, backend: "Client | Owner") -> None:
-        self._backend: Client | Owner | None = backend
+    def __init__(self, backend: Backend) -> None:
+        self._backend: Backend | None = backend
         self._one_at_a_time = threading.Lock()
 
     def __enter__(self) -> Self:

@@ -171,7 +171,6 @@ class Mirror:
         """Erase what the mirror keeps of these files' past. Returns those of which the disk may still hold some."""
         if not self._is_running:
             return paths
-        self._stale.clear()
         self.close()
         with self._replica.database.transaction():
             for path in paths:

@@ -7,7 +7,6 @@ diff such a save against that.
 
 from collections import deque
 from dataclasses import dataclass
-from math import inf
 
 from soulchain.replica.replay import Version
 from soulchain_crdt import came_from_older
@@ -50,9 +49,6 @@ class StaleReads:
             if came_from_older(path, replaced.content, shown, saved):
                 return replaced.version
         return None
-
-    def clear(self) -> None:
-        self.expire(inf)
 
     def forget(self, path: str) -> None:
         """The file is made anew, so no save can come from what it held before."""

@@ -102,13 +102,13 @@ class RuleBook:
     def unknown_to(self, knows: tuple[bytes, ...]) -> frozenset[bytes]:
         """The rules that the author of a record had not applied. None yet, while it names one that is still to come."""
         if knows not in self._unknown_to:
-            known, is_complete = list(dict.fromkeys(knows)), True
-            for each in known:
-                is_complete &= each in self.rules
-                known += [
-                    older for older in (self.rules[each].after if each in self.rules else ()) if older not in known
-                ]
-            self._unknown_to[knows] = frozenset(self.rules.keys() - known) if is_complete else frozenset()
+            unknown = set(self.rules) if self.rules.keys() >= set(knows) else set()
+            trail = list(knows)
+            while trail:
+                if (each := trail.pop()) in unknown:
+                    unknown.remove(each)
+                    trail += self.rules[each].after
+            self._unknown_to[knows] = frozenset(unknown)
         return self._unknown_to[knows]
 
     def add(self, rule: Rule) -> bytes:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from random import Random
-from typing import Any, cast
 
 from soulchain.errors import UserError
 from soulchain.events import Event
@@ -62,7 +61,7 @@ class SimulatedDevice:
     @property
     def soul(self) -> Soul:
         """The API, as a program on this device has it while the node runs."""
-        return Soul(cast(Any, _Backend(self)))
+        return Soul(_Backend(self))
 
     @property
     def is_running(self) -> bool:

@@ -16,6 +16,7 @@ from soulchain.folder.recovery import AWAITED
 from soulchain.node.engine import Engine
 from soulchain.node.home import Home
 from soulchain.node.owner import Owner, ask_passphrase
+from soulchain.node.succession import finish_switch
 from soulchain.store.database import Database
 from soulchain.store.secrets import Secrets, load_secrets
 from soulchain.verify import audit
@@ -33,6 +34,7 @@ _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 def verify_closed(home: Home, lock: BaseFileLock, *, is_repair: bool, is_alone: bool) -> Verdict:
     """Takes over the soul's lock, and releases it."""
     try:
+        finish_switch(home)
         secrets = load_secrets(home.secrets, ask_passphrase)
         first = _examine(home.store, secrets)
         if not is_repair or not (first.faults or is_alone):

@@ -132,6 +132,14 @@ def test_what_is_written_knowingly_afterwards_stays(house):
     assert house.meet(laptop, server)["day.md"].decode() == f"- unrelated\n{CLEAN}- the {PHRASE} may be known now\n"
 
 
+def test_an_agent_that_saves_what_it_read_before_does_not_bring_it_back(house):
+    laptop = house.add("laptop", {"day.md": NOTE})
+    laptop.soul.forget(PHRASE, confirm=True)
+    laptop.write("day.md", NOTE + "- new\n")
+    assert_gone_everywhere(house)
+    assert laptop.read("day.md") == CLEAN + "- new\n"
+
+
 def test_other_files_keep_their_history(house):
     laptop = house.add("laptop", {"day.md": NOTE, "other.md": "- one\n"})
     laptop.soul.write("other.md", "- two\n")
