@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from soulchain.memory.words import Analyzer
 
 SATURATION = 1.0  # BM25's k1
 LENGTH_EFFECT = 0.5  # BM25's b
-NEIGHBOUR_WEIGHTS = {-2: 0.25, -1: 0.5, 1: 0.5, 2: 0.25}
+NEIGHBOUR_WEIGHTS = {1: 0.5, 2: 0.25}  # by distance
 SECTION_WEIGHT = 0.25
 RELATIVE_WEIGHT = 0.5
 LABEL_BONUS = 0.5
@@ -28,7 +28,7 @@ LABEL_BONUS = 0.5
 QUERY_TERMS_MAX = 64
 VACANT_SLOTS_TOLERATED = 4096
 
-Scores = NDArray[np.float64]
+Scores = NDArray[np.float32]
 Vector = NDArray[np.float32]
 
 _LABEL = re.compile(r"[*_]*(\w[\w .'-]{0,31})[*_]*:[*_]*\s")  # who speaks, or what a line is about
@@ -61,6 +61,15 @@ class Section:
         return range(self.start, self.start + len(self.passages))
 
 
+class _Shape(NamedTuple):
+    """What every query needs, and only a change to the index alters."""
+
+    brevity: Scores
+    section_brevity: Scores
+    nearness: dict[int, Scores]
+    """For each distance, how much a passage and the one that far after it count for each other."""
+
+
 class Index:
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
@@ -71,6 +80,7 @@ class Index:
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self.clear_vectors(0)
         self._threads = count()
+        self._known_shape: _Shape | None = None
         self._passage_count = self._term_count = 0
 
     def __iter__(self) -> Iterator[Section]:
@@ -118,7 +128,7 @@ class Index:
         for slot, passage in enumerate(section.passages, section.start):
             if len(vector := vectors.get(passage.text, ())) == self._columns["vector"].shape[1] > 0:
                 self.set_vector(slot, np.asarray(vector))
-        self._sections[section.start] = section
+        self._sections[section.start], self._known_shape = section, None
         self._passage_count += len(lengths)
         self._term_count += sum(lengths)
 
@@ -128,6 +138,7 @@ class Index:
         for name in ("is_live", "has_vector", "vector"):
             self._columns[name][slots.start : slots.stop] = 0
         del self._sections[section.start]
+        self._known_shape = None
         self._passage_count -= len(slots)
         self._term_count -= int(self._columns["section_length"][slots.start])
         if self.size > 2 * self._passage_count + VACANT_SLOTS_TOLERATED:
@@ -135,43 +146,49 @@ class Index:
 
     def relevance(self, query: str) -> Scores:
         """A score for each slot, which is 0 unless the passage or a neighbour holds a word of the query."""
-        of_passage, of_section, is_labelled = np.zeros(self.size), np.zeros(self.size), np.zeros(self.size, np.bool_)
+        of_passage, of_section = np.zeros(self.size, np.float32), np.zeros(self.size, np.float32)
+        if not self._term_count:
+            return of_passage
+        shape, is_labelled = self._shape(), np.zeros(self.size, np.bool_)
         terms = self.analyzer.query_terms(query)
         for term in sorted(terms, key=lambda term: self._postings.count(term) or math.inf)[:QUERY_TERMS_MAX]:
-            slots, counts = self._occurrences(term)
-            if len(slots):
-                rarity = math.log(1 + (self._passage_count - len(slots) + 0.5) / (len(slots) + 0.5))
-                for scores, (where, frequency) in (
-                    (of_passage, self._in_passages(slots, counts)),
-                    (of_section, self._in_sections(slots, counts)),
-                ):
-                    scores[where] += rarity * frequency / (frequency + SATURATION)
-                is_labelled[self._postings.of(_LABEL_MARK + term)] = True
-        found = np.flatnonzero(of_passage > 0)
-        of_passage[found] += SECTION_WEIGHT * of_section[self._columns["section"][found]]
+            slots, weights = self._occurrences(term)
+            counts = self._summed(slots, weights)
+            holders = np.count_nonzero(counts)
+            rarity = math.log(1 + (self._passage_count - holders + 0.5) / (holders + 0.5))
+            of_passage += _saturated(_with_neighbours(counts * shape.brevity, shape), rarity)
+            of_section += _saturated(
+                self._summed(self.column("section")[slots], weights) * shape.section_brevity, rarity
+            )
+            is_labelled[self._postings.of(_LABEL_MARK + term)] = True
+        of_passage += (SECTION_WEIGHT * of_section).take(self.column("section")) * (of_passage > 0)
         of_passage[is_labelled] *= 1 + LABEL_BONUS
         return of_passage
 
     def _occurrences(self, term: str) -> tuple[Slots, Scores]:
         exact = self._postings.of(term)
-        every = np.concatenate([exact, *map(self._postings.of, self._postings.relatives(term))])
-        return _summed(every, np.where(np.arange(len(every)) < len(exact), 1, RELATIVE_WEIGHT))
+        slots = np.concatenate([exact, *map(self._postings.of, self._postings.relatives(term))])
+        weights = np.ones(len(slots), np.float32)
+        weights[len(exact) :] = RELATIVE_WEIGHT
+        return slots, weights
 
-    def _in_passages(self, slots: Slots, counts: Scores) -> tuple[Slots, Scores]:
-        """An answer seldom repeats the words of its question, so a word counts in part for the lines around it."""
-        counts = counts / _dilution(self._columns["length"][slots] * (self._passage_count / self._term_count))
-        threads, reached, shares = self._columns["thread"], [slots], [counts]
-        for step, weight in NEIGHBOUR_WEIGHTS.items():
-            beside = slots + step
-            is_near = (beside >= 0) & (beside < self.size) & (threads.take(beside, mode="clip") == threads[slots])
-            reached.append(beside[is_near])
-            shares.append(weight * counts[is_near])
-        return _summed(np.concatenate(reached), np.concatenate(shares))
+    def _summed(self, slots: Slots, weights: Scores) -> Scores:
+        sums = np.zeros(self.size, np.float32)
+        np.add.at(sums, slots, weights)
+        return sums
 
-    def _in_sections(self, slots: Slots, counts: Scores) -> tuple[Slots, Scores]:
-        starts, totals = _summed(self._columns["section"][slots], counts)
-        lengths = self._columns["section_length"][starts]
-        return starts, totals / _dilution(lengths * (len(self._sections) / self._term_count))
+    def _shape(self) -> _Shape:
+        if self._known_shape is None:
+            threads = self.column("thread")
+            self._known_shape = _Shape(
+                _brevity(self.column("length") * (self._passage_count / self._term_count)),
+                _brevity(self.column("section_length") * (len(self._sections) / self._term_count)),
+                {
+                    step: (threads[step:] == threads[:-step]) * np.float32(weight)
+                    for step, weight in NEIGHBOUR_WEIGHTS.items()
+                },
+            )
+        return self._known_shape
 
     def _terms(self, passage: Passage) -> list[str]:
         label = _LABEL.match(passage.text)
@@ -199,12 +216,20 @@ class Index:
         self.size = self._passage_count
 
 
-def _dilution(relative_length: Scores) -> Scores:
-    return 1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length
+def _brevity(relative_length: NDArray[np.float64]) -> Scores:
+    return (1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)).astype(np.float32)
 
 
-def _summed(slots: Slots, amounts: Scores) -> tuple[Slots, Scores]:
-    """Each slot once, with the sum of its amounts. The slots come as a few sorted runs, which a stable sort merges."""
-    order = np.argsort(slots, kind="stable")
-    firsts = np.flatnonzero(np.diff(slots[order], prepend=-1))
-    return slots[order[firsts]], np.add.reduceat(amounts[order], firsts)
+def _with_neighbours(counts: Scores, shape: _Shape) -> Scores:
+    """An answer seldom repeats the words of its question, so a word counts in part for the lines around it."""
+    spread = counts.copy()
+    for step, weights in shape.nearness.items():
+        spread[step:] += weights * counts[:-step]
+        spread[:-step] += weights * counts[step:]
+    return spread
+
+
+def _saturated(frequency: Scores, rarity: float) -> Scores:
+    frequency /= frequency + SATURATION
+    frequency *= rarity
+    return frequency

@@ -49,4 +49,4 @@ class Meanings:
 
     def likeness(self, query: str) -> Scores:
         cosines: Vector = self._library.index.column("vector") @ self._model.embed(query)
-        return np.maximum(cosines.astype(np.float64) - UNRELATED, 0)
+        return (cosines - UNRELATED).clip(min=0)
