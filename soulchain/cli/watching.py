@@ -1,5 +1,6 @@
 """Other windows on a soul: `pair` for a phone (docs/https.md), and `monitor` for a terminal (docs/monitor.md)."""
 
+import io
 import shutil
 import sys
 from dataclasses import asdict, replace
@@ -190,4 +191,20 @@ def _show_words(token: str) -> None:
         click.echo(_LEAVE_SPARE_SCREEN, nl=False)
 
 
-COMMANDS = (pair,)
+@click.command()
+@soul_option
+def monitor() -> None:
+    """Watch the soul live. The arrow keys replay past days."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError('The monitor needs a terminal. In a script, use "soulchain status --json".')
+    from soulchain.monitor.app import Monitor
+    from soulchain.monitor.source import look
+
+    home = Home.find(soul_name())
+    app = Monitor(home, look(home))
+    sys.stdin = io.StringIO()  # Textual reads the terminal itself, and a prompt for a passphrase would fight it
+    app.run()
+    sys.exit(app.return_code)
+
+
+COMMANDS = (pair, monitor)

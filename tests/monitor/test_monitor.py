@@ -1,0 +1,153 @@
+"""The real app under Textual's pilot, which needs asyncio."""
+
+import asyncio
+import time
+from datetime import date, timedelta
+
+import pytest
+from click.testing import CliRunner
+from filelock import FileLock
+
+from soulchain import Entity, Relation, Soul
+from soulchain.cli import main
+from soulchain.errors import UserError
+from soulchain.monitor import panels
+from soulchain.monitor.app import Monitor, Panel
+from soulchain.monitor.source import look
+from soulchain.node.home import Home
+from soulchain.world import World
+
+DAY_S = 86400
+PATIENCE_S = 60
+
+
+def seed(mood):
+    blocks = f"@META{{\n  project:Wren\n}}\n\n@KERN{{\n  1:honesty\n}}\n\n@STATE{{\n  mood:{mood}\n}}\n"
+    return f"#SEED v0.3\n#born:2026-01-05 #sessions:3\n\n{blocks}"
+
+
+def text_of(app, name):
+    widget = app.query_one(f"#{name}")
+    return (widget.body if isinstance(widget, Panel) else widget).render().plain
+
+
+async def shows(pilot, name, text):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while text not in (shown := text_of(pilot.app, name)):
+        assert time.monotonic() < deadline_s, f"{name} shows {shown!r}"
+        await pilot.pause(0.05)
+
+
+def watch(home, scenario):
+    async def run():
+        async with Monitor(home, look(home)).run_test() as pilot:
+            await scenario(pilot)
+
+    asyncio.run(run())
+
+
+def test_it_shows_the_soul_its_devices_and_conflicts_and_leaves_the_lock_free(house):
+    laptop, server = house.pair({"SEED.md": seed("calm"), "plan.md": "Meet at noon.\n"})
+    laptop.write("plan.md", "Meet at one.\n")
+    server.write("plan.md", "Meet at two.\n")
+    house.meet(laptop, server)
+    laptop.soul.add_entities([Entity("Ada", "person", ["likes tea"])])
+    laptop.soul.add_relations([Relation("Ada", "owns", "Puffin")])
+    house.settle()
+    lacks = next(device.lacks for device in laptop.soul.devices() if device.name == "server")
+    laptop.stop()
+
+    async def scenario(pilot):
+        await shows(pilot, "banner", "No node is running")
+        assert lacks and f"○ server  {lacks} changes behind" in text_of(pilot.app, "devices")
+        assert all(word in text_of(pilot.app, "soul") for word in ("Wren", "1 honesty", "mood calm"))
+        assert text_of(pilot.app, "graph") == "Ada  person, 1 observation\n └─ owns → Puffin"
+        assert "server: Meet at two." in text_of(pilot.app, "conflicts")
+        await pilot.press("left")
+        await shows(pilot, "banner", "Replay")
+        with FileLock(laptop.home.directory / "lock", timeout=0):
+            await pilot.press("q")
+
+    watch(laptop.home, scenario)
+
+
+def test_the_arrow_keys_replay_the_days_on_which_something_changed(house, monkeypatch):
+    def nine_days_ago_ns():
+        return time.time_ns() - 9 * DAY_S * 10**9
+
+    with monkeypatch.context() as patch:
+        patch.setattr("soulchain.node.owner.World", lambda: World(time.monotonic, nine_days_ago_ns))
+        laptop = house.add("laptop", {"SEED.md": seed("new")})
+    for days_ago, mood in ((4, "restless"), (0, "content")):
+        laptop.clock_offset_s = -days_ago * DAY_S
+        laptop.soul.write("SEED.md", seed(mood))
+        laptop.soul.add_entities([Entity(f"Friend when {mood}", "person")])
+        house.settle()
+    laptop.stop()
+
+    async def scenario(pilot):
+        await pilot.press("left", "left")
+        await shows(pilot, "soul", "mood restless")
+        assert f"{date.today() - timedelta(days=4):%d %B}" in text_of(pilot.app, "banner")
+        assert text_of(pilot.app, "graph") == "Friend when restless  person, 0 observations"
+        assert "edited SEED.md · laptop +1 -1" in text_of(pilot.app, "events")
+        await pilot.press("left", "left", "left")
+        await shows(pilot, "soul", "mood new")
+        await pilot.press("right")
+        await shows(pilot, "soul", "mood restless")
+        await pilot.press("escape")
+        await shows(pilot, "banner", "No node")
+        assert "mood content" in text_of(pilot.app, "soul")
+
+    watch(laptop.home, scenario)
+
+
+def test_it_follows_a_node_that_starts_and_stops(process):
+    laptop = process("laptop")
+    laptop.write("SEED.md", seed("calm"))
+    Soul.init(laptop.folder, home=laptop.home, device="laptop").close()
+
+    async def scenario(pilot):
+        await asyncio.to_thread(laptop.start)
+        await shows(pilot, "banner", "Live")
+        laptop.write("SEED.md", seed("bright"))
+        await shows(pilot, "events", "saved SEED.md")
+        await shows(pilot, "soul", "mood bright")
+        assert await asyncio.to_thread(laptop.stop) == 0
+        await shows(pilot, "banner", "No node is running")
+
+    watch(Home.find(root=laptop.home), scenario)
+
+
+def test_a_souls_text_is_never_markup_or_control_characters(house):
+    markup = "[@click=app.quit][b]x[/nothing] :smile:"
+    laptop = house.add("laptop", {"SEED.md": seed(f"{markup}\x1b]0;title\x07\x9b2J\u202e")})
+    laptop.soul.add_entities([Entity(f"{markup}\x1b[2J\r\nfake line", "person")])
+    house.settle()
+    laptop.stop()
+
+    async def scenario(pilot):
+        for name in ("soul", "graph"):
+            assert markup in text_of(pilot.app, name)
+            assert text_of(pilot.app, name).replace("\n", "").isprintable()
+        assert "\n" not in text_of(pilot.app, "graph")
+
+    watch(laptop.home, scenario)
+
+
+@pytest.mark.parametrize(("count", "last"), [(panels.LINES_MAX, "x…"), (10**9, "… and more")])
+def test_a_panel_is_bounded(count, last):
+    lines = panels.page(panels.line("x" * 10**4) for _ in range(count)).plain.splitlines()
+    assert len(lines) <= panels.LINES_MAX + 1
+    assert lines[-1].endswith(last)
+
+
+def test_it_refuses_a_keeper(house, tmp_path):
+    Soul.join(house.add("laptop").soul.keeper_credential(), home=tmp_path / "keeper").close()
+    with pytest.raises(UserError, match="keeper"):
+        look(Home.find(root=tmp_path / "keeper"))
+
+
+def test_it_refuses_a_pipe():
+    result = CliRunner().invoke(main, ["monitor"])
+    assert (result.exit_code, "needs a terminal" in result.stderr) == (1, True)
