@@ -5,8 +5,19 @@
  * A refusal is a `UserError`, whose message is fit to show. Paths are relative, with forward slashes.
  */
 
+import { UserError } from "./errors.ts"
+import { Phone } from "./phone.ts"
+import { deriveKeys } from "./protocol/keys.ts"
+import { secretOf } from "./protocol/token.ts"
+import { Database, put } from "./replica/database.ts"
+import { Replica } from "./replica/replica.ts"
+import { checkedName, setOwnName } from "./replica/roster.ts"
+import { Store } from "./replica/store.ts"
+
 export { UserError } from "./errors.ts"
 export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
+
+const DATABASE = "soulchain"
 
 export interface Options {
   /** Where to sync. The default is `/sync` at the page's own origin. */
@@ -19,13 +30,46 @@ export interface Options {
  * Join the soul with these words, which are not kept. It resolves at once: the files arrive by sync, and words of
  * another soul show as the connection state `refused`.
  */
-export async function pair(_words: string, _deviceName: string, _options: Options = {}): Promise<Soul> {
-  throw new Error("the replica is not built yet")
+export async function pair(words: string, deviceName: string, options: Options = {}): Promise<Soul> {
+  const name = checkedName(deviceName)
+  const keys = await deriveKeys(secretOf(words)).catch(explainMissingCrypto)
+  const database = await Database.open(options.database ?? DATABASE)
+  try {
+    await database.exclusive(async () => {
+      if (await database.reader.get("keys", "device")) throw new UserError("This phone is paired. Unpair it first.")
+      await database.clear()
+      await setOwnName(new Replica(new Store(database), keys), name)
+      // Last, so that a pairing that is cut short counts as none.
+      await database.write("strict", [put("keys", "device", keys)])
+    })
+  } catch (error) {
+    database.close()
+    throw error
+  }
+  // Unsent edits exist nowhere else. The browser may say no, and then they are merely less safe.
+  navigator.storage?.persist?.().catch(() => {})
+  return Phone.start(database, keys, options.url ?? ownNode())
 }
 
 /** The paired soul, or null if there is none or the browser has wiped its storage. It keeps connecting by itself. */
-export async function open(_options: Options = {}): Promise<Soul | null> {
+export async function open(options: Options = {}): Promise<Soul | null> {
+  const database = await Database.open(options.database ?? DATABASE)
+  const keys = await database.reader.get("keys", "device")
+  if (keys) return Phone.start(database, keys, options.url ?? ownNode())
+  database.close()
   return null
+}
+
+function ownNode(): string {
+  return `${location.origin.replace(/^http/, "ws")}/sync`
+}
+
+function explainMissingCrypto(error: unknown): never {
+  if (!crypto.subtle) throw new UserError("Browsers offer cryptography only over HTTPS. Open the app's https address.")
+  if (error instanceof Error && error.name === "NotSupportedError") {
+    throw new UserError("This browser lacks Ed25519 keys. Update it, and try again.")
+  }
+  throw error
 }
 
 export interface Soul {

@@ -1,0 +1,55 @@
+/** The rows that every file has, whatever its kind (FORMAT.md, "Header"). Each starts with "!". */
+
+import { escapeBytes, type Style, unescapeBytes } from "./encoding.ts"
+import { type Change, type Content, STAMP_PATTERN, type Stamp } from "./kind.ts"
+import { compare } from "./strings.ts"
+
+const VERSION = new RegExp(`^!v[01](${STAMP_PATTERN}) (?:kind|bytes (.*)|blob ([0-9a-f]{64}) ([0-9]{1,15}))$`, "s")
+const STYLE = new RegExp(`^!s${STAMP_PATTERN} (utf-8|utf-8-bom|utf-16-le|utf-16-be|latin-1)((?: [0-9]{1,9})*)$`)
+
+/** A save that no other has replaced. The file exists while there is one. */
+export interface Version {
+  row: string
+  stamp: Stamp
+  /** Null: the content is what the kind renders. */
+  raw: Content | null
+}
+
+export class Header {
+  /** The last one shows. */
+  readonly versions: Version[] = []
+  readonly style: Style = { encoding: "utf-8", runs: [] }
+  readonly isExecutable: boolean
+  private readonly gone: string[]
+
+  constructor(rows: string[]) {
+    for (const row of rows.toSorted(compare)) {
+      const [, stamp, escaped, digest, size] = VERSION.exec(row) ?? []
+      const inline = escaped === undefined ? null : unescapeBytes(escaped)
+      if (stamp) this.versions.push({ row, stamp, raw: digest ? { digest, size: Number(size) } : inline })
+      const [, encoding, runs] = STYLE.exec(row) ?? []
+      if (encoding) this.style = { encoding, runs: runs!.split(" ").slice(1).map(Number) }
+    }
+    this.isExecutable = rows.includes("!x")
+    this.gone = rows.filter((row) => row.startsWith("!g"))
+  }
+
+  get hasParsedVersion(): boolean {
+    return this.versions.some(({ raw }) => !raw)
+  }
+
+  replaceVersions(raw: Content | null, stamp: Stamp): Change {
+    return { added: [`!v1${stamp} ${describe(raw)}`], removed: [...this.versions.map(({ row }) => row), ...this.gone] }
+  }
+
+  /** Let a change of the kind's rows outlive a concurrent deletion, and leave raw rivals as they stand. */
+  renewParsedVersion(stamp: Stamp): Change {
+    const rank = this.versions.at(-1)?.raw ? 0 : 1
+    return { added: [`!v${rank}${stamp} kind`], removed: this.versions.flatMap(({ row, raw }) => (raw ? [] : [row])) }
+  }
+}
+
+function describe(raw: Content | null): string {
+  if (!raw) return "kind"
+  return "digest" in raw ? `blob ${raw.digest} ${raw.size}` : `bytes ${escapeBytes(raw)}`
+}

@@ -1,0 +1,166 @@
+/**
+ * One WebSocket to a node at a time, dialled again for as long as the soul is open (SPEC.md, "Liveness").
+ *
+ * Socket events only note what has happened. The session is driven in `exchange`, which the owner calls in its turns.
+ */
+
+import { type Bytes, concat, type Hex, hex, pieces, random } from "./bytes.ts"
+import { PeerError, UserError } from "./errors.ts"
+import { Channel } from "./protocol/channel.ts"
+import type { Keys } from "./protocol/keys.ts"
+import { Session } from "./protocol/session.ts"
+import type { Store } from "./replica/store.ts"
+import type { Connection } from "./soul.ts"
+
+const RUN_BYTES = 16
+const TICK_MS = 1000
+const HELLO_TIMEOUT_MS = 10_000
+const PING_AFTER_MS = 10_000
+const PONG_TIMEOUT_MS = 15_000
+const RETRY_MS_MIN = 500
+const RETRY_MS_MAX = 30_000
+const SOCKET_MESSAGE_BYTES = 64 << 10
+const UNREAD_BYTES_MAX = 32 << 20
+
+/** One attempt to connect, and all that ends with it. */
+class Call {
+  session?: Session
+  readonly unread: Bytes[] = []
+  unreadBytes = 0
+  /** The records made here that the session knows of. */
+  readonly pushed = new Set<Hex>()
+  readonly beganMs = performance.now()
+  heardMs = this.beganMs
+  pongedMs = this.beganMs
+  pingedMs: number | null = null
+
+  constructor(readonly socket: WebSocket) {}
+}
+
+export class Link {
+  /** Why the last connection ended, if the user should know. */
+  problem = ""
+  private call: Call | null = null
+  private failure: "offline" | "refused" | null = null
+  private retryMs = RETRY_MS_MIN
+  private timer?: ReturnType<typeof setTimeout>
+  private readonly run = hex(random(RUN_BYTES))
+
+  /** `wake` asks for a call of `exchange`. */
+  constructor(
+    private readonly url: string,
+    private readonly keys: Keys,
+    private readonly store: Store,
+    private readonly wake: () => void,
+  ) {}
+
+  get state(): Connection {
+    const session = this.call?.session
+    if (session?.state !== "open") return this.failure ?? "connecting"
+    return session.isSynced && !this.store.unsent.size ? "synced" : "syncing"
+  }
+
+  get peerDevice(): Hex | null {
+    return this.call?.session?.peerDevice ?? null
+  }
+
+  /** Dial now, unless a connection stands. */
+  connect(): void {
+    if (this.call) return
+    clearTimeout(this.timer)
+    const socket = new WebSocket(this.url)
+    const call = new Call(socket)
+    this.call = call
+    socket.binaryType = "arraybuffer"
+    socket.onopen = this.wake
+    socket.onmessage = ({ data }) => this.hear(call, data)
+    // A node that cannot read our handshake says nothing more.
+    socket.onclose = () => this.drop(call, call.session?.state === "awaiting handshake" && !call.unreadBytes)
+    this.timer = setInterval(() => this.tick(call), TICK_MS)
+  }
+
+  close(): void {
+    clearTimeout(this.timer)
+    if (this.call) {
+      Object.assign(this.call.socket, { onopen: null, onmessage: null, onclose: null }).close()
+    }
+    this.call = null
+    this.failure = "offline"
+  }
+
+  /** Take in what has arrived, and send what is due. Call it inside `Database.exclusive`. */
+  async exchange(): Promise<void> {
+    const { call, keys, store, run } = this
+    if (call?.socket.readyState !== WebSocket.OPEN) return
+    try {
+      call.session ??= new Session(
+        { keys, archive: store, run, clockMs: Date.now() },
+        await Channel.begin(keys.handshake),
+      )
+      await this.advance(call, call.session)
+    } catch (error) {
+      const cause = error instanceof PeerError ? `The computer was cut off: ${error.message}.` : `Sync failed: ${error}`
+      this.problem = error instanceof UserError ? error.message : cause
+      this.drop(call)
+    }
+  }
+
+  private async advance(call: Call, session: Session): Promise<void> {
+    // Before the session is open this sends nothing, and reconciliation finds these records instead.
+    const fresh = [...this.store.unsent.keys()].filter((id) => !call.pushed.has(id))
+    for (const id of fresh) call.pushed.add(id)
+    session.push(fresh)
+    if (call.unread.length) {
+      call.unreadBytes = 0
+      await session.receive(concat(...call.unread.splice(0)))
+      // On a slow link the peer's ping waits behind the data that we are reading, so answer it in advance.
+      if (call.heardMs >= call.pongedMs + PING_AFTER_MS) {
+        call.pongedMs = call.heardMs
+        session.signal("Pong")
+      }
+    }
+    for (let data = await session.drain(); data.length && this.call === call; data = await session.drain()) {
+      for (const piece of pieces(data, SOCKET_MESSAGE_BYTES)) call.socket.send(piece)
+    }
+    if (session.hasDelivered) await this.store.markSent()
+    if (session.isSynced) {
+      this.retryMs = RETRY_MS_MIN
+      this.problem = ""
+    }
+  }
+
+  private hear(call: Call, data: unknown): void {
+    if (!(data instanceof ArrayBuffer) || call.unreadBytes + data.byteLength > UNREAD_BYTES_MAX) {
+      this.drop(call)
+      return
+    }
+    call.unread.push(new Uint8Array(data))
+    call.unreadBytes += data.byteLength
+    call.heardMs = performance.now()
+    call.pingedMs = null
+    this.wake()
+  }
+
+  private tick(call: Call): void {
+    const nowMs = performance.now()
+    if (call.session?.state !== "open") {
+      if (nowMs > call.beganMs + HELLO_TIMEOUT_MS) this.drop(call)
+    } else if (call.pingedMs !== null) {
+      if (nowMs > call.pingedMs + PONG_TIMEOUT_MS) this.drop(call)
+    } else if (nowMs > call.heardMs + PING_AFTER_MS) {
+      // If it was we who slept, the peer still gets its full time to answer.
+      call.pingedMs = nowMs
+      call.session.signal("Ping")
+      this.wake()
+    }
+  }
+
+  private drop(call: Call, isRefused = false): void {
+    if (this.call !== call) return
+    this.close()
+    if (isRefused) this.failure = "refused"
+    this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random() / 2))
+    this.retryMs = Math.min(2 * this.retryMs, RETRY_MS_MAX)
+    this.wake()
+  }
+}

@@ -1,0 +1,52 @@
+/** Zstandard frames that state their size (SPEC.md, "Body"). The phone reads any, and writes only raw blocks. */
+
+import { decompress as decompressFrames } from "fzstd"
+import { type Bytes, bigEndian, concat, EMPTY, fromBigEndian, hex, pieces, unhex } from "../bytes.ts"
+import { RecordError } from "../errors.ts"
+
+const CONTENT_BYTES_MAX = 256 << 20
+const BLOCK_BYTES_MAX = 128 << 10
+const MAGIC = "28b52ffd"
+const SINGLE_SEGMENT = 0x20
+const SIZE_IN_FOUR_BYTES = 0x80
+
+export function frame(content: Bytes): Bytes {
+  const blocks = content.length ? [...pieces(content, BLOCK_BYTES_MAX)] : [EMPTY]
+  const header = (block: Bytes, n: number) => littleEndian((block.length << 3) | Number(n === blocks.length - 1), 3)
+  return concat(
+    unhex(MAGIC),
+    Uint8Array.of(SIZE_IN_FOUR_BYTES | SINGLE_SEGMENT),
+    littleEndian(content.length, 4),
+    ...blocks.flatMap((block, n) => [header(block, n), block]),
+  )
+}
+
+export function decompress(packed: Bytes): Bytes {
+  // The author chose this number, so refuse it before anything is allocated.
+  const size = statedSize(packed)
+  if (size === null || size > CONTENT_BYTES_MAX) {
+    throw new RecordError(`its update does not state a size within ${CONTENT_BYTES_MAX} bytes`)
+  }
+  let content: Bytes
+  try {
+    content = decompressFrames(packed) as Bytes
+  } catch {
+    throw new RecordError("its update does not decompress")
+  }
+  if (content.length !== size) throw new RecordError("its update has another size than it states")
+  return content
+}
+
+/** RFC 8878, section 3.1.1.1. */
+function statedSize(packed: Bytes): number | null {
+  const descriptor = packed[4] ?? 0
+  const isSingle = Boolean(descriptor & SINGLE_SEGMENT)
+  const width = [Number(isSingle), 2, 4, 8][descriptor >> 6]!
+  if (hex(packed.subarray(0, 4)) !== MAGIC || !width) return null
+  const start = 5 + Number(!isSingle) + [0, 1, 2, 4][descriptor & 3]!
+  return fromBigEndian(packed.slice(start, start + width).reverse()) + (width === 2 ? 256 : 0)
+}
+
+function littleEndian(value: number, size: number): Bytes {
+  return bigEndian(value, size).reverse()
+}

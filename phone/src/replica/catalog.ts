@@ -1,0 +1,163 @@
+/**
+ * A sealed summary of each document, so that a soul opens without replaying any.
+ *
+ * A summary is *due* when its document has new records or the forget rules have changed. No text leaves the replica
+ * before its summary is up to date, because the summary says what a rule hides.
+ */
+
+import { type Bytes, fromUtf8, type Hex, unhex, utf8 } from "../bytes.ts"
+import { readStamp, sizeOf } from "../crdt/kind.ts"
+import { RecordError } from "../errors.ts"
+import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
+import type { Position } from "../protocol/records.ts"
+import type { FileInfo } from "../soul.ts"
+import type { Replay } from "./replay.ts"
+import type { Replica } from "./replica.ts"
+import { FORGETS, type Rule, RuleBook } from "./rules.ts"
+import { findTraces, type Traces } from "./traces.ts"
+
+const DOCUMENTS_PER_TURN = 64
+const SETTINGS = "/settings"
+
+export interface Summary {
+  /** Empty for a table, and where a rule has taken the name. */
+  path: string
+  file: FileInfo | null
+  isTable: boolean
+  fault: string
+  /** The rules that were tried, and the records that they were tried on. */
+  edition: string
+  vector: Position[]
+  traces: Traces
+  /** The ids of the checkpoints that have erased something. */
+  erasures: Hex[]
+}
+
+export interface News {
+  tag: Hex
+  path: string
+  isErasure: boolean
+}
+
+export class Catalog {
+  readonly summaries = new Map<Hex, Summary>()
+  readonly due = new Set<Hex>()
+  /** What has changed since the caller last emptied this. */
+  readonly news: News[] = []
+  book = new RuleBook()
+  isFrozen = false
+  /** The latest rules that have been tried on every document. */
+  knows: Hex[] = []
+  private areTablesDue = true
+
+  constructor(private readonly replica: Replica) {
+    replica.store.onChange = (tag, hasLost) => {
+      if (hasLost) replica.cache.delete(tag)
+      this.due.add(tag)
+      this.areTablesDue = true
+    }
+  }
+
+  /** Follow a store that has just been loaded. */
+  async load(): Promise<void> {
+    this.replica.cache.clear()
+    await this.readTables()
+    await Promise.all(
+      [...this.replica.store.dossiers.values()].map(async ({ tag, summary: sealed, isStale }) => {
+        const summary = sealed && (await this.unsealSummary(tag, sealed))
+        if (summary) this.accept(tag, summary)
+        if (!summary || isStale || summary.edition !== this.book.edition) this.due.add(tag)
+      }),
+    )
+  }
+
+  /** Bring these summaries up to date, or else some of those that are due. */
+  async review(wanted?: Hex[]): Promise<void> {
+    if (this.areTablesDue) await this.readTables()
+    const { store, keys } = this.replica
+    const tags = wanted?.filter((tag) => this.due.has(tag)) ?? [...this.due].slice(0, DOCUMENTS_PER_TURN)
+    const sealed = new Map<Hex, Bytes>()
+    await Promise.all(
+      tags.map(async (tag) => {
+        const summary = await this.summarize(await this.replica.openTag(tag))
+        sealed.set(tag, await seal(keys.local, utf8(JSON.stringify(summary)), unhex(tag)))
+        this.accept(tag, summary)
+        this.due.delete(tag)
+      }),
+    )
+    if (!this.due.size) this.knows = this.book.latest()
+    await store.putSummaries(sealed)
+  }
+
+  /** A file's document, and the rules whose subject must be hidden in it. */
+  async open(path: string): Promise<{ replay: Replay; hiding: Rule[] }> {
+    const tag = await tagOf(this.replica.keys, path)
+    await this.review([tag])
+    const replay = await this.replica.openTag(tag, path)
+    return { replay, hiding: this.hiding(tag, this.summaries.get(tag)?.traces) }
+  }
+
+  /** The rules that this device has yet to confirm, and of which nothing is left here. */
+  confirmable(): Hex[] {
+    const unconfirmed = this.due.size ? [] : this.book.unconfirmedBy(deviceId(this.replica.keys.deviceKey))
+    return unconfirmed.filter((id) => ![...this.summaries.values()].some(({ traces }) => traces.open.includes(id)))
+  }
+
+  /** The rules that were found in a document, which then stays in no cache. */
+  private hiding(tag: Hex, traces?: Traces): Rule[] {
+    if (traces?.found.length) this.replica.cache.delete(tag)
+    return traces?.found.flatMap((id) => this.book.rules.get(id) ?? []) ?? []
+  }
+
+  private async readTables(): Promise<void> {
+    const { edition } = this.book
+    this.book = new RuleBook(await this.replica.table(FORGETS))
+    this.isFrozen = (await this.replica.table(SETTINGS)).get("frozen") === "on"
+    this.areTablesDue = false
+    if (edition === this.book.edition) return
+    this.replica.cache.clear()
+    for (const tag of this.summaries.keys()) this.due.add(tag)
+  }
+
+  private async summarize(replay: Replay): Promise<Summary> {
+    const { tag, applied, fault } = replay
+    const { edition } = this.book
+    const earlier = this.summaries.get(tag)
+    const cleared = earlier?.edition === edition && !earlier.traces.open.length ? earlier.vector : []
+    const traces = await findTraces(this.replica, replay, this.book, new Map(cleared))
+    const hiding = this.hiding(tag, traces)
+    const isTable = replay.path.startsWith("/")
+    const path = isTable || hiding.some((rule) => rule.takesWhole(replay.path)) ? "" : replay.path
+    const erasures = applied.flatMap(({ id, body }) => (body.erases.length ? [id] : []))
+    const file = path ? describe(replay, hiding) : null
+    return { path, file, isTable, fault, edition, vector: [...replay.vector], traces, erasures }
+  }
+
+  private accept(tag: Hex, summary: Summary): void {
+    const earlier = this.summaries.get(tag)
+    this.summaries.set(tag, summary)
+    const marks = (each?: Summary) => (each ? [...each.erasures, ...each.traces.found] : [])
+    const isErasure = earlier !== undefined && marks(summary).some((mark) => !marks(earlier).includes(mark))
+    if (isErasure || String(earlier?.vector) !== String(summary.vector)) {
+      this.news.push({ tag, path: summary.path || (earlier?.path ?? ""), isErasure })
+    }
+  }
+
+  /** Null for a damaged one, which is simply made again. */
+  private async unsealSummary(tag: Hex, sealed: Bytes): Promise<Summary | null> {
+    try {
+      return JSON.parse(fromUtf8(await unseal(this.replica.keys.local, sealed, unhex(tag)))!)
+    } catch (error) {
+      if (error instanceof RecordError) return null
+      throw error
+    }
+  }
+}
+
+function describe({ path, document, timeMs }: Replay, hiding: Rule[]): FileInfo | null {
+  const { content, text, header } = document
+  if (!content) return null
+  const { device } = readStamp(header.versions.at(-1)!.stamp)
+  const conflicts = hiding.length ? 0 : document.conflicts().length
+  return { path, sizeBytes: sizeOf(content), timeMs, device, isText: text !== null, conflicts }
+}

@@ -1,0 +1,155 @@
+/**
+ * Reading and writing files, within what the soul allows: nothing that a rule hides is given out, nothing is written
+ * while the soul is frozen, and the axioms are never written. Use it only inside `Database.exclusive`.
+ */
+
+import { type Hex, utf8 } from "../bytes.ts"
+import { readStamp, sizeOf } from "../crdt/kind.ts"
+import { syntaxOf } from "../crdt/tree/kind.ts"
+import { UserError } from "../errors.ts"
+import type { Conflict } from "../soul.ts"
+import type { Catalog } from "./catalog.ts"
+import type { Replay } from "./replay.ts"
+import type { Replica } from "./replica.ts"
+import type { Rule } from "./rules.ts"
+
+const AXIOM_PATHS = ["seed.md", "soul/core.md", "seele/kern.md"] // in lower case, since some disks ignore case
+const MARKER = ".soulchain"
+const PATH_BYTES_MAX = 1024
+const DEPTH_MAX = 64
+const TEXT_BYTES_MAX = 8 << 20
+
+const FROZEN = 'The soul is frozen. Run "soulchain thaw" on a computer.'
+const AXIOMS = "This file holds the soul's axioms. Change it on a computer."
+const STRUCTURED = "This is a structured file, which the phone only reads. Change it on a computer."
+const BINARY = "This file is not text. Change it on a computer."
+const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
+
+export class Files {
+  constructor(
+    private readonly replica: Replica,
+    private readonly catalog: Catalog,
+  ) {}
+
+  async read(path: string): Promise<string | null> {
+    if (!isPlain(path)) return null
+    const { replay, hiding } = await this.catalog.open(path)
+    return visibleText(replay, hiding)
+  }
+
+  async download(path: string): Promise<Blob | null> {
+    if (!isPlain(path)) return null
+    const { replay, hiding } = await this.catalog.open(path)
+    const content = hiding.length ? visibleText(replay, hiding) : replay.document.content
+    if (content === null) return null
+    if (typeof content === "string" || !("digest" in content)) return new Blob([content])
+    // A blob for each part lets the browser move them to its disk.
+    const blobs = []
+    for await (const piece of this.replica.stream(replay.partsOf.get(content.digest) ?? []))
+      blobs.push(new Blob([piece]))
+    const whole = new Blob(blobs)
+    if (whole.size !== content.size)
+      throw new UserError(`The content of ${path} is missing. Save it again on a computer.`)
+    return whole
+  }
+
+  whyReadOnly(path: string): string | null {
+    const summary = [...this.catalog.summaries.values()].find((each) => each.path === path)
+    if (summary?.traces.found.length) return FORGETTING
+    return this.whyNoText(path) ?? (summary?.file?.isText === false ? BINARY : null)
+  }
+
+  /** The current version of a file that may be edited. */
+  async base(path: string): Promise<Replay> {
+    const { replay, hiding } = await this.catalog.open(path)
+    refuse(hiding.length ? FORGETTING : this.whyNoText(path))
+    refuse(replay.document.content && replay.document.text === null ? BINARY : null)
+    return replay
+  }
+
+  /** Record that `base` was edited into `given`, and return the text as it is kept. */
+  async save(base: Replay, given: string, knows = this.catalog.knows): Promise<string> {
+    const text = given.toWellFormed().replaceAll("\r\n", "\n")
+    const { document, rows, path } = base
+    await this.catalog.review([]) // the soul may have been frozen since `base` was opened
+    refuse(this.whyNoText(path))
+    refuse(document.content && document.text === null ? BINARY : null)
+    refuse(text.includes("\0") ? "The text holds a NUL character. Remove it, and save again." : null)
+    refuse(utf8(text).length > TEXT_BYTES_MAX ? `The text exceeds ${TEXT_BYTES_MAX >> 20} MiB. Split it.` : null)
+    if (text !== document.text) {
+      await this.replica.edit(base, { knows, make: (stamp) => rows.write(document.save(text, stamp)) })
+    }
+    return text
+  }
+
+  /** This shows the user nothing, so it also works on a file in which some line is hidden. */
+  async append(path: string, lines: string, heading?: string): Promise<void> {
+    const { replay, hiding } = await this.catalog.open(path)
+    refuse(hiding.some((rule) => rule.takesWhole(path)) ? FORGETTING : null)
+    const above = replay.document.text || (heading ? `${heading}\n\n` : "")
+    await this.save(replay, (above && ended(above)) + ended(lines))
+  }
+
+  async conflicts(path: string): Promise<Conflict[]> {
+    const { replay, hiding } = await this.catalog.open(path)
+    const { document } = replay
+    return (hiding.length ? [] : document.conflicts()).map((conflict) => ({
+      ...conflict,
+      path,
+      rivals: conflict.rivals.map(({ stamp, content }) => ({
+        ...readStamp(stamp),
+        text: document.textOf(content),
+        sizeBytes: sizeOf(content),
+      })),
+      isResolvable: !this.whyNoRecord(path) && document.canResolve(conflict),
+    }))
+  }
+
+  async resolve(path: string, id: string, choice: number | null): Promise<void> {
+    const { replay, hiding } = await this.catalog.open(path)
+    const { document, rows } = replay
+    refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
+    const conflict = document.conflicts().find((each) => each.id === id)
+    if (!conflict) throw new UserError("This conflict has been resolved or changed meanwhile. Look at the list again.")
+    refuse(document.canResolve(conflict) ? null : STRUCTURED)
+    const kept = choice === null ? document.content : conflict.rivals[choice]?.content
+    if (!kept) throw new UserError(`This conflict has ${conflict.rivals.length} versions. Choose one of them.`)
+    const attachment: Hex | undefined = "digest" in kept ? kept.digest : undefined
+    const { knows } = this.catalog
+    await this.replica.edit(replay, {
+      knows,
+      attachment,
+      make: (at) => rows.write(document.resolve(conflict, choice, at)),
+    })
+  }
+
+  private whyNoText(path: string): string | null {
+    return this.whyNoRecord(path) ?? (syntaxOf(path) ? STRUCTURED : null)
+  }
+
+  private whyNoRecord(path: string): string | null {
+    if (!isPlain(path)) return `"${path}" is not a plain path inside the soul. Give one such as memory/note.md.`
+    if (AXIOM_PATHS.includes(path.toLowerCase())) return AXIOMS
+    return this.catalog.isFrozen ? FROZEN : null
+  }
+}
+
+function visibleText({ path, document }: Replay, hiding: Rule[]): string | null {
+  if (hiding.some((rule) => rule.takesWhole(path))) return null
+  return hiding.reduce((text, rule) => text && rule.hideIn(path, text), document.text)
+}
+
+function isPlain(path: string): boolean {
+  const names = path.split("/")
+  const isCanonical = path.isWellFormed() && path === path.normalize("NFC") && !path.includes("\0")
+  const isInside = names[0] !== MARKER && !names.some((name) => ["", ".", ".."].includes(name))
+  return isCanonical && isInside && names.length <= DEPTH_MAX && utf8(path).length <= PATH_BYTES_MAX
+}
+
+function ended(text: string): string {
+  return text.endsWith("\n") ? text : `${text}\n`
+}
+
+function refuse(reason: string | null): void {
+  if (reason) throw new UserError(reason)
+}

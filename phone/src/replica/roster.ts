@@ -1,0 +1,39 @@
+/** The soul's devices, as a table that syncs (SPEC.md, "The device table"). It informs, and grants nothing. */
+
+import type { Hex } from "../bytes.ts"
+import { sortedBy } from "../crdt/strings.ts"
+import { UserError } from "../errors.ts"
+import { deviceId } from "../protocol/keys.ts"
+import type { Device } from "../soul.ts"
+import type { Replica } from "./replica.ts"
+
+const ROSTER = "/devices"
+const NAME_LETTERS_MAX = 64
+
+export function checkedName(given: string): string {
+  const name = given.trim()
+  if (!name || [...name].length > NAME_LETTERS_MAX || /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(name)) {
+    throw new UserError(`A device's name has 1 to ${NAME_LETTERS_MAX} printable characters. Choose another.`)
+  }
+  return name
+}
+
+export function setOwnName(replica: Replica, name: string): Promise<void> {
+  return replica.put(ROSTER, new Map([[`${replica.keys.deviceKey}.name`, name]]))
+}
+
+export async function members(replica: Replica, connected: Hex | null): Promise<Device[]> {
+  const table = await replica.table(ROSTER)
+  const devices = [...table].flatMap(([row, name]) => {
+    const key = /^([0-9a-f]{64})\.name$/.exec(row)?.[1]
+    const isThis = key === replica.keys.deviceKey
+    if (!key || (table.has(`${key}.retired`) && !isThis)) return []
+    return {
+      id: deviceId(key),
+      name: [...name].slice(0, NAME_LETTERS_MAX).join(""),
+      isThis,
+      isConnected: key === connected,
+    }
+  })
+  return sortedBy(devices, ({ name, id }) => [name, id])
+}

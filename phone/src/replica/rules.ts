@@ -1,0 +1,108 @@
+/**
+ * What a forget erases, and the table in which rules and confirmations sync (protocol/TABLES.md, "Forget").
+ *
+ * Each rule names the latest rules that its author knew. So a record can say all that its author knew in one or two ids.
+ */
+
+import { fromBase64, type Hex, hex, utf8 } from "../bytes.ts"
+import { syntaxOf } from "../crdt/tree/kind.ts"
+import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
+import { normalForm, Phrase } from "./phrases.ts"
+
+export const FORGETS = "/forgets"
+const KINDS = ["text", "entity", "path", "before"] as const
+const RULE_ID = /^[0-9a-f]{16}$/
+const DATE = /(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)/g
+
+export class Rule {
+  readonly kind: (typeof KINDS)[number]
+  readonly after: Hex[]
+  readonly phrase: Phrase
+  private readonly date: string
+
+  /** Throws if `json` is not a rule that this release knows. */
+  constructor(
+    readonly id: Hex,
+    json: string,
+  ) {
+    const { kind, after = [], salt = "", length = 1, digest = "", sieve = 0, date = "" } = fields(JSON.parse(json))
+    const bytes = (value: unknown) => fromBase64(string(value))
+    this.kind = KINDS.find((known) => known === kind) ?? misfit("a kind of rule")
+    this.after = array(after).map((each) => hex(bytes(each)))
+    this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255))
+    this.date = string(date)
+  }
+
+  /** Whether the file goes, and its name with it. */
+  takesWhole(path: string): boolean {
+    if (this.kind === "path") {
+      return path.split("/").some((_, n, names) => this.phrase.equals(utf8(names.slice(0, n + 1).join("/"))))
+    }
+    if (this.kind === "before") return (path.match(DATE)?.at(-1) ?? this.date) < this.date
+    return this.kind === "text" && this.phrase.countIn(path) > 0
+  }
+
+  looksInside(path: string): boolean {
+    return this.kind === "text" || (this.kind === "entity" && syntaxOf(path) === "graph")
+  }
+
+  /** How often the subject is in a file's text. */
+  countIn(path: string, text: string): number {
+    const count = this.looksInside(path) ? this.phrase.countIn(text) : 0
+    return count && this.kind === "entity" ? text.split("\n").filter((line) => this.isNamedBy(line)).length : count
+  }
+
+  /** What may be shown until a node has erased the subject properly. Null where dropping lines does not do it. */
+  hideIn(path: string, text: string): string | null {
+    if (!this.countIn(path, text)) return text
+    const lines = text.split("\n").filter((line) => !this.countIn(path, line))
+    return syntaxOf(path) === "json" || this.countIn(path, lines.join("\n")) ? null : lines.join("\n")
+  }
+
+  private isNamedBy(line: string): boolean {
+    try {
+      const { name, from, to } = fields(JSON.parse(line))
+      return [name, from, to].some((each) => typeof each === "string" && this.phrase.equals(normalForm(each)))
+    } catch {
+      return false
+    }
+  }
+}
+
+export class RuleBook {
+  readonly rules = new Map<Hex, Rule>()
+  /** Equal for books with the same rules. */
+  readonly edition: string
+
+  constructor(private readonly table: ReadonlyMap<string, string> = new Map()) {
+    for (const [id, json] of table) {
+      try {
+        if (RULE_ID.test(id)) this.rules.set(id, new Rule(id, json))
+      } catch {
+        // A rule of a later release is left alone, and so is never confirmed.
+      }
+    }
+    this.edition = [...this.rules.keys()].sort().join()
+  }
+
+  /** The fewest ids that stand for all rules. */
+  latest(): Hex[] {
+    const earlier = new Set([...this.rules.values()].flatMap(({ after }) => after))
+    return [...this.rules.keys()].filter((id) => !earlier.has(id)).sort()
+  }
+
+  /** The rules that a record's author had not carried out. None yet, while it names one that is still to come. */
+  unknownTo(knows: Hex[]): Rule[] {
+    const known = new Set(knows)
+    for (const id of known) {
+      const rule = this.rules.get(id)
+      if (!rule) return []
+      for (const earlier of rule.after) known.add(earlier)
+    }
+    return [...this.rules.values()].filter(({ id }) => !known.has(id))
+  }
+
+  unconfirmedBy(device: string): Hex[] {
+    return [...this.rules.keys()].filter((id) => !this.table.has(`${id}.${device}`))
+  }
+}

@@ -1,0 +1,114 @@
+/**
+ * Whether records that were written without knowledge of a rule have brought its subject into a document.
+ *
+ * The phone only finds and hides. A node erases: it asks the same question, and answers with a checkpoint.
+ */
+
+import type { Bytes, Hex } from "../bytes.ts"
+import { textIn } from "../crdt/encoding.ts"
+import { addTo } from "../crdt/strings.ts"
+import { readTable } from "../crdt/table.ts"
+import { RecordError } from "../errors.ts"
+import { decompress } from "../protocol/compression.ts"
+import { binary, fields, ShapeError, unpack } from "../protocol/packing.ts"
+import { includes, type OpenRecord, positionOf, Replay, type Vector } from "./replay.ts"
+import type { Replica } from "./replica.ts"
+import type { Rule, RuleBook } from "./rules.ts"
+
+const SNAPSHOTS = "/snapshots"
+const SAFE_IN_UPDATES_BYTES = 10 // a shorter phrase turns up by chance among an update's hashes and stamps
+const STEPS_ON_SPEC_MAX = 256 // a longer history is rendered step by step only if its updates or its end give cause
+
+export interface Traces {
+  /** The rules whose subject is in the document. */
+  found: Hex[]
+  /** Those, and the rules for which a node has yet to judge some record. None of them may be confirmed. */
+  open: Hex[]
+}
+
+/** `cleared` holds the records that were found clean under this very book. */
+export async function findTraces(replica: Replica, replay: Replay, book: RuleBook, cleared: Vector): Promise<Traces> {
+  const suspects = new Map<Rule, OpenRecord[]>()
+  for (const record of replay.applied.filter((each) => !includes(cleared, positionOf(each)))) {
+    for (const rule of book.unknownTo(record.body.knows)) addTo(suspects, rule, record)
+  }
+  const found = []
+  for (const [rule, records] of suspects) if (await isBrought(replica, replay, rule, records)) found.push(rule.id)
+  // A late record of a document that held the subject may hide it in ways that no search would find.
+  const erasedBefore = new Set(replay.applied.flatMap(({ body }) => body.erases))
+  const late = [...suspects.keys()].filter(({ id }) => erasedBefore.has(id))
+  const waiting = replay.pending.flatMap(({ body }) => book.unknownTo(body.knows))
+  return { found, open: [...new Set([...found, ...[...late, ...waiting].map(({ id }) => id)])] }
+}
+
+async function isBrought(replica: Replica, replay: Replay, rule: Rule, suspects: OpenRecord[]): Promise<boolean> {
+  const { path } = replay
+  if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(replay, rule, suspects)
+  if (path.startsWith(`${SNAPSHOTS}/`)) return isInSnapshot(replica, replay, rule)
+  if (!path || path.startsWith("/")) return false
+  if (rule.takesWhole(path)) return true
+  if (!rule.looksInside(path)) return false
+  const isWritten = await isInUpdates(replay, rule, suspects)
+  const isText = replay.document.content === null || replay.document.text !== null
+  if (isWritten && isText && rule.kind === "text" && rule.phrase.length >= SAFE_IN_UPDATES_BYTES) return true
+  if (replay.applied.length === 1) return countIn(replay, rule) > 0
+  if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(replay, rule)) return false
+  return grewWith(replay, rule, new Set(suspects))
+}
+
+/** Whether the subject stands more often after one of the suspects than before it. */
+async function grewWith(replay: Replay, rule: Rule, suspects: Set<OpenRecord>): Promise<boolean> {
+  const past = new Replay(replay.tag, replay.path, replay.updateOf)
+  let before = 0
+  for (const [n, record] of replay.applied.entries()) {
+    await past.feed([record])
+    if (!suspects.has(record) && !suspects.has(replay.applied[n + 1]!)) continue
+    const after = countIn(past, rule)
+    if (suspects.has(record) && after > before) return true
+    before = after
+  }
+  return false
+}
+
+function countIn({ document, path }: Replay, rule: Rule): number {
+  return Math.max(...document.texts().map((text) => rule.countIn(path, text)))
+}
+
+async function isInUpdates(replay: Replay, rule: Rule, records: OpenRecord[]): Promise<boolean> {
+  for (const record of records) {
+    const update = await unlessMalformed(() => replay.updateOf(record))
+    if (update && rule.phrase.countIn(new TextDecoder().decode(update))) return true
+  }
+  return false
+}
+
+/** Packs are opened one at a time, and large files go by their path alone (TABLES.md, "Snapshots"). */
+async function isInSnapshot(replica: Replica, replay: Replay, rule: Rule): Promise<boolean> {
+  const packs = new Set<Hex>()
+  for (const [path, listed] of readTable(replay.rows)) {
+    if (rule.takesWhole(path)) return true
+    const [digest, attachment] = listed.match(/[0-9a-f]{64}/g) ?? []
+    if (attachment && attachment !== digest) packs.add(attachment)
+  }
+  for (const pack of packs) {
+    for (const [path, content] of (await unlessMalformed(() => openPack(replica, replay, pack))) ?? []) {
+      if (rule.takesWhole(path) || rule.countIn(path, textIn(content) ?? "")) return true
+    }
+  }
+  return false
+}
+
+async function openPack(replica: Replica, replay: Replay, digest: Hex): Promise<[string, Bytes][]> {
+  const files = fields(unpack(decompress(await replica.join(replay.partsOf.get(digest) ?? []))))
+  return Object.entries(files).map(([path, content]) => [path, binary(content)])
+}
+
+/** What no device can read holds nothing for any of them. */
+async function unlessMalformed<T>(read: () => Promise<T>): Promise<T | null> {
+  try {
+    return await read()
+  } catch (error) {
+    if (error instanceof RecordError || error instanceof ShapeError) return null
+    throw error
+  }
+}

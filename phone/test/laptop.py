@@ -1,0 +1,65 @@
+"""A real engine with a real folder, for the phone's tests. Each line of input is a call, and gets a line in answer.
+
+Every answer also carries what the engine has to say to the phone, once it has come to rest.
+"""
+
+import json
+import os
+import sys
+from base64 import b64decode, b64encode
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from soulchain_protocol.errors import PeerError
+from tests.household import Household
+
+
+class Laptop:
+    def __init__(self, house):
+        self.house, self.device, self.connection = house, house.add("laptop"), None
+
+    def token(self):
+        return self.house.token
+
+    def connect(self):
+        self.disconnect()
+        self.connection = self.device.engine.peers.connect(lambda: None, is_initiator=False)
+
+    def disconnect(self):
+        if self.connection:
+            self.device.engine.peers.disconnect(self.connection)
+        self.connection = None
+
+    def receive(self, data):
+        try:
+            if self.connection:
+                self.device.engine.peers.receive(self.connection, b64decode(data))
+        except PeerError:
+            self.disconnect()
+
+    def write(self, files):
+        self.device.write_all({path: b64decode(content) for path, content in files.items()})
+
+    def read(self, path):
+        file = self.device.folder / path
+        return file.read_bytes() if file.exists() else None
+
+    def soul(self, method, positional, named):
+        return getattr(self.device.soul, method)(*positional, **named)
+
+    def answer(self, name, arguments):
+        result = getattr(self, name)(*arguments)
+        self.house.settle()
+        said = b"".join(iter(self.connection.session.drain, b"")) if self.connection else b""
+        return {"result": result, "said": b64encode(said).decode(), "isConnected": bool(self.connection)}
+
+
+if __name__ == "__main__":
+    os.environ.update(SOULCHAIN_KEYSTORE="file", SOULCHAIN_DISCOVERY="none")
+    with TemporaryDirectory() as root, Household(Path(root)) as household:
+        laptop = Laptop(household)
+        for line in sys.stdin:
+            sys.stdout.buffer.write(msgspec.json.encode(laptop.answer(*json.loads(line))) + b"\n")
+            sys.stdout.flush()

@@ -1,0 +1,148 @@
+/** The Python engine in a child process, and a stand-in for `WebSocket` that carries the phone's bytes to it. */
+
+import { spawn } from "node:child_process"
+import { randomUUID } from "node:crypto"
+import { existsSync } from "node:fs"
+import { createInterface } from "node:readline"
+import { fileURLToPath } from "node:url"
+import { openDB } from "idb"
+import { expect, onTestFinished, vi } from "vitest"
+import { type Options, open, pair, type Soul } from "../src/soul.ts"
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url))
+export const PYTHON = existsSync(`${ROOT}.venv/bin/python`) ? `${ROOT}.venv/bin/python` : "python3"
+
+const laptops = new Map<string, Laptop>()
+
+class Socket {
+  static readonly OPEN = 1
+  readyState = 0
+  onopen?: () => void
+  onclose?: () => void
+  onmessage?: (event: { data: ArrayBuffer }) => void
+  private readonly laptop?: Laptop
+
+  constructor(url: string) {
+    this.laptop = laptops.get(url)
+    setTimeout(async () => {
+      if (!this.laptop?.isReachable) return this.close()
+      await this.laptop.call("connect")
+      this.laptop.socket?.close()
+      this.laptop.socket = this
+      this.readyState = Socket.OPEN
+      this.onopen?.()
+    })
+  }
+
+  send(data: Uint8Array): void {
+    if (this.readyState === Socket.OPEN && !this.laptop!.isDeaf) this.laptop!.call("receive", base64(data))
+  }
+
+  close(): void {
+    if (this.laptop?.socket === this) this.laptop.socket = undefined
+    this.readyState = 3
+    this.onclose?.()
+  }
+}
+
+vi.stubGlobal("WebSocket", Socket)
+
+export class Laptop {
+  readonly options = { url: `wss://${randomUUID()}.invalid/sync`, database: randomUUID() }
+  isReachable = true
+  /** Whether what the phone sends is lost on the way. */
+  isDeaf = false
+  socket?: Socket
+  private readonly child = spawn(PYTHON, ["phone/test/laptop.py"], {
+    cwd: ROOT,
+    env: { ...process.env, PYTHONPATH: ROOT },
+    stdio: ["pipe", "pipe", "inherit"],
+  })
+  private readonly answers = createInterface(this.child.stdout)[Symbol.asyncIterator]()
+
+  constructor() {
+    laptops.set(this.options.url, this)
+    onTestFinished(() => {
+      this.leave()
+      this.child.stdin.end()
+    })
+  }
+
+  async call<T>(name: string, ...args: unknown[]): Promise<T> {
+    const { socket } = this
+    this.child.stdin.write(`${JSON.stringify([name, args])}\n`)
+    const { result, said, isConnected } = JSON.parse((await this.answers.next()).value)
+    if (socket && socket === this.socket) {
+      if (said) socket.onmessage?.({ data: new Uint8Array(Buffer.from(said, "base64")).buffer })
+      if (!isConnected) socket.close()
+    }
+    return result
+  }
+
+  /** A method of `soulchain.Soul`. */
+  soul<T>(method: string, positional: unknown[] = [], named = {}): Promise<T> {
+    return this.call("soul", method, positional, named)
+  }
+
+  write(files: Record<string, string | Uint8Array>): Promise<void> {
+    return this.call("write", Object.fromEntries(Object.entries(files).map(([path, it]) => [path, base64(it)])))
+  }
+
+  async bytes(path: string): Promise<Buffer | null> {
+    const content = await this.call<string | null>("read", path)
+    return content === null ? null : Buffer.from(content, "base64")
+  }
+
+  async read(path: string): Promise<string | null> {
+    return (await this.bytes(path))?.toString() ?? null
+  }
+
+  async pairPhone(name = "phone"): Promise<Soul> {
+    const phone = closing(await pair(await this.call("token"), name, this.options))
+    await this.meet(phone)
+    return phone
+  }
+
+  leave(): void {
+    this.isReachable = false
+    this.socket?.close()
+  }
+
+  /** Connect afresh, and wait until both are in step. */
+  async meet(phone: Soul): Promise<void> {
+    this.socket?.close()
+    Object.assign(this, { isReachable: true, isDeaf: false })
+    phone.reconnect()
+    await expect.poll(() => phone.status().connection).toBe("synced")
+  }
+}
+
+/** A laptop and a phone that have shared these files, and are now apart. */
+export async function apart(files: Record<string, string | Uint8Array>): Promise<[Laptop, Soul]> {
+  const laptop = new Laptop()
+  await laptop.write(files)
+  const phone = await laptop.pairPhone()
+  laptop.leave()
+  return [laptop, phone]
+}
+
+export async function reopen(options: Options): Promise<Soul> {
+  return closing((await open(options))!)
+}
+
+/** All that one of the phone's object stores holds. */
+export async function stored(options: Options, shelf: string) {
+  const database = await openDB(options.database!)
+  const values = await database.getAll(shelf)
+  database.close()
+  return values
+}
+
+export function closing(phone: Soul): Soul {
+  onTestFinished(() => phone.close())
+  return phone
+}
+
+function base64(content: string | Uint8Array): string {
+  return Buffer.from(content).toString("base64")
+}
