@@ -115,6 +115,18 @@ def test_a_node_with_no_interface_is_quiet_and_meets_others_once_plugged_in(lab)
     a.stop()
 
 
+def test_a_change_of_address_heals_without_waiting_for_a_ping(lab):
+    switch, laptop, server = lab.switch(), lab.host(), lab.host()
+    server.plug(switch, "10.0.0.2/24")
+    wifi = laptop.plug(switch, "10.0.0.1/24")
+    b = Node(server, discovery=[])
+    a = Node(laptop, discovery=[], peers=[f"{b.next('addresses')[0]}/p2p/{b.id}"])
+    assert_meet(a, b)
+    laptop.unplug(wifi)
+    laptop.plug(switch, "10.0.0.3/24")
+    assert b.next("at").startswith("/ip4/10.0.0.3/")  # these nodes never ping
+
+
 def test_a_node_names_its_ipv6_address_but_not_loopback_or_link_local(lab):
     host = lab.host()
     host.plug(lab.switch(), "10.0.0.1/24", "fd00::1/64")

@@ -134,8 +134,6 @@ def test_sync_goes_on_after_a_move_to_another_network(lab, internet, kubo, proce
     host.unplug(wifi)
     train.plug(host)
     assert_carries(server, laptop, b"\0after the move")
-    # The pings would have healed it too, but only after half a minute.
-    assert "silent" not in laptop.log.read_text()
 
 
 def test_with_no_internet_the_default_settings_sync_on_the_lan_and_say_nothing_of_it(internet, process):
