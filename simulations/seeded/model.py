@@ -60,6 +60,8 @@ class Model:
         """Words that need not survive, though no user has plainly deleted them."""
         self.may_return: set[str] = set()
         """Words that a user has written a second time."""
+        self.forgotten_in: set[str] = set()
+        """The families of files from which something was forgotten."""
         self._simulation = simulation
         self._slots: dict[str, str | None] = {}
         self._sights = defaultdict[SimulatedDevice, _Sight](_Sight)
@@ -105,6 +107,12 @@ class Model:
             sight.arrivals_s |= dict.fromkeys(save.added, -inf)
         return save
 
+    def forget(self, each: str) -> None:
+        """Its line goes, which in prose has other words too, and so may the rivals of its value."""
+        family = family_of(self.authors[each].path)
+        self.may_go |= {each} | self._rivals_of({each}, set(self.authors), self.authors[each].path)
+        self.forgotten_in.add(family)
+
     def unread(self, device: SimulatedDevice) -> list[Save]:
         """Saves that the device's node may not have recorded yet."""
         return self._sights[device].unread
@@ -126,6 +134,8 @@ class Model:
         present = set(in_conflicts).union(*counts.values())
         removed = set[str]().union(*(save.removed for save in self.saves if not save.moved_to or save.is_doubtful))
         for each, author in sorted(self.authors.items()):
+            if family_of(author.path) in self.forgotten_in & {"story.md"}:
+                continue
             if each not in present and each not in removed and each not in self.may_go and not author.is_doubtful:
                 yield "Lost edit", f"{each}, saved to {author.path} on {author.device.name}, is in no file or conflict"
         for path, count in counts.items():

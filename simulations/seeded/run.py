@@ -13,12 +13,13 @@ from random import Random
 
 from simulations.seeded.copies import Copies
 from simulations.seeded.edits import Edits
+from simulations.seeded.forgets import Forgets
 from simulations.seeded.mishaps import Mishaps
 from simulations.seeded.promises import Agreement, Secrecy, Words
 from simulations.seeded.scene import Action, BrokenPromiseError, Feature, Scene
 from simulations.seeded.upkeep import Upkeep
 
-FEATURES: list[type[Feature]] = [Edits, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy]
+FEATURES: list[type[Feature]] = [Edits, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy, Forgets]
 
 ACTIONS_PER_ROUND = 8, 24
 ACTION_KEPT_SHARE = 0.7

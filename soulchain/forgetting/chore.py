@@ -135,13 +135,15 @@ class Forgetting:
     def _erase_from_disk(self) -> bool:
         """Returns whether nothing is left."""
         marked, unwritten = self._store.marked(ERASED), set(self._store.marked(CHANGED))
-        paths = {tag: replay.path if (replay := self._replica.open_tag(tag)) else "" for tag in marked}
-        done = set(marked)
-        if self.mirror:
-            lingering = self.mirror.drop_traces(set(paths.values()), {paths[tag] for tag in done & unwritten})
-            done = {tag for tag in marked if paths[tag] not in lingering}
+        replays = [replay for tag in marked if (replay := self._replica.open_tag(tag))]
+        paths, stale = ({each.path for each in replays if each.tag in tags} for tags in (set(marked), unwritten))
+        lingering = self.mirror.drop_traces(paths, stale) if self.mirror else set()
+        waiting = [each for each in replays if each.path in lingering]
+        done = set(marked) - {each.tag for each in waiting}
+        # Old records stay only while the mirror needs them: as a file's base, or for a forgotten file's name.
+        needed = {each.tag for each in waiting if each.tag in unwritten or not any(c.body.path for c in each.applied)}
         self._erasure.new_packs.clear()
-        self._store.erase_covered(done)
+        self._store.erase_covered(set(marked) - needed)
         self._replica.clear_cache()
         self._replica.database.scrub()
         # Only now, so that a crash before the log was emptied leaves the marks.
