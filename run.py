@@ -19,7 +19,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 def set_up() -> None:
     stamp = VENV / "installed"
-    wanted = sha256(b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")))
+    app = sorted(path for folder in ("src", "public") for path in (ROOT / "phone" / folder).rglob("*.*"))
+    wanted = sha256(b"".join(path.read_bytes() for path in (ROOT / "requirements.txt", ROOT / "pyproject.toml", *app)))
     wanted.update(os.fsencode(ROOT))
     if stamp.exists() and stamp.read_text() == wanted.hexdigest():
         return

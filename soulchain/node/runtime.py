@@ -93,7 +93,7 @@ class Node:
 
         secret = self.owner.access.discovery_secret
         async with (
-            open_network(self._settings, self.owner.device_seed, secret, self._serve, self._notify) as network,
+            open_network(self._settings, self.owner.device_seed, secret, self.serve, self._notify) as network,
             trio.open_nursery() as nursery,
         ):
             self.network, self.addresses = network, network.addresses()
@@ -147,7 +147,8 @@ class Node:
                     network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
             await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
 
-    async def _serve(self, link: Link) -> None:
+    async def serve(self, link: Link) -> None:
+        """Sync over this link, from any transport, until it ends."""
         bell, reason = Bell(), ""
         connection = self.engine.peers.connect(bell.ring, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:

@@ -49,7 +49,7 @@ class WebHost:
 
         if site != self.site:
             self.close()
-            self._server = Server(site, self._saved.authority(site), self._node._serve, self._notify)
+            self._server = Server(site, self._saved.authority(site), self._node.serve, self._notify)
 
     def close(self) -> None:
         if self._server:
