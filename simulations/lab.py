@@ -75,12 +75,12 @@ class Namespace:
         # Until the holder speaks, its namespace may still be the machine's own.
         if not holder.stdout.readline():
             raise LabError(holder.stderr.read().strip())
-        self._pid = holder.pid
+        self.pid = holder.pid
         self.run("ip", "link", "set", "lo", "up")
 
     def command(self, *command: str) -> list[str]:
         """The command line that runs `command` in this namespace, as the same process."""
-        return ["nsenter", f"--net=/proc/{self._pid}/ns/net", "--", *command]
+        return ["nsenter", f"--net=/proc/{self.pid}/ns/net", "--", *command]
 
     def run(self, *command: str, stdin: str = "") -> str:
         """Run a command to its end, and return its output."""
@@ -106,7 +106,7 @@ class Host(Namespace):
     def plug(self, switch: Switch, *addresses: str) -> str:
         """Add an interface on this switch with addresses like 10.0.0.1/24 or fd00::1/64, and return its name."""
         interface, port = next(self._interface_names), next(switch._interface_names)
-        switch.run("ip", "link", "add", port, "type", "veth", "peer", "name", interface, "netns", str(self._pid))
+        switch.run("ip", "link", "add", port, "type", "veth", "peer", "name", interface, "netns", str(self.pid))
         switch.run("ip", "link", "set", port, "master", BRIDGE, "up")
         self.run("ip", "link", "set", interface, "up")
         for address in addresses:

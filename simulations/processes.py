@@ -100,8 +100,8 @@ class Process(Folder):
             raise RuntimeError(f"soulchain {arguments[0]} gave {done.returncode} on {self.name}: {done.stderr}")
         return done.stdout
 
-    def ask(self, *arguments: str | Path) -> Any:
-        return json.loads(self.run(*arguments, "--json"))
+    def ask(self, *arguments: str | Path, stdin: str = "") -> Any:
+        return json.loads(self.run(*arguments, "--json", stdin=stdin))
 
     def init(self) -> str:
         return str(self.ask("init", self.folder, "--name", self.name)["token"])
