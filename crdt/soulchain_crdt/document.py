@@ -123,6 +123,11 @@ class Document:
         """Every blob that the state needs, as the file or as a rival."""
         return {version.raw for version in self._refresh().versions if isinstance(version.raw, Blob)}
 
+    def is_raw(self) -> bool:
+        """Whether the file that shows is kept whole, and so does not merge."""
+        versions = self._refresh().versions
+        return bool(versions) and versions[-1].raw is not None
+
     def caveat(self) -> str | None:
         """Why the file syncs whole, if one would expect it to merge."""
         versions = self._refresh().versions

@@ -8,6 +8,7 @@ from math import inf
 
 from soulchain.events import Emit, Event
 from soulchain.folder.ledger import Entry, Ledger, Move
+from soulchain.folder.moves import may_follow
 from soulchain.replica.guard import Guard
 from soulchain.replica.replay import Replay, Version
 from soulchain.replica.replica import Replica
@@ -99,8 +100,8 @@ class Deletions:
             return
         if not (move := self._ledger.moves.get(replay.path)):
             return
-        is_revived = move.deletion is not None and replay.has_rival_of(move.deletion)
-        if not (is_revived and (target := self._replica.open_at(move.to, move.version))):
+        target = self._replica.open_at(move.to, move.version)
+        if not (target and move.deletion and may_follow(self._replica, replay, move.deletion, target)):
             self._ledger.moves.remove(replay.path)
             return
         self._replica.save(target, file, replay.parts_for(file))

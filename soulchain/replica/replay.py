@@ -131,21 +131,6 @@ class Replay:
         authors = (change.author for change in reversed(self.applied))
         return next((author for author in authors if author != other_than), other_than)
 
-    def has_rival_of(self, version: Version) -> bool:
-        """Whether some record was written without knowledge of the last one that led to `version`."""
-        within = [change for change in self.applied if change.envelope.is_within(version)]
-        if not within or within[-1].envelope.is_checkpoint:
-            return False  # a checkpoint has replaced that record, so there is no telling
-        informed = {within[-1].envelope.position}
-        for change in self.applied:
-            envelope = change.envelope
-            if envelope.is_checkpoint or envelope.is_within(version):
-                continue
-            if informed.isdisjoint([*change.body.follows, (envelope.writer, envelope.counter - 1)]):
-                return True
-            informed.add(envelope.position)
-        return False
-
     def _is_ready(self, change: Change) -> bool:
         envelope = change.envelope
         needs = (*change.body.follows, (envelope.writer, envelope.counter - 1))

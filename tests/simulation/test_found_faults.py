@@ -1,0 +1,206 @@
+"""The shortest story of each fault that the seeds have found. Seeds shift with the code, and these do not."""
+
+import json
+
+import pytest
+
+from soulchain.replica import retention
+from soulchain.testing import FileSystem, Simulation
+
+PHOTO, CROPPED, TINTED, BLURRED = (b"\xff\xd8\0" + name for name in (b"photo", b"cropped", b"tinted", b"blurred"))
+
+
+def pair(files=None, **server_system):
+    simulation = Simulation()
+    laptop = simulation.add("laptop", files)
+    server = simulation.add("server", file_system=FileSystem(**server_system))
+    simulation.settle()
+    return simulation, laptop, server
+
+
+def healed(simulation):
+    """The files on which all devices agree in the end."""
+    simulation.heal()
+    simulation.run(1)
+    simulation.settle()
+    first, *others = (device.folder.files() for device in simulation.devices)
+    assert all(files == first for files in others)
+    return first
+
+
+def rivals(device):
+    soul = device.soul
+    return {soul.conflict_version(each.id, n + 1) for each in soul.conflicts() for n in range(len(each.versions))}
+
+
+def fold(device, path):
+    replica = device.process.engine.replica
+    replay = replica.open(path)
+    device.process.run(lambda: retention.fold(replica, replay, len(replay.applied)))
+
+
+def graph(**entities):
+    lines = ({"type": "entity", "name": n, "entityType": "bird", "observations": seen} for n, seen in entities.items())
+    return "\n".join(json.dumps(line, separators=(",", ":")) for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("path", "older", "theirs", "stale"),
+    [
+        ("log.md", "- dig\n", "- dig\n## Today\n- sow\n", "- dig\n## Today\n- water\n"),
+        ("state.json", '{"a": 1}', '{"a": 1, "tags": ["sow"]}', '{"a": 1, "tags": ["water"]}'),
+        ("memory.jsonl", graph(Wren=["dig"]), graph(Wren=["dig"], Jay=["sow"]), graph(Wren=["dig"], Jay=["water"])),
+    ],
+    ids=["heading", "list", "entity"],
+)
+def test_a_stale_save_that_opens_the_same_container_keeps_the_peers_edit(path, older, theirs, stale):
+    simulation, laptop, server = pair({path: older})
+    laptop.folder.write(path, theirs)
+    simulation.run(1)
+    assert server.folder.read(path) == theirs
+    server.folder.write(path, stale)
+    merged = healed(simulation)[path]
+    assert merged.count(b"sow") == merged.count(b"water") == 1
+
+
+def test_a_file_made_while_a_peers_waits_to_be_written_is_edited_like_any_other():
+    simulation, laptop, server = pair()
+    server.folder.is_full = True
+    laptop.folder.write("plan.md", "- dig\n")
+    simulation.run(1)
+    server.folder.write("plan.md", "- sow\n- weed\n")
+    simulation.run(1)
+    server.folder.write("plan.md", "- sow\n- water\n")
+    simulation.run(1)
+    server.folder.is_full = False
+    simulation.run(31)
+    assert sorted(healed(simulation)["plan.md"].splitlines()) == [b"- dig", b"- sow", b"- water"]
+
+
+def test_an_append_between_the_two_renames_of_a_swap_deletes_nothing():
+    simulation, laptop, server = pair({"log.md": "- dig\n"}, can_exchange=False)
+    server.interrupt(server.crash, after=1, among=["move"])
+    laptop.folder.append("log.md", "- sow\n")
+    simulation.run(1)
+    assert not server.folder.exists("log.md")
+    server.folder.append("log.md", "- water\n")
+    server.start()
+    assert sorted(healed(simulation)["log.md"].splitlines()) == [b"- dig", b"- sow", b"- water"]
+
+
+def test_a_file_truncated_just_now_is_not_quiet_on_a_disk_with_coarse_times():
+    lines = "- dig\n- sow\n"
+    simulation, laptop, server = pair({"plan.md": lines}, tells_writers=False, tick_ns=10**9)
+    simulation.run(20 - simulation.now_s + 0.6)  # late in a second, so that the file's time is well in the past
+    server.folder.write("plan.md", "")
+    simulation.run(0.2)
+    assert laptop.folder.read("plan.md") == lines
+    server.folder.append("plan.md", "- dig\n")
+    assert healed(simulation) == {"plan.md": b"- dig\n"}
+
+
+def test_a_save_that_lands_during_a_swap_is_not_added_again_by_the_next():
+    simulation, laptop, server = pair({"plan.md": "- dig\n- rake\n"})
+    server.interrupt(lambda: server.folder.write("plan.md", "- hoe\n- rake\n"), among=["exchange"])
+    laptop.folder.append("plan.md", "- sow\n")
+    simulation.run(1)
+    assert server.folder.read("plan.md") == "- hoe\n- rake\n- sow\n"
+    server.folder.write("plan.md", "- hoe\n- weed\n- rake\n")
+    assert healed(simulation)["plan.md"].count(b"- hoe\n") == 1
+
+
+def test_a_save_to_a_file_made_anew_is_not_taken_for_one_from_the_old_file():
+    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    laptop.folder.append("plan.md", "- sow\n")
+    simulation.run(1)
+    server.folder.delete("plan.md")
+    simulation.run(2)
+    server.folder.write("plan.md", "- weed\n- hoe\n")
+    simulation.run(1)
+    server.folder.write("plan.md", "- weed\n- water\n")
+    assert healed(simulation) == {"plan.md": b"- weed\n- water\n"}
+
+
+def test_a_new_file_does_not_follow_a_move_that_a_checkpoint_has_folded():
+    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    laptop.folder.move("plan.md", "trip/plan.md")
+    healed(simulation)
+    simulation.partition(server)
+    fold(server, "plan.md")
+    server.folder.write("plan.md", "- sow\n")
+    simulation.run(1)
+    assert healed(simulation) == {"trip/plan.md": b"- dig\n", "plan.md": b"- sow\n"}
+
+
+def test_a_new_file_does_not_follow_a_move_along_with_a_late_edit():
+    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    phone = simulation.add("phone")
+    simulation.settle()
+    simulation.partition(phone)
+    phone.folder.append("plan.md", "- weed\n")
+    laptop.folder.move("plan.md", "trip/plan.md")
+    simulation.run(3)
+    laptop.stop()
+    server.folder.write("plan.md", "- sow\n")
+    simulation.heal()
+    simulation.run(60)
+    laptop.start()
+    files = healed(simulation)
+    assert files["trip/plan.md"] == b"- dig\n"
+    assert sorted(files["plan.md"].splitlines()) == [b"- sow", b"- weed"]
+
+
+@pytest.mark.parametrize(
+    ("path", "first", "moved", "late"),
+    [
+        ("photo.jpg", PHOTO, CROPPED, TINTED),
+        ("state.json", b'{"mood": "calm"}', b'{"mood": "glad"}', b'{"mood": "wary"}'),
+        ("state.json", b'{"a": 1}', b'{"a": 1, "b": 2}', b"{not json"),
+        ("state.json", b'{"a": 1}', b"{not json", b'{"a": 1, "b": 2}'),
+    ],
+    ids=["binary", "value", "late one is raw", "moved one is raw"],
+)
+def test_a_late_edit_does_not_replace_a_moved_one_that_it_never_saw(path, first, moved, late):
+    simulation, laptop, server = pair({path: first})
+    simulation.partition(server)
+    laptop.folder.write(path, moved)
+    simulation.run(2)
+    laptop.folder.move(path, f"trip/{path}")
+    simulation.run(2)
+    server.folder.write(path, late)
+    assert healed(simulation) == {f"trip/{path}": moved, path: late}
+
+
+def test_late_edits_that_are_rivals_keep_their_conflict_after_a_move():
+    simulation, laptop, server = pair({"photo.jpg": PHOTO})
+    phone = simulation.add("phone")
+    simulation.settle()
+    simulation.partition(laptop)
+    laptop.folder.move("photo.jpg", "trip/photo.jpg")
+    server.folder.write("photo.jpg", CROPPED)
+    phone.folder.write("photo.jpg", TINTED)
+    simulation.run(3)
+    assert healed(simulation)["trip/photo.jpg"] == PHOTO
+    assert rivals(laptop) == {CROPPED, TINTED}
+
+
+@pytest.mark.parametrize("is_folded", [False, True])
+def test_a_binary_edit_of_what_was_moved_follows_and_its_rival_does_not(is_folded):
+    simulation, laptop, server = pair({"photo.jpg": BLURRED})
+    phone = simulation.add("phone")
+    laptop.folder.write("photo.jpg", PHOTO)
+    healed(simulation)
+    if is_folded:
+        fold(laptop, "photo.jpg")
+        healed(simulation)
+    server.stop()
+    phone.stop()
+    laptop.folder.move("photo.jpg", "trip/photo.jpg")
+    server.folder.write("photo.jpg", CROPPED)
+    phone.folder.write("photo.jpg", TINTED)
+    simulation.run(3)
+    server.start()
+    simulation.run(60)
+    assert laptop.folder.files() == {"trip/photo.jpg": CROPPED}
+    phone.start()
+    assert healed(simulation) == {"trip/photo.jpg": CROPPED, "photo.jpg": TINTED}
