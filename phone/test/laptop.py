@@ -9,10 +9,12 @@ import sys
 from base64 import b64decode, b64encode
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import msgspec
 
 from soulchain_protocol.errors import PeerError
+from soulchain_protocol.inbox import Inbox
 from tests.household import Household
 
 
@@ -38,6 +40,14 @@ class Laptop:
                 self.device.engine.peers.receive(self.connection, b64decode(data))
         except PeerError:
             self.disconnect()
+
+    def cut_before_records(self):
+        """From now on, each connection breaks just as the phone's records arrive."""
+        self.cut = patch.object(Inbox, "take_records", side_effect=PeerError("the link broke"))
+        self.cut.start()
+
+    def mend(self):
+        self.cut.stop()
 
     def write(self, files):
         self.device.write_all({path: b64decode(content) for path, content in files.items()})

@@ -35,7 +35,7 @@ class Socket {
   }
 
   send(data: Uint8Array): void {
-    if (this.readyState === Socket.OPEN && !this.laptop!.isDeaf) this.laptop!.call("receive", base64(data))
+    if (this.readyState === Socket.OPEN) this.laptop!.call("receive", base64(data))
   }
 
   close(): void {
@@ -50,8 +50,6 @@ vi.stubGlobal("WebSocket", Socket)
 export class Laptop {
   readonly options = { url: `wss://${randomUUID()}.invalid/sync`, database: randomUUID() }
   isReachable = true
-  /** Whether what the phone sends is lost on the way. */
-  isDeaf = false
   socket?: Socket
   private readonly child = spawn(PYTHON, ["phone/test/laptop.py"], {
     cwd: ROOT,
@@ -111,7 +109,7 @@ export class Laptop {
   /** Connect afresh, and wait until both are in step. */
   async meet(phone: Soul): Promise<void> {
     this.socket?.close()
-    Object.assign(this, { isReachable: true, isDeaf: false })
+    this.isReachable = true
     phone.reconnect()
     await expect.poll(() => phone.status().connection).toBe("synced")
   }

@@ -1,6 +1,6 @@
 /** Zstandard frames that state their size (SPEC.md, "Body"). The phone reads any, and writes only raw blocks. */
 
-import { decompress as decompressFrames } from "fzstd"
+import { Decompress } from "fzstd"
 import { type Bytes, bigEndian, concat, EMPTY, fromBigEndian, hex, pieces, unhex } from "../bytes.ts"
 import { RecordError } from "../errors.ts"
 
@@ -27,13 +27,19 @@ export function decompress(packed: Bytes): Bytes {
   if (size === null || size > CONTENT_BYTES_MAX) {
     throw new RecordError(`its update does not state a size within ${CONTENT_BYTES_MAX} bytes`)
   }
-  let content: Bytes
+  // Block by block, since fzstd would otherwise pad or cut the content to the size that was stated.
+  const content = new Uint8Array(size)
+  let filled = 0
+  const decompressor = new Decompress((block) => {
+    content.set(block, filled)
+    filled += block.length
+  })
   try {
-    content = decompressFrames(packed) as Bytes
+    decompressor.push(packed, true)
   } catch {
     throw new RecordError("its update does not decompress")
   }
-  if (content.length !== size) throw new RecordError("its update has another size than it states")
+  if (filled !== size) throw new RecordError("its update is shorter than it states")
   return content
 }
 

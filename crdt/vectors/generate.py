@@ -1,0 +1,156 @@
+"""Writes the document vectors from the Python implementation. README.md beside it says what they hold."""
+
+import argparse
+import json
+import random
+from base64 import b64encode
+from pathlib import Path
+from unittest.mock import patch
+
+from soulchain_crdt import Blob, Document, File, Stamp
+from soulchain_crdt.kind import Change, conflict_id, write_stamp
+from soulchain_crdt.rows import Rows
+from soulchain_crdt.text import fold
+from tests.crdt import test_graph, test_json, test_seed, test_text_laws, test_yjs
+from tests.crdt.devices import Device
+from tests.crdt.laws import History
+
+DEVICE = "00000000000000aa"
+STAMP = write_stamp(Stamp(1, DEVICE))
+PROSE = " ".join(f"Sentence {word} goes on for a good while." for word in ("one", "two", "three", "four", "five"))
+LAWS = [
+    test_text_laws.TestText(),
+    test_text_laws.TestFrontMatter(),
+    test_graph.TestLaws(),
+    test_json.TestLaws(),
+    test_seed.TestLaws(),
+]
+
+
+def spelled(content):
+    return [content.digest.hex(), content.size] if isinstance(content, Blob) else b64encode(content).decode()
+
+
+def shown(document):
+    file = document.render()
+    conflicts = [
+        [conflict.id, conflict.where, [[write_stamp(rival.stamp), spelled(rival.content)] for rival in conflict.rivals]]
+        for conflict in document.conflicts()
+    ]
+    return [file and spelled(file.content), bool(file and file.executable), conflicts]
+
+
+def history(about, path, updates):
+    document, digests = Document(path, client_id=1), []
+    for update in updates:
+        document.apply(update)
+        digests.append(conflict_id(json.dumps(shown(document), separators=(",", ":"), ensure_ascii=False)))
+    ending = dict(zip(("content", "is_executable", "conflicts"), shown(document), strict=True))
+    return {"about": about, "path": path, "updates": [*map(spelled, updates)], "digests": digests, **ending}
+
+
+def merge(about, path, base, *sides, act=Device.save, is_one_device=False):
+    origin = Device(path)
+    updates = [origin.save(base)]
+    for side in sides:
+        device = origin.clone()
+        device.id = origin.id if is_one_device else device.id
+        updates.append(act(device, side))
+    return history(about, path, [update for update in updates if update])
+
+
+def of_rows(about, path, *rows):
+    return history(about, path, [Rows(2).write(Change([f"!v1{STAMP} kind", *rows]))])
+
+
+def merges():
+    for encoding in ("utf-8-sig", "utf-16", "latin-1"):
+        texts = ("café\r\nrain\r\n", "café\r\nrain\r\nsüß\r\n", "dawn\r\ncafé\r\nrain\r\n")
+        yield merge(f"{encoding} with CRLF", "note.txt", *(text.encode(encoding) for text in texts))
+    yield merge("utf-16-be", "note.txt", "a\n", "\ufeffa\n😀\n".encode("utf-16-be"), "b\na\n")
+    yield merge("latin-1 that outgrows its encoding", "note.txt", "a\n", b"a\n\xe9\n", "漢\na\n")
+    yield merge("mixed line ends", "note.txt", "a\r\nb\nc\n\r\nd\re\u2028\n", "z\r\na\r\nb\nc\n\r\nd\re\u2028\n")
+    yield merge("damaged UTF-8, and escapes", "note.md", "é\U0010fe41\n".encode() + b"\xff\n")
+    yield merge("raw rivals", "face.png", b"\0\n\xff", b"\0one\r", File(b"\0two", executable=True))
+    yield merge("a blob against text", "note.md", "a\n", Blob(bytes(range(32)), 10**10), "a\nb\n")
+    yield merge("an edit against a deletion", "note.md", "a\n", None, "a\nb\n")
+    yield merge("a deletion", "face.png", b"\0", None)
+    yield merge("one note begun twice", "note.md", None, "# Monday\n\n- tea\n", "# Monday\n\n- rain\n")
+    yield merge("one device twice", "note.md", "a\nb\n", "a\nc\n", "a\nd\n", is_one_device=True)
+    yield merge("rival sentences", "note.md", PROSE, *(PROSE.replace("two", word) for word in ("2", "deux")))
+    yield merge("rival front matter", "note.md", *(f"---\na: 1\nmood: {it}\n---\nx\n" for it in ("ok", "up", "down")))
+    yield merge("JSON that does not parse", "a.json", '{"a": 1}', '{"a": ', '{"a": 2}')
+    yield merge("comments", "a.json", "[1]", "[1, /* two */ 2]", "[\n// zero\n0, 1]")
+    yield merge("rival scalars", "a.json", "1", "2", '"é"')
+    yield merge("counters", "ego.json", *(f'{{"totalThoughts": {n}, "updatedAt": {n}}}' for n in (3, 5, 9)))
+    records = ('[{"id": "m", "a": 1, "b": 1}]', "[]", *(f'[{{"id": "m", "a": {n}, "b": 1}}]' for n in (2, 3)))
+    yield merge("edits inside a deleted record", "a.json", *records)
+    yield merge("a dispute in a hidden value", "a.json", *(f'{{"a": {it}}}' for it in ("[1]", '{"b":1}', '{"b":2}', 0)))
+    yield merge("a copy of unknown ancestry", "a.json", '{"a": 1}', '{"a": 2, "b": 3}', act=Device.absorb)
+    yield merge("a raw copy of unknown ancestry", "note.md", "a\n", b"\0", act=Device.absorb)
+    yield of_rows("order by code point", "note.md", f"@1{STAMP} > aaaaaaaa ", "+aaaaaaaa \uffff", "+aaaaaaaa 😀")
+    edits = (f"@2{STAMP} >gone,/line,<> a,,b ", f"@2{STAMP} <>,~x c ", "@3", "+a  one", "+b", "+c c", "", "!?", ":x")
+    yield of_rows("odd rows of text", "note.md", *edits)
+    root, leaf = ["v", "", "", "[", "", STAMP, [], "", "[", "]"], ["v", "[/", "a", "=", "", STAMP, [1], "", "1"]
+    faults = ((0, "x"), (1, "x[/"), (2, "é"), (5, "0"), (6, [2**53]), (6, [0.5]), (7, None), (8, "\ud800"))
+    odd = [[*leaf[:2], "b", *leaf[3:]] for _ in faults]
+    for row, (field, value) in zip(odd, faults, strict=True):
+        row[field] = value
+    yield of_rows("odd rows of a tree", "a.json", *map(json.dumps, [root, leaf, *odd, leaf[:8], {}]), "[")
+
+
+def histories(seeds):
+    for seed in range(seeds):
+        for laws in LAWS:
+            yield history(f"seed {seed}", laws.path, History(laws, random.Random(seed), seed % 2 == 0).updates)
+        with patch.object(fold, "EDITS_KEPT", 2), patch.object(fold, "is_due", lambda view: len(view.edits) > 6):
+            updates = History(LAWS[0], random.Random(seed), True).updates
+        yield history(f"seed {seed}, with folds", LAWS[0].path, updates)
+
+
+def refused():
+    first, client = test_yjs.IMPORT, test_yjs.CLIENT
+    for why, before, update in [
+        ("cut short", [], first[:-1]),
+        ("a byte after the end", [], first + b"\0"),
+        ("another root", [], first.replace(b"rows", b"cows")),
+        ("a nested type", [], b"\x01\x01\x05\x00\x07\x01\x04rows\x01\x00"),
+        ("not UTF-8", [], first.replace("é".encode(), b"\xff\xff")),
+        ("a padded number", [], b"\x80\x00\x00"),
+        ("out of order", [], test_yjs.REWRITE),
+        ("a missing neighbour", [first], b"\x01\x01\x05\x00\x84\x06\x00\x01a\x00"),
+        ("two items that follow each other", [], b"\x02\x01\x06\x00\x84\x05\x00\x01a\x01\x05\x00\x84\x06\x00\x01b\x00"),
+        ("half of a character deleted", [first], b"\x00\x01%b\x01\x0b\x01" % client),
+    ]:
+        yield {"why": why, "before": [*map(spelled, before)], "update": spelled(update)}
+
+
+def saves():
+    note = "# Monday\n\n- tea\n"
+    front = "---\nname: tea\ntags:\n  - drink\n---\n"
+    for path, *texts in [
+        ("note.md", note),
+        ("note.md", note, note + "- rain 🌧\n", note + "- rain 🌧\n\n## Work\n\n- vim\n  - daily\n  - daily\n"),
+        ("note.md", "a\nb\nc\nd\n", "b\nc\nd\na\n", "b\nx\nd\na\n", "b\n", "b\nx\n"),
+        ("note.md", PROSE, PROSE.replace("two", "2"), f"```\n{PROSE}\n```\n| {PROSE}"),
+        ("note.md", front + note, front.replace("name", "mood") + note, note, "---\n---\n"),
+        ("log.csv", front + PROSE),
+    ]:
+        yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}
+
+
+def rows_after(path, texts):
+    document, rows = Document(path, client_id=1), Rows(2)
+    for time_ms, text in enumerate(texts, 1):
+        rows.apply(document.save(File(text.encode()), Stamp(time_ms, DEVICE)))
+    return sorted(rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path(__file__).parent)
+    parser.add_argument("--seeds", type=int, default=2)
+    given = parser.parse_args()
+    made = {"merges": merges(), "histories": histories(given.seeds), "refused": refused(), "saves": saves()}
+    for name, cases in made.items():
+        (given.folder / f"{name}.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))

@@ -1,0 +1,99 @@
+/** The vectors of crdt/vectors, which the Python code passes too, and the laws of the text writer. */
+
+import { readFileSync } from "node:fs"
+import { expect, test } from "vitest"
+import { fromBase64 } from "../src/bytes.ts"
+import { Document } from "../src/crdt/document.ts"
+import { type Content, conflictId, writeStamp } from "../src/crdt/kind.ts"
+import { Rows } from "../src/crdt/rows.ts"
+import { compare } from "../src/crdt/strings.ts"
+import { RecordError } from "../src/errors.ts"
+
+const FOLDER = process.env.SOULCHAIN_VECTORS ?? new URL("../../crdt/vectors", import.meta.url).pathname
+
+function cases(name: string) {
+  const lines = readFileSync(`${FOLDER}/${name}.jsonl`, "utf8").trim().split("\n")
+  return lines.map((line) => JSON.parse(line))
+}
+
+function shown(document: Document) {
+  const spelled = (it: Content) => ("digest" in it ? [it.digest, it.size] : Buffer.from(it).toString("base64"))
+  const { content, header } = document
+  const conflicts = document
+    .conflicts()
+    .map(({ id, where, rivals }) => [id, where, rivals.map((rival) => [rival.stamp, spelled(rival.content)])])
+  return [content && spelled(content), content !== null && header.isExecutable, conflicts]
+}
+
+test.each([...cases("merges"), ...cases("histories")])("$path shows the same: $about", (vector) => {
+  const rows = new Rows()
+  const steps = vector.updates.map((update: string) => {
+    rows.apply(fromBase64(update))
+    return shown(new Document(vector.path, rows.all))
+  })
+  expect(steps.at(-1)).toEqual([vector.content, vector.is_executable, vector.conflicts])
+  expect(steps.map((step: unknown) => conflictId([JSON.stringify(step)]))).toEqual(vector.digests)
+})
+
+test.each(cases("refused"))("an update is refused whole: $why", ({ before, update }) => {
+  const rows = new Rows()
+  for (const each of before) rows.apply(fromBase64(each))
+  const state = rows.state()
+  expect(() => rows.apply(fromBase64(update))).toThrow(RecordError)
+  expect(rows.state()).toEqual(state)
+})
+
+test.each(cases("saves"))("saves write the same rows: case %#", (vector) => {
+  const rows = new Rows()
+  for (const [n, text] of vector.texts.entries()) {
+    rows.write(new Document(vector.path, rows.all).save(text, writeStamp(n + 1, "00000000000000aa")))
+  }
+  expect([...rows.all].sort(compare)).toEqual(vector.rows)
+})
+
+test.each([1, 2, 3])("devices that edit at random converge, and lose no word: seed %i", (seed) => {
+  let state = seed
+  const below = (bound: number) => {
+    state = (state * 48271) % (2 ** 31 - 1)
+    return state % bound
+  }
+  const prose = "A long sentence opens it. Then comes one more. ".repeat(4)
+  const devices = [new Rows(), new Rows(), new Rows()]
+  const show = (rows: Rows) => new Document("note.md", rows.all)
+  const words = (rows: Rows) =>
+    show(rows)
+      .texts()
+      .join()
+      .match(/word\d+/g) ?? ([] as string[])
+  const kept = new Set<string>()
+  for (let step = 1; step <= 80; step++) {
+    const n = below(devices.length)
+    const rows = devices[n]!
+    if (!below(3)) rows.apply(devices[below(devices.length)]!.state())
+    const [document, before, word] = [show(rows), words(rows), `word${step}`]
+    const [conflict] = document.conflicts()
+    const stamp = writeStamp(step, String(n).repeat(16))
+    if (conflict && !below(3)) {
+      rows.write(document.resolve(conflict, [null, 0, 1][below(3)]!, stamp))
+      expect(
+        show(rows)
+          .conflicts()
+          .map(({ id }) => id),
+      ).not.toContain(conflict.id)
+    } else {
+      const lines = (document.text ?? "---\nmood: calm\n---\n# Note\n").split("\n")
+      const at = below(lines.length)
+      const grown = lines[at]!.replace(". ", ` ${word}. `)
+      lines.splice(at, below(2), [`- ${word}`, `mood: ${word}`, "", `${prose}${word}`, grown][below(5)]!)
+      rows.write(document.save(lines.join("\n"), stamp))
+      expect(show(rows).text).toBe(lines.join("\n"))
+      expect(show(rows).header.versions.map(({ raw }) => raw)).toEqual([null])
+    }
+    const after = words(rows)
+    if (after.includes(word)) kept.add(word)
+    for (const each of before) if (!after.includes(each)) kept.delete(each)
+  }
+  for (const rows of devices) for (const other of devices) rows.apply(other.state())
+  for (const rows of devices) expect(shown(show(rows))).toEqual(shown(show(devices[0]!)))
+  expect(words(devices[0]!)).toEqual(expect.arrayContaining([...kept]))
+})

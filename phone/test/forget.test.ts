@@ -1,0 +1,117 @@
+/** What the laptop forgets leaves the phone: its screens, its memory and its storage. */
+
+import { randomBytes } from "node:crypto"
+import { expect, test } from "vitest"
+import { hex } from "../src/bytes.ts"
+import { openBody } from "../src/protocol/bodies.ts"
+import { decompress } from "../src/protocol/compression.ts"
+import { unseal } from "../src/protocol/keys.ts"
+import { parseRecord } from "../src/protocol/records.ts"
+import { normalForm } from "../src/replica/phrases.ts"
+import type { Change, Soul } from "../src/soul.ts"
+import { apart, type Laptop, reopen, stored } from "./laptop.ts"
+
+const NOTE = "memory/2026-03-02.md"
+
+/** All that the phone's keys can get out of its storage. */
+async function unsealed({ options }: Laptop): Promise<string> {
+  const [keys] = await stored(options, "keys")
+  const found = []
+  for (const record of (await stored(options, "records")).map(parseRecord)) {
+    const { path, update, updateParts } = await openBody(record, keys)
+    found.push(path, updateParts ? "" : decompress(update))
+  }
+  for (const { tag, summary } of await stored(options, "documents")) {
+    if (summary) found.push(await unseal(keys.local, summary, Uint8Array.from(Buffer.from(tag, "hex"))))
+  }
+  for (const part of await stored(options, "parts")) {
+    const piece = await unseal(keys.parts, part)
+    found.push(hex(piece.subarray(0, 4)) === "28b52ffd" ? decompress(piece) : piece)
+  }
+  return found.map((each) => Buffer.from(each).toString()).join("\n")
+}
+
+async function unconfirmed(laptop: Laptop): Promise<string[][]> {
+  const audit = await laptop.soul<{ unconfirmed: string[] }[]>("audit")
+  return audit.map((entry) => entry.unconfirmed)
+}
+
+function erasures(phone: Soul): string[] {
+  const paths: string[] = []
+  phone.subscribe((change: Change) => change.isErasure && paths.push(...change.paths))
+  return paths
+}
+
+test("a phrase, a path and their snapshot leave the phone, which then confirms", async () => {
+  const photo = Buffer.concat([Buffer.from("\0a face"), randomBytes(50_000)])
+  const [laptop, phone] = await apart({ [NOTE]: "- tea\n- Mallory called\n", "private/face.png": photo })
+  await laptop.soul("snapshot", ["before"])
+  await laptop.meet(phone)
+  const [draft, erased] = [await phone.edit(NOTE), erasures(phone)]
+  for (const secret of ["Mallory", "private/", "a face"]) expect(await unsealed(laptop)).toContain(secret)
+
+  await laptop.soul("forget", ["mallory"], { confirm: true })
+  await laptop.soul("forget", [], { path: "private", confirm: true })
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[], []])
+
+  expect(await unsealed(laptop)).not.toMatch(/Mallory|private\/|a face/)
+  expect(await phone.read(NOTE)).toBe("- tea\n")
+  expect(phone.files().filter(({ path }) => path.startsWith("private"))).toEqual([])
+  expect(new Set(erased)).toEqual(new Set([NOTE, "private/face.png"]))
+  expect(draft.text).toBe("")
+  await expect(draft.save("- Mallory called\n")).rejects.toThrow("forgotten")
+
+  await phone.append(NOTE, "- Mallory, written again on purpose")
+  await laptop.meet(phone)
+  expect(await laptop.read(NOTE)).toBe("- tea\n- Mallory, written again on purpose\n")
+  expect(await phone.read(NOTE)).toBe(await laptop.read(NOTE))
+})
+
+test("an unsent edit is hidden once the rule is known, and confirmed only when a node has erased it", async () => {
+  const [laptop, first] = await apart({ [NOTE]: "- tea\n- Lindenstraße\n", "plan.md": "- dig\n" })
+  await first.append("plan.md", "- sow\n- visit LINDENSTRASSE")
+  await first.save("lindenstrasse.md", "a house\n")
+  await laptop.soul("forget", ["Lindenstraße"], { confirm: true })
+
+  await laptop.call("cut_before_records")
+  laptop.isReachable = true
+  first.reconnect()
+  await expect.poll(() => first.read(NOTE)).toBe("- tea\n")
+  await expect.poll(() => first.read("plan.md")).toBe("- dig\n- sow\n")
+  laptop.leave()
+  await first.close()
+
+  const phone = await reopen(laptop.options)
+  expect(await phone.read("plan.md")).toBe("- dig\n- sow\n")
+  expect(await (await phone.download("plan.md"))!.text()).toBe("- dig\n- sow\n")
+  expect(await phone.read("lindenstrasse.md")).toBeNull()
+  expect(JSON.stringify([phone.files(), phone.status()])).not.toContain("linden")
+  expect(phone.status().unsent).toEqual({ count: 2, paths: ["plan.md"] })
+  await expect(phone.edit("plan.md")).rejects.toThrow("being forgotten")
+  await phone.append("plan.md", "- reap")
+  expect(await unconfirmed(laptop)).toEqual([["phone"]])
+
+  await laptop.call("mend")
+  await laptop.meet(phone)
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[]])
+  expect(await unsealed(laptop)).not.toMatch(/linden/i)
+  expect(await laptop.read("plan.md")).toBe("- dig\n- sow\n- reap\n")
+  expect(await phone.read("plan.md")).toBe("- dig\n- sow\n- reap\n")
+})
+
+test("a draft that was opened before a rule does not bring its subject back", async () => {
+  const [laptop, phone] = await apart({ [NOTE]: "- Bob\n", "plan.md": "- dig\n" })
+  const draft = await phone.edit("plan.md")
+  await laptop.soul("forget", ["Bob"], { confirm: true })
+  await laptop.meet(phone)
+  laptop.leave()
+  await draft.save("- dig\n- ask Bob\n- sow\n")
+  expect(await phone.read("plan.md")).toBe("- dig\n- sow\n")
+  await laptop.meet(phone)
+  expect(await laptop.read("plan.md")).toBe("- dig\n- sow\n")
+})
+
+test("the normal form folds case and space as Unicode does", () => {
+  const folded = (text: string) => Buffer.from(normalForm(text)).toString()
+  expect(folded("\u0085 STRAẞE\u001f\n ΟΔΟΣ ﬁ Ｉıİ ꭰ\ufeff ")).toBe("strasse οδοσ fi iıi̇ Ꭰ\ufeff")
+})
