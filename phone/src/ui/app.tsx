@@ -75,21 +75,14 @@ export function App({ soul, onUnpaired }: { soul: Soul; onUnpaired(): void }) {
 function useSoul(soul: Soul) {
   const [files, setFiles] = useState(() => soul.files())
   const [status, setStatus] = useState(() => soul.status())
-  useLayoutEffect(() => {
-    const stop = soul.subscribe(({ paths, isErasure }) => {
-      if (paths.length || isErasure) setFiles(soul.files())
-      setStatus(soul.status())
-    })
-    // A browser drops the connection of a page that is out of sight.
-    const wake = () => document.hidden || soul.reconnect()
-    document.addEventListener("visibilitychange", wake)
-    addEventListener("online", wake)
-    return () => {
-      stop()
-      document.removeEventListener("visibilitychange", wake)
-      removeEventListener("online", wake)
-    }
-  }, [soul])
+  useLayoutEffect(
+    () =>
+      soul.subscribe(({ paths, isErasure }) => {
+        if (paths.length || isErasure) setFiles(soul.files())
+        setStatus(soul.status())
+      }),
+    [soul],
+  )
   return { files, status }
 }
 

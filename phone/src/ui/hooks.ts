@@ -1,7 +1,7 @@
 /** How screens follow the soul. Text is held only by what shows it, and is dropped at once when it is forgotten. */
 
 import { createContext } from "preact"
-import { useContext, useEffect, useMemo, useState } from "preact/hooks"
+import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks"
 import type { FileInfo, Soul, Status } from "../soul.ts"
 import { explain } from "./model/wording.ts"
 
@@ -32,46 +32,51 @@ export interface Texts {
 /** The current text of these files. Each is read once, and again when it changes. */
 export function useTexts(paths: string[]): Texts {
   const { soul, tell } = useSession()
-  const [known] = useState(() => ({ texts: new Map<string, string>(), fresh: new Set<string>(), changes: 0 }))
-  const [reads, setReads] = useState(0)
+  const [{ texts, fresh, reading }] = useState(() => ({
+    texts: new Map<string, string>(),
+    fresh: new Set<string>(),
+    // What is being read. A change takes its path out, so that the answer, which may be older, is not kept.
+    reading: { paths: new Set<string>(), isBusy: false },
+  }))
+  const [turn, setTurn] = useState(0)
+  const nextTurn = () => setTurn((count) => count + 1)
 
-  useEffect(
+  useLayoutEffect(
     () =>
       soul.subscribe(({ paths, isErasure }) => {
-        if (!paths.length && !isErasure) return
-        if (isErasure) {
-          known.texts.clear()
-          known.fresh.clear()
-        }
-        for (const path of paths) known.fresh.delete(path)
-        known.changes++
-        setReads((count) => count + 1)
+        if (isErasure) for (const held of [texts, fresh, reading.paths]) held.clear()
+        for (const path of paths) reading.paths.delete(path)
+        if (paths.filter((path) => fresh.delete(path)).length || isErasure) nextTurn()
       }),
     [soul],
   )
 
   const wanted = paths.join("\n")
-  useEffect(() => {
-    const { changes } = known
-    const batch = paths.filter((path) => !known.fresh.has(path)).slice(0, BATCH_FILES)
-    if (!batch.length) return
+  useLayoutEffect(() => {
+    const batch = paths.filter((path) => !fresh.has(path)).slice(0, BATCH_FILES)
+    if (reading.isBusy || !batch.length) return
+    reading.paths = new Set(batch)
+    reading.isBusy = true
     soul.readAll(batch).then(
-      (texts) => {
-        if (changes !== known.changes) return // It may be out of date, and the change has started another read.
-        for (const path of batch) {
-          known.fresh.add(path)
-          if (texts.has(path)) known.texts.set(path, texts.get(path)!)
-          else known.texts.delete(path)
+      (read) => {
+        for (const path of reading.paths) {
+          fresh.add(path)
+          if (read.has(path)) texts.set(path, read.get(path)!)
+          else texts.delete(path)
         }
-        setReads((count) => count + 1)
+        reading.isBusy = false
+        nextTurn()
       },
-      (error) => tell(explain(error)),
+      (error) => {
+        reading.isBusy = false
+        tell(explain(error))
+      },
     )
-  }, [wanted, reads])
+  }, [wanted, turn])
 
   return useMemo(
-    () => ({ texts: known.texts, isComplete: paths.every((path) => known.fresh.has(path) || known.texts.has(path)) }),
-    [wanted, reads],
+    () => ({ texts, isComplete: paths.every((path) => fresh.has(path) || texts.has(path)) }),
+    [wanted, turn],
   )
 }
 

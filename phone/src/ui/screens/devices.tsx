@@ -80,6 +80,7 @@ export function Devices({ onUnpaired }: { onUnpaired(): void }) {
 function Rivals({ conflict, devices }: { conflict: Conflict; devices: Device[] }) {
   const { soul } = useSession()
   const { attempt, isBusy, problem } = useAttempt()
+  const nameOf = (device: string) => devices.find(({ id }) => id === device)?.name ?? device
   const keep = (label: string, choice: number | null) =>
     conflict.isResolvable && (
       <button type="button" disabled={isBusy} onClick={() => attempt(() => soul.resolve(conflict, choice))}>
@@ -92,15 +93,15 @@ function Rivals({ conflict, devices }: { conflict: Conflict; devices: Device[] }
         {conflict.path} <span class="quiet">{conflict.where}</span>
       </h3>
       {conflict.rivals.map(({ device, timeMs, text, sizeBytes }, at) => (
-        <div key={at} class="rival">
+        <fieldset key={at} class="rival" aria-label={`From ${nameOf(device)}`}>
           <div>
             <p class="quiet">
-              {devices.find(({ id }) => id === device)?.name ?? device}, {ago(timeMs)}
+              {nameOf(device)}, {ago(timeMs)}
             </p>
             <p class="verbatim">{text === null ? size(sizeBytes) : text.trim() || "(nothing)"}</p>
           </div>
           {keep("Keep", at)}
-        </div>
+        </fieldset>
       ))}
       {keep("Leave the file as it is", null) || <p class="quiet">Run "soulchain conflicts" on a computer to choose.</p>}
       <Problem>{problem}</Problem>

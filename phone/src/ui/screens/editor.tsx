@@ -17,13 +17,18 @@ export function Editor({ draft, onClose }: { draft: Draft; onClose(): void }) {
   const { soul, tell } = useSession()
   const [text, setText] = useState(draft.text)
   const { attempt, problem } = useAttempt()
-  const state = useRef({ text, timer: 0, isOver: false, saving: Promise.resolve(true) }).current
+  const state = useRef({ text, saved: text, timer: 0, isOver: false, saving: Promise.resolve(true) }).current
 
   /** One at a time, each with the latest text. Says whether that is now durable. */
   function save(): Promise<boolean> {
     clearTimeout(state.timer)
     state.saving = state.saving.then(() =>
-      attempt(async () => state.isOver || state.text === draft.text || (await draft.save(state.text))),
+      attempt(async () => {
+        const { text } = state
+        if (state.isOver || text === state.saved) return
+        await draft.save(text)
+        state.saved = text
+      }),
     )
     return state.saving
   }
@@ -62,7 +67,7 @@ export function Editor({ draft, onClose }: { draft: Draft; onClose(): void }) {
       Done
     </button>
   )
-  const progress = problem ? "Not saved" : text === draft.text ? "Saved on this phone" : "Saving…"
+  const progress = problem ? "Not saved" : text === state.saved ? "Saved on this phone" : "Saving…"
   return (
     <Sheet isTall title={titleOf(draft.path)} subtitle={progress} onClose={finish} action={done}>
       <textarea

@@ -64,7 +64,7 @@ export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
       {isScanning ? <Scanner onText={scanned} onFailure={cameraFailed} /> : <div class="orb" />}
       <h1>Bring your soul along</h1>
       <p class="quiet">
-        Enter the {WORD_COUNT} words that <code>soulchain token</code> shows. They never leave this phone.
+        Enter the {WORD_COUNT} words that <code>soulchain pair --words</code> shows. They never leave this phone.
       </p>
       <label class="field">
         Name of this device
