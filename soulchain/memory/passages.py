@@ -15,6 +15,7 @@ PASSAGE_LETTERS_MAX = 1000
 DAY_S = 86400
 
 _GRAPH_NAMES = ("knowledge-graph.jsonl", "memory.jsonl")
+_IMPORT_STATE = re.compile(r"soul-protocol(-[0-9a-f]{8})?/.*\.json")
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _BULLET = re.compile(r"^[-*+]\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -59,7 +60,9 @@ class _GraphLine(msgspec.Struct, rename="camel"):
 
 
 def is_recalled(path: str) -> bool:
-    """Proposals are not yet part of the soul, and files such as .soulignore are not memories."""
+    """Proposals are not yet part of the soul, and neither .soulignore nor an import's bookkeeping is a memory."""
+    if _IMPORT_STATE.fullmatch(path):
+        return False
     return not path.startswith(entry.PROPOSED) and not path.rpartition("/")[2].startswith(".")
 
 

@@ -58,6 +58,7 @@ def test_imported_memories_are_ordinary(laptop, archive):
     assert hit.path.startswith("memories/episodic/2026-03-02-")
     assert "Tromsø" in hit.text
     assert "Ada, engineer" in laptop.soul.context()
+    assert [hit.path for hit in laptop.soul.recall("Puffin") if hit.path.endswith(".json")] == []
     assert path_with(laptop, "lives in Bergen").startswith("memories/archive/")
     assert laptop.soul.graph() == Graph(
         [Entity("Ada", "person"), Entity("Puffin", "boat")], [Relation("Ada", "owns", "Puffin")]
