@@ -64,8 +64,13 @@ export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
       {isScanning ? <Scanner onText={scanned} onFailure={cameraFailed} /> : <div class="orb" />}
       <h1>Bring your soul along</h1>
       <p class="quiet">
-        Enter the {WORD_COUNT} words that <code>soulchain pair --words</code> shows. They never leave this phone.
+        Enter the {WORD_COUNT} words that <code>soulchain token</code> shows. They never leave this phone.
       </p>
+      {isScanning && (
+        <p class="notice">
+          Point the camera at the code of <code>soulchain pair --words</code>.
+        </p>
+      )}
       <label class="field">
         Name of this device
         <input value={name} maxLength={DEVICE_NAME_MAX} onInput={(event) => setName(event.currentTarget.value)} />
