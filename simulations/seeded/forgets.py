@@ -35,6 +35,12 @@ class Forgets(Feature):
         if forget_id := device.soul.forget(word, confirm=True).id:
             self._words[forget_id] = word
 
+    def heal(self) -> None:
+        """Erasing a line is an edit, which beats a concurrent deletion of its file."""
+        for save in self.model.saves:
+            if (save.deletes_file or save.deletion) and contents.family_of(save.path) in self.model.forgotten_in:
+                self.model.may_return |= save.removed
+
     def check(self) -> None:
         if not self._words:
             return

@@ -42,17 +42,18 @@ class Erasure:
         latest = self._book.latest(self._book.rules)
         with self._replica.database.transaction(), self._replica.knowing(latest):
             rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
-            erased = self._erase_snapshots(replay, rules) if is_table else self._erase_file(replay, rules, suspects)
+            found = self._erase_snapshots(replay, rules) if is_table else self._brought(replay, rules, suspects)
             # A late record of a document that held the subject may hide it in ways that no search would find.
-            erased |= suspects.keys() & {rule_id for change in replay.applied for rule_id in change.body.erases}
+            erased = found | suspects.keys() & {rule_id for change in replay.applied for rule_id in change.body.erases}
             if not erased:
                 self._examined.put(replay.tag.hex(), Examined(latest, dict(replay.version)))
                 return False
-            is_nameless = False
-            if not is_table:
+            is_nameless = not is_table and any(rules[rule_id].takes_whole(replay.path) for rule_id in found)
+            if is_nameless:
+                self._replica.save(replay, None)
                 self._replica.edit(replay, replay.document.purge)
-                is_gone = replay.document.render() is None
-                is_nameless = is_gone and any(rules[rule_id].takes_whole(replay.path) for rule_id in erased)
+            elif not is_table:
+                self._redact(replay, [rules[rule_id] for rule_id in sorted(found)])
             self._replica.checkpoint(replay, erases=erased, is_nameless=is_nameless)
             self._replica.store.mark(ERASED, replay.tag)
         return True
@@ -70,15 +71,24 @@ class Erasure:
                 found.setdefault(rule_id, set()).add(change.id)
         return found
 
-    def _erase_file(self, replay: Replay, rules: dict[bytes, Rule], suspects: dict[bytes, set[bytes]]) -> set[bytes]:
-        replica, document = self._replica, replay.document
-        found = {key for key, rule in rules.items() if any(traces.brought_by(replica, replay, rule, suspects[key]))}
-        for rule in (rules[key] for key in sorted(found)):
-            for conflict in () if rule.takes_whole(replay.path) else document.conflicts():
+    def _brought(self, replay: Replay, rules: dict[bytes, Rule], suspects: dict[bytes, set[bytes]]) -> set[bytes]:
+        return {key for key in rules if any(traces.brought_by(self._replica, replay, rules[key], suspects[key]))}
+
+    def _redact(self, replay: Replay, rules: list[Rule]) -> None:
+        """A deleted file is put back for a moment, so that it keeps all else: a concurrent edit builds on that."""
+        document = replay.document
+        for rule in rules:
+            for conflict in document.conflicts():
                 self._settle(replay, conflict, rule)
-            if (file := document.render()) and (rest := rule.apply(replay.path, file.content)[0]) != file.content:
-                replica.save(replay, None if rest is None else File(rest, file.executable))
-        return found
+        file = document.render()
+        content, stays = file.content if file else document.contents()[0], file is not None
+        for rule in rules:
+            rest = rule.apply(replay.path, content)[0]
+            content, stays = (b"", False) if rest is None else (rest, stays)
+        self._replica.save(replay, File(content, bool(file and file.executable)))
+        self._replica.edit(replay, document.purge)
+        if not stays:
+            self._replica.save(replay, None)
 
     def _settle(self, replay: Replay, conflict: Conflict, rule: Rule) -> None:
         """A conflict keeps its versions, so one that holds the subject is closed, in favour of one that does not."""

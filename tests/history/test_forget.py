@@ -140,6 +140,15 @@ def test_an_agent_that_saves_what_it_read_before_does_not_bring_it_back(house):
     assert laptop.read("day.md") == CLEAN + "- new\n"
 
 
+def test_an_edit_that_outlives_a_deletion_keeps_all_that_was_not_forgotten(house):
+    laptop, server = house.pair({"day.md": NOTE})
+    laptop.soul.delete("day.md")
+    laptop.soul.forget(PHRASE, confirm=True)
+    server.append("day.md", "- new\n")
+    assert house.meet(laptop, server) == {"day.md": (CLEAN + "- new\n").encode()}
+    assert_gone_everywhere(house)
+
+
 def test_other_files_keep_their_history(house):
     laptop = house.add("laptop", {"day.md": NOTE, "other.md": "- one\n"})
     laptop.soul.write("other.md", "- two\n")
