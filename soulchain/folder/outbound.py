@@ -139,6 +139,8 @@ class Outbound:
 
     def _fail(self, replay: Replay, error: Exception) -> None:
         self.problems.report(replay.path, error)
+        if isinstance(error, OSError | RefusedError):  # any other may be the document's own, and would come again
+            self._review.list_conflicts(replay)
         delay_s = self._retry_s.get(replay.tag, RETRY_FIRST_S)
         self._retry_s[replay.tag] = min(2 * delay_s, RETRY_MAX_S)
         self._review.agenda.add(replay.tag, self._world.steady_s() + delay_s)

@@ -43,12 +43,15 @@ class StaleReads:
         self.expire(now_s)
         shown = self._shown.pop(path, b"")
         is_append = saved.startswith(shown)
+        origin: _Replaced | None = None
         for replaced in self._by_path.pop(path, ()):
             if is_append and len(replaced.content) < len(shown):
                 continue  # it plainly has what we added, so spare a busy log the comparison
+            if origin and came_from_older(path, origin.content, replaced.content, saved):
+                continue  # it has not seen this one either
             if came_from_older(path, replaced.content, shown, saved):
-                return replaced.version
-        return None
+                origin = replaced
+        return origin.version if origin else None
 
     def forget(self, path: str) -> None:
         """The file is made anew, so no save can come from what it held before."""

@@ -57,10 +57,14 @@ class Review:
         self._store.mark(CHANGED, replay.tag, bool(replay.fault))
         self._mark(FAULTY, replay.tag, bool(_fault_of(replay)))
         self._mark(PROPOSED, replay.tag, replay.path.startswith(PROPOSED) and bool(replay.document.render()))
+        self.list_conflicts(replay)
+        retention.fold_if_long(self._replica, replay)
+
+    def list_conflicts(self, replay: Replay) -> None:
+        """Part of `finish`, which need not wait for a file that cannot be written."""
         is_conflicted = isinstance(replay.content, Document) and bool(replay.content.conflicts())
         if self._mark(CONFLICTED, replay.tag, is_conflicted) and is_conflicted:
             self._emit(Event("conflict", replay.path))
-        retention.fold_if_long(self._replica, replay)
 
     def conflicted(self) -> list[Replay]:
         return self._with_mark(CONFLICTED)

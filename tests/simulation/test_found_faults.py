@@ -204,3 +204,26 @@ def test_a_binary_edit_of_what_was_moved_follows_and_its_rival_does_not(is_folde
     assert laptop.folder.files() == {"trip/photo.jpg": CROPPED}
     phone.start()
     assert healed(simulation) == {"trip/photo.jpg": CROPPED, "photo.jpg": TINTED}
+
+
+def test_a_conflict_is_listed_where_its_file_cannot_be_written():
+    simulation, laptop, server = pair({"photo.jpg": PHOTO})
+    phone = simulation.add("phone")
+    simulation.settle()
+    phone.folder.is_full = True
+    laptop.folder.write("photo.jpg", CROPPED)
+    server.folder.write("photo.jpg", TINTED)
+    simulation.run(3)
+    assert phone.folder.read_bytes("photo.jpg") == PHOTO
+    assert rivals(phone) == {CROPPED, TINTED}
+
+
+@pytest.mark.parametrize("read", range(3))
+def test_a_stale_save_is_matched_with_the_one_of_several_versions_that_it_came_from(read):
+    versions = [["dig"], ["dig", "sow"], ["dig", "rake"], ["dig", "reap"]]
+    simulation, laptop, server = pair({"memory.jsonl": graph(Wren=versions[0])})
+    for version in versions[1:]:
+        laptop.folder.write("memory.jsonl", graph(Wren=version))
+        simulation.run(1)
+    server.folder.write("memory.jsonl", graph(Wren=[*versions[read], "water"]))
+    assert sorted(json.loads(healed(simulation)["memory.jsonl"])["observations"]) == ["dig", "reap", "water"]
