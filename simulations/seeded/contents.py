@@ -28,6 +28,10 @@ def words_in(content: bytes | None) -> list[str]:
     return [found.decode() for found in _WORD.findall(content or b"")]
 
 
+def is_under_a_heading(each: str, content: bytes) -> bool:
+    return b"## " in content.partition(each.encode())[0]
+
+
 def family_of(path: str) -> str:
     """A file keeps its name when it moves, bar its case."""
     return path.rpartition("/")[2].casefold()

@@ -1,6 +1,6 @@
 """Devices that come from other devices, or from their own past: backups, clones and late joiners."""
 
-from simulations.seeded.contents import is_log, is_text, new_line, words_in
+from simulations.seeded.contents import is_log, is_text, is_under_a_heading, new_line, words_in
 from simulations.seeded.scene import DEVICES_MAX, Action, Feature, Scene
 from soulchain.testing import Backup, SimulatedDevice
 
@@ -61,11 +61,20 @@ class Copies(Feature):
         for path in added:
             self.model.save(device, path, files[path], added[path], copied_round)
         self.simulation.run(3)
-        # Once history is folded, only a text can tell what was deleted from what it never had.
         for path in files:
-            if not is_text(path) and _has_checkpoint(device, path):
-                self.model.may_return.update(words_in(files[path]))
+            untraced = self._untraced(path, files[path])
+            if (untraced or not is_text(path)) and _has_checkpoint(device, path):
+                self.model.may_return |= untraced
                 self.model.save(device, path, b"", b"", copied_round)
+
+    def _untraced(self, path: str, copy: bytes) -> set[str]:
+        """Once history is folded, only a text knows a deleted line, and only under the heading that it first had."""
+        return {
+            each
+            for each in words_in(copy)
+            if not is_text(path)
+            or is_under_a_heading(each, copy) != is_under_a_heading(each, self.model.authors[each].content)
+        }
 
     def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int) -> None:
         self.scene.did(device, "restored backup")

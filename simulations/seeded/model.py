@@ -28,6 +28,7 @@ class Save:
     round: int
     read_round: int  # in which its author last had the file as the soul has it
     knows: set["Save"]  # those that it was certainly made after
+    content: bytes
     added: set[str]
     removed: set[str]
     deletes_file: bool
@@ -90,6 +91,7 @@ class Model:
             self.round,
             self.round if read_round is None else read_round,
             knows.union(*(known.knows for known in knows)),
+            content=saved or b"",
             added=after - self.authors.keys(),
             removed=before - after,
             deletes_file=saved is None,
