@@ -8,6 +8,7 @@ import { decompress } from "../src/protocol/compression.ts"
 import { unseal } from "../src/protocol/keys.ts"
 import { parseRecord } from "../src/protocol/records.ts"
 import { normalForm } from "../src/replica/phrases.ts"
+import type { Replica } from "../src/replica/replica.ts"
 import type { Change, Soul } from "../src/soul.ts"
 import { apart, type Laptop, reopen, stored } from "./laptop.ts"
 
@@ -29,6 +30,11 @@ async function unsealed({ options }: Laptop): Promise<string> {
     found.push(hex(piece.subarray(0, 4)) === "28b52ffd" ? decompress(piece) : piece)
   }
   return found.map((each) => Buffer.from(each).toString()).join("\n")
+}
+
+function cached(phone: Soul): string {
+  const { cache }: Replica = Reflect.get(phone, "replica")
+  return [...cache.values()].flatMap(({ path, rows }) => [path, ...rows.all]).join("\n")
 }
 
 async function unconfirmed(laptop: Laptop): Promise<string[][]> {
@@ -68,10 +74,16 @@ test("a phrase, a path and their snapshot leave the phone, which then confirms",
 })
 
 test("an unsent edit is hidden once the rule is known, and confirmed only when a node has erased it", async () => {
-  const [laptop, first] = await apart({ [NOTE]: "- tea\n- Lindenstraße\n", "plan.md": "- dig\n" })
+  const [laptop, first] = await apart({
+    [NOTE]: "- tea\n- Lindenstraße\n",
+    "plan.md": "- dig\n",
+    "2020-01-01.md": "old\n",
+  })
   await first.append("plan.md", "- sow\n- visit LINDENSTRASSE")
   await first.save("lindenstrasse.md", "a house\n")
+  await first.save("memory/2020-01-02.md", "under the lindens\n")
   await laptop.soul("forget", ["Lindenstraße"], { confirm: true })
+  await laptop.soul("forget", [], { before: "2021-01-01", confirm: true })
 
   await laptop.call("cut_before_records")
   laptop.isReachable = true
@@ -85,15 +97,19 @@ test("an unsent edit is hidden once the rule is known, and confirmed only when a
   expect(await phone.read("plan.md")).toBe("- dig\n- sow\n")
   expect(await (await phone.download("plan.md"))!.text()).toBe("- dig\n- sow\n")
   expect(await phone.read("lindenstrasse.md")).toBeNull()
+  expect(await phone.read("memory/2020-01-02.md")).toBeNull()
+  await phone.read(NOTE)
+  expect(cached(phone)).toContain("- tea")
+  expect(cached(phone)).not.toMatch(/linden/i)
   expect(JSON.stringify([phone.files(), phone.status()])).not.toContain("linden")
-  expect(phone.status().unsent).toEqual({ count: 2, paths: ["plan.md"] })
+  expect(phone.status().unsent).toEqual({ count: 3, paths: ["plan.md"] })
   await expect(phone.edit("plan.md")).rejects.toThrow("being forgotten")
   await phone.append("plan.md", "- reap")
-  expect(await unconfirmed(laptop)).toEqual([["phone"]])
+  expect(await unconfirmed(laptop)).toEqual([["phone"], ["phone"]])
 
   await laptop.call("mend")
   await laptop.meet(phone)
-  await expect.poll(() => unconfirmed(laptop)).toEqual([[]])
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[], []])
   expect(await unsealed(laptop)).not.toMatch(/linden/i)
   expect(await laptop.read("plan.md")).toBe("- dig\n- sow\n- reap\n")
   expect(await phone.read("plan.md")).toBe("- dig\n- sow\n- reap\n")

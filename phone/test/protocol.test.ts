@@ -59,7 +59,9 @@ test("tokens are read, and one slip is named and mended", () => {
   for (const words of spellings_of_the_first) expect(hex(secretOf(words))).toBe(tokens[0].secret)
   const repaired = tokens[0].words.split(" ")
   for (const { why, words } of [...refused, { why: "a typo", words: tokens[0].words.replace("dog", "dgo") }]) {
-    expect(checkToken(words), why).toMatchObject(why === "version 2" ? { message: /Upgrade/ } : { repaired })
+    expect(checkToken(words), why).toMatchObject(
+      why === "version 2" ? { message: expect.stringContaining("Upgrade") } : { repaired },
+    )
   }
   expect(() => secretOf(refused[1].words)).toThrow('Words 4 and 5, "doctor" and "alcohol", are swapped.')
   expect(() => secretOf("")).toThrow(UserError)
