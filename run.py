@@ -5,6 +5,7 @@ python3 run.py start ~/soul     any soulchain command
 python3 run.py test             the tests; further arguments go to pytest
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -33,6 +34,9 @@ def set_up() -> None:
         subprocess.run([*pip, "-r", "requirements.txt", "-e", "."], cwd=ROOT, check=True, stdout=sys.stderr)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"The set-up failed: {error}\nMend the cause above, delete {VENV} and run this again.")
+    # As pip does for what it copies. Where Python may not write byte code itself, each command would start slowly.
+    for package in ("soulchain", "protocol", "crdt"):
+        compileall.compile_dir(ROOT / package, quiet=2)
     stamp.write_text(wanted.hexdigest())
 
 
