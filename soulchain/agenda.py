@@ -3,6 +3,7 @@
 import heapq
 from collections import OrderedDict
 from collections.abc import Callable, Generator, Hashable
+from itertools import count
 from math import inf
 from typing import Generic, TypeVar
 
@@ -26,7 +27,8 @@ class Agenda(Generic[K]):
 
     def __init__(self) -> None:
         self._due_s: dict[K, float] = {}
-        self._heap: list[tuple[float, K]] = []
+        self._heap: list[tuple[float, int, K]] = []
+        self._arrivals = count()  # breaks ties, so that a moved file is missed before it is found again
         self._backlog: OrderedDict[K, None] = OrderedDict()
 
     def __len__(self) -> int:
@@ -43,14 +45,14 @@ class Agenda(Generic[K]):
     def add(self, key: K, due_s: float) -> None:
         if due_s < self._due_s.get(key, inf):
             self._due_s[key] = due_s
-            heapq.heappush(self._heap, (due_s, key))
+            heapq.heappush(self._heap, (due_s, next(self._arrivals), key))
 
     def add_to_backlog(self, key: K) -> None:
         self._backlog[key] = None
 
     def take(self, now_s: float) -> K | None:
         if self._first_due_s() <= now_s:
-            key = heapq.heappop(self._heap)[1]
+            key = heapq.heappop(self._heap)[2]
         elif self._backlog:
             key = next(iter(self._backlog))
         else:
@@ -60,7 +62,7 @@ class Agenda(Generic[K]):
         return key
 
     def _first_due_s(self) -> float:
-        while self._heap and self._due_s.get(self._heap[0][1]) != self._heap[0][0]:
+        while self._heap and self._due_s.get(self._heap[0][2]) != self._heap[0][0]:
             heapq.heappop(self._heap)
         return self._heap[0][0] if self._heap else inf
 

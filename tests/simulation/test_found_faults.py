@@ -121,6 +121,16 @@ def test_a_save_to_a_file_made_anew_is_not_taken_for_one_from_the_old_file():
     assert healed(simulation) == {"plan.md": b"- weed\n- water\n"}
 
 
+@pytest.mark.parametrize("to", ["album/plan.md", "trip/plan.md"])
+def test_a_move_within_one_tick_of_the_clock_is_known_whichever_name_sorts_first(to):
+    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    simulation.partition(server)
+    laptop.folder.move("plan.md", to)
+    server.folder.append("plan.md", "- sow\n")
+    simulation.run(3)
+    assert healed(simulation) == {to: b"- dig\n- sow\n"}
+
+
 def test_a_new_file_does_not_follow_a_move_that_a_checkpoint_has_folded():
     simulation, laptop, server = pair({"plan.md": "- dig\n"})
     laptop.folder.move("plan.md", "trip/plan.md")
