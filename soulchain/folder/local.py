@@ -10,7 +10,6 @@ import sys
 import unicodedata
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from soulchain.folder import syscalls
@@ -34,8 +33,11 @@ class LocalDisk:
         self.root = str(root)
         self._spellings: dict[str, str] = {}  # of the last name of a path, where the disk's is not NFC
         self._ignores_case = False
+        self._listings: dict[str, frozenset[str]] = {}  # by folder, where the disk ignores case
 
     def marker(self) -> bytes | None:
+        # Each turn begins here. No listing may outlast one, for a folder's time need not tell that it has changed.
+        self._listings.clear()
         try:
             with open(f"{self.root}/{_MARKER_FILE}", "rb") as file:
                 content = file.read(1024)
@@ -152,6 +154,7 @@ class LocalDisk:
 
     def move(self, name: str, to: str) -> None:
         self._locate(to, is_creating=True)
+        self._listings.pop(self._spelled(name).rpartition("/")[0], None)
         syscalls.rename_without_replacing(self._spelled(name), self._spelled(to))
 
     def exchange(self, name: str, other: str) -> bool:
@@ -165,6 +168,7 @@ class LocalDisk:
         with suppress(OSError):
             for folder in parents(name):
                 os.rmdir(self._spelled(folder))
+                self._listings.clear()
 
     def _spelled(self, path: str) -> str:
         """Of two spellings that both exist, the NFC one is the soul's."""
@@ -190,7 +194,7 @@ class LocalDisk:
                     self.flush([inner], with_content=False)
                     continue
                 return None
-            if self._ignores_case and (other := _other_case(where)):
+            if self._ignores_case and (other := self._other_case(where)):
                 if is_creating:
                     raise RefusedError(_CLASH.format(other))
                 return None
@@ -203,6 +207,16 @@ class LocalDisk:
                     )
                 return None
         return self._spelled(path)
+
+    def _other_case(self, where: str) -> str | None:
+        """The name that the disk really has, if it is not this one. Only a fresh listing may say so."""
+        folder, _, name = where.rpartition("/")
+        name = unicodedata.normalize("NFC", name)
+        if name not in self._listings.get(folder, ()):
+            self._listings[folder] = frozenset(unicodedata.normalize("NFC", each) for each in os.listdir(folder))
+        if name in (names := self._listings[folder]):
+            return None
+        return next((other for other in names if other.casefold() == name.casefold()), name)
 
 
 def _of_file(found: os.stat_result) -> Stat:
@@ -219,22 +233,6 @@ def _sync(where: str, how: Callable[[int], bool | None]) -> bool:
         return bool(how(descriptor))
     finally:
         os.close(descriptor)
-
-
-def _other_case(where: str) -> str | None:
-    """The name that the disk really has, if it is not this one."""
-    folder, _, name = where.rpartition("/")
-    name = unicodedata.normalize("NFC", name)
-    found = os.stat(folder)
-    # A listing can be out of date within one tick of the disk's clock, so only a fresh one may say no.
-    if name in _listing(folder, found.st_mtime_ns) or name in (names := _listing.__wrapped__(folder, 0)):
-        return None
-    return next((other for other in names if other.casefold() == name.casefold()), name)
-
-
-@lru_cache(64)
-def _listing(folder: str, mtime_ns: int) -> frozenset[str]:
-    return frozenset(unicodedata.normalize("NFC", name) for name in os.listdir(folder))
 
 
 def _check_windows_name(path: str) -> None:

@@ -1,5 +1,6 @@
 """Real disks that are full, read-only or blind to case. Mounting them needs root."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -98,3 +99,14 @@ def test_a_disk_without_modes_or_some_names_changes_neither(house, caseless):
     assert house.meet(laptop, mac) == {"Plan.md": b"- dig\n- sow\n", "Notes/a.md": b"a\n", "why?.md": b"because\n"}
     assert not (laptop.folder / "Plan.md").stat().st_mode & 0o100
     assert "cannot hold the name" in mac.problems()["why?.md"]
+
+
+def test_a_rename_of_case_shows_where_the_folder_keeps_its_time(house, caseless):
+    """As it does within one tick of the disk's clock, and always on some FAT drivers."""
+    laptop, mac = caseless
+    os.utime(mac.folder / "Notes", (86400, 86400 * 365 * 30))
+    assert mac.disk.stat("Notes/a.md")
+    (mac.folder / "Notes/a.md").rename(mac.folder / "Notes/between")
+    (mac.folder / "Notes/between").rename(mac.folder / "Notes/A.md")
+    os.utime(mac.folder / "Notes", (86400, 86400 * 365 * 30))
+    assert house.meet(laptop, mac) == {"Plan.md": b"- dig\n", "Notes/A.md": b"a\n"}
