@@ -6,7 +6,7 @@ Both sides follow the same rules, except that the initiator takes the first turn
 sent before the peer's hello has been checked. After any `PeerError` the caller must `close` it.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -63,6 +63,8 @@ class Host:
     certificate: bytes = b""
     unfinished: UnfinishedParts = field(default_factory=dict)
     has_room: HasRoom = lambda record, missing_parts: True
+    unread: Callable[[], int] = lambda: 0
+    """How many files wait to become records. They count as owed, so that no peer thinks that it has all."""
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,8 @@ class Session:
             if self._told_declined != self.declined:  # ahead of the progress that counts them as taken
                 self._told_declined = self.declined
                 self._send(Declined(self.declined))
-            progress = Progress(self._inbox.taken, self._inbox.waiting, self._outbox.owed, self._reconciler.is_done)
+            owed = self._outbox.owed + self._host.unread()
+            progress = Progress(self._inbox.taken, self._inbox.waiting, owed, self._reconciler.is_done)
             if progress != self._told:
                 self._told = progress
                 self._send(progress)

@@ -15,6 +15,7 @@ from soulchain.soul import Soul
 
 WORD_COUNT = 16
 WORDS_NOT_A_PATH = 8
+FILES_WAITED_FOR_MAX = 1000  # about a second; with more, a node had better send the first while it reads the rest
 
 name_option = click.option("--name", metavar="DEVICE", help="What to call this device. Default: its host name.")
 _passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
@@ -37,15 +38,19 @@ def default_folder() -> Path:
 @json_option
 def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) -> None:
     """Found a soul on a folder (default: ~/soul), and show its token."""
+    from soulchain.node import enrol
+
     path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
-    with progress_bar("Reading") as progress:
-        soul = Soul.init(path, name=soul_name(), device=name, passphrase=secret, progress=progress)
-    with soul:
-        words, status = soul.token(), soul.status()
+    with enrol.found(Home.find(soul_name()), path, name, secret) as owner:
+        unread = owner.survey(FILES_WAITED_FOR_MAX)
+        words, status = owner.member.token.words, owner.service.status()
+    files = status.files + unread
     if as_json:
-        say_json({"token": words, "folder": status.folder, "files": status.files, "peer_id": status.peer_id})
+        say_json({"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id})
         return
-    say(f"Founded a soul on {status.folder} ({count(status.files, 'file')}).")
+    say(f"Founded a soul on {status.folder} ({count(files, 'file')}).")
+    if unread:
+        say(f"{unread:,} of them are not read yet. The node does that as it syncs, and so does any other command.")
     present_token(words)
     if status.problems:
         say(f'{count(len(status.problems), "problem")}: run "soulchain status".')

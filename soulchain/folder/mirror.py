@@ -101,9 +101,13 @@ class Mirror:
         return len(self.ledger.files)
 
     @property
-    def backlog(self) -> int:
-        """How many files are known to wait their turn."""
-        return self._inbound.agenda.backlog + self.unwritten if self._is_running else 0
+    def is_scanning(self) -> bool:
+        return self._is_running and self._inbound.is_scanning
+
+    @property
+    def unread(self) -> int:
+        """How many files a scan has found changed, and left to wait their turn."""
+        return self._inbound.agenda.backlog if self._is_running else 0
 
     @property
     def unwritten(self) -> int:

@@ -123,7 +123,7 @@ class Engine:
     def pending(self) -> int:
         """How many changes this device has yet to receive, read or write."""
         incoming = max((connection.session.we_lack for connection in self.peers.open.values()), default=0)
-        return incoming + (self.mirror.backlog if self.mirror else 0)
+        return incoming + (self.mirror.unread + self.mirror.unwritten if self.mirror else 0)
 
     def work(self) -> None:
         """Take one short turn at whatever is due."""
@@ -150,6 +150,7 @@ class Engine:
             if self.next_due_s > now_s:
                 self.store_problem = ""
         self.send_written()
+        self.peers.tell_unread(self.mirror.unread if self.mirror and now_s >= self._paused_until_s else 0)
 
     def send_written(self) -> None:
         """Send the records that were made here, which are durable by now."""
@@ -240,9 +241,7 @@ class Engine:
         """Only a new reconciliation finds what we have lost, so every connection starts over."""
         self.review.notice([tag])
         self.emit(Event("problem", detail="A damaged record was dropped, and will be fetched again."))
-        for connection in self.peers.open.values():
-            connection.is_superseded = True
-            connection.wake()
+        self.peers.start_over()
 
     def _doubt_memory(self) -> None:
         self.review.reload()

@@ -90,6 +90,17 @@ class Owner:
         if isinstance(self.engine, Engine):
             settle(self.engine, progress)
 
+    def survey(self, unread_max: int) -> int:
+        """Scan the folder, and read its files unless they are too many to wait for. Returns how many are left."""
+        while (mirror := self.member.mirror) and not self.member.is_settled:
+            self.member.work()
+            if not mirror.is_scanning:
+                if mirror.unread > unread_max:
+                    return mirror.unread
+                break
+        self.settle()
+        return 0
+
     def switch_to(self, secrets: Secrets, *, keeps_predecessor: bool = False) -> None:
         """Replace the store by the one that is staged, and open that."""
         with succession.staging(self.home):

@@ -65,9 +65,11 @@ class Peers:
         self._world = notes.world
         self._on_stored = on_stored
         self._emit = emit
+        self._unread = 0
         run = self._world.entropy(RUN_BYTES)
         if isinstance(holder, Replica):
-            self._host = Host(holder.keys.access, holder.store, run, holder.device, holder.certificate)
+            access, device = holder.keys.access, holder.device
+            self._host = Host(access, holder.store, run, device, holder.certificate, unread=lambda: self._unread)
         else:
             self._host = Host(holder.access, holder, run, has_room=holder.has_room)
         self._saved_keepers = Shelf(notes, "keepers", dict[str, Contact])
@@ -121,6 +123,13 @@ class Peers:
         for connection in self.open.values():
             connection.session.push([record.id for record in records])
             connection.wake()
+
+    def tell_unread(self, count: int) -> None:
+        """So many files here have yet to be read."""
+        if count != self._unread:
+            self._unread = count
+            for connection in self.open.values():
+                connection.wake()
 
     def ask_again(self) -> None:
         """There is room now for records that were declined."""

@@ -1,0 +1,38 @@
+"""A large folder is read while it syncs, so `init` need not wait for it."""
+
+import json
+
+from click.testing import CliRunner
+
+from soulchain import Soul
+from soulchain.cli import joining, main
+from soulchain.folder import inbound
+
+NOTES = {f"notes/{number}.md": f"- note {number}\n" for number in range(12)}
+
+
+def test_what_init_leaves_unread_is_read_by_the_next_command(process, monkeypatch):
+    monkeypatch.setattr(joining, "FILES_WAITED_FOR_MAX", 5)
+    monkeypatch.setattr(inbound, "FILES_PER_TURN", 2)
+    (laptop := process("laptop")).write_all(NOTES)
+    said = CliRunner().invoke(main, ["init", str(laptop.folder), "--json"], env={"SOULCHAIN_HOME": str(laptop.home)})
+    founded = json.loads(said.stdout)
+    assert (founded["files"], founded["unread"] > 5) == (12, True)
+    with Soul.open(home=laptop.home) as soul:
+        assert soul.files() == sorted(NOTES)
+
+
+def test_a_device_is_not_synced_with_one_that_is_still_reading(house, monkeypatch):
+    monkeypatch.setattr(inbound, "FILES_PER_TURN", 2)
+    laptop, server = house.pair({"a.md": "a\n"})
+    house.connect(laptop, server)
+    house.settle()
+    laptop.write_all(NOTES)
+    laptop.scan()
+    laptop.engine.work()
+    while house.deliver() or not server.engine.is_settled:
+        server.engine.work()
+    state = server.call("sync.sync_state", {})
+    assert not state.is_level and state.pending == 13 - len(server.tree()) > 0
+    house.settle()
+    assert server.call("sync.sync_state", {}).is_level and len(server.tree()) == 13
