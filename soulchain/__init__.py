@@ -1,57 +1,17 @@
 """soulchain keeps an AI companion's soul folder merged across devices. `Soul` is the API (docs/api.md)."""
 
-from soulchain.archive.report import Exported, Imported
-from soulchain.custody.report import Bundle, Keeper, Rotation, Usage
-from soulchain.errors import UserError
-from soulchain.events import Event
-from soulchain.graph.model import Entity, Graph, Relation
-from soulchain.history.report import (
-    AuditEntry,
-    Change,
-    Difference,
-    Finding,
-    Forgetting,
-    Line,
-    Lineage,
-    Restoration,
-    Snapshot,
-)
-from soulchain.memory.report import Consolidation, Hit, Observation
-from soulchain.reports import Conflict, Device, Problem, Proposal, Rival, Status
-from soulchain.soul import Soul
-from soulchain.verify.report import Fault, Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "AuditEntry",
-    "Bundle",
-    "Change",
-    "Conflict",
-    "Consolidation",
-    "Device",
-    "Difference",
-    "Entity",
-    "Event",
-    "Exported",
-    "Fault",
-    "Finding",
-    "Forgetting",
-    "Graph",
-    "Hit",
-    "Imported",
-    "Keeper",
-    "Line",
-    "Lineage",
-    "Observation",
-    "Problem",
-    "Proposal",
-    "Relation",
-    "Restoration",
-    "Rival",
-    "Rotation",
-    "Snapshot",
-    "Soul",
-    "Status",
-    "Usage",
-    "UserError",
-    "Verdict",
-]
+if TYPE_CHECKING:
+    from soulchain.exports import *  # noqa: F403
+else:
+    # Every command imports this package, and the quickest need none of these names.
+    def __getattr__(name: str) -> object:
+        exports = import_module("soulchain.exports")
+        if name != "__all__" and name not in exports.__all__:
+            raise AttributeError(f"module 'soulchain' has no attribute {name!r}")
+        return getattr(exports, name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -6,7 +6,6 @@ Until the handshake ends, a stranger can make us hold 48 bytes and learns nothin
 from collections.abc import Iterator
 
 from cryptography.exceptions import InvalidTag
-from noise.connection import NoiseConnection
 from noise.exceptions import NoiseInvalidMessage, NoiseValueError
 
 from soulchain_protocol.errors import PeerError, StrangerError
@@ -20,6 +19,8 @@ _FRAME_CONTENT_BYTES = FRAME_BYTES_MAX - 16
 
 class Channel:
     def __init__(self, handshake_key: bytes, *, is_initiator: bool) -> None:
+        from noise.connection import NoiseConnection  # slow to import, and most commands meet no peer
+
         self._is_initiator = is_initiator
         self._frames_in = bytearray()
         self._messages_in = bytearray()

@@ -1,10 +1,8 @@
-"""Commands that open the soul to other programs: `graph`, `import`, `export` and `mcp`."""
+"""The command that opens the soul to an agent: `mcp`."""
 
 import click
 
-from soulchain.cli.archives import export, import_
-from soulchain.cli.graph import graph
-from soulchain.cli.output import soul_name, soul_option
+from soulchain.cli.options import soul_name, soul_option
 from soulchain.node.home import Home
 
 
@@ -19,6 +17,3 @@ def mcp(listen: tuple[str, ...], peer: tuple[str, ...]) -> None:
     from soulchain.mcp.server import serve
 
     serve(home, [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peer)])
-
-
-COMMANDS = (graph, import_, export, mcp)

@@ -6,7 +6,8 @@ from typing import TextIO
 
 import click
 
-from soulchain.cli.output import count, json_option, open_soul, progress_bar, say, say_json, soul_option
+from soulchain.cli.options import json_option, open_soul, soul_option
+from soulchain.cli.output import count, progress_bar, say, say_json
 from soulchain.errors import UserError
 
 PASSWORD_VARIABLE = "SOULCHAIN_ARCHIVE_PASSWORD"

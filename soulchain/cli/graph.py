@@ -2,7 +2,8 @@
 
 import click
 
-from soulchain.cli.output import count, json_option, open_soul, say, say_json, soul_option
+from soulchain.cli.options import json_option, open_soul, soul_option
+from soulchain.cli.output import count, say, say_json
 from soulchain.errors import UserError
 from soulchain.graph.model import Entity, Graph, Relation
 

@@ -1,21 +1,11 @@
 """Commands that look back and go back: `log`, `diff`, `blame` and `restore`."""
 
 import shlex
-from datetime import datetime
 
 import click
 
-from soulchain.cli.output import (
-    confirm,
-    count,
-    json_option,
-    open_soul,
-    say,
-    say_json,
-    say_table,
-    soul_option,
-    yes_option,
-)
+from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
+from soulchain.cli.output import confirm, count, local_time, say, say_json, say_patch, say_table
 from soulchain.history.report import Difference, Restoration
 
 FILES_SHOWN_MAX = 20
@@ -33,7 +23,7 @@ def log(path: str | None, limit: int, as_json: bool) -> None:
     if as_json:
         say_json({"changes": changes})
     else:
-        say_table([[c.id, local(c.time), c.device, c.action, f"+{c.added} -{c.removed}", c.path] for c in changes])
+        say_table([[c.id, local_time(c.time), c.device, c.action, f"+{c.added} -{c.removed}", c.path] for c in changes])
 
 
 @click.command()
@@ -65,7 +55,10 @@ def blame(path: str, as_json: bool) -> None:
         say_json({"lines": lines})
     else:
         say_table(
-            [[n.change, local(n.time), n.device or "(earlier)", str(n.number), n.text.expandtabs(4)] for n in lines]
+            [
+                [n.change, local_time(n.time), n.device or "(earlier)", str(n.number), n.text.expandtabs(4)]
+                for n in lines
+            ]
         )
 
 
@@ -98,10 +91,6 @@ def restore(path: str | None, at: str | None, snapshot: str | None, yes: bool, a
         say(f"To undo this, run: soulchain restore {f'{shlex.quote(path)} ' if path else ''}--at {undo_at}")
 
 
-def local(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
 def say_differences(differences: list[Difference], as_json: bool) -> None:
     if as_json:
         say_json({"differences": differences})
@@ -110,11 +99,6 @@ def say_differences(differences: list[Difference], as_json: bool) -> None:
         say_patch(each.patch or f"{each.path} was {each.action}, in a way that lines do not show.")
     if not differences:
         say("No differences.")
-
-
-def say_patch(patch: str) -> None:
-    for line in patch.split("\n"):
-        say(line.expandtabs(4))
 
 
 def _say_restoration(found: Restoration) -> None:
@@ -126,6 +110,3 @@ def _say_restoration(found: Restoration) -> None:
             say_table([[path] for path in paths[:FILES_SHOWN_MAX]] + [["..."]] * (len(paths) > FILES_SHOWN_MAX))
     if not found.changed and not found.deleted:
         say("Nothing differs from then.")
-
-
-COMMANDS = (log, diff, blame, restore)

@@ -1,14 +1,16 @@
-"""Commands that only look: `status`, `devices` and `token`."""
+"""Commands that only look: `status` and `token`."""
 
 import sys
 
 import click
 import msgspec
 
-from soulchain.cli.custody import rename, retire, say_usage, say_words
-from soulchain.cli.output import ago, count, json_option, open_soul, say, say_json, say_table, soul_option
+from soulchain.cli.custody import say_usage
+from soulchain.cli.devices import device_state
+from soulchain.cli.options import json_option, open_soul, soul_option
+from soulchain.cli.output import ago, count, say, say_json, say_table, say_words
 from soulchain.custody.report import Keeper
-from soulchain.reports import Device, Problem
+from soulchain.reports import Problem
 
 PROBLEMS_SHOWN_MAX = 20
 
@@ -30,7 +32,7 @@ def status(as_json: bool) -> None:
     say(f"Peer id  {found.peer_id}")
     say()
     say("Devices")
-    say_table([[device.name, _state(device)] for device in found.devices])
+    say_table([[device.name, device_state(device)] for device in found.devices])
     if keepers:
         say()
         say("Keepers")
@@ -45,28 +47,6 @@ def status(as_json: bool) -> None:
         say_table([[each.id, each.path, f"from {each.device}", each.summary] for each in shown])
     _say_list("Notices", found.notices)
     _say_list("Problems", found.problems)
-
-
-@click.group(invoke_without_command=True, commands=[rename, retire])
-@soul_option
-@json_option
-@click.pass_context
-def devices(context: click.Context, as_json: bool) -> None:
-    """List the soul's devices with their addresses, or rename or retire one."""
-    if context.invoked_subcommand:
-        context.meta["as_json"] = as_json
-        return
-    with open_soul() as soul:
-        found, retired = soul.devices(), soul.retired_devices()
-    if as_json:
-        say_json({"devices": found, "retired": [{"id": key, "name": name} for key, name in retired.items()]})
-        return
-    for device in found:
-        say(f"{device.name} ({device.id}): {_state(device)}")
-        for address in device.addresses:
-            say(f"  {address}/p2p/{device.peer_id}")
-    for key, name in retired.items():
-        say(f"{name} ({key}): retired")
 
 
 @click.command()
@@ -103,17 +83,3 @@ def _keeper_state(keeper: Keeper) -> str:
     contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
     stored = "everything stored" if keeper.is_stored else f"may lack {count(keeper.lacks, 'change')}"
     return f"{contact}, {stored}" + ", full" * keeper.is_full
-
-
-def _state(device: Device) -> str:
-    if device.is_this_device:
-        return "this device"
-    if device.is_connected:
-        return "connected, up to date" if device.is_synced else f"connected, {count(device.lacks, 'change')} to go"
-    if device.last_contact is None:
-        return "never met directly"
-    lacks = "up to date" if device.is_synced else f"may lack {count(device.lacks, 'change')}"
-    return f"last seen {ago(device.last_contact)}, {lacks}"
-
-
-COMMANDS = (status, devices, token)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from soulchain.cli.custody import SIZE, say_words, size_text
-from soulchain.cli.output import count, json_option, progress_bar, say, say_json, soul_name, soul_option
+from soulchain.cli.options import SIZE, json_option, soul_name, soul_option
+from soulchain.cli.output import count, progress_bar, say, say_json, say_words, size_text
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.soul import Soul
@@ -179,6 +179,3 @@ def _new_passphrase() -> str:
     if not sys.stdin.isatty():
         raise UserError("There is no terminal to ask for a passphrase. Set SOULCHAIN_PASSPHRASE.")
     return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))
-
-
-COMMANDS = (init, join, attach)

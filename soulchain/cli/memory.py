@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from soulchain.cli.output import count, json_option, open_soul, say, say_json, soul_option
+from soulchain.cli.options import json_option, open_soul, soul_option
+from soulchain.cli.output import count, say, say_json
 from soulchain.memory.entry import SOURCES, TIERS
 
 
@@ -134,6 +135,3 @@ def embeddings(switch: str | None, model: str | None, as_json: bool) -> None:
     say_json({"model": folder}) if as_json else say(
         f"Embeddings are on, from {folder}." if folder else "Embeddings are off."
     )
-
-
-COMMANDS = (remember, observe, recall, context, consolidate, embeddings)

@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from soulchain.cli.output import count, json_option, open_soul, say, say_json, soul_option
+from soulchain.cli.options import json_option, open_soul, soul_option
+from soulchain.cli.output import count, local_time, say, say_json
 from soulchain.errors import UserError
 from soulchain.reports import Conflict
 
@@ -65,7 +66,7 @@ def _list(found: list[Conflict]) -> None:
     for conflict in found:
         say(f"{conflict.id}  {conflict.path}, {conflict.where}")
         for number, version in enumerate(conflict.versions, 1):
-            say(f"  {number}. {version.device}, {version.time.astimezone():%Y-%m-%d %H:%M:%S}")
+            say(f"  {number}. {version.device}, {local_time(version.time)}")
             lines = (
                 [f"({count(version.size, 'byte')} of binary)"] if version.text is None else version.text.splitlines()
             )
@@ -83,6 +84,3 @@ def _print_whole(content: bytes) -> None:
             say(line.expandtabs(4))
     else:
         sys.stdout.buffer.write(content)
-
-
-COMMANDS = (conflicts, deletions)

@@ -6,55 +6,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
-import msgspec
 
 from soulchain.errors import UserError
-from soulchain.soul import Soul
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 PROGRESS_AFTER_S = 0.5
+WORDS_PER_ROW = 4
 
+_UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class Group(click.Group):
-    """The boundary of a command: a failure that is not a bug becomes one line."""
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(printable(str(error))) from None
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-def _remember_soul(ctx: click.Context, parameter: click.Parameter, name: str | None) -> None:
-    if name is not None:
-        ctx.meta["soul"] = name
-
-
-soul_option = click.option(
-    "--soul", metavar="NAME", expose_value=False, callback=_remember_soul, help="Which of this device's souls to use."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
-
-
-def soul_name() -> str | None:
-    name: str | None = click.get_current_context().meta.get("soul")
-    return name
-
-
-def open_soul() -> Soul:
-    with progress_bar("Scanning") as progress:
-        return Soul.open(soul_name(), progress=progress)
 
 
 def confirm(question: str) -> None:
@@ -76,6 +41,8 @@ def say(line: str = "") -> None:
 def say_json(value: object) -> None:
     import json
 
+    import msgspec
+
     print(json.dumps(msgspec.to_builtins(value), indent=2), flush=True)
 
 
@@ -86,8 +53,28 @@ def say_table(rows: list[list[str]]) -> None:
         say("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
+def say_words(words: str) -> None:
+    """Numbered for copying by hand. `join` reads this form too, so the output can be piped into it."""
+    cells = [f"{number:2}. {word}" for number, word in enumerate(words.split(), 1)]
+    say_table([cells[at : at + WORDS_PER_ROW] for at in range(0, len(cells), WORDS_PER_ROW)])
+
+
+def say_patch(patch: str) -> None:
+    for line in patch.split("\n"):
+        say(line.expandtabs(4))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size_text(size_bytes: int) -> str:
+    unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
+    return f"{round(size_bytes / unit_bytes, 1):g} {unit}"
+
+
+def local_time(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def ago(then: datetime) -> str:

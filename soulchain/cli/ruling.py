@@ -4,18 +4,8 @@ from typing import Any
 
 import click
 
-from soulchain.cli.history import local, say_patch
-from soulchain.cli.output import (
-    confirm,
-    count,
-    json_option,
-    open_soul,
-    say,
-    say_json,
-    say_table,
-    soul_option,
-    yes_option,
-)
+from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
+from soulchain.cli.output import confirm, count, local_time, say, say_json, say_patch, say_table
 from soulchain.history.report import Finding
 
 FINDINGS_SHOWN_MAX = 40
@@ -64,7 +54,7 @@ def audit(as_json: bool) -> None:
         say_json({"forgets": entries})
         return
     for each in entries:
-        say(f"{each.id}  {local(each.time)}  {each.device}  by {each.kind}: {_extent(each.pieces, each.files)}")
+        say(f"{each.id}  {local_time(each.time)}  {each.device}  by {each.kind}: {_extent(each.pieces, each.files)}")
         if each.reason:
             say(f"  reason: {each.reason}")
         say(f"  yet to confirm: {', '.join(each.unconfirmed)}" if each.unconfirmed else "  every device has confirmed")
@@ -91,7 +81,7 @@ def approve(ids: tuple[str, ...], reject: bool, is_all: bool, as_json: bool) -> 
             say_json({"proposals": waiting})
         else:
             for each in waiting:
-                say(f"{each.id}  {local(each.time)}  {each.device}  {each.path}: {each.summary}")
+                say(f"{each.id}  {local_time(each.time)}  {each.device}  {each.path}: {each.summary}")
                 if each.kind == "axioms":
                     say_patch(soul.proposal_diff(each.id) or f"  Only {each.device} can show what it changes.")
             say('Run "soulchain approve ID", with --reject to turn one down.' if waiting else "No proposals.")
@@ -139,6 +129,3 @@ def _say_findings(findings: list[Finding]) -> None:
     if len(findings) > FINDINGS_SHOWN_MAX:
         say(f"  and {len(findings) - FINDINGS_SHOWN_MAX:,} more, which --dry-run --json lists")
     say("These files lose their earlier history too." if findings else "This device holds none of it.")
-
-
-COMMANDS = (forget, audit, approve, freeze, thaw, config)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from soulchain.cli.output import count, json_option, say, say_json, soul_name, soul_option
+from soulchain.cli.options import json_option, soul_name, soul_option
+from soulchain.cli.output import count, say, say_json
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.reports import SyncState
@@ -160,6 +161,3 @@ def _check_can_run(home: Home, token_file: Path | None) -> None:
 
     if not load_options(home, token_file=token_file).token_file and not home.has_soul:
         raise UserError(f'There is no soul in {home.directory}. Run "soulchain join" first, or give --token-file.')
-
-
-COMMANDS = (doctor, service)

@@ -5,9 +5,9 @@ from typing import TextIO
 
 import click
 
-from soulchain.cli.custody import say_words
-from soulchain.cli.history import local, say_differences
-from soulchain.cli.output import confirm, count, json_option, open_soul, say, say_json, soul_option, yes_option
+from soulchain.cli.history import say_differences
+from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
+from soulchain.cli.output import confirm, count, local_time, say, say_json, say_words
 from soulchain.errors import UserError
 from soulchain.history.report import Snapshot
 from soulchain.soul import Soul
@@ -100,11 +100,10 @@ def _list(snapshots: list[Snapshot], as_json: bool) -> None:
         say_json({"snapshots": snapshots})
         return
     for each in snapshots:
-        say(f"{each.name}  {local(each.time)}  {each.device}  {count(each.files, 'file')}  {each.message}".rstrip())
+        say(
+            f"{each.name}  {local_time(each.time)}  {each.device}  {count(each.files, 'file')}  {each.message}".rstrip()
+        )
         for line in [f"{name}: {score:g}" for name, score in each.scores.items()] + each.changelog.splitlines():
             say(f"  {line}")
     if not snapshots:
         say("No snapshots.")
-
-
-COMMANDS = (snapshot, fork, pull)

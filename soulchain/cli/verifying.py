@@ -3,7 +3,8 @@
 import click
 
 from soulchain.api.verify import VerifyMethods
-from soulchain.cli.output import count, json_option, say, say_json, soul_name, soul_option
+from soulchain.cli.options import json_option, soul_name, soul_option
+from soulchain.cli.output import count, say, say_json
 from soulchain.verify.report import Fault, Verdict
 
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from soulchain.cli.output import json_option, say, say_json, soul_name, soul_option
+from soulchain.cli.options import json_option, soul_name, soul_option
+from soulchain.cli.output import say, say_json
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.soul import Soul
@@ -205,6 +206,3 @@ def monitor() -> None:
     sys.stdin = io.StringIO()  # Textual reads the terminal itself, and a prompt for a passphrase would fight it
     app.run()
     sys.exit(app.return_code)
-
-
-COMMANDS = (pair, monitor)

@@ -16,17 +16,17 @@ import trio
 from soulchain.net import dial, sockets
 from soulchain.net.address import Address, is_peer_id, parse
 from soulchain.net.book import ADDRESSES_MAX, AddressBook
-from soulchain.net.lan import LanDiscovery
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.lobby import Lobby
 from soulchain.net.report import Health, NetworkReport
 from soulchain.net.roaming import Roaming
 from soulchain.net.settings import NetworkSettings
 from soulchain.net.upgrade import PROTOCOL, Upgrader, silence
-from soulchain.net.upnp import PortMapping
 from soulchain.net.wire import Wire
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # each of these is imported only if it is switched on
+    from soulchain.net.lan import LanDiscovery
+    from soulchain.net.upnp import PortMapping
     from soulchain.net.wide.area import WideArea
 
 CONNECT_TIMEOUT_S = 5.0
@@ -136,6 +136,8 @@ class Network:
         nursery.start_soon(roaming.watch)
         roaming.subscribers.append(book.hurry)
         if "lan" in settings.discovery:
+            from soulchain.net.lan import LanDiscovery
+
             self._lan = LanDiscovery(secret, self._upgrader.peer_id, self._bound, book, self._notify)
             nursery.start_soon(self._lan.run)
         if "dht" in settings.discovery:
@@ -145,6 +147,8 @@ class Network:
                 secret, settings.bootstrap, self._own_addresses, self._upgrader, book, roaming, nursery, self._adopt
             )
         if settings.upnp:
+            from soulchain.net.upnp import PortMapping
+
             self._mapping = PortMapping(self.port, self._wide.discovery.hurry if self._wide else lambda: None)
             roaming.subscribers.append(self._mapping.hurry)
             nursery.start_soon(self._mapping.run)

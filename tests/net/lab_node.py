@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 import trio
 
-from soulchain.net.network import open_network
+from soulchain.net.facades import defer_facades
 from soulchain.net.settings import NetworkSettings
 
 NOON_S = 1_800_014_400
@@ -33,6 +33,9 @@ async def serve(link):
 
 
 async def main(secret, seed, settings):
+    defer_facades()  # as a real node does
+    from soulchain.net.network import open_network
+
     async with open_network(settings, bytes.fromhex(seed), secret.encode(), serve, lambda n: say(notice=n)) as network:
         say(port=network.port, addresses=network.addresses())
         async for line in trio.wrap_file(sys.stdin):

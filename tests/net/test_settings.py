@@ -78,7 +78,7 @@ def test_settings_and_links_import_no_slow_library():
     assert not {"libp2p", "zeroconf", "multiaddr", "trio"} & set(modules)
 
 
-def test_a_network_without_the_dht_does_not_import_it():
+def test_a_network_imports_no_discovery_that_is_off():
     script = """
 import sys, trio
 from soulchain.net.network import NetworkSettings, open_network
@@ -91,7 +91,27 @@ trio.run(main)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "soulchain.net.network" in modules
-    assert "soulchain.net.wide" not in modules
+    assert not {"soulchain.net.wide", "soulchain.net.lan", "soulchain.net.upnp"} & set(modules)
+
+
+def test_deferred_facades_keep_the_rest_of_libp2p_out_until_it_is_asked_for():
+    script = """
+import sys
+from soulchain.net.facades import FACADES, defer_facades
+
+defer_facades()
+import soulchain.net.network, soulchain.net.wide.area
+print(*sys.modules)
+
+from libp2p import new_host
+from libp2p.kad_dht import KadDHT
+from libp2p.relay import CircuitV2Protocol
+from libp2p.transport import TCP
+print(type(new_host()).__name__, all(sys.modules[name].__all__ for name in FACADES[1:-1]))
+"""
+    modules, host = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    assert not {"libp2p.host.basic_host", "libp2p.bitswap", "httpx", "requests", "rich"} & set(modules.split())
+    assert host == "BasicHost True"
 
 
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):

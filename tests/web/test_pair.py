@@ -93,6 +93,6 @@ def test_the_text_holds_every_module_of_the_code():
 
 
 def test_a_node_with_the_site_off_imports_none_of_the_server():
-    script = "import sys, soulchain.cli, soulchain.web.host; print(*sys.modules)"
+    script = "import sys, soulchain.cli.node; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"soulchain.web.server", "cryptography.x509", "wsproto", "segno", "zeroconf", "textual"} & set(modules)
