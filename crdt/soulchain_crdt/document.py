@@ -4,13 +4,12 @@ Documents that hold the same updates render the same bytes, and after a save the
 Content that the kind cannot hold, or does not give back exactly, is kept raw.
 """
 
-from pycrdt import merge_updates
-
 from soulchain_crdt.encoding import MERGE_BYTES_MAX, decode, encode
 from soulchain_crdt.header import MARK, Header, gone_row, version_row
 from soulchain_crdt.kind import Change, UnparsableError, conflict_id, write_stamp
 from soulchain_crdt.kinds import kind_for
-from soulchain_crdt.rows import Rows
+from soulchain_crdt.opening import LazyRows
+from soulchain_crdt.rows import merged
 from soulchain_crdt.values import Blob, Conflict, File, Rival, Stamp
 
 WHOLE_FILE = "whole file"
@@ -22,7 +21,7 @@ class Document:
 
     def __init__(self, path: str, client_id: int) -> None:
         self._path = path
-        self._rows = Rows(client_id)
+        self._rows = LazyRows(client_id)
         self._kind = kind_for(path)
         self._header_rows = set[str]()
         self._header = Header()
@@ -166,7 +165,7 @@ class Document:
             return update
         # Rows from a faulty peer can keep the kind from giving the text back. The save must stand all the same.
         self._header.replace_versions(change := Change(), content, stamp)
-        return merge_updates(update, self._rows.write(change))
+        return merged(update, self._rows.write(change))
 
     def _absorb_text(self, content: bytes | Blob, stamp: Stamp) -> Change | None:
         """What the kind would add, or None if it cannot hold this content or has nothing to compare it with."""
@@ -206,7 +205,7 @@ class Document:
             added = [row for row in came if row and row[0] != MARK]
             removed = [row for row in went if row and row[0] != MARK]
             self._header_rows.difference_update(went)
-            self._header_rows.update([row for row in came if row[:1] == MARK])
+            self._header_rows.update([row for row in came if row and row[0] == MARK])
             self._header, self._content = Header(self._header_rows), None
             if added or removed:
                 self._kind.update(added, removed)

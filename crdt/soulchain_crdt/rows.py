@@ -8,19 +8,36 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from pycrdt import Doc, Text
-
 from soulchain_crdt.kind import Change
 from soulchain_crdt.update import CLIENT_MAX, ROOT, Gate
 
 _SEARCHES_MAX = 16  # to find more rows than this, one pass over all is quicker than a search for each
 
 
+def check_client(client_id: int) -> int:
+    if not 0 <= client_id <= CLIENT_MAX:
+        raise ValueError(f"client id {client_id} does not fit in 53 bits")
+    return client_id
+
+
+def joined(rows: list[str]) -> str:
+    text = "\n".join([*rows, ""])
+    if text.count("\n") != len(rows):
+        raise ValueError("a row holds a line break")
+    return text
+
+
+def merged(first: bytes, second: bytes) -> bytes:
+    from pycrdt import merge_updates
+
+    return merge_updates(first, second)
+
+
 class Rows:
     def __init__(self, client_id: int) -> None:
-        if not 0 <= client_id <= CLIENT_MAX:
-            raise ValueError(f"client id {client_id} does not fit in 53 bits")
-        self._doc: Doc[Any] = Doc(client_id=client_id)
+        from pycrdt import Doc, Text  # slow to import, and `LazyRows` often gets by without it
+
+        self._doc: Doc[Any] = Doc(client_id=check_client(client_id))
         self._text = self._doc.get(ROOT, type=Text)
         self._gate = Gate()
         self._copy = bytearray()  # UTF-8, because pycrdt counts its offsets in bytes
@@ -61,9 +78,7 @@ class Rows:
         """Make a change, and return its update."""
         self._catch_up()
         removed = {row for row in change.removed if row in self._counts}
-        text = "\n".join([*change.added, ""])
-        if text.count("\n") != len(change.added):
-            raise ValueError("a row holds a line break")
+        text = joined(change.added)
         encoded = text.encode()
         updates = [b"\0\0"]  # the empty update, in case nothing changes
         subscription = self._doc.observe(lambda event: updates.append(event.update))

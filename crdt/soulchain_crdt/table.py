@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from soulchain_crdt.kind import Change
-from soulchain_crdt.rows import Rows
+from soulchain_crdt.opening import LazyRows
 
 _STRING = r'"(?:[ !#-\[\]-~]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'  # JSON, in ASCII
 _ROW = re.compile(f"({_STRING}):({_STRING})")
@@ -13,7 +13,7 @@ _ROW = re.compile(f"({_STRING}):({_STRING})")
 
 class Table:
     def __init__(self, client_id: int) -> None:
-        self._rows = Rows(client_id)
+        self._rows = LazyRows(client_id)
         self._values: dict[str, dict[str, str]] = {}  # by key, then by row: concurrent puts leave several
 
     def apply(self, update: bytes) -> None:
@@ -27,6 +27,10 @@ class Table:
         """All entries, by key. Of concurrent values for one key, every device picks the same."""
         self._refresh()
         return {key: values[max(values)] for key, values in sorted(self._values.items())}
+
+    def get(self, key: str) -> str | None:
+        self._refresh()
+        return values[max(values)] if (values := self._values.get(key)) else None
 
     def put(self, changes: Mapping[str, str | None]) -> bytes | None:
         """Set keys, or remove those given as None. Returns the update, or None if nothing changed."""

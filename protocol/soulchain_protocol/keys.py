@@ -3,13 +3,14 @@
 Each use has its own label, so that no key or signature serves two purposes.
 """
 
-import hmac
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from nacl.exceptions import BadSignatureError
 from nacl.signing import SigningKey, VerifyKey
@@ -23,6 +24,7 @@ NONCE_BYTES = 12
 SEAL_OVERHEAD_BYTES = NONCE_BYTES + 16
 SIGNATURE_BYTES = 64
 CERTIFICATE_BYTES = KEY_BYTES + SIGNATURE_BYTES
+TAGS_REMEMBERED = 1024
 
 Entropy = Callable[[int], bytes]
 """Returns that many random bytes: `os.urandom`, except in simulations."""
@@ -30,6 +32,18 @@ Entropy = Callable[[int], bytes]
 
 def derive(secret: bytes, label: str, context: bytes = b"") -> bytes:
     return HKDF(SHA256(), KEY_BYTES, salt=b"soulchain 1", info=label.encode() + context).derive(secret)
+
+
+def keyed_names(key: bytes) -> Callable[[str], bytes]:
+    """HMAC-SHA256, cut short. Keying takes longer than hashing a name, so it is done once."""
+    keyed = HMAC(key, SHA256())
+
+    def hash_name(name: str) -> bytes:
+        hashed = keyed.copy()
+        hashed.update(name.encode())
+        return hashed.finalize()[:TAG_BYTES]
+
+    return hash_name
 
 
 class Seal:
@@ -96,16 +110,13 @@ class SoulKeys:
 
     def __init__(self, token: Token) -> None:
         self._content = derive(token.secret, "content")
-        self._naming = derive(token.secret, "naming")
         self._soul = Signer(derive(token.secret, "soul"))
         self.access = Access(derive(token.secret, "access"), self._soul.public_key)
         # Parts have one key for the whole soul, so that a moved file can keep them.
         self.parts = Seal(derive(token.secret, "parts"))
         self.local_secret = derive(token.secret, "local")  # for what a device keeps to itself
-
-    def tag(self, path: str) -> bytes:
-        """The name by which a document is known to those who cannot read it."""
-        return hmac.digest(self._naming, path.encode(), "sha256")[:TAG_BYTES]
+        self.tag = lru_cache(TAGS_REMEMBERED)(keyed_names(derive(token.secret, "naming")))
+        """The name by which a path's document is known to those who cannot read it."""
 
     def document(self, tag: bytes) -> Seal:
         return Seal(derive(self._content, "document", tag))

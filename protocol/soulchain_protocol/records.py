@@ -5,8 +5,9 @@ The envelope's layout is the same in every format, so that any node can verify, 
 
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from hashlib import sha256
+
+from msgspec import Struct
 
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SEAL_OVERHEAD_BYTES, SIGNATURE_BYTES, Signer, is_signed
@@ -27,14 +28,13 @@ Vector = Mapping[bytes, int]
 """For each writer, the counter up to which all of its records for one document are meant."""
 
 
-@dataclass(frozen=True, slots=True)
-class Envelope:
+class Envelope(Struct, frozen=True, gc=False):
     tag: bytes
     author: bytes
     writer: bytes
     counter: int
     parts: tuple[bytes, ...] = ()
-    covers: Vector = field(default_factory=dict)
+    covers: Vector = {}
     format: int = FORMAT
 
     @property
@@ -54,11 +54,10 @@ class Envelope:
         return b"".join([head, *self.parts, *(_POSITION.pack(*position) for position in sorted(self.covers.items()))])
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True, gc=False):
     id: bytes
     envelope: Envelope
-    data: bytes = field(repr=False)
+    data: bytes
     body_offset: int
 
     @property
@@ -83,8 +82,8 @@ class Record:
         body_offset = covers_offset + cover_count * _POSITION.size
         if body_offset + SEAL_OVERHEAD_BYTES + SIGNATURE_BYTES > len(data):
             raise RecordError("it is cut short")
-        parts = tuple(data[at : at + HASH_BYTES] for at in range(_HEAD.size, covers_offset, HASH_BYTES))
-        covers: dict[bytes, int] = dict(_POSITION.iter_unpack(data[covers_offset:body_offset]))
+        parts = tuple([data[at : at + HASH_BYTES] for at in range(_HEAD.size, covers_offset, HASH_BYTES)])
+        covers: dict[bytes, int] = dict(_POSITION.iter_unpack(data[covers_offset:body_offset])) if cover_count else {}
         if version == 0 or counter == 0:
             raise RecordError("its format or counter is 0")
         if covers and (counter != 1 or writer in covers or len(covers) != cover_count):

@@ -3,9 +3,7 @@
 A copy keeps its position, its covers and every field of its body, so versions and histories mean the same in both.
 """
 
-from dataclasses import replace
-
-from msgspec.structs import replace as replace_fields
+from msgspec.structs import replace
 
 from soulchain.replica.replay import Change, PartLostError
 from soulchain.replica.replica import Replica
@@ -32,7 +30,7 @@ class Resealer:
         new, signer = self._new, self._new.device.public_key
         parts = self.parts(change.envelope.parts)
         envelope = replace(change.envelope, tag=new.keys.tag(path), author=signer, parts=parts)
-        body = replace_fields(change.body, author=None if change.author == signer else change.author)
+        body = replace(change.body, author=None if change.author == signer else change.author)
         record = seal_record(envelope, body, new.keys, new.device, new.world.entropy)
         return new.store.add([record], [new.certificate])
 

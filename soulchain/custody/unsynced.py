@@ -5,10 +5,10 @@ Only a signature tells: a record that this device signed is its own, and any oth
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace as replace_fields
+from msgspec.structs import replace
 
 from soulchain.custody.reseal import opened
 from soulchain.errors import UserError
@@ -80,7 +80,7 @@ def _needs(change: Change) -> Version:
 def as_known_in(new: Engine, change: Change) -> Change:
     """A record that names a forget rule which never comes would be spared by all others too."""
     knows = tuple(rule for rule in change.body.knows if rule in new.forgetting.book.rules)
-    return replace(change, body=replace_fields(change.body, knows=knows))
+    return replace(change, body=replace(change.body, knows=knows))
 
 
 def is_doubtful(change: Change, own_key: bytes) -> bool:

@@ -5,6 +5,7 @@ Names are NFC paths inside the folder. No method follows a symbolic link. Any of
 """
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from soulchain.folder.paths import MARKER, RefusedError
@@ -32,6 +33,9 @@ class Reading(NamedTuple):
 
 
 class Disk(Protocol):
+    def turn(self) -> AbstractContextManager[None]:
+        """A short spell in which what was found out about a folder need not be checked again."""
+
     def marker(self) -> bytes | None:
         """What the folder's marker says, or None if there is none."""
 

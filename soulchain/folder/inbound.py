@@ -11,7 +11,7 @@ from soulchain.events import Emit
 from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
 from soulchain.folder.ledger import Ledger, tick_ns
-from soulchain.folder.paths import RefusedError, check_path, is_under
+from soulchain.folder.paths import RefusedError, is_under
 from soulchain.folder.problems import Problems
 from soulchain.folder.reader import Reader
 from soulchain.replica.replica import Replica
@@ -83,11 +83,8 @@ class Inbound:
         path = entry.path if entry else name
         self.unsettled.discard(name)
         try:
-            if not self.rules.ignores(path):
-                if entry is None and self._disk.stat(name):
-                    check_path(name)
-                if (entry := self._reader.look(name)) and entry.is_racy:
-                    self.agenda.add(name, self._world.steady_s() + tick_ns(entry.stat) / 1e9)
+            if not self.rules.ignores(path) and (entry := self._reader.look(name)) and entry.is_racy:
+                self.agenda.add(name, self._world.steady_s() + tick_ns(entry.stat) / 1e9)
         except NotYetError as later:
             self.unsettled.add(name)
             self.agenda.add(name, self._world.steady_s() + later.delay_s)

@@ -4,12 +4,13 @@ This is where a soul's NFC paths meet the disk's own spellings. A name that the 
 refused, and never mistaken for that file.
 """
 
+import errno
 import os
 import stat as modes
 import sys
 import unicodedata
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from soulchain.folder import syscalls
@@ -33,11 +34,21 @@ class LocalDisk:
         self.root = str(root)
         self._spellings: dict[str, str] = {}  # of the last name of a path, where the disk's is not NFC
         self._ignores_case = False
+        self._is_in_turn = False
+        # Neither outlasts a turn, for nothing tells when they go stale: a folder's time can stand still.
+        self._sound_folders: set[str] = set()
         self._listings: dict[str, frozenset[str]] = {}  # by folder, where the disk ignores case
 
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self._forget_folders()
+        self._is_in_turn = True
+        try:
+            yield
+        finally:
+            self._is_in_turn = False
+
     def marker(self) -> bytes | None:
-        # Each turn begins here. No listing may outlast one, for a folder's time need not tell that it has changed.
-        self._listings.clear()
         try:
             with open(f"{self.root}/{_MARKER_FILE}", "rb") as file:
                 content = file.read(1024)
@@ -114,11 +125,15 @@ class LocalDisk:
         return None if modes.S_ISDIR(found.st_mode) else _of_file(found)
 
     def read(self, name: str, bytes_max: int) -> Reading:
-        with open(os.open(self._spelled(name), _READING), "rb") as file:
-            before = _of_file(os.fstat(file.fileno()))
-            content = file.read(min(before.size, bytes_max))
-            is_open = syscalls.is_open_for_writing(file.fileno())
-            return Reading(content, before, _of_file(os.fstat(file.fileno())) != before or is_open)
+        descriptor = os.open(self._spelled(name), _READING)
+        try:
+            before, content = _of_file(os.fstat(descriptor)), b""
+            while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
+                content += more
+            is_open = syscalls.is_open_for_writing(descriptor)
+            return Reading(content, before, _of_file(os.fstat(descriptor)) != before or is_open)
+        finally:
+            os.close(descriptor)
 
     def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
         with open(os.open(self._spelled(name), _READING), "rb") as file:
@@ -133,15 +148,19 @@ class LocalDisk:
         except FileNotFoundError:  # backups often leave out empty folders
             os.mkdir(f"{self.root}/{WORKSHOP}", 0o700)
             descriptor = os.open(where, flags, default_mode)
-        with open(descriptor, "wb") as file:
+        try:
             if mode is not None:
                 if is_executable != bool(mode & 0o100):
                     mode = mode | 0o100 | (mode & 0o044) >> 2 if is_executable else mode & ~0o111
                 with suppress(OSError):  # not every file system has modes
                     os.chmod(where, mode & 0o777)
             for piece in pieces:
-                file.write(piece)
+                unwritten = memoryview(piece)
+                while unwritten:
+                    unwritten = unwritten[os.write(descriptor, unwritten) :]
                 yield
+        finally:
+            os.close(descriptor)
 
     def flush(self, names: Collection[str], *, with_content: bool) -> None:
         if len(names) > FLUSH_ONE_BY_ONE_MAX and _sync(self.root, syscalls.sync_file_system):
@@ -168,7 +187,7 @@ class LocalDisk:
         with suppress(OSError):
             for folder in parents(name):
                 os.rmdir(self._spelled(folder))
-                self._listings.clear()
+                self._forget_folders()
 
     def _spelled(self, path: str) -> str:
         """Of two spellings that both exist, the NFC one is the soul's."""
@@ -184,6 +203,11 @@ class LocalDisk:
         """Where a path is or would be, having checked each step to it. None if it cannot be there."""
         if sys.platform == "win32":
             _check_windows_name(path)
+        folder = path.rpartition("/")[0]
+        if not self._is_in_turn:
+            self._forget_folders()
+        elif folder in self._sound_folders and not (is_creating or self._ignores_case):
+            return self._spelled(path)
         for inner in reversed([path, *parents(path)] if self._ignores_case and path else list(parents(path))):
             where = self._spelled(inner)
             try:
@@ -206,7 +230,12 @@ class LocalDisk:
                         f'It needs a folder "{inner}", where this device has a file. Rename one of them.'
                     )
                 return None
+        self._sound_folders.add(folder)
         return self._spelled(path)
+
+    def _forget_folders(self) -> None:
+        self._sound_folders.clear()
+        self._listings.clear()
 
     def _other_case(self, where: str) -> str | None:
         """The name that the disk really has, if it is not this one. Only a fresh listing may say so."""
@@ -220,6 +249,8 @@ class LocalDisk:
 
 
 def _of_file(found: os.stat_result) -> Stat:
+    if modes.S_ISDIR(found.st_mode):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
     if not modes.S_ISREG(found.st_mode):
         raise RefusedError(_SYMLINK if modes.S_ISLNK(found.st_mode) else _SPECIAL)
     return Stat(found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino % (1 << 63), found.st_mode & 0o777)

@@ -154,10 +154,11 @@ class Mirror:
 
     def work(self) -> None:
         try:
-            self._marker.check()
-            if not self._is_running:
-                self._start()
-            self._take_turn()
+            with self._disk.turn():
+                self._marker.check()
+                if not self._is_running:
+                    self._start()
+                self._take_turn()
         except (FolderGoneError, OSError, RefusedError) as error:
             self._halt.report("", RefusedError(_GONE) if isinstance(error, FolderGoneError) else error)
             self._is_running, self._retry_s = False, self._world.steady_s() + RETURN_CHECK_S

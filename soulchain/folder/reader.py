@@ -9,7 +9,7 @@ from soulchain.events import Emit, Event
 from soulchain.folder.deletions import Deletions
 from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.ledger import Entry, Ledger, is_racy, tick_ns
-from soulchain.folder.paths import check_size
+from soulchain.folder.paths import check_path, check_size
 from soulchain.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.folder.stale import StaleReads
 from soulchain.replica import ancestry, copies
@@ -58,6 +58,8 @@ class Reader:
         self._deletions.cancel(name)
         if entry and entry.stat == stat and not entry.is_racy:
             return entry
+        if entry is None:
+            check_path(name)
         check_size(stat.size)
         try:
             return self._read(name, entry, stat, is_urgent)

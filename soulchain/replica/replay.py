@@ -6,7 +6,8 @@ that makes no sense counts as an empty change on every device alike, so that the
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from soulchain_crdt import BadUpdateError, Blob, Document, File, Table
 from soulchain_protocol.bodies import Body
@@ -24,8 +25,7 @@ class PartLostError(Exception):
     """A part was damaged. The store has dropped the records that list it, so that a peer sends them again."""
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True, gc=False):
     """A record, opened."""
 
     id: bytes

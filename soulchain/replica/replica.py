@@ -58,6 +58,7 @@ class Replica:
         self.knows_all: tuple[bytes, ...] = ()
         """The latest of those that it has heard of."""
         self._earliest_ms = 0
+        self._is_certified = False  # whether the store is known to hold our certificate
         self._writer = world.entropy(WRITER_BYTES)
         self._cache: OrderedDict[bytes, Replay] = OrderedDict()
         self._branch: Replay | None = None
@@ -229,13 +230,14 @@ class Replica:
         packed = bodies.compress(update)
         update_parts = self.parts.put(packed) if len(packed) > bodies.INLINE_BYTES_MAX else ()
         parts = update_parts + tuple(part for hashes in attached.values() for part in hashes)
-        envelope = Envelope(envelope.tag, envelope.author, envelope.writer, envelope.counter, parts, envelope.covers)
+        envelope = replace(envelope, parts=parts)
         attachments = tuple(Attachment(digest, len(hashes)) for digest, hashes in attached.items())
         inline = b"" if update_parts else packed
         body = replace(body, update=inline, update_parts=len(update_parts), attachments=attachments)
         record = bodies.seal_record(envelope, body, self.keys, self.device, self.world.entropy)
-        if not self.store.add([record], [self.certificate]):
+        if not self.store.add([record], [] if self._is_certified else [self.certificate]):
             raise self.database.damaged("a new record's position is taken")
+        self._is_certified = True
         self.database.after_commit(partial(self.on_written, record))
         return Change(record.id, envelope, body)
 
@@ -277,7 +279,7 @@ class Replica:
 
     def _start_afresh(self) -> None:
         self.clear_cache()
-        self._writer = self.world.entropy(WRITER_BYTES)
+        self._writer, self._is_certified = self.world.entropy(WRITER_BYTES), False
 
 
 def _path_in(changes: Iterable[Change]) -> str:

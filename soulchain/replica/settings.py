@@ -15,7 +15,7 @@ class Settings:
         self.tag = replica.keys.tag(SETTINGS)
 
     def get(self, name: str) -> str:
-        value = self._replica.open(SETTINGS).table.items().get(name, "")
+        value = self._replica.open(SETTINGS).table.get(name) or ""
         return value if _is_valid(name, value) else DEFAULTS[name]
 
     def is_on(self, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,10 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_TUNING = "journal_mode = WAL", "journal_size_limit = 4194304", "wal_autocheckpoint = 4096", "cache_size = -8192"
 _UNWRITABLE = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN}
+
+_INNER = nullcontext()
 
 Row = tuple[Any, ...]
 
@@ -68,7 +71,7 @@ class Database:
             if create:
                 database.create()
             database.check_format()
-            for pragma in ("journal_mode = WAL", "journal_size_limit = 4194304", "wal_autocheckpoint = 4096"):
+            for pragma in _TUNING:
                 database.run(f"PRAGMA {pragma}")
         except BaseException:
             database.close()
@@ -98,6 +101,13 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
+    def write(self, sql: str, *values: object) -> list[Row]:
+        """Run one statement as a transaction, or as part of the open one."""
+        if self._after_commit is not None:
+            return self.run(sql, *values)
+        with self.transaction():
+            return self.run(sql, *values)
+
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         try:
             self._connection.executemany(sql, rows)
@@ -112,12 +122,12 @@ class Database:
         rows = self.run(sql, *values)
         return rows[0][0] if rows else None
 
-    @contextmanager
-    def transaction(self, *, is_durable: bool = True) -> Iterator[None]:
+    def transaction(self, *, is_durable: bool = True) -> AbstractContextManager[None]:
         """All or nothing. An inner one joins the outer. One that is not durable becomes so with the next that is."""
-        if self._after_commit is not None:
-            yield
-            return
+        return self._outermost(is_durable=is_durable) if self._after_commit is None else _INNER
+
+    @contextmanager
+    def _outermost(self, *, is_durable: bool) -> Iterator[None]:
         self.run(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
         self.run("BEGIN")
         actions: list[Callable[[], None]] = []

@@ -3,14 +3,13 @@
 Notes name files, so they are sealed like records and found by keyed hash.
 """
 
-import hmac
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from soulchain.store.database import Database
 from soulchain.world import World
 from soulchain_protocol.errors import RecordError
-from soulchain_protocol.keys import Seal, derive
+from soulchain_protocol.keys import Seal, derive, keyed_names
 from soulchain_protocol.packing import pack, shape, unpack_plain
 
 T = TypeVar("T")
@@ -21,7 +20,7 @@ class Notes:
         self.database = database
         self.world = world
         self.seal = Seal(derive(secret, "notes"))
-        self.naming_key = derive(secret, "note names")
+        self.hash_name = keyed_names(derive(secret, "note names"))
 
     def copy_to(self, other: "Notes") -> None:
         """Seal every note anew, in the store of a soul that succeeds this one."""
@@ -54,13 +53,11 @@ class Shelf(Generic[T]):
     def put(self, name: str, note: T) -> None:
         key = self._key(name)
         sealed = self._notes.seal.close(pack((name, note)), key, self._notes.world.entropy)
-        with self._database.transaction():
-            upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
-            self._database.run(upsert, self._name, key, sealed)
+        upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
+        self._database.write(upsert, self._name, key, sealed)
 
     def remove(self, name: str) -> None:
-        with self._database.transaction():
-            self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, self._key(name))
+        self._database.write("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, self._key(name))
 
     def remove_if(self, is_unwanted: Callable[[T], bool]) -> None:
         with self._database.transaction():
@@ -69,11 +66,10 @@ class Shelf(Generic[T]):
                     self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
 
     def clear(self) -> None:
-        with self._database.transaction():
-            self._database.run("DELETE FROM notes WHERE shelf = ?", self._name)
+        self._database.write("DELETE FROM notes WHERE shelf = ?", self._name)
 
     def _key(self, name: str) -> bytes:
-        return hmac.digest(self._notes.naming_key, f"{self._name}/{name}".encode(), "sha256")[:16]
+        return self._notes.hash_name(f"{self._name}/{name}")
 
     def _open(self, key: bytes, sealed: bytes) -> tuple[str, T]:
         try:

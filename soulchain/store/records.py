@@ -32,9 +32,11 @@ class RecordStore:
         self._database = database
         self._world = world
         self._ids: IdSet | None = None
+        self._checkpointed: set[bytes] | None = None  # all documents that have a checkpoint, and perhaps more
         self.first_tags: Collection[bytes] = ()
         self.on_loss: list[Callable[[bytes], None]] = []
         """Called with a document's tag when one of its records is dropped as damaged, or loses its position."""
+        database.on_rollback.append(self._doubt_checkpoints)
 
     @property
     def ids(self) -> IdSet:
@@ -123,10 +125,9 @@ class RecordStore:
         if not all(self.has_part(part) for record in records for part in record.envelope.parts):
             raise PeerError("a part was swept away before its record was complete")
         with self._database.transaction():
-            self._database.run_many(
-                "INSERT INTO certificates VALUES (?, ?) ON CONFLICT DO UPDATE SET data = ?2 WHERE data != ?2",
-                [(certificate[:KEY_BYTES], certificate) for certificate in certificates],
-            )
+            for certificate in certificates:
+                upsert = "INSERT INTO certificates VALUES (?, ?) ON CONFLICT DO UPDATE SET data = ?2 WHERE data != ?2"
+                self._database.run(upsert, certificate[:KEY_BYTES], certificate)
             checkpoints_first = sorted(records, key=lambda record: not record.envelope.is_checkpoint)
             return [record for record in checkpoints_first if self._insert(record)]
 
@@ -134,8 +135,7 @@ class RecordStore:
         change = (
             "INSERT OR IGNORE INTO marks VALUES (?, ?)" if is_set else "DELETE FROM marks WHERE (name, tag) = (?, ?)"
         )
-        with self._database.transaction():
-            self._database.run(change, name, tag)
+        self._database.write(change, name, tag)
 
     def marked(self, name: str) -> list[bytes]:
         return self._database.column("SELECT tag FROM marks WHERE name = ?", name)
@@ -186,6 +186,8 @@ class RecordStore:
             self.drop(seq)
         facts = (envelope.is_checkpoint, bool(envelope.parts), self._world.clock_ms(), crc32(record.data), record.data)
         run("INSERT OR REPLACE INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?)", record.id, *place, *facts)
+        if envelope.is_checkpoint:
+            self._tags_with_checkpoints().add(envelope.tag)
         if envelope.parts:
             listing = "INSERT OR IGNORE INTO listed_parts VALUES (?, last_insert_rowid())"
             self._database.run_many(listing, [(part,) for part in envelope.parts])
@@ -213,7 +215,18 @@ class RecordStore:
             self._database.after_commit(partial(self._ids.add if is_live else self._ids.discard, record_id))
 
     def _checkpoints(self, tag: bytes) -> list[Record]:
+        if tag not in self._tags_with_checkpoints():
+            return []
         return self._select("tag = ? AND is_checkpoint AND is_live", tag, index="checkpoints")
+
+    def _tags_with_checkpoints(self) -> set[bytes]:
+        if self._checkpointed is None:
+            query = "SELECT tag FROM records INDEXED BY checkpoints WHERE is_checkpoint AND is_live"
+            self._checkpointed = set(self._database.column(query))
+        return self._checkpointed
+
+    def _doubt_checkpoints(self) -> None:
+        self._checkpointed = None
 
     def _select(self, where: str, *values: object, index: str = "") -> list[Record]:
         table = f"records INDEXED BY {index}" if index else "records"

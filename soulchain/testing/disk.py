@@ -5,6 +5,7 @@
 
 import errno
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 from soulchain.folder.disk import Reading, Stat
 from soulchain.folder.paths import MARKER, RefusedError, is_under, parents
@@ -19,6 +20,9 @@ class MemoryDisk:
         self._folder = folder
         self._volume = folder.volume
         self._step = step
+
+    def turn(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def marker(self) -> bytes | None:
         self._step("marker")

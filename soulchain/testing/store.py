@@ -64,11 +64,10 @@ class MemoryDatabase(Database):
         self._image_before = b""
 
     @contextmanager
-    def transaction(self, *, is_durable: bool = True) -> Iterator[None]:
-        if not self._connection.in_transaction:
-            self._changes_before = self._connection.total_changes
-            self._image_before = b"" if is_durable else self._store.image()
-        with super().transaction(is_durable=is_durable):
+    def _outermost(self, *, is_durable: bool) -> Iterator[None]:
+        self._changes_before = self._connection.total_changes
+        self._image_before = b"" if is_durable else self._store.image()
+        with super()._outermost(is_durable=is_durable):
             yield
 
     def commit(self, *, is_durable: bool) -> None:

@@ -1,9 +1,9 @@
 """Signed records that make no sense cost at most their own document, and never an honest edit."""
 
 import os
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from soulchain_protocol.bodies import COUNTER_MAX, Body, compress, seal_record
 from soulchain_protocol.records import Envelope

@@ -1,8 +1,7 @@
 """A peer with the access secret can end its own connection, and do no other harm."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.messages import Chunk, Fetch, Gone, Hello, Offer, Ping, Pong, Progress, Reconcile, Records, Want

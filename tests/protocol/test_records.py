@@ -1,11 +1,10 @@
 """A record is accepted only as its author signed it, and opens only as it was sealed."""
 
-from dataclasses import replace
-
 import pytest
 import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from soulchain_protocol import bodies
 from soulchain_protocol.bodies import Body, open_body, seal_record

@@ -15,6 +15,7 @@ from soulchain_crdt.text.outline import LONG_LINE, Outline
 from soulchain_crdt.text.view import BLANK, EDIT, FOLD, IMPORT, NAME_LENGTH, TOP, View, edit_row, text_row
 from soulchain_crdt.values import Stamp
 
+_NAME_BYTES = NAME_LENGTH * 6 // 8
 _PLACE_LENGTH = 4
 _COUNTS_TRIED_MAX = 64
 _TIME_MS_MAX = 2**48 - 1
@@ -22,12 +23,23 @@ _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
 def digest(text: str) -> str:
-    return b2a_base64(sha256(text.encode()).digest()).translate(_URL_SAFE).decode()[:NAME_LENGTH]
+    return _in_letters(sha256(text.encode()).digest()[:_NAME_BYTES])
 
 
 def name_for(key: str, count: int) -> str:
-    name = digest(f"{key}\n{count}")
-    return BLANK + name[1:] if key[0] == BLANK else name
+    return names_for([key], count)[0]
+
+
+def names_for(keys: list[str], count: int) -> list[str]:
+    letters = _in_letters(b"".join([sha256(f"{key}\n{count}".encode()).digest()[:_NAME_BYTES] for key in keys]))
+    return [
+        BLANK + letters[at + 1 : at + NAME_LENGTH] if key[0] == BLANK else letters[at : at + NAME_LENGTH]
+        for key, at in zip(keys, range(0, len(letters), NAME_LENGTH), strict=True)
+    ]
+
+
+def _in_letters(data: bytes) -> str:
+    return b2a_base64(data, newline=False).translate(_URL_SAFE).decode()
 
 
 def line_key(outline_key: str, line: str, is_split: bool) -> str:
@@ -54,8 +66,10 @@ class Draft:
 
     def write(self, outline: Outline) -> None:
         """Turn what shows into the outline's lines."""
-        old = self._layout.lines
-        new = outline.lines
+        if self._rank == IMPORT and not self._layout.lines:
+            self._import(outline)
+            return
+        old, new = self._layout.lines, outline.lines
         heirs = self._heirs(outline)
         hunks = self._diff_lines(new, heirs)
         moved = self._moved(new, hunks)
@@ -95,6 +109,24 @@ class Draft:
         """Remove those of a conflict's units that do not show, once it is settled."""
         if hidden := sorted(units.intersection(self._layout.overruled) - self.removed):
             self._record([], [], hidden)
+
+    def _import(self, outline: Outline) -> None:
+        """With nothing to compare and no places to hash, all lines are named at once."""
+        if not (lines := outline.lines):
+            return
+        long = (n for n, line in enumerate(lines) if len(line) > LONG_LINE)
+        paragraphs = {n: sentences for n in long if (sentences := outline.sentences(n))}
+        keys = [line_key(key, lines[n], n in paragraphs) for n, key in enumerate(outline.keys(0, len(lines)))]
+        names = names_for(keys, 1)
+        self._minted = set(names)
+        if len(self._minted) < len(names):  # a line stands twice at the same spot of the outline
+            self._minted.clear()
+            names = [self._mint(key) for key in keys]
+        texts = ["" if n in paragraphs else line for n, line in enumerate(lines)] if paragraphs else lines
+        self.change.added += map(text_row, names, texts)
+        for n, sentences in paragraphs.items():
+            self._write_sentences(names[n], sentences)
+        self._record([TOP], names, [])
 
     def _heirs(self, outline: Outline) -> dict[int, str]:
         """For each new line that shares a sentence with a paragraph that changed, that paragraph's unit."""
