@@ -122,6 +122,10 @@ class Document:
         """Every blob that the state needs, as the file or as a rival."""
         return {version.raw for version in self._refresh().versions if isinstance(version.raw, Blob)}
 
+    def saves(self) -> set[Stamp]:
+        """The saves that keep the file in being. Each edit brings a new one, and a deletion brings none."""
+        return {version.stamp for version in self._refresh().versions}
+
     def is_raw(self) -> bool:
         """Whether the file that shows is kept whole, and so does not merge."""
         versions = self._refresh().versions

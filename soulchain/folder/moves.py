@@ -4,8 +4,9 @@ That save keeps only what shows, so it must show all that was moved, bar what th
 doubt the file stays at its old path, which loses nothing.
 """
 
-from soulchain.replica.replay import Change, Replay, Version
+from soulchain.replica.replay import Change, Replay, Version, includes
 from soulchain.replica.replica import Replica
+from soulchain_crdt import Stamp
 from soulchain_protocol.records import Position
 
 
@@ -19,12 +20,26 @@ def may_follow(replica: Replica, replay: Replay, deletion: Version, moved: Repla
     unaware = late - _onwards(replay, {early[-1].envelope.position})
     if not unaware or not late <= _onwards(replay, unaware):
         return False  # a device that knew of the move has made a new file here
-    if replay.document.conflicts():
+    if replay.document.conflicts() or _may_be_deleted_again(replica, replay, deletion):
         return False
     if replay.document.is_raw() or moved.document.is_raw():
         # Raw content does not merge, and the deletion hides that it had a rival.
         return late <= _onwards(replay, _source_of(replica, early, replay, moved))
     return True
+
+
+def _may_be_deleted_again(replica: Replica, replay: Replay, deletion: Version) -> bool:
+    """If another device deleted or moved the file too, what came after that is a new file as well."""
+    past, saves = replica.empty(replay.path, replay.tag), set[Stamp]()
+    for change in past.steps(replay.applied):
+        envelope, is_edit = change.envelope, not past.document.saves() <= saves
+        saves |= past.document.saves()
+        if envelope.is_checkpoint:
+            if not includes(deletion, dict(envelope.covers)):
+                return True
+        elif not (is_edit or envelope.is_within(deletion)):
+            return True
+    return False
 
 
 def _onwards(replay: Replay, positions: set[Position]) -> set[Position]:

@@ -142,6 +142,23 @@ def test_a_new_file_does_not_follow_a_move_that_a_checkpoint_has_folded():
     assert healed(simulation) == {"trip/plan.md": b"- dig\n", "plan.md": b"- sow\n"}
 
 
+@pytest.mark.parametrize("is_folded", [False, True])
+@pytest.mark.parametrize("to", [None, "album/plan.md"], ids=["deleted", "moved"])
+def test_a_new_file_does_not_follow_a_move_that_raced_a_deletion(to, is_folded):
+    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    simulation.partition(server)
+    laptop.folder.move("plan.md", "trip/plan.md")
+    server.folder.move("plan.md", to) if to else server.folder.delete("plan.md")
+    simulation.run(3)
+    server.folder.write("plan.md", "- sow\n")
+    simulation.run(1)
+    if is_folded:
+        fold(server, "plan.md")
+        server.folder.append("plan.md", "\n")
+    files = healed(simulation)
+    assert (files["trip/plan.md"], files["plan.md"].strip()) == (b"- dig\n", b"- sow")
+
+
 def test_a_new_file_does_not_follow_a_move_along_with_a_late_edit():
     simulation, laptop, server = pair({"plan.md": "- dig\n"})
     phone = simulation.add("phone")
