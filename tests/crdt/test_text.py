@@ -196,6 +196,21 @@ def test_sentences_of_one_paragraph_merge(count):
     assert (result.text, result.rivals) == (PAGE.replace("one", "two", count), [])
 
 
+TWINS = f"{PROSE} Ann came.\n{PROSE} Bo came. Cy came.\n"
+
+
+@pytest.mark.parametrize("gone", [" Ann came.", " Bo came."])
+def test_paragraphs_that_share_sentences_are_told_apart(gone):
+    longer = TWINS.replace("\n", " It rained.\n")
+    assert merge(TWINS, longer, TWINS.replace(gone, "")).text == longer.replace(gone, "")
+
+
+def test_a_copy_adds_to_the_right_one_of_paragraphs_that_share_sentences():
+    device = Device("note.md", TWINS)
+    device.absorb(copy := TWINS.replace("Ann came.", "Ann came. She left."))
+    assert device.text == copy
+
+
 def test_rival_sentences_are_a_conflict():
     result = merge(PAGE, PAGE.replace("Sentence c", "This"), PAGE.replace("Sentence c", "That"))
     assert result.rivals == [[b"This is about one fairly long matter.", b"That is about one fairly long matter."]]

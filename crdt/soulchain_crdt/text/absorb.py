@@ -8,6 +8,7 @@ from collections import Counter
 
 from soulchain_crdt.text.diff import diff, is_blank
 from soulchain_crdt.text.draft import line_key, name_for, sentence_key
+from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.outline import Outline
 from soulchain_crdt.text.view import View
 
@@ -16,7 +17,8 @@ def unite(view: View, copy: Outline) -> list[str]:
     """The lines that show, and among them those that only the copy has."""
     lines, texts, sentences, _ = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
-    owners = {view.texts[part]: n for n, line in enumerate(lines) for part in sentences.get(line, ())}
+    paragraphs = {line: n for n, line in enumerate(lines) if line in sentences}
+    kin = Kin(view, paragraphs)
     united, insertions = list(texts), []
     for _, j, k, m in diff(texts, copy.lines):
         news = []
@@ -25,11 +27,11 @@ def unite(view: View, copy: Outline) -> list[str]:
                 continue
             surplus[line] -= 1
             parts = copy.sentences(n)
-            if parts and all(part in owners for part in parts):
+            owner = kin.of(parts)
+            if parts and all(part in kin for part in parts):
                 continue
-            owner = _paragraph_like(parts, owners)
-            if owner is not None and united[owner] == texts[owner]:
-                united[owner] = _unite_sentences(view, lines[owner], parts)
+            if owner and _is_like(view, owner, parts) and united[at := paragraphs[owner]] == texts[at]:
+                united[at] = _unite_sentences(view, owner, parts)
             else:
                 news.append(line)
         if not all(map(is_blank, news)):
@@ -39,10 +41,10 @@ def unite(view: View, copy: Outline) -> list[str]:
     return united
 
 
-def _paragraph_like(parts: list[str], owners: dict[str, int]) -> int | None:
-    """The line that holds at least half of these sentences, if there is one."""
-    shared = Counter(owners[part] for part in parts if part in owners)
-    return next((n for n, count in shared.most_common(1) if 2 * count >= len(parts)), None)
+def _is_like(view: View, line: str, parts: list[str]) -> bool:
+    """Whether the paragraph holds at least half of these sentences."""
+    held = {view.texts[part] for part in view.layout.sentences[line]}
+    return 2 * sum(part in held for part in parts) >= len(parts)
 
 
 def _known_lines(view: View, copy: Outline) -> list[bool]:

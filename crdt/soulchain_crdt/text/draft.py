@@ -11,6 +11,7 @@ from hashlib import sha256
 
 from soulchain_crdt.kind import Change, read_stamp, write_stamp
 from soulchain_crdt.text.diff import Hunk, diff, is_blank
+from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.outline import LONG_LINE, Outline
 from soulchain_crdt.text.view import BLANK, EDIT, FOLD, IMPORT, NAME_LENGTH, TOP, View, edit_row, text_row
 from soulchain_crdt.values import Stamp
@@ -135,12 +136,8 @@ class Draft:
             return {}
         had, wanted = set(texts), set(outline.lines)
         changed = [line for line, text in zip(lines, texts, strict=True) if line in sentences and text not in wanted]
-        owners = {self._view.texts[part]: line for line in changed for part in sentences[line]}
-        heirs = {}
-        for n, line in enumerate(outline.lines if owners else ()):
-            if line not in had and (shared := [owners[s] for s in outline.sentences(n) if s in owners]):
-                heirs[n] = Counter(shared).most_common(1)[0][0]
-        return heirs
+        kin, new = Kin(self._view, changed), enumerate(outline.lines if changed else ())
+        return {n: heir for n, line in new if line not in had and (heir := kin.of(outline.sentences(n)))}
 
     def _diff_lines(self, new: list[str], heirs: dict[int, str]) -> list[Hunk]:
         """A paragraph and its heir count as equal, by a token that no line can be."""

@@ -93,16 +93,26 @@ export class Draft {
   private heirs(outline: Outline): Map<number, string> {
     const { lines, texts, sentences } = this.view
     const [had, wanted] = [new Set(lines.values()), new Set(outline.lines)]
-    const owners = new Map<string, string>()
+    const owners = new Map<string, string[]>()
     for (const [line, text] of lines) {
-      for (const part of wanted.has(text) ? [] : (sentences.get(line) ?? [])) owners.set(texts.get(part)!, line)
+      for (const part of wanted.has(text) ? [] : (sentences.get(line) ?? [])) {
+        const known = owners.get(texts.get(part)!) ?? []
+        if (known.at(-1) !== line) owners.set(texts.get(part)!, [...known, line])
+      }
     }
-    const heirs = new Map<number, string>()
+    const [heirs, taken] = [new Map<number, string>(), new Set<string>()]
     for (const [n, line] of outline.lines.entries()) {
-      const shared = had.has(line) ? [] : outline.sentences(n).flatMap((sentence) => owners.get(sentence) ?? [])
-      const votes = (owner: string) => shared.filter((each) => each === owner).length
-      const commonest = greatest([...new Set(shared)].reverse(), votes)
-      if (commonest) heirs.set(n, commonest)
+      const shared = (had.has(line) ? [] : outline.sentences(n)).map((sentence) => owners.get(sentence) ?? [])
+      const sole = shared.filter((each) => each.length === 1).flat()
+      const votes = (owner: string) => sole.filter((each) => each === owner).length
+      // A sentence that several paragraphs have only breaks a tie.
+      const tied = shared.find((each) => each.length > 1) ?? []
+      const heir =
+        greatest([...new Set(sole)].reverse(), votes) ?? tied.find((owner) => !taken.has(owner)) ?? tied.at(-1)
+      if (heir) {
+        heirs.set(n, heir)
+        taken.add(heir)
+      }
     }
     return heirs
   }
