@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 K = TypeVar("K", str, bytes)
 T = TypeVar("T")
 
-STEPS_PER_TURN = 8
+STEPS_PER_TURN = 4
 JOBS_MAX = 4
 JOB_ABANDONED_AFTER_S = 30
 
