@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -11,6 +10,7 @@ from soulchain.api.handle import Handle
 from soulchain.custody.report import Bundle, Keeper, Rotation, Usage
 from soulchain.errors import UserError
 from soulchain.node.home import Home
+from soulchain.places import located
 from soulchain.reports import Status
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class CustodyMethods(Handle):
         """Write the sealed soul to one file. Only an earlier bundle is replaced."""
         from soulchain.custody import bundles
 
-        access, target = self._access(), Path(path).expanduser().resolve()
+        access, target = self._access(), located(path)
         if (folder := self._call(Status, "sync.status").folder) and target.is_relative_to(folder):
             raise UserError(f"{target} is in the soul's folder, so the soul would hold its own copy. Name another.")
         return bundles.create(target, access, self._call)
@@ -62,7 +62,7 @@ class CustodyMethods(Handle):
         """Merge a bundle into the soul, as a sync with its maker would."""
         from soulchain.custody import bundles
 
-        return bundles.apply(Path(path).expanduser(), self._access(), self._call)
+        return bundles.apply(located(path), self._access(), self._call)
 
     @staticmethod
     def rotate(

@@ -12,6 +12,7 @@ from soulchain.api.history import HistoryMethods
 from soulchain.errors import UserError
 from soulchain.history.report import Lineage
 from soulchain.node.home import Home
+from soulchain.places import located
 from soulchain.reports import Status
 
 
@@ -31,20 +32,20 @@ class ForkMethods(HistoryMethods):
     def _fork_into(
         self, home: Home, folder: Path, snapshot: str | None, tiers: Sequence[str] | None, found: Callable[[], Self]
     ) -> Self:
-        folder = folder.expanduser()
+        folder = located(folder)
         if home.has_soul:
             raise UserError(f'This device has a soul named "{home.name}" already. Choose another name.')
         if (existed := folder.exists()) and (not folder.is_dir() or any(folder.iterdir())):
             raise UserError(f"{folder} is not an empty folder. Name a new one.")
         status = self._call(Status, "sync.status")
-        if status.folder and folder.resolve().is_relative_to(status.folder):
+        if status.folder and folder.is_relative_to(status.folder):
             raise UserError(f"{folder} lies inside this soul's own folder. Name one outside it.")
         ancestors = [
             Lineage(status.soul, self._call(str, "lineage.soul_id"), datetime.now(UTC), snapshot),
             *self.lineage(),
         ]
         try:
-            self._do("lineage.copy_out", tiers=tiers and list(tiers), snapshot=snapshot, folder=str(folder.resolve()))
+            self._do("lineage.copy_out", tiers=tiers and list(tiers), snapshot=snapshot, folder=bytes(folder))
             fork = found()
         except BaseException:
             if not home.has_soul:

@@ -40,7 +40,22 @@ class Handle:
 
     def _do(self, operation: str, /, **arguments: object) -> Any:
         """`operation` is "area.method" (`node.operations`). Its arguments are plain data."""
+        _check_plain(arguments)
         with self._one_at_a_time:
             if self._backend is None:
                 raise UserError("This Soul is closed. Open it again.")
             return self._backend.call(operation, arguments)
+
+
+def _check_plain(value: object) -> None:
+    """Refuse what neither the control socket nor the store could hold, alike whether or not a node runs."""
+    match value:
+        case str() if value != value.encode(errors="replace").decode():
+            raise UserError(f"{value!r:.200} is not valid UTF-8. Give it as text.")
+        case int() if value.bit_length() > 63:
+            raise UserError("That number is out of range. Give a smaller one.")
+        case dict():
+            _check_plain([*value, *value.values()])
+        case list() | tuple():
+            for item in value:
+                _check_plain(item)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from soulchain.errors import UserError
 from soulchain.events import Event
+from soulchain.places import located
 from soulchain.reports import Status
 from soulchain_protocol.keys import derive
 from soulchain_protocol.token import SECRET_BYTES, WORD_COUNT, Token, split_words
@@ -20,7 +21,7 @@ _HEALTH_BY_AGE_S = ((60, "syncing"), (300, "synced"), (1800, "idle"))
 
 
 def old_words(folder: Path) -> str | None:
-    path = folder.expanduser() / TOKEN_FILE
+    path = located(folder) / TOKEN_FILE
     try:
         words = json.loads(path.read_bytes())["mnemonic"]
         if len(split_words(words)) != WORD_COUNT:

@@ -1,6 +1,7 @@
 """The "lineage" area of `node.operations`: what a fork remembers of its parent, and how it takes in more from it."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 
@@ -54,14 +55,15 @@ class LineageService:
         rows = {f"{n:04}": encoded(msgspec.convert(each, Lineage)) for n, each in enumerate(ancestors)}
         self._replica.put(LINEAGE, rows)
 
-    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: str) -> None:
+    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: bytes) -> None:
         """Write the files that a fork takes into its new folder."""
         if unknown := set(tiers or ()) - set(TIERS):
             raise UserError(f"There is no tier {min(unknown)!r}. Choose from {', '.join(TIERS)}.")
+        root = Path(os.fsdecode(folder))
         for then in Past(self._engine).at(None, None, snapshot):
             if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
                 continue
-            content, target = then.file.content, Path(folder, then.path)
+            content, target = then.file.content, root / then.path
             pieces = [content] if isinstance(content, bytes) else self._replica.parts.get(then.parts[content.digest])
             try:
                 check_path(then.path)
@@ -71,7 +73,7 @@ class LineageService:
                     with target.open("wb") as file:
                         file.writelines(pieces)
             except (OSError, RefusedError, PartLostError) as error:
-                raise UserError(f"Cannot copy {then.path} into {folder} ({error}). Mend that, and try again.") from None
+                raise UserError(f"Cannot copy {then.path} into {root} ({error}). Mend that, and try again.") from None
 
     def pullable(self) -> list[str]:
         return [path for path in self._engine.files.paths() if tier_of(path) == "semantic"]

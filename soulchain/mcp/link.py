@@ -31,7 +31,6 @@ _log = logging.getLogger(__name__)
 class Link:
     def __init__(self, home: Home, start_options: Sequence[str] = ()) -> None:
         self._home = home
-        self._root = home.directory.parents[1]
         self._start_options = start_options
         self._one_at_a_time = threading.Lock()
         self._retry_s = -inf
@@ -39,7 +38,7 @@ class Link:
     @contextmanager
     def soul(self) -> Iterator[Soul]:
         self.ensure_node()
-        with self._one_at_a_time, Soul.open(self._home.name, home=self._root) as soul:
+        with self._one_at_a_time, Soul.open(self._home.name, home=self._home.root) as soul:
             yield soul
 
     def ensure_node(self) -> None:
@@ -61,7 +60,7 @@ class Link:
 
     def _start(self) -> None:
         """The node outlives this server. Its feed names files, so that is kept in no log."""
-        environment = {**os.environ, "SOULCHAIN_HOME": str(self._root)}
+        environment = {**os.environ, "SOULCHAIN_HOME": str(self._home.root)}
         environment.pop("SOUL_PATH", None)  # other MCP servers use this name, and "start" would take it for a folder
         with tempfile.TemporaryFile() as complaints:
             node = subprocess.Popen(

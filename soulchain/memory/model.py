@@ -7,6 +7,7 @@ import numpy as np
 
 from soulchain.errors import UserError
 from soulchain.memory.index import Vector
+from soulchain.places import located
 
 DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENS_MAX = 128
@@ -47,8 +48,8 @@ class Model:
 def fetch(model: str) -> Path:
     """The folder of a model, which is either that folder already or a name on Hugging Face."""
     _require_extra()
-    if (folder := Path(model).expanduser()).is_dir():
-        return folder.resolve()
+    if (folder := located(model)).is_dir():
+        return folder
     from huggingface_hub import list_repo_files, snapshot_download
 
     try:

@@ -47,7 +47,7 @@ class Look:
 
 def look(home: Home, steps_back: int = 0, known: Contents | None = None) -> Look:
     """A step back is a day on which something changed. With `known` contents, only the status is read."""
-    with Soul.open(home.name, home=home.directory.parent.parent) as soul:
+    with Soul.open(home.name, home=home.root) as soul:
         return Look(soul.status(), known or (_past(soul, steps_back) if steps_back else _contents(soul, None)))
 
 

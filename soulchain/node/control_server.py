@@ -40,7 +40,7 @@ async def _answer(call: Call, stream: trio.SocketStream) -> None:
             try:
                 reply = frame((None, call(*request)))
             except UserError as error:
-                reply = frame((str(error), None))
+                reply = frame((str(error).encode(errors="backslashreplace").decode(), None))  # it may quote a path
             except Exception as error:  # noqa: BLE001 (one request must not end the node)
                 reply = frame((f"The node could not do that ({error!r}). Restart it, and please report this.", None))
             await stream.send_all(reply)

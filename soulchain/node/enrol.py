@@ -20,6 +20,7 @@ from soulchain.node.engine import Engine
 from soulchain.node.home import Home
 from soulchain.node.keeper import KeeperEngine
 from soulchain.node.owner import Owner
+from soulchain.places import located
 from soulchain.replica.roster import NAME_LETTERS_MAX
 from soulchain.store.database import Database
 from soulchain.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
@@ -161,7 +162,7 @@ def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
 
 
 def _confirm_folder(owner: Owner, folder: Path) -> None:
-    folder = folder.expanduser().resolve()
+    folder = located(folder)
     if isinstance(owner.engine, KeeperEngine):
         raise UserError(_NO_FOLDER)
     if succession.is_handover_due(owner.member.notes) and LocalDisk(folder).marker():
@@ -175,8 +176,8 @@ def _confirm_folder(owner: Owner, folder: Path) -> None:
 
 
 def _checked_folder(home: Home, folder: Path, access: Access) -> Path:
+    folder = located(folder)
     try:
-        folder = folder.expanduser().resolve()
         existing = next(above for above in (folder, *folder.parents) if above.exists())
         os.listdir(existing)
     except OSError as error:
@@ -194,30 +195,32 @@ def _checked_folder(home: Home, folder: Path, access: Access) -> Path:
 
 
 def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None) -> Owner:
-    """The store gets its name last, so a soul is either whole or not there."""
     lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
-    staged = home.store.with_suffix(".new")
     try:
         if home.has_soul:
             raise UserError("Another command has just set up a soul here. Try again.")
-        for leftover in home.directory.glob(f"{staged.name}*"):
-            leftover.unlink()
-        database, world = Database.open(staged, create=True), World()
-        engine = (
-            Engine(database, secrets, world) if isinstance(secrets, Secrets) else KeeperEngine(database, secrets, world)
-        )
-        engine.roster.set_own_name(device_name)
-        engine.close()
-        save_secrets(home.secrets, secrets, passphrase)
-        staged.rename(home.store)
-        LocalDisk(home.directory).flush([home.store.name], with_content=False)
-    except OSError as error:
-        lock.release()
-        raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
+        with home.writing():
+            _write_soul(home, secrets, device_name, passphrase)
     except BaseException:
         lock.release()
         raise
     return Owner(home, lock, secrets)
+
+
+def _write_soul(home: Home, secrets: Secrets | KeeperSecrets, device_name: str, passphrase: str | None) -> None:
+    """The store gets its name last, so a soul is either whole or not there."""
+    staged = home.store.with_suffix(".new")
+    for leftover in home.directory.glob(f"{staged.name}*"):
+        leftover.unlink()
+    database, world = Database.open(staged, create=True), World()
+    engine = (
+        Engine(database, secrets, world) if isinstance(secrets, Secrets) else KeeperEngine(database, secrets, world)
+    )
+    engine.roster.set_own_name(device_name)
+    engine.close()
+    save_secrets(home.secrets, secrets, passphrase)
+    staged.rename(home.store)
+    LocalDisk(home.directory).flush([home.store.name], with_content=False)
 
 
 def _secrets_of(token: Token | Access, seed: bytes) -> Secrets | KeeperSecrets:
@@ -242,7 +245,8 @@ def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rot
                 f"join again. {_ANOTHER_SOUL}"
             )
         if passphrase:
-            save_secrets(home.secrets, secrets, passphrase)
+            with home.writing():
+                save_secrets(home.secrets, secrets, passphrase)
     return owner
 
 
@@ -253,7 +257,8 @@ def _restore_secrets(home: Home, token: Token | Access, passphrase: str | None) 
         engine = owner.member
         if not engine.store.of_document(engine.roster.tag):
             raise UserError(_UNRELATED)
-        save_secrets(home.secrets, secrets, passphrase)
+        with home.writing():
+            save_secrets(home.secrets, secrets, passphrase)
     return owner
 
 

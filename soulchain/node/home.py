@@ -4,19 +4,20 @@ import os
 import re
 import stat
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from soulchain.errors import UserError
+from soulchain.node.control import Client
+from soulchain.places import located
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
-
-    from soulchain.node.control import Client
 
 DEFAULT_SOUL = "default"
 LOCK_PATIENCE_S = 20.0
@@ -37,7 +38,12 @@ class Home:
             from platformdirs import user_data_dir
 
             root = user_data_dir("soulchain", appauthor=False)
-        return cls(name, Path(root).expanduser().resolve() / "souls" / name)
+        return cls(name, located(root) / "souls" / name)
+
+    @property
+    def root(self) -> Path:
+        """What `find` takes, and SOULCHAIN_HOME names."""
+        return self.directory.parents[1]
 
     @property
     def store(self) -> Path:
@@ -68,8 +74,6 @@ class Home:
 
     def claim(self) -> "BaseFileLock | Client":
         """Take the lock, or else connect to the node that holds it. A command that holds it is waited for."""
-        from soulchain.node.control import Client
-
         deadline_s = time.monotonic() + LOCK_PATIENCE_S
         while (claimed := Client.connect(self.socket) or self._try_lock()) is None:
             if time.monotonic() > deadline_s:
@@ -78,12 +82,18 @@ class Home:
         return claimed
 
     def lock(self) -> "BaseFileLock":
-        from soulchain.node.control import Client
-
         if isinstance(claimed := self.claim(), Client):
             claimed.close()
             raise UserError('A node is already running for this soul. Stop it first, or see "soulchain status".')
         return claimed
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A failure of the disk within the block is the user's to mend."""
+        try:
+            yield
+        except OSError as error:
+            raise UserError(f"Cannot write to {self.directory}: {error.strerror}. Mend that, and try again.") from None
 
     def _try_lock(self) -> "BaseFileLock | None":
         from filelock import FileLock, Timeout
@@ -104,6 +114,8 @@ class Home:
 
 def _private_temporary_folder() -> Path:
     if sys.platform == "win32":
+        import tempfile
+
         return Path(tempfile.gettempdir())
     folder = Path("/tmp", f"soulchain-{os.getuid()}")  # not TMPDIR, on which a service and a shell may differ
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -80,12 +80,11 @@ def require_no_handover(notes: Notes) -> None:
 def staging(home: Home) -> Iterator[None]:
     """What the block stages is removed if it fails."""
     try:
-        yield
-    except BaseException as error:
+        with home.writing():
+            yield
+    except BaseException:
         if not _next_secrets(home).exists():
             remove_store(_next_store(home))
-        if isinstance(error, OSError):
-            raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
         raise
 
 
@@ -132,7 +131,7 @@ def finish_switch(home: Home) -> bool:
 
     The caller holds the lock.
     """
-    try:
+    with home.writing():
         if not _next_secrets(home).exists():
             remove_store(_next_store(home))
             _remove_spare_copy(home)
@@ -145,8 +144,6 @@ def finish_switch(home: Home) -> bool:
         old_account = keyring_account(home.secrets)
         _next_secrets(home).replace(home.secrets)
         _flush(home)
-    except OSError as error:
-        raise UserError(f"Cannot write to {home.directory}: {error.strerror}. Mend that, and try again.") from None
     _remove_spare_copy(home)
     discard_secrets(old_account)
     return True

@@ -1,13 +1,12 @@
 """Putting a unit in place and taking it away. A file that we did not write is never replaced or removed."""
 
-import json
 import shlex
 import subprocess
-from contextlib import suppress
 
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.serving.units import MARK, Unit
+from soulchain.store.secrets import has_passphrase, keyring_account
 
 COMMAND_TIMEOUT_S = 120
 
@@ -26,12 +25,9 @@ def is_installed(unit: Unit) -> bool:
 
 def check_token_in_reach(home: Home, *, is_system: bool) -> bool:
     """Refuse a service that could never read its token. Returns whether it will need a passphrase."""
-    kept: dict[str, object] = {}
-    with suppress(OSError, ValueError):  # the node reports a lost token better than we could
-        kept = json.loads(home.secrets.read_text())
-    if is_system and "keyring" in kept:
+    if is_system and keyring_account(home.secrets):
         raise UserError("The token is in your keyring, which a system service cannot open. Leave out --system.")
-    return "salt" in kept
+    return has_passphrase(home.secrets)
 
 
 def write(unit: Unit) -> None:

@@ -125,7 +125,7 @@ def _command(home: Home) -> list[str]:
 
 def _environment(home: Home) -> dict[str, str]:
     inherited = {key: os.environ[key] for key in _INHERITED if os.environ.get(key)}
-    return {"SOULCHAIN_HOME": str(home.directory.parents[1])} | inherited
+    return {"SOULCHAIN_HOME": str(home.root)} | inherited
 
 
 def _quoted(word: str) -> str:

@@ -26,6 +26,10 @@ ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the so
 _JOIN_AGAIN = 'Run "soulchain join" with the 16 words, or a keeper\'s credential, to store it again.'
 
 
+class SecretsLostError(UserError):
+    """The store is there but its token is not. The words can put it back."""
+
+
 @dataclass(frozen=True)
 class Secrets:
     token: Token
@@ -39,6 +43,7 @@ class KeeperSecrets:
 
 
 def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str | None = None) -> None:
+    """Whatever the file held or named before is gone afterwards, since it may have had no passphrase."""
     if isinstance(secrets, Secrets):
         fields = {"token": secrets.token.secret.hex()}
     else:
@@ -56,7 +61,11 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         json.dump(contents, file)
         file.flush()
         os.fsync(file.fileno())
+    replaced_account = keyring_account(path)
     staged.replace(path)
+    if replaced_account:
+        _flush_folder(path.parent)  # or a power cut could bring back the file that names it
+        discard_secrets(replaced_account)
 
 
 def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
@@ -90,11 +99,11 @@ def load_any_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets |
 
 def keyring_account(path: Path) -> str | None:
     """Where in the keyring this file's secrets are, if they are there."""
-    try:
-        account: str | None = json.loads(path.read_text()).get("keyring")
-    except (OSError, ValueError, AttributeError):
-        return None
-    return account
+    return account if isinstance(account := _outline(path).get("keyring"), str) else None
+
+
+def has_passphrase(path: Path) -> bool:
+    return "salt" in _outline(path)
 
 
 def discard_secrets(account: str | None) -> None:
@@ -106,12 +115,26 @@ def discard_secrets(account: str | None) -> None:
             keyring.delete_password(KEYRING_SERVICE, account)
 
 
-class SecretsLostError(UserError):
-    """The store is there but its token is not. The words can put it back."""
+def _outline(path: Path) -> dict[str, object]:
+    """Empty for a file that cannot be read, which loading it reports."""
+    try:
+        return contents if isinstance(contents := json.loads(path.read_text()), dict) else {}
+    except (OSError, ValueError):
+        return {}
+
+
+def _flush_folder(folder: Path) -> None:
+    with suppress(OSError):  # some systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _stretch(passphrase: str, salt: bytes) -> Seal:
-    return Seal(scrypt(passphrase.encode(), salt=salt, n=SCRYPT_COST, r=8, p=1, maxmem=256 << 20, dklen=KEY_BYTES))
+    typed = passphrase.encode(errors="surrogateescape")  # the environment may hold any bytes
+    return Seal(scrypt(typed, salt=salt, n=SCRYPT_COST, r=8, p=1, maxmem=256 << 20, dklen=KEY_BYTES))
 
 
 def _put_in_keyring(account: str, held: str) -> bool:

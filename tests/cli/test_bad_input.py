@@ -115,3 +115,42 @@ def test_the_api_refuses_a_path_that_cannot_sync(laptop, path):
         with pytest.raises(UserError):
             soul.write(path, "x")
         assert soul.files() == ["SEED.md"]
+
+
+NOT_TEXT = os.fsdecode(b"a\xff")
+
+
+@pytest.mark.parametrize("has_node", [False, True])
+def test_what_is_no_text_or_too_large_is_refused_with_or_without_a_node(process, shell, has_node):
+    (device := process("laptop")).init()
+    if has_node:
+        device.start()
+    laptop = shell("laptop")
+    for call in (
+        ["log", NOT_TEXT],
+        ["snapshot", "first", "--message", NOT_TEXT],
+        ["snapshot", "first", "--score", f"{NOT_TEXT}=1"],
+        ["forget", "lantern", "--reason", NOT_TEXT, "--yes"],
+        ["devices", "rename", NOT_TEXT, "server"],
+    ):
+        assert "not valid UTF-8" in laptop.refusal(*call)
+    assert "out of range" in laptop.refusal("log", "--limit", 10**30)
+    assert laptop.ask("status")["is_running"] == has_node
+
+
+def test_a_node_outlives_a_refusal_that_quotes_a_path_which_is_no_text(process, shell, tmp_path):
+    (device := process("laptop")).init()
+    device.start()
+    (blocked := tmp_path / NOT_TEXT).write_text("")
+    assert "Cannot copy SEED.md" in shell("laptop").refusal("fork", "twin", blocked / "twin")
+    assert shell("laptop").ask("status")["is_running"]
+
+
+def test_the_home_of_a_user_who_does_not_exist_is_refused(laptop, shell):
+    nowhere = "~no-such-user/soul"
+    for call in (["attach"], ["bundle", "create"], ["bundle", "apply"], ["fork", "twin"], ["start"]):
+        assert f"Cannot find {nowhere}" in laptop.refusal(*call, nowhere)
+    assert f"Cannot find {nowhere}" in shell("new").refusal("init", nowhere)
+    assert f"Cannot find {nowhere}" in shell("new").refusal("join", nowhere, stdin=laptop.token)
+    with pytest.raises(UserError, match="Cannot find"):
+        Soul.open(home=nowhere)

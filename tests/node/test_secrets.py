@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -6,7 +7,7 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.backends import fail, null
 
-from soulchain import UserError
+from soulchain import Soul, UserError
 from soulchain.store.secrets import Secrets, load_secrets, save_secrets
 from soulchain_protocol.token import Token
 
@@ -24,6 +25,9 @@ class MemoryKeyring(KeyringBackend):
 
     def get_password(self, service, username):
         return self.held.get((service, username))
+
+    def delete_password(self, service, username):
+        del self.held[service, username]
 
 
 @pytest.fixture
@@ -55,3 +59,33 @@ def test_a_passphrase_seals_it(tmp_path):
     assert load_secrets(path, lambda: "made-up lantern") == SECRETS
     with pytest.raises(UserError, match="not this device's passphrase"):
         load_secrets(path, lambda: "a guess")
+
+
+def test_a_passphrase_may_hold_bytes_that_are_not_text(tmp_path):
+    save_secrets(path := tmp_path / "secrets.json", SECRETS, os.fsdecode(b"lantern\xff"))
+    assert load_secrets(path, lambda: os.fsdecode(b"lantern\xff")) == SECRETS
+    with pytest.raises(UserError, match="not this device's passphrase"):
+        load_secrets(path, lambda: os.fsdecode(b"lantern\xfe"))
+
+
+def test_adding_a_passphrase_leaves_no_bare_token_in_the_keyring(tmp_path, use_keyring):
+    use_keyring(ring := MemoryKeyring())
+    with Soul.init(tmp_path / "soul") as soul:
+        words = soul.token()
+    Soul.join(words, passphrase="made-up lantern").close()
+    (held,) = ring.held.values()
+    assert Token.parse(words).secret.hex() not in held
+
+
+def test_a_full_disk_is_named_and_keeps_the_old_secrets(tmp_path, monkeypatch):
+    with Soul.init(tmp_path / "soul") as soul:
+        words = soul.token()
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
+        patch.setattr(os, "fsync", full)
+        Soul.join(words, passphrase="made-up lantern")
+    with Soul.open() as soul:
+        assert soul.token() == words
