@@ -1,7 +1,7 @@
 """The public names. `soulchain` hands them out, and imports this when the first is asked for."""
 
 from soulchain.archive.report import Exported, Imported
-from soulchain.custody.report import Bundle, Keeper, Rotation, Usage
+from soulchain.custody.report import Bundle, Rotation
 from soulchain.errors import UserError
 from soulchain.events import Event
 from soulchain.graph.model import Entity, Graph, Relation
@@ -17,6 +17,7 @@ from soulchain.history.report import (
     Snapshot,
 )
 from soulchain.memory.report import Consolidation, Hit, Observation
+from soulchain.node.keeper_reports import Keeper, Usage
 from soulchain.reports import Conflict, Device, Problem, Proposal, Rival, Status
 from soulchain.soul import Soul
 from soulchain.verify.report import Fault, Verdict

@@ -8,12 +8,13 @@ from pathlib import Path
 from soulchain.api.handle import Handle
 from soulchain.archive.report import Exported, Imported
 from soulchain.errors import UserError
+from soulchain.places import Location
 
 
 class ArchiveMethods(Handle):
     def import_archive(
         self,
-        file: str | os.PathLike[str],
+        file: Location,
         *,
         password: str | Callable[[], str] | None = None,
         again: bool = False,
@@ -35,7 +36,7 @@ class ArchiveMethods(Handle):
         return replace(imported, left_out=sorted(passed_over + imported.left_out))
 
     def export_archive(
-        self, file: str | os.PathLike[str], *, password: str | None = None, name: str = "Soul", overwrite: bool = False
+        self, file: Location, *, password: str | None = None, name: str = "Soul", overwrite: bool = False
     ) -> Exported:
         """Write the memories and the graph as an archive. `name` counts only if no import has named the soul."""
         from soulchain.archive import container

@@ -1,16 +1,14 @@
 """Keepers, bundles, rotation and the roster (docs/keepers.md, docs/lost-device.md)."""
 
-import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from soulchain.api.handle import Handle
-from soulchain.custody.report import Bundle, Keeper, Rotation, Usage
+from soulchain.custody.report import Bundle, Rotation
 from soulchain.errors import UserError
 from soulchain.node.home import Home
-from soulchain.places import located
+from soulchain.node.keeper_reports import Keeper, Usage
+from soulchain.places import Location, located
 from soulchain.reports import Status
 
 if TYPE_CHECKING:
@@ -27,10 +25,7 @@ class CustodyMethods(Handle):
 
     def usage(self) -> Usage | None:
         """How full this node is, if it is a keeper."""
-        answer = self._do("custody.usage")
-        usage: Usage | None = (
-            msgspec.msgpack.decode(answer, type=Usage | None) if isinstance(answer, msgspec.Raw) else answer
-        )
+        usage: Usage | None = self._call(Usage | None, "custody.usage")
         return usage
 
     def set_quota(self, quota_bytes: int) -> None:
@@ -49,7 +44,7 @@ class CustodyMethods(Handle):
         """Their names, by id."""
         return self._call(dict[str, str], "custody.retired")
 
-    def create_bundle(self, path: str | os.PathLike[str]) -> Bundle:
+    def create_bundle(self, path: Location) -> Bundle:
         """Write the sealed soul to one file. Only an earlier bundle is replaced."""
         from soulchain.custody import bundles
 
@@ -58,7 +53,7 @@ class CustodyMethods(Handle):
             raise UserError(f"{target} is in the soul's folder, so the soul would hold its own copy. Name another.")
         return bundles.create(target, access, self._call)
 
-    def apply_bundle(self, path: str | os.PathLike[str]) -> Bundle:
+    def apply_bundle(self, path: Location) -> Bundle:
         """Merge a bundle into the soul, as a sync with its maker would."""
         from soulchain.custody import bundles
 
@@ -68,7 +63,7 @@ class CustodyMethods(Handle):
     def rotate(
         name: str | None = None,
         *,
-        home: str | os.PathLike[str] | None = None,
+        home: Location | None = None,
         drop_unreadable: bool = False,
         progress: Callable[[int], None] | None = None,
     ) -> Rotation:

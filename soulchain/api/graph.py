@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from soulchain.api.handle import Handle
+from soulchain.api.history import HistoryMethods
 from soulchain.errors import UserError
 from soulchain.graph.file import PATHS, GraphFile
 from soulchain.graph.model import Entity, Graph, Relation
@@ -14,11 +13,7 @@ from soulchain.graph.model import Entity, Graph, Relation
 _Observations = tuple[str, list[str]]
 
 
-class GraphMethods(Handle):
-    if TYPE_CHECKING:
-
-        def read_at(self, path: str, at: str | datetime) -> bytes | None: ...  # `Soul` has it from HistoryMethods
-
+class GraphMethods(HistoryMethods):
     def graph(self, at: str | datetime | None = None) -> Graph:
         """The whole graph, now or as it was at a time."""
         if at is None:

@@ -1,7 +1,8 @@
 """An open soul: a connection to its running node, or else the store itself."""
 
 import threading
-from typing import Any, Protocol, Self, TypeVar
+from types import UnionType
+from typing import Any, Protocol, Self, TypeVar, overload
 
 import msgspec
 
@@ -33,10 +34,15 @@ class Handle:
             if backend:
                 backend.close()
 
-    def _call(self, returns: type[T], operation: str, /, **arguments: object) -> T:
+    @overload
+    def _call(self, returns: type[T], operation: str, /, **arguments: object) -> T: ...
+
+    @overload
+    def _call(self, returns: UnionType, operation: str, /, **arguments: object) -> Any: ...
+
+    def _call(self, returns: Any, operation: str, /, **arguments: object) -> Any:
         result = self._do(operation, **arguments)
-        decoded: T = msgspec.msgpack.decode(result, type=returns) if isinstance(result, msgspec.Raw) else result
-        return decoded
+        return msgspec.msgpack.decode(result, type=returns) if isinstance(result, msgspec.Raw) else result
 
     def _do(self, operation: str, /, **arguments: object) -> Any:
         """`operation` is "area.method" (`node.operations`). Its arguments are plain data."""

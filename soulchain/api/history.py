@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any
 
 from soulchain.api.handle import Handle
 from soulchain.errors import UserError
@@ -37,9 +36,7 @@ class HistoryMethods(Handle):
 
     def read_at(self, path: str, at: Moment | None = None, *, snapshot: str | None = None) -> bytes | None:
         """None if there was no such file then."""
-        content: bytes | None = self._call(
-            _OPTIONAL_BYTES, "history.read_at", path=path, at=_text(at), snapshot=snapshot
-        )
+        content: bytes | None = self._call(bytes | None, "history.read_at", path=path, at=_text(at), snapshot=snapshot)
         return content
 
     def restore(
@@ -110,9 +107,6 @@ class HistoryMethods(Handle):
 
     def thaw(self) -> None:
         self.configure("frozen", "off")
-
-
-_OPTIONAL_BYTES: Any = bytes | None
 
 
 def _text(moment: Moment | None) -> str | None:

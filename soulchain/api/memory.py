@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from datetime import date, datetime
 from math import inf
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from soulchain.api.handle import Handle
 from soulchain.errors import UserError
@@ -14,6 +14,7 @@ from soulchain.memory import checks
 from soulchain.memory.entry import SOURCES, TIERS
 from soulchain.memory.report import Consolidation, Hit, Observation
 from soulchain.node.control import Client
+from soulchain.places import Location
 
 EVENT_POLL_S = 0.1
 
@@ -103,7 +104,7 @@ class MemoryMethods(Handle):
         """The folder of the embedding model that recall uses on this device, if any."""
         return self._call(str, "memory.embeddings") or None
 
-    def enable_embeddings(self, model: str | os.PathLike[str] | None = None) -> None:
+    def enable_embeddings(self, model: Location | None = None) -> None:
         """Use a model from a folder, or download one by its name on Hugging Face. Needs `soulchain[embeddings]`."""
         from soulchain.memory.model import DEFAULT, fetch  # which imports numpy
 
@@ -132,8 +133,7 @@ class MemoryMethods(Handle):
 
     def _once_indexed(self, returns: type[T], operation: str, /, **arguments: object) -> T:
         """Each answer of None stands for one more turn at building the index."""
-        optional: Any = returns | None
         answer: T | None = None
         while answer is None:
-            answer = self._call(optional, operation, **arguments)
+            answer = self._call(returns | None, operation, **arguments)
         return answer

@@ -1,13 +1,11 @@
 """Checking the store and the folder, and repairing them (docs/recovery.md)."""
 
-import os
 import time
-
-import msgspec
 
 from soulchain.api.handle import Handle
 from soulchain.node.control import Client
 from soulchain.node.home import Home
+from soulchain.places import Location
 from soulchain.verify.report import Verdict
 
 
@@ -17,9 +15,7 @@ class VerifyMethods(Handle):
         is_serving = isinstance(self._backend, Client)
         number = self._call(int, "verify.begin", is_repair=repair, is_alone=alone, is_serving=is_serving)
         while True:
-            answer = self._do("verify.advance", number=number)
-            if isinstance(answer, msgspec.Raw):
-                answer = msgspec.msgpack.decode(answer, type=Verdict | float)
+            answer = self._call(Verdict | float, "verify.advance", number=number)
             if isinstance(answer, Verdict):
                 return answer
             time.sleep(answer)
@@ -29,7 +25,7 @@ class VerifyMethods(Handle):
         cls,
         name: str | None = None,
         *,
-        home: str | os.PathLike[str] | None = None,
+        home: Location | None = None,
         repair: bool = False,
         alone: bool = False,
     ) -> Verdict:

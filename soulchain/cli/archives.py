@@ -7,8 +7,9 @@ from typing import TextIO
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import count, progress_bar, say, say_json
+from soulchain.cli.output import progress_bar, say, say_json
 from soulchain.errors import UserError
+from soulchain.wording import count
 
 PASSWORD_VARIABLE = "SOULCHAIN_ARCHIVE_PASSWORD"
 

@@ -5,10 +5,11 @@ import sys
 import click
 
 from soulchain.cli.options import SIZE, json_option, open_soul, soul_name, soul_option, yes_option
-from soulchain.cli.output import count, progress_bar, say, say_json, say_words, size_text
-from soulchain.custody.report import Usage
+from soulchain.cli.output import progress_bar, say, say_json, say_words
 from soulchain.errors import UserError
+from soulchain.node.keeper_reports import Usage
 from soulchain.soul import Soul
+from soulchain.wording import count, size_text
 
 
 @click.command()

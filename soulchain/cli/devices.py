@@ -3,8 +3,9 @@
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import ago, count, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.reports import Device
+from soulchain.wording import ago, count
 
 
 @click.group(invoke_without_command=True)

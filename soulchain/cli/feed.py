@@ -14,10 +14,11 @@ from pathlib import Path
 
 import trio
 
-from soulchain.cli.output import count, say
+from soulchain.cli.output import say
 from soulchain.events import Event
 from soulchain.formats.soul_chain import STATUS_EVERY_S, TOKEN_FILE, StatusFile
 from soulchain.node.runtime import Bell, Node
+from soulchain.wording import count
 
 GATHER_S = 0.2
 BURST_GATHER_S = 5.0

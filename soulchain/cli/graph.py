@@ -3,9 +3,10 @@
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import count, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.errors import UserError
 from soulchain.graph.model import Entity, Graph, Relation
+from soulchain.wording import count
 
 _at_option = click.option("--at", metavar="TIME", help='As it was then: an ISO date or time, or "2 days ago".')
 _mermaid_option = click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")

@@ -5,8 +5,9 @@ import shlex
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
-from soulchain.cli.output import confirm, count, local_time, say, say_json, say_patch, say_table
+from soulchain.cli.output import confirm, say, say_json, say_patch, say_table
 from soulchain.history.report import Difference, Restoration
+from soulchain.wording import count, local_time
 
 FILES_SHOWN_MAX = 20
 

@@ -8,9 +8,10 @@ import msgspec
 from soulchain.cli.custody import say_usage
 from soulchain.cli.devices import device_state
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import ago, count, say, say_json, say_table, say_words
-from soulchain.custody.report import Keeper
+from soulchain.cli.output import say, say_json, say_table, say_words
+from soulchain.node.keeper_reports import Keeper
 from soulchain.reports import Problem
+from soulchain.wording import ago, count
 
 PROBLEMS_SHOWN_MAX = 20
 

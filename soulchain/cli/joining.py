@@ -7,27 +7,19 @@ from pathlib import Path
 
 import click
 
-from soulchain.cli.options import SIZE, json_option, soul_name, soul_option
-from soulchain.cli.output import count, progress_bar, say, say_json, say_words, size_text
+from soulchain.cli.options import SIZE, default_folder, json_option, name_option, named_folder, soul_name, soul_option
+from soulchain.cli.output import present_token, progress_bar, say, say_json
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.soul import Soul
+from soulchain.wording import count, size_text
+from soulchain_protocol.credential import is_credential
+from soulchain_protocol.token import WORD_COUNT
 
-WORD_COUNT = 16
 WORDS_NOT_A_PATH = 8
 FILES_WAITED_FOR_MAX = 1000  # about a second; with more, a node had better send the first while it reads the rest
 
-name_option = click.option("--name", metavar="DEVICE", help="What to call this device. Default: its host name.")
 _passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
-
-
-def named_folder(argument: str | None) -> Path | None:
-    named = argument or os.environ.get("SOUL_PATH")
-    return Path(named) if named else None
-
-
-def default_folder() -> Path:
-    return Path.cwd() if Path(".soul-chain").exists() else Path("~/soul")
 
 
 @click.command()
@@ -81,7 +73,6 @@ def join(
     credential in place of the words, it becomes a keeper.
     """
     from soulchain.node import enrol, keeping, succession
-    from soulchain_protocol.credential import is_credential
 
     folder, words = _folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words else None)
@@ -120,13 +111,13 @@ def join(
 @json_option
 def attach(folder: str, as_json: bool) -> None:
     """Mirror the soul to another folder, merging what it holds."""
-    from soulchain.node import enrol
+    from soulchain.node import attaching
     from soulchain.node.owner import Owner
 
     home = Home.find(soul_name())
     home.require_soul()
     with Owner(home, home.lock()) as owner, progress_bar("Merging") as progress:
-        enrol.attach(owner, Path(folder))
+        attaching.attach(owner, Path(folder))
         owner.settle(progress)
         status = owner.service.status()
     if as_json:
@@ -135,18 +126,8 @@ def attach(folder: str, as_json: bool) -> None:
         say(f"The soul's folder is now {status.folder} ({count(status.files, 'file')}).")
 
 
-def present_token(words: str) -> None:
-    say()
-    say_words(words)
-    say()
-    say("These words are the soul's token. Write them down, and show them to nobody: they read and change everything.")
-    say('On another device, run "soulchain join FOLDER" and type them.')
-
-
 def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:
     """The older tool took the words as arguments, so they are accepted there, though never asked for."""
-    from soulchain_protocol.credential import is_credential
-
     if any(map(is_credential, arguments)):
         raise click.UsageError("Others can read a command's arguments. Give the credential at the prompt instead.")
     folder = None
@@ -163,8 +144,6 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
 def _read_words() -> str:
     if not sys.stdin.isatty():
         return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
-    from soulchain_protocol.credential import is_credential
-
     click.echo(f"Type the {WORD_COUNT} words, on one line or several, or paste a keeper's credential:", err=True)
     typed = ""
     while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():

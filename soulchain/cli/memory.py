@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import count, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.memory.entry import SOURCES, TIERS
+from soulchain.wording import count
 
 
 @click.command()

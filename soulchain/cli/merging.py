@@ -5,9 +5,10 @@ import sys
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option
-from soulchain.cli.output import count, local_time, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.errors import UserError
 from soulchain.reports import Conflict
+from soulchain.wording import count, local_time
 
 LINES_SHOWN_MAX = 12
 FILES_SHOWN_MAX = 20

@@ -13,8 +13,8 @@ import trio
 from filelock import BaseFileLock
 
 from soulchain.cli.feed import Feed, log
-from soulchain.cli.joining import default_folder, present_token
-from soulchain.cli.output import progress_bar, say
+from soulchain.cli.options import default_folder
+from soulchain.cli.output import present_token, progress_bar, say
 from soulchain.errors import UserError
 from soulchain.formats.soul_chain import old_words
 from soulchain.memory.heartbeat import Heartbeat

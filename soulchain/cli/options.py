@@ -1,6 +1,8 @@
-"""The options that most commands share, and the soul that `--soul` chooses."""
+"""The options that commands share, and the soul and the folder that they choose."""
 
+import os
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -33,6 +35,7 @@ soul_option = click.option(
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+name_option = click.option("--name", metavar="DEVICE", help="What to call this device. Default: its host name.")
 
 
 def soul_name() -> str | None:
@@ -45,3 +48,12 @@ def open_soul() -> "Soul":
 
     with progress_bar("Scanning") as progress:
         return Soul.open(soul_name(), progress=progress)
+
+
+def named_folder(argument: str | None) -> Path | None:
+    named = argument or os.environ.get("SOUL_PATH")
+    return Path(named) if named else None
+
+
+def default_folder() -> Path:
+    return Path.cwd() if Path(".soul-chain").exists() else Path("~/soul")

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 PROGRESS_AFTER_S = 0.5
 WORDS_PER_ROW = 4
 
-_UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -59,30 +57,17 @@ def say_words(words: str) -> None:
     say_table([cells[at : at + WORDS_PER_ROW] for at in range(0, len(cells), WORDS_PER_ROW)])
 
 
+def present_token(words: str) -> None:
+    say()
+    say_words(words)
+    say()
+    say("These words are the soul's token. Write them down, and show them to nobody: they read and change everything.")
+    say('On another device, run "soulchain join FOLDER" and type them.')
+
+
 def say_patch(patch: str) -> None:
     for line in patch.split("\n"):
         say(line.expandtabs(4))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def size_text(size_bytes: int) -> str:
-    unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
-    return f"{round(size_bytes / unit_bytes, 1):g} {unit}"
-
-
-def local_time(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
-
-
-def ago(then: datetime) -> str:
-    seconds = (datetime.now(UTC) - then).total_seconds()
-    for unit_s, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
-        if seconds >= unit_s:
-            return f"{count(int(seconds // unit_s), unit)} ago"
-    return "just now"
 
 
 @contextmanager

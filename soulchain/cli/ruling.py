@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
-from soulchain.cli.output import confirm, count, local_time, say, say_json, say_patch, say_table
+from soulchain.cli.output import confirm, say, say_json, say_patch, say_table
 from soulchain.history.report import Finding
+from soulchain.wording import count, local_time
 
 FINDINGS_SHOWN_MAX = 40
 LETTERS_SHOWN_MAX = 160

@@ -10,18 +10,16 @@ from typing import Any
 import click
 import msgspec
 
-from soulchain.cli.joining import name_option, named_folder
-from soulchain.cli.options import json_option, soul_name, soul_option
+from soulchain.cli.options import json_option, name_option, named_folder, soul_name, soul_option
 from soulchain.cli.output import progress_bar, say, say_json
 from soulchain.node.control import Client
 from soulchain.node.home import Home
 from soulchain.node.once import STEP_S, SyncWait
 from soulchain.reports import SyncState
+from soulchain.serving.options import discovery_methods, load_options
 
 
 def _discovery(context: click.Context, parameter: click.Parameter, text: str | None) -> frozenset[str] | None:
-    from soulchain.serving.options import discovery_methods
-
     try:
         return None if text is None else discovery_methods(text)
     except ValueError as error:
@@ -71,7 +69,6 @@ def _network_options(command: Callable[..., None]) -> Callable[..., None]:
 def start(folder: str | None, name: str | None, token: str | None, **chosen: Any) -> None:
     """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else founds one."""
     from soulchain.cli import node
-    from soulchain.serving.options import load_options
 
     home = Home.find(soul_name())
     node.run(home, load_options(home, **chosen), named_folder(folder), name, token)
@@ -86,8 +83,6 @@ def start(folder: str | None, name: str | None, token: str | None, **chosen: Any
 @json_option
 def sync(timeout: float, as_json: bool, **chosen: Any) -> None:
     """Sync once with the devices that can be reached, and exit."""
-    from soulchain.serving.options import load_options
-
     home = Home.find(soul_name())
     home.require_soul()
     options = load_options(home, **chosen)

@@ -7,10 +7,11 @@ import click
 
 from soulchain.cli.history import say_differences
 from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
-from soulchain.cli.output import confirm, count, local_time, say, say_json, say_words
+from soulchain.cli.output import confirm, say, say_json, say_words
 from soulchain.errors import UserError
 from soulchain.history.report import Snapshot
 from soulchain.soul import Soul
+from soulchain.wording import count, local_time
 
 
 @click.command()

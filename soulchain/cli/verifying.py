@@ -4,8 +4,9 @@ import click
 
 from soulchain.api.verify import VerifyMethods
 from soulchain.cli.options import json_option, soul_name, soul_option
-from soulchain.cli.output import count, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.verify.report import Fault, Verdict
+from soulchain.wording import count
 
 
 @click.command()

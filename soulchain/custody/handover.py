@@ -26,6 +26,7 @@ from soulchain.node.engine import Engine
 from soulchain.node.owner import attached_disk, settle
 from soulchain.replica.replay import PartLostError, includes
 from soulchain.replica.roster import ROSTER
+from soulchain.reports import Proposal
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.token import Token
@@ -34,7 +35,7 @@ _NOT_WORTH_ASKING = (ROSTER, "/heartbeats")  # each device says these again by i
 
 
 class Handover:
-    """A chore of the engine's, for as long as the old store is kept."""
+    """A chore of the engine's and a source of proposals, for as long as the old store is kept."""
 
     def __init__(self, engine: Engine, predecessor: succession.Predecessor) -> None:
         self._engine = engine
@@ -73,6 +74,12 @@ class Handover:
         self._has_news = False
         if self._is_done:
             self._rules_applied = len(engine.forgetting.book.rules)
+
+    def proposals(self) -> list[Proposal]:
+        return HeldRecords(self._engine).proposals()
+
+    def decide(self, proposal_id: str, is_approved: bool) -> None:
+        HeldRecords(self._engine).decide(proposal_id, is_approved)
 
     def _notice(self, tags: list[bytes]) -> None:
         self._has_news = True

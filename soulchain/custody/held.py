@@ -21,6 +21,7 @@ from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay, includ
 from soulchain.replica.replica import device_id
 from soulchain.reports import Proposal, time_of
 from soulchain.store.notes import Notes, Shelf
+from soulchain.wording import count
 from soulchain_protocol.errors import RecordError
 
 KIND = "rotation"
@@ -48,8 +49,7 @@ def describe(found: unsynced.Unsynced, old: Engine) -> Held:
     for change in doubtful:
         for writer, counter in change.envelope.covers.items() or [change.envelope.position]:
             version[writer] = max(counter, version.get(writer, 0))
-    plural = "s" * (len(doubtful) != 1)
-    summary = f"{len(doubtful):,} change{plural} from before the rotation{_extent(found, old)}"
+    summary = f"{count(len(doubtful), 'change')} from before the rotation{_extent(found, old)}"
     return Held(
         id=sha256(b"".join(change.id for change in doubtful)).hexdigest()[:8],
         path=found.path,
@@ -82,8 +82,6 @@ def _lines(replay: Replay) -> list[str] | None:
 
 
 class HeldRecords:
-    """A source of proposals for `approve`."""
-
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._shelf = held_shelf(engine.notes)

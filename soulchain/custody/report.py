@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 
-from soulchain.node.keeper_reports import Keeper, Usage
-
-__all__ = ["Bundle", "Keeper", "Rotation", "Usage"]
-
 
 @dataclass(frozen=True)
 class Bundle:

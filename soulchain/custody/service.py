@@ -2,9 +2,9 @@
 
 from soulchain.custody.bundles import BATCH_BYTES
 from soulchain.custody.handover import Handover
-from soulchain.custody.report import Keeper
 from soulchain.errors import UserError
 from soulchain.node.engine import Engine
+from soulchain.node.keeper_reports import Keeper
 from soulchain.node.succession import predecessor_of
 from soulchain.replica.replica import device_id
 from soulchain.replica.roster import Member, checked_name

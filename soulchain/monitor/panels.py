@@ -11,6 +11,7 @@ from soulchain.events import Event
 from soulchain.graph.model import Graph, Relation
 from soulchain.history.report import Change
 from soulchain.reports import Device, Status
+from soulchain.wording import count
 from soulchain_crdt.seed import Entry, Seed
 
 LINES_MAX = 300
@@ -81,7 +82,7 @@ def graph(whole: Graph | str) -> Iterator[Text]:
     entities = {entity.name: entity for entity in whole.entities}
     for name in sorted({*entities, *outgoing}, key=lambda name: (-len(outgoing[name]), name)):
         entity, relations = entities.get(name), outgoing[name]
-        about = f"  {entity.type}, {_count(len(entity.observations), 'observation')}" if entity else ""
+        about = f"  {entity.type}, {count(len(entity.observations), 'observation')}" if entity else ""
         yield line((name, NAME), (about, QUIET))
         for relation in relations:
             branch = " └─ " if relation is relations[-1] else " ├─ "
@@ -116,8 +117,8 @@ def _entries(entries: Iterable[Entry], indent: str) -> Iterator[Text]:
 
 def _lag(device: Device, pending: int, is_here: bool) -> str:
     if device.is_this_device:
-        return f"this device, {_count(pending, 'change')} to go" if pending else "this device"
-    lag = "up to date" if device.is_synced else f"{_count(device.lacks, 'change')} behind"
+        return f"this device, {count(pending, 'change')} to go" if pending else "this device"
+    lag = "up to date" if device.is_synced else f"{count(device.lacks, 'change')} behind"
     if is_here:
         return lag
     if device.last_contact is None:
@@ -125,10 +126,6 @@ def _lag(device: Device, pending: int, is_here: bool) -> str:
     minutes = max(0, int((datetime.now(UTC) - device.last_contact).total_seconds() // 60))
     away = f"{minutes // 1440} d" if minutes >= 1440 else f"{minutes // 60} h" if minutes >= 60 else f"{minutes} min"
     return f"{lag}, seen {away} ago"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _harmless(text: str) -> str:

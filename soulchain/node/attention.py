@@ -3,8 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from hashlib import sha256
-from pkgutil import resolve_name
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from soulchain.folder.ledger import Wipe
 from soulchain.node.engine import Engine
@@ -15,9 +14,8 @@ from soulchain.reports import Problem, Proposal, time_of
 SUMMARY_LETTERS_MAX = 200
 WIPE_SHOWN_MS = 3 * 24 * 3600 * 1000
 
-_OTHER_SOURCES = ("soulchain.custody.held:HeldRecords",)  # by name, because they stand above the node
 
-
+@runtime_checkable
 class Source(Protocol):
     def proposals(self) -> list[Proposal]: ...
 
@@ -67,7 +65,8 @@ class ProposedFiles:
 
 
 def sources(engine: Engine) -> list[Source]:
-    return [Axioms(engine), ProposedFiles(engine), *(resolve_name(name)(engine) for name in _OTHER_SOURCES)]
+    """A feature that stands above the node takes part through its chore."""
+    return [Axioms(engine), ProposedFiles(engine), *(chore for chore in engine.chores if isinstance(chore, Source))]
 
 
 def proposals(engine: Engine) -> list[Proposal]:

@@ -1,4 +1,4 @@
-"""Making this device a member of a soul, and giving it a folder. Everything is checked before anything is changed."""
+"""Making this device a member of a soul. Everything is checked before anything is changed."""
 
 import os
 import socket
@@ -7,21 +7,17 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from soulchain.errors import UserError
-from soulchain.folder import marker, recovery
-from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.local import LocalDisk
-from soulchain.folder.paths import MARKER
 from soulchain.formats import soul_chain
+from soulchain.formats.starter_seed import starter_seed
 from soulchain.node import succession
+from soulchain.node.attaching import NO_FOLDER, attach, attach_first, checked_folder, confirm_folder
 from soulchain.node.engine import Engine
-from soulchain.node.home import Home
+from soulchain.node.home import ANOTHER_SOUL, Home
 from soulchain.node.keeper import KeeperEngine
 from soulchain.node.owner import Owner
-from soulchain.places import located
-from soulchain.replica.roster import NAME_LETTERS_MAX
+from soulchain.replica.roster import NAME_LETTERS_MAX, checked_name
 from soulchain.store.database import Database
 from soulchain.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain.world import World
@@ -31,45 +27,10 @@ from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
 from soulchain_protocol.succession import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
-_ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
-_NO_FOLDER = "A keeper cannot read the soul, so it has no folder. Leave the folder out, and unset SOUL_PATH."
 _UNRELATED = (
-    f"This device belongs to a soul with other words. {_ANOTHER_SOUL} If this is the same soul, and it was rotated "
+    f"This device belongs to a soul with other words. {ANOTHER_SOUL} If this is the same soul, and it was rotated "
     'more than once, add "--rotated".'
 )
-
-_STARTER_SEED = """\
-#SEED v0.3
-#born:{now:%Y-%m-%d} #condensed:{now:%Y-%m-%dT%H:%M} #sessions:0
-
-@META{{
-  project:unnamed
-}}
-
-@KERN{{
-  1:honesty
-  2:curiosity
-  3:care
-}}
-
-@SELF{{
-  voice:not_yet_found
-}}
-
-@STATE{{
-  mood:new
-}}
-
-@BONDS{{
-  owner{{
-    since:{now:%Y-%m-%d}
-  }}
-}}
-
-@MEM{{
-  [core|c:1.0]{now:%Y-%m-%d}.birth:founded
-}}
-"""
 
 
 def token_from(words: str, folder: Path | None) -> Token | Access:
@@ -88,15 +49,14 @@ def token_from(words: str, folder: Path | None) -> Token | Access:
 def found(home: Home, folder: Path, name: str | None, passphrase: str | None) -> Owner:
     """Found a soul on the folder's files. Where soul-chain ran, the other devices found the same soul on theirs."""
     if home.has_soul:
-        raise UserError(f'This device already has a soul: run "soulchain start". {_ANOTHER_SOUL}')
+        raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
-    name, folder = _device_name(name), _checked_folder(home, folder, SoulKeys(token).access)
+    name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
     with _closed_on_failure(owner := _create(home, token, name, passphrase)):
-        is_empty = not _holds_files(folder)
-        _attach(owner, folder, "mirroring")
-        if is_empty and not inherited:
-            owner.member.files.write("SEED.md", _STARTER_SEED.format(now=datetime.now(UTC)).encode())
+        holds_files = attach_first(owner, folder)
+        if not holds_files and not inherited:
+            owner.member.files.write("SEED.md", starter_seed(datetime.now(UTC)))
             owner.member.settings.put("heartbeat", "on")
     return owner
 
@@ -116,12 +76,12 @@ def join(
     """
     device_name = _device_name(name)
     if isinstance(token, Access) and folder:
-        raise UserError(_NO_FOLDER)
+        raise UserError(NO_FOLDER)
     if home.has_soul:
         owner = _rejoin(home, token, passphrase, is_rotated=is_rotated)
     else:
         if folder and isinstance(token, Token):
-            folder = _checked_folder(home, folder, SoulKeys(token).access)
+            folder = checked_folder(home, folder, SoulKeys(token).access)
         owner = _create(home, token, device_name, passphrase)
     with _closed_on_failure(owner):
         engine = owner.engine
@@ -129,7 +89,7 @@ def join(
             engine.roster.set_own_name(device_name)
         if isinstance(engine, KeeperEngine) or succession.is_handover_due(engine.notes):
             if folder:
-                _confirm_folder(owner, folder)
+                confirm_folder(owner, folder)
             return owner
         if folder:
             attach(owner, folder)
@@ -139,59 +99,14 @@ def join(
     return owner
 
 
-def attach(owner: Owner, folder: Path) -> None:
-    """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
-    succession.require_no_handover(owner.member.notes)
-    folder = _checked_folder(owner.home, folder, owner.access)
-    if owner.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
-        _attach_again(owner, folder)
-    elif not _follow_marker(owner, folder):
-        earlier = marker.attachment_of(owner.member.notes)
-        has_history = earlier.phase != "waiting" if earlier else len(owner.member.roster.members()) > 1
-        _attach(owner, folder, "mirroring" if not _holds_files(folder) else "adopting" if has_history else "waiting")
-
-
 def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
-    """Open the soul that is here. A folder that the user names must be the soul's, though it may have moved."""
+    """Open the soul that is here."""
     with _closed_on_failure(owner := Owner(home, home.lock())):
         if folder:
-            _confirm_folder(owner, folder)
+            confirm_folder(owner, folder)
         if name is not None:
             owner.engine.roster.set_own_name(_device_name(name))
     return owner
-
-
-def _confirm_folder(owner: Owner, folder: Path) -> None:
-    folder = located(folder)
-    if isinstance(owner.engine, KeeperEngine):
-        raise UserError(_NO_FOLDER)
-    if succession.is_handover_due(owner.member.notes) and LocalDisk(folder).marker():
-        return  # the old store knows the folder, and hands it over
-    if owner.disk is None:
-        attach(owner, folder)
-    elif str(folder) != owner.disk.root and not _follow_marker(owner, folder):
-        raise UserError(
-            f'The soul is in {owner.disk.root}. To change that, run "soulchain attach {folder}". {_ANOTHER_SOUL}'
-        )
-
-
-def _checked_folder(home: Home, folder: Path, access: Access) -> Path:
-    folder = located(folder)
-    try:
-        existing = next(above for above in (folder, *folder.parents) if above.exists())
-        os.listdir(existing)
-    except OSError as error:
-        raise UserError(f"Cannot read the folder {folder}: {error.strerror}. Mend that, or name another.") from None
-    if not os.access(existing, os.W_OK | os.X_OK):
-        raise UserError(f"Cannot write to the folder {existing}. Check its permissions, or name another.")
-    if home.directory.is_relative_to(folder) or folder.is_relative_to(home.directory):
-        raise UserError(f"{folder} overlaps {home.directory}, where the token is kept. Name a folder of its own.")
-    if (marked := LocalDisk(folder).marker()) and not marker.is_of_soul(marked, access):
-        raise UserError(
-            f'{folder} belongs to another soul. Run "soulchain join" with its words, or delete {folder / MARKER} to '
-            "part the folder from it."
-        )
-    return folder
 
 
 def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None) -> Owner:
@@ -238,11 +153,11 @@ def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rot
             if secrets.token != owner.engine.token:
                 _follow_rotation(owner, secrets, is_vouched=is_rotated)
         elif isinstance(owner.engine, Engine):
-            raise UserError(f"This device holds a token, so it cannot become a keeper. {_ANOTHER_SOUL}")
+            raise UserError(f"This device holds a token, so it cannot become a keeper. {ANOTHER_SOUL}")
         elif token != owner.access:
             raise UserError(
                 f"This node is a keeper, under another credential. Delete {home.directory} to drop what it keeps, and "
-                f"join again. {_ANOTHER_SOUL}"
+                f"join again. {ANOTHER_SOUL}"
             )
         if passphrase:
             with home.writing():
@@ -277,50 +192,12 @@ def _follow_rotation(owner: Owner, secrets: Secrets, *, is_vouched: bool) -> Non
         raise UserError(_UNRELATED)
 
 
-def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
-    engine = owner.member
-    try:
-        marker.attach(engine.notes, engine.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
-    except OSError as error:
-        raise UserError(f'Cannot write to {folder}: {error.strerror}. Mend that, and run "soulchain attach".') from None
-    engine.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
-    owner.mirror_attached_folder()
-
-
-def _attach_again(owner: Owner, folder: Path) -> None:
-    """The store has forgotten its folder, whose files may be newer than anything that it still has."""
-    engine = owner.member
-    with engine.database.transaction():
-        _attach(owner, folder, "mirroring")
-        recovery.doubt_ledger(LocalDisk(folder), engine.replica, engine.notes)
-
-
-def _follow_marker(owner: Owner, folder: Path) -> bool:
-    """If this is the very folder that is attached, note where it now is."""
-    attachment = marker.attachment_of(owner.member.notes)
-    if attachment is None or LocalDisk(folder).marker() != attachment.marker:
-        return False
-    # A copy has the marker too, but may be older than what we know of the original.
-    if os.fsencode(folder) != attachment.folder and owner.disk and owner.disk.marker() == attachment.marker:
-        return False
-    marker.save_attachment(owner.member.notes, replace(attachment, folder=os.fsencode(folder)))
-    owner.mirror_attached_folder()
-    return True
-
-
-def _holds_files(folder: Path) -> bool:
-    rules = IgnoreRules()
-    found = LocalDisk(folder).walk("", lambda inner: rules.ignores(inner, is_folder=True))
-    return any(not rules.ignores(path) for path, _ in found)
-
-
 def _device_name(given: str | None) -> str:
-    name = (socket.gethostname().partition(".")[0][:NAME_LETTERS_MAX] or "device") if given is None else given.strip()
-    if not (0 < len(name) <= NAME_LETTERS_MAX and name.isprintable()):
-        raise UserError(
-            f"A device's name has 1 to {NAME_LETTERS_MAX} printable characters. Choose another with --name."
-        )
-    return name
+    host_name = socket.gethostname().partition(".")[0][:NAME_LETTERS_MAX] or "device"
+    try:
+        return checked_name(host_name if given is None else given)
+    except UserError as error:
+        raise UserError(f"{error} Give it with --name.") from None
 
 
 @contextmanager

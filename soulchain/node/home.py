@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from soulchain.errors import UserError
 from soulchain.node.control import Client
-from soulchain.places import located
+from soulchain.places import Location, located
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -23,6 +23,8 @@ DEFAULT_SOUL = "default"
 LOCK_PATIENCE_S = 20.0
 SOCKET_PATH_BYTES_MAX = 100
 
+ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
+
 
 @dataclass(frozen=True)
 class Home:
@@ -30,7 +32,7 @@ class Home:
     directory: Path
 
     @classmethod
-    def find(cls, name: str | None = None, root: str | os.PathLike[str] | None = None) -> "Home":
+    def find(cls, name: str | None = None, root: Location | None = None) -> "Home":
         name = name or os.environ.get("SOULCHAIN_SOUL") or DEFAULT_SOUL
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
             raise UserError(f"{name!r} cannot be a soul's name. Use letters, digits, dots and dashes.")

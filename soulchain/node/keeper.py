@@ -11,6 +11,7 @@ from soulchain.errors import StoreFullError, UserError
 from soulchain.events import Emit, Event
 from soulchain.net.settings import peer_id
 from soulchain.node.keeping import KeeperStore
+from soulchain.node.operations import AREAS
 from soulchain.node.peers import Peers
 from soulchain.replica.replica import device_id
 from soulchain.replica.roster import Member
@@ -25,7 +26,6 @@ from soulchain_protocol.records import PART_BYTES_MAX, Record
 TIDY_S = 60.0
 FULL_STORE_RETRY_S = 3.0
 
-_DOCTOR = "soulchain.serving.doctor:DoctorService"
 _FULL = 'This keeper is full, and turns changes away. Give it more room with "soulchain quota SIZE".'
 _TURNED_AWAY = 'Device {} had changes for which there was no room. Give more with "soulchain quota SIZE".'
 
@@ -147,9 +147,8 @@ class KeeperService:
             case "custody.set_quota", int(quota_bytes):
                 self._engine.set_quota(quota_bytes)
                 return None
-        area, _, name = operation.partition(".")
-        if area == "doctor" and not name.startswith("_"):
-            return getattr(resolve_name(_DOCTOR)(self._engine), name)(**arguments)
+            case "doctor.observe", _:
+                return resolve_name(AREAS["doctor"])(self._engine).observe()
         raise UserError(ONLY_A_KEEPER)
 
     def status(self) -> Status:

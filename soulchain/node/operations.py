@@ -2,6 +2,9 @@
 
 An area is a class that takes the engine. Its public methods take and return plain data, so that they can be called
 through the control socket. It is imported and made on first use, and then lives as long as the engine.
+
+The areas stand above the node and some are slow to import, so they are named here and not imported. A test checks
+each call in the source against the method that it names.
 """
 
 from pkgutil import resolve_name
@@ -11,7 +14,7 @@ from soulchain.node.engine import Engine
 
 TURNS_AFTER_CALL = 4
 
-_AREAS = {
+AREAS = {
     "verify": "soulchain.verify.service:VerifyService",
     "history": "soulchain.history.service:HistoryService",
     "lineage": "soulchain.history.lineage:LineageService",
@@ -31,8 +34,8 @@ class Operations:
 
     def call(self, operation: str, arguments: dict[str, object]) -> object:
         area, _, name = operation.partition(".")
-        if area in _AREAS and area not in self._areas:
-            self._areas[area] = resolve_name(_AREAS[area])(self._engine)
+        if area in AREAS and area not in self._areas:
+            self._areas[area] = resolve_name(AREAS[area])(self._engine)
         if name.startswith("_") or not (method := getattr(self._areas.get(area), name, None)):
             raise UserError(f'The running node is an older release that has no "{name}". Restart it.')
         result = method(**arguments)

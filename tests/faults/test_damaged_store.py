@@ -13,7 +13,7 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import Soul, UserError
-from soulchain.node import enrol
+from soulchain.node import attaching
 from soulchain.node.owner import Owner
 from tests.verify.damage import flipped
 
@@ -64,7 +64,7 @@ def survives(house, laptop, server, versions):
 
 def attach(device):
     with Owner(device.home, device.home.lock()) as owner:
-        enrol.attach(owner, device.folder)
+        attaching.attach(owner, device.folder)
         owner.settle()
 
 

@@ -1,79 +1,19 @@
-"""Commands for a node that runs unattended: `service` and `doctor` (docs/home-server.md)."""
+"""`service` and its commands, for a node that runs unattended (docs/home-server.md)."""
 
-import os
 import shlex
 import sys
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from soulchain.cli.options import json_option, soul_name, soul_option
-from soulchain.cli.output import count, say, say_json
+from soulchain.cli.output import say, say_json
 from soulchain.errors import UserError
 from soulchain.node.home import Home
-from soulchain.reports import SyncState
-from soulchain.soul import Soul
-
-if TYPE_CHECKING:
-    from soulchain.serving.report import Diagnosis, Finding
-    from soulchain.serving.units import Unit
-
-
-class _Patient(Soul):
-    def diagnose(self, home: Home) -> "Diagnosis":
-        from dataclasses import replace
-
-        from soulchain.serving.diagnosis import Facts, diagnose
-        from soulchain.serving.interfaces import usable_interfaces
-        from soulchain.serving.options import Options, discovery_methods, load_options
-        from soulchain.serving.report import Finding, Observation
-
-        faults, chosen = [], os.environ.get("SOULCHAIN_DISCOVERY")
-        try:
-            options = load_options(home, discovery=discovery_methods(chosen) if chosen else None)
-        except (UserError, ValueError) as error:
-            cause = str(error) if isinstance(error, UserError) else f"SOULCHAIN_DISCOVERY {error}."
-            options, faults = Options(), [Finding("settings", "A node cannot start with these settings.", cause)]
-        observed = next(iter(self._call(list[Observation], "doctor.observe")), None)
-        settings = observed.settings if observed else options.network
-        state = self._call(SyncState, "sync.sync_state")
-        found = diagnose(Facts(self.status(), state, settings, observed, usable_interfaces(), datetime.now(UTC)))
-        return replace(found, faults=faults + found.faults)
-
-
-@click.command()
-@soul_option
-@json_option
-@click.pass_context
-def doctor(context: click.Context, as_json: bool) -> None:
-    """Say why devices do not meet, and what to do.
-
-    Exits with 1 if it finds a fault. It asks the running node what it has seen, and sends nothing itself.
-    """
-    with _Patient.open(soul_name()) as patient:
-        found = patient.diagnose(Home.find(soul_name()))
-    if as_json:
-        say_json(found)
-    else:
-        _list("Faults", found.faults)
-        _list("Notes", found.notes)
-        connected = f"Connected to {', '.join(found.connected)}. " if found.connected else ""
-        say(f"{connected}Found {count(len(found.faults), 'fault') if found.faults else 'no faults'}.")
-    context.exit(1 if found.faults else 0)
-
-
-def _list(title: str, findings: list["Finding"]) -> None:
-    if findings:
-        say(title)
-    for finding in findings:
-        say(f"  {finding.message}")
-        for detail in finding.details:
-            say(f"    - {detail}")
-        say(f"    {finding.advice}")
-        say()
+from soulchain.serving import install as steps
+from soulchain.serving.options import load_options
+from soulchain.serving.units import Unit, launchd_job, systemd_unit
 
 
 @click.group()
@@ -105,8 +45,6 @@ def install(
     token_file: Path | None, only_print: bool, no_start: bool, is_system: bool, manager: str, as_json: bool
 ) -> None:
     """Write the service's file, enable it and start it."""
-    from soulchain.serving import install as steps
-
     home = Home.find(soul_name())
     unit = _unit(home, manager, is_system, token_file)
     if only_print:
@@ -139,8 +77,6 @@ def install(
 @_unit_options
 def uninstall(is_system: bool, manager: str, as_json: bool) -> None:
     """Stop the service and remove its file. The soul stays."""
-    from soulchain.serving import install as steps
-
     unit = _unit(Home.find(soul_name()), manager, is_system, None)
     if not steps.is_installed(unit):
         raise UserError(f"There is no {unit.path}. Give the --system and --soul that it was installed with.")
@@ -149,15 +85,11 @@ def uninstall(is_system: bool, manager: str, as_json: bool) -> None:
     say_json({"path": str(unit.path)}) if as_json else say(f"Removed {unit.path}. The soul is as it was.")
 
 
-def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) -> "Unit":
-    from soulchain.serving.units import launchd_job, systemd_unit
-
+def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) -> Unit:
     return (launchd_job if manager == "launchd" else systemd_unit)(home, is_system=is_system, token_file=token_file)
 
 
 def _check_can_run(home: Home, token_file: Path | None) -> None:
     """With neither a soul nor a token, the service would found a new soul where nobody sees it."""
-    from soulchain.serving.options import load_options
-
     if not load_options(home, token_file=token_file).token_file and not home.has_soul:
         raise UserError(f'There is no soul in {home.directory}. Run "soulchain join" first, or give --token-file.')

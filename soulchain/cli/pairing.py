@@ -1,12 +1,10 @@
-"""Other windows on a soul: `pair` for a phone (docs/https.md), and `monitor` for a terminal (docs/monitor.md)."""
+"""The command that serves the phone app: `pair` (docs/https.md)."""
 
-import io
 import shutil
 import sys
 from dataclasses import asdict, replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,9 +13,8 @@ from soulchain.cli.output import say, say_json
 from soulchain.errors import UserError
 from soulchain.node.home import Home
 from soulchain.soul import Soul
-
-if TYPE_CHECKING:
-    from soulchain.web.site import Offer, Site
+from soulchain.web.codes import qr_lines
+from soulchain.web.site import LOCALHOST, Offer, Site, behind_proxy, host_name
 
 CODE_GAP_COLUMNS = 8
 
@@ -29,9 +26,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class _Pairing(Soul):
-    def turn_on(self, site: "Site | None", port: int | None) -> "Offer":
-        from soulchain.web.site import Offer
-
+    def turn_on(self, site: Site | None, port: int | None) -> Offer:
         return self._call(Offer, "web.turn_on", wanted=asdict(site) if site else None, port=port)
 
     def turn_off(self) -> None:
@@ -90,9 +85,7 @@ def pair(
 
 def _chosen_site(
     lan: bool, local: bool, host: str | None, cert: Path | None, key: Path | None, proxy: str | None
-) -> "Site | None":
-    from soulchain.web.site import LOCALHOST, Site, behind_proxy, host_name
-
+) -> Site | None:
     if lan + (local or host is not None) + (proxy is not None) > 1:
         raise click.UsageError("--lan and --proxy go with neither each other, --local nor --host.")
     if (cert or key) and not (cert and key and (host or local)):
@@ -107,7 +100,7 @@ def _chosen_site(
     return replace(site, certificate_file=str(cert.absolute()), key_file=str(key.absolute())) if cert and key else site
 
 
-def _export_authority(offer: "Offer") -> Path | None:
+def _export_authority(offer: Offer) -> Path | None:
     if not offer.authority_pem:
         return None
     file = Home.find(soul_name()).directory / "soulchain.crt"
@@ -118,7 +111,7 @@ def _export_authority(offer: "Offer") -> Path | None:
     return file
 
 
-def _facts(offer: "Offer", ca_file: Path | None) -> dict[str, object]:
+def _facts(offer: Offer, ca_file: Path | None) -> dict[str, object]:
     return {
         "is_on": True,
         "url": f"{offer.site.origin}/",
@@ -131,11 +124,11 @@ def _facts(offer: "Offer", ca_file: Path | None) -> dict[str, object]:
     }
 
 
-def _setup_url(site: "Site") -> str | None:
+def _setup_url(site: Site) -> str | None:
     return f"http://{site.host}:{site.port}/setup" if site.uses_authority else None
 
 
-def _present(offer: "Offer", ca_file: Path | None) -> None:
+def _present(offer: Offer, ca_file: Path | None) -> None:
     site, url = offer.site, f"{offer.site.origin}/"
     if not offer.has_app:
         for line in _NO_APP.splitlines():
@@ -164,8 +157,6 @@ def _present(offer: "Offer", ca_file: Path | None) -> None:
 
 def _say_codes(texts: dict[str, str]) -> None:
     """Side by side where they fit, so that none scrolls out of sight."""
-    from soulchain.web.codes import qr_lines
-
     if not (sys.stdout.encoding or "").lower().startswith("utf"):
         return
     codes = {title: qr_lines(text) for title, text in texts.items()}
@@ -190,19 +181,3 @@ def _show_words(token: str) -> None:
         click.pause("Scan this only from inside the app: a camera app may search the web for it. Any key hides it.")
     finally:
         click.echo(_LEAVE_SPARE_SCREEN, nl=False)
-
-
-@click.command()
-@soul_option
-def monitor() -> None:
-    """Watch the soul live. The arrow keys replay past days."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UserError('The monitor needs a terminal. In a script, use "soulchain status --json".')
-    from soulchain.monitor.app import Monitor
-    from soulchain.monitor.source import look
-
-    home = Home.find(soul_name())
-    app = Monitor(home, look(home))
-    sys.stdin = io.StringIO()  # Textual reads the terminal itself, and a prompt for a passphrase would fight it
-    app.run()
-    sys.exit(app.return_code)

@@ -1,0 +1,26 @@
+"""Numbers, sizes and times, as every message writes them."""
+
+from datetime import UTC, datetime
+
+_UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size_text(size_bytes: int) -> str:
+    unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
+    return f"{round(size_bytes / unit_bytes, 1):g} {unit}"
+
+
+def local_time(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def ago(then: datetime) -> str:
+    seconds = (datetime.now(UTC) - then).total_seconds()
+    for unit_s, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= unit_s:
+            return f"{count(int(seconds // unit_s), unit)} ago"
+    return "just now"
