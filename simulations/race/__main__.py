@@ -23,6 +23,7 @@ def main() -> None:
         "graph": courses.large_graph,
         "transfer": courses.during_a_transfer,
         "ten": courses.ten_devices,
+        "far": partial(courses.far_apart, notes=options.notes),
         "commands": courses.commands,
     }
     if unknown := set(options.courses) - known.keys():
@@ -35,7 +36,7 @@ def main() -> None:
         print(name)
         with tempfile.TemporaryDirectory() as root, lab.Lab() as network:
             for label, figure in known[name](Path(root), network.host()):
-                print(f"  {label:58}{figure:10.1f}", flush=True)
+                print(f"  {label:64}{figure:10.1f}", flush=True)
 
 
 main()

@@ -3,12 +3,13 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from simulations.lab import Host
+from simulations.lab import Host, Lab
+from simulations.race import long_link
 from simulations.race.runners import Runner, Soulchain
 from simulations.race.workload import Writer
 
@@ -28,8 +29,7 @@ def side_by_side(tool: type[Runner], root: Path, host: Host, notes: int) -> Figu
     os.sync()
     began_s, wire = time.perf_counter(), _wire_bytes(host)
     _set_up([a, b])
-    for path in files:
-        _wait((b.folder / path).exists, step_s=0.05)
+    _wait_for_all(b, files)
     yield "first sync, s", time.perf_counter() - began_s
     yield "first sync on the wire, MB", (_wire_bytes(host) - wire) / 1e6
     if any(b.read(path) != text for path, text in files.items()):
@@ -119,6 +119,24 @@ def ten_devices(root: Path, host: Host) -> Figures:
     yield "an edit reaches all of ten devices, median ms", median(delays)
 
 
+def far_apart(root: Path, host: Host, notes: int) -> Figures:
+    """A soul of one file shows what the handshakes cost. One round trip of that is its own reconciliation."""
+    for count in (0, notes):
+        writer, (a, b) = Writer(6), (Soulchain(root / str(count), name, host) for name in "ab")
+        a.write_all(files := writer.notes(count) | {"today.md": "# Today\n"})
+        _set_up([a, b])
+        _wait_for_all(b, files)
+        with Lab() as lab:
+            for runner, new_host, ip in zip((a, b), long_link.join_far_apart(lab), long_link.ADDRESSES, strict=True):
+                runner.stop()
+                runner.host, runner.ip = new_host, ip
+            a.start()
+            b.start(a)
+            _arrival_ms(a, [b], "today.md", writer.line())
+            trips = median(_catching_up_s(a, b, writer.line()) for _ in range(5)) / long_link.ROUND_TRIP_S
+        yield f"from connecting to one change in {count + 1:,} files, round trips", trips
+
+
 def commands(root: Path, host: Host) -> Figures:
     (a := Soulchain(root, "a", host)).write_all(Writer(5).notes(10_000))
     _set_up([a])
@@ -134,6 +152,18 @@ def _set_up(runners: Sequence[Runner]) -> None:
         runner.enrol(None if runner is runners[0] else runners[0])
     for runner in runners:
         runner.start(*(other for other in runners if other is not runner))
+
+
+def _catching_up_s(source: Runner, target: Runner, line: str) -> float:
+    time.sleep(2)
+    target.stop()
+    source.append("today.md", line)
+    time.sleep(1)
+    target.launch(source)
+    _wait(lambda: _connections(target.host) > 0)
+    began_s = time.perf_counter()
+    _wait(partial(_has_size, target, "today.md", (source.folder / "today.md").stat().st_size))
+    return time.perf_counter() - began_s
 
 
 def _arrival_ms(source: Runner, targets: Sequence[Runner], path: str, line: str) -> float:
@@ -164,12 +194,23 @@ def _has_size(runner: Runner, path: str, size: int) -> bool:
         return False
 
 
+def _wait_for_all(runner: Runner, paths: Iterable[str]) -> None:
+    for path in paths:
+        _wait((runner.folder / path).exists, step_s=0.05)
+
+
 def _wait(condition: Callable[[], bool], step_s: float = 0.001) -> None:
     deadline_s = time.monotonic() + PATIENCE_S
     while not condition():
         if time.monotonic() > deadline_s:
             raise TimeoutError("a change did not arrive")
         time.sleep(step_s)
+
+
+def _connections(host: Host) -> int:
+    table = Path(f"/proc/{host.pid}/net/snmp").read_text().splitlines()
+    names, values = (row.split() for row in table if row.startswith("Tcp:"))
+    return int(values[names.index("CurrEstab")])
 
 
 def _wire_bytes(host: Host) -> int:

@@ -22,7 +22,7 @@ class Runner(Folder, ABC):
     def __init__(self, root: Path, name: str, host: Host) -> None:
         super().__init__(root / name / "soul")
         self.name, self.host, self.home, self.port = name, host, root / name / "home", next(_ports)
-        self.id = ""
+        self.id, self.ip = "", "127.0.0.1"
         self.is_bulk = False
         self._log = root / f"{name}.log"
         self._node: subprocess.Popen[bytes] | None = None
@@ -33,11 +33,14 @@ class Runner(Folder, ABC):
     @abstractmethod
     def command(self, peers: Sequence[Self]) -> tuple[list[str], dict[str, str]]: ...
 
-    def start(self, *peers: Self) -> None:
-        """Returns once it listens."""
+    def launch(self, *peers: Self) -> None:
         command, environment = self.command(peers)
         with self._log.open("ab") as log:
             self._node = self.host.start(*command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def start(self, *peers: Self) -> None:
+        """Returns once it listens."""
+        self.launch(*peers)
         sockets = Path(f"/proc/{self.host.pid}/net/tcp")
         wait_until(lambda: f":{self.port:04X} 00000000:0000 0A" in sockets.read_text(), f"{self.name} listens")
 
@@ -67,8 +70,8 @@ class Soulchain(Runner):
             self.id, self._token = founded["peer_id"], founded["token"]
 
     def command(self, peers: Sequence[Self]) -> tuple[list[str], dict[str, str]]:
-        options = [word for peer in peers for word in ("--peer", f"/ip4/127.0.0.1/tcp/{peer.port}/p2p/{peer.id}")]
-        command = self.shell.command("start", "--listen", f"/ip4/127.0.0.1/tcp/{self.port}", *options)
+        options = [word for peer in peers for word in ("--peer", f"/ip4/{peer.ip}/tcp/{peer.port}/p2p/{peer.id}")]
+        command = self.shell.command("start", "--listen", f"/ip4/{self.ip}/tcp/{self.port}", *options)
         return command, self.shell.environment
 
 
