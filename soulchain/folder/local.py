@@ -138,6 +138,7 @@ class LocalDisk:
     def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
         with open(os.open(self._spelled(name), _READING), "rb") as file:
             while piece := file.read(piece_bytes):
+                syscalls.start_writing_out(file.fileno(), len(piece))
                 yield piece
 
     def stage(self, name: str, pieces: Iterable[bytes], mode: int | None, is_executable: bool) -> Generator[None]:
@@ -154,10 +155,12 @@ class LocalDisk:
                     mode = mode | 0o100 | (mode & 0o044) >> 2 if is_executable else mode & ~0o111
                 with suppress(OSError):  # not every file system has modes
                     os.chmod(where, mode & 0o777)
-            for piece in pieces:
+            for number, piece in enumerate(pieces):
                 unwritten = memoryview(piece)
                 while unwritten:
                     unwritten = unwritten[os.write(descriptor, unwritten) :]
+                if number:
+                    syscalls.start_writing_out(descriptor, len(piece))
                 yield
         finally:
             os.close(descriptor)

@@ -7,6 +7,7 @@ import signal
 import sys
 
 _AT_FDCWD = -100
+_SYNC_FILE_RANGE_WRITE = 2
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 _libc = None if sys.platform == "win32" else ctypes.CDLL(None, use_errno=True)
 
@@ -34,6 +35,13 @@ def sync_file_system(descriptor: int) -> bool:
     """One call for a whole batch of files, which is many times faster than one for each."""
     syncfs = getattr(_libc, "syncfs", None)
     return syncfs is not None and _succeeded(syncfs(descriptor))
+
+
+def start_writing_out(descriptor: int, size: int) -> None:
+    """Have the disk begin on the bytes just read or written, so that a large file's flush has little left to do."""
+    if sync_file_range := getattr(_libc, "sync_file_range", None):
+        start = os.lseek(descriptor, 0, os.SEEK_CUR) - size
+        sync_file_range(descriptor, ctypes.c_int64(start), ctypes.c_int64(size), _SYNC_FILE_RANGE_WRITE)
 
 
 def is_open_for_writing(descriptor: int) -> bool | None:

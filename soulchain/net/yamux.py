@@ -18,7 +18,7 @@ from soulchain.net.link import LinkClosedError
 from soulchain.net.wire import Wire
 
 RECEIVE_BYTES_MAX = 512 * 1024
-WINDOW_BYTES = 4 * 1024 * 1024
+WINDOW_BYTES = 1024 * 1024  # also how much of a large file a fresh edit can find ahead of it
 FRAME_BYTES_MAX = MAX_PLAINTEXT_LENGTH - HEADER_SIZE  # so that a frame is one Noise message
 
 
