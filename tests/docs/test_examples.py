@@ -1,0 +1,143 @@
+"""The manual's examples work. They are taken from the pages, so a new one is run as soon as it is written."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from soulchain import Soul
+from soulchain.node.home import Home
+from soulchain.serving.options import load_options, settings_path
+from tests.docs.pages import GUIDES, Line, blocks, name_of, parse, shell_lines, spans, unknown_flags
+from tests.docs.reader import Reader
+
+NOT_RUN = (
+    # Other programs. A soulchain command that one of them is given is parsed.
+    "sudo ", "podman ", "tailscale ", "caddy ", "claude ", "openclaw ", "pip ", "uv ", "export ",
+    # The project's own checks and measurements.
+    "python3 run.py test", ".ci/run", "python -m simulations",
+    # Only parsed, because it downloads a model.
+    "soulchain embeddings on",
+)  # fmt: skip
+NOT_COMMANDS = ("soulchain dht key <day>",)
+NOT_EXAMPLES = ("markdown", "mermaid", "ini")
+
+_HANDED_ON = re.compile(r"""(?:-- soulchain|soulchain\)") (.*)""")
+_PLACEHOLDER = re.compile(r"\b[A-Z]{2,}( |$)|--path$")
+
+
+def upgrade_from_soul_chain(reader):
+    words = "dawn mist leaf root bloom frost rain wind tide peak vale glen reef dune moss fern"
+    (folder := reader.desktop.directory / "path/to/soul").mkdir(parents=True)
+    (folder / ".soul-chain").write_text(json.dumps({"mnemonic": words}))
+
+
+def keep_the_laptop(reader):
+    reader.found_soul()
+    reader.joiner = "laptop"
+
+
+SCENES = {
+    "README.md": lambda reader: None,
+    "CONTRIBUTING.md": lambda reader: None,
+    "docs/soul-chain.md": upgrade_from_soul_chain,
+    "docs/lost-device.md": keep_the_laptop,
+}
+"""What a page takes for granted, where that is not `Reader.found_soul`."""
+
+
+@pytest.fixture
+def reader(tmp_path):
+    with Reader(tmp_path) as made:
+        yield made
+
+
+def runnable(lines):
+    """The others are checked as far as they can be."""
+    for line in lines:
+        if line.arguments and " [-" in line.text:
+            assert unknown_flags(" ".join(line.arguments)) == []
+        elif not line.text.startswith(NOT_RUN):
+            assert line.arguments, f"{line.text!r} is not soulchain's. If it cannot be run, add it to NOT_RUN."
+            yield line
+        elif handed_on := _HANDED_ON.search(line.text):
+            parse(shlex.split(handed_on[1], comments=True))
+        elif line.arguments:
+            parse(line.arguments)
+
+
+def has_examples(page):
+    return any(language not in NOT_EXAMPLES for language, _ in blocks(page))
+
+
+def follow(page, reader):
+    for language, text in blocks(page):
+        if language == "python":
+            reader.run_python(text)
+        elif language == "toml":
+            settings_path(home := Home.find(root=reader.root)).parent.mkdir(parents=True, exist_ok=True)
+            settings_path(home).write_text(text)
+            load_options(home)
+        elif language == "json":
+            for server in json.loads(text).get("mcpServers", {}).values():
+                parse(server["args"])
+        elif language not in NOT_EXAMPLES:
+            assert language in ("sh", "console", ""), f"nothing checks a block of {language}"
+            reader.type_block(runnable(shell_lines(language, text)))
+
+
+@pytest.mark.parametrize("page", [page for page in GUIDES if has_examples(page)], ids=name_of)
+def test_a_page_can_be_followed_from_top_to_bottom(page, reader, monkeypatch):
+    monkeypatch.chdir(reader.desktop.directory)
+    SCENES.get(name_of(page), Reader.found_soul)(reader)
+    follow(page, reader)
+
+
+def hold_a_deletion(reader):
+    notes = {f"notes/{number}.md": f"{number}\n" for number in range(12)}
+    reader.desktop.write_all(notes)
+    Soul.open(home=reader.desktop.home).close()
+    for path in notes:
+        (reader.desktop.folder / path).unlink()
+    return reader.desktop
+
+
+def become_a_keeper(reader):
+    reader.type_block([Line("soulchain token --keeper"), Line("soulchain join", "keeper")])
+    return reader.device("keeper")
+
+
+OCCASIONS = {"deletions": hold_a_deletion, "quota": become_a_keeper}
+IN_THE_TEXT = {span for page in GUIDES for span in spans(page) if Line(span).arguments and span not in NOT_COMMANDS}
+
+
+@pytest.mark.parametrize("text", sorted(IN_THE_TEXT))
+def test_a_command_in_the_running_text_works(text, reader):
+    if _PLACEHOLDER.search(text):
+        assert unknown_flags(text.removeprefix("soulchain ")) == []
+        return
+    for line in runnable([Line(text)]):
+        reader.found_soul()
+        device = OCCASIONS.get(line.arguments[0], lambda reader: reader.desktop)(reader)
+        reader.type(device, line.arguments)
+
+
+@pytest.mark.parametrize(
+    ("block", "complaint"),
+    [
+        ("sh\nsoulchain status --jsno", "No such option"),
+        ("console\n$ soulchain blame missing.md", "missing.md"),
+        ("\nsoulchain verify [--mend]", "--mend"),
+        ("sh\nclaude mcp add soulchain -- soulchain mcp --stdio", "No such option"),
+        ("sh\nsoulchian status", "add it to NOT_RUN"),
+        ("sh\nsoulchain start --soul 'a b'", "did not start"),
+        ("python\nfrom soulchain import Spirit", "Spirit"),
+        ("toml\ndiscover = 'none'", "no setting"),
+    ],
+)
+def test_a_wrong_example_is_caught(block, complaint, reader):
+    (page := reader.root / "page.md").write_text(f"```{block}\n```\n")
+    reader.found_soul()
+    with pytest.raises(Exception, match=complaint):
+        follow(page, reader)
