@@ -11,7 +11,7 @@ LOOPBACK = "/ip4/127.0.0.1/tcp/0"
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["pytest", "soulchain.cli", "soulchain.net.network", "soulchain.node.runtime", "soulchain.web.host"]
+    ["pytest", "soulchain.cli.running", "soulchain.net.network", "soulchain.node.runtime", "soulchain.web.host"]
 )
 
 

@@ -56,8 +56,10 @@ def spans(page):
 def commands(command=main, path=()):
     """Each command and subcommand, by its words."""
     found = {path: command}
-    for name, each in getattr(command, "commands", {}).items():
-        found |= commands(each, (*path, name))
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            found |= commands(command.resolve_command(context, [name])[1], (*path, name))
     return found
 
 

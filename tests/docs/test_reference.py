@@ -36,6 +36,7 @@ def test_the_readme_leads_to_every_guide():
 
 
 def test_every_command_and_option_is_in_the_reference():
+    assert flags_of(commands()["graph", "add"]), "the commands are not loaded"
     missing, shown = [], spans(COMMANDS)
     for words, command in commands().items():
         synopses = [span for span in shown if tuple(span.split()[: len(words)]) == words]
