@@ -45,13 +45,10 @@ def observe(user: str, agent: str, valence: float | None, arousal: float | None,
     if as_json:
         say_json(seen)
         return
-    say(
-        f"Kept in {seen.path}."
-        if seen.path
-        else f"Counted as a repeat of {seen.repeats}."
-        if seen.repeats
-        else "Not kept."
-    )
+    if seen.path:
+        say(f"Kept in {seen.path}.")
+    else:
+        say(f"Counted as a repeat of {seen.repeats}." if seen.repeats else "Not kept.")
     say(
         f"Significance {seen.significance:g}: novelty {seen.novelty:g}, emotion {seen.emotion:g}, goals {seen.goals:g}."
     )
@@ -133,6 +130,7 @@ def embeddings(switch: str | None, model: str | None, as_json: bool) -> None:
         elif switch == "off":
             soul.disable_embeddings()
         folder = soul.embeddings()
-    say_json({"model": folder}) if as_json else say(
-        f"Embeddings are on, from {folder}." if folder else "Embeddings are off."
-    )
+    if as_json:
+        say_json({"model": folder})
+    else:
+        say(f"Embeddings are on, from {folder}." if folder else "Embeddings are off.")

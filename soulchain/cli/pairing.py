@@ -69,9 +69,10 @@ def pair(
     with _Pairing.open(soul_name()) as soul:
         if off:
             soul.turn_off()
-            say_json({"is_on": False}) if as_json else say(
-                "The phone app is no longer served. Phones keep their copies."
-            )
+            if as_json:
+                say_json({"is_on": False})
+            else:
+                say("The phone app is no longer served. Phones keep their copies.")
             return
         offer, token = soul.turn_on(site, port), soul.token() if words else ""
     ca_file = _export_authority(offer)

@@ -13,6 +13,7 @@ from typing import BinaryIO, Protocol, TypeVar
 
 from soulchain.custody.report import Bundle
 from soulchain.errors import UserError
+from soulchain.store.flushing import flush_folder
 from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Entry, Kind
 from soulchain_protocol.errors import BundleError, RecordError
@@ -30,7 +31,7 @@ class Call(Protocol):
 
 def create(path: Path, access: Access, call: Call) -> Bundle:
     counts = Counter[int]()
-    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    staged = path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp"
     try:
         _require_replaceable(path)
         with staged.open("xb") as file:
@@ -38,7 +39,7 @@ def create(path: Path, access: Access, call: Call) -> Bundle:
             file.flush()
             os.fsync(file.fileno())
         staged.replace(path)
-        _flush_folder(path.parent)
+        flush_folder(path.parent)
         return Bundle(counts[Kind.RECORD], counts[Kind.PART], path.stat().st_size, new_records=0)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Mend that, or name another file.") from None
@@ -98,15 +99,6 @@ def _require_replaceable(path: Path) -> None:
             if bundle.MAGIC.startswith(file.read(len(bundle.MAGIC))):
                 return
     raise UserError(f"{path} exists and is not a bundle, so it is left as it is. Name another file.")
-
-
-def _flush_folder(folder: Path) -> None:
-    with suppress(OSError):  # not every system can, least of all on a stick
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 class _Contents:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+Action = Literal["created", "edited", "deleted", "folded"]
+
 
 @dataclass(frozen=True)
 class Change:
@@ -12,7 +14,7 @@ class Change:
     path: str
     device: str
     time: datetime
-    action: Literal["created", "edited", "deleted", "folded"]
+    action: Action
     """The action "folded" stands for all earlier changes, which retention or a forget has replaced."""
     added: int
     removed: int

@@ -207,18 +207,13 @@ class HistoryService:
 
     def _describe(self, path: str, step: timeline.Step) -> report.Change:
         change, before, after = step
+        action: report.Action = "deleted" if not after else "edited" if before else "created"
         return report.Change(
             timeline.change_id(change),
             path,
             self._name(change.author),
             time_of(timeline.clock_ms(change)),
-            "folded"
-            if change.envelope.is_checkpoint
-            else "deleted"
-            if not after
-            else "edited"
-            if before
-            else "created",
+            "folded" if change.envelope.is_checkpoint else action,
             *timeline.line_counts(before, after),
         )
 

@@ -12,6 +12,7 @@ from soulchain.errors import CorruptStoreError, UserError
 from soulchain.memory import filing
 from soulchain.node.engine import Engine
 from soulchain.node.service import Service
+from soulchain.replica.guard import SEED
 from soulchain.replica.replica import device_id
 from soulchain.reports import Status
 from soulchain_crdt.seed.reading import read_seed
@@ -63,7 +64,7 @@ class Heartbeat:
 
     def _write_entry(self, now: datetime) -> None:
         engine, status = self._engine, self._service.status()
-        findings = [_about_seed(engine.files.read("SEED.md")), _about_store(engine), *_about_status(status, now)]
+        findings = [_about_seed(engine.files.read(SEED)), _about_store(engine), *_about_status(status, now)]
         title, result = _WORDS[filing.language(engine)]
         lines = [
             f"\n## {now:%H:%M} — soulchain ({' '.join(status.device.split())})",

@@ -23,9 +23,9 @@ from soulchain.memory.report import Consolidation, Hit, Observation
 from soulchain.memory.search import Filter, Found, search
 from soulchain.memory.statements import exchange
 from soulchain.node.engine import Engine
+from soulchain.replica.guard import SEED
 from soulchain.store.notes import Shelf
 
-SEED = "SEED.md"
 HITS_COUNTED_AS_USED = 3
 CONTEXT_HITS_MAX = 50
 EPISODE_IMPORTANCE_MAX = 7  # more would keep it out of the archive for good, which is for the user to decide

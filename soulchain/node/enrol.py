@@ -17,6 +17,7 @@ from soulchain.node.engine import Engine
 from soulchain.node.home import ANOTHER_SOUL, Home
 from soulchain.node.keeper import KeeperEngine
 from soulchain.node.owner import Owner
+from soulchain.replica.guard import SEED
 from soulchain.replica.roster import NAME_LETTERS_MAX, checked_name
 from soulchain.store.database import Database
 from soulchain.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
@@ -56,7 +57,7 @@ def found(home: Home, folder: Path, name: str | None, passphrase: str | None) ->
     with _closed_on_failure(owner := _create(home, token, name, passphrase)):
         holds_files = attach_first(owner, folder)
         if not holds_files and not inherited:
-            owner.member.files.write("SEED.md", starter_seed(datetime.now(UTC)))
+            owner.member.files.write(SEED, starter_seed(datetime.now(UTC)))
             owner.member.settings.put("heartbeat", "on")
     return owner
 

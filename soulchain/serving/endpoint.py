@@ -13,6 +13,7 @@ import trio
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from soulchain.errors import UserError
+from soulchain.net.http import read_request
 from soulchain.serving.metrics import Metrics
 from soulchain.serving.observer import Observer
 
@@ -59,7 +60,7 @@ async def _answer(stream: trio.SocketStream, observer: Observer, places: trio.Se
     http, wants_body = h11.Connection(h11.SERVER, max_incomplete_event_size=REQUEST_BYTES_MAX), True
     with stream.socket, trio.move_on_after(REQUEST_TIMEOUT_S), suppress(trio.BrokenResourceError, EOFError):
         try:
-            request = await _read_request(http, stream)
+            request = await read_request(http, stream, REQUEST_BYTES_MAX)
             status, kind, body = _respond(request, observer)
             wants_body = request.method != b"HEAD"
         except h11.RemoteProtocolError as error:
@@ -88,11 +89,3 @@ def _respond(request: h11.Request, observer: Observer) -> tuple[HTTPStatus, str,
     except Exception as error:  # noqa: BLE001 (one request must not end the node)
         return HTTPStatus.INTERNAL_SERVER_ERROR, _PLAIN, f"{type(error).__name__}\n".encode()
     return HTTPStatus.NOT_FOUND, _PLAIN, b"try /health or /metrics\n"
-
-
-async def _read_request(http: h11.Connection, stream: trio.SocketStream) -> h11.Request:
-    while (event := http.next_event()) is h11.NEED_DATA:
-        http.receive_data(await stream.receive_some(REQUEST_BYTES_MAX))
-    if not isinstance(event, h11.Request):
-        raise EOFError
-    return event

@@ -13,6 +13,7 @@ from hashlib import scrypt
 from pathlib import Path
 
 from soulchain.errors import UserError
+from soulchain.store.flushing import flush_folder
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import KEY_BYTES, Access, Seal
 from soulchain_protocol.token import Token
@@ -64,7 +65,7 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
     replaced_account = keyring_account(path)
     staged.replace(path)
     if replaced_account:
-        _flush_folder(path.parent)  # or a power cut could bring back the file that names it
+        flush_folder(path.parent)  # or a power cut could bring back the file that names it
         discard_secrets(replaced_account)
 
 
@@ -121,15 +122,6 @@ def _outline(path: Path) -> dict[str, object]:
         return contents if isinstance(contents := json.loads(path.read_text()), dict) else {}
     except (OSError, ValueError):
         return {}
-
-
-def _flush_folder(folder: Path) -> None:
-    with suppress(OSError):  # some systems cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _stretch(passphrase: str, salt: bytes) -> Seal:

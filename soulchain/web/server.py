@@ -16,6 +16,7 @@ from wsproto import ConnectionType, WSConnection, events
 from wsproto.utilities import RemoteProtocolError
 
 from soulchain.errors import UserError
+from soulchain.net.http import read_request
 from soulchain.net.link import Link
 from soulchain.net.lobby import Lobby
 from soulchain.web.authority import Authority
@@ -105,7 +106,7 @@ class Server:
                     stream = trio.SSLStream(
                         stream, self._certificate.context(), server_side=True, https_compatible=True
                     )
-                request = await _read_request(http, stream)
+                request = await read_request(http, stream, REQUEST_BYTES_MAX)
             is_secure = isinstance(stream, trio.SSLStream) or bool(self.site.proxy_port)
             if (page := self._pages.answer(request, is_secure=is_secure)) is None:
                 link = WebSocketLink(stream, await _upgrade(request, stream), address, on_trust)
@@ -117,14 +118,6 @@ class Server:
         await stream.send_all(http.send(self._pages.head(page, request)))
         if not (request and request.method == b"HEAD"):
             await stream.send_all(page.body)
-
-
-async def _read_request(http: h11.Connection, stream: trio.abc.Stream) -> h11.Request:
-    while (event := http.next_event()) is h11.NEED_DATA:
-        http.receive_data(bytes(await stream.receive_some(REQUEST_BYTES_MAX)))
-    if not isinstance(event, h11.Request):
-        raise EOFError
-    return event
 
 
 async def _upgrade(request: h11.Request, stream: trio.abc.Stream) -> WSConnection:

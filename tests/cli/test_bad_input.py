@@ -154,3 +154,8 @@ def test_the_home_of_a_user_who_does_not_exist_is_refused(laptop, shell):
     assert f"Cannot find {nowhere}" in shell("new").refusal("join", nowhere, stdin=laptop.token)
     with pytest.raises(UserError, match="Cannot find"):
         Soul.open(home=nowhere)
+
+
+def test_a_folder_is_no_place_for_a_bundle(laptop, tmp_path):
+    for folder in (tmp_path, tmp_path.anchor):
+        assert "is not a bundle" in laptop.refusal("bundle", "create", folder)
