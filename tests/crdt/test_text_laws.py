@@ -3,6 +3,7 @@
 import pytest
 
 from soulchain_crdt.text import fold
+from soulchain_crdt.text.view import View
 from tests.crdt.laws import Laws
 
 PARAGRAPH = " ".join(f"Sentence {letter} is about one fairly long matter." for letter in "abcdef")
@@ -43,6 +44,21 @@ class TestTextThatFoldsAllTheTime(TestText):
     def fold_often(self, monkeypatch):
         monkeypatch.setattr(fold, "EDITS_KEPT", 2)
         monkeypatch.setattr(fold, "is_due", lambda view: len(view.edits) > 6)
+
+
+def test_a_patched_layout_is_the_one_that_a_walk_gives(monkeypatch):
+    patch, agreements = View._patch, []
+
+    def checked(view, *change):
+        if layout := patch(view, *change):
+            agreements.append(layout == view._lay_out())
+        return layout
+
+    monkeypatch.setattr(View, "_patch", checked)
+    (log := TestText()).path = "log.jsonl"
+    for seed in range(60):
+        log.history(seed, is_shared=True)
+    assert len(agreements) > 500 and all(agreements)
 
 
 class TestFrontMatter(TestText):

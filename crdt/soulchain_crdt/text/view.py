@@ -6,6 +6,7 @@ say what each unit reads, and edit rows, replayed in order, say where it stands 
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from soulchain_crdt.kind import STAMP_PATTERN, read_stamp
@@ -15,6 +16,7 @@ BLANK = "."  # starts the uid of a blank line
 TOP = ">"
 FOLD, IMPORT, EDIT = "0", "1", "2"  # the ranks of edits, in the order of their replay
 
+_PATCHED_ROWS_MAX = 12
 _EDIT = re.compile(rf"@([012])({STAMP_PATTERN}) ([-\w.,<>~/]*) ([-\w.,]*) ([-\w.,]*)", re.ASCII)
 
 
@@ -67,15 +69,17 @@ class View:
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
         self._rows.difference_update(removed)
         self._rows.update(added)
-        self._layout = None
+        earlier, known, self._layout = self._layout, len(self.edits), None
         edits = sorted([row for row in added if row[0] == "@"])
         is_late = edits and self.edits and (edits[0] < self.edits[-1].row or edits[0][1:2] != EDIT)
         if is_late or not all(map(self._drop, removed)):
             self._reset()
-            added, edits = self._rows, sorted([row for row in self._rows if row[0] == "@"])
+            known, added, edits = 0, self._rows, sorted([row for row in self._rows if row[0] == "@"])
         if edits:
             self._replay(edits)
         self._add_texts([row for row in added if row[0] == "+"])
+        if earlier and known and len(added) + len(removed) <= _PATCHED_ROWS_MAX:
+            self._layout = self._patch(earlier, self.edits[known:], [*added, *removed])
 
     @property
     def layout(self) -> Layout:
@@ -118,6 +122,27 @@ class View:
         if overruled := self._overruled():
             lines = [line for line in lines if line not in overruled]
         return Layout(lines, list(map(texts.__getitem__, lines)), sentences, overruled)
+
+    def _patch(self, earlier: Layout, edits: list[Edit], rows: list[str]) -> Layout | None:
+        """The same as `_lay_out` after a small change to plain lines, without a walk through all of a long log."""
+        touched = {self._unit(row[1:].partition(" ")[0]) for row in rows if row[0] == "+"}
+        touched.update(*(edit.added + edit.removed for edit in edits))
+        if self._paragraphs or self.contested or len(touched) > _PATCHED_ROWS_MAX:
+            return None
+        lines, texts = earlier.lines.copy(), earlier.texts.copy()
+        for unit in touched:
+            with suppress(ValueError):
+                at = lines.index(unit)
+                del lines[at], texts[at]
+        unplaced = {unit for unit in touched if unit in self.texts and unit in self._after} - {TOP}
+        while unplaced:
+            above = self._before[unit := unplaced.pop()]
+            while above != TOP and (above in unplaced or above not in self.texts):
+                above = self._before[above]
+            at = 0 if above == TOP else lines.index(above) + 1
+            lines.insert(at, unit)
+            texts.insert(at, self.texts[unit])
+        return Layout(lines, texts, {}, {})
 
     def _overruled(self) -> dict[str, str]:
         """A device that rewrote a line twice, as after a restore from a backup, means its later word."""
