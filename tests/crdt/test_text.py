@@ -196,6 +196,15 @@ def test_sentences_of_one_paragraph_merge(count):
     assert (result.text, result.rivals) == (PAGE.replace("one", "two", count), [])
 
 
+def test_a_device_may_rewrite_both_sides_of_a_conflict():
+    a, b = living_in("Berlin", "Madrid")
+    sync(a, b)
+    for old, new in (("Berlin", "Bonn"), ("Madrid", "Malaga")):
+        b.document.apply(a.save(a.text.replace(old, new)))
+    assert "Bonn" in b.text and "Malaga" in b.text
+    assert not b.document.is_raw()
+
+
 TWINS = f"{PROSE} Ann came.\n{PROSE} Bo came. Cy came.\n"
 
 

@@ -156,8 +156,9 @@ class View:
         return found
 
     def _last_rewrite(self, edit: Edit) -> Edit | None:
-        """Follow a line through rewrites of one plain line by another, to the one that stands."""
-        while len(edit.added) == len(edit.removed) == 1:
+        """Follow a line through one device's rewrites of one plain line by another, to the one that stands."""
+        device = read_stamp(edit.stamp).device
+        while len(edit.added) == len(edit.removed) == 1 and read_stamp(edit.stamp).device == device:
             line = edit.added[0]
             if line[0] == BLANK or line in self._paragraphs or any(anchor[0] == "/" for anchor in edit.anchors):
                 return None

@@ -133,10 +133,11 @@ export class View {
     }
   }
 
-  /** Follow a line through rewrites of one plain line by another, to the one that stands. */
+  /** Follow a line through one device's rewrites of one plain line by another, to the one that stands. */
   private lastRewrite(first: Edit): Edit | null {
     for (let edit = first; edit.added.length === 1 && edit.removed.length === 1; ) {
       const line = edit.added[0]!
+      if (readStamp(edit.stamp).device !== readStamp(first.stamp).device) break
       if (line[0] === BLANK || this.paragraphs.has(line) || edit.anchors.some((anchor) => anchor[0] === "/")) break
       if (this.texts.has(line)) return edit
       const [heir, another] = this.removers.get(line) ?? []
