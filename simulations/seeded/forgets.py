@@ -50,7 +50,7 @@ class Forgets(Feature):
         for entry in self.scene.devices[0].soul.audit():
             word = self._words[entry.id].encode()
             for device in self.scene.devices:
-                if place := next((place for place, data in _remains(device) if word in data), None):
+                if place := next((place for place, data in remains(device) if word in data), None):
                     raise BrokenPromiseError("Not forgotten", f"{word.decode()} is in {place} on {device.name}")
 
     def _able_device(self) -> SimulatedDevice | None:
@@ -61,7 +61,7 @@ class Forgets(Feature):
         return device
 
 
-def _remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:
+def remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:
     """Not the replaced files that a program may still be writing to, which outlast a forget (docs/forgetting.md)."""
     if process := device.process:
         in_use = process.engine.mirror.ledger.displaced if process.engine.mirror else {}

@@ -105,7 +105,7 @@ class Model:
             if earlier.path == path and not earlier.deletion:
                 earlier.deletion = save
         sight.unread.append(save)
-        if read_round is None:
+        if read_round is None and not self._may_lack_a_base(save):
             sight.arrivals_s |= dict.fromkeys(save.added, -inf)
         return save
 
@@ -150,6 +150,14 @@ class Model:
                     yield "Doubled edit", f"{each} stands {times} times in {path}"
                 if removal := next(filter(partial(self._forbids, each, path), self.saves), None):
                     yield "Undone deletion", f"{each} is in {path}, though {removal.device.name} deleted it"
+
+    def _may_lack_a_base(self, save: Save) -> bool:
+        """A forget erases the versions that a stale save could have come from. What such a save adds then arrives."""
+        if family_of(save.path) not in self.forgotten_in:
+            return False
+        arrivals_s = self._sights[save.device].arrivals_s
+        others = (each for each in arrivals_s.keys() - save.added if self.authors[each].path == save.path)
+        return any(save.at_s - arrivals_s[each] <= STALE_WINDOW_S for each in others)
 
     def _forbids(self, each: str, path: str, removal: Save) -> bool:
         if each not in removal.removed or removal.is_doubtful:

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from soulchain.forgetting import traces
 from soulchain.forgetting.rules import Rule, RuleBook
 from soulchain.replica import snapshots
-from soulchain.replica.replay import TABLE_PREFIX, Replay, Version
+from soulchain.replica.replay import TABLE_PREFIX, Change, Replay, Version
 from soulchain.replica.replica import Replica
 from soulchain.store.notes import Notes, Shelf
 from soulchain_crdt import Blob, Conflict, File
@@ -27,17 +27,18 @@ class Erasure:
         self._replica = replica
         self._book = book
         self._examined = Shelf(notes, "examined", Examined)
+        self._clean_pasts: dict[bytes, tuple[int, int]] = {}  # so that each is searched once
         self.new_packs: dict[bytes, tuple[bytes, ...]] = {}
         """So that snapshots which shared a pack share its revision."""
 
     def cleanse(self, replay: Replay) -> bool:
         """Returns whether the document was erased, after which it must be opened again."""
-        if any(change.body.erases for change in replay.applied) and self._replica.store.has_covered(replay.tag):
-            self._replica.store.mark(ERASED, replay.tag)
         is_table = replay.path.startswith(TABLE_PREFIX)
-        if not replay.path or (is_table and not replay.path.startswith(snapshots.INDEX)):
+        if is_table and not replay.path.startswith(snapshots.INDEX):
             return False
-        if not (suspects := self._suspects(replay)):
+        if self._has_tainted_past(replay, is_table=is_table):
+            self._replica.store.mark(ERASED, replay.tag)
+        if not replay.path or not (suspects := self._suspects(replay)):
             return False
         latest = self._book.latest(self._book.rules)
         with self._replica.database.transaction(), self._replica.knowing(latest):
@@ -58,13 +59,30 @@ class Erasure:
             self._replica.store.mark(ERASED, replay.tag)
         return True
 
+    def _has_tainted_past(self, replay: Replay, *, is_table: bool) -> bool:
+        """Records linger for a while after a checkpoint has replaced them, and may hold what it does not."""
+        covered, rules = self._replica.store.covered_ids(replay.tag), self._book.rules
+        if not covered or self._clean_pasts.get(replay.tag) == (state := (len(rules), hash(covered))):
+            return False
+        if is_table or any(change.body.erases for change in replay.applied):
+            return True
+        past = self._replica.open_replaced(replay)
+        suspects = {key: {each.id for each in past.applied if key in self._unknown_to(each)} for key in rules}
+        if past.pending or self._brought(past, {key: rules[key] for key in rules if suspects[key]}, suspects):
+            return True
+        self._clean_pasts[replay.tag] = state
+        return False
+
+    def _unknown_to(self, change: Change) -> frozenset[bytes]:
+        return self._book.unknown_to(change.body.knows)
+
     def _suspects(self, replay: Replay) -> dict[bytes, set[bytes]]:
         """For each rule, the ids of the records that it has yet to be tried on."""
-        unaware = [change for change in replay.applied if self._book.unknown_to(change.body.knows)]
+        unaware = [change for change in replay.applied if self._unknown_to(change)]
         examined = self._examined.get(replay.tag.hex()) if unaware else None
         found: dict[bytes, set[bytes]] = {}
         for change in unaware:
-            rule_ids = self._book.unknown_to(change.body.knows)
+            rule_ids = self._unknown_to(change)
             if examined and change.envelope.is_within(examined.version):
                 rule_ids &= self._book.unknown_to(examined.rules)
             for rule_id in rule_ids:

@@ -152,8 +152,10 @@ class RecordStore:
                 self._world.clock_ms() - UNLISTED_PART_KEPT_MS,
             )
 
-    def has_covered(self, tag: bytes) -> bool:
-        return bool(self._database.one("SELECT 1 FROM records INDEXED BY covered WHERE tag = ? AND NOT is_live", tag))
+    def covered_ids(self, tag: bytes) -> frozenset[bytes]:
+        """A document's records that a checkpoint has replaced, and that are not erased yet."""
+        query = "SELECT id FROM records INDEXED BY covered WHERE tag = ? AND NOT is_live"
+        return frozenset(self._database.column(query, tag))
 
     def erase_covered(self, tags: Collection[bytes]) -> None:
         """Erase these documents' covered records now, and every part that nothing lists, however new."""

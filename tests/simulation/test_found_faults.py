@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from simulations.seeded.forgets import remains
 from soulchain.replica import retention
 from soulchain.testing import FileSystem, Simulation
 
@@ -254,3 +255,28 @@ def test_a_stale_save_is_matched_with_the_one_of_several_versions_that_it_came_f
         simulation.run(1)
     server.folder.write("memory.jsonl", graph(Wren=[*versions[read], "water"]))
     assert sorted(json.loads(healed(simulation)["memory.jsonl"])["observations"]) == ["dig", "reap", "water"]
+
+
+def test_a_stale_save_that_rewrites_the_same_line_keeps_what_else_arrived():
+    simulation, laptop, server = pair({"plan.md": "mood: calm\n\n- dig\n"})
+    laptop.folder.write("plan.md", "mood: glad\n\n- dig\n- sow\n")
+    simulation.run(2)
+    server.folder.write("plan.md", "mood: wary\n\n- dig\n")
+    assert b"- sow" in healed(simulation)["plan.md"]
+    assert rivals(laptop) == {b"mood: glad", b"mood: wary"}
+
+
+@pytest.mark.parametrize("is_held_open", [False, True])
+def test_a_forget_reaches_records_that_a_checkpoint_has_replaced(is_held_open):
+    simulation, laptop, server = pair({"log.md": "- dig\n"})
+    if is_held_open:
+        server.folder.open("log.md")
+    for text in ("- dig\n- met a quokka\n", "- dig\n"):
+        laptop.folder.write("log.md", text)
+        simulation.run(1)
+    fold(laptop, "log.md")
+    simulation.run(1)
+    laptop.soul.forget("met a quokka", confirm=True)
+    simulation.run(10)
+    for device in (laptop, server):
+        assert [place for place, data in remains(device) if b"quokka" in data] == []
