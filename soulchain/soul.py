@@ -1,6 +1,5 @@
 """The public API. It behaves the same whether or not a node is running."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -14,11 +13,10 @@ from soulchain.api.sync import SyncMethods
 from soulchain.api.verify import VerifyMethods
 from soulchain.node.control import Client
 from soulchain.node.home import Home
+from soulchain.places import Location
 
 if TYPE_CHECKING:
     from soulchain.node.owner import Owner
-
-Location = str | os.PathLike[str]
 
 
 class Soul(SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods):

@@ -6,8 +6,8 @@ from datetime import date, datetime
 from soulchain.api.handle import Handle
 from soulchain.errors import UserError
 from soulchain.history.report import AuditEntry, Change, Difference, Forgetting, Line, Lineage, Restoration, Snapshot
-from soulchain.history.times import as_text
 from soulchain.reports import Proposal
+from soulchain.times import as_text
 
 Moment = str | datetime
 """A datetime, an ISO time, words such as "2 hours ago", or a change's id."""

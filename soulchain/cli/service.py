@@ -17,6 +17,7 @@ from soulchain.serving.units import Unit, launchd_job, systemd_unit
 
 
 @click.group()
+@soul_option
 def service() -> None:
     """Keep the node running, under systemd or launchd."""
 

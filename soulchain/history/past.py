@@ -8,12 +8,12 @@ from difflib import get_close_matches
 from soulchain.errors import UserError
 from soulchain.folder.paths import is_under
 from soulchain.history import timeline
-from soulchain.history.times import CHANGE_ID, not_a_time, parse_time
 from soulchain.node.engine import Engine
 from soulchain.replica import snapshots
 from soulchain.replica.replay import Change, Replay
 from soulchain.replica.replica import PartsByDigest
 from soulchain.reports import time_of
+from soulchain.times import CHANGE_ID, not_a_time, parse_time
 from soulchain_crdt import File
 
 NEAREST = 3

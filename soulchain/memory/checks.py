@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from soulchain.errors import UserError
 from soulchain.memory.entry import RANGES
+from soulchain.times import parse_ago
 
 TEXT_LETTERS_MAX = 100_000
 
@@ -53,7 +54,10 @@ def positive(name: str, value: int) -> int:
 def time(name: str, value: datetime | date | str) -> str:
     """In ISO form. A time without a zone is in the caller's."""
     try:
+        if isinstance(value, str) and (ago_ms := parse_ago(value)) is not None:
+            return (datetime.now() - timedelta(milliseconds=ago_ms)).astimezone().isoformat(timespec="seconds")
         parsed = datetime.fromisoformat(value.isoformat() if isinstance(value, date) else value.strip())
         return (parsed if parsed.tzinfo else parsed.astimezone()).isoformat()
     except (ValueError, OverflowError):
-        raise UserError(f"{name} cannot be {value!r}. Give a date such as 2026-03-02, or 2026-03-02T14:30.") from None
+        examples = '2026-03-02, 2026-03-02T14:30 or "2 days ago"'
+        raise UserError(f"{name} cannot be {value!r}. Give a date such as {examples}.") from None

@@ -66,4 +66,6 @@ def fetch(model: str) -> Path:
 
 def _require_extra() -> None:
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise UserError('Embeddings need an extra. Install "soulchain[embeddings]", or run "soulchain embeddings off".')
+        raise UserError(
+            'Embeddings need an extra. Run pip install ".[embeddings]" in the clone, or "soulchain embeddings off".'
+        )

@@ -57,6 +57,8 @@ class Engine:
         self.world = world
         self.token = secrets.token
         self.subscribers: list[Emit] = []
+        self.fittings: list[object] = []
+        """What a running node has put around the engine, for the areas of `operations` to find."""
         keys = SoulKeys(secrets.token)
         self.notes = Notes(database, keys.local_secret, world)
         self.store = RecordStore(database, world)

@@ -89,7 +89,7 @@ class Node:
                 nursery.cancel_scope.cancel()
 
     async def _use_network(self, until: Callable[[], Awaitable[None]], whole_node: trio.CancelScope) -> None:
-        from soulchain.net.network import open_network  # takes most of a second
+        from soulchain.net.network import open_network  # slow to import, so the folder is taken up first
 
         secret = self.owner.access.discovery_secret
         async with (

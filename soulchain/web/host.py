@@ -22,7 +22,7 @@ RETRY_S = 2.0
 
 
 class WebHost:
-    """A subscriber of the node's engine, which is where `WebService` finds it. A keeper cannot have one."""
+    """The web listener of a running node. A keeper cannot have one."""
 
     def __init__(self, node: Node, *, may_announce: bool) -> None:
         self._node = node
@@ -31,10 +31,7 @@ class WebHost:
         self._server: Server | None = None
         self._changed = Bell()
         self._failure = ""
-        node.engine.subscribers.append(self)
-
-    def __call__(self, event: Event) -> None:
-        pass
+        node.owner.member.fittings.append(self)
 
     @property
     def site(self) -> Site | None:

@@ -56,7 +56,7 @@ class WebService:
             host.close()
 
     def _host(self) -> WebHost | None:
-        return next((each for each in self._engine.subscribers if isinstance(each, WebHost)), None)
+        return next((each for each in self._engine.fittings if isinstance(each, WebHost)), None)
 
 
 def _free_port(site: Site, preferred: int) -> int:

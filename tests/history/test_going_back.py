@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from soulchain import UserError
-from soulchain.history.times import parse_time
 from soulchain.replica import retention
+from soulchain.times import parse_time
 
 HOUR_S = 3600
 PHOTO = random.Random(1).randbytes(200_000)

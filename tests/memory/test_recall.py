@@ -123,6 +123,8 @@ def test_filters(house):
     assert paths(laptop, "tea", path="notes/") == paths(laptop, "tea", until="2026-01-05") == ["notes/2026-01-05.md"]
     assert paths(laptop, "tea", since=date(2026, 2, 5), until="2026-03-04") == [core]
     assert len(paths(laptop, "tea", limit=2)) == 2
+    recent = laptop.soul.remember("tea", event="3 days ago")
+    assert paths(laptop, "tea", since="4 days ago", until="2 days ago") == [recent]
 
 
 @pytest.mark.parametrize("worse", [{"event": "2020-01-01"}, {"confidence": 0.3}, {"importance": 1}, {"arousal": 0}])

@@ -12,12 +12,19 @@ _SHORT = {"s": "second", "sec": "second", "m": "minute", "min": "minute", "h": "
 _AGO = re.compile(r"(\d{1,9}(?:\.\d+)?|an?|one) ?([a-z]+?)s? ago")
 
 
-def parse_time(text: str, now_ms: int) -> int | None:
-    """Milliseconds since 1970, or None if it is no time. One without a zone is local."""
+def parse_ago(text: str) -> int | None:
+    """How many milliseconds ago, if the text says so."""
     words = " ".join(text.lower().split())
     words = {"now": "0 seconds ago", "yesterday": "1 day ago", "last week": "1 week ago"}.get(words, words)
     if (found := _AGO.fullmatch(words)) and (unit_s := _UNITS_S.get(_SHORT.get(found[2], found[2]))):
-        return now_ms - round((float(found[1]) if found[1][0].isdigit() else 1) * unit_s * 1000)
+        return round((float(found[1]) if found[1][0].isdigit() else 1) * unit_s * 1000)
+    return None
+
+
+def parse_time(text: str, now_ms: int) -> int | None:
+    """Milliseconds since 1970, or None if it is no time. One without a zone is local."""
+    if (ago_ms := parse_ago(text)) is not None:
+        return now_ms - ago_ms
     try:
         return round(datetime.fromisoformat(text.strip()).timestamp() * 1000)
     except (ValueError, OverflowError, OSError):
