@@ -112,6 +112,12 @@ def test_a_copy_taken_after_a_heading_or_a_sentence_changed_doubles_nothing():
     assert device.text == renamed.replace("matter.\n", "matter. One more.\n") + section("Oslo")
 
 
+@pytest.mark.parametrize("now", [PAGE, "# T\nend\n"], ids=["sentences", "paragraph"])
+def test_a_copy_brings_back_no_sentence_that_was_added_and_deleted(now):
+    longer = PAGE.replace("\nend", "".join(f" Then guest {name} came." for name in "ABCDEFGH") + "\nend")
+    assert Device("note.md", PAGE, longer, now).absorb(longer) is None
+
+
 def test_a_deletion_that_races_the_first_meeting_holds():
     a, b = diverge(None, NOTES + "- a\n", NOTES + "- b\n")
     b.save(b.text.replace("- likes tea\n", ""))

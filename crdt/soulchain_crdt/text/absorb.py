@@ -18,7 +18,7 @@ def unite(view: View, copy: Outline) -> list[str]:
     lines, texts, sentences, _ = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
     paragraphs = {line: n for n, line in enumerate(lines) if line in sentences}
-    kin = Kin(view, paragraphs)
+    kin, deleted = Kin(view, paragraphs), [line for line in view.paragraphs if line not in sentences]
     united, insertions = list(texts), []
     for _, j, k, m in diff(texts, copy.lines):
         news = []
@@ -29,6 +29,8 @@ def unite(view: View, copy: Outline) -> list[str]:
             parts = copy.sentences(n)
             owner = kin.of(parts)
             if parts and all(part in kin for part in parts):
+                continue
+            if parts and any(all(_once_had(view, gone, part) for part in parts) for gone in deleted):
                 continue
             if owner and _is_like(view, owner, parts) and united[at := paragraphs[owner]] == texts[at]:
                 united[at] = _unite_sentences(view, owner, parts)
@@ -42,9 +44,13 @@ def unite(view: View, copy: Outline) -> list[str]:
 
 
 def _is_like(view: View, line: str, parts: list[str]) -> bool:
-    """Whether the paragraph holds at least half of these sentences."""
+    """Whether the paragraph holds at least half of these sentences, or once did."""
     held = {view.texts[part] for part in view.layout.sentences[line]}
-    return 2 * sum(part in held for part in parts) >= len(parts)
+    return 2 * sum(part in held or _once_had(view, line, part) for part in parts) >= len(parts)
+
+
+def _once_had(view: View, line: str, sentence: str) -> bool:
+    return name_for(sentence_key(line, sentence), 1) in view.names
 
 
 def _known_lines(view: View, copy: Outline) -> list[bool]:
@@ -62,5 +68,5 @@ def _unite_sentences(view: View, line: str, copy: list[str]) -> str:
     held = "".join(united)
     for _, j, k, m in reversed(diff(united, copy)):
         news = [part for part in copy[k:m] if part not in held]
-        united[j:j] = [part for part in news if name_for(sentence_key(line, part), 1) not in view.names]
+        united[j:j] = [part for part in news if not _once_had(view, line, part)]
     return "".join(united).removeprefix(" ")

@@ -63,7 +63,7 @@ class View:
         self._imported = set[str]()
         # Each list is a ring through its head: TOP, or "/" and a line.
         self._after, self._before = {TOP: TOP}, {TOP: TOP}
-        self._paragraphs: dict[str, None] = {}
+        self.paragraphs: dict[str, None] = {}  # lines that have, or had, sentences
         self._layout: Layout | None = None
 
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
@@ -97,7 +97,7 @@ class View:
     def lists(self) -> Iterator[tuple[str, list[str]]]:
         """Every list by its head. A paragraph whose line has no place stands last."""
         yield TOP, self._all_lines()
-        for line in self._paragraphs:
+        for line in self.paragraphs:
             yield "/" + line, self.walk("/" + line)
 
     def rows_of(self, unit: str) -> list[str]:
@@ -108,13 +108,13 @@ class View:
         return {row for row in self._rows if row[0] == "+"}
 
     def _all_lines(self) -> list[str]:
-        return self.walk(TOP) + sorted(line for line in self._paragraphs if line not in self._after)
+        return self.walk(TOP) + sorted(line for line in self.paragraphs if line not in self._after)
 
     def _lay_out(self) -> Layout:
         texts, sentences = self.texts, {}
-        if self._paragraphs:
+        if self.paragraphs:
             texts = texts.copy()
-            for line in self._paragraphs:
+            for line in self.paragraphs:
                 if parts := [unit for unit in self.walk("/" + line) if unit in self.texts]:
                     sentences[line] = parts
                     texts[line] = "".join([self.texts[unit] for unit in parts]).removeprefix(" ")
@@ -127,7 +127,7 @@ class View:
         """The same as `_lay_out` after a small change to plain lines, without a walk through all of a long log."""
         touched = {self._unit(row[1:].partition(" ")[0]) for row in rows if row[0] == "+"}
         touched.update(*(edit.added + edit.removed for edit in edits))
-        if self._paragraphs or self.contested or len(touched) > _PATCHED_ROWS_MAX:
+        if self.paragraphs or self.contested or len(touched) > _PATCHED_ROWS_MAX:
             return None
         lines, texts = earlier.lines.copy(), earlier.texts.copy()
         for unit in touched:
@@ -160,7 +160,7 @@ class View:
         device = read_stamp(edit.stamp).device
         while len(edit.added) == len(edit.removed) == 1 and read_stamp(edit.stamp).device == device:
             line = edit.added[0]
-            if line[0] == BLANK or line in self._paragraphs or any(anchor[0] == "/" for anchor in edit.anchors):
+            if line[0] == BLANK or line in self.paragraphs or any(anchor[0] == "/" for anchor in edit.anchors):
                 return None
             if line in self.texts:
                 return edit
@@ -199,7 +199,7 @@ class View:
             if side == "/" and unit[:1] not in ">/":
                 if anchor not in self._after:
                     self._after[anchor] = self._before[anchor] = anchor
-                    self._paragraphs[unit] = None
+                    self.paragraphs[unit] = None
                 return anchor
             if side in "<>~" and unit in self._after and unit[0] not in ">/":
                 while side == "~" and self._after[unit][0] not in ".>/":
