@@ -74,6 +74,7 @@ class Model:
 
     def follow(self, device: SimulatedDevice, original: SimulatedDevice | None = None) -> None:
         device.folder.volume.on_change.append(partial(self._watch, device))
+        device.on_start.append(partial(self.doubt_deletions, device))
         if original:
             self._hear(original, device, b"")
 
@@ -114,6 +115,12 @@ class Model:
         family = family_of(self.authors[each].path)
         self.may_go |= {each} | self._rivals_of({each}, set(self.authors), self.authors[each].path)
         self.forgotten_in.add(family)
+
+    def doubt_deletions(self, device: SimulatedDevice) -> None:
+        """A node that was cut off in the middle of a write cannot tell a deletion since from a lost rename."""
+        if device.store.connection.execute("SELECT 1 FROM notes WHERE shelf = 'journal'").fetchone():
+            for save in self.unread(device):
+                self.may_return |= save.removed if save.deletes_file else set()
 
     def unread(self, device: SimulatedDevice) -> list[Save]:
         """Saves that the device's node may not have recorded yet."""
