@@ -68,7 +68,8 @@ class Erasure:
             return True
         past = self._replica.open_replaced(replay)
         suspects = {key: {each.id for each in past.applied if key in self._unknown_to(each)} for key in rules}
-        if past.pending or self._brought(past, {key: rules[key] for key in rules if suspects[key]}, suspects):
+        is_whole = len(past.applied) == len(covered)  # or an earlier checkpoint hides some in its turn
+        if not is_whole or self._brought(past, {key: rules[key] for key in rules if suspects[key]}, suspects):
             return True
         self._clean_pasts[replay.tag] = state
         return False

@@ -266,8 +266,8 @@ def test_a_stale_save_that_rewrites_the_same_line_keeps_what_else_arrived():
     assert rivals(laptop) == {b"mood: glad", b"mood: wary"}
 
 
-@pytest.mark.parametrize("is_held_open", [False, True])
-def test_a_forget_reaches_records_that_a_checkpoint_has_replaced(is_held_open):
+@pytest.mark.parametrize(("is_held_open", "is_folded_twice"), [(False, False), (True, False), (False, True)])
+def test_a_forget_reaches_records_that_a_checkpoint_has_replaced(is_held_open, is_folded_twice):
     simulation, laptop, server = pair({"log.md": "- dig\n"})
     if is_held_open:
         server.folder.open("log.md")
@@ -275,6 +275,10 @@ def test_a_forget_reaches_records_that_a_checkpoint_has_replaced(is_held_open):
         laptop.folder.write("log.md", text)
         simulation.run(1)
     fold(laptop, "log.md")
+    if is_folded_twice:
+        laptop.folder.append("log.md", "- sow\n")
+        simulation.run(1)
+        fold(laptop, "log.md")
     simulation.run(1)
     laptop.soul.forget("met a quokka", confirm=True)
     simulation.run(10)
