@@ -12,7 +12,7 @@ class Copies(Feature):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._backups: dict[SimulatedDevice, tuple[Backup, int]] = {}
+        self._backups: dict[SimulatedDevice, tuple[Backup, int, int]] = {}
         self._newcomers = 0
         self._old_folder: tuple[dict[str, bytes], int] = {}, 0
 
@@ -30,7 +30,7 @@ class Copies(Feature):
         else:
             self.scene.did(device, "backup")
             self._copy_unread(device)
-            self._backups[device] = device.backup(), len(self.model.saves)
+            self._backups[device] = device.backup(), len(self.model.saves), self.model.round
 
     def clone(self) -> None:
         if self._admits_newcomer():
@@ -76,13 +76,14 @@ class Copies(Feature):
             or is_under_a_heading(each, copy) != is_under_a_heading(each, self.model.authors[each].content)
         }
 
-    def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int) -> None:
+    def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int, backup_round: int) -> None:
         self.scene.did(device, "restored backup")
         acknowledged = {each for content in self.scene.devices[0].folder.files().values() for each in words_in(content)}
         for save in self.model.saves[save_count:]:
             if save.device is device and save.round == self.model.round and save.added.isdisjoint(acknowledged):
                 save.is_doubtful = True
         device.restore(backup)
+        self.model.note_restore(device, backup_round)
         self.model.unread(device).extend(save for save in self.model.saves[:save_count] if save.is_read_twice)
 
     def _copy_unread(self, device: SimulatedDevice) -> None:

@@ -50,6 +50,7 @@ class _Sight:
     shown: dict[str, set[str]] = field(default_factory=dict)  # by path, as of when there last was a file
     arrivals_s: dict[str, float] = field(default_factory=dict)  # when each last came into a file
     unread: list[Save] = field(default_factory=list)
+    restored_round: int | None = None  # of the backup that it has gone back to, until all next agree
 
 
 class Model:
@@ -84,13 +85,14 @@ class Model:
         """A user who had read `seen` wrote `saved`. None stands for no file."""
         sight, now_s = self._sights[device], self._simulation.now_s
         before, after = set(words_in(seen)), set(words_in(saved))
+        usual_round = self.round if sight.restored_round is None else sight.restored_round
         knows = {self.authors[each] for each in before}
         save = Save(
             device,
             path,
             now_s,
             self.round,
-            self.round if read_round is None else read_round,
+            usual_round if read_round is None else read_round,
             knows.union(*(known.knows for known in knows)),
             content=saved or b"",
             added=after - self.authors.keys(),
@@ -126,6 +128,9 @@ class Model:
         """Saves that the device's node may not have recorded yet."""
         return self._sights[device].unread
 
+    def note_restore(self, device: SimulatedDevice, backup_round: int) -> None:
+        self._sights[device].restored_round = backup_round
+
     def note_what_is_read(self) -> None:
         for device, sight in self._sights.items():
             if sight.unread and is_idle(device):
@@ -136,6 +141,7 @@ class Model:
         self.round += 1
         for sight in self._sights.values():
             sight.unread.clear()
+            sight.restored_round = None
 
     def faults(self, files: Mapping[str, bytes], in_conflicts: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Each broken promise, with the word that shows it."""
@@ -169,8 +175,11 @@ class Model:
     def _forbids(self, each: str, path: str, removal: Save) -> bool:
         if each not in removal.removed or removal.is_doubtful:
             return False
+        author = self.authors[each]
+        # A word comes with the move itself, or with a late edit at the old path that follows it.
         moves_here = [save for save in self.saves if save.moved_to == path and each in save.removed]
-        if removal.path != path and (removal.moved_to or moves_here or self.authors[each].path == path):
+        has_followed = any(save.moved_to == path and save.path == author.path for save in self.saves)
+        if removal.path != path and (removal.moved_to or moves_here or has_followed or author.path == path):
             return False  # a move makes a copy, and each copy has its own fate
         if len(moves_here) > 1:
             return False
