@@ -4,8 +4,11 @@ import gc
 
 from soulchain.cli import main
 
+ALLOCATIONS_PER_COLLECTION = 20_000  # Python's own 700 has it search a batch of files many times over
+
 
 def run() -> None:
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     try:
         main(prog_name="soulchain")
     finally:

@@ -138,13 +138,17 @@ def far_apart(root: Path, host: Host, notes: int) -> Figures:
 
 
 def commands(root: Path, host: Host) -> Figures:
-    (a := Soulchain(root, "a", host)).write_all(Writer(5).notes(10_000))
-    _set_up([a])
+    small, large = Soulchain(root, "small", host), Soulchain(root, "large", host)
+    for runner, notes in ((small, 100), (large, 10_000)):
+        runner.write_all(Writer(5).notes(notes))
+        runner.enrol(None)
+        runner.shell.run("status")  # which reads what `init` has left
+    yield "--help, median ms", _command_ms(small, "--help")
+    yield "status with no node, which scans 100 notes, median ms", _command_ms(small, "status")
+    yield "status with no node, which scans 10,000 notes, median ms", _command_ms(large, "status")
+    large.start()
     time.sleep(3)
-    yield "--help, median ms", _command_ms(a, "--help")
-    yield "status with a running node, median ms", _command_ms(a, "status")
-    a.stop()
-    yield "status with no node, which scans 10,000 notes, median ms", _command_ms(a, "status")
+    yield "status with a running node and 10,000 notes, median ms", _command_ms(large, "status")
 
 
 def _set_up(runners: Sequence[Runner]) -> None:

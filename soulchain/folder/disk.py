@@ -56,8 +56,11 @@ class Disk(Protocol):
     def stage(self, name: str, pieces: Iterable[bytes], mode: int | None, is_executable: bool) -> Generator[None]:
         """Write a new file, pausing after each piece. Without a `mode` it gets the user's default."""
 
-    def flush(self, names: Collection[str], *, with_content: bool) -> None:
-        """Make it survive a power loss that these names now exist or do not, and perhaps what they hold."""
+    def flush(self, names: Collection[str], *, with_content: bool) -> bool:
+        """Make it survive a power loss that these names now exist or do not, and perhaps what they hold.
+
+        Returns whether it flushed the whole disk.
+        """
 
     def move(self, name: str, to: str) -> None:
         """Rename, making folders as needed. Raises `FileExistsError` rather than replace anything."""

@@ -11,14 +11,14 @@ from soulchain.events import Emit
 from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
 from soulchain.folder.ledger import Ledger, tick_ns
-from soulchain.folder.paths import RefusedError, is_under
+from soulchain.folder.paths import RefusedError
 from soulchain.folder.problems import Problems
 from soulchain.folder.reader import Reader
 from soulchain.replica.replica import Replica
 
 FILES_PER_TURN = 128
 NAMES_PER_TURN = 2048
-TURN_S = 0.05
+TURN_S = 0.1
 IGNORE_FILE_BYTES_MAX = 1 << 20
 RETRY_S = 30.0
 
@@ -108,8 +108,7 @@ class Inbound:
         """Find what differs from the ledger, by names and stats alone."""
         self.load_rules()
         self._tops.pop(top, None)
-        files = self._ledger.files
-        unseen = {path for path in files if is_under(path, top)} if top else set(files)
+        files, unseen = self._ledger.files, self._ledger.under(top)
         mended = set(self.problems.under(top))
         for path, found in self._disk.walk(top, lambda folder: self.rules.ignores(folder, is_folder=True)):
             yield

@@ -4,8 +4,10 @@ That version is what the next edit is diffed against. It changes in the same tra
 """
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from soulchain.folder.disk import WORKSHOP, Stat
+from soulchain.folder.paths import is_under
 from soulchain.replica.replay import Version
 from soulchain.store.notes import Notes, Shelf
 
@@ -62,11 +64,17 @@ class Ledger:
         self._world = notes.world
         self.files: dict[str, Entry] = {}
         self.displaced: dict[str, Entry] = {}
+        self._by_folder: dict[str, set[str]] = {}
 
     def load(self) -> None:
-        self.files, self.displaced = {}, {}
+        self.files, self.displaced, self._by_folder = {}, {}, {}
         for entry in self._shelf:
-            (self.displaced if entry.is_displaced else self.files)[entry.name] = entry
+            # One string then serves as both name and path.
+            self._enter(entry if entry.is_displaced else replace(entry, path=entry.name))
+
+    def under(self, top: str) -> set[str]:
+        inside = (paths for folder, paths in self._by_folder.items() if is_under(folder, top))
+        return (self.files.keys() & {top}).union(*inside)
 
     def get(self, name: str) -> Entry | None:
         return self.files.get(name) or self.displaced.get(name)
@@ -76,7 +84,7 @@ class Ledger:
         if old and old.version and old.stat.size >= WIPE_BYTES_MIN and entry.stat.size < old.stat.size / 2:
             self.wipes.put(entry.path, Wipe(entry.path, old.version, old.stat.size, self._world.clock_ms()))
         self._shelf.put(entry.name, entry)
-        (self.displaced if entry.is_displaced else self.files)[entry.name] = entry
+        self._enter(entry)
 
     def forget_moves(self, paths: set[str]) -> None:
         self.moves.remove_if(lambda move: move.to in paths)
@@ -84,3 +92,11 @@ class Ledger:
     def remove(self, name: str) -> None:
         if self.files.pop(name, None) or self.displaced.pop(name, None):
             self._shelf.remove(name)
+            self._by_folder.get(name.rpartition("/")[0], set()).discard(name)
+
+    def _enter(self, entry: Entry) -> None:
+        if entry.is_displaced:
+            self.displaced[entry.name] = entry
+        else:
+            self.files[entry.name] = entry
+            self._by_folder.setdefault(entry.name.rpartition("/")[0], set()).add(entry.name)

@@ -165,14 +165,15 @@ class LocalDisk:
         finally:
             os.close(descriptor)
 
-    def flush(self, names: Collection[str], *, with_content: bool) -> None:
+    def flush(self, names: Collection[str], *, with_content: bool) -> bool:
         if len(names) > FLUSH_ONE_BY_ONE_MAX and _sync(self.root, syscalls.sync_file_system):
-            return
+            return True
         for name in names if with_content else ():
             _sync(self._spelled(name), os.fsync)
         for folder in {name.rpartition("/")[0] for name in names}:
             with suppress(FileNotFoundError, NotADirectoryError):
                 _sync(self._spelled(folder), os.fsync)
+        return False
 
     def move(self, name: str, to: str) -> None:
         self._locate(to, is_creating=True)

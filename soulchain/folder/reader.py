@@ -44,6 +44,7 @@ class Reader:
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
         self._unflushed: list[str] = []
+        self._all_flushed_ns = 0
         self.is_adopting = False
         """Whether files that are new to us may be old copies, as when a device joins."""
 
@@ -95,7 +96,8 @@ class Reader:
             version = entry.version
         else:
             admitted = self._admit(path, entry, file)
-            if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS:
+            is_flushed = stat.ctime_ns + tick_ns(stat) < self._all_flushed_ns <= began_ns
+            if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS and not is_flushed:
                 self._unflushed.append(name)
                 self._replica.database.before_commit(self._flush)
             # An old copy of a file knows of no forget, whatever this device does.
@@ -112,8 +114,10 @@ class Reader:
     def _flush(self) -> None:
         """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
         names, self._unflushed = self._unflushed, []
+        began_ns = self._world.clock_ns()
         with suppress(OSError):
-            self._disk.flush(names, with_content=True)
+            if self._disk.flush(names, with_content=True):
+                self._all_flushed_ns = began_ns
 
     def _admit(self, path: str, entry: Entry | None, file: File) -> File:
         if self._guard.is_frozen and not (self.is_adopting and self._is_in_history(path, file)):

@@ -78,12 +78,13 @@ class MemoryDisk:
             self._volume.fill(inode, inode.content + piece)
             yield
 
-    def flush(self, names: Collection[str], *, with_content: bool) -> None:
+    def flush(self, names: Collection[str], *, with_content: bool) -> bool:
         self._step("flush")
         for name in names if with_content else ():
             self._find(name)
         if not self._folder.is_unplugged:
             self._volume.flush(names, with_content=with_content)
+        return False
 
     def move(self, name: str, to: str) -> None:
         self._step("move")
