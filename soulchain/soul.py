@@ -28,16 +28,26 @@ class Soul(SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods
 
     @classmethod
     def open(
-        cls, name: str | None = None, *, home: Location | None = None, progress: Callable[[int], None] | None = None
+        cls,
+        name: str | None = None,
+        *,
+        home: Location | None = None,
+        progress: Callable[[int], None] | None = None,
+        hurry: bool = False,
     ) -> Self:
-        """`progress` is told how many files remain, while the folder is scanned."""
+        """`progress` is told how many files remain, while the folder is scanned.
+
+        With `hurry`, over a thousand changed files are not waited for. They stay unread, as `status().pending` tells.
+        """
         found = Home.find(name, home)
         found.require_soul()
         if isinstance(claimed := found.claim(), Client):
             return cls(claimed)
         from soulchain.node.owner import Owner  # a client of a running node is spared these imports
 
-        return cls._settled(Owner(found, claimed), progress)
+        owner = Owner(found, claimed)
+        owner.is_hurried = hurry
+        return cls._settled(owner, progress)
 
     @classmethod
     def init(

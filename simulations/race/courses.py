@@ -142,7 +142,7 @@ def commands(root: Path, host: Host) -> Figures:
     for runner, notes in ((small, 100), (large, 10_000)):
         runner.write_all(Writer(5).notes(notes))
         runner.enrol(None)
-        runner.shell.run("status")  # which reads what `init` has left
+        runner.shell.run("conflicts")  # which reads what `init` has left
     yield "--help, median ms", _command_ms(small, "--help")
     yield "status with no node, which scans 100 notes, median ms", _command_ms(small, "status")
     yield "status with no node, which scans 10,000 notes, median ms", _command_ms(large, "status")

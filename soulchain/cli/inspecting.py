@@ -21,7 +21,7 @@ PROBLEMS_SHOWN_MAX = 20
 @json_option
 def status(as_json: bool) -> None:
     """Show the devices, what each lacks, conflicts and problems."""
-    with open_soul() as soul:
+    with open_soul(hurry=True) as soul:
         found, keepers, usage = soul.status(), soul.keepers(), soul.usage()
     if as_json:
         say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage})
@@ -56,7 +56,7 @@ def status(as_json: bool) -> None:
 @json_option
 def token(keeper: bool, as_json: bool) -> None:
     """Show the 16 words, to add a device."""
-    with open_soul() as soul:
+    with open_soul(hurry=True) as soul:
         text = soul.keeper_credential() if keeper else soul.token()
     if as_json:
         say_json({"token": text})

@@ -17,7 +17,6 @@ from soulchain_protocol.credential import is_credential
 from soulchain_protocol.token import WORD_COUNT
 
 WORDS_NOT_A_PATH = 8
-FILES_WAITED_FOR_MAX = 1000  # about a second; with more, a node had better send the first while it reads the rest
 
 _passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
 
@@ -34,15 +33,17 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
 
     path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
     with enrol.found(Home.find(soul_name()), path, name, secret) as owner:
-        unread = owner.survey(FILES_WAITED_FOR_MAX)
+        owner.is_hurried = True
+        owner.settle()
         words, status = owner.member.token.words, owner.service.status()
+        unread = owner.member.mirror.unread if owner.member.mirror else 0
     files = status.files + unread
     if as_json:
         say_json({"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id})
         return
     say(f"Founded a soul on {status.folder} ({count(files, 'file')}).")
     if unread:
-        say(f"{unread:,} of them are not read yet. The node does that as it syncs, and so does any other command.")
+        say(f"{unread:,} of them are not read yet. The node reads them as it syncs.")
     present_token(words)
     if status.problems:
         say(f'{count(len(status.problems), "problem")}: run "soulchain status".')

@@ -43,11 +43,11 @@ def soul_name() -> str | None:
     return name
 
 
-def open_soul() -> "Soul":
+def open_soul(*, hurry: bool = False) -> "Soul":
     from soulchain.soul import Soul  # which `--help` is spared
 
     with progress_bar("Scanning") as progress:
-        return Soul.open(soul_name(), progress=progress)
+        return Soul.open(soul_name(), progress=progress, hurry=hurry)
 
 
 def named_folder(argument: str | None) -> Path | None:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 SETTLE_PATIENCE_S = 6.0
+HURRIED_FILES_MAX = 1000  # about a second's reading
 
 Progress = Callable[[int], None]
 """Told how many changes are still to be dealt with."""
@@ -41,6 +42,8 @@ class Owner:
         self.home = home
         self.passphrase: str | None = None
         """The one that opened the secrets, and under which any that replace them go."""
+        self.is_hurried = False
+        """Whether a large backlog of files is left unread, for the node to read while it sends the first of them."""
         self._lock = lock
         self._disk: LocalDisk | None = None
         self._is_open = False
@@ -88,18 +91,7 @@ class Owner:
 
     def settle(self, progress: Progress | None = None) -> None:
         if isinstance(self.engine, Engine):
-            settle(self.engine, progress)
-
-    def survey(self, unread_max: int) -> int:
-        """Scan the folder, and read its files unless they are too many to wait for. Returns how many are left."""
-        while (mirror := self.member.mirror) and not self.member.is_settled:
-            self.member.work()
-            if not mirror.is_scanning:
-                if mirror.unread > unread_max:
-                    return mirror.unread
-                break
-        self.settle()
-        return 0
+            settle(self.engine, progress, is_hurried=self.is_hurried)
 
     def switch_to(self, secrets: Secrets, *, keeps_predecessor: bool = False) -> None:
         """Replace the store by the one that is staged, and open that."""
@@ -152,10 +144,12 @@ def attached_disk(engine: Engine) -> LocalDisk | None:
     return LocalDisk(Path(os.fsdecode(attachment.folder))) if attachment else None
 
 
-def settle(engine: Engine, progress: Progress | None = None) -> None:
+def settle(engine: Engine, progress: Progress | None = None, *, is_hurried: bool = False) -> None:
     """Work until the folder and the soul agree. A file that is still being written is waited for only briefly."""
     waited_s = 0.0
     while not engine.is_settled and waited_s < SETTLE_PATIENCE_S:
+        if is_hurried and (mirror := engine.mirror) and not mirror.is_scanning and mirror.unread > HURRIED_FILES_MAX:
+            return
         if (delay_s := min(engine.next_due_s - time.monotonic(), 0.1)) > 0:
             time.sleep(delay_s)
             waited_s += delay_s

@@ -5,19 +5,22 @@ import json
 from click.testing import CliRunner
 
 from soulchain import Soul
-from soulchain.cli import joining, main
+from soulchain.cli import main
 from soulchain.folder import inbound
+from soulchain.node import owner
 
 NOTES = {f"notes/{number}.md": f"- note {number}\n" for number in range(12)}
 
 
-def test_what_init_leaves_unread_is_read_by_the_next_command(process, monkeypatch):
-    monkeypatch.setattr(joining, "FILES_WAITED_FOR_MAX", 5)
+def test_what_init_leaves_unread_is_read_when_it_is_needed(process, monkeypatch):
+    monkeypatch.setattr(owner, "HURRIED_FILES_MAX", 5)
     monkeypatch.setattr(inbound, "FILES_PER_TURN", 2)
     (laptop := process("laptop")).write_all(NOTES)
     said = CliRunner().invoke(main, ["init", str(laptop.folder), "--json"], env={"SOULCHAIN_HOME": str(laptop.home)})
     founded = json.loads(said.stdout)
     assert (founded["files"], founded["unread"] > 5) == (12, True)
+    with Soul.open(home=laptop.home, hurry=True) as soul:
+        assert soul.status().pending >= 12 - soul.status().files > 5
     with Soul.open(home=laptop.home) as soul:
         assert soul.files() == sorted(NOTES)
 
