@@ -59,6 +59,16 @@ def merge(about, path, base, *sides, act=Device.save, is_one_device=False):
     return history(about, path, [update for update in updates if update])
 
 
+def both_rivals_rewritten():
+    first = Device("note.md")
+    updates = [first.save("a\n")]
+    second = first.clone()
+    updates += [first.save("b\n"), second.save("c\n")]
+    first.document.apply(updates[-1])
+    updates += [first.save(first.text.replace(old, new)) for old, new in ("bd", "ce")]
+    return history("one device rewrites both sides of a conflict", "note.md", updates)
+
+
 def of_rows(about, path, *rows):
     return history(about, path, [Rows(2).write(Change([f"!v1{STAMP} kind", *rows]))])
 
@@ -77,6 +87,7 @@ def merges():
     yield merge("a deletion", "face.png", b"\0", None)
     yield merge("one note begun twice", "note.md", None, "# Monday\n\n- tea\n", "# Monday\n\n- rain\n")
     yield merge("one device twice", "note.md", "a\nb\n", "a\nc\n", "a\nd\n", is_one_device=True)
+    yield both_rivals_rewritten()
     yield merge("rival sentences", "note.md", PROSE, *(PROSE.replace("two", word) for word in ("2", "deux")))
     yield merge("rival front matter", "note.md", *(f"---\na: 1\nmood: {it}\n---\nx\n" for it in ("ok", "up", "down")))
     yield merge("JSON that does not parse", "a.json", '{"a": 1}', '{"a": ', '{"a": 2}')
@@ -132,6 +143,10 @@ def saves():
         ("note.md", note),
         ("note.md", note, note + "- rain 🌧\n", note + "- rain 🌧\n\n## Work\n\n- vim\n  - daily\n  - daily\n"),
         ("note.md", "a\nb\nc\nd\n", "b\nc\nd\na\n", "b\nx\nd\na\n", "b\n", "b\nx\n"),
+        (
+            "note.md",
+            *(f"{PROSE}{it}\n{PROSE}{it} Bo came.\n{PROSE}{it}\n" for it in ("", " Rain fell.", " So did I.")),
+        ),
         ("note.md", PROSE, PROSE.replace("two", "2"), f"```\n{PROSE}\n```\n| {PROSE}"),
         ("note.md", front + note, front.replace("name", "mood") + note, note, "---\n---\n"),
         ("log.csv", front + PROSE),
