@@ -3,12 +3,14 @@
 Erasing deletes the content and replaces the document's whole history by one checkpoint, in one transaction.
 """
 
+from contextlib import suppress
+
 from msgspec import Struct, structs
 
 from soulchain.forgetting import traces
 from soulchain.forgetting.rules import Rule, RuleBook
 from soulchain.replica import snapshots
-from soulchain.replica.replay import TABLE_PREFIX, Change, Replay, Version
+from soulchain.replica.replay import TABLE_PREFIX, Change, PartLostError, Replay, Version
 from soulchain.replica.replica import Replica
 from soulchain.store.notes import Notes, Shelf
 from soulchain_crdt import Blob, Conflict, File
@@ -61,18 +63,27 @@ class Erasure:
 
     def _has_tainted_past(self, replay: Replay, *, is_table: bool) -> bool:
         """Records linger for a while after a checkpoint has replaced them, and may hold what it does not."""
-        covered, rules = self._replica.store.covered_ids(replay.tag), self._book.rules
-        if not covered or self._clean_pasts.get(replay.tag) == (state := (len(rules), hash(covered))):
+        covered = self._replica.store.covered_ids(replay.tag)
+        if not covered or self._clean_pasts.get(replay.tag) == (state := (len(self._book.rules), hash(covered))):
             return False
-        if is_table or any(change.body.erases for change in replay.applied):
-            return True
-        past = self._replica.open_replaced(replay)
-        suspects = {key: {each.id for each in past.applied if key in self._unknown_to(each)} for key in rules}
-        is_whole = len(past.applied) == len(covered)  # or an earlier checkpoint hides some in its turn
-        if not is_whole or self._brought(past, {key: rules[key] for key in rules if suspects[key]}, suspects):
+        if is_table or any(change.body.erases for change in replay.applied) or self._is_in_replaced(replay):
             return True
         self._clean_pasts[replay.tag] = state
         return False
+
+    def _is_in_replaced(self, replay: Replay) -> bool:
+        changes, suspects = self._replica.replaced(replay.tag), dict[bytes, set[bytes]]()
+        for change in changes:
+            for rule_id in self._unknown_to(change):
+                suspects.setdefault(rule_id, set()).add(change.id)
+        if not suspects:
+            return False
+        past = self._replica.empty(replay.path, replay.tag)
+        with suppress(PartLostError):
+            past.feed(changes)
+        if len(past.applied) < len(changes):
+            return True  # an earlier checkpoint hides some from the search
+        return bool(self._brought(past, {rule_id: self._book.rules[rule_id] for rule_id in suspects}, suspects))
 
     def _unknown_to(self, change: Change) -> frozenset[bytes]:
         return self._book.unknown_to(change.body.knows)

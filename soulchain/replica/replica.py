@@ -104,13 +104,10 @@ class Replica:
         self._branch = replay  # a program that keeps a replaced file open edits the same branch again and again
         return replay if replay.version == version else None
 
-    def open_replaced(self, replay: Replay) -> Replay:
-        """The past that a checkpoint has replaced, as far as the store still has it."""
-        past, covered = self.empty(replay.path, replay.tag), self.store.covered_ids(replay.tag)
-        records = self.store.of_document(replay.tag, with_covered=True)
-        with suppress(PartLostError):
-            past.feed(self._open_records(record for record in records if record.id in covered)[0])
-        return past
+    def replaced(self, tag: bytes) -> list[Change]:
+        """A document's changes that a checkpoint has replaced, as far as the store still has them."""
+        covered, records = self.store.covered_ids(tag), self.store.of_document(tag, with_covered=True)
+        return self._open_records(record for record in records if record.id in covered)[0]
 
     def empty(self, path: str, tag: bytes) -> Replay:
         client_id = int.from_bytes(self.world.entropy(8)) >> (64 - CLIENT_ID_BITS)

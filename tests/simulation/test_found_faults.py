@@ -5,6 +5,7 @@ import json
 import pytest
 
 from simulations.seeded.forgets import remains
+from soulchain.forgetting.erasure import ERASED
 from soulchain.replica import retention
 from soulchain.testing import FileSystem, Simulation
 
@@ -284,3 +285,20 @@ def test_a_forget_reaches_records_that_a_checkpoint_has_replaced(is_held_open, i
     simulation.run(10)
     for device in (laptop, server):
         assert [place for place, data in remains(device) if b"quokka" in data] == []
+
+
+def test_an_old_forget_leaves_an_open_log_its_base():
+    simulation, laptop, server = pair({"a.md": "- met a quokka\n- tea\n"})
+    laptop.soul.forget("met a quokka", confirm=True)
+    simulation.run(10)
+    laptop.folder.write("log.md", "- dig\n")
+    simulation.run(1)
+    log = server.folder.open("log.md")
+    for line in ("- sow\n", "- water\n"):
+        laptop.folder.append("log.md", line)
+        simulation.run(1)
+        fold(laptop, "log.md")
+        simulation.run(11)
+    log.append("- dig\n")
+    assert sorted(healed(simulation)["log.md"].splitlines()) == [b"- dig", b"- dig", b"- sow", b"- water"]
+    assert server.process.engine.store.marked(ERASED) == []
