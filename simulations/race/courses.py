@@ -19,6 +19,11 @@ EDITS = 20
 OBSERVATIONS = 100_000
 FILM_BYTES = 300 << 20
 
+_RESETTING = """table ip cut {
+    chain input { type filter hook input priority 0; ip protocol tcp reject with tcp reset; }
+}
+"""
+
 Figures = Iterator[tuple[str, float]]
 
 
@@ -159,12 +164,13 @@ def _set_up(runners: Sequence[Runner]) -> None:
 
 
 def _catching_up_s(source: Runner, target: Runner, line: str) -> float:
-    time.sleep(2)
-    target.stop()
+    """The edit's first sending breaks the connection, so that the next one has to find it."""
+    time.sleep(5)
+    target.host.run("nft", "-f", "-", stdin=_RESETTING)
     source.append("today.md", line)
-    time.sleep(1)
-    target.launch(source)
-    _wait(lambda: _connections(target.host) > 0)
+    _wait(lambda: _connections(source.host) == 0)
+    target.host.run("nft", "flush", "ruleset")
+    _wait(lambda: _connections(source.host) > 0)
     began_s = time.perf_counter()
     _wait(partial(_has_size, target, "today.md", (source.folder / "today.md").stat().st_size))
     return time.perf_counter() - began_s

@@ -33,14 +33,11 @@ class Runner(Folder, ABC):
     @abstractmethod
     def command(self, peers: Sequence[Self]) -> tuple[list[str], dict[str, str]]: ...
 
-    def launch(self, *peers: Self) -> None:
+    def start(self, *peers: Self) -> None:
+        """Returns once it listens."""
         command, environment = self.command(peers)
         with self._log.open("ab") as log:
             self._node = self.host.start(*command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-
-    def start(self, *peers: Self) -> None:
-        """Returns once it listens."""
-        self.launch(*peers)
         sockets = Path(f"/proc/{self.host.pid}/net/tcp")
         wait_until(lambda: f":{self.port:04X} 00000000:0000 0A" in sockets.read_text(), f"{self.name} listens")
 
