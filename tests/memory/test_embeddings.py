@@ -60,5 +60,5 @@ def test_without_the_extra_recall_works_and_choosing_a_model_says_what_to_instal
         monkeypatch.setitem(sys.modules, name, None)
     laptop = house.add("laptop", FILES)
     assert best(laptop, "puppy") == ["The puppy chased a ball."]
-    with pytest.raises(UserError, match=r"soulchain\[embeddings\]"):
+    with pytest.raises(UserError, match=r"pip install .*\[embeddings\]"):
         laptop.soul.enable_embeddings()
