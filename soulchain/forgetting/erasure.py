@@ -72,11 +72,8 @@ class Erasure:
         return False
 
     def _is_in_replaced(self, replay: Replay) -> bool:
-        changes, suspects = self._replica.replaced(replay.tag), dict[bytes, set[bytes]]()
-        for change in changes:
-            for rule_id in self._unknown_to(change):
-                suspects.setdefault(rule_id, set()).add(change.id)
-        if not suspects:
+        changes = self._replica.replaced(replay.tag)
+        if not (suspects := self._by_rule(changes)):
             return False
         past = self._replica.empty(replay.path, replay.tag)
         with suppress(PartLostError):
@@ -91,9 +88,11 @@ class Erasure:
     def _suspects(self, replay: Replay) -> dict[bytes, set[bytes]]:
         """For each rule, the ids of the records that it has yet to be tried on."""
         unaware = [change for change in replay.applied if self._unknown_to(change)]
-        examined = self._examined.get(replay.tag.hex()) if unaware else None
+        return self._by_rule(unaware, self._examined.get(replay.tag.hex())) if unaware else {}
+
+    def _by_rule(self, changes: list[Change], examined: Examined | None = None) -> dict[bytes, set[bytes]]:
         found: dict[bytes, set[bytes]] = {}
-        for change in unaware:
+        for change in changes:
             rule_ids = self._unknown_to(change)
             if examined and change.envelope.is_within(examined.version):
                 rule_ids &= self._book.unknown_to(examined.rules)
