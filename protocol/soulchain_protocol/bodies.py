@@ -49,6 +49,7 @@ class Body(Struct, frozen=True, omit_defaults=True):
     author: Annotated[bytes, Meta(min_length=32, max_length=32)] | None = None  # who wrote it, if it was sealed anew
     knows: RuleIds = ()  # the latest forget rules that its author had applied
     erases: RuleIds = ()  # on a checkpoint: the forget rules that have erased something from this document
+    moved_from: tuple[str, ...] = ()  # the path that the file had before; on a checkpoint, those of all that it covers
 
     def attached_parts(self, envelope: Envelope) -> dict[bytes, tuple[bytes, ...]]:
         """The hashes of each attachment's parts, by its digest."""

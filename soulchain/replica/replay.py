@@ -73,6 +73,11 @@ class Replay:
         """The records that no other follows. Everything applied is one of them, or behind one."""
         return tuple(sorted(self._heads.items()))
 
+    @property
+    def moved_from(self) -> tuple[str, ...]:
+        """The paths from which a file was moved here."""
+        return tuple(sorted({path for change in self.applied for path in change.body.moved_from}))
+
     def feed(self, changes: Iterable[Change]) -> None:
         for _ in self.steps(changes):
             pass

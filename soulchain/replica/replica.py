@@ -5,7 +5,7 @@ the writer is new in each run, after any failure, and for an edit that has not s
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
@@ -148,7 +148,14 @@ class Replica:
         replay = self.open(path)
         self.edit(replay, lambda stamp: replay.table.put(changes))
 
-    def edit(self, base: Replay, make: Callable[[Stamp], bytes | None], parts: PartsByDigest | None = None) -> bool:
+    def edit(
+        self,
+        base: Replay,
+        make: Callable[[Stamp], bytes | None],
+        parts: PartsByDigest | None = None,
+        *,
+        moved_from: tuple[str, ...] = (),
+    ) -> bool:
         """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
         clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
         time_ms = min(max(clock_ms, base.time_ms + 1), bodies.TIME_MS_MAX)
@@ -168,17 +175,21 @@ class Replica:
                 writer = self.world.entropy(WRITER_BYTES)
             envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
             follows = tuple(head for head in base.heads if head[0] != writer)
-            body = Body(base.path, time_ms, follows, clock=None if clock_ms == time_ms else clock_ms, knows=self.knows)
+            clock = None if clock_ms == time_ms else clock_ms
+            body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, moved_from=moved_from)
             change = self._write(envelope, body, update, parts or {})
             base.note(change, len(update))
             if current is not base:
                 current.feed([change])
         return True
 
-    def checkpoint(self, covered: Replay, *, erases: Iterable[bytes] = (), is_nameless: bool = False) -> None:
+    def checkpoint(
+        self, covered: Replay, *, erases: Iterable[bytes] = (), is_nameless: bool = False, omits: Collection[str] = ()
+    ) -> None:
         """Replace all that `covered` has applied by one record that holds its state.
 
-        It says that it knows every forget rule, so the document must have been vetted.
+        It says that it knows every forget rule, so the document must have been vetted. It repeats the paths from
+        which the file was moved, but for those that it `omits`.
         """
         state = covered.content.state()
         if len(state) > bodies.UPDATE_BYTES_MAX:
@@ -187,8 +198,11 @@ class Replica:
         envelope = Envelope(covered.tag, self.device.public_key, writer, 1, covers=dict(covered.version))
         erases = tuple(sorted({*erases, *(rule for change in covered.applied for rule in change.body.erases)}))
         path = "" if is_nameless else _path_in(covered.applied)
+        moved_from = tuple(old for old in covered.moved_from if path and old not in omits)
         with self.database.transaction():
-            body = Body(path, covered.time_ms, covered.heads, knows=self.knows_all, erases=erases)
+            body = Body(
+                path, covered.time_ms, covered.heads, knows=self.knows_all, erases=erases, moved_from=moved_from
+            )
             self._write(envelope, body, state, covered.needed_parts())
         self._cache.pop(covered.tag, None)
 
