@@ -16,6 +16,7 @@ from typing import Any, Self
 from simulations.lab import Host
 
 PATIENCE_S = 90.0
+PROGRAM = sys.executable, "-m", "soulchain"
 
 _NOT_CONTENT = (".soulchain", ".soul-chain")
 
@@ -66,12 +67,13 @@ class Folder:
 
 
 class Process(Folder):
-    def __init__(self, root: Path, name: str, host: Host | None = None) -> None:
+    def __init__(self, root: Path, name: str, host: Host | None = None, program: Sequence[str] = PROGRAM) -> None:
         super().__init__(root / name / "soul")
         self.name = name
         self.home = root / name / "home"
         self.log = root / f"{name}.log"
         self.host = host
+        self.program = program
         self.address = ""
         """Where it last listened, as `--peer` takes it."""
         self.node: subprocess.Popen[bytes] | None = None
@@ -86,7 +88,7 @@ class Process(Folder):
         self.stop(signal.SIGKILL)
 
     def command(self, *arguments: str | Path) -> list[str]:
-        command = [sys.executable, "-m", "soulchain", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return self.host.command(*command) if self.host else command
 
     def attempt(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:

@@ -1,0 +1,1 @@
+"""Real nodes under agents that read, think and save whole files (docs/benchmarks.md)."""
