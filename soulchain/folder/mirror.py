@@ -18,11 +18,12 @@ from soulchain.folder.outbound import Outbound
 from soulchain.folder.paths import MARKER, RefusedError
 from soulchain.folder.problems import Problems
 from soulchain.folder.reader import Reader
-from soulchain.folder.stale import StaleReads
+from soulchain.folder.recorder import Recorder
 from soulchain.folder.writer import Writer
 from soulchain.replica.guard import Guard
 from soulchain.replica.replica import Replica
 from soulchain.replica.review import Review
+from soulchain.replica.saves import Saves
 from soulchain.store.notes import Notes
 
 RETURN_CHECK_S = 1.0
@@ -51,6 +52,7 @@ class Mirror:
         replica: Replica,
         review: Review,
         guard: Guard,
+        saves: Saves,
         notes: Notes,
         emit: Emit,
     ) -> None:
@@ -58,6 +60,7 @@ class Mirror:
         self._replica = replica
         self._review = review
         self._guard = guard
+        self._saves = saves
         self._notes = notes
         self._world = replica.world
         self._emit = emit
@@ -196,12 +199,13 @@ class Mirror:
         disk, replica, emit = self._disk, self._replica, self._emit
         self.ledger = ledger = Ledger(self._notes)
         self.deletions = Deletions(replica, self._guard, ledger, self._notes, emit)
-        self._stale = StaleReads()
         self._journal = Journal(disk, self._marker, ledger, self._notes)
-        self._reader = reader = Reader(disk, replica, self._guard, ledger, self.deletions, self._stale, emit)
+        self._reader = reader = Reader(
+            disk, replica, self._guard, ledger, self.deletions, Recorder(replica, self._saves, emit)
+        )
         self._inbound = inbound = Inbound(disk, replica, ledger, reader, emit)
         writer = Writer(disk, replica, self._guard, ledger, self.deletions, reader)
-        self._outbound = Outbound(disk, replica, self._review, inbound, writer, self._journal, self._stale, emit)
+        self._outbound = Outbound(disk, replica, self._review, inbound, writer, self._journal, self._saves, emit)
 
     def _start(self) -> None:
         self._assemble()
@@ -220,7 +224,6 @@ class Mirror:
 
     def _take_turn(self) -> None:
         now_s, inbound = self._world.steady_s(), self._inbound
-        self._stale.expire(now_s)
         self._has_scanned = self._has_scanned or not inbound.is_scanning
         if self._rules is not inbound.rules:
             self._rules = inbound.rules

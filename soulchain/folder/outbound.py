@@ -11,11 +11,11 @@ from soulchain.folder.inbound import Inbound
 from soulchain.folder.journal import Journal, Outcome, Write
 from soulchain.folder.paths import RefusedError, check_path
 from soulchain.folder.problems import Problems
-from soulchain.folder.stale import StaleReads
 from soulchain.folder.writer import Writer
 from soulchain.replica.replay import TABLE_PREFIX, Replay
 from soulchain.replica.replica import Replica, device_id
 from soulchain.replica.review import Review
+from soulchain.replica.saves import Saves
 from soulchain_crdt import MERGE_BYTES_MAX
 
 FILES_PER_TURN = 240
@@ -33,7 +33,7 @@ class Outbound:
         inbound: Inbound,
         writer: Writer,
         journal: Journal,
-        stale: StaleReads,
+        saves: Saves,
         emit: Emit,
     ) -> None:
         self._disk = disk
@@ -43,7 +43,7 @@ class Outbound:
         self._inbound = inbound
         self._writer = writer
         self._journal = journal
-        self._stale = stale
+        self._saves = saves
         self._emit = emit
         self._retry_s: dict[bytes, float] = {}
         self.problems = Problems("write", emit)
@@ -116,7 +116,7 @@ class Outbound:
     def _remember_replaced(self, replay: Replay, write: Write) -> None:
         old, shown = write.old, replay.document.render()
         if old is None:
-            self._stale.forget(write.path)
+            self._saves.forget(write.path)
         if not (old and old.version and shown and isinstance(shown.content, bytes)) or old.stat.size > MERGE_BYTES_MAX:
             return
         try:
@@ -124,7 +124,7 @@ class Outbound:
         except (OSError, RefusedError):
             return
         if sha256(content).digest() == old.digest:  # or a save has just landed in it, and it is not that version
-            self._stale.remember(write.path, old.version, content, shown.content, self._world.steady_s())
+            self._saves.remember(write.path, old.version, content, shown.content, self._world.steady_s())
 
     def _is_file(self, path: str) -> bool:
         try:

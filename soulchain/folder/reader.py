@@ -5,16 +5,15 @@ from contextlib import closing, suppress
 from hashlib import sha256
 
 from soulchain.agenda import Jobs, NotYetError
-from soulchain.events import Emit, Event
 from soulchain.folder.deletions import Deletions
 from soulchain.folder.disk import Disk, Stat
 from soulchain.folder.ledger import Entry, Ledger, is_racy, tick_ns
 from soulchain.folder.paths import check_path, check_size
+from soulchain.folder.recorder import Recorder
 from soulchain.folder.settling import LOOK_AGAIN_S, Settling
-from soulchain.folder.stale import StaleReads
-from soulchain.replica import ancestry, copies
+from soulchain.replica import copies
 from soulchain.replica.guard import AXIOM_PATHS, FrozenError, Guard
-from soulchain.replica.replay import Version, includes
+from soulchain.replica.replay import Version
 from soulchain.replica.replica import HEAD_BYTES, PartsByDigest, Replica
 from soulchain_crdt import Blob, File, is_blob
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
@@ -30,8 +29,7 @@ class Reader:
         guard: Guard,
         ledger: Ledger,
         deletions: Deletions,
-        stale: StaleReads,
-        emit: Emit,
+        recorder: Recorder,
     ) -> None:
         self._disk = disk
         self._replica = replica
@@ -39,8 +37,7 @@ class Reader:
         self._guard = guard
         self._ledger = ledger
         self._deletions = deletions
-        self._stale = stale
-        self._emit = emit
+        self._recorder = recorder
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
         self._unflushed: list[str] = []
@@ -104,7 +101,7 @@ class Reader:
             is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
             with self._replica.knowing(() if is_old_copy else self._replica.knows):
                 if entry:
-                    version = self._record_edit(entry, admitted, parts, stat)
+                    version = self._recorder.edit(entry, admitted, parts, stat)
                 else:
                     version = self._record_new(path, digest, admitted, parts)
         entry = Entry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
@@ -134,39 +131,15 @@ class Reader:
     def _is_in_history(self, path: str, file: File) -> bool:
         return copies.closest_version(self._replica, self._replica.open(path), file).document.render() == file
 
-    def _record_edit(self, entry: Entry, file: File, parts: PartsByDigest, stat: Stat) -> Version | None:
-        origin = entry.version
-        if isinstance(file.content, bytes) and not entry.is_displaced:
-            origin = self._stale.origin_of(entry.path, file.content, self._world.steady_s()) or origin
-        self._emit(Event("saved", entry.path))
-        if origin is not None and (base := self._replica.open_at(entry.path, origin)):
-            self._replica.save(base, file, parts)
-            return dict(base.version)
-        if origin is not None and not includes((current := self._replica.open(entry.path)).version, origin):
-            base = ancestry.surviving_base(self._replica, current, origin, file, stat.mtime_ns // 10**6)
-            self._replica.save(base, file, parts)
-            return dict(base.version)
-        return self._adopt(entry.path, file, parts)
-
     def _record_new(self, path: str, digest: bytes, file: File, parts: PartsByDigest) -> Version | None:
-        self._stale.forget(path)
         current = self._replica.open(path)
         if self.is_adopting and current.applied:
-            return self._adopt(path, file, parts)
-        self._emit(Event("saved", path))
-        if current.applied and current.document.render():  # a peer made it too, and we have yet to write theirs
-            if current.document.render() == file:
-                return dict(current.version)
-            current = copies.latest_without_file(self._replica, current)
-        self._replica.save(current, file, parts)
-        if source := self._deletions.source_of(digest):
-            self._deletions.note_move(source, path, dict(current.version))
-        return dict(current.version)
-
-    def _adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
-        base = copies.closest_version(self._replica, self._replica.open(path), file)
-        with self._replica.knowing(()):
-            return copies.absorb(self._replica, base, file, parts)
+            return self._recorder.adopt(path, file, parts)
+        is_known = current.document.render() == file
+        version = self._recorder.create(path, file, parts)
+        if version and not is_known and (source := self._deletions.source_of(digest)):
+            self._deletions.note_move(source, path, version)
+        return version
 
     def _seal(self, name: str, entry: Entry | None, stat: Stat) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
         """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""

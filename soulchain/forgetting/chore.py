@@ -7,6 +7,7 @@ Each step can be repeated, and what is left to do follows from the store. So a c
 this device's own saves count as written without knowledge of the rule.
 """
 
+from collections.abc import Callable
 from math import inf
 
 from soulchain.agenda import Agenda
@@ -38,6 +39,8 @@ class Forgetting:
         self._erasure = Erasure(replica, self.book, notes)
         self._agenda: Agenda[bytes] = Agenda()
         self.mirror: Mirror | None = None
+        self.drop_local_traces: Callable[[set[str]], None] = lambda paths: None
+        """Gets the paths of erased files, before the database is scrubbed."""
         self._tried_seq, self._retry_s = -1, inf
         self._is_unfinished = False
         self._applied: set[bytes] = set()
@@ -138,6 +141,7 @@ class Forgetting:
         replays = [replay for tag in marked if (replay := self._replica.open_tag(tag))]
         paths, stale = ({each.path for each in replays if each.tag in tags} for tags in (set(marked), unwritten))
         lingering = self.mirror.drop_traces(paths, stale) if self.mirror else set()
+        self.drop_local_traces(paths)
         waiting = [each for each in replays if each.path in lingering]
         done = set(marked) - {each.tag for each in waiting}
         # Old records stay only while the mirror needs them: as a file's base, or for a forgotten file's name.

@@ -25,6 +25,7 @@ from soulchain.replica.guard import Guard
 from soulchain.replica.replica import Replica
 from soulchain.replica.review import Review
 from soulchain.replica.roster import ROSTER, Roster
+from soulchain.replica.saves import Saves
 from soulchain.replica.settings import Settings
 from soulchain.store.database import Database
 from soulchain.store.notes import Notes
@@ -68,11 +69,13 @@ class Engine:
         self.review = Review(self.replica, self.emit)
         self.peers = Peers(self.replica, self.notes, self._take, self.emit)
         self.mirror: Mirror | None = None
+        self.saves = Saves()
         self.files = Files(self)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.notes)
         self.forgetting = Forgetting(self.replica, self.review, self.guard, self.notes)
         self.review.vet = self.forgetting.vet
+        self.forgetting.drop_local_traces = self.saves.drop_traces
         self.chores: list[Chore] = [self.forgetting]
         self.followers: list[Callable[[list[bytes]], None]] = [self.forgetting.follow]
         """Told the tags of documents that have changed, whether here or on a peer."""
@@ -92,7 +95,9 @@ class Engine:
     def mirror_to(self, disk: Disk) -> None:
         """Begin to mirror the attached folder, which is on this disk."""
         if attachment := attachment_of(self.notes):
-            self.mirror = Mirror(disk, attachment, self.replica, self.review, self.guard, self.notes, self.emit)
+            self.mirror = Mirror(
+                disk, attachment, self.replica, self.review, self.guard, self.saves, self.notes, self.emit
+            )
             self.forgetting.mirror = self.mirror
 
     def emit(self, event: Event) -> None:

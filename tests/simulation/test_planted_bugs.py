@@ -3,11 +3,11 @@
 import pytest
 
 from simulations.seeded.run import run_seed
-from soulchain.folder import stale
 from soulchain.folder.inbound import Inbound
 from soulchain.folder.journal import Journal
 from soulchain.folder.marker import Marker
 from soulchain.replica.replica import Replica
+from soulchain.replica.saves import Saves
 from soulchain.store.records import RecordStore
 from soulchain_protocol.keys import Seal
 from soulchain_protocol.session import Session
@@ -67,7 +67,7 @@ def swap_in_a_file_that_is_not_flushed(patch):
 
 
 def trust_a_save_from_a_stale_read(patch):
-    patch.setattr(stale, "WINDOW_S", 0)
+    patch.setattr(Saves, "origin_of", lambda *_: None)
 
 
 def take_a_missing_folder_for_an_empty_one(patch):

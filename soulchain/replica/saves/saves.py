@@ -23,7 +23,7 @@ class _Replaced:
     content: bytes
 
 
-class StaleReads:
+class Saves:
     def __init__(self) -> None:
         self._in_order: deque[_Replaced] = deque()
         self._by_path: dict[str, deque[_Replaced]] = {}
@@ -57,6 +57,10 @@ class StaleReads:
         """The file is made anew, so no save can come from what it held before."""
         self._by_path.pop(path, None)
         self._shown.pop(path, None)
+
+    def drop_traces(self, paths: set[str]) -> None:
+        for path in paths:
+            self.forget(path)
 
     def expire(self, now_s: float) -> None:
         while self._in_order and (now_s - self._in_order[0].at_s > WINDOW_S or self._size_bytes > REMEMBERED_BYTES_MAX):
