@@ -68,16 +68,21 @@ class HistoryMethods(Handle):
         entity: str | None = None,
         path: str | None = None,
         before: str | date | None = None,
+        substring: bool = False,
         reason: str = "",
         confirm: bool = False,
     ) -> Forgetting:
-        """Show what would be erased. With `confirm`, erase it for good, on every device."""
+        """Show what would be erased. With `confirm`, erase it for good, on every device.
+
+        A phrase matches whole words, and with `substring` also inside longer ones.
+        """
         given = {"text": text, "entity": entity, "path": path, "before": before and str(before)[:10]}
         subjects = [(kind, subject) for kind, subject in given.items() if subject is not None]
         if len(subjects) != 1:
             raise UserError("Give one thing to forget: a phrase, an entity, a path or a date.")
         kind, subject = subjects[0]
-        return self._call(Forgetting, "history.forget", kind=kind, subject=subject, reason=reason, is_confirmed=confirm)
+        request = {"kind": kind, "subject": subject, "reason": reason, "is_substring": substring}
+        return self._call(Forgetting, "history.forget", **request, is_confirmed=confirm)
 
     def audit(self) -> list[AuditEntry]:
         return self._call(list[AuditEntry], "history.audit")

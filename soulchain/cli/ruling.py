@@ -18,6 +18,7 @@ LETTERS_SHOWN_MAX = 160
 @click.option("--entity", metavar="NAME", help="An entity of the graph, with its observations and relations.")
 @click.option("--path", metavar="PATH", help="A file or a folder, with its name.")
 @click.option("--before", metavar="DATE", help="Every file whose path holds an earlier date.")
+@click.option("--substring", is_flag=True, help="Match TEXT inside longer words too.")
 @click.option("--reason", default="", metavar="WHY", help="For the audit log.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @yes_option

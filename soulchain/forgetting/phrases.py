@@ -10,7 +10,20 @@ import re
 import unicodedata
 from functools import cached_property
 
+CHARACTER_BYTES_MAX = 4
+
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+_UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_UNSPACED = re.compile(
+    "["
+    "\u0e00-\u109f"  # Thai, Lao, Tibetan, Myanmar
+    "\u1100-\u11ff"  # Hangul, which joins particles to its words
+    "\u1780-\u17ff\u1950-\u19ff\u1a20-\u1aaf\u1b00-\u1b7f"  # Khmer, Tai, Balinese
+    "\u2e80-\ua4cf\ua960-\ua9ff\uaa60-\uaadf\uac00-\ud7ff\uf900-\ufaff"  # Han, kana, Yi, Javanese, more of the above
+    "\u20e3\ufe00-\ufe0f"  # the marks that end an emoji
+    "\U0001aff0-\U0001b2ff\U00020000-\U000e01ef"  # rare kana and Han
+    "]"
+)
 
 
 def normal_form(text: str) -> bytes:
@@ -19,9 +32,20 @@ def normal_form(text: str) -> bytes:
     return " ".join(folded.split()).encode(errors="replace")
 
 
+def unescaped(text: str) -> str:
+    """With JSON's escapes undone."""
+    return _JSON_ESCAPES.sub(_decoded, text)
+
+
+def with_letters_unescaped(text: str) -> str:
+    """With only the escapes of code points undone, which can stand in the middle of a word."""
+    return _UNICODE_ESCAPES.sub(_decoded, text)
+
+
 class Phrase:
-    def __init__(self, salt: bytes, length: int, digest: bytes, sieve: int) -> None:
+    def __init__(self, salt: bytes, length: int, digest: bytes, sieve: int, *, is_whole_words: bool = False) -> None:
         self.salt, self.length, self.digest, self.sieve = salt, length, digest, sieve
+        self.is_whole_words = is_whole_words
 
     @classmethod
     def of(cls, normal: bytes, salt: bytes) -> "Phrase":
@@ -34,16 +58,20 @@ class Phrase:
 
     def is_in(self, text: str) -> bool:
         """Also where JSON has spelled it with escapes."""
-        if self._is_in(normal_form(text)):
-            return True
-        return "\\" in text and self._is_in(normal_form(_JSON_ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)))
+        if "\\" not in text:
+            return self._is_in(normal_form(text))
+        spellings = {with_letters_unescaped(text) if self.is_whole_words else text, unescaped(text)}
+        return any(self._is_in(normal_form(spelling)) for spelling in spellings)
 
     def _is_in(self, normal: bytes) -> bool:
         if len(normal) < self.length:
             return False
         sieves, at = self._sieves(normal), -1
         while (at := sieves.find(self.sieve, at + 1)) >= 0:
-            if self.equals(normal[at : at + self.length]):
+            end = at + self.length
+            if self.equals(normal[at:end]) and not (
+                self.is_whole_words and (_is_inside_word(normal, at) or _is_inside_word(normal, end))
+            ):
                 return True
         return False
 
@@ -57,3 +85,15 @@ class Phrase:
     @cached_property
     def _tables(self) -> bytes:
         return b"".join(hmac.digest(self.salt, bytes([0xFF, n]), "sha256") for n in range(3 * 256 // 32))
+
+
+def _decoded(escapes: re.Match[str]) -> str:
+    return str(json.loads(f'"{escapes[0]}"'))
+
+
+def _is_inside_word(normal: bytes, at: int) -> bool:
+    before = normal[max(0, at - CHARACTER_BYTES_MAX) : at].decode(errors="ignore")[-1:]
+    after = normal[at : at + CHARACTER_BYTES_MAX].decode(errors="ignore")[:1]
+    return all(
+        each and unicodedata.category(each)[0] in "LMN" and not _UNSPACED.match(each) for each in (before, after)
+    )

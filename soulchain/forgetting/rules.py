@@ -41,10 +41,11 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
     digest: bytes = b""
     sieve: Annotated[int, Meta(ge=0, le=255)] = 0
     date: str = ""
+    whole_words: bool = False
 
     @cached_property
     def phrase(self) -> Phrase:
-        return Phrase(self.salt, self.length, self.digest, self.sieve)
+        return Phrase(self.salt, self.length, self.digest, self.sieve, is_whole_words=self.whole_words)
 
     def takes_whole(self, path: str) -> bool:
         """Whether the file goes, and its name with it."""

@@ -6,7 +6,7 @@ from datetime import date
 
 from soulchain.errors import UserError
 from soulchain.forgetting import traces
-from soulchain.forgetting.phrases import Phrase, normal_form
+from soulchain.forgetting.phrases import Phrase, normal_form, with_letters_unescaped
 from soulchain.forgetting.rules import Kind, Rule
 from soulchain.history.report import Finding
 from soulchain.node.engine import Engine
@@ -19,23 +19,29 @@ PHRASE_BYTES_MIN = 3
 PHRASE_BYTES_MAX = 4096
 
 
-def make_rule(engine: Engine, kind: Kind, subject: str, reason: str) -> Rule:
+def make_rule(engine: Engine, kind: Kind, subject: str, reason: str, *, is_substring: bool) -> Rule:
     book, world = engine.forgetting.book, engine.world
     head = kind, world.clock_ms(), device_id(engine.replica.device.public_key), book.latest(book.rules), reason
+    if is_substring and kind != "text":
+        raise UserError("Only a phrase can be matched inside longer words. Leave that option out.")
     if kind == "before":
         try:
             return Rule(*head, date=date.fromisoformat(subject).isoformat())
         except ValueError:
             raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
     path = unicodedata.normalize("NFC", subject).removeprefix("./").rstrip("/")
-    normal = path.encode(errors="replace") if kind == "path" else normal_form(subject)
+    whole_words = kind == "text" and not is_substring
+    text = with_letters_unescaped(subject) if whole_words else subject
+    normal = path.encode(errors="replace") if kind == "path" else normal_form(text)
     shortest = PHRASE_BYTES_MIN if kind == "text" else 1
     if not shortest <= len(normal) <= PHRASE_BYTES_MAX:
         raise UserError(f"What is to be forgotten must have {shortest} to {PHRASE_BYTES_MAX} bytes. Give another.")
     phrase = Phrase.of(normal, world.entropy(SALT_BYTES))
-    if phrase.is_in(reason) or path in reason:
+    hashed = phrase.salt, phrase.length, phrase.digest, phrase.sieve
+    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words)
+    if rule.phrase.is_in(reason) or (kind == "path" and path in reason):
         raise UserError("The reason holds what is to be forgotten, and the audit log keeps it. Word it differently.")
-    return Rule(*head, salt=phrase.salt, length=phrase.length, digest=phrase.digest, sieve=phrase.sieve)
+    return rule
 
 
 def findings(engine: Engine, rule: Rule) -> Iterator[Finding]:

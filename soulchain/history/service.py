@@ -133,10 +133,12 @@ class HistoryService:
             snapshots.set_label(self._replica, snapshot_id, None)
             snapshots.Snapshot.open(self._replica, snapshot_id).delete()
 
-    def forget(self, kind: Kind, subject: str, reason: str, is_confirmed: bool) -> report.Forgetting:
+    def forget(
+        self, kind: Kind, subject: str, reason: str, is_substring: bool, is_confirmed: bool
+    ) -> report.Forgetting:
         engine = self._engine
         self._catch_up()
-        rule = asking.make_rule(engine, kind, subject, reason)
+        rule = asking.make_rule(engine, kind, subject, reason, is_substring=is_substring)
         with _readable():
             found = list(asking.findings(engine, rule))
         if kind == "path" and not found:

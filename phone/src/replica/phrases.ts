@@ -7,7 +7,28 @@ import { SPACE, strip } from "../crdt/strings.ts"
 
 const JSON_ESCAPES = /(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+/g
 const SPACES = new RegExp(`[${SPACE}]+`, "gu")
+const UNICODE_ESCAPES = /(?:\\u[0-9a-fA-F]{4})+/g
 const SIEVE_HASHES = 24
+const WORD_CHARACTER = /[\p{L}\p{M}\p{N}]/u
+/** Scripts that do not set their words apart, and the marks that end an emoji. */
+const UNSPACED = [
+  [0xe00, 0x109f],
+  [0x1100, 0x11ff],
+  [0x1780, 0x17ff],
+  [0x1950, 0x19ff],
+  [0x1a20, 0x1aaf],
+  [0x1b00, 0x1b7f],
+  [0x20e3, 0x20e3],
+  [0x2e80, 0xa4cf],
+  [0xa960, 0xa9ff],
+  [0xaa60, 0xaadf],
+  [0xac00, 0xd7ff],
+  [0xf900, 0xfaff],
+  [0xfe00, 0xfe0f],
+  [0x1aff0, 0x1b2ff],
+  [0x20000, 0xe01ef],
+] as const
+const CHARACTER_BYTES_MAX = 4
 
 /** The same for any case, Unicode form and spacing. */
 export function normalForm(text: string): Bytes {
@@ -30,6 +51,7 @@ export class Phrase {
     readonly length: number,
     private readonly digest: Hex,
     private readonly sieve: number,
+    private readonly isWholeWords: boolean,
   ) {
     this.tables = concat(...Array.from({ length: SIEVE_HASHES }, (_, n) => hmac(sha256, salt, Uint8Array.of(0xff, n))))
   }
@@ -40,7 +62,8 @@ export class Phrase {
 
   /** How often a text holds it, also where JSON has spelled it with escapes. */
   countIn(text: string): number {
-    const spellings = new Set([text, text.replace(JSON_ESCAPES, (run) => JSON.parse(`"${run}"`))])
+    const without = (escapes: RegExp) => text.replace(escapes, (run) => JSON.parse(`"${run}"`))
+    const spellings = new Set([this.isWholeWords ? without(UNICODE_ESCAPES) : text, without(JSON_ESCAPES)])
     return Math.max(...[...spellings].map((spelling) => this.countWindows(normalForm(spelling))))
   }
 
@@ -50,8 +73,18 @@ export class Phrase {
     for (let at = 0; at + length <= normal.length; at++) {
       const [first, middle, last] = [normal[at]!, normal[at + (length >> 1)]!, normal[at + length - 1]!]
       const mayMatch = (tables[first]! ^ tables[256 + middle]! ^ tables[512 + last]!) === this.sieve
-      if (mayMatch && this.equals(normal.subarray(at, at + length))) count++
+      if (!mayMatch || !this.equals(normal.subarray(at, at + length))) continue
+      if (!this.isWholeWords || !(isInsideWord(normal, at) || isInsideWord(normal, at + length))) count++
     }
     return count
   }
+}
+
+function isInsideWord(normal: Bytes, at: number): boolean {
+  const characters = (from: number, to: number) => [...new TextDecoder().decode(normal.subarray(Math.max(0, from), to))]
+  const sides = [characters(at - CHARACTER_BYTES_MAX, at).at(-1), characters(at, at + CHARACTER_BYTES_MAX)[0]]
+  return sides.every((character = " ") => {
+    const point = character.codePointAt(0)!
+    return WORD_CHARACTER.test(character) && !UNSPACED.some(([first, last]) => first <= point && point <= last)
+  })
 }

@@ -25,11 +25,13 @@ export class Rule {
     readonly id: Hex,
     json: string,
   ) {
-    const { kind, after = [], salt = "", length = 1, digest = "", sieve = 0, date = "" } = fields(JSON.parse(json))
+    const rule = fields(JSON.parse(json))
+    const { kind, after = [], salt = "", length = 1, digest = "", sieve = 0, date = "" } = rule
     const bytes = (value: unknown) => fromBase64(string(value))
     this.kind = KINDS.find((known) => known === kind) ?? misfit("a kind of rule")
     this.after = array(after).map((each) => hex(bytes(each)))
-    this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255))
+    const isWholeWords = rule.whole_words === true
+    this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255), isWholeWords)
     this.date = string(date)
   }
 
