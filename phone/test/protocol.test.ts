@@ -88,7 +88,9 @@ test("keys, tags and certificates", async () => {
   expect(await sealing.isSigned(neutral, EMPTY, unhex(neutral.padEnd(128, "0")))).toBe(false)
 })
 
-test.each([...records.history, records.devices, vectors("parts").record])("opens and seals $about", async (vector) => {
+const sealed = [...records.history, records.format_2, records.devices, vectors("parts").record]
+
+test.each(sealed)("opens and seals $about", async (vector) => {
   const record = parseRecord(unhex(vector.record))
   await verifyRecord(record, keys.soulKey)
   expect(record).toMatchObject({ id: vector.id, envelope: vector.envelope })

@@ -14,7 +14,7 @@ from soulchain_protocol.errors import BundleError
 from soulchain_protocol.records import PART_BYTES_MAX, RECORD_BYTES_MAX
 
 MAGIC = b"soulchain bundle\n"
-VERSION = 1
+VERSION = 2
 ENTRY_BYTES_MAX = max(RECORD_BYTES_MAX, PART_BYTES_MAX)
 
 _HEAD = struct.Struct(">BI")
@@ -52,7 +52,7 @@ def decode(read: Callable[[int], bytes]) -> Iterator[Entry]:
         raise BundleError("is not a soulchain bundle")
     if len(start) <= len(MAGIC):
         raise BundleError("is cut short")
-    if start[-1] != VERSION:
+    if not 1 <= start[-1] <= VERSION:
         raise BundleError(f"has version {start[-1]}, so it is damaged or from a later release")
     hashed, offset = sha256(start), len(start)
     while True:

@@ -12,7 +12,9 @@ from msgspec import Struct
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SEAL_OVERHEAD_BYTES, SIGNATURE_BYTES, Signer, is_signed
 
-FORMAT = 1
+FORMAT = 2
+"""Of the records that are written here. Those of every earlier format are read too."""
+
 WRITER_BYTES = 8
 HASH_BYTES = 32
 RECORD_BYTES_MAX = 1 << 20

@@ -8,7 +8,9 @@ from typing import Any
 
 from soulchain.errors import CorruptStoreError, StoreFullError, UserError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has the same tables. The number keeps its release from misreading records and notes of format 2."""
+
 APPLICATION_ID = int.from_bytes(b"soul")
 
 _SCHEMA = f"""
@@ -53,6 +55,7 @@ class Database:
         self.name = name
         self._connection = connection
         self._connection.isolation_level = None
+        self._is_of_earlier_format = False
         self._after_commit: list[Callable[[], None]] | None = None
         self._before_commit: dict[Callable[[], None], None] = {}
         self.on_rollback: list[Callable[[], None]] = []
@@ -89,6 +92,7 @@ class Database:
             raise self.damaged("it is not a soulchain store")
         if (found := self.one("PRAGMA user_version")) > FORMAT:
             raise UserError(f"The store {self.name} has format {found}, from a later release. Upgrade soulchain.")
+        self._is_of_earlier_format = found < FORMAT
 
     def close(self) -> None:
         self._connection.close()
@@ -136,7 +140,11 @@ class Database:
             yield
             for action in self._before_commit:
                 action()
+            # Not on opening, so that a store on a full disk can still be read.
+            if self._is_of_earlier_format:
+                self.run(f"PRAGMA user_version = {FORMAT}")
             self.commit(is_durable=is_durable)
+            self._is_of_earlier_format = False
         except BaseException:
             if self._connection.in_transaction:
                 self._connection.rollback()

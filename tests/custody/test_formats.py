@@ -51,8 +51,9 @@ def test_a_successor_is_recognised_by_its_predecessor_alone():
     ]
 
 
-def test_a_bundle():
-    data, held = unhex(VECTORS["bundle"]), vectors("parts")
+@pytest.mark.parametrize("name", ["bundle", "bundle_of_version_1"])
+def test_a_bundle(name):
+    data, held = unhex(VECTORS[name]), vectors("parts")
     entries = list(bundle.decode(BytesIO(data).read))
     assert [(each.kind, each.data.hex()) for each in entries if each.kind != Kind.CERTIFICATE] == [
         (Kind.SOUL, KEYS.access.soul_key.hex()),
@@ -60,4 +61,4 @@ def test_a_bundle():
         (Kind.RECORD, held["record"]["record"]),
     ]
     assert all(data.startswith(each.data, each.offset) for each in entries)
-    assert b"".join(bundle.encode(entries)) == data
+    assert b"".join(bundle.encode(entries)).hex() == VECTORS["bundle"]

@@ -17,7 +17,7 @@ from soulchain.node.succession import predecessor_of
 from soulchain.store.database import Database
 from soulchain_protocol.bodies import Body, open_body, seal_record
 from soulchain_protocol.errors import StrangerError
-from soulchain_protocol.records import Envelope
+from soulchain_protocol.records import FORMAT, Envelope
 from soulchain_protocol.token import Token
 from tests.custody.rig import bytes_under, held, rejoin, root_of, rotate
 from tests.node.test_secrets import MemoryKeyring
@@ -242,7 +242,7 @@ def test_snapshots_and_authors_outlive_a_rotation(house):
 def test_unreadable_records_are_dropped_only_on_request(house):
     laptop = house.add("laptop", {"plan.md": "- dig\n"})
     replica = laptop.engine.replica
-    envelope = Envelope(replica.keys.tag("later.md"), replica.device.public_key, bytes(8), 1, format=2)
+    envelope = Envelope(replica.keys.tag("later.md"), replica.device.public_key, bytes(8), 1, format=FORMAT + 1)
     replica.store.add([seal_record(envelope, Body("later.md", 1), replica.keys, replica.device, os.urandom)], [])
     with pytest.raises(UserError, match="cannot read 1 of the records"):
         rotate(laptop)

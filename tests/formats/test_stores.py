@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from soulchain import Soul, UserError
+from soulchain.store.database import FORMAT
 
 FILES = {
     "SEED.md": b"#SEED v0.3\n\n@KERN{1:care}\n",
@@ -38,7 +39,7 @@ def test_a_store_of_format_1_opens_whole(home):
 
 def test_a_store_of_a_later_format_is_refused_untouched(home):
     with closing(sqlite3.connect(store := home / "souls/default/store.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute(f"PRAGMA user_version = {FORMAT + 1}")
     before = store.read_bytes()
     with pytest.raises(UserError, match="Upgrade soulchain"):
         Soul.open(home=home)

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from soulchain_protocol.bodies import COUNTER_MAX, Body, compress, seal_record
-from soulchain_protocol.records import Envelope
+from soulchain_protocol.records import FORMAT, Envelope
 
 NOTE = "note.md"
 
@@ -41,7 +41,7 @@ def test_edits_after_a_faulty_record_reach_a_new_device(house, fault):
 
 def test_a_record_of_a_later_format_is_kept_passed_on_and_reported(house):
     laptop, newer = house.pair({NOTE: "- one\n"})
-    publish(newer, b"", format=2)
+    publish(newer, b"", format=FORMAT + 1)
     house.meet(laptop, newer)
     house.meet(phone := house.add("phone"), laptop)
     assert phone.record_count == laptop.record_count == newer.record_count + 1

@@ -10,7 +10,7 @@ from soulchain_protocol import bodies
 from soulchain_protocol.bodies import Body, open_body, seal_record
 from soulchain_protocol.errors import NewerFormatError, RecordError
 from soulchain_protocol.packing import pack
-from soulchain_protocol.records import PART_BYTES_MAX, Envelope, Record
+from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, Envelope, Record
 from tests.protocol.nodes import KEYS, OTHER_KEYS, Node, flips, hashes
 
 AUTHOR = Node("author")
@@ -64,7 +64,7 @@ def test_neither_path_nor_content_shows():
 
 
 def test_a_later_format_verifies_and_asks_for_an_upgrade():
-    record = sealed(Body("note.md", 1), replace(ENVELOPE, format=2))
+    record = sealed(Body("note.md", 1), replace(ENVELOPE, format=FORMAT + 1))
     record.verify(KEYS.access.soul_key)
     with pytest.raises(NewerFormatError):
         open_body(record, KEYS)

@@ -1,4 +1,4 @@
-"""Format 1, as protocol/vectors fixes it. A failure here means that released devices would no longer understand us."""
+"""The protocol, as protocol/vectors fixes it. A failure here means that other devices would not understand us."""
 
 import json
 from hashlib import sha256
@@ -100,6 +100,14 @@ def test_records_give_the_file(chosen):
         assert decompress(body.update).hex() == case["update"]
         document.apply(decompress(body.update))
         assert document.render().content.decode() == case["file"]
+
+
+def test_a_record_of_format_2_builds_on_those_of_format_1():
+    cases, document = vectors("records"), Document("memory/2026-03-02.md", client_id=99)
+    for case in [*cases["history"][:2], cases["format_2"]]:
+        record, body = opened(case)
+        document.apply(decompress(body.update))
+    assert (record.envelope.format, document.render().content.decode()) == (2, case["file"])
 
 
 def test_device_table():

@@ -4,7 +4,8 @@ import { type Bytes, bigEndian, concat, fromBigEndian, type Hex, hex, sha256, un
 import { RecordError } from "../errors.ts"
 import { isSigned, type Keys, SEAL_OVERHEAD_BYTES, sign } from "./keys.ts"
 
-export const FORMAT = 1
+/** Of the records that are written here. Those of every earlier format are read too. */
+export const FORMAT = 2
 export const WRITER_BYTES = 8
 export const PART_BYTES_MAX = 1 << 20
 const RECORD_BYTES_MAX = 1 << 20
