@@ -22,7 +22,7 @@ class NotSettledError(AssertionError):
 
 
 class Simulation:
-    """Time passes only inside `run` and `settle`."""
+    """Time passes only inside `run`, `skip` and `settle`."""
 
     def __init__(self, seed: int = 0) -> None:
         self.devices: list[SimulatedDevice] = []
@@ -95,6 +95,12 @@ class Simulation:
         while self.timeline.next_s <= end_s:
             self.timeline.step()
         self.timeline.now_s = end_s
+
+    def skip(self, seconds: float) -> None:
+        """Let idle time pass at no cost. Whatever falls due meanwhile, such as a ping, happens once, at the end."""
+        self.timeline.note("network", f"skips {seconds:.0f} s")
+        self.timeline.now_s += seconds
+        self.run(0)
 
     def settle(self) -> None:
         """Run until each running device has caught up with its folder, and with all that it can reach."""

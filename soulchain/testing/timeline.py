@@ -22,7 +22,8 @@ class Timeline:
         heapq.heappush(self._queue, (max(due_s, self.now_s), next(self._order), action))
 
     def step(self) -> None:
-        self.now_s, _, action = heapq.heappop(self._queue)
+        due_s, _, action = heapq.heappop(self._queue)
+        self.now_s = max(self.now_s, due_s)
         self.steps += 1
         action()
 

@@ -135,3 +135,16 @@ def test_settling_gives_up_on_a_device_that_cannot_catch_up(simulation, monkeypa
 def test_the_example_in_the_manual_runs():
     page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
     exec(page.split("```python\n")[1].split("```")[0], {})
+
+
+def test_skipped_hours_cost_few_steps_and_syncing_goes_on():
+    simulation = Simulation()
+    laptop, server = simulation.add("laptop", {"plan.md": "- dig\n"}), simulation.add("server")
+    simulation.settle()
+    began_s, steps = simulation.now_s, simulation.timeline.steps
+    simulation.skip(10 * 3600)
+    laptop.folder.append("plan.md", "- sow\n")
+    simulation.settle()
+    assert server.folder.read("plan.md") == "- dig\n- sow\n"
+    assert simulation.now_s - began_s >= 10 * 3600
+    assert simulation.timeline.steps - steps < 100
