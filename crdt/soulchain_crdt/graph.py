@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 from soulchain_crdt.tree import Form, Piece, TreeKind, digest
+from soulchain_crdt.tree.times import is_timestamp_name, read_time_ms
 
 _SPACE = " \t\r\n"
 _LINE = re.compile(r"\n[ \t\r\n]*+[^\n]+")  # with the blank lines above it
@@ -77,10 +78,24 @@ def _parse_line(source: str) -> Piece:
     before, line, close = _trim(source)
     try:
         if (fields := _read(line)) is not None:
-            return _parse_fields(fields, before, line, close)
+            time_ms = _take_timestamps(fields) if fields.get("type") in ("entity", "relation") else None
+            piece = _parse_fields(fields, before, line, close)
+            piece.rank, piece.time_ms = time_ms or 0, time_ms
+            return piece
     except RecursionError:
         pass  # nested so deep that it could be read but not written
     return Piece.leaf("broken " + line, "", before, line, close, Form.REMARK)
+
+
+def _take_timestamps(fields: dict[str, Any]) -> int | None:
+    """Removes fields such as `updatedAt`, in which two lines may differ with no conflict. Returns their latest time."""
+    times = []
+    for name in [name for name in fields if is_timestamp_name(name)]:
+        value = fields[name][1] if isinstance(fields[name], tuple) else fields[name]
+        if isinstance(value, str) and (time_ms := read_time_ms(value) or 0) > 0:
+            del fields[name]
+            times.append(int(time_ms))
+    return max(times, default=None)
 
 
 def _parse_fields(fields: dict[str, Any], before: str, line: str, close: str) -> Piece:

@@ -55,7 +55,7 @@ class TestLaws(Laws):
             [
                 (r"(?<=@MEM\{)|(?<=first_talk)", f"\n  [aktiv]2026-03-02.{word}"),
                 (r"\n  \[[^\n]*", ""),
-                (r"(?:(?<=mood:)|(?<=trust:)|(?<=1:))\w+", word),
+                (r"(?:(?<=mood:)|(?<=trust:)|(?<=\{1:))\w+", word),
                 (r"(?<=\w)(?=\})", f"|{word}"),
                 (r"\|(?:word|2:|energy:)\w+", ""),
                 (r"\n  ben:\{[^}]*\}", ""),
@@ -88,12 +88,12 @@ texts = st.lists(st.sampled_from(_FRAGMENTS), max_size=25).map("".join)
 @given(st.lists(texts, min_size=3, max_size=3))
 def test_any_text_is_held_by_the_kind(versions):
     devices = diverge(*versions, path=PATH)
-    assert [device.document.caveat() for device in devices] == [None, None]
+    assert not any(device.document.is_raw() for device in devices)
     device = sync(*devices)
     while device.rivals:
         device.resolve(0)
     device.save(versions[0])
-    assert device.document.caveat() is None
+    assert not device.document.is_raw()
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -182,3 +182,47 @@ def test_reading_takes_the_dialect_without_braces():
 
 def test_a_seed_that_breaks_off_looks_cut_short():
     assert [SeedKind(PATH).looks_cut_short(text) for text in (SEED, BARE, SEED[:-20])] == [False, False, True]
+
+
+SPELLINGS = {
+    "blank lines": lambda text: text.replace("\n", "\n\n"),
+    "indented": lambda text: text.replace("\n", "\n  "),
+    "lower case": str.lower,
+    "upper case": str.upper,
+    "title case": str.title,
+    "spaces after colons": lambda text: re.sub(r"(#\w+):", r"\1: ", text),
+    "a field to a line": lambda text: text.replace(" #", "\n#"),
+    "German dates": lambda text: re.sub(r"(\d{4})-(\d\d)-(\d\d)T", r"\3.\2.\1 ", text),
+    "written dates": lambda text: re.sub(
+        r"(\d{4})-0(\d)-(\d\d)T", lambda m: f"{m[3]} {('Mar', 'Apr')[m[2] == '4']} {m[1]} ", text
+    ),
+}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("spell", SPELLINGS.values(), ids=SPELLINGS)
+def test_a_seed_in_another_spelling_merges_like_a_clean_one(spell, order):
+    later = [("03-01T09:00", "04-01T08:00"), ("calm", "glad"), remembering("bees")]
+    earlier = [("03-01T09:00", "03-30T11:00"), ("calm", "tired"), ("low", "high")]
+    sides = [spell(edited(*side, (":12", ":13"))) for side in (later, earlier)]
+    device = merge(spell(SEED), *sides[::order], path=PATH)
+    assert device.text == spell(edited(*later, ("low", "high"), (":12", ":14")))
+    assert (len(device.rivals), device.document.caveat()) == (1, None)
+
+
+def test_a_name_whose_case_changed_is_the_same_name():
+    renamed = [("@STATE", "@State"), ("mood:", "Mood:"), ("ben:", "Ben:")]
+    device = merge(SEED, edited(*renamed), edited(("calm", "glad"), ("trust:new", "trust:deep")), path=PATH)
+    assert (device.text.lower(), device.rivals) == (edited(("calm", "glad"), ("trust:new", "trust:deep")).lower(), [])
+    assert read_seed(device.text).blocks["BONDS"][1].key == "Ben"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("2026-03-01T09:00", "03/04/2026", "'#verdichtet:03/04/2026' is no clear date"),
+        (":12", ":1.200", "no plain number"),
+    ],
+)
+def test_the_caveat_names_a_header_field_that_cannot_be_compared(old, new, cause):
+    assert cause in Device(PATH, edited((old, new))).document.caveat()

@@ -5,7 +5,7 @@ Commas are put in when a file is rendered, so a merge always parses.
 
 import json
 
-from soulchain_crdt.json.fields import FILE_NAMES, apply_rules
+from soulchain_crdt.json.fields import STATE_FILE_NAMES, apply_state_rules, apply_timestamp_rule
 from soulchain_crdt.json.syntax import member_name, parse
 from soulchain_crdt.kind import UnparsableError
 from soulchain_crdt.tree import Piece, TreeKind
@@ -13,7 +13,8 @@ from soulchain_crdt.tree import Piece, TreeKind
 
 class JsonKind(TreeKind):
     def parse(self, text: str) -> Piece:
-        return parse(text, apply_rules if self.path.rpartition("/")[2] in FILE_NAMES else None)
+        is_state = self.path.rpartition("/")[2] in STATE_FILE_NAMES
+        return parse(text, apply_state_rules if is_state else apply_timestamp_rule)
 
     def unwrap(self, source: str) -> str:
         return source.removesuffix("\n")

@@ -29,7 +29,7 @@ def read_seed(text: str) -> Seed:
     for piece in map(root.parsed, root.children):
         if piece.key == HEADER:
             for field in map(piece.parsed, piece.children):
-                value = field.text.removeprefix("#SEED") if field.key == KEYED + "SEED" else _value(field)
+                value = field.text[len("#SEED") :] if field.key == KEYED + "SEED" else _value(field)
                 seed.header[field.key.removeprefix(KEYED)] = value.strip()
         elif piece.key.startswith(BLOCK):
             name = piece.key.removeprefix(BLOCK)
@@ -44,7 +44,7 @@ def _entries(block: Piece) -> tuple[Entry, ...]:
 def _entry(piece: Piece) -> Entry:
     if not piece.key.startswith(KEYED):
         return Entry(None, piece.text)
-    key = piece.key.removeprefix(KEYED)
+    key = (piece.written_key or piece.key).removeprefix(KEYED)
     return Entry(key, _value(piece)) if piece.form is Form.LEAF else Entry(key, "", _entries(piece))
 
 

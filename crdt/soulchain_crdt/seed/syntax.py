@@ -2,23 +2,31 @@
 
 Blocks are keyed by name, `key:value` facets by key, and memories by what follows their tag. Everything else is keyed by
 its own text, and so merges by line. No block reaches past the next one's head, whatever its braces do.
+Letter case makes no difference to a name or key.
 """
 
 import re
 from collections import Counter
-from datetime import UTC, datetime
 
 from soulchain_crdt.tree import NESTING_MAX, Form, Piece, digest
+from soulchain_crdt.tree.times import is_timestamp_name, read_time_ms
 
 # What a key starts with.
 HEADER, BLOCK, KEYED, LISTED = "#", "@", ":", "-"
+CONDENSED, SESSIONS = KEYED + "condensed", KEYED + "sessions"
 
-_ALIASES = {"geboren": "born", "verdichtet": "condensed", "BEZIEHUNG": "BONDS", "RELATIONSHIP": "BONDS"}
-_FIELD_START = r"#(?:SEED\b|(?:born|geboren|condensed|verdichtet|sessions):)"
-_HEADER = re.compile(rf"{_FIELD_START}[^\n]*(?:\n{_FIELD_START}[^\n]*)*")
-_FIELD = re.compile(r"(\s++)(#(\w*+):?((?:\S++|\s++(?!#))*+))")
+_FIELD_NAMES = {"seed": "SEED", "geboren": "born", "verdichtet": "condensed", "sitzungen": "sessions"}
+_BLOCK_NAMES = {"BEZIEHUNG": "BONDS", "RELATIONSHIP": "BONDS"}
+_FIELD_START = r"#(?:SEED\b|(?:born|geboren|condensed|verdichtet|sessions|sitzungen)[ \t]*+:)"
+_HEADER = re.compile(rf"{_FIELD_START}[^\n]*(?:\n\s*+{_FIELD_START}[^\n]*)*", re.IGNORECASE)
+_FIELD = re.compile(r"(\s++)(#(\w*+)(?:[ \t]*+:)?((?:\S++|\s++(?!#))*+))")
 _NATURAL = re.compile("0|[1-9][0-9]{0,14}")
-_HEAD = re.compile(r"@([A-ZÄÖÜ][\w-]*+)(?:[ \t]*+(\{)|(?=[ \t\r]*+(?:\n|\Z)))")
+_USUAL_BLOCKS = (
+    "META|KERN|SELF|STATE|MEM|BONDS|BEZIEHUNG|RELATIONSHIP|SHADOW|DREAMS|GROWTH|OPEN|VORSCHLAG|INTERESTS|CONNECTIONS"
+)
+# Any other name in lower case needs a brace, or it is more likely somebody's handle.
+_BLOCK_NAME = rf"[A-ZÄÖÜ][\w-]*+|(?i:{_USUAL_BLOCKS})|[a-zäöü][\w-]*+(?=[ \t]*+\{{)"
+_HEAD = re.compile(rf"@({_BLOCK_NAME})(?:[ \t]*+(\{{)|(?=[ \t\r]*+(?:\n|\Z)))")
 _NEXT_HEAD = re.compile(rf"\n[ \t]*+{_HEAD.pattern}")
 _SUB_BLOCK = re.compile(r"(\w[\w .@+-]{0,80}+):?[ \t]*+\{")
 _BRACE = re.compile("[{}]")
@@ -26,10 +34,10 @@ _SPACE = re.compile(r"\s*")
 _LINE = re.compile(r"[^\n]*")
 _SEPARATOR = re.compile(r"(?:[ \t]*[,;])?[\s|]*")
 _FACET = re.compile(r"(?:\[[^\[\]\n]*+\]|[^|\n])+")
-_TAG = r"\[(?:kern|core|aktiv|active|archiv|archive)[|\]]"
+_TAG = r"\[(?i:kern|core|aktiv|active|archiv|archive)[|\]]"
 _MEMORY = re.compile(rf"[^\n](?:(?![ |]{_TAG})[^\n])*+")
 _MEMORY_TAG = re.compile(r"\[[^\]]*+\](?:\|[^\[\]]*+\])?\s*")
-_KEY = re.compile(r"(?!\d{4}-\d\d)(\w[\w.-]*+):(?!//)")  # a date starts an entry in a list
+_KEY = re.compile(r"(?!\d{4}[-.]\d\d|\d\d?[-.]\d\d?[-.]\d\d)(\w[\w.-]*+):(?!//)")  # a date starts an entry in a list
 _MEMORIES = "MEM"
 
 
@@ -53,7 +61,8 @@ def parse(text: str) -> Piece:
         at += len(piece.source)
     root = Piece("", Form.PLAIN, "", source, "", "", source[end:], children)
     if header:
-        _rank(root, max(header.parsed(field).rank for field in header.children))
+        ranks = (field.rank for field in map(header.parsed, header.children) if field.key == CONDENSED)
+        _rank(root, max(ranks, default=0))
     return root
 
 
@@ -63,33 +72,32 @@ def _match(pattern: re.Pattern[str], source: str, start: int, end: int) -> str:
 
 
 def _rank(piece: Piece, rank: float) -> None:
-    piece.rank = rank
+    if not piece.quiet:
+        piece.rank = rank
     for child in piece.children:
         _rank(piece.parsed(child), rank)
 
 
 def _header(before: str, lines: str) -> Piece:
     fields = []
-    for space, text, name, value in _FIELD.findall(" " + lines):
-        name = _ALIASES.get(name, name)
+    for space, text, written, value in _FIELD.findall(" " + lines):
+        name = _FIELD_NAMES.get(written.lower(), written.lower())
         fields.append(field := Piece.leaf(KEYED + name, digest(value), space, text))
-        if name == "sessions" and _NATURAL.fullmatch(value) and text.endswith(":" + value):
+        field.written_key = KEYED + written
+        if name == "sessions" and _NATURAL.fullmatch(value.lstrip()) and text.endswith(":" + value):
             field.count = int(value)
-        elif name == "condensed" and (seconds := _seconds(value)) is not None:
-            field.rank, field.quiet = seconds, True
+        else:
+            _rank_timestamp(field, name, value)
     return Piece(HEADER, Form.FIELDS, "", before + lines, before, "", "", fields)
 
 
-def _seconds(time: str) -> float | None:
-    try:
-        moment = datetime.fromisoformat(time)
-    except ValueError:
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _rank_timestamp(piece: Piece, name: str, value: str) -> None:
+    if is_timestamp_name(name) and (time_ms := read_time_ms(value)) is not None:
+        piece.rank, piece.quiet = time_ms / 1000, True
 
 
 def _block(before: str, head: re.Match[str], end: int) -> Piece:
-    source, name, start = head.string, _ALIASES.get(head[1], head[1]), head.end()
+    source, name, start = head.string, _BLOCK_NAMES.get(head[1].upper(), head[1].upper()), head.end()
     if following := _NEXT_HEAD.search(source, start, end):
         end = following.start()
     if head[2] and (closer := _find_closer(source, start, end)) is not None:
@@ -98,7 +106,9 @@ def _block(before: str, head: re.Match[str], end: int) -> Piece:
     else:
         body, tail = source[start:end].rstrip(), ""
     form = Form.FACETS if head[2] else Form.PLAIN
-    return _container(BLOCK + name, form, before, head[0], body, tail, name == _MEMORIES, 1)
+    block = _container(BLOCK + name, form, before, head[0], body, tail, name == _MEMORIES, 1)
+    block.written_key = BLOCK + head[1]
+    return block
 
 
 def _find_closer(source: str, start: int, end: int) -> int | None:
@@ -122,7 +132,11 @@ def _container(key: str, form: Form, before: str, text: str, body: str, tail: st
     repeats = Counter(child.key for child in children)
     for child in children:
         if child.form is Form.LEAF and child.key.startswith(KEYED) and repeats[child.key] > 1:
-            child.key, child.sense = LISTED + child.text, ""  # a key that repeats makes a list
+            child.key, child.sense, child.quiet = LISTED + child.text, "", False  # a key that repeats makes a list
+    folded = Counter(child.key.lower() for child in children)
+    for child in children:
+        if child.key.startswith(KEYED) and folded[child.key.lower()] == 1:
+            child.key, child.written_key = child.key.lower(), child.key
     close = (marked[at:] if children else body) + tail
     remark = tail[1:].strip()
     return Piece(key, form, remark and digest(remark), before + text + body + tail, before, text, close, children)
@@ -139,9 +153,10 @@ def _entry(body: str, at: int, start: int, form: Form, lists: bool, depth: int) 
         return _container(KEYED + head[1].rstrip(), form, before, head[0], inner, tail, lists, depth + 1)
     spelled = _match(_LINE if not braced else _MEMORY if lists else _FACET, body, start, end)
     text = spelled.rstrip()
-    key, sense = LISTED + text, ""
+    piece = Piece.leaf(LISTED + text, "", before, text, spelled[len(text) :])
     if lists and (tag := _MEMORY_TAG.match(text)):
-        key, sense = LISTED + text[tag.end() :], digest(tag[0].rstrip())
+        piece.key, piece.sense = LISTED + text[tag.end() :], digest(tag[0].rstrip())
     elif not lists and (named := _KEY.match(text)):
-        key, sense = KEYED + named[1], digest(text[named.end() :].lstrip())
-    return Piece.leaf(key, sense, before, text, spelled[len(text) :])
+        piece.key, piece.sense = KEYED + named[1], digest(text[named.end() :].lstrip())
+        _rank_timestamp(piece, named[1], text[named.end() :])
+    return piece

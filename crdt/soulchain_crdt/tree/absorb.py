@@ -52,7 +52,8 @@ class _Absorb(Draft):
         behind: dict[Slot | None, list[tuple[str, Piece]]] = {}
         previous, grew = None, False
         for part in map(piece.parsed, piece.children):
-            child_id = next(repeats.setdefault(part.key, ids_for(digest(part.key))))
+            key = part.written_key if part.written_key and digest(part.written_key) in shown else part.key
+            child_id = next(repeats.setdefault(key, ids_for(digest(key))))
             if child := shown.get(child_id):
                 grew |= self.take(child, part, path)
                 previous = child

@@ -28,8 +28,8 @@ class Draft:
         shown = slot.versions[0]
         return replace(shown.row, position=slot.position, before=slot.before, text=shown.text, close=shown.close)
 
-    def add(self, row: Row) -> None:
-        self.change.added.append(write_row(replace(row, stamp=self._stamp)))
+    def add(self, row: Row, stamp: str | None = None) -> None:
+        self.change.added.append(write_row(replace(row, stamp=stamp or self._stamp)))
 
     def create(self, piece: Piece, parent: str, slot_id: str, position: Position) -> None:
         self.add(self.row_for(piece, parent, slot_id, position))
@@ -43,11 +43,13 @@ class Draft:
                 repeats[child.key] = ids_for(digest(child.key))
             self.create(child, path, next(repeats[child.key]), positions[n])
 
-    def restyle(self, slot: Slot, row: Row) -> None:
+    def restyle(self, slot: Slot, row: Row, time_ms: int | None = None) -> None:
+        """Of concurrent styles the one with the later `time_ms` shows, which is the save's unless it is given."""
         self.change.removed += [line for line, old in slot.rows.items() if old.role is Role.STYLE]
         # An edit made at the same time puts its row where the slot showed.
         was = tuple(sorted({slot.position, *slot.positions()}))
-        self.add(replace(row, role=Role.STYLE, tallies=None, whole="", was=was))
+        stamp = self._stamp if time_ms is None else write_stamp(Stamp(time_ms, self.device))
+        self.add(replace(row, role=Role.STYLE, tallies=None, whole="", was=was), stamp)
 
     def renew_spare(self, slot: Slot, row: Row, whole: str = "") -> None:
         """Write a frame that no concurrent deletion has seen."""

@@ -28,6 +28,8 @@ class Piece:
     quiet: bool = False
     sequential: bool = False  # in a new place it is a new occurrence, not a move
     record_key: str | None = None  # of the child that names this piece, if it is of no use in part
+    written_key: str | None = None  # the key with its letter case, by which format 1 named the slot
+    time_ms: int | None = None  # a timestamp in its text that is no part of its sense: the later spelling shows
 
     @classmethod
     def leaf(cls, key: str, sense: str, before: str, text: str, close: str = "", form: Form = Form.LEAF) -> "Piece":

@@ -45,7 +45,7 @@ class _Save(Draft):
             self.drop(slot, sparing=piece.form)
             self.add(row)
         elif (slot.position, slot.before, shown.text, shown.close) != (position, row.before, row.text, row.close):
-            self.restyle(slot, row)
+            self.restyle(slot, row, piece.time_ms)
         grew = bool(piece.children or shown.children) and self._write_children(slot, piece, parent)
         # An old spare is renewed after a deletion too, because its whole text would keep what was deleted.
         if not edited and (grew or any(old.whole for old in slot.rows.values())):
@@ -93,10 +93,13 @@ class _Save(Draft):
 def _keys(old: Sequence[Slot], piece: Piece, new: list[Piece | str]) -> list[str]:
     """The digest of each child's key. Parses, in place, only the sources that no old child shows."""
     known = {slot.source: slot.id[:DIGEST_LENGTH] for slot in old} if piece.parse_child else {}
+    ids = {slot.id for slot in old}
     keys = [known.get(child, "") if isinstance(child, str) else "" for child in new]
     for n in [n for n, key in enumerate(keys) if not key]:
         new[n] = child = piece.parsed(new[n])
         keys[n] = digest(child.key)
+        if child.written_key is not None and digest(child.written_key) in ids:
+            keys[n] = digest(child.written_key)
     return keys
 
 
