@@ -9,7 +9,7 @@ from math import inf
 from soulchain.events import Emit, Event
 from soulchain.folder.deletions import Deletions
 from soulchain.folder.disk import Disk
-from soulchain.folder.ignore import IGNORE_FILE
+from soulchain.folder.ignore import IGNORE_FILE, IgnoreRules
 from soulchain.folder.inbound import Inbound
 from soulchain.folder.journal import Journal
 from soulchain.folder.ledger import Entry, Ledger
@@ -98,6 +98,10 @@ class Mirror:
     def halt(self) -> str:
         """Why the whole folder is not synced, if it is not."""
         return self._halt.by_path.get("", "")
+
+    @property
+    def rules(self) -> IgnoreRules:
+        return self._inbound.rules
 
     @property
     def file_count(self) -> int:
