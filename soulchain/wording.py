@@ -1,5 +1,6 @@
 """Numbers, sizes and times, as every message writes them."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 _UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
@@ -7,6 +8,11 @@ _UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some_of(names: Sequence[str], shown: int = 5) -> str:
+    rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + rest
 
 
 def size_text(size_bytes: int) -> str:

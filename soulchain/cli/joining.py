@@ -75,8 +75,8 @@ def join(
     """
     from soulchain.node import enrol, keeping, succession
 
-    folder, words = _folder_and_words(arguments)
-    path = named_folder(folder) or (default_folder() if words else None)
+    home, (folder, words) = Home.find(soul_name()), _folder_and_words(arguments)
+    path = named_folder(folder) or (default_folder() if words and not home.has_soul else None)
     words = words or _read_words()
     if old_words:
         from soulchain.formats.soul_chain import upgraded_token
@@ -88,7 +88,7 @@ def join(
     elif quota is not None:
         raise click.UsageError("--quota goes with a keeper's credential.")
     token, secret = enrol.token_from(words, path), _new_passphrase() if passphrase else None
-    with Soul(owner := enrol.join(Home.find(soul_name()), token, path, name, secret, is_rotated=rotated)) as soul:
+    with Soul(owner := enrol.join(home, token, path, name, secret, is_rotated=rotated)) as soul:
         with progress_bar("Reading") as progress:
             owner.settle(progress)
         if quota is not None:

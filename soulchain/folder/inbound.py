@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from math import inf
 
@@ -9,17 +10,22 @@ from soulchain.agenda import Agenda, NotYetError
 from soulchain.errors import CorruptStoreError, StoreFullError
 from soulchain.events import Emit
 from soulchain.folder.disk import Disk, Stat
-from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
+from soulchain.folder.identity import is_identity
+from soulchain.folder.ignore import ALLOW_FILE, IGNORE_FILE, IgnoreRules
+from soulchain.folder.layouts import SIGNS
 from soulchain.folder.ledger import Ledger, tick_ns
+from soulchain.folder.marker import NEVER_SYNCED
 from soulchain.folder.paths import RefusedError
 from soulchain.folder.problems import Problems
 from soulchain.folder.reader import Reader
+from soulchain.folder.signs import RULE_FILE_BYTES_MAX, signs_in_store, signs_on_disk
 from soulchain.replica.replica import Replica
+from soulchain.store.notes import Notes
 
 FILES_PER_TURN = 128
 NAMES_PER_TURN = 2048
 TURN_S = 0.1
-IGNORE_FILE_BYTES_MAX = 1 << 20
+IGNORE_FILE_BYTES_MAX = RULE_FILE_BYTES_MAX
 RETRY_S = 30.0
 
 
@@ -30,8 +36,11 @@ class Inbound:
         self._world = replica.world
         self._ledger = ledger
         self._reader = reader
+        self._notes = Notes(replica.database, replica.keys.local_secret, replica.world)
+        self._signs: set[str] = set()  # never fewer, or a file that is being replaced would lift the rules for a moment
         self._tops: OrderedDict[str, None] = OrderedDict()
         self._scan: Iterator[None] | None = None
+        self._rule_files = {IGNORE_FILE: b"", ALLOW_FILE: b""}
         self.agenda: Agenda[str] = Agenda()
         self.problems = Problems("read", emit)
         self.rules = IgnoreRules()
@@ -46,7 +55,7 @@ class Inbound:
         return -inf if self.is_scanning else self.agenda.next_due_s
 
     def hint(self, path: str) -> None:
-        if path == IGNORE_FILE or path in LAYOUT_NAMES:
+        if path in (IGNORE_FILE, ALLOW_FILE) or (path in SIGNS and path not in self._signs):
             self.load_rules()
         if not self.rules.ignores(path):
             self.agenda.add(path, self._world.steady_s())
@@ -57,16 +66,20 @@ class Inbound:
 
     def load_rules(self) -> None:
         try:
-            text = self._disk.read(IGNORE_FILE, IGNORE_FILE_BYTES_MAX) if self._disk.stat(IGNORE_FILE) else None
-            top_names = LAYOUT_NAMES.intersection(self._disk.names(""))
+            self._signs |= signs_on_disk(self._disk)
         except (OSError, RefusedError):
             return  # the scan reports it, and the rules that we have still hold
-        if text and text.is_being_written and not text.content:
-            return
-        rules = IgnoreRules(text.content if text else b"", top_names)
+        self._signs |= signs_in_store(self._notes, self._replica.keys)
+        ignored, allowed = self._read_rules(IGNORE_FILE), self._read_rules(ALLOW_FILE)
+        rules = IgnoreRules(ignored, self._signs, allowed, is_sure=not self._replica.store.marked(NEVER_SYNCED))
         if rules.source != self.rules.source:
             self.rules = rules
             self.scan()
+
+    def history_arrived(self) -> None:
+        if self._replica.store.marked(NEVER_SYNCED):
+            self._replica.store.mark(NEVER_SYNCED, b"", is_set=False)
+            self.load_rules()
 
     def work(self) -> None:
         self._scan_on()
@@ -83,7 +96,9 @@ class Inbound:
         path = entry.path if entry else name
         self.unsettled.discard(name)
         try:
-            if not self.rules.ignores(path) and (entry := self._reader.look(name)) and entry.is_racy:
+            # Until the first sync, nothing tells whether the soul has an identity of its own.
+            is_left = self.rules.ignores(path) or (not self.rules.is_sure and not entry and is_identity(path))
+            if not is_left and (entry := self._reader.look(name)) and entry.is_racy:
                 self.agenda.add(name, self._world.steady_s() + tick_ns(entry.stat) / 1e9)
         except NotYetError as later:
             self.unsettled.add(name)
@@ -97,6 +112,14 @@ class Inbound:
                 self.agenda.add(name, self._world.steady_s() + RETRY_S)
         else:
             self.problems.clear(path)
+
+    def _read_rules(self, name: str) -> bytes:
+        """What the file last said, if it cannot be read now or has just been emptied for writing."""
+        with suppress(OSError, RefusedError):
+            text = self._disk.read(name, RULE_FILE_BYTES_MAX) if self._disk.stat(name) else None
+            if not (text and text.is_being_written and not text.content):
+                self._rule_files[name] = text.content if text else b""
+        return self._rule_files[name]
 
     def _scan_on(self) -> None:
         if self._scan is None and self._tops:

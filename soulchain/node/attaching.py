@@ -48,9 +48,17 @@ def confirm_folder(owner: Owner, folder: Path) -> None:
         return  # the old store knows the folder, and hands it over
     if owner.disk is None:
         attach(owner, folder)
-    elif str(folder) != owner.disk.root and not _follow_marker(owner, folder):
+    else:
+        refuse_another_folder(owner, folder)
+
+
+def refuse_another_folder(owner: Owner, folder: Path) -> None:
+    """Only `attach` changes folders, because that merges the files of both."""
+    folder = located(folder)
+    if owner.disk and str(folder) != owner.disk.root and not _follow_marker(owner, folder):
         raise UserError(
-            f'The soul is in {owner.disk.root}. To change that, run "soulchain attach {folder}". {ANOTHER_SOUL}'
+            f'The soul is in {owner.disk.root}. To change that, run "soulchain attach {folder}", which merges what '
+            f"that folder holds into the soul. {ANOTHER_SOUL}"
         )
 
 
@@ -74,6 +82,7 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
 
 
 def _holds_files(folder: Path) -> bool:
+    """An agent's program counts: it founds a soul of its own, and a starter seed would keep it from that."""
     rules = IgnoreRules()
     found = LocalDisk(folder).walk("", lambda inner: rules.ignores(inner, is_folder=True))
     return any(not rules.ignores(path) for path, _ in found)

@@ -12,7 +12,14 @@ from soulchain.folder.local import LocalDisk
 from soulchain.formats import soul_chain
 from soulchain.formats.starter_seed import starter_seed
 from soulchain.node import succession
-from soulchain.node.attaching import NO_FOLDER, attach, attach_first, checked_folder, confirm_folder
+from soulchain.node.attaching import (
+    NO_FOLDER,
+    attach,
+    attach_first,
+    checked_folder,
+    confirm_folder,
+    refuse_another_folder,
+)
 from soulchain.node.engine import Engine
 from soulchain.node.home import ANOTHER_SOUL, Home
 from soulchain.node.keeper import KeeperEngine
@@ -86,6 +93,8 @@ def join(
         owner = _create(home, token, device_name, passphrase)
     with _closed_on_failure(owner):
         engine = owner.engine
+        if folder:
+            refuse_another_folder(owner, folder)
         if name:
             engine.roster.set_own_name(device_name)
         if isinstance(engine, KeeperEngine) or succession.is_handover_due(engine.notes):

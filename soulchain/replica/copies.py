@@ -5,6 +5,7 @@ What the copy lacks is never taken as a deletion, and what history shows was del
 
 from soulchain.replica.replay import Replay, Version
 from soulchain.replica.replica import PartsByDigest, Replica
+from soulchain.replica.review import PROPOSED
 from soulchain_crdt import File
 
 
@@ -33,6 +34,12 @@ def absorb(replica: Replica, base: Replay, copy: File, parts: PartsByDigest) -> 
     if _distance(base.document.render(), copy) != 0:
         replica.edit(base, lambda stamp: base.document.absorb(copy, stamp), parts)
     return dict(base.version) if base.document.render() == copy else None
+
+
+def offer(replica: Replica, path: str, copy: File) -> None:
+    """Keep the copy for the owner to choose, and leave the file as it is."""
+    with replica.knowing(()):
+        replica.save(replica.open(PROPOSED + path), copy)
 
 
 def _distance(version: File | None, copy: File) -> float:

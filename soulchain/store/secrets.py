@@ -5,6 +5,7 @@ A keeper has its credential in place of the token.
 """
 
 import json
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,10 @@ SCRYPT_COST = 1 << 17
 
 ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the soul. Run this on a device."
 
+_IN_A_PLAIN_FILE = (
+    "The system keyring did not take the token, so it is in a plain file in %s, which only your user can read. "
+    'To encrypt it, run "soulchain join --passphrase" with the same words.'
+)
 _JOIN_AGAIN = 'Run "soulchain join" with the 16 words, or a keeper\'s credential, to store it again.'
 
 
@@ -56,7 +61,8 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         contents["salt"] = salt.hex()
         held = _stretch(passphrase, salt).close(held.encode(), b"", os.urandom).hex()
     account = os.urandom(8).hex()
-    contents |= {"keyring": account} if _put_in_keyring(account, held) else {"secrets": held}
+    wants_keyring = os.environ.get("SOULCHAIN_KEYSTORE") != "file"
+    contents |= {"keyring": account} if wants_keyring and _put_in_keyring(account, held) else {"secrets": held}
     staged = path.with_suffix(".new")
     with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         json.dump(contents, file)
@@ -67,6 +73,8 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
     if replaced_account:
         flush_folder(path.parent)  # or a power cut could bring back the file that names it
         discard_secrets(replaced_account)
+    if wants_keyring and "secrets" in contents and not passphrase:
+        logging.getLogger(__name__).warning(_IN_A_PLAIN_FILE, path.parent)
 
 
 def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
@@ -130,14 +138,12 @@ def _stretch(passphrase: str, salt: bytes) -> Seal:
 
 
 def _put_in_keyring(account: str, held: str) -> bool:
-    if os.environ.get("SOULCHAIN_KEYSTORE") == "file":
-        return False
     import keyring  # slow to import, and often not needed
 
     try:
         keyring.set_password(KEYRING_SERVICE, account, held)
         return keyring.get_password(KEYRING_SERVICE, account) == held  # some backends accept and keep nothing
-    except keyring.errors.KeyringError:
+    except Exception:  # noqa: BLE001 (backends raise errors of their own, and the caller reports the failure)
         return False
 
 

@@ -143,7 +143,7 @@ def test_soulignore_is_read_as_any_editor_saves_it(encoding):
     ("synced", "local"),
     [
         (
-            "SEED.md .language seele/KERN.md erinnerungen/INDEX.md zustandslog/a.md .soul-impulse-state skills/a.md",
+            "SEED.md .language seele/KERN.md erinnerungen/INDEX.md zustandslog/a.md .soul-impulse-state media/a.md",
             ".soul-memory.db-wal .soul-events/a .soul-audit-1.jsonl connections/a .claude/a SEED.md.bak .soul-key",
         ),
         (
