@@ -53,7 +53,9 @@ def snapshot(
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--snapshot", metavar="NAME", help="Start from this snapshot rather than from now.")
 @click.option(
-    "--tiers", metavar="TIER,…", help="Take only these: core, episodic, semantic, procedural, emotional, or none."
+    "--tiers",
+    metavar="TIER,…",
+    help="Take only these: core, episodic, semantic, procedural, emotional, personal, or none.",
 )
 @soul_option
 @json_option

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from pathlib import Path
 
 import msgspec
@@ -11,31 +10,15 @@ from soulchain.errors import UserError
 from soulchain.folder.paths import RefusedError, check_path
 from soulchain.history.past import Past
 from soulchain.history.report import Lineage
+from soulchain.history.tiers import PERSONAL, TIERS, impersonal_seed, tier_of
 from soulchain.node.engine import Engine
 from soulchain.replica import copies
+from soulchain.replica.guard import SEED
 from soulchain.replica.replay import PartLostError, Version
 from soulchain.replica.rows import decoded, encoded
 from soulchain.store.notes import Shelf
-from soulchain_crdt import is_graph
 
 LINEAGE = "/lineage"
-
-_TIER_PATTERNS = {
-    "core": r"(memories|erinnerungen)/(core|kern)/",
-    "episodic": r"(memories|erinnerungen)/(episodic|episodisch|archive|archiv)/"
-    r"|(memory|heartbeat|statelog|zustandslog|conversations|media|proposed)/",
-    "semantic": r"(memories|erinnerungen)/(semantic|semantisch)/",
-    "procedural": r"(memories|erinnerungen)/(procedural|prozedural)/",
-    "emotional": r"(memories|erinnerungen)/emotional/",
-}
-TIERS = tuple(_TIER_PATTERNS)
-
-
-def tier_of(path: str) -> str | None:
-    """None for what is no memory, such as the seed, which every fork takes."""
-    if is_graph(path):
-        return "semantic"
-    return next((tier for tier, pattern in _TIER_PATTERNS.items() if re.match(pattern, path)), None)
 
 
 class LineageService:
@@ -64,6 +47,8 @@ class LineageService:
             if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
                 continue
             content, target = then.file.content, root / then.path
+            if tiers is not None and PERSONAL not in tiers and target.name == SEED:
+                content = impersonal_seed(content) if isinstance(content, bytes) else b""
             pieces = [content] if isinstance(content, bytes) else self._replica.parts.get(then.parts[content.digest])
             try:
                 check_path(then.path)

@@ -1,0 +1,46 @@
+"""Which tier each file is in, for a fork that takes only some. What is not known to be impersonal is personal."""
+
+import re
+
+from soulchain_crdt import decode, is_graph
+
+PERSONAL = "personal"
+
+_PATTERNS = {
+    "core": r"(memories|erinnerungen)/(core|kern)/",
+    "episodic": r"(memories|erinnerungen)/(episodic|episodisch|archive|archiv)/"
+    r"|(memory|heartbeat|statelog|zustandslog|conversations|media|proposed)/",
+    "semantic": r"(memories|erinnerungen)/(semantic|semantisch)/",
+    "procedural": r"(memories|erinnerungen)/(procedural|prozedural)/",
+    "emotional": r"(memories|erinnerungen)/emotional/",
+}
+TIERS = (*_PATTERNS, PERSONAL)
+
+_WORKSPACE = "(workspace(-[^/]+)?/)?"
+_CHARACTER = re.compile(_WORKSPACE + r"((SEED|SOUL|IDENTITY|AGENTS)\.md|soul/CORE\.md|seele/KERN\.md|\.language)")
+_BLOCK_START = re.compile(r"(?:^|(?<=\}))(?=[ \t]*@[^\W\d]\w*[ \t]*(?:\{|\r?$))", re.MULTILINE)
+_BLOCK_NAME = re.compile(r"\s*@(\w+)")
+_IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNORECASE)
+
+
+def tier_of(path: str) -> str | None:
+    """None for the agent's own character, which every fork takes."""
+    if _CHARACTER.fullmatch(path):
+        return None
+    if is_graph(path):
+        return "semantic"
+    return next((tier for tier, pattern in _PATTERNS.items() if re.match(_WORKSPACE + pattern, path)), PERSONAL)
+
+
+def impersonal_seed(seed: bytes) -> bytes:
+    """The seed's header, axioms and self-image. Its other blocks tell of people and days, and are left empty."""
+    header, *blocks = _BLOCK_START.split(decoded[0] if (decoded := decode(seed)) else "")
+    return "".join([header, *map(_impersonal_block, blocks)]).encode()
+
+
+def _impersonal_block(block: str) -> str:
+    name = found[1] if (found := _BLOCK_NAME.match(block)) else ""
+    if name.upper() in ("KERN", "SELF"):
+        return block
+    kept = _IMPERSONAL_META.findall(block) if name.upper() == "META" else []
+    return "".join([f"@{name}{{\n", *(f"  {facet}\n" for facet in kept), "}\n\n"])
