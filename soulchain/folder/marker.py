@@ -32,6 +32,14 @@ def attachment_of(notes: Notes) -> Attachment | None:
     return _shelf(notes).get("folder")
 
 
+def awaits_history(notes: Notes) -> bool:
+    """Whether this device has joined with a folder, and has yet to sync."""
+    if attachment := attachment_of(notes):
+        is_marked = notes.database.one("SELECT 1 FROM marks WHERE name = ?", NEVER_SYNCED)
+        return attachment.phase == "waiting" or bool(is_marked)
+    return False
+
+
 def save_attachment(notes: Notes, attachment: Attachment) -> None:
     _shelf(notes).put("folder", attachment)
 
