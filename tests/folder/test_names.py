@@ -66,14 +66,14 @@ def test_links_are_not_followed_in_either_direction(house):
 
 
 def test_a_file_becomes_a_folder_and_back(house):
-    laptop, server = house.pair({"people": "ada\n"})
+    laptop, server = house.pair({"a.md": "a\n", "people": "ada\n"})
     (laptop.folder / "people").unlink()
     laptop.write("people/ada.md", "ada\n")
-    assert house.meet(server, laptop) == {"people/ada.md": b"ada\n"}
+    assert house.meet(server, laptop) == {"a.md": b"a\n", "people/ada.md": b"ada\n"}
     (server.folder / "people/ada.md").unlink()
     (server.folder / "people").rmdir()
     server.write("people", "ada again\n")
-    assert house.meet(laptop, server) == {"people": b"ada again\n"}
+    assert house.meet(laptop, server) == {"a.md": b"a\n", "people": b"ada again\n"}
 
 
 def test_a_file_and_a_folder_of_one_name_are_both_kept_until_one_is_renamed(house):
