@@ -193,6 +193,20 @@ test("the channel reads the transcript a byte at a time, and refuses an altered 
   }
 })
 
+test("a computer of another format is refused, and the user is told where to upgrade", async () => {
+  const { store } = await replicaOf([])
+  for (const [format, advice] of [
+    [1, "Upgrade soulchain there"],
+    [3, "Reload the app"],
+  ] as const) {
+    const channel = await transcriptChannel()
+    const receive = channel.receive.bind(channel)
+    channel.receive = async (data) => (await receive(data)).map((hello) => hello.with(-1, format))
+    const ours = new Session({ keys, archive: store, run: session.initiator.run, clockMs: 0 }, channel)
+    await expect(ours.receive(unhex(session.flights[1].bytes))).rejects.toThrow(advice)
+  }
+})
+
 test("the session plays the initiator's side of the transcript, byte for byte", async () => {
   const { run, clock_ms, records, parts } = session.initiator
   const { store } = await replicaOf(records, parts)

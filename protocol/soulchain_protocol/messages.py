@@ -32,6 +32,7 @@ class Hello(Message, frozen=True, tag=0):
     clock_ms: Count
     certificate: bytes  # empty from a keeper, like the proof
     proof: bytes
+    format: Annotated[int, Meta(ge=1, le=255)] = 1  # of the records that the sender writes
 
 
 class Split(Struct, frozen=True, array_like=True, tag=0):

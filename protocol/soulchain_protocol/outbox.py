@@ -56,6 +56,11 @@ class Outbox:
             for queue in (self._offers, self._urgent, self._backlog, self._with_parts):
                 queue.pop(record_id, None)
 
+    def clear(self) -> None:
+        """Send none of what is queued."""
+        for queue in (self._offers, self._urgent, self._backlog, self._with_parts):
+            queue.clear()
+
     def acknowledge(self, progress: Progress) -> None:
         if not 0 <= progress.taken - self._taken <= len(self._unacknowledged):
             raise PeerError("it acknowledged what was not sent")

@@ -1,6 +1,6 @@
 """One connection between two nodes, as a state machine that takes bytes and returns bytes (SPEC.md, "Session").
 
-    AWAITING_HANDSHAKE -> AWAITING_HELLO -> OPEN
+    AWAITING_HANDSHAKE -> AWAITING_HELLO -> OPEN or REFUSING
 
 Both sides follow the same rules, except that the initiator takes the first turn of each exchange. No record or id is
 sent before the peer's hello has been checked. After any `PeerError` the caller must `close` it.
@@ -37,7 +37,7 @@ from soulchain_protocol.messages import (
 from soulchain_protocol.outbox import Outbox
 from soulchain_protocol.packing import pack
 from soulchain_protocol.reconcile import Reconciler
-from soulchain_protocol.records import Record
+from soulchain_protocol.records import FORMAT, Record
 
 HELLO_TIMEOUT_S = 10
 PING_AFTER_S = 10
@@ -50,6 +50,7 @@ class State(Enum):
     AWAITING_HANDSHAKE = auto()
     AWAITING_HELLO = auto()
     OPEN = auto()
+    REFUSING = auto()
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Host:
     has_room: HasRoom = lambda record, missing_parts: True
     unread: Callable[[], int] = lambda: 0
     """How many files wait to become records. They count as owed, so that no peer thinks that it has all."""
+    admits: Callable[["Peer"], bool] = lambda peer: True
+    """Whether the peer's format lets it sync with this node."""
+    may_send: Callable[[], bool] = lambda: True
+    """Not on a retired device, which only receives."""
 
 
 @dataclass(frozen=True)
@@ -74,19 +79,29 @@ class Peer:
     run: bytes
     device_key: bytes | None  # None for a keeper
     clock_ms: int
+    format: int
 
 
 class Session:
-    def __init__(self, host: Host, *, is_initiator: bool, now_s: float, clock_ms: int) -> None:
-        """`now_s`, here and below, is any steady clock. `clock_ms` is the time of day, told to the peer."""
+    def __init__(
+        self, host: Host, *, is_initiator: bool, now_s: float, clock_ms: int, listens_first: bool = False
+    ) -> None:
+        """`now_s`, here and below, is any steady clock. `clock_ms` is the time of day, told to the peer.
+
+        With `listens_first`, our hello goes only to a peer that has been admitted.
+        """
         self.state = State.AWAITING_HANDSHAKE
         self.is_initiator = is_initiator
         self.peer: Peer | None = None
+        self.refused: Peer | None = None
+        """In place of `peer`, if the host does not admit it. Nothing is taken from it, and it gets at most a notice."""
+        self.has_said_hello = self.has_notice = False
         self.peer_declined = 0
         """How many of our records the peer had no room for. They are not counted in `peer_lacks`."""
         self._told_declined = 0
         self._host = host
         self._clock_ms = clock_ms
+        self._listens_first = listens_first
         self._channel = Channel(host.access.handshake_key, is_initiator=is_initiator)
         self._reconciler = Reconciler(host.archive.ids)
         self._inbox = Inbox(host.archive, host.access, host.unfinished, host.has_room)
@@ -132,12 +147,16 @@ class Session:
         self._heard_s, self._is_pinging = now_s, False
         packed = self._channel.receive(data)
         if self.state is State.AWAITING_HANDSHAKE and self._channel.is_open:
-            self._say_hello()
+            self.state = State.AWAITING_HELLO
+            if not self._listens_first:
+                self._say_hello()
         for message in map(parse_message, packed):
             if self.state is State.OPEN:
                 self._take(message)
-            else:
+            elif self.state is not State.REFUSING:
                 self._take_hello(message)
+            elif isinstance(message, Progress):
+                self._outbox.acknowledge(message)
             if self._channel.unsent_bytes > UNSENT_BYTES_MAX:
                 raise PeerError("it keeps asking, and does not read the answers")
         # On a slow link the peer's ping waits behind the data that we are reading, so answer it in advance.
@@ -157,6 +176,11 @@ class Session:
         if self.state is State.OPEN:
             self._outbox.offer(ids)
 
+    def send_notice(self, record_id: bytes) -> None:
+        """Send a refused peer a record that it cannot read, so that it asks its owner for an upgrade."""
+        self.has_notice = True
+        self._outbox.push([record_id])
+
     def ask_again(self) -> None:
         """There is room now for records that were declined."""
         self._want(ids := self._inbox.reconsider())
@@ -175,13 +199,17 @@ class Session:
 
     def drain(self) -> bytes:
         """The next bytes to send. Call it again after each send and each other call, until it returns none."""
+        if self.state is State.REFUSING and (notice := self._outbox.next_message()):
+            self._send(notice)
         if self.state is State.OPEN:
+            if not (may_send := self._host.may_send()):
+                self._outbox.clear()
             while self._channel.unsent_bytes < DRAIN_BYTES and (message := self._outbox.next_message()):
                 self._send(message)
             if self._told_declined != self.declined:  # ahead of the progress that counts them as taken
                 self._told_declined = self.declined
                 self._send(Declined(self.declined))
-            owed = self._outbox.owed + self._host.unread()
+            owed = self._outbox.owed + (self._host.unread() if may_send else 0)
             progress = Progress(self._inbox.taken, self._inbox.waiting, owed, self._reconciler.is_done)
             if progress != self._told:
                 self._told = progress
@@ -194,8 +222,8 @@ class Session:
     def _say_hello(self) -> None:
         host = self._host
         proof = host.device.sign(self._claim(by_initiator=self.is_initiator)) if host.device else b""
-        self._send(Hello(host.run, self._clock_ms, host.certificate, proof))
-        self.state = State.AWAITING_HELLO
+        self._send(Hello(host.run, self._clock_ms, host.certificate, proof, FORMAT))
+        self.has_said_hello = True
 
     def _take_hello(self, hello: Message | None) -> None:
         if not isinstance(hello, Hello):
@@ -207,7 +235,12 @@ class Session:
                 raise PeerError("it could not prove its device key")
         if hello.run == self._host.run:
             raise PeerError("it is this very node")
-        self.peer, self.state = Peer(hello.run, device_key, hello.clock_ms), State.OPEN
+        if not self._host.admits(peer := Peer(hello.run, device_key, hello.clock_ms, hello.format)):
+            self.refused, self.state = peer, State.REFUSING
+            return
+        self.peer, self.state = peer, State.OPEN
+        if not self.has_said_hello:
+            self._say_hello()
         if self.is_initiator:
             self._send(self._reconciler.begin())
 

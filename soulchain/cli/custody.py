@@ -1,11 +1,9 @@
 """Commands about who holds the soul: `quota`, `bundle` and `rotate`."""
 
-import sys
-
 import click
 
 from soulchain.cli.options import SIZE, json_option, open_soul, soul_name, soul_option, yes_option
-from soulchain.cli.output import progress_bar, say, say_json, say_words
+from soulchain.cli.output import confirm, progress_bar, say, say_json, say_words
 from soulchain.errors import UserError
 from soulchain.node.keeper_reports import Usage
 from soulchain.soul import Soul
@@ -61,8 +59,8 @@ def apply(file: str, as_json: bool) -> None:
 @json_option
 def rotate(yes: bool, drop_unreadable: bool, as_json: bool) -> None:
     """Make a new token, to shut out a lost device. Stop the node first."""
-    if not yes and sys.stdin.isatty():
-        click.confirm("Every other device will have to join again, with new words. Go on?", abort=True, err=True)
+    if not yes:
+        confirm("Every other device, phones too, will need the new words before it syncs again. Go on?")
     with progress_bar("Sealing") as progress:
         done = Soul.rotate(soul_name(), drop_unreadable=drop_unreadable, progress=progress)
     if as_json:
@@ -74,6 +72,7 @@ def rotate(yes: bool, drop_unreadable: bool, as_json: bool) -> None:
     say_words(done.token)
     say()
     say('Write these words down. On each device that stays, stop the node, run "soulchain join" and type them.')
+    say('On each phone, tap "Enter new words" under Devices, and type them. Do not unpair: its unsent edits merge.')
     say('Then retire the lost device with "soulchain devices retire", and give each keeper a new credential.')
 
 

@@ -18,9 +18,10 @@ def devices(context: click.Context, as_json: bool) -> None:
         context.meta["as_json"] = as_json
         return
     with open_soul() as soul:
-        found, retired = soul.devices(), soul.retired_devices()
+        found, retired, keepers = soul.devices(), soul.retired_devices(), soul.keepers()
     if as_json:
-        say_json({"devices": found, "retired": [{"id": key, "name": name} for key, name in retired.items()]})
+        former = [{"id": key, "name": name} for key, name in retired.items()]
+        say_json({"devices": found, "retired": former, "keepers": keepers})
         return
     for device in found:
         say(f"{device.name} ({device.id}): {device_state(device)}")
@@ -28,6 +29,12 @@ def devices(context: click.Context, as_json: bool) -> None:
             say(f"  {address}/p2p/{device.peer_id}")
     for key, name in retired.items():
         say(f"{name} ({key}): retired")
+    for keeper in keepers:
+        is_absent = keeper.last_contact and not keeper.is_connected
+        say(
+            f"a keeper ({keeper.peer_id or 'no id'}): "
+            + (f"last seen {ago(keeper.last_contact)}" if is_absent else "connected")
+        )
 
 
 @devices.command()
@@ -47,13 +54,14 @@ def rename(device: str, name: str, as_json: bool) -> None:
 @soul_option
 @json_option
 def retire(device: str, as_json: bool) -> None:
-    """Stop dialling a device and waiting for it. This revokes nothing."""
+    """Stop dialling a device and waiting for it. Once it hears of that, it stops sending."""
     with open_soul() as soul:
         name = soul.retire_device(device)
     if _wants_json(as_json):
         say_json({"retired": name})
     else:
-        say(f'Retired {name}. If it has the token it can still read and write: "soulchain rotate" shuts it out.')
+        say(f"Retired {name}. It stops sending once it hears of that.")
+        say('Whoever has its token can still read and write: "soulchain rotate" shuts them out.')
 
 
 def _wants_json(as_json: bool) -> bool:

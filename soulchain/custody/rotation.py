@@ -62,6 +62,8 @@ class _Copy:
         with self._new.database.transaction():
             succession.carry_local_state(self._old, self._new, paths)
             write_origin(self._new.replica, self._old.replica.keys.access.soul_key, self._forgotten)
+            # Retired, it would send the new soul to nobody.
+            self._new.roster.set_retired(self._new.replica.device.public_key, is_retired=False)
         return self._left_out
 
     def _copy_document(self, tag: bytes) -> str:

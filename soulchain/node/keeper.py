@@ -154,6 +154,7 @@ class KeeperService:
     def status(self) -> Status:
         engine = self._engine
         problems = [engine.store_problem, _FULL if self._is_full() else "", *engine.peers.problems()]
+        problems += engine.peers.compatibility.refusals()
         problems += [
             _TURNED_AWAY.format(member.name)
             for member in engine.roster.members()

@@ -4,14 +4,18 @@ A keeper proves nothing about itself, so what it confirms is kept apart, and is 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
+from soulchain.errors import StoreFullError
 from soulchain.events import Emit, Event
+from soulchain.node.compatibility import Compatibility
 from soulchain.node.keeper_reports import A_KEEPER, Keeper
 from soulchain.node.keeping import KeeperStore
 from soulchain.replica.replica import Replica, device_id
+from soulchain.replica.roster import Roster
 from soulchain.reports import time_of
 from soulchain.store.notes import Notes, Shelf
 from soulchain_protocol.errors import PeerError
@@ -24,6 +28,10 @@ CLOCK_SKEW_MS_MAX = 5 * 60 * 1000
 KEEPERS_REMEMBERED_MAX = 32
 
 _FULL = 'A keeper is full, and has not stored all changes. Run "soulchain quota SIZE" there, or delete large files.'
+_RETIRED = (
+    "This device has been retired, so it sends nothing, and its changes stay here. To make it a member again, stop the "
+    'node and run "soulchain join".'
+)
 
 
 class DuplicateError(PeerError):
@@ -66,12 +74,16 @@ class Peers:
         self._on_stored = on_stored
         self._emit = emit
         self._unread = 0
+        self._roster = Roster(holder) if isinstance(holder, Replica) else None
+        self._is_retired = False
+        self.compatibility = Compatibility(self._store, self._roster, emit)
         run = self._world.entropy(RUN_BYTES)
         if isinstance(holder, Replica):
             access, device = holder.keys.access, holder.device
-            self._host = Host(access, holder.store, run, device, holder.certificate, unread=lambda: self._unread)
+            host = Host(access, holder.store, run, device, holder.certificate, unread=lambda: self._unread)
         else:
-            self._host = Host(holder.access, holder, run, has_room=holder.has_room)
+            host = Host(holder.access, holder, run, has_room=holder.has_room)
+        self._host = replace(host, admits=self.compatibility.admits, may_send=lambda: not self._is_retired)
         self._saved_keepers = Shelf(notes, "keepers", dict[str, Contact])
         self._keepers: dict[str, Contact] = {}
         self._saved_contacts = Shelf(notes, "contacts", Contact)
@@ -84,8 +96,10 @@ class Peers:
         return any(connection.session.awaits_parts for connection in self.open.values())
 
     def connect(self, wake: Callable[[], None], *, is_initiator: bool, peer_id: str = "") -> Connection:
-        now_s = self._world.steady_s()
-        session = Session(self._host, is_initiator=is_initiator, now_s=now_s, clock_ms=self._world.clock_ms())
+        now_s, clock_ms = self._world.steady_s(), self._world.clock_ms()
+        # An older node that hears our hello dials again at once, however often it has been refused.
+        is_told = peer_id in self.compatibility.told
+        session = Session(self._host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
         return Connection(session, wake, now_s, peer_id)
 
     def receive(self, connection: Connection, data: bytes) -> None:
@@ -94,6 +108,9 @@ class Peers:
         if stored := session.receive(data, self._world.steady_s()):
             self.pass_on(stored, source=connection)
         connection.wake()
+        if (refused := session.refused) and refused.device_key:
+            self._list(refused)
+            self.compatibility.refuse(session, refused.device_key, refused.format, connection.peer_id)
         if (peer := session.peer) is None or connection.is_superseded:
             return
         if not was_open:
@@ -108,6 +125,8 @@ class Peers:
     def pass_on(self, stored: list[Record], source: Connection | None = None) -> None:
         """Follow up on records from elsewhere that the store has just added."""
         self._on_stored(stored)
+        if self._roster and any(record.envelope.tag == self._roster.tag for record in stored):
+            self._follow_roster()
         for other in self.open.values():
             if other is not source:
                 other.session.offer([record.id for record in stored])
@@ -154,6 +173,9 @@ class Peers:
         return found
 
     def problems(self) -> list[str]:
+        """Why a sync that has come to rest is not complete."""
+        if self._roster and self._roster.is_self_retired:
+            return [_RETIRED]
         return [_FULL] if any(connection.session.peer_declined for connection in self.open.values()) else []
 
     def to_device(self, device_key: bytes) -> list[Connection]:
@@ -176,7 +198,7 @@ class Peers:
         return (self._saved_keepers.get("all") or {}) | self._keepers
 
     def _updated(self, contact: Contact, session: Session) -> Contact:
-        has_all = session.is_reconciled and not session.peer_lacks and not session.peer_declined
+        has_all = session.is_reconciled and not (session.peer_lacks or session.peer_declined or self._is_retired)
         synced_seq = self._store.last_seq if has_all else contact.synced_seq
         return Contact(self._world.clock_ms(), synced_seq, is_full=bool(session.peer_declined or session.declined))
 
@@ -202,6 +224,26 @@ class Peers:
             older.is_superseded, connection.has_synced = True, older.has_synced
             older.wake()
         self.open[peer.run] = connection
+        if peer.device_key:
+            self.compatibility.note_admitted(peer.device_key, connection.peer_id)
+        self._follow_roster()
+
+    def _follow_roster(self) -> None:
+        if self._roster is None:
+            return
+        was_retired, self._is_retired = self._is_retired, self._roster.is_self_retired
+        if self._is_retired and not was_retired:
+            self._emit(Event("problem", detail=_RETIRED))
+        elif was_retired and not self._is_retired:
+            self.start_over()  # only a new reconciliation finds what was held back
+        for connection in self.open.values():
+            if connection.session.peer:
+                self._list(connection.session.peer)
+
+    def _list(self, peer: Peer) -> None:
+        if self._roster and peer.device_key:
+            with suppress(StoreFullError):  # the engine reports that, and a full node still serves
+                self._roster.note_connected(peer.device_key, peer.format)
 
     def _prefers(self, older: Connection, newer: Connection, peer: Peer) -> bool:
         """Of two crossed dials both sides keep the lower run's. Any later connection means that the old one is dead."""

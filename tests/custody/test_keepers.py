@@ -137,7 +137,7 @@ def test_a_keeper_refuses_what_takes_the_token(shell, tmp_path):
     assert keeper.ask("quota", "1.5GB")["quota_bytes"] == 1500 * MB
     assert "0 sealed records" in keeper.run("status")
     for command in (
-        ["token"], ["token", "--keeper"], ["devices"], ["conflicts"], ["verify"], ["rotate"], ["log"],
+        ["token"], ["token", "--keeper"], ["devices"], ["conflicts"], ["verify"], ["rotate", "--yes"], ["log"],
         ["attach", tmp_path / "other"], ["bundle", "create", tmp_path / "soul.bundle"],
     ):  # fmt: skip
         assert "This node is a keeper" in keeper.refusal(*command)

@@ -73,10 +73,10 @@ def test_the_holder_of_a_rotated_token_is_shut_out(process, tmp_path):
     for device in (server, stolen):
         join(device, old_words)
         sync(device, laptop)
-    assert "Stop it first" in at(laptop).refusal("rotate")
+    assert "Stop it first" in at(laptop).refusal("rotate", "--yes")
     laptop.stop()
     server.append("plan.md", "- sow\n")
-    words = at(laptop).ask("rotate")["token"]
+    words = at(laptop).ask("rotate", "--yes")["token"]
     laptop.write("news.md", "the new gate code\n")
     laptop.start()
     join(server, words)

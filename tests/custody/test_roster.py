@@ -1,7 +1,11 @@
 import pytest
 
 from soulchain import UserError
-from tests.custody.rig import rejoin
+from soulchain.replica.replica import device_id
+from soulchain.replica.roster import ROSTER
+from soulchain_protocol.records import FORMAT
+from tests.custody.rig import rejoin, rotate
+from tests.formats.visitor import Visitor
 
 
 def names(device):
@@ -15,16 +19,66 @@ def test_a_new_name_reaches_the_device_itself(house):
     assert server.soul.status().device == "attic"
 
 
-def test_a_retired_device_is_not_waited_for_and_loses_no_rights(house):
-    laptop, server = house.pair({"plan.md": "- dig\n"})
+def test_a_retired_device_is_not_waited_for(house):
+    laptop, _ = house.pair({"plan.md": "- dig\n"})
     laptop.soul.retire_device("server")
     assert (names(laptop), laptop.call("sync.sync_state", {}).absent) == (["laptop"], [])
     assert list(laptop.soul.retired_devices().values()) == ["server"]
-    server.write("plan.md", "- dig\n- sow\n")
-    assert house.meet(laptop, server) == {"plan.md": b"- dig\n- sow\n"}
+
+
+def test_a_retired_device_sends_nothing_until_it_joins_again(house):
+    laptop, server = house.pair({"plan.md": "- dig\n", "old.md": "- old\n"})
+    house.connect(laptop, server)
+    laptop.soul.retire_device("server")
+    house.settle()
+    server.append("plan.md", "- sow\n")
+    server.soul.delete("old.md")
+    house.settle()
+    server.stop()
+    server.start()
+    laptop.write("news.md", "- news\n")
+    house.connect(laptop, server)
+    house.settle()
+    assert laptop.tree() == {"plan.md": b"- dig\n", "old.md": b"- old\n", "news.md": b"- news\n"}
+    assert laptop.call("sync.sync_state", {}).is_level
+    assert "has been retired" in server.problems()[""] == server.call("sync.sync_state", {}).obstacle
     rejoin(server, house.token)
+    assert house.meet(laptop, server) == {"plan.md": b"- dig\n- sow\n", "news.md": b"- news\n"}
+    assert (names(laptop), server.problems()) == (["laptop", "server"], {})
+
+
+def test_a_retired_device_that_rotates_hands_on_the_new_soul(house):
+    laptop, server = house.pair({"plan.md": "- dig\n"})
+    laptop.soul.retire_device("server")
     house.meet(laptop, server)
-    assert names(laptop) == ["laptop", "server"]
+    house.token = rotate(server)
+    assert house.meet(house.add("spare"), server) == {"plan.md": b"- dig\n"}
+
+
+def test_whoever_connects_is_listed_on_every_device_though_it_sends_nothing(house):
+    laptop, server = house.pair({"plan.md": "- dig\n"})
+    visitor = Visitor(house.token, FORMAT)
+    visitor.call(laptop)
+    house.meet(laptop, server)
+    for device in (laptop, server):
+        assert sorted(names(device)) == sorted(["laptop", "server", visitor.id])
+
+
+def test_a_connected_device_cannot_take_itself_off_the_list(house):
+    laptop, server = house.pair({"plan.md": "- dig\n"})
+    house.connect(laptop, server)
+    house.settle()
+    replica, key = server.engine.replica, server.engine.replica.device.public_key
+    replica.put(ROSTER, {row: None for row in replica.open(ROSTER).table.items() if row.startswith(key.hex())})
+    house.settle()
+    assert sorted(names(laptop)) == sorted(["laptop", device_id(key)])
+
+
+def test_devices_lists_keepers(house, keeper_of, shell):
+    laptop = house.add("laptop")
+    house.meet(laptop, keeper_of(laptop))
+    laptop.stop()
+    assert "a keeper (no id): last seen" in shell("laptop").run("devices")
 
 
 def test_a_device_is_named_without_doubt(house):

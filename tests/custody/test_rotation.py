@@ -329,3 +329,12 @@ def test_crashes_while_joining_and_handing_over_lose_no_edit(house, tmp_path):
         shutil.rmtree(tmp_path / "server")
         shutil.copytree(tmp_path / "pristine", tmp_path / "server")
     assert step > 20
+
+
+def test_rotate_with_no_terminal_needs_yes(shell, tmp_path):
+    laptop = shell("laptop")
+    words = laptop.ask("init", tmp_path / "soul")["token"]
+    assert "Add --yes" in laptop.refusal("rotate", stdin="y\n")
+    assert laptop.ask("token")["token"] == words
+    assert "On each phone" in laptop.run("rotate", "--yes")
+    assert laptop.ask("token")["token"] != words

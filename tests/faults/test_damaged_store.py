@@ -33,12 +33,17 @@ def pair(house):
     return laptop, server
 
 
+def edit_count(device):
+    """A device that has lost the roster lists its peer anew, which is no edit."""
+    return device.record_count - len(device.engine.store.of_document(device.engine.roster.tag))
+
+
 def survives(house, laptop, server, versions):
     """Each damaged version of the store is used as it is, repaired and synced. No file may change anywhere.
 
     One whose deletion was lost may show again until the sync.
     """
-    tree, home, records = server.tree(), laptop.house.root / "laptop" / "home", server.record_count
+    tree, home, records = server.tree(), laptop.house.root / "laptop" / "home", edit_count(server)
     marker, found = (laptop.folder / ".soulchain/id").read_bytes(), 0
     for label, damaged in versions:
         print(label)
@@ -56,7 +61,7 @@ def survives(house, laptop, server, versions):
         assert laptop.tree().items() >= tree.items()
         laptop.start()
         assert house.meet(laptop, server) == server.tree() == tree
-        assert laptop.record_count == server.record_count == records
+        assert edit_count(laptop) == edit_count(server) == records
         assert laptop.soul.verify().faults == []
         laptop.stop()
     return found

@@ -44,7 +44,8 @@ def test_a_record_of_a_later_format_is_kept_passed_on_and_reported(house):
     publish(newer, b"", format=FORMAT + 1)
     house.meet(laptop, newer)
     house.meet(phone := house.add("phone"), laptop)
-    assert phone.record_count == laptop.record_count == newer.record_count + 1
+    tag = laptop.engine.replica.keys.tag(NOTE)
+    assert set(phone.engine.store.arrivals(tag)) == set(newer.engine.store.arrivals(tag))
     assert "upgrade soulchain" in phone.problems()[NOTE]
 
 

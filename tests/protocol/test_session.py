@@ -33,7 +33,7 @@ def test_each_side_gets_what_the_other_wrote_while_apart(laptop, phone, bytes_ma
     link = settle(Link(laptop, phone), bytes_max=bytes_max)
     assert (laptop.received, set(laptop.ids)) == (from_phone, phone.ids)
     assert all(has_whole(node, record) for node in link.nodes for record in from_laptop + from_phone)
-    assert link.sessions[0].peer == Peer(phone.host.run, phone.device.public_key, 1_700_000_000_000)
+    assert link.sessions[0].peer == Peer(phone.host.run, phone.device.public_key, 1_700_000_000_000, format=2)
 
 
 def test_a_live_edit_arrives_in_one_flight(laptop, phone):

@@ -32,6 +32,8 @@ export interface Body {
   knows: Hex[]
   /** On a checkpoint: the forget rules that have erased something from this document. */
   erases: Hex[]
+  /** The paths that the file had before it was moved here. */
+  movedFrom?: string[]
 }
 
 export async function sealRecord(envelope: records.Envelope, body: Body, keys: Keys, nonce?: Bytes) {
@@ -75,6 +77,7 @@ function packBody(body: Body): Bytes {
     author: body.author && unhex(body.author),
     knows: unlessEmpty(body.knows.map(unhex)),
     erases: unlessEmpty(body.erases.map(unhex)),
+    moved_from: unlessEmpty(body.movedFrom ?? []),
   })
 }
 
@@ -82,7 +85,7 @@ function unpackBody(packed: Bytes): Body {
   const pairs = (list: unknown, size: number, least: number, most?: number) =>
     array(list).map((pair): [Hex, number] => [hexOf(size)(array(pair)[0]), integer(array(pair)[1], least, most)])
   try {
-    const { path, time, clock, author, ...rest } = fields(unpack(packed))
+    const { path, time, clock, author, moved_from = [], ...rest } = fields(unpack(packed))
     const { follows = [], update = EMPTY, update_parts = 0, attachments = [], knows = [], erases = [] } = rest
     return {
       path: string(path),
@@ -95,6 +98,7 @@ function unpackBody(packed: Bytes): Body {
       author: author == null ? undefined : hexOf(32)(author),
       knows: array(knows).map(hexOf(8)),
       erases: array(erases).map(hexOf(8)),
+      movedFrom: array(moved_from).map(string),
     }
   } catch (error) {
     throw error instanceof ShapeError ? new RecordError(`its body is malformed: ${error.message}`) : error

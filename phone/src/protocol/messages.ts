@@ -23,6 +23,7 @@ const listOf = <T>(member: Field<T>): Field<T[]> => ({
 const int = plain(shape.integer)
 const bin = plain(shape.binary)
 const bool = plain(shape.boolean)
+const format = plain((value) => (value === undefined ? 1 : shape.integer(value, 1, 255)))
 const part = hexOf(32)
 const ids = listOf(hexOf(32))
 const range: Field<Range> = {
@@ -37,7 +38,7 @@ const range: Field<Range> = {
 
 /** In the order of their numbers, from 0. */
 const LAYOUTS = {
-  Hello: { run: hexOf(16), clockMs: int, certificate: bin, proof: bin },
+  Hello: { run: hexOf(16), clockMs: int, certificate: bin, proof: bin, format },
   Reconcile: { ranges: listOf(range) },
   Offer: { ids },
   Want: { ids },

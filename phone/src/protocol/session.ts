@@ -5,7 +5,7 @@
  */
 
 import { type Bytes, concat, type Hex, utf8 } from "../bytes.ts"
-import { PeerError } from "../errors.ts"
+import { PeerError, UserError } from "../errors.ts"
 import type { Archive } from "./archive.ts"
 import type { Channel } from "./channel.ts"
 import { Inbox } from "./inbox.ts"
@@ -13,10 +13,13 @@ import { certifiedDevice, isSigned, type Keys, sign } from "./keys.ts"
 import { MEMBERS_MAX, type Message, packMessage, parseMessage, type Range } from "./messages.ts"
 import { Outbox } from "./outbox.ts"
 import { Reconciler } from "./reconcile.ts"
+import { FORMAT } from "./records.ts"
 
 const DRAIN_BYTES = 128 << 10
 const UNSENT_BYTES_MAX = 8 << 20
 const NO_PROGRESS: Message<"Progress"> = { name: "Progress", taken: 0, waiting: 0, owed: 0, isReconciled: false }
+const OLDER = "The computer runs an older release, and cannot sync. Upgrade soulchain there. Your edits are kept."
+const LATER = "The computer runs a later release, and cannot sync. Reload the app to upgrade it. Your edits are kept."
 
 export interface Host {
   keys: Keys
@@ -94,7 +97,7 @@ export class Session {
   private async sayHello(): Promise<void> {
     const { keys, run, clockMs } = this.host
     const proof = await sign(keys.signer, this.claim("initiator"))
-    this.send({ name: "Hello", run, clockMs, certificate: keys.certificate, proof })
+    this.send({ name: "Hello", run, clockMs, certificate: keys.certificate, proof, format: FORMAT })
     this.state = "awaiting hello"
   }
 
@@ -105,6 +108,7 @@ export class Session {
       if (!device || !(await isSigned(device, this.claim("responder"), hello.proof))) {
         throw new PeerError("it could not prove its device key")
       }
+      if (hello.format !== FORMAT) throw new UserError(hello.format < FORMAT ? OLDER : LATER)
       this.peerDevice = device
     }
     if (hello.run === this.host.run) throw new PeerError("it is this very node")
