@@ -84,6 +84,10 @@ class HistoryMethods(Handle):
         request = {"kind": kind, "subject": subject, "reason": reason, "is_substring": substring}
         return self._call(Forgetting, "history.forget", **request, is_confirmed=confirm)
 
+    def propose_forget(self, text: str, *, reason: str = "") -> Forgetting:
+        """Ask the owner to forget a phrase. Nothing is erased until they `approve` that, on any device."""
+        return self._call(Forgetting, "history.propose_forget", text=text, reason=reason)
+
     def audit(self) -> list[AuditEntry]:
         return self._call(list[AuditEntry], "history.audit")
 
@@ -91,7 +95,7 @@ class HistoryMethods(Handle):
         return self._call(list[Proposal], "history.proposals")
 
     def proposal_diff(self, proposal_id: str) -> str:
-        """What a change to the axioms would do. Only the device that proposes it knows, and elsewhere this is empty."""
+        """What a forget would erase here, or a change to the axioms would do, which only its own device knows."""
         return self._call(str, "history.proposal_diff", proposal_id=proposal_id)
 
     def approve(self, proposal_id: str) -> None:

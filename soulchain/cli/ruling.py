@@ -6,7 +6,7 @@ import click
 
 from soulchain.cli.options import json_option, open_soul, soul_option, yes_option
 from soulchain.cli.output import confirm, say, say_json, say_patch, say_table
-from soulchain.history.report import Finding
+from soulchain.history.report import Forgetting
 from soulchain.wording import count, local_time
 
 FINDINGS_SHOWN_MAX = 40
@@ -31,7 +31,7 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
     if dry_run or not yes:
         with open_soul() as soul:
             preview = soul.forget(**request)
-        say_json(preview) if as_json else _say_findings(preview.findings)
+        say_json(preview) if as_json else _say_preview(preview)
         if dry_run:
             return
         confirm("Erase this for good, on every device?" if preview.findings else "Erase it wherever else it is?")
@@ -41,6 +41,8 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
         say_json(done)
         return
     say(f"Forgotten: {_extent(len(done.findings), len({finding.path for finding in done.findings}))}.")
+    for notice in done.notices if yes else ():
+        say(notice)
     if done.unconfirmed:
         say(f'Yet to confirm: {", ".join(done.unconfirmed)}. "soulchain audit" shows when they have.')
 
@@ -83,8 +85,9 @@ def approve(ids: tuple[str, ...], reject: bool, is_all: bool, as_json: bool) -> 
             say_json({"proposals": waiting})
         else:
             for each in waiting:
-                say(f"{each.id}  {local_time(each.time)}  {each.device}  {each.path}: {each.summary}")
-                if each.kind == "axioms":
+                what = ": ".join(filter(None, (each.path, each.summary)))
+                say(f"{each.id}  {local_time(each.time)}  {each.device}  {what}")
+                if each.kind in ("axioms", "forget"):
                     say_patch(soul.proposal_diff(each.id) or f"  Only {each.device} can show what it changes.")
             say('Run "soulchain approve ID", with --reject to turn one down.' if waiting else "No proposals.")
 
@@ -126,8 +129,11 @@ def _extent(pieces: int, files: int) -> str:
     return f"{count(pieces, 'line')} or fact{'s' * (pieces != 1)} in {count(files, 'file')}"
 
 
-def _say_findings(findings: list[Finding]) -> None:
+def _say_preview(preview: Forgetting) -> None:
+    findings = preview.findings
     say_table([[each.path, f"({each.where})", each.text[:LETTERS_SHOWN_MAX]] for each in findings[:FINDINGS_SHOWN_MAX]])
     if len(findings) > FINDINGS_SHOWN_MAX:
         say(f"  and {len(findings) - FINDINGS_SHOWN_MAX:,} more, which --dry-run --json lists")
     say("These files lose their earlier history too." if findings else "This device holds none of it.")
+    for notice in preview.notices:
+        say(notice)

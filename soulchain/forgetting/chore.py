@@ -7,23 +7,40 @@ Each step can be repeated, and what is left to do follows from the store. So a c
 this device's own saves count as written without knowledge of the rule.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
 from math import inf
 
+from msgspec import structs
+
 from soulchain.agenda import Agenda
+from soulchain.errors import StoreFullError
+from soulchain.events import Emit, Event
 from soulchain.folder.mirror import Mirror
+from soulchain.forgetting import set_aside
 from soulchain.forgetting.erasure import ERASED, Erasure
-from soulchain.forgetting.rules import RuleBook
+from soulchain.forgetting.fingerprints import Fingerprints
+from soulchain.forgetting.incarnations import following
+from soulchain.forgetting.proposals import Proposals
+from soulchain.forgetting.renames import Renames
+from soulchain.forgetting.rules import Name, Rule, RuleBook
 from soulchain.replica.guard import Guard
 from soulchain.replica.replay import Replay
 from soulchain.replica.replica import Replica, device_id
 from soulchain.replica.review import Review
+from soulchain.reports import Proposal
 from soulchain.store.notes import Notes, Shelf
 from soulchain.store.records import CHANGED
+from soulchain_protocol.records import Record
 
 DOCUMENTS_PER_TURN = 128
 TURN_S = 0.1
 RETRY_S = 2.0
+RETURN_SHOWN_MS = 3 * 24 * 3600 * 1000
+
+_RETURNED = (
+    "Forgotten text came back from an old copy, such as git, a backup or a stale save, and was erased again. To keep "
+    "it after all, word it differently."
+)
 
 
 class Forgetting:
@@ -37,14 +54,22 @@ class Forgetting:
         self._shelf = Shelf(notes, "forgetting", list[bytes])
         self.book = RuleBook(replica)
         self._erasure = Erasure(replica, self.book, notes)
+        self._erasure.on_return = self._note_return
+        self._returns = Shelf(notes, "returns", int)  # when, by tag: the name may be forgotten too
+        self._names_applied = Shelf(notes, "forgotten names", int)
+        self.proposed = Proposals(replica)
+        self.emit: Emit = lambda event: None
         self._agenda: Agenda[bytes] = Agenda()
         self.mirror: Mirror | None = None
         self.drop_local_traces: Callable[[set[str]], None] = lambda paths: None
         """Gets the paths of erased files, before the database is scrubbed."""
+        self.other_stores: list[Callable[[], bool]] = []
+        """Each says whether a store that is kept beside this one has been through the rules."""
         self._tried_seq, self._retry_s = -1, inf
         self._is_unfinished = False
         self._applied: set[bytes] = set()
         self._begun: set[bytes] = set()
+        self._names_begun = 0
         self.reload()
 
     @property
@@ -62,6 +87,7 @@ class Forgetting:
     def reload(self) -> None:
         """Find out from the store what is left to do."""
         self._applied, self._begun = set(self._shelf.get("applied") or ()), set()
+        self._names_begun = self._names_applied.get("count") or 0
         self._erasure.new_packs.clear()
         self._follow_rules()
         if self.book.rules:
@@ -73,12 +99,66 @@ class Forgetting:
         for tag in tags if self.book.rules else ():
             self._agenda.add_to_backlog(tag)
 
-    def vet(self, replay: Replay) -> Replay:
+    def vet(self, replay: Replay, passed: Collection[bytes] = ()) -> Replay:
         """The document as it may be shown, written or folded."""
-        if self.book.rules and self._erasure.cleanse(replay):
+        if self.book.rules and self._erasure.cleanse(replay, passed):
             self._is_unfinished = True
             return self._replica.open_tag(replay.tag) or replay
         return replay
+
+    def screen(self, written: list[Record]) -> list[Record]:
+        """Those of this device's new records that may be sent: forgotten text is erased before it can leave."""
+        if not self.book.rules:
+            return written
+        ids: dict[bytes, list[bytes]] = {}
+        for record in written:
+            ids.setdefault(record.envelope.tag, []).append(record.id)
+        try:
+            with self._replica.database.transaction():
+                for replay in filter(None, map(self._replica.open_tag, ids)):
+                    self.vet(replay, ids[replay.tag][:-1])
+        except StoreFullError:
+            return []  # the next reconciliation sends them
+        return [each for each in written if not self._store.is_covered(each.envelope.tag, each.envelope.position)]
+
+    def other_names(self, rule: Rule) -> dict[str, Name]:
+        """The paths to which the rule follows renames here."""
+        return Renames(self._replica).names(rule) if rule.kind == "path" else {}
+
+    def enact(self, rule: Rule, names: Mapping[str, Name]) -> bytes:
+        """Returns the rule's id. What tells a renamed file from its successors goes out together with the rule."""
+        with self._replica.database.transaction():
+            rule_id = self.book.add(rule.with_names(names))
+            for path in (path for path, name in names.items() if name.fate != "unrelated"):
+                replay = self._replica.open(path)
+                newer = following(replay.applied, names[path].end)
+                Fingerprints(self._replica, self.book, rule_id).add_file(replay, newer)
+        return rule_id
+
+    def proposals(self) -> list[Proposal]:
+        return self.proposed.listed()
+
+    def decide(self, proposal_id: str, is_approved: bool) -> None:
+        with self._replica.database.transaction():
+            rule = self.proposed.take(proposal_id)
+            if is_approved:
+                now = {"time": self._world.clock_ms(), "device": self._device}
+                self.enact(structs.replace(rule, after=self.book.latest(self.book.rules), **now), {})
+
+    def notices(self) -> Iterator[tuple[str, str]]:
+        """Paths, each with what the owner should know. The path is empty where it is forgotten too."""
+        recent = (key for key, time_ms in self._returns.items() if self._world.clock_ms() - time_ms < RETURN_SHOWN_MS)
+        for path in sorted({self._shown_path(bytes.fromhex(key)) for key in recent}):
+            yield path, _RETURNED
+
+    def _note_return(self, replay: Replay) -> None:
+        self._returns.remove_if(lambda time_ms: self._world.clock_ms() - time_ms >= RETURN_SHOWN_MS)
+        self._returns.put(replay.tag.hex(), self._world.clock_ms())
+        self.emit(Event("notice", self._shown_path(replay.tag), detail=_RETURNED))
+
+    def _shown_path(self, tag: bytes) -> str:
+        replay = self._replica.open_tag(tag)
+        return replay.path if replay and any(change.body.path for change in replay.applied) else ""
 
     def work(self) -> None:
         if not self._agenda:
@@ -98,21 +178,30 @@ class Forgetting:
         self.book.reload()
         self._replica.knows = self.book.latest(self._applied)
         self._replica.knows_all = self.book.latest(self.book.rules)
-        if new := self.book.rules.keys() - self._applied - self._begun:
+        self._erasure.returns.reset()
+        if (new := self.book.rules.keys() - self._applied - self._begun) or self._names_begun != self.book.name_count:
             self._begun |= new
+            self._names_begun, self._is_unfinished = self.book.name_count, True
             for tag in self._store.tags():
                 self._agenda.add_to_backlog(tag)
             if self.mirror:
                 self.mirror.scan()
+        self._is_unfinished |= self._has_unconfirmed()
+
+    def _has_unconfirmed(self) -> bool:
         confirmed = {rule_id for rule_id, device in self.book.confirmations() if device == self._device}
-        self._is_unfinished |= any(rule_id.hex() not in confirmed for rule_id in self.book.rules)
+        return any(rule_id.hex() not in confirmed for rule_id in self.book.rules)
 
     def _finish(self) -> None:
         if self._revise_proposals():
             return
         is_all_read = not self._guard.has_refused and (self.mirror is None or self.mirror.is_running)
         is_clean = self._erase_from_disk()
+        if self._has_unconfirmed():
+            is_clean &= set_aside.delete_all(self._replica.database) & all(is_done() for is_done in self.other_stores)
         with self._replica.database.transaction():
+            if self._names_begun != (self._names_applied.get("count") or 0):
+                self._names_applied.put("count", self._names_begun)
             if is_all_read and self._applied != self.book.rules.keys():
                 self._applied = set(self.book.rules)
                 self._shelf.put("applied", sorted(self._applied))

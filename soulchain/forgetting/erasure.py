@@ -1,19 +1,26 @@
-"""Applying rules to one document: to all that was written without knowledge of them, and to nothing else.
+"""Applying rules to one document: to all that was written without knowledge of them, and to old text that returns.
 
 Erasing deletes the content and replaces the document's whole history by one checkpoint, in one transaction.
 """
 
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct, structs
 
 from soulchain.forgetting import traces
+from soulchain.forgetting.fingerprints import Fingerprints
+from soulchain.forgetting.incarnations import following
+from soulchain.forgetting.renames import Renames
+from soulchain.forgetting.returns import Returns
 from soulchain.forgetting.rules import Rule, RuleBook
 from soulchain.replica import snapshots
 from soulchain.replica.replay import TABLE_PREFIX, Change, PartLostError, Replay, Version
-from soulchain.replica.replica import Replica
+from soulchain.replica.replica import CLIENT_ID_BITS, Replica
 from soulchain.store.notes import Notes, Shelf
-from soulchain_crdt import Blob, Conflict, File
+from soulchain_crdt import Stamp
+from soulchain_crdt.erasing import Content, Revise, erase, has_missed_deletion
 
 ERASED = "erased"
 """The mark of a document whose old records, or copies of whose old file, may still be on this disk."""
@@ -29,42 +36,149 @@ class Erasure:
         self._replica = replica
         self._book = book
         self._examined = Shelf(notes, "examined", Examined)
-        self._clean_pasts: dict[bytes, tuple[int, int]] = {}  # so that each is searched once
+        self._clean_pasts: dict[bytes, tuple[int, int, int]] = {}  # so that each is searched once
+        self.returns = Returns(replica, book)
+        self.on_return: Callable[[Replay], None] = lambda replay: None
         self.new_packs: dict[bytes, tuple[bytes, ...]] = {}
         """So that snapshots which shared a pack share its revision."""
 
-    def cleanse(self, replay: Replay) -> bool:
-        """Returns whether the document was erased, after which it must be opened again."""
+    def cleanse(self, replay: Replay, passed: Collection[bytes] = ()) -> bool:
+        """Returns whether the document was erased, after which it must be opened again.
+
+        `passed` has the ids of changes that were overtaken before they could be vetted.
+        """
         is_table = replay.path.startswith(TABLE_PREFIX)
         if is_table and not replay.path.startswith(snapshots.INDEX):
             return False
         if self._has_tainted_past(replay, is_table=is_table):
             self._replica.store.mark(ERASED, replay.tag)
-        if not replay.path or not (suspects := self._suspects(replay)):
+        if not replay.path:
             return False
-        latest = self._book.latest(self._book.rules)
-        with self._replica.database.transaction(), self._replica.knowing(latest):
-            rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
-            found = self._erase_snapshots(replay, rules) if is_table else self._brought(replay, rules, suspects)
-            # A late record of a document that held the subject may hide it in ways that no search would find.
-            erased = found | suspects.keys() & {rule_id for change in replay.applied for rule_id in change.body.erases}
-            if not erased:
-                self._examined.put(replay.tag.hex(), Examined(latest, dict(replay.version)))
-                return False
-            is_nameless = not is_table and any(rules[rule_id].takes_whole(replay.path) for rule_id in found)
-            if is_nameless:
-                self._replica.save(replay, None)
-                self._replica.edit(replay, replay.document.purge)
-            elif not is_table:
-                self._redact(replay, [rules[rule_id] for rule_id in sorted(found)])
-            self._replica.checkpoint(replay, erases=erased, is_nameless=is_nameless)
-            self._replica.store.mark(ERASED, replay.tag)
+        with self._replica.database.transaction(), self._replica.knowing(self._book.latest(self._book.rules)):
+            if is_table:
+                return self._erase_unaware(replay)
+            self._follow_renames(replay)
+            if is_erased := self._erase_unaware(replay):
+                replay = self._replica.open(replay.path)
+            return self._erase_returned(replay, passed) or self._repeat_deletion(replay) or is_erased
+
+    def _follow_renames(self, replay: Replay) -> None:
+        for change in (change for change in replay.applied if change.body.moved_from):
+            for rule_id in sorted(self._unknown_to(change)):
+                if (rule := self._book.rules[rule_id]).kind == "path":
+                    names = Renames(self._replica).late_names(replay, change, rule, self._fingerprints(rule_id))
+                    self._book.add_names(rule_id, names)
+
+    def _erase_unaware(self, replay: Replay) -> bool:
+        if not (suspects := self._suspects(replay)):
+            return False
+        rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
+        is_table = replay.path.startswith(TABLE_PREFIX)
+        found = self._erase_snapshots(replay, rules) if is_table else self._brought(replay, rules, suspects)
+        # A late record of a document that held the subject may hide it in ways that no search would find.
+        erased = found | suspects.keys() & {rule_id for change in replay.applied for rule_id in change.body.erases}
+        if not erased:
+            examined = Examined(self._book.latest(self._book.rules), dict(replay.version))
+            if examined != self._examined.get(replay.tag.hex()):
+                self._examined.put(replay.tag.hex(), examined)
+            return False
+        omits = {old for key in erased for old in traces.erased_names(replay, rules[key], suspects[key])}
+        if not is_table:
+            revisions = [self._revision(replay, rule_id, suspects[rule_id]) for rule_id in sorted(found)]
+            self._erase(replay, revisions, found)
+        self._replace_history(replay, erased, omits)
         return True
+
+    def _revision(self, replay: Replay, rule_id: bytes, suspects: set[bytes]) -> Revise:
+        """What a rule leaves of the document's content. All that it takes is fingerprinted."""
+        rule, known, path = self._book.rules[rule_id], self._fingerprints(rule_id), replay.path
+        aware = {change.id for change in replay.applied if rule_id not in self._unknown_to(change)}
+        if (name := rule.name_of(path)) and name.fate == "erased":
+            known.add_file(replay, newer := aware | following(replay.applied, name.end))
+            if not self._keep_newer_file(replay, newer):
+                return lambda content: None
+        brought = set(traces.pieces_brought(self._replica, replay, rule, suspects))
+        others = [change for change in replay.applied if change.id not in suspects]
+        spared = traces.pieces(rule, path, self._replay_of(replay, others).document.contents()).keys() - brought
+        known.add_pieces(path, (brought | traces.pieces(rule, path, replay.document.contents()).keys()) - spared)
+
+        def revise(content: Content) -> Content | None:
+            rest = rule.apply_inside(path, content, spared.__contains__)[0]
+            return known.strip(path, rest) if name and rest is not None else rest
+
+        return revise
+
+    def _keep_newer_file(self, replay: Replay, newer: set[bytes]) -> bool:
+        """Whether a file was made at an erased path afterwards. If so, it loses the late edits of the old one."""
+        if not any(change.id in newer and change.body.path for change in replay.applied):
+            return False
+        alone = self._replay_of(replay, [change for change in replay.applied if change.id in newer])
+        if alone.pending:
+            return replay.document.render() is not None
+        if file := alone.document.render():
+            self._replica.save(replay, file, alone.parts_for(file))
+        return file is not None
+
+    def _erase_returned(self, replay: Replay, passed: Collection[bytes]) -> bool:
+        in_past = self.returns.find_in_past(replay, passed) if passed else set()
+        if not (found := self.returns.find(replay) | in_past):
+            return False
+        revisions = [partial(self._fingerprints(rule_id).strip, replay.path) for rule_id in sorted(found)]
+        if not (self._erase(replay, revisions, found) or in_past):
+            return False
+        self._replace_history(replay, found)
+        self.on_return(replay)
+        return True
+
+    def _repeat_deletion(self, replay: Replay) -> bool:
+        is_possible = replay.document.is_raw() and any(change.body.erases for change in replay.applied)
+        if is_missed := is_possible and has_missed_deletion(replay.document.state()):
+            self._erase(replay, [], set())
+            self._replace_history(replay, set())
+        return is_missed
+
+    def _erase(self, replay: Replay, revisions: Iterable[Revise], rule_ids: set[bytes]) -> bool:
+        """Returns whether that changed the document."""
+        document, rules = replay.document, [self._book.rules[rule_id] for rule_id in rule_ids]
+
+        def revise(content: Content) -> Content | None:
+            for each in revisions:
+                if (rest := each(content)) is None:
+                    return None
+                content = rest
+            return content
+
+        def holds(row: str) -> bool:
+            return any(rule.looks_inside(replay.path) and rule.phrase.is_in(row) for rule in rules)
+
+        def make(stamp: Stamp) -> bytes | None:
+            client_id = int.from_bytes(self._replica.world.entropy(8)) >> (64 - CLIENT_ID_BITS)
+            if update := erase(replay.path, document.state(), client_id, stamp, revise, holds):
+                document.apply(update)
+            return update
+
+        return self._replica.edit(replay, make)
+
+    def _replace_history(self, replay: Replay, rule_ids: set[bytes], omits: Collection[str] = ()) -> None:
+        is_gone = not replay.path.startswith(TABLE_PREFIX) and replay.document.render() is None
+        is_nameless = is_gone and any(self._book.rules[rule_id].takes_whole(replay.path) for rule_id in rule_ids)
+        if is_nameless:
+            self._replica.edit(replay, replay.document.purge)
+        self._replica.checkpoint(replay, erases=rule_ids, is_nameless=is_nameless, omits=omits)
+        self._replica.store.mark(ERASED, replay.tag)
+
+    def _replay_of(self, replay: Replay, changes: list[Change]) -> Replay:
+        (part := self._replica.empty(replay.path, replay.tag)).feed(changes)
+        return part
+
+    def _fingerprints(self, rule_id: bytes) -> Fingerprints:
+        return Fingerprints(self._replica, self._book, rule_id)
 
     def _has_tainted_past(self, replay: Replay, *, is_table: bool) -> bool:
         """Records linger for a while after a checkpoint has replaced them, and may hold what it does not."""
         covered = self._replica.store.covered_ids(replay.tag)
-        if not covered or self._clean_pasts.get(replay.tag) == (state := (len(self._book.rules), hash(covered))):
+        state = len(self._book.rules), self._book.name_count, hash(covered)
+        if not covered or self._clean_pasts.get(replay.tag) == state:
             return False
         if is_table or any(change.body.erases for change in replay.applied) or self._is_in_replaced(replay):
             return True
@@ -92,10 +206,11 @@ class Erasure:
 
     def _by_rule(self, changes: list[Change], examined: Examined | None = None) -> dict[bytes, set[bytes]]:
         found: dict[bytes, set[bytes]] = {}
+        renamed = {rule_id for rule_id, rule in self._book.rules.items() if rule.names}  # and so may have grown since
         for change in changes:
             rule_ids = self._unknown_to(change)
             if examined and change.envelope.is_within(examined.version):
-                rule_ids &= self._book.unknown_to(examined.rules)
+                rule_ids &= self._book.unknown_to(examined.rules) | renamed
             for rule_id in rule_ids:
                 found.setdefault(rule_id, set()).add(change.id)
         return found
@@ -103,38 +218,22 @@ class Erasure:
     def _brought(self, replay: Replay, rules: dict[bytes, Rule], suspects: dict[bytes, set[bytes]]) -> set[bytes]:
         return {key for key in rules if any(traces.brought_by(self._replica, replay, rules[key], suspects[key]))}
 
-    def _redact(self, replay: Replay, rules: list[Rule]) -> None:
-        """A deleted file is put back for a moment, so that it keeps all else: a concurrent edit builds on that."""
-        document = replay.document
-        for rule in rules:
-            for conflict in document.conflicts():
-                self._settle(replay, conflict, rule)
-        file = document.render()
-        content, stays = file.content if file else document.contents()[0], file is not None
-        for rule in rules:
-            rest = rule.apply(replay.path, content)[0]
-            content, stays = (b"", False) if rest is None else (rest, stays)
-        self._replica.save(replay, File(content, bool(file and file.executable)))
-        self._replica.edit(replay, document.purge)
-        if not stays:
-            self._replica.save(replay, None)
-
-    def _settle(self, replay: Replay, conflict: Conflict, rule: Rule) -> None:
-        """A conflict keeps its versions, so one that holds the subject is closed, in favour of one that does not."""
-        document, contents = replay.document, [rival.content for rival in conflict.rivals]
-        clean = [n for n, content in enumerate(contents) if not rule.apply(replay.path, content)[1]]
-        if len(clean) == len(contents) or conflict.id not in {each.id for each in document.conflicts()}:
-            return
-        shown = file.content if (file := document.render()) else b""
-        is_hidden = [n for n in clean if not _is_inside(contents[n], shown)]
-        choice = is_hidden[-1] if is_hidden else None
-        self._replica.edit(replay, lambda stamp: document.resolve(conflict.id, choice, stamp))
-
     def _erase_snapshots(self, replay: Replay, rules: dict[bytes, Rule]) -> set[bytes]:
         if replay.path == snapshots.INDEX:
             return {key for key, rule in rules.items() if rule.kind == "text" and self._erase_labels(replay, rule)}
         snapshot = snapshots.Snapshot(self._replica, replay)
-        return {key for key, rule in rules.items() if snapshot.revise(_reviser(rule), self.new_packs)}
+        return {key for key in rules if snapshot.revise(partial(self._revise_listed, key), self.new_packs)}
+
+    def _revise_listed(self, rule_id: bytes, path: str, content: Content) -> Content | None:
+        rule = self._book.rules[rule_id]
+        if rule.name_of(path) and not rule.takes_whole(path):
+            return self._fingerprints(rule_id).strip(path, content)
+        rest, gone = rule.apply(path, content)
+        if rule.takes_whole(path):
+            self._fingerprints(rule_id).add_version(path, content)
+        else:
+            self._fingerprints(rule_id).add_pieces(path, gone)
+        return rest
 
     def _erase_labels(self, index: Replay, rule: Rule) -> bool:
         is_found = any(rule.phrase.is_in(self._replica.update_text(change)) for change in index.applied)
@@ -146,11 +245,3 @@ class Erasure:
                 snapshots.set_label(self._replica, snapshot_id, revised)
                 is_found = True
         return is_found
-
-
-def _reviser(rule: Rule) -> snapshots.Revise:
-    return lambda path, content: rule.apply(path, content)[0]
-
-
-def _is_inside(piece: bytes | Blob, content: bytes | Blob) -> bool:
-    return piece in content if isinstance(piece, bytes) and isinstance(content, bytes) else piece == content

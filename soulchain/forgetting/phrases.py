@@ -8,6 +8,7 @@ import hmac
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cached_property
 
 CHARACTER_BYTES_MAX = 4
@@ -42,6 +43,23 @@ def with_letters_unescaped(text: str) -> str:
     return _UNICODE_ESCAPES.sub(_decoded, text)
 
 
+class Haystack:
+    """A text that several phrases can search, and that is normalized only once."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._normal_forms: dict[str, bytes] = {}
+
+    def spellings(self, *, is_whole_words: bool) -> Iterator[bytes]:
+        text = self._text
+        for each in (
+            {with_letters_unescaped(text) if is_whole_words else text, unescaped(text)} if "\\" in text else [text]
+        ):
+            if each not in self._normal_forms:
+                self._normal_forms[each] = normal_form(each)
+            yield self._normal_forms[each]
+
+
 class Phrase:
     def __init__(self, salt: bytes, length: int, digest: bytes, sieve: int, *, is_whole_words: bool = False) -> None:
         self.salt, self.length, self.digest, self.sieve = salt, length, digest, sieve
@@ -56,12 +74,10 @@ class Phrase:
     def equals(self, normal: bytes) -> bool:
         return len(normal) == self.length and hmac.digest(self.salt, normal, "sha256") == self.digest
 
-    def is_in(self, text: str) -> bool:
+    def is_in(self, text: str | Haystack) -> bool:
         """Also where JSON has spelled it with escapes."""
-        if "\\" not in text:
-            return self._is_in(normal_form(text))
-        spellings = {with_letters_unescaped(text) if self.is_whole_words else text, unescaped(text)}
-        return any(self._is_in(normal_form(spelling)) for spelling in spellings)
+        haystack = Haystack(text) if isinstance(text, str) else text
+        return any(map(self._is_in, haystack.spellings(is_whole_words=self.is_whole_words)))
 
     def _is_in(self, normal: bytes) -> bool:
         if len(normal) < self.length:

@@ -1,11 +1,15 @@
 """Asking for a forget: making its rule, and showing what the rule would erase here."""
 
+import os
 import unicodedata
 from collections.abc import Iterator
 from datetime import date
+from pathlib import Path
 
 from soulchain.errors import UserError
-from soulchain.forgetting import traces
+from soulchain.folder.marker import attachment_of
+from soulchain.folder.paths import parents
+from soulchain.forgetting import set_aside, traces
 from soulchain.forgetting.phrases import Phrase, normal_form, with_letters_unescaped
 from soulchain.forgetting.rules import Kind, Rule
 from soulchain.history.report import Finding
@@ -26,13 +30,13 @@ def make_rule(engine: Engine, kind: Kind, subject: str, reason: str, *, is_subst
         raise UserError("Only a phrase can be matched inside longer words. Leave that option out.")
     if kind == "before":
         try:
-            return Rule(*head, date=date.fromisoformat(subject).isoformat())
+            return Rule(*head, salt=world.entropy(SALT_BYTES), date=date.fromisoformat(subject).isoformat())
         except ValueError:
             raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
     path = unicodedata.normalize("NFC", subject).removeprefix("./").rstrip("/")
     whole_words = kind == "text" and not is_substring
-    text = with_letters_unescaped(subject) if whole_words else subject
-    normal = path.encode(errors="replace") if kind == "path" else normal_form(text)
+    words = normal_phrase(subject) if whole_words else normal_form(subject)
+    normal = path.encode(errors="replace") if kind == "path" else words
     shortest = PHRASE_BYTES_MIN if kind == "text" else 1
     if not shortest <= len(normal) <= PHRASE_BYTES_MAX:
         raise UserError(f"What is to be forgotten must have {shortest} to {PHRASE_BYTES_MAX} bytes. Give another.")
@@ -42,6 +46,10 @@ def make_rule(engine: Engine, kind: Kind, subject: str, reason: str, *, is_subst
     if rule.phrase.is_in(reason) or (kind == "path" and path in reason):
         raise UserError("The reason holds what is to be forgotten, and the audit log keeps it. Word it differently.")
     return rule
+
+
+def normal_phrase(words: str) -> bytes:
+    return normal_form(with_letters_unescaped(words))
 
 
 def findings(engine: Engine, rule: Rule) -> Iterator[Finding]:
@@ -56,6 +64,22 @@ def findings(engine: Engine, rule: Rule) -> Iterator[Finding]:
         for text in (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ():
             if rule.phrase.is_in(text):
                 yield Finding("", where, text)
+
+
+def notices(engine: Engine) -> Iterator[str]:
+    for store in set_aside.stores(engine.database):
+        yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
+    if attachment := attachment_of(engine.notes):
+        for git in _repositories(Path(os.fsdecode(attachment.folder)), engine.files.paths()):
+            shown = str(git).encode(errors="backslashreplace").decode()
+            yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
+
+
+def _repositories(folder: Path, paths: list[str]) -> list[Path]:
+    """In the folder, in those of its folders that hold files, and above it."""
+    inside = {parent for path in paths for parent in parents(path)}
+    places = [*reversed(folder.parents), folder, *(folder / each for each in sorted(inside))]
+    return [git for place in places if os.path.lexists(git := place / ".git")]
 
 
 def _in_document(engine: Engine, replay: Replay, rule: Rule) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """What the history methods of `Soul` return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -82,8 +82,12 @@ class Finding:
 class Forgetting:
     findings: list[Finding]
     id: str | None
-    """None for a preview."""
+    """None for a preview or a proposal."""
     unconfirmed: list[str]
+    notices: list[str] = field(default_factory=list)
+    """Copies on this device that the forget deletes whole, or cannot reach."""
+    proposal: str | None = None
+    """The id of the proposal, if the forget waits for the owner."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from msgspec import structs
 
 from soulchain.errors import UserError
-from soulchain.forgetting.rules import Kind
+from soulchain.forgetting.rules import Kind, Rule
 from soulchain.history import asking, report, timeline
 from soulchain.history.past import Past
 from soulchain.node import attention
@@ -140,15 +140,25 @@ class HistoryService:
         self._catch_up()
         rule = asking.make_rule(engine, kind, subject, reason, is_substring=is_substring)
         with _readable():
-            found = list(asking.findings(engine, rule))
+            names = engine.forgetting.other_names(rule)
+            found = list(asking.findings(engine, rule.with_names(names)))
         if kind == "path" and not found:
             list(self._past.documents(subject))  # which names the nearest paths
+        notices = list(asking.notices(engine))
         if not is_confirmed:
-            return report.Forgetting(found, None, [])
-        rule = structs.replace(rule, files=len({finding.path for finding in found}), pieces=len(found))
-        rule_id = engine.forgetting.book.add(rule)
+            return report.Forgetting(found, None, [], notices)
+        rule_id = engine.forgetting.enact(_with_extent(rule, found), names)
         self._catch_up()
-        return report.Forgetting(found, rule_id.hex(), attention.unconfirmed(engine, rule_id))
+        return report.Forgetting(found, rule_id.hex(), attention.unconfirmed(engine, rule_id), notices)
+
+    def propose_forget(self, text: str, reason: str) -> report.Forgetting:
+        engine = self._engine
+        self._catch_up()
+        rule = asking.make_rule(engine, "text", text, reason, is_substring=False)
+        with _readable():
+            found = list(asking.findings(engine, rule))
+        proposal_id = engine.forgetting.proposed.add(_with_extent(rule, found), asking.normal_phrase(text))
+        return report.Forgetting(found, None, [], list(asking.notices(engine)), proposal_id)
 
     def audit(self) -> list[report.AuditEntry]:
         engine = self._engine
@@ -170,7 +180,12 @@ class HistoryService:
         return attention.proposals(self._engine)
 
     def proposal_diff(self, proposal_id: str) -> str:
-        """Empty unless it is a change to the axioms that this device holds."""
+        """Empty unless it is a forget, or a change to the axioms that this device holds."""
+        if rule := self._engine.forgetting.proposed.rules().get(proposal_id):
+            with _readable():
+                found = list(asking.findings(self._engine, rule))
+            lines = [" ".join(f"-{each.path} ({each.where}): {each.text}".split()) for each in found]
+            return "\n".join([*(lines or ["This device holds none of it."]), *asking.notices(self._engine), ""])
         guard = self._engine.guard
         for held in (held for held in guard.held if held.id == proposal_id):
             now = self._replica.open(held.path).document.render()
@@ -225,6 +240,10 @@ class HistoryService:
 
     def _name(self, author: bytes) -> str:
         return self._engine.roster.name_of(device_id(author))
+
+
+def _with_extent(rule: Rule, found: list[report.Finding]) -> Rule:
+    return structs.replace(rule, files=len({finding.path for finding in found}), pieces=len(found))
 
 
 @contextmanager

@@ -21,8 +21,6 @@ Limit = Annotated[int, Field(ge=1, le=1000)]
 
 
 def serve_memory(server: MCPServer, link: Link) -> None:
-    previewed: set[str] = set()
-
     @tool(server, ADDS)
     def remember(
         text: Annotated[str, Field(description="One thing to keep, worded so that it stands alone.")],
@@ -98,21 +96,17 @@ def serve_memory(server: MCPServer, link: Link) -> None:
 
     @tool(server, DELETES)
     def forget(
-        text: Annotated[str, Field(description="The exact phrase. Case does not matter.")],
+        text: Annotated[str, Field(description="The exact phrase, in whole words. Case does not matter.")],
         reason: Annotated[str, Field(description="For the audit log. Do not repeat the phrase in it.")] = "",
         confirm: bool = False,
     ) -> CallToolResult:
-        """Erase every line and fact that holds a phrase, from all devices and from history. It cannot be undone.
+        """Ask the user to erase every line and fact that holds a phrase, from all devices and from history.
 
-        Call it first without confirm, which only lists what would go. Show that to the user. Only if they agree, call
-        it again with the same text and confirm set to true.
+        Without confirm it only lists what would go. With confirm it makes a proposal, and still erases nothing: tell
+        the user to run "soulchain approve", which shows it and lets them decide.
         """
-        if confirm and text not in previewed:
-            raise UserError("Nothing was erased. Call forget without confirm first, and show the user what would go.")
         with link.soul() as soul:
-            forgetting = soul.forget(text, reason=reason, confirm=confirm)
-        previewed.discard(text) if confirm else previewed.add(text)
-        return result(forgetting)
+            return result(soul.propose_forget(text, reason=reason) if confirm else soul.forget(text, reason=reason))
 
     @server.resource("soul://seed", title="Seed", mime_type="text/markdown")
     def seed() -> str:

@@ -17,6 +17,7 @@ from soulchain.folder.journal import PIECE_BYTES
 from soulchain.folder.ledger import Entry, Ledger
 from soulchain.folder.marker import attachment_of
 from soulchain.folder.paths import MARKER, RefusedError
+from soulchain.folder.signs import rules_of, signs_in_store
 from soulchain.node.engine import Engine
 from soulchain.replica.replay import TABLE_PREFIX, Replay, includes
 from soulchain.store.notes import Shelf
@@ -34,7 +35,7 @@ class FolderCheck:
     def __init__(self, subject: Subject, disk: Disk) -> None:
         self._subject = subject
         self._disk = disk
-        self._rules = recovery.rules_of(disk)
+        self._rules = rules_of(disk, signs_in_store(subject.notes, subject.keys))
         self._entries = Shelf(subject.notes, "files", Entry)
         self._pending: set[str] = set()
         self.paths: dict[bytes, str] = {}

@@ -1,18 +1,17 @@
 """Building a new store from whatever still proves itself in a damaged one.
 
 The new store takes the old one's name only when it is whole, and already knows that its notes may be incomplete. The
-damaged file is never written, and is kept.
+damaged file is never written, and is kept until the next forget.
 """
 
 import os
 import shutil
-import time
 from contextlib import ExitStack, closing
-from itertools import count
 from pathlib import Path
 
 from soulchain.errors import UserError
 from soulchain.folder.local import LocalDisk
+from soulchain.forgetting import set_aside
 from soulchain.node.engine import Engine
 from soulchain.store.database import Database
 from soulchain.store.secrets import Secrets
@@ -93,8 +92,7 @@ def _take_record(engine: Engine, row: list[Value]) -> None:
 
 
 def _swap(store: Path, staged: Path) -> Path:
-    names = (f"damaged-{time.strftime('%Y%m%d')}-{number}.db" for number in count(1))
-    kept = next(path for name in names if not (path := store.with_name(name)).exists())
+    kept = set_aside.free_name(store)
     try:
         os.link(store, kept)
     except OSError:  # not every file system has links

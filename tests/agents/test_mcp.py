@@ -127,8 +127,10 @@ async def test_an_agent_on_the_official_client_remembers_and_forgets(process):
         assert [change["device"] for change in (await call("history", path=path))["changes"]] == ["laptop"]
         assert (await client.call_tool("remember", {"text": "x", "event": "some day"})).is_error
 
-        assert (await client.call_tool("forget", {"text": "heron statue", "confirm": True})).is_error
         assert {finding["path"] for finding in (await call("forget", text="heron statue"))["findings"]} == {path}
+        assert laptop.ask("approve")["proposals"] == []
+        proposal = (await call("forget", text="heron statue", confirm=True))["proposal"]
         assert (await call("recall", query="heron"))["hits"]
-        await call("forget", text="heron statue", confirm=True)
+        assert "under the heron statue" in laptop.run("approve")
+        laptop.run("approve", proposal)
         assert (await call("recall", query="heron"))["hits"] == []

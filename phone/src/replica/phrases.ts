@@ -56,8 +56,12 @@ export class Phrase {
     this.tables = concat(...Array.from({ length: SIEVE_HASHES }, (_, n) => hmac(sha256, salt, Uint8Array.of(0xff, n))))
   }
 
+  hash(bytes: Bytes): Bytes {
+    return hmac(sha256, this.salt, bytes)
+  }
+
   equals(bytes: Bytes): boolean {
-    return bytes.length === this.length && hex(hmac(sha256, this.salt, bytes)) === this.digest
+    return bytes.length === this.length && hex(this.hash(bytes)) === this.digest
   }
 
   /** How often a text holds it, also where JSON has spelled it with escapes. */

@@ -4,7 +4,7 @@
  * Each rule names the latest rules that its author knew. So a record can say all that its author knew in one or two ids.
  */
 
-import { fromBase64, type Hex, hex, utf8 } from "../bytes.ts"
+import { concat, fromBase64, type Hex, hex, utf8 } from "../bytes.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
 import { normalForm, Phrase } from "./phrases.ts"
@@ -12,12 +12,16 @@ import { normalForm, Phrase } from "./phrases.ts"
 export const FORGETS = "/forgets"
 const KINDS = ["text", "entity", "path", "before"] as const
 const RULE_ID = /^[0-9a-f]{16}$/
+const NAME_KEY = /^([0-9a-f]{16})\/([0-9a-f]+)$/
+const NAME_HASH_BYTES = 16
 const DATE = /(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)/g
 
 export class Rule {
   readonly kind: (typeof KINDS)[number]
   readonly after: Hex[]
   readonly phrase: Phrase
+  /** The hashes of the other names that the forgotten file has had, and that go with it. */
+  readonly names = new Set<Hex>()
   private readonly date: string
 
   /** Throws if `json` is not a rule that this release knows. */
@@ -38,6 +42,8 @@ export class Rule {
   /** Whether the file goes, and its name with it. */
   takesWhole(path: string): boolean {
     if (this.kind === "path") {
+      const hashed = this.phrase.hash(concat(Uint8Array.of(0xfe), utf8(path)))
+      if (this.names.has(hex(hashed.subarray(0, NAME_HASH_BYTES)))) return true
       return path.split("/").some((_, n, names) => this.phrase.equals(utf8(names.slice(0, n + 1).join("/"))))
     }
     if (this.kind === "before") return (path.match(DATE)?.at(-1) ?? this.date) < this.date
@@ -73,7 +79,7 @@ export class Rule {
 
 export class RuleBook {
   readonly rules = new Map<Hex, Rule>()
-  /** Equal for books with the same rules. */
+  /** Equal for books with the same rules and names. */
   readonly edition: string
 
   constructor(private readonly table: ReadonlyMap<string, string> = new Map()) {
@@ -84,7 +90,14 @@ export class RuleBook {
         // A rule of a later release is left alone, and so is never confirmed.
       }
     }
-    this.edition = [...this.rules.keys()].sort().join()
+    for (const [key, json] of table) {
+      const [, id = "", name = ""] = NAME_KEY.exec(key) ?? []
+      if (name && isErased(json)) this.rules.get(id)?.names.add(name)
+    }
+    this.edition = [...this.rules.values()]
+      .flatMap(({ id, names }) => [id, ...names])
+      .sort()
+      .join()
   }
 
   /** The fewest ids that stand for all rules. */
@@ -106,5 +119,13 @@ export class RuleBook {
 
   unconfirmedBy(device: string): Hex[] {
     return [...this.rules.keys()].filter((id) => !this.table.has(`${id}.${device}`))
+  }
+}
+
+function isErased(name: string): boolean {
+  try {
+    return fields(JSON.parse(name)).fate === "erased"
+  } catch {
+    return false
   }
 }
