@@ -5,7 +5,7 @@ from functools import partial
 from simulations.seeded import contents
 from simulations.seeded.contents import words_in
 from simulations.seeded.model import is_idle
-from simulations.seeded.scene import Action, Feature, Scene
+from simulations.seeded.scene import BYSTANDER, Action, Feature, Scene
 from soulchain import UserError
 from soulchain.testing import OpenFile, SimulatedDevice
 
@@ -177,7 +177,7 @@ class Edits(Feature):
             held[0].close()
 
     def _any_path(self, device: SimulatedDevice) -> str:
-        return self.chance.choice([*self._paths, *device.folder.files()])
+        return self.chance.choice([*self._paths, *(path for path in device.folder.files() if path != BYSTANDER)])
 
 
 def _read(device: SimulatedDevice, path: str) -> bytes | None:

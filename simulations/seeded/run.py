@@ -98,6 +98,10 @@ def _heal(scene: Scene, features: list[Feature]) -> None:
         feature.heal()
     scene.simulation.run(1)
     scene.simulation.settle()
+    for device in scene.devices:
+        if device not in scene.headless and device.soul.held_deletions():
+            scene.did(device, "confirmed deletions", device.soul.confirm_deletions())
+            scene.simulation.settle()
     if any(problem.path for device in scene.devices for problem in device.soul.status().problems):
         scene.simulation.run(RETRIES_S)
         scene.simulation.settle()

@@ -7,6 +7,7 @@ from random import Random
 from simulations.seeded.model import Model
 from soulchain.testing import FileSystem, SimulatedDevice, Simulation
 
+BYSTANDER = "about.md"
 CROWD_SHARE = 0.004
 DEVICES_MAX = 50
 MESH_PEERS_MAX = 3
@@ -33,7 +34,8 @@ class Scene:
         is_crowd = self.chance.random() < CROWD_SHARE
         count = self.chance.randint(7, DEVICES_MAX) if is_crowd else self.chance.choice([2, 2, 2, 2, 3, 3, 3, 4, 4, 6])
         self.simulation.timeline.note("network", f"is a {self.shape} of {count}")
-        for _ in range(count):
+        self.add_device().soul.write(BYSTANDER, "Nobody touches this, so no deletion takes all files.\n")
+        for _ in range(count - 1):
             self.add_device()
 
     def add_device(

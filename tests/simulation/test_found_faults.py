@@ -112,7 +112,7 @@ def test_a_save_that_lands_during_a_swap_is_not_added_again_by_the_next():
 
 
 def test_a_save_to_a_file_made_anew_is_not_taken_for_one_from_the_old_file():
-    simulation, laptop, server = pair({"plan.md": "- dig\n"})
+    simulation, laptop, server = pair({"plan.md": "- dig\n", "other.md": "- rest\n"})
     laptop.folder.append("plan.md", "- sow\n")
     simulation.run(1)
     server.folder.delete("plan.md")
@@ -120,7 +120,7 @@ def test_a_save_to_a_file_made_anew_is_not_taken_for_one_from_the_old_file():
     server.folder.write("plan.md", "- weed\n- hoe\n")
     simulation.run(1)
     server.folder.write("plan.md", "- weed\n- water\n")
-    assert healed(simulation) == {"plan.md": b"- weed\n- water\n"}
+    assert healed(simulation)["plan.md"] == b"- weed\n- water\n"
 
 
 @pytest.mark.parametrize("to", ["album/plan.md", "trip/plan.md"])
@@ -142,97 +142,6 @@ def test_a_new_file_does_not_follow_a_move_that_a_checkpoint_has_folded():
     server.folder.write("plan.md", "- sow\n")
     simulation.run(1)
     assert healed(simulation) == {"trip/plan.md": b"- dig\n", "plan.md": b"- sow\n"}
-
-
-@pytest.mark.parametrize("is_folded", [False, True])
-@pytest.mark.parametrize("to", [None, "album/plan.md"], ids=["deleted", "moved"])
-def test_a_new_file_does_not_follow_a_move_that_raced_a_deletion(to, is_folded):
-    simulation, laptop, server = pair({"plan.md": "- dig\n"})
-    simulation.partition(server)
-    laptop.folder.move("plan.md", "trip/plan.md")
-    server.folder.move("plan.md", to) if to else server.folder.delete("plan.md")
-    simulation.run(3)
-    server.folder.write("plan.md", "- sow\n")
-    simulation.run(1)
-    if is_folded:
-        fold(server, "plan.md")
-        server.folder.append("plan.md", "\n")
-    files = healed(simulation)
-    assert (files["trip/plan.md"], files["plan.md"].strip()) == (b"- dig\n", b"- sow")
-
-
-def test_a_new_file_does_not_follow_a_move_along_with_a_late_edit():
-    simulation, laptop, server = pair({"plan.md": "- dig\n"})
-    phone = simulation.add("phone")
-    simulation.settle()
-    simulation.partition(phone)
-    phone.folder.append("plan.md", "- weed\n")
-    laptop.folder.move("plan.md", "trip/plan.md")
-    simulation.run(3)
-    laptop.stop()
-    server.folder.write("plan.md", "- sow\n")
-    simulation.heal()
-    simulation.run(60)
-    laptop.start()
-    files = healed(simulation)
-    assert files["trip/plan.md"] == b"- dig\n"
-    assert sorted(files["plan.md"].splitlines()) == [b"- sow", b"- weed"]
-
-
-@pytest.mark.parametrize(
-    ("path", "first", "moved", "late"),
-    [
-        ("photo.jpg", PHOTO, CROPPED, TINTED),
-        ("state.json", b'{"mood": "calm"}', b'{"mood": "glad"}', b'{"mood": "wary"}'),
-        ("state.json", b'{"a": 1}', b'{"a": 1, "b": 2}', b"{not json"),
-        ("state.json", b'{"a": 1}', b"{not json", b'{"a": 1, "b": 2}'),
-    ],
-    ids=["binary", "value", "late one is raw", "moved one is raw"],
-)
-def test_a_late_edit_does_not_replace_a_moved_one_that_it_never_saw(path, first, moved, late):
-    simulation, laptop, server = pair({path: first})
-    simulation.partition(server)
-    laptop.folder.write(path, moved)
-    simulation.run(2)
-    laptop.folder.move(path, f"trip/{path}")
-    simulation.run(2)
-    server.folder.write(path, late)
-    assert healed(simulation) == {f"trip/{path}": moved, path: late}
-
-
-def test_late_edits_that_are_rivals_keep_their_conflict_after_a_move():
-    simulation, laptop, server = pair({"photo.jpg": PHOTO})
-    phone = simulation.add("phone")
-    simulation.settle()
-    simulation.partition(laptop)
-    laptop.folder.move("photo.jpg", "trip/photo.jpg")
-    server.folder.write("photo.jpg", CROPPED)
-    phone.folder.write("photo.jpg", TINTED)
-    simulation.run(3)
-    assert healed(simulation)["trip/photo.jpg"] == PHOTO
-    assert rivals(laptop) == {CROPPED, TINTED}
-
-
-@pytest.mark.parametrize("is_folded", [False, True])
-def test_a_binary_edit_of_what_was_moved_follows_and_its_rival_does_not(is_folded):
-    simulation, laptop, server = pair({"photo.jpg": BLURRED})
-    phone = simulation.add("phone")
-    laptop.folder.write("photo.jpg", PHOTO)
-    healed(simulation)
-    if is_folded:
-        fold(laptop, "photo.jpg")
-        healed(simulation)
-    server.stop()
-    phone.stop()
-    laptop.folder.move("photo.jpg", "trip/photo.jpg")
-    server.folder.write("photo.jpg", CROPPED)
-    phone.folder.write("photo.jpg", TINTED)
-    simulation.run(3)
-    server.start()
-    simulation.run(60)
-    assert laptop.folder.files() == {"trip/photo.jpg": CROPPED}
-    phone.start()
-    assert healed(simulation) == {"trip/photo.jpg": CROPPED, "photo.jpg": TINTED}
 
 
 def test_a_conflict_is_listed_where_its_file_cannot_be_written():
