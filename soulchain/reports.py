@@ -81,6 +81,8 @@ class SyncState:
     """Whether the connected devices and this one, with its folder, have exchanged everything."""
     pending: int
     obstacle: str
+    refusals: list[str] = field(default_factory=list)
+    """For each absent device that was turned away because of its release, what to upgrade."""
 
 
 def time_of(ms: int) -> datetime:

@@ -4,11 +4,15 @@ Documents that hold the same updates render the same bytes, and after a save the
 Content that the kind cannot hold, or does not give back exactly, is kept raw.
 """
 
+from collections.abc import Callable
+from itertools import starmap
+
 from soulchain_crdt.encoding import MERGE_BYTES_MAX, decode, encode
-from soulchain_crdt.header import MARK, Header, gone_row, version_row
+from soulchain_crdt.header import MARK, Header, gone_row, hidden_row, version_row
 from soulchain_crdt.kind import Change, UnparsableError, conflict_id, write_stamp
 from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.opening import LazyRows
+from soulchain_crdt.overwrites import Overwrite, as_conflict
 from soulchain_crdt.rows import merged
 from soulchain_crdt.values import Blob, Conflict, File, Rival, Stamp
 
@@ -42,30 +46,67 @@ class Document:
             return None
         return File(self._content_of(header.versions[-1].raw), header.is_executable)
 
-    def save(self, file: File | None, stamp: Stamp) -> bytes | None:
-        """Make `file` what renders; None deletes. Returns None if it already is."""
+    def save(self, file: File | None, stamp: Stamp, *, is_disputed: bool = False) -> bytes | None:
+        """Make `file` what renders. None removes it with its conflicts. Returns None if it already is.
+
+        Versions that did not show stay listed, and so does the one that did if the save `is_disputed`.
+        """
         shown, header = self.render(), self._header
         if file == shown:
             return None
-        change = Change()
         if file is None:
-            change.removed += [version.row for version in header.versions]
-            change.added += [gone_row(version.raw) for version in header.versions if version.raw is not None]
+            change = self._removal()
+            change.removed += [*(version.row for version in header.hidden), *header.overwrites]
             return self._rows.write(change)
-        header.set_executable(change, file.executable)
+        header.set_executable(change := Change(), file.executable)
         if shown and shown.content == file.content:
             # Writing raw content again would set it against a concurrent edit.
             if header.versions[-1].raw is None:
                 self._renew_parsed_version(change, stamp)
             return self._rows.write(change)
+        self._keep_listed(change, [file.content, *([shown.content] if shown and not is_disputed else [])])
         return self._save_content(change, file.content, stamp)
+
+    def delete(self, stamp: Stamp) -> bytes | None:
+        """Delete the file. Sides of its conflicts that it did not show stay listed. None if there is no file."""
+        if (shown := self.render()) is None:
+            return None
+        self._keep_listed(change := self._removal(), [shown.content])
+        sides = [rival.content for conflict in self._inner_conflicts() for rival in conflict.rivals]
+        text = self._kind.render().encode()
+        if any(isinstance(side, bytes) and side not in text for side in sides):
+            change.added.append(hidden_row(None, stamp))
+        return self._rows.write(change)
+
+    def offer(self, file: File, stamp: Stamp) -> bytes | None:
+        """List `file` as a rival that does not show. None if it shows, or is listed already."""
+        self._refresh()
+        if any(rival.content == file.content for rival in self._rival_versions()):
+            return None
+        return self._rows.write(Change([hidden_row(file.content, stamp)]))
+
+    def dispute(self, overwrite: Overwrite) -> bytes:
+        """List what a save has overwritten."""
+        outdated = [row for row, other in self._refresh().overwrites.items() if overwrite.follows(other)]
+        return self._rows.write(Change([overwrite.row], outdated))
+
+    def revise_overwrites(self, revise: Callable[[bytes], bytes]) -> bytes | None:
+        """Rewrite both excerpts of each overwrite, and drop those in which no difference is left."""
+        change = Change()
+        for row, overwrite in self._refresh().overwrites.items():
+            theirs, ours = (revise(text.encode()) for text in overwrite.texts)
+            revised = Overwrite(Rival(overwrite.theirs.stamp, theirs), Rival(overwrite.ours.stamp, ours), "")
+            if revised.texts != overwrite.texts:
+                change.removed.append(row)
+                change.added += [revised.row] * (theirs != ours)
+        return self._rows.write(change) if change else None
 
     def absorb(self, file: File, stamp: Stamp) -> bytes | None:
         """Merge a copy of unknown ancestry: add what it alone has and remove nothing. None if it adds nothing."""
         header = self._refresh()
         if next(iter(self._rows), None) is None:
             return self.save(file, stamp)
-        if any(self._content_of(version.raw) == file.content for version in header.versions):
+        if any(rival.content == file.content for rival in self._rival_versions()):
             return None
         if gone_row(file.content) in header.gone and not header.versions:
             return None
@@ -82,8 +123,9 @@ class Document:
 
     def conflicts(self) -> list[Conflict]:
         header = self._refresh()
-        found = self._kind.conflicts() if self._has_parsed_version() else []
-        if len(header.versions) > 1 and len(rivals := self._rival_versions()) > 1:
+        found = [*self._inner_conflicts(), *starmap(as_conflict, header.overwrites.items())]
+        is_contested = len(header.versions) > 1 or header.hidden
+        if is_contested and len(rivals := self._rival_versions()) > bool(header.versions):
             stamps = [write_stamp(rival.stamp) for rival in rivals]
             return [Conflict(conflict_id(WHOLE_FILE, *stamps), WHOLE_FILE, rivals), *found]
         return found
@@ -93,18 +135,27 @@ class Document:
         conflict = {conflict.id: conflict for conflict in self.conflicts()}[conflict_id]
         if choice is not None and not 0 <= choice < len(conflict.rivals):
             raise IndexError(f"conflict {conflict_id} has {len(conflict.rivals)} rivals, and none numbered {choice}")
+        header = self._header
+        for row, overwrite in header.overwrites.items():
+            if as_conflict(row, overwrite) == conflict:
+                return self._undo(row, overwrite, stamp) if choice == 0 else self._rows.write(Change(removed=[row]))
         if conflict.where == WHOLE_FILE and conflict.rivals == self._rival_versions():
-            raw = self._header.versions[-1].raw if choice is None else conflict.rivals[choice].content
-            is_parsed = self._has_parsed_version() and raw == self._content_of(None)
-            self._header.replace_versions(change := Change(), None if is_parsed else raw, stamp)
-        else:
-            self._renew_parsed_version(change := self._kind.resolve(conflict_id, choice, stamp), stamp)
+            change = Change(removed=[version.row for version in header.hidden if version.raw is not None])
+            if choice is not None:
+                self._keep_listed(change, [rival.content for rival in conflict.rivals])
+                return self._choose(change, conflict.rivals[choice].content, stamp)
+            if header.versions:
+                header.replace_versions(change, header.versions[-1].raw, stamp)
+            return self._rows.write(change)
+        change = self._kind.resolve(conflict_id, choice, stamp)
+        if header.versions or choice is not None:
+            self._renew_parsed_version(change, stamp)
         return self._rows.write(change)
 
     def purge(self, stamp: Stamp) -> bytes | None:
         """Drop all content that shows neither in `render` nor in `conflicts`. None if there is none."""
         header = self._refresh()
-        if self._has_parsed_version():
+        if self._lists_parsed_version():
             change = self._kind.purge(stamp)
         else:
             change = Change(removed=[row for row in self._rows if not row.startswith(MARK)])
@@ -120,7 +171,8 @@ class Document:
 
     def blobs(self) -> set[Blob]:
         """Every blob that the state needs, as the file or as a rival."""
-        return {version.raw for version in self._refresh().versions if isinstance(version.raw, Blob)}
+        header = self._refresh()
+        return {version.raw for version in (*header.versions, *header.hidden) if isinstance(version.raw, Blob)}
 
     def saves(self) -> set[Stamp]:
         """The saves that keep the file in being. Each edit brings a new one, and a deletion brings none."""
@@ -150,6 +202,37 @@ class Document:
             return f"larger than {MERGE_BYTES_MAX >> 20} MiB, so it syncs whole"
         return "it holds bytes that are not text, so it syncs whole"
 
+    def _removal(self) -> Change:
+        versions = self._header.versions
+        gone = [gone_row(version.raw) for version in versions if version.raw is not None]
+        return Change(gone, [version.row for version in versions])
+
+    def _keep_listed(self, change: Change, seen: list[bytes | Blob]) -> None:
+        """Before all versions are replaced: of those that the writer has not seen, each device's latest stays."""
+        unseen = {rival.stamp.device: rival for rival in self._rival_versions() if rival.content not in seen}
+        rows = [hidden_row(rival.content, rival.stamp) for rival in unseen.values()]
+        listed = [version.row for version in self._header.hidden]
+        change.removed += [row for row in listed if row not in rows]
+        change.added += [row for row in rows if row not in listed]
+
+    def _choose(self, change: Change, content: bytes | Blob, stamp: Stamp) -> bytes:
+        if self._has_parsed_version() and content == self._content_of(None):
+            self._header.replace_versions(change, None, stamp)
+            return self._rows.write(change)
+        return self._save_content(change, content, stamp)
+
+    def _undo(self, row: str, overwrite: Overwrite, stamp: Stamp) -> bytes:
+        shown = self.render()
+        decoded = decode(shown.content) if shown and isinstance(shown.content, bytes) else None
+        text, style = decoded or (self._kind.render(), self._header.style)
+        try:
+            content = encode(overwrite.undo(self._path, text), style)
+        except UnparsableError:
+            content = encode(overwrite.texts[0], style)
+            decoded = None
+        self._keep_listed(change := Change(removed=[row]), [content, *([shown.content] if shown and decoded else [])])
+        return self._save_content(change, content, stamp)
+
     def _save_content(self, change: Change, content: bytes | Blob, stamp: Stamp) -> bytes:
         decoded = decode(content) if isinstance(content, bytes) else None
         try:
@@ -159,6 +242,9 @@ class Document:
         if decoded is None or edits is None:
             self._header.replace_versions(change, content, stamp)
             return self._rows.write(change)
+        change.removed += [
+            r for r, each in self._header.overwrites.items() if each.is_undone_in(self._path, decoded[0])
+        ]
         change.added += edits.added
         change.removed += edits.removed
         self._header.set_style(change, decoded[1], stamp)
@@ -190,8 +276,15 @@ class Document:
     def _has_parsed_version(self) -> bool:
         return any(version.raw is None for version in self._header.versions)
 
+    def _lists_parsed_version(self) -> bool:
+        return self._has_parsed_version() or any(version.raw is None for version in self._header.hidden)
+
+    def _inner_conflicts(self) -> list[Conflict]:
+        return self._kind.conflicts() if self._lists_parsed_version() else []
+
     def _rival_versions(self) -> tuple[Rival, ...]:
-        by_stamp = sorted(self._header.versions, key=lambda version: version.stamp)
+        hidden = (version for version in self._header.hidden if version.raw is not None)
+        by_stamp = sorted([*self._header.versions, *hidden], key=lambda version: version.stamp)
         latest = {self._content_of(version.raw): version.stamp for version in by_stamp}
         return tuple(sorted((Rival(stamp, content) for content, stamp in latest.items()), key=lambda r: r.stamp))
 

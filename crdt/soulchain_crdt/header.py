@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from soulchain_crdt.encoding import PLAIN, Style, escape, unescape
 from soulchain_crdt.kind import STAMP_PATTERN, Change, read_stamp, write_stamp
+from soulchain_crdt.overwrites import Overwrite
 from soulchain_crdt.values import Blob, Stamp
 
 MARK = "!"
 
-_VERSION = re.compile(f"!v[01]({STAMP_PATTERN}) (?:kind|bytes (.*)|blob ([0-9a-f]{{64}}) ([0-9]{{1,15}}))")
+_VERSION = re.compile(f"!(?:v[01]|h)({STAMP_PATTERN}) (?:kind|bytes (.*)|blob ([0-9a-f]{{64}}) ([0-9]{{1,15}}))")
 _STYLE = re.compile(f"!s{STAMP_PATTERN} (utf-8|utf-8-bom|utf-16-le|utf-16-be|latin-1)((?: [0-9]{{1,9}})*)")
 _EXECUTABLE = "!x"
 _GONE = "!g"
+_HIDDEN = "!h"
 
 
 class Version(NamedTuple):
@@ -27,13 +29,12 @@ class Version(NamedTuple):
 
 def version_row(raw: bytes | Blob | None, stamp: Stamp, *, yields: bool = False) -> str:
     """A version that `yields` shows only if no ordinary one does."""
-    if raw is None:
-        content = "kind"
-    elif isinstance(raw, Blob):
-        content = f"blob {raw.digest.hex()} {raw.size}"
-    else:
-        content = f"bytes {escape(raw)}"
-    return f"!v{0 if yields else 1}{write_stamp(stamp)} {content}"
+    return f"!v{0 if yields else 1}{write_stamp(stamp)} {_describe(raw)}"
+
+
+def hidden_row(raw: bytes | Blob | None, stamp: Stamp) -> str:
+    """A version that is only listed. It never shows, and it outlives saves and deletions."""
+    return f"{_HIDDEN}{write_stamp(stamp)} {_describe(raw)}"
 
 
 def gone_row(raw: bytes | Blob) -> str:
@@ -44,13 +45,18 @@ def gone_row(raw: bytes | Blob) -> str:
 class Header:
     def __init__(self, rows: Iterable[str] = ()) -> None:
         self.versions: list[Version] = []  # the last one shows
+        self.hidden: list[Version] = []
+        self.overwrites: dict[str, Overwrite] = {}  # by row
         self.gone: list[str] = []
         self.style = PLAIN
         self.is_executable = False
         self._style_rows: list[str] = []
         for row in sorted(rows):
             if match := _VERSION.fullmatch(row):
-                self.versions.append(Version(row, read_stamp(match[1]), _read_raw(match)))
+                versions = self.hidden if row.startswith(_HIDDEN) else self.versions
+                versions.append(Version(row, read_stamp(match[1]), _read_raw(match)))
+            elif overwrite := Overwrite.read(row):
+                self.overwrites[row] = overwrite
             elif match := _STYLE.fullmatch(row):
                 self.style = Style(match[1], tuple(map(int, match[2].split())))
                 self._style_rows.append(row)
@@ -71,6 +77,12 @@ class Header:
     def set_executable(self, change: Change, is_executable: bool) -> None:
         if is_executable != self.is_executable:
             (change.added if is_executable else change.removed).append(_EXECUTABLE)
+
+
+def _describe(raw: bytes | Blob | None) -> str:
+    if raw is None:
+        return "kind"
+    return f"blob {raw.digest.hex()} {raw.size}" if isinstance(raw, Blob) else f"bytes {escape(raw)}"
 
 
 def _read_raw(match: re.Match[str]) -> bytes | Blob | None:

@@ -13,7 +13,7 @@ lone surrogates or CRLF line ends. Its rows stay while the file is deleted or ra
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import sha256
 
@@ -69,14 +69,6 @@ class Kind(ABC):
     @abstractmethod
     def purge(self, stamp: Stamp) -> Change:
         """Drop all content that shows neither in `render` nor in `conflicts`, and alter neither of them."""
-
-    @abstractmethod
-    def units(self, text: str) -> Iterable[Hashable]:
-        """The pieces by which `text` merges, such as lines or facts. Ignores the rows. Raises `UnparsableError`."""
-
-    def is_container(self, unit: Hashable) -> bool:
-        """Whether one of `units` is there to hold others."""
-        return False
 
     def conflicts(self) -> list[Conflict]:
         """The open conflicts, in an order that all devices share. Must be very cheap when there is none."""

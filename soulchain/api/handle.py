@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self, TypeVar, overload
 
 import msgspec
 
+from soulchain.api.reads import Reads
 from soulchain.errors import UserError
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ class Handle:
     def __init__(self, backend: Backend) -> None:
         self._backend: Backend | None = backend
         self._one_at_a_time = threading.Lock()
+        self._reads = Reads()
 
     def __enter__(self) -> Self:
         return self

@@ -19,14 +19,29 @@ class SyncMethods(Handle):
         return self._call(list[str], "sync.files")
 
     def read(self, path: str) -> bytes:
-        return self._call(bytes, "sync.read", path=path)
+        content, version = self.read_versioned(path)
+        self._reads.note(path, version)
+        return content
 
-    def write(self, path: str, content: bytes | str) -> None:
-        """Save a file, as an editor would. It is durable when this returns."""
-        self._do("sync.write", path=path, content=content.encode() if isinstance(content, str) else bytes(content))
+    def read_versioned(self, path: str) -> tuple[bytes, str]:
+        """A file's bytes, and the name of their version for `write` and `delete`."""
+        return self._call(tuple[bytes, str], "sync.read", path=path)
 
-    def delete(self, path: str) -> None:
-        self._do("sync.write", path=path, content=None)
+    def write(self, path: str, content: bytes | str, *, base: str | None = None) -> str:
+        """Save a file, and keep what has changed since you read it. It is durable when this returns.
+
+        `base` is the version that the content was made from. Returns the version to give for a further edit of it.
+        """
+        data = content.encode() if isinstance(content, str) else bytes(content)
+        return self._call(str, "sync.write", path=path, content=data, base=base or self._reads.answer(path))
+
+    def delete(self, path: str, *, base: str | None = None) -> None:
+        """A file stays if it has been edited since you read it."""
+        self._do("sync.write", path=path, content=None, base=base or self._reads.answer(path))
+
+    def undo(self, guess_id: str) -> str:
+        """Decide a save the other way, where a notice of `status` offers that. Returns the file's path."""
+        return self._call(str, "sync.undo", guess_id=guess_id)
 
     def conflicts(self) -> list[Conflict]:
         return self._call(list[Conflict], "sync.conflicts")

@@ -17,6 +17,7 @@ _COMMANDS = [
     Entry("devices", "devices", "List the soul's devices, or rename or retire one."),
     Entry("token", "inspecting", "Show the 16 words, to add a device."),
     Entry("conflicts", "merging", "List conflicts, or resolve one."),
+    Entry("undo", "merging", "Reverse a guess about a save, as status offers."),
     Entry("deletions", "merging", "Confirm or undo a mass deletion that is being held."),
     Entry("log", "history", "Show who changed what, and when."),
     Entry("diff", "history", "Show how files have changed."),

@@ -1,4 +1,4 @@
-"""Commands for what a merge cannot decide alone: `conflicts` and `deletions`."""
+"""Commands for what a merge cannot decide alone: `conflicts`, `undo` and `deletions`."""
 
 import sys
 
@@ -21,7 +21,7 @@ FILES_SHOWN_MAX = 20
 @soul_option
 @json_option
 def conflicts(conflict_id: str | None, keep: str | None, show: int | None, as_json: bool) -> None:
-    """List conflicts, or resolve one. Editing the file resolves it too."""
+    """List conflicts, or resolve one."""
     if (keep is not None or show is not None) and not conflict_id:
         raise click.UsageError('Name a conflict. "soulchain conflicts" lists their ids.')
     if keep is not None and (show is not None or not (keep == "current" or keep.isdecimal())):
@@ -37,6 +37,17 @@ def conflicts(conflict_id: str | None, keep: str | None, show: int | None, as_js
             if conflict_id and not found:
                 raise UserError(f'No conflict {conflict_id} is open. "soulchain conflicts" lists those that are.')
             say_json({"conflicts": found}) if as_json else _list(found)
+
+
+@click.command()
+@click.argument("guess_id", metavar="ID")
+@soul_option
+@json_option
+def undo(guess_id: str, as_json: bool) -> None:
+    """Reverse a guess about a save. "soulchain status" gives the ID."""
+    with open_soul() as soul:
+        path = soul.undo(guess_id)
+    say_json({"undone": guess_id, "path": path}) if as_json else say(f"Reversed in {path}. Later edits stay.")
 
 
 @click.command()
@@ -76,7 +87,7 @@ def _list(found: list[Conflict]) -> None:
             if len(lines) > LINES_SHOWN_MAX:
                 say(f'     ... "soulchain conflicts {conflict.id} --show {number}" prints it all')
         say()
-    say('Edit the file, or run "soulchain conflicts ID --keep N".' if found else "No conflicts.")
+    say('Choose with "soulchain conflicts ID --keep N", or "--keep current".' if found else "No conflicts.")
 
 
 def _print_whole(content: bytes) -> None:

@@ -9,14 +9,16 @@ from soulchain.folder.disk import Disk
 from soulchain.folder.ignore import IGNORE_FILE
 from soulchain.folder.inbound import Inbound
 from soulchain.folder.journal import Journal, Outcome, Write
+from soulchain.folder.ledger import Entry
 from soulchain.folder.paths import RefusedError, check_path
 from soulchain.folder.problems import Problems
 from soulchain.folder.writer import Writer
-from soulchain.replica.replay import TABLE_PREFIX, Replay
-from soulchain.replica.replica import Replica, device_id
+from soulchain.replica.guard import AXIOM_PATHS
+from soulchain.replica.replay import TABLE_PREFIX, Replay, Version
+from soulchain.replica.replica import HEAD_BYTES, Replica, device_id
 from soulchain.replica.review import Review
-from soulchain.replica.saves import Saves
-from soulchain_crdt import MERGE_BYTES_MAX
+from soulchain.replica.saves import Saves, Shown, text_of
+from soulchain_crdt import File, is_blob
 
 FILES_PER_TURN = 240
 TURN_S = 0.1
@@ -82,6 +84,8 @@ class Outbound:
                 self.problems.clear(path)
                 return None  # it stays marked as changed, for the day when the rules change
             replay, write = self._writer.prepare(path)
+            if write and write.new:
+                self._note_arrival(replay, write.old)
             if write:
                 return replay, write
             self._succeed(replay)
@@ -104,7 +108,6 @@ class Outbound:
         elif not outcome:
             self._review.agenda.add(replay.tag, now_s + 0.01)
         else:
-            self._remember_replaced(replay, write)
             author = device_id(replay.latest_author(other_than=self._replica.device.public_key))
             self._emit(Event("received" if write.new else "removed", write.path, author))
             self._succeed(replay)
@@ -113,18 +116,26 @@ class Outbound:
         if write.old:
             self._inbound.agenda.add(write.aside, now_s)
 
-    def _remember_replaced(self, replay: Replay, write: Write) -> None:
-        old, shown = write.old, replay.document.render()
+    def _note_arrival(self, replay: Replay, old: Entry | None) -> None:
+        """Before the swap, so that no crash can leave a file that shows a change of which there is no note."""
         if old is None:
-            self._saves.forget(write.path)
-        if not (old and old.version and shown and isinstance(shown.content, bytes)) or old.stat.size > MERGE_BYTES_MAX:
-            return
+            self._saves.show(replay, None)
+        elif old.version is not None and replay.path not in AXIOM_PATHS and (before := self._read(old, old.version)):
+            self._saves.show(replay, before)
+        else:  # the file equals no version, or may show axioms that are only proposed
+            self._saves.catch_up(replay, old.version)
+
+    def _read(self, entry: Entry, version: Version) -> Shown | None:
+        """Far quicker than to replay the document up to that version."""
         try:
-            content = self._disk.read(write.aside, old.stat.size).content
+            content = self._disk.read(entry.name, HEAD_BYTES).content
+            if is_blob(entry.stat.size, content):
+                return Shown(version, None)
+            if entry.stat.size > HEAD_BYTES:
+                content = self._disk.read(entry.name, entry.stat.size).content
         except (OSError, RefusedError):
-            return
-        if sha256(content).digest() == old.digest:  # or a save has just landed in it, and it is not that version
-            self._saves.remember(write.path, old.version, content, shown.content, self._world.steady_s())
+            return None
+        return Shown(version, text_of(File(content))) if sha256(content).digest() == entry.digest else None
 
     def _is_file(self, path: str) -> bool:
         try:

@@ -4,7 +4,7 @@ from soulchain.events import Emit, Event
 from soulchain.folder.disk import Stat
 from soulchain.folder.ledger import Entry
 from soulchain.replica import ancestry, copies
-from soulchain.replica.replay import Version, includes
+from soulchain.replica.replay import Replay, Version, includes
 from soulchain.replica.replica import PartsByDigest, Replica
 from soulchain.replica.saves import Saves
 from soulchain_crdt import File
@@ -20,11 +20,11 @@ class Recorder:
 
     def edit(self, entry: Entry, file: File, parts: PartsByDigest, stat: Stat) -> Version | None:
         origin = entry.version
-        if isinstance(file.content, bytes) and not entry.is_displaced:
-            origin = self._saves.origin_of(entry.path, file.content, self._replica.world.steady_s()) or origin
         self._emit(Event("saved", entry.path))
         if origin is not None and (base := self._replica.open_at(entry.path, origin)):
-            self._replica.save(base, file, parts)
+            if not (entry.is_displaced and _only_grew(base.document.render(), file)):
+                return self._saves.save(base, file, parts, "folder")
+            self._replica.save(base, file, parts)  # a log that is held open
             return dict(base.version)
         if origin is not None and not includes((current := self._replica.open(entry.path)).version, origin):
             base = ancestry.surviving_base(self._replica, current, origin, file, stat.mtime_ns // 10**6)
@@ -33,18 +33,24 @@ class Recorder:
         return self.adopt(entry.path, file, parts)
 
     def create(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
-        self._saves.forget(path)
         current = self._replica.open(path)
         self._emit(Event("saved", path))
         if current.applied and current.document.render():  # a peer made it too, and we have yet to write theirs
             if current.document.render() == file:
                 return dict(current.version)
             current = copies.latest_without_file(self._replica, current)
-        self._replica.save(current, file, parts)
-        return dict(current.version)
+        return self._saves.save(current, file, parts, "folder")
+
+    def delete(self, base: Replay) -> None:
+        self._saves.delete(base)
 
     def adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
         """Take in a copy of unknown ancestry."""
         base = copies.closest_version(self._replica, self._replica.open(path), file)
         with self._replica.knowing(()):
             return copies.absorb(self._replica, base, file, parts)
+
+
+def _only_grew(old: File | None, new: File) -> bool:
+    before = old.content if old else None
+    return isinstance(before, bytes) and isinstance(new.content, bytes) and new.content.startswith(before)

@@ -9,7 +9,9 @@ from soulchain.folder.ledger import Wipe
 from soulchain.node.engine import Engine
 from soulchain.replica.replica import device_id
 from soulchain.replica.review import PROPOSED
+from soulchain.replica.saves import Guess
 from soulchain.reports import Problem, Proposal, time_of
+from soulchain_crdt import OVERWRITTEN
 
 SUMMARY_LETTERS_MAX = 200
 WIPE_SHOWN_MS = 3 * 24 * 3600 * 1000
@@ -84,6 +86,7 @@ def notices(engine: Engine) -> list[Problem]:
 
 
 def _notices(engine: Engine) -> Iterator[tuple[str, str]]:
+    yield from (("", text) for text in engine.peers.compatibility.notices())
     if engine.guard.is_frozen:
         yield "", 'The soul is frozen against changes. "soulchain thaw" ends that.'
     if behind := sorted({name for rule_id in engine.forgetting.book.rules for name in unconfirmed(engine, rule_id)}):
@@ -91,6 +94,22 @@ def _notices(engine: Engine) -> Iterator[tuple[str, str]]:
     for wipe in list(engine.mirror.ledger.wipes) if engine.mirror else ():
         if message := _about(wipe, engine):
             yield wipe.path, message
+    for guess in engine.saves.guesses.all():
+        yield guess.path, _about_guess(guess, engine.roster.name_of(guess.device))
+    for replay in engine.review.conflicted():
+        for conflict in (each for each in replay.document.conflicts() if each.where == OVERWRITTEN):
+            name, undo = engine.roster.name_of(conflict.rivals[0].stamp.device), f"conflicts {conflict.id} --keep 1"
+            yield replay.path, f"A save overwrote a change from {name}. To bring that back, run: soulchain {undo}"
+
+
+def _about_guess(guess: Guess, name: str) -> str:
+    undo = f"run: soulchain undo {guess.id}"
+    if guess.outcome == "deleted":
+        return f"It was deleted here soon after {name} had changed it. To bring it back, {undo}"
+    if guess.outcome == "removed":
+        return f"A save took back the latest change from {name}. If that was not meant, {undo}"
+    advice = undo if guess.other else "remove it again."
+    return f"A save lacked a change from {name}, so both were kept. If the change was meant to go, {advice}"
 
 
 def _about(wipe: Wipe, engine: Engine) -> str | None:

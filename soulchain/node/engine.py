@@ -69,7 +69,7 @@ class Engine:
         self.review = Review(self.replica, self.emit)
         self.peers = Peers(self.replica, self.notes, self._take, self.emit)
         self.mirror: Mirror | None = None
-        self.saves = Saves()
+        self.saves = Saves(self.replica, self.notes)
         self.files = Files(self)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.notes)
@@ -85,6 +85,7 @@ class Engine:
         self.roster_changes = 0
         self._written: list[Record] = []
         self._has_rulings = True
+        self._has_synced = False
         self._aged: list[bytes] = []
         self._paused_until_s = -inf
         self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
@@ -183,6 +184,7 @@ class Engine:
                 if self.mirror:
                     self.mirror.close()
                 self.peers.save_contacts()
+                self.saves.uptime.note(is_last=True)
         finally:
             self.database.close()
 
@@ -218,12 +220,15 @@ class Engine:
 
     def _tidy(self, now_s: float) -> None:
         self.replica.trim_cache()
+        if self._has_synced and self.saves.is_first_sync and self.is_settled:
+            self.saves.end_first_sync()
         if self._aged and (replay := self.review.open(self._aged.pop())):
             retention.fold_if_aged(self.replica, replay, int(self.settings.get("retention-days")))
         if now_s < self._sweep_due_s:
             return
         self._sweep_due_s = now_s + SWEEP_S
         self.peers.save_contacts()
+        self.saves.uptime.note()
         if self.mirror is None or self.mirror.is_running:
             displaced = self.mirror.ledger.displaced.values() if self.mirror else ()
             bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]
@@ -240,6 +245,7 @@ class Engine:
 
     def _follow(self, event: Event) -> None:
         if event.kind in ("synced", "stored"):
+            self._has_synced = True
             self.stop_awaiting()
         if event.kind in ("synced", "stored") and self.mirror:
             self.mirror.history_arrived()

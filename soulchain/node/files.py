@@ -1,12 +1,14 @@
-"""Reading and writing the soul's files from inside the node. A write here counts exactly as an editor's save does."""
+"""Reading and writing the soul's files from inside the node."""
 
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from soulchain.errors import UserError
+from soulchain.errors import StoreFullError, UserError
 from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.paths import RefusedError, check_path
+from soulchain.node.versions import FileVersion
 from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay
 from soulchain.replica.replica import PartsByDigest
 from soulchain_crdt import Blob, File
@@ -46,13 +48,47 @@ class Files:
         return self.bytes_of(replay, file.content) if (file := replay.document.render()) else None
 
     def write(self, path: str, content: bytes | None) -> None:
-        """None deletes. Writes inside one `database.transaction()` cost one flush, and happen all or not at all."""
+        """Replace what is there now. None deletes. Writes inside one transaction happen all or not at all."""
         old = self.open(path).document.render()
         if content is None:
             self.put(path, None)
         else:
             with self._engine.database.transaction():
                 self.put(path, *self._replica.file_of(content, is_executable=bool(old and old.executable)))
+
+    def read_for_editing(self, path: str) -> tuple[bytes, str]:
+        """For a program that may write it back, however much later. Also gives the name of the version."""
+        replay = self.open(path)
+        if (file := replay.document.render()) is None:
+            raise _no_such_file(path)
+        with suppress(StoreFullError), self._engine.database.transaction(is_durable=False):
+            self._catch_up(replay)
+        return self.bytes_of(replay, file.content), FileVersion.of(replay).name
+
+    def save(self, path: str, content: bytes | None, base_name: str | None) -> str:
+        """A program's write, or with None its deletion. Returns the name of the version that it made."""
+        current, saves = self.open(path), self._engine.saves
+        self._check_writable(path := current.path)
+        base = current if base_name is None else self._open_version(current, FileVersion.parse(base_name, path))
+        old = (base or current).document.render()
+        if content is None and not current.document.render():
+            raise _no_such_file(path)
+        if content is None and base is None:
+            raise UserError(f"{path} has changed since you read it. Read it again, and then delete it.")
+        with self._engine.database.transaction():
+            self._catch_up(current)
+            is_executable = bool(old and old.executable)
+            file, parts = (None, {}) if content is None else self._replica.file_of(content, is_executable=is_executable)
+            if (file := self._engine.guard.admit(base or current, file, is_from_folder=False)) is None:
+                saves.delete(base or current)
+                version = None
+            elif base is None:
+                version = saves.add_only(current, file, parts)
+            else:
+                version = saves.save(base, file, parts, "device", is_base_known=base_name is not None)
+        self._engine.review.notice([current.tag])  # a proposal shows in the folder without a record
+        made = version and self._replica.open_at(path, version)
+        return FileVersion.of(made).name if made else base_name or FileVersion.of(self._replica.open(path)).name
 
     def edit(self, path: str, change: Callable[[bytes], bytes]) -> None:
         """Read and write in one step. An editor's save that comes meanwhile is merged later, not overwritten."""
@@ -66,13 +102,24 @@ class Files:
         self._put(self.open(path), file, parts)
 
     def _put(self, replay: Replay, file: File | None, parts: PartsByDigest | None) -> None:
-        path = replay.path
-        if self.is_ignored(replay.path):
-            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
-        self._engine.guard.check_thawed()
+        self._check_writable(replay.path)
         with self._engine.database.transaction():
             self._replica.save(replay, self._engine.guard.admit(replay, file, is_from_folder=False), parts)
         self._engine.review.notice([replay.tag])  # a proposal shows in the folder without a record
+
+    def _check_writable(self, path: str) -> None:
+        if self.is_ignored(path):
+            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
+        self._engine.guard.check_thawed()
+
+    def _open_version(self, current: Replay, wanted: FileVersion) -> Replay | None:
+        if current.document.render() and FileVersion.of(current).content_digest == wanted.content_digest:
+            return current
+        return self._replica.open_at(current.path, wanted.version)
+
+    def _catch_up(self, replay: Replay) -> None:
+        entry = self._engine.mirror.ledger.files.get(replay.path) if self._engine.mirror else None
+        self._engine.saves.catch_up(replay, entry.version if entry else None)
 
     def is_ignored(self, path: str) -> bool:
         return (self._engine.mirror or IgnoreRules()).ignores(path)
@@ -84,3 +131,7 @@ class Files:
             return b"".join(self._replica.stream(replay, content))
         except (PartLostError, RecordError):
             raise UserError(f"{replay.path} is damaged here. Sync with another device, and try again.") from None
+
+
+def _no_such_file(path: str) -> UserError:
+    return UserError(f"The soul has no file {path}. Check the path.")

@@ -14,6 +14,7 @@ from soulchain.node.peers import CLOCK_SKEW_MS_MAX
 from soulchain.replica.replay import Replay
 from soulchain.replica.replica import device_id
 from soulchain.replica.roster import Member
+from soulchain.replica.saves import undone
 from soulchain.reports import Conflict, Device, Problem, Rival, Status, SyncState, time_of
 
 
@@ -63,6 +64,7 @@ class Service:
             is_level=is_level,
             pending=engine.pending + sum(connection.session.peer_lacks for connection in connections),
             obstacle=next(filter(None, obstacles), ""),
+            refusals=engine.peers.compatibility.refusals(),
         )
 
     def scan(self) -> None:
@@ -72,16 +74,22 @@ class Service:
     def files(self) -> list[str]:
         return self._engine.files.paths()
 
-    def read(self, path: str) -> bytes:
-        if (content := self._engine.files.read(path)) is None:
-            raise UserError(f"The soul has no file {path}. Check the path.")
-        return content
+    def read(self, path: str) -> tuple[bytes, str]:
+        return self._engine.files.read_for_editing(path)
 
-    def write(self, path: str, content: bytes | None) -> None:
+    def write(self, path: str, content: bytes | None, base: str | None) -> str:
         """None deletes the file."""
-        if content is None and not self._engine.files.open(path).document.render():
-            raise UserError(f"The soul has no file {path}. Check the path.")
-        self._engine.files.write(path, content)
+        return self._engine.files.save(path, content, base)
+
+    def undo(self, guess_id: str) -> str:
+        engine = self._engine
+        if not (guess := next((each for each in engine.saves.guesses.all() if each.id == guess_id), None)):
+            raise UserError(f'There is nothing to undo as {guess_id}. "soulchain status" lists what there is.')
+        engine.files.open(guess.path)
+        with engine.database.transaction():
+            engine.files.put(guess.path, *undone(self._replica, guess))
+            engine.saves.guesses.remove(guess)
+        return guess.path
 
     def conflicts(self) -> list[Conflict]:
         return [
@@ -160,6 +168,7 @@ class Service:
             yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
         yield from engine.review.faults()
         yield from (("", text) for ask in engine.obstacles for text in ask())
+        yield from (("", text) for text in engine.peers.compatibility.refusals())
         for connection in engine.peers.open.values():
             if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:
                 name, minutes = engine.roster.name_of(connection.device), abs(connection.skew_ms) // 60_000

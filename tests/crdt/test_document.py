@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from soulchain_crdt import MERGE_BYTES_MAX, Blob, File, came_from_older, is_blob, looks_cut_short
+from soulchain_crdt import MERGE_BYTES_MAX, Blob, File, is_blob, looks_cut_short
 from tests.crdt.devices import Device, diverge, merge, sync
 
 TEXT = "# Größe\n- one\n- two\n- three\n"
@@ -83,6 +83,8 @@ def test_blobs_are_needed_while_they_show_or_are_rivals():
     device = merge(PHOTO, OTHER_PHOTO, THIRD_PHOTO)
     assert device.document.blobs() == {OTHER_PHOTO, THIRD_PHOTO}
     device.save(PHOTO)
+    assert device.document.blobs() == {OTHER_PHOTO, PHOTO}
+    device.resolve(None)
     assert (device.document.blobs(), device.rivals) == ({PHOTO}, [])
     device.save(None)
     assert device.document.blobs() == set()
@@ -140,31 +142,6 @@ def test_only_large_binary_or_huge_content_is_a_blob():
     assert not is_blob(9000, noise)
     for styled in STYLES.values():
         assert not is_blob(50 << 20, styled(TEXT * 500)[:8191])
-
-
-@pytest.mark.parametrize(
-    ("newer", "saved", "is_stale"),
-    [
-        ("a b c new", "a own b c", True),
-        ("a b c new", "a c", True),
-        ("a c", "a b c own", True),
-        ("a B c", "a b c own", True),
-        ("a b c new a", "a b c own a", True),
-        ("a b c new", "a own b c new", False),
-        ("a b c new", "a b c", False),
-        ("a b c new more", "a b c new own", False),
-        ("a B c", "a own c", False),
-        ("a", "a b own", False),
-        ("a b c", "a b c own", False),
-    ],
-)
-def test_a_stale_save_lacks_the_change_and_has_edits_of_its_own(newer, saved, is_stale):
-    versions = (text.replace(" ", "\n").encode() for text in ("a b c", newer, saved))
-    assert came_from_older("note.md", *versions) is is_stale
-
-
-def test_binary_content_is_never_taken_for_a_stale_save():
-    assert not came_from_older("a.png", ICON, ICON + b"\na", ICON + b"\nb")
 
 
 def test_a_log_that_ends_inside_a_row_looks_cut_short():

@@ -131,14 +131,6 @@ def test_deleting_just_what_arrived_is_a_deletion(house, live):
     assert laptop.read(PLAN) == "- dig\n"
 
 
-def test_a_later_rewrite_is_no_stale_save(house, live):
-    laptop, server = live
-    send(house, laptop, "- dig\n- likes figs\n")
-    house.now_s += 11
-    send(house, server, "- sow\n- dig\n")
-    assert laptop.read(PLAN) == "- sow\n- dig\n"
-
-
 @linux_only
 def test_a_half_written_file_is_one_edit(house, live):
     laptop, server = live

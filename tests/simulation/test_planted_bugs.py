@@ -9,6 +9,7 @@ from soulchain.folder.marker import Marker
 from soulchain.replica.replica import Replica
 from soulchain.replica.saves import Saves
 from soulchain.store.records import RecordStore
+from soulchain_crdt.stale import Verdict
 from soulchain_protocol.keys import Seal
 from soulchain_protocol.session import Session
 
@@ -67,7 +68,7 @@ def swap_in_a_file_that_is_not_flushed(patch):
 
 
 def trust_a_save_from_a_stale_read(patch):
-    patch.setattr(Saves, "origin_of", lambda *_: None)
+    patch.setattr(Saves, "_judge", lambda *_: Verdict())
 
 
 def take_a_missing_folder_for_an_empty_one(patch):

@@ -1,72 +1,226 @@
-"""Saves from a stale read.
+"""Recording a save so that it never silently removes or reverts what its writer may not have seen.
 
-An agent reads a file, we replace it with a peer's change, and the agent writes back its old copy plus an edit. Diffed
-against our version, that would delete the peer's change. So for a short while we remember what we replaced, and
-diff such a save against that.
+A program reads a file, another device's change arrives, and the program writes back its old copy with an edit. Such a
+save is recorded against the version that it came from, and then merges like any concurrent edit (docs/stale-saves.md).
 """
 
-from collections import deque
-from dataclasses import dataclass
+from soulchain.replica import copies
+from soulchain.replica.replay import Change, Replay, Version, includes
+from soulchain.replica.replica import PartsByDigest, Replica, device_id
+from soulchain.replica.saves.guesses import Guesses
+from soulchain.replica.saves.trail import Shown, Trail, Trails
+from soulchain.replica.saves.uptime import Uptime
+from soulchain.store.notes import Notes, Shelf
+from soulchain_crdt import File, Overwrite, Stamp, decode
+from soulchain_crdt.stale import Source, Verdict, judge, shares_a_word, shares_most_tokens
 
-from soulchain.replica.replay import Version
-from soulchain_crdt import came_from_older
+KEEP_BOTH_S = 3600
 
-WINDOW_S = 10.0
-REMEMBERED_BYTES_MAX = 128 << 20
-
-
-@dataclass(frozen=True)
-class _Replaced:
-    path: str
-    at_s: float
-    version: Version
-    content: bytes
+_PROTECTED: dict[Source, list[Source]] = {"folder": ["device", "peer"], "device": ["peer"]}
+_LONG_AGO_S = -KEEP_BOTH_S - 1
 
 
 class Saves:
-    def __init__(self) -> None:
-        self._in_order: deque[_Replaced] = deque()
-        self._by_path: dict[str, deque[_Replaced]] = {}
-        self._shown: dict[str, bytes] = {}
-        self._size_bytes = 0
+    def __init__(self, replica: Replica, notes: Notes) -> None:
+        self._replica = replica
+        self._own_key = replica.device.public_key
+        self._trails = Trails(notes)
+        self._flags = Shelf(notes, "first sync", bool)
+        self.is_first_sync = not self._flags.get("done")
+        """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
+        self.uptime = Uptime(notes)
+        self.guesses = Guesses(notes)
 
-    def remember(self, path: str, version: Version, content: bytes, shown: bytes, now_s: float) -> None:
-        """The file held `content`, which stands for `version`, until we wrote `shown`."""
-        self._in_order.append(replaced := _Replaced(path, now_s, version, content))
-        self._by_path.setdefault(path, deque()).append(replaced)
-        self._shown[path] = shown
-        self._size_bytes += len(content)
-        self.expire(now_s)
+    def end_first_sync(self) -> None:
+        self._flags.put("done", True)
+        self.is_first_sync = False
 
-    def origin_of(self, path: str, saved: bytes, now_s: float) -> Version | None:
-        """The replaced version that a save came from, or None if it came from the file as we left it."""
-        self.expire(now_s)
-        shown = self._shown.pop(path, b"")
-        is_append = saved.startswith(shown)
-        origin: _Replaced | None = None
-        for replaced in self._by_path.pop(path, ()):
-            if is_append and len(replaced.content) < len(shown):
-                continue  # it plainly has what we added, so spare a busy log the comparison
-            if origin and came_from_older(path, origin.content, replaced.content, saved):
-                continue  # it has not seen this one either
-            if came_from_older(path, replaced.content, shown, saved):
-                origin = replaced
-        return origin.version if origin else None
+    def show(self, replay: Replay, before: Shown | None) -> None:
+        """Programs can now read the document's file, in place of `before` or of no file."""
+        if before is None and self.is_first_sync:
+            return
+        shown, source = shown_by(replay), self._source_of(replay, before.version if before else {})
+        if before is None:
+            self._trails.put(replay.path, Trail.of_new_file(replay.path, shown, source, self.uptime.now_s()))
+        else:
+            self._extend(replay.path, self._trail_to(replay, before) or Trail.at(before), before, shown, source)
 
-    def forget(self, path: str) -> None:
-        """The file is made anew, so no save can come from what it held before."""
-        self._by_path.pop(path, None)
-        self._shown.pop(path, None)
+    def catch_up(self, replay: Replay, in_folder: Version | None) -> None:
+        """A program reads or writes the document's file through the API, perhaps before the folder has it."""
+        trail = self._trails.get(replay.path)
+        last = trail.version if trail else in_folder
+        if last == replay.version or replay.document.render() is None:
+            return
+        if last is not None and (past := self._replica.open_at(replay.path, last)) and past.document.render():
+            self.show(replay, shown_by(past))
+        elif self._unseen(replay, last or {}):
+            source, now_s = self._source_of(replay, last or {}), self.uptime.now_s()
+            self._trails.put(replay.path, Trail.of_new_file(replay.path, shown_by(replay), source, now_s))
+
+    def save(
+        self, base: Replay, file: File, parts: PartsByDigest, source: Source, *, is_base_known: bool = False
+    ) -> Version | None:
+        """Record a save over `base`. Returns the version that it equals, if there is one."""
+        path, old = base.path, base.document.render()
+        if old is None:
+            return self._create(base, file, parts, source)
+        if old.content == file.content:
+            return self._record(base, file, parts)
+        before, text = shown_by(base), text_of(file)
+        trail = self._trail_to(base, before)
+        version: Version | None
+        if before.text is None or text is None:
+            version = self._save_whole(base, file, parts, None if is_base_known else trail)
+        elif is_base_known or not (judged := trail or self._trail_of_first_sync(base, before, text)):
+            version = self._record(base, file, parts)
+        else:
+            verdict = self._judge(path, judged, before.text, text, source)
+            version = self._carry_out(verdict, judged, base, file, parts)
+        if trail and version:
+            self._extend(path, trail, before, Shown(version, text), source)
+        return version
+
+    def add_only(self, base: Replay, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
+        """The version that a save came from is gone, so it counts as an old copy, which removes nothing."""
+        with self._replica.knowing(()):
+            version = copies.absorb(self._replica, base, file, parts)
+        if version is None:
+            device = device or device_id(base.latest_author(other_than=self._own_key))
+            self.guesses.add(base.path, "merged", device, base.version, None)
+        return version
+
+    def delete(self, base: Replay) -> None:
+        """Deleting is all that such a save does, so it is taken as meant."""
+        before, trail = dict(base.version), self._trails.get(base.path)
+        self._replica.edit(base, base.document.delete)
+        if trail and trail.links and self._first_recent(trail) < len(trail.links):
+            last = len(trail.links) - 1
+            if trail.links[last].step.source == "peer" and (change := self._unseen(base, trail.version_before(last))):
+                self.guesses.add(base.path, "deleted", device_id(change.author), base.version, before)
 
     def drop_traces(self, paths: set[str]) -> None:
-        for path in paths:
-            self.forget(path)
+        """Something was forgotten from these files. One that is gone must not leave its name here."""
+        with self._replica.database.transaction():
+            for path in filter(None, paths):
+                self.guesses.drop(path)
+                if self._replica.open(path).document.render() is None:
+                    self._trails.remove(path)
 
-    def expire(self, now_s: float) -> None:
-        while self._in_order and (now_s - self._in_order[0].at_s > WINDOW_S or self._size_bytes > REMEMBERED_BYTES_MAX):
-            oldest = self._in_order.popleft()
-            self._size_bytes -= len(oldest.content)
-            if (of_path := self._by_path.get(oldest.path)) and of_path[0] is oldest:
-                of_path.popleft()
-                if not of_path:
-                    del self._by_path[oldest.path], self._shown[oldest.path]
+    def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
+        steps = [link.step for link in trail.links]
+        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source])
+
+    def _carry_out(
+        self, verdict: Verdict, trail: Trail, base: Replay, file: File, parts: PartsByDigest
+    ) -> Version | None:
+        path, before = base.path, dict(base.version)
+        if verdict.origin is not None:
+            device = self._device_after(base, trail, verdict.origin)
+            if (origin := self._open_before(base, trail, verdict.origin)) is None:
+                return self.add_only(base, file, parts, device)
+        else:
+            origin, device = base, self._device_after(base, trail, len(trail.links) - 1) if verdict.is_undo else ""
+        overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
+        self._replica.save(origin, file, parts)
+        if overwrite:
+            self._replica.edit(origin, lambda stamp: origin.document.dispute(overwrite))
+        if verdict.is_undo and device != device_id(self._own_key):
+            self.guesses.add(path, "removed", device, origin.version, before)
+        elif origin is not base and self._replica.open(path).document.render() != file:
+            self.guesses.add(path, "merged", device, _joined(before, origin.version), origin.version)
+        return dict(origin.version)
+
+    def _overwrite(self, verdict: Verdict, trail: Trail, replaced: Replay, file: File) -> Overwrite | None:
+        assert verdict.disputed is not None, "the caller has checked"
+        version, current, saved = trail.version_before(verdict.disputed), shown_by(replaced).text, text_of(file)
+        if not (change := self._unseen(replaced, version)) or current is None or saved is None:
+            return None
+        # Where a checkpoint has replaced that version, the two are taken as made apart.
+        older = self._replica.open_at(replaced.path, version) if version is not None else None
+        texts = shown_by(older).text if older else None, current, saved
+        now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
+        stamps = Stamp(change.body.time, device_id(change.author)), now
+        return Overwrite.find(replaced.path, texts, stamps, is_rewrite=verdict.is_rewrite)
+
+    def _create(self, base: Replay, file: File, parts: PartsByDigest, source: Source) -> Version | None:
+        """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
+        trail, text = self._trails.get(base.path) if base.applied else None, text_of(file)
+        if trail and text and self._unseen(base, trail.version):
+            last = self._replica.open_at(base.path, trail.version)
+            if last and (old := shown_by(last).text) and shares_most_tokens(base.path, old, text):
+                return self.save(last, file, parts, source)
+        if trail:
+            self._trails.remove(base.path)
+        return self._record(base, file, parts)
+
+    def _save_whole(self, base: Replay, file: File, parts: PartsByDigest, trail: Trail | None) -> Version:
+        """Nothing in binary content shows what its writer saw."""
+        arrivals = [link for link in trail.links if link.step.source != "device"] if trail else []
+        is_disputed = bool(arrivals) and arrivals[-1].step.source == "peer"
+        self._replica.edit(base, lambda stamp: base.document.save(file, stamp, is_disputed=is_disputed), parts)
+        return dict(base.version)
+
+    def _record(self, base: Replay, file: File, parts: PartsByDigest) -> Version:
+        self._replica.save(base, file, parts)
+        return dict(base.version)
+
+    def _trail_to(self, replay: Replay, shown: Shown) -> Trail | None:
+        """The file's trail, made to end at `shown`."""
+        if (trail := self._trails.get(replay.path)) is None:
+            return None
+        last = trail.version
+        if trail.checksum == shown.checksum and (shown.text is not None or last == shown.version):
+            trail.rename_end(shown.version)
+        elif (past := self._replica.open_at(replay.path, last)) and shown_by(past).checksum == trail.checksum:
+            # The other way round, a program still writes to a file that we have replaced.
+            source = self._source_of(replay, last) if includes(shown.version, last) else "folder"
+            trail.extend(replay.path, shown_by(past).text, shown, source, self.uptime.now_s())
+        else:
+            return Trail.of_new_file(replay.path, shown, self._source_of(replay, {}), self.uptime.now_s())
+        return trail
+
+    def _trail_of_first_sync(self, base: Replay, before: Shown, text: str) -> Trail | None:
+        """A program that found no file on a new device makes its own, which has nothing of the soul's."""
+        if self._unseen(base, {}) and not shares_a_word(before.text or "", text):
+            return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
+        return None
+
+    def _extend(self, path: str, trail: Trail, before: Shown, shown: Shown, source: Source) -> None:
+        trail.extend(path, before.text, shown, source, self.uptime.now_s())
+        self._trails.put(path, trail)
+
+    def _open_before(self, base: Replay, trail: Trail, index: int) -> Replay | None:
+        if (version := trail.version_before(index)) is None:
+            return copies.latest_without_file(self._replica, base)
+        if trail.is_cut and all(link.step.source == "folder" for link in trail.links[:index]):
+            return None  # it may be older still
+        return self._replica.open_at(base.path, version)
+
+    def _first_recent(self, trail: Trail) -> int:
+        since_s = self.uptime.now_s() - KEEP_BOTH_S
+        return next((n for n, link in enumerate(trail.links) if link.uptime_s >= since_s), len(trail.links))
+
+    def _source_of(self, replay: Replay, since: Version) -> Source:
+        return "peer" if self._unseen(replay, since) else "device"
+
+    def _device_after(self, replay: Replay, trail: Trail, index: int) -> str:
+        change = self._unseen(replay, trail.version_before(index))
+        return device_id(change.author if change else self._own_key)
+
+    def _unseen(self, replay: Replay, version: Version | None) -> Change | None:
+        """The latest change by another device that `version` lacks."""
+        changes = (each for each in reversed(replay.applied) if each.author != self._own_key)
+        return next((each for each in changes if not each.envelope.is_within(version or {})), None)
+
+
+def text_of(file: File | None) -> str | None:
+    decoded = decode(file.content) if file and isinstance(file.content, bytes) else None
+    return decoded[0] if decoded else None
+
+
+def shown_by(replay: Replay) -> Shown:
+    return Shown(dict(replay.version), text_of(replay.document.render()))
+
+
+def _joined(one: Version, other: Version) -> Version:
+    return {writer: max(one.get(writer, 0), other.get(writer, 0)) for writer in one | other}

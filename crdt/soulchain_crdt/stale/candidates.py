@@ -1,0 +1,133 @@
+"""Walking back through a file's versions, to see how well each would explain a save.
+
+Against an older version, the tokens that came since are *unseen*. One that the save has all the same is evidence that
+its writer read a later version. One that it lacks would be lost, and a token that it brings back would be revived.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from soulchain_crdt.stale.comparison import Comparison, Fate
+from soulchain_crdt.stale.steps import Source, Step, fingerprint, fingerprints_in
+
+EVIDENCE_MAX = 64  # past this, no older version is worth a look
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The version before one step, as the origin of a save."""
+
+    index: int
+    harm: int
+    """How many tokens of others the save would remove or revert unseen."""
+    evidence: int
+    """How much the save has that its writer could only have read later. What came in a later step counts twice."""
+    has_own_edits: bool
+    steps_undone: int
+    rewritten: int
+    """How much of the harm is to tokens that both writers rewrote, so that nothing tells who saw what."""
+    reworded: int
+    """How much of it is to lines that the save seems to have edited."""
+
+
+@dataclass
+class _Birth:
+    index: int
+    is_protected: bool
+    fate: Fate
+    is_rewrite: bool = False
+    """Whether it stands in the place of something that the version has, and the save lacks too."""
+
+
+def candidates(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> Iterator[Candidate]:
+    """From the newest to the oldest."""
+    walk = _Walk(comparison)
+    for index in reversed(range(len(steps))):
+        is_protected = steps[index].source in protected
+        walk.undo(steps[index], index, is_protected=is_protected)
+        if len(walk.evidence) > EVIDENCE_MAX:
+            return
+        if is_protected:
+            yield walk.candidate(index)
+
+
+class _Walk:
+    """Tokens are numbered: first those of the file, then those of the save. One that neither has is below zero."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._length = len(comparison.old)
+        self._version = list(range(self._length))
+        self._gone = count(-1, -1)
+        self._heirs: dict[int, list[_Birth]] = {}  # the lost tokens that came in the place of a gone one
+        self._lost: dict[int, _Birth] = {}
+        self._revived: dict[int, bool] = {}  # with whether its removal is protected
+        self.evidence: dict[int, int] = {}  # with the step that brought each
+        # Tokens that the version lacks, by fingerprint. Older versions may have them after all.
+        self._unseen = defaultdict[bytes, list[int]](list)
+        self._added = defaultdict[bytes, list[int]](list)
+        for n in reversed(comparison.added):
+            self._added[fingerprint(comparison.new[n])].append(self._length + n)
+
+    def undo(self, step: Step, index: int, *, is_protected: bool) -> None:
+        for splice in step.splices:
+            for token in self._version[splice.start : splice.end]:
+                self._take_out(token, index, is_protected=is_protected, is_rewrite=bool(splice.replaced))
+                if len(self.evidence) > EVIDENCE_MAX:
+                    return
+        for splice in reversed(step.splices):
+            older = [self._put_back(mark, index, is_protected=is_protected) for mark in fingerprints_in(splice)]
+            self._trace_heirs(self._version[splice.start : splice.end], older, is_protected=is_protected)
+            self._version[splice.start : splice.end] = older
+
+    def candidate(self, index: int) -> Candidate:
+        lost = [birth for birth in self._lost.values() if birth.is_protected]
+        explained = len(self._lost) + len(self._revived)
+        return Candidate(
+            index,
+            harm=len(lost) + sum(self._revived.values()),
+            evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
+            has_own_edits=explained < len(self._comparison.removed) + len(self._comparison.added),
+            steps_undone=len({birth.index for birth in lost}),
+            rewritten=sum(birth.is_rewrite and birth.fate is not Fate.REMOVED for birth in lost),
+            reworded=sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost),
+        )
+
+    def _trace_heirs(self, newer: list[int], older: list[int], *, is_protected: bool) -> None:
+        """A line that others have added and then rewritten is no rewrite to a save that never had it."""
+        heirs = [self._lost[token] for token in newer if token in self._lost]
+        heirs += [heir for token in newer if is_protected for heir in self._heirs.pop(token, ())]
+        gone = next((token for token in older if token < 0), None)
+        for heir in heirs:
+            heir.is_rewrite = gone is not None
+        if gone is not None:
+            self._heirs[gone] = heirs
+
+    def _take_out(self, token: int, index: int, *, is_protected: bool, is_rewrite: bool) -> None:
+        comparison = self._comparison
+        if token >= self._length:
+            del self._revived[token]
+            self._added[fingerprint(comparison.new[token - self._length])].append(token)
+        elif token >= 0:
+            self._unseen[fingerprint(comparison.old[token])].append(token)
+            fate = Fate.KEPT if comparison.is_moved(token) else comparison.fate(token)
+            if fate is not Fate.KEPT and (fate is not Fate.EXTENDED or is_rewrite):
+                self._lost[token] = _Birth(index, is_protected, fate)
+            elif comparison.is_telling(token, is_rewrite=is_rewrite):
+                self.evidence[token] = index
+
+    def _put_back(self, mark: bytes, index: int, *, is_protected: bool) -> int:
+        if unseen := self._unseen[mark]:
+            if self._added[mark] and self.evidence.get(unseen[-1], index) == index:
+                # The step moved this token, and the save has it elsewhere, so perhaps where it was.
+                self.evidence.pop(unseen[-1], None)
+            else:
+                self.evidence.pop(token := unseen.pop(), None)
+                self._lost.pop(token, None)
+                return token
+        if added := self._added[mark]:
+            self._revived[token := added.pop()] = is_protected
+            return token
+        return next(self._gone)

@@ -1,0 +1,94 @@
+"""What a save did to each token of the file as it last stood, and what that says about its writer."""
+
+from collections import Counter
+from enum import Enum, auto
+from functools import cached_property
+
+from rapidfuzz.distance import Levenshtein
+
+from soulchain_crdt.stale.tokens import is_structured, tokens_of, words_of
+from soulchain_crdt.text.diff import Hunk, diff
+
+HEIRS_SEARCHED_MAX = 32
+TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count, which two writers arrive at alike
+SURE_WORDS_MIN = 4
+SHARED_WORDS_MIN = 3
+TYPO_WORD_MIN = 5
+
+
+class Fate(Enum):
+    KEPT = auto()
+    EXTENDED = auto()  # a line of the save has all its words
+    REWORDED = auto()  # a line of the save has most of its rare words
+    REPLACED = auto()  # something else stands in its place
+    REMOVED = auto()
+
+
+class Comparison:
+    def __init__(self, path: str, current: str, saved: str) -> None:
+        self.old, self.new = tokens_of(path, current), tokens_of(path, saved)
+        self._is_structured = is_structured(path)
+        hunks = diff(self.old, self.new)
+        self.removed: dict[int, Hunk] = {n: hunk for hunk in hunks for n in range(hunk.i, hunk.j)}
+        """Places in `old`."""
+        self.added = [n for hunk in hunks for n in range(hunk.k, hunk.m)]
+        """Places in `new`."""
+
+    def fate(self, n: int) -> Fate:
+        if (hunk := self.removed.get(n)) is None:
+            return Fate.KEPT
+        if hunk.k == hunk.m:
+            return Fate.REMOVED
+        if self._is_structured or not (words := _without_tick(words_of(self.old[n]))):
+            return Fate.REPLACED
+        start = max(hunk.k, min(hunk.k + n - hunk.i, hunk.m) - HEIRS_SEARCHED_MAX // 2)
+        heirs = [_without_tick(words_of(each)) for each in self.new[start : min(hunk.m, start + HEIRS_SEARCHED_MAX)]]
+        if any(_extends(heir, words) for heir in heirs):
+            return Fate.EXTENDED
+        rare = {word for word in words if self._word_counts[word] == words.count(word)}
+        needed = max(SHARED_WORDS_MIN, 2 * len(rare) / 3)
+        return Fate.REWORDED if any(len(rare.intersection(heir)) >= needed for heir in heirs) else Fate.REPLACED
+
+    def is_moved(self, n: int) -> bool:
+        """Whether a removed line stands elsewhere in the save. A value means something else in another place."""
+        return not self._is_structured and self.is_unique(n) and self.old[n] in self._added_tokens
+
+    def is_unique(self, n: int) -> bool:
+        return self._counts[self.old[n]] == 1
+
+    def is_telling(self, n: int, *, is_rewrite: bool) -> bool:
+        """Whether a writer who had not seen this token would hardly have written it too."""
+        token = self.old[n]
+        if not self.is_unique(n) or token.startswith(("#", "@", "```")) or token.endswith(":"):
+            return False
+        if is_rewrite:
+            token = token.partition(":")[2] or token  # the key was there before
+        return any(len(word) >= TELLING_DIGITS_MIN or not word.isdecimal() for word in words_of(token))
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.old)
+
+    @cached_property
+    def _word_counts(self) -> Counter[str]:
+        return Counter(words_of(" ".join(self.old)))
+
+    @cached_property
+    def _added_tokens(self) -> set[str]:
+        return {self.new[n] for n in self.added}
+
+
+def _without_tick(words: list[str]) -> list[str]:
+    return words[1:] if words[:1] == ["x"] else words
+
+
+def _extends(heir: list[str], words: list[str]) -> bool:
+    """A few words can turn up in another line by chance, so they must also be the ones that it starts with."""
+    if len(words) >= SURE_WORDS_MIN and set(words) <= set(heir):
+        return True
+    return len(heir) >= len(words) and all(map(_is_respelt, words, heir))
+
+
+def _is_respelt(word: str, other: str) -> bool:
+    is_long = len(word) >= TYPO_WORD_MIN and (word + other).isalpha()
+    return word == other or (is_long and Levenshtein.distance(word, other, score_cutoff=1) <= 1)

@@ -1,0 +1,72 @@
+"""Deciding what to do about a save that removes or reverts what others wrote.
+
+A save is trusted only as far as it shows that its writer saw the change. How long ago the file was read is unknown,
+and that it was read proves nothing, because indexers read it at every change.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from soulchain_crdt.stale.candidates import Candidate, candidates
+from soulchain_crdt.stale.comparison import Comparison
+from soulchain_crdt.stale.steps import Source, Step, fingerprint
+
+BY_CHANCE_MAX = 1
+"""Two writers may well add one line that is the same."""
+BY_TEMPLATE_MAX = 6
+"""Two runs of one program may add this many. A save with more evidence was made by someone who saw the change."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Versions are named by the index of the step that followed them."""
+
+    origin: int | None = None
+    """The older version to record the save against, which keeps all that came since."""
+    disputed: int | None = None
+    """A still older one that the save may have come from. It is applied, and what that costs is a conflict."""
+    is_rewrite: bool = False
+    """Whether all that is disputed was rewritten on both sides."""
+    is_undo: bool = False
+    """Whether it does nothing but take back the latest change, which may be meant or not."""
+
+
+def judge(
+    path: str, current: str, saved: str, steps: Sequence[Step], first_recent: int, protected: Collection[Source]
+) -> Verdict:
+    """`steps` lead up to `current`. Those from `first_recent` on are new enough that a doubt should keep both."""
+    comparison = Comparison(path, current, saved)
+    if not comparison.removed and not _may_revive(comparison, steps, protected):
+        return Verdict()
+    found = [each for each in candidates(comparison, steps, protected) if each.harm]
+    unproven = [each for each in found if each.evidence <= BY_CHANCE_MAX]
+    best, recent = _best(unproven), _best(each for each in unproven if each.index >= first_recent)
+    if best and not best.has_own_edits:
+        # Lines that came at different times are less likely to be removed together, than to be missing from a copy.
+        return Verdict(disputed=best.index) if best.steps_undone > 1 else Verdict(is_undo=True)
+    origin = recent if recent and recent.harm > recent.rewritten + recent.reworded else None
+    doubtful = _best(
+        each
+        for each in found
+        if steps[each.index].source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)
+    )
+    if not doubtful or (origin and doubtful.harm <= origin.harm):
+        return Verdict(origin=origin.index if origin else None)
+    return Verdict(origin.index if origin else None, doubtful.index, is_rewrite=doubtful.harm == doubtful.rewritten)
+
+
+def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:
+    if candidate.index >= first_recent:
+        return candidate.evidence <= BY_TEMPLATE_MAX
+    return candidate.evidence <= BY_CHANCE_MAX and candidate.harm > candidate.reworded
+
+
+def _best(found: Iterable[Candidate]) -> Candidate | None:
+    """The newest of those that explain most."""
+    return max(found, key=lambda each: (each.harm, -each.rewritten), default=None)
+
+
+def _may_revive(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> bool:
+    """Spares an ordinary append the walk."""
+    replaced = b"".join(splice.replaced for step in steps if step.source in protected for splice in step.splices)
+    return bool(replaced) and any(fingerprint(comparison.new[n]) in replaced for n in comparison.added)

@@ -1,0 +1,42 @@
+"""The difference between two versions of a file, kept so that it can be walked backwards. It holds no text."""
+
+from collections.abc import Iterable
+from typing import Literal
+from zlib import crc32
+
+from msgspec import Struct
+
+from soulchain_crdt.stale.tokens import tokens_of
+from soulchain_crdt.text.diff import diff
+
+FINGERPRINT_BYTES = 4
+
+Source = Literal["folder", "device", "peer"]
+"""A save in this device's folder, any other change that this device made, or another device's."""
+
+
+class Splice(Struct, frozen=True, array_like=True, gc=False):
+    """The tokens from `start` to `end` of the newer version stand where those in `replaced` did."""
+
+    start: int
+    end: int
+    replaced: bytes  # their fingerprints
+
+
+class Step(Struct, frozen=True, array_like=True, gc=False):
+    source: Source
+    splices: list[Splice]
+
+
+def step_between(path: str, older: str, newer: str, source: Source) -> Step:
+    old, new = tokens_of(path, older), tokens_of(path, newer)
+    return Step(source, [Splice(k, m, b"".join(map(fingerprint, old[i:j]))) for i, j, k, m in diff(old, new)])
+
+
+def fingerprint(token: str) -> bytes:
+    return crc32(token.encode()).to_bytes(FINGERPRINT_BYTES)
+
+
+def fingerprints_in(splice: Splice) -> Iterable[bytes]:
+    packed = splice.replaced
+    return (packed[at : at + FINGERPRINT_BYTES] for at in range(0, len(packed), FINGERPRINT_BYTES))

@@ -1,0 +1,39 @@
+"""A file as a list of *tokens*: its lines, sentences, values or facts, without the spacing and brackets around them.
+
+This is far cheaper than parsing, and only has to be good enough to tell versions apart.
+"""
+
+import re
+
+from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.text import TextKind
+
+_SEPARATORS = str.maketrans(dict.fromkeys(",|{}[]", "\n"))
+_WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+")  # in Chinese, Japanese and Korean, each character
+_LONG_LINE = 160
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+
+
+def is_structured(path: str) -> bool:
+    return not isinstance(kind_for(path), TextKind)
+
+
+def tokens_of(path: str, text: str) -> list[str]:
+    if is_structured(path):
+        pieces = text.translate(_SEPARATORS).split("\n")
+    elif max(map(len, pieces := text.split("\n"))) > _LONG_LINE:
+        pieces = [part for line in pieces for part in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])]
+    return list(filter(None, map(str.strip, pieces)))
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def shares_a_word(one: str, other: str) -> bool:
+    return not set(words_of(one)).isdisjoint(words_of(other))
+
+
+def shares_most_tokens(path: str, older: str, newer: str) -> bool:
+    old, new = set(tokens_of(path, older)), set(tokens_of(path, newer))
+    return 2 * len(old & new) > max(len(old), len(new))

@@ -1,0 +1,48 @@
+"""The saves about which this device had to guess, each with what it takes to decide the other way."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from soulchain.replica.replay import Version
+from soulchain.store.notes import Notes, Shelf
+
+SHOWN_MS = 3 * 24 * 3600 * 1000
+PER_FILE_MAX = 8
+
+Outcome = Literal["merged", "removed", "deleted"]
+
+
+class Guess(Struct, frozen=True):
+    id: str
+    path: str
+    outcome: Outcome
+    time_ms: int
+    device: str  # whose change it was
+    taken: Version  # the version that the guess led to
+    other: Version | None  # the one that the opposite guess would have
+
+
+class Guesses:
+    def __init__(self, notes: Notes) -> None:
+        self._shelf = Shelf(notes, "guesses", list[Guess])
+        self._world = notes.world
+
+    def all(self) -> list[Guess]:
+        return [guess for guesses in self._shelf for guess in self._shown(guesses)]
+
+    def add(self, path: str, outcome: Outcome, device: str, taken: Version, other: Version | None) -> None:
+        earlier = self._shown(self._shelf.get(path) or [])
+        if outcome != "merged":  # the user has had their way after all
+            earlier = [guess for guess in earlier if guess.outcome != "merged"]
+        guess = Guess(self._world.entropy(4).hex(), path, outcome, self._world.clock_ms(), device, taken, other)
+        self._shelf.put(path, [*earlier, guess][-PER_FILE_MAX:])
+
+    def remove(self, guess: Guess) -> None:
+        self._shelf.put(guess.path, [each for each in self._shelf.get(guess.path) or [] if each.id != guess.id])
+
+    def drop(self, path: str) -> None:
+        self._shelf.remove(path)
+
+    def _shown(self, guesses: list[Guess]) -> list[Guess]:
+        return [guess for guess in guesses if self._world.clock_ms() - guess.time_ms < SHOWN_MS]
