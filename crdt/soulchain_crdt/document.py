@@ -166,7 +166,7 @@ class Document:
         """All that can be had from the document: the file, what it keeps of a deleted one, and its conflicts."""
         raws = [version.raw for version in reversed(self._refresh().versions)]
         rivals = [rival.content for conflict in self.conflicts() for rival in conflict.rivals]
-        found = [*map(self._content_of, [*raws, None]), *rivals]
+        found = [*map(self._content_of, [*raws, None]), *rivals, *(text.encode() for text in self._kind.remains())]
         return list(dict.fromkeys(content for content in found if isinstance(content, bytes)))
 
     def blobs(self) -> set[Blob]:

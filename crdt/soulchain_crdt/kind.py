@@ -78,6 +78,10 @@ class Kind(ABC):
         """Close a conflict, keeping `rivals[choice]` or else what shows. `Document` has checked both arguments."""
         raise KeyError(conflict_id)
 
+    def remains(self) -> list[str]:
+        """Text that the rows keep for a concurrent edit, and that shows nowhere until `purge` drops it."""
+        return []
+
     def check(self, text: str) -> None:  # noqa: B027 (a kind that takes any text has nothing to check)
         """Raise `UnparsableError` if `save` would. Ignores the rows."""
 

@@ -94,6 +94,7 @@ def _notices(engine: Engine) -> Iterator[tuple[str, str]]:
     for wipe in list(engine.mirror.ledger.wipes) if engine.mirror else ():
         if message := _about(wipe, engine):
             yield wipe.path, message
+    yield from engine.ignoring.notices()
     for guess in engine.saves.guesses.all():
         yield guess.path, _about_guess(guess, engine.roster.name_of(guess.device))
     for replay in engine.review.conflicted():

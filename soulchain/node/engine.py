@@ -19,6 +19,7 @@ from soulchain.folder.mirror import Mirror
 from soulchain.forgetting.chore import Forgetting
 from soulchain.forgetting.rules import FORGETS
 from soulchain.node.files import Files
+from soulchain.node.ignoring import Ignoring
 from soulchain.node.peers import Peers
 from soulchain.replica import retention
 from soulchain.replica.guard import Guard
@@ -81,6 +82,7 @@ class Engine:
         """Told the tags of documents that have changed, whether here or on a peer."""
         self.obstacles: list[Callable[[], list[str]]] = [self.peers.problems]
         """Asked why a sync that has come to rest is still not complete."""
+        self.ignoring = Ignoring(self)
         self.store_problem = ""
         self.roster_changes = 0
         self._written: list[Record] = []
@@ -100,6 +102,7 @@ class Engine:
                 disk, attachment, self.replica, self.review, self.guard, self.saves, self.notes, self.emit
             )
             self.forgetting.mirror = self.mirror
+            self.ignoring.disk = disk
 
     def emit(self, event: Event) -> None:
         """Tell subscribers, but of nothing that is then rolled back."""

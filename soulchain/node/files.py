@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from soulchain.errors import StoreFullError, UserError
-from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.paths import RefusedError, check_path
 from soulchain.node.versions import FileVersion
 from soulchain.replica.replay import TABLE_PREFIX, PartLostError, Replay
@@ -109,7 +108,9 @@ class Files:
 
     def _check_writable(self, path: str) -> None:
         if self.is_ignored(path):
-            raise UserError(f"{path} is ignored, so it would not sync. Choose another path, or change .soulignore.")
+            raise UserError(
+                f'{path} is ignored, so it would not sync. Choose another path, or see "soulchain ignored".'
+            )
         self._engine.guard.check_thawed()
 
     def _open_version(self, current: Replay, wanted: FileVersion) -> Replay | None:
@@ -122,7 +123,7 @@ class Files:
         self._engine.saves.catch_up(replay, entry.version if entry else None)
 
     def is_ignored(self, path: str) -> bool:
-        return (self._engine.mirror or IgnoreRules()).ignores(path)
+        return self._engine.ignoring.ignores(path)
 
     def bytes_of(self, replay: Replay, content: bytes | Blob) -> bytes:
         if isinstance(content, Blob) and content.size > CONTENT_BYTES_MAX:

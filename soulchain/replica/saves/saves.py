@@ -5,7 +5,7 @@ save is recorded against the version that it came from, and then merges like any
 """
 
 from soulchain.replica import copies
-from soulchain.replica.replay import Change, Replay, Version, includes
+from soulchain.replica.replay import TABLE_PREFIX, Change, Replay, Version, includes
 from soulchain.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.replica.saves.guesses import Guesses
 from soulchain.replica.saves.trail import Shown, Trail, Trails
@@ -101,7 +101,7 @@ class Saves:
     def drop_traces(self, paths: set[str]) -> None:
         """Something was forgotten from these files. One that is gone must not leave its name here."""
         with self._replica.database.transaction():
-            for path in filter(None, paths):
+            for path in (path for path in paths if path and not path.startswith(TABLE_PREFIX)):
                 self.guesses.drop(path)
                 if self._replica.open(path).document.render() is None:
                     self._trails.remove(path)
