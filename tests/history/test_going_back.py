@@ -108,7 +108,7 @@ def test_times_in_words(text, seconds_ago):
 def test_a_wipe_shows_on_every_device_with_the_command_that_undoes_it(house):
     log = "".join(f"- line {number}\n" for number in range(40))
     laptop, server = house.pair({"my log.md": log})
-    server.write("my log.md", "- a\n- b\n")
+    server.write("my log.md", "- line 0\n")
     house.meet(laptop, server)
     (notice,) = laptop.soul.status().notices
     assert server.soul.status().notices == [notice]
