@@ -38,6 +38,13 @@ class Attachment(Struct, frozen=True, array_like=True):
     part_count: Count
 
 
+class Destination(Struct, frozen=True, array_like=True):
+    """Where a file was moved: a document, and the version of it that took the file over, if the author made that."""
+
+    tag: bytes
+    version: tuple[tuple[Writer, Counter], ...]
+
+
 class Body(Struct, frozen=True, omit_defaults=True):
     path: str
     time: Time
@@ -50,6 +57,8 @@ class Body(Struct, frozen=True, omit_defaults=True):
     knows: RuleIds = ()  # the latest forget rules that its author had applied
     erases: RuleIds = ()  # on a checkpoint: the forget rules that have erased something from this document
     moved_from: tuple[str, ...] = ()  # the path that the file had before; on a checkpoint, those of all that it covers
+    moved_to: Destination | None = None  # on a deletion that is half of a move
+    deleted: bool = False  # whether its author's document shows no file after it
 
     def attached_parts(self, envelope: Envelope) -> dict[bytes, tuple[bytes, ...]]:
         """The hashes of each attachment's parts, by its digest."""

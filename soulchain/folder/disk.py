@@ -30,6 +30,7 @@ class Reading(NamedTuple):
     content: bytes
     stat: Stat  # from before the content was read
     is_being_written: bool | None  # whether a program has it open for writing; None where the system cannot tell
+    birth_ns: int | None = None  # when its inode was made, where the system tells
 
 
 class Disk(Protocol):

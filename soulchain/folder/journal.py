@@ -97,7 +97,7 @@ class Journal:
         return None
 
     def _finish(self, writes: Sequence[Write], *, is_recovering: bool = False) -> list[bool]:
-        done = [self._took_place(write) for write in writes]
+        done = [self._took_place(write, is_recovering) for write in writes]
         self._marker.check()  # or the disk has told us nothing, and the intent must wait for the folder's return
         self._disk.flush([WORKSHOP + "/", *(write.path for write in writes)], with_content=False)
         # If this commit is lost, the intent is still there, and so are the files that tell what became of it.
@@ -108,7 +108,7 @@ class Journal:
                     if not is_done:  # a program found no file between our two renames, so its own is a new one
                         self._ledger.remove(write.path)
                 if is_done:
-                    self._enter(write, is_recovering)
+                    self._enter(write)
             self._intents.remove("writes")
         for write, is_done in zip(writes, done, strict=True):
             if write.new and not is_done:
@@ -117,11 +117,12 @@ class Journal:
                 self._disk.remove_empty_parents(write.path)
         return done
 
-    def _took_place(self, write: Write) -> bool:
+    def _took_place(self, write: Write, is_recovering: bool) -> bool:
         if not write.new:
             return self._exists(write.aside)
         if not self._exists(write.staged):
-            return self._exists(write.aside if write.old else write.path)
+            # It was durable before the intent, and a rename is atomic. So it got to its path, if only for a while.
+            return self._exists(write.aside) if write.old else is_recovering or self._exists(write.path)
         if write.old and not self._exists(write.aside) and not self._is_still_staged(write, write.new):
             self._disk.move(write.staged, write.aside)  # the exchange was made, and this is the old file
             return True
@@ -140,13 +141,13 @@ class Journal:
             return False
         return hashed.digest() == new.digest
 
-    def _enter(self, write: Write, is_recovering: bool) -> None:
+    def _enter(self, write: Write) -> None:
         try:
             stat = self._disk.stat(write.path)
         except (OSError, RefusedError):
             stat = None
-        if write.new is None or (stat is None and is_recovering):
-            self._ledger.remove(write.path)  # in doubt, the file is written again rather than taken as deleted
+        if write.new is None:
+            self._ledger.remove(write.path)
         elif stat and self._swapped_after_ns and stat._replace(ctime_ns=0) == write.new.stat._replace(ctime_ns=0):
             self._ledger.put(replace(write.new, stat=stat, is_racy=is_racy(stat, self._swapped_after_ns)))
         else:

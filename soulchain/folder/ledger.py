@@ -3,6 +3,8 @@
 That version is what the next edit is diffed against. It changes in the same transaction as the record that moves it.
 """
 
+from collections import OrderedDict
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,16 +14,9 @@ from soulchain.replica.replay import Version
 from soulchain.store.notes import Notes, Shelf
 
 WIPE_BYTES_MIN = 100
+ARRIVALS_KEPT_S = 300.0
 FINE_TICK_NS = 20_000_000
 COARSE_TICK_NS = 2_000_000_000
-
-
-class Move(Struct, frozen=True, array_like=True):
-    """Where a file went, so that edits which other devices made at its old path can follow it."""
-
-    to: str
-    version: Version  # of the document there, holding what the old path last did
-    deletion: Version | None = None  # of the old path's document, once it is deleted
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -32,6 +27,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     version: Version | None  # None if the bytes are in the soul but equal no version of it
     stat: Stat
     is_racy: bool  # whether it could change again and keep this stat
+    is_held: bool = False  # whether it was lost in a wipe that awaits the user's decision
 
     @property
     def is_displaced(self) -> bool:
@@ -59,11 +55,13 @@ def tick_ns(stat: Stat) -> int:
 class Ledger:
     def __init__(self, notes: Notes) -> None:
         self._shelf = Shelf(notes, "files", Entry)
-        self.moves = Shelf(notes, "moves", Move)
+        self._old_moves = Shelf(notes, "moves", object)  # stores of format 1 noted here where files went
         self.wipes = Shelf(notes, "wipes", Wipe)
         self._world = notes.world
         self.files: dict[str, Entry] = {}
         self.displaced: dict[str, Entry] = {}
+        self.arrivals_s: OrderedDict[str, float] = OrderedDict()
+        """When each of the latest files was first seen."""
         self._by_folder: dict[str, set[str]] = {}
 
     def load(self) -> None:
@@ -83,16 +81,27 @@ class Ledger:
         old = self.files.get(entry.name)
         if old and old.version and old.stat.size >= WIPE_BYTES_MIN and entry.stat.size < old.stat.size / 2:
             self.wipes.put(entry.path, Wipe(entry.path, old.version, old.stat.size, self._world.clock_ms()))
+        if not old and not entry.is_displaced:
+            self._note_arrival(entry.path)
         self._shelf.put(entry.name, entry)
         self._enter(entry)
 
-    def forget_moves(self, paths: set[str]) -> None:
-        self.moves.remove_if(lambda move: move.to in paths)
+    def forget(self, paths: set[str]) -> None:
+        """Erase what is noted of these files' past."""
+        for path in paths:
+            self.wipes.remove(path)
+        self._old_moves.clear()
 
     def remove(self, name: str) -> None:
         if self.files.pop(name, None) or self.displaced.pop(name, None):
             self._shelf.remove(name)
             self._by_folder.get(name.rpartition("/")[0], set()).discard(name)
+
+    def _note_arrival(self, path: str) -> None:
+        self.arrivals_s[path] = now_s = self._world.steady_s()
+        self.arrivals_s.move_to_end(path)
+        while next(iter(self.arrivals_s.values())) < now_s - ARRIVALS_KEPT_S:
+            self.arrivals_s.popitem(last=False)
 
     def _enter(self, entry: Entry) -> None:
         if entry.is_displaced:

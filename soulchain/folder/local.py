@@ -131,7 +131,8 @@ class LocalDisk:
             while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
                 content += more
             is_open = syscalls.is_open_for_writing(descriptor)
-            return Reading(content, before, _of_file(os.fstat(descriptor)) != before or is_open)
+            is_being_written = _of_file(os.fstat(descriptor)) != before or is_open
+            return Reading(content, before, is_being_written, syscalls.birth_ns(descriptor))
         finally:
             os.close(descriptor)
 

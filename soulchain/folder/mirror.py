@@ -39,8 +39,7 @@ _WAITING = (
     "The folder's files are left as they are until this device has synced once. Start another device of the soul."
 )
 _HELD = (
-    "{} files went missing at once, so they are not deleted on other devices. "
-    'Run "soulchain deletions --restore" or "soulchain deletions --confirm".'
+    '{}, so other devices keep what was there. Run "soulchain deletions --restore" or "soulchain deletions --confirm".'
 )
 
 
@@ -129,8 +128,8 @@ class Mirror:
         found = self._outbound.problems.by_path | self._inbound.problems.by_path
         if fault := self._inbound.rules.fault:
             found[IGNORE_FILE] = fault
-        if held := self.deletions.held:
-            found[""] = _HELD.format(len(held))
+        if self.deletions.held:
+            found[""] = self._describe_hold()
         return found
 
     def ignores(self, path: str, *, is_folder: bool = False) -> bool:
@@ -152,6 +151,7 @@ class Mirror:
 
     def history_arrived(self) -> None:
         """This device has synced, so files that it held when it joined can be matched against their past."""
+        self._inbound.history_arrived()
         if self._marker.phase == "waiting":
             self._marker.enter("adopting")
 
@@ -171,11 +171,14 @@ class Mirror:
             self._is_running, self._retry_s = False, self._world.steady_s() + RETURN_CHECK_S
 
     def decide_held(self, *, is_confirmed: bool) -> list[str]:
-        """End the hold on a mass deletion, one way or the other. Returns the files concerned."""
+        """End the hold on a wipe, one way or the other. Returns the files concerned."""
         self._check_missing()
         held = self.deletions.held
         with self._replica.database.transaction():
-            self.deletions.confirm() if is_confirmed else self.deletions.restore()
+            if is_confirmed:
+                self._read_again(self.deletions.confirm())
+            else:
+                self.deletions.restore()
         self._review.reload()
         return held
 
@@ -185,9 +188,7 @@ class Mirror:
             return paths
         self.close()
         with self._replica.database.transaction():
-            for path in paths:
-                self.ledger.wipes.remove(path)
-            self.ledger.forget_moves({path for path in paths if path not in self.ledger.files})
+            self.ledger.forget(paths)
         lingering = {path for path in unwritten if path in self.ledger.files and not self.ignores(path)}
         return lingering | paths.intersection(entry.path for entry in self.ledger.displaced.values())
 
@@ -248,24 +249,39 @@ class Mirror:
             self._when_all_is_read(now_s)
 
     def _when_all_is_read(self, now_s: float) -> None:
-        if self.deletions.due_s <= now_s:
+        if self.deletions.due_s <= now_s and not (self._has_unread_newcomer() and self.deletions.postpone()):
             self._check_missing()
             was_held = self.deletions.is_held
             with self._replica.database.transaction():
-                self.deletions.decide()
+                self._read_again(self.deletions.decide())
             if self._guard.is_frozen:
                 self._review.reload()
             if self.deletions.is_held and not was_held:
-                self._emit(Event("problem", detail=_HELD.format(len(self.deletions.held))))
+                self._emit(Event("problem", detail=self._describe_hold()))
         self.deletions.lift_empty_hold()
         if self._marker.phase == "adopting" and not self._inbound.unsettled:
             self._marker.enter("mirroring")
             self._reader.is_adopting = False
 
+    def _has_unread_newcomer(self) -> bool:
+        return any(not self.ledger.get(name) for name in self._inbound.unsettled)
+
+    def _read_again(self, paths: list[str]) -> None:
+        for path in paths:
+            self._inbound.look(path)
+
+    def _describe_hold(self) -> str:
+        emptied = len(self.deletions.emptied)
+        missing = len(self.deletions.held) - emptied
+        losses = [f"{missing} {'file' if missing == 1 else 'files'} went missing"] if missing else []
+        losses += [f"{emptied} {'file was' if emptied == 1 else 'files were'} emptied"] if emptied else []
+        return _HELD.format(" and ".join(losses) + (" at once" if missing + emptied > 1 else ""))
+
     def _check_missing(self) -> None:
         for path in list(self.deletions.missing):
             try:
-                is_missing = self._disk.stat(path) is None and not self.ignores(path)
+                found = self.deletions.emptied.get(path)
+                is_missing = self._disk.stat(path) == (found and found.stat) and not self.ignores(path)
             except (OSError, RefusedError):
                 is_missing = False
             if not is_missing:

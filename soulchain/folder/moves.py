@@ -1,64 +1,69 @@
-"""Whether a file that is back at the path from which it was moved may be saved over its moved copy.
+"""Whether a new file is a missing one that has moved.
 
-That save keeps only what shows, so it must show all that was moved, bar what the late edits knowingly changed. In any
-doubt the file stays at its old path, which loses nothing.
+Equal bytes do not show that, because files are made from templates. Nor does an equal inode number, which a file system
+hands out again at once. In doubt it is no move: a late edit then brings the old file back, which loses nothing.
 """
 
-from soulchain.replica.replay import Change, Replay, Version, includes
-from soulchain.replica.replica import Replica
-from soulchain_crdt import Stamp
-from soulchain_protocol.records import Position
+import re
+from itertools import pairwise
+
+from soulchain.folder.disk import Reading, Stat
+from soulchain.folder.ledger import Entry
+from soulchain.replica.replay import Replay
+from soulchain_crdt import decode
+
+TEMPLATE_BYTES_MAX = 64 << 10
+FILLED_LINES_PER_BLANK_MAX = 4
+
+_HEADING = re.compile(r"(#{1,6}) ")
+_BLANK = re.compile(
+    r"""
+      ^(?:[-*+]|\d+\.)?\s*(?:\[\ \])?$                          # an empty item
+    | (?:^|[:=])[-*_\s]*(?:\(.*\)|<.*>|\[[^",]*\]|\.{3}|…)[*_\s]*$    # a hint in the place of a value
+    | :\s*(?:""|null|\[\]|\{\}|0)\s*(?:[,}]|$)                  # an empty value in JSON or YAML
+    | \{\{.*\}\} | \b(?:TODO|TBD)\W*$ | ___
+    """,
+    re.VERBOSE,
+)
+_LABEL = re.compile(r":[*_]*$")
 
 
-def may_follow(replica: Replica, replay: Replay, deletion: Version, moved: Replay) -> bool:
-    """`replay` is the old path's document, which the move left at `deletion`. `moved` is the copy."""
-    early = [change for change in replay.applied if change.envelope.is_within(deletion)]
-    if not early or early[-1].envelope.is_checkpoint:
-        return False  # a checkpoint has replaced the deletion, so there is no telling
-    envelopes = (change.envelope for change in replay.applied)
-    late = {each.position for each in envelopes if not each.is_checkpoint and not each.is_within(deletion)}
-    unaware = late - _onwards(replay, {early[-1].envelope.position})
-    if not unaware or not late <= _onwards(replay, unaware):
-        return False  # a device that knew of the move has made a new file here
-    if replay.document.conflicts() or _may_be_deleted_again(replica, replay, deletion):
+def is_renamed(old: Entry, digest: bytes, new: Reading) -> bool:
+    """Whether it is the very same file on the disk, edited since or not."""
+    if not old.stat.inode or old.stat.inode != new.stat.inode:
         return False
-    if replay.document.is_raw() or moved.document.is_raw():
-        # Raw content does not merge, and the deletion hides that it had a rival.
-        return late <= _onwards(replay, _source_of(replica, early, replay, moved))
-    return True
+    if new.birth_ns is not None:
+        return new.birth_ns <= old.stat.ctime_ns
+    return (old.digest, old.stat.mtime_ns) == (digest, new.stat.mtime_ns)
 
 
-def _may_be_deleted_again(replica: Replica, replay: Replay, deletion: Version) -> bool:
-    """If another device deleted or moved the file too, what came after that is a new file as well."""
-    past, saves = replica.empty(replay.path, replay.tag), set[Stamp]()
-    for change in past.steps(replay.applied):
-        envelope, is_edit = change.envelope, not past.document.saves() <= saves
-        saves |= past.document.saves()
-        if envelope.is_checkpoint:
-            if not includes(deletion, dict(envelope.covers)):
-                return True
-        elif not (is_edit or envelope.is_within(deletion)):
-            return True
-    return False
+def is_copied(old: Entry, source: Replay, new: Stat) -> bool:
+    """Whether the only file with a missing one's bytes is a copy of that, and not of a template that they share."""
+    if not (file := source.document.render()):
+        return False
+    if source.document.conflicts():
+        return True
+    # A copy stood beside its original, so it has another inode. Git removes the original first.
+    is_plausible = new.inode != old.stat.inode or len(source.applied) > 1
+    return is_plausible and not (isinstance(file.content, bytes) and looks_like_a_template(file.content))
 
 
-def _onwards(replay: Replay, positions: set[Position]) -> set[Position]:
-    """These records, and all that were written with knowledge of one of them."""
-    found = set(positions)
-    for change in replay.applied:
-        envelope = change.envelope
-        if not found.isdisjoint([*change.body.follows, (envelope.writer, envelope.counter - 1)]):
-            found.add(envelope.position)
-    return found
+def looks_like_a_template(content: bytes) -> bool:
+    """Whether much of it waits to be filled in: empty sections, labels without values, and placeholders."""
+    if len(content) > TEMPLATE_BYTES_MAX or not (decoded := decode(content)):
+        return False
+    lines = [line.rstrip() for line in decoded[0].splitlines() if line.strip()]
+    blanks = filled = 0
+    for line, following in pairwise([*lines, "# "]):
+        if heading := _HEADING.match(line):
+            blanks += bool((next_heading := _HEADING.match(following)) and next_heading[1] <= heading[1])
+        elif _BLANK.search(line.strip()) or (_LABEL.search(line) and _indent(following) <= _indent(line)):
+            blanks += 1
+        else:
+            filled += 1
+    return filled <= blanks * FILLED_LINES_PER_BLANK_MAX
 
 
-def _source_of(replica: Replica, early: list[Change], replay: Replay, moved: Replay) -> set[Position]:
-    """The record that brought the content which was moved, if one can be named."""
-    past, file = replica.empty(replay.path, replay.tag), moved.document.render()
-    source, was_shown = set[Position](), False
-    for change in past.steps(early):
-        is_shown = past.document.render() == file
-        if is_shown and not was_shown:
-            source = set(change.body.follows) if change.envelope.is_checkpoint else {change.envelope.position}
-        was_shown = is_shown
-    return source if len(source) == 1 else set()
+def _indent(line: str) -> int:
+    """An item of a list counts as further in than the line that introduces it."""
+    return len(line) - len(line.lstrip(" \t-*+"))

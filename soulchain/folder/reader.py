@@ -4,13 +4,17 @@ from collections.abc import Generator
 from contextlib import closing, suppress
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from soulchain.agenda import Jobs, NotYetError
 from soulchain.folder.deletions import Deletions
-from soulchain.folder.disk import Disk, Stat
+from soulchain.folder.disk import Disk, Reading, Stat
+from soulchain.folder.identity import Identities
 from soulchain.folder.ledger import Entry, Ledger, is_racy, tick_ns
 from soulchain.folder.paths import check_path, check_size
 from soulchain.folder.recorder import Recorder
 from soulchain.folder.settling import LOOK_AGAIN_S, Settling
+from soulchain.folder.wipes import was_emptied
 from soulchain.replica import copies
 from soulchain.replica.guard import AXIOM_PATHS, FrozenError, Guard
 from soulchain.replica.replay import Version
@@ -38,6 +42,7 @@ class Reader:
         self._ledger = ledger
         self._deletions = deletions
         self._recorder = recorder
+        self._identities = Identities(disk, replica)
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
         self._unflushed: list[str] = []
@@ -51,10 +56,12 @@ class Reader:
         if (stat := self._disk.stat(name)) is None:
             self._settling.forget(name)
             if entry and not entry.is_displaced:
-                self._deletions.notice(entry, self._world.steady_s())
+                self._deletions.notice(entry)
+            return None
+        if (emptied := self._deletions.emptied.get(name)) and emptied.stat == stat:
             return None
         self._deletions.cancel(name)
-        if entry and entry.stat == stat and not entry.is_racy:
+        if entry and entry.stat == stat and not entry.is_racy and not entry.is_held:
             return entry
         if entry is None:
             check_path(name)
@@ -67,8 +74,10 @@ class Reader:
     def is_present(self, path: str) -> None:
         """A scan has found the file unchanged."""
         self._deletions.cancel(path)
+        if (entry := self._ledger.files.get(path)) and entry.is_held:
+            self._ledger.put(replace(entry, is_held=False))
 
-    def _read(self, name: str, entry: Entry | None, stat: Stat, is_urgent: bool) -> Entry:
+    def _read(self, name: str, entry: Entry | None, stat: Stat, is_urgent: bool) -> Entry | None:
         path, began_ns = entry.path if entry else name, self._world.clock_ns()
         reading = self._disk.read(name, HEAD_BYTES)
         is_raw = is_blob(reading.stat.size, reading.content)
@@ -83,6 +92,8 @@ class Reader:
         if is_raw:
             if is_racy(stat, began_ns):
                 raise NotYetError(tick_ns(stat) / 1e9)  # rather than read a large file twice
+            if entry is None:
+                self._deletions.wait_for_source(stat)
             content, parts = self._jobs.result(
                 name, stat, lambda: self._seal(name, entry, stat), self._world.steady_s()
             )
@@ -92,21 +103,45 @@ class Reader:
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
             version = entry.version
         else:
-            admitted = self._admit(path, entry, file)
+            found = Entry(name, path, digest, file.executable, None, stat, is_racy=False)
+            if entry and was_emptied(entry, found, reading.content):
+                if self._deletions.notice_emptied(found):
+                    return None
+            elif entry and entry.is_held:
+                entry = replace(entry, version=None)  # its writer found nothing there, so it has removed nothing
             is_flushed = stat.ctime_ns + tick_ns(stat) < self._all_flushed_ns <= began_ns
             if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS and not is_flushed:
                 self._unflushed.append(name)
                 self._replica.database.before_commit(self._flush)
-            # An old copy of a file knows of no forget, whatever this device does.
-            is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
-            with self._replica.knowing(() if is_old_copy else self._replica.knows):
-                if entry:
-                    version = self._recorder.edit(entry, admitted, parts, stat)
-                else:
-                    version = self._record_new(path, digest, admitted, parts)
+            version = self._record(entry, found, reading, file, parts)
         entry = Entry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
         self._ledger.put(entry)
         return entry
+
+    def _record(
+        self, entry: Entry | None, found: Entry, reading: Reading, file: File, parts: PartsByDigest
+    ) -> Version | None:
+        path = found.path
+        if self._is_set_apart(path, entry, file):
+            return None
+        file = self._admit(path, entry, file)
+        # An old copy of a file knows of no forget, whatever this device does.
+        is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
+        with self._replica.knowing(() if is_old_copy else self._replica.knows):
+            if entry:
+                return self._recorder.edit(entry, file, parts, found.stat)
+            if self.is_adopting and self._replica.open(path).applied:
+                return self._recorder.adopt(path, file, parts)
+            moved = self._deletions.move(path, found.digest, reading, file, parts)
+            return moved or self._recorder.create(path, file, parts)
+
+    def _is_set_apart(self, path: str, entry: Entry | None, file: File) -> bool:
+        """A blank template, or another agent's identity, is offered to the owner and not merged."""
+        if self._guard.is_frozen or (entry and entry.version is not None):
+            return False
+        if path in AXIOM_PATHS and self._guard.held.get(path):
+            return False  # this rewords the proposal that the owner already has
+        return self._identities.set_apart(path, file, is_joining=self.is_adopting)
 
     def _flush(self) -> None:
         """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
@@ -131,16 +166,6 @@ class Reader:
     def _is_in_history(self, path: str, file: File) -> bool:
         return copies.closest_version(self._replica, self._replica.open(path), file).document.render() == file
 
-    def _record_new(self, path: str, digest: bytes, file: File, parts: PartsByDigest) -> Version | None:
-        current = self._replica.open(path)
-        if self.is_adopting and current.applied:
-            return self._recorder.adopt(path, file, parts)
-        is_known = current.document.render() == file
-        version = self._recorder.create(path, file, parts)
-        if version and not is_known and (source := self._deletions.source_of(digest)):
-            self._deletions.note_move(source, path, version)
-        return version
-
     def _seal(self, name: str, entry: Entry | None, stat: Stat) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
         """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""
         hashed = sha256()
@@ -151,7 +176,7 @@ class Reader:
         digest = hashed.digest()
         if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
             return Blob(digest, stat.size), {}
-        holders = [entry.path if entry else name, self._deletions.source_of(digest)]
+        holders = [entry.path if entry else name, self._deletions.holder_of(digest)]
         parts = next(filter(None, (self._replica.open(path).parts_of.get(digest) for path in holders if path)), ())
         if not parts or not all(map(self._replica.store.has_part, parts)):
             hashed, parts = sha256(), ()

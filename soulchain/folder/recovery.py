@@ -10,10 +10,9 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from soulchain.folder.disk import Disk, Stat
-from soulchain.folder.ignore import IGNORE_FILE, LAYOUT_NAMES, IgnoreRules
-from soulchain.folder.inbound import IGNORE_FILE_BYTES_MAX
 from soulchain.folder.ledger import Entry, Ledger
 from soulchain.folder.paths import RefusedError, check_path
+from soulchain.folder.signs import rules_of, signs_in_store
 from soulchain.replica.ancestry import UNKNOWN
 from soulchain.replica.replica import Replica
 from soulchain.store.notes import Notes
@@ -24,14 +23,9 @@ FOLDER_LOST = "folder lost"
 """Marks the empty tag from when the note of the folder's location is lost until a folder is attached."""
 
 
-def rules_of(disk: Disk) -> IgnoreRules:
-    text = disk.read(IGNORE_FILE, IGNORE_FILE_BYTES_MAX).content if disk.stat(IGNORE_FILE) else b""
-    return IgnoreRules(text, LAYOUT_NAMES.intersection(disk.names("")))
-
-
 def doubt_ledger(disk: Disk, replica: Replica, notes: Notes) -> None:
     """Notes were lost or set back. So no file that differs from them need be an edit, and none that is gone deleted."""
-    ledger, rules = Ledger(notes), rules_of(disk)
+    ledger, rules = Ledger(notes), rules_of(disk, signs_in_store(notes, replica.keys))
     ledger.load()
     unseen = dict(ledger.files)
     with notes.database.transaction():

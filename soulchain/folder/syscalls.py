@@ -4,9 +4,13 @@ import ctypes
 import errno
 import os
 import signal
+import struct
 import sys
 
 _AT_FDCWD = -100
+_AT_EMPTY_PATH = 0x1000
+_STATX_BTIME = 0x800
+_STATX = struct.Struct("=I76xqI164x")  # of struct statx, the mask and the birth time's seconds and nanoseconds
 _SYNC_FILE_RANGE_WRITE = 2
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 _libc = None if sys.platform == "win32" else ctypes.CDLL(None, use_errno=True)
@@ -58,6 +62,18 @@ def is_open_for_writing(descriptor: int) -> bool | None:
     except OSError as error:
         return True if error.errno == errno.EAGAIN else None
     return False
+
+
+def birth_ns(descriptor: int) -> int | None:
+    """When the file was made. A rename keeps that, and a new file that reuses an inode number does not."""
+    if not (statx := getattr(_libc, "statx", None)):
+        birth_s = getattr(os.fstat(descriptor), "st_birthtime", 0)
+        return int(birth_s * 1e6) * 1000 if birth_s > 0 else None
+    answer = ctypes.create_string_buffer(_STATX.size)
+    if statx(descriptor, b"", _AT_EMPTY_PATH, _STATX_BTIME, answer) != 0:
+        return None
+    mask, seconds, nanoseconds = _STATX.unpack(answer.raw)
+    return seconds * 10**9 + nanoseconds if mask & _STATX_BTIME and seconds > 0 else None
 
 
 def _rename(path: str, to: str, *, linux_flag: int, macos_flag: int) -> bool:

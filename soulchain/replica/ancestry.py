@@ -4,7 +4,7 @@ The file is then saved against the base found here. A base that is too old only 
 one that is too new would delete what the file never had. So every doubt is settled for the older.
 """
 
-from soulchain.replica.replay import Change, Replay, Version, includes
+from soulchain.replica.replay import Replay, Version, includes
 from soulchain.replica.replica import Replica
 from soulchain_crdt import File
 
@@ -19,7 +19,7 @@ def surviving_base(replica: Replica, current: Replay, origin: Version, file: Fil
         certain = _joined(noted, _known_here(current, replica.device.public_key, modified_ms))
         origin = _likely_origin(replica, current, certain, file, modified_ms)
     base = replica.empty(current.path, current.tag)
-    base.feed(change for change in current.applied if _is_part_of(change, origin))
+    base.feed(change for change in current.applied if change.is_part_of(origin))
     return base
 
 
@@ -55,11 +55,6 @@ def _known_here(current: Replay, device_key: bytes, until_ms: int) -> Version:
             for writer, counter in (envelope.position, *change.body.follows):
                 known[writer] = max(counter, known.get(writer, 0))
     return known
-
-
-def _is_part_of(change: Change, version: Version) -> bool:
-    envelope = change.envelope
-    return envelope.is_within(version) or (envelope.is_checkpoint and includes(version, dict(change.body.follows)))
 
 
 def _lines(file: File | None) -> set[bytes]:

@@ -36,6 +36,11 @@ class Change(Struct, frozen=True, gc=False):
     def author(self) -> bytes:
         return self.body.author or self.envelope.author
 
+    def is_part_of(self, version: Version) -> bool:
+        """Whether that version includes the record, or all that it stands in for."""
+        envelope = self.envelope
+        return envelope.is_within(version) or (envelope.is_checkpoint and includes(version, dict(self.body.follows)))
+
 
 def includes(version: Version, other: Version) -> bool:
     return all(version.get(writer, 0) >= counter for writer, counter in other.items())
@@ -72,6 +77,10 @@ class Replay:
     def heads(self) -> tuple[Position, ...]:
         """The records that no other follows. Everything applied is one of them, or behind one."""
         return tuple(sorted(self._heads.items()))
+
+    @property
+    def is_deleted(self) -> bool:
+        return isinstance(self.content, Document) and not self.content.saves()
 
     @property
     def moved_from(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from soulchain.store.records import RecordStore
 from soulchain.world import World
 from soulchain_crdt import Blob, File, Stamp, is_blob
 from soulchain_protocol import bodies
-from soulchain_protocol.bodies import Attachment, Body
+from soulchain_protocol.bodies import Attachment, Body, Destination
 from soulchain_protocol.errors import NewerFormatError, RecordError
 from soulchain_protocol.keys import Signer, SoulKeys
 from soulchain_protocol.records import WRITER_BYTES, Envelope, Record
@@ -110,8 +110,10 @@ class Replica:
         return self._open_records(record for record in records if record.id in covered)[0]
 
     def empty(self, path: str, tag: bytes) -> Replay:
-        client_id = int.from_bytes(self.world.entropy(8)) >> (64 - CLIENT_ID_BITS)
-        return Replay(path, tag, client_id, self._update_of)
+        return Replay(path, tag, self.new_client_id(), self.update_of)
+
+    def new_client_id(self) -> int:
+        return int.from_bytes(self.world.entropy(8)) >> (64 - CLIENT_ID_BITS)
 
     def documents(self) -> Iterator[Replay]:
         return (replay for tag in self.store.tags() if (replay := self.open_tag(tag)))
@@ -155,6 +157,7 @@ class Replica:
         parts: PartsByDigest | None = None,
         *,
         moved_from: tuple[str, ...] = (),
+        moved_to: Destination | None = None,
     ) -> bool:
         """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
         clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
@@ -176,7 +179,8 @@ class Replica:
             envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
             follows = tuple(head for head in base.heads if head[0] != writer)
             clock = None if clock_ms == time_ms else clock_ms
-            body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, moved_from=moved_from)
+            body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, deleted=base.is_deleted)
+            body = replace(body, moved_from=moved_from, moved_to=moved_to)
             change = self._write(envelope, body, update, parts or {})
             base.note(change, len(update))
             if current is not base:
@@ -199,11 +203,12 @@ class Replica:
         erases = tuple(sorted({*erases, *(rule for change in covered.applied for rule in change.body.erases)}))
         path = "" if is_nameless else _path_in(covered.applied)
         moved_from = tuple(old for old in covered.moved_from if path and old not in omits)
+        is_deleted = covered.is_deleted and any(change.body.deleted for change in covered.applied)
         with self.database.transaction():
             body = Body(
                 path, covered.time_ms, covered.heads, knows=self.knows_all, erases=erases, moved_from=moved_from
             )
-            self._write(envelope, body, state, covered.needed_parts())
+            self._write(envelope, replace(body, deleted=is_deleted), state, covered.needed_parts())
         self._cache.pop(covered.tag, None)
 
     @contextmanager
@@ -224,10 +229,14 @@ class Replica:
         finally:
             self._earliest_ms = 0
 
+    def update_of(self, change: Change) -> bytes:
+        parts = change.envelope.parts[: change.body.update_parts]
+        return bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
+
     def update_text(self, change: Change) -> str:
         """The strings in a record's update, with noise between them."""
         try:
-            return self._update_of(change).decode(errors="replace")
+            return self.update_of(change).decode(errors="replace")
         except (RecordError, PartLostError):
             return ""
 
@@ -270,10 +279,6 @@ class Replica:
             except RecordError as error:
                 fault = f"A change from device {device_id(record.envelope.author)} cannot be read: {error}."
         return changes, fault
-
-    def _update_of(self, change: Change) -> bytes:
-        parts = change.envelope.parts[: change.body.update_parts]
-        return bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
 
     def _remember(self, replay: Replay) -> Replay:
         cache = self._cache

@@ -95,10 +95,10 @@ def test_a_deletion_holds_when_a_late_device_returns_through_a_third(house):
 
 
 def test_an_edit_beats_a_concurrent_deletion(house):
-    laptop, server = house.pair({DAY: "# Monday\n- old\n"})
+    laptop, server = house.pair({DAY: "# Monday\n- old\n", "other.md": ""})
     (laptop.folder / DAY).unlink()
     server.append(DAY, "- new\n")
-    assert house.meet(laptop, server) == {DAY: b"# Monday\n- old\n- new\n"}
+    assert house.meet(laptop, server)[DAY] == b"# Monday\n- old\n- new\n"
 
 
 def test_a_deleted_file_can_be_put_back(house):

@@ -77,6 +77,8 @@ def test_a_file_made_in_the_instant_before_we_make_it_is_kept(house, live):
 
 def test_a_save_in_the_instant_before_our_deletion_is_kept(house, live):
     laptop, server = live
+    laptop.write("other.md", "x\n")
+    house.settle()
     before_first(server.disk, ["move"], lambda: server.append(PLAN, "- sow\n"))
     (laptop.folder / PLAN).unlink()
     house.settle()

@@ -1,0 +1,69 @@
+"""Making one document hold what another does, as when a file moves.
+
+Where both are of one kind the rows themselves are copied, so lines keep their names and conflicts stay open.
+"""
+
+from soulchain_crdt.document import Document
+from soulchain_crdt.header import version_row
+from soulchain_crdt.kind import Change
+from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.rows import Rows, merged
+from soulchain_crdt.values import Blob, Stamp
+
+NO_CHANGE = b"\0\0"
+
+
+def have_one_kind(path: str, other: str) -> bool:
+    return type(kind_for(path)) is type(kind_for(other))
+
+
+def copy_rows(source: Document, target: Document, client_id: int, *, renews: bool = False) -> bytes | None:
+    """Give `target` exactly the rows of `source`, and return the update. None if it has them already.
+
+    If it `renews`, rows that `target` has are written again too, which shields them from concurrent removals.
+    """
+    wanted, rows = set(_rows_of(source, client_id)), _rows_of(target, client_id)
+    kept = set() if renews else wanted.intersection(rows)
+    change = Change(added=sorted(wanted - kept), removed=[row for row in rows if row not in kept])
+    return _write(target, rows, change) if change else None
+
+
+def copy_content(source: Document, path: str, target: Document, client_id: int, stamp: Stamp) -> bytes | None:
+    """Save the file that `source` holds at `path` into a document of another kind.
+
+    That kind cannot list the same conflicts, so the file as their other sides would make it becomes a rival version.
+    """
+    file = source.render()
+    update = target.save(file, stamp)
+    others = [each for each in _alternatives(source, path, client_id, stamp) if file and each != file.content]
+    if not others:
+        return update
+    # Rivals are told apart by their stamps.
+    stamps = (Stamp(max(stamp.time_ms - n, 0), stamp.device) for n in range(1, len(others) + 1))
+    change = Change([version_row(other, at, yields=True) for other, at in zip(others, stamps, strict=True)])
+    return merged(update or NO_CHANGE, _write(target, _rows_of(target, client_id), change))
+
+
+def _alternatives(source: Document, path: str, client_id: int, stamp: Stamp) -> list[bytes | Blob]:
+    """The file with the first side of every conflict, with the second, and so on."""
+    found, conflicts = [], source.conflicts()
+    for side in range(max((len(conflict.rivals) for conflict in conflicts), default=0)):
+        scratch = Document(path, client_id)
+        scratch.apply(source.state())
+        for conflict in reversed(conflicts):  # a choice of the whole file stands first, and overrides the rest
+            if conflict.id in {each.id for each in scratch.conflicts()}:
+                scratch.resolve(conflict.id, min(side, len(conflict.rivals) - 1), stamp)
+        if file := scratch.render():
+            found.append(file.content)
+    return list(dict.fromkeys(found))
+
+
+def _rows_of(document: Document, client_id: int) -> Rows:
+    rows = Rows(client_id)
+    rows.apply(document.state())
+    return rows
+
+
+def _write(target: Document, rows: Rows, change: Change) -> bytes:
+    target.apply(update := rows.write(change))
+    return update

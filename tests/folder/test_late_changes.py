@@ -1,0 +1,136 @@
+"""Changes that race a move or a crash, in orders that only the simulator can arrange."""
+
+import pytest
+
+from soulchain.replica import retention
+from soulchain.testing import FileSystem, Simulation
+
+PHOTO, CROPPED, TINTED = (b"\xff\xd8\0" + name for name in (b"photo", b"cropped", b"tinted"))
+OTHER = "other.md"
+
+
+def soul(files, names=("laptop", "server"), **system):
+    simulation = Simulation()
+    first = simulation.add(names[0], {OTHER: "- stays\n", **files})
+    others = [simulation.add(name, file_system=FileSystem(**system)) for name in names[1:]]
+    simulation.settle()
+    simulation.run(2)
+    return simulation, first, *others
+
+
+def healed(simulation):
+    """The files on which all devices agree in the end."""
+    simulation.heal()
+    simulation.run(1)
+    simulation.settle()
+    first, *others = (device.folder.files() for device in simulation.devices)
+    assert all(files == first for files in others)
+    return {path: content for path, content in first.items() if path != OTHER}
+
+
+def rivals(device):
+    soul = device.soul
+    return {soul.conflict_version(each.id, n + 1) for each in soul.conflicts() for n in range(len(each.versions))}
+
+
+def fold(device, path):
+    replica = device.process.engine.replica
+    replay = replica.open(path)
+    device.process.run(lambda: retention.fold(replica, replay, len(replay.applied)))
+
+
+@pytest.mark.parametrize("is_folded", [False, True])
+@pytest.mark.parametrize("to", [None, "album/plan.md"], ids=["deleted", "moved"])
+def test_a_new_file_does_not_follow_a_move_that_raced_the_end_of_the_old_one(to, is_folded):
+    simulation, laptop, server = soul({"plan.md": "- dig\n"})
+    simulation.partition(server)
+    laptop.folder.move("plan.md", "trip/plan.md")
+    server.folder.move("plan.md", to) if to else server.folder.delete("plan.md")
+    simulation.run(3)
+    server.folder.write("plan.md", "- sow\n")
+    simulation.run(1)
+    if is_folded:
+        fold(server, "plan.md")
+    files = healed(simulation)
+    assert files["plan.md"] == b"- sow\n"
+    if to:
+        assert files["trip/plan.md"] == files[to] == b"- dig\n"
+    elif not is_folded:
+        assert list(files) == ["plan.md"]
+
+
+def test_a_new_file_does_not_follow_a_move_along_with_a_late_edit():
+    simulation, laptop, server, phone = soul({"plan.md": "- dig\n"}, ("laptop", "server", "phone"))
+    simulation.partition(phone)
+    phone.folder.append("plan.md", "- weed\n")
+    laptop.folder.move("plan.md", "trip/plan.md")
+    simulation.run(3)
+    laptop.stop()
+    server.folder.write("plan.md", "- sow\n")
+    simulation.heal()
+    simulation.run(60)
+    laptop.start()
+    assert healed(simulation) == {"trip/plan.md": b"- dig\n- weed\n", "plan.md": b"- sow\n"}
+
+
+@pytest.mark.parametrize(
+    ("moved", "late"), [(b'{"a": 1, "b": 2}', b"{not json"), (b"{not json", b'{"a": 1, "b": 2}')], ids=["late", "moved"]
+)
+def test_a_raw_version_is_a_rival_of_the_one_that_it_never_saw(moved, late):
+    simulation, laptop, server = soul({"a.json": b'{"a": 1}'})
+    simulation.partition(server)
+    laptop.folder.write("a.json", moved)
+    simulation.run(2)
+    laptop.folder.move("a.json", "b.json")
+    simulation.run(2)
+    server.folder.write("a.json", late)
+    assert list(healed(simulation)) == ["b.json"]
+    assert rivals(server) == {moved, late}
+
+
+def test_late_rivals_keep_their_conflict_when_they_follow_one_by_one():
+    simulation, laptop, server, phone = soul({"a.jpg": PHOTO}, ("laptop", "server", "phone"))
+    server.stop()
+    phone.stop()
+    laptop.folder.move("a.jpg", "b.jpg")
+    server.folder.write("a.jpg", CROPPED)
+    phone.folder.write("a.jpg", TINTED)
+    simulation.run(3)
+    server.start()
+    simulation.run(60)
+    assert laptop.folder.read_bytes("b.jpg") == CROPPED
+    phone.start()
+    assert list(healed(simulation)) == ["b.jpg"]
+    assert rivals(laptop) == {CROPPED, TINTED}
+
+
+def test_a_late_removal_follows_a_move_that_its_device_has_forgotten_making():
+    simulation, laptop, _, phone = soul({"a.md": "- dig\n- wrong\n"}, ("laptop", "server", "phone"))
+    backup = laptop.backup()
+    simulation.partition(phone)
+    phone.folder.write("a.md", "- dig\n")
+    laptop.folder.move("a.md", "b.md")
+    simulation.run(3)
+    laptop.restore(backup)
+    assert healed(simulation) == {"b.md": b"- dig\n"}
+
+
+@pytest.mark.parametrize("can_exchange", [True, False])
+@pytest.mark.parametrize("cut", ["crash", "lose_power"])
+@pytest.mark.parametrize("files", [{}, {"plan.md": "- dig\n"}], ids=["new", "replaced"])
+def test_a_file_that_is_deleted_after_a_crash_in_its_write_stays_deleted(files, cut, can_exchange):
+    deletions = 0
+    for step in range(30):
+        simulation, laptop, server = soul(files, can_exchange=can_exchange)
+        server.interrupt(getattr(server, cut), after=step)
+        laptop.folder.write("plan.md", "- dig\n- sow\n")
+        simulation.run(0.3)
+        server.cancel_interruptions()
+        if server.is_running:
+            break
+        if is_deleted := server.folder.files().get("plan.md") == b"- dig\n- sow\n":
+            server.folder.delete("plan.md")
+            deletions += 1
+        server.start()
+        assert healed(simulation) == ({} if is_deleted else {"plan.md": b"- dig\n- sow\n"}), step
+    assert deletions
