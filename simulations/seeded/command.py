@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from simulations.seeded.run import Outcome, action_names, run_seed
+from simulations.seeded.run import Outcome, action_names, run_seed, shrink
 
 
 @click.command(help=__doc__)
@@ -22,12 +22,19 @@ from simulations.seeded.run import Outcome, action_names, run_seed
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="How many processes to use.")
 @click.option("--minutes", type=click.FloatRange(0), default=inf, help="Stop after this long, with seeds to spare.")
 @click.option("--replay", type=int, metavar="SEED", help="Run this seed alone, and print all that happens.")
+@click.option("--shrink", "shrinks", is_flag=True, help="With --replay, leave out what its failure does not need.")
 @click.option("--focus", type=click.Choice(action_names()), multiple=True, help="Make this action frequent.")
-def main(seeds: int, first: int, jobs: int, minutes: float, replay: int | None, focus: tuple[str, ...]) -> None:
+def main(
+    seeds: int, first: int, jobs: int, minutes: float, replay: int | None, shrinks: bool, focus: tuple[str, ...]
+) -> None:
+    if shrinks and replay is None:
+        raise click.UsageError("--shrink goes with --replay SEED.")
     gc.freeze()  # the collector need not go through the imported modules again and again
     began_s, commit = time.monotonic(), _commit()
     tally, sizes, failed, cpu_s = Counter[str](), Counter[int](), 0, 0.0
     for outcome in _outcomes(range(first, first + seeds) if replay is None else [replay], focus, jobs):
+        if shrinks and outcome.failure:
+            outcome = shrink(outcome)
         if replay is not None:
             click.echo("\n".join(outcome.trace))
         if outcome.failure:

@@ -9,13 +9,29 @@ import re
 from collections.abc import Callable
 from random import Random
 
-Mint = Callable[[str | None], str]
-"""Makes a new word. Words of one slot are rivals: the file can show only one of them."""
+from simulations.seeded import outlines
 
-PATHS = "notes.md", "memory/café.md", "story.md", "log.jsonl", "memory.jsonl", "state.json", "SEED.md", "photo.jpg"
+Mint = Callable[[str | None], str]
+"""Makes a new word. Words of one unit share a line or an array's object, and so are forgotten together."""
+
+BYSTANDER = "about.md"
+OUTLINE = "people.md"
+PATHS = (
+    "notes.md",
+    "memory/café.md",
+    "story.md",
+    OUTLINE,
+    "log.jsonl",
+    "memory.jsonl",
+    "state.json",
+    "SEED.md",
+    "photo.jpg",
+)
 LARGE_SHARE = 0.02
 
 _WORD = re.compile(rb"mark\d{4}")
+_HOWS = "add", "add", "add", "add", "rewrite", "rewrite", "remove", "remove", "move", "sort"
+_SEASONS = "winter", "spring", "autumn"
 _ENTITIES = "Heron", "Otter", "Wren"
 _SEED = "#SEED v0.3\n#born:2026-03-02 #condensed:2026-03-02T09:00 #sessions:0\n\n@STATE{\n}\n\n@MEM{\n}\n"
 
@@ -28,10 +44,6 @@ def words_in(content: bytes | None) -> list[str]:
     return [found.decode() for found in _WORD.findall(content or b"")]
 
 
-def is_under_a_heading(each: str, content: bytes) -> bool:
-    return b"## " in content.partition(each.encode())[0]
-
-
 def family_of(path: str) -> str:
     """A file keeps its name when it moves, bar its case."""
     return path.rpartition("/")[2].casefold()
@@ -41,8 +53,9 @@ def is_binary(path: str) -> bool:
     return path.endswith(".jpg")
 
 
-def is_text(path: str) -> bool:
-    return not is_binary(path) and family_of(path) not in ("memory.jsonl", "state.json", "seed.md")
+def is_list(path: str) -> bool:
+    """Whether any of its lines can go or come without harm to the others."""
+    return is_log(path) or family_of(path) == "café.md"
 
 
 def is_log(path: str) -> bool:
@@ -57,14 +70,14 @@ def new_line(path: str, chance: Random, mint: Mint) -> str:
     )
 
 
-def edited(path: str, content: bytes | None, chance: Random, mint: Mint, *, only_adds: bool = False) -> bytes:
+def edited(path: str, content: bytes | None, chance: Random, mint: Mint) -> bytes:
     if is_binary(path):
         size = 1_100_000 if chance.random() < LARGE_SHARE else chance.randrange(2000)
-        return b"\xff\xd8\0" + mint("whole").encode() + b"\0" + chance.randbytes(size)
-    edit = {"memory.jsonl": _graph, "state.json": _json, "seed.md": _seed, "story.md": _prose}.get(family_of(path))
+        return b"\xff\xd8\0" + mint(None).encode() + b"\0" + chance.randbytes(size)
+    edits = {"memory.jsonl": _graph, "state.json": _json, "seed.md": _seed, "story.md": _prose, OUTLINE: _outline}
     text = content.decode() if content else ""
-    how = "add" if only_adds or not text else chance.choice(["add", "add", "rewrite", "remove"])
-    return (edit or _lines)(path, text, how, chance, mint).encode()
+    how = chance.choice(_HOWS) if text else "add"
+    return edits.get(family_of(path), _lines)(path, text, how, chance, mint).encode()
 
 
 def must_parse(path: str, content: bytes) -> None:
@@ -79,6 +92,11 @@ def _change(items: list[str], how: str, chance: Random, make: Callable[[], str])
     if how == "add" or not items:
         at = chance.choice([len(items), chance.randint(0, len(items))])
         items[at:at] = [make() for _ in range(chance.choice([1, 1, 2, 3]))]
+    elif how == "sort":
+        items.sort(reverse=chance.random() < 0.5)
+    elif how == "move":
+        moved = items.pop(chance.randrange(len(items)))
+        items.insert(chance.randint(0, len(items)), moved)
     else:
         at = chance.randrange(len(items))
         items[at : at + chance.choice([1, 1, 2])] = [make()] if how == "rewrite" else []
@@ -90,15 +108,23 @@ def _lines(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
     return "".join(lines)
 
 
+def _outline(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
+    return outlines.edited(text, how, chance, lambda: mint(None))
+
+
 def _prose(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
     """Paragraphs stay long enough to merge by sentence, because of an opening that nobody edits."""
-    opening = "It was a long winter, " + "and the snow lay deep on the roofs, " * 4 + "and we stayed in. Few came."
+    season = chance.choice(_SEASONS[: 1 + chance.randrange(len(_SEASONS))])
+    opening = f"It was a long {season}, " + f"and the {season} sky lay low on the roofs, " * 4 + "and we stayed in."
     paragraphs = text.splitlines() + [opening] * (opening not in text)
     at = chance.choice([n for n, paragraph in enumerate(paragraphs) if opening in paragraph])
-    before, _, rest = paragraphs[at].partition(opening)
-    sentences = re.findall(r"[^.]+\.", rest)
-    _change(sentences, how, chance, lambda: f" Then {mint(None)} came by for tea.")
-    paragraphs[at] = before + opening + "".join(sentences)
+    if how == "move" and chance.random() < 0.5:
+        _change(paragraphs, how, chance, str)
+    else:
+        before, _, rest = paragraphs[at].partition(opening)
+        sentences = re.findall(r"[^.]+\.", rest)
+        _change(sentences, how, chance, lambda: f" Then {mint(season)} came by for tea.")
+        paragraphs[at] = before + opening + "".join(sentences)
     return "\n".join(paragraphs) + "\n"
 
 
@@ -134,11 +160,11 @@ def _json(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
             task = chance.choice(tasks)
             task["note"] = mint(f"task {task['id']}")
         else:
-            del tasks[chance.randrange(len(tasks))]
+            _change(tasks, "remove" if how == "remove" else "move", chance, str)
     elif how == "remove" and part in state:
         del state[part]
     else:
-        state[part] = mint(part)
+        state[part] = mint(None)
     return json.dumps(state, indent=2) + "\n"
 
 
@@ -151,6 +177,6 @@ def _seed(path: str, text: str, how: str, chance: Random, mint: Mint) -> str:
         _change(inside, how, chance, lambda: f"  [active|c:0.8]2026-03-02.walk:met_{mint(None)}")
     else:
         key = chance.choice(["mood", "focus"])
-        inside = [line for line in inside if not line.startswith(f"  {key}:")] + [f"  {key}:{mint(key)}"]
+        inside = [line for line in inside if not line.startswith(f"  {key}:")] + [f"  {key}:{mint(None)}"]
     lines[start:end] = inside
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """Devices that come from other devices, or from their own past: backups, clones and late joiners."""
 
-from simulations.seeded.contents import is_log, is_text, is_under_a_heading, new_line, words_in
+from simulations.seeded.contents import is_log, new_line, words_in
+from simulations.seeded.saves import Reading
 from simulations.seeded.scene import DEVICES_MAX, Action, Feature, Scene
 from soulchain.testing import Backup, SimulatedDevice
 
@@ -8,7 +9,7 @@ NEWCOMERS_MAX = 2
 
 
 class Copies(Feature):
-    """The first device is never restored, so whatever has reached it is acknowledged for good."""
+    """The first device is never restored."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
@@ -39,7 +40,6 @@ class Copies(Feature):
             self._copy_unread(original)
             clone = self.simulation.clone(original, name, peers=self.scene.next_peers())
             self.model.follow(clone, original)
-            self.model.unread(clone).extend(self.model.unread(original))
             if original in self.scene.headless:
                 self.scene.headless.add(clone)
 
@@ -59,29 +59,18 @@ class Copies(Feature):
         added = {path: files[path] + new_line(path, self.chance, self.model.mint).encode() for path in logs}
         device = self.scene.add_device(files | added, [elder])
         for path in added:
-            self.model.save(device, path, files[path], added[path], copied_round)
+            self.model.save(Reading(device, path, files[path], copied_round), added[path])
         self.simulation.run(3)
-        for path in files:
-            untraced = self._untraced(path, files[path])
-            if (untraced or not is_text(path)) and _has_checkpoint(device, path):
-                self.model.may_return |= untraced
-                self.model.save(device, path, b"", b"", copied_round)
-
-    def _untraced(self, path: str, copy: bytes) -> set[str]:
-        """Once history is folded, only a text knows a deleted line, and only under the heading that it first had."""
-        return {
-            each
-            for each in words_in(copy)
-            if not is_text(path)
-            or is_under_a_heading(each, copy) != is_under_a_heading(each, self.model.authors[each].content)
-        }
 
     def _restore(self, device: SimulatedDevice, backup: Backup, save_count: int, backup_round: int) -> None:
         self.scene.did(device, "restored backup")
-        acknowledged = {each for content in self.scene.devices[0].folder.files().values() for each in words_in(content)}
-        for save in self.model.saves[save_count:]:
-            if save.device is device and save.round == self.model.round and save.added.isdisjoint(acknowledged):
-                save.is_doubtful = True
+        self.scene.restores[device] += 1
+        others = (other.folder.files().values() for other in self.scene.devices if other is not device)
+        elsewhere = {each for contents in others for content in contents for each in words_in(content)}
+        for save in self.model.saves:
+            may_be_gone = save.round == self.model.round and self.scene.restores[save.device]
+            if may_be_gone and save.added.isdisjoint(elsewhere):
+                save.is_doubtful |= save.device is not device or save not in self.model.saves[:save_count]
         device.restore(backup)
         self.model.note_restore(device, backup_round)
         self.model.unread(device).extend(save for save in self.model.saves[:save_count] if save.is_read_twice)
@@ -93,8 +82,3 @@ class Copies(Feature):
     def _admits_newcomer(self) -> bool:
         self._newcomers += 1
         return self._newcomers <= NEWCOMERS_MAX and len(self.scene.devices) < DEVICES_MAX
-
-
-def _has_checkpoint(device: SimulatedDevice, path: str) -> bool:
-    assert device.process, "nothing has stopped it since it joined"
-    return any(change.envelope.is_checkpoint for change in device.process.engine.replica.open(path).applied)

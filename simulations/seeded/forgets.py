@@ -21,25 +21,20 @@ class Forgets(Feature):
         return {self.forget_a_word: 1, self.take_a_snapshot: 0.5}
 
     def take_a_snapshot(self) -> None:
-        if device := self._able_device():
+        if self.scene.claim(device := self.scene.any_device()):
             self.scene.did(device, "snapshot")
             with suppress(UserError):
                 device.soul.snapshot(f"snapshot {self.chance.getrandbits(32)}")
 
     def forget_a_word(self) -> None:
         words = sorted(word for word, save in self.model.authors.items() if not contents.is_binary(save.path))
-        if not words or not (device := self._able_device()):
+        if not words or not self.scene.claim(device := self.scene.any_device()):
             return
         self.scene.did(device, "forget", word := self.chance.choice(words))
-        self.model.forget(word)
+        self.model.forgotten.add(word)
+        self.model.folded.add(contents.family_of(self.model.authors[word].path))
         if forget_id := device.soul.forget(word, confirm=True).id:
             self._words[forget_id] = word
-
-    def heal(self) -> None:
-        """Erasing a line is an edit, which beats a concurrent deletion of its file."""
-        for save in self.model.saves:
-            if (save.deletes_file or save.deletion) and contents.family_of(save.path) in self.model.forgotten_in:
-                self.model.may_return |= save.removed
 
     def check(self) -> None:
         if not self._words:
@@ -52,13 +47,6 @@ class Forgets(Feature):
             for device in self.scene.devices:
                 if place := next((place for place, data in remains(device) if word in data), None):
                     raise BrokenPromiseError("Not forgotten", f"{word.decode()} is in {place} on {device.name}")
-
-    def _able_device(self) -> SimulatedDevice | None:
-        device = self.scene.any_device()
-        if not device.is_running or device.store.is_full:
-            return None
-        device.cancel_interruptions()
-        return device
 
 
 def remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:

@@ -1,56 +1,22 @@
-"""What users wrote and knew, and from that what the files may hold in the end.
+"""What users wrote and knew. `fates.py` tells from that what the files may hold in the end.
 
 The model never looks at a record or a document, and merges nothing. It sees what a user sees, and which devices have
-exchanged bytes. Every outcome that it tolerates is listed in docs/simulator.md with its reason.
+exchanged bytes.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
-from math import inf
 
-from simulations.seeded.contents import family_of, word, words_in
+from simulations.seeded.contents import OUTLINE, family_of, word, words_in
+from simulations.seeded.outlines import parents_in
+from simulations.seeded.saves import Reading, Save
+from simulations.seeded.sights import Sight
 from soulchain.folder.paths import MARKER, is_under
 from soulchain.testing import SimulatedDevice, Simulation
 
-STALE_WINDOW_S = 10.0  # the design's figure, and so not imported
 READ_WITHIN_S = 1.0
-
-
-@dataclass(eq=False)
-class Save:
-    """One write, move or deletion by a user."""
-
-    device: SimulatedDevice
-    path: str
-    at_s: float
-    round: int
-    read_round: int  # in which its author last had the file as the soul has it
-    knows: set["Save"]  # those that it was certainly made after
-    content: bytes
-    added: set[str]
-    removed: set[str]
-    deletes_file: bool
-    fresh: set[str]  # words that had only just arrived, so that it could pass for a save from a stale read
-    moved_to: str = ""
-    deletion: "Save | None" = None  # of its file, if that came before the node had read this save
-    is_doubtful: bool = False  # it may never have been recorded, or gone down with its device
-    is_read_twice: bool = False  # it was copied before it was read, so two devices may each record it
-
-    def follows(self, other: "Save") -> bool:
-        return not other.is_read_twice and (other.round < self.read_round or other in self.knows)
-
-
-@dataclass
-class _Sight:
-    """What one device has had of the words."""
-
-    heard: set[str] = field(default_factory=set)  # all that can have reached it
-    shown: dict[str, set[str]] = field(default_factory=dict)  # by path, as of when there last was a file
-    arrivals_s: dict[str, float] = field(default_factory=dict)  # when each last came into a file
-    unread: list[Save] = field(default_factory=list)
-    restored_round: int | None = None  # of the backup that it has gone back to, until all next agree
 
 
 class Model:
@@ -61,151 +27,154 @@ class Model:
         self.may_go: set[str] = set()
         """Words that need not survive, though no user has plainly deleted them."""
         self.may_return: set[str] = set()
-        """Words that a user has written a second time."""
-        self.forgotten_in: set[str] = set()
-        """The families of files from which something was forgotten."""
+        """Words that may stand, though a user has deleted them."""
+        self.chosen: set[str] = set()
+        """The words of the sides that were kept when conflicts were resolved."""
+        self.forgotten: set[str] = set()
+        self.folded: set[str] = set()
+        """The families of files whose history a checkpoint or a forget has replaced."""
+        self.units: dict[str, str | None] = {}
+        self.parents = defaultdict[str, set[str]](set)
+        """The people under whom users have put each child of the outline."""
         self._simulation = simulation
-        self._slots: dict[str, str | None] = {}
-        self._sights = defaultdict[SimulatedDevice, _Sight](_Sight)
+        self._sights = defaultdict[SimulatedDevice, Sight](Sight)
+        self._heard = defaultdict[SimulatedDevice, int](int)
+        self._unread = defaultdict[SimulatedDevice, list[Save]](list)
+        self._restored_rounds: dict[SimulatedDevice, int] = {}  # of the backups, until all next agree
         simulation.taps.append(self._hear)
 
-    def mint(self, slot: str | None) -> str:
-        self._slots[new := word(len(self._slots))] = slot
+    def mint(self, unit: str | None = None) -> str:
+        self.units[new := word(len(self.units))] = unit
         return new
 
     def follow(self, device: SimulatedDevice, original: SimulatedDevice | None = None) -> None:
         device.folder.volume.on_change.append(partial(self._watch, device))
-        device.on_start.append(partial(self.doubt_deletions, device))
+        device.on_start.append(partial(self._note_start, device))
         if original:
             self._hear(original, device, b"")
+            self._sights[device] = deepcopy(self._sights[original])
+            self._unread[device] = self._unread[original][:]
+            if original in self._restored_rounds:
+                self._restored_rounds[device] = self._restored_rounds[original]
+        self._note_start(device)
+        for path in device.folder.files():
+            self._watch(device, path)
 
-    def save(
-        self, device: SimulatedDevice, path: str, seen: bytes | None, saved: bytes | None, read_round: int | None = None
-    ) -> Save:
-        """A user who had read `seen` wrote `saved`. None stands for no file."""
-        sight, now_s = self._sights[device], self._simulation.now_s
+    def read(self, device: SimulatedDevice, path: str, content: bytes | None) -> Reading:
+        read_round = self._restored_rounds.get(device, self.round)
+        return Reading(device, path, content, read_round, frozenset(self._sights[device].overwritten))
+
+    def save(self, reading: Reading, saved: bytes | None) -> Save:
+        """A change that leaves no doubt about what it was made from. None deletes the file."""
+        device, path, seen = reading.device, reading.path, reading.content
         before, after = set(words_in(seen)), set(words_in(saved))
-        usual_round = self.round if sight.restored_round is None else sight.restored_round
         knows = {self.authors[each] for each in before}
         save = Save(
             device,
             path,
-            now_s,
+            self._simulation.now_s,
             self.round,
-            usual_round if read_round is None else read_round,
-            knows.union(*(known.knows for known in knows)),
-            content=saved or b"",
+            reading.round,
+            bit=1 << len(self.saves),
+            knows=knows.union(*(known.knows for known in knows)),
+            may_know=self._heard[device],
+            found=seen,
             added=after - self.authors.keys(),
             removed=before - after,
+            put_back=(after - before) & self.authors.keys(),
+            creates_file=seen is None,
             deletes_file=saved is None,
-            fresh={each for each in before if now_s - sight.arrivals_s.get(each, -inf) <= STALE_WINDOW_S},
         )
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
-        self.may_go |= self._rivals_of(save.removed, sight.heard, path)
-        sight.heard |= save.added
-        for earlier in sight.unread if save.deletes_file else ():
-            if earlier.path == path and not earlier.deletion:
-                earlier.deletion = save
-        sight.unread.append(save)
-        if read_round is None and not self._may_lack_a_base(save):
-            sight.arrivals_s |= dict.fromkeys(save.added, -inf)
+        self._heard[device] |= save.bit
+        self._sights[device].own |= before ^ after
+        self._sights[device].refused -= save.put_back
+        if family_of(path) == OUTLINE:
+            for child, parent in parents_in(saved).items() - parents_in(seen).items():
+                self.parents[child].add(parent)
+        for earlier in self._unread_at(device, path):
+            if save.deletes_file:
+                earlier.deletion = earlier.deletion or save
+            if move := earlier if earlier.moved_to else earlier.moved_from:
+                move.is_unclear = True
+        self._unread[device].append(save)
         return save
 
-    def forget(self, each: str) -> None:
-        """Its line goes, which in prose has other words too, and so may the rivals of its value."""
-        family = family_of(self.authors[each].path)
-        self.may_go |= {each} | self._rivals_of({each}, set(self.authors), self.authors[each].path)
-        self.forgotten_in.add(family)
+    def move(self, reading: Reading, to: str) -> None:
+        is_unclear = bool(self._unread_at(reading.device, reading.path))
+        departure = self.save(reading, None)
+        departure.moved_to, departure.is_unclear = to, is_unclear
+        self.save(replace(reading, path=to), reading.content).moved_from = departure
 
-    def doubt_deletions(self, device: SimulatedDevice) -> None:
-        """A node that was cut off in the middle of a write cannot tell a deletion since from a lost rename."""
-        if device.store.connection.execute("SELECT 1 FROM notes WHERE shelf = 'journal'").fetchone():
-            for save in self.unread(device):
-                self.may_return |= save.removed if save.deletes_file else set()
+    def overwrite(self, reading: Reading, found: bytes | None, saved: bytes) -> Save:
+        """A program is about to save a whole file over `found`, and tells nobody what it read."""
+        device, path, now_s = reading.device, reading.path, self._simulation.now_s
+        sight, seen = self._sights[device], set(words_in(reading.content))
+        changed_since = seen.symmetric_difference(words_in(found))
+        dropped, revived = changed_since - seen - set(words_in(saved)), changed_since & seen & set(words_in(saved))
+        local = set(sight.own)
+        earlier = self._unread_at(device, path)
+        save = self.save(reading, saved)
+        save.found, save.reverted = found, revived & local
+        self.may_go |= dropped & local
+        # The node reads some of the saves in a row as one.
+        for first in [*earlier, save]:
+            guess = sight.guess(path, first.found, saved, now_s)
+            save.guess.may_go |= guess.may_go
+            save.guess.may_stay |= guess.may_stay
+            save.guess.may_return |= guess.may_return
+        # To the node this is a second try at what it took for a stale save.
+        save.guess.may_go |= dropped & reading.overwritten
+        save.guess.may_return |= revived & reading.overwritten
+        sight.overwritten |= dropped | revived
+        return save
+
+    def note_written(self, save: Save) -> None:
+        """The folder shows the save, whose words did not arrive from elsewhere."""
+        for each in save.added:
+            self._sights[save.device].arrivals_s.pop(each, None)
 
     def unread(self, device: SimulatedDevice) -> list[Save]:
         """Saves that the device's node may not have recorded yet."""
-        return self._sights[device].unread
+        return self._unread[device]
 
     def note_restore(self, device: SimulatedDevice, backup_round: int) -> None:
-        self._sights[device].restored_round = backup_round
+        self._restored_rounds[device] = backup_round
+        self._sights[device].refused.clear()
 
     def note_what_is_read(self) -> None:
-        for device, sight in self._sights.items():
-            if sight.unread and is_idle(device):
-                sight.unread = [save for save in sight.unread if self._simulation.now_s - save.at_s < READ_WITHIN_S]
+        for device, unread in self._unread.items():
+            if unread and is_idle(device):
+                self._note_read(
+                    device, [save for save in unread if self._simulation.now_s - save.at_s >= READ_WITHIN_S]
+                )
 
     def note_agreement(self) -> None:
         """Every device has everything, so all later saves follow all earlier ones."""
         self.round += 1
-        for sight in self._sights.values():
-            sight.unread.clear()
-            sight.restored_round = None
+        self._restored_rounds.clear()
+        for device, unread in self._unread.items():
+            self._note_read(device, unread[:])
 
-    def faults(self, files: Mapping[str, bytes], in_conflicts: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """Each broken promise, with the word that shows it."""
-        counts = {path: Counter(words_in(content)) for path, content in files.items()}
-        present = set(in_conflicts).union(*counts.values())
-        removed = set[str]().union(*(save.removed for save in self.saves if not save.moved_to or save.is_doubtful))
-        for each, author in sorted(self.authors.items()):
-            if family_of(author.path) in self.forgotten_in & {"story.md"}:
-                continue
-            if each not in present and each not in removed and each not in self.may_go and not author.is_doubtful:
-                yield "Lost edit", f"{each}, saved to {author.path} on {author.device.name}, is in no file or conflict"
-        for path, count in counts.items():
-            for each, times in count.items():
-                if family_of(self.authors[each].path) != family_of(path):
-                    yield "Stray edit", f"{each} of {self.authors[each].path} is in {path}"
-                if each in self.may_return or self.authors[each].is_read_twice:
-                    continue
-                if times > 1:
-                    yield "Doubled edit", f"{each} stands {times} times in {path}"
-                if removal := next(filter(partial(self._forbids, each, path), self.saves), None):
-                    yield "Undone deletion", f"{each} is in {path}, though {removal.device.name} deleted it"
+    def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
+        return [save for save in self._unread[device] if save.path == path]
 
-    def _may_lack_a_base(self, save: Save) -> bool:
-        """A forget erases the versions that a stale save could have come from. What such a save adds then arrives."""
-        if family_of(save.path) not in self.forgotten_in:
-            return False
-        arrivals_s = self._sights[save.device].arrivals_s
-        others = (each for each in arrivals_s.keys() - save.added if self.authors[each].path == save.path)
-        return any(save.at_s - arrivals_s[each] <= STALE_WINDOW_S for each in others)
+    def _note_read(self, device: SimulatedDevice, saves: list[Save]) -> None:
+        for save in saves:
+            self._unread[device].remove(save)
+            self._sights[device].refused |= save.guess.may_stay & save.removed
 
-    def _forbids(self, each: str, path: str, removal: Save) -> bool:
-        if each not in removal.removed or removal.is_doubtful:
-            return False
-        author = self.authors[each]
-        # A word comes with the move itself, or with a late edit at the old path that follows it.
-        moves_here = [save for save in self.saves if save.moved_to == path and each in save.removed]
-        has_followed = any(save.moved_to == path and save.path == author.path for save in self.saves)
-        if removal.path != path and (removal.moved_to or moves_here or has_followed or author.path == path):
-            return False  # a move makes a copy, and each copy has its own fate
-        if len(moves_here) > 1:
-            return False
-        if not removal.deletes_file and each in removal.fresh:
-            return False
-        if not (deletion := removal if removal.deletes_file else removal.deletion):
-            return True
-        # An edit beats a concurrent deletion, and keeps the whole file.
-        edits = (save for save in self.saves if family_of(save.path) == family_of(path) and not save.deletes_file)
-        return all(deletion.follows(edit) or edit.follows(deletion) for edit in edits)
-
-    def _rivals_of(self, removed: set[str], heard: set[str], path: str) -> set[str]:
-        """Replacing a value settles its conflict, with all the rivals that the device has."""
-        slots = {self._slots[each] for each in removed} - {None}
-        rivals = {each for each in heard if self._slots[each] in slots} - removed
-        return {each for each in rivals if family_of(self.authors[each].path) == family_of(path)}
+    def _note_start(self, device: SimulatedDevice) -> None:
+        self._sights[device].started_s = self._simulation.now_s
 
     def _hear(self, sender: SimulatedDevice, receiver: SimulatedDevice, data: bytes) -> None:
-        self._sights[receiver].heard |= self._sights[sender].heard
+        self._heard[receiver] |= self._heard[sender]
 
     def _watch(self, device: SimulatedDevice, path: str) -> None:
         is_synced = not is_under(path, MARKER) and not path.endswith(".tmp")
         if is_synced and (inode := device.folder.volume.inodes.get(path)):
-            sight, shown = self._sights[device], set(words_in(inode.content))
-            sight.arrivals_s |= dict.fromkeys(shown - sight.shown.get(path, set()), self._simulation.now_s)
-            sight.shown[path] = shown
+            self._sights[device].show(path, inode.content, self._simulation.now_s)
 
 
 def is_idle(device: SimulatedDevice) -> bool:

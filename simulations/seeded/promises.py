@@ -2,7 +2,7 @@
 
 import re
 
-from simulations.seeded import contents
+from simulations.seeded import contents, fates
 from simulations.seeded.scene import BrokenPromiseError, Feature, Scene
 from soulchain import Soul
 from soulchain.testing import SimulatedDevice
@@ -49,7 +49,7 @@ class Words(Feature):
         for path, content in files.items():
             self.simulation.timeline.note("soul", f"{path} holds {' '.join(contents.words_in(content))}")
             contents.must_parse(path, content)
-        for promise, detail in self.model.faults(files, contents.words_in(b" ".join(rivals))):
+        for promise, detail in fates.faults(self.model, files, contents.words_in(b" ".join(rivals))):
             raise BrokenPromiseError(promise, detail)
 
 

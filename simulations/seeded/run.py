@@ -1,7 +1,8 @@
 """One seed, from founding the soul to the last check.
 
 A run has one to three rounds: random actions, then healing, then the checks. Each seed leaves out some kinds of action,
-so that the rare ones are not always drowned by the common ones.
+so that the rare ones are not always drowned by the common ones. Each action has a seed of its own, so that it does much
+the same when others are left out.
 """
 
 import time
@@ -11,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from random import Random
 
+from simulations.seeded.agents import Agents
 from simulations.seeded.copies import Copies
 from simulations.seeded.edits import Edits
 from simulations.seeded.forgets import Forgets
@@ -19,8 +21,9 @@ from simulations.seeded.promises import Agreement, Secrecy, Words
 from simulations.seeded.scene import Action, BrokenPromiseError, Feature, Scene
 from simulations.seeded.upkeep import Upkeep
 
-FEATURES: list[type[Feature]] = [Edits, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy, Forgets]
+FEATURES: list[type[Feature]] = [Edits, Agents, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy, Forgets]
 
+ROUNDS_MAX = 3
 ACTIONS_PER_ROUND = 8, 24
 ACTION_KEPT_SHARE = 0.7
 PAUSES_S = 0, 0, 0.003, 0.02, 0.1, 0.6, 2, 12
@@ -37,6 +40,7 @@ class Outcome:
     trace: list[str]
     tally: Counter[str]
     device_count: int
+    action_count: int
     cpu_s: float
 
     @property
@@ -49,11 +53,11 @@ def action_names() -> list[str]:
     return [action.__name__ for feature in FEATURES for action in feature(Scene(0)).actions()]
 
 
-def run_seed(seed: int, focus: Collection[str] = ()) -> Outcome:
-    """`focus` names actions to make frequent."""
+def run_seed(seed: int, focus: Collection[str] = (), left_out: Collection[int] = ()) -> Outcome:
+    """`focus` names actions to make frequent, and `left_out` numbers those not to take."""
     began_s, scene, failure = time.process_time(), Scene(seed), ""
     try:
-        _play(scene, focus)
+        _play(scene, focus, left_out)
     except BrokenPromiseError as error:
         failure = str(error)
     except Exception:  # noqa: BLE001 (one seed must not stop the rest)
@@ -61,20 +65,38 @@ def run_seed(seed: int, focus: Collection[str] = ()) -> Outcome:
     scene.tally["steps"] = scene.simulation.timeline.steps
     scene.tally["words written"] = len(scene.model.authors)
     cpu_s = time.process_time() - began_s
-    return Outcome(seed, focus, failure, scene.simulation.trace, scene.tally, len(scene.devices), cpu_s)
+    trace = scene.simulation.trace
+    return Outcome(seed, focus, failure, trace, scene.tally, len(scene.devices), scene.action_count, cpu_s)
 
 
-def _play(scene: Scene, focus: Collection[str]) -> None:
+def shrink(outcome: Outcome) -> Outcome:
+    """Leave out more and more of a failed run's actions, for as long as the same promise breaks."""
+    promise, everything = outcome.failure.partition(":")[0], set(range(ROUNDS_MAX * ACTIONS_PER_ROUND[1]))
+    needed = list(range(outcome.action_count))
+    for size in (8, 4, 2, 1, 1):
+        for end in range(len(needed), 0, -size):
+            fewer = needed[: max(0, end - size)] + needed[end:]
+            attempt = run_seed(outcome.seed, outcome.focus, everything.difference(fewer))
+            if attempt.failure.startswith(promise):
+                outcome, needed = attempt, fewer
+    return outcome
+
+
+def _play(scene: Scene, focus: Collection[str], left_out: Collection[int]) -> None:
     chance = scene.chance
     features = [feature(scene) for feature in FEATURES]
     scene.populate()
     weights = _weigh(features, focus, chance)
-    rounds = chance.choice([1, 1, 1, 2, 2, 3])
+    rounds, script = chance.choice([1, 1, 1, 2, 2, ROUNDS_MAX]), Random(chance.random())
     for number in range(1, rounds + 1):
-        for action in chance.choices(list(weights), list(weights.values()), k=chance.randint(*ACTIONS_PER_ROUND)):
-            action()
-            scene.simulation.run(chance.choice(PAUSES_S))
-            scene.model.note_what_is_read()
+        for action in script.choices(list(weights), list(weights.values()), k=script.randint(*ACTIONS_PER_ROUND)):
+            chance.seed(script.random())
+            scene.action_count += 1
+            if scene.action_count - 1 not in left_out:
+                action()
+                scene.simulation.run(chance.choice(PAUSES_S))
+                scene.model.note_what_is_read()
+        chance.seed(script.random())
         _heal(scene, features)
         if number == rounds:
             _await_quiet(scene)

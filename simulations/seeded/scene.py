@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from random import Random
 
+from simulations.seeded.contents import BYSTANDER
 from simulations.seeded.model import Model
+from simulations.seeded.users import Users
 from soulchain.testing import FileSystem, SimulatedDevice, Simulation
 
-BYSTANDER = "about.md"
 CROWD_SHARE = 0.004
 DEVICES_MAX = 50
 MESH_PEERS_MAX = 3
@@ -27,8 +28,11 @@ class Scene:
         self.devices = self.simulation.devices
         self.model = Model(self.simulation)
         self.tally = Counter[str]()
+        self.action_count = 0
         self.shape = self.chance.choice(["star", "line", "mesh"])
         self.headless: set[SimulatedDevice] = set()
+        self.restores = Counter[SimulatedDevice]()
+        self.users = Users(self)
 
     def populate(self) -> None:
         is_crowd = self.chance.random() < CROWD_SHARE
@@ -71,6 +75,12 @@ class Scene:
     def any_folder_device(self) -> SimulatedDevice:
         return self.chance.choice([device for device in self.devices if device not in self.headless])
 
+    def claim(self, device: SimulatedDevice) -> bool:
+        """Whether its node can serve the API now. If so, nothing will interrupt the call."""
+        if can_serve := device.is_running and not device.store.is_full:
+            device.cancel_interruptions()
+        return can_serve
+
     def did(self, device: SimulatedDevice | None, what: str, detail: object = "") -> None:
         """Put it in the trace, and count it for the summary."""
         self.tally[what] += 1
@@ -85,6 +95,7 @@ class Feature:
         self.simulation = scene.simulation
         self.chance = scene.chance
         self.model = scene.model
+        self.users = scene.users
 
     def actions(self) -> dict[Action, float]:
         """Each with its weight. An action that does not fit the moment does nothing."""

@@ -1,6 +1,6 @@
 """What is done to a soul besides editing it: folding history into checkpoints, and resolving conflicts."""
 
-from simulations.seeded.contents import words_in
+from simulations.seeded.contents import family_of, words_in
 from simulations.seeded.scene import Action, Feature
 from soulchain.replica import retention
 
@@ -18,6 +18,7 @@ class Upkeep(Feature):
             replay = self.chance.choice(sorted(replays, key=lambda replay: replay.path))
             count = self.chance.choice([len(replay.applied), self.chance.randint(2, len(replay.applied))])
             self.scene.did(device, "checkpoint", f"{replay.path}, {count} of {len(replay.applied)} records")
+            self.model.folded.add(family_of(replay.path))
             process.run(lambda: retention.fold(replica, replay, count))
 
     def wait_for_a_sweep(self) -> None:
@@ -25,18 +26,22 @@ class Upkeep(Feature):
         self.simulation.run(61)
 
     def resolve_a_conflict(self) -> None:
-        device = self.scene.any_device()
-        if not device.is_running or device.store.is_full:
+        """It is a save that drops the words of the other sides, and changes nothing else."""
+        if not self.scene.claim(device := self.scene.any_device()) or not (conflicts := device.soul.conflicts()):
             return
-        device.cancel_interruptions()
-        if conflicts := device.soul.conflicts():
-            conflict = self.chance.choice(conflicts)
-            numbers = range(1, len(conflict.versions) + 1)
-            rivals = [words_in(device.soul.conflict_version(conflict.id, number)) for number in numbers]
-            keep = self.chance.choice([None, *numbers])
-            self.scene.did(device, "resolved conflict", f"{conflict.path} {rivals}, keeping {keep}")
-            # Another device may resolve it the other way, so even the side that is kept here may go.
-            self.model.may_go.update(*rivals)
-            self.model.may_return.update(*rivals)
-            self.model.save(device, conflict.path, b"", b"", self.model.round)
-            device.soul.resolve(conflict.id, keep)
+        path = self.chance.choice(conflicts).path
+        reading = self.users.read_through(soul := device.soul, device, path)
+        # Reading takes in what was saved since, which may have settled it.
+        if not (conflicts := [conflict for conflict in soul.conflicts() if conflict.path == path]):
+            return
+        conflict = self.chance.choice(conflicts)
+        numbers = range(1, len(conflict.versions) + 1)
+        sides = [words_in(soul.conflict_version(conflict.id, number)) for number in numbers]
+        keep = self.chance.choice([None, *numbers])
+        self.scene.did(device, "resolved conflict", f"{path} {sides}, keeping {keep}")
+        soul.resolve(conflict.id, keep)
+        before, disputed = set(words_in(reading.content)), set[str]().union(*sides)
+        kept = disputed & before if keep is None else set(sides[keep - 1])
+        save = self.model.save(reading, reading.content or b"")
+        save.is_resolution, save.removed, save.put_back = True, disputed - kept, kept
+        self.model.chosen |= kept

@@ -1,0 +1,96 @@
+"""Where each word may be in the end. docs/simulator.md lists every outcome that is tolerated here, with its reason."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+
+from simulations.seeded.contents import OUTLINE, family_of, words_in
+from simulations.seeded.model import Model
+from simulations.seeded.outlines import parents_in
+from simulations.seeded.saves import Save
+
+Fault = tuple[str, str]
+"""A broken promise, and what shows it."""
+
+
+def faults(model: Model, files: Mapping[str, bytes], listed: Collection[str]) -> Iterator[Fault]:
+    """`listed` are the words of the open conflicts."""
+    counts = {path: Counter(words_in(content)) for path, content in files.items()}
+    present = set(listed).union(*counts.values())
+    for each, author in sorted(model.authors.items()):
+        if each not in present and not _may_be_gone(model, each):
+            yield "Lost edit", f"{each}, saved to {author.path} on {author.device.name}, is in no file or conflict"
+    for path, count in counts.items():
+        model.may_return |= count.keys() & listed  # its owner is told, and decides
+        for each, times in count.items():
+            if family_of(model.authors[each].path) != family_of(path):
+                yield "Stray edit", f"{each} of {model.authors[each].path} is in {path}"
+            if times > 1:
+                yield "Doubled edit", f"{each} stands {times} times in {path}"
+            for save in model.saves:
+                if each in save.removed and _reaches(model, save, path) and _holds(model, save, each):
+                    yield "Undone deletion", f"{each} is in {path}, though {save.device.name} deleted it"
+        if family_of(path) == OUTLINE:
+            yield from _strayed_children(model, path, files[path], listed)
+
+
+def _may_be_gone(model: Model, each: str) -> bool:
+    if each in model.may_go or each in model.forgotten or model.authors[each].is_doubtful:
+        return True
+    if (unit := model.units[each]) and any(model.units[other] == unit for other in model.forgotten):
+        return True
+    return any(
+        (each in save.removed and not save.is_undone and (not save.moved_to or save.is_doubtful))
+        or (each in save.put_back and save.is_doubtful)
+        or each in save.guess.may_go
+        for save in model.saves
+    )
+
+
+def _reaches(model: Model, removal: Save, path: str) -> bool:
+    """Whether it was made at this path, or to the file that has since been moved here."""
+    if removal.path == path:
+        return True
+    if removal.moved_to or family_of(path) in model.folded:
+        return False
+    moves = [save for save in model.saves if save.moved_to == path]
+    return bool(moves) and all(
+        _is_clear(move) and not removal.may_follow(move) and _reaches(model, removal, move.path) for move in moves
+    )
+
+
+def _is_clear(move: Save) -> bool:
+    return not (move.is_unclear or move.is_doubtful or move.is_read_twice)
+
+
+def _holds(model: Model, removal: Save, each: str) -> bool:
+    """Whether nothing that a user did excuses the word's return."""
+    if removal.is_doubtful or each in model.may_return:
+        return False
+    if removal.is_resolution and each in model.chosen:
+        return False  # another device has chosen the other side
+    for save in model.saves:
+        is_written_again = each in save.put_back or each in save.reverted or each in save.guess.may_return
+        if is_written_again and save.may_follow(removal):
+            return False
+        if each in save.guess.may_stay and (save is removal or save.may_follow(removal)):
+            return False
+    if not (deletion := removal if removal.deletes_file else removal.deletion):
+        return True
+    # An edit beats a concurrent deletion, and keeps the whole file.
+    edits = (save for save in model.saves if family_of(save.path) == family_of(removal.path) and _is_edit(save))
+    return all(deletion.follows(edit) or edit.follows(deletion) for edit in edits)
+
+
+def _is_edit(save: Save) -> bool:
+    is_move = save.moved_from is not None and _is_clear(save.moved_from)
+    return not (save.creates_file or save.deletes_file or is_move)
+
+
+def _strayed_children(model: Model, path: str, content: bytes, listed: Collection[str]) -> Iterator[Fault]:
+    if any(family_of(model.authors[each].path) == OUTLINE and not model.parents[each] for each in model.forgotten):
+        return  # a forget takes a parent's line, and leaves its children
+    for child, parent in parents_in(content).items():
+        if child in listed:
+            model.parents[child].add(parent)
+        elif parent not in model.parents[child]:
+            yield "Wrong parent", f"{child} is under {parent} in {path}, not under {min(model.parents[child])}"

@@ -1,0 +1,72 @@
+"""What one device's folder has shown, and so what its node can and cannot tell about a save.
+
+A save is only bytes. If two stories end in the same bytes, no design can be right in both, and it has to guess.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from simulations.seeded.contents import family_of, words_in
+
+RECENT_S = 1.5 * 3600  # "about an hour" of running time: the promise's figure, and so not imported
+
+
+@dataclass
+class Guess:
+    """The words about which a node may fairly be wrong, provided that it says so."""
+
+    may_go: set[str] = field(default_factory=set)
+    may_stay: set[str] = field(default_factory=set)
+    may_return: set[str] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self.may_go or self.may_stay or self.may_return)
+
+
+@dataclass
+class Sight:
+    started_s: float = 0.0
+    versions: dict[str, list[list[str]]] = field(default_factory=lambda: defaultdict(lambda: [[]]))
+    """The words of each content that the files of a family have had."""
+    arrivals_s: dict[str, float] = field(default_factory=dict)
+    """When each word last came into a file, unless a save in this folder brought it."""
+    own: set[str] = field(default_factory=set)
+    """The words that programs on this device have written or removed."""
+    refused: set[str] = field(default_factory=set)
+    """Those whose removal the node has had one chance to doubt."""
+    overwritten: set[str] = field(default_factory=set)
+    """Those that a stale save has dropped or brought back."""
+    _shown: dict[str, list[str]] = field(default_factory=dict)
+
+    def show(self, path: str, content: bytes, now_s: float) -> None:
+        if (words := words_in(content)) != (before := self._shown.get(path, [])):
+            self.arrivals_s |= dict.fromkeys(set(words) - set(before), now_s)
+            self.versions[family_of(path)].append(words)
+            self._shown[path] = words
+
+    def guess(self, path: str, found: bytes | None, saved: bytes, now_s: float) -> Guess:
+        """The node finds `saved` where it last saw `found`. Ask before the folder shows the save."""
+        before, after, versions = set(words_in(found)), words_in(saved), self.versions[family_of(path)]
+        gone, guess = before.difference(after), Guess()
+        if any(_is_subsequence(after, version) for version in versions):
+            guess.may_go, guess.may_return = gone, set(after) - before  # it may be meant to remove or to revert
+        if not _is_subsequence(_tokens(saved), _tokens(found or b"")):
+            kept = before.intersection(after)
+            bases = [set(version) for version in versions if kept.issubset(version)]
+            recent = (each for each in gone - self.refused if self._is_recent(each, now_s))
+            guess.may_stay = {each for each in recent if any(each not in base for base in bases)}
+        return guess
+
+    def _is_recent(self, each: str, now_s: float) -> bool:
+        return each in self.arrivals_s and now_s - max(self.arrivals_s[each], self.started_s) < RECENT_S
+
+
+def _tokens(content: bytes) -> list[bytes]:
+    return re.findall(rb"\w+", content)
+
+
+def _is_subsequence(part: Iterable[object], whole: Iterable[object]) -> bool:
+    rest = iter(whole)
+    return all(each in rest for each in part)
