@@ -11,6 +11,7 @@ from soulchain.folder.ignore import IgnoreRules
 from soulchain.folder.local import LocalDisk
 from soulchain.folder.paths import MARKER
 from soulchain.node import succession
+from soulchain.node.engine import Engine
 from soulchain.node.home import ANOTHER_SOUL, Home
 from soulchain.node.keeper import KeeperEngine
 from soulchain.node.owner import Owner
@@ -27,9 +28,9 @@ def attach(owner: Owner, folder: Path) -> None:
     if owner.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
         _attach_again(owner, folder)
     elif not _follow_marker(owner, folder):
-        earlier = marker.attachment_of(owner.member.notes)
-        has_history = earlier.phase != "waiting" if earlier else len(owner.member.roster.members()) > 1
-        _attach(owner, folder, "mirroring" if not _holds_files(folder) else "adopting" if has_history else "waiting")
+        has_history, holds_files = _has_history(owner.member), _holds_files(folder)
+        owner.member.store.mark(marker.NEVER_SYNCED, b"", is_set=not has_history)
+        _attach(owner, folder, "mirroring" if not holds_files else "adopting" if has_history else "waiting")
 
 
 def attach_first(owner: Owner, folder: Path) -> bool:
@@ -81,8 +82,14 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
     return folder
 
 
+def _has_history(engine: Engine) -> bool:
+    if marker.attachment_of(engine.notes):
+        return not marker.awaits_history(engine.notes)
+    return len(engine.roster.members()) > 1 or bool(engine.store.marked(recovery.FOLDER_LOST))
+
+
 def _holds_files(folder: Path) -> bool:
-    """An agent's program counts: it founds a soul of its own, and a starter seed would keep it from that."""
+    """With no layout's rules, so that a fresh clone counts: a starter seed would keep it from founding its own."""
     rules = IgnoreRules()
     found = LocalDisk(folder).walk("", lambda inner: rules.ignores(inner, is_folder=True))
     return any(not rules.ignores(path) for path, _ in found)

@@ -5,7 +5,6 @@ What the copy lacks is never taken as a deletion, and what history shows was del
 
 from soulchain.replica.replay import Replay, Version
 from soulchain.replica.replica import PartsByDigest, Replica
-from soulchain.replica.review import PROPOSED
 from soulchain_crdt import File
 
 
@@ -37,9 +36,10 @@ def absorb(replica: Replica, base: Replay, copy: File, parts: PartsByDigest) -> 
 
 
 def offer(replica: Replica, path: str, copy: File) -> None:
-    """Keep the copy for the owner to choose, and leave the file as it is."""
+    """List the copy as a conflict, and leave the file as it is."""
+    current = replica.open(path)
     with replica.knowing(()):
-        replica.save(replica.open(PROPOSED + path), copy)
+        replica.edit(current, lambda stamp: current.document.offer(copy, stamp))
 
 
 def _distance(version: File | None, copy: File) -> float:
