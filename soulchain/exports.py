@@ -4,6 +4,7 @@ from soulchain.archive.report import Exported, Imported
 from soulchain.custody.report import Bundle, Rotation
 from soulchain.errors import UserError
 from soulchain.events import Event
+from soulchain.folder.report import Ignored
 from soulchain.graph.model import Entity, Graph, Relation
 from soulchain.history.report import (
     AuditEntry,
@@ -38,6 +39,7 @@ __all__ = [
     "Forgetting",
     "Graph",
     "Hit",
+    "Ignored",
     "Imported",
     "Keeper",
     "Line",

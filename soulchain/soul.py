@@ -8,6 +8,7 @@ from soulchain.api.archive import ArchiveMethods
 from soulchain.api.custody import CustodyMethods
 from soulchain.api.forks import ForkMethods
 from soulchain.api.graph import GraphMethods
+from soulchain.api.ignored import IgnoredMethods
 from soulchain.api.memory import MemoryMethods
 from soulchain.api.sync import SyncMethods
 from soulchain.api.verify import VerifyMethods
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from soulchain.node.owner import Owner
 
 
-class Soul(SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods):
+class Soul(
+    SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods, IgnoredMethods
+):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
     Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other

@@ -19,6 +19,7 @@ _COMMANDS = [
     Entry("conflicts", "merging", "List conflicts, or resolve one."),
     Entry("undo", "merging", "Reverse a guess about a save, as status offers."),
     Entry("deletions", "merging", "Confirm or undo a mass deletion that is being held."),
+    Entry("ignored", "ignored", "List what this device does not sync, and why."),
     Entry("log", "history", "Show who changed what, and when."),
     Entry("diff", "history", "Show how files have changed."),
     Entry("blame", "history", "Show which device wrote each line of a file."),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from soulchain.cli.ignored import describe_folder
 from soulchain.cli.options import SIZE, default_folder, json_option, name_option, named_folder, soul_name, soul_option
 from soulchain.cli.output import present_token, progress_bar, say, say_json
 from soulchain.errors import UserError
@@ -37,6 +38,7 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
         owner.settle()
         words, status = owner.member.token.words, owner.service.status()
         unread = owner.member.mirror.unread if owner.member.mirror else 0
+        about_folder = [] if as_json else describe_folder(owner)
     files = status.files + unread
     if as_json:
         say_json({"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id})
@@ -44,6 +46,8 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
     say(f"Founded a soul on {status.folder} ({count(files, 'file')}).")
     if unread:
         say(f"{unread:,} of them are not read yet. The node reads them as it syncs.")
+    for line in about_folder:
+        say(line)
     present_token(words)
     if status.problems:
         say(f'{count(len(status.problems), "problem")}: run "soulchain status".')
@@ -94,6 +98,7 @@ def join(
         if quota is not None:
             soul.set_quota(quota)
         status, usage, is_moving = soul.status(), soul.usage(), succession.is_handover_due(owner.engine.notes)
+        about_folder = [] if as_json else describe_folder(owner)
     if as_json:
         say_json({"folder": status.folder, "device": status.device, "peer_id": status.peer_id, "usage": usage})
     elif usage:
@@ -104,6 +109,8 @@ def join(
     else:
         where = f"with the folder {status.folder}" if status.folder else "with no folder: it keeps only sealed records"
         say(f'Joined as "{status.device}", {where}. Run "soulchain start" to begin syncing.')
+        for line in about_folder:
+            say(line)
 
 
 @click.command()
@@ -120,11 +127,13 @@ def attach(folder: str, as_json: bool) -> None:
     with Owner(home, home.lock()) as owner, progress_bar("Merging") as progress:
         attaching.attach(owner, Path(folder))
         owner.settle(progress)
-        status = owner.service.status()
+        status, about_folder = owner.service.status(), [] if as_json else describe_folder(owner)
     if as_json:
         say_json({"folder": status.folder, "files": status.files})
     else:
         say(f"The soul's folder is now {status.folder} ({count(status.files, 'file')}).")
+        for line in about_folder:
+            say(line)
 
 
 def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:

@@ -13,6 +13,7 @@ import trio
 from filelock import BaseFileLock
 
 from soulchain.cli.feed import Feed, log
+from soulchain.cli.ignored import describe_folder
 from soulchain.cli.options import default_folder
 from soulchain.cli.output import present_token, progress_bar, say
 from soulchain.errors import UserError
@@ -52,7 +53,10 @@ def run(home: Home, options: Options, folder: Path | None, name: str | None, wor
             from soulchain.serving.endpoint import Endpoint
 
             endpoint = held.enter_context(closing(Endpoint(options.health_port)))
+        is_new = not home.has_soul
         owner = held.enter_context(_enrolled(home, options, folder, name, words))
+        for line in describe_folder(owner) if is_new else ():
+            log(line)
         _explain_dht_once(home, options, log)
         node, web = Node(owner, options.network), None
         if isinstance(owner.engine, Engine):

@@ -28,6 +28,7 @@ class Library:
         self._engine = engine
         self._language_tag = engine.replica.keys.tag(entry.LANGUAGE_FILE)
         self.index = Index(Analyzer("en"))
+        self._rules = engine.ignoring.rules
         self.next_due_s = inf
         self._is_begun = self._is_language_stale = False
         self._sections: dict[bytes, list[Section]] = {}
@@ -58,6 +59,8 @@ class Library:
             self._is_language_stale = False
             if (language := filing.language(self._engine)) != self.index.analyzer.language:
                 self._start_over(language)
+        if self._rules is not self._engine.ignoring.rules:
+            self._rules, self._stale = self._engine.ignoring.rules, set(self._engine.store.tags())
         until_s = self._engine.world.steady_s() + TURN_S
         for _ in range(STEPS_PER_TURN_MAX):
             if not next(self._steps, False):
@@ -101,6 +104,8 @@ class Library:
     def _read(self, tag: bytes) -> list[Section]:
         replay = self._engine.replica.open_tag(tag)
         if replay is None or replay.path.startswith(TABLE_PREFIX) or not passages.is_recalled(replay.path):
+            return []
+        if self._engine.ignoring.is_private(replay.path):
             return []
         if (file := replay.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
             return []

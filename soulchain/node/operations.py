@@ -16,6 +16,7 @@ TURNS_AFTER_CALL = 4
 
 AREAS = {
     "verify": "soulchain.verify.service:VerifyService",
+    "ignored": "soulchain.node.ignored:IgnoredService",
     "history": "soulchain.history.service:HistoryService",
     "lineage": "soulchain.history.lineage:LineageService",
     "custody": "soulchain.custody.service:CustodyService",

@@ -89,3 +89,15 @@ def test_a_full_disk_is_named_and_keeps_the_old_secrets(tmp_path, monkeypatch):
         Soul.join(words, passphrase="made-up lantern")
     with Soul.open() as soul:
         assert soul.token() == words
+
+
+@pytest.mark.parametrize(
+    ("backend", "passphrase", "is_said"),
+    [(fail.Keyring, None, True), (fail.Keyring, "made-up lantern", False), (MemoryKeyring, None, False)],
+)
+def test_the_user_is_told_when_the_token_goes_to_a_plain_file(
+    tmp_path, use_keyring, caplog, backend, passphrase, is_said
+):
+    use_keyring(backend())
+    save_secrets(tmp_path / "secrets.json", SECRETS, passphrase)
+    assert (f"in a plain file in {tmp_path}" in caplog.text) == is_said
