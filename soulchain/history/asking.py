@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -70,12 +70,13 @@ def notices(engine: Engine) -> Iterator[str]:
     for store in set_aside.stores(engine.database):
         yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
     if attachment := attachment_of(engine.notes):
-        for git in _repositories(Path(os.fsdecode(attachment.folder)), engine.files.paths()):
+        paths = engine.mirror.ledger.files if engine.mirror else {}
+        for git in _repositories(Path(os.fsdecode(attachment.folder)), paths):
             shown = str(git).encode(errors="backslashreplace").decode()
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
 
 
-def _repositories(folder: Path, paths: list[str]) -> list[Path]:
+def _repositories(folder: Path, paths: Iterable[str]) -> list[Path]:
     """In the folder, in those of its folders that hold files, and above it."""
     inside = {parent for path in paths for parent in parents(path)}
     places = [*reversed(folder.parents), folder, *(folder / each for each in sorted(inside))]
