@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from soulchain_crdt.document import Document
-from soulchain_crdt.header import MARK, Header, Version, gone_row, version_row
+from soulchain_crdt.header import MARK, Header, Version, gone_row, hidden_row, version_row
 from soulchain_crdt.kind import Change, write_stamp
 from soulchain_crdt.opening import LazyRows
 from soulchain_crdt.redaction import Holds
@@ -25,10 +25,11 @@ def erase(path: str, state: bytes, client_id: int, stamp: Stamp, revise: Revise,
     rows = _rows_of(state, client_id)
     before = set(rows)
     header = _header_of(before)
-    draft = _Draft(path, before - {version.row for version in header.versions}, stamp)
+    versions = [*header.versions, *header.hidden]
+    draft = _Draft(path, before - {version.row for version in versions}, stamp)
     draft.revise(revise, holds)
-    after = draft.rows_under([version for version in header.versions if version.raw is None]) | set(header.gone)
-    for version in header.versions:
+    after = draft.rows_under([version for version in versions if version.raw is None]) | set(header.gone)
+    for version in versions:
         if version.raw is not None and not _is_deleted(version, before):
             after.update(_revised_rows(version, version.raw, revise))
     change = Change(sorted(after - before), sorted(before - after))
@@ -50,12 +51,12 @@ class _Draft:
         self._write(Change([*sorted(rows), version_row(None, stamp)]))
 
     def revise(self, revise: Revise, holds: Holds) -> None:
-        self._drop_rivals(revise, holds)
-        for conflict in self._document.conflicts():
-            self._settle(conflict, revise)
+        self._follow(self._document.revise_overwrites(lambda excerpt: _text_or_nothing(revise(excerpt))))
+        self._revise_conflicts(revise, holds)
         if (file := self._document.render()) and (rest := revise(file.content)) != file.content:
             self._is_deleted = rest is None
             self._follow(self._document.save(File(rest or b"", file.executable), self._stamp))
+            self._revise_conflicts(revise, holds)  # a disputed value that the save removed has become a rival
         self._follow(self._document.purge(self._stamp))
 
     def rows_under(self, versions: list[Version]) -> set[str]:
@@ -64,9 +65,14 @@ class _Draft:
         own = _header_of(rows).versions
         if self._is_deleted:
             versions = []
-        elif versions and self._document.is_raw():
-            versions = own
+        elif self._document.is_raw():
+            versions = own if _header_of(version.row for version in versions).versions else []
         return rows - {version.row for version in own} | {version.row for version in versions}
+
+    def _revise_conflicts(self, revise: Revise, holds: Holds) -> None:
+        self._drop_rivals(revise, holds)
+        for conflict in self._document.conflicts():
+            self._settle(conflict, revise)
 
     def _drop_rivals(self, revise: Revise, holds: Holds) -> None:
         """Without its row a rival has never been written. Only the kind knows which row that is, so each is tried."""
@@ -86,7 +92,7 @@ class _Draft:
     def _settle(self, conflict: Conflict, revise: Revise) -> None:
         """Where no one row holds the subject, the conflict is closed, in favour of a side that would else be lost."""
         contents = [rival.content for rival in conflict.rivals]
-        clean = [n for n, content in enumerate(contents) if revise(content) == content]
+        clean = [n for n, content in enumerate(contents) if not content or revise(content) == content]
         if len(clean) == len(contents):
             return
         shown = file.content if (file := self._document.render()) else b""
@@ -107,6 +113,8 @@ def _revised_rows(version: Version, raw: Content, revise: Revise) -> list[str]:
         return [version.row]
     if rest is None:
         return []
+    if version.row == hidden_row(raw, version.stamp):
+        return [hidden_row(rest, version.stamp)]
     yields = version.row != version_row(raw, version.stamp)
     return [version_row(rest, version.stamp, yields=yields), _origin_prefix(version) + gone_row(raw)]
 
@@ -127,6 +135,10 @@ def _rows_of(state: bytes, client_id: int = 0) -> LazyRows:
 
 def _header_of(rows: Iterable[str]) -> Header:
     return Header(row for row in rows if row.startswith(MARK))
+
+
+def _text_or_nothing(content: Content | None) -> bytes:
+    return content if isinstance(content, bytes) else b""
 
 
 def _is_inside(piece: Content, content: Content) -> bool:

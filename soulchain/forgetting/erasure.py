@@ -160,7 +160,8 @@ class Erasure:
         return self._replica.edit(replay, make)
 
     def _replace_history(self, replay: Replay, rule_ids: set[bytes], omits: Collection[str] = ()) -> None:
-        is_gone = not replay.path.startswith(TABLE_PREFIX) and replay.document.render() is None
+        is_file = not replay.path.startswith(TABLE_PREFIX)
+        is_gone = is_file and replay.document.render() is None and not replay.document.conflicts()
         is_nameless = is_gone and any(self._book.rules[rule_id].takes_whole(replay.path) for rule_id in rule_ids)
         if is_nameless:
             self._replica.edit(replay, replay.document.purge)

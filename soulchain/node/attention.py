@@ -91,6 +91,7 @@ def _notices(engine: Engine) -> Iterator[tuple[str, str]]:
         yield "", 'The soul is frozen against changes. "soulchain thaw" ends that.'
     if behind := sorted({name for rule_id in engine.forgetting.book.rules for name in unconfirmed(engine, rule_id)}):
         yield "", f'A forget has yet to be confirmed by {", ".join(behind)}. See "soulchain audit".'
+    yield from engine.forgetting.notices()
     for wipe in list(engine.mirror.ledger.wipes) if engine.mirror else ():
         if message := _about(wipe, engine):
             yield wipe.path, message

@@ -76,6 +76,7 @@ class Engine:
         self.guard = Guard(self.replica, self.settings, self.notes)
         self.forgetting = Forgetting(self.replica, self.review, self.guard, self.notes)
         self.review.vet = self.forgetting.vet
+        self.forgetting.emit = self.emit
         self.forgetting.drop_local_traces = self.saves.drop_traces
         self.chores: list[Chore] = [self.forgetting]
         self.followers: list[Callable[[list[bytes]], None]] = [self.forgetting.follow]
@@ -168,7 +169,7 @@ class Engine:
         if written := self._written[:]:
             self._written.clear()
             self._notice(written)
-            self.peers.push(written)
+            self.peers.push(self.forgetting.screen(written))
 
     def stop_awaiting(self) -> None:
         """No more lost records are to be expected from other devices, so take what is missing from the folder."""

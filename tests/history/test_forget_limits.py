@@ -4,6 +4,7 @@ import pytest
 
 from soulchain import Soul
 from soulchain.forgetting import set_aside
+from soulchain_crdt import File
 from tests.history import remains
 from tests.history.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert_gone_everywhere, entity
 
@@ -62,6 +63,30 @@ def test_a_whole_version_loses_only_its_line(house):
     laptop.soul.forget(PHRASE, confirm=True)
     assert_gone_everywhere(house)
     assert [each.text for each in server.soul.conflicts()[0].versions] == ["{broken\nunrelated\n", '{"a": 1}']
+
+
+def test_a_version_that_is_only_listed_loses_only_its_line(house):
+    laptop = house.add("laptop", {"day.md": "- mine\n"})
+    replay = laptop.engine.replica.open("day.md")
+    laptop.engine.replica.edit(replay, lambda stamp: replay.document.offer(File(NOTE.encode()), stamp))
+    laptop.soul.forget(PHRASE, confirm=True)
+    assert_gone_everywhere(house)
+    assert {each.text for each in laptop.soul.conflicts()[0].versions} == {"- mine\n", CLEAN}
+
+
+@pytest.mark.parametrize("rule", [{"text": PHRASE}, {"path": "day.md"}])
+def test_what_a_late_save_overwrote_stays_listed_without_the_subject(house, rule):
+    laptop, server = house.pair({"day.md": "- one\n"})
+    server.append("day.md", f"- met a {PHRASE}\n- unrelated\n")
+    house.meet(laptop, server)
+    house.now_s += 7200
+    house.settle()
+    laptop.write("day.md", "- one\n- late\n")
+    house.meet(laptop, server)
+    assert PHRASE in laptop.soul.conflicts()[0].versions[0].text
+    laptop.soul.forget(**rule, confirm=True)
+    assert_gone_everywhere(house)
+    assert ["- unrelated" in each.versions[0].text for each in server.soul.conflicts()] == [True] * ("text" in rule)
 
 
 @pytest.mark.parametrize("place", ["", "notes", ".."])
