@@ -20,11 +20,16 @@ class SyncWait:
         self._hopeful_s: float | None = None
         self._first_level_s: float | None = None
         self._synced: set[str] = set()
+        self._refusals: list[str] = []
+        self._first_refusal_s: float | None = None
         self._failure = "Stopped before the sync was complete. Run it again."
 
     def is_over(self, state: SyncState) -> bool:
         now_s = time.monotonic()
         self._progress(state.pending)
+        self._refusals = state.refusals
+        if state.refusals and self._first_refusal_s is None:
+            self._first_refusal_s = now_s
         if state.obstacle:
             self._failure = state.obstacle
             return True
@@ -40,8 +45,9 @@ class SyncWait:
         if self._first_level_s and now_s - self._first_level_s >= (LATECOMERS_S if state.absent else STEP_S / 2):
             self._failure = ""
             return True
-        if not self._first_level_s and now_s - self._hopeful_s > self._timeout_s:
-            self._failure = f"No other device answered within {self._timeout_s:g} s. Start one, or name it with --peer."
+        if not self._first_level_s and now_s > self._giving_up_s(state, self._hopeful_s):
+            silence = f"No other device answered within {self._timeout_s:g} s. Start one, or name it with --peer."
+            self._failure = " ".join(state.refusals) or silence
             return True
         return False
 
@@ -58,4 +64,9 @@ class SyncWait:
 
     def summary(self) -> str:
         devices = [f"Up to date with {', '.join(names)}."] if (names := self.outcome()) else []
-        return " ".join(devices + [f"Stored with {A_KEEPER}."] * self.is_stored)
+        return " ".join(devices + [f"Stored with {A_KEEPER}."] * self.is_stored + self._refusals)
+
+    def _giving_up_s(self, state: SyncState, hopeful_s: float) -> float:
+        if self._first_refusal_s is not None and len(state.refusals) >= len(state.absent):
+            return max(self._first_refusal_s, hopeful_s) + LATECOMERS_S  # no device is left that could sync
+        return hopeful_s + self._timeout_s
