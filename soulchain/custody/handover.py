@@ -49,11 +49,16 @@ class Handover:
         self._engine.chores.append(self)
         self._engine.followers.append(self._notice)
         self._engine.obstacles.append(self._obstacles)
+        self._engine.forgetting.other_stores.append(lambda: self._is_pruned)
+
+    @property
+    def _is_pruned(self) -> bool:
+        return self._rules_applied == len(self._engine.forgetting.book.rules)
 
     @property
     def next_due_s(self) -> float:
         if self._is_done:
-            return inf if self._rules_applied == len(self._engine.forgetting.book.rules) else -inf
+            return inf if self._is_pruned else -inf
         # What is still on its way would be taken for missing from the new soul.
         sessions = (connection.session for connection in self._engine.peers.open.values())
         is_at_rest = all(session.is_reconciled and not session.we_lack for session in sessions)

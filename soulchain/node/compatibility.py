@@ -31,7 +31,7 @@ class Compatibility:
     def admits(self, peer: Peer) -> bool:
         if peer.device_key is None:
             return True
-        return peer.format == FORMAT if self._roster else self._store.notice_for(peer.format) is None
+        return peer.format == FORMAT if self._roster else self._notice_for(peer.format) is None
 
     def note_admitted(self, device_key: bytes, peer_id: str) -> None:
         self._refused.pop(device_key, None)
@@ -45,7 +45,7 @@ class Compatibility:
             self._emit(Event("problem", detail=message))
         if peer_format > FORMAT:
             return  # it closes, when it has read our hello
-        if session.has_said_hello and not session.has_notice and (notice := self._store.notice_for(peer_format)):
+        if session.has_said_hello and not session.has_notice and (notice := self._notice_for(peer_format)):
             session.send_notice(notice)
         if not session.peer_lacks:
             if peer_id and len(self.told) < REFUSED_MAX:
@@ -59,6 +59,9 @@ class Compatibility:
     def notices(self) -> list[str]:
         """About the other devices that, as far as the roster knows, would be."""
         return [self._message(*each) for each in self._formats().items() if each[0] not in self._refused]
+
+    def _notice_for(self, old_format: int) -> bytes | None:
+        return self._store.notice_for(old_format, self._roster.tag if self._roster else b"")
 
     def _formats(self) -> dict[bytes, int]:
         if self._roster is None:

@@ -36,7 +36,8 @@ AWAITING_SUCCESSOR = (
 )
 DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
 
-_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled")  # shelves that name records or tags
+_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns")  # shelves that name records or tags
+_OF_THE_FOLDER = ("forgetting", "forgotten names")  # what counts is which rules the folder has been through
 
 
 class Predecessor(Struct, frozen=True):
@@ -157,7 +158,8 @@ def remove_store(path: Path) -> None:
 
 def carry_local_state(old: Engine, new: Engine, paths: Mapping[bytes, str]) -> None:
     """Copy notes and marks. `paths` has the documents that go along, by their old tags."""
-    Shelf(new.notes, "forgetting", object).clear()  # what counts is which rules the folder has been through
+    for shelf in _OF_THE_FOLDER:
+        Shelf(new.notes, shelf, object).clear()
     old.notes.copy_to(new.notes)
     for shelf in _OF_ONE_SOUL:
         Shelf(new.notes, shelf, object).clear()

@@ -59,13 +59,13 @@ class RecordStore:
     def record(self, record_id: bytes) -> Record | None:
         return next(iter(self._select("id = ? AND is_live", record_id)), None)
 
-    def notice_for(self, old_format: int) -> bytes | None:
+    def notice_for(self, old_format: int, preferred_tag: bytes = b"") -> bytes | None:
         """The id of a record that a reader of this format would report, and that would replace nothing there."""
         query = (
             "SELECT id FROM records WHERE is_live AND NOT is_checkpoint AND NOT has_parts AND substr(data, 1, 1) > ? "
-            f"ORDER BY tag IN ({','.join('?' * len(self.first_tags))}) DESC, seq DESC LIMIT 1"
+            "ORDER BY tag = ? DESC, seq DESC LIMIT 1"
         )
-        found: bytes | None = self._database.one(query, bytes([old_format]), *self.first_tags)
+        found: bytes | None = self._database.one(query, bytes([old_format]), preferred_tag)
         return found
 
     def of_document(self, tag: bytes, *, with_covered: bool = False) -> list[Record]:
