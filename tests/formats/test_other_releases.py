@@ -1,7 +1,11 @@
 """Devices of different formats do not sync, and each is told to upgrade."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from soulchain import UserError
+from soulchain.node import once
 from soulchain_protocol.messages import Hello, Records
 from soulchain_protocol.records import FORMAT, Record
 from tests.custody.conftest import keeper_of  # noqa: F401
@@ -22,6 +26,11 @@ def server_of(house, its_format):
     return Visitor(house.token, its_format, house.devices[1].engine.replica.device)
 
 
+def about_releases(device):
+    status = device.soul.status()
+    return [each.message for each in status.problems + status.notices if "release" in each.message]
+
+
 def assert_is_a_notice(heard):
     assert [type(message) for message in heard] == [Hello, Records]
     (envelope,) = (Record.parse(data).envelope for data in heard[1].records)
@@ -32,7 +41,7 @@ def test_an_older_device_gets_one_record_that_asks_for_an_upgrade(house, laptop)
     server = server_of(house, 1)
     assert_is_a_notice(server.call(laptop))
     assert server.is_cut_off
-    (refusal,) = laptop.engine.peers.compatibility.refusals()
+    refusal = laptop.problems()[""]
     assert '"server" last ran an older release' in refusal and "Upgrade soulchain there" in refusal
 
 
@@ -44,12 +53,21 @@ def test_an_older_device_that_has_been_told_hears_nothing_until_it_is_upgraded(h
     server.format, held = FORMAT, laptop.record_count
     records = [data for message in server.call(laptop) if isinstance(message, Records) for data in message.records]
     assert (len(records), server.is_cut_off) == (held, False)
-    assert laptop.engine.peers.compatibility.refusals() == laptop.engine.peers.compatibility.notices() == []
+    assert about_releases(laptop) == []
+
+
+def test_sync_fails_by_naming_the_older_device_without_waiting_for_its_timeout(house, laptop, monkeypatch):
+    monkeypatch.setattr(once, "time", SimpleNamespace(monotonic=iter([0, 3]).__next__))
+    wait = once.SyncWait(30, lambda pending: None)
+    server_of(house, 1).call(laptop)
+    assert [wait.is_over(laptop.call("sync.sync_state", {})) for _ in range(2)] == [False, True]
+    with pytest.raises(UserError, match='"server" last ran an older release'):
+        wait.outcome()
 
 
 def test_a_later_device_gets_nothing_and_the_upgrade_is_asked_for_here(house, laptop):
     assert [type(message) for message in server_of(house, FORMAT + 1).call(laptop)] == [Hello]
-    (refusal,) = laptop.engine.peers.compatibility.refusals()
+    refusal = laptop.problems()[""]
     assert '"server" runs a later release' in refusal and "Upgrade soulchain here" in refusal
 
 
@@ -57,10 +75,10 @@ def test_an_upgraded_device_names_those_that_are_left_without_meeting_them(house
     (laptop := old_laptop(house)).start()
     house.meet(laptop, spare := house.add("spare"))
     for device in (laptop, spare):
-        (notice,) = device.engine.peers.compatibility.notices()
+        (notice,) = about_releases(device)
         assert '"server" last ran an older release' in notice
     laptop.soul.retire_device("server")
-    assert laptop.engine.peers.compatibility.notices() == []
+    assert about_releases(laptop) == []
 
 
 def test_a_keeper_turns_an_older_device_away_once_it_holds_later_records(house, keeper_of):  # noqa: F811
