@@ -76,8 +76,8 @@ def test_a_remaining_device_keeps_its_folder_and_unsynced_edits(house):
     laptop.write("plan.md", "- buy seeds\n- dig\n- weed\n")
     rejoin(server, rotate(laptop))
     assert "has yet to receive the soul" in server.problems()[""]
-    server.write("diary.md", "two\n")
-    expected = {"plan.md": b"- buy seeds\n- dig\n- sow\n", "photo.bin": PHOTO, "diary.md": b"two\n"}
+    server.write("diary.md", "one more\n")
+    expected = {"plan.md": b"- buy seeds\n- dig\n- sow\n", "photo.bin": PHOTO, "diary.md": b"one more\n"}
     assert house.meet(laptop, server) == server.tree() == expected
     assert (server.problems(), held(server).proposals(), server.soul.conflicts()) == ({}, [], [])
     assert (history(server), server.soul.verify().faults) == (history(laptop), [])
