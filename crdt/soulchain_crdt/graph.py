@@ -6,10 +6,15 @@ inside an entity's list, so it loads wherever the merged files did. A line that 
 
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from soulchain_crdt.tree import Form, Piece, TreeKind, digest
+import msgspec
+
+from soulchain_crdt.tree import Form, Piece, Step, TreeKind, digest
 from soulchain_crdt.tree.times import is_timestamp_name, read_time_ms
+from soulchain_crdt.tree.view import Child, Slot
 
 _SPACE = " \t\r\n"
 _LINE = re.compile(r"\n[ \t\r\n]*+[^\n]+")  # with the blank lines above it
@@ -23,15 +28,14 @@ class GraphKind(TreeKind):
     def parse(self, text: str) -> Piece:
         source = "\n" + text
         end = len(source.rstrip(_SPACE))
-        return Piece("", Form.PLAIN, "", source, "", "", source[end:], _LINE.findall(source, 0, end), _parse_line)
+        lines = _LINE.findall(source, 0, end)
+        return Piece("", Form.PLAIN, "", source, "", "", source[end:], lines, _parse_line, _key_of_line)
 
     def unwrap(self, source: str) -> str:
         return source.removeprefix("\n")
 
-    def where(self, steps: list[tuple[int, str]]) -> str:
-        above = self._tree.root.versions[0].children[: steps[0][0] + 1]
-        number = sum(slot.before.count("\n") for slot in above)
-        return f"line {number}"
+    def where(self, steps: list[Step]) -> str:
+        return _line_of([*steps[0].above, steps[0].slot])
 
     def looks_cut_short(self, text: str) -> bool:
         last = text[text.rfind("\n") + 1 :]
@@ -41,11 +45,39 @@ class GraphKind(TreeKind):
         """Names the first line that the memory server would refuse to load."""
         root = self._tree.root
         lines = root.versions[0].children if root.versions else ()
-        broken = [n for n, slot in enumerate(lines) if slot.versions[0].row.form is Form.REMARK]
+        broken = [n for n, line in enumerate(lines) if line.is_remark]
         if not broken:
             return None
         others = f" ({len(broken)} such lines in all)" if len(broken) > 1 else ""
-        return f"{self.where([(broken[0], '')])} is not a JSON object{others}"
+        return f"{_line_of(lines[: broken[0] + 1])} is not a JSON object{others}"
+
+
+class _Names(msgspec.Struct, rename={"source": "from", "kind": "relationType"}):
+    type: str
+    name: str | None = None
+    source: str | None = None
+    to: str | None = None
+    kind: str | None = None
+
+
+_read_names = msgspec.json.Decoder(_Names).decode
+
+
+def _line_of(lines: Sequence[Child]) -> str:
+    """Of the last of the file's first `lines`."""
+    number = sum((line.before if isinstance(line, Slot) else line.source).count("\n") for line in lines)
+    return f"line {number}"
+
+
+def _key_of_line(source: str) -> str | None:
+    with suppress(msgspec.DecodeError, RecursionError):
+        names = _read_names(source)
+        if names.type == "entity" and names.name is not None:
+            return "entity " + names.name
+        if names.type == "relation":
+            return "relation " + _canonical([names.source, names.to, names.kind])
+    piece = _parse_line(source)
+    return None if piece.form is Form.REMARK else piece.key
 
 
 def _number(digits: str) -> tuple[str, str]:
@@ -111,7 +143,8 @@ def _parse_fields(fields: dict[str, Any], before: str, line: str, close: str) ->
     sense = digest(_canonical(fields | {"observations": None}))
     items = _OBSERVATION.findall(line, start, end)
     source = before + line + close
-    return Piece(key, Form.ARRAY, sense, source, before, line[:start], line[end:] + close, items, _parse_observation)
+    frame = before, line[:start], line[end:] + close
+    return Piece(key, Form.ARRAY, sense, source, *frame, items, _parse_observation, _key_of_observation)
 
 
 def _find_observations(line: str) -> tuple[int, int]:
@@ -126,4 +159,12 @@ def _find_observations(line: str) -> tuple[int, int]:
 
 def _parse_observation(source: str) -> Piece:
     before, text, close = _trim(source)
-    return Piece.leaf(json.loads(text) if "\\" in text else text[1:-1], "", before, text, close)
+    return Piece.leaf(_unquoted(text), "", before, text, close)
+
+
+def _key_of_observation(source: str) -> str | None:
+    return _unquoted(source.strip(_SPACE)) or None
+
+
+def _unquoted(string: str) -> str:
+    return json.loads(string) if "\\" in string else string[1:-1]

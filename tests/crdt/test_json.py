@@ -146,11 +146,11 @@ def test_a_lost_value_is_a_conflict_until_one_is_chosen(choice, mood):
     assert (json.loads(device.text), device.rivals) == ({"self": {"mood": mood}, "other": 1}, [])
 
 
-def test_editing_the_value_ends_the_conflict_and_drops_both_rivals():
+def test_editing_a_disputed_value_drops_only_what_showed():
     _, device = merged({"mood": "calm"}, {"mood": "glad"}, {"mood": "tired"})
     device.save('{"mood": "fine"}')
-    assert device.rivals == []
-    assert not any(word in device.document.state() for word in (b"calm", b"glad", b"tired"))
+    assert device.rivals == [[b'"mood": "glad"', b'"mood": "fine"']]
+    assert not any(word in device.document.state() for word in (b"calm", b"tired"))
 
 
 def test_opposite_choices_lose_neither_value():

@@ -8,7 +8,7 @@ import json
 from soulchain_crdt.json.fields import STATE_FILE_NAMES, apply_state_rules, apply_timestamp_rule
 from soulchain_crdt.json.syntax import member_name, parse
 from soulchain_crdt.kind import UnparsableError
-from soulchain_crdt.tree import Piece, TreeKind
+from soulchain_crdt.tree import Piece, Step, TreeKind
 
 
 class JsonKind(TreeKind):
@@ -19,8 +19,8 @@ class JsonKind(TreeKind):
     def unwrap(self, source: str) -> str:
         return source.removesuffix("\n")
 
-    def where(self, steps: list[tuple[int, str]]) -> str:
-        names = ((index, member_name(text)) for index, text in steps[1:])
+    def where(self, steps: list[Step]) -> str:
+        names = ((step.number, member_name(step.text)) for step in steps[1:])
         path = "".join(f"[{index}]" if name is None else f".{name}" for index, name in names)
         return path.removeprefix(".").encode(errors="backslashreplace").decode() or "top level"
 

@@ -2,14 +2,20 @@
 
 A member is keyed by its name, and an object in an array by its id. Any other element is keyed by all that it says, and
 so merges whole. A comment between items is a piece of its own, and one inside an item is part of that item's value.
+
+A container of plain JSON is only split into its items, each of which is parsed if and when it is needed.
 """
 
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
 
 from soulchain_crdt.kind import UnparsableError
 from soulchain_crdt.tree import NESTING_MAX, Form, Piece, digest
+from soulchain_crdt.tree.pieces import squeezed
 
 Rule = Callable[[Piece, str, str], None]  # may adjust a member, given its name and its scalar's spelling
 
@@ -26,6 +32,23 @@ _NULL = digest("null")
 _CLOSERS = {"{": "}", "[": "]"}
 _ID_NAMES = {"projectContexts": "root", "associations": "targetId"}  # by the array's name; otherwise "id"
 
+_SPLIT_DEPTH_MAX = 12
+_ANY_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+
+
+def _brackets(depth: int) -> str:
+    """A pattern for a pair of brackets and all between them, which may nest so deep."""
+    inner = f"|{_brackets(depth - 1)}" if depth > 1 else ""
+    return rf'[\[{{](?:[^\[\]{{}}"]++|{_ANY_STRING}{inner})*+[\]}}]'
+
+
+_CONTAINER = re.compile(_brackets(_SPLIT_DEPTH_MAX))
+_ITEM = re.compile(rf'(?:[^\[\]{{}}",]++|{_ANY_STRING}|{_brackets(_SPLIT_DEPTH_MAX - 1)})++')
+_SLIGHT_CHARACTERS_MAX = 64  # of an element with no string in it, such as a number, that needs no id in a pack
+_DENSE_COMMAS_MIN = 128  # of an element that is keyed by its tokens, which spares parsing it
+_read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_check = msgspec.json.Decoder(msgspec.Raw).decode
+
 
 def parse(text: str, rule: Rule | None = None) -> Piece:
     """The pieces of `text` and one more line break. Raises `UnparsableError`."""
@@ -34,7 +57,11 @@ def parse(text: str, rule: Rule | None = None) -> Piece:
 
 def member_name(text: str) -> str | None:
     """The name in a piece's text, if it is a member."""
-    return json.loads(match[1]) if (match := _NAME.match(text)) else None
+    return _unquoted(match[1]) if (match := _NAME.match(text)) else None
+
+
+def _unquoted(string: str) -> str:
+    return json.loads(string) if "\\" in string else string[1:-1]
 
 
 def _meaning(scalar: str) -> str:
@@ -51,9 +78,35 @@ def _content(piece: Piece) -> str:
     return piece.form + piece.sense + (digest("".join(parts)) if parts else "")
 
 
+@dataclass(slots=True)
+class _Items:
+    """Reads the items of a container that is known to be plain JSON."""
+
+    rule: Rule | None
+    opener: str
+    id_name: str
+    depth: int
+
+    def parse(self, source: str) -> Piece:
+        item = _Parser(source + ",", self.rule, is_plain=True).lone_item(self.opener, self.depth)
+        return _as_element(item, self.id_name) if self.opener == "[" else item
+
+    def key(self, source: str) -> str | None:
+        if self.opener == "{":
+            return _member_key(source)
+        if '"' not in source:
+            return "" if len(source) <= _SLIGHT_CHARACTERS_MAX else _key_by_tokens(source)
+        if source.lstrip()[0] == "{":
+            members = _read_members(source)
+            name = self.id_name if self.id_name in members else "id"
+            if name in members and (scalar := bytes(members[name]).decode())[0] not in "{[n":
+                return "id " + digest(_meaning(scalar))
+        return _key_by_tokens(source)
+
+
 class _Parser:
-    def __init__(self, source: str, rule: Rule | None) -> None:
-        self._source, self._rule = source, rule
+    def __init__(self, source: str, rule: Rule | None, is_plain: bool = False) -> None:
+        self._source, self._rule, self._is_plain = source, rule, is_plain
         self._at = 0
 
     def document(self) -> Piece:
@@ -63,6 +116,9 @@ class _Parser:
         if self._at < len(self._source):
             raise self._error("not valid JSON")
         return Piece("", Form.PLAIN, "", self._source, "", "", close, children)
+
+    def lone_item(self, inside: str, depth: int) -> Piece:
+        return self._item(self._expect(_SPACE)[0], inside, depth)
 
     def _skip(self, siblings: list[Piece]) -> str:
         """Make a piece of each comment ahead, and return the space behind the last."""
@@ -77,13 +133,16 @@ class _Parser:
         """A member or an element, up to its comma."""
         start = self._at
         name, colon = self._expect(_NAME).groups() if inside == "{" else ('""', "")
-        name = json.loads(name) if "\\" in name else name[1:-1]
+        name = _unquoted(name)
         opener, scalar, close = self._source[self._at : self._at + 1], "", ""
-        children: list[Piece] = []
+        children: list[Piece] | list[str] = []
+        items = None
         if opener in _CLOSERS:
-            self._at += 1
-            form, text = Form(opener), self._source[start : self._at]
-            close = self._container(opener, children, _ID_NAMES.get(name, "id"), depth + 1)
+            form, text, id_name = Form(opener), self._source[start : self._at + 1], _ID_NAMES.get(name, "id")
+            if split := self._split(depth):
+                (children, close), items = split, _Items(self._rule, opener, id_name, depth + 1)
+            else:
+                children, close = self._container(opener, id_name, depth + 1)
         else:
             scalar = self._expect(_SCALAR)[0]
             form, text = Form.LEAF, self._source[start : self._at]
@@ -94,15 +153,27 @@ class _Parser:
         sense = digest(_meaning(scalar) + comments) if scalar or comments else ""
         source = before + self._source[start : self._at]
         piece = Piece("name " + name, form, sense, source, before, text, close + after, children)
+        if items:
+            piece.parse_child, piece.key_of_child = items.parse, items.key
         if self._rule and inside == "{" and scalar and not comments:
             self._rule(piece, name, scalar)
         return piece
 
-    def _container(self, opener: str, children: list[Piece], id_name: str, depth: int) -> str:
-        """Fill `children`, and return the text from the last of them to the end of the closing bracket."""
+    def _split(self, depth: int) -> tuple[list[str], str] | None:
+        """As `_container`, with the items' sources. None unless the container is plain JSON."""
+        found = _CONTAINER.match(self._source, self._at)
+        if not found or not (self._is_plain or (depth + _SPLIT_DEPTH_MAX <= NESTING_MAX and _is_plain(found[0]))):
+            return None
+        end = self._at + len(found[0][:-1].rstrip())
+        sources, self._at = _ITEM.findall(self._source, self._at + 1, end), found.end()
+        return sources, self._source[end : self._at]
+
+    def _container(self, opener: str, id_name: str, depth: int) -> tuple[list[Piece], str]:
+        """The children, and the text from the last of them to the end of the closing bracket."""
         if depth > NESTING_MAX:
             raise self._error(f"JSON nested more than {NESTING_MAX} deep")
-        item, has_comma = None, False
+        self._at += 1
+        children, item, has_comma = list[Piece](), None, False
         while True:
             space = self._skip(children)
             if self._take(_CLOSERS[opener]):
@@ -115,7 +186,7 @@ class _Parser:
         if item and has_comma:
             item.close += ","
             item.source += ","
-        return space + _CLOSERS[opener]
+        return children, space + _CLOSERS[opener]
 
     def _take(self, character: str) -> bool:
         found = self._source.startswith(character, self._at)
@@ -133,11 +204,31 @@ class _Parser:
         return UnparsableError(f"{fault} at line {line}")
 
 
+def _is_plain(text: str) -> bool:
+    try:
+        _check(text)
+    except msgspec.DecodeError:
+        return False
+    return True
+
+
+def _key_by_tokens(source: str) -> str:
+    return "tokens " + squeezed(source).removesuffix(",")
+
+
 def _as_element(piece: Piece, id_name: str) -> Piece:
-    members = {child.key: child for child in map(piece.parsed, piece.children)}
-    identifier = members.get("name " + id_name) or members.get("name id")
+    children = piece.children if piece.form is Form.OBJECT else ()
+    members = {_member_key(child): child for child in children}
+    found = members.get("name " + id_name) or members.get("name id")
+    identifier = piece.parsed(found) if found else None
     if identifier and identifier.form is Form.LEAF and identifier.sense != _NULL:
         piece.key, piece.record_key = "id " + identifier.sense, identifier.key
         return piece
     text = piece.source[len(piece.before) :]
-    return Piece("element " + _content(piece), Form.LEAF, "", piece.source, piece.before, text, sequential=True)
+    by_tokens = _key_by_tokens(text)
+    key = by_tokens if text.count(",") >= _DENSE_COMMAS_MIN else "element " + _content(piece)
+    return Piece(key, Form.LEAF, "", piece.source, piece.before, text, sequential=True, other_key=by_tokens)
+
+
+def _member_key(member: Piece | str) -> str:
+    return member.key if isinstance(member, Piece) else f"name {member_name(member.lstrip())}"

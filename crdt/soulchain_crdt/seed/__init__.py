@@ -8,11 +8,11 @@ import re
 
 from soulchain_crdt.seed.reading import Entry, Seed, read_seed
 from soulchain_crdt.seed.syntax import CONDENSED, HEADER, SESSIONS, parse
-from soulchain_crdt.tree import Piece, TreeKind
+from soulchain_crdt.tree import Piece, Step, TreeKind
 
 __all__ = ["Entry", "Seed", "SeedKind", "read_seed"]
 
-_AROUND_A_NAME = re.compile(r"\[[^\]]*\]\s*|[:{].*", re.DOTALL)  # a memory's tag, and any value
+_AROUND_A_NAME = re.compile(r"\[[^\]]*\]\s*|[:{\n].*", re.DOTALL)  # a memory's tag, and any value
 _NEVER = re.compile(r":\W*(?:never|none|null|nie|noch.nicht)?$", re.IGNORECASE)
 
 
@@ -23,8 +23,8 @@ class SeedKind(TreeKind):
     def unwrap(self, source: str) -> str:
         return source.removeprefix("\n")
 
-    def where(self, steps: list[tuple[int, str]]) -> str:
-        return ".".join(_AROUND_A_NAME.sub("", text).strip() for _, text in steps if text)
+    def where(self, steps: list[Step]) -> str:
+        return ".".join(_AROUND_A_NAME.sub("", step.text).strip() for step in steps if step.text)
 
     def caveat(self) -> str | None:
         """Names a header field that cannot play its part in a merge."""

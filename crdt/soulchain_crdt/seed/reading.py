@@ -44,7 +44,7 @@ def _entries(block: Piece) -> tuple[Entry, ...]:
 def _entry(piece: Piece) -> Entry:
     if not piece.key.startswith(KEYED):
         return Entry(None, piece.text)
-    key = (piece.written_key or piece.key).removeprefix(KEYED)
+    key = (piece.other_key or piece.key).removeprefix(KEYED)
     return Entry(key, _value(piece)) if piece.form is Form.LEAF else Entry(key, "", _entries(piece))
 
 

@@ -83,7 +83,7 @@ def _header(before: str, lines: str) -> Piece:
     for space, text, written, value in _FIELD.findall(" " + lines):
         name = _FIELD_NAMES.get(written.lower(), written.lower())
         fields.append(field := Piece.leaf(KEYED + name, digest(value), space, text))
-        field.written_key = KEYED + written
+        field.other_key = KEYED + written
         if name == "sessions" and _NATURAL.fullmatch(value.lstrip()) and text.endswith(":" + value):
             field.count = int(value)
         else:
@@ -107,7 +107,7 @@ def _block(before: str, head: re.Match[str], end: int) -> Piece:
         body, tail = source[start:end].rstrip(), ""
     form = Form.FACETS if head[2] else Form.PLAIN
     block = _container(BLOCK + name, form, before, head[0], body, tail, name == _MEMORIES, 1)
-    block.written_key = BLOCK + head[1]
+    block.other_key = BLOCK + head[1]
     return block
 
 
@@ -136,7 +136,7 @@ def _container(key: str, form: Form, before: str, text: str, body: str, tail: st
     folded = Counter(child.key.lower() for child in children)
     for child in children:
         if child.key.startswith(KEYED) and folded[child.key.lower()] == 1:
-            child.key, child.written_key = child.key.lower(), child.key
+            child.key, child.other_key = child.key.lower(), child.key
     close = (marked[at:] if children else body) + tail
     remark = tail[1:].strip()
     return Piece(key, form, remark and digest(remark), before + text + body + tail, before, text, close, children)

@@ -3,8 +3,8 @@
 A kind supplies a parser that cuts a file into pieces. Everything else is shared. crdt/STRUCTURED.md is the format.
 """
 
-from soulchain_crdt.tree.kind import TreeKind
+from soulchain_crdt.tree.kind import Step, TreeKind
 from soulchain_crdt.tree.pieces import Piece, digest
 from soulchain_crdt.tree.rows import NESTING_MAX, Form
 
-__all__ = ["NESTING_MAX", "Form", "Piece", "TreeKind", "digest"]
+__all__ = ["NESTING_MAX", "Form", "Piece", "Step", "TreeKind", "digest"]

@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from msgspec import structs
 
-from soulchain_crdt.tree.rows import Row
-from soulchain_crdt.tree.view import Slot, Version
+from soulchain_crdt.tree.packs import Span
+from soulchain_crdt.tree.rows import Form, Row
+from soulchain_crdt.tree.view import Slot, Version, by_place
 
 Trail = tuple[Slot, ...]  # from the root down
 
@@ -15,7 +16,7 @@ Trail = tuple[Slot, ...]  # from the root down
 @dataclass(frozen=True)
 class Side:
     row: Row
-    text: str
+    text: str  # empty for a deletion
 
 
 def disputes(trail: Trail) -> Iterator[tuple[Trail, list[Side]]]:
@@ -23,30 +24,44 @@ def disputes(trail: Trail) -> Iterator[tuple[Trail, list[Side]]]:
     slot = trail[-1]
     if not slot.conflicted:
         return
-    shown = slot.versions[0]
     sides = _sides(slot, with_those_below_what_shows=False)
     if len(sides) > 1:
         yield trail, sorted(sides, key=lambda side: side.row.stamp)
-    for child in () if shown.row.whole else shown.children:
-        if child.conflicted:
+    if slot.versions and not slot.versions[0].row.whole:
+        for child in _conflicted(slot.versions[0]):
             yield from disputes((*trail, child))
+
+
+def hidden_sides(slot: Slot, *, with_those_below: bool) -> list[Side]:
+    """What is listed as a conflict, but does not show."""
+    return _sides(slot, with_those_below)[1:] if slot.conflicted else []
 
 
 def source_with(trail: Trail, text: str) -> str:
     """The root's source if the last slot of `trail` showed `text`."""
     for inner, outer in pairwise(reversed(trail)):
-        text = _swap(outer.versions[0], inner, text)
+        text = outer.versions[0].spell(inner, text)
     return trail[0].before + text
 
 
-def _swap(version: Version, child: Slot, text: str) -> str:
-    return version.spell([child.before + text if other is child else other.source for other in version.children])
+def is_deletion(row: Row) -> bool:
+    """Whether a rival's row only says who deleted the slot, and when."""
+    return row.form is Form.LEAF and not row.text
+
+
+def _conflicted(version: Version) -> list[Slot]:
+    present = [child for child in version.children if child.conflicted and isinstance(child, Slot)]
+    return sorted([*present, *version.deleted], key=by_place)
 
 
 def _loud(slot: Slot) -> list[Version]:
+    rivals = [rival for rival in slot.rivals if not is_deletion(rival.row)]
+    if not slot.versions:
+        deletion = next((rival.row for rival in slot.rivals if is_deletion(rival.row)), slot.rivals[0].row)
+        return [Version(structs.replace(deletion, whole=""), "", ""), *rivals]
     shown, *losers = slot.versions
     # Counters of different origins may agree, and then nothing is lost.
-    return [shown, *(v for v in losers if not v.row.quiet and (v.count is None or v.count != shown.count))]
+    return [shown, *(v for v in losers if not v.row.quiet and (v.count is None or v.count != shown.count)), *rivals]
 
 
 def _sides(slot: Slot, with_those_below_what_shows: bool) -> list[Side]:
@@ -64,11 +79,16 @@ def _sides(slot: Slot, with_those_below_what_shows: bool) -> list[Side]:
 
 
 def _sides_below(version: Version) -> Iterator[Side]:
-    for child in version.children:
-        for side in _sides(child, with_those_below_what_shows=True)[1:] if child.conflicted else ():
-            yield Side(side.row, _swap(version, child, side.text))
+    for child in _conflicted(version):
+        for side in hidden_sides(child, with_those_below=True):
+            yield Side(side.row, version.spell(child, side.text))
 
 
 def _all_within(version: Version, text: str) -> bool:
-    below = (inner for child in version.children for inner in _loud(child))
-    return all(inner.row.text in text and _all_within(inner, text) for inner in below)
+    for child in (*version.children, *version.deleted):
+        if isinstance(child, Span):
+            if not all(row.text in text for row in child.rows()):
+                return False
+        elif not all(inner.row.text in text and _all_within(inner, text) for inner in _loud(child)):
+            return False
+    return True

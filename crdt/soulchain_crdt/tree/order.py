@@ -1,31 +1,78 @@
 """Which of a container's children stay where they are, and the ids and positions of the others.
 
-A slot's id is the digest of its key, with a number behind it for the second and later of equal keys. The numbers in use
-have no gaps, so a copy of the file that has no history arrives at the same ids.
+A slot's id is the digest of its key, with a number behind it for the second and later of equal keys. Outside packs the
+numbers in use have no gaps, so a copy of the file that has no history arrives at the same ids.
 
 A position is a list of triples (step, device, index). A device that adds behind its own slot only raises the index, so
-what two devices append while apart stands as two unbroken runs.
+what two devices append while apart stands as two unbroken runs. The index rises with the time of the save, so the same
+holds for two saves that one device makes from one version.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
 
 from rapidfuzz.distance import Levenshtein
 
+from soulchain_crdt.tree.packs import Span
 from soulchain_crdt.tree.pieces import DIGEST_LENGTH
 from soulchain_crdt.tree.rows import Position
-from soulchain_crdt.tree.view import Slot
+from soulchain_crdt.tree.view import Child, Slot
 
 _TRIPLE = 3
 _EXPECTED_MOVES = 16  # lets the diff try a narrow band first
+_INDEXES_PER_MS = 32  # as many as fit in a position
 
 
-def align(old: Sequence[Slot], keys: list[str]) -> list[Slot | None]:
-    """For each of the new `keys`, the old slot that keeps its place for it."""
+class Ids:
+    """Hands out the ids of one container's new children."""
+
+    def __init__(self, used: Iterable[str] = ()) -> None:
+        self.used = set(used)
+        self._repeats: dict[str, int] = {}  # by key, the least number that may be free
+
+    def take(self, key: str) -> str:
+        self.used.add(slot_id := self._next(key))
+        return slot_id
+
+    def take_unless(self, key: str, occupied: Collection[str]) -> str | None:
+        """None if the next id is `occupied`. That is then left for `take` after `rewind`."""
+        if (slot_id := self._next(key)) in occupied:
+            self._repeats[key] = self._repeats.get(key, 0) + 1
+            return None
+        self.used.add(slot_id)
+        return slot_id
+
+    def rewind(self) -> None:
+        self._repeats.clear()
+
+    def _next(self, key: str) -> str:
+        number = self._repeats.get(key, 0)
+        while (slot_id := f"{key}{number or ''}") in self.used:
+            self._repeats[key] = number = number + 1
+        return slot_id
+
+
+def align(old: Sequence[Child], keys: Sequence[str | Span]) -> list[Child | None]:
+    """For each of the new `keys`, the old child that keeps its place for it. All spans are in both lists, in order."""
+    kept: list[Child | None] = []
+    rest, run = iter(old), list[str]()
+    closes_gaps = not any(isinstance(key, Span) for key in keys)
+    for key in (*keys, None):
+        if isinstance(key, str):
+            run.append(key)
+            continue
+        slots = [slot for slot in takewhile(lambda child: isinstance(child, Slot), rest) if isinstance(slot, Slot)]
+        kept += _align(slots, run, closes_gaps) if slots else [None] * len(run)
+        kept += [key] if key else []
+        run = []
+    return kept
+
+
+def _align(old: list[Slot], keys: list[str], closes_gaps: bool) -> list[Slot | None]:
     wanted = Counter(keys)
     # Leaving out what only one side has makes the lists equal, unless something moved or is repeated.
-    stayers = [slot for slot in old if slot.id in wanted or _is_wanted_repeat(slot.id, wanted)]
+    stayers = [slot for slot in old if slot.id in wanted or _is_wanted_repeat(slot.id, wanted, closes_gaps)]
     old_keys = [slot.id[:DIGEST_LENGTH] for slot in stayers]
     known = set(old_keys)
     indices = [n for n, key in enumerate(keys) if key in known]
@@ -37,38 +84,33 @@ def align(old: Sequence[Slot], keys: list[str]) -> list[Slot | None]:
     return kept
 
 
-def _is_wanted_repeat(slot_id: str, wanted: Counter[str]) -> bool:
-    number = slot_id[DIGEST_LENGTH:]
-    return number.isdigit() and len(number) < DIGEST_LENGTH and int(number) < wanted[slot_id[:DIGEST_LENGTH]]
+def _is_wanted_repeat(slot_id: str, wanted: Counter[str], closes_gaps: bool) -> bool:
+    number, count = slot_id[DIGEST_LENGTH:], wanted[slot_id[:DIGEST_LENGTH]]
+    return number.isdigit() and len(number) < DIGEST_LENGTH and count > (int(number) if closes_gaps else 0)
 
 
-def ids_for(key: str) -> Iterator[str]:
-    yield key
-    yield from (f"{key}{n}" for n in count(1))
-
-
-def place(kept: list[Slot | None], device: str) -> dict[int, Position]:
-    """A position for each index that keeps no slot. A kept slot with no room before it is given one too."""
-    tag = int(device, 16) % (1 << 31)
+def place(kept: Sequence[Child | None], device: str, time_ms: int = 0) -> dict[int, Position]:
+    """A position for each index that keeps no child. A kept one with no room before it is given one too."""
+    tag, least = int(device, 16) % (1 << 31), time_ms * _INDEXES_PER_MS
     placed: dict[int, Position] = {}
     left: Position = ()
     waiting: list[int] = []
-    for n, slot in enumerate(kept):
-        if slot is None or (waiting and slot.position <= left):
+    for n, child in enumerate(kept):
+        if child is None or (waiting and child.position <= left):
             waiting.append(n)
             continue
         if waiting:
-            placed.update(zip(waiting, _between(left, slot.position, tag, len(waiting)), strict=True))
+            placed.update(zip(waiting, _between(left, child.position, tag, least, len(waiting)), strict=True))
             waiting = []
-        left = slot.position
-    placed.update(zip(waiting, _between(left, None, tag, len(waiting)), strict=True))
+        left = child.last_position
+    placed.update(zip(waiting, _between(left, None, tag, least, len(waiting)), strict=True))
     return placed
 
 
-def _between(left: Position, right: Position | None, tag: int, size: int) -> list[Position]:
-    starts = [(*left[:-1], left[-1] + 1)] if left[-2:-1] == (tag,) else []
-    starts += [(*left[:depth], left[depth] + 1, tag, 0) for depth in range(0, len(left), _TRIPLE)]
-    step = right[len(left)] - 1 if right and right[: len(left)] == left else 0
-    below = (*left, step, tag, 0)  # always fits
+def _between(left: Position, right: Position | None, tag: int, least: int, size: int) -> list[Position]:
+    starts = [(*left[:-1], max(left[-1] + 1, least))] if left[-2:-1] == (tag,) else []
+    starts += [(*left[:depth], left[depth] + 1, tag, least) for depth in range(0, len(left), _TRIPLE)]
+    step = right[len(left)] - 1 if right and right[: len(left)] == left and right != left else 0
+    below = (*left, step, tag, least)  # always fits
     *prefix, first = next((s for s in starts if right is None or (*s[:-1], s[-1] + size) <= right), below)
     return [(*prefix, index) for index in range(first, first + size)]

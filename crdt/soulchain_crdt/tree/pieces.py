@@ -1,13 +1,16 @@
 """What a parser makes of a file: pieces that spell it exactly, and say what in it counts as the same thing."""
 
-from base64 import urlsafe_b64encode
-from collections.abc import Callable, Iterator, Sequence
+import re
+from binascii import b2a_base64
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
 from soulchain_crdt.tree.rows import Form
 
 DIGEST_LENGTH = 8
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
+_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|"|[^\s"]++')
 
 
 @dataclass(slots=True)
@@ -23,12 +26,14 @@ class Piece:
     close: str = ""
     children: Sequence["Piece | str"] = ()  # a string is a source that is parsed only if it is new
     parse_child: Callable[[str], "Piece"] | None = None
+    # Without parsing it, a child's `key` or `other_key`. Empty if it needs none in a pack, and None if it fits in none.
+    key_of_child: Callable[[str], str | None] | None = None
     count: int | None = None  # of a counter, whose text ends in this number
     rank: float = 0
     quiet: bool = False
     sequential: bool = False  # in a new place it is a new occurrence, not a move
     record_key: str | None = None  # of the child that names this piece, if it is of no use in part
-    written_key: str | None = None  # the key with its letter case, by which format 1 named the slot
+    other_key: str | None = None  # by which a pack or an earlier format may have named the slot
     time_ms: int | None = None  # a timestamp in its text that is no part of its sense: the later spelling shows
 
     @classmethod
@@ -41,13 +46,12 @@ class Piece:
         assert self.parse_child is not None
         return self.parse_child(child)
 
-    def facts(self, trail: tuple[str, ...] = ()) -> Iterator[tuple[object, ...]]:
-        """What each piece below this one says, and under which keys."""
-        for child in map(self.parsed, self.children):
-            yield (*trail, child.key, child.form, child.sense)
-            yield from child.facts((*trail, child.key))
-
 
 def digest(text: str) -> str:
     # JSON escapes can spell lone surrogates.
-    return urlsafe_b64encode(sha256(text.encode(errors="surrogatepass")).digest()[:6]).decode()
+    return b2a_base64(sha256(text.encode(errors="surrogatepass")).digest()[:6])[:-1].translate(_URL_SAFE).decode()
+
+
+def squeezed(source: str) -> str:
+    """JSON without the space between its tokens."""
+    return "".join(_TOKEN.findall(source) if '"' in source else source.split())

@@ -3,27 +3,39 @@
 from soulchain_crdt.kind import Change
 from soulchain_crdt.tree.draft import Draft
 from soulchain_crdt.tree.rows import Role, Row
-from soulchain_crdt.tree.view import Slot
+from soulchain_crdt.tree.view import Group, Slot, Tree
 from soulchain_crdt.values import Stamp
 
 
-def purge(root: Slot, stamp: Stamp) -> Change:
-    draft = _Purge(stamp)
-    draft.sweep(root)
-    return draft.change
+def purge(tree: Tree, stamp: Stamp) -> Change:
+    """Tombstones stay, for they hold no text."""
+    draft = _Purge(tree, stamp)
+    draft.sweep(tree.root)
+    draft.change.removed += tree.void_lines()
+    return draft.finish()
 
 
 class _Purge(Draft):
     def sweep(self, slot: Slot) -> None:
-        if not slot.versions:
-            self.drop(slot)
-            return
-        forms = {version.row.form for version in slot.versions}
+        forms = {version.row.form for version in (*slot.versions, *slot.rivals)}
         for form, group in slot.groups.items():
-            for child in group.values():
-                (self.sweep if form in forms else self.drop)(child)
-        if len(slot.rows) > 1:
+            if form in forms:
+                self._sweep_group(group)
+            else:
+                self.drop_group(slot, form)
+        if not slot.versions:
+            self.drop(slot, sparing=slot.groups, keeping=[rival.row for rival in slot.rivals])
+        elif len(slot.rows) > 1:
             self._sweep_rows(slot)
+
+    def _sweep_group(self, group: Group) -> None:
+        for child in group.slots.values():
+            self.sweep(child)
+        for pack in group.packs.values():
+            if not pack.span.indexes:
+                self.change.removed += [*pack.heads, *pack.bodies]
+            elif len(pack.bodies) > 1:
+                self.rewrite_pack(pack, {})
 
     def _sweep_rows(self, slot: Slot) -> None:
         shown = slot.versions[0].row

@@ -1,11 +1,12 @@
 /** The conflicts of a tree (crdt/STRUCTURED.md, "Conflicts"). Every value in it either shows or is in some rival. */
 
 import { distinct, sortedBy } from "../strings.ts"
-import type { Row } from "./rows.ts"
-import { type Slot, spell, type Version } from "./view.ts"
+import { LEAF, type Row } from "./rows.ts"
+import { byPlace, type Slot, spell, type Version } from "./view.ts"
 
 export interface Side {
   row: Row
+  /** Empty for a deletion. */
   text: string
 }
 
@@ -16,7 +17,16 @@ export function* disputes(trail: Slot[]): Iterable<{ trail: Slot[]; sides: Side[
   const [shown] = slot.versions
   const sides = sidesOf(slot, shown)
   if (sides.length > 1) yield { trail, sides: sortedBy(sides, ({ row }) => row.stamp) }
-  for (const child of shown.row.whole ? [] : shown.children) yield* disputes([...trail, child])
+  for (const child of !shown || shown.row.whole ? [] : conflicted(shown)) yield* disputes([...trail, child])
+}
+
+/** Whether a rival's row only says who deleted the slot, and when. */
+export function isDeletion({ row }: Version): boolean {
+  return row.form === LEAF && !row.text
+}
+
+function conflicted({ children, deleted }: Version): Slot[] {
+  return byPlace([...children.filter(({ isConflicted }) => isConflicted), ...deleted])
 }
 
 /**
@@ -40,20 +50,28 @@ function sideOf(version: Version): Side {
 }
 
 function sidesBelow(version: Version): Side[] {
-  return version.children.flatMap((child) => {
-    const losers = child.isConflicted ? sidesOf(child).slice(1) : []
-    return losers.map(({ row, text }) => {
-      const sources = version.children.map((other) => (other === child ? child.before + text : other.source))
-      return { row, text: spell(version, sources) }
-    })
+  return conflicted(version).flatMap((child) => {
+    const losers = sidesOf(child).slice(1)
+    return losers.map(({ row, text }) => ({ row, text: spell(version, child, text) }))
   })
 }
 
-function loud({ versions: [shown, ...losers] }: Slot): Version[] {
+function loud({ versions: [shown, ...losers], rivals }: Slot): Version[] {
+  const values = rivals.filter((rival) => !isDeletion(rival))
+  if (!shown) {
+    const row = { ...(rivals.find(isDeletion) ?? rivals[0]!).row, whole: "" }
+    return [{ row, text: "", close: "", children: [], deleted: [], count: null }, ...values]
+  }
   // Counters of different origins may agree, and then nothing is lost.
-  return [shown, ...losers.filter(({ row, count }) => !row.isQuiet && (count === null || count !== shown.count))]
+  return [
+    shown,
+    ...losers.filter(({ row, count }) => !row.isQuiet && (count === null || count !== shown.count)),
+    ...values,
+  ]
 }
 
 function isAllWithin(version: Version, text: string): boolean {
-  return version.children.flatMap(loud).every((inner) => text.includes(inner.row.text) && isAllWithin(inner, text))
+  return [...version.children, ...version.deleted]
+    .flatMap(loud)
+    .every((inner) => text.includes(inner.row.text) && isAllWithin(inner, text))
 }

@@ -3,14 +3,14 @@
 import { utf8 } from "../../bytes.ts"
 import { type Conflict, conflictId, type Kind } from "../kind.ts"
 import { strip, withoutPrefix } from "../strings.ts"
-import { disputes } from "./conflicts.ts"
-import { readTree, type Slot } from "./view.ts"
+import { disputes, isDeletion } from "./conflicts.ts"
+import { byPlace, readTree, type Slot } from "./view.ts"
 
 const GRAPH_NAMES = ["knowledge-graph.jsonl", "memory.jsonl"]
 const JSON_NAMES = [".soul-impulse-state", ".soul-impulse-log", ".soul-state-tick"]
 const MEMBER_NAME =
   /^("(?:[ !#-[\]-\uffff]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")(?:[ \t\r\n]|\/\/[^\n]*\n|\/\*.*?\*\/)*:/s
-const AROUND_A_NAME = /\[[^\]]*\]\s*|[:{].*/gs // a memory's tag, and any value
+const AROUND_A_NAME = /\[[^\]]*\]\s*|[:{\n].*/gs // a memory's tag, and any value
 
 export type Syntax = "graph" | "json" | "seed"
 
@@ -39,9 +39,9 @@ export class TreeKind implements Kind {
 
   conflicts(): Conflict[] {
     return [...(this.root ? disputes([this.root]) : [])].map(({ trail, sides }) => {
-      const { id, versions } = trail.at(-1)!
+      const { id, parent } = trail.at(-1)!
       return {
-        id: conflictId([versions[0].row.parent, id, ...sides.map(({ row }) => row.stamp + row.form + row.sense)]),
+        id: conflictId([parent, id, ...sides.map(({ row }) => row.stamp + row.form + row.sense)]),
         where: trail.length > 1 ? this.where(trail) : "top level",
         rivals: sides.map(({ row, text }) => ({ stamp: row.stamp, content: utf8(strip(text)) })),
       }
@@ -50,8 +50,9 @@ export class TreeKind implements Kind {
 
   private where(trail: Slot[]): string {
     const steps = trail.slice(1).map((slot, n) => {
-      const siblings = trail[n]!.versions[0].children
-      return { siblings, index: siblings.indexOf(slot), text: slot.versions[0].text }
+      const siblings = byPlace([...new Set([...trail[n]!.versions[0]!.children, slot])])
+      const { text } = slot.versions[0] ?? slot.rivals.find((rival) => !isDeletion(rival))!
+      return { siblings, index: siblings.indexOf(slot), text }
     })
     if (this.syntax === "graph") {
       const above = steps[0]!.siblings.slice(0, steps[0]!.index + 1)

@@ -1,22 +1,25 @@
-/** One row of a tree, as a JSON array (crdt/STRUCTURED.md, "Rows"). */
+/** The rows of a tree, each a JSON array (crdt/STRUCTURED.md, "Rows"). */
 
 import { array, boolean, fields, integer, misfit, ShapeError, string } from "../../protocol/packing.ts"
 import { STAMP_PATTERN, type Stamp } from "../kind.ts"
 
-const FIELDS_MAX = 15
+const FIELDS_MAX = 18
 const DEPTH_MAX = 103
 const STEP = String.raw`[\w-]*[{[|~:]/`
 const ADDRESS = new RegExp(String.raw`^(?:${STEP}){0,${DEPTH_MAX}} [\w-]* ${STAMP_PATTERN}$`)
+const IDS = /^[\w -]*$/
 
-export const [VALUE, SPARE, OFFER, STYLE] = ["v", "s", "o", "y"]
-export const REMARK = "#"
+export const [VALUE, SPARE, OFFER, STYLE, RIVAL] = ["v", "s", "o", "y", "r"] as const
+export const [LEAF, REMARK] = ["=", "#"]
 
+type Role = "v" | "s" | "o" | "y" | "r"
 export type Position = number[]
+export type Tallies = Map<string, number>
 
 export interface Row {
   /** The row's own string, which breaks ties. */
   line: string
-  role: string
+  role: Role
   parent: string
   id: string
   form: string
@@ -28,39 +31,89 @@ export interface Row {
   close: string
   rank: number
   isQuiet: boolean
-  tallies: [device: string, added: number][]
+  tallies: Tallies
   whole: string
   was: Position[]
+  steps: Tallies
+  key: string
 }
 
-/** Null for a row that does not fit. */
-export function readRow(line: string): Row | null {
+export interface Head {
+  role: "p"
+  line: string
+  parent: string
+  name: string
+  stamp: Stamp
+  position: Position
+  ids: string[]
+}
+
+export interface Body {
+  role: "m"
+  line: string
+  parent: string
+  name: string
+  stamp: Stamp
+  sources: string[]
+}
+
+export interface Removal {
+  role: "k"
+  keys: string[]
+}
+
+/** Null for a row that does not fit, or that only writers read. */
+export function readRow(line: string): Row | Head | Body | Removal | null {
   try {
-    const [role, parent, id, form, sense, stamp, position, before, text, ...rest] = array(JSON.parse(line), FIELDS_MAX)
-    const [close = "", rank = 0, isQuiet = false, tallies = null, whole = "", was = []] = rest
-    const row = {
-      line,
-      role: oneOf("vsoy", role),
-      parent: unicode(parent),
-      id: unicode(id),
-      form: oneOf("{[|~:=#", form),
-      sense: unicode(sense),
-      stamp: unicode(stamp),
-      position: readPosition(position),
-      before: unicode(before),
-      text: unicode(text),
-      close: unicode(close),
-      rank: Number.isFinite(rank) ? (rank as number) : misfit("a number"),
-      isQuiet: boolean(isQuiet),
-      tallies: Object.entries(fields(tallies ?? {})).map(([device, n]): [string, number] => [device, integer(n)]),
-      whole: unicode(whole),
-      was: array(was).map(readPosition),
-    }
-    return ADDRESS.test(`${row.parent} ${row.id} ${row.stamp}`) ? row : null
+    const values = array(JSON.parse(line), FIELDS_MAX)
+    if (values[0] === "k") return { role: "k", keys: unicode(array(values, 2)[1]).split(" ") }
+    return values[0] === "p" || values[0] === "m" ? readPackRow(line, values) : readSlotRow(line, values)
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof ShapeError) return null
     throw error
   }
+}
+
+function readSlotRow(line: string, values: unknown[]): Row | null {
+  const [role, parent, id, form, sense, stamp, position, before, text, ...rest] = values
+  const [close = "", rank = 0, isQuiet = false, tallies = null, whole = "", was = [], ...later] = rest
+  const [former = "", steps = null, key = ""] = later
+  unicode(former)
+  const row = {
+    line,
+    role: oneOf("vsoyr", role) as Role,
+    parent: unicode(parent),
+    id: unicode(id),
+    form: oneOf("{[|~:=#", form),
+    sense: unicode(sense),
+    stamp: unicode(stamp),
+    position: readPosition(position),
+    before: unicode(before),
+    text: unicode(text),
+    close: unicode(close),
+    rank: Number.isFinite(rank) ? (rank as number) : misfit("a number"),
+    isQuiet: boolean(isQuiet),
+    tallies: readTallies(tallies),
+    whole: unicode(whole),
+    was: array(was).map(readPosition),
+    steps: readTallies(steps),
+    key: unicode(key),
+  }
+  return ADDRESS.test(`${row.parent} ${row.id} ${row.stamp}`) ? row : null
+}
+
+function readPackRow(line: string, values: unknown[]): Head | Body | null {
+  const [role, parent, name, stamp, ...rest] = values
+  const row = { line, parent: unicode(parent), name: unicode(name), stamp: unicode(stamp) }
+  if (!row.parent || !ADDRESS.test(`${row.parent} ${row.name} ${row.stamp}`)) return null
+  if (role === "m") return { ...row, role, sources: array(array(rest, 1)[0]).map(unicode) }
+  const [position, ids] = array(rest, 2)
+  if (!IDS.test(string(ids))) return null
+  return { ...row, role: "p", position: readPosition(position), ids: string(ids).split(" ").filter(Boolean) }
+}
+
+function readTallies(value: unknown): Tallies {
+  return new Map(Object.entries(fields(value ?? {})).map(([name, n]) => [name, integer(n)]))
 }
 
 function readPosition(value: unknown): Position {

@@ -1,10 +1,24 @@
 /** What a set of rows shows (crdt/STRUCTURED.md, "Reading"). The steps here are the steps there. */
 
 import { addTo, compare, greatest, sortedBy, withoutPrefix } from "../strings.ts"
-import { OFFER, type Position, REMARK, type Row, readRow, SPARE, STYLE, VALUE } from "./rows.ts"
+import { countOf } from "./counters.ts"
+import { membersOf } from "./packs.ts"
+import {
+  type Body,
+  type Head,
+  OFFER,
+  type Position,
+  REMARK,
+  RIVAL,
+  type Row,
+  readRow,
+  SPARE,
+  STYLE,
+  VALUE,
+} from "./rows.ts"
 
 const COUNTER = /^\+[0-9]{1,15}$/
-const PRECEDENCE = [OFFER, SPARE, VALUE]
+const PRECEDENCE: string[] = [OFFER, SPARE, VALUE]
 
 /** One of the values that a slot holds. More than one means that devices disagreed. */
 export interface Version {
@@ -13,13 +27,18 @@ export interface Version {
   text: string
   close: string
   children: Slot[]
+  /** Children that are absent, but have rivals. */
+  deleted: Slot[]
   count: bigint | null
 }
 
 export interface Slot {
   id: string
-  /** The first shows. */
-  versions: [Version, ...Version[]]
+  parent: string
+  /** The first shows. With none the slot is absent, and has rivals. */
+  versions: Version[]
+  /** The latest first. */
+  rivals: Version[]
   position: Position
   before: string
   source: string
@@ -32,39 +51,73 @@ class Place {
   readonly rows: Row[] = []
   readonly below = new Map<string, Map<string, Place>>()
 
-  child(form: string, id: string): Place {
+  constructor(readonly id: string) {}
+
+  /** `name` tells apart places that have one id. */
+  child(form: string, id: string, name = id): Place {
     const group = this.below.get(form) ?? new Map<string, Place>()
-    const place = group.get(id) ?? new Place()
-    this.below.set(form, group.set(id, place))
+    const place = group.get(name) ?? new Place(id)
+    this.below.set(form, group.set(name, place))
     return place
   }
 }
 
-/** The root, or null if it is absent. */
+/** The root, or null if it is absent and has no rivals. */
 export function readTree(lines: Iterable<string>): Slot | null {
-  const root = new Place()
-  for (const line of lines) {
-    const row = line.startsWith("!") ? null : readRow(line)
-    if (!row) continue
+  const root = new Place("")
+  const put = (row: Row, name = row.id) => {
     const steps = row.parent.split("/").slice(0, -1)
     const ids = [...steps.map((step) => step.slice(0, -1)), row.id]
-    if (ids[0] === "") steps.reduce((place, step, n) => place.child(step.at(-1)!, ids[n + 1]!), root).rows.push(row)
+    const down = (place: Place, step: string, n: number) =>
+      place.child(step.at(-1)!, ids[n + 1]!, n + 1 < steps.length ? ids[n + 1]! : name)
+    if (ids[0] === "") steps.reduce(down, root).rows.push(row)
   }
-  return slotOf("", root)
+  const rows = [...lines].flatMap((line) => (line.startsWith("!") ? [] : (readRow(line) ?? [])))
+  const removed = new Set(rows.flatMap((row) => (row.role === "k" ? row.keys : [])))
+  const packs = new Map<string, (Head | Body)[]>()
+  for (const row of rows) {
+    if (row.role === "p" || row.role === "m") addTo(packs, row.parent + row.name, row)
+    else if (row.role !== "k" && !(row.key && removed.has(row.key))) put(row)
+  }
+  for (const { members, haveIds } of [...packs.values()].map(membersOf)) {
+    for (const member of members) put(member, haveIds ? member.id : member.line)
+  }
+  return slotOf(root)
 }
 
-/** A version's text, with `sources` in place of its children's. */
-export function spell(version: Version, sources = version.children.map(({ source }) => source)): string {
-  return version.row.whole || version.text + joined(version, sources) + version.close
+export function byPlace(slots: Slot[]): Slot[] {
+  return sortedBy(slots, ({ position, id }) => [position, id])
 }
 
-function slotOf(id: string, place: Place): Slot | null {
-  const [shown, ...others] = versionsOf(place)
-  if (!shown) return null
+/** A version's text. If `child` is given, as though that showed `text`. */
+export function spell(version: Version, child?: Slot, text = ""): string {
+  if (version.row.whole) return version.row.whole
+  const children = child && !child.versions.length ? byPlace([...version.children, child]) : version.children
+  const sources = children.map((other) => (other === child ? child.before + text : other.source))
+  return version.text + joined(version.row.form, children, sources) + version.close
+}
+
+function slotOf(place: Place): Slot | null {
+  const { id, rows } = place
+  const below = new Map<string, Slot[]>()
+  for (const [form, group] of place.below)
+    below.set(form, byPlace([...group.values()].flatMap((it) => slotOf(it) ?? [])))
+  const versions = versionsOf(rows, below)
+  const latestFirst = (role: string) =>
+    sortedBy(
+      rows.filter((row) => row.role === role),
+      ({ stamp, line }) => [stamp, line],
+    ).reverse()
+  const rivals = latestFirst(RIVAL).map((row) => versionOf(row, below))
+  const [shown] = versions
+  if (!shown) {
+    if (!rivals[0]) return null
+    const { parent, position, before } = rivals[0].row
+    return { id, parent, versions, rivals, position, before, source: "", isConflicted: true }
+  }
   let { before } = shown.row
-  let positions = place.rows.filter(({ role }) => role === shown.row.role).map(({ position }) => position)
-  const styles = place.rows.filter(({ role }) => role === STYLE)
-  const style = greatest(styles, ({ stamp, line }) => [stamp, line])
+  let positions = rows.filter(({ role }) => role === shown.row.role).map(({ position }) => position)
+  const [style] = latestFirst(STYLE)
   if (style) {
     before = style.before
     positions = positions.map((each) => (style.was.some((was) => !compare(was, each)) ? style.position : each))
@@ -73,60 +126,52 @@ function slotOf(id: string, place: Place): Slot | null {
       shown.close = style.close
     }
   }
+  const hides = versions.length + rivals.length + shown.deleted.length > 1 || shown.row.whole !== ""
   return {
     id,
-    versions: [shown, ...others],
+    parent: shown.row.parent,
+    versions,
+    rivals,
     position: positions.sort(compare)[0]!,
     before,
     source: before + spell(shown),
-    isConflicted: others.length > 0 || shown.row.whole !== "" || shown.children.some((child) => child.isConflicted),
+    isConflicted: hides || shown.children.some((child) => child.isConflicted),
   }
 }
 
 /** From the greatest down. */
-function versionsOf({ rows, below }: Place): Version[] {
-  const children = new Map<string, Slot[]>()
-  for (const [form, group] of below) {
-    const present = [...group].flatMap(([id, place]) => slotOf(id, place) ?? [])
-    children.set(
-      form,
-      sortedBy(present, ({ position, id }) => [position, id]),
-    )
-  }
+function versionsOf(rows: Row[], below: Map<string, Slot[]>): Version[] {
   const held = new Set(rows.filter(({ role }) => role === VALUE).map(({ form }) => form))
   const agreeing = new Map<string, Row[]>()
   for (const row of rows) {
-    const isNeeded = row.role !== SPARE || (!held.has(row.form) && children.get(row.form)?.length)
-    if (isNeeded && row.role !== STYLE) addTo(agreeing, JSON.stringify([row.role, row.form, row.sense, row.whole]), row)
+    const isNeeded = row.role !== SPARE || (!held.has(row.form) && below.get(row.form)?.length)
+    const key = JSON.stringify([row.role, row.form, row.sense, row.whole])
+    if (isNeeded && PRECEDENCE.includes(row.role)) addTo(agreeing, key, row)
   }
-  const versions = [...agreeing.values()].map((group): Version => {
+  const versions = [...agreeing.values()].map((group) => {
     const row = greatest(group, ({ rank, stamp, line }) => [rank, stamp, line])!
-    const count = COUNTER.test(row.sense) ? countOf(row.sense, group) : null
-    return { row, text: withCount(row.text, count), close: row.close, children: children.get(row.form) ?? [], count }
+    return versionOf(row, below, COUNTER.test(row.sense) ? countOf(row.sense, group) : null)
   })
   const standing = ({ row, count }: Version) => [PRECEDENCE.indexOf(row.role), count ?? row.rank, row.stamp, row.line]
   return sortedBy(versions, standing).reverse()
 }
 
-function countOf(origin: string, rows: Row[]): bigint {
-  const greatestByDevice = new Map(
-    sortedBy(
-      rows.flatMap(({ tallies }) => tallies),
-      ([, added]) => added,
-    ),
-  )
-  return [...greatestByDevice.values()].reduce((sum, added) => sum + BigInt(added), BigInt(origin))
+function versionOf(row: Row, below: Map<string, Slot[]>, count: bigint | null = null): Version {
+  const slots = below.get(row.form) ?? []
+  const children = slots.filter(({ versions }) => versions.length)
+  const deleted = slots.filter(({ versions }) => !versions.length)
+  return { row, text: withCount(row.text, count), close: row.close, children, deleted, count }
 }
 
 function withCount(text: string, count: bigint | null): string {
   return count === null ? text : text.replace(/(?<![0-9])[0-9]+$/, "") + count
 }
 
-function joined({ row, children }: Version, sources: string[]): string {
-  if (row.form === "|") return withoutPrefix(sources.join(""), "|")
-  if (row.form === "~") return sources.join("").replace(/^./su, "")
-  if (row.form === ":") return sources.join("")
-  const isItem = (child: Slot) => child.versions[0].row.form !== REMARK
+function joined(form: string, children: Slot[], sources: string[]): string {
+  if (form === "|") return withoutPrefix(sources.join(""), "|")
+  if (form === "~") return sources.join("").replace(/^./su, "")
+  if (form === ":") return sources.join("")
+  const isItem = (child: Slot) => child.versions[0]?.row.form !== REMARK
   const last = children.findLastIndex(isItem)
   return sources.map((it, n) => (n < last && isItem(children[n]!) && !it.endsWith(",") ? `${it},` : it)).join("")
 }
