@@ -1,10 +1,12 @@
 """Folding history changes nothing that a user sees, on any device."""
 
+import json
 import random
 
 import pytest
 
 from soulchain.replica import retention
+from tests.crdt.test_graph import entity, graph
 
 DAY_S = 86400
 
@@ -50,6 +52,24 @@ def test_an_unscanned_edit_survives_a_checkpoint_over_its_base(house, short_hist
         pass
     house.settle()
     assert laptop.read("log.md") == "- start\n" + "".join(f"- {number}\n" for number in range(25))
+
+
+SPELLINGS_OF_FACTS = {
+    "memory.jsonl": lambda *facts: graph(entity("Wren", *facts)),
+    "SEED.md": lambda *facts: "@MEM{\n" + "".join(f"  [aktiv]{fact}\n" for fact in facts) + "}\n",
+    "state.json": lambda *facts: json.dumps({"facts": facts}),
+}
+
+
+@pytest.mark.parametrize(("path", "holding"), SPELLINGS_OF_FACTS.items(), ids=SPELLINGS_OF_FACTS)
+def test_an_old_folder_that_joins_after_a_checkpoint_brings_back_no_deleted_fact(house, path, holding):
+    laptop = house.add("laptop", {path: holding("tea", "wrong")})
+    laptop.soul.write(path, holding("tea"))
+    house.settle()
+    laptop.engine.replica.checkpoint(laptop.engine.replica.open(path))
+    server = house.add("server", {path: holding("tea", "wrong", "figs")})
+    assert house.meet(laptop, server) == {path: holding("tea", "figs").encode()}
+    assert server.soul.conflicts() == []
 
 
 def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
