@@ -31,7 +31,7 @@ def ignored(as_json: bool) -> None:
     if any(each.reason in ("code", "not memory") for each in entries):
         say('To sync code or more than memory, list it in ".soulallow" on each device that is to have it.')
     if held := [each.path for each in entries if each.is_in_soul]:
-        say(f"The soul holds some of these all the same. {ERASING}")
+        say(f"The soul already holds some of these. {ERASING}")
         say_table([[erasing_command(path)] for path in held])
 
 

@@ -99,8 +99,7 @@ class CustodyService:
     def finish_applying(self) -> None:
         """A whole bundle counts as a sync, for files that wait for one."""
         self._engine.stop_awaiting()
-        if self._engine.mirror:
-            self._engine.mirror.history_arrived()
+        self._engine.history_arrived()
 
     def _new(self, records: list[bytes]) -> list[Record]:
         unheld = (record for record in map(Record.parse, records) if record.id not in self._store.ids)

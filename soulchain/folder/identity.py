@@ -38,14 +38,16 @@ class Identities:
         self._replica = replica
         self._is_foreign: dict[str, bool] = {}  # remembered, because the soul's files soon replace the evidence
 
-    def set_apart(self, path: str, file: File, *, is_joining: bool) -> bool:
+    def set_apart(self, path: str, file: File, *, is_adopting: bool) -> bool:
         """Offer a file of unknown ancestry to the owner, if it must not merge. Returns whether it was one of those."""
         if not (found := _IDENTITY.fullmatch(path)) or not isinstance(file.content, bytes):
             return False
-        top = found["top"] or ""
-        if is_joining and top not in self._is_foreign:
+        current, top = self._replica.open(path), found["top"] or ""
+        if not (current.applied if is_adopting else current.document.render()):
+            return False  # a member may make a deleted file anew
+        if top not in self._is_foreign:
             self._is_foreign[top] = self._belongs_to_another_agent(top)
-        if is_unrelated := self._differs(path, file.content, is_foreign=is_joining and self._is_foreign[top]):
+        if is_unrelated := self._differs(path, file.content, is_foreign=self._is_foreign[top]):
             copies.offer(self._replica, path, file)
         return is_unrelated
 
@@ -58,9 +60,7 @@ class Identities:
         return self._on_disk(top + FIRST_RUN) is not None and not (named and named.content == own["IDENTITY.md"])
 
     def _differs(self, path: str, content: bytes, *, is_foreign: bool) -> bool:
-        if not (current := self._replica.open(path)).document.render():
-            return False
-        closest = copies.closest_version(self._replica, current, File(content)).document.render()
+        closest = copies.closest_version(self._replica, self._replica.open(path), File(content)).document.render()
         if not (closest and isinstance(closest.content, bytes)) or closest.content == content or not content.strip():
             return False
         return is_foreign or not is_copy_of(path, closest.content, content)

@@ -12,7 +12,7 @@ from soulchain_protocol.keys import Access
 
 FORMAT = b"1"
 NEVER_SYNCED = "never synced"
-"""Marks the empty tag from when a device joins with a folder until its first sync."""
+"""Marks the empty tag from when a device joins with a folder until it has the soul's history."""
 
 Phase = Literal["waiting", "adopting", "mirroring"]
 """A folder that held files when its device joined waits for the soul's history, and is then matched against it."""

@@ -149,9 +149,13 @@ class Mirror:
             with self._replica.database.transaction():
                 self._inbound.look(path)
 
-    def history_arrived(self) -> None:
-        """This device has synced, so files that it held when it joined can be matched against their past."""
-        self._inbound.history_arrived()
+    def history_arrived(self, *, is_whole: bool) -> None:
+        """This device has synced, so files that it held when it joined can be matched against their past.
+
+        Identity files wait on, unless the history `is_whole`: it goes back to the device that founded the soul.
+        """
+        if is_whole:
+            self._inbound.history_arrived()
         if self._marker.phase == "waiting":
             self._marker.enter("adopting")
 

@@ -141,7 +141,7 @@ class Reader:
             return False
         if path in AXIOM_PATHS and self._guard.held.get(path):
             return False  # this rewords the proposal that the owner already has
-        return self._identities.set_apart(path, file, is_joining=self.is_adopting)
+        return self._identities.set_apart(path, file, is_adopting=self.is_adopting)
 
     def _flush(self) -> None:
         """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""

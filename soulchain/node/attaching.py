@@ -85,7 +85,8 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
 def _has_history(engine: Engine) -> bool:
     if marker.attachment_of(engine.notes):
         return not marker.awaits_history(engine.notes)
-    return len(engine.roster.members()) > 1 or bool(engine.store.marked(recovery.FOLDER_LOST))
+    has_synced = engine.roster.has_founder and len(engine.roster.members()) > 1
+    return has_synced or bool(engine.store.marked(recovery.FOLDER_LOST))
 
 
 def _holds_files(folder: Path) -> bool:

@@ -182,6 +182,11 @@ class Engine:
                 self.store.mark(CHANGED, tag)
         self._doubt_memory()
 
+    def history_arrived(self, *, is_alone: bool = False) -> None:
+        """`is_alone` says that no more of it is to be expected."""
+        if self.mirror:
+            self.mirror.history_arrived(is_whole=is_alone or self.roster.has_founder)
+
     def close(self) -> None:
         try:
             with suppress(StoreFullError):
@@ -226,6 +231,8 @@ class Engine:
         self.replica.trim_cache()
         if self._has_synced and self.saves.is_first_sync and self.is_settled:
             self.saves.end_first_sync()
+        if self._has_synced and self.mirror and not self.mirror.rules.is_sure and not self.pending:
+            self.history_arrived()  # the peer that had only just joined may have caught up since
         if self._aged and (replay := self.review.open(self._aged.pop())):
             retention.fold_if_aged(self.replica, replay, int(self.settings.get("retention-days")))
         if now_s < self._sweep_due_s:
@@ -251,8 +258,7 @@ class Engine:
         if event.kind in ("synced", "stored"):
             self._has_synced = True
             self.stop_awaiting()
-        if event.kind in ("synced", "stored") and self.mirror:
-            self.mirror.history_arrived()
+            self.history_arrived()
 
     def _lose(self, tag: bytes) -> None:
         """Only a new reconciliation finds what we have lost, so every connection starts over."""

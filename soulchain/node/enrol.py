@@ -61,7 +61,7 @@ def found(home: Home, folder: Path, name: str | None, passphrase: str | None) ->
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
     name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
-    with _closed_on_failure(owner := _create(home, token, name, passphrase)):
+    with _closed_on_failure(owner := _create(home, token, name, passphrase, is_founder=True)):
         holds_files = attach_first(owner, folder)
         if not holds_files and not inherited:
             owner.member.files.write(SEED, starter_seed(datetime.now(UTC)))
@@ -90,7 +90,7 @@ def join(
     else:
         if folder and isinstance(token, Token):
             folder = checked_folder(home, folder, SoulKeys(token).access)
-        owner = _create(home, token, device_name, passphrase)
+        owner = _create(home, token, device_name, passphrase, is_founder=False)
     with _closed_on_failure(owner):
         engine = owner.engine
         if folder:
@@ -119,29 +119,32 @@ def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
     return owner
 
 
-def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None) -> Owner:
+def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_founder: bool) -> Owner:
     lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
     try:
         if home.has_soul:
             raise UserError("Another command has just set up a soul here. Try again.")
         with home.writing():
-            _write_soul(home, secrets, device_name, passphrase)
+            _write_soul(home, secrets, device_name, passphrase, is_founder=is_founder)
     except BaseException:
         lock.release()
         raise
     return Owner(home, lock, secrets)
 
 
-def _write_soul(home: Home, secrets: Secrets | KeeperSecrets, device_name: str, passphrase: str | None) -> None:
+def _write_soul(
+    home: Home, secrets: Secrets | KeeperSecrets, device_name: str, passphrase: str | None, *, is_founder: bool
+) -> None:
     """The store gets its name last, so a soul is either whole or not there."""
     staged = home.store.with_suffix(".new")
     for leftover in home.directory.glob(f"{staged.name}*"):
         leftover.unlink()
     database, world = Database.open(staged, create=True), World()
-    engine = (
-        Engine(database, secrets, world) if isinstance(secrets, Secrets) else KeeperEngine(database, secrets, world)
-    )
-    engine.roster.set_own_name(device_name)
+    engine: Engine | KeeperEngine
+    if isinstance(secrets, Secrets):
+        (engine := Engine(database, secrets, world)).roster.enter_self(device_name, is_founder=is_founder)
+    else:
+        (engine := KeeperEngine(database, secrets, world)).roster.set_own_name(device_name)
     engine.close()
     save_secrets(home.secrets, secrets, passphrase)
     staged.rename(home.store)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 DOCUMENTS_PER_STATUS = 1000
 
-ERASING = "Once every device is upgraded, this erases it from the soul, but from no folder that leaves it out:"
+ERASING = "To erase from the soul and keep the files here, upgrade every device and run:"
 _HOLDS_MORE = (
     'The soul holds code or machine state that this device leaves out: {names}. "soulchain ignored" lists it all. '
     f"To take code here, list it in {ALLOW_FILE}. {ERASING} {{command}}"

@@ -17,6 +17,11 @@ from soulchain.replica.roster import Member
 from soulchain.replica.saves import undone
 from soulchain.reports import Conflict, Device, Problem, Rival, Status, SyncState, time_of
 
+_ONLY_JOINERS = (
+    "This device has met only others that are new to the soul, so its identity files wait. Start a device that has "
+    'the soul. If none is left, run "soulchain verify --repair --alone".'
+)
+
 
 class Service:
     """The "sync" area of `operations`."""
@@ -166,6 +171,8 @@ class Service:
             yield from engine.mirror.problems().items()
         if engine.store.marked(AWAITED):
             yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
+        if engine.mirror and not engine.mirror.rules.is_sure and engine.roster.others():
+            yield "", _ONLY_JOINERS
         yield from engine.review.faults()
         yield from (("", text) for ask in engine.obstacles for text in ask())
         yield from (("", text) for text in engine.peers.compatibility.refusals())

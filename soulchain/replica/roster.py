@@ -54,12 +54,21 @@ class Roster:
     def is_self_retired(self) -> bool:
         return f"{self._own_key.hex()}.retired" in self._rows()
 
+    @property
+    def has_founder(self) -> bool:
+        """Until then, all that is here may have come from other devices that have only just joined."""
+        rows = self._rows()
+        return any(row.endswith(".name") and f"{row.removesuffix('.name')}.joined" not in rows for row in rows)
+
     def name_of(self, device: str) -> str:
         """A device's name by its id, or the id where no name has arrived."""
         return next((member.name for member in self._all() if device_id(member.key) == device), device)
 
     def set_own_name(self, name: str) -> None:
-        self._put_own("name", name)
+        self._put_own(name=name)
+
+    def enter_self(self, name: str, *, is_founder: bool) -> None:
+        self._put_own(name=name, **({} if is_founder else {"joined": "yes"}))
 
     def set_name(self, key: bytes, name: str) -> None:
         self._replica.put(ROSTER, {f"{key.hex()}.name": name})
@@ -68,7 +77,7 @@ class Roster:
         self._replica.put(ROSTER, {f"{key.hex()}.retired": "yes" if is_retired else None})
 
     def set_own_addresses(self, addresses: list[str]) -> None:
-        self._put_own("addresses", " ".join(sorted(addresses)))
+        self._put_own(addresses=" ".join(sorted(addresses)))
 
     def note_connected(self, key: bytes, its_format: int) -> None:
         """List a device, whether or not it writes a row about itself."""
@@ -76,9 +85,9 @@ class Roster:
         if not rows.items() <= self._rows().items():
             self._replica.put(ROSTER, rows)
 
-    def _put_own(self, field: str, value: str) -> None:
-        own = self._own_key.hex()
-        self._replica.put(ROSTER, {f"{own}.{field}": value, f"{own}.format": str(FORMAT)})
+    def _put_own(self, **fields: str) -> None:
+        own, fields = self._own_key.hex(), {**fields, "format": str(FORMAT)}
+        self._replica.put(ROSTER, {f"{own}.{field}": value for field, value in fields.items()})
 
     def _rows(self) -> dict[str, str]:
         return self._replica.open(ROSTER).table.items()

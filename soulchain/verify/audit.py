@@ -53,6 +53,8 @@ def conclude_repair(engine: Engine, *, is_alone: bool) -> list[str]:
     """Take lost changes from the folder, if no other device can be expected to have them. Returns notices."""
     if not engine.roster.has_own_name:
         engine.store.mark(ROSTER_LOST, b"")
+    if is_alone:
+        engine.history_arrived(is_alone=True)
     if is_alone or _is_only_device(engine):
         engine.stop_awaiting()
     elif engine.store.marked(AWAITED):

@@ -83,3 +83,44 @@ def test_the_template_that_the_soul_began_with_is_only_an_old_copy(house):
     server = house.add("server", {"IDENTITY.md": BLANK})
     assert house.meet(server, laptop) == {"IDENTITY.md": WREN.encode()}
     assert offered(laptop) == {}
+
+
+def test_joiners_that_meet_each_other_first_keep_their_identities_back(house):
+    laptop = house.add("laptop", own := {"IDENTITY.md": WREN, "SOUL.md": EDITED})
+    server = house.add("server", {"IDENTITY.md": KITE, "SOUL.md": TEMPLATE, "a.md": "a\n"})
+    desktop = house.add("desktop")
+    assert house.meet(desktop, server) == {"a.md": b"a\n"}
+    assert "identity files wait" in server.soul.status().problems[0].message
+    house.connect(server, desktop)
+    house.settle()
+    house.connect(laptop, desktop)
+    house.settle()
+    assert laptop.tree() == server.tree() == {path: text.encode() for path, text in {**own, "a.md": "a\n"}.items()}
+    assert offered(laptop) == {"IDENTITY.md": KITE, "SOUL.md": TEMPLATE}
+    assert server.soul.status().problems == []
+
+
+def test_joiners_can_do_without_a_founder_that_is_gone(house):
+    house.add("laptop", {"IDENTITY.md": WREN})
+    server, desktop = house.add("server", {"IDENTITY.md": KITE}), house.add("desktop", {"IDENTITY.md": BLANK})
+    house.meet(server, desktop)
+    for device in (server, desktop):
+        device.soul.verify(repair=True, alone=True)
+        house.meet(server, desktop)
+    assert server.tree() == desktop.tree() == {"IDENTITY.md": KITE.encode()}
+
+
+def test_a_deleted_identity_does_not_return_mixed_with_a_joiners(house):
+    laptop = house.add("laptop", {"IDENTITY.md": WREN, "a.md": "a\n"})
+    laptop.soul.delete("IDENTITY.md")
+    server = house.add("server", {"IDENTITY.md": KITE})
+    assert house.meet(laptop, server) == {"a.md": b"a\n"}
+    assert offered(laptop) == {"IDENTITY.md": KITE}
+
+
+def test_a_member_may_make_a_deleted_identity_anew(house):
+    laptop, server = house.pair({"IDENTITY.md": WREN, "a.md": "a\n"})
+    laptop.soul.delete("IDENTITY.md")
+    house.meet(laptop, server)
+    server.write("IDENTITY.md", KITE)
+    assert house.meet(laptop, server)["IDENTITY.md"] == KITE.encode()

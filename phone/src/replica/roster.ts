@@ -19,7 +19,8 @@ export function checkedName(given: string): string {
 }
 
 export function setOwnName(replica: Replica, name: string): Promise<void> {
-  return replica.put(ROSTER, new Map([[`${replica.keys.deviceKey}.name`, name]]))
+  const own = replica.keys.deviceKey
+  return replica.put(ROSTER, new Map(Object.entries({ [`${own}.name`]: name, [`${own}.joined`]: "yes" })))
 }
 
 export async function members(replica: Replica, connected: Hex | null): Promise<Device[]> {
