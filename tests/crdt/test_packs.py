@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain_crdt.json import syntax
+from soulchain_crdt.stale import step_between
 from soulchain_crdt.tree import packing
 from tests.crdt import test_graph, test_json
 from tests.crdt.devices import Device, diverge, merge, sync
@@ -102,6 +103,12 @@ def test_a_small_save_parses_only_what_changed():
     with patch.object(syntax, "digest", wraps=syntax.digest) as made:
         device.save(json.dumps(records, indent=2))
     assert made.call_count < 30
+
+
+def test_a_long_array_of_repeated_values_that_changed_at_both_ends_differs_only_there():
+    numbers = SHAPES["numbers"]
+    step = step_between("a.json", json.dumps(numbers), json.dumps([7, *numbers, 8, 9, 10, 11]), "peer")
+    assert [(splice.start, splice.end) for splice in step.splices] == [(0, 1), (30_001, 30_005)]
 
 
 def large_graph(**changes):

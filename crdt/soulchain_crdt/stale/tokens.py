@@ -8,7 +8,7 @@ import re
 from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.text import TextKind
 
-_SEPARATORS = str.maketrans(dict.fromkeys(",|{}[]", "\n"))
+_VALUE = re.compile(r"[^\s,|{}\[\]](?:[^\n,|{}\[\]]*[^\s,|{}\[\]])?")  # between separators, less the space around it
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+")  # in Chinese, Japanese and Korean, each character
 _LONG_LINE = 160
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -20,8 +20,8 @@ def is_structured(path: str) -> bool:
 
 def tokens_of(path: str, text: str) -> list[str]:
     if is_structured(path):
-        pieces = text.translate(_SEPARATORS).split("\n")
-    elif max(map(len, pieces := text.split("\n"))) > _LONG_LINE:
+        return _VALUE.findall(text)
+    if max(map(len, pieces := text.split("\n"))) > _LONG_LINE:
         pieces = [part for line in pieces for part in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])]
     return list(filter(None, map(str.strip, pieces)))
 

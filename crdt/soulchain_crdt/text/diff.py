@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 _PAIRS_MAX = 1 << 29  # the exact method takes one bit for each pair of lines
+_RUN_LINES = 32  # as many equal lines in a row are no chance
 
 
 class Hunk(NamedTuple):
@@ -66,6 +67,14 @@ def _cut(old: list[str], new: list[str]) -> tuple[int, int]:
     in_old, in_new = Counter(old), Counter(new)
     unique = [j for j, line in enumerate(old) if in_old[line] == in_new[line] == 1]
     if not unique:
-        return len(old) // 2, len(new) // 2
+        return _cut_among_repeats(old, new)
     j = unique[len(unique) // 2]
     return j, new.index(old[j])
+
+
+def _cut_among_repeats(old: list[str], new: list[str]) -> tuple[int, int]:
+    """At the middle of `old`, and at the nearest place where `new` goes on in the same way."""
+    j, middle = len(old) // 2, len(new) // 2
+    run = old[j : j + _RUN_LINES]
+    places = (m for m, line in enumerate(new) if line == run[0] and new[m : m + len(run)] == run)
+    return j, min(places, key=lambda m: abs(m - middle), default=middle)
