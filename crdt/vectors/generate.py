@@ -21,6 +21,7 @@ PROSE = " ".join(f"Sentence {word} goes on for a good while." for word in ("one"
 LAWS = [
     test_text_laws.TestText(),
     test_text_laws.TestFrontMatter(),
+    test_text_laws.TestOutline(),
     test_graph.TestLaws(),
     test_json.TestLaws(),
     test_seed.TestLaws(),
@@ -69,6 +70,41 @@ def both_rivals_rewritten():
     return history("one device rewrites both sides of a conflict", "note.md", updates)
 
 
+def in_steps(about, base, *sides):
+    origin = Device("note.md")
+    updates = [origin.save(base)]
+    for side in sides:
+        updates += map(origin.clone().save, side)
+    return history(about, "note.md", updates)
+
+
+def text_merges():
+    people = "- Mira\n  - figs\n- Jonas\n"
+    swapped, grown = "- Jonas\n- Mira\n  - figs\n", people.replace("figs", "figs\n  - nuts")
+    yield merge("a child and a sibling", "note.md", people, grown, people.replace("figs", "figs\n- Ana"))
+    yield merge(
+        "a child of a moved line", "note.md", people + "- Ana\n", grown + "- Ana\n", "- Jonas\n- Ana\n" + swapped[8:]
+    )
+    yield merge("a child of a deleted line", "note.md", people, grown, "- Jonas\n")
+    yield merge("an edit and a sort", "note.md", "c1\nb1\na1\n", "a1\nb1\nc1\n", "c1 too\nb1\na1 too\n")
+    yield merge("a rewrite and a deletion", "note.md", people, people.replace("Jonas", "Jonas K."), swapped[8:])
+    yield in_steps("a line put back", people, [swapped[8:], people], [people.replace("Jonas", "Jonas K.")])
+    yield in_steps("twins", "a\n", ["a\nb\n", f"a\nb\nc\n{PROSE}\n"], [f"a\nb\nc\n{PROSE}\nd\n"])
+    yield in_steps("blocks begun twice", "a\n", *(["a\n```\n", f"a\n```\n{it}\n```\n"] for it in ("ls", "pwd")))
+    front = "---\nmood: {}\n---\nx\n".format
+    yield in_steps("a rival of a removed key", front("ok"), [front("up"), "x\n"], [front("down")])
+    for earlier, later in [
+        ("2026-03-02T23:00:00.5+02:00", "2026-03-02T22:00Z"),
+        ("March 2nd, 2026 11:00 am", "2 Mar 2026 1:00 PM"),
+        ("31.12.2025", "1.1.2026"),
+        ("1700000000", "1800000000"),
+        ("3/2/26", "3/1/26"),
+        ("12", "13"),
+    ]:
+        pages = (f"---\nmodified: {it}\n---\n*Last updated:* {it}\n" for it in ("2020-01-01", later, earlier))
+        yield merge(f"timestamps like {later}", "note.md", *pages)
+
+
 def of_rows(about, path, *rows):
     return history(about, path, [Rows(2).write(Change([f"!v1{STAMP} kind", *rows]))])
 
@@ -88,6 +124,7 @@ def merges():
     yield merge("one note begun twice", "note.md", None, "# Monday\n\n- tea\n", "# Monday\n\n- rain\n")
     yield merge("one device twice", "note.md", "a\nb\n", "a\nc\n", "a\nd\n", is_one_device=True)
     yield both_rivals_rewritten()
+    yield from text_merges()
     yield merge("rival sentences", "note.md", PROSE, *(PROSE.replace("two", word) for word in ("2", "deux")))
     yield merge("rival front matter", "note.md", *(f"---\na: 1\nmood: {it}\n---\nx\n" for it in ("ok", "up", "down")))
     yield merge("JSON that does not parse", "a.json", '{"a": 1}', '{"a": ', '{"a": 2}')
@@ -102,6 +139,9 @@ def merges():
     yield of_rows("order by code point", "note.md", f"@1{STAMP} > aaaaaaaa ", "+aaaaaaaa \uffff", "+aaaaaaaa 😀")
     edits = (f"@2{STAMP} >gone,/line,<> a,,b ", f"@2{STAMP} <>,~x c ", "@3", "+a  one", "+b", "+c c", "", "!?", ":x")
     yield of_rows("odd rows of text", "note.md", *edits)
+    splices = (">;a,b:,:c,d:a;;EEE;?", "<b,/a;e;b::x,:;;=", ";<;;;", "x;y", ">a;f:e;a:h;;^")
+    edits = (f"&2{STAMP} a:E:,:,b:E a,, {splice}" for splice in splices)
+    yield of_rows("odd rows of format 2", "note.md", *edits, *(f"+{it} {it}" for it in "abcdef"), f"-{STAMP} aaaaaaaa")
     root, leaf = ["v", "", "", "[", "", STAMP, [], "", "[", "]"], ["v", "[/", "a", "=", "", STAMP, [1], "", "1"]
     faults = ((0, "x"), (1, "x[/"), (2, "é"), (5, "0"), (6, [2**53]), (6, [0.5]), (7, None), (8, "\ud800"))
     odd = [[*leaf[:2], "b", *leaf[3:]] for _ in faults]
@@ -149,6 +189,10 @@ def saves():
         ),
         ("note.md", PROSE, PROSE.replace("two", "2"), f"```\n{PROSE}\n```\n| {PROSE}"),
         ("note.md", front + note, front.replace("name", "mood") + note, note, "---\n---\n"),
+        ("note.md", "- a1\n  - b1\n- c1\n- d1\n", "- c1\n- d1\n- [x] a1\n  - b1\n", "- c1 too\n  - e1\n- b1\n"),
+        ("note.md", f"# A\n{PROSE}\n", "# A\n" + PROSE.replace(" Sentence four", "\n- Sentence four") + "\n"),
+        ("note.md", "```sh\nls\n```\n| a |\n", "```sh\nls\n\npwd\n```\n| a |\n|---|\n\n", "~~~\n"),
+        ("note.md", *(f"---\nmodified: 2026-03-0{day}\n---\n" for day in (1, 2))),
         ("log.csv", front + PROSE),
     ]:
         yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}

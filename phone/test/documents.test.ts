@@ -25,7 +25,7 @@ function shown(document: Document) {
   return [content && spelled(content), content !== null && header.isExecutable, conflicts]
 }
 
-test.each([...cases("merges"), ...cases("histories")])("$path shows the same: $about", (vector) => {
+test.each(["merges", "histories", "format-1"].flatMap(cases))("$path shows the same: $about", (vector) => {
   const rows = new Rows()
   const steps = vector.updates.map((update: string) => {
     rows.apply(fromBase64(update))

@@ -85,3 +85,20 @@ def merge(base, *sides, path="note.md"):
 
 def assert_once(text, *pieces):
     assert {piece: text.count(piece) for piece in pieces} == dict.fromkeys(pieces, 1), text
+
+
+def merge_steps(base, *sides, path="note.md"):
+    """Like `merge`, for sides that are each a list of saves. Yields the result of every order of their saves."""
+    turns = [n for n, side in enumerate(sides) for _ in side]
+    for order in sorted(set(itertools.permutations(turns))):
+        devices, steps = diverge(base, *[base] * len(sides), path=path), [*map(iter, sides)]
+        for n in order:
+            devices[n].save(next(steps[n]))
+        assert not any(device.document.is_raw() for device in devices)
+        yield sync(*devices)
+
+
+def outcomes(base, *sides, path="note.md"):
+    """The different texts that `merge_steps` gives, each with the sorted rivals of its conflicts."""
+    results = merge_steps(base, *sides, path=path)
+    return {(result.text, *(tuple(sorted(rivals)) for rivals in result.rivals)) for result in results}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.crdt.devices import Device, merge
+from tests.crdt.devices import Device, diverge, merge, sync
 
 NOTE = "---\nname: tea\nmood: calm\ntags:\n  - drink\n---\n# Tea\n"
 
@@ -21,10 +21,42 @@ def test_of_rival_values_the_later_shows_and_the_other_is_a_conflict():
     assert (result.text, result.rivals) == (NOTE.replace("calm", "glad"), [])
 
 
-def test_editing_the_key_resolves_its_conflict():
-    result = merge(NOTE, NOTE.replace("calm", "glad"), NOTE.replace("calm", "tired"))
-    result.save(NOTE)
-    assert result.rivals == []
+def glad_behind_tired():
+    return merge(NOTE, NOTE.replace("calm", "glad"), NOTE.replace("calm", "tired"))
+
+
+@pytest.mark.parametrize(
+    ("saved", "shown"), [(NOTE, b"mood: calm"), (NOTE.replace("mood: calm\n", ""), b""), ("# Tea\n", b"")]
+)
+def test_a_hidden_rival_outlasts_a_save_until_someone_chooses(saved, shown):
+    device = glad_behind_tired()
+    device.save(saved)
+    device.document.purge(device.stamp())
+    assert device.clone().rivals == [[b"mood: glad", shown]]
+    other = device.clone()
+    device.resolve(None)
+    assert (device.text, device.rivals) == (saved, [])
+    other.resolve(0)
+    assert "mood: glad\n" in other.text and other.rivals == []
+
+
+def test_saving_the_hidden_value_resolves_its_conflict():
+    device = glad_behind_tired()
+    device.save(NOTE.replace("calm", "glad"))
+    assert device.rivals == []
+
+
+def test_hidden_rivals_do_not_pile_up():
+    a, b = diverge(NOTE, NOTE, NOTE)
+    for n in range(20):
+        a.save(NOTE.replace("calm", f"a{n}"))
+        b.save(NOTE.replace("calm", f"b{n}"))
+        sync(a, b)
+    assert a.rivals == [[b"mood: a18", b"mood: a19", b"mood: b19"]]
+
+
+def test_a_copy_brings_back_no_deleted_key():
+    assert Device("note.md", NOTE, NOTE.replace("mood: calm\n", "")).clone().absorb(NOTE) is None
 
 
 @pytest.mark.parametrize("base", ["# Tea\n", None])

@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+from soulchain_crdt.kind import Change
+from soulchain_crdt.rows import Rows
 from soulchain_crdt.text import diff, fold
 from tests.crdt.devices import Device, assert_once, diverge, merge, sync
 
@@ -318,35 +320,47 @@ def test_an_open_conflict_outlives_folds():
     assert device.clone().document.conflicts() == conflicts != []
 
 
-def restored_device_rewrites_a_line():
+def test_one_devices_rival_lines_both_stand_and_are_listed():
+    """As when two agents save copies of one version, or the device was restored from a backup."""
     laptop = Device("note.md", "# Mood\ncalm\nend\n")
-    restored = laptop.clone()
-    restored.id = laptop.id
+    other = laptop.clone()
+    other.id = laptop.id
     laptop.save("# Mood\ntired\nend\n")
     laptop.save("# Mood\nsleepy\nend\n")
-    restored.save("# Mood\nglad\nend\n")
-    return sync(laptop, restored)
+    other.save("# Mood\nglad\nend\n")
+    assert (sync(laptop, other).text, laptop.rivals) == ("# Mood\nsleepy\nglad\nend\n", [[b"sleepy", b"glad"]])
 
 
-def test_of_one_devices_rival_lines_the_later_shows_and_the_other_is_listed():
-    device = restored_device_rewrites_a_line()
+def rewritten_twice_in_format_1():
+    device = Device()
+    first, second, third = (f"{time:012x}{device.id}" for time in (1, 2, 3))
+    rows = [f"!v1{third} kind", f"@1{first} > heading_,calm____,end_____ ", "+heading_ # Mood", "+end_____ end"]
+    rows += [f"@2{second} <calm____ sleepy______ calm____", "+sleepy______ sleepy"]
+    rows += [f"@2{third} <calm____ glad________ calm____", "+glad________ glad"]
+    device.document.apply(Rows(1).write(Change(rows)))
+    return device
+
+
+def test_in_format_1_the_later_of_one_devices_rival_lines_shows_and_the_other_is_listed():
+    device = rewritten_twice_in_format_1()
+    assert device.text == "# Mood\nglad\nend"
     device.save("# Mood\nglad\nend\nmore\n")
     device.document.purge(device.stamp())
     assert device.rivals == [[b"sleepy", b"glad"]]
 
 
 @pytest.mark.parametrize(("choice", "mood"), [(0, "sleepy"), (1, "glad"), (None, "glad")])
-def test_one_devices_rival_lines_can_be_chosen_between(choice, mood):
-    device = restored_device_rewrites_a_line()
+def test_a_hidden_rival_of_format_1_can_be_chosen(choice, mood):
+    device = rewritten_twice_in_format_1()
     device.resolve(choice)
-    assert (device.text, device.rivals) == (f"# Mood\n{mood}\nend\n", [])
+    assert (device.text, device.rivals) == (f"# Mood\n{mood}\nend", [])
     device.save("# Mood\nend\n")
-    assert b"sleepy" not in device.document.state()
+    assert b"sleepy\n" not in device.document.state()
 
 
 @pytest.mark.parametrize("edited", ["# Mood\nend\n", "# Mood\nfine\nthanks\nend\n"])
-def test_editing_the_line_that_shows_settles_one_devices_rivals(edited):
-    device = restored_device_rewrites_a_line()
+def test_editing_the_line_that_shows_settles_a_hidden_rival_of_format_1(edited):
+    device = rewritten_twice_in_format_1()
     device.save(edited)
-    assert device.rivals == []
-    assert b"sleepy" not in device.document.state()
+    assert (device.rivals, device.document.is_raw()) == ([], False)
+    assert b"sleepy\n" not in device.document.state()

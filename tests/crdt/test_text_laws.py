@@ -4,6 +4,7 @@ import pytest
 
 from soulchain_crdt.text import fold
 from soulchain_crdt.text.view import View
+from tests.crdt.devices import Device
 from tests.crdt.laws import Laws
 
 PARAGRAPH = " ".join(f"Sentence {letter} is about one fairly long matter." for letter in "abcdef")
@@ -38,6 +39,13 @@ class TestText(Laws):
                 lines[n] = ". ".join(sentences)
         return "\n".join(lines)
 
+    @pytest.mark.parametrize("seed", range(8))
+    def test_no_save_has_to_be_kept_as_raw_bytes(self, seed):
+        reader = Device(self.path)
+        for update in self.history(seed, is_shared=True).updates:
+            reader.document.apply(update)
+            assert not reader.document.is_raw()
+
 
 class TestTextThatFoldsAllTheTime(TestText):
     @pytest.fixture(autouse=True)
@@ -71,4 +79,59 @@ class TestFrontMatter(TestText):
         lines.insert(rng.choice([1, 2]), f"{rng.choice(['name', 'mood', word])}: {word}")
         if len(lines) > 6 and rng.random() < 0.7:
             del lines[3]
+        return "\n".join(lines)
+
+
+class TestOutline(TestText):
+    """Nested lists, blocks and paragraphs that are sorted, moved, split, and removed and put back."""
+
+    start = (
+        "Last updated: 2026-03-02 10:00\n## People\n- Mira\n  - figs\n  - nuts\n- Jonas\n  - plums\n\n"
+        f"## Work\n```sh\nls\n```\n| a |\n|---|\n| 1 |\n{PARAGRAPH}\n"
+    )
+
+    def edit(self, rng, text, word):
+        lines = text.split("\n")
+        n, size = rng.randrange(len(lines)), rng.randint(1, 4)
+        match rng.randrange(10):
+            case 0:
+                block, lines[n : n + size] = lines[n : n + size], []
+                at = rng.randint(0, len(lines))
+                lines[at:at] = block
+            case 1:
+                lines[n : n + size] = sorted(lines[n : n + size], reverse=rng.random() < 0.5)
+            case 2:
+                lines.insert(n, f"{'  ' * rng.randrange(3)}- {word}")
+            case 3:
+                lines[n] += f" {word}"
+            case 4:
+                at = rng.randrange(len(start := self.start.split("\n")))
+                lines[n:n] = [line for line in start[at : at + size] if line not in lines]
+            case 5:
+                n = lines.index(max(lines, key=len))
+                sentences = lines[n].split(". ")
+                at = rng.randrange(len(sentences))
+                lines[n : n + 1] = [
+                    ". ".join([*sentences[:at], ""]).rstrip(),
+                    rng.choice(["", "- "]) + ". ".join(sentences[at:]),
+                ]
+            case 6:
+                lines.insert(rng.randrange(len(lines)), "  " + lines.pop(n))
+            case 7:
+                lines = [f"Last updated: 2026-03-02 10:{n:02}" if line[-6:-2] == " 10:" else line for line in lines]
+            case _:
+                return super().edit(rng, text, word)
+        return "\n".join(lines)
+
+
+class TestRepetitions(TestText):
+    """Paragraphs whose sentences stand several times, and a front matter block that comes and goes."""
+
+    start = "---\nmood: calm\n---\n# Note\n"
+
+    def edit(self, rng, text, word):
+        lines, prose = text.split("\n"), "A long sentence opens it. Then comes one more. " * 4
+        n = rng.randrange(len(lines))
+        choices = [f"- {word}", f"mood: {word}", "", prose + word, lines[n].replace(". ", f" {word}. ", 1)]
+        lines[n : n + rng.randrange(2)] = [rng.choice(choices)]
         return "\n".join(lines)

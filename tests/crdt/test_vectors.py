@@ -17,7 +17,7 @@ def cases(*names):
     return pytest.mark.parametrize("case", found, ids=lambda case: case.get("about") or case.get("why") or case["path"])
 
 
-@cases("merges", "histories")
+@cases("merges", "histories", "format-1")
 def test_updates_show_the_same_bytes_and_conflicts(case):
     assert history(case["about"], case["path"], [*map(b64decode, case["updates"])]) == case
 

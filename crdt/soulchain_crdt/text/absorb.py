@@ -1,14 +1,15 @@
 """What a copy of unknown ancestry adds to a text.
 
 Names are hashes of text and outline, so the copy's lines can be named as an import would name them. A name that an
-edit mentions belongs to a line that is here or was deleted, and neither is news.
+edit mentions belongs to a line that is here or was deleted, and neither is news. Edits also hold the hash of each text
+that they removed, which tells a deleted line under any other heading.
 """
 
 from collections import Counter
 
 from soulchain_crdt.text.diff import diff, is_blank
-from soulchain_crdt.text.draft import line_key, name_for, sentence_key
 from soulchain_crdt.text.kin import Kin
+from soulchain_crdt.text.names import digest, line_key, name_for, sentence_key
 from soulchain_crdt.text.outline import Outline
 from soulchain_crdt.text.view import View
 
@@ -18,12 +19,13 @@ def unite(view: View, copy: Outline) -> list[str]:
     lines, texts, sentences, _ = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
     paragraphs = {line: n for n, line in enumerate(lines) if line in sentences}
-    kin, deleted = Kin(view, paragraphs), [line for line in view.paragraphs if line not in sentences]
+    kin, deleted = Kin(view, paragraphs), [line for line in view.slots.paragraphs if line not in sentences]
     united, insertions = list(texts), []
-    for _, j, k, m in diff(texts, copy.lines):
+    fences = _fences_around_news(copy, is_known, surplus)
+    for _, j, k, m in diff(_with_tied_fences(Outline(texts, copy.has_prose)), _with_tied_fences(copy)):
         news = []
         for n, line in enumerate(copy.lines[k:m], k):
-            if is_known[n] or not (surplus[line] > 0 or is_blank(line)):
+            if not fences.get(n, not is_known[n] and (surplus[line] > 0 or is_blank(line))):
                 continue
             surplus[line] -= 1
             parts = copy.sentences(n)
@@ -43,6 +45,25 @@ def unite(view: View, copy: Outline) -> list[str]:
     return united
 
 
+def _with_tied_fences(outline: Outline) -> list[str]:
+    """The lines, such that the end of a block of code equals only that of a block which opens alike."""
+    lines = outline.lines.copy()
+    for start, end in outline.fences:
+        if end < len(lines):
+            lines[end] += "\n" + lines[start]
+    return lines
+
+
+def _fences_around_news(copy: Outline, is_known: list[bool], surplus: Counter[str]) -> dict[int, bool]:
+    """For the first and last line of each block of code, whether it holds anything new."""
+    found = {}
+    for start, end in copy.fences:
+        inside = [n for n in range(start + 1, end) if not is_blank(copy.lines[n])]
+        if inside:
+            found[start] = found[end] = any(not is_known[n] and surplus[copy.lines[n]] > 0 for n in inside)
+    return found
+
+
 def _is_like(view: View, line: str, parts: list[str]) -> bool:
     """Whether the paragraph holds at least half of these sentences, or once did."""
     held = {view.texts[part] for part in view.layout.sentences[line]}
@@ -56,10 +77,12 @@ def _once_had(view: View, line: str, sentence: str) -> bool:
 def _known_lines(view: View, copy: Outline) -> list[bool]:
     counts, known = Counter[str](), []
     for n, outline_key in enumerate(copy.keys(0, len(copy.lines))):
-        key = line_key(outline_key, copy.lines[n], bool(copy.sentences(n)))
+        line = copy.lines[n]
+        key = line_key(outline_key, line, bool(copy.sentences(n)))
         counts[key] += 1
         # Blank lines look alike, so they come along with whatever is new around them.
-        known.append(not is_blank(copy.lines[n]) and name_for(key, counts[key]) in view.names)
+        is_named = not is_blank(line) and name_for(key, counts[key]) in view.names
+        known.append(is_named or (copy.is_telling(n) and digest(line) in view.removals.gone))
     return known
 
 

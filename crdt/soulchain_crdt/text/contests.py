@@ -1,11 +1,22 @@
-"""Edits that replaced the same unit (FORMAT.md, "Text"). What each put there stays, and they are a conflict."""
+"""Edits that disagree about the same units (FORMAT.md, "Conflicts"). What each put there stays, as a conflict."""
 
-from collections.abc import Container
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from soulchain_crdt.kind import conflict_id, read_stamp
-from soulchain_crdt.text.view import BLANK, Edit, View
+from soulchain_crdt.text.edits import BLANK, Splice
+from soulchain_crdt.text.removals import Dispute
+from soulchain_crdt.text.timestamps import is_timestamp
+from soulchain_crdt.text.view import View
 from soulchain_crdt.values import Conflict, Rival
+
+
+class Claim(NamedTuple):
+    """What one rival has made of a disputed unit by now."""
+
+    splice: Splice
+    stamp: str
+    units: list[str]
 
 
 class Side(NamedTuple):
@@ -18,8 +29,9 @@ class Contest(NamedTuple):
     id: str
     line: int  # the first that a side stands in, from 0
     sides: list[Side]  # with different texts, oldest first
-    units: set[str]  # of all sides
-    edits: list[Edit]  # the rivals, and all that rewrote their text since
+    claims: list[list[Claim]]  # of each open dispute
+    units: set[str]  # of all disputes
+    rows: list[str]  # the rivals, and all that rewrote their text since
 
     @property
     def is_open(self) -> bool:
@@ -30,22 +42,34 @@ class Contest(NamedTuple):
         return Conflict(self.id, f"line {lines_above + self.line + 1}", rivals)
 
 
-def rival_edits(view: View) -> dict[str, list[Edit]]:
-    """The groups of edits that each replaced one unit with something else, by id."""
-    groups = {}
-    for unit in view.contested:
-        edits = list({edit.row: edit for edit in view.removers[unit] if edit.added}.values())
-        if unit[0] != BLANK and any(edit.added != edits[0].added for edit in edits):
-            groups[conflict_id(*(edit.row for edit in edits))] = edits
-    return groups
+def contest_ids(view: View) -> set[str]:
+    """Those of the settled contests too."""
+    return {*view.removals.disputes(), *_orphans(view)}
 
 
-def unsettled_contests(view: View, settled: Container[str]) -> list[Contest]:
-    groups = {id_: edits for id_, edits in rival_edits(view).items() if id_ not in settled}
-    if not groups:
+def unsettled_contests(view: View) -> list[Contest]:
+    disputes = {id_: group for id_, group in view.removals.disputes().items() if id_ not in view.settled}
+    orphans = {id_: claims for id_, claims in _orphans(view).items() if id_ not in view.settled}
+    if not disputes and not orphans:
         return []
     shown = _Shown(view)
-    return sorted((_contest(view, shown, *group) for group in groups.items()), key=lambda c: (c.line, c.id))
+    found = [_of_disputes(view, shown, *item) for item in disputes.items()]
+    found += [_of_orphans(shown, *item) for item in orphans.items()]
+    return sorted(found, key=lambda contest: (contest.line, contest.id))
+
+
+def choice_of(view: View, contest: Contest, choice: int) -> Iterator[tuple[list[str], list[str]]]:
+    """For each dispute the units to keep and to drop. Those stay that also took the place of undisputed lines."""
+    chosen, contested = set(contest.sides[choice].units), view.removals.contested
+    spared = set[str]()
+    for splice, _, units in (claim for claims in contest.claims for claim in claims):
+        if not splice.link and any(unit[0] != BLANK and unit not in contested for unit in splice.removed):
+            spared.update(units)
+    done = set[str]()
+    for claims in contest.claims:
+        units = [unit for unit in dict.fromkeys(unit for claim in claims for unit in claim.units) if unit not in done]
+        done.update(units)
+        yield [u for u in units if u in chosen], [u for u in units if u not in chosen and u not in spared]
 
 
 class _Shown:
@@ -58,34 +82,69 @@ class _Shown:
         for line in sentences.keys() & self.places.keys():
             for n, unit in enumerate(sentences[line]):
                 self.places[unit], self._texts[unit] = (self.places[line][0], n), view.texts[unit]
-        for line, winner in overruled.items():
-            self.places[line], self._texts[line] = self.places.get(winner, (0, -1)), "\n" + view.texts[line]
+        places = {line: self.places.get(winner, (0, -1)) for line, winner in overruled.items()}
+        self.places |= places
+        self._texts |= {line: "\n" + view.texts[line] for line in overruled}
+
+    def among(self, units: list[str]) -> list[str]:
+        return sorted({unit for unit in units if unit in self.places}, key=lambda unit: (self.places[unit], unit))
 
     def text(self, units: list[str]) -> str:
-        return "".join(self._texts[unit] for unit in units).removeprefix(" ").strip("\n")
+        return "".join([self._texts[unit] for unit in units]).removeprefix(" ").strip("\n")
+
+    def first_line(self, units: list[str]) -> int:
+        return min((self.places[unit][0] for unit in units), default=0)
 
 
-def _contest(view: View, shown: _Shown, id_: str, rivals: list[Edit]) -> Contest:
-    sides, units, edits = list[Side](), set[str](), list[Edit]()
-    for rival in rivals:
-        lineage = _lineage(view, rival)
-        standing = {unit for edit in lineage for unit in edit.added if unit in shown.places}
-        in_order = sorted(standing, key=shown.places.__getitem__)
-        sides.append(Side(max(edit.stamp for edit in lineage), shown.text(in_order), in_order))
-        units |= standing
-        edits += lineage
-    distinct = {side.text: side for side in sorted(sides) if side.text.strip(" \t\n")}
-    line = min((shown.places[unit][0] for unit in units), default=0)
-    return Contest(id_, line, sorted(distinct.values()), units, edits)
+def _of_disputes(view: View, shown: _Shown, id_: str, disputes: list[Dispute]) -> Contest:
+    is_format_1 = all(rival.is_format_1 for rival in disputes[0].rivals)
+    overruled = view.layout.overruled
+    open_claims, units, rows = list[list[Claim]](), set[str](), dict[str, None]()
+    for dispute in disputes:
+        lineages = [(rival, view.removals.lineage(rival)) for rival in dispute.rivals]
+        claims = [Claim(rival, lineage.stamp, shown.among(lineage.units)) for rival, lineage in lineages]
+        units.update(*(claim.units for claim in claims))
+        rows |= {splice.row: None for _, lineage in lineages for splice in lineage.splices}
+        if not is_format_1:
+            claims = [claim for claim in claims if not claim.units or not all(u in overruled for u in claim.units)]
+        texts = {_telling(shown.text(claim.units)) for claim in claims}
+        if not any(rival.carries_on(dispute.unit) for rival in dispute.rivals):
+            claims = [claim for claim in claims if _telling(shown.text(claim.units))]
+            texts.discard("")
+        elif "" in texts and len(texts) == 2 and is_timestamp(max(texts)):
+            continue
+        if len(texts) > 1:
+            open_claims.append(claims)
+    disputed = list(units) if is_format_1 else [u for claims in open_claims for claim in claims for u in claim.units]
+    return Contest(id_, shown.first_line(disputed), _sides(shown, open_claims), open_claims, units, list(rows))
 
 
-def _lineage(view: View, edit: Edit) -> list[Edit]:
-    """An edit and those that replaced its text in turn: a device may rewrite a line often before it meets the rival."""
-    lineage, seen = [edit], {edit.row}
-    for ancestor in lineage:
-        for unit in ancestor.added:
-            for heir in view.removers.get(unit, ()) if unit[0] != BLANK else ():
-                if heir.added and heir.row not in seen:
-                    seen.add(heir.row)
-                    lineage.append(heir)
-    return lineage
+def _orphans(view: View) -> dict[str, list[Claim]]:
+    """For each deletion and each edit that added lines under what it deleted, the claims of the two."""
+    found: dict[tuple[str, str], list[Claim]] = {}
+    for deletion, origin, unit in view.order.orphans():
+        claims = [Claim(deletion, deletion.stamp, []), Claim(origin, origin.stamp, [])]
+        found.setdefault((deletion.row, origin.row), claims)[1].units.append(unit)
+    return {conflict_id("", *rows): claims for rows, claims in found.items()}
+
+
+def _of_orphans(shown: _Shown, id_: str, claims: list[Claim]) -> Contest:
+    deletion, addition = claims
+    units = shown.among(addition.units)
+    both = [[deletion, addition._replace(units=units)]]
+    return Contest(id_, shown.first_line(units), _sides(shown, both), both, set(units), [c.splice.row for c in claims])
+
+
+def _sides(shown: _Shown, disputes: list[list[Claim]]) -> list[Side]:
+    by_row: dict[str, list[Claim]] = {}
+    for claim in (claim for claims in disputes for claim in claims):
+        by_row.setdefault(claim.splice.row, []).append(claim)
+    sides = []
+    for claims in by_row.values():
+        units = shown.among([unit for claim in claims for unit in claim.units])
+        sides.append(Side(max(claim.stamp for claim in claims), _telling(shown.text(units)), units))
+    return sorted({side.text: side for side in sorted(sides)}.values())
+
+
+def _telling(text: str) -> str:
+    return text if text.strip(" \t\n") else ""

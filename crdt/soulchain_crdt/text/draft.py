@@ -1,54 +1,49 @@
 """The writer of the text kind: the rows that turn a view into new lines.
 
 A uid is a *name*, hashed from the text, its spot in the outline and the first unused count, and a *place*, hashed from
-its whole hunk or from the uid that it was moved from. So equal edits coincide, while entries that only begin alike do
+its whole hunk or from the unit that it was made from. So equal edits coincide, while entries that only begin alike do
 not. The first save into an empty document, an import, writes bare names, so that copies of a file coincide too.
 """
 
-from binascii import b2a_base64
-from collections import Counter
-from hashlib import sha256
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 from soulchain_crdt.kind import Change, read_stamp, write_stamp
-from soulchain_crdt.text.diff import Hunk, diff, is_blank
-from soulchain_crdt.text.kin import Kin
-from soulchain_crdt.text.outline import LONG_LINE, Outline
-from soulchain_crdt.text.view import BLANK, EDIT, FOLD, IMPORT, NAME_LENGTH, TOP, View, edit_row, text_row
+from soulchain_crdt.text.diff import Hunk, is_blank
+from soulchain_crdt.text.edits import BLANK, EDIT, FOLD, IMPORT, TOP, Ancestor, Edit, Link, Splice, text_row
+from soulchain_crdt.text.names import digest, line_key, name_for, names_for, sentence_digest, sentence_key
+from soulchain_crdt.text.outline import LONG_LINE, SENTENCE_DEPTH, Outline
+from soulchain_crdt.text.plan import Plan, Revision
+from soulchain_crdt.text.view import View
 from soulchain_crdt.values import Stamp
 
-_NAME_BYTES = NAME_LENGTH * 6 // 8
 _PLACE_LENGTH = 4
 _COUNTS_TRIED_MAX = 64
 _TIME_MS_MAX = 2**48 - 1
-_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 
 
-def digest(text: str) -> str:
-    return _in_letters(sha256(text.encode()).digest()[:_NAME_BYTES])
+class _Written(NamedTuple):
+    """The new members of a hunk, before they have uids."""
+
+    keys: list[str]
+    texts: list[str]
+    depths: str
 
 
-def name_for(key: str, count: int) -> str:
-    return names_for([key], count)[0]
+class _Member(NamedTuple):
+    unit: str
+    slot: str
+    depth: str
+    link: Link = Link.NONE
+    source: str = ""  # the unit that it is linked to
+    restored: tuple[str, str] | None = None
 
 
-def names_for(keys: list[str], count: int) -> list[str]:
-    letters = _in_letters(b"".join([sha256(f"{key}\n{count}".encode()).digest()[:_NAME_BYTES] for key in keys]))
-    return [
-        BLANK + letters[at + 1 : at + NAME_LENGTH] if key[0] == BLANK else letters[at : at + NAME_LENGTH]
-        for key, at in zip(keys, range(0, len(letters), NAME_LENGTH), strict=True)
-    ]
-
-
-def _in_letters(data: bytes) -> str:
-    return b2a_base64(data, newline=False).translate(_URL_SAFE).decode()
-
-
-def line_key(outline_key: str, line: str, is_split: bool) -> str:
-    return (BLANK if is_blank(line) else "/" if is_split else "+") + outline_key
-
-
-def sentence_key(line: str, sentence: str) -> str:
-    return f" {line[:NAME_LENGTH]}{sentence}"
+def stamp_after(latest: str, stamp: Stamp) -> str:
+    """A save must count as later than all that it has seen."""
+    earliest_ms = min(read_stamp(latest).time_ms + 1, _TIME_MS_MAX) if latest else 0
+    return write_stamp(Stamp(max(stamp.time_ms, earliest_ms), stamp.device))
 
 
 class Draft:
@@ -57,117 +52,201 @@ class Draft:
         self.removed = set[str]()
         self._view, self._layout = view, view.layout
         self._rank = EDIT if view.edits else IMPORT
-        if view.edits and (latest := read_stamp(view.edits[-1].stamp)).time_ms >= stamp.time_ms:
-            stamp = Stamp(min(latest.time_ms + 1, _TIME_MS_MAX), stamp.device)  # a save must be replayed last
-        self._stamp = write_stamp(stamp)
+        self._stamp = stamp_after(view.edits[-1].stamp if view.edits else "", stamp)
         # A fold forgets names that a concurrent edit may still remove, so none may be used again.
         self._salt = view.edits[0].stamp if view.edits and view.edits[0].rank == FOLD else ""
         self._minted = set[str]()
         self._counts: dict[str, int] = {}
+        self._taken = set[str]()
+        self._restored = set[str]()
 
     def write(self, outline: Outline) -> None:
         """Turn what shows into the outline's lines."""
         if self._rank == IMPORT and not self._layout.lines:
             self._import(outline)
             return
-        old, new = self._layout.lines, outline.lines
-        heirs = self._heirs(outline)
-        hunks = self._diff_lines(new, heirs)
-        moved = self._moved(new, hunks)
-        for i, j, k, m in hunks:
-            added, previous = [], digest("\n".join([old[i - 1] if i else "", *new[k:m]]))
-            for n, key in enumerate(outline.keys(k, m) if k < m else (), k):
-                line = new[n]
-                sentences = outline.sentences(n) if len(line) > LONG_LINE else []
-                previous = self._add_line(key, line, sentences, moved.get(line, previous))
-                added.append(previous)
-            self._splice(TOP, old, i, j, added)
-            for n in range(k, m) if heirs else ():
-                heirs.pop(n, None)
-        for n, line in heirs.items():
-            self._write_sentences(line, outline.sentences(n))
+        plan = Plan(self._view, outline)
+        revision, units, end = plan.lines, list[str](), 0
+        self._taken = plan.taken
+        owners = dict(plan.heirs)
+        for hunk in revision.hunks:
+            i, j, k, m = hunk
+            texts = ["" if n in plan.paragraphs else outline.lines[n] for n in range(k, m)]
+            written = _Written(self._line_keys(plan, outline, hunk), texts, outline.depths(k, m))
+            members = self._members(TOP, plan, revision, hunk, written)
+            units += revision.units[end:i]
+            enclosing = outline.enclosing(k) if any(not member.link.is_in_place for member in members) else []
+            ancestors = [Ancestor(units[n], depth, self._view.order.moved_at(units[n])) for depth, n in enclosing]
+            self._record(self._splices(TOP, revision, hunk, members), ancestors)
+            owners |= {n: member.unit for n, member in enumerate(members, k) if n in plan.paragraphs}
+            # Another row of this save may be replayed first, so a line is known by the unit that it was made from.
+            units += [member.source or member.unit for member in members]
+            end = j
+        for n, sentences in plan.paragraphs.items():
+            for hunk in sentences.hunks:
+                head, texts = "/" + owners[n], sentences.new[hunk.k : hunk.m]
+                written = _Written([sentence_key(owners[n], it) for it in texts], texts, SENTENCE_DEPTH * len(texts))
+                self._record(self._splices(head, sentences, hunk, self._members(head, plan, sentences, hunk, written)))
 
-    def choose(self, kept: list[str], dropped: list[str]) -> None:
-        """Remove `dropped`, and write `kept` anew: two opposite choices must not remove both rivals."""
-        lines, texts, sentences, _ = self._layout
-        owners = {part: line for line, parts in sentences.items() for part in parts}
-        whole, gone = self._view.texts | dict(zip(lines, texts, strict=True)), kept + dropped
-        runs: dict[str, list[str]] = {}
-        for unit in kept:
-            runs.setdefault("/" + owners[unit] if unit in owners else TOP, []).append(unit)
-        for head, run in runs.items():
-            added = []
-            for unit in run:
-                if head == TOP:
-                    parts = [self._view.texts[part] for part in sentences.get(unit, ()) if part not in dropped]
-                    added.append(self._add_line(unit, whole[unit], parts, unit))
-                else:
-                    added.append(self._add(sentence_key(owners[unit], unit), self._view.texts[unit], unit))
-            self._record(["<" + run[0], head], added, gone)
-            gone = []
+    def choose(self, disputes: Iterable[tuple[list[str], list[str]]]) -> None:
+        """Write the kept units anew and remove the dropped ones: two opposite choices must not remove both rivals."""
+        splices = []
+        for kept, dropped in disputes:
+            for unit in kept:
+                if unit not in self.removed and self._owners.get(unit) not in kept:
+                    splices.append(self._rewrite(unit, dropped))
+                    self._remove(splices[-1], dropped)
+            if not self.removed.issuperset(dropped):
+                splices.append(self._remove(Splice(), dropped))
+        self._record(splices)
 
     def drop_overruled(self, units: set[str]) -> None:
-        """Remove those of a conflict's units that do not show, once it is settled."""
-        if hidden := sorted(units.intersection(self._layout.overruled) - self.removed):
-            self._record([], [], hidden)
+        """Remove those of a contest's units that do not show, in favour of the lines that do."""
+        for unit in sorted(units.intersection(self._layout.overruled) - self.removed):
+            self._record([self._remove(Splice(slots=[self._layout.overruled[unit]]), [unit])])
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return {part: line for line, parts in self._layout.sentences.items() for part in parts}
 
     def _import(self, outline: Outline) -> None:
-        """With nothing to compare and no places to hash, all lines are named at once."""
+        """With nothing to compare and few places to hash, all lines are named at once."""
         if not (lines := outline.lines):
             return
         long = (n for n, line in enumerate(lines) if len(line) > LONG_LINE)
         paragraphs = {n: sentences for n in long if (sentences := outline.sentences(n))}
         keys = [line_key(key, lines[n], n in paragraphs) for n, key in enumerate(outline.keys(0, len(lines)))]
-        names = names_for(keys, 1)
-        self._minted = set(names)
-        if len(self._minted) < len(names):  # a line stands twice at the same spot of the outline
+        last = next((n for n in reversed(range(len(lines))) if not is_blank(lines[n])), 0)
+        if outline.is_unfinished(last):
+            keys[last] += self._stamp
+        uids = names_for(keys, 1)
+        self._minted = set(uids)
+        if len(self._minted) < len(uids):  # a line stands twice at the same spot of the outline
             self._minted.clear()
-            names = [self._mint(key) for key in keys]
+            uids = [self._mint(key) for key in keys]
+        for start, end in outline.fences:  # a block of code coincides with another whole or not at all
+            block = uids[start : min(end, last) + 1]
+            place = digest("".join(block))[:_PLACE_LENGTH]
+            uids[start : start + len(block)] = [uid + place for uid in block]
         texts = ["" if n in paragraphs else line for n, line in enumerate(lines)] if paragraphs else lines
-        self.change.added += map(text_row, names, texts)
+        self.change.added += map(text_row, uids, texts)
         for n, sentences in paragraphs.items():
-            self._write_sentences(names[n], sentences)
-        self._record([TOP], names, [])
+            self._add_sentences(uids[n], sentences)
+        self._record([Splice([TOP], uids, outline.depths(0, len(lines)))])
 
-    def _heirs(self, outline: Outline) -> dict[int, str]:
-        """For each new line that shares a sentence with a paragraph that changed, that paragraph's unit."""
-        lines, texts, sentences, _ = self._layout
-        if not sentences:
-            return {}
-        had, wanted = set(texts), set(outline.lines)
-        changed = [line for line, text in zip(lines, texts, strict=True) if line in sentences and text not in wanted]
-        kin, new = Kin(self._view, changed), enumerate(outline.lines if changed else ())
-        return {n: heir for n, line in new if line not in had and (heir := kin.of(outline.sentences(n)))}
+    def _line_keys(self, plan: Plan, outline: Outline, hunk: Hunk) -> list[str]:
+        """The start of a block that is still being written must not coincide with that of another writer's."""
+        i, j, k, m = hunk
+        lines = outline.lines
+        is_padding = i == j < len(plan.lines.old) and all(is_blank(lines[n]) for n in range(k, len(lines)))
+        return [
+            line_key(key, lines[n], n in plan.paragraphs) + (self._stamp * (is_padding or outline.is_unfinished(n)))
+            for n, key in enumerate(outline.keys(k, m) if k < m else (), k)
+        ]
 
-    def _diff_lines(self, new: list[str], heirs: dict[int, str]) -> list[Hunk]:
-        """A paragraph and its heir count as equal, by a token that no line can be."""
-        lines, old, *_ = self._layout
-        if heirs:
-            edited = set(heirs.values())
-            old = ["\n" + line if line in edited else text for line, text in zip(lines, old, strict=True)]
-            new = ["\n" + heirs[n] if n in heirs else text for n, text in enumerate(new)]
-        return diff(old, new)
+    def _splices(self, head: str, revision: Revision, hunk: Hunk, members: list[_Member]) -> list[Splice]:
+        """A splice for each member that takes the place of one unit, and others for what lies between two."""
+        old, splices, run, at = revision.units, list[Splice](), list[_Member](), hunk.i
+        numbers = {old[n]: n for n in range(hunk.i, hunk.j)}
+        for member in members:
+            if not member.link.is_in_place:
+                run.append(member)
+                continue
+            n = numbers[member.source]
+            splices += self._run(head, old, at, n, run)
+            anchors = self._anchors(head, old, n, n + 1)
+            splices.append(self._linked(member, anchors if head != TOP or member is members[0] else anchors[:1]))
+            run, at = [], n + 1
+        return splices + self._run(head, old, at, hunk.j, run)
 
-    def _moved(self, new: list[str], hunks: list[Hunk]) -> dict[str, str]:
-        """The units that leave one place, by the text with which they turn up in exactly one other."""
-        lines, texts, *_ = self._layout
-        gone = {texts[n]: lines[n] for i, j, _, _ in hunks for n in range(i, j) if lines[n][0] != BLANK}
-        arrivals = Counter(line for _, _, k, m in hunks for line in new[k:m]) if gone else Counter()
-        return {text: line for text, line in gone.items() if arrivals[text] == 1}
+    def _members(self, head: str, plan: Plan, revision: Revision, hunk: Hunk, written: _Written) -> list[_Member]:
+        i, _, k, _ = hunk
+        previous = digest("\n".join([revision.units[i - 1] if i else head, *written.keys]))
+        members = []
+        for n, (key, text, depth) in enumerate(zip(*written, strict=True), k):
+            if unit := revision.moves.get(n):
+                members.append(_Member(unit, digest(self._stamp + unit), depth))
+                continue
+            link, source = revision.sources.get(n, (Link.NONE, ""))
+            uid = self._add(key, text, source or previous)
+            previous = previous if source else uid
+            members.append(_Member(uid, uid, depth, link, source, self._restorable(plan, revision, n)))
+        return members
 
-    def _add_line(self, key: str, line: str, sentences: list[str], previous: str) -> str:
-        uid = self._add(line_key(key, line, bool(sentences)), "" if sentences else line, previous)
-        if sentences:
-            self._write_sentences(uid, sentences)
-        return uid
+    def _run(self, head: str, old: list[str], i: int, j: int, members: list[_Member]) -> list[Splice]:
+        """Put members where `old[i:j]` stood. One that goes on from a unit elsewhere gets a splice of its own."""
+        gone = [unit for unit in old[i:j] if unit not in self._taken]
+        splices = [self._remove(Splice(), gone)]
+        for member in members:
+            if member.link or (member.restored and not gone):
+                splices += [self._linked(member, []), Splice()]
+                continue
+            self._restore(splices[-1], member.restored)
+            splices[-1].slots.append(member.slot)
+            splices[-1].depths += member.depth
+            if member.slot != member.unit:
+                splices[-1].moved[member.slot] = member.unit
+        if members:
+            first, slots = next(splice for splice in splices if splice.slots), self._view.slots
+            first.anchors = self._anchors(head, old, i, j)
+            if i < j and min(member.depth for member in members) < slots.depth_of(last := slots.slot_of(old[j - 1])):
+                first.anchors[0] = ">" + last  # so that what others add under the old lines comes first
+        return [splice for splice in splices if splice.slots or splice.removed]
 
-    def _write_sentences(self, line: str, new: list[str]) -> None:
-        old = self._layout.sentences.get(line, [])
-        for i, j, k, m in diff([self._view.texts[unit] for unit in old], new):
-            run = [old[i - 1] if i else line]
-            for sentence in new[k:m]:
-                run.append(self._add(sentence_key(line, sentence), sentence, run[-1]))
-            self._splice("/" + line, old, i, j, run[1:])
+    def _linked(self, member: _Member, anchors: list[str]) -> Splice:
+        splice, view = Splice(anchors, [member.slot], member.depth), self._view
+        if member.source:
+            self._remove(splice, [member.source])
+            if member.source in view.texts:  # a paragraph can outlive its line
+                splice.link = member.link
+                splice.seen_move = view.order.moved_at(member.source) if member.link.is_in_place else ""
+        elif member.restored and not view.order.lives_on(member.restored[0]):
+            splice.link = Link.MOVE
+        self._restore(splice, member.restored)
+        return splice
+
+    def _anchors(self, head: str, old: list[str], i: int, j: int) -> list[str]:
+        """Later anchors serve once a fold has dropped the first."""
+        slot_of = self._view.slots.slot_of
+        anchors = ["<" + slot_of(old[i])] if i < j else []
+        anchors.append(">" + slot_of(old[i - 1]) if i else head)
+        anchors += ["<" + slot_of(unit) for unit in old[j : j + 1]]
+        return anchors if head == TOP or head in anchors else [*anchors, head]
+
+    def _restorable(self, plan: Plan, revision: Revision, n: int) -> tuple[str, str] | None:
+        """The unit that an earlier save removed and that read as this new member does, with the hash of that."""
+        gone, text = self._view.removals.gone, revision.new[n]
+        if not gone:
+            return None
+        hashed = digest(text) if revision is plan.lines else sentence_digest(text)
+        unit = gone.get(hashed)
+        if not unit or unit in self._restored or unit in self._layout.sentences or not plan.is_telling(revision, n):
+            return None
+        self._restored.add(unit)
+        return unit, hashed
+
+    def _restore(self, splice: Splice, restored: tuple[str, str] | None) -> None:
+        if restored:
+            unit, splice.hashes[unit] = restored
+            splice.removed.append(unit)
+            splice.restored[unit] = [each.stamp for each in self._view.removals.removers[unit]]
+
+    def _rewrite(self, unit: str, dropped: list[str]) -> Splice:
+        view, owner = self._view, self._owners.get(unit)
+        parts = [view.texts[part] for part in self._layout.sentences.get(unit, ()) if part not in dropped]
+        key = sentence_key(owner, unit) if owner else unit
+        uid, slot = self._add(key, "" if parts else view.texts.get(unit, ""), unit), view.slots.slot_of(unit)
+        if parts:
+            self._add_sentences(uid, parts)
+        splice = Splice(["<" + slot, "/" + owner if owner else TOP], [uid], view.slots.depth_of(slot) or SENTENCE_DEPTH)
+        splice.link, splice.seen_move = Link.REWRITE, view.order.moved_at(unit)
+        return self._remove(splice, [unit])
+
+    def _add_sentences(self, line: str, sentences: list[str]) -> None:
+        run = [line]
+        for sentence in sentences:
+            run.append(self._add(sentence_key(line, sentence), sentence, run[-1]))
+        self._record([Splice(["/" + line], run[1:], SENTENCE_DEPTH * len(sentences))])
 
     def _add(self, key: str, text: str, previous: str) -> str:
         uid = self._mint(key + self._salt)
@@ -186,22 +265,29 @@ class Draft:
             if count >= _COUNTS_TRIED_MAX and self._view.edits:
                 key += self._view.edits[-1].stamp  # a line that comes back all day need not count all its past lives
 
-    def _splice(self, head: str, old: list[str], i: int, j: int, added: list[str]) -> None:
-        """Later anchors serve once a fold has dropped the first."""
-        after, before = [">" + old[i - 1] if i else head], ["<" + unit for unit in old[j : j + 1]]
-        if i < j:
-            anchors = ["<" + old[i], *after, *before]
-        elif 0 < i < len(old) and added[0][0] == old[i][0] == BLANK:
-            anchors = ["~" + old[i - 1], *before]  # a new section yields to lines that others add to the one above
-        else:
-            anchors = after + before
-        if head != TOP and head not in anchors:
-            anchors.append(head)
-        self._record(anchors if added else [], added, old[i:j])
+    def _remove(self, splice: Splice, gone: list[str]) -> Splice:
+        texts = self._view.texts
+        for line in gone:
+            parts = self._layout.sentences.get(line, [])
+            for unit in (line, *(part for part in parts if part not in self._taken)):
+                if unit in self.removed:
+                    continue
+                self.removed.add(unit)
+                if unit not in texts:
+                    continue
+                splice.removed.append(unit)
+                self.change.removed += self._view.rows_of(unit)
+                if unit in self._owners:
+                    splice.hashes[unit] = sentence_digest(texts[unit])
+                elif unit[0] != BLANK:
+                    splice.hashes[unit] = digest(
+                        "".join(map(texts.__getitem__, parts)).removeprefix(" ") or texts[unit]
+                    )
+        return splice
 
-    def _record(self, anchors: list[str], added: list[str], gone: list[str]) -> None:
-        units = dict.fromkeys(unit for line in gone for unit in (line, *self._layout.sentences.get(line, ())))
-        removed = [unit for unit in units if unit in self._view.texts]
-        self.removed.update(units)
-        self.change.removed += [row for unit in removed for row in self._view.rows_of(unit)]
-        self.change.added.append(edit_row(self._rank, self._stamp, anchors, added, removed))
+    def _record(self, splices: list[Splice], ancestors: Iterable[Ancestor] = ()) -> None:
+        leaders = [unit for splice in splices for unit in splice.moved.values()]
+        leaders += [unit for splice in splices if splice.link is not Link.REWRITE for unit in splice.removed]
+        seen = dict.fromkeys(unit for leader in leaders for unit in self._view.order.followers(leader))
+        if splices:
+            self.change.added.append(Edit(self._rank, self._stamp, splices, list(ancestors), list(seen)).written())

@@ -1,21 +1,19 @@
 """The text kind as `Document` sees it: front matter, then lines."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection
 
 from soulchain_crdt.kind import Change, Kind
 from soulchain_crdt.text import fold
 from soulchain_crdt.text.absorb import unite
-from soulchain_crdt.text.contests import Contest, rival_edits, unsettled_contests
-from soulchain_crdt.text.diff import is_blank
+from soulchain_crdt.text.contests import Contest, choice_of, contest_ids, unsettled_contests
 from soulchain_crdt.text.draft import Draft
-from soulchain_crdt.text.front_matter import Entries, FrontMatter, split_front_matter
+from soulchain_crdt.text.front_matter import ROW_MARKS, Entries, FrontMatter, split_front_matter
 from soulchain_crdt.text.outline import Outline
-from soulchain_crdt.text.view import View
+from soulchain_crdt.text.view import SETTLED, View
 from soulchain_crdt.values import Conflict, Stamp
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 _PROSE_SUFFIXES = (*_MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".adoc")
-_FRONT_MATTER, _SETTLED = ":#", "="  # how their rows start
 
 
 class TextKind(Kind):
@@ -23,15 +21,14 @@ class TextKind(Kind):
         super().__init__(path)
         self._view = View()
         self._front = FrontMatter()
-        self._settled = set[str]()  # ids of contests
+        self._unsettled: list[Contest] | None = None
 
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
         self._view.update(added, removed)
-        came, went = ([row for row in rows if row[0] not in "+@"] for rows in (added, removed))
+        self._unsettled = None
+        came, went = ([row for row in rows if row[0] in ROW_MARKS] for rows in (added, removed))
         if came or went:
-            self._front.update(*([row for row in rows if row[0] in _FRONT_MATTER] for rows in (came, went)))
-            self._settled.difference_update(row[1:] for row in went if row[0] == _SETTLED)
-            self._settled.update(row[1:] for row in came if row[0] == _SETTLED)
+            self._front.update(came, went)
 
     def render(self) -> str:
         front, body = self._front.lines(), self._view.layout.texts
@@ -44,7 +41,7 @@ class TextKind(Kind):
         change, contests = draft.change, self._contests()
         # Whoever edits a rival has seen the conflict, and leaves the file as they want it.
         for contest in [c for c in contests if not (c.is_open and c.units.isdisjoint(draft.removed))]:
-            change.added.append(_SETTLED + contest.id)
+            change.added.append(SETTLED + contest.id)
             draft.drop_overruled(contest.units)
         if fold.is_due(self._view):
             change = _join(change, self._fold(contests, stamp))
@@ -69,25 +66,15 @@ class TextKind(Kind):
             return self._front.resolve(conflict_id, choice, stamp)
         draft = Draft(self._view, stamp)
         if choice is not None:
-            kept = contest.sides[choice].units
-            draft.choose(kept, sorted(contest.units.difference(kept)))
+            draft.choose(choice_of(self._view, contest, choice))
         draft.drop_overruled(contest.units)
-        return _join(draft.change, Change([_SETTLED + conflict_id]))
+        return _join(draft.change, Change([SETTLED + conflict_id]))
 
     def purge(self, stamp: Stamp) -> Change:
         showing, _, sentences, overruled = self._view.layout
         lines = [*showing, *overruled]
         shown = {row for line in lines for unit in (line, *sentences.get(line, ())) for row in self._view.rows_of(unit)}
         return Change(removed=sorted(self._view.all_text_rows() - shown) + self._front.unread_rows())
-
-    def units(self, text: str) -> Iterator[str]:
-        outline = Outline(text.split("\n"), self._has_prose())
-        for n, line in enumerate(outline.lines):
-            if not is_blank(line):
-                yield from (piece.strip() for piece in outline.sentences(n) or [line])
-
-    def is_container(self, unit: Hashable) -> bool:
-        return isinstance(unit, str) and unit.startswith("#")
 
     def looks_cut_short(self, text: str) -> bool:
         """Only a log of JSON lines shows it: its last line opens an object and does not close it."""
@@ -104,11 +91,13 @@ class TextKind(Kind):
         return entries, Outline(lines, self._has_prose())
 
     def _contests(self) -> list[Contest]:
-        return unsettled_contests(self._view, self._settled) if self._view.contested else []
+        if self._unsettled is None:
+            self._unsettled = unsettled_contests(self._view)
+        return self._unsettled
 
     def _fold(self, contests: list[Contest], stamp: Stamp) -> Change:
-        change = fold.fold(self._view, [edit for c in contests if c.is_open for edit in c.edits], stamp)
-        change.removed += [_SETTLED + id_ for id_ in sorted(self._settled - rival_edits(self._view).keys())]
+        change = fold.fold(self._view, {row for c in contests if c.is_open for row in c.rows}, stamp)
+        change.removed += [SETTLED + id_ for id_ in sorted(self._view.settled - contest_ids(self._view))]
         return change
 
 

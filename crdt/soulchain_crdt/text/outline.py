@@ -4,6 +4,8 @@ None of this is format. It decides only which units of two writers coincide.
 """
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from functools import cached_property
 
 from soulchain_crdt.text.diff import is_blank
@@ -13,14 +15,19 @@ LONG_LINE = 160  # characters
 _SENTENCE_END = re.compile(r"(?<=[^0-9 ][.!?])(?= +[^ ])|(?<=[。！？])(?=.)")
 _NOT_PROSE = re.compile(r"""\t| {4}(?! *(?:[-*+]|[0-9]+[.)]) )| *(?:[|{<]|\[ *[\[{"0-9]+[",:])|.* \| """)
 _FENCE = re.compile(r" *(`{3,}|~{3,})(.*)")
+_WORD = re.compile(r"[0-9A-Za-z]|[^\0-\x7f]")
+_HEADING = re.compile(r"#{1,6}(?= )")
+
+# A line belongs to the nearest one above it that is less deep. Depths are even: a heading's is twice its level, and
+# text goes by its indentation. A blank line is just less deep than the line that it leads up to.
+_DEPTHS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+_TEXT, _CODE = 14, 60
+_INDENT_MAX = 20
+SENTENCE_DEPTH = _DEPTHS[_TEXT]
 
 
-def split_sentences(line: str) -> list[str]:
-    """The sentences of a long line, each with the space before it, or nothing if the line stays whole."""
-    if len(line) <= LONG_LINE or _NOT_PROSE.match(line):
-        return []
-    sentences = _SENTENCE_END.split(" " + line)
-    return sentences if len(sentences) > 1 else []
+def has_word(text: str) -> bool:
+    return bool(_WORD.search(text))
 
 
 class Outline:
@@ -29,10 +36,58 @@ class Outline:
         self.has_prose = has_prose
         self._scanned = 0
         self._heading = self._parent = ""
+        self._enclosed = 0
+        self._enclosing: list[tuple[int, int]] = []  # of that line, as (depth, number), the outermost first
 
     def sentences(self, n: int) -> list[str]:
-        sentences = split_sentences(self.lines[n]) if self.has_prose else []
-        return sentences if sentences and n not in self._fenced else []
+        """The sentences of a long line, or nothing if the line stays whole."""
+        sentences = self.split(n) if len(self.lines[n]) > LONG_LINE else []
+        return sentences if len(sentences) > 1 else []
+
+    def split(self, n: int) -> list[str]:
+        """The sentences of any line of prose, each with the space before it."""
+        line = self.lines[n]
+        if not self.has_prose or is_blank(line) or _NOT_PROSE.match(line) or self._is_code(n):
+            return []
+        return _SENTENCE_END.split(" " + line)
+
+    def depths(self, start: int, end: int) -> str:
+        below = next((self._depth(n) for n in range(end, len(self.lines)) if not is_blank(self.lines[n])), _TEXT)
+        depths = []
+        for n in reversed(range(start, end)):
+            if is_blank(self.lines[n]):
+                depths.append(_DEPTHS[_CODE if self._is_code(n) else below - 1])
+            else:
+                depths.append(_DEPTHS[below := self._depth(n)])
+        return "".join(reversed(depths))
+
+    def enclosing(self, end: int) -> list[tuple[str, int]]:
+        """The lines that one at `end` may belong to, as (depth, number), the outermost first. Ask in order."""
+        found, least = [], _CODE
+        for n in reversed(range(self._enclosed, end)):
+            if least <= (2 if self.has_prose else _TEXT):
+                break
+            line = self.lines[n]
+            if (line[:1] == "#" or (least > _TEXT and not is_blank(line))) and (depth := self._depth(n)) < least:
+                found.append((least := depth, n))
+        self._enclosing = [each for each in self._enclosing if each[0] < least] + found[::-1]
+        self._enclosed = end
+        return [(_DEPTHS[depth], n) for depth, n in self._enclosing]
+
+    def is_unfinished(self, n: int) -> bool:
+        """Whether the line opens a block of code that nothing closes, or a table that has no second row."""
+        if self.fences and self.fences[-1] == (n, len(self.lines)):
+            return True
+        return self._is_row(n) and not self._is_row(n - 1) and not self._is_row(n + 1)
+
+    def is_telling(self, n: int) -> bool:
+        """Whether a line is known by its text alone, unlike a rule, a fence or a line that stands twice."""
+        line = self.lines[n]
+        return has_word(line) and not _FENCE.match(line) and self._counts[line] == 1
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.lines)
 
     def keys(self, start: int, end: int) -> list[str]:
         """Each line's words behind its heading and the unindented line above it. Ask for runs in their order.
@@ -63,16 +118,33 @@ class Outline:
         self._heading = next((line for line in passed if line and line[0] == "#"), self._heading)
         self._scanned = n
 
+    def _depth(self, n: int) -> int:
+        line = self.lines[n]
+        if self._is_code(n):
+            return _CODE
+        if line[0] == "#" and self.has_prose and (heading := _HEADING.match(line)):
+            return 2 * heading.end()
+        margin = line[: len(line) - len(line.lstrip(" \t"))]
+        indent = min(len(margin) + 3 * margin.count("\t"), _INDENT_MAX)
+        return _TEXT + 2 * (indent + (self._is_row(n) and self._is_row(n - 1)))
+
+    def _is_row(self, n: int) -> bool:
+        return self.has_prose and 0 <= n < len(self.lines) and self.lines[n].lstrip(" ")[:1] == "|"
+
+    def _is_code(self, n: int) -> bool:
+        at = bisect_right(self.fences, (n, 0))
+        return at > 0 and n <= self.fences[at - 1][1]
+
     @cached_property
-    def _fenced(self) -> set[int]:
-        """The lines inside blocks of code."""
-        inside, opener = set[int](), ""
-        for n, line in enumerate(self.lines):
-            fence = _FENCE.match(line)
-            if opener:
-                inside.add(n)
-                if fence and fence[1].startswith(opener) and is_blank(fence[2]):
-                    opener = ""
-            elif fence and "`" not in fence[2]:
+    def fences(self) -> list[tuple[int, int]]:
+        """The first and last line of each block of code. One that nothing closes ends past the text."""
+        blocks, opener = list[tuple[int, int]](), ""
+        for n in [n for n, line in enumerate(self.lines) if "```" in line or "~~~" in line] if self.has_prose else ():
+            if not (fence := _FENCE.match(self.lines[n])):
+                continue
+            if opener and fence[1].startswith(opener) and is_blank(fence[2]):
+                blocks[-1], opener = (blocks[-1][0], n), ""
+            elif not opener and "`" not in fence[2]:
+                blocks.append((n, len(self.lines)))
                 opener = fence[1]
-        return inside
+        return blocks

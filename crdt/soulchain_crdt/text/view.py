@@ -4,29 +4,18 @@ A file is a list of *units*, its lines. A long line of prose is an empty unit th
 say what each unit reads, and edit rows, replayed in order, say where it stands and whether it was removed.
 """
 
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from soulchain_crdt.kind import STAMP_PATTERN, read_stamp
+from soulchain_crdt.text.edits import EDIT, EDIT_MARKS, NAME_LENGTH, TOP, Edit, read_edit, replay_order
+from soulchain_crdt.text.order import Order
+from soulchain_crdt.text.removals import Removals
+from soulchain_crdt.text.twins import find_twins
 
-NAME_LENGTH = 8
-BLANK = "."  # starts the uid of a blank line
-TOP = ">"
-FOLD, IMPORT, EDIT = "0", "1", "2"  # the ranks of edits, in the order of their replay
+SETTLED = "="  # starts the row of a contest that is settled
 
 _PATCHED_ROWS_MAX = 12
-_EDIT = re.compile(rf"@([012])({STAMP_PATTERN}) ([-\w.,<>~/]*) ([-\w.,]*) ([-\w.,]*)", re.ASCII)
-
-
-class Edit(NamedTuple):
-    row: str
-    rank: str
-    stamp: str
-    anchors: list[str]
-    added: list[str]
-    removed: list[str]
 
 
 class Layout(NamedTuple):
@@ -38,67 +27,47 @@ class Layout(NamedTuple):
     overruled: dict[str, str]  # lines that stand but do not show, each with the one that shows instead
 
 
-def edit_row(rank: str, stamp: str, anchors: list[str], added: list[str], removed: list[str]) -> str:
-    return f"@{rank}{stamp} {','.join(anchors)} {','.join(added)} {','.join(removed)}"
-
-
-def text_row(uid: str, text: str) -> str:
-    return f"+{uid} {text}"
-
-
 class View:
     def __init__(self) -> None:
+        self.settled = set[str]()  # ids of contests
         self._rows = set[str]()
         self._reset()
 
     def _reset(self) -> None:
         self.edits: list[Edit] = []
         self.texts: dict[str, str] = {}  # of the units that no edit removed
-        self.removers: dict[str, list[Edit]] = {}
-        self.contested = set[str]()  # units that several edits removed
+        self.removals = Removals()
+        self.order = Order(self.removals.removers)
+        self.slots = self.order.slots
         self.names = set[str]()  # every name that an edit mentions
         self.dead_rows = set[str]()  # texts of removed units, which the remover had not seen
+        self.aliases: dict[str, str] = {}  # uids of twins, with the unit that they mean
         self._text_rows: dict[str, str] = {}
         self._twin_rows: dict[str, list[str]] = {}  # further texts of a unit
         self._imported = set[str]()
-        # Each list is a ring through its head: TOP, or "/" and a line.
-        self._after, self._before = {TOP: TOP}, {TOP: TOP}
-        self.paragraphs: dict[str, None] = {}  # lines that have, or had, sentences
         self._layout: Layout | None = None
 
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
         self._rows.difference_update(removed)
         self._rows.update(added)
-        earlier, known, self._layout = self._layout, len(self.edits), None
-        edits = sorted([row for row in added if row[0] == "@"])
-        is_late = edits and self.edits and (edits[0] < self.edits[-1].row or edits[0][1:2] != EDIT)
-        if is_late or not all(map(self._drop, removed)):
+        self.settled.difference_update([row[1:] for row in removed if row[0] == SETTLED])
+        self.settled.update([row[1:] for row in added if row[0] == SETTLED])
+        earlier, move_count, self._layout = self._layout, self.slots.move_count, None
+        edits = self._read(added) if self.edits else []
+        if not self.edits or not self._may_append(edits) or not all(map(self._drop, removed)):
             self._reset()
-            known, added, edits = 0, self._rows, sorted([row for row in self._rows if row[0] == "@"])
-        if edits:
-            self._replay(edits)
+            earlier, added, edits = None, self._rows, self._read_all()
+        for edit in edits:
+            self._replay(edit)
         self._add_texts([row for row in added if row[0] == "+"])
-        if earlier and known and len(added) + len(removed) <= _PATCHED_ROWS_MAX:
-            self._layout = self._patch(earlier, self.edits[known:], [*added, *removed])
+        if earlier and len(added) + len(removed) <= _PATCHED_ROWS_MAX and move_count == self.slots.move_count:
+            self._layout = self._patch(earlier, edits, [*added, *removed])
 
     @property
     def layout(self) -> Layout:
         if self._layout is None:
             self._layout = self._lay_out()
         return self._layout
-
-    def walk(self, head: str) -> list[str]:
-        """All units of a list, the removed ones too."""
-        units, after, unit = [], self._after, head
-        while (unit := after[unit]) != head:
-            units.append(unit)
-        return units
-
-    def lists(self) -> Iterator[tuple[str, list[str]]]:
-        """Every list by its head. A paragraph whose line has no place stands last."""
-        yield TOP, self._all_lines()
-        for line in self.paragraphs:
-            yield "/" + line, self.walk("/" + line)
 
     def rows_of(self, unit: str) -> list[str]:
         """The rows that hold the text of a unit."""
@@ -107,126 +76,84 @@ class View:
     def all_text_rows(self) -> set[str]:
         return {row for row in self._rows if row[0] == "+"}
 
-    def _all_lines(self) -> list[str]:
-        return self.walk(TOP) + sorted(line for line in self.paragraphs if line not in self._after)
-
     def _lay_out(self) -> Layout:
         texts, sentences = self.texts, {}
-        if self.paragraphs:
+        if self.slots.paragraphs:
             texts = texts.copy()
-            for line in self.paragraphs:
-                if parts := [unit for unit in self.walk("/" + line) if unit in self.texts]:
+            for line in self.slots.paragraphs:
+                if parts := [unit for unit in self.slots.units("/" + line) if unit in self.texts]:
                     sentences[line] = parts
                     texts[line] = "".join([self.texts[unit] for unit in parts]).removeprefix(" ")
-        lines = list(filter(texts.__contains__, self._all_lines()))
+        lines = list(filter(texts.__contains__, self.slots.units(TOP) + self.slots.unplaced()))
         if overruled := self._overruled():
             lines = [line for line in lines if line not in overruled]
         return Layout(lines, list(map(texts.__getitem__, lines)), sentences, overruled)
 
     def _patch(self, earlier: Layout, edits: list[Edit], rows: list[str]) -> Layout | None:
         """The same as `_lay_out` after a small change to plain lines, without a walk through all of a long log."""
+        slots = self.slots
         touched = {self._unit(row[1:].partition(" ")[0]) for row in rows if row[0] == "+"}
-        touched.update(*(edit.added + edit.removed for edit in edits))
-        if self.paragraphs or self.contested or len(touched) > _PATCHED_ROWS_MAX:
+        touched.update(*(splice.added + splice.removed for edit in edits for splice in edit.splices))
+        if slots.paragraphs or len(touched) > _PATCHED_ROWS_MAX or earlier.overruled or self._overruled():
             return None
         lines, texts = earlier.lines.copy(), earlier.texts.copy()
         for unit in touched:
             with suppress(ValueError):
                 at = lines.index(unit)
                 del lines[at], texts[at]
-        unplaced = {unit for unit in touched if unit in self.texts and unit in self._after} - {TOP}
+        unplaced = {unit for unit in touched if unit in self.texts and slots.unit_in(slots.slot_of(unit)) == unit}
+        unplaced = {unit for unit in unplaced if slots.slot_of(unit) in slots} - {"", TOP}
         while unplaced:
-            above = self._before[unit := unplaced.pop()]
-            while above != TOP and (above in unplaced or above not in self.texts):
-                above = self._before[above]
-            at = 0 if above == TOP else lines.index(above) + 1
+            slot = slots.before(slots.slot_of(unit := unplaced.pop()))
+            while slot != TOP and (not (above := slots.unit_in(slot)) or above in unplaced or above not in self.texts):
+                slot = slots.before(slot)
+            at = 0 if slot == TOP else lines.index(slots.unit_in(slot)) + 1
             lines.insert(at, unit)
             texts.insert(at, self.texts[unit])
         return Layout(lines, texts, {}, {})
 
     def _overruled(self) -> dict[str, str]:
-        """A device that rewrote a line twice, as after a restore from a backup, means its later word."""
-        found: dict[str, str] = {}
-        for unit in sorted(self.contested):
-            ends = [self._last_rewrite(edit) for edit in self.removers[unit] if edit.added]
-            rewrites = sorted((edit.stamp, edit.added[0]) for edit in ends if edit)
-            devices = {read_stamp(stamp).device for stamp, _ in rewrites}
-            if unit[0] != BLANK and len(devices) == 1 and len({self.texts[line] for _, line in rewrites}) == len(ends):
-                found |= {line: rewrites[-1][1] for _, line in rewrites[:-1]}
-        return found
-
-    def _last_rewrite(self, edit: Edit) -> Edit | None:
-        """Follow a line through one device's rewrites of one plain line by another, to the one that stands."""
-        device = read_stamp(edit.stamp).device
-        while len(edit.added) == len(edit.removed) == 1 and read_stamp(edit.stamp).device == device:
-            line = edit.added[0]
-            if line[0] == BLANK or line in self.paragraphs or any(anchor[0] == "/" for anchor in edit.anchors):
-                return None
-            if line in self.texts:
-                return edit
-            if len(heirs := self.removers.get(line, [])) != 1 or heirs[0].row <= edit.row:
-                return None
-            edit = heirs[0]
-        return None
+        return self.removals.overruled(self.texts, self.slots, self.settled)
 
     def _unit(self, uid: str) -> str:
-        return uid[:NAME_LENGTH] if uid[:NAME_LENGTH] in self._imported else uid
+        return uid[:NAME_LENGTH] if uid[:NAME_LENGTH] in self._imported else self.aliases.get(uid, uid)
 
-    def _units(self, field: str) -> list[str]:
-        return [uid if len(uid) == NAME_LENGTH else self._unit(uid) for uid in field.split(",") if uid] if field else []
+    def _read(self, rows: Collection[str]) -> list[Edit]:
+        in_order = sorted([row for row in rows if row[0] in EDIT_MARKS], key=replay_order)
+        return [edit for row in in_order if (edit := read_edit(row, self._unit))]
 
-    def _replay(self, rows: list[str]) -> None:
-        matches = [(match[0], *match.groups()) for match in map(_EDIT.fullmatch, rows) if match]
-        for _, rank, _, _, added, _ in matches:
-            if rank != EDIT:
-                self._imported.update([uid for uid in added.split(",") if len(uid) == NAME_LENGTH])
-        for row, rank, stamp, anchors, added, removed in matches:
-            places = [anchor[0] + self._unit(anchor[1:]) for anchor in anchors.split(",") if anchor]
-            edit = Edit(row, rank, stamp, places, self._units(added), self._units(removed))
-            self.edits.append(edit)
-            self.names.update([unit[:NAME_LENGTH] for unit in edit.added + edit.removed])
-            if edit.added:
-                self._link(self._cursor(edit.anchors), edit.added)
-            for unit in edit.removed:
-                self._remove(unit, edit)
+    def _read_all(self) -> list[Edit]:
+        """What a uid means depends on all edits, so some are read twice."""
+        rows = [row for row in self._rows if row[0] in EDIT_MARKS]
+        imports = self._read([row for row in rows if row[1:2] != EDIT])
+        self._imported.update([uid for edit in imports for uid in edit.added if len(uid) == NAME_LENGTH])
+        edits = self._read(rows)
+        self.aliases = find_twins(edits)
+        return self._read(rows) if self.aliases else edits
 
-    def _cursor(self, anchors: list[str]) -> str:
-        """The unit after which an edit adds, by the first of its anchors that is known."""
-        for anchor in anchors:
-            side, unit = anchor[0], anchor[1:]
-            if anchor == TOP:
-                return TOP
-            if side == "/" and unit[:1] not in ">/":
-                if anchor not in self._after:
-                    self._after[anchor] = self._before[anchor] = anchor
-                    self.paragraphs[unit] = None
-                return anchor
-            if side in "<>~" and unit in self._after and unit[0] not in ">/":
-                while side == "~" and self._after[unit][0] not in ".>/":
-                    unit = self._after[unit]
-                return self._before[unit] if side == "<" else unit
-        last = self._before[TOP]
-        return self._before[last] if last[0] == BLANK else last
+    def _may_append(self, edits: list[Edit]) -> bool:
+        """Whether these edits come after all others, and change the meaning of no uid."""
+        if not edits:
+            return True
+        if edits[0].rank != EDIT or (edits[0].stamp <= self.edits[-1].stamp and self.edits[-1].rank == EDIT):
+            return False
+        adding = [splice for edit in edits for splice in edit.splices if splice.anchors or len(edit.splices) > 1]
+        names = [unit[:NAME_LENGTH] for splice in adding for unit in splice.added]
+        return len(set(names)) == len(names) and self.names.isdisjoint(names)
 
-    def _link(self, cursor: str, units: list[str]) -> None:
-        after, before = self._after, self._before
-        for unit in units:
-            if unit not in after:
-                following = after[unit] = after[cursor]
-                after[cursor] = before[following] = unit
-                before[unit] = cursor
-            cursor = unit
-
-    def _remove(self, unit: str, edit: Edit) -> None:
-        if unit in self.removers:
-            self.contested.add(unit)
-        self.removers.setdefault(unit, []).append(edit)
-        if unit in self.texts:
-            del self.texts[unit]
-            self.dead_rows.update([self._text_rows.pop(unit), *self._twin_rows.pop(unit, ())])
+    def _replay(self, edit: Edit) -> None:
+        self.edits.append(edit)
+        for splice in edit.splices:
+            self.names.update([unit[:NAME_LENGTH] for unit in splice.slots + splice.removed])
+            self.removals.note(splice)
+            for unit in splice.removed:
+                if unit in self.texts:
+                    del self.texts[unit]
+                    self.dead_rows.update([self._text_rows.pop(unit), *self._twin_rows.pop(unit, ())])
+        self.order.apply(edit)
 
     def _add_texts(self, rows: list[str]) -> None:
-        texts, text_rows, removers = self.texts, self._text_rows, self.removers
+        texts, text_rows, removers = self.texts, self._text_rows, self.removals.removers
         for row in rows:
             uid, _, text = row[1:].partition(" ")
             unit = uid if len(uid) == NAME_LENGTH else self._unit(uid)
@@ -242,7 +169,7 @@ class View:
         """Follow the removal of a row, unless that takes a replay from the start."""
         if row[0] != "+" or row in self.dead_rows:
             self.dead_rows.discard(row)
-            return row[0] != "@"
+            return row[0] not in EDIT_MARKS
         unit = self._unit(row[1:].partition(" ")[0])
         if unit in self._twin_rows:
             return False

@@ -39,6 +39,13 @@ export function addTo<K, V>(groups: Map<K, V[]>, key: K, member: V): void {
   else groups.set(key, [member])
 }
 
+/** How often each item occurs. */
+export function tally<T>(items: T[]): Map<T, number> {
+  const counts = new Map<T, number>()
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1)
+  return counts
+}
+
 export function strip(text: string): string {
   return text.replace(OUTER_SPACE, "")
 }

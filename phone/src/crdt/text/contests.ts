@@ -1,8 +1,19 @@
-/** Edits that replaced the same unit (FORMAT.md, "Text"). What each put there stays, and they are a conflict. */
+/** Edits that disagree about the same units (FORMAT.md, "Conflicts"). What each put there stays, as a conflict. */
 
 import { conflictId, type Stamp } from "../kind.ts"
-import { compare, distinct, greatest, sortedBy, withoutPrefix } from "../strings.ts"
-import { BLANK, type Edit, type View } from "./view.ts"
+import { addTo, compare, distinct, greatest, sortedBy, withoutPrefix } from "../strings.ts"
+import { BLANK, type Splice } from "./edits.ts"
+import type { Orphan } from "./order.ts"
+import type { Dispute } from "./removals.ts"
+import { isTimestamp } from "./timestamps.ts"
+import type { View } from "./view.ts"
+
+/** What one rival has made of a disputed unit by now. */
+interface Claim {
+  splice: Splice
+  stamp: Stamp
+  units: string[]
+}
 
 export interface Side {
   stamp: Stamp
@@ -17,63 +28,116 @@ export interface Contest {
   line: number
   /** With different texts, oldest first. Two or more are a conflict. */
   sides: Side[]
-  /** Of all sides. */
+  /** Of each open dispute. */
+  claims: Claim[][]
+  /** Of all disputes. */
   units: string[]
 }
 
-/** Where each unit that shows stands, and what it reads. */
-type Shown = Map<string, { line: number; sentence: number; text: string }>
-
-export function unsettledContests(view: View, isSettled: (id: string) => boolean): Contest[] {
-  const groups = new Map<string, Edit[]>()
-  for (const edits of view.replacements()) {
-    const rivals = [...new Set(edits)]
-    const id = conflictId(rivals.map(({ row }) => row))
-    if (rivals.some(({ added }) => compare(added, rivals[0]!.added)) && !isSettled(id)) groups.set(id, rivals)
-  }
-  if (!groups.size) return []
-  const shown = placesOf(view)
-  const contests = [...groups].map(([id, rivals]) => contestOf(view, shown, id, rivals))
+export function unsettledContests(view: View): Contest[] {
+  const byRows = new Map<string, Orphan[]>()
+  for (const orphan of view.order.orphans()) addTo(byRows, `\n${orphan.deletion.row}\n${orphan.origin.row}`, orphan)
+  const orphaned = [...byRows].map(([rows, orphans]) => ({ id: conflictId([rows]), orphans }))
+  const unsettled = orphaned.filter(({ id }) => !view.isSettled(id))
+  if (!view.disputes.size && !unsettled.length) return []
+  const shown = new Shown(view)
+  const contests = [
+    ...[...view.disputes].map(([id, disputes]) => ofDisputes(view, shown, id, disputes)),
+    ...unsettled.map(({ id, orphans }) => ofOrphans(shown, id, orphans)),
+  ]
   return sortedBy(contests, ({ line, id }) => [line, id])
 }
 
-function placesOf(view: View): Shown {
-  const shown: Shown = new Map(
-    [...view.lines].map(([it, text], line) => [it, { line, sentence: -1, text: `\n${text}` }]),
+/** For each dispute the units to keep and to drop. Those stay that also took the place of undisputed lines. */
+export function choiceOf(view: View, contest: Contest, choice: number): [kept: string[], dropped: string[]][] {
+  const chosen = new Set(contest.sides[choice]!.units)
+  const isUndisputed = (unit: string) => unit[0] !== BLANK && !view.removals.contested.has(unit)
+  const spared = new Set(
+    unitsOf(contest.claims.flat().filter(({ splice }) => !splice.link && splice.removed.some(isUndisputed))),
   )
-  for (const [line, owner] of [...view.lines.keys()].entries()) {
-    for (const [sentence, unit] of view.sentences.get(owner)?.entries() ?? []) {
-      shown.set(unit, { line, sentence, text: view.texts.get(unit)! })
-    }
-  }
-  for (const [unit, winner] of view.overruled) {
-    shown.set(unit, { line: 0, sentence: -1, ...shown.get(winner), text: `\n${view.texts.get(unit)}` })
-  }
-  return shown
-}
-
-function contestOf(view: View, shown: Shown, id: string, rivals: Edit[]): Contest {
-  const all = rivals.map((rival): Side => {
-    const lineage = lineageOf(view, rival)
-    const standing = new Set(lineage.flatMap(({ added }) => added).filter((unit) => shown.has(unit)))
-    const units = sortedBy(standing, (unit) => [shown.get(unit)!.line, shown.get(unit)!.sentence])
-    const joined = withoutPrefix(units.map((unit) => shown.get(unit)!.text).join(""), " ")
-    return { stamp: greatest(lineage, ({ stamp }) => stamp)!.stamp, text: joined.replace(/^\n+|\n+$/g, ""), units }
+  const done = new Set<string>()
+  return contest.claims.map((claims) => {
+    const units = unitsOf(claims).filter((unit) => !done.has(unit))
+    for (const unit of units) done.add(unit)
+    return [units.filter((unit) => chosen.has(unit)), units.filter((unit) => !chosen.has(unit) && !spared.has(unit))]
   })
-  const inOrder = (sides: Side[]) => sortedBy(sides, ({ stamp, text, units }) => [stamp, text, units])
-  const telling = inOrder(all).filter(({ text }) => /[^ \t\n]/.test(text))
-  const units = [...new Set(all.flatMap((side) => side.units))].sort()
-  const [line = 0] = units.map((unit) => shown.get(unit)!.line).sort(compare)
-  return { id, line, sides: inOrder(distinct(telling, ({ text }) => text)), units }
 }
 
-/** An edit and those that replaced its text in turn: a device may rewrite a line often before it meets the rival. */
-function lineageOf(view: View, edit: Edit): Edit[] {
-  const lineage = new Set([edit])
-  for (const ancestor of lineage) {
-    for (const unit of ancestor.added.filter((each) => each[0] !== BLANK)) {
-      for (const heir of view.removers.get(unit) ?? []) if (heir.added.length) lineage.add(heir)
+/** Where each unit that shows stands, and what it reads. */
+class Shown {
+  private readonly places = new Map<string, { line: number; sentence: number; text: string }>()
+
+  constructor(view: View) {
+    for (const [line, [owner, text]] of [...view.lines].entries()) {
+      this.places.set(owner, { line, sentence: -1, text: `\n${text}` })
+      for (const [sentence, unit] of view.sentences.get(owner)?.entries() ?? []) {
+        this.places.set(unit, { line, sentence, text: view.texts.get(unit)! })
+      }
+    }
+    const hidden = [...view.overruled].map(([unit, winner]) => [unit, this.places.get(winner)] as const)
+    for (const [unit, place] of hidden) {
+      this.places.set(unit, { line: 0, sentence: -1, ...place, text: `\n${view.texts.get(unit)}` })
     }
   }
-  return [...lineage]
+
+  among(units: string[]): string[] {
+    const showing = new Set(units.filter((unit) => this.places.has(unit)))
+    return sortedBy(showing, (unit) => [this.places.get(unit)!.line, this.places.get(unit)!.sentence, unit])
+  }
+
+  /** Nothing if they are only white space. */
+  text(units: string[]): string {
+    const joined = withoutPrefix(units.map((unit) => this.places.get(unit)!.text).join(""), " ")
+    return /[^ \t\n]/.test(joined) ? joined.replace(/^\n+|\n+$/g, "") : ""
+  }
+
+  firstLine(units: string[]): number {
+    return units.map((unit) => this.places.get(unit)!.line).sort(compare)[0] ?? 0
+  }
+}
+
+function ofDisputes(view: View, shown: Shown, id: string, disputes: Dispute[]): Contest {
+  const isFormat1 = disputes[0]!.rivals.every((rival) => rival.isFormat1)
+  const isHidden = ({ units }: Claim) => !isFormat1 && units.length > 0 && units.every((it) => view.overruled.has(it))
+  const all = disputes.map(({ rivals }) =>
+    rivals.map((splice): Claim => {
+      const { stamp, units } = view.removals.lineage(splice)
+      return { splice, stamp, units: shown.among(units) }
+    }),
+  )
+  const open = disputes.flatMap(({ unit, rivals }, n) => {
+    const isCarriedOn = rivals.some((rival) => rival.carriesOn(unit))
+    const claims = all[n]!.filter((claim) => !isHidden(claim) && (isCarriedOn || shown.text(claim.units)))
+    const texts = [...new Set(claims.map((claim) => shown.text(claim.units)))].sort()
+    const isDeletedTimestamp = texts.length === 2 && !texts[0] && isTimestamp(texts[1]!)
+    return texts.length > 1 && !isDeletedTimestamp ? [claims] : []
+  })
+  const units = unitsOf(all.flat())
+  const line = shown.firstLine(isFormat1 ? units : unitsOf(open.flat()))
+  return { id, line, sides: sidesOf(shown, open.flat()), claims: open, units }
+}
+
+function ofOrphans(shown: Shown, id: string, orphans: Orphan[]): Contest {
+  const { deletion, origin } = orphans[0]!
+  const units = shown.among(orphans.map(({ unit }) => unit))
+  const claims = [
+    { splice: deletion, stamp: deletion.stamp, units: [] },
+    { splice: origin, stamp: origin.stamp, units },
+  ]
+  return { id, line: shown.firstLine(units), sides: sidesOf(shown, claims), claims: [claims], units }
+}
+
+function sidesOf(shown: Shown, all: Claim[]): Side[] {
+  const byRow = new Map<string, Claim[]>()
+  for (const claim of all) addTo(byRow, claim.splice.row, claim)
+  const sides = [...byRow.values()].map((claims): Side => {
+    const units = shown.among(unitsOf(claims))
+    return { stamp: greatest(claims, ({ stamp }) => stamp)!.stamp, text: shown.text(units), units }
+  })
+  const inOrder = (some: Side[]) => sortedBy(some, ({ stamp, text, units }) => [stamp, text, units])
+  return inOrder(distinct(inOrder(sides), ({ text }) => text))
+}
+
+function unitsOf(claims: Claim[]): string[] {
+  return [...new Set(claims.flatMap(({ units }) => units))]
 }

@@ -9,6 +9,10 @@ const EDITS_MAX = 4000 // the search is quadratic in them
 export type Hunk = [i: number, j: number, k: number, m: number]
 type Match = [inOld: number, inNew: number, size: number]
 
+export function range(start: number, end: number): number[] {
+  return Array.from({ length: end - start }, (_, n) => start + n)
+}
+
 /** A hunk that only adds or only removes stands as late as it can, but leads with its blank lines. */
 export function diff(old: string[], now: string[]): Hunk[] {
   const hunks: Hunk[] = []

@@ -5,20 +5,40 @@
  * note, their headings are one unit. Folding old edits is left to the computers.
  */
 
-import { sha256, utf8 } from "../../bytes.ts"
 import { type Change, readStamp, type Stamp, writeStamp } from "../kind.ts"
-import { addTo, greatest, isBlank } from "../strings.ts"
-import { diff, type Hunk } from "./diff.ts"
-import type { Outline } from "./outline.ts"
-import { BLANK, EDIT, FOLD, IMPORT, NAME_LENGTH, TOP, type View } from "./view.ts"
+import { isBlank, withoutPrefix } from "../strings.ts"
+import { type Hunk, range } from "./diff.ts"
+import { type Ancestor, BLANK, EDIT, editRow, FOLD, IMPORT, isInPlace, Link, nameOf, Splice, TOP } from "./edits.ts"
+import { digest, lineKey, nameFor, sentenceDigest, sentenceKey } from "./names.ts"
+import { type Outline, SENTENCE_DEPTH } from "./outline.ts"
+import { Plan, type Revision } from "./plan.ts"
+import type { View } from "./view.ts"
 
 const PLACE_LENGTH = 4
 const COUNTS_TRIED_MAX = 64
 const TIME_MS_MAX = 2 ** 48 - 1
 
-export function digest(text: string): string {
-  const head = String.fromCharCode(...sha256(utf8(text)).subarray(0, 6))
-  return btoa(head).replaceAll("+", "-").replaceAll("/", "_")
+/** A new member of a hunk, before it has a uid. */
+interface Written {
+  key: string
+  text: string
+  depth: string
+}
+
+interface Member {
+  unit: string
+  slot: string
+  depth: string
+  link: Link
+  /** The unit that it is linked to. */
+  source: string
+  restored: { unit: string; hash: string } | null
+}
+
+/** A save must count as later than all that it has seen. */
+export function stampAfter(latest: Stamp | undefined, stamp: Stamp): Stamp {
+  const { timeMs, device } = readStamp(stamp)
+  return writeStamp(Math.max(timeMs, latest ? Math.min(readStamp(latest).timeMs + 1, TIME_MS_MAX) : 0), device)
 }
 
 export class Draft {
@@ -28,132 +48,224 @@ export class Draft {
   private readonly stamp: Stamp
   private readonly salt: string
   private readonly usedNames: Set<string>
+  /** The line of each sentence. */
+  private readonly owners: Map<string, string>
   private readonly counts = new Map<string, number>()
+  private readonly restored = new Set<string>()
+  private taken = new Set<string>()
 
   constructor(
     private readonly view: View,
     stamp: Stamp,
   ) {
-    const [first, latest] = [view.edits[0], view.edits.at(-1)]
-    const { timeMs, device } = readStamp(stamp)
-    const earliestMs = latest ? Math.min(readStamp(latest.stamp).timeMs + 1, TIME_MS_MAX) : 0
+    const [first] = view.edits
     this.change = { added: [], removed: [...view.deadRows] }
     this.rank = first ? EDIT : IMPORT
-    this.stamp = writeStamp(Math.max(timeMs, earliestMs), device) // a save must be replayed last
+    this.stamp = stampAfter(view.edits.at(-1)?.stamp, stamp)
     // A fold forgets names that a concurrent edit may still remove, so none may be used again.
     this.salt = first?.rank === FOLD ? first.stamp : ""
-    const mentioned = view.edits.flatMap(({ added, removed }) => added.concat(removed))
-    this.usedNames = new Set(mentioned.map((unit) => unit.slice(0, NAME_LENGTH)))
+    const splices = view.edits.flatMap((edit) => edit.splices)
+    this.usedNames = new Set(splices.flatMap(({ slots, removed }) => slots.concat(removed)).map(nameOf))
+    this.owners = new Map([...view.sentences].flatMap(([line, parts]) => parts.map((part) => [part, line])))
   }
 
   /** Turn what shows into the outline's lines. */
   write(outline: Outline): void {
-    const old = [...this.view.lines.keys()]
-    const { lines, keys } = outline
-    const heirs = this.heirs(outline)
-    const hunks = this.diffLines(lines, heirs)
-    const moved = this.moved(lines, hunks)
-    for (const [i, j, k, m] of hunks) {
-      const added = []
-      let previous = digest([old[i - 1] ?? "", ...lines.slice(k, m)].join("\n"))
-      for (let n = k; n < m; n++) {
-        previous = this.addLine(keys[n]!, lines[n]!, outline.sentences(n), moved.get(lines[n]!) ?? previous)
-        added.push(previous)
-        heirs.delete(n)
+    if (this.rank === IMPORT && !this.view.lines.size) this.import(outline)
+    else this.revise(new Plan(this.view, outline), outline)
+  }
+
+  /** Write the kept units anew and remove the dropped ones: two opposite choices must not remove both rivals. */
+  choose(disputes: [kept: string[], dropped: string[]][]): void {
+    const splices = []
+    for (const [kept, dropped] of disputes) {
+      for (const unit of kept) {
+        if (this.removed.has(unit) || kept.includes(this.owners.get(unit) ?? "")) continue
+        splices.push(this.remove(this.rewrite(unit, dropped), dropped))
       }
-      this.splice(TOP, old, i, j, added)
+      if (dropped.some((unit) => !this.removed.has(unit))) splices.push(this.remove(new Splice(), dropped))
     }
-    for (const [n, line] of heirs) this.writeSentences(line, outline.sentences(n))
+    this.record(splices)
   }
 
-  /** Remove `dropped`, and write `kept` anew: two opposite choices must not remove both rivals. */
-  choose(kept: string[], dropped: string[]): void {
-    const { lines, texts, sentences } = this.view
-    const owners = new Map([...sentences].flatMap(([line, parts]) => parts.map((part) => [part, line])))
-    const runs = new Map<string, string[]>()
-    for (const unit of kept) addTo(runs, owners.has(unit) ? `/${owners.get(unit)}` : TOP, unit)
-    const gone = [...kept, ...dropped]
-    for (const [head, run] of runs) {
-      const added = run.map((unit) => {
-        if (head !== TOP) return this.add(sentenceKey(owners.get(unit)!, unit), texts.get(unit)!, unit)
-        const parts = (sentences.get(unit) ?? []).flatMap((part) => (dropped.includes(part) ? [] : texts.get(part)!))
-        return this.addLine(unit, lines.get(unit) ?? texts.get(unit)!, parts, unit)
-      })
-      this.record([`<${run[0]}`, head], added, gone.splice(0))
-    }
-  }
-
-  /** Remove those of a conflict's units that do not show, once it is settled. */
+  /** Remove those of a contest's units that do not show, in favour of the lines that do. */
   dropOverruled(units: string[]): void {
-    const hidden = units.filter((unit) => this.view.overruled.has(unit) && !this.removed.has(unit))
-    if (hidden.length) this.record([], [], hidden)
+    for (const unit of units.filter((each) => this.view.overruled.has(each) && !this.removed.has(each))) {
+      this.record([this.remove(new Splice([], [this.view.overruled.get(unit)!]), [unit])])
+    }
   }
 
-  /** For each new line that shares a sentence with a paragraph that changed, that paragraph's unit. */
-  private heirs(outline: Outline): Map<number, string> {
-    const { lines, texts, sentences } = this.view
-    const [had, wanted] = [new Set(lines.values()), new Set(outline.lines)]
-    const owners = new Map<string, string[]>()
-    for (const [line, text] of lines) {
-      for (const part of wanted.has(text) ? [] : (sentences.get(line) ?? [])) {
-        const known = owners.get(texts.get(part)!) ?? []
-        if (known.at(-1) !== line) owners.set(texts.get(part)!, [...known, line])
+  private import(outline: Outline): void {
+    const { lines, keys } = outline
+    if (!lines.length) return
+    const sentences = lines.map((_, n) => outline.sentences(n))
+    const last = [...lines.keys()].filter((n) => !isBlank(lines[n]!)).at(-1) ?? 0
+    const uids = lines.map((line, n) => {
+      const own = n === last && outline.isUnfinished(n) ? this.stamp : ""
+      return this.mint(lineKey(keys[n]!, line, sentences[n]!.length > 0) + own)
+    })
+    // A block of code coincides with another whole or not at all.
+    for (const [start, end] of outline.fences) {
+      const block = range(start, Math.min(end, last) + 1)
+      const place = digest(block.map((n) => uids[n]).join("")).slice(0, PLACE_LENGTH)
+      for (const n of block) uids[n] += place
+    }
+    for (const [n, uid] of uids.entries()) {
+      this.change.added.push(`+${uid} ${sentences[n]!.length ? "" : lines[n]}`)
+      this.addSentences(uid, sentences[n]!)
+    }
+    this.record([new Splice([TOP], uids, outline.depths(0, lines.length))])
+  }
+
+  private revise(plan: Plan, outline: Outline): void {
+    const [revision, units, owners] = [plan.lines, [] as string[], new Map(plan.heirs)]
+    this.taken = plan.taken
+    let end = 0
+    for (const hunk of revision.hunks) {
+      const [i, j, k] = hunk
+      const members = this.members(TOP, plan, revision, hunk, this.writtenLines(plan, outline, hunk))
+      for (const unit of revision.units.slice(end, i)) units.push(unit)
+      const enclosing = members.every(({ link }) => isInPlace(link)) ? [] : outline.enclosing(k)
+      this.record(
+        this.splices(TOP, revision, hunk, members),
+        enclosing.map(({ depth, n }) => ({ unit: units[n]!, depth, seenMove: this.view.order.movedAt(units[n]!) })),
+      )
+      for (const { source, unit } of members) {
+        if (plan.paragraphs.has(units.length)) owners.set(units.length, unit)
+        // Another row of this save may be replayed first, so a line is known by the unit that it was made from.
+        units.push(source || unit)
+      }
+      end = j
+    }
+    for (const [n, sentences] of plan.paragraphs) {
+      const line = owners.get(n)!
+      for (const hunk of sentences.hunks) {
+        const texts = sentences.now.slice(hunk[2], hunk[3])
+        const written = texts.map((text) => ({ key: sentenceKey(line, text), text, depth: SENTENCE_DEPTH }))
+        this.record(this.splices(`/${line}`, sentences, hunk, this.members(`/${line}`, plan, sentences, hunk, written)))
       }
     }
-    const [heirs, taken] = [new Map<number, string>(), new Set<string>()]
-    for (const [n, line] of outline.lines.entries()) {
-      const shared = (had.has(line) ? [] : outline.sentences(n)).map((sentence) => owners.get(sentence) ?? [])
-      const sole = shared.filter((each) => each.length === 1).flat()
-      const votes = (owner: string) => sole.filter((each) => each === owner).length
-      // A sentence that several paragraphs have only breaks a tie.
-      const tied = shared.find((each) => each.length > 1) ?? []
-      const heir =
-        greatest([...new Set(sole)].reverse(), votes) ?? tied.find((owner) => !taken.has(owner)) ?? tied.at(-1)
-      if (heir) {
-        heirs.set(n, heir)
-        taken.add(heir)
+  }
+
+  /** The start of a block that is still being written must not coincide with that of another writer's. */
+  private writtenLines(plan: Plan, outline: Outline, [i, j, k, m]: Hunk): Written[] {
+    const { lines, keys } = outline
+    const isPadding = i === j && j < plan.lines.old.length && lines.slice(k).every(isBlank)
+    const depths = outline.depths(k, m)
+    return range(k, m).map((n) => {
+      const [isSplit, own] = [plan.paragraphs.has(n), isPadding || outline.isUnfinished(n) ? this.stamp : ""]
+      return { key: lineKey(keys[n]!, lines[n]!, isSplit) + own, text: isSplit ? "" : lines[n]!, depth: depths[n - k]! }
+    })
+  }
+
+  private members(head: string, plan: Plan, revision: Revision, [i, , k]: Hunk, written: Written[]): Member[] {
+    let previous = digest([revision.units[i - 1] ?? head, ...written.map(({ key }) => key)].join("\n"))
+    return written.map(({ key, text, depth }, offset) => {
+      const [n, unit] = [k + offset, revision.moves.get(k + offset)]
+      const { link, source } = revision.sources.get(n) ?? { link: Link.NONE, source: "" }
+      if (unit) return { unit, slot: digest(this.stamp + unit), depth, link, source, restored: null }
+      const uid = this.add(key, text, source || previous)
+      if (!source) previous = uid
+      return { unit: uid, slot: uid, depth, link, source, restored: this.restorable(plan, revision, n) }
+    })
+  }
+
+  /** A splice for each member that takes the place of one unit, and others for what lies between two. */
+  private splices(head: string, { units: old }: Revision, [i, j]: Hunk, members: Member[]): Splice[] {
+    const groups: Splice[][] = []
+    let [run, at] = [[] as Member[], i]
+    for (const member of members) {
+      if (!isInPlace(member.link)) {
+        run.push(member)
+        continue
       }
+      const n = old.indexOf(member.source, at)
+      groups.push(this.run(head, old, at, n, run))
+      const anchors = this.anchors(head, old, n, n + 1)
+      groups.push([this.linked(member, head !== TOP || member === members[0] ? anchors : anchors.slice(0, 1))])
+      ;[run, at] = [[], n + 1]
     }
-    return heirs
+    return [...groups, this.run(head, old, at, j, run)].flat()
   }
 
-  /** A paragraph and its heir count as equal, by a token that no line can be. */
-  private diffLines(lines: string[], heirs: Map<number, string>): Hunk[] {
-    const edited = new Set(heirs.values())
-    return diff(
-      [...this.view.lines].map(([line, text]) => (edited.has(line) ? `\n${line}` : text)),
-      lines.map((text, n) => (heirs.has(n) ? `\n${heirs.get(n)}` : text)),
-    )
-  }
-
-  /** The units that leave one place, by the text with which they turn up in exactly one other. */
-  private moved(lines: string[], hunks: Hunk[]): Map<string, string> {
-    const old = [...this.view.lines]
-    const arrivals = new Map<string, number>()
-    for (const text of hunks.flatMap(([, , k, m]) => lines.slice(k, m)))
-      arrivals.set(text, (arrivals.get(text) ?? 0) + 1)
-    const gone = hunks.flatMap(([i, j]) => old.slice(i, j))
-    return new Map(
-      gone.flatMap(([line, text]) => (line[0] !== BLANK && arrivals.get(text) === 1 ? [[text, line]] : [])),
-    )
-  }
-
-  private addLine(key: string, line: string, sentences: string[], previous: string): string {
-    const sort = isBlank(line) ? BLANK : sentences.length ? "/" : "+"
-    const uid = this.add(sort + key, sentences.length ? "" : line, previous)
-    if (sentences.length) this.writeSentences(uid, sentences)
-    return uid
-  }
-
-  private writeSentences(line: string, sentences: string[]): void {
-    const old = this.view.sentences.get(line) ?? []
-    const texts = old.map((unit) => this.view.texts.get(unit)!)
-    for (const [i, j, k, m] of diff(texts, sentences)) {
-      const run = [old[i - 1] ?? line]
-      for (const sentence of sentences.slice(k, m))
-        run.push(this.add(sentenceKey(line, sentence), sentence, run.at(-1)!))
-      this.splice(`/${line}`, old, i, j, run.slice(1))
+  /** Put members where `old` had those from `i` up to `j`. One that goes on from elsewhere gets a splice of its own. */
+  private run(head: string, old: string[], i: number, j: number, members: Member[]): Splice[] {
+    const gone = old.slice(i, j).filter((unit) => !this.taken.has(unit))
+    const splices = [this.remove(new Splice(), gone)]
+    for (const member of members) {
+      if (member.link || (member.restored && !gone.length)) {
+        splices.push(this.linked(member, []), new Splice())
+        continue
+      }
+      const splice = this.restore(splices.at(-1)!, member)
+      splice.slots.push(member.slot)
+      splice.depths += member.depth
+      if (member.slot !== member.unit) splice.moved.set(member.slot, member.unit)
     }
+    const first = splices.find(({ slots }) => slots.length)
+    if (first) first.anchors = this.anchors(head, old, i, j)
+    if (first && i < j) {
+      const last = this.view.slots.slotOf(old[j - 1]!)
+      // What others add under the old lines comes first.
+      if (members.some(({ depth }) => depth < this.view.slots.depthOf(last))) first.anchors[0] = `>${last}`
+    }
+    return splices.filter(({ slots, removed }) => slots.length || removed.length)
+  }
+
+  private linked(member: Member, anchors: string[]): Splice {
+    const { source, link, restored } = member
+    const splice = this.remove(new Splice(anchors, [member.slot], member.depth), source ? [source] : [])
+    // A paragraph can outlive its line.
+    if (source && this.view.texts.has(source)) {
+      splice.link = link
+      splice.seenMove = isInPlace(link) ? this.view.order.movedAt(source) : ""
+    } else if (!source && restored && !this.view.order.livesOn(restored.unit)) {
+      splice.link = Link.MOVE
+    }
+    return this.restore(splice, member)
+  }
+
+  /** Later anchors serve once a fold has dropped the first. */
+  private anchors(head: string, old: string[], i: number, j: number): string[] {
+    const by = (side: string, n: number) => side + this.view.slots.slotOf(old[n]!)
+    const anchors = [...(i < j ? [by("<", i)] : []), i ? by(">", i - 1) : head, ...(j < old.length ? [by("<", j)] : [])]
+    return head === TOP || anchors.includes(head) ? anchors : [...anchors, head]
+  }
+
+  /** The unit that an earlier save removed and that read as this new member does, with the hash of that. */
+  private restorable(plan: Plan, revision: Revision, n: number): Member["restored"] {
+    const hash = (revision === plan.lines ? digest : sentenceDigest)(revision.now[n]!)
+    const unit = this.view.removals.gone.get(hash)
+    if (!unit || this.restored.has(unit) || this.view.sentences.has(unit) || !plan.isTelling(revision, n)) return null
+    this.restored.add(unit)
+    return { unit, hash }
+  }
+
+  private restore(splice: Splice, { restored }: Member): Splice {
+    if (!restored) return splice
+    const undone = this.view.removals.removers.get(restored.unit)!.map(({ stamp }) => stamp)
+    splice.removed.push(restored.unit)
+    splice.hashes.set(restored.unit, restored.hash)
+    splice.restored.set(restored.unit, undone)
+    return splice
+  }
+
+  private rewrite(unit: string, dropped: string[]): Splice {
+    const { texts, sentences, slots, order } = this.view
+    const [owner, slot] = [this.owners.get(unit), slots.slotOf(unit)]
+    const parts = (sentences.get(unit) ?? []).flatMap((part) => (dropped.includes(part) ? [] : texts.get(part)!))
+    const uid = this.add(owner ? sentenceKey(owner, unit) : unit, parts.length ? "" : (texts.get(unit) ?? ""), unit)
+    this.addSentences(uid, parts)
+    const splice = new Splice([`<${slot}`, owner ? `/${owner}` : TOP], [uid], slots.depthOf(slot) || SENTENCE_DEPTH)
+    splice.link = Link.REWRITE
+    splice.seenMove = order.movedAt(unit)
+    return this.remove(splice, [unit])
+  }
+
+  private addSentences(line: string, sentences: string[]): void {
+    const uids: string[] = []
+    for (const sentence of sentences) uids.push(this.add(sentenceKey(line, sentence), sentence, uids.at(-1) ?? line))
+    if (uids.length) this.record([new Splice([`/${line}`], uids, SENTENCE_DEPTH.repeat(uids.length))])
   }
 
   private add(key: string, text: string, previous: string): string {
@@ -166,8 +278,7 @@ export class Draft {
     for (let key = first; ; ) {
       const count = (this.counts.get(key) ?? 0) + 1
       this.counts.set(key, count)
-      const hashed = digest(`${key}\n${count}`)
-      const name = key[0] === BLANK ? BLANK + hashed.slice(1) : hashed
+      const name = nameFor(key, count)
       if (!this.usedNames.has(name)) {
         this.usedNames.add(name)
         return name
@@ -177,29 +288,33 @@ export class Draft {
     }
   }
 
-  /** Later anchors serve once a fold has dropped the first. */
-  private splice(head: string, old: string[], i: number, j: number, added: string[]): void {
-    const after = i ? `>${old[i - 1]}` : head
-    const before = j < old.length ? [`<${old[j]}`] : []
-    let anchors = [after, ...before]
-    if (i < j) anchors = [`<${old[i]}`, ...anchors]
-    // A new section yields to lines that others add to the one above.
-    else if (i && added[0]![0] === BLANK && old[i]?.[0] === BLANK) anchors = [`~${old[i - 1]}`, ...before]
-    if (head !== TOP && !anchors.includes(head)) anchors.push(head)
-    this.record(added.length ? anchors : [], added, old.slice(i, j))
-  }
-
-  private record(anchors: string[], added: string[], gone: string[]): void {
-    const units = new Set(gone.flatMap((line) => [line, ...(this.view.sentences.get(line) ?? [])]))
-    for (const unit of units) {
-      this.removed.add(unit)
-      this.change.removed.push(...(this.view.textRows.get(unit) ?? []))
+  private remove(splice: Splice, gone: string[]): Splice {
+    const { texts, textRows, sentences } = this.view
+    for (const line of gone) {
+      const parts = sentences.get(line) ?? []
+      for (const unit of [line, ...parts.filter((part) => !this.taken.has(part))]) {
+        if (this.removed.has(unit)) continue
+        this.removed.add(unit)
+        const text = texts.get(unit)
+        if (text === undefined) continue
+        splice.removed.push(unit)
+        this.change.removed.push(...textRows.get(unit)!)
+        if (this.owners.has(unit)) splice.hashes.set(unit, sentenceDigest(text))
+        else if (unit[0] !== BLANK) {
+          splice.hashes.set(unit, digest(withoutPrefix(parts.map((part) => texts.get(part)).join(""), " ") || text))
+        }
+      }
     }
-    const removed = [...units].filter((unit) => this.view.texts.has(unit))
-    this.change.added.push(`@${this.rank}${this.stamp} ${anchors.join()} ${added.join()} ${removed.join()}`)
+    return splice
   }
-}
 
-function sentenceKey(line: string, sentence: string): string {
-  return ` ${line.slice(0, NAME_LENGTH)}${sentence}`
+  private record(splices: Splice[], ancestors: Ancestor[] = []): void {
+    const leaders = [
+      ...splices.flatMap(({ moved }) => [...moved.values()]),
+      ...splices.flatMap(({ link, removed }) => (link === Link.REWRITE ? [] : removed)),
+    ]
+    const seen = [...new Set(leaders.flatMap((leader) => this.view.order.followers(leader)))]
+    if (splices.length)
+      this.change.added.push(editRow({ rank: this.rank, stamp: this.stamp, splices, ancestors, seen }))
+  }
 }

@@ -1,18 +1,23 @@
 /**
  * Markdown front matter, merged by key (FORMAT.md, "Front matter").
  *
- * An *entry* is a key's line with all that follows it up to the next key. Of rival entries the latest shows.
+ * An *entry* is a key's line with all that follows it up to the next key. Of rival entries the latest shows. No writer
+ * has seen the others, so they outlast saves until someone chooses.
  */
 
 import { utf8 } from "../../bytes.ts"
-import { type Change, type Conflict, conflictId, join, STAMP_PATTERN, type Stamp } from "../kind.ts"
+import { type Change, type Conflict, conflictId, join, readStamp, STAMP_PATTERN, type Stamp } from "../kind.ts"
 import { addTo, compare, distinct, SPACE, sortedBy } from "../strings.ts"
-import { digest } from "./draft.ts"
+import { stampAfter } from "./draft.ts"
+import { digest } from "./names.ts"
+import { isTimestamp, latest } from "./timestamps.ts"
 
 const FENCE = "---"
+const [VALUE, TIMESTAMP, ABSENT, DELETED] = [":", ";", "-", "~"]
 const KEY = new RegExp(`^("[^"]*"|'[^']*'|[^${SPACE}#:\\-][^:]*?) *:(?:[${SPACE}]|$)`, "u")
 const CONTINUATION = new RegExp(`^(?:$|[${SPACE}#\\]}]|-(?: |$))`, "u")
-const ENTRY_ROW = new RegExp(String.raw`^:(${STAMP_PATTERN}) ([-\w]{8})((?:\0.*)?)$`, "s")
+const ENTRY_ROW = new RegExp(String.raw`^[-:;](${STAMP_PATTERN}) ([-\w]{8})((?:\0.*)?)$`, "s")
+const DELETION_ROW = /^~([-\w]{8}) [-\w]{8}$/
 const ORDER_ROW = new RegExp(String.raw`^#${STAMP_PATTERN}((?: [-\w]{8})*)$`)
 
 /** Lines by the digest of their key. */
@@ -21,7 +26,8 @@ export type Entries = Map<string, string[]>
 interface Entry {
   row: string
   stamp: Stamp
-  lines: string[]
+  /** Null if the key was removed, while a rival was hidden. */
+  lines: string[] | null
 }
 
 /** The entries, if the lines open with front matter, and the lines after it. */
@@ -47,43 +53,52 @@ export function splitFrontMatter(lines: string[]): [Entries, string[]] {
 export class FrontMatter {
   /** In the order of the file. The last entry of each key shows. */
   private readonly entries = new Map<string, Entry[]>()
+  private readonly shown: Entries = new Map()
   private readonly orderRows: string[] = []
+  /** Rows that tell what each key last read. */
+  private readonly deletions = new Map<string, string[]>()
 
   constructor(rows: ReadonlySet<string>) {
     const found = new Map<string, Entry[]>()
     const orders: string[][] = []
-    for (const row of [...rows].filter((each) => /^[:#]/.test(each)).sort(compare)) {
+    for (const row of [...rows].filter((each) => /^[-:;~#]/.test(each)).sort(compare)) {
       const [, stamp, key, lines] = ENTRY_ROW.exec(row) ?? []
-      if (stamp) addTo(found, key!, { row, stamp, lines: lines!.split("\0").slice(1) })
+      if (stamp) addTo(found, key!, { row, stamp, lines: row[0] === ABSENT ? null : lines!.split("\0").slice(1) })
+      const deleted = DELETION_ROW.exec(row)?.[1]
+      if (deleted) addTo(this.deletions, deleted, row)
       const order = ORDER_ROW.exec(row)?.[1]
       if (order === undefined) continue
       orders.unshift(order.split(" "))
       this.orderRows.push(row)
     }
-    for (const key of [...orders.flat(), ...[...found.keys()].sort()]) {
-      if (found.has(key)) this.entries.set(key, found.get(key)!)
+    for (const key of new Set([...orders.flat(), ...[...found.keys()].sort()])) {
+      const entries = oldestFirst(found.get(key) ?? [])
+      const [last] = entries.splice(latestTimestamp(entries) ?? -1, 1)
+      if (last) this.entries.set(key, [...entries, last])
+      if (last?.lines) this.shown.set(key, last.lines)
     }
   }
 
   lines(): string[] {
-    return this.entries.size ? [FENCE, ...[...this.entries.values()].flatMap((each) => each.at(-1)!.lines), FENCE] : []
+    return this.shown.size ? [FENCE, ...[...this.shown.values()].flat(), FENCE] : []
   }
 
   conflicts(): Conflict[] {
     return this.contests().map(({ id, line, rivals }) => ({
       id,
       where: `line ${line}`,
-      rivals: rivals.map(({ stamp, lines }) => ({ stamp, content: utf8(lines.join("\n")) })),
+      rivals: rivals.map(({ stamp, lines }) => ({ stamp, content: utf8(lines?.join("\n") ?? "") })),
     }))
   }
 
   save(wanted: Entries, stamp: Stamp): Change {
-    const [had, keys] = [[...this.entries.keys()], [...wanted.keys()]]
-    const changes: Change[] = [{ added: [], removed: had.flatMap((key) => (wanted.has(key) ? [] : this.rowsOf(key))) }]
-    for (const [key, lines] of wanted) {
-      const shown = this.entries.get(key)?.at(-1)
-      if (!shown || compare(shown.lines, lines)) changes.push(this.put(key, lines, stamp))
-    }
+    const [had, keys] = [[...this.shown.keys()], [...wanted.keys()]]
+    const changes = [...new Set([...had, ...keys])].flatMap((key) => {
+      const lines = wanted.get(key) ?? null
+      return isSame(lines, this.shown.get(key) ?? null)
+        ? []
+        : this.put(key, lines, stamp, this.hiddenRivals(key, lines))
+    })
     const kept = had.filter((key) => wanted.has(key))
     if (!keys.length || compare(keys, kept)) {
       changes.push({ added: keys.length ? [`#${stamp} ${keys.join(" ")}`] : [], removed: this.orderRows })
@@ -93,26 +108,63 @@ export class FrontMatter {
 
   resolve(id: string, choice: number | null, stamp: Stamp): Change {
     const { key, rivals } = this.contests().find((contest) => contest.id === id)!
-    return this.put(key, rivals.at(choice ?? -1)!.lines, stamp)
+    return this.put(key, rivals.at(choice ?? -1)!.lines, stamp, [])
   }
 
   private contests(): { id: string; key: string; line: number; rivals: Entry[] }[] {
     const contests = []
-    let line = 2
-    for (const [key, entries] of this.entries) {
-      const different = distinct(entries, ({ lines }) => JSON.stringify(lines))
-      const rivals = sortedBy(different, ({ row }) => row)
-      if (rivals.length > 1) contests.push({ id: conflictId(rivals.map(({ row }) => row)), key, line, rivals })
-      line += entries.at(-1)!.lines.length
+    let line = this.shown.size ? 2 : 1
+    for (const key of this.entries.keys()) {
+      const rivals = this.rivals(key)
+      if (rivals.length) contests.push({ id: conflictId(rivals.map(({ row }) => row)), key, line, rivals })
+      line += this.shown.get(key)?.length ?? 0
     }
     return contests
   }
 
-  private put(key: string, lines: string[], stamp: Stamp): Change {
-    return { added: [[`:${stamp} ${key}`, ...lines].join("\0")], removed: this.rowsOf(key) }
+  /** The entries of a key that are a conflict, if any are. */
+  private rivals(key: string): Entry[] {
+    const entries = this.entries.get(key) ?? []
+    const different = oldestFirst(distinct(entries, ({ lines }) => JSON.stringify(lines)))
+    return different.length > 1 && latestTimestamp(entries) === null ? different : []
   }
 
-  private rowsOf(key: string): string[] {
-    return this.entries.get(key)?.map(({ row }) => row) ?? []
+  /** Those that outlast a save of these lines: the latest of each device. */
+  private hiddenRivals(key: string, saved: string[] | null): Entry[] {
+    const hidden = this.rivals(key).slice(0, -1)
+    const different = hidden.filter(({ lines }) => lines && !isSame(lines, saved))
+    return oldestFirst(distinct(different, ({ stamp }) => readStamp(stamp).device))
   }
+
+  private put(key: string, lines: string[] | null, stamp: Stamp, kept: Entry[]): Change {
+    const replaced = (this.entries.get(key) ?? []).filter((entry) => !kept.includes(entry))
+    const change: Change = { added: [], removed: replaced.map(({ row }) => row) }
+    if (!lines && this.shown.has(key)) {
+      change.removed.push(...(this.deletions.get(key) ?? []))
+      change.added.push(`${DELETED}${key} ${digest(this.shown.get(key)!.join("\n"))}`)
+    }
+    if (lines || kept.length) change.added.push(entryRow(key, lines, stampAfter(kept.at(-1)?.stamp, stamp)))
+    return change
+  }
+}
+
+function oldestFirst(entries: Entry[]): Entry[] {
+  return sortedBy(entries, ({ stamp, row }) => [stamp, row])
+}
+
+function isSame(a: string[] | null, b: string[] | null): boolean {
+  return a && b ? !compare(a, b) : a === b
+}
+
+/** Which of a key's entries is the latest, if they are rival timestamps. */
+function latestTimestamp(entries: Entry[]): number | null {
+  const areRivals = entries.length > 1 && entries.every(({ lines }) => lines?.length === 1)
+  const isMarked = entries.some(({ row }) => row[0] === TIMESTAMP)
+  return areRivals && isMarked ? latest(entries.map(({ lines }) => lines![0]!)) : null
+}
+
+function entryRow(key: string, lines: string[] | null, stamp: Stamp): string {
+  if (!lines) return `${ABSENT}${stamp} ${key}`
+  const mark = lines.length === 1 && isTimestamp(lines[0]!) ? TIMESTAMP : VALUE
+  return [`${mark}${stamp} ${key}`, ...lines].join("\0")
 }

@@ -2,15 +2,14 @@
 
 import { utf8 } from "../../bytes.ts"
 import { type Change, type Conflict, join, type Kind, type Stamp } from "../kind.ts"
-import { type Contest, unsettledContests } from "./contests.ts"
+import { type Contest, choiceOf, unsettledContests } from "./contests.ts"
 import { Draft } from "./draft.ts"
 import { FrontMatter, splitFrontMatter } from "./front-matter.ts"
 import { Outline } from "./outline.ts"
-import { View } from "./view.ts"
+import { SETTLED, View } from "./view.ts"
 
 const MARKDOWN = /\.(md|markdown|mdx)$/i
 const PROSE = /\.(md|markdown|mdx|txt|text|rst|org|adoc)$/i
-const SETTLED = "="
 
 export class TextKind implements Kind {
   private readonly view: View
@@ -23,7 +22,7 @@ export class TextKind implements Kind {
   ) {
     this.view = new View(rows)
     this.front = new FrontMatter(rows)
-    this.contests = unsettledContests(this.view, (id) => rows.has(SETTLED + id))
+    this.contests = unsettledContests(this.view)
   }
 
   render(): string {
@@ -55,11 +54,7 @@ export class TextKind implements Kind {
     const contest = this.contests.find((each) => each.id === id)
     if (!contest) return this.front.resolve(id, choice, stamp)
     const draft = new Draft(this.view, stamp)
-    if (choice !== null) {
-      const kept = contest.sides[choice]!.units
-      const dropped = contest.units.filter((unit) => !kept.includes(unit))
-      draft.choose(kept, dropped)
-    }
+    if (choice !== null) draft.choose(choiceOf(this.view, contest, choice))
     settle(draft, contest)
     return draft.change
   }

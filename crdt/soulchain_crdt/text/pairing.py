@@ -1,0 +1,65 @@
+"""Which new line each replaced one became, so that a dispute over one line takes in no other."""
+
+import re
+from collections.abc import Iterator
+from itertools import product
+
+from soulchain_crdt.text.diff import diff, is_blank
+
+_COMPARED_PAIRS_MAX = 4096
+_COMPARED_LENGTH_MAX = 400
+_MARKUP = re.compile(r"[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?")
+
+Pair = tuple[int, int]
+
+
+def wording(line: str) -> str:
+    """What a line says, without its indentation, bullet, number, checkbox and closing punctuation."""
+    return _MARKUP.sub("", line, count=1).rstrip(" \t.,;:!")
+
+
+def is_alike(old: str, new: str) -> bool:
+    before, after = wording(old), wording(new)
+    return before == after or _likeness(_bigrams(before), _bigrams(after)) > 0
+
+
+def pair_up(old: list[str], new: list[str]) -> list[Pair]:
+    """By equal wording, then by likeness, and then by position where as many lines came as went. In order."""
+    went, came = ([n for n, line in enumerate(lines) if not is_blank(line)] for lines in (old, new))
+    if not went or not came:
+        return []
+    before, after = [wording(old[n]) for n in went], [wording(new[n]) for n in came]
+    pairs, a, b = list[Pair](), 0, 0
+    for i, j, k, m in diff(before, after):
+        pairs += zip(range(a, i), range(b, k), strict=True)
+        pairs += [(i + x, k + y) for x, y in _by_likeness(before[i:j], after[k:m])]
+        a, b = j, m
+    pairs += zip(range(a, len(before)), range(b, len(after)), strict=True)
+    return [(went[a], came[b]) for a, b in pairs]
+
+
+def _by_likeness(old: list[str], new: list[str]) -> Iterator[Pair]:
+    pairs = list[Pair]()
+    if 1 < len(old) * len(new) <= _COMPARED_PAIRS_MAX:
+        scored = product(enumerate(map(_bigrams, old)), enumerate(map(_bigrams, new)))
+        for score, _, a, b in sorted((-_likeness(x, y), abs(a - b), a, b) for (a, x), (b, y) in scored):
+            if score and all((a - c) * (b - d) > 0 for c, d in pairs):
+                pairs.append((a, b))
+    i = k = 0
+    for j, m in [*sorted(pairs), (len(old), len(new))]:
+        if j - i == m - k:
+            yield from zip(range(i, j), range(k, m), strict=True)
+        if j < len(old):
+            yield j, m
+        i, k = j + 1, m + 1
+
+
+def _bigrams(text: str) -> set[str]:
+    padded = f" {text[:_COMPARED_LENGTH_MAX]} "
+    return {padded[n : n + 2] for n in range(len(padded) - 1)}
+
+
+def _likeness(a: set[str], b: set[str]) -> float:
+    """Dice's coefficient, or 0 unless half of the shorter is in the longer."""
+    shared = len(a & b)
+    return 2 * shared / (len(a) + len(b)) if 2 * shared >= min(len(a), len(b)) else 0

@@ -1,0 +1,148 @@
+"""What a save does to the lists of lines and sentences: which units stay, move, are rewritten, come and go.
+
+None of this is format. It follows a line's identity as far as the two texts show it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from soulchain_crdt.text.diff import Hunk, diff, is_blank
+from soulchain_crdt.text.edits import Link
+from soulchain_crdt.text.kin import Kin
+from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
+from soulchain_crdt.text.pairing import is_alike, pair_up, wording
+from soulchain_crdt.text.view import View
+
+
+@dataclass(eq=False)
+class Revision:
+    """One list before and after. A paragraph that lives on reads as a token that no line can be."""
+
+    units: list[str]
+    old: list[str]
+    new: list[str]
+    moves: dict[int, str] = field(default_factory=dict)  # for a new member, the unit that it is
+    sources: dict[int, tuple[Link, str]] = field(default_factory=dict)  # or the unit that it was made from
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        return diff(self.old, self.new)
+
+    def went(self) -> Iterator[int]:
+        return (n for i, j, _, _ in self.hunks for n in range(i, j))
+
+    def came(self) -> Iterator[int]:
+        return (n for _, _, k, m in self.hunks for n in range(k, m))
+
+
+class Plan:
+    def __init__(self, view: View, outline: Outline) -> None:
+        self._view, self._outline = view, outline
+        self.taken = set[str]()  # units that leave their place for another
+        self.heirs: dict[int, str] = {}  # new lines that are an old paragraph
+        self.paragraphs: dict[int, Revision] = {}  # the sentences of new and changed lines
+        self.lines = self._revise_lines()
+        self._find_moves([self.lines])
+        for n in self.lines.came():
+            if n not in self.lines.moves and n not in self.paragraphs and (sentences := outline.sentences(n)):
+                self.paragraphs[n] = Revision([], [], sentences)
+        self.paragraphs = dict(sorted(self.paragraphs.items()))
+        self._dissolved = self._dissolved_paragraphs()
+        self._find_moves([*self.paragraphs.values(), *self._dissolved])
+        self._find_reworded()
+        for revision in (self.lines, *self.paragraphs.values()):
+            self._pair(revision)
+
+    def is_telling(self, revision: Revision, n: int) -> bool:
+        return self._outline.is_telling(n) if revision is self.lines else has_word(revision.new[n])
+
+    def _revise_lines(self) -> Revision:
+        """A new line that shares a sentence with a paragraph that changed is split like one, and may be its heir."""
+        lines, texts, sentences, _ = self._view.layout
+        new = self._outline.lines
+        if not sentences:
+            return Revision(lines, texts, new)
+        had, wanted = set(texts), set(new)
+        changed = [line for line, text in zip(lines, texts, strict=True) if line in sentences and text not in wanted]
+        kin, claims = Kin(self._view, changed), dict[str, list[tuple[int, int]]]()
+        for n, line in enumerate(new if changed else ()):
+            if line not in had and (owner := kin.of(parts := self._outline.split(n))):
+                self.paragraphs[n] = Revision([], [], parts)
+                claims.setdefault(owner, []).append((-sum(part in kin for part in parts), n))
+        for owner, claimants in claims.items():
+            self.heirs[n := min(claimants)[1]] = owner
+            self.paragraphs[n] = self._revise_sentences(owner, self.paragraphs[n].new)
+        old = ["\n" + line if line in claims else text for line, text in zip(lines, texts, strict=True)]
+        return Revision(lines, old, ["\n" + self.heirs[n] if n in self.heirs else text for n, text in enumerate(new)])
+
+    def _revise_sentences(self, line: str, new: list[str]) -> Revision:
+        units = self._view.layout.sentences[line]
+        return Revision(units, [self._view.texts[unit] for unit in units], new)
+
+    def _dissolved_paragraphs(self) -> list[Revision]:
+        gone = [self.lines.units[n] for n in self.lines.went()]
+        sentences = self._view.layout.sentences
+        return [self._revise_sentences(line, []) for line in gone if line in sentences and line not in self.taken]
+
+    def _find_moves(self, revisions: list[Revision]) -> None:
+        """A text that leaves one place and turns up in one other has moved, and so have its equal neighbours."""
+        went = {(each, n): each.old[n] for each in revisions for n in each.went()}
+        came = {(each, n): each.new[n] for each in revisions for n in each.came()} if went else {}
+        departures, arrivals = Counter(went.values()), Counter(came.values())
+        origins = {text: place for place, text in went.items()}
+        seeds = [
+            (place, origins[text])
+            for place, text in came.items()
+            if departures[text] == arrivals[text] == 1 and (text[:1] == "\n" or self.is_telling(*place))
+        ]
+        for (target, n), (source, at) in seeds:
+            target.moves[n] = source.units[at]
+            self.taken.add(source.units[at])
+            del came[target, n], went[source, at]
+        for step in (1, -1):
+            for (target, start), (source, origin) in seeds:
+                n, at = start + step, origin + step
+                while (target, n) in came and came[target, n] == went.get((source, at)):
+                    target.moves[n] = source.units[at]
+                    self.taken.add(source.units[at])
+                    del came[target, n], went[source, at]
+                    n, at = n + step, at + step
+
+    def _find_reworded(self) -> None:
+        """The same for wording that turns up with other markup: ticked off, renumbered, or made an item of a list."""
+        went: dict[str, list[tuple[Revision, Hunk, str]]] = {}
+        came: dict[str, list[tuple[Revision, Hunk, int]]] = {}
+        for each in (self.lines, *self.paragraphs.values(), *self._dissolved):
+            for hunk in each.hunks:
+                for n in range(hunk.i, hunk.j):
+                    if each.units[n] not in self.taken and each.units[n] not in self._view.layout.sentences:
+                        went.setdefault(wording(each.old[n]), []).append((each, hunk, each.units[n]))
+        for each in (self.lines, *self.paragraphs.values()) if went else ():
+            for hunk in each.hunks:
+                for n in range(hunk.k, hunk.m):
+                    if n not in each.moves and not (each is self.lines and n in self.paragraphs):
+                        came.setdefault(wording(each.new[n]), []).append((each, hunk, n))
+        for words, ((target, place, n), *others) in came.items():
+            if others or len(went.get(words, ())) != 1 or not has_word(words):
+                continue
+            source, origin, unit = went[words][0]
+            if (source, origin) != (target, place) and self.is_telling(target, n):
+                target.sources[n] = Link.MOVE if (source is self.lines) == (target is self.lines) else Link.PART, unit
+                self.taken.add(unit)
+
+    def _pair(self, revision: Revision) -> None:
+        for i, j, k, m in revision.hunks:
+            went = [n for n in range(i, j) if revision.units[n] not in self.taken]
+            came = [n for n in range(k, m) if n not in revision.moves and n not in revision.sources] if went else []
+            old, new = [revision.old[n] for n in went], [revision.new[n] for n in came]
+            pairs = {came[b]: a for a, b in pair_up(old, new)}
+            depths = self._outline.depths(k, m) if pairs and revision is self.lines else SENTENCE_DEPTH * (m - k)
+            inserted = "~"  # the least depth of the new lines just above
+            for n, depth in enumerate(depths, k):
+                if n in pairs and depth <= inserted:  # one under a new parent is a new line
+                    link = Link.REWRITE if is_alike(old[pairs[n]], revision.new[n]) else Link.REPLACE
+                    revision.sources[n], inserted = (link, revision.units[went[pairs[n]]]), "~"
+                elif not is_blank(revision.new[n]):
+                    inserted = min(inserted, depth)

@@ -1,0 +1,71 @@
+/** Which new line each replaced one became, so that a dispute over one line takes in no other. */
+
+import { compare, isBlank } from "../strings.ts"
+import { diff, range } from "./diff.ts"
+
+const COMPARED_PAIRS_MAX = 4096
+const COMPARED_LENGTH_MAX = 400
+const MARKUP = /^[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?/
+const CLOSING = /(?<![ \t.,;:!])[ \t.,;:!]+$/
+
+type Pair = [inOld: number, inNew: number]
+
+/** What a line says, without its indentation, bullet, number, checkbox and closing punctuation. */
+export function wording(line: string): string {
+  return line.replace(MARKUP, "").replace(CLOSING, "")
+}
+
+export function isAlike(old: string, now: string): boolean {
+  const [before, after] = [wording(old), wording(now)]
+  return before === after || likeness(bigrams(before), bigrams(after)) > 0
+}
+
+/** By equal wording, then by likeness, and then by position where as many lines came as went. In order. */
+export function pairUp(old: string[], now: string[]): Pair[] {
+  const filled = (lines: string[]) => [...lines.keys()].filter((n) => !isBlank(lines[n]!))
+  const [went, came] = [filled(old), filled(now)]
+  const [before, after] = [went.map((n) => wording(old[n]!)), came.map((n) => wording(now[n]!))]
+  const runs: Pair[][] = []
+  let [a, b] = [0, 0]
+  for (const [i, j, k, m] of diff(before, after)) {
+    const alike = byLikeness(before.slice(i, j), after.slice(k, m)).map(([x, y]): Pair => [i + x, k + y])
+    runs.push(inStep(a, i, b), alike)
+    ;[a, b] = [j, m]
+  }
+  runs.push(inStep(a, before.length, b))
+  return runs.flat().map(([x, y]) => [went[x]!, came[y]!])
+}
+
+function inStep(i: number, j: number, k: number): Pair[] {
+  return range(i, j).map((n) => [n, k + n - i])
+}
+
+function byLikeness(old: string[], now: string[]): Pair[] {
+  const pairs: Pair[] = []
+  if (old.length * now.length <= COMPARED_PAIRS_MAX) {
+    const after = now.map(bigrams)
+    const scored = old
+      .map(bigrams)
+      .flatMap((x, a) => after.map((y, b) => [-likeness(x, y), Math.abs(a - b), a, b] as const))
+    for (const [score, , a, b] of scored.sort(compare)) {
+      if (score && pairs.every(([c, d]) => (a - c) * (b - d) > 0)) pairs.push([a, b])
+    }
+  }
+  let [i, k] = [0, 0]
+  return [...pairs.sort(compare), [old.length, now.length] as Pair].flatMap(([j, m]) => {
+    const between = j - i === m - k ? inStep(i, j, k) : []
+    ;[i, k] = [j + 1, m + 1]
+    return j < old.length ? [...between, [j, m] as Pair] : between
+  })
+}
+
+function bigrams(text: string): Set<string> {
+  const padded = [" ", ...[...text].slice(0, COMPARED_LENGTH_MAX), " "]
+  return new Set(padded.slice(1).map((character, n) => padded[n] + character))
+}
+
+/** Dice's coefficient, or 0 unless half of the shorter is in the longer. */
+function likeness(a: Set<string>, b: Set<string>): number {
+  const shared = [...a].filter((bigram) => b.has(bigram)).length
+  return 2 * shared >= Math.min(a.size, b.size) ? (2 * shared) / (a.size + b.size) : 0
+}

@@ -1,0 +1,184 @@
+/**
+ * What a save does to the lists of lines and sentences: which units stay, move, are rewritten, come and go.
+ *
+ * None of this is format. It follows a line's identity as far as the two texts show it.
+ */
+
+import { addTo, greatest, isBlank, sortedBy, tally } from "../strings.ts"
+import { diff, type Hunk, range } from "./diff.ts"
+import { Link } from "./edits.ts"
+import { Kin } from "./kin.ts"
+import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
+import { isAlike, pairUp, wording } from "./pairing.ts"
+import type { View } from "./view.ts"
+
+/** One list before and after. A paragraph that lives on reads as a token that no line can be. */
+export class Revision {
+  /** For a new member, the unit that it is. */
+  readonly moves = new Map<number, string>()
+  /** Or the unit that it was made from. */
+  readonly sources = new Map<number, { link: Link; source: string }>()
+  readonly hunks: Hunk[]
+  /** The members that go and come, each with its hunk. */
+  readonly went: Map<number, Hunk>
+  readonly came: Map<number, Hunk>
+
+  constructor(
+    readonly units: string[],
+    readonly old: string[],
+    readonly now: string[],
+  ) {
+    this.hunks = diff(old, now)
+    this.went = new Map(this.hunks.flatMap((hunk) => range(hunk[0], hunk[1]).map((n) => [n, hunk] as const)))
+    this.came = new Map(this.hunks.flatMap((hunk) => range(hunk[2], hunk[3]).map((n) => [n, hunk] as const)))
+  }
+}
+
+/** A member that goes or comes. */
+interface Place {
+  revision: Revision
+  n: number
+  hunk: Hunk
+  text: string
+}
+
+export class Plan {
+  /** Units that leave their place for another. */
+  readonly taken = new Set<string>()
+  /** New lines that are an old paragraph. */
+  readonly heirs = new Map<number, string>()
+  /** The sentences of new and changed lines. */
+  readonly paragraphs = new Map<number, Revision>()
+  readonly lines: Revision
+
+  constructor(
+    private readonly view: View,
+    private readonly outline: Outline,
+  ) {
+    const lines = this.reviseLines()
+    this.lines = lines
+    this.findMoves([lines])
+    for (const n of lines.came.keys()) {
+      const sentences = lines.moves.has(n) || this.paragraphs.has(n) ? [] : outline.sentences(n)
+      if (sentences.length) this.paragraphs.set(n, new Revision([], [], sentences))
+    }
+    this.paragraphs = new Map(sortedBy(this.paragraphs, ([n]) => n))
+    const gone = [...lines.went.keys()].map((n) => lines.units[n]!)
+    const dissolved = gone.filter((line) => view.sentences.has(line) && !this.taken.has(line))
+    const ofSentences = [...this.paragraphs.values(), ...dissolved.map((line) => this.reviseSentences(line, []))]
+    this.findMoves(ofSentences)
+    this.findReworded([lines, ...ofSentences])
+    for (const revision of [lines, ...this.paragraphs.values()]) this.pair(revision)
+  }
+
+  isTelling(revision: Revision, n: number): boolean {
+    return revision === this.lines ? this.outline.isTelling(n) : hasWord(revision.now[n]!)
+  }
+
+  /** A new line that shares a sentence with a paragraph that changed is split like one, and may be its heir. */
+  private reviseLines(): Revision {
+    const { lines, sentences } = this.view
+    const [had, wanted] = [new Set(lines.values()), new Set(this.outline.lines)]
+    const changed = [...lines.keys()].filter((line) => sentences.has(line) && !wanted.has(lines.get(line)!))
+    const kin = new Kin(this.view, changed)
+    const claims = new Map<string, { n: number; parts: string[] }[]>()
+    for (const [n, line] of changed.length ? this.outline.lines.entries() : []) {
+      const parts = had.has(line) ? [] : this.outline.split(n)
+      const owner = kin.of(parts)
+      if (!owner) continue
+      this.paragraphs.set(n, new Revision([], [], parts))
+      addTo(claims, owner, { n, parts })
+    }
+    for (const [owner, claimants] of claims) {
+      const heir = greatest(claimants, ({ n, parts }) => [parts.filter((part) => kin.has(part)).length, -n])!
+      this.heirs.set(heir.n, owner)
+      this.paragraphs.set(heir.n, this.reviseSentences(owner, heir.parts))
+    }
+    return new Revision(
+      [...lines.keys()],
+      [...lines].map(([line, text]) => (claims.has(line) ? `\n${line}` : text)),
+      this.outline.lines.map((text, n) => (this.heirs.has(n) ? `\n${this.heirs.get(n)}` : text)),
+    )
+  }
+
+  private reviseSentences(line: string, now: string[]): Revision {
+    const units = this.view.sentences.get(line)!
+    const old = units.map((unit) => this.view.texts.get(unit)!)
+    return new Revision(units, old, now)
+  }
+
+  /** A text that leaves one place and turns up in one other has moved, and so have its equal neighbours. */
+  private findMoves(revisions: Revision[]): void {
+    const [went, came] = [revisions.flatMap(departures), revisions.flatMap(arrivals)]
+    const [left, reached] = [tally(went.map(({ text }) => text)), tally(came.map(({ text }) => text))]
+    const origins = new Map(went.map((place) => [place.text, place]))
+    const seeds = came.filter(
+      ({ revision, n, text }) =>
+        left.get(text) === 1 && reached.get(text) === 1 && (text[0] === "\n" || this.isTelling(revision, n)),
+    )
+    const move = ({ revision: target, n: start, text }: Place, offset: number): boolean => {
+      const { revision: source, n: origin } = origins.get(text)!
+      const [n, at] = [start + offset, origin + offset]
+      if (!target.came.has(n) || !source.went.has(at) || target.now[n] !== source.old[at]) return false
+      if (target.moves.has(n) || this.taken.has(source.units[at]!)) return false
+      target.moves.set(n, source.units[at]!)
+      this.taken.add(source.units[at]!)
+      return true
+    }
+    for (const seed of seeds) move(seed, 0)
+    for (const step of [1, -1]) for (const seed of seeds) for (let offset = step; move(seed, offset); ) offset += step
+  }
+
+  /** The same for wording that turns up with other markup: ticked off, renumbered, or made an item of a list. */
+  private findReworded(revisions: Revision[]): void {
+    const [went, came] = [new Map<string, Place[]>(), new Map<string, Place[]>()]
+    for (const place of revisions.flatMap(departures)) {
+      const unit = place.revision.units[place.n]!
+      if (!this.taken.has(unit) && !this.view.sentences.has(unit)) addTo(went, wording(place.text), place)
+    }
+    for (const place of revisions.flatMap(arrivals)) {
+      const isParagraph = place.revision === this.lines && this.paragraphs.has(place.n)
+      if (!place.revision.moves.has(place.n) && !isParagraph) addTo(came, wording(place.text), place)
+    }
+    for (const [words, [target, another]] of came) {
+      const [origin, ...others] = went.get(words) ?? []
+      if (!target || another || !origin || others.length || !hasWord(words)) continue
+      if (origin.hunk === target.hunk || !this.isTelling(target.revision, target.n)) continue
+      const link = (origin.revision === this.lines) === (target.revision === this.lines) ? Link.MOVE : Link.PART
+      const source = origin.revision.units[origin.n]!
+      target.revision.sources.set(target.n, { link, source })
+      this.taken.add(source)
+    }
+  }
+
+  private pair(revision: Revision): void {
+    const { units, old, now, moves, sources } = revision
+    for (const [i, j, k, m] of revision.hunks) {
+      const went = range(i, j).filter((n) => !this.taken.has(units[n]!))
+      const came = range(k, m).filter((n) => !moves.has(n) && !sources.has(n))
+      if (!went.length || !came.length) continue
+      const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
+      const pairs = new Map(pairUp(before, after).map(([a, b]) => [came[b]!, went[a]!]))
+      const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
+      let inserted = "~" // the least depth of the new lines just above
+      for (const n of range(k, m)) {
+        const [depth, at] = [depths[n - k]!, pairs.get(n)]
+        // One under a new parent is a new line.
+        if (at !== undefined && depth <= inserted) {
+          sources.set(n, { link: isAlike(old[at]!, now[n]!) ? Link.REWRITE : Link.REPLACE, source: units[at]! })
+          inserted = "~"
+        } else if (!isBlank(now[n]!) && depth < inserted) {
+          inserted = depth
+        }
+      }
+    }
+  }
+}
+
+function departures(revision: Revision): Place[] {
+  return [...revision.went].map(([n, hunk]) => ({ revision, n, hunk, text: revision.old[n]! }))
+}
+
+function arrivals(revision: Revision): Place[] {
+  return [...revision.came].map(([n, hunk]) => ({ revision, n, hunk, text: revision.now[n]! }))
+}

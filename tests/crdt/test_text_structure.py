@@ -1,0 +1,120 @@
+"""A line keeps its parent, and blocks of code and tables stay whole, whichever device saves first."""
+
+from itertools import accumulate
+
+import pytest
+
+from tests.crdt.devices import merge, outcomes
+
+MIRA, JONAS, ZOE = "- Mira\n  - likes figs\n", "- Jonas\n  - likes plums\n", "- Zoe\n  - rows\n  - sings\n  - paints\n"
+NUTS = "  - is allergic to nuts\n"
+TABLE = "| who | age |\n| --- | --- |\n| Ann | 3 |\n"
+
+
+def streamed(base, text):
+    return list(accumulate(text.splitlines(keepends=True), initial=base or ""))[1:]
+
+
+@pytest.mark.parametrize(
+    ("base", "inner", "outer"),
+    [
+        (MIRA, NUTS, JONAS),
+        (MIRA, "    - only dried\n", NUTS),
+        ("1. Mira\n", "\t- likes figs\n", "2. Jonas\n"),
+        (MIRA, "\n  A second paragraph.\n", JONAS),
+        ("## People\n- Mira\n", "- Jonas\n", "## Places\n- Oslo\n"),
+        ("## People\n", "\n### Mira\n\nfigs\n", "\n## Places\n\nOslo\n"),
+        (TABLE, "| Bo | 4 |\n", "\nA remark.\n"),
+        (TABLE, "| Bo | 4 |\n", "- a remark\n"),
+    ],
+)
+@pytest.mark.parametrize("rest", ["", "\n# End\n"])
+def test_an_added_line_stays_under_its_parent(base, inner, outer, rest):
+    assert outcomes(base + rest, [base + inner + rest], [base + outer + rest]) == {(base + inner + outer + rest,)}
+
+
+def test_it_does_so_in_steps_in_new_files_and_in_yaml():
+    expected = {(MIRA + NUTS + JONAS,)}
+    assert outcomes(MIRA, [MIRA + NUTS], streamed(MIRA, JONAS)) == expected
+    assert outcomes(None, [MIRA + NUTS], [MIRA + JONAS]) == expected
+    assert outcomes(MIRA, [MIRA + NUTS], [MIRA + JONAS], path="people.yaml") == expected
+
+
+def test_each_of_two_runs_keeps_its_children():
+    for text, *conflicts in outcomes(MIRA, [MIRA + NUTS + ZOE], [MIRA + "  - swims\n" + JONAS]):
+        mira, *others = text.removeprefix("- ").split("\n- ")
+        assert "nuts" in mira and "swims" in mira and len(others) == 2 and not conflicts
+        assert JONAS in text and ZOE in text
+
+
+def test_a_child_stays_when_the_line_above_is_rewritten_or_deleted():
+    dates = MIRA.replace("figs", "dates")
+    assert outcomes(MIRA, [MIRA + NUTS], [dates + JONAS]) == {(dates + NUTS + JONAS,)}
+    assert outcomes(MIRA, [MIRA + NUTS], ["- Mira\n" + JONAS]) <= {("- Mira\n" + NUTS + JONAS,)}
+
+
+@pytest.mark.parametrize(
+    ("block", "grown"),
+    [
+        (MIRA, MIRA + NUTS),
+        (MIRA, MIRA + NUTS + "    - badly\n"),
+        ("- Mira\n", "- Mira\n" + NUTS),
+        ("```sh\nls\n```\n", "```sh\nls\npwd\n```\n"),
+        (TABLE, TABLE + "| Bo | 4 |\n"),
+    ],
+)
+def test_an_added_line_follows_its_moved_parent(block, grown):
+    assert outcomes(block + ZOE, [grown + ZOE], [ZOE + block]) == {(ZOE + grown,)}
+
+
+def test_an_added_line_follows_a_parent_that_is_cut_and_then_pasted():
+    assert outcomes(MIRA + ZOE, [MIRA + NUTS + ZOE], [ZOE, ZOE + MIRA]) == {(ZOE + MIRA + NUTS,)}
+
+
+def test_an_added_line_follows_its_moved_section():
+    now, later = "## Now\n- dig\n", "## Later\n- reap\n- rest\n- sell\n"
+    assert outcomes(now + later, [now + "- sow\n" + later], [later + now]) == {(later + now + "- sow\n",)}
+
+
+def test_an_added_line_does_not_follow_its_moved_neighbour():
+    page = "## Todo\n{}## Done\n- reap\n- rest\n{}".format
+    assert outcomes(page("- dig\n", ""), [page("- dig\n- sow\n", "")], [page("", "- dig\n")]) == {
+        (page("- sow\n", "- dig\n"),)
+    }
+
+
+def test_a_child_of_a_replaced_line_is_a_conflict_but_not_that_of_a_reworded_one():
+    assert outcomes(MIRA, [MIRA + NUTS], [JONAS]) == {(JONAS + NUTS, (b"", NUTS[:-1].encode()))}
+    longer = MIRA.replace("Mira", "Mira Kovacs")
+    assert outcomes(MIRA, [MIRA + NUTS], [longer]) == {(longer + NUTS,)}
+
+
+def test_a_child_of_a_deleted_line_is_a_conflict():
+    assert outcomes(JONAS + MIRA, [JONAS + MIRA + NUTS], [JONAS]) == {(JONAS + NUTS, (b"", NUTS[:-1].encode()))}
+    for choice, text in enumerate([JONAS, JONAS + NUTS]):
+        device = merge(JONAS + MIRA, JONAS, JONAS + MIRA + NUTS)
+        device.resolve(choice)
+        assert (device.text, device.rivals) == (text, [])
+
+
+@pytest.mark.parametrize("base", ["# Monday\n", None])
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("```sh\nls\n```\n", "```sh\npwd\n```\n"),
+        ("```sh\nls\n```\n", "```py\nls\n```\n"),
+        ("| a |\n|---|\n| 1 |\n", "| a |\n|:-:|\n| 2 |\n"),
+    ],
+)
+def test_blocks_stay_whole_however_they_are_saved(base, left, right):
+    start = base or ""
+    whole = {(start + left + right,), (start + right + left,)}
+    assert outcomes(base, streamed(base, left), streamed(base, right)) <= whole
+    assert outcomes(base, streamed(base, left), [start + right]) <= whole
+    assert outcomes(base, [start + left], [start + right]) <= whole or left[0] == "|"
+
+
+def test_streamed_tables_keep_the_blank_line_between_them():
+    base, left, right = "# Monday\n", "\n| a |\n|---|\n", "\n| b |\n|---|\n"
+    for text, *_ in outcomes(base, streamed(base, left), streamed(base, right)):
+        assert left[1:] in text and right[1:] in text and "|---|\n| " not in text
