@@ -29,8 +29,9 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
 
 
 def step_between(path: str, older: str, newer: str, source: Source) -> Step:
+    """It is diffed backwards, as a save that reverts it will be, so that both agree on which of two lines moved."""
     old, new = tokens_of(path, older), tokens_of(path, newer)
-    return Step(source, [Splice(k, m, b"".join(map(fingerprint, old[i:j]))) for i, j, k, m in diff(old, new)])
+    return Step(source, [Splice(i, j, b"".join(map(fingerprint, old[k:m]))) for i, j, k, m in diff(new, old)])
 
 
 def fingerprint(token: str) -> bytes:
