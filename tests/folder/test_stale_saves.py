@@ -136,11 +136,11 @@ def test_time_in_which_the_node_did_not_run_does_not_count(end):
     "theirs", ["- one\n", "- one\n- two, corrected\n", "- two\n- one\n"], ids=["removed", "rewritten", "moved"]
 )
 def test_a_stale_save_reverts_nothing_in_silence(theirs, think_s):
-    pair = Pair({"a.md": "- one\n- two\n"})
-    pair.arrive("a.md", theirs)
+    pair = Pair({"a.md": NOTE + "- one\n- two\n"})
+    pair.arrive("a.md", NOTE + theirs)
     pair.think(think_s)
-    text = pair.save("a.md", "# Mine\n- one\n- two\n")
-    assert (text if think_s < HOUR_S else pair.follow_the_notice()) == "# Mine\n" + theirs
+    text = pair.save("a.md", "Mine\n" + NOTE + "- one\n- two\n")
+    assert (text if think_s < HOUR_S else pair.follow_the_notice()) == "Mine\n" + NOTE + theirs
 
 
 def test_a_line_that_both_wrote_does_not_prove_that_the_rest_was_seen():
