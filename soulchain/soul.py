@@ -10,7 +10,6 @@ from soulchain.api.forks import ForkMethods
 from soulchain.api.graph import GraphMethods
 from soulchain.api.ignored import IgnoredMethods
 from soulchain.api.memory import MemoryMethods
-from soulchain.api.sync import SyncMethods
 from soulchain.api.verify import VerifyMethods
 from soulchain.node.control import Client
 from soulchain.node.home import Home
@@ -20,9 +19,7 @@ if TYPE_CHECKING:
     from soulchain.node.owner import Owner
 
 
-class Soul(
-    SyncMethods, ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods, IgnoredMethods
-):
+class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods, IgnoredMethods):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
     Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other

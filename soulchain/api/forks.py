@@ -9,6 +9,7 @@ from typing import Self
 import msgspec
 
 from soulchain.api.history import HistoryMethods
+from soulchain.api.sync import SyncMethods
 from soulchain.errors import UserError
 from soulchain.history.report import Lineage
 from soulchain.node.home import Home
@@ -16,7 +17,7 @@ from soulchain.places import located
 from soulchain.reports import Status
 
 
-class ForkMethods(HistoryMethods):
+class ForkMethods(SyncMethods, HistoryMethods):
     def pull(self, parent: "ForkMethods") -> list[str]:
         """Add the parent's semantic memory and graph to this fork's. Returns the files that changed."""
         if not (ancestors := self.lineage()):
@@ -26,7 +27,7 @@ class ForkMethods(HistoryMethods):
         return [
             path
             for path in parent._call(list[str], "lineage.pullable")
-            if self._call(bool, "lineage.take_in", path=path, content=parent._call(bytes, "sync.read", path=path))
+            if self._call(bool, "lineage.take_in", path=path, content=parent.read_versioned(path)[0])
         ]
 
     def _fork_into(

@@ -1,6 +1,7 @@
 """Files, devices, conflicts and held deletions."""
 
 from soulchain.api.handle import Handle
+from soulchain.errors import UserError
 from soulchain.reports import Conflict, Device, Status
 
 
@@ -19,13 +20,14 @@ class SyncMethods(Handle):
         return self._call(list[str], "sync.files")
 
     def read(self, path: str) -> bytes:
-        content, version = self.read_versioned(path)
-        self._reads.note(path, version)
-        return content
+        content, version = self._read(path)
+        self._reads.note(path, version)  # also if there is no file, for a caller that then makes one
+        return _existing(content, path)
 
     def read_versioned(self, path: str) -> tuple[bytes, str]:
         """A file's bytes, and the name of their version for `write` and `delete`."""
-        return self._call(tuple[bytes, str], "sync.read", path=path)
+        content, version = self._read(path)
+        return _existing(content, path), version
 
     def write(self, path: str, content: bytes | str, *, base: str | None = None) -> str:
         """Save a file, and keep what has changed since you read it. It is durable when this returns.
@@ -63,3 +65,12 @@ class SyncMethods(Handle):
 
     def restore_deletions(self) -> list[str]:
         return self._call(list[str], "sync.decide_deletions", is_confirmed=False)
+
+    def _read(self, path: str) -> tuple[bytes | None, str]:
+        return self._call(tuple[bytes | None, str], "sync.read", path=path)
+
+
+def _existing(content: bytes | None, path: str) -> bytes:
+    if content is None:
+        raise UserError(f"The soul has no file {path}. Check the path.")
+    return content

@@ -13,6 +13,7 @@ from soulchain.events import Emit, Event
 from soulchain.folder.disk import Reading, Stat
 from soulchain.folder.ledger import Entry, Ledger
 from soulchain.folder.moves import is_copied, is_renamed
+from soulchain.folder.recorder import Recorder
 from soulchain.folder.wipes import is_wipe
 from soulchain.replica import copies, moving
 from soulchain.replica.guard import Guard
@@ -30,11 +31,14 @@ COPY_WINDOW_S = 60.0
 
 
 class Deletions:
-    def __init__(self, replica: Replica, guard: Guard, ledger: Ledger, notes: Notes, emit: Emit) -> None:
+    def __init__(
+        self, replica: Replica, guard: Guard, ledger: Ledger, recorder: Recorder, notes: Notes, emit: Emit
+    ) -> None:
         self._replica = replica
         self._world = replica.world
         self._guard = guard
         self._ledger = ledger
+        self._recorder = recorder
         self._emit = emit
         self._hold = Shelf(notes, "hold", bool)
         self._meant: dict[str, Stat] = {}  # emptied files that are to be read as any other save
@@ -234,7 +238,7 @@ class Deletions:
         if base is None:
             self._replica.store.mark(CHANGED, self._replica.keys.tag(path))  # so the file comes back
         elif self._guard.admit(base, None, is_from_folder=True) is None:
-            moving.leave(self._replica, base, *moved_to) if moved_to else self._replica.save(base, None)
+            moving.leave(self._replica, base, *moved_to) if moved_to else self._recorder.delete(base)
             self._emit(Event("deleted", path))
         self._ledger.remove(path)
         self.cancel(path)

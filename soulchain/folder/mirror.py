@@ -207,11 +207,10 @@ class Mirror:
     def _assemble(self) -> None:
         disk, replica, emit = self._disk, self._replica, self._emit
         self.ledger = ledger = Ledger(self._notes)
-        self.deletions = Deletions(replica, self._guard, ledger, self._notes, emit)
+        recorder = Recorder(replica, self._saves, emit)
+        self.deletions = Deletions(replica, self._guard, ledger, recorder, self._notes, emit)
         self._journal = Journal(disk, self._marker, ledger, self._notes)
-        self._reader = reader = Reader(
-            disk, replica, self._guard, ledger, self.deletions, Recorder(replica, self._saves, emit)
-        )
+        self._reader = reader = Reader(disk, replica, self._guard, ledger, self.deletions, recorder)
         self._inbound = inbound = Inbound(disk, replica, ledger, reader, emit)
         writer = Writer(disk, replica, self._guard, ledger, self.deletions, reader)
         self._outbound = Outbound(disk, replica, self._review, inbound, writer, self._journal, self._saves, emit)

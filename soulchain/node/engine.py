@@ -70,7 +70,7 @@ class Engine:
         self.review = Review(self.replica, self.emit)
         self.peers = Peers(self.replica, self.notes, self._take, self.emit)
         self.mirror: Mirror | None = None
-        self.saves = Saves(self.replica, self.notes)
+        self.saves = Saves(self.replica, self.notes, self.emit)
         self.files = Files(self)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.notes)

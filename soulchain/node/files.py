@@ -55,11 +55,11 @@ class Files:
             with self._engine.database.transaction():
                 self.put(path, *self._replica.file_of(content, is_executable=bool(old and old.executable)))
 
-    def read_for_editing(self, path: str) -> tuple[bytes, str]:
+    def read_for_editing(self, path: str) -> tuple[bytes | None, str]:
         """For a program that may write it back, however much later. Also gives the name of the version."""
         replay = self.open(path)
         if (file := replay.document.render()) is None:
-            raise _no_such_file(path)
+            return None, FileVersion.of(replay).name
         with suppress(StoreFullError), self._engine.database.transaction(is_durable=False):
             self._catch_up(replay)
         return self.bytes_of(replay, file.content), FileVersion.of(replay).name
@@ -71,7 +71,7 @@ class Files:
         base = current if base_name is None else self._open_version(current, FileVersion.parse(base_name, path))
         old = (base or current).document.render()
         if content is None and not current.document.render():
-            raise _no_such_file(path)
+            raise UserError(f"The soul has no file {path}. Check the path.")
         if content is None and base is None:
             raise UserError(f"{path} has changed since you read it. Read it again, and then delete it.")
         with self._engine.database.transaction():
@@ -132,7 +132,3 @@ class Files:
             return b"".join(self._replica.stream(replay, content))
         except (PartLostError, RecordError):
             raise UserError(f"{replay.path} is damaged here. Sync with another device, and try again.") from None
-
-
-def _no_such_file(path: str) -> UserError:
-    return UserError(f"The soul has no file {path}. Check the path.")

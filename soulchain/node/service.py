@@ -79,7 +79,8 @@ class Service:
     def files(self) -> list[str]:
         return self._engine.files.paths()
 
-    def read(self, path: str) -> tuple[bytes, str]:
+    def read(self, path: str) -> tuple[bytes | None, str]:
+        """None if there is no such file."""
         return self._engine.files.read_for_editing(path)
 
     def write(self, path: str, content: bytes | None, base: str | None) -> str:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from simulations.seeded.forgets import remains
+from soulchain import UserError
 from soulchain.forgetting.erasure import ERASED
 from soulchain.replica import retention
 from soulchain.testing import FileSystem, Simulation
@@ -211,3 +212,63 @@ def test_an_old_forget_leaves_an_open_log_its_base():
     log.append("- dig\n")
     assert sorted(healed(simulation)["log.md"].splitlines()) == [b"- dig", b"- dig", b"- sow", b"- water"]
     assert server.process.engine.store.marked(ERASED) == []
+
+
+def notices(device):
+    return [notice.message for notice in device.soul.status().notices]
+
+
+def save(simulation, device, path, content):
+    device.folder.write(path, content)
+    simulation.run(2)
+
+
+def test_a_deletion_just_after_a_peers_change_can_be_undone():
+    simulation, laptop, server = pair({"notes.md": "- one\n", "other.md": "- stays\n"})
+    save(simulation, laptop, "notes.md", "- one\n- two\n")
+    server.folder.delete("notes.md")
+    simulation.run(2)
+    assert "notes.md" not in healed(simulation)
+    (notice,) = notices(server)
+    server.soul.undo(notice.split()[-1])
+    assert healed(simulation)["notes.md"] == b"- one\n- two\n"
+
+
+def test_a_write_after_a_read_that_found_no_file_keeps_what_was_saved_since():
+    simulation, laptop, _ = pair()
+    soul = laptop.soul
+    with pytest.raises(UserError, match="no file"):
+        soul.read("notes.md")
+    save(simulation, laptop, "notes.md", "- saved meanwhile\n")
+    soul.write("notes.md", "- written\n")
+    assert sorted(healed(simulation)["notes.md"].splitlines()) == [b"- saved meanwhile", b"- written"]
+
+
+def test_a_sort_that_moves_equal_lines_is_no_stale_save():
+    simulation, laptop, server = pair({"notes.md": "## Today\n- bees\n"})
+    save(simulation, laptop, "notes.md", "## Today\n- bees\n## Today\n- ants\n")
+    save(simulation, server, "notes.md", in_order := "- ants\n- bees\n## Today\n## Today\n")
+    assert healed(simulation) == {"notes.md": in_order.encode()}
+    assert notices(server) == []
+
+
+@pytest.mark.parametrize("is_swept", [False, True])
+def test_an_overwrite_is_listed_after_this_device_has_folded_the_peers_changes(is_swept):
+    simulation, laptop, server = pair({"notes.md": "- one\n"})
+    save(simulation, server, "notes.md", "- one\n- two\n")
+    save(simulation, server, "notes.md", "- one\n- two\n- three\n")
+    fold(laptop, "notes.md")
+    simulation.run(130 if is_swept else 0)
+    save(simulation, laptop, "notes.md", "- one\n")
+    assert any(b"- two\n- three" in rival for rival in rivals(laptop))
+    assert "from server" in notices(laptop)[0]
+
+
+def test_an_old_copy_that_takes_back_a_peers_change_and_a_later_local_one_is_reported():
+    simulation, laptop, server = pair({"notes.md": "- one\n"})
+    save(simulation, server, "notes.md", "- one\n- two\n")
+    save(simulation, laptop, "notes.md", "- one\n- two\n- three\n")
+    save(simulation, laptop, "notes.md", "- one\n")
+    (notice,) = notices(laptop)
+    laptop.soul.undo(notice.split()[-1])
+    assert b"- two" in healed(simulation)["notes.md"]

@@ -6,11 +6,10 @@ from functools import cached_property
 
 from rapidfuzz.distance import Levenshtein
 
-from soulchain_crdt.stale.tokens import is_structured, tokens_of, words_of
+from soulchain_crdt.stale.tokens import is_label, is_structured, tokens_of, words_of
 from soulchain_crdt.text.diff import Hunk, diff
 
 HEIRS_SEARCHED_MAX = 32
-TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count, which two writers arrive at alike
 SURE_WORDS_MIN = 4
 SHARED_WORDS_MIN = 3
 TYPO_WORD_MIN = 5
@@ -50,8 +49,8 @@ class Comparison:
         return Fate.REWORDED if any(len(rare.intersection(heir)) >= needed for heir in heirs) else Fate.REPLACED
 
     def is_moved(self, n: int) -> bool:
-        """Whether a removed line stands elsewhere in the save. A value means something else in another place."""
-        return not self._is_structured and self.is_unique(n) and self.old[n] in self._added_tokens
+        """Whether the save has this line as often as before. A value means something else in another place."""
+        return not self._is_structured and self._new_counts[self.old[n]] >= self._counts[self.old[n]]
 
     def is_unique(self, n: int) -> bool:
         return self._counts[self.old[n]] == 1
@@ -59,11 +58,10 @@ class Comparison:
     def is_telling(self, n: int, *, is_rewrite: bool) -> bool:
         """Whether a writer who had not seen this token would hardly have written it too."""
         token = self.old[n]
-        if not self.is_unique(n) or token.startswith(("#", "@", "```")) or token.endswith(":"):
+        if not self.is_unique(n) or is_label(token):
             return False
-        if is_rewrite:
-            token = token.partition(":")[2] or token  # the key was there before
-        return any(len(word) >= TELLING_DIGITS_MIN or not word.isdecimal() for word in words_of(token))
+        # The key of a rewritten value was there before.
+        return not (is_rewrite and is_label(token.partition(":")[2] or token))
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -74,8 +72,8 @@ class Comparison:
         return Counter(words_of(" ".join(self.old)))
 
     @cached_property
-    def _added_tokens(self) -> set[str]:
-        return {self.new[n] for n in self.added}
+    def _new_counts(self) -> Counter[str]:
+        return Counter(self.new)
 
 
 def _without_tick(words: list[str]) -> list[str]:

@@ -27,8 +27,8 @@ class Verdict:
     """A still older one that the save may have come from. It is applied, and what that costs is a conflict."""
     is_rewrite: bool = False
     """Whether all that is disputed was rewritten on both sides."""
-    is_undo: bool = False
-    """Whether it does nothing but take back the latest change, which may be meant or not."""
+    undone: int | None = None
+    """The one that it seems to go back to, with no edit of its own. That may be meant or not."""
 
 
 def judge(
@@ -43,7 +43,9 @@ def judge(
     best, recent = _best(unproven), _best(each for each in unproven if each.index >= first_recent)
     if best and not best.has_own_edits:
         # Lines that came at different times are less likely to be removed together, than to be missing from a copy.
-        return Verdict(disputed=best.index) if best.steps_undone > 1 else Verdict(is_undo=True)
+        if best.steps_undone > 1:
+            return Verdict(disputed=best.index)
+        return Verdict(undone=len(steps) - 1 if best.evidence else best.index)
     origin = recent if recent and recent.harm > recent.rewritten + recent.reworded else None
     doubtful = _best(
         each

@@ -11,6 +11,7 @@ from soulchain_crdt.text import TextKind
 _VALUE = re.compile(r"[^\s,|{}\[\]](?:[^\n,|{}\[\]]*[^\s,|{}\[\]])?")  # between separators, less the space around it
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+")  # in Chinese, Japanese and Korean, each character
 _LONG_LINE = 160
+_TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
@@ -28,6 +29,13 @@ def tokens_of(path: str, text: str) -> list[str]:
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
+
+
+def is_label(token: str) -> bool:
+    """Whether it is a heading, a key, a date or the like, which two writers arrive at alike."""
+    if token.startswith(("#", "@", "```")) or token.endswith(":"):
+        return True
+    return all(word.isdecimal() and len(word) < _TELLING_DIGITS_MIN for word in words_of(token))
 
 
 def shares_a_word(one: str, other: str) -> bool:

@@ -4,11 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from soulchain.events import Emit, Event
 from soulchain.replica.replay import Version
 from soulchain.store.notes import Notes, Shelf
 
 SHOWN_MS = 3 * 24 * 3600 * 1000
 PER_FILE_MAX = 8
+GUESSED = 'A save may have been made from an old copy. "soulchain status" says what was done, and how to undo it.'
 
 Outcome = Literal["merged", "removed", "deleted"]
 
@@ -24,9 +26,10 @@ class Guess(Struct, frozen=True):
 
 
 class Guesses:
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, notes: Notes, emit: Emit) -> None:
         self._shelf = Shelf(notes, "guesses", list[Guess])
         self._world = notes.world
+        self._emit = emit
 
     def all(self) -> list[Guess]:
         return [guess for guesses in self._shelf for guess in self._shown(guesses)]
@@ -37,6 +40,7 @@ class Guesses:
             earlier = [guess for guess in earlier if guess.outcome != "merged"]
         guess = Guess(self._world.entropy(4).hex(), path, outcome, self._world.clock_ms(), device, taken, other)
         self._shelf.put(path, [*earlier, guess][-PER_FILE_MAX:])
+        self._emit(Event("notice", path, device, GUESSED))
 
     def remove(self, guess: Guess) -> None:
         self._shelf.put(guess.path, [each for each in self._shelf.get(guess.path) or [] if each.id != guess.id])

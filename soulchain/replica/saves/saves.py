@@ -4,6 +4,7 @@ A program reads a file, another device's change arrives, and the program writes 
 save is recorded against the version that it came from, and then merges like any concurrent edit (docs/stale-saves.md).
 """
 
+from soulchain.events import Emit
 from soulchain.replica import copies
 from soulchain.replica.replay import TABLE_PREFIX, Change, Replay, Version, includes
 from soulchain.replica.replica import PartsByDigest, Replica, device_id
@@ -11,8 +12,8 @@ from soulchain.replica.saves.guesses import Guesses
 from soulchain.replica.saves.trail import Shown, Trail, Trails
 from soulchain.replica.saves.uptime import Uptime
 from soulchain.store.notes import Notes, Shelf
-from soulchain_crdt import File, Overwrite, Stamp, decode
-from soulchain_crdt.stale import Source, Verdict, judge, shares_a_word, shares_most_tokens
+from soulchain_crdt import File, Overwrite, Stamp, decode, encode
+from soulchain_crdt.stale import Source, Verdict, judge, shares_a_word, shares_most_tokens, with_shared_lines
 
 KEEP_BOTH_S = 3600
 
@@ -21,7 +22,7 @@ _LONG_AGO_S = -KEEP_BOTH_S - 1
 
 
 class Saves:
-    def __init__(self, replica: Replica, notes: Notes) -> None:
+    def __init__(self, replica: Replica, notes: Notes, emit: Emit) -> None:
         self._replica = replica
         self._own_key = replica.device.public_key
         self._trails = Trails(notes)
@@ -29,7 +30,7 @@ class Saves:
         self.is_first_sync = not self._flags.get("done")
         """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
         self.uptime = Uptime(notes)
-        self.guesses = Guesses(notes)
+        self.guesses = Guesses(notes, emit)
 
     def end_first_sync(self) -> None:
         self._flags.put("done", True)
@@ -39,11 +40,15 @@ class Saves:
         """Programs can now read the document's file, in place of `before` or of no file."""
         if before is None and self.is_first_sync:
             return
-        shown, source = shown_by(replay), self._source_of(replay, before.version if before else {})
+        path, shown, change = replay.path, shown_by(replay), self._unseen(replay, before.version if before else {})
+        source: Source = "peer" if change else "device"
         if before is None:
-            self._trails.put(replay.path, Trail.of_new_file(replay.path, shown, source, self.uptime.now_s()))
+            trail = Trail.of_new_file(path, shown, source, self.uptime.now_s())
         else:
-            self._extend(replay.path, self._trail_to(replay, before) or Trail.at(before), before, shown, source)
+            trail = self._trail_to(replay, before) or Trail.at(before)
+            trail.extend(path, before.text, shown, source, self.uptime.now_s())
+        trail.peer = device_id(change.author) if change else trail.peer
+        self._trails.put(path, trail)
 
     def catch_up(self, replay: Replay, in_folder: Version | None) -> None:
         """A program reads or writes the document's file through the API, perhaps before the folder has it."""
@@ -63,7 +68,7 @@ class Saves:
         """Record a save over `base`. Returns the version that it equals, if there is one."""
         path, old = base.path, base.document.render()
         if old is None:
-            return self._create(base, file, parts, source)
+            return self._record(base, file, parts) if is_base_known else self._create(base, file, parts, source)
         if old.content == file.content:
             return self._record(base, file, parts)
         before, text = shown_by(base), text_of(file)
@@ -77,7 +82,8 @@ class Saves:
             verdict = self._judge(path, judged, before.text, text, source)
             version = self._carry_out(verdict, judged, base, file, parts)
         if trail and version:
-            self._extend(path, trail, before, Shown(version, text), source)
+            trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
+            self._trails.put(path, trail)
         return version
 
     def add_only(self, base: Replay, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
@@ -113,34 +119,42 @@ class Saves:
     def _carry_out(
         self, verdict: Verdict, trail: Trail, base: Replay, file: File, parts: PartsByDigest
     ) -> Version | None:
-        path, before = base.path, dict(base.version)
+        path, before, current = base.path, dict(base.version), shown_by(base).text
+        origin, index = base, verdict.undone if verdict.origin is None else verdict.origin
+        device = self._stamp_after(base, trail, index).device if index is not None else ""
         if verdict.origin is not None:
-            device = self._device_after(base, trail, verdict.origin)
-            if (origin := self._open_before(base, trail, verdict.origin)) is None:
+            if (older := self._open_before(base, trail, verdict.origin)) is None:
                 return self.add_only(base, file, parts, device)
-        else:
-            origin, device = base, self._device_after(base, trail, len(trail.links) - 1) if verdict.is_undo else ""
+            origin = older
         overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
+        if origin is not base:
+            self._take_shared_lines(origin, current, file)
         self._replica.save(origin, file, parts)
         if overwrite:
             self._replica.edit(origin, lambda stamp: origin.document.dispute(overwrite))
-        if verdict.is_undo and device != device_id(self._own_key):
+        if verdict.undone is not None and device != device_id(self._own_key):
             self.guesses.add(path, "removed", device, origin.version, before)
         elif origin is not base and self._replica.open(path).document.render() != file:
             self.guesses.add(path, "merged", device, _joined(before, origin.version), origin.version)
         return dict(origin.version)
 
+    def _take_shared_lines(self, origin: Replay, current: str | None, file: File) -> None:
+        """Added in a step of their own, they merge with the lines that they equal."""
+        older, decoded = shown_by(origin).text or "", decode(file.content) if isinstance(file.content, bytes) else None
+        if current and decoded and (text := with_shared_lines(origin.path, older, current, decoded[0])) != older:
+            self._replica.save(origin, File(encode(text, decoded[1]), file.executable))
+
     def _overwrite(self, verdict: Verdict, trail: Trail, replaced: Replay, file: File) -> Overwrite | None:
         assert verdict.disputed is not None, "the caller has checked"
         version, current, saved = trail.version_before(verdict.disputed), shown_by(replaced).text, text_of(file)
-        if not (change := self._unseen(replaced, version)) or current is None or saved is None:
+        theirs = self._stamp_after(replaced, trail, verdict.disputed)
+        if theirs.device == device_id(self._own_key) or current is None or saved is None:
             return None
         # Where a checkpoint has replaced that version, the two are taken as made apart.
         older = self._replica.open_at(replaced.path, version) if version is not None else None
         texts = shown_by(older).text if older else None, current, saved
         now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
-        stamps = Stamp(change.body.time, device_id(change.author)), now
-        return Overwrite.find(replaced.path, texts, stamps, is_rewrite=verdict.is_rewrite)
+        return Overwrite.find(replaced.path, texts, (theirs, now), is_rewrite=verdict.is_rewrite)
 
     def _create(self, base: Replay, file: File, parts: PartsByDigest, source: Source) -> Version | None:
         """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
@@ -185,10 +199,6 @@ class Saves:
             return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
         return None
 
-    def _extend(self, path: str, trail: Trail, before: Shown, shown: Shown, source: Source) -> None:
-        trail.extend(path, before.text, shown, source, self.uptime.now_s())
-        self._trails.put(path, trail)
-
     def _open_before(self, base: Replay, trail: Trail, index: int) -> Replay | None:
         if (version := trail.version_before(index)) is None:
             return copies.latest_without_file(self._replica, base)
@@ -203,14 +213,26 @@ class Saves:
     def _source_of(self, replay: Replay, since: Version) -> Source:
         return "peer" if self._unseen(replay, since) else "device"
 
-    def _device_after(self, replay: Replay, trail: Trail, index: int) -> str:
-        change = self._unseen(replay, trail.version_before(index))
-        return device_id(change.author if change else self._own_key)
+    def _stamp_after(self, replay: Replay, trail: Trail, index: int) -> Stamp:
+        """That of the latest change by another device since the version before this link, or else one of our own."""
+        if change := self._unseen(replay, trail.version_before(index)):
+            return Stamp(change.body.time, device_id(change.author))
+        is_folded = trail.links[index].step.source == "peer" and any(each.envelope.covers for each in replay.applied)
+        return Stamp(replay.time_ms, trail.peer if is_folded and trail.peer else device_id(self._own_key))
 
     def _unseen(self, replay: Replay, version: Version | None) -> Change | None:
         """The latest change by another device that `version` lacks."""
-        changes = (each for each in reversed(replay.applied) if each.author != self._own_key)
-        return next((each for each in changes if not each.envelope.is_within(version or {})), None)
+        for change in reversed(replay.applied):
+            if change.is_part_of(version or {}):
+                continue
+            if change.author != self._own_key:
+                return change
+            if change.envelope.is_checkpoint:
+                folded = (each for each in self._replica.replaced(replay.tag) if each.author != self._own_key)
+                unseen = [each for each in folded if not each.is_part_of(version or {})]
+                if unseen:
+                    return max(unseen, key=lambda each: each.body.time)
+        return None
 
 
 def text_of(file: File | None) -> str | None:

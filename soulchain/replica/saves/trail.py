@@ -39,6 +39,7 @@ class Trail(Struct, array_like=True):
     checksum: int
     links: list[Link]
     is_cut: bool = False
+    peer: str = ""  # the device whose change was last shown, which a checkpoint does not tell
 
     @classmethod
     def at(cls, shown: Shown) -> "Trail":
