@@ -30,6 +30,7 @@ PATHS = (
 LARGE_SHARE = 0.02
 
 _WORD = re.compile(rb"mark\d{4}")
+_VALUE = re.compile(rb'(?:(\d+),\s+"note"|(mood|goal|focus)"?): ?"?(mark\d{4})')
 _HOWS = "add", "add", "add", "add", "rewrite", "rewrite", "remove", "remove", "move", "sort"
 _SEASONS = "winter", "spring", "autumn"
 _ENTITIES = "Heron", "Otter", "Wren"
@@ -42,6 +43,13 @@ def word(number: int) -> str:
 
 def words_in(content: bytes | None) -> list[str]:
     return [found.decode() for found in _WORD.findall(content or b"")]
+
+
+def keys_in(path: str, content: bytes | None) -> dict[str, str]:
+    """The words that are the one value of something, each with its name."""
+    if is_binary(path):
+        return dict.fromkeys(words_in(content), "")
+    return {found.decode(): (task or key).decode() for task, key, found in _VALUE.findall(content or b"")}
 
 
 def family_of(path: str) -> str:

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from math import inf
 
 from simulations.seeded.contents import OUTLINE, family_of, words_in
 from simulations.seeded.model import Model
 from simulations.seeded.outlines import parents_in
 from simulations.seeded.saves import Save
+from simulations.seeded.sights import Guess
 
 Fault = tuple[str, str]
 """A broken promise, and what shows it."""
@@ -20,14 +22,18 @@ def faults(model: Model, files: Mapping[str, bytes], listed: Collection[str]) ->
         if each not in present and not _may_be_gone(model, each):
             yield "Lost edit", f"{each}, saved to {author.path} on {author.device.name}, is in no file or conflict"
     for path, count in counts.items():
-        model.may_return |= count.keys() & listed  # its owner is told, and decides
         for each, times in count.items():
             if family_of(model.authors[each].path) != family_of(path):
                 yield "Stray edit", f"{each} of {model.authors[each].path} is in {path}"
-            if times > 1:
+            if times > 1 and not _may_be_doubled(model, each):
                 yield "Doubled edit", f"{each} stands {times} times in {path}"
             for save in model.saves:
-                if each in save.removed and _reaches(model, save, path) and _holds(model, save, each):
+                if (
+                    each in save.removed
+                    and each not in listed
+                    and _reaches(model, save, path)
+                    and _holds(model, save, each)
+                ):
                     yield "Undone deletion", f"{each} is in {path}, though {save.device.name} deleted it"
         if family_of(path) == OUTLINE:
             yield from _strayed_children(model, path, files[path], listed)
@@ -38,12 +44,30 @@ def _may_be_gone(model: Model, each: str) -> bool:
         return True
     if (unit := model.units[each]) and any(model.units[other] == unit for other in model.forgotten):
         return True
+    if _is_superseded(model, each):
+        return True
     return any(
         (each in save.removed and not save.is_undone and (not save.moved_to or save.is_doubtful))
         or (each in save.put_back and save.is_doubtful)
-        or each in save.guess.may_go
+        or each in _told(model, save).may_go
         for save in model.saves
     )
+
+
+def _is_superseded(model: Model, each: str) -> bool:
+    """Whether it is a version of a binary file or of a value, and its own device has written another."""
+    author, place = model.authors[each], model.places.get(each)
+    rivals = (model.authors[other] for other, at in model.places.items() if at == place and other != each)
+    return any(model.keys[save.device] == model.keys[author.device] and not author.follows(save) for save in rivals)
+
+
+def _may_be_doubled(model: Model, each: str) -> bool:
+    return any(each in _told(model, save).may_double for save in model.saves)
+
+
+def _told(model: Model, save: Save) -> Guess:
+    """A node may guess wrongly only if it says that it has guessed."""
+    return save.guess if model.guessed_s.get(family_of(save.path), -inf) >= save.at_s else Guess()
 
 
 def _reaches(model: Model, removal: Save, path: str) -> bool:
@@ -64,15 +88,17 @@ def _is_clear(move: Save) -> bool:
 
 def _holds(model: Model, removal: Save, each: str) -> bool:
     """Whether nothing that a user did excuses the word's return."""
-    if removal.is_doubtful or each in model.may_return:
+    if removal.is_doubtful or _may_be_doubled(model, each):
         return False
+    if model.listed_s.get(each, -inf) >= removal.at_s:
+        return False  # its owner was told, and has left it there
     if removal.is_resolution and each in model.chosen:
         return False  # another device has chosen the other side
     for save in model.saves:
-        is_written_again = each in save.put_back or each in save.reverted or each in save.guess.may_return
+        is_written_again = each in save.put_back or each in save.reverted or each in _told(model, save).may_return
         if is_written_again and save.may_follow(removal):
             return False
-        if each in save.guess.may_stay and (save is removal or save.may_follow(removal)):
+        if each in _told(model, save).may_stay and (save is removal or save.may_follow(removal)):
             return False
     if not (deletion := removal if removal.deletes_file else removal.deletion):
         return True
@@ -90,7 +116,7 @@ def _strayed_children(model: Model, path: str, content: bytes, listed: Collectio
     if any(family_of(model.authors[each].path) == OUTLINE and not model.parents[each] for each in model.forgotten):
         return  # a forget takes a parent's line, and leaves its children
     for child, parent in parents_in(content).items():
-        if child in listed:
+        if child in listed or child in model.listed_s:
             model.parents[child].add(parent)
         elif parent not in model.parents[child]:
             yield "Wrong parent", f"{child} is under {parent} in {path}, not under {min(model.parents[child])}"

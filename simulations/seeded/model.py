@@ -1,6 +1,6 @@
 """What users wrote and knew. `fates.py` tells from that what the files may hold in the end.
 
-The model never looks at a record or a document, and merges nothing. It sees what a user sees, and which devices have
+The model never looks at a record, and merges nothing. It sees what a user sees, and which devices have
 exchanged bytes.
 """
 
@@ -9,11 +9,14 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
-from simulations.seeded.contents import OUTLINE, family_of, word, words_in
+from simulations.seeded.contents import OUTLINE, family_of, keys_in, word, words_in
 from simulations.seeded.outlines import parents_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
+from soulchain.events import Event
 from soulchain.folder.paths import MARKER, is_under
+from soulchain.node.engine import Engine
+from soulchain.replica.saves.guesses import GUESSED
 from soulchain.testing import SimulatedDevice, Simulation
 
 READ_WITHIN_S = 1.0
@@ -26,14 +29,20 @@ class Model:
         self.authors: dict[str, Save] = {}
         self.may_go: set[str] = set()
         """Words that need not survive, though no user has plainly deleted them."""
-        self.may_return: set[str] = set()
-        """Words that may stand, though a user has deleted them."""
+        self.listed_s: dict[str, float] = {}
+        """When each word was last seen in a listed conflict."""
+        self.guessed_s: dict[str, float] = {}
+        """When a node last told its user that it had guessed about a save, by the family of the file."""
         self.chosen: set[str] = set()
         """The words of the sides that were kept when conflicts were resolved."""
         self.forgotten: set[str] = set()
         self.folded: set[str] = set()
         """The families of files whose history a checkpoint or a forget has replaced."""
+        self.keys: dict[SimulatedDevice, str] = {}
+        """A clone has the key of its original."""
         self.units: dict[str, str | None] = {}
+        self.places: dict[str, tuple[str, str]] = {}
+        """For the words of which a file holds one at a time, the family and the key."""
         self.parents = defaultdict[str, set[str]](set)
         """The people under whom users have put each child of the outline."""
         self._simulation = simulation
@@ -50,6 +59,7 @@ class Model:
     def follow(self, device: SimulatedDevice, original: SimulatedDevice | None = None) -> None:
         device.folder.volume.on_change.append(partial(self._watch, device))
         device.on_start.append(partial(self._note_start, device))
+        self.keys[device] = self.keys[original] if original else device.name
         if original:
             self._hear(original, device, b"")
             self._sights[device] = deepcopy(self._sights[original])
@@ -87,6 +97,7 @@ class Model:
         )
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
+        self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
         self._heard[device] |= save.bit
         self._sights[device].own |= before ^ after
         self._sights[device].refused -= save.put_back
@@ -120,10 +131,7 @@ class Model:
         self.may_go |= dropped & local
         # The node reads some of the saves in a row as one.
         for first in [*earlier, save]:
-            guess = sight.guess(path, first.found, saved, now_s)
-            save.guess.may_go |= guess.may_go
-            save.guess.may_stay |= guess.may_stay
-            save.guess.may_return |= guess.may_return
+            save.guess.include(sight.guess(path, first.found, saved, now_s))
         # To the node this is a second try at what it took for a stale save.
         save.guess.may_go |= dropped & reading.overwritten
         save.guess.may_return |= revived & reading.overwritten
@@ -167,6 +175,17 @@ class Model:
 
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
+        if device.process:
+            device.process.engine.subscribers.append(partial(self._note_event, device.process.engine))
+
+    def _note_event(self, engine: Engine, event: Event) -> None:
+        """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""
+        if event.detail == GUESSED:
+            self.guessed_s[family_of(event.path)] = self._simulation.now_s
+        elif event.kind in ("received", "conflict"):
+            for conflict in engine.replica.open(event.path).document.conflicts():
+                sides = (rival.content for rival in conflict.rivals if isinstance(rival.content, bytes))
+                self.listed_s |= dict.fromkeys(words_in(b" ".join(sides)), self._simulation.now_s)
 
     def _hear(self, sender: SimulatedDevice, receiver: SimulatedDevice, data: bytes) -> None:
         self._heard[receiver] |= self._heard[sender]

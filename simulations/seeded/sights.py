@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from simulations.seeded.contents import family_of, words_in
 
 RECENT_S = 1.5 * 3600  # "about an hour" of running time: the promise's figure, and so not imported
+SHARED_MAX = 1  # a stale save may share one line with the change that it missed
 
 
 @dataclass
@@ -20,9 +21,13 @@ class Guess:
     may_go: set[str] = field(default_factory=set)
     may_stay: set[str] = field(default_factory=set)
     may_return: set[str] = field(default_factory=set)
+    may_double: set[str] = field(default_factory=set)
 
-    def __bool__(self) -> bool:
-        return bool(self.may_go or self.may_stay or self.may_return)
+    def include(self, other: "Guess") -> None:
+        self.may_go |= other.may_go
+        self.may_stay |= other.may_stay
+        self.may_return |= other.may_return
+        self.may_double |= other.may_double
 
 
 @dataclass
@@ -54,9 +59,11 @@ class Sight:
             guess.may_go, guess.may_return = gone, set(after) - before  # it may be meant to remove or to revert
         if not _is_subsequence(_tokens(saved), _tokens(found or b"")):
             kept = before.intersection(after)
-            bases = [set(version) for version in versions if kept.issubset(version)]
-            recent = (each for each in gone - self.refused if self._is_recent(each, now_s))
-            guess.may_stay = {each for each in recent if any(each not in base for base in bases)}
+            recent = {each for each in gone - self.refused if self._is_recent(each, now_s)}
+            for version in versions:
+                if len(shared := kept.difference(version)) <= SHARED_MAX:
+                    guess.may_stay |= recent.difference(version)
+                    guess.may_double |= {each for each in shared if self._is_recent(each, now_s)}
         return guess
 
     def _is_recent(self, each: str, now_s: float) -> bool:
