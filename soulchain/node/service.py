@@ -172,7 +172,7 @@ class Service:
             yield from engine.mirror.problems().items()
         if engine.store.marked(AWAITED):
             yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
-        if engine.mirror and not engine.mirror.rules.is_sure and engine.roster.others():
+        if engine.mirror and not engine.mirror.rules.is_sure and engine.roster.has_met_only_joiners:
             yield "", _ONLY_JOINERS
         yield from engine.review.faults()
         yield from (("", text) for ask in engine.obstacles for text in ask())

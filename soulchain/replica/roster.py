@@ -60,6 +60,10 @@ class Roster:
         rows = self._rows()
         return any(row.endswith(".name") and f"{row.removesuffix('.name')}.joined" not in rows for row in rows)
 
+    @property
+    def has_met_only_joiners(self) -> bool:
+        return not self.has_founder and sum(row.endswith(".joined") for row in self._rows()) > 1
+
     def name_of(self, device: str) -> str:
         """A device's name by its id, or the id where no name has arrived."""
         return next((member.name for member in self._all() if device_id(member.key) == device), device)
