@@ -12,6 +12,8 @@ import { Session } from "./protocol/session.ts"
 import type { Store } from "./replica/store.ts"
 import type { Connection } from "./soul.ts"
 
+/** The status with which a node closes when it cannot read our handshake. */
+const REFUSED = 4001
 const RUN_BYTES = 16
 const TICK_MS = 1000
 const HELLO_TIMEOUT_MS = 10_000
@@ -74,8 +76,7 @@ export class Link {
     socket.binaryType = "arraybuffer"
     socket.onopen = this.wake
     socket.onmessage = ({ data }) => this.hear(call, data)
-    // A node that cannot read our handshake says nothing more.
-    socket.onclose = () => this.drop(call, call.session?.state === "awaiting handshake" && !call.unreadBytes)
+    socket.onclose = ({ code }) => this.drop(call, code === REFUSED)
     this.timer = setInterval(() => this.tick(call), TICK_MS)
   }
 

@@ -10,25 +10,29 @@ import { UserError } from "./errors.ts"
 import { Link } from "./link.ts"
 import { deviceId, type Keys } from "./protocol/keys.ts"
 import { Catalog } from "./replica/catalog.ts"
-import type { Database } from "./replica/database.ts"
-import { Editor } from "./replica/editor.ts"
+import { type Database, put } from "./replica/database.ts"
+import { DraftStore } from "./replica/draft-store.ts"
+import { Drafts } from "./replica/drafts.ts"
 import { Files } from "./replica/files.ts"
+import { IGNORE_FILE } from "./replica/ignore.ts"
 import { Replica } from "./replica/replica.ts"
-import { members } from "./replica/roster.ts"
+import { members, reinstate } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
 import { Store } from "./replica/store.ts"
-import type { Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./soul.ts"
+import { download, handOver, rekeyed } from "./rotation.ts"
+import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./soul.ts"
 
 const READS_PER_TURN = 64
+const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on the computer to see the new ones.'
 
 export class Phone implements Soul {
   private readonly store: Store
   private readonly replica: Replica
   private readonly catalog: Catalog
   private readonly folder: Files
+  private readonly drafts: Drafts
   private readonly link: Link
   private readonly listeners = new Set<(change: Change) => void>()
-  private readonly editors = new Set<WeakRef<Editor>>()
   private readonly lifetime = new AbortController()
   private syncedMs: number | null = null
   private problem = ""
@@ -39,12 +43,20 @@ export class Phone implements Soul {
   private constructor(
     private readonly database: Database,
     keys: Keys,
-    url: string,
+    private readonly url: string,
   ) {
     this.store = new Store(database)
     this.replica = new Replica(this.store, keys)
     this.catalog = new Catalog(this.replica)
     this.folder = new Files(this.replica, this.catalog)
+    this.drafts = new Drafts({
+      store: new DraftStore(database),
+      files: this.folder,
+      catalog: this.catalog,
+      device: keys.deviceKey,
+      turn: (job) => this.turn(job),
+      write: (job) => this.write(job),
+    })
     this.link = new Link(url, keys, this.store, () => this.wake())
   }
 
@@ -53,6 +65,8 @@ export class Phone implements Soul {
     await phone.turn(async () => {
       do await phone.catalog.review()
       while (phone.catalog.due.size)
+      await phone.drafts.recover()
+      await phone.catalog.review()
     })
     for (const event of ["online", "visibilitychange"]) {
       globalThis.addEventListener?.(event, () => phone.reconnect(), { signal: phone.lifetime.signal })
@@ -100,13 +114,7 @@ export class Phone implements Soul {
   }
 
   edit(path: string): Promise<Draft> {
-    return this.turn(async () => {
-      const base = await this.folder.base(path)
-      this.announce() // so that an earlier erasure does not revoke this editor
-      const editor = new Editor(base, this.catalog.knows, (job) => this.write(job))
-      this.editors.add(new WeakRef(editor))
-      return editor
-    })
+    return this.turn(() => this.drafts.edit(path))
   }
 
   save(path: string, text: string): Promise<void> {
@@ -117,6 +125,14 @@ export class Phone implements Soul {
     return this.write((files) => files.append(path, lines, heading))
   }
 
+  captureDraft(): CaptureDraft | null {
+    return this.drafts.capture
+  }
+
+  setCaptureDraft(draft: CaptureDraft | null): Promise<void> {
+    return this.drafts.setCapture(draft)
+  }
+
   conflicts(): Promise<Conflict[]> {
     return this.turn(async () => {
       const contested = this.files().filter(({ conflicts }) => conflicts)
@@ -124,8 +140,9 @@ export class Phone implements Soul {
     })
   }
 
-  resolve({ path, id }: Conflict, choice: number | null): Promise<void> {
-    return this.write((files) => files.resolve(path, id, choice))
+  async resolve({ path, id }: Conflict, choice: number | null): Promise<() => Promise<void>> {
+    const undo = await this.write((files) => files.resolve(path, id, choice))
+    return () => this.write(undo)
   }
 
   devices(): Promise<Device[]> {
@@ -133,18 +150,20 @@ export class Phone implements Soul {
   }
 
   status(): Status {
-    const { summaries, due, isFrozen } = this.catalog
+    const { summaries, due, isFrozen, isRetired } = this.catalog
     const unsent = [...this.store.unsent.values()]
       .flatMap((tag) => summaries.get(tag) ?? [])
       .filter((it) => !it.isTable)
     const paths = [...new Set(unsent.map(({ path }) => path))].filter(Boolean).sort(compare)
     const faults = [...summaries.values()].map(({ path, fault }) => (fault && path ? `${path}: ${fault}` : fault))
+    const connection = this.link.state === "synced" && due.size ? "syncing" : this.link.state
     return {
-      connection: this.link.state === "synced" && due.size ? "syncing" : this.link.state,
+      connection: isRetired ? "retired" : connection,
       syncedMs: this.syncedMs,
       unsent: { count: unsent.length, paths },
+      drafts: this.drafts.waiting(),
       isFrozen,
-      problems: [...new Set([this.problem, this.link.problem, ...faults])].filter(Boolean),
+      problems: [...new Set([this.problem, this.link.problem, ...faults, ...this.strays()])].filter(Boolean),
     }
   }
 
@@ -154,18 +173,50 @@ export class Phone implements Soul {
   }
 
   reconnect(): void {
-    if (!this.lifetime.signal.aborted) this.link.connect()
+    if (!this.lifetime.signal.aborted && !this.catalog.isRetired) this.link.connect()
   }
 
-  close(): Promise<void> {
-    return this.end(async () => this.database.close())
+  async rejoin(words: string): Promise<Soul> {
+    const keys = await rekeyed(this.replica.keys, words)
+    if (keys.soulKey === this.replica.keys.soulKey) {
+      if (!this.catalog.isRetired) throw new UserError(SAME_WORDS)
+      await this.write(() => reinstate(this.replica))
+      this.reconnect()
+      return this
+    }
+    const next = await this.database.nextGeneration()
+    const successor = new Replica(new Store(next), keys)
+    this.link.close()
+    try {
+      await download(successor, this.url)
+      await this.turn(async () => {
+        await handOver(this.replica, successor)
+        await this.drafts.copyTo(next)
+        await next.write("strict", [put("keys", "device", keys)])
+        void this.database.destroy() // within the turn, so that no tab writes to it again
+      })
+    } catch (error) {
+      await next.destroy()
+      this.reconnect()
+      throw error
+    }
+    await this.close()
+    return Phone.start(next, keys, this.url)
   }
 
-  unpair(): Promise<void> {
-    return this.end(() => this.database.destroy())
+  async unpair(): Promise<void> {
+    const leave = async () => {
+      if (this.drafts.capture) {
+        const next = await this.database.nextGeneration()
+        await this.drafts.copyCaptureTo(next).finally(() => next.close())
+      }
+      await this.database.destroy()
+    }
+    if (!this.database.isClosed) await this.turn(leave)
+    await this.close()
   }
 
-  private async end(release: () => Promise<void>): Promise<void> {
+  async close(): Promise<void> {
     this.lifetime.abort()
     this.link.close()
     this.listeners.clear()
@@ -173,7 +224,7 @@ export class Phone implements Soul {
     this.store.unload()
     this.replica.cache.clear()
     this.catalog.summaries.clear()
-    await release()
+    this.database.close()
   }
 
   private turn<T>(job: () => Promise<T>): Promise<T> {
@@ -187,19 +238,22 @@ export class Phone implements Soul {
     })
   }
 
-  private async write(job: (files: Files) => Promise<unknown>): Promise<void> {
-    await this.turn(async () => {
-      await job(this.folder)
+  private async write<T>(job: (files: Files) => Promise<T>): Promise<T> {
+    const result = await this.turn(async () => {
+      const result = await job(this.folder)
       // The edit is durable. To report a failure now would have the user make it twice.
       await this.catalog.review().catch((error) => this.report(error))
+      return result
     })
     this.wake()
+    return result
   }
 
   private async load(): Promise<void> {
     this.isLoaded = false
     await this.store.load()
     await this.catalog.load()
+    await this.drafts.load()
     this.syncedMs = ((await this.database.reader.get("marks", "syncedMs")) as number | undefined) ?? null
     this.isLoaded = true
     this.announce()
@@ -212,8 +266,10 @@ export class Phone implements Soul {
     this.isAwake = true
     const work = async () => {
       this.isAwake = false
-      await this.link.exchange()
+      if (!this.catalog.isRetired) await this.link.exchange()
       await this.catalog.review()
+      if (this.catalog.isRetired) this.link.close()
+      await this.drafts.tidy()
       if (this.catalog.due.size) this.wake()
       else if (this.link.state === "synced") await this.rest()
       this.problem = ""
@@ -238,6 +294,17 @@ export class Phone implements Soul {
     }
   }
 
+  /** What was written here while a rule of .soulignore was on its way. */
+  private strays(): string[] {
+    const { summaries, ignored } = this.catalog
+    const device = deviceId(this.replica.keys.deviceKey)
+    const files = [...summaries.values()].flatMap(({ file }) => file ?? [])
+    const sinceMs = files.find(({ path }) => path === IGNORE_FILE)?.timeMs ?? Number.POSITIVE_INFINITY
+    return files
+      .filter((file) => file.device === device && file.timeMs > sinceMs && ignored.has(file.path))
+      .map(({ path }) => `${path}: No computer shows this change, because .soulignore leaves the path out.`)
+  }
+
   private report(error: unknown): void {
     this.problem = error instanceof UserError ? error.message : `Something went wrong, so reload the app: ${error}`
     this.announce()
@@ -246,16 +313,12 @@ export class Phone implements Soul {
   private announce(): void {
     const news = this.catalog.news.splice(0)
     const erased = new Set(news.flatMap(({ tag, isErasure }) => (isErasure ? [tag] : [])))
-    for (const reference of this.editors) {
-      const editor = reference.deref()
-      if (!editor) this.editors.delete(reference)
-      else if (erased.has(editor.tag)) editor.revoke()
-    }
+    const hasErasure = this.drafts.takeErasure() || erased.size > 0
     // While in step, the time of the last sync moves on with each ping, which is no news.
     const status = JSON.stringify({ ...this.status(), syncedMs: this.syncedMs !== null })
-    if (!news.length && status === this.toldStatus) return
+    if (!news.length && !hasErasure && status === this.toldStatus) return
     this.toldStatus = status
-    for (const isErasure of erased.size ? [true, false] : [false]) {
+    for (const isErasure of hasErasure ? [true, false] : [false]) {
       const paths = news.flatMap((each) => (each.path && erased.has(each.tag) === isErasure ? [each.path] : []))
       // Apart, so that a listener's error neither fails a save nor keeps the others from hearing.
       for (const listener of this.listeners) queueMicrotask(() => listener({ paths: [...new Set(paths)], isErasure }))

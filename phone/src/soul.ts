@@ -37,7 +37,7 @@ export async function pair(words: string, deviceName: string, options: Options =
   try {
     await database.exclusive(async () => {
       if (await database.reader.get("keys", "device")) throw new UserError("This phone is paired. Unpair it first.")
-      await database.clear()
+      await database.clearSoul()
       await setOwnName(new Replica(new Store(database), keys), name)
       // Last, so that a pairing that is cut short counts as none.
       await database.write("strict", [put("keys", "device", keys)])
@@ -84,16 +84,20 @@ export interface Soul {
 
   /** Why this path cannot be written here (frozen, axioms, a structured or binary file), or null if it can. */
   whyReadOnly(path: string): string | null
-  /** Begin to edit a file, which need not exist. */
+  /** Begin to edit a file, which need not exist, or go on with its draft that could not be saved. */
   edit(path: string): Promise<Draft>
   /** Make `text` the file's content as it is now. For text that was read earlier, use `edit`. */
   save(path: string, text: string): Promise<void>
   /** Add lines at the end. A new file starts with `heading` and a blank line, which devices that do the same share. */
   append(path: string, lines: string, heading?: string): Promise<void>
 
+  /** What has been filled in under Remember, and not kept yet. A forget changes it, as an erasure. */
+  captureDraft(): CaptureDraft | null
+  setCaptureDraft(draft: CaptureDraft | null): Promise<void>
+
   conflicts(): Promise<Conflict[]>
-  /** Keep `rivals[choice]`, or with null what shows now. */
-  resolve(conflict: Conflict, choice: number | null): Promise<void>
+  /** Keep `rivals[choice]`, or with null what shows now. Gives the undo, after which the conflict is listed again. */
+  resolve(conflict: Conflict, choice: number | null): Promise<() => Promise<void>>
 
   /** The soul's devices by name, this one included. */
   devices(): Promise<Device[]>
@@ -103,8 +107,13 @@ export interface Soul {
 
   /** Try to connect now, without waiting for the next attempt. */
   reconnect(): void
+  /**
+   * Take the new words after a rotation, or the same ones after being retired, and give the soul to use from now on.
+   * New words need the node in reach. Unsent edits and drafts go along, and a failure changes nothing.
+   */
+  rejoin(words: string): Promise<Soul>
   close(): Promise<void>
-  /** Remove the keys and all records from this browser. Edits that are not yet sent are lost; other devices keep all. */
+  /** Remove all but the capture draft from this browser. Edits that are not yet sent are lost; other devices keep all. */
   unpair(): Promise<void>
 }
 
@@ -122,10 +131,39 @@ export interface FileInfo {
 /** A file as it was when opened. What other devices do meanwhile merges with the save, and is never undone by it. */
 export interface Draft {
   readonly path: string
-  /** As opened or last saved; empty for a new file. */
+  /** What the editor is to show. A paste and a forget change it too, the latter as an erasure. */
   readonly text: string
-  /** May be called again and again, each time with the editor's whole text. */
-  save(text: string): Promise<void>
+  readonly isSaved: boolean
+  /** Whether the text differs from the file as it was opened. */
+  readonly isChanged: boolean
+  /** What a forget has taken since the opening: some lines, or the file and the draft with it. */
+  readonly forgotten: "lines" | "file" | null
+  /** Take the editor's whole text, and store it. If the app ends before `save`, its next start saves it. */
+  type(text: string): Promise<void>
+  /** Like `type`, where lines were pasted, which may be from an old copy. Says what was guessed, if anything. */
+  paste(text: string): Promise<Guess | null>
+  /** Make the text, or this one, part of the file. May be called again and again. */
+  save(text?: string): Promise<void>
+  /** Take back all that was typed since the opening, saved or not, and close. */
+  discard(): Promise<void>
+  /** What is not saved stays a draft, and is saved as soon as it can be. */
+  close(): void
+}
+
+export interface Guess {
+  /**
+   * `merged`: the paste was an old copy, and later changes were kept. `replaced`: it has taken the place of lines.
+   * `scrubbed`: it held something that was forgotten, and those lines were left out.
+   */
+  outcome: "merged" | "replaced" | "scrubbed"
+  /** The text if the guess was wrong. */
+  otherwise: string
+}
+
+export interface CaptureDraft {
+  text: string
+  kind: "daily" | "episodic" | "semantic" | "emotional"
+  isImportant: boolean
 }
 
 export interface Conflict {
@@ -148,8 +186,11 @@ export interface Device {
   isConnected: boolean
 }
 
-/** `refused`: the node answers but does not accept the token, which is another soul's or has been rotated. */
-export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refused"
+/**
+ * `refused`: the node answers but does not accept the token, which is another soul's or has been rotated.
+ * `retired`: another device has retired this one, which therefore does not connect.
+ */
+export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refused" | "retired"
 
 export interface Status {
   connection: Connection
@@ -157,6 +198,8 @@ export interface Status {
   syncedMs: number | null
   /** The edits of files that no node has acknowledged yet. */
   unsent: { count: number; paths: string[] }
+  /** The files with typed text that could not be saved, and no open editor. */
+  drafts: string[]
   isFrozen: boolean
   /** Sentences for the user, such as that storage is full or a change cannot be read. */
   problems: string[]

@@ -64,8 +64,9 @@ test("a phrase, a path and their snapshot leave the phone, which then confirms",
   expect(await phone.read(NOTE)).toBe("- tea\n")
   expect(phone.files().filter(({ path }) => path.startsWith("private"))).toEqual([])
   expect(new Set(erased)).toEqual(new Set([NOTE, "private/face.png"]))
-  expect(draft.text).toBe("")
-  await expect(draft.save("- Mallory called\n")).rejects.toThrow("forgotten")
+  expect(draft.text).toBe("- tea\n")
+  await draft.save("- tea\n- Mallory called\n")
+  expect(await unsealed(laptop)).not.toMatch(/Mallory/)
 
   await phone.append(NOTE, "- Mallory, written again on purpose")
   await laptop.meet(phone)

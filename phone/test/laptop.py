@@ -13,14 +13,37 @@ from unittest.mock import patch
 
 import msgspec
 
-from soulchain_protocol.errors import PeerError
+from soulchain.folder.ignore import IgnoreRules
+from soulchain.web.websocket import NORMAL_CLOSURE, REFUSED
+from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
+from tests.custody.rig import rotate
 from tests.household import Household
 
 
 class Laptop:
     def __init__(self, house):
         self.house, self.device, self.connection = house, house.add("laptop"), None
+        self.has_refused = False
+
+    def use(self, name):
+        """From now on this computer is the one that is called, and that the phone reaches. A new one has all."""
+        self.disconnect()
+        if not any(device.name == name for device in self.house.devices):
+            self.house.meet(self.device, self.house.add(name))
+        self.device = next(device for device in self.house.devices if device.name == name)
+
+    def rotate(self):
+        self.disconnect()
+        self.house.token = rotate(self.device)
+        return self.house.token
+
+    def ignored(self, sources, paths):
+        return [list(filter(IgnoreRules(source.encode()).ignores, paths)) for source in sources]
+
+    def checkpoint(self, path):
+        replica = self.device.engine.replica
+        replica.checkpoint(replica.open(path))
 
     def token(self):
         return self.house.token
@@ -38,7 +61,8 @@ class Laptop:
         try:
             if self.connection:
                 self.device.engine.peers.receive(self.connection, b64decode(data))
-        except PeerError:
+        except PeerError as error:
+            self.has_refused = isinstance(error, StrangerError)
             self.disconnect()
 
     def cut_before_records(self):
@@ -60,10 +84,12 @@ class Laptop:
         return getattr(self.device.soul, method)(*positional, **named)
 
     def answer(self, name, arguments):
+        self.has_refused = False
         result = getattr(self, name)(*arguments)
         self.house.settle()
         said = b"".join(iter(self.connection.session.drain, b"")) if self.connection else b""
-        return {"result": result, "said": b64encode(said).decode(), "isConnected": bool(self.connection)}
+        status = None if self.connection else REFUSED if self.has_refused else NORMAL_CLOSURE
+        return {"result": result, "said": b64encode(said).decode(), "closedWith": status}
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { existsSync } from "node:fs"
+import { delimiter } from "node:path"
 import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import { openDB } from "idb"
@@ -12,13 +13,16 @@ import { type Options, open, pair, type Soul } from "../src/soul.ts"
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url))
 export const PYTHON = existsSync(`${ROOT}.venv/bin/python`) ? `${ROOT}.venv/bin/python` : "python3"
 
+export const OTHER_SOUL = "acid zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo poverty snap slot"
+const LOST = 1006
+
 const laptops = new Map<string, Laptop>()
 
 class Socket {
   static readonly OPEN = 1
   readyState = 0
   onopen?: () => void
-  onclose?: () => void
+  onclose?: (event: { code: number }) => void
   onmessage?: (event: { data: ArrayBuffer }) => void
   private readonly laptop?: Laptop
 
@@ -38,10 +42,10 @@ class Socket {
     if (this.readyState === Socket.OPEN) this.laptop!.call("receive", base64(data))
   }
 
-  close(): void {
+  close(code = LOST): void {
     if (this.laptop?.socket === this) this.laptop.socket = undefined
     this.readyState = 3
-    this.onclose?.()
+    this.onclose?.({ code })
   }
 }
 
@@ -53,7 +57,7 @@ export class Laptop {
   socket?: Socket
   private readonly child = spawn(PYTHON, ["phone/test/laptop.py"], {
     cwd: ROOT,
-    env: { ...process.env, PYTHONPATH: ROOT },
+    env: { ...process.env, PYTHONPATH: [ROOT, `${ROOT}protocol`, `${ROOT}crdt`].join(delimiter) },
     stdio: ["pipe", "pipe", "inherit"],
   })
   private readonly answers = createInterface(this.child.stdout)[Symbol.asyncIterator]()
@@ -69,10 +73,10 @@ export class Laptop {
   async call<T>(name: string, ...args: unknown[]): Promise<T> {
     const { socket } = this
     this.child.stdin.write(`${JSON.stringify([name, args])}\n`)
-    const { result, said, isConnected } = JSON.parse((await this.answers.next()).value)
+    const { result, said, closedWith } = JSON.parse((await this.answers.next()).value)
     if (socket && socket === this.socket) {
       if (said) socket.onmessage?.({ data: new Uint8Array(Buffer.from(said, "base64")).buffer })
-      if (!isConnected) socket.close()
+      if (closedWith) socket.close(closedWith)
     }
     return result
   }
@@ -134,6 +138,23 @@ export async function stored(options: Options, shelf: string) {
   const values = await database.getAll(shelf)
   database.close()
   return values
+}
+
+/** The names of the phone's databases. */
+export async function generations({ database }: Options): Promise<string[]> {
+  return (await indexedDB.databases()).flatMap(({ name = "" }) => (name.startsWith(database!) ? name : []))
+}
+
+/** All that the phone's only database holds. */
+export async function shelves(options: Options) {
+  const [name, ...others] = await generations(options)
+  expect(others).toEqual([])
+  const database = await openDB(name!)
+  const entries = [...database.objectStoreNames].map(async (shelf) => {
+    const [keys, values] = await Promise.all([database.getAllKeys(shelf), database.getAll(shelf)])
+    return [shelf, new Map(keys.map((key, n) => [String(key), values[n]]))] as const
+  })
+  return Object.fromEntries(await Promise.all(entries).finally(() => database.close()))
 }
 
 export function closing(phone: Soul): Soul {

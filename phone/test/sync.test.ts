@@ -4,10 +4,9 @@ import { createHash, randomBytes } from "node:crypto"
 import { deleteDB } from "idb"
 import { expect, test, vi } from "vitest"
 import { open, pair, UserError } from "../src/soul.ts"
-import { apart, closing, Laptop, reopen, stored } from "./laptop.ts"
+import { apart, closing, Laptop, OTHER_SOUL, reopen, stored } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"
-const OTHER_SOUL = "acid zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo poverty snap slot"
 
 const digest = (content: Uint8Array) => createHash("sha256").update(content).digest("hex")
 
@@ -164,4 +163,17 @@ test("the words of another soul show as refused", async () => {
   const phone = closing(await pair(OTHER_SOUL, "phone", new Laptop().options))
   await expect.poll(() => phone.status().connection).toBe("refused")
   expect(phone.files()).toEqual([])
+})
+
+test("a connection that breaks before the handshake's answer shows as offline", async () => {
+  const [laptop, phone] = await apart({})
+  const call = laptop.call.bind(laptop)
+  const cut = vi.spyOn(laptop, "call").mockImplementation((name, ...args) => {
+    if (name === "receive") laptop.leave()
+    return call(name, ...args)
+  })
+  laptop.isReachable = true
+  phone.reconnect()
+  await expect.poll(() => cut.mock.calls.map(([name]) => name)).toContain("receive")
+  expect(phone.status().connection).toBe("offline")
 })

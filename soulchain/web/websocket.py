@@ -8,11 +8,13 @@ from wsproto import WSConnection, events
 from wsproto.utilities import LocalProtocolError
 
 from soulchain.net.link import LinkClosedError
+from soulchain_protocol.channel import HANDSHAKE_BYTES
 
 READ_BYTES_MAX = 128 * 1024
 STRANGER_BYTES_MAX = 128 * 1024
 GOODBYE_TIMEOUT_S = 0.2
 NORMAL_CLOSURE = 1000
+REFUSED = 4001  # lets a phone tell wrong words from a lost connection
 
 
 class WebSocketLink:
@@ -27,6 +29,7 @@ class WebSocketLink:
         self._websocket = websocket
         self._on_trust = on_trust
         self._allowance: int | None = STRANGER_BYTES_MAX
+        self._unanswered_bytes: int | None = 0  # None from our first message on
         self._sending = trio.StrictFIFOLock()
 
     async def receive(self) -> bytes:
@@ -36,6 +39,8 @@ class WebSocketLink:
                 case None:
                     self._websocket.receive_data(await self._read())
                 case events.BytesMessage(data=data) if data:
+                    if self._unanswered_bytes is not None:
+                        self._unanswered_bytes += len(data)
                     return bytes(data)
                 case events.Ping() as ping:
                     await self._send(ping.response())
@@ -43,6 +48,7 @@ class WebSocketLink:
                     raise LinkClosedError
 
     async def send(self, data: bytes) -> None:
+        self._unanswered_bytes = None
         await self._send(events.BytesMessage(data))
 
     def trust(self) -> None:
@@ -50,8 +56,10 @@ class WebSocketLink:
         self._on_trust()
 
     async def say_goodbye(self) -> None:
+        # A node answers each handshake that it can read, and a handshake's frame begins with two bytes of length.
+        is_refused = (self._unanswered_bytes or 0) >= 2 + HANDSHAKE_BYTES
         with trio.move_on_after(GOODBYE_TIMEOUT_S), suppress(LinkClosedError):
-            await self._send(events.CloseConnection(NORMAL_CLOSURE))
+            await self._send(events.CloseConnection(REFUSED if is_refused else NORMAL_CLOSURE))
 
     async def _read(self) -> bytes:
         # The handshake is far smaller than the allowance, so a member is trusted long before it runs out.

@@ -84,6 +84,11 @@ class Phone:
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
 
+    @property
+    def field(self):
+        """The editor's."""
+        return self.page.get_by_role("textbox", name="Text")
+
     def open(self):
         self.page.goto(self.url)
 
@@ -101,6 +106,10 @@ class Phone:
 
     def wait_in_step(self):
         self.page.get_by_role("status").get_by_text("In step").first.wait_for()
+
+    def wait_until_idle(self):
+        """Until the app has done what it has been asked so far."""
+        self.page.evaluate("navigator.locks.request('soulchain soulchain', () => {})")
 
     def wait_until_kept_for_offline_use(self):
         self.page.evaluate("navigator.serviceWorker.ready.then(() => {})")
@@ -121,10 +130,18 @@ class Phone:
     def edit(self, change):
         """Change the text of the open note."""
         self.tap("Edit")
-        field = self.page.get_by_role("textbox", name="Text")
-        field.fill(change(field.input_value()))
-        self.tap("Done")
-        field.wait_for(state="detached")
+        self.field.fill(change(self.field.input_value()))
+        self.finish("Done")
+
+    def finish(self, button):
+        self.tap(button)
+        self.field.wait_for(state="detached")
+
+    def paste_over_all(self, text):
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page.evaluate("(text) => navigator.clipboard.writeText(text)", text)
+        self.field.press("Control+a")
+        self.field.press("Control+v")
 
     def capture(self, text, kind):
         self.tap("Remember")

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 from simulations.processes import wait_until
 from soulchain.memory import entry
@@ -11,7 +12,7 @@ from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.records import Record
 from soulchain_protocol.token import Token
-from tests.phone.wren import DAILY, GARDEN, WALKS
+from tests.phone.wren import DAILY, GARDEN, SECRET, WALKS
 
 # Chromium on Linux has no QR detector. This one sees the app's address first, and then the words.
 DETECTOR = """
@@ -183,11 +184,20 @@ def test_a_forget_empties_the_screen_and_indexeddb_of_it(phone, laptop):
     phone.wait_in_step()
     phone.open_note("harbour")
     phone.tap("Edit")
+    phone.field.press("Control+End")
     assert readable(phone, laptop.words).count(b"surprise") >= 2
+
+    phone.page.clock.install()
+    phone.page.clock.pause_at(datetime.now() + timedelta(seconds=1))  # so that no pause in the typing saves it
+    phone.field.press_sequentially("- 11:00 — Gulls")
 
     laptop.run("forget", "surprise", "--yes")
 
-    phone.page.get_by_role("textbox", name="Text").wait_for(state="detached")
+    phone.sees("the lines that hold it are left out")
+    assert phone.field.input_value() == "# Notes — 2026-02-27\n\n- 10:00 — Rain over the harbour\n- 11:00 — Gulls"
+    phone.page.clock.resume()
+    phone.tap("Done")
+    wait_until(lambda: (laptop.read(SECRET) or "").endswith("harbour\n- 11:00 — Gulls"), "the typed line has arrived")
     phone.no_longer_sees("surprise")
     phone.sees("Rain over the harbour")
     wait_until(lambda: b"surprise" not in readable(phone, laptop.words), "the phone has erased it")

@@ -11,8 +11,10 @@ import { RecordError } from "../errors.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
 import type { Position } from "../protocol/records.ts"
 import type { FileInfo } from "../soul.ts"
+import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
 import type { Replay } from "./replay.ts"
 import type { Replica } from "./replica.ts"
+import { isRetired } from "./roster.ts"
 import { FORGETS, type Rule, RuleBook } from "./rules.ts"
 import { findTraces, type Traces } from "./traces.ts"
 
@@ -46,6 +48,8 @@ export class Catalog {
   readonly news: News[] = []
   book = new RuleBook()
   isFrozen = false
+  isRetired = false
+  ignored = new IgnoreRules()
   /** The latest rules that have been tried on every document. */
   knows: Hex[] = []
   private areTablesDue = true
@@ -113,6 +117,8 @@ export class Catalog {
     const { edition } = this.book
     this.book = new RuleBook(await this.replica.table(FORGETS))
     this.isFrozen = (await this.replica.table(SETTINGS)).get("frozen") === "on"
+    this.isRetired = await isRetired(this.replica)
+    this.ignored = new IgnoreRules((await this.replica.open(IGNORE_FILE)).document.text ?? "")
     this.areTablesDue = false
     if (edition === this.book.edition) return
     this.replica.cache.clear()

@@ -2,18 +2,23 @@
  * The phone's IndexedDB database. Apart from envelopes and keys that cannot be exported, all in it is sealed.
  *
  * Several tabs may have it open. They take turns under a Web Lock, and a revision tells each when another has written.
+ *
+ * To replace its content whole, the next *generation* is built beside it. That counts from the write of its keys on.
  */
 
 import { type DBSchema, deleteDB, type IDBPDatabase, openDB, unwrap } from "idb"
 import { type Bytes, type Hex, hex, random } from "../bytes.ts"
+import { sortedBy } from "../crdt/strings.ts"
 import { UserError } from "../errors.ts"
 import type { Keys } from "../protocol/keys.ts"
 import type { Envelope } from "../protocol/records.ts"
 
-const SHELVES = ["keys", "marks", "documents", "records", "parts", "certificates"] as const
+const VERSION = 2 // version 1 has no drafts
+const SOUL_SHELVES = ["marks", "documents", "records", "parts", "certificates"] as const
+const SHELVES = ["keys", "drafts", "draftKey", ...SOUL_SHELVES] as const
 const REVISION_BYTES = 8
 const FULL = "This phone's storage is full, so the change was not saved. Free some space, and try again."
-const GONE = "This browser no longer holds the soul. Reload the app, and pair it again."
+const GONE = "This browser no longer holds the soul. Reload the app, and if it asks, pair it again."
 
 export interface Entry {
   id: Hex
@@ -35,6 +40,8 @@ export interface Dossier {
 
 interface Schema extends DBSchema {
   keys: { key: "device"; value: Keys }
+  drafts: { key: string; value: Bytes }
+  draftKey: { key: "key"; value: CryptoKey }
   marks: { key: "revision" | "syncedMs"; value: Hex | number }
   documents: { key: Hex; value: Dossier }
   records: { key: Hex; value: Bytes }
@@ -54,24 +61,47 @@ export function remove(shelf: Shelf, key: Hex): Write {
 }
 
 export class Database {
+  isClosed = false
   private revision: unknown
-  private isClosed = false
 
-  private constructor(readonly reader: IDBPDatabase<Schema>) {
-    reader.addEventListener("versionchange", () => this.close()) // another tab is unpairing
+  private constructor(
+    readonly reader: IDBPDatabase<Schema>,
+    private readonly family: string,
+  ) {
+    reader.addEventListener("versionchange", () => this.close()) // another tab is replacing it
     reader.addEventListener("close", () => this.close()) // the browser has wiped the storage
   }
 
-  static async open(name: string): Promise<Database> {
-    const upgrade = (empty: IDBPDatabase<Schema>) => {
-      for (const shelf of SHELVES) empty.createObjectStore(shelf)
+  /** The latest generation that is paired, or else the latest. The others are left from an interruption, and go. */
+  static async open(family: string): Promise<Database> {
+    return await navigator.locks.request(lockOf(family), async () => {
+      const names = (await indexedDB.databases()).flatMap(({ name = "" }) =>
+        name.split("/")[0] === family ? name : [],
+      )
+      const all = await Promise.all(sortedBy(names, generationOf).map((name) => Database.connect(name, family)))
+      const keyCounts = await Promise.all(all.map(({ reader }) => reader.count("keys")))
+      const current = all.findLast((_, n) => keyCounts[n]) ?? all.at(-1) ?? (await Database.connect(family, family))
+      await Promise.all(all.filter((other) => other !== current).map((other) => other.destroy()))
+      return current
+    })
+  }
+
+  private static async connect(name: string, family: string): Promise<Database> {
+    const upgrade = (older: IDBPDatabase<Schema>) => {
+      for (const shelf of SHELVES) if (!older.objectStoreNames.contains(shelf)) older.createObjectStore(shelf)
     }
-    return new Database(await openDB<Schema>(name, 1, { upgrade }))
+    return new Database(await openDB<Schema>(name, VERSION, { upgrade }), family)
+  }
+
+  /** An empty one that no other tab knows, so it needs no turns. */
+  nextGeneration(): Promise<Database> {
+    const name = [this.family, generationOf(this.reader.name) + 1, hex(random(REVISION_BYTES))].join("/")
+    return Database.connect(name, this.family)
   }
 
   /** Run a job while no other does, in any tab. It is told whether another tab has written since this one's last. */
   async exclusive<T>(job: (isOutdated: boolean) => Promise<T>): Promise<T> {
-    return await navigator.locks.request(this.lock, async () => {
+    return await navigator.locks.request(lockOf(this.family), async () => {
       if (this.isClosed) throw new UserError(GONE)
       const known = this.revision
       this.revision = await this.reader.get("marks", "revision")
@@ -81,7 +111,7 @@ export class Database {
 
   /** Wait for the jobs that have been asked for. */
   async idle(): Promise<void> {
-    await navigator.locks.request(this.lock, () => {})
+    await navigator.locks.request(lockOf(this.family), () => {})
   }
 
   /** All of these, or none. What can be worked out again need not wait for the disk. */
@@ -102,10 +132,11 @@ export class Database {
     this.revision = revision
   }
 
-  clear(): Promise<void> {
+  /** All but the drafts. */
+  clearSoul(): Promise<void> {
     return this.write(
       "strict",
-      SHELVES.map((shelf) => (to) => to.objectStore(shelf).clear()),
+      SOUL_SHELVES.map((shelf) => (to) => to.objectStore(shelf).clear()),
     )
   }
 
@@ -118,8 +149,12 @@ export class Database {
     this.close()
     return deleteDB(this.reader.name)
   }
+}
 
-  private get lock(): string {
-    return `soulchain ${this.reader.name}`
-  }
+function lockOf(family: string): string {
+  return `soulchain ${family}`
+}
+
+function generationOf(name: string): number {
+  return Number(name.split("/")[1] ?? 0)
 }

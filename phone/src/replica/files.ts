@@ -4,12 +4,13 @@
  */
 
 import { type Hex, utf8 } from "../bytes.ts"
-import { readStamp, sizeOf } from "../crdt/kind.ts"
+import { join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
 import type { Conflict } from "../soul.ts"
 import type { Catalog } from "./catalog.ts"
-import type { Replay } from "./replay.ts"
+import { keepLineEnds } from "./line-ends.ts"
+import type { Replay, Vector } from "./replay.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule } from "./rules.ts"
 
@@ -23,6 +24,9 @@ const FROZEN = 'The soul is frozen. Run "soulchain thaw" on a computer.'
 const AXIOMS = "This file holds the soul's axioms. Change it on a computer."
 const STRUCTURED = "This is a structured file, which the phone only reads. Change it on a computer."
 const BINARY = "This file is not text. Change it on a computer."
+const IGNORED =
+  "The soul's .soulignore leaves this path out, so no computer would get the file. Change that file first."
+const RIVALS = "This file has two versions, and a save would drop one. Choose between them under Devices first."
 const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
 
 export class Files {
@@ -67,19 +71,24 @@ export class Files {
     return replay
   }
 
-  /** Record that `base` was edited into `given`, and return the text as it is kept. */
-  async save(base: Replay, given: string, knows = this.catalog.knows): Promise<string> {
-    const text = given.toWellFormed().replaceAll("\r\n", "\n")
+  /** Record that `base` was edited into `given`. */
+  async save(base: Replay, given: string): Promise<void> {
     const { document, rows, path } = base
+    const { knows } = this.catalog
+    // The line ends are the file's own. A CR that its text has before one is part of that line.
+    const text = document.text?.includes("\r\n") ? given.toWellFormed() : given.toWellFormed().replaceAll("\r\n", "\n")
     await this.catalog.review([]) // the soul may have been frozen since `base` was opened
     refuse(this.whyNoText(path))
     refuse(document.content && document.text === null ? BINARY : null)
+    refuse(document.conflicts().some(({ where }) => where === "whole file") ? RIVALS : null)
     refuse(text.includes("\0") ? "The text holds a NUL character. Remove it, and save again." : null)
     refuse(utf8(text).length > TEXT_BYTES_MAX ? `The text exceeds ${TEXT_BYTES_MAX >> 20} MiB. Split it.` : null)
     if (text !== document.text) {
-      await this.replica.edit(base, { knows, make: (stamp) => rows.write(document.save(text, stamp)) })
+      await this.replica.edit(base, {
+        knows,
+        make: (stamp) => rows.write(join(document.save(text, stamp), keepLineEnds(base, text, stamp))),
+      })
     }
-    return text
   }
 
   /** This shows the user nothing, so it also works on a file in which some line is hidden. */
@@ -105,7 +114,8 @@ export class Files {
     }))
   }
 
-  async resolve(path: string, id: string, choice: number | null): Promise<void> {
+  /** Returns the undo. */
+  async resolve(path: string, id: string, choice: number | null): Promise<() => Promise<void>> {
     const { replay, hiding } = await this.catalog.open(path)
     const { document, rows } = replay
     refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
@@ -116,15 +126,37 @@ export class Files {
     if (!kept) throw new UserError(`This conflict has ${conflict.rivals.length} versions. Choose one of them.`)
     const attachment: Hex | undefined = "digest" in kept ? kept.digest : undefined
     const { knows } = this.catalog
+    const version = new Map(replay.vector)
     await this.replica.edit(replay, {
       knows,
       attachment,
       make: (at) => rows.write(document.resolve(conflict, choice, at)),
     })
+    return () => this.reopen(path, id, version)
+  }
+
+  /** Choose each rival in the version that had the conflict. Choices that know nothing of each other conflict again. */
+  private async reopen(path: string, id: string, version: Vector): Promise<void> {
+    const { replay, hiding } = await this.catalog.open(path)
+    refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
+    const past = await replay.at(version)
+    const conflict = past?.document.conflicts().find((each) => each.id === id)
+    if (!past || !conflict) throw new UserError("This choice can no longer be undone. Edit the file instead.")
+    for (const [choice, { stamp, content }] of conflict.rivals.entries()) {
+      const base = past.fork()
+      base.timeMs = Math.max(replay.timeMs, Date.now()) + choice // in their old order, so that the same one shows
+      const underItsAuthor = (at: Stamp) => writeStamp(readStamp(at).timeMs, readStamp(stamp).device)
+      await this.replica.edit(base, {
+        knows: this.catalog.knows,
+        attachment: "digest" in content ? content.digest : undefined,
+        make: (at) => base.rows.write(base.document.resolve(conflict, choice, underItsAuthor(at))),
+      })
+    }
   }
 
   private whyNoText(path: string): string | null {
-    return this.whyNoRecord(path) ?? (syntaxOf(path) ? STRUCTURED : null)
+    if (syntaxOf(path)) return this.whyNoRecord(path) ?? STRUCTURED
+    return this.whyNoRecord(path) ?? (this.catalog.ignored.has(path) ? IGNORED : null)
   }
 
   private whyNoRecord(path: string): string | null {

@@ -62,10 +62,18 @@ export class Replay {
   }
 
   /** The same version without its records, to be edited while this one moves on. */
-  fork(): Replay {
-    const fork = new Replay(this.tag, this.path, this.updateOf)
+  fork(updateOf = this.updateOf): Replay {
+    const fork = new Replay(this.tag, this.path, updateOf)
     fork.rows.apply(this.rows.state())
+    for (const [digest, parts] of this.partsOf) fork.partsOf.set(digest, parts)
     return Object.assign(fork, { vector: new Map(this.vector), heads: new Map(this.heads), timeMs: this.timeMs })
+  }
+
+  /** An earlier version, to be edited. Null if a checkpoint has replaced its records. */
+  async at(version: Vector): Promise<Replay | null> {
+    const past = new Replay(this.tag, this.path, this.updateOf)
+    await past.feed(this.applied.filter((record) => includes(version, positionOf(record))))
+    return [...version].every((position) => includes(past.vector, position)) ? past : null
   }
 
   async feed(records: OpenRecord[]): Promise<void> {

@@ -101,6 +101,20 @@ export class Replica {
     }
   }
 
+  /** Seal an old soul's record anew, in its place in its document (SPEC.md, "Rotation"). */
+  async adopt(old: Replica, tag: Hex, { envelope, body }: OpenRecord): Promise<void> {
+    const { keys } = this
+    const parts = []
+    for await (const piece of old.stream(envelope.parts)) parts.push(...(await this.addParts(piece)))
+    const author = body.author ?? envelope.author
+    const record = await sealRecord(
+      { ...envelope, tag, author: keys.deviceKey, parts },
+      { ...body, author: author === keys.deviceKey ? undefined : author },
+      keys,
+    )
+    await this.store.add([record], new Map([[keys.deviceKey, keys.certificate]]), true)
+  }
+
   /** Content in parts, opened one at a time. */
   async *stream(parts: Hex[]): AsyncIterable<Bytes> {
     for (const hash of parts) {

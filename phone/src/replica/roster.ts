@@ -18,9 +18,24 @@ export function checkedName(given: string): string {
   return name
 }
 
+export async function ownName(replica: Replica): Promise<string | undefined> {
+  return (await replica.table(ROSTER)).get(`${replica.keys.deviceKey}.name`)
+}
+
 export function setOwnName(replica: Replica, name: string): Promise<void> {
   const own = replica.keys.deviceKey
   return replica.put(ROSTER, new Map(Object.entries({ [`${own}.name`]: name, [`${own}.joined`]: "yes" })))
+}
+
+export async function isRetired(replica: Replica): Promise<boolean> {
+  return (await replica.table(ROSTER)).has(`${replica.keys.deviceKey}.retired`)
+}
+
+/** Make this phone a member again, if it was retired. */
+export async function reinstate(replica: Replica): Promise<void> {
+  const base = await replica.open(ROSTER)
+  const removed = [...base.rows.all].filter((row) => row.startsWith(`"${replica.keys.deviceKey}.retired":`))
+  if (removed.length) await replica.edit(base, { knows: [], make: () => base.rows.write({ added: [], removed }) })
 }
 
 export async function members(replica: Replica, connected: Hex | null): Promise<Device[]> {

@@ -8,6 +8,7 @@ import { Activity, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "l
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
 import type { Soul } from "../soul.ts"
 import { SessionContext } from "./hooks.ts"
+import { Message } from "./parts/controls.tsx"
 import { SyncState } from "./parts/sync-state.tsx"
 import { Capture } from "./screens/capture.tsx"
 import { Card } from "./screens/card.tsx"
@@ -28,26 +29,25 @@ const TABS = [
   { hash: "#devices", name: "Devices", Icon: Smartphone, Screen: Devices },
 ]
 
-export function App({ soul, onUnpaired }: { soul: Soul; onUnpaired(): void }) {
+export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | null): void }) {
   const { files, status } = useSoul(soul)
   const hash = useHash()
   const [message, tell] = useMessage()
   const [openPath, setOpenPath] = useState<string | null>(null)
   const [isCapturing, setCapturing] = useState(hash === CAPTURE_SHORTCUT)
-  // Kept here, so that a sheet closed by a slip of the thumb opens again with its text.
-  const [captured, setCaptured] = useState("")
 
   const tab = TABS.find((each) => each.hash === hash) ?? TABS[0]!
-  const needsAttention = status.problems.length > 0 || files.some((file) => file.conflicts)
+  const needsAttention =
+    ["refused", "retired"].includes(status.connection) ||
+    status.problems.length + status.drafts.length > 0 ||
+    files.some((file) => file.conflicts)
   return (
-    <SessionContext.Provider value={{ soul, files, status, openFile: setOpenPath, tell }}>
+    <SessionContext.Provider value={{ soul, files, status, openFile: setOpenPath, message, tell }}>
       <main key={tab.hash} class="screen">
-        <tab.Screen onUnpaired={onUnpaired} />
+        <tab.Screen onReplaced={onReplaced} />
       </main>
       <footer class="dock">
-        <p class="message" aria-live="polite">
-          {message}
-        </p>
+        <Message />
         <div class="row">
           <a href="#devices" class="plain">
             <SyncState />
@@ -67,7 +67,7 @@ export function App({ soul, onUnpaired }: { soul: Soul; onUnpaired(): void }) {
         </nav>
       </footer>
       {openPath !== null && <FileSheet key={openPath} path={openPath} onClose={() => setOpenPath(null)} />}
-      {isCapturing && <Capture text={captured} onText={setCaptured} onClose={() => setCapturing(false)} />}
+      {isCapturing && <Capture onClose={() => setCapturing(false)} />}
     </SessionContext.Provider>
   )
 }

@@ -14,6 +14,8 @@ export interface Session {
   files: FileInfo[]
   status: Status
   openFile(path: string): void
+  /** What `tell` was last given, while it shows. */
+  message: string
   /** Show a sentence briefly. */
   tell(message: string): void
 }

@@ -12,12 +12,12 @@ import "./styles/screens.css"
 const root = document.getElementById("app")!
 
 function show(soul: Soul | null): void {
-  render(soul ? <App soul={soul} onUnpaired={unpaired} /> : <Pairing onPaired={show} />, root)
+  render(soul ? <App key={soul} soul={soul} onReplaced={replaced} /> : <Pairing onPaired={show} />, root)
 }
 
-function unpaired(): void {
-  history.replaceState(null, "", "./") // so that the next soul opens at its card
-  show(null)
+function replaced(soul: Soul | null): void {
+  if (!soul) history.replaceState(null, "", "./") // so that the next soul opens at its card
+  show(soul)
 }
 
 function refuse(title: string, advice: string): void {

@@ -3,6 +3,7 @@
 import { Search } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import { useId } from "preact/hooks"
+import { useSession } from "../hooks.ts"
 
 export function Problem({ children }: { children: ComponentChildren }) {
   return children ? (
@@ -10,6 +11,15 @@ export function Problem({ children }: { children: ComponentChildren }) {
       {children}
     </p>
   ) : null
+}
+
+/** A sheet covers the dock, so each has its own. */
+export function Message() {
+  return (
+    <p class="message" aria-live="polite">
+      {useSession().message}
+    </p>
+  )
 }
 
 export function Empty({ title, children }: { title: string; children: ComponentChildren }) {

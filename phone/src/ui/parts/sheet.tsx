@@ -3,6 +3,7 @@
 import { X } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import { useLayoutEffect, useRef } from "preact/hooks"
+import { Message } from "./controls.tsx"
 import { SyncState } from "./sync-state.tsx"
 
 interface Props {
@@ -46,6 +47,7 @@ export function Sheet({ title, subtitle, isTall, onClose, action, children }: Pr
       </header>
       <div class="content">{children}</div>
       <footer class="row">
+        <Message />
         <button type="button" class="round" aria-label="Close" onClick={onClose}>
           <X aria-hidden />
         </button>

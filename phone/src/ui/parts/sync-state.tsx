@@ -10,6 +10,7 @@ const STATES = {
   syncing: { word: "Syncing", Icon: RefreshCw },
   synced: { word: "In step", Icon: Check },
   refused: { word: "Refused", Icon: TriangleAlert },
+  retired: { word: "Retired", Icon: TriangleAlert },
 }
 
 export function SyncState() {

@@ -1,8 +1,10 @@
-/** Quick capture: a line for today's note, or a memory in a file of its own. The text stays until it is durable. */
+/** Quick capture: a line for today's note, or a memory in a file of its own. It stays a draft until it is kept. */
 
-import { useState } from "preact/hooks"
+import { useLayoutEffect, useState } from "preact/hooks"
+import type { CaptureDraft } from "../../soul.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { addToDailyNote, remember } from "../model/notes.ts"
+import { explain } from "../model/wording.ts"
 import { Choice, Problem } from "../parts/controls.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 
@@ -14,17 +16,27 @@ const KINDS = {
   emotional: { name: "Feeling", prompt: "How did it feel?" },
 }
 
-export function Capture({ text, onText, onClose }: { text: string; onText(text: string): void; onClose(): void }) {
+const BLANK: CaptureDraft = { text: "", kind: "episodic", isImportant: false }
+
+export function Capture({ onClose }: { onClose(): void }) {
   const { soul, tell } = useSession()
-  const [kind, setKind] = useState<keyof typeof KINDS>("episodic")
-  const [isImportant, setImportant] = useState(false)
+  const [draft, setDraft] = useState(() => soul.captureDraft() ?? BLANK)
+  const { text, kind, isImportant } = draft
   const { attempt, isBusy, problem } = useAttempt()
+  useLayoutEffect(() => soul.subscribe(({ isErasure }) => isErasure && setDraft(soul.captureDraft() ?? BLANK)), [soul])
+
+  function change(fields: Partial<CaptureDraft>) {
+    const next = { ...draft, ...fields }
+    const isBlank = JSON.stringify(next) === JSON.stringify(BLANK)
+    setDraft(next)
+    soul.setCaptureDraft(isBlank ? null : next).catch((error) => tell(explain(error)))
+  }
 
   async function keep() {
     if (kind === "daily") await addToDailyNote(soul, text)
     else await remember(soul, text, kind, isImportant ? IMPORTANCE.high : IMPORTANCE.usual)
     tell(kind === "daily" ? "Added to today's note" : "Remembered")
-    onText("")
+    change(BLANK)
     onClose()
   }
 
@@ -42,15 +54,15 @@ export function Capture({ text, onText, onClose }: { text: string; onText(text: 
         placeholder={KINDS[kind].prompt}
         value={text}
         readOnly={isBusy}
-        onInput={(event) => onText(event.currentTarget.value)}
+        onInput={(event) => change({ text: event.currentTarget.value })}
       />
-      <Choice label="Keep it as" options={KINDS} value={kind} onChange={setKind} />
+      <Choice label="Keep it as" options={KINDS} value={kind} onChange={(kind) => change({ kind })} />
       <label class="check">
         <input
           type="checkbox"
           disabled={kind === "daily"}
           checked={isImportant && kind !== "daily"}
-          onChange={() => setImportant(!isImportant)}
+          onChange={() => change({ isImportant: !isImportant })}
         />
         This is important
       </label>

@@ -15,7 +15,8 @@ const WAITING = {
   connecting: "Looking for your computer…",
   syncing: "Your soul is on its way…",
   synced: "Your soul is on its way…",
-  refused: "The computer does not know these words. Under Devices, unpair this phone and enter them again.",
+  refused: "The computer does not know these words. Enter the right ones under Devices.",
+  retired: "This phone has been retired. Enter the words under Devices to bring it back.",
 }
 
 export function Card() {

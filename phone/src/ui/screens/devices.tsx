@@ -2,12 +2,14 @@
 
 import { Laptop, Smartphone } from "lucide-preact"
 import { useState } from "preact/hooks"
-import type { Conflict, Device } from "../../soul.ts"
+import type { Soul } from "../../soul.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
-import { ago, counted, size } from "../model/wording.ts"
+import { ago, counted } from "../model/wording.ts"
 import { Problem } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
 import { Sheet } from "../parts/sheet.tsx"
+import { Conflicts } from "./conflicts.tsx"
+import { Rejoining } from "./pairing.tsx"
 
 const ADVICE = {
   offline: "No node is in reach. All that you write is kept here, and is sent when you open the app near one.",
@@ -15,13 +17,14 @@ const ADVICE = {
   syncing: "Exchanging changes…",
   synced: "Changes arrive as they happen, for as long as the app is open.",
   refused:
-    "The node does not accept this phone's words: they are another soul's, or were rotated. Unpair, and pair again.",
+    "The node does not accept this phone's words: they are another soul's, or were rotated. Enter the new ones, and what is not sent will merge.",
+  retired: "Another device has retired this phone, so it sends and receives nothing. Enter the words to bring it back.",
 }
 
-export function Devices({ onUnpaired }: { onUnpaired(): void }) {
-  const { soul, files, status } = useSession()
+export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void }) {
+  const { soul, files, status, openFile } = useSession()
   const devices = useAnswer(() => soul.devices(), [status]) ?? []
-  const conflicts = useAnswer(() => soul.conflicts(), [files]) ?? []
+  const [isRejoining, setRejoining] = useState(false)
   const [isLeaving, setLeaving] = useState(false)
   const unsent = files.filter(({ path }) => status.unsent.paths.includes(path))
   return (
@@ -30,7 +33,12 @@ export function Devices({ onUnpaired }: { onUnpaired(): void }) {
         <h1>Devices</h1>
         {status.connection !== "synced" && status.syncedMs && <p class="quiet">In step {ago(status.syncedMs)}</p>}
       </header>
-      <p class="quiet">{ADVICE[status.connection]}</p>
+      <p class="quiet advice">{ADVICE[status.connection]}</p>
+      {(status.connection === "refused" || status.connection === "retired") && (
+        <button type="button" class="primary" onClick={() => setRejoining(true)}>
+          {status.connection === "refused" ? "Enter new words" : "Enter the words"}
+        </button>
+      )}
       {(status.connection === "offline" || status.connection === "refused") && (
         <button type="button" onClick={() => soul.reconnect()}>
           Try now
@@ -56,13 +64,17 @@ export function Devices({ onUnpaired }: { onUnpaired(): void }) {
           </li>
         ))}
       </ul>
-      <section>
-        <h2>Conflicts</h2>
-        {!conflicts.length && <p class="quiet">None. All edits have merged.</p>}
-        {conflicts.map((conflict) => (
-          <Rivals key={`${conflict.path}\n${conflict.id}`} conflict={conflict} devices={devices} />
-        ))}
-      </section>
+      <Conflicts devices={devices} />
+      {status.drafts.length > 0 && (
+        <section>
+          <h2>Drafts that could not be saved</h2>
+          {status.drafts.map((path) => (
+            <button key={path} type="button" onClick={() => openFile(path)}>
+              {path}
+            </button>
+          ))}
+        </section>
+      )}
       {unsent.length > 0 && (
         <section>
           <h2>Only on this phone</h2>
@@ -72,46 +84,16 @@ export function Devices({ onUnpaired }: { onUnpaired(): void }) {
       <button type="button" class="danger" onClick={() => setLeaving(true)}>
         Unpair this phone
       </button>
-      {isLeaving && <Leaving onClose={() => setLeaving(false)} onUnpaired={onUnpaired} />}
+      {isLeaving && <Leaving onClose={() => setLeaving(false)} onUnpaired={() => onReplaced(null)} />}
+      {isRejoining && <Rejoining onClose={() => setRejoining(false)} onJoined={onReplaced} />}
     </>
-  )
-}
-
-function Rivals({ conflict, devices }: { conflict: Conflict; devices: Device[] }) {
-  const { soul } = useSession()
-  const { attempt, isBusy, problem } = useAttempt()
-  const nameOf = (device: string) => devices.find(({ id }) => id === device)?.name ?? device
-  const keep = (label: string, choice: number | null) =>
-    conflict.isResolvable && (
-      <button type="button" disabled={isBusy} onClick={() => attempt(() => soul.resolve(conflict, choice))}>
-        {label}
-      </button>
-    )
-  return (
-    <article class="card conflict">
-      <h3>
-        {conflict.path} <span class="quiet">{conflict.where}</span>
-      </h3>
-      {conflict.rivals.map(({ device, timeMs, text, sizeBytes }, at) => (
-        <fieldset key={at} class="rival" aria-label={`From ${nameOf(device)}`}>
-          <div>
-            <p class="quiet">
-              {nameOf(device)}, {ago(timeMs)}
-            </p>
-            <p class="verbatim">{text === null ? size(sizeBytes) : text.trim() || "(nothing)"}</p>
-          </div>
-          {keep("Keep", at)}
-        </fieldset>
-      ))}
-      {keep("Leave the file as it is", null) || <p class="quiet">Run "soulchain conflicts" on a computer to choose.</p>}
-      <Problem>{problem}</Problem>
-    </article>
   )
 }
 
 function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void }) {
   const { soul, status } = useSession()
   const { attempt, isBusy, problem } = useAttempt()
+  const lost = new Set([...status.unsent.paths, ...status.drafts])
   const unpair = (
     <button
       type="button"
@@ -125,10 +107,13 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
   return (
     <Sheet title="Unpair this phone?" onClose={onClose} action={unpair}>
       <p>The soul and its keys leave this browser. Your other devices keep all that they have.</p>
-      {status.unsent.count > 0 && (
+      {soul.captureDraft()?.text && <p>Your draft under Remember stays on this phone.</p>}
+      {lost.size > 0 && (
         <Problem>
-          Your edits to {counted(status.unsent.paths.length, "file")} are on no other device, and will be lost. Connect
-          first, or copy their text.
+          Your edits to {counted(lost.size, "file")} are on no other device, and will be lost.{" "}
+          {["refused", "retired"].includes(status.connection)
+            ? "Enter the words instead, and they merge."
+            : "Connect first."}
         </Problem>
       )}
       <Problem>{problem}</Problem>

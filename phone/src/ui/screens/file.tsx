@@ -14,7 +14,7 @@ import { Editor } from "./editor.tsx"
 const PICTURE = /\.(?:png|jpe?g|gif|webp|avif)$/i
 
 export function FileSheet({ path, onClose }: { path: string; onClose(): void }) {
-  const { soul, files } = useSession()
+  const { soul, files, status } = useSession()
   const text = useTexts([path]).texts.get(path)
   const [draft, setDraft] = useState<Draft | null>(null)
   const { attempt, problem } = useAttempt()
@@ -22,9 +22,10 @@ export function FileSheet({ path, onClose }: { path: string; onClose(): void }) 
 
   const file = files.find((each) => each.path === path)
   const whyReadOnly = file?.isText && soul.whyReadOnly(path)
-  const edit = file?.isText && !whyReadOnly && (
+  const hasDraft = status.drafts.includes(path)
+  const edit = (hasDraft || (file?.isText && !whyReadOnly)) && (
     <button type="button" class="primary" onClick={() => attempt(async () => setDraft(await soul.edit(path)))}>
-      <Pencil aria-hidden /> Edit
+      <Pencil aria-hidden /> {hasDraft ? "Open draft" : "Edit"}
     </button>
   )
   const isProse = path.endsWith(".md") && path !== "SEED.md"

@@ -1,23 +1,70 @@
 /**
- * Takes the 16 words, which go to `pair` and nowhere else.
+ * Takes the 16 words, which go to `pair` or `rejoin` and nowhere else.
  *
  * The field has no name and is in no form, and spelling help is off, because browsers send or keep such text.
  */
 
 import { ScanLine } from "lucide-preact"
+import type { ComponentChildren } from "preact"
 import { useRef, useState } from "preact/hooks"
 import { checkToken, completeWord, pair, type Soul, splitWords, type TokenCheck, WORD_COUNT } from "../../soul.ts"
-import { useAttempt } from "../hooks.ts"
+import { useAttempt, useSession } from "../hooks.ts"
 import { Problem } from "../parts/controls.tsx"
 import { canScan, Scanner } from "../parts/scanner.tsx"
+import { Sheet } from "../parts/sheet.tsx"
 
 const COMPLETIONS_MAX = 4
 const DEVICE_NAME_MAX = 40
 
 export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
+  const [name, setName] = useState("phone")
+  return (
+    <main class="welcome">
+      <Words action="Pair" onSubmit={async (token) => onPaired(await pair(token, name.trim() || "phone"))}>
+        <div class="orb" />
+        <h1>Bring your soul along</h1>
+        <Introduction />
+        <label class="field">
+          Name of this device
+          <input value={name} maxLength={DEVICE_NAME_MAX} onInput={(event) => setName(event.currentTarget.value)} />
+        </label>
+      </Words>
+    </main>
+  )
+}
+
+export function Rejoining({ onClose, onJoined }: { onClose(): void; onJoined(soul: Soul): void }) {
+  const { soul } = useSession()
+  async function rejoin(token: string) {
+    onJoined(await soul.rejoin(token))
+    onClose()
+  }
+  return (
+    <Sheet isTall title="Enter the words" subtitle="Your unsent edits and drafts are kept." onClose={onClose}>
+      <Words action="Join" onSubmit={rejoin}>
+        <Introduction />
+      </Words>
+    </Sheet>
+  )
+}
+
+function Introduction() {
+  return (
+    <p class="quiet">
+      Enter the {WORD_COUNT} words that <code>soulchain token</code> shows. They never leave this phone.
+    </p>
+  )
+}
+
+interface Props {
+  action: string
+  onSubmit(token: string): Promise<void>
+  children: ComponentChildren
+}
+
+function Words({ action, onSubmit, children }: Props) {
   const field = useRef<HTMLTextAreaElement>(null)
   const [text, setText] = useState("")
-  const [name, setName] = useState("phone")
   const [fault, setFault] = useState<Extract<TokenCheck, { isValid: false }> | null>(null)
   const [isScanning, setScanning] = useState(false)
   const { attempt, isBusy, problem } = useAttempt()
@@ -40,11 +87,7 @@ export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
   function submit(token: string) {
     const check = checkToken(token)
     if (!check.isValid) return setFault(check)
-    void attempt(async () => {
-      onPaired(await pair(token, name.trim() || "phone"))
-      // Only a request: a browser that grants it does not clear the soul to make room.
-      void navigator.storage?.persist?.()
-    })
+    void attempt(() => onSubmit(token))
   }
 
   function scanned(code: string) {
@@ -60,21 +103,14 @@ export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
   }
 
   return (
-    <main class="welcome">
-      {isScanning ? <Scanner onText={scanned} onFailure={cameraFailed} /> : <div class="orb" />}
-      <h1>Bring your soul along</h1>
-      <p class="quiet">
-        Enter the {WORD_COUNT} words that <code>soulchain token</code> shows. They never leave this phone.
-      </p>
+    <>
+      {isScanning && <Scanner onText={scanned} onFailure={cameraFailed} />}
+      {children}
       {isScanning && (
         <p class="notice">
           Point the camera at the code of <code>soulchain pair --words</code>.
         </p>
       )}
-      <label class="field">
-        Name of this device
-        <input value={name} maxLength={DEVICE_NAME_MAX} onInput={(event) => setName(event.currentTarget.value)} />
-      </label>
       <div class="field">
         <div class="row">
           <label for="words">Your words</label>
@@ -116,10 +152,10 @@ export function Pairing({ onPaired }: { onPaired(soul: Soul): void }) {
           </button>
         ) : (
           <button type="button" class="primary" disabled={isBusy || !words.length} onClick={() => submit(text)}>
-            Pair
+            {isBusy ? "Joining…" : action}
           </button>
         )}
       </div>
-    </main>
+    </>
   )
 }
