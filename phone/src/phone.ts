@@ -135,8 +135,8 @@ export class Phone implements Soul {
 
   conflicts(): Promise<Conflict[]> {
     return this.turn(async () => {
-      const contested = this.files().filter(({ conflicts }) => conflicts)
-      return (await Promise.all(contested.map(({ path }) => this.folder.conflicts(path)))).flat()
+      const paths = [...this.catalog.summaries.values()].flatMap((each) => (each.hasConflicts ? each.path : []))
+      return (await Promise.all(paths.sort(compare).map((path) => this.folder.conflicts(path)))).flat()
     })
   }
 
@@ -162,6 +162,7 @@ export class Phone implements Soul {
       syncedMs: this.syncedMs,
       unsent: { count: unsent.length, paths },
       drafts: this.drafts.waiting(),
+      hasConflicts: [...summaries.values()].some(({ hasConflicts }) => hasConflicts),
       isFrozen,
       problems: [...new Set([this.problem, this.link.problem, ...faults, ...this.strays()])].filter(Boolean),
     }

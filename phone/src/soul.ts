@@ -169,7 +169,7 @@ export interface CaptureDraft {
 export interface Conflict {
   path: string
   id: string
-  /** Such as "line 4", "self.mood" or "whole file". */
+  /** Such as "line 4", "self.mood", "whole file" or "overwritten by a save". */
   where: string
   /** Oldest first. `text` is null for binary content. */
   rivals: { timeMs: number; device: string; text: string | null; sizeBytes: number }[]
@@ -200,6 +200,7 @@ export interface Status {
   unsent: { count: number; paths: string[] }
   /** The files with typed text that could not be saved, and no open editor. */
   drafts: string[]
+  hasConflicts: boolean
   isFrozen: boolean
   /** Sentences for the user, such as that storage is full or a change cannot be read. */
   problems: string[]

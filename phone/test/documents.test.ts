@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
 import { fromBase64 } from "../src/bytes.ts"
 import { Document } from "../src/crdt/document.ts"
-import { type Content, conflictId, writeStamp } from "../src/crdt/kind.ts"
+import { applied, type Change, type Content, conflictId, writeStamp } from "../src/crdt/kind.ts"
 import { Rows } from "../src/crdt/rows.ts"
 import { compare } from "../src/crdt/strings.ts"
 import { RecordError } from "../src/errors.ts"
@@ -33,6 +33,28 @@ test.each(["merges", "histories", "format-1"].flatMap(cases))("$path shows the s
   })
   expect(steps.at(-1)).toEqual([vector.content, vector.is_executable, vector.conflicts])
   expect(steps.map((step: unknown) => conflictId([JSON.stringify(step)]))).toEqual(vector.digests)
+})
+
+test.each(cases("header"))("each choice and save has the same outcome: $about", (vector) => {
+  const stamp = writeStamp(1_900_000_000_000, "00000000000000aa")
+  const rows = new Rows()
+  for (const update of vector.updates) rows.apply(fromBase64(update))
+  const document = new Document(vector.path, rows.all)
+  const after = (from: ReadonlySet<string>, change: Change) => new Document(vector.path, applied(from, change))
+  expect(shown(document)).toEqual([vector.content, vector.is_executable, vector.conflicts])
+  for (const [text, expected] of vector.saves) {
+    expect(shown(after(rows.all, document.save(text, stamp))), text).toEqual(expected)
+  }
+  for (const [id, choice, expected] of vector.choices) {
+    const conflict = document.conflicts().find((each) => each.id === id)!
+    const change = document.resolve(conflict, choice, stamp)
+    const resolved = after(rows.all, change)
+    expect(shown(resolved), `${conflict.where}, choice ${choice}`).toEqual(expected)
+    if (!document.isOfHeader(conflict)) continue
+    const reverted = after(applied(rows.all, change), resolved.revert(document, writeStamp(2e12, "0".repeat(16))))
+    expect(shown(reverted)[0]).toEqual(vector.content)
+    expect(reverted.conflicts()).toContainEqual(conflict)
+  }
 })
 
 test.each(cases("refused"))("an update is refused whole: $why", ({ before, update }) => {

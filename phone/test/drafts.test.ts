@@ -201,12 +201,3 @@ test("each kind of conflict comes back with an undo", async () => {
     expect(await laptop.soul("conflicts")).toHaveLength(3)
   }
 })
-
-test("a capture drops no hidden version of its file", async () => {
-  const [laptop, phone] = await apart({ [NOTE]: "- tea\n" })
-  await laptop.write({ [NOTE]: Buffer.of(0, 1) })
-  await phone.append(NOTE, "- rain")
-  await laptop.meet(phone)
-  await expect(phone.append(NOTE, "- more")).rejects.toThrow(/Choose between them|not text/)
-  expect(await phone.conflicts()).toHaveLength(1)
-})

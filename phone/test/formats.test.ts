@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto"
 import { readFileSync } from "node:fs"
 import { openDB } from "idb"
 import { expect, test } from "vitest"
-import { ROOT, reopen } from "./laptop.ts"
+import { Laptop, ROOT, reopen } from "./laptop.ts"
 
 const sample = (name: string) => readFileSync(`${ROOT}tests/formats/soul-1/${name}.json`, "utf8")
 const bytes = (base64: string) => new Uint8Array(Buffer.from(base64, "base64"))
@@ -51,4 +51,21 @@ test("the first release's storage shows the same files and conflicts, and keeps 
 
   await phone.append("log.md", "- new")
   expect(await shown()).toEqual({ ...files, "log.md": `${files["log.md"]}- unsent\n- new\n` })
+})
+
+test("the first release's storage takes drafts, and sends its unsent edit to the upgraded laptop", async () => {
+  const { files } = JSON.parse(sample("shown"))
+  const laptop = new Laptop()
+  laptop.leave()
+  await laptop.call("become_the_sample")
+  const options = { ...laptop.options, database: await oldStorage() }
+  const first = await reopen(options)
+  const draft = await first.edit("log.md")
+  await draft.type(`${draft.text}- typed\n`)
+  await first.close()
+
+  const phone = await reopen(options)
+  await laptop.meet(phone)
+  expect(await laptop.read("log.md")).toBe(`${files["log.md"]}- unsent\n- typed\n`)
+  expect(phone.status()).toMatchObject({ unsent: { count: 0 }, problems: [] })
 })

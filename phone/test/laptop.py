@@ -5,6 +5,7 @@ Every answer also carries what the engine has to say to the phone, once it has c
 
 import json
 import os
+import shutil
 import sys
 from base64 import b64decode, b64encode
 from pathlib import Path
@@ -18,6 +19,7 @@ from soulchain.web.websocket import NORMAL_CLOSURE, REFUSED
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
 from tests.custody.rig import rotate
+from tests.formats.sample import old_laptop
 from tests.household import Household
 
 
@@ -32,6 +34,14 @@ class Laptop:
         if not any(device.name == name for device in self.house.devices):
             self.house.meet(self.device, self.house.add(name))
         self.device = next(device for device in self.house.devices if device.name == name)
+
+    def become_the_sample(self):
+        """The laptop that the first release's phone was paired with, newly upgraded."""
+        self.device.stop()
+        self.house.devices.remove(self.device)
+        shutil.rmtree(self.house.root / "laptop")
+        self.device = old_laptop(self.house)
+        self.device.start()
 
     def rotate(self):
         self.disconnect()
@@ -75,6 +85,12 @@ class Laptop:
 
     def write(self, files):
         self.device.write_all({path: b64decode(content) for path, content in files.items()})
+
+    def move(self, path, to):
+        (self.device.folder / path).rename(self.device.folder / to)
+
+    def wait(self, seconds):
+        self.house.run_for(seconds)
 
     def read(self, path):
         file = self.device.folder / path

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from crdt.vectors.generate import history, rows_after
+from crdt.vectors.generate_header import outcomes
 from soulchain_crdt import BadUpdateError, Document
 
 FOLDER = Path(__file__).parents[2] / "crdt" / "vectors"
@@ -20,6 +21,12 @@ def cases(*names):
 @cases("merges", "histories", "format-1")
 def test_updates_show_the_same_bytes_and_conflicts(case):
     assert history(case["about"], case["path"], [*map(b64decode, case["updates"])]) == case
+
+
+@cases("header")
+def test_hidden_versions_and_overwrites_are_listed_chosen_and_kept_alike(case):
+    read = history(case["about"], case["path"], [*map(b64decode, case["updates"])])
+    assert read | outcomes(read, [text for text, _ in case["saves"]]) == case
 
 
 @cases("refused")

@@ -44,11 +44,10 @@ def test_closing_an_editor_offers_to_discard_what_was_saved(phone, laptop):
 
 def test_a_pasted_copy_keeps_what_was_written_since(phone, laptop):
     laptop.write("notes/walrus.md", "# Walrus\n- tusks\n")
-    phone.search("walrus")
+    phone.open_note("walrus")
     phone.sees("tusks")
     laptop.append("notes/walrus.md", "- whiskers\n")
     phone.sees("whiskers")
-    phone.open_note("walrus")
     phone.tap("Edit")
     phone.paste_over_all("# Walrus\n- tusks\n- blubber\n")
     phone.sees("That looks like an old copy")

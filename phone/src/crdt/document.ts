@@ -4,10 +4,21 @@
  * A document is immutable. Its methods propose a `Change`, which the caller writes.
  */
 
-import { type Bytes, hex, sha256, utf8 } from "../bytes.ts"
+import { type Bytes, hex, sha256 } from "../bytes.ts"
 import { encode, textIn } from "./encoding.ts"
 import { Header } from "./header.ts"
-import { type Change, type Conflict, type Content, conflictId, join, type Kind, type Stamp } from "./kind.ts"
+import {
+  applied,
+  type Change,
+  type Conflict,
+  type Content,
+  conflictId,
+  join,
+  type Kind,
+  type Rival,
+  readStamp,
+  type Stamp,
+} from "./kind.ts"
 import { distinct, sortedBy } from "./strings.ts"
 import { TextKind } from "./text/kind.ts"
 import { syntaxOf, TreeKind } from "./tree/kind.ts"
@@ -54,10 +65,12 @@ export class Document {
     return contents.flatMap((content) => this.textOf(content) ?? [])
   }
 
+  /** In the order that all devices share: the whole file's, the kind's, and the overwrites. */
   conflicts(): Conflict[] {
-    const inside = this.header.hasParsedVersion ? this.kind.conflicts() : []
+    const { listsParsedVersion, overwrites } = this.header
     const whole = this.wholeFileConflict()
-    return whole ? [whole, ...inside] : inside
+    const inside = listsParsedVersion ? this.kind.conflicts() : []
+    return [...(whole ? [whole] : []), ...inside, ...overwrites.map(({ conflict }) => conflict)]
   }
 
   /** The structured kinds have no writer here, so they can only choose between whole files. */
@@ -65,23 +78,46 @@ export class Document {
     return this.kind instanceof TextKind || conflict.id === this.wholeFileConflict()?.id
   }
 
-  /** The change after which `text` shows, in the file's own encoding and line ends. Only for the text kind. */
+  /**
+   * The change after which `text` shows, in the file's own encoding and line ends. Versions that did not show stay
+   * listed. Only for the text kind.
+   */
   save(text: string, stamp: Stamp): Change {
-    const change = join(this.writer.save(text, stamp), this.header.replaceVersions(null, stamp))
-    const removed = new Set(change.removed)
-    const after = new Set([...this.rows].filter((row) => !removed.has(row)).concat(change.added))
-    // Rows from a faulty peer can keep the kind from giving the text back. The save must stand all the same.
-    return new TextKind(this.path, after).render() === text ? change : this.header.replaceVersions(utf8(text), stamp)
+    return join(this.keepListed(text), this.saveText(text, stamp))
   }
 
   /** Keep `rivals[choice]`, or with null what shows now. */
   resolve(conflict: Conflict, choice: number | null, stamp: Stamp): Change {
-    if (conflict.id !== this.wholeFileConflict()?.id) {
-      return join(this.writer.resolve(conflict.id, choice, stamp), this.header.renewParsedVersion(stamp))
+    const { header } = this
+    const overwrite = header.overwrites.find((each) => each.conflict.id === conflict.id)
+    if (overwrite) {
+      const closing = { added: [], removed: [overwrite.row] }
+      if (choice !== 0) return closing
+      return join(closing, this.save(overwrite.undo(this.path, this.text ?? this.parsedText), stamp))
     }
-    const kept = choice === null ? this.content! : conflict.rivals[choice]!.content
-    const isParsed = this.header.hasParsedVersion && identity(kept) === identity(this.parsedContent)
-    return this.header.replaceVersions(isParsed ? null : kept, stamp)
+    const shown = header.versions.at(-1)
+    if (conflict.id !== this.wholeFileConflict()?.id) {
+      const change = this.writer.resolve(conflict.id, choice, stamp)
+      return shown || choice !== null ? join(change, header.renewParsedVersion(stamp)) : change
+    }
+    if (choice !== null) return join(header.hide([]), this.choose(conflict.rivals[choice]!.content, stamp))
+    const closing = { added: [], removed: header.hidden.flatMap(({ row, raw }) => (raw ? row : [])) }
+    return shown ? join(closing, header.replaceVersions(shown.raw, stamp)) : closing
+  }
+
+  /** Whether the header's rows make this conflict, and not the kind's. */
+  isOfHeader({ id }: Conflict): boolean {
+    return id === this.wholeFileConflict()?.id || this.header.overwrites.some(({ conflict }) => conflict.id === id)
+  }
+
+  /** The change that brings back an earlier document's text and header. */
+  revert(earlier: Document, stamp: Stamp): Change {
+    const [now, then] = [this.header.rows, earlier.header.rows]
+    const header = {
+      added: then.filter((row) => !now.includes(row)),
+      removed: now.filter((row) => !then.includes(row)),
+    }
+    return earlier.parsedText === this.parsedText ? header : join(this.writer.save(earlier.parsedText, stamp), header)
   }
 
   private get writer(): TextKind {
@@ -89,13 +125,47 @@ export class Document {
     throw new TypeError(`${this.path} is structured, which callers check first`)
   }
 
+  private saveText(text: string, stamp: Stamp): Change {
+    const { header } = this
+    const undone = { added: [], removed: header.overwrites.flatMap((each) => (each.isUndoneIn(text) ? each.row : [])) }
+    const edits = this.writer.save(text, stamp)
+    // Rows from a faulty peer can keep the kind from giving the text back. The save must stand all the same.
+    return new TextKind(this.path, applied(this.rows, edits)).render() === text
+      ? join(undone, edits, header.replaceVersions(null, stamp))
+      : join(undone, header.replaceVersions(encode(text, header.style), stamp))
+  }
+
+  /** A text goes back into the kind's rows where it can, so that later edits merge. */
+  private choose(content: Content, stamp: Stamp): Change {
+    const { header } = this
+    const is = (other: Content) => identity(other) === identity(content)
+    if (header.hasParsedVersion && is(this.parsedContent)) return header.replaceVersions(null, stamp)
+    const text = this.kind instanceof TextKind ? this.textOf(content) : null
+    const fits = text !== null && is(encode(text, header.style))
+    return fits ? this.saveText(text, stamp) : header.replaceVersions(content, stamp)
+  }
+
+  /** Before `text` replaces all versions: of those that its writer has not seen, each device's latest stays. */
+  private keepListed(text: string): Change {
+    const seen = [encode(text, this.header.style), ...(this.text === null ? [] : [this.content!])].map(identity)
+    const unseen = this.rivalVersions().filter(({ content }) => !seen.includes(identity(content)))
+    return this.header.hide(distinct(unseen, ({ stamp }) => readStamp(stamp).device))
+  }
+
   private wholeFileConflict(): Conflict | null {
-    if (this.header.versions.length < 2) return null
-    const versions = this.header.versions.map(({ stamp, raw }) => ({ stamp, content: raw ?? this.parsedContent }))
-    const byStamp = (items: typeof versions) => sortedBy(items, ({ stamp }) => stamp)
-    const rivals = byStamp(distinct(byStamp(versions), ({ content }) => identity(content)))
+    const { versions, hidden } = this.header
+    if (versions.length < 2 && !hidden.length) return null
+    const rivals = this.rivalVersions()
     const id = conflictId([WHOLE_FILE, ...rivals.map(({ stamp }) => stamp)])
-    return rivals.length > 1 ? { id, where: WHOLE_FILE, rivals } : null
+    return rivals.length > (versions.length ? 1 : 0) ? { id, where: WHOLE_FILE, rivals } : null
+  }
+
+  /** Each content with its latest stamp, oldest first. */
+  private rivalVersions(): Rival[] {
+    const versions = [...this.header.versions, ...this.header.hidden.filter(({ raw }) => raw)]
+    const rivals = versions.map(({ stamp, raw }) => ({ stamp, content: raw ?? this.parsedContent }))
+    const byStamp = (items: Rival[]) => sortedBy(items, ({ stamp }) => stamp)
+    return byStamp(distinct(byStamp(rivals), ({ content }) => identity(content)))
   }
 }
 

@@ -26,12 +26,13 @@ export function textIn(content: Bytes): string | null {
   return text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n")
 }
 
-/** Any bytes as a string without a line break. */
+/** Any bytes as a string without a line break, in which a UTF-8 text stays readable. */
 export function escapeBytes(content: Bytes): string {
   const escaped = (byte: number) => String.fromCodePoint(BYTE_ZERO + byte)
-  return Array.from(content, (byte) => (byte < 0x80 && byte !== 0x0a ? String.fromCharCode(byte) : escaped(byte))).join(
-    "",
-  )
+  const text = fromUtf8(content)
+  if (text !== null && !ESCAPE.test(text)) return text.replaceAll("\n", escaped(0x0a))
+  const spelled = (byte: number) => (byte < 0x80 && byte !== 0x0a ? String.fromCharCode(byte) : escaped(byte))
+  return Array.from(content, spelled).join("")
 }
 
 export function unescapeBytes(text: string): Bytes {

@@ -1,10 +1,14 @@
 /** The rows that every file has, whatever its kind (FORMAT.md, "Header"). Each starts with "!". */
 
 import { escapeBytes, type Style, unescapeBytes } from "./encoding.ts"
-import { type Change, type Content, STAMP_PATTERN, type Stamp } from "./kind.ts"
+import { type Change, type Content, type Rival, STAMP_PATTERN, type Stamp } from "./kind.ts"
+import { Overwrite } from "./overwrites.ts"
 import { compare } from "./strings.ts"
 
-const VERSION = new RegExp(`^!v[01](${STAMP_PATTERN}) (?:kind|bytes (.*)|blob ([0-9a-f]{64}) ([0-9]{1,15}))$`, "s")
+const VERSION = new RegExp(
+  `^!(?:v[01]|h)(${STAMP_PATTERN}) (?:kind|bytes (.*)|blob ([0-9a-f]{64}) ([0-9]{1,15}))$`,
+  "s",
+)
 const STYLE = new RegExp(`^!s${STAMP_PATTERN} (utf-8|utf-8-bom|utf-16-le|utf-16-be|latin-1)((?: [0-9]{1,9})*)$`)
 
 /** A save that no other has replaced. The file exists while there is one. */
@@ -18,15 +22,21 @@ export interface Version {
 export class Header {
   /** The last one shows. */
   readonly versions: Version[] = []
+  /** Versions that are only listed. They never show, and they outlive saves and deletions. */
+  readonly hidden: Version[] = []
+  readonly overwrites: Overwrite[] = []
   readonly style: Style = { encoding: "utf-8", runs: [] }
   readonly isExecutable: boolean
   private readonly gone: string[]
 
-  constructor(rows: string[]) {
+  constructor(readonly rows: string[]) {
     for (const row of rows.toSorted(compare)) {
       const [, stamp, escaped, digest, size] = VERSION.exec(row) ?? []
       const inline = escaped === undefined ? null : unescapeBytes(escaped)
-      if (stamp) this.versions.push({ row, stamp, raw: digest ? { digest, size: Number(size) } : inline })
+      const versions = row.startsWith("!h") ? this.hidden : this.versions
+      if (stamp) versions.push({ row, stamp, raw: digest ? { digest, size: Number(size) } : inline })
+      const overwrite = Overwrite.read(row)
+      if (overwrite) this.overwrites.push(overwrite)
       const [, encoding, runs] = STYLE.exec(row) ?? []
       if (encoding) this.style = { encoding, runs: runs!.split(" ").slice(1).map(Number) }
     }
@@ -36,6 +46,19 @@ export class Header {
 
   get hasParsedVersion(): boolean {
     return this.versions.some(({ raw }) => !raw)
+  }
+
+  get listsParsedVersion(): boolean {
+    return this.hasParsedVersion || this.hidden.some(({ raw }) => !raw)
+  }
+
+  /** Make these the only hidden versions. One that is hidden already keeps its row. */
+  hide(rivals: Rival[]): Change {
+    const listed = this.hidden.map(({ row }) => row)
+    const rows = rivals.map(
+      ({ stamp, content }) => this.hidden.find(({ raw }) => raw === content)?.row ?? `!h${stamp} ${describe(content)}`,
+    )
+    return { added: rows.filter((row) => !listed.includes(row)), removed: listed.filter((row) => !rows.includes(row)) }
   }
 
   replaceVersions(raw: Content | null, stamp: Stamp): Change {

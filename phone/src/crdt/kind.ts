@@ -14,11 +14,16 @@ export interface Attachment {
 
 export type Content = Bytes | Attachment
 
+export interface Rival {
+  stamp: Stamp
+  content: Content
+}
+
 export interface Conflict {
   id: string
   where: string
   /** Oldest first. */
-  rivals: { stamp: Stamp; content: Content }[]
+  rivals: Rival[]
 }
 
 /** Rows to remove, and then rows to add. */
@@ -46,6 +51,11 @@ export function conflictId(strings: string[]): string {
 
 export function join(...changes: Change[]): Change {
   return { added: changes.flatMap(({ added }) => added), removed: changes.flatMap(({ removed }) => removed) }
+}
+
+export function applied(rows: ReadonlySet<string>, { added, removed }: Change): Set<string> {
+  const gone = new Set(removed)
+  return new Set([...rows].filter((row) => !gone.has(row)).concat(added))
 }
 
 export function sizeOf(content: Content): number {

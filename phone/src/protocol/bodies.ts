@@ -4,10 +4,10 @@
  * A body opens only under its own envelope, and only if its path hashes to that envelope's tag.
  */
 
-import { type Bytes, concat, EMPTY, type Hex, unhex } from "../bytes.ts"
+import { type Bytes, concat, EMPTY, type Hex, hex, unhex } from "../bytes.ts"
 import { RecordError } from "../errors.ts"
 import { documentKey, type Keys, SEAL_OVERHEAD_BYTES, seal, tagOf, unseal } from "./keys.ts"
-import { array, binary, fields, hexOf, integer, pack, ShapeError, string, unpack } from "./packing.ts"
+import { array, binary, fields, hexOf, integer, misfit, pack, ShapeError, string, unpack } from "./packing.ts"
 import * as records from "./records.ts"
 
 export const INLINE_BYTES_MAX = 32 << 10
@@ -34,6 +34,10 @@ export interface Body {
   erases: Hex[]
   /** The paths that the file had before it was moved here. */
   movedFrom?: string[]
+  /** On a deletion that is half of a move: the document that has the file now, and its version then. */
+  movedTo?: [tag: Hex, version: records.Position[]]
+  /** Whether its author's document shows no file after it. */
+  isDeleted?: boolean
 }
 
 export async function sealRecord(envelope: records.Envelope, body: Body, keys: Keys, nonce?: Bytes) {
@@ -78,19 +82,22 @@ function packBody(body: Body): Bytes {
     knows: unlessEmpty(body.knows.map(unhex)),
     erases: unlessEmpty(body.erases.map(unhex)),
     moved_from: unlessEmpty(body.movedFrom ?? []),
+    moved_to: body.movedTo && [unhex(body.movedTo[0]), pairs(body.movedTo[1]) ?? []],
+    deleted: body.isDeleted || undefined,
   })
 }
 
 function unpackBody(packed: Bytes): Body {
   const pairs = (list: unknown, size: number, least: number, most?: number) =>
     array(list).map((pair): [Hex, number] => [hexOf(size)(array(pair)[0]), integer(array(pair)[1], least, most)])
+  const positions = (list: unknown) => pairs(list, records.WRITER_BYTES, 1, COUNTER_MAX)
   try {
-    const { path, time, clock, author, moved_from = [], ...rest } = fields(unpack(packed))
+    const { path, time, clock, author, moved_from = [], moved_to, deleted = false, ...rest } = fields(unpack(packed))
     const { follows = [], update = EMPTY, update_parts = 0, attachments = [], knows = [], erases = [] } = rest
     return {
       path: string(path),
       time: integer(time, 0, TIME_MS_MAX),
-      follows: pairs(follows, records.WRITER_BYTES, 1, COUNTER_MAX),
+      follows: positions(follows),
       update: binary(update),
       updateParts: integer(update_parts, 0, UPDATE_PARTS_MAX),
       attachments: pairs(attachments, 32, 0),
@@ -99,6 +106,8 @@ function unpackBody(packed: Bytes): Body {
       knows: array(knows).map(hexOf(8)),
       erases: array(erases).map(hexOf(8)),
       movedFrom: array(moved_from).map(string),
+      movedTo: moved_to == null ? undefined : [hex(binary(array(moved_to)[0])), positions(array(moved_to)[1])],
+      isDeleted: typeof deleted === "boolean" ? deleted : misfit("a boolean"),
     }
   } catch (error) {
     throw error instanceof ShapeError ? new RecordError(`its body is malformed: ${error.message}`) : error

@@ -9,7 +9,7 @@ import { type Bytes, fromUtf8, type Hex, unhex, utf8 } from "../bytes.ts"
 import { readStamp, sizeOf } from "../crdt/kind.ts"
 import { RecordError } from "../errors.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
-import type { Position } from "../protocol/records.ts"
+import { FORMAT, type Position } from "../protocol/records.ts"
 import type { FileInfo } from "../soul.ts"
 import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
 import type { Replay } from "./replay.ts"
@@ -22,9 +22,13 @@ const DOCUMENTS_PER_TURN = 64
 const SETTINGS = "/settings"
 
 export interface Summary {
+  /** The format that could be read when this was made. The first release did not note it. */
+  format?: number
   /** Empty for a table, and where a rule has taken the name. */
   path: string
   file: FileInfo | null
+  /** A deleted file may have conflicts too. */
+  hasConflicts: boolean
   isTable: boolean
   fault: string
   /** The rules that were tried, and the records that they were tried on. */
@@ -70,7 +74,7 @@ export class Catalog {
       [...this.replica.store.dossiers.values()].map(async ({ tag, summary: sealed, isStale }) => {
         const summary = sealed && (await this.unsealSummary(tag, sealed))
         if (summary) this.accept(tag, summary)
-        if (!summary || isStale || summary.edition !== this.book.edition) this.due.add(tag)
+        if (summary?.format !== FORMAT || isStale || summary.edition !== this.book.edition) this.due.add(tag)
       }),
     )
   }
@@ -136,7 +140,9 @@ export class Catalog {
     const path = isTable || hiding.some((rule) => rule.takesWhole(replay.path)) ? "" : replay.path
     const erasures = applied.flatMap(({ id, body }) => (body.erases.length ? [id] : []))
     const file = path ? describe(replay, hiding) : null
-    return { path, file, isTable, fault, edition, vector: [...replay.vector], traces, erasures }
+    const hasConflicts = path !== "" && !hiding.length && replay.document.conflicts().length > 0
+    const vector = [...replay.vector]
+    return { format: FORMAT, path, file, hasConflicts, isTable, fault, edition, vector, traces, erasures }
   }
 
   private accept(tag: Hex, summary: Summary): void {

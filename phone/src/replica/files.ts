@@ -4,7 +4,7 @@
  */
 
 import { type Hex, utf8 } from "../bytes.ts"
-import { join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
+import { type Content, join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
 import type { Conflict } from "../soul.ts"
@@ -26,7 +26,7 @@ const STRUCTURED = "This is a structured file, which the phone only reads. Chang
 const BINARY = "This file is not text. Change it on a computer."
 const IGNORED =
   "The soul's .soulignore leaves this path out, so no computer would get the file. Change that file first."
-const RIVALS = "This file has two versions, and a save would drop one. Choose between them under Devices first."
+const NO_UNDO = "This choice can no longer be undone. Edit the file instead."
 const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
 
 export class Files {
@@ -80,7 +80,6 @@ export class Files {
     await this.catalog.review([]) // the soul may have been frozen since `base` was opened
     refuse(this.whyNoText(path))
     refuse(document.content && document.text === null ? BINARY : null)
-    refuse(document.conflicts().some(({ where }) => where === "whole file") ? RIVALS : null)
     refuse(text.includes("\0") ? "The text holds a NUL character. Remove it, and save again." : null)
     refuse(utf8(text).length > TEXT_BYTES_MAX ? `The text exceeds ${TEXT_BYTES_MAX >> 20} MiB. Split it.` : null)
     if (text !== document.text) {
@@ -123,32 +122,42 @@ export class Files {
     if (!conflict) throw new UserError("This conflict has been resolved or changed meanwhile. Look at the list again.")
     refuse(document.canResolve(conflict) ? null : STRUCTURED)
     const kept = choice === null ? document.content : conflict.rivals[choice]?.content
-    if (!kept) throw new UserError(`This conflict has ${conflict.rivals.length} versions. Choose one of them.`)
-    const attachment: Hex | undefined = "digest" in kept ? kept.digest : undefined
+    if (kept === undefined) {
+      throw new UserError(`This conflict has ${conflict.rivals.length} versions. Choose one of them.`)
+    }
     const { knows } = this.catalog
-    const version = new Map(replay.vector)
+    const before = new Map(replay.vector)
     await this.replica.edit(replay, {
       knows,
-      attachment,
+      attachments: digestsOf([kept]),
       make: (at) => rows.write(document.resolve(conflict, choice, at)),
     })
-    return () => this.reopen(path, id, version)
+    const after = new Map(replay.vector)
+    return () => this.reopen(path, id, before, after)
   }
 
-  /** Choose each rival in the version that had the conflict. Choices that know nothing of each other conflict again. */
-  private async reopen(path: string, id: string, version: Vector): Promise<void> {
+  /** List a conflict again, given the versions before and after it was resolved. */
+  private async reopen(path: string, id: string, before: Vector, after: Vector): Promise<void> {
     const { replay, hiding } = await this.catalog.open(path)
     refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
-    const past = await replay.at(version)
+    const [past, resolved] = [await replay.at(before), await replay.at(after)]
     const conflict = past?.document.conflicts().find((each) => each.id === id)
-    if (!past || !conflict) throw new UserError("This choice can no longer be undone. Edit the file instead.")
-    for (const [choice, { stamp, content }] of conflict.rivals.entries()) {
+    if (!past || !resolved || !conflict) throw new UserError(NO_UNDO)
+    const { knows } = this.catalog
+    if (past.document.isOfHeader(conflict)) {
+      return this.replica.edit(resolved, {
+        knows,
+        attachments: digestsOf(conflict.rivals.map(({ content }) => content)),
+        make: (at) => resolved.rows.write(resolved.document.revert(past.document, at)),
+      })
+    }
+    // Choose each rival in the version that had the conflict. Choices that know nothing of each other conflict again.
+    for (const [choice, { stamp }] of conflict.rivals.entries()) {
       const base = past.fork()
       base.timeMs = Math.max(replay.timeMs, Date.now()) + choice // in their old order, so that the same one shows
       const underItsAuthor = (at: Stamp) => writeStamp(readStamp(at).timeMs, readStamp(stamp).device)
       await this.replica.edit(base, {
-        knows: this.catalog.knows,
-        attachment: "digest" in content ? content.digest : undefined,
+        knows,
         make: (at) => base.rows.write(base.document.resolve(conflict, choice, underItsAuthor(at))),
       })
     }
@@ -169,6 +178,10 @@ export class Files {
 function visibleText({ path, document }: Replay, hiding: Rule[]): string | null {
   if (hiding.some((rule) => rule.takesWhole(path))) return null
   return hiding.reduce((text, rule) => text && rule.hideIn(path, text), document.text)
+}
+
+function digestsOf(contents: (Content | null)[]): Hex[] {
+  return contents.flatMap((content) => (content && "digest" in content ? content.digest : []))
 }
 
 function isPlain(path: string): boolean {

@@ -7,6 +7,7 @@
 
 import { type Bytes, type Hex, hex, random } from "../bytes.ts"
 import { Document } from "../crdt/document.ts"
+import { Header } from "../crdt/header.ts"
 import { Rows } from "../crdt/rows.ts"
 import { sortedBy } from "../crdt/strings.ts"
 import { RecordError } from "../errors.ts"
@@ -59,6 +60,11 @@ export class Replay {
     const rows = this.rows.all
     if (this.rendered?.rows !== rows) this.rendered = { rows, document: new Document(this.path, rows) }
     return this.rendered.document
+  }
+
+  /** Cheaper than a look at the document. */
+  get hasFile(): boolean {
+    return new Header([...this.rows.all].filter((row) => row.startsWith("!v"))).versions.length > 0
   }
 
   /** The same version without its records, to be edited while this one moves on. */

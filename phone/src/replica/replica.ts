@@ -30,8 +30,8 @@ const DAMAGED = "this phone's copy is damaged, so unpair it and pair it again"
 export interface Edit {
   /** The latest forget rules that had been carried out on what the user saw. */
   knows: Hex[]
-  /** The digest of content that the edit makes the file's. */
-  attachment?: Hex
+  /** The digests of content that the edit brings back into the file. */
+  attachments?: Hex[]
   /** Changes the base's rows, and returns the update. */
   make(stamp: Stamp): Bytes
 }
@@ -69,7 +69,7 @@ export class Replica {
   }
 
   /** Make an edit durable. If this fails, `base` holds a change that the store lacks, and must not be used again. */
-  async edit(base: Replay, { knows, attachment, make }: Edit): Promise<void> {
+  async edit(base: Replay, { knows, attachments = [], make }: Edit): Promise<void> {
     const { keys } = this
     const { tag, writer, path } = base
     const clock = Math.min(Math.max(Date.now(), 0), TIME_MS_MAX)
@@ -77,9 +77,9 @@ export class Replica {
     try {
       const packed = frame(make(writeStamp(time, deviceId(keys.deviceKey))))
       const updateParts = packed.length > INLINE_BYTES_MAX ? await this.addParts(packed) : []
-      const attached = (attachment && base.partsOf.get(attachment)) || []
+      const attached = [...base.partsOf].filter(([digest]) => attachments.includes(digest))
       const counter = (base.vector.get(writer) ?? 0) + 1
-      const parts = [...updateParts, ...attached]
+      const parts = [...updateParts, ...attached.flatMap(([, hashes]) => hashes)]
       const envelope: Envelope = { format: FORMAT, tag, author: keys.deviceKey, writer, counter, parts, covers: [] }
       const body: Body = {
         path,
@@ -87,10 +87,11 @@ export class Replica {
         follows: [...base.heads].filter(([other]) => other !== writer),
         update: updateParts.length ? EMPTY : packed,
         updateParts: updateParts.length,
-        attachments: attachment && attached.length ? [[attachment, attached.length]] : [],
+        attachments: attached.map(([digest, hashes]) => [digest, hashes.length]),
         clock: clock === time ? undefined : clock,
         knows,
         erases: [],
+        isDeleted: !path.startsWith("/") && !base.hasFile,
       }
       const record = await sealRecord(envelope, body, keys)
       await this.store.add([record], new Map([[keys.deviceKey, keys.certificate]]), true)

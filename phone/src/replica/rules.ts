@@ -7,6 +7,7 @@
 import { concat, fromBase64, type Hex, hex, utf8 } from "../bytes.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
+import type { Position } from "../protocol/records.ts"
 import { normalForm, Phrase } from "./phrases.ts"
 
 export const FORGETS = "/forgets"
@@ -16,12 +17,18 @@ const NAME_KEY = /^([0-9a-f]{16})\/([0-9a-f]+)$/
 const NAME_HASH_BYTES = 16
 const DATE = /(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)/g
 
+/** What becomes of a forgotten file's path. Records that follow one of `end` are of a later file, which stays. */
+export interface Name {
+  fate: "erased" | "reused"
+  end: Position[]
+}
+
 export class Rule {
   readonly kind: (typeof KINDS)[number]
   readonly after: Hex[]
   readonly phrase: Phrase
-  /** The hashes of the other names that the forgotten file has had, and that go with it. */
-  readonly names = new Set<Hex>()
+  /** The other names that the forgotten file has had, by their hashes. */
+  readonly names = new Map<Hex, Name>()
   private readonly date: string
 
   /** Throws if `json` is not a rule that this release knows. */
@@ -41,13 +48,15 @@ export class Rule {
 
   /** Whether the file goes, and its name with it. */
   takesWhole(path: string): boolean {
-    if (this.kind === "path") {
-      const hashed = this.phrase.hash(concat(Uint8Array.of(0xfe), utf8(path)))
-      if (this.names.has(hex(hashed.subarray(0, NAME_HASH_BYTES)))) return true
-      return path.split("/").some((_, n, names) => this.phrase.equals(utf8(names.slice(0, n + 1).join("/"))))
-    }
-    if (this.kind === "before") return (path.match(DATE)?.at(-1) ?? this.date) < this.date
-    return this.kind === "text" && this.phrase.countIn(path) > 0
+    return this.nameOf(path)?.fate === "erased"
+  }
+
+  /** Null unless a file at this path is forgotten as a whole. */
+  nameOf(path: string): Name | null {
+    if (this.namesPath(path)) return { fate: "erased", end: [] }
+    if (!this.names.size) return null
+    const hashed = this.phrase.hash(concat(Uint8Array.of(0xfe), utf8(path)))
+    return this.names.get(hex(hashed.subarray(0, NAME_HASH_BYTES))) ?? null
   }
 
   looksInside(path: string): boolean {
@@ -65,6 +74,14 @@ export class Rule {
     if (!this.countIn(path, text)) return text
     const lines = text.split("\n").filter((line) => !this.countIn(path, line))
     return syntaxOf(path) === "json" || this.countIn(path, lines.join("\n")) ? null : lines.join("\n")
+  }
+
+  private namesPath(path: string): boolean {
+    if (this.kind === "path") {
+      return path.split("/").some((_, n, names) => this.phrase.equals(utf8(names.slice(0, n + 1).join("/"))))
+    }
+    if (this.kind === "before") return (path.match(DATE)?.at(-1) ?? this.date) < this.date
+    return this.kind === "text" && this.phrase.countIn(path) > 0
   }
 
   private isNamedBy(line: string): boolean {
@@ -91,11 +108,12 @@ export class RuleBook {
       }
     }
     for (const [key, json] of table) {
-      const [, id = "", name = ""] = NAME_KEY.exec(key) ?? []
-      if (name && isErased(json)) this.rules.get(id)?.names.add(name)
+      const [, id = "", hash = ""] = NAME_KEY.exec(key) ?? []
+      const name = hash && readName(json)
+      if (name) this.rules.get(id)?.names.set(hash, name)
     }
     this.edition = [...this.rules.values()]
-      .flatMap(({ id, names }) => [id, ...names])
+      .flatMap(({ id, names }) => [id, ...[...names].map(([hash, { fate }]) => hash + fate)])
       .sort()
       .join()
   }
@@ -122,10 +140,12 @@ export class RuleBook {
   }
 }
 
-function isErased(name: string): boolean {
+function readName(json: string): Name | null {
   try {
-    return fields(JSON.parse(name)).fate === "erased"
+    const { fate, end = [] } = fields(JSON.parse(json))
+    const position = ([writer, counter]: unknown[]): Position => [hex(fromBase64(string(writer))), integer(counter, 1)]
+    return fate === "erased" || fate === "reused" ? { fate, end: array(end).map((it) => position(array(it))) } : null
   } catch {
-    return false
+    return null
   }
 }

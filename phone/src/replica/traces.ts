@@ -11,6 +11,7 @@ import { readTable } from "../crdt/table.ts"
 import { RecordError } from "../errors.ts"
 import { decompress } from "../protocol/compression.ts"
 import { binary, fields, ShapeError, unpack } from "../protocol/packing.ts"
+import type { Position } from "../protocol/records.ts"
 import { includes, type OpenRecord, positionOf, Replay, type Vector } from "./replay.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule, RuleBook } from "./rules.ts"
@@ -46,7 +47,8 @@ async function isBrought(replica: Replica, replay: Replay, rule: Rule, suspects:
   if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(replay, rule, suspects)
   if (path.startsWith(`${SNAPSHOTS}/`)) return isInSnapshot(replica, replay, rule)
   if (!path || path.startsWith("/")) return false
-  if (rule.takesWhole(path)) return true
+  if (holdsOldFile(replay, rule, suspects)) return true
+  if (suspects.some(({ body }) => body.movedFrom?.some((old) => rule.takesWhole(old)))) return true
   if (!rule.looksInside(path)) return false
   const isWritten = await isInUpdates(replay, rule, suspects)
   const isText = replay.document.content === null || replay.document.text !== null
@@ -54,6 +56,27 @@ async function isBrought(replica: Replica, replay: Replay, rule: Rule, suspects:
   if (replay.applied.length === 1) return countIn(replay, rule) > 0
   if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(replay, rule)) return false
   return grewWith(replay, rule, new Set(suspects))
+}
+
+function holdsOldFile({ path, applied }: Replay, rule: Rule, suspects: OpenRecord[]): boolean {
+  const name = rule.nameOf(path)
+  if (!name) return false
+  const newer = following(applied, name.end)
+  // Until the newer file has come, a node cannot tell which lines it has kept, and waits.
+  return suspects.some((record) => !newer.has(record)) && (name.fate === "erased" || newer.size > 0)
+}
+
+/** Of records in causal order, those whose authors had one of these positions. */
+function following(records: OpenRecord[], positions: Position[]): Set<OpenRecord> {
+  const [found, first] = [new Set<OpenRecord>(), new Map(positions)]
+  for (const record of records) {
+    const { writer, counter, covers } = record.envelope
+    const known: Position[] = [...record.body.follows, ...covers, [writer, counter - 1]]
+    if (!known.some(([each, count]) => count >= (first.get(each) ?? Number.POSITIVE_INFINITY))) continue
+    found.add(record)
+    if (!first.has(writer)) first.set(writer, counter)
+  }
+  return found
 }
 
 /** Whether the subject stands more often after one of the suspects than before it. */

@@ -40,7 +40,7 @@ export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | 
   const needsAttention =
     ["refused", "retired"].includes(status.connection) ||
     status.problems.length + status.drafts.length > 0 ||
-    files.some((file) => file.conflicts)
+    status.hasConflicts
   return (
     <SessionContext.Provider value={{ soul, files, status, openFile: setOpenPath, message, tell }}>
       <main key={tab.hash} class="screen">
