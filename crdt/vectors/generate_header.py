@@ -5,7 +5,7 @@ from base64 import b64decode
 from pathlib import Path
 
 from crdt.vectors.generate import DEVICE, PROSE, STAMP, history, of_rows, shown
-from soulchain_crdt import Blob, Document, File, Stamp
+from soulchain_crdt import Blob, Document, File, Stamp, decode
 from soulchain_crdt.header import hidden_row
 from soulchain_crdt.kind import Change
 from soulchain_crdt.overwrites import Overwrite
@@ -17,14 +17,18 @@ LATER = Stamp(1_900_000_000_000, DEVICE)
 BLOB = Blob(bytes(range(32)), 10**10)
 
 
+def document_of(case):
+    document = Document(case["path"], client_id=1)
+    for update in case["updates"]:
+        document.apply(b64decode(update))
+    return document
+
+
 def outcomes(case, texts):
-    """What shows after each choice that a phone can make, and after saving each of the texts."""
+    """What shows after each choice that a phone can make, and after saving each of the texts. And what a forget sees."""
 
     def after(act, *arguments):
-        document = Document(case["path"], client_id=1)
-        for update in case["updates"]:
-            document.apply(b64decode(update))
-        act(document, *arguments, LATER)
+        act(document := document_of(case), *arguments, LATER)
         return shown(document)
 
     choices = [
@@ -33,7 +37,9 @@ def outcomes(case, texts):
         if where == "whole file" or not is_structured(case["path"])
         for choice in (None, *range(len(rivals)))
     ]
-    return {"choices": choices, "saves": [[text, after(Document.save, File(text.encode()))] for text in texts]}
+    saves = [[text, after(Document.save, File(text.encode()))] for text in texts]
+    held = {decoded[0] for decoded in map(decode, document_of(case).contents()) if decoded}
+    return {"choices": choices, "saves": saves, "texts": sorted(held)}
 
 
 def case_of(about, device, *texts):
@@ -76,6 +82,7 @@ def hidden_versions():
     yield case_of("a hidden version outlives a deletion", deleted(sync(*diverge("a\n", BLOB, "a\nb\n"))), "new\n")
     front = (f"---\nmood: {mood}\n---\nx\n" for mood in ("ok", "up", "down"))
     yield case_of("the kind's conflict outlives a deletion", deleted(sync(*diverge(*front))), "new\n")
+    yield case_of("children whose object gave way", Device("a.json", '{"a": {"who": "Bob"}}', '{"a": 0}'))
     same, rows = Device("note.md", "a\n"), Rows(2)
     same.document.apply(rows.write(Change([hidden_row(b"a\n", Stamp(1, DEVICE))])))
     yield case_of("a hidden version that equals the file", same, "b\n")
@@ -106,7 +113,7 @@ def overwrites():
     second.save(saved.replace("sun", "low sun"))
     yield case_of("all three kinds of conflict", offered(sync(first, second), b"\0"), f"dawn\n{first.text}")
     odd = f"!o{STAMP}{STAMP} x a\0b", f"!o{STAMP}{STAMP}  a", f"!o{STAMP}{STAMP}  a\0b\0", f"!h{STAMP} blob 0 1"
-    case = of_rows("odd rows of the header", "note.md", *odd, f"!o{STAMP}{STAMP}  \U0010feff\r\0")
+    case = of_rows("odd rows of the header", "note.md", *odd, f"!o{STAMP}{STAMP}  \U0010fe0a\r\0")
     yield case | outcomes(case, ["a\n"])
 
 

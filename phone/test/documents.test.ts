@@ -42,6 +42,7 @@ test.each(cases("header"))("each choice and save has the same outcome: $about", 
   const document = new Document(vector.path, rows.all)
   const after = (from: ReadonlySet<string>, change: Change) => new Document(vector.path, applied(from, change))
   expect(shown(document)).toEqual([vector.content, vector.is_executable, vector.conflicts])
+  expect(new Set(document.texts())).toEqual(new Set(vector.texts))
   for (const [text, expected] of vector.saves) {
     expect(shown(after(rows.all, document.save(text, stamp))), text).toEqual(expected)
   }

@@ -62,7 +62,7 @@ export class Document {
   texts(): string[] {
     const rivals = this.conflicts().flatMap((conflict) => conflict.rivals.map(({ content }) => content))
     const contents = [this.parsedContent, ...this.header.versions.flatMap(({ raw }) => (raw ? [raw] : [])), ...rivals]
-    return contents.flatMap((content) => this.textOf(content) ?? [])
+    return contents.flatMap((content) => this.textOf(content) ?? []).concat(this.kind.remains?.() ?? [])
   }
 
   /** In the order that all devices share: the whole file's, the kind's, and the overwrites. */

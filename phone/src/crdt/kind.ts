@@ -35,6 +35,8 @@ export interface Change {
 export interface Kind {
   render(): string
   conflicts(): Conflict[]
+  /** Text that the rows keep for a concurrent edit, and that shows nowhere. */
+  remains?(): string[]
 }
 
 export function writeStamp(timeMs: number, device: string): Stamp {

@@ -37,6 +37,10 @@ export class TreeKind implements Kind {
     return this.syntax === "json" ? source.replace(/\n$/, "") : withoutPrefix(source, "\n")
   }
 
+  remains(): string[] {
+    return this.root?.remains ?? []
+  }
+
   conflicts(): Conflict[] {
     return [...(this.root ? disputes([this.root]) : [])].map(({ trail, sides }) => {
       const { id, parent } = trail.at(-1)!

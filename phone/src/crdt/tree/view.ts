@@ -44,6 +44,8 @@ export interface Slot {
   source: string
   /** Whether this slot or one below it may hide a value. */
   isConflicted: boolean
+  /** The children that containers left, here or below, when they gave way to another form. */
+  remains: string[]
 }
 
 /** The rows at one place of the tree, and the places below it by form and id. */
@@ -109,11 +111,12 @@ function slotOf(place: Place): Slot | null {
       ({ stamp, line }) => [stamp, line],
     ).reverse()
   const rivals = latestFirst(RIVAL).map((row) => versionOf(row, below))
+  const remains = remainsOf(versions, below)
   const [shown] = versions
   if (!shown) {
     if (!rivals[0]) return null
     const { parent, position, before } = rivals[0].row
-    return { id, parent, versions, rivals, position, before, source: "", isConflicted: true }
+    return { id, parent, versions, rivals, position, before, source: "", isConflicted: true, remains }
   }
   let { before } = shown.row
   let positions = rows.filter(({ role }) => role === shown.row.role).map(({ position }) => position)
@@ -136,7 +139,16 @@ function slotOf(place: Place): Slot | null {
     before,
     source: before + spell(shown),
     isConflicted: hides || shown.children.some((child) => child.isConflicted),
+    remains,
   }
+}
+
+function remainsOf(versions: Version[], below: Map<string, Slot[]>): string[] {
+  return [...below].flatMap(([form, slots]) => {
+    const left = versions.some(({ row }) => row.form === form) ? [] : slots.filter((slot) => slot.versions.length)
+    const inside = slots.flatMap(({ remains }) => remains)
+    return left.length ? [left.map(({ source }) => source).join("\n"), ...inside] : inside
+  })
 }
 
 /** From the greatest down. */
