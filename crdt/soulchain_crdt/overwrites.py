@@ -11,6 +11,7 @@ from typing import NamedTuple
 from soulchain_crdt.encoding import escape, unescape
 from soulchain_crdt.excerpts import excerpts
 from soulchain_crdt.kind import STAMP_PATTERN, UnparsableError, conflict_id, read_stamp, write_stamp
+from soulchain_crdt.stale.shared import with_shared_lines
 from soulchain_crdt.stale.tokens import tokens_of, words_of
 from soulchain_crdt.three_way import Merge
 from soulchain_crdt.values import Conflict, Rival, Stamp
@@ -39,7 +40,7 @@ class Overwrite(NamedTuple):
         """`versions` are the one that the save may have come from, the one that it replaced, and the save."""
         older, replaced, saved = versions
         try:
-            merge = Merge(path, older, saved, replaced)
+            merge = Merge(path, with_shared_lines(path, older or "", replaced, saved) or older, saved, replaced)
             if is_rewrite and _has_their_words(older or "", replaced, saved):
                 return None
             if is_rewrite and merge.is_clean and len(tokens_of(path, merge.text())) <= len(tokens_of(path, saved)):

@@ -105,18 +105,19 @@ class Agents(Feature):
             self._put_back(self._stashes.pop())
 
     def insist_on_a_removal(self) -> None:
-        """Replace the last line, and do so again if it comes back."""
+        """Replace the last line, and remove it again if it comes back."""
         device = self.scene.any_folder_device()
         reading = self.users.read(device)
         if not reading.content or not contents.is_list(path := reading.path):
             return
         unwanted = reading.content.splitlines(keepends=True)[-1]
-        for _ in range(2):
+        for attempt in range(2):
             lines = (reading.content or b"").splitlines(keepends=True)
             if device.folder.is_unplugged or unwanted not in lines:
                 return
             lines.remove(unwanted)
-            lines.append(contents.new_line(path, self.chance, self.model.mint).encode())
+            if not attempt:
+                lines.append(contents.new_line(path, self.chance, self.model.mint).encode())
             self.users.save(reading, b"".join(lines), "insistent save")
             self.simulation.run(2)
             self.model.note_what_is_read()

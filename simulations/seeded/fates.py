@@ -109,7 +109,7 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
 
 def _is_edit(save: Save) -> bool:
     is_move = save.moved_from is not None and _is_clear(save.moved_from)
-    return not (save.creates_file or save.deletes_file or is_move)
+    return not ((save.creates_file and not save.is_read_twice) or save.deletes_file or is_move)
 
 
 def _strayed_children(model: Model, path: str, content: bytes, listed: Collection[str]) -> Iterator[Fault]:
@@ -118,5 +118,5 @@ def _strayed_children(model: Model, path: str, content: bytes, listed: Collectio
     for child, parent in parents_in(content).items():
         if child in listed or child in model.listed_s:
             model.parents[child].add(parent)
-        elif parent not in model.parents[child]:
+        elif model.parents[child].isdisjoint({parent, *model.replaced[parent]}):
             yield "Wrong parent", f"{child} is under {parent} in {path}, not under {min(model.parents[child])}"

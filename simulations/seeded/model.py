@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from simulations.seeded.contents import OUTLINE, family_of, keys_in, word, words_in
-from simulations.seeded.outlines import parents_in
+from simulations.seeded.outlines import parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
 from soulchain.events import Event
@@ -45,8 +45,11 @@ class Model:
         """For the words of which a file holds one at a time, the family and the key."""
         self.parents = defaultdict[str, set[str]](set)
         """The people under whom users have put each child of the outline."""
+        self.replaced = defaultdict[str, set[str]](set)
+        """For each person, those that had gone from the file when it came, and of whom it may seem a rewrite."""
         self._simulation = simulation
         self._sights = defaultdict[SimulatedDevice, Sight](Sight)
+        self._own = defaultdict[str, set[str]](set)  # the words that each key's programs have written or removed
         self._heard = defaultdict[SimulatedDevice, int](int)
         self._unread = defaultdict[SimulatedDevice, list[Save]](list)
         self._restored_rounds: dict[SimulatedDevice, int] = {}  # of the backups, until all next agree
@@ -72,7 +75,7 @@ class Model:
 
     def read(self, device: SimulatedDevice, path: str, content: bytes | None) -> Reading:
         read_round = self._restored_rounds.get(device, self.round)
-        return Reading(device, path, content, read_round, frozenset(self._sights[device].overwritten))
+        return Reading(device, path, content, read_round, len(self.saves))
 
     def save(self, reading: Reading, saved: bytes | None) -> Save:
         """A change that leaves no doubt about what it was made from. None deletes the file."""
@@ -99,11 +102,12 @@ class Model:
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
         self._heard[device] |= save.bit
-        self._sights[device].own |= before ^ after
-        self._sights[device].refused -= save.put_back
+        self._own[self.keys[device]] |= before ^ after
         if family_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
+            for person in people_in(saved) - people_in(seen):
+                self.replaced[person] |= (self._sights[device].people | people_in(seen)) - people_in(saved)
         for earlier in self._unread_at(device, path):
             if save.deletes_file:
                 earlier.deletion = earlier.deletion or save
@@ -124,18 +128,15 @@ class Model:
         sight, seen = self._sights[device], set(words_in(reading.content))
         changed_since = seen.symmetric_difference(words_in(found))
         dropped, revived = changed_since - seen - set(words_in(saved)), changed_since & seen & set(words_in(saved))
-        local = set(sight.own)
+        local = set(self._own[self.keys[device]])
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
         save.found, save.reverted = found, revived & local
-        self.may_go |= dropped & local
+        since = (each for each in self.saves[reading.save_count : -1] if each.path == path)
+        self.may_go |= dropped.union(*(each.added for each in since)) & local - set(words_in(saved))
         # The node reads some of the saves in a row as one.
         for first in [*earlier, save]:
             save.guess.include(sight.guess(path, first.found, saved, now_s))
-        # To the node this is a second try at what it took for a stale save.
-        save.guess.may_go |= dropped & reading.overwritten
-        save.guess.may_return |= revived & reading.overwritten
-        sight.overwritten |= dropped | revived
         return save
 
     def note_written(self, save: Save) -> None:
@@ -149,29 +150,20 @@ class Model:
 
     def note_restore(self, device: SimulatedDevice, backup_round: int) -> None:
         self._restored_rounds[device] = backup_round
-        self._sights[device].refused.clear()
 
     def note_what_is_read(self) -> None:
         for device, unread in self._unread.items():
             if unread and is_idle(device):
-                self._note_read(
-                    device, [save for save in unread if self._simulation.now_s - save.at_s >= READ_WITHIN_S]
-                )
+                unread[:] = [save for save in unread if self._simulation.now_s - save.at_s < READ_WITHIN_S]
 
     def note_agreement(self) -> None:
         """Every device has everything, so all later saves follow all earlier ones."""
         self.round += 1
         self._restored_rounds.clear()
-        for device, unread in self._unread.items():
-            self._note_read(device, unread[:])
+        self._unread.clear()
 
     def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
         return [save for save in self._unread[device] if save.path == path]
-
-    def _note_read(self, device: SimulatedDevice, saves: list[Save]) -> None:
-        for save in saves:
-            self._unread[device].remove(save)
-            self._sights[device].refused |= save.guess.may_stay & save.removed
 
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s

@@ -30,6 +30,10 @@ def edited(text: str, how: str, chance: Random, mint: Callable[[], str]) -> str:
     return "".join(line for block in orphans + people for line in block)
 
 
+def people_in(content: bytes | None) -> set[str]:
+    return {name.decode() for name in re.findall(_NAME.pattern.encode(), content or b"")}
+
+
 def parents_in(content: bytes | None) -> dict[str, str]:
     """The word of each child, with the person that it stands under."""
     parents, person = {}, "nobody"

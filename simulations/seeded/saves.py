@@ -14,7 +14,7 @@ class Reading:
     path: str
     content: bytes | None
     round: int  # in which the device last had the file as the soul has it
-    overwritten: frozenset[str] = frozenset()  # words about which a stale save may have misled this reader
+    save_count: int = 0  # how many saves had been made anywhere
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from simulations.seeded.contents import family_of, words_in
+from simulations.seeded.outlines import people_in
 
 RECENT_S = 1.5 * 3600  # "about an hour" of running time: the promise's figure, and so not imported
 SHARED_MAX = 1  # a stale save may share one line with the change that it missed
@@ -37,12 +38,8 @@ class Sight:
     """The words of each content that the files of a family have had."""
     arrivals_s: dict[str, float] = field(default_factory=dict)
     """When each word last came into a file, unless a save in this folder brought it."""
-    own: set[str] = field(default_factory=set)
-    """The words that programs on this device have written or removed."""
-    refused: set[str] = field(default_factory=set)
-    """Those whose removal the node has had one chance to doubt."""
-    overwritten: set[str] = field(default_factory=set)
-    """Those that a stale save has dropped or brought back."""
+    people: set[str] = field(default_factory=set)
+    """All that the outline has named."""
     _shown: dict[str, list[str]] = field(default_factory=dict)
 
     def show(self, path: str, content: bytes, now_s: float) -> None:
@@ -50,6 +47,7 @@ class Sight:
             self.arrivals_s |= dict.fromkeys(set(words) - set(before), now_s)
             self.versions[family_of(path)].append(words)
             self._shown[path] = words
+            self.people |= people_in(content)
 
     def guess(self, path: str, found: bytes | None, saved: bytes, now_s: float) -> Guess:
         """The node finds `saved` where it last saw `found`. Ask before the folder shows the save."""
@@ -57,13 +55,13 @@ class Sight:
         gone, guess = before.difference(after), Guess()
         if any(_is_subsequence(after, version) for version in versions):
             guess.may_go, guess.may_return = gone, set(after) - before  # it may be meant to remove or to revert
-        if not _is_subsequence(_tokens(saved), _tokens(found or b"")):
-            kept = before.intersection(after)
-            recent = {each for each in gone - self.refused if self._is_recent(each, now_s)}
-            for version in versions:
-                if len(shared := kept.difference(version)) <= SHARED_MAX:
-                    guess.may_stay |= recent.difference(version)
-                    guess.may_double |= {each for each in shared if self._is_recent(each, now_s)}
+        only_removes = _is_subsequence(_tokens(saved), _tokens(found or b""))
+        kept, recent = before.intersection(after), {each for each in before if self._is_recent(each, now_s)}
+        for version in versions:
+            shared = kept.difference(version)
+            if (not shared and not gone.isdisjoint(version)) if only_removes else len(shared) <= SHARED_MAX:
+                guess.may_stay |= (gone & recent).difference(version)
+                guess.may_double |= shared & recent
         return guess
 
     def _is_recent(self, each: str, now_s: float) -> bool:

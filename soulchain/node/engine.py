@@ -227,10 +227,13 @@ class Engine:
                 if replay := self.review.open(tag):
                     self.review.finish(replay)
 
+    def _end_first_sync(self) -> None:
+        if self._has_synced and self.saves.is_first_sync and self.is_settled and not self.store_problem:
+            self.saves.end_first_sync()
+
     def _tidy(self, now_s: float) -> None:
         self.replica.trim_cache()
-        if self._has_synced and self.saves.is_first_sync and self.is_settled:
-            self.saves.end_first_sync()
+        self._end_first_sync()
         if self._has_synced and self.mirror and not self.mirror.rules.is_sure and not self.pending:
             self.history_arrived()  # the peer that had only just joined may have caught up since
         if self._aged and (replay := self.review.open(self._aged.pop())):
@@ -259,6 +262,7 @@ class Engine:
             self._has_synced = True
             self.stop_awaiting()
             self.history_arrived()
+            self._end_first_sync()  # if it brought nothing, no turn follows
 
     def _lose(self, tag: bytes) -> None:
         """Only a new reconciliation finds what we have lost, so every connection starts over."""

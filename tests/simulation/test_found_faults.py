@@ -264,6 +264,30 @@ def test_an_overwrite_is_listed_after_this_device_has_folded_the_peers_changes(i
     assert "from server" in notices(laptop)[0]
 
 
+def test_a_line_that_a_stale_save_shares_with_the_change_stands_once():
+    simulation, laptop, server = pair({"notes.md": "- one\n"})
+    save(simulation, server, "notes.md", "- one\n- heron\n- otter\n")
+    save(simulation, laptop, "notes.md", "- heron\n- one\n- stoat\n")
+    assert sorted(healed(simulation)["notes.md"].split()[1::2]) == [b"heron", b"one", b"otter", b"stoat"]
+    laptop.soul.undo(notices(laptop)[0].split()[-1])
+    assert healed(simulation)["notes.md"] == b"- heron\n- one\n- stoat\n"
+
+
+def test_a_removal_of_an_old_line_and_one_of_two_new_ones_works_at_once():
+    simulation, laptop, server = pair({"notes.md": "- one\n"})
+    save(simulation, server, "notes.md", "- one\n- heron\n- otter\n")
+    save(simulation, laptop, "notes.md", "- otter\n")
+    assert healed(simulation) == {"notes.md": b"- otter\n"}
+
+
+def test_the_first_file_that_reaches_the_founder_is_kept_from_a_stale_save():
+    simulation, laptop, server = pair()
+    simulation.run(10)
+    save(simulation, server, "notes.md", "- likes tea\n")
+    save(simulation, laptop, "notes.md", "- likes bees\n")
+    assert sorted(healed(simulation)["notes.md"].splitlines()) == [b"- likes bees", b"- likes tea"]
+
+
 def test_an_old_copy_that_takes_back_a_peers_change_and_a_later_local_one_is_reported():
     simulation, laptop, server = pair({"notes.md": "- one\n"})
     save(simulation, server, "notes.md", "- one\n- two\n")

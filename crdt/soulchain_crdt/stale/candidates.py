@@ -22,6 +22,8 @@ class Candidate:
     index: int
     harm: int
     """How many tokens of others the save would remove or revert unseen."""
+    misplaced: int
+    """How many that others have moved it has elsewhere, so perhaps where they were."""
     evidence: int
     """How much the save has that its writer could only have read later. What came in a later step counts twice."""
     has_own_edits: bool
@@ -64,6 +66,7 @@ class _Walk:
         self._heirs: dict[int, list[_Birth]] = {}  # the lost tokens that came in the place of a gone one
         self._lost: dict[int, _Birth] = {}
         self._revived: dict[int, bool] = {}  # with whether its removal is protected
+        self._misplaced: set[int] = set()  # those of the revived that were only moved
         self.evidence: dict[int, int] = {}  # with the step that brought each
         # Tokens that the version lacks, by fingerprint. Older versions may have them after all.
         self._unseen = defaultdict[bytes, list[int]](list)
@@ -84,10 +87,12 @@ class _Walk:
 
     def candidate(self, index: int) -> Candidate:
         lost = [birth for birth in self._lost.values() if birth.is_protected]
+        misplaced = sum(self._revived[token] for token in self._misplaced)
         explained = len(self._lost) + len(self._revived)
         return Candidate(
             index,
-            harm=len(lost) + sum(self._revived.values()),
+            harm=len(lost) + sum(self._revived.values()) - misplaced,
+            misplaced=misplaced,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
             has_own_edits=explained < len(self._comparison.removed) + len(self._comparison.added),
             steps_undone=len({birth.index for birth in lost}),
@@ -109,6 +114,7 @@ class _Walk:
         comparison = self._comparison
         if token >= self._length:
             del self._revived[token]
+            self._misplaced.discard(token)
             self._added[fingerprint(comparison.new[token - self._length])].append(token)
         elif token >= 0:
             self._unseen[fingerprint(comparison.old[token])].append(token)
@@ -123,6 +129,7 @@ class _Walk:
             if self._added[mark] and self.evidence.get(unseen[-1], index) == index:
                 # The step moved this token, and the save has it elsewhere, so perhaps where it was.
                 self.evidence.pop(unseen[-1], None)
+                self._misplaced.add(self._added[mark][-1])
             else:
                 self.evidence.pop(token := unseen.pop(), None)
                 self._lost.pop(token, None)

@@ -38,15 +38,17 @@ def judge(
     comparison = Comparison(path, current, saved)
     if not comparison.removed and not _may_revive(comparison, steps, protected):
         return Verdict()
-    found = [each for each in candidates(comparison, steps, protected) if each.harm]
+    found = [
+        each for each in candidates(comparison, steps, protected) if each.harm or (each.misplaced and not each.evidence)
+    ]
     unproven = [each for each in found if each.evidence <= BY_CHANCE_MAX]
     best, recent = _best(unproven), _best(each for each in unproven if each.index >= first_recent)
-    if best and not best.has_own_edits:
+    if best and (not best.has_own_edits or (best.evidence and not comparison.added)):
         # Lines that came at different times are less likely to be removed together, than to be missing from a copy.
         if best.steps_undone > 1:
             return Verdict(disputed=best.index)
         return Verdict(undone=len(steps) - 1 if best.evidence else best.index)
-    origin = recent if recent and recent.harm > recent.rewritten + recent.reworded else None
+    origin = recent if recent and recent.harm + recent.misplaced > recent.rewritten + recent.reworded else None
     doubtful = _best(
         each
         for each in found
@@ -54,18 +56,18 @@ def judge(
     )
     if not doubtful or (origin and doubtful.harm <= origin.harm):
         return Verdict(origin=origin.index if origin else None)
-    return Verdict(origin.index if origin else None, doubtful.index, is_rewrite=doubtful.harm == doubtful.rewritten)
+    return Verdict(origin.index if origin else None, doubtful.index, is_rewrite=0 < doubtful.harm == doubtful.rewritten)
 
 
 def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:
     if candidate.index >= first_recent:
         return candidate.evidence <= BY_TEMPLATE_MAX
-    return candidate.evidence <= BY_CHANCE_MAX and candidate.harm > candidate.reworded
+    return candidate.evidence <= BY_CHANCE_MAX and candidate.harm + candidate.misplaced > candidate.reworded
 
 
 def _best(found: Iterable[Candidate]) -> Candidate | None:
     """The newest of those that explain most."""
-    return max(found, key=lambda each: (each.harm, -each.rewritten), default=None)
+    return max(found, key=lambda each: (each.harm, -each.rewritten, each.misplaced), default=None)
 
 
 def _may_revive(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> bool:

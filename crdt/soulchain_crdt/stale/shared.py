@@ -10,15 +10,18 @@ from soulchain_crdt.text.diff import diff
 
 
 def with_shared_lines(path: str, older: str, current: str, saved: str) -> str:
-    """`older`, with the lines that both others have gained under the same label."""
+    """`older`, with the lines that both others have gained, bar those under a label that only the save has."""
     if is_structured(path):
         return older
     old, new, ours = (text.split("\n") for text in (older, current, saved))
-    gained = Counter(ours) - Counter(old)
-    telling, kept = {line for _, line in _labelled(new) & _labelled(ours)}.difference(old), set(ours)
-    for i, j, k, m in reversed(diff(old, new)):
+    gained, labels = (Counter(ours) & Counter(new)) - Counter(old), {"", *new}
+    telling = {line for label, line in _labelled(ours) if gained[line] and label in labels}
+    for _, j, k, m in reversed(diff(old, new)):
         if not telling.isdisjoint(new[k:m]):
-            old[i:j] = [line for line in old[i:j] if line in kept] + [line for line in new[k:m] if gained[line]]
+            for line in reversed(new[k:m]):
+                if gained[line]:
+                    gained[line] -= 1
+                    old.insert(j, line)
     return "\n".join(old)
 
 

@@ -12,7 +12,7 @@ from soulchain.replica.saves.guesses import Guesses
 from soulchain.replica.saves.trail import Shown, Trail, Trails
 from soulchain.replica.saves.uptime import Uptime
 from soulchain.store.notes import Notes, Shelf
-from soulchain_crdt import File, Overwrite, Stamp, decode, encode
+from soulchain_crdt import File, Merge, Overwrite, Stamp, decode, encode
 from soulchain_crdt.stale import Source, Verdict, judge, shares_a_word, shares_most_tokens, with_shared_lines
 
 KEEP_BOTH_S = 3600
@@ -119,30 +119,26 @@ class Saves:
     def _carry_out(
         self, verdict: Verdict, trail: Trail, base: Replay, file: File, parts: PartsByDigest
     ) -> Version | None:
-        path, before, current = base.path, dict(base.version), shown_by(base).text
-        origin, index = base, verdict.undone if verdict.origin is None else verdict.origin
-        device = self._stamp_after(base, trail, index).device if index is not None else ""
-        if verdict.origin is not None:
-            if (older := self._open_before(base, trail, verdict.origin)) is None:
-                return self.add_only(base, file, parts, device)
-            origin = older
+        path, before = base.path, dict(base.version)
+        index = verdict.undone if verdict.origin is None else verdict.origin
+        device = "" if index is None else self._stamp_after(base, trail, index).device
+        if (origin := base if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)) is None:
+            return self.add_only(base, file, parts, device)
         overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
-        if origin is not base:
-            self._take_shared_lines(origin, current, file)
+        # Recorded against its origin, the save would add again each line that it shares with what came since.
+        if both := origin is not base and _merged_around_shared_lines(origin, base, file):
+            origin = base
         self._replica.save(origin, file, parts)
         if overwrite:
             self._replica.edit(origin, lambda stamp: origin.document.dispute(overwrite))
+        version = dict(origin.version)
+        if both:
+            self._replica.save(base, both)
         if verdict.undone is not None and device != device_id(self._own_key):
-            self.guesses.add(path, "removed", device, origin.version, before)
-        elif origin is not base and self._replica.open(path).document.render() != file:
-            self.guesses.add(path, "merged", device, _joined(before, origin.version), origin.version)
-        return dict(origin.version)
-
-    def _take_shared_lines(self, origin: Replay, current: str | None, file: File) -> None:
-        """Added in a step of their own, they merge with the lines that they equal."""
-        older, decoded = shown_by(origin).text or "", decode(file.content) if isinstance(file.content, bytes) else None
-        if current and decoded and (text := with_shared_lines(origin.path, older, current, decoded[0])) != older:
-            self._replica.save(origin, File(encode(text, decoded[1]), file.executable))
+            self.guesses.add(path, "removed", device, version, before)
+        elif verdict.origin is not None and self._replica.open(path).document.render() != file:
+            self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
+        return version
 
     def _overwrite(self, verdict: Verdict, trail: Trail, replaced: Replay, file: File) -> Overwrite | None:
         assert verdict.disputed is not None, "the caller has checked"
@@ -199,12 +195,17 @@ class Saves:
             return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
         return None
 
-    def _open_before(self, base: Replay, trail: Trail, index: int) -> Replay | None:
+    def _open_origin(self, base: Replay, trail: Trail, index: int, file: File) -> Replay | None:
         if (version := trail.version_before(index)) is None:
             return copies.latest_without_file(self._replica, base)
         if trail.is_cut and all(link.step.source == "folder" for link in trail.links[:index]):
             return None  # it may be older still
-        return self._replica.open_at(base.path, version)
+        origin = self._replica.open_at(base.path, version)
+        has_moved = any(each.body.moved_to and not each.is_part_of(version) for each in base.applied)
+        if origin and has_moved and not shares_most_tokens(base.path, shown_by(origin).text or "", text_of(file) or ""):
+            # What the save lacks would be removed from a file that now lives elsewhere.
+            return copies.latest_without_file(self._replica, base)
+        return origin
 
     def _first_recent(self, trail: Trail) -> int:
         since_s = self.uptime.now_s() - KEEP_BOTH_S
@@ -242,6 +243,16 @@ def text_of(file: File | None) -> str | None:
 
 def shown_by(replay: Replay) -> Shown:
     return Shown(dict(replay.version), text_of(replay.document.render()))
+
+
+def _merged_around_shared_lines(origin: Replay, base: Replay, file: File) -> File | None:
+    """The save with all that came between these versions. None if it shares no line with that."""
+    older, current = shown_by(origin).text or "", shown_by(base).text
+    if not (current and isinstance(file.content, bytes) and (decoded := decode(file.content))):
+        return None
+    if (common := with_shared_lines(base.path, older, current, decoded[0])) == older:
+        return None
+    return File(encode(Merge(base.path, common, decoded[0], current).text(), decoded[1]), file.executable)
 
 
 def _joined(one: Version, other: Version) -> Version:
