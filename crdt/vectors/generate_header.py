@@ -25,7 +25,7 @@ def document_of(case):
 
 
 def outcomes(case, texts):
-    """What shows after each choice that a phone can make, and after saving each of the texts. And what a forget sees."""
+    """What shows after each choice that a phone can make and each save of a text, and all that a forget sees."""
 
     def after(act, *arguments):
         act(document := document_of(case), *arguments, LATER)

@@ -88,15 +88,23 @@ test("a draft that cannot be saved is listed, and is saved once it can be", asyn
 })
 
 test("a discard takes back what was saved, and spares what has arrived", async () => {
-  const [laptop, phone] = await apart({ [NOTE]: "# Monday\n\n- tea\n- rain\n" })
-  const draft = await phone.edit(NOTE)
-  await draft.save("oops")
-  await laptop.meet(phone)
-  await laptop.write({ [NOTE]: "oops\n- from the laptop" })
-  await laptop.meet(phone)
-  await draft.discard()
-  await laptop.meet(phone)
-  expect(await laptop.read(NOTE)).toMatch(/^# Monday\n\n- tea\n- rain\n+- from the laptop$/)
+  const original = "# Monday\n\n- tea\n- rain\n"
+  const [laptop, phone] = await apart({ "part.md": original, "all.md": original })
+  async function discarded(path: string, typed: string) {
+    const draft = await phone.edit(path)
+    await draft.save(typed)
+    await laptop.meet(phone)
+    await laptop.write({ [path]: `${typed}- from the laptop\n` })
+    await laptop.meet(phone)
+    await draft.discard()
+    await laptop.meet(phone)
+    return (await laptop.read(path))!
+  }
+  expect(await discarded("part.md", "# Monday\n\noops\n- rain\n")).toBe(`${original}- from the laptop\n`)
+  // With all its neighbours gone, the laptop's line belongs at neither end more than at the other.
+  expect([`${original}- from the laptop\n`, `- from the laptop\n${original}`]).toContain(
+    await discarded("all.md", "oops\n"),
+  )
 })
 
 test("a forget takes its lines from each draft, and leaves the rest of what was typed", async () => {
