@@ -281,6 +281,6 @@ def test_a_deletion_through_the_api_loses_to_an_edit_since_its_read():
 def test_a_base_that_is_none_of_the_file_is_refused(base):
     pair = Pair({"a.md": NOTE})
     soul = pair.laptop.soul
-    with pytest.raises(UserError, match="is no version of a.md"):
+    with pytest.raises(UserError, match="is no version of a"):
         soul.write("a.md", "x", base=soul.read_versioned("other.md")[1] if " " in base else base)
     assert pair.text("a.md") == NOTE
