@@ -193,6 +193,7 @@ def saves():
         ("note.md", f"# A\n{PROSE}\n", "# A\n" + PROSE.replace(" Sentence four", "\n- Sentence four") + "\n"),
         ("note.md", "```sh\nls\n```\n| a |\n", "```sh\nls\n\npwd\n```\n| a |\n|---|\n\n", "~~~\n"),
         ("note.md", *(f"---\nmodified: 2026-03-0{day}\n---\n" for day in (1, 2))),
+        ("note.md", *(f"Mira likes figs.{it}She hates nuts, and kiwis too.\n" for it in (" ", "\n\n", " So. "))),
         ("log.csv", front + PROSE),
     ]:
         yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}

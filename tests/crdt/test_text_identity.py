@@ -116,6 +116,28 @@ def test_a_sentence_that_became_an_item_is_disputed_by_an_edit_or_a_deletion():
         assert listed == {True}
 
 
+FIGS, NUTS = "Mira likes figs.", "She hates nuts of all kinds."
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n", "\n- "])
+@pytest.mark.parametrize("rival", [FIGS, NUTS, "", f"{FIGS} She loves nuts of all kinds."])
+def test_a_short_line_that_is_split_is_disputed_as_a_whole(gap, rival):
+    page = "top\n{}\nend\n".format
+    for choice, kept in enumerate([FIGS + gap + NUTS, rival]):
+        device = merge(page(f"{FIGS} {NUTS}"), page(FIGS + gap + NUTS), page(rival))
+        assert sorted(*device.rivals) == sorted([(FIGS + gap + NUTS).encode(), rival.encode()])
+        device.resolve(choice)
+        assert (device.text, device.rivals) == (page(kept), [])
+
+
+@pytest.mark.parametrize("left", [FIGS, NUTS])
+def test_the_deletion_of_a_line_that_was_joined_to_another_is_a_conflict(left):
+    device = merge(f"{FIGS}\n{NUTS}\n", f"{FIGS} {NUTS}\n", f"{left}\n")
+    assert device.rivals == [[f"{FIGS} {NUTS}".encode(), b""]]
+    device.resolve(1)
+    assert_once(device.text, left)
+
+
 @pytest.mark.parametrize(
     "commits",
     [

@@ -60,16 +60,19 @@ def unsettled_contests(view: View) -> list[Contest]:
 
 def choice_of(view: View, contest: Contest, choice: int) -> Iterator[tuple[list[str], list[str]]]:
     """For each dispute the units to keep and to drop. Those stay that also took the place of undisputed lines."""
-    chosen, contested = set(contest.sides[choice].units), view.removals.contested
-    spared = set[str]()
-    for splice, _, units in (claim for claims in contest.claims for claim in claims):
-        if not splice.link and any(unit[0] != BLANK and unit not in contested for unit in splice.removed):
-            spared.update(units)
+    chosen, all_claims = set(contest.sides[choice].units), [claim for claims in contest.claims for claim in claims]
+    spared = {unit for claim in all_claims if _replaces_undisputed(view, claim.splice) for unit in claim.units}
     done = set[str]()
     for claims in contest.claims:
         units = [unit for unit in dict.fromkeys(unit for claim in claims for unit in claim.units) if unit not in done]
         done.update(units)
         yield [u for u in units if u in chosen], [u for u in units if u not in chosen and u not in spared]
+
+
+def _replaces_undisputed(view: View, splice: Splice) -> bool:
+    """Unless it joins lines, a linked splice removes only one line: its sentences, or a version that it restores."""
+    undisputed = [unit for unit in splice.removed if unit[0] != BLANK and unit not in view.removals.contested]
+    return not splice.restored and any(map(view.slots.is_plain_line, undisputed)) if splice.link else bool(undisputed)
 
 
 class _Shown:

@@ -148,7 +148,11 @@ class Draft:
         """A splice for each member that takes the place of one unit, and others for what lies between two."""
         old, splices, run, at = revision.units, list[Splice](), list[_Member](), hunk.i
         numbers = {old[n]: n for n in range(hunk.i, hunk.j)}
-        for member in members:
+        for number, member in enumerate(members, hunk.k):
+            if number in revision.split_off:
+                splices[-1].slots.append(member.slot)
+                splices[-1].depths += member.depth
+                continue
             if not member.link.is_in_place:
                 run.append(member)
                 continue
@@ -156,6 +160,7 @@ class Draft:
             splices += self._run(head, old, at, n, run)
             anchors = self._anchors(head, old, n, n + 1)
             splices.append(self._linked(member, anchors if head != TOP or member is members[0] else anchors[:1]))
+            self._remove(splices[-1], revision.joined[number])
             run, at = [], n + 1
         return splices + self._run(head, old, at, hunk.j, run)
 

@@ -1,13 +1,14 @@
 """Which new line each replaced one became, so that a dispute over one line takes in no other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import product
 
 from soulchain_crdt.text.diff import diff, is_blank
 
 _COMPARED_PAIRS_MAX = 4096
 _COMPARED_LENGTH_MAX = 400
+_PIECE_LENGTH_MIN = 4
 _MARKUP = re.compile(r"[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?")
 
 Pair = tuple[int, int]
@@ -36,6 +37,22 @@ def pair_up(old: list[str], new: list[str]) -> list[Pair]:
         a, b = j, m
     pairs += zip(range(a, len(before)), range(b, len(after)), strict=True)
     return [(went[a], came[b]) for a, b in pairs]
+
+
+def pieces_of(whole: str, lines: list[str], n: int, free: Container[int]) -> range:
+    """Line `n`, and those of the free lines around it that hold other parts of `whole`."""
+    ends = []
+    for step in (-1, 1):
+        end = at = n
+        while (at := at + step) in free:
+            if is_blank(lines[at]):
+                continue
+            words = wording(lines[at])
+            if len(words) < _PIECE_LENGTH_MIN or words not in whole or words in lines[n]:
+                break
+            end = at
+        ends.append(end)
+    return range(ends[0], ends[1] + 1)
 
 
 def _by_likeness(old: list[str], new: list[str]) -> Iterator[Pair]:

@@ -12,7 +12,7 @@ from soulchain_crdt.text.diff import Hunk, diff, is_blank
 from soulchain_crdt.text.edits import Link
 from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
-from soulchain_crdt.text.pairing import is_alike, pair_up, wording
+from soulchain_crdt.text.pairing import is_alike, pair_up, pieces_of, wording
 from soulchain_crdt.text.view import View
 
 
@@ -25,6 +25,8 @@ class Revision:
     new: list[str]
     moves: dict[int, str] = field(default_factory=dict)  # for a new member, the unit that it is
     sources: dict[int, tuple[Link, str]] = field(default_factory=dict)  # or the unit that it was made from
+    split_off: set[int] = field(default_factory=set)  # new members that were made from the same unit as the one before
+    joined: dict[int, list[str]] = field(default_factory=dict)  # further units that a new member was made from
 
     @cached_property
     def hunks(self) -> list[Hunk]:
@@ -140,9 +142,23 @@ class Plan:
             pairs = {came[b]: a for a, b in pair_up(old, new)}
             depths = self._outline.depths(k, m) if pairs and revision is self.lines else SENTENCE_DEPTH * (m - k)
             inserted = "~"  # the least depth of the new lines just above
+            linked = {}
             for n, depth in enumerate(depths, k):
                 if n in pairs and depth <= inserted:  # one under a new parent is a new line
-                    link = Link.REWRITE if is_alike(old[pairs[n]], revision.new[n]) else Link.REPLACE
-                    revision.sources[n], inserted = (link, revision.units[went[pairs[n]]]), "~"
+                    linked[n], inserted = went[pairs[n]], "~"
                 elif not is_blank(revision.new[n]):
                     inserted = min(inserted, depth)
+            self._link(revision, linked, set(went).difference(linked.values()), set(came).difference(linked))
+
+    def _link(self, revision: Revision, pairs: dict[int, int], went: set[int], came: set[int]) -> None:
+        """Each pair takes in those unpaired neighbours that were split off from it, or joined to it."""
+        old, new = revision.old, revision.new
+        for n, at in pairs.items():
+            before, after = pieces_of(new[n], old, at, went), pieces_of(old[at], new, n, came)
+            went.difference_update(before)
+            came.difference_update(after)
+            is_rewrite = len(before) > 1 or len(after) > 1 or is_alike(old[at], new[n])
+            revision.sources[after[0]] = Link.REWRITE if is_rewrite else Link.REPLACE, revision.units[at]
+            revision.split_off.update(after[1:])
+            revision.joined[after[0]] = [revision.units[each] for each in before if each != at]
+            self.taken.update(revision.joined[after[0]])

@@ -51,16 +51,19 @@ export function unsettledContests(view: View): Contest[] {
 /** For each dispute the units to keep and to drop. Those stay that also took the place of undisputed lines. */
 export function choiceOf(view: View, contest: Contest, choice: number): [kept: string[], dropped: string[]][] {
   const chosen = new Set(contest.sides[choice]!.units)
-  const isUndisputed = (unit: string) => unit[0] !== BLANK && !view.removals.contested.has(unit)
-  const spared = new Set(
-    unitsOf(contest.claims.flat().filter(({ splice }) => !splice.link && splice.removed.some(isUndisputed))),
-  )
+  const spared = new Set(unitsOf(contest.claims.flat().filter(({ splice }) => replacesUndisputed(view, splice))))
   const done = new Set<string>()
   return contest.claims.map((claims) => {
     const units = unitsOf(claims).filter((unit) => !done.has(unit))
     for (const unit of units) done.add(unit)
     return [units.filter((unit) => chosen.has(unit)), units.filter((unit) => !chosen.has(unit) && !spared.has(unit))]
   })
+}
+
+/** Unless it joins lines, a linked splice removes only one line: its sentences, or a version that it restores. */
+function replacesUndisputed({ removals, slots }: View, { link, removed, restored }: Splice): boolean {
+  const undisputed = removed.filter((unit) => unit[0] !== BLANK && !removals.contested.has(unit))
+  return link ? !restored.size && undisputed.some((unit) => slots.isPlainLine(unit)) : undisputed.length > 0
 }
 
 /** Where each unit that shows stands, and what it reads. */

@@ -171,21 +171,32 @@ export class Draft {
   }
 
   /** A splice for each member that takes the place of one unit, and others for what lies between two. */
-  private splices(head: string, { units: old }: Revision, [i, j]: Hunk, members: Member[]): Splice[] {
-    const groups: Splice[][] = []
+  private splices(
+    head: string,
+    { units: old, splitOff, joined }: Revision,
+    [i, j, k]: Hunk,
+    members: Member[],
+  ): Splice[] {
+    const splices: Splice[] = []
     let [run, at] = [[] as Member[], i]
-    for (const member of members) {
+    for (const [offset, member] of members.entries()) {
+      if (splitOff.has(k + offset)) {
+        splices.at(-1)!.slots.push(member.slot)
+        splices.at(-1)!.depths += member.depth
+        continue
+      }
       if (!isInPlace(member.link)) {
         run.push(member)
         continue
       }
       const n = old.indexOf(member.source, at)
-      groups.push(this.run(head, old, at, n, run))
+      for (const splice of this.run(head, old, at, n, run)) splices.push(splice)
       const anchors = this.anchors(head, old, n, n + 1)
-      groups.push([this.linked(member, head !== TOP || member === members[0] ? anchors : anchors.slice(0, 1))])
+      const linked = this.linked(member, head !== TOP || member === members[0] ? anchors : anchors.slice(0, 1))
+      splices.push(this.remove(linked, joined.get(k + offset)!))
       ;[run, at] = [[], n + 1]
     }
-    return [...groups, this.run(head, old, at, j, run)].flat()
+    return splices.concat(this.run(head, old, at, j, run))
   }
 
   /** Put members where `old` had those from `i` up to `j`. One that goes on from elsewhere gets a splice of its own. */

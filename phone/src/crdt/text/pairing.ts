@@ -5,6 +5,7 @@ import { diff, range } from "./diff.ts"
 
 const COMPARED_PAIRS_MAX = 4096
 const COMPARED_LENGTH_MAX = 400
+const PIECE_LENGTH_MIN = 4
 const MARKUP = /^[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?/
 const CLOSING = /(?<![ \t.,;:!])[ \t.,;:!]+$/
 
@@ -34,6 +35,21 @@ export function pairUp(old: string[], now: string[]): Pair[] {
   }
   runs.push(inStep(a, before.length, b))
   return runs.flat().map(([x, y]) => [went[x]!, came[y]!])
+}
+
+/** Line `n`, and those of the free lines around it that hold other parts of `whole`. */
+export function piecesOf(whole: string, lines: string[], n: number, free: ReadonlySet<number>): number[] {
+  const last = (step: number) => {
+    let end = n
+    for (let at = n + step; free.has(at); at += step) {
+      if (isBlank(lines[at]!)) continue
+      const words = wording(lines[at]!)
+      if ([...words].length < PIECE_LENGTH_MIN || !whole.includes(words) || lines[n]!.includes(words)) break
+      end = at
+    }
+    return end
+  }
+  return range(last(-1), last(1) + 1)
 }
 
 function inStep(i: number, j: number, k: number): Pair[] {

@@ -9,7 +9,7 @@ import { diff, type Hunk, range } from "./diff.ts"
 import { Link } from "./edits.ts"
 import { Kin } from "./kin.ts"
 import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
-import { isAlike, pairUp, wording } from "./pairing.ts"
+import { isAlike, pairUp, piecesOf, wording } from "./pairing.ts"
 import type { View } from "./view.ts"
 
 /** One list before and after. A paragraph that lives on reads as a token that no line can be. */
@@ -18,6 +18,10 @@ export class Revision {
   readonly moves = new Map<number, string>()
   /** Or the unit that it was made from. */
   readonly sources = new Map<number, { link: Link; source: string }>()
+  /** New members that were made from the same unit as the one before. */
+  readonly splitOff = new Set<number>()
+  /** Further units that a new member was made from. */
+  readonly joined = new Map<number, string[]>()
   readonly hunks: Hunk[]
   /** The members that go and come, each with its hunk. */
   readonly went: Map<number, Hunk>
@@ -160,17 +164,37 @@ export class Plan {
       const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
       const pairs = new Map(pairUp(before, after).map(([a, b]) => [came[b]!, went[a]!]))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
+      const linked = new Map<number, number>()
       let inserted = "~" // the least depth of the new lines just above
       for (const n of range(k, m)) {
         const [depth, at] = [depths[n - k]!, pairs.get(n)]
         // One under a new parent is a new line.
         if (at !== undefined && depth <= inserted) {
-          sources.set(n, { link: isAlike(old[at]!, now[n]!) ? Link.REWRITE : Link.REPLACE, source: units[at]! })
+          linked.set(n, at)
           inserted = "~"
         } else if (!isBlank(now[n]!) && depth < inserted) {
           inserted = depth
         }
       }
+      const paired = new Set(linked.values())
+      const unpaired = new Set(went.filter((at) => !paired.has(at)))
+      this.link(revision, linked, unpaired, new Set(came.filter((n) => !linked.has(n))))
+    }
+  }
+
+  /** Each pair takes in those unpaired neighbours that were split off from it, or joined to it. */
+  private link(revision: Revision, pairs: Map<number, number>, went: Set<number>, came: Set<number>): void {
+    const { units, old, now } = revision
+    for (const [n, at] of pairs) {
+      const [before, after] = [piecesOf(now[n]!, old, at, went), piecesOf(old[at]!, now, n, came)]
+      for (const each of before) went.delete(each)
+      for (const each of after) came.delete(each)
+      const isRewrite = before.length > 1 || after.length > 1 || isAlike(old[at]!, now[n]!)
+      const joined = before.filter((each) => each !== at).map((each) => units[each]!)
+      revision.sources.set(after[0]!, { link: isRewrite ? Link.REWRITE : Link.REPLACE, source: units[at]! })
+      for (const each of after.slice(1)) revision.splitOff.add(each)
+      revision.joined.set(after[0]!, joined)
+      for (const unit of joined) this.taken.add(unit)
     }
   }
 }
