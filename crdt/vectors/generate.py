@@ -194,6 +194,7 @@ def saves():
         ("note.md", "```sh\nls\n```\n| a |\n", "```sh\nls\n\npwd\n```\n| a |\n|---|\n\n", "~~~\n"),
         ("note.md", *(f"---\nmodified: 2026-03-0{day}\n---\n" for day in (1, 2))),
         ("note.md", *(f"Mira likes figs.{it}She hates nuts, and kiwis too.\n" for it in (" ", "\n\n", " So. "))),
+        ("note.md", "- Ann\n- Bob\n", "- Ann\n  - likes tea\n"),
         ("log.csv", front + PROSE),
     ]:
         yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}

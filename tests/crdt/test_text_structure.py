@@ -83,6 +83,11 @@ def test_an_added_line_does_not_follow_its_moved_neighbour():
     }
 
 
+def test_a_child_in_the_place_of_a_deleted_line_does_not_follow_that_line():
+    base, grown = "- Ann\n- Cy\n- Bob\n", "- Ann\n- Cy\n  - likes tea\n"
+    assert outcomes(base, [grown], ["- Bob\n- Ann\n- Cy\n"]) == {(grown,)}
+
+
 def test_a_child_of_a_replaced_line_is_a_conflict_but_not_that_of_a_reworded_one():
     assert outcomes(MIRA, [MIRA + NUTS], [JONAS]) == {(JONAS + NUTS, (b"", NUTS[:-1].encode()))}
     longer = MIRA.replace("Mira", "Mira Kovacs")

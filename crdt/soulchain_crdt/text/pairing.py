@@ -10,6 +10,7 @@ _COMPARED_PAIRS_MAX = 4096
 _COMPARED_LENGTH_MAX = 400
 _PIECE_LENGTH_MIN = 4
 _MARKUP = re.compile(r"[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?")
+_LEVEL = re.compile(r"[ \t]*#*")
 
 Pair = tuple[int, int]
 
@@ -22,6 +23,11 @@ def wording(line: str) -> str:
 def is_alike(old: str, new: str) -> bool:
     before, after = wording(old), wording(new)
     return before == after or _likeness(_bigrams(before), _bigrams(after)) > 0
+
+
+def may_replace(old: str, new: str) -> bool:
+    """Other words at another level of the outline are another line."""
+    return _LEVEL.findall(old)[0] == _LEVEL.findall(new)[0] or is_alike(old, new)
 
 
 def pair_up(old: list[str], new: list[str]) -> list[Pair]:

@@ -12,7 +12,7 @@ from soulchain_crdt.text.diff import Hunk, diff, is_blank
 from soulchain_crdt.text.edits import Link
 from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
-from soulchain_crdt.text.pairing import is_alike, pair_up, pieces_of, wording
+from soulchain_crdt.text.pairing import is_alike, may_replace, pair_up, pieces_of, wording
 from soulchain_crdt.text.view import View
 
 
@@ -139,7 +139,9 @@ class Plan:
             went = [n for n in range(i, j) if revision.units[n] not in self.taken]
             came = [n for n in range(k, m) if n not in revision.moves and n not in revision.sources] if went else []
             old, new = [revision.old[n] for n in went], [revision.new[n] for n in came]
-            pairs = {came[b]: a for a, b in pair_up(old, new)}
+            pairs = {
+                came[b]: a for a, b in pair_up(old, new) if revision is not self.lines or may_replace(old[a], new[b])
+            }
             depths = self._outline.depths(k, m) if pairs and revision is self.lines else SENTENCE_DEPTH * (m - k)
             inserted = "~"  # the least depth of the new lines just above
             linked = {}

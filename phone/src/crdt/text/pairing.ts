@@ -7,6 +7,7 @@ const COMPARED_PAIRS_MAX = 4096
 const COMPARED_LENGTH_MAX = 400
 const PIECE_LENGTH_MIN = 4
 const MARKUP = /^[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?/
+const LEVEL = /^[ \t]*#*/
 const CLOSING = /(?<![ \t.,;:!])[ \t.,;:!]+$/
 
 type Pair = [inOld: number, inNew: number]
@@ -19,6 +20,11 @@ export function wording(line: string): string {
 export function isAlike(old: string, now: string): boolean {
   const [before, after] = [wording(old), wording(now)]
   return before === after || likeness(bigrams(before), bigrams(after)) > 0
+}
+
+/** Other words at another level of the outline are another line. */
+export function mayReplace(old: string, now: string): boolean {
+  return LEVEL.exec(old)![0] === LEVEL.exec(now)![0] || isAlike(old, now)
 }
 
 /** By equal wording, then by likeness, and then by position where as many lines came as went. In order. */

@@ -9,7 +9,7 @@ import { diff, type Hunk, range } from "./diff.ts"
 import { Link } from "./edits.ts"
 import { Kin } from "./kin.ts"
 import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
-import { isAlike, pairUp, piecesOf, wording } from "./pairing.ts"
+import { isAlike, mayReplace, pairUp, piecesOf, wording } from "./pairing.ts"
 import type { View } from "./view.ts"
 
 /** One list before and after. A paragraph that lives on reads as a token that no line can be. */
@@ -162,7 +162,10 @@ export class Plan {
       const came = range(k, m).filter((n) => !moves.has(n) && !sources.has(n))
       if (!went.length || !came.length) continue
       const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
-      const pairs = new Map(pairUp(before, after).map(([a, b]) => [came[b]!, went[a]!]))
+      const found = pairUp(before, after).filter(
+        ([a, b]) => revision !== this.lines || mayReplace(before[a]!, after[b]!),
+      )
+      const pairs = new Map(found.map(([a, b]) => [came[b]!, went[a]!]))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
       const linked = new Map<number, number>()
       let inserted = "~" // the least depth of the new lines just above
