@@ -15,7 +15,7 @@ from pathlib import Path
 import trio
 
 from soulchain.cli.output import say
-from soulchain.events import Event
+from soulchain.events import Event, EventKind
 from soulchain.formats.soul_chain import STATUS_EVERY_S, TOKEN_FILE, StatusFile
 from soulchain.node.runtime import Bell, Node
 from soulchain.wording import count
@@ -27,7 +27,7 @@ BURST_FILES = 10
 _WARNING, _NOTICE, _INFO = 4, 5, 6  # syslog's priorities
 _PRIORITIES = {"problem": _WARNING, "conflict": _NOTICE, "notice": _NOTICE}
 
-_LINES = {
+_LINES: dict[EventKind, str] = {
     "saved": "Saved {path}",
     "deleted": "Deleted {path}",
     "received": "Received {path} from {device}",
@@ -38,6 +38,7 @@ _LINES = {
     "stored": "Stored with {device}",
     "disconnected": "Lost {device}",
     "problem": "Problem with {path}",
+    "notice": "{path}",
 }
 
 
@@ -89,8 +90,7 @@ class Feed:
                 alike = [event for event in alike if not event.path]
                 alike.append(Event(kind, count(len(of_files), "file"), detail=advice))
             for event in alike:
-                line = _LINES[kind].format(path=event.path, device=name) if event.path or name else ""
-                log(": ".join(filter(None, [line, event.detail])), _PRIORITIES.get(kind, _INFO))
+                log(line_of(event, name), _PRIORITIES.get(kind, _INFO))
 
     async def _keep_status_file(self) -> None:
         """Only in a folder that came from soul-chain, since its monitor looks no further without that tool's file."""
@@ -108,6 +108,11 @@ class Feed:
         finally:
             if mirror.is_running:
                 file.write_stopped()
+
+
+def line_of(event: Event, device_name: str) -> str:
+    line = _LINES[event.kind].format(path=event.path, device=device_name) if event.path or device_name else ""
+    return ": ".join(filter(None, [line, event.detail]))
 
 
 def log(line: str, priority: int = _INFO) -> None:

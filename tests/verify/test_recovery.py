@@ -79,7 +79,9 @@ def test_a_repair_does_not_undo_what_a_peer_has_done_since(house, lose):
     laptop, server = house.pair(OLD)
     laptop.write_all(NEW)
     house.meet(laptop, server)
-    server.write_all(NEWER)
+    for path, content in NEWER.items():
+        server.soul.write(path, content, base=server.soul.read_versioned(path)[1])
+    house.settle()
     (server.folder / "new.md").unlink()
     house.settle()
     lose(laptop)

@@ -1,0 +1,12 @@
+from typing import get_args
+
+import pytest
+
+from soulchain.cli.feed import line_of
+from soulchain.events import Event, EventKind
+
+
+@pytest.mark.parametrize("kind", get_args(EventKind))
+def test_every_kind_of_event_has_a_line(kind):
+    line = line_of(Event(kind, "plan.md", "0123", "a detail"), "server")
+    assert ("plan.md" in line or "server" in line) and line.endswith(": a detail")
