@@ -61,6 +61,11 @@ def is_binary(path: str) -> bool:
     return path.endswith(".jpg")
 
 
+def has_records(path: str) -> bool:
+    """Whether a word can go with the entity, task or entry that holds it, which is a removal of its own."""
+    return family_of(path) in ("memory.jsonl", "state.json", "seed.md")
+
+
 def is_list(path: str) -> bool:
     """Whether any of its lines can go or come without harm to the others."""
     return is_log(path) or family_of(path) == "café.md"

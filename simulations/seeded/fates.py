@@ -88,7 +88,7 @@ def _is_clear(move: Save) -> bool:
 
 def _holds(model: Model, removal: Save, each: str) -> bool:
     """Whether nothing that a user did excuses the word's return."""
-    if removal.is_doubtful or _may_be_doubled(model, each):
+    if removal.is_doubtful or removal.is_held or _may_be_doubled(model, each):
         return False
     if model.listed_s.get(each, -inf) >= removal.at_s:
         return False  # its owner was told, and has left it there

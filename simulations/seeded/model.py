@@ -98,6 +98,7 @@ class Model:
             creates_file=seen is None,
             deletes_file=saved is None,
         )
+        self._note_holds(device)
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
@@ -129,6 +130,8 @@ class Model:
         changed_since = seen.symmetric_difference(words_in(found))
         dropped, revived = changed_since - seen - set(words_in(saved)), changed_since & seen & set(words_in(saved))
         local = set(self._own[self.keys[device]])
+        if found is None and any(each.deletes_file and each.path == path for each in self._saves_of(device)):
+            local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
         save.found, save.reverted = found, revived & local
@@ -136,7 +139,7 @@ class Model:
         self.may_go |= dropped.union(*(each.added for each in since)) & local - set(words_in(saved))
         # The node reads some of the saves in a row as one.
         for first in [*earlier, save]:
-            save.guess.include(sight.guess(path, first.found, saved, now_s))
+            save.guess.include(sight.guess(path, first.found, saved, now_s, is_folded=family_of(path) in self.folded))
         return save
 
     def note_written(self, save: Save) -> None:
@@ -153,6 +156,7 @@ class Model:
 
     def note_what_is_read(self) -> None:
         for device, unread in self._unread.items():
+            self._note_holds(device)
             if unread and is_idle(device):
                 unread[:] = [save for save in unread if self._simulation.now_s - save.at_s < READ_WITHIN_S]
 
@@ -162,8 +166,17 @@ class Model:
         self._restored_rounds.clear()
         self._unread.clear()
 
+    def _saves_of(self, device: SimulatedDevice) -> list[Save]:
+        return [save for save in self.saves if self.keys[save.device] == self.keys[device]]
+
     def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
         return [save for save in self._unread[device] if save.path == path]
+
+    def _note_holds(self, device: SimulatedDevice) -> None:
+        mirror = device.process and device.process.engine.mirror
+        for path in mirror.deletions.held if mirror else ():
+            for save in self.saves:
+                save.is_held |= (save.device, save.path, save.round) == (device, path, self.round)
 
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s

@@ -41,6 +41,7 @@ class Save:
     moved_from: "Save | None" = None
     is_unclear: bool = False  # a move that the node may not see as one
     deletion: "Save | None" = None  # of its file, if that came before the node had read this save
+    is_held: bool = False  # its node took the loss of the file for a wipe, and asked the user
     is_resolution: bool = False
     is_undone: bool = False  # its author has put back what it removed
     is_doubtful: bool = False  # it may never have been recorded, or gone down with its device

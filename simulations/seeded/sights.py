@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from simulations.seeded.contents import family_of, words_in
+from simulations.seeded.contents import family_of, has_records, words_in
 from simulations.seeded.outlines import people_in
 
 RECENT_S = 1.5 * 3600  # "about an hour" of running time: the promise's figure, and so not imported
@@ -49,19 +49,22 @@ class Sight:
             self._shown[path] = words
             self.people |= people_in(content)
 
-    def guess(self, path: str, found: bytes | None, saved: bytes, now_s: float) -> Guess:
+    def guess(self, path: str, found: bytes | None, saved: bytes, now_s: float, *, is_folded: bool) -> Guess:
         """The node finds `saved` where it last saw `found`. Ask before the folder shows the save."""
         before, after, versions = set(words_in(found)), words_in(saved), self.versions[family_of(path)]
         gone, guess = before.difference(after), Guess()
-        if any(_is_subsequence(after, version) for version in versions):
+        if any(set(after).issubset(version) for version in versions):
             guess.may_go, guess.may_return = gone, set(after) - before  # it may be meant to remove or to revert
         only_removes = _is_subsequence(_tokens(saved), _tokens(found or b""))
         kept, recent = before.intersection(after), {each for each in before if self._is_recent(each, now_s)}
         for version in versions:
             shared = kept.difference(version)
-            if (not shared and not gone.isdisjoint(version)) if only_removes else len(shared) <= SHARED_MAX:
+            removes_more = has_records(path) or not gone.isdisjoint(version)
+            if (not shared and removes_more) if only_removes else len(shared) <= SHARED_MAX:
                 guess.may_stay |= (gone & recent).difference(version)
                 guess.may_double |= shared & recent
+        if is_folded and not only_removes:
+            guess.may_stay |= gone  # the version that it seems to come from may be gone
         return guess
 
     def _is_recent(self, each: str, now_s: float) -> bool:

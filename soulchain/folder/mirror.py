@@ -207,7 +207,7 @@ class Mirror:
     def _assemble(self) -> None:
         disk, replica, emit = self._disk, self._replica, self._emit
         self.ledger = ledger = Ledger(self._notes)
-        recorder = Recorder(replica, self._saves, emit)
+        recorder = Recorder(replica, self._review, self._saves, emit)
         self.deletions = Deletions(replica, self._guard, ledger, recorder, self._notes, emit)
         self._journal = Journal(disk, self._marker, ledger, self._notes)
         self._reader = reader = Reader(disk, replica, self._guard, ledger, self.deletions, recorder)

@@ -58,6 +58,8 @@ class Outbound:
             for _ in range(FILES_PER_TURN):
                 if self._world.steady_s() > began_s + TURN_S or not (tag := self._review.agenda.take(began_s)):
                     break
+                if tag in planned:  # it came up again while it was being planned, and is staged already
+                    continue
                 if (replay := self._review.open(tag)) and (plan := self._plan(replay)):
                     planned[tag] = plan
         if not planned:

@@ -6,15 +6,18 @@ from soulchain.folder.ledger import Entry
 from soulchain.replica import ancestry, copies
 from soulchain.replica.replay import Replay, Version, includes
 from soulchain.replica.replica import PartsByDigest, Replica
+from soulchain.replica.review import Review
 from soulchain.replica.saves import Saves
+from soulchain.store.records import CHANGED
 from soulchain_crdt import File
 
 
 class Recorder:
     """Each method returns the version that the file now equals, if there is one."""
 
-    def __init__(self, replica: Replica, saves: Saves, emit: Emit) -> None:
+    def __init__(self, replica: Replica, review: Review, saves: Saves, emit: Emit) -> None:
         self._replica = replica
+        self._review = review
         self._saves = saves
         self._emit = emit
 
@@ -23,7 +26,7 @@ class Recorder:
         self._emit(Event("saved", entry.path))
         if origin is not None and (base := self._replica.open_at(entry.path, origin)):
             if not (entry.is_displaced and _only_grew(base.document.render(), file)):
-                return self._saves.save(base, file, parts, "folder")
+                return self._save(base, file, parts)
             self._replica.save(base, file, parts)  # a log that is held open
             return dict(base.version)
         if origin is not None and not includes((current := self._replica.open(entry.path)).version, origin):
@@ -39,7 +42,7 @@ class Recorder:
             if current.document.render() == file:
                 return dict(current.version)
             current = copies.latest_without_file(self._replica, current)
-        return self._saves.save(current, file, parts, "folder")
+        return self._save(current, file, parts)
 
     def delete(self, base: Replay) -> None:
         self._saves.delete(base)
@@ -49,6 +52,13 @@ class Recorder:
         base = copies.closest_version(self._replica, self._replica.open(path), file)
         with self._replica.knowing(()):
             return copies.absorb(self._replica, base, file, parts)
+
+    def _save(self, base: Replay, file: File, parts: PartsByDigest) -> Version | None:
+        version = self._saves.save(base, file, parts, "folder")
+        if version != self._replica.open(base.path).version:  # the file is behind, even if no record was made
+            self._replica.store.mark(CHANGED, base.tag)
+            self._review.notice([base.tag])
+        return version
 
 
 def _only_grew(old: File | None, new: File) -> bool:

@@ -296,3 +296,54 @@ def test_an_old_copy_that_takes_back_a_peers_change_and_a_later_local_one_is_rep
     (notice,) = notices(laptop)
     laptop.soul.undo(notice.split()[-1])
     assert b"- two" in healed(simulation)["notes.md"]
+
+
+def test_a_stale_save_does_not_revive_a_line_after_its_file_was_deleted_and_came_back():
+    simulation, laptop, server = pair({"notes.md": "- one\n- two\n", "other.md": "- stays\n"})
+    save(simulation, server, "notes.md", "- one\n")
+    simulation.partition(laptop)
+    laptop.folder.delete("notes.md")
+    save(simulation, server, "notes.md", "- one\n- three\n")
+    healed(simulation)
+    save(simulation, laptop, "notes.md", "- zero\n- one\n- two\n")
+    assert healed(simulation)["notes.md"] == b"- zero\n- one\n- three\n"
+
+
+def test_a_rewrite_of_a_new_file_takes_nothing_from_the_one_that_was_moved_away():
+    simulation, laptop, server = pair({"notes.md": "- one\n", "other.md": "- stays\n"})
+    save(simulation, server, "notes.md", "- one\n- two\n")
+    simulation.partition(server)
+    laptop.folder.move("notes.md", "old.md")
+    simulation.run(2)
+    save(simulation, laptop, "notes.md", "- heron\n")
+    healed(simulation)
+    save(simulation, server, "notes.md", "- otter\n")
+    assert healed(simulation)["old.md"] == b"- one\n- two\n"
+
+
+def test_a_log_that_was_begun_before_the_first_sync_lists_the_one_that_it_replaces():
+    simulation, _, server = pair({"today.md": "# Monday\n- heron\n- otter\n"})
+    save(simulation, server, "today.md", "# Monday\n- stoat\n")
+    assert any(b"- heron\n- otter" in rival for rival in rivals(server))
+
+
+def test_the_folder_catches_up_after_a_stale_save_that_changes_nothing():
+    simulation, laptop, server = pair({"notes.md": (older := "- one\n- two\n\n")})
+    save(simulation, server, "notes.md", "- two\n\n- one\n")
+    save(simulation, laptop, "notes.md", older)
+    assert healed(simulation)["notes.md"] == laptop.soul.read("notes.md")
+
+
+def test_a_stale_save_after_one_that_raced_the_swap_keeps_the_peers_line():
+    simulation, laptop, server = pair({"notes.md": "- one\n- two\n"})
+    laptop.interrupt(lambda: laptop.folder.write("notes.md", "- two\n"), among=["exchange"])
+    save(simulation, server, "notes.md", "- one\n- two\n- heron\n")
+    save(simulation, laptop, "notes.md", "- zero\n- one\n- two\n")
+    assert b"- heron" in healed(simulation)["notes.md"]
+
+
+def test_a_new_line_that_is_removed_with_its_old_heading_goes_at_once():
+    simulation, laptop, server = pair({"notes.md": "- one\n## Birds\n"})
+    save(simulation, server, "notes.md", "- one\n## Birds\n- heron\n")
+    save(simulation, laptop, "notes.md", "- one\n")
+    assert healed(simulation) == {"notes.md": b"- one\n"}

@@ -3,15 +3,16 @@
 from soulchain_crdt.stale.origin import Verdict, judge
 from soulchain_crdt.stale.shared import with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, step_between
-from soulchain_crdt.stale.tokens import shares_a_word, shares_most_tokens
+from soulchain_crdt.stale.tokens import seems_made_apart, shares_most_tokens, telling_tokens
 
 __all__ = [
     "Source",
     "Step",
     "Verdict",
     "judge",
-    "shares_a_word",
+    "seems_made_apart",
     "shares_most_tokens",
     "step_between",
+    "telling_tokens",
     "with_shared_lines",
 ]

@@ -22,6 +22,8 @@ class Candidate:
     index: int
     harm: int
     """How many tokens of others the save would remove or revert unseen."""
+    lost: int
+    """How many of those it would remove."""
     misplaced: int
     """How many that others have moved it has elsewhere, so perhaps where they were."""
     evidence: int
@@ -88,17 +90,24 @@ class _Walk:
     def candidate(self, index: int) -> Candidate:
         lost = [birth for birth in self._lost.values() if birth.is_protected]
         misplaced = sum(self._revived[token] for token in self._misplaced)
-        explained = len(self._lost) + len(self._revived)
         return Candidate(
             index,
             harm=len(lost) + sum(self._revived.values()) - misplaced,
+            lost=len(lost),
             misplaced=misplaced,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
-            has_own_edits=explained < len(self._comparison.removed) + len(self._comparison.added),
+            has_own_edits=self._has_own_edits(),
             steps_undone=len({birth.index for birth in lost}),
             rewritten=sum(birth.is_rewrite and birth.fate is not Fate.REMOVED for birth in lost),
             reworded=sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost),
         )
+
+    def _has_own_edits(self) -> bool:
+        """A heading or a field that goes along with what is removed is no further edit."""
+        comparison = self._comparison
+        if comparison.added:
+            return len(self._lost) + len(self._revived) < len(comparison.removed) + len(comparison.added)
+        return not self._lost.keys() >= comparison.removed_apart
 
     def _trace_heirs(self, newer: list[int], older: list[int], *, is_protected: bool) -> None:
         """A line that others have added and then rewritten is no rewrite to a save that never had it."""

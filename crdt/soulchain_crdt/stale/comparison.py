@@ -64,6 +64,13 @@ class Comparison:
         return not (is_rewrite and is_label(token.partition(":")[2] or token))
 
     @cached_property
+    def removed_apart(self) -> set[int]:
+        """The removed tokens, without those that tell nothing and stood beside one that does."""
+        telling = {n for n in self.removed if self.is_telling(n, is_rewrite=False)}
+        hunks = {self.removed[n] for n in telling}
+        return telling | {n for n, hunk in self.removed.items() if hunk not in hunks}
+
+    @cached_property
     def _counts(self) -> Counter[str]:
         return Counter(self.old)
 

@@ -67,7 +67,7 @@ def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:
 
 def _best(found: Iterable[Candidate]) -> Candidate | None:
     """The newest of those that explain most."""
-    return max(found, key=lambda each: (each.harm, -each.rewritten, each.misplaced), default=None)
+    return max(found, key=lambda each: (each.harm, each.lost, -each.rewritten, each.misplaced), default=None)
 
 
 def _may_revive(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> bool:

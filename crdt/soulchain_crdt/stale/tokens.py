@@ -38,8 +38,15 @@ def is_label(token: str) -> bool:
     return all(word.isdecimal() and len(word) < _TELLING_DIGITS_MIN for word in words_of(token))
 
 
-def shares_a_word(one: str, other: str) -> bool:
-    return not set(words_of(one)).isdisjoint(words_of(other))
+def telling_tokens(path: str, text: str | None) -> set[str]:
+    return {token for token in tokens_of(path, text or "") if not is_label(token)}
+
+
+def seems_made_apart(path: str, older: str, newer: str) -> bool:
+    """Whether `newer` keeps nothing of `older`. A single line may have been rewritten, so then no word may be left."""
+    if len(old := telling_tokens(path, older)) > 1:
+        return old.isdisjoint(tokens_of(path, newer))
+    return set(words_of(" ".join(old) or older)).isdisjoint(words_of(newer))
 
 
 def shares_most_tokens(path: str, older: str, newer: str) -> bool:

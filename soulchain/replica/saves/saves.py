@@ -13,7 +13,15 @@ from soulchain.replica.saves.trail import Shown, Trail, Trails
 from soulchain.replica.saves.uptime import Uptime
 from soulchain.store.notes import Notes, Shelf
 from soulchain_crdt import File, Merge, Overwrite, Stamp, decode, encode
-from soulchain_crdt.stale import Source, Verdict, judge, shares_a_word, shares_most_tokens, with_shared_lines
+from soulchain_crdt.stale import (
+    Source,
+    Verdict,
+    judge,
+    seems_made_apart,
+    shares_most_tokens,
+    telling_tokens,
+    with_shared_lines,
+)
 
 KEEP_BOTH_S = 3600
 
@@ -40,9 +48,19 @@ class Saves:
         """Programs can now read the document's file, in place of `before` or of no file."""
         if before is None and self.is_first_sync:
             return
+        if before and (trail := self._trails.get(replay.path)) and not includes(before.version, trail.version):
+            # The API has given out a version that the folder has yet to show.
+            past = (
+                self._replica.open_at(replay.path, trail.version) if includes(trail.version, before.version) else None
+            )
+            before = shown_by(past) if past and past.document.render() else before
+        if before and before.version == replay.version:
+            return
         path, shown, change = replay.path, shown_by(replay), self._unseen(replay, before.version if before else {})
         source: Source = "peer" if change else "device"
-        if before is None:
+        if before is None and (trail := self._trail_to_no_file(replay)):
+            trail.extend(path, None, shown, source, self.uptime.now_s())
+        elif before is None:
             trail = Trail.of_new_file(path, shown, source, self.uptime.now_s())
         else:
             trail = self._trail_to(replay, before) or Trail.at(before)
@@ -72,6 +90,7 @@ class Saves:
         if old.content == file.content:
             return self._record(base, file, parts)
         before, text = shown_by(base), text_of(file)
+        is_aside = self._is_behind_trail(path, before.version)
         trail = self._trail_to(base, before)
         version: Version | None
         if before.text is None or text is None:
@@ -81,7 +100,7 @@ class Saves:
         else:
             verdict = self._judge(path, judged, before.text, text, source)
             version = self._carry_out(verdict, judged, base, file, parts)
-        if trail and version:
+        if trail and version and not is_aside:
             trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
             self._trails.put(path, trail)
         return version
@@ -123,7 +142,9 @@ class Saves:
         index = verdict.undone if verdict.origin is None else verdict.origin
         device = "" if index is None else self._stamp_after(base, trail, index).device
         if (origin := base if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)) is None:
-            return self.add_only(base, file, parts, device)
+            if telling_tokens(path, text_of(file)) - _lines_of(base):
+                return self.add_only(base, file, parts, device)
+            return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
         overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
         # Recorded against its origin, the save would add again each line that it shares with what came since.
         if both := origin is not base and _merged_around_shared_lines(origin, base, file):
@@ -174,6 +195,11 @@ class Saves:
         self._replica.save(base, file, parts)
         return dict(base.version)
 
+    def _is_behind_trail(self, path: str, version: Version) -> bool:
+        """Whether programs have been shown something newer. A trail that went back and forth would misname authors."""
+        trail = self._trails.get(path)
+        return trail is not None and not includes(version, trail.version)
+
     def _trail_to(self, replay: Replay, shown: Shown) -> Trail | None:
         """The file's trail, made to end at `shown`."""
         if (trail := self._trails.get(replay.path)) is None:
@@ -183,15 +209,28 @@ class Saves:
             trail.rename_end(shown.version)
         elif (past := self._replica.open_at(replay.path, last)) and shown_by(past).checksum == trail.checksum:
             # The other way round, a program still writes to a file that we have replaced.
-            source = self._source_of(replay, last) if includes(shown.version, last) else "folder"
+            is_back = not includes(shown.version, last) and not self._unseen(replay, last)
+            source = "folder" if is_back else self._source_of(replay, last)
             trail.extend(replay.path, shown_by(past).text, shown, source, self.uptime.now_s())
         else:
             return Trail.of_new_file(replay.path, shown, self._source_of(replay, {}), self.uptime.now_s())
         return trail
 
+    def _trail_to_no_file(self, replay: Replay) -> Trail | None:
+        """The trail of a file that was deleted, of which a program may still have a copy."""
+        if not (trail := self._trails.get(replay.path)) or not (
+            past := self._replica.open_at(replay.path, trail.version)
+        ):
+            return None
+        if (last := shown_by(past)).checksum != trail.checksum:
+            return None
+        gone = shown_by(copies.latest_without_file(self._replica, replay))
+        trail.extend(replay.path, last.text, gone, "folder", self.uptime.now_s())
+        return trail
+
     def _trail_of_first_sync(self, base: Replay, before: Shown, text: str) -> Trail | None:
         """A program that found no file on a new device makes its own, which has nothing of the soul's."""
-        if self._unseen(base, {}) and not shares_a_word(before.text or "", text):
+        if self._unseen(base, {}) and seems_made_apart(base.path, before.text or "", text):
             return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
         return None
 
@@ -202,7 +241,11 @@ class Saves:
             return None  # it may be older still
         origin = self._replica.open_at(base.path, version)
         has_moved = any(each.body.moved_to and not each.is_part_of(version) for each in base.applied)
-        if origin and has_moved and not shares_most_tokens(base.path, shown_by(origin).text or "", text_of(file) or ""):
+        if (
+            origin
+            and has_moved
+            and not (_lines_of(origin) - _lines_of(base)) & telling_tokens(base.path, text_of(file))
+        ):
             # What the save lacks would be removed from a file that now lives elsewhere.
             return copies.latest_without_file(self._replica, base)
         return origin
@@ -253,6 +296,10 @@ def _merged_around_shared_lines(origin: Replay, base: Replay, file: File) -> Fil
     if (common := with_shared_lines(base.path, older, current, decoded[0])) == older:
         return None
     return File(encode(Merge(base.path, common, decoded[0], current).text(), decoded[1]), file.executable)
+
+
+def _lines_of(replay: Replay) -> set[str]:
+    return telling_tokens(replay.path, shown_by(replay).text)
 
 
 def _joined(one: Version, other: Version) -> Version:
