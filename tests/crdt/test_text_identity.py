@@ -227,6 +227,13 @@ def test_a_copy_brings_a_block_of_code_whole_although_another_was_deleted():
     assert device.text == copy
 
 
+def test_a_copy_brings_new_words_on_a_fence_and_leaves_the_fences_balanced():
+    device = Device("note.md", "# A\n```sh\nls\n```\n")
+    device.absorb("# A\n```sh title=list\nls\n```\n")
+    assert_once(device.text, "title=list", "```sh\nls\n```\n")
+    assert device.text.count("```") == 4
+
+
 def test_a_stale_copy_shares_lines_with_what_arrived():
     stale, current = diverge(items("one"), items("one"), items("one a"))
     current.save(items("one a b"))

@@ -132,6 +132,8 @@ class TestRepetitions(TestText):
     def edit(self, rng, text, word):
         lines, prose = text.split("\n"), "A long sentence opens it. Then comes one more. " * 4
         n = rng.randrange(len(lines))
-        choices = [f"- {word}", f"mood: {word}", "", prose + word, lines[n].replace(". ", f" {word}. ", 1)]
-        lines[n : n + rng.randrange(2)] = [rng.choice(choices)]
+        if rng.random() < 0.2:
+            lines[n] = lines[n].replace(". ", f" {word}. ", 1)
+        else:
+            lines[n : n + rng.randrange(2)] = [rng.choice([f"- {word}", f"mood: {word}", "", prose + word])]
         return "\n".join(lines)

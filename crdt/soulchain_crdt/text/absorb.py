@@ -10,7 +10,7 @@ from collections import Counter
 from soulchain_crdt.text.diff import diff, is_blank
 from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.names import digest, line_key, name_for, sentence_key
-from soulchain_crdt.text.outline import Outline
+from soulchain_crdt.text.outline import Outline, has_word
 from soulchain_crdt.text.view import View
 
 
@@ -18,13 +18,19 @@ def unite(view: View, copy: Outline) -> list[str]:
     """The lines that show, and among them those that only the copy has."""
     lines, texts, sentences, _ = view.layout
     surplus, is_known = Counter(copy.lines) - Counter(texts), _known_lines(view, copy)
-    paragraphs = {line: n for n, line in enumerate(lines) if line in sentences}
+    ours = Outline(texts, copy.has_prose)
+    paragraphs = {line: n for n, line in enumerate(lines) if line in sentences and ours.split(n)}
     kin, deleted = Kin(view, paragraphs), [line for line in view.slots.paragraphs if line not in sentences]
     united, insertions = list(texts), []
     fences = _fences_around_news(copy, is_known, surplus)
-    for _, j, k, m in diff(_with_tied_fences(Outline(texts, copy.has_prose)), _with_tied_fences(copy)):
+    openers = _new_openers(view, copy, is_known)
+    if len(copy.lines) in openers:  # nothing closes it
+        fences[copy.fences[-1][0]] = True
+    for _, j, k, m in diff(_with_tied_fences(ours), _with_tied_fences(copy)):
         news = []
         for n, line in enumerate(copy.lines[k:m], k):
+            if n in openers and fences.get(n) is False:  # as an empty block, so that the fences stay balanced
+                news += [openers[n], line]
             if not fences.get(n, not is_known[n] and (surplus[line] > 0 or is_blank(line))):
                 continue
             surplus[line] -= 1
@@ -62,6 +68,15 @@ def _fences_around_news(copy: Outline, is_known: list[bool], surplus: Counter[st
         if inside:
             found[start] = found[end] = any(not is_known[n] and surplus[copy.lines[n]] > 0 for n in inside)
     return found
+
+
+def _new_openers(view: View, copy: Outline, is_known: list[bool]) -> dict[int, str]:
+    """By its last line, the first line of each block of code that opens with words which this text never had."""
+    shown, gone = set(view.layout.texts), view.removals.gone
+    openers = {end: copy.lines[start] for start, end in copy.fences if not is_known[start]}
+    return {
+        end: line for end, line in openers.items() if has_word(line) and line not in shown and digest(line) not in gone
+    }
 
 
 def _is_like(view: View, line: str, parts: list[str]) -> bool:
