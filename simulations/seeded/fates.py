@@ -90,6 +90,8 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
     """Whether nothing that a user did excuses the word's return."""
     if removal.is_doubtful or removal.is_held or _may_be_doubled(model, each):
         return False
+    if model.authors[each].is_read_twice:
+        return False  # it was added twice, and one of the two is concurrent with its removal
     if model.listed_s.get(each, -inf) >= removal.at_s:
         return False  # its owner was told, and has left it there
     if removal.is_resolution and each in model.chosen:

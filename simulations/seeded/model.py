@@ -135,6 +135,8 @@ class Model:
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
         save.found, save.reverted = found, revived & local
+        # Where its own device's value is a hidden rival, the save may seem to come from before that, and to remove it.
+        save.guess.may_go |= (sight.words_of(path) & local & self.places.keys()).difference(words_in(found))
         since = (each for each in self.saves[reading.save_count : -1] if each.path == path)
         self.may_go |= dropped.union(*(each.added for each in since)) & local - set(words_in(saved))
         # The node reads some of the saves in a row as one.

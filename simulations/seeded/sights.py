@@ -49,6 +49,10 @@ class Sight:
             self._shown[path] = words
             self.people |= people_in(content)
 
+    def words_of(self, path: str) -> set[str]:
+        """All that the file has ever had here."""
+        return set[str]().union(*self.versions[family_of(path)])
+
     def guess(self, path: str, found: bytes | None, saved: bytes, now_s: float, *, is_folded: bool) -> Guess:
         """The node finds `saved` where it last saw `found`. Ask before the folder shows the save."""
         before, after, versions = set(words_in(found)), words_in(saved), self.versions[family_of(path)]

@@ -347,3 +347,22 @@ def test_a_new_line_that_is_removed_with_its_old_heading_goes_at_once():
     save(simulation, server, "notes.md", "- one\n## Birds\n- heron\n")
     save(simulation, laptop, "notes.md", "- one\n")
     assert healed(simulation) == {"notes.md": b"- one\n"}
+
+
+@pytest.mark.parametrize("think_s", [2, 7200])
+@pytest.mark.parametrize(
+    ("path", "empty", "form"),
+    [
+        ("SEED.md", "#SEED v0.3\n\n@MEM{\n}\n", "#SEED v0.3\n\n@MEM{\n  [active|c:0.8]walk:met_%s\n}\n"),
+        ("memory.jsonl", "", '{"type":"relation","from":"Wren","to":"Ann","relationType":"%s"}'),
+    ],
+)
+def test_the_fields_that_two_entries_share_do_not_show_that_a_writer_saw_the_other(path, empty, form, think_s):
+    simulation, laptop, server = pair({path: empty})
+    save(simulation, server, path, form % "heron")
+    simulation.skip(think_s)
+    simulation.run(61)
+    save(simulation, laptop, path, form % "otter")
+    kept = healed(simulation)[path]
+    assert b"heron" in (kept if think_s == 2 else b" ".join(rivals(laptop)))
+    assert b"otter" in kept

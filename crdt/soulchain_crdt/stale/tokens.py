@@ -5,10 +5,17 @@ This is far cheaper than parsing, and only has to be good enough to tell version
 
 import re
 
+from soulchain_crdt.graph import GraphKind
 from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
 _VALUE = re.compile(r"[^\s,|{}\[\]](?:[^\n,|{}\[\]]*[^\s,|{}\[\]])?")  # between separators, less the space around it
+# The fields that entries have in common are no tokens of their own, or they would pass for evidence.
+_ENTRIES: dict[type, re.Pattern[str]] = {
+    GraphKind: re.compile(r"\{[^\[\n]*|[^\[\]{},\n]+"),  # a relation, an entity's name and type, or an observation
+    SeedKind: re.compile(r"(?:\[[^\[\]\n]*\]|[^,|{}\n])+"),  # an entry with its tag
+}
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+")  # in Chinese, Japanese and Korean, each character
 _LONG_LINE = 160
 _TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count
@@ -20,6 +27,8 @@ def is_structured(path: str) -> bool:
 
 
 def tokens_of(path: str, text: str) -> list[str]:
+    if entry := _ENTRIES.get(type(kind_for(path))):
+        return list(filter(None, map(str.strip, entry.findall(text))))
     if is_structured(path):
         return _VALUE.findall(text)
     if max(map(len, pieces := text.split("\n"))) > _LONG_LINE:
