@@ -25,10 +25,8 @@ class Recorder:
         origin = entry.version
         self._emit(Event("saved", entry.path))
         if origin is not None and (base := self._replica.open_at(entry.path, origin)):
-            if not (entry.is_displaced and _only_grew(base.document.render(), file)):
-                return self._save(base, file, parts)
-            self._replica.save(base, file, parts)  # a log that is held open
-            return dict(base.version)
+            is_open_log = entry.is_displaced and _only_grew(base.document.render(), file)
+            return self._save(base, file, parts, is_base_known=is_open_log)
         if origin is not None and not includes((current := self._replica.open(entry.path)).version, origin):
             base = ancestry.surviving_base(self._replica, current, origin, file, stat.mtime_ns // 10**6)
             self._replica.save(base, file, parts)
@@ -53,8 +51,8 @@ class Recorder:
         with self._replica.knowing(()):
             return copies.absorb(self._replica, base, file, parts)
 
-    def _save(self, base: Replay, file: File, parts: PartsByDigest) -> Version | None:
-        version = self._saves.save(base, file, parts, "folder")
+    def _save(self, base: Replay, file: File, parts: PartsByDigest, *, is_base_known: bool = False) -> Version | None:
+        version = self._saves.save(base, file, parts, "folder", is_base_known=is_base_known)
         if version != self._replica.open(base.path).version:  # the file is behind, even if no record was made
             self._replica.store.mark(CHANGED, base.tag)
             self._review.notice([base.tag])

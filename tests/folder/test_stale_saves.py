@@ -159,6 +159,15 @@ def test_many_arrivals_and_other_local_saves_may_lie_between():
     assert [text.count("\n" + line) for line in [*added, "- otter\n"]] == [1] * 13
 
 
+@pytest.mark.parametrize("start", [NOTE, "# Memory\n- rows weekly\n"], ids=["an append", "an edit"])
+def test_the_copy_may_be_of_a_save_that_raced_an_arrival(start):
+    pair, raced = Pair({"a.md": NOTE}), start + "".join(f"- raced {word}\n" for word in "abcdefgh")
+    pair.laptop.interrupt(lambda: pair.laptop.folder.write("a.md", raced), among=["exchange"])
+    pair.arrive("a.md", "- heron\n" + NOTE)
+    pair.arrive("a.md", "- crane\n" + pair.text("a.md"))
+    assert pair.save("a.md", raced + "- otter\n") == "- crane\n- heron\n" + raced + "- otter\n"
+
+
 def test_both_create_the_file():
     pair = Pair({})
     pair.arrive("day.md", "# Monday\n- heron\n")

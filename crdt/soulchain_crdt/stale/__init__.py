@@ -2,13 +2,14 @@
 
 from soulchain_crdt.stale.origin import Verdict, judge
 from soulchain_crdt.stale.shared import with_shared_lines
-from soulchain_crdt.stale.steps import Source, Step, step_between
+from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
 from soulchain_crdt.stale.tokens import seems_made_apart, shares_most_tokens, telling_tokens
 
 __all__ = [
     "Source",
     "Step",
     "Verdict",
+    "fingerprints_added",
     "judge",
     "seems_made_apart",
     "shares_most_tokens",

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rapidfuzz.distance import Levenshtein
 
+from soulchain_crdt.stale.steps import fingerprint
 from soulchain_crdt.stale.tokens import is_label, is_structured, tokens_of, words_of
 from soulchain_crdt.text.diff import Hunk, diff
 
@@ -24,7 +25,8 @@ class Fate(Enum):
 
 
 class Comparison:
-    def __init__(self, path: str, current: str, saved: str) -> None:
+    def __init__(self, path: str, current: str, saved: str, known: frozenset[bytes]) -> None:
+        self._known = known
         self.old, self.new = tokens_of(path, current), tokens_of(path, saved)
         self._is_structured = is_structured(path)
         hunks = diff(self.old, self.new)
@@ -58,7 +60,7 @@ class Comparison:
     def is_telling(self, n: int, *, is_rewrite: bool) -> bool:
         """Whether a writer who had not seen this token would hardly have written it too."""
         token = self.old[n]
-        if not self.is_unique(n) or is_label(token):
+        if not self.is_unique(n) or is_label(token) or fingerprint(token) in self._known:
             return False
         # The key of a rewritten value was there before.
         return not (is_rewrite and is_label(token.partition(":")[2] or token))

@@ -32,10 +32,19 @@ class Verdict:
 
 
 def judge(
-    path: str, current: str, saved: str, steps: Sequence[Step], first_recent: int, protected: Collection[Source]
+    path: str,
+    current: str,
+    saved: str,
+    steps: Sequence[Step],
+    first_recent: int,
+    protected: Collection[Source],
+    known: Collection[bytes],
 ) -> Verdict:
-    """`steps` lead up to `current`. Those from `first_recent` on are new enough that a doubt should keep both."""
-    comparison = Comparison(path, current, saved)
+    """`steps` lead up to `current`. Those from `first_recent` on are new enough that a doubt should keep both.
+
+    `known` are the fingerprints of tokens that the writer may have had without seeing any step.
+    """
+    comparison = Comparison(path, current, saved, frozenset(known))
     if not comparison.removed and not _may_revive(comparison, steps, protected):
         return Verdict()
     found = [

@@ -38,6 +38,11 @@ def fingerprint(token: str) -> bytes:
     return crc32(token.encode()).to_bytes(FINGERPRINT_BYTES)
 
 
+def fingerprints_added(path: str, older: str, newer: str) -> list[bytes]:
+    old = set(tokens_of(path, older))
+    return [fingerprint(token) for token in tokens_of(path, newer) if token not in old]
+
+
 def fingerprints_in(splice: Splice) -> Iterable[bytes]:
     packed = splice.replaced
     return (packed[at : at + FINGERPRINT_BYTES] for at in range(0, len(packed), FINGERPRINT_BYTES))

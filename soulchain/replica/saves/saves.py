@@ -91,7 +91,7 @@ class Saves:
             return self._record(base, file, parts)
         before, text = shown_by(base), text_of(file)
         is_aside = self._is_behind_trail(path, before.version)
-        trail = self._trail_to(base, before)
+        trail = None if is_aside and is_base_known else self._trail_to(base, before)
         version: Version | None
         if before.text is None or text is None:
             version = self._save_whole(base, file, parts, None if is_base_known else trail)
@@ -100,7 +100,10 @@ class Saves:
         else:
             verdict = self._judge(path, judged, before.text, text, source)
             version = self._carry_out(verdict, judged, base, file, parts)
-        if trail and version and not is_aside:
+        if is_aside and (trail := self._trails.get(path)):
+            trail.note_aside(path, before.text, text)
+            self._trails.put(path, trail)
+        elif trail and version:
             trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
             self._trails.put(path, trail)
         return version
@@ -133,7 +136,7 @@ class Saves:
 
     def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
         steps = [link.step for link in trail.links]
-        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source])
+        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source], trail.aside)
 
     def _carry_out(
         self, verdict: Verdict, trail: Trail, base: Replay, file: File, parts: PartsByDigest

@@ -11,11 +11,12 @@ from msgspec import Struct, msgpack, structs
 
 from soulchain.replica.replay import Version
 from soulchain.store.notes import Notes, Shelf
-from soulchain_crdt.stale import Source, Step, step_between
+from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
 
 LINKS_MAX = 512
 TRAIL_BYTES_MAX = 256 << 10
 SPLICE_BYTES = 8
+ASIDE_MAX = 1024
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Trail(Struct, array_like=True):
     links: list[Link]
     is_cut: bool = False
     peer: str = ""  # the device whose change was last shown, which a checkpoint does not tell
+    aside: list[bytes] = []  # fingerprints of what was saved beside the trail, into a version that it had left
 
     @classmethod
     def at(cls, shown: Shown) -> "Trail":
@@ -60,6 +62,10 @@ class Trail(Struct, array_like=True):
         while len(self.links) > LINKS_MAX or (size_bytes > TRAIL_BYTES_MAX and len(self.links) > 2):
             size_bytes -= _size_bytes(self.links.pop(0))
             self.is_cut = True
+
+    def note_aside(self, path: str, base: str | None, saved: str | None) -> None:
+        """A program may have read that save, so having its lines does not show that it saw what came before them."""
+        self.aside = [*self.aside, *fingerprints_added(path, base or "", saved or "")][-ASIDE_MAX:]
 
     def rename_end(self, version: Version) -> None:
         """This version has the same text as the one at which the trail ends."""
