@@ -320,7 +320,8 @@ def test_an_open_conflict_outlives_folds():
     assert device.clone().document.conflicts() == conflicts != []
 
 
-def test_one_devices_rival_lines_both_stand_and_are_listed():
+@pytest.mark.parametrize("later", ["glad\n", "fine\n", "calm\n", "tired\n", "fine\nthanks\n", ""])
+def test_of_one_devices_rival_lines_the_later_shows_and_the_other_stays_listed(later):
     """As when two agents save copies of one version, or the device was restored from a backup."""
     laptop = Device("note.md", "# Mood\ncalm\nend\n")
     other = laptop.clone()
@@ -328,7 +329,14 @@ def test_one_devices_rival_lines_both_stand_and_are_listed():
     laptop.save("# Mood\ntired\nend\n")
     laptop.save("# Mood\nsleepy\nend\n")
     other.save("# Mood\nglad\nend\n")
-    assert (sync(laptop, other).text, laptop.rivals) == ("# Mood\nsleepy\nglad\nend\n", [[b"sleepy", b"glad"]])
+    assert (sync(laptop, other).text, laptop.rivals) == ("# Mood\nglad\nend\n", [[b"sleepy", b"glad"]])
+    editor = laptop.clone()
+    editor.save(f"# Mood\n{later}end\n")
+    editor.document.purge(editor.stamp())
+    assert (sync(editor, laptop).rivals[0][0], editor.document.is_raw()) == (b"sleepy", False)
+    editor.resolve(0)
+    assert_once(editor.text, "sleepy")
+    assert editor.rivals == []
 
 
 def rewritten_twice_in_format_1():

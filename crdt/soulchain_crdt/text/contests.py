@@ -32,6 +32,7 @@ class Contest(NamedTuple):
     claims: list[list[Claim]]  # of each open dispute
     units: set[str]  # of all disputes
     rows: list[str]  # the rivals, and all that rewrote their text since
+    has_hidden_side: bool = False
 
     @property
     def is_open(self) -> bool:
@@ -103,15 +104,18 @@ def _of_disputes(view: View, shown: _Shown, id_: str, disputes: list[Dispute]) -
     is_format_1 = all(rival.is_format_1 for rival in disputes[0].rivals)
     overruled = view.layout.overruled
     open_claims, units, rows = list[list[Claim]](), set[str](), dict[str, None]()
+    has_hidden_side = False
     for dispute in disputes:
+        hidden = view.removals.hidden_rivals(dispute, view.texts, view.slots)
+        has_hidden_side |= bool(hidden)
         lineages = [(rival, view.removals.lineage(rival)) for rival in dispute.rivals]
         claims = [Claim(rival, lineage.stamp, shown.among(lineage.units)) for rival, lineage in lineages]
         units.update(*(claim.units for claim in claims))
         rows |= {splice.row: None for _, lineage in lineages for splice in lineage.splices}
-        if not is_format_1:
+        if not is_format_1 and not hidden:
             claims = [claim for claim in claims if not claim.units or not all(u in overruled for u in claim.units)]
         texts = {_telling(shown.text(claim.units)) for claim in claims}
-        if not any(rival.carries_on(dispute.unit) for rival in dispute.rivals):
+        if not hidden and not any(rival.carries_on(dispute.unit) for rival in dispute.rivals):
             claims = [claim for claim in claims if _telling(shown.text(claim.units))]
             texts.discard("")
         elif "" in texts and len(texts) == 2 and is_timestamp(max(texts)):
@@ -119,7 +123,8 @@ def _of_disputes(view: View, shown: _Shown, id_: str, disputes: list[Dispute]) -
         if len(texts) > 1:
             open_claims.append(claims)
     disputed = list(units) if is_format_1 else [u for claims in open_claims for claim in claims for u in claim.units]
-    return Contest(id_, shown.first_line(disputed), _sides(shown, open_claims), open_claims, units, list(rows))
+    sides = _sides(shown, open_claims)
+    return Contest(id_, shown.first_line(disputed), sides, open_claims, units, list(rows), has_hidden_side)
 
 
 def _orphans(view: View) -> dict[str, list[Claim]]:

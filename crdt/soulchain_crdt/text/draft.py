@@ -221,7 +221,7 @@ class Draft:
     def _restorable(self, plan: Plan, revision: Revision, n: int) -> tuple[str, str] | None:
         """The unit that an earlier save removed and that read as this new member does, with the hash of that."""
         gone, text = self._view.removals.gone, revision.new[n]
-        if not gone:
+        if not gone or self._layout.overruled:  # undoing a removal could bring such a line to light
             return None
         hashed = digest(text) if revision is plan.lines else sentence_digest(text)
         unit = gone.get(hashed)

@@ -39,8 +39,10 @@ class TextKind(Kind):
         draft = Draft(self._view, stamp)
         draft.write(outline)
         change, contests = draft.change, self._contests()
-        # Whoever edits a rival has seen the conflict, and leaves the file as they want it.
-        for contest in [c for c in contests if not (c.is_open and c.units.isdisjoint(draft.removed))]:
+        # Whoever edits a rival has seen the conflict, and leaves the file as they want it, unless a side is hidden.
+        for contest in contests:
+            if contest.is_open and (contest.has_hidden_side or contest.units.isdisjoint(draft.removed)):
+                continue
             change.added.append(SETTLED + contest.id)
             draft.drop_overruled(contest.units)
         if fold.is_due(self._view):

@@ -87,7 +87,21 @@ class Removals:
                 lines, winner = self._agreement(dispute, texts, slots)
                 if winner not in found:
                     found |= {line: winner for line in lines if line != winner}
+                found |= self.hidden_rivals(dispute, texts, slots)
         return found
+
+    def hidden_rivals(self, dispute: Dispute, texts: Mapping[str, str], slots: Slots) -> dict[str, str]:
+        """A device that rewrote a line twice, as after a restore from a backup, means its later word."""
+        are_rewrites = all(rival.link.is_in_place and rival.added for rival in dispute.rivals)
+        if not are_rewrites or len(set(self._agreement(dispute, texts, slots)[0])) > 1:
+            return {}
+        *earlier, last = sorted(map(self.lineage, dispute.rivals), key=lambda lineage: lineage.stamp)
+        splices = [last.splices[0], *(splice for lineage in earlier for splice in lineage.splices)]
+        lines = {unit for lineage in earlier for unit in lineage.units if unit in texts}.difference(last.units)
+        is_one_device = len({read_stamp(splice.stamp).device for splice in splices}) == 1
+        if not is_one_device or len(lines) > len(earlier) or not all(map(slots.is_plain_line, lines)):
+            return {}
+        return dict.fromkeys(lines, next((unit for unit in last.units if unit in texts), last.units[0]))
 
     def _rivals(self, unit: str) -> tuple[Splice, ...]:
         removers = list(dict.fromkeys(self.removers[unit]))
@@ -122,7 +136,7 @@ class Removals:
     def _said_twice(
         self, splices: list[Splice], texts: Mapping[str, str], paragraphs: Container[str]
     ) -> dict[str, str]:
-        """In format 1, a device that rewrote a line twice, as after a restore from a backup, means its later word."""
+        """What `hidden_rivals` is in format 2."""
         ends = [self._last_rewrite(splice, texts, paragraphs) for splice in splices]
         rewrites = sorted((splice.stamp, splice.added[0]) for splice in ends if splice)
         devices = {read_stamp(stamp).device for stamp, _ in rewrites}

@@ -32,6 +32,7 @@ export interface Contest {
   claims: Claim[][]
   /** Of all disputes. */
   units: string[]
+  hasHiddenSide?: boolean
 }
 
 export function unsettledContests(view: View): Contest[] {
@@ -101,23 +102,27 @@ class Shown {
 
 function ofDisputes(view: View, shown: Shown, id: string, disputes: Dispute[]): Contest {
   const isFormat1 = disputes[0]!.rivals.every((rival) => rival.isFormat1)
-  const isHidden = ({ units }: Claim) => !isFormat1 && units.length > 0 && units.every((it) => view.overruled.has(it))
+  const isOverruled = ({ units }: Claim) =>
+    !isFormat1 && units.length > 0 && units.every((it) => view.overruled.has(it))
   const all = disputes.map(({ rivals }) =>
     rivals.map((splice): Claim => {
       const { stamp, units } = view.removals.lineage(splice)
       return { splice, stamp, units: shown.among(units) }
     }),
   )
+  const hidden = disputes.map((dispute) => view.removals.hiddenRivals(dispute, view.texts, view.slots).length > 0)
   const open = disputes.flatMap(({ unit, rivals }, n) => {
     const isCarriedOn = rivals.some((rival) => rival.carriesOn(unit))
-    const claims = all[n]!.filter((claim) => !isHidden(claim) && (isCarriedOn || shown.text(claim.units)))
+    const claims = all[n]!.filter(
+      (claim) => hidden[n] || (!isOverruled(claim) && (isCarriedOn || shown.text(claim.units))),
+    )
     const texts = [...new Set(claims.map((claim) => shown.text(claim.units)))].sort()
     const isDeletedTimestamp = texts.length === 2 && !texts[0] && isTimestamp(texts[1]!)
     return texts.length > 1 && !isDeletedTimestamp ? [claims] : []
   })
   const units = unitsOf(all.flat())
   const line = shown.firstLine(isFormat1 ? units : unitsOf(open.flat()))
-  return { id, line, sides: sidesOf(shown, open.flat()), claims: open, units }
+  return { id, line, sides: sidesOf(shown, open.flat()), claims: open, units, hasHiddenSide: hidden.includes(true) }
 }
 
 function ofOrphans(shown: Shown, id: string, orphans: Orphan[]): Contest {

@@ -245,6 +245,7 @@ export class Draft {
 
   /** The unit that an earlier save removed and that read as this new member does, with the hash of that. */
   private restorable(plan: Plan, revision: Revision, n: number): Member["restored"] {
+    if (this.view.overruled.size) return null // undoing a removal could bring such a line to light
     const hash = (revision === plan.lines ? digest : sentenceDigest)(revision.now[n]!)
     const unit = this.view.removals.gone.get(hash)
     if (!unit || this.restored.has(unit) || this.view.sentences.has(unit) || !plan.isTelling(revision, n)) return null

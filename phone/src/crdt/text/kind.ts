@@ -44,8 +44,9 @@ export class TextKind implements Kind {
     const [entries, body] = MARKDOWN.test(this.path) ? splitFrontMatter(lines) : [new Map(), lines]
     const draft = new Draft(this.view, stamp)
     draft.write(new Outline(body, PROSE.test(this.path)))
-    // Whoever edits a rival has seen the conflict, and leaves the file as they want it.
-    const isTouched = ({ units }: Contest) => units.some((unit) => draft.removed.has(unit))
+    // Whoever edits a rival has seen the conflict, and leaves the file as they want it, unless a side is hidden.
+    const isTouched = ({ units, hasHiddenSide }: Contest) =>
+      !hasHiddenSide && units.some((unit) => draft.removed.has(unit))
     for (const contest of this.contests.filter((each) => !isOpen(each) || isTouched(each))) settle(draft, contest)
     return join(draft.change, this.front.save(entries, stamp))
   }

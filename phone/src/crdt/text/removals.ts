@@ -2,7 +2,7 @@
 
 import { conflictId, readStamp, type Stamp } from "../kind.ts"
 import { addTo, compare, distinct, greatest, sortedBy } from "../strings.ts"
-import { BLANK, type Splice } from "./edits.ts"
+import { BLANK, isInPlace, type Splice } from "./edits.ts"
 import { digest } from "./names.ts"
 import type { Slots, Units } from "./slots.ts"
 import { latest } from "./timestamps.ts"
@@ -16,6 +16,7 @@ export interface Dispute {
 export interface Lineage {
   /** The greatest. */
   stamp: Stamp
+  splices: Splice[]
   /** All that they added. */
   units: string[]
 }
@@ -61,7 +62,8 @@ export class Removals {
         for (const heir of this.removers.get(unit) ?? []) if (heir.added.length) splices.add(heir)
       }
     }
-    return { stamp: greatest(splices, ({ stamp }) => stamp)!.stamp, units: [...splices].flatMap(({ added }) => added) }
+    const units = [...splices].flatMap(({ added }) => added)
+    return { stamp: greatest(splices, ({ stamp }) => stamp)!.stamp, splices: [...splices], units }
   }
 
   /** Lines that stand but do not show, each with the one that shows instead. */
@@ -75,8 +77,24 @@ export class Removals {
     for (const dispute of unsettled.filter(({ rivals }) => !rivals.every(({ isFormat1 }) => isFormat1))) {
       const [lines, winner] = this.agreement(dispute, texts, slots)
       if (!found.has(winner)) for (const line of lines) if (line !== winner) found.set(line, winner)
+      for (const [line, shown] of this.hiddenRivals(dispute, texts, slots)) found.set(line, shown)
     }
     return found
+  }
+
+  /** A device that rewrote a line twice, as after a restore from a backup, means its later word. */
+  hiddenRivals(dispute: Dispute, texts: Texts, slots: Slots): [line: string, shown: string][] {
+    const areRewrites = dispute.rivals.every(({ link, added }) => isInPlace(link) && added.length)
+    if (!areRewrites || new Set(this.agreement(dispute, texts, slots)[0]).size > 1) return []
+    const lineages = dispute.rivals.map((rival) => this.lineage(rival))
+    const earlier = sortedBy(lineages, ({ stamp }) => stamp)
+    const last = earlier.pop()!
+    const splices = [last.splices[0]!, ...earlier.flatMap((lineage) => lineage.splices)]
+    const added = new Set(earlier.flatMap(({ units }) => units))
+    const lines = [...added].filter((unit) => texts.has(unit) && !last.units.includes(unit))
+    const isOneDevice = new Set(splices.map(({ stamp }) => readStamp(stamp).device)).size === 1
+    if (!isOneDevice || lines.length > earlier.length || !lines.every((line) => slots.isPlainLine(line))) return []
+    return lines.map((line) => [line, last.units.find((unit) => texts.has(unit)) ?? last.units[0]!])
   }
 
   private contestedTexts(): string[] {
@@ -111,7 +129,7 @@ export class Removals {
     return last === null ? [[], ""] : [sides.map(({ line }) => line), changed.at(last)!.line]
   }
 
-  /** In format 1, a device that rewrote a line twice, as after a restore from a backup, means the last of these. */
+  /** The hidden rivals of format 1, and then the line that shows. */
   private saidTwice(splices: Splice[], texts: Texts, paragraphs: Units): string[] {
     const rewrites = splices.flatMap((splice) => this.lastRewrite(splice, texts, paragraphs) ?? [])
     const lines = sortedBy(rewrites, ({ stamp, added }) => [stamp, added]).map(({ added }) => added[0]!)
