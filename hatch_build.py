@@ -11,7 +11,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-APP = "soulchain/web/static"
+APP = "soulchain/features/phone/static"
 STEP_TIMEOUT_S = 300
 STEPS = (("ci", "--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=1"), ("run", "build"))
 

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto"
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { build } from "esbuild"
 
-const OUT = "../soulchain/web/static"
+const OUT = "../soulchain/features/phone/static"
 const OPTIONS = { outdir: OUT, bundle: true, minify: true, format: "iife", target: "es2023", logLevel: "info" }
 
 rmSync(OUT, { recursive: true, force: true })

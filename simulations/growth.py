@@ -12,10 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
-from soulchain.node.engine import Engine
-from soulchain.store.database import Database
-from soulchain.store.secrets import Secrets
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.sync.core import SyncCore
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.token import SECRET_BYTES, Token
 
 SAVE_EVERY_S = 120
@@ -30,18 +30,18 @@ class Device:
         self._secrets = Secrets(Token(os.urandom(SECRET_BYTES)), os.urandom(32))
         Database.open(store, create=True).close()
 
-    def open(self) -> Engine:
+    def open(self) -> SyncCore:
         world = World(lambda: self.now_s, lambda: self.now_s * 10**9)
-        return Engine(Database.open(self.store), self._secrets, world)
+        return SyncCore(Database.open(self.store), self._secrets, world)
 
     def run(self, path: str, saves: int, content: Callable[[], str]) -> None:
-        engine = self.open()
+        core = self.open()
         for _ in range(saves):
             self.now_s += SAVE_EVERY_S
-            engine.files.write(path, content().encode())
-            while engine.next_due_s <= self.now_s:
-                engine.work()
-        engine.close()
+            core.files.write(path, content().encode())
+            while core.next_due_s <= self.now_s:
+                core.work()
+        core.close()
 
 
 def state_files(chance: Random) -> Callable[[], str]:
@@ -80,9 +80,9 @@ def main() -> None:
         for day in range(1, days + 1):
             device.run(STATE, SAVES_PER_DAY, versions)
             if day in (1, days) or day % 30 == 0:
-                began_s, engine = time.perf_counter(), device.open()
-                content, open_s = engine.files.read(STATE) or b"", time.perf_counter() - began_s
-                engine.close()
+                began_s, core = time.perf_counter(), device.open()
+                content, open_s = core.files.read(STATE) or b"", time.perf_counter() - began_s
+                core.close()
                 size = f"{device.store.stat().st_size / 1e6:.2f} MB"
                 print(f"day {day}: a file of {len(content)} bytes leaves {size}, opens in {open_s:.2f} s", flush=True)
 

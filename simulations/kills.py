@@ -26,8 +26,8 @@ from pathlib import Path
 
 from simulations.processes import Process, wait_until
 from soulchain import Soul, UserError
-from soulchain.node.control import Client
-from soulchain.node.home import Home
+from soulchain.rpc.client import Client
+from soulchain.sync.home import Home
 
 SHARED_LOGS = ("memory/log.md", "events.jsonl")
 OWN_FILES = 5
@@ -201,7 +201,7 @@ def _is_up(device: Process) -> bool:
 
 
 def _converge(devices: list[Process]) -> list[str]:
-    def is_level() -> bool:
+    def is_in_sync() -> bool:
         trees = [device.tree() for device in devices]
         if any(tree != trees[0] for tree in trees):
             time.sleep(0.2)
@@ -211,7 +211,7 @@ def _converge(devices: list[Process]) -> list[str]:
 
     try:
         wait_until(lambda: all(map(_is_up, devices)), "all nodes are back")
-        wait_until(is_level, "all folders are equal")
+        wait_until(is_in_sync, "all folders are equal")
     except TimeoutError as error:
         return [str(error)]
     return []

@@ -24,7 +24,7 @@ import psutil
 
 from simulations.processes import Process, wait_until
 from soulchain import Soul
-from soulchain.memory import entry
+from soulchain.features.memory import entry
 
 MEDIAN_MS_MAX = 20
 VOCABULARY = 50_000

@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from soulchain.exports import *  # noqa: F403
+    from soulchain.client.exports import *  # noqa: F403
 else:
     # Every command imports this package, and the quickest need none of these names.
     def __getattr__(name: str) -> object:
-        exports = import_module("soulchain.exports")
+        exports = import_module("soulchain.client.exports")
         if name != "__all__" and name not in exports.__all__:
             raise AttributeError(f"module 'soulchain' has no attribute {name!r}")
         return getattr(exports, name)

@@ -2,7 +2,7 @@
 
 import gc
 
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 ALLOCATIONS_PER_COLLECTION = 20_000  # Python's own 700 has it search a batch of files many times over
 

@@ -6,14 +6,14 @@ from itertools import combinations
 
 from simulations.processes import Folder
 from soulchain import Soul
-from soulchain.folder.local import LocalDisk
-from soulchain.node.engine import Engine
-from soulchain.node.home import Home
-from soulchain.node.operations import Operations
-from soulchain.node.service import Service
-from soulchain.store.database import Database
-from soulchain.store.secrets import load_secrets
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.features.status.service import Service
+from soulchain.rpc.router import Operations
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.home import Home
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import load_secrets
 
 STEP_S = 0.05
 
@@ -25,36 +25,36 @@ class Device(Folder):
         self.home = Home.find(root=house.root / name / "home")
         self.clock_offset_s = 0
         self.events = []
-        self.engine = None
+        self.core = None
 
     def start(self):
         world = World(lambda: self.house.now_s, lambda: time.time_ns() + self.clock_offset_s * 10**9)
-        self.engine = Engine(Database.open(self.home.store), load_secrets(self.home.secrets, str), world)
-        self.engine.subscribers.append(self.events.append)
+        self.core = SyncCore(Database.open(self.home.store), load_secrets(self.home.secrets, str), world)
+        self.core.subscribers.append(self.events.append)
         self.disk = LocalDisk(self.folder)
-        self.engine.mirror_to(self.disk)
-        self._operations = Operations(self.engine, Service(self.engine, "default"))
+        self.core.mirror_to(self.disk)
+        self._operations = Operations(self.core, Service(self.core, "default"))
         self.soul = Soul(self)
 
     def call(self, operation, arguments):
         return self._operations.call(operation, arguments)
 
     def stop(self, *, cleanly=True):
-        if self.engine:
+        if self.core:
             self.house.part(self)
-            (self.engine if cleanly else self.engine.database).close()
-            self.engine = None
+            (self.core if cleanly else self.core.database).close()
+            self.core = None
 
     def scan(self):
-        if self.engine.mirror:
-            self.engine.mirror.scan()
+        if self.core.mirror:
+            self.core.mirror.scan()
 
     def problems(self):
         return {problem.path: problem.message for problem in self.soul.status().problems}
 
     @property
     def record_count(self):
-        return len(self.engine.store.ids)
+        return len(self.core.store.ids)
 
 
 class Household(ExitStack):
@@ -86,14 +86,14 @@ class Household(ExitStack):
 
     def connect(self, *devices):
         for one, other in combinations(devices, 2):
-            ends = [(each, each.engine.peers.connect(lambda: None, is_initiator=each is one)) for each in (one, other)]
+            ends = [(each, each.core.peers.connect(lambda: None, is_initiator=each is one)) for each in (one, other)]
             self._links.append(ends)
 
     def part(self, *devices):
         for ends in [ends for ends in self._links if any(device in devices for device, _ in ends)]:
             self._links.remove(ends)
             for device, connection in ends:
-                device.engine.peers.disconnect(connection)
+                device.core.peers.disconnect(connection)
 
     def meet(self, *devices):
         """The devices scan, connect, sync and part. Returns the tree of the first."""
@@ -108,7 +108,7 @@ class Household(ExitStack):
         for device in self._running():
             device.scan()
         deadline_s = time.monotonic() + 60
-        while self.step() or not all(device.engine.is_settled for device in self._running()):
+        while self.step() or not all(device.core.is_settled for device in self._running()):
             assert time.monotonic() < deadline_s, "the devices do not come to rest"
 
     def run_for(self, seconds):
@@ -121,8 +121,8 @@ class Household(ExitStack):
         """Each device takes a turn and all bytes are delivered. Time moves only when nothing else does."""
         is_busy = False
         for device in self._running():
-            if device.engine.next_due_s <= self.now_s:
-                device.engine.work()
+            if device.core.next_due_s <= self.now_s:
+                device.core.work()
                 is_busy = True
         is_busy |= self.deliver()
         if not is_busy:
@@ -135,9 +135,9 @@ class Household(ExitStack):
         for ends in self._links:
             for (_, source), (device, connection) in (ends, ends[::-1]):
                 if data := source.session.drain():
-                    device.engine.peers.receive(connection, data)
+                    device.core.peers.receive(connection, data)
                     has_moved = True
         return has_moved
 
     def _running(self):
-        return [device for device in self.devices if device.engine]
+        return [device for device in self.devices if device.core]

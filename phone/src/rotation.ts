@@ -1,5 +1,5 @@
 /**
- * Moving to the soul that succeeds this one (SPEC.md, "Rotation"). soulchain/custody/handover.py is the reference.
+ * Moving to the soul that succeeds this one (SPEC.md, "Rotation"). soulchain/features/rotation/migration.py is the reference.
  *
  * The successor is received first, and nothing of the old soul is sent meanwhile, so wrong words give nothing away.
  * Only what this phone signed goes along. Any other record that the successor lacks may be a thief's, and the node that

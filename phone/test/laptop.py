@@ -14,8 +14,8 @@ from unittest.mock import patch
 
 import msgspec
 
-from soulchain.folder.ignore import IgnoreRules
-from soulchain.web.websocket import NORMAL_CLOSURE, REFUSED
+from soulchain.features.phone.websocket import NORMAL_CLOSURE, REFUSED
+from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
 from tests.custody.rig import rotate
@@ -52,7 +52,7 @@ class Laptop:
         return [list(filter(IgnoreRules(source.encode()).ignores, paths)) for source in sources]
 
     def checkpoint(self, path):
-        replica = self.device.engine.replica
+        replica = self.device.core.replica
         replica.checkpoint(replica.open(path))
 
     def token(self):
@@ -60,17 +60,17 @@ class Laptop:
 
     def connect(self):
         self.disconnect()
-        self.connection = self.device.engine.peers.connect(lambda: None, is_initiator=False)
+        self.connection = self.device.core.peers.connect(lambda: None, is_initiator=False)
 
     def disconnect(self):
         if self.connection:
-            self.device.engine.peers.disconnect(self.connection)
+            self.device.core.peers.disconnect(self.connection)
         self.connection = None
 
     def receive(self, data):
         try:
             if self.connection:
-                self.device.engine.peers.receive(self.connection, b64decode(data))
+                self.device.core.peers.receive(self.connection, b64decode(data))
         except PeerError as error:
             self.has_refused = isinstance(error, StrangerError)
             self.disconnect()

@@ -135,7 +135,7 @@ def _found(devices: list[Process]) -> None:
     for number, device in enumerate(others, 1):
         device.join(token)
         device.start(*devices[:number], options=options)
-    wait_until(lambda: _is_level(devices, FIRST_FILES), "the first sync is over", FIRST_SYNC_PATIENCE_S)
+    wait_until(lambda: _is_in_sync(devices, FIRST_FILES), "the first sync is over", FIRST_SYNC_PATIENCE_S)
 
 
 def _work(devices: list[Process], agents: list[Agent], work_s: float) -> None:
@@ -162,7 +162,7 @@ def _index(device: Process, is_over: threading.Event) -> None:
                     path.read_bytes()
 
 
-def _is_level(devices: list[Process], paths: Collection[str]) -> bool:
+def _is_in_sync(devices: list[Process], paths: Collection[str]) -> bool:
     def contents() -> set[tuple[str | None, ...]]:
         return {tuple(device.read(path) for path in paths) for device in devices}
 
@@ -174,7 +174,7 @@ def _is_level(devices: list[Process], paths: Collection[str]) -> bool:
 
 def _converge(devices: list[Process], paths: Collection[str]) -> Iterator[str]:
     try:
-        wait_until(lambda: _is_level(devices, paths), "the three folders are equal")
+        wait_until(lambda: _is_in_sync(devices, paths), "the three folders are equal")
     except TimeoutError as error:
         yield str(error)
 

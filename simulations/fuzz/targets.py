@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from soulchain.store.database import Database
-from soulchain.store.records import RecordStore
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.records import RecordStore
 from soulchain_crdt import BadUpdateError, Document, File, Stamp
 from soulchain_protocol.bodies import decompress, open_body
 from soulchain_protocol.channel import Channel

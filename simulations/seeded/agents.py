@@ -66,7 +66,7 @@ class Agents(Feature):
             return None
         else:
             reading, soul = self.users.read(device), None
-        if reading.content is None and not soul and (not device.process or device.process.engine.saves.is_first_sync):
+        if reading.content is None and not soul and (not device.process or device.process.core.saves.is_first_sync):
             return None  # docs/simulator.md, "What it leaves out"
         self.users.note(reading, "read through the API" if soul else "read", reading.content)
         self._thoughts.append(thought := _Thought(reading, soul, self.scene.restores[device]))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from simulations.seeded import contents
 from simulations.seeded.scene import Action, BrokenPromiseError, Feature, Scene
 from soulchain import UserError
-from soulchain.node.engine import Engine
+from soulchain.sync.core import SyncCore
 from soulchain.testing import SimulatedDevice
 from soulchain_protocol import bodies
 from soulchain_protocol.errors import RecordError
@@ -52,17 +52,17 @@ class Forgets(Feature):
 def remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:
     """Not the replaced files that a program may still be writing to, which outlast a forget (docs/forgetting.md)."""
     if process := device.process:
-        in_use = process.engine.mirror.ledger.displaced if process.engine.mirror else {}
+        in_use = process.core.mirror.file_index.displaced if process.core.mirror else {}
         yield from ((name, inode.content) for name, inode in device.folder.volume.inodes.items() if name not in in_use)
-        yield from _decrypted(process.engine)
+        yield from _decrypted(process.core)
 
 
-def _decrypted(engine: Engine) -> Iterator[tuple[str, bytes]]:
-    keys = engine.replica.keys
-    for (sealed,) in engine.database.run("SELECT data FROM parts"):
+def _decrypted(core: SyncCore) -> Iterator[tuple[str, bytes]]:
+    keys = core.replica.keys
+    for (sealed,) in core.database.run("SELECT data FROM parts"):
         yield "a part", _unpacked(bodies.open_part(sealed, keys))
-    for tag in engine.store.tags():
-        for record in engine.store.of_document(tag, with_covered=True):
+    for tag in core.store.tags():
+        for record in core.store.of_document(tag, with_covered=True):
             body = bodies.open_body(record, keys)
             yield f"a record of {body.path}", _unpacked(body.update)
 

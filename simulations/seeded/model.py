@@ -13,10 +13,10 @@ from simulations.seeded.contents import OUTLINE, family_of, keys_in, word, words
 from simulations.seeded.outlines import parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
-from soulchain.events import Event
-from soulchain.folder.paths import MARKER, is_under
-from soulchain.node.engine import Engine
-from soulchain.replica.saves.guesses import GUESSED
+from soulchain.base.events import Event
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.paths import MARKER, is_under
+from soulchain.sync.replica.saves.guesses import GUESSED
 from soulchain.testing import SimulatedDevice, Simulation
 
 READ_WITHIN_S = 1.0
@@ -175,7 +175,7 @@ class Model:
         return [save for save in self._unread[device] if save.path == path]
 
     def _note_holds(self, device: SimulatedDevice) -> None:
-        mirror = device.process and device.process.engine.mirror
+        mirror = device.process and device.process.core.mirror
         for path in mirror.deletions.held if mirror else ():
             for save in self.saves:
                 save.is_held |= (save.device, save.path, save.round) == (device, path, self.round)
@@ -183,14 +183,14 @@ class Model:
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
         if device.process:
-            device.process.engine.subscribers.append(partial(self._note_event, device.process.engine))
+            device.process.core.subscribers.append(partial(self._note_event, device.process.core))
 
-    def _note_event(self, engine: Engine, event: Event) -> None:
+    def _note_event(self, core: SyncCore, event: Event) -> None:
         """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""
         if event.detail == GUESSED:
             self.guessed_s[family_of(event.path)] = self._simulation.now_s
         elif event.kind in ("received", "conflict"):
-            for conflict in engine.replica.open(event.path).document.conflicts():
+            for conflict in core.replica.open(event.path).document.conflicts():
                 sides = (rival.content for rival in conflict.rivals if isinstance(rival.content, bytes))
                 self.listed_s |= dict.fromkeys(words_in(b" ".join(sides)), self._simulation.now_s)
 
@@ -207,5 +207,5 @@ def is_idle(device: SimulatedDevice) -> bool:
     """Whether its node runs unhindered, and has nothing left to do."""
     if not (process := device.process) or not device.is_watching or device.folder.is_unplugged or device.store.is_full:
         return False
-    mirror = process.engine.mirror
-    return process.is_settled and not process.engine.store_problem and not (mirror and mirror.problems())
+    mirror = process.core.mirror
+    return process.is_settled and not process.core.store_problem and not (mirror and mirror.problems())

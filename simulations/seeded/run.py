@@ -141,4 +141,4 @@ def _await_quiet(scene: Scene) -> None:
 
 
 def _activity(scene: Scene) -> list[tuple[int, int]]:
-    return [(len(device.events), device.process.engine.store.last_seq) for device in scene.devices if device.process]
+    return [(len(device.events), device.process.core.store.last_seq) for device in scene.devices if device.process]

@@ -2,7 +2,7 @@
 
 from simulations.seeded.contents import family_of, words_in
 from simulations.seeded.scene import Action, Feature
-from soulchain.replica import retention
+from soulchain.sync.replica import retention
 
 
 class Upkeep(Feature):
@@ -13,13 +13,13 @@ class Upkeep(Feature):
         device = self.scene.any_device()
         if not (process := device.process) or device.store.is_full:
             return
-        replica = process.engine.replica
-        if replays := [replay for replay in replica.documents() if len(replay.applied) > 1]:
-            replay = self.chance.choice(sorted(replays, key=lambda replay: replay.path))
-            count = self.chance.choice([len(replay.applied), self.chance.randint(2, len(replay.applied))])
-            self.scene.did(device, "checkpoint", f"{replay.path}, {count} of {len(replay.applied)} records")
-            self.model.folded.add(family_of(replay.path))
-            process.run(lambda: retention.fold(replica, replay, count))
+        replica = process.core.replica
+        if handles := [handle for handle in replica.documents() if len(handle.applied) > 1]:
+            handle = self.chance.choice(sorted(handles, key=lambda handle: handle.path))
+            count = self.chance.choice([len(handle.applied), self.chance.randint(2, len(handle.applied))])
+            self.scene.did(device, "checkpoint", f"{handle.path}, {count} of {len(handle.applied)} records")
+            self.model.folded.add(family_of(handle.path))
+            process.run(lambda: retention.fold(replica, handle, count))
 
     def wait_for_a_sweep(self) -> None:
         """Covered records are erased only once a minute."""

@@ -15,7 +15,7 @@ import trio
 
 from soulchain.net import beacon, mdns, sockets
 from soulchain.net.address import Address
-from soulchain.net.book import ADDRESSES_MAX, AddressBook
+from soulchain.net.peer_store import ADDRESSES_MAX, PeerStore
 from soulchain.net.report import Health
 
 RECHECK_S = 3.0
@@ -25,13 +25,13 @@ INSTANCES_MAX = 256
 
 class LanDiscovery:
     def __init__(
-        self, secret: bytes, peer_id: str, bound: list[Address], book: AddressBook, report: Callable[[str], None]
+        self, secret: bytes, peer_id: str, bound: list[Address], peer_store: PeerStore, report: Callable[[str], None]
     ) -> None:
         self.health = Health("starting")
         self._secret = secret
         self._peer_id = peer_id
         self._bound = bound
-        self._book = book
+        self._peer_store = peer_store
         self._report = report
         self._trio = trio.lowlevel.current_trio_token()
         self._stop: Future[None] = Future()
@@ -97,7 +97,7 @@ class LanDiscovery:
             self._lost(next(iter(self._instances)))
         self._instances[instance] = peer, addresses
         # A peer that has restarted at its old address is news too, and is dialled at once.
-        self._book.replace("lan", peer, [])
+        self._peer_store.replace("lan", peer, [])
         self._publish(peer)
 
     def _lost(self, instance: str) -> None:
@@ -112,4 +112,6 @@ class LanDiscovery:
     def _publish(self, peer: str) -> None:
         """One id has several instances if it was cloned, or crashed with no goodbye. The newest goes first."""
         known = reversed(self._instances.values())
-        self._book.replace("lan", peer, (each for owner, addresses in known if owner == peer for each in addresses))
+        self._peer_store.replace(
+            "lan", peer, (each for owner, addresses in known if owner == peer for each in addresses)
+        )

@@ -15,9 +15,9 @@ import trio
 
 from soulchain.net import dial, sockets
 from soulchain.net.address import Address, is_peer_id, parse
-from soulchain.net.book import ADDRESSES_MAX, AddressBook
+from soulchain.net.handshake_limiter import HandshakeLimiter
 from soulchain.net.link import Link, LinkClosedError
-from soulchain.net.lobby import Lobby
+from soulchain.net.peer_store import ADDRESSES_MAX, PeerStore
 from soulchain.net.report import Health, NetworkReport
 from soulchain.net.roaming import Roaming
 from soulchain.net.settings import NetworkSettings
@@ -27,7 +27,7 @@ from soulchain.net.wire import Wire
 if TYPE_CHECKING:  # each of these is imported only if it is switched on
     from soulchain.net.lan import LanDiscovery
     from soulchain.net.upnp import PortMapping
-    from soulchain.net.wide.area import WideArea
+    from soulchain.net.wan.area import Wan
 
 CONNECT_TIMEOUT_S = 5.0
 TRUST_TIMEOUT_S = 20.0
@@ -57,13 +57,13 @@ async def open_network(
     with ExitStack() as cleanup:
         for listener in listeners:
             cleanup.enter_context(listener)
-        book = AddressBook()
+        peer_store = PeerStore()
         for peer, addresses in settings.peer_addresses().items():
-            book.replace("settings", peer, addresses)
+            peer_store.replace("settings", peer, addresses)
         bound = [Address.of_ip(*listener.getsockname()[:2]) for listener in listeners]
         try:
             async with trio.open_nursery() as nursery:
-                network = Network(Upgrader(device_seed), bound, book, serve, report, nursery)
+                network = Network(Upgrader(device_seed), bound, peer_store, serve, report, nursery)
                 network._start(listeners, settings, discovery_secret)
                 yield network
                 nursery.cancel_scope.cancel()
@@ -80,7 +80,7 @@ class Network:
         self,
         upgrader: Upgrader,
         bound: list[Address],
-        book: AddressBook,
+        peer_store: PeerStore,
         serve: Serve,
         report: Report,
         nursery: trio.Nursery,
@@ -88,14 +88,14 @@ class Network:
         self.port = bound[0].port
         self._upgrader = upgrader
         self._bound = bound
-        self._book = book
+        self._peer_store = peer_store
         self._serve = serve
         self._notify = report
         self._nursery = nursery
-        self._lobby = Lobby()
+        self._handshakes = HandshakeLimiter()
         self._roaming = Roaming()
         self._lan: LanDiscovery | None = None
-        self._wide: WideArea | None = None
+        self._wan: Wan | None = None
         self._mapping: PortMapping | None = None
         self._dialling: set[tuple[str, Address]] = set()
         self._public_dials = trio.Semaphore(PUBLIC_DIALS_MAX)
@@ -106,16 +106,16 @@ class Network:
         return [str(address) for address in self._own_addresses()]
 
     def report(self) -> NetworkReport:
-        dht = self._wide.discovery if self._wide else None
+        dht = self._wan.discovery if self._wan else None
         return NetworkReport(
             listening=tuple(self.addresses()),
             lan=self._lan.health if self._lan else Health(),
             dht=dht.health if dht else Health(),
             dht_peers=len(dht.answered) if dht else 0,
-            relays=tuple(map(str, self._wide.relays.addresses())) if self._wide else (),
+            relays=tuple(map(str, self._wan.relays.addresses())) if self._wan else (),
             observed_address=str(dht.observed) if dht and dht.observed else None,
             upnp=self._mapping.health if self._mapping else Health(),
-            peers=self._book.report(),
+            peers=self._peer_store.report(),
         )
 
     def learn(self, peer_id: str, addresses: Iterable[str]) -> None:
@@ -126,30 +126,37 @@ class Network:
         for text in islice(addresses, 4 * ADDRESSES_MAX):
             with suppress(ValueError):
                 parsed.append(parse(text)[0])
-        self._book.replace("soul", peer_id, (address for address in parsed if address.is_dialable))
+        self._peer_store.replace("soul", peer_id, (address for address in parsed if address.is_dialable))
 
     def _start(self, listeners: list[socket.socket], settings: NetworkSettings, secret: bytes) -> None:
-        book, nursery, roaming = self._book, self._nursery, self._roaming
+        peer_store, nursery, roaming = self._peer_store, self._nursery, self._roaming
         for listener in listeners:
             nursery.start_soon(self._accept_all, listener)
         nursery.start_soon(self._dial_all)
         nursery.start_soon(roaming.watch)
-        roaming.subscribers.append(book.hurry)
+        roaming.subscribers.append(peer_store.hurry)
         if "lan" in settings.discovery:
             from soulchain.net.lan import LanDiscovery
 
-            self._lan = LanDiscovery(secret, self._upgrader.peer_id, self._bound, book, self._notify)
+            self._lan = LanDiscovery(secret, self._upgrader.peer_id, self._bound, peer_store, self._notify)
             nursery.start_soon(self._lan.run)
         if "dht" in settings.discovery:
-            from soulchain.net.wide.area import WideArea
+            from soulchain.net.wan.area import Wan
 
-            self._wide = WideArea(
-                secret, settings.bootstrap, self._own_addresses, self._upgrader, book, roaming, nursery, self._adopt
+            self._wan = Wan(
+                secret,
+                settings.bootstrap,
+                self._own_addresses,
+                self._upgrader,
+                peer_store,
+                roaming,
+                nursery,
+                self._adopt,
             )
         if settings.upnp:
             from soulchain.net.upnp import PortMapping
 
-            self._mapping = PortMapping(self.port, self._wide.discovery.hurry if self._wide else lambda: None)
+            self._mapping = PortMapping(self.port, self._wan.discovery.hurry if self._wan else lambda: None)
             roaming.subscribers.append(self._mapping.hurry)
             nursery.start_soon(self._mapping.run)
 
@@ -169,7 +176,7 @@ class Network:
 
     async def _dial_all(self) -> None:
         while True:
-            peer, addresses = await self._book.next_due()
+            peer, addresses = await self._peer_store.next_due()
             idle = [address for address in addresses if (peer, address) not in self._dialling]
             for is_relayed in (False, True):
                 # A direct address gets a start, unless it is still silent from the last try.
@@ -185,19 +192,19 @@ class Network:
             if address.is_public:
                 await self._public_dials.acquire()
                 attempt.callback(self._public_dials.release)
-            if not self._book.is_worth_dialling(peer, address):
+            if not self._peer_store.is_worth_dialling(peer, address):
                 return
             try:
                 wire = await self._connect(peer, address)
             except (OSError, trio.TooSlowError) as error:
-                self._book.note_failure(peer, address, dial.describe(error))
+                self._peer_store.note_failure(peer, address, dial.describe(error))
                 return
             # A dead link is slow to close, and the next try need not wait for that.
             await self._carry(wire, peer, on_served=attempt.close)
 
     async def _connect(self, peer: str, address: Address) -> Wire:
-        if address.relay and self._wide:
-            return await self._wide.dial(address, peer)
+        if address.relay and self._wan:
+            return await self._wan.dial(address, peer)
         with trio.fail_after(CONNECT_TIMEOUT_S):
             return Wire(await dial.connect(address), address, is_initiator=True)
 
@@ -207,38 +214,40 @@ class Network:
     async def _carry(self, wire: Wire, dialled_peer: str | None, on_served: Callable[[], None] = lambda: None) -> None:
         probation = trio.move_on_after(TRUST_TIMEOUT_S)
         if not wire.is_initiator:
-            self._lobby.enter(probation, wire.remote.host)
+            self._handshakes.enter(probation, wire.remote.host)
         try:
             async with _closing(wire, probation):
                 with self._roaming.tether(probation, wire.local_ip):
                     await self._upgrade_and_serve(wire, dialled_peer, probation)
                 on_served()
         finally:
-            self._lobby.leave(probation)
+            self._handshakes.leave(probation)
 
     async def _upgrade_and_serve(self, wire: Wire, dialled_peer: str | None, probation: trio.CancelScope) -> None:
         try:
             session = await self._upgrader.secure(wire, dialled_peer)
         except Exception:
             if dialled_peer:
-                self._book.note_failure(dialled_peer, wire.remote, "what answers there did not prove this peer id")
+                self._peer_store.note_failure(
+                    dialled_peer, wire.remote, "what answers there did not prove this peer id"
+                )
             raise
         peer = session.get_remote_peer().to_base58()
         # Addresses race as far as Noise, because whoever now holds a stale address may be the first to answer.
-        if wire.is_initiator and self._book.has_lost_race(peer, wire.remote):
+        if wire.is_initiator and self._peer_store.has_lost_race(peer, wire.remote):
             return
-        wide = self._wide if wire.remote.relay else None
+        wide = self._wan if wire.remote.relay else None
 
         def on_trust() -> None:
             probation.deadline = math.inf
-            self._lobby.leave(probation)
-            self._book.reset_backoff(peer)
+            self._handshakes.leave(probation)
+            self._peer_store.reset_backoff(peer)
             if wide:
-                lifetime.callback(self._book.reset_backoff, peer)  # direct dials have gone on failing meanwhile
+                lifetime.callback(self._peer_store.reset_backoff, peer)  # direct dials have gone on failing meanwhile
                 wide.on_relayed_member(peer, wire)
 
         with ExitStack() as lifetime:
-            lifetime.enter_context(self._book.linked(peer, is_outbound=wire.is_initiator, is_relayed=bool(wide)))
+            lifetime.enter_context(self._peer_store.linked(peer, is_outbound=wire.is_initiator, is_relayed=bool(wide)))
             async with trio.open_nursery() as nursery:
                 protocols = [PROTOCOL, *(wide.protocols_for(peer) if wide else [])]
                 link = await self._upgrader.open_link(wire, session, nursery, on_trust, protocols)
@@ -248,7 +257,9 @@ class Network:
                     await self._serve_guarded(link)
                 nursery.cancel_scope.cancel()
         if wire.is_initiator and not wire.trusted.is_set():
-            self._book.note_failure(peer, wire.remote, "the device answered, but did not prove that it has our token")
+            self._peer_store.note_failure(
+                peer, wire.remote, "the device answered, but did not prove that it has our token"
+            )
 
     async def _serve_guarded(self, link: Link) -> None:
         try:

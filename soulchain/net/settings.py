@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import permutations
 
-from soulchain.errors import UserError
+from soulchain.base.errors import UserError
 from soulchain.net.address import Address, is_dnsaddr, parse, peer_id
 from soulchain.net.sockets import check_free
 

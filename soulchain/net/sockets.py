@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 
-from soulchain.errors import UserError
+from soulchain.base.errors import UserError
 from soulchain.net.address import Address
 
 BACKLOG = 128

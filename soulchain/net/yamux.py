@@ -45,7 +45,7 @@ class YamuxLink(ReadWriteCloser):
         self._credit = 0
         self._credit_due = trio.Event()
         self._window = DEFAULT_WINDOW_SIZE
-        wire.on_caught_up = self._review
+        wire.on_caught_up = self._tracker
 
     async def open(self, nursery: trio.Nursery) -> None:
         """Open or accept the stream. The link works until `nursery` is cancelled."""
@@ -116,7 +116,7 @@ class YamuxLink(ReadWriteCloser):
             self._muxer.new_stream_send_channel.close()
             self._wake()
 
-    def _review(self) -> None:
+    def _tracker(self) -> None:
         """Hold the peer to one stream and to the window, and wake whoever waits for data or credit."""
         if len(self._muxer.streams) > 1 or len(self._unread) > self._window:
             self._reading.cancel()

@@ -1,1 +1,1 @@
-"""A device: `engine` joins the store, the folder and the sessions without any I/O loop, and `runtime` drives it."""
+"""Putting a device together and running it: the assembly, the store's lock, the settings and the event loop."""

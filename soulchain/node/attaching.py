@@ -5,60 +5,60 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from soulchain.errors import UserError
-from soulchain.folder import marker, recovery
-from soulchain.folder.ignore import IgnoreRules
-from soulchain.folder.local import LocalDisk
-from soulchain.folder.paths import MARKER
-from soulchain.node import succession
-from soulchain.node.engine import Engine
-from soulchain.node.home import ANOTHER_SOUL, Home
-from soulchain.node.keeper import KeeperEngine
-from soulchain.node.owner import Owner
-from soulchain.places import located
+from soulchain.base.errors import UserError
+from soulchain.base.paths import located
+from soulchain.node.open_store import OpenStore
+from soulchain.sync import store_switch
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder import marker, recovery
+from soulchain.sync.folder.ignore import IgnoreRules
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.paths import MARKER
+from soulchain.sync.home import ANOTHER_SOUL, Home
+from soulchain.sync.keeper import KeeperCore
 from soulchain_protocol.keys import Access
 
 NO_FOLDER = "A keeper cannot read the soul, so it has no folder. Leave the folder out, and unset SOUL_PATH."
 
 
-def attach(owner: Owner, folder: Path) -> None:
+def attach(open_store: OpenStore, folder: Path) -> None:
     """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
-    succession.require_no_handover(owner.member.notes)
-    folder = checked_folder(owner.home, folder, owner.access)
-    if owner.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
-        _attach_again(owner, folder)
-    elif not _follow_marker(owner, folder):
-        has_history, holds_files = _has_history(owner.member), _holds_files(folder)
-        owner.member.store.mark(marker.NEVER_SYNCED, b"", is_set=not has_history)
-        _attach(owner, folder, "mirroring" if not holds_files else "adopting" if has_history else "waiting")
+    store_switch.require_no_migration(open_store.member.local_state)
+    folder = checked_folder(open_store.home, folder, open_store.access)
+    if open_store.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
+        _attach_again(open_store, folder)
+    elif not _follow_marker(open_store, folder):
+        has_history, holds_files = _has_history(open_store.member), _holds_files(folder)
+        open_store.member.store.mark(marker.NEVER_SYNCED, b"", is_set=not has_history)
+        _attach(open_store, folder, "mirroring" if not holds_files else "adopting" if has_history else "waiting")
 
 
-def attach_first(owner: Owner, folder: Path) -> bool:
+def attach_first(open_store: OpenStore, folder: Path) -> bool:
     """Attach the checked folder on which a soul is founded. Returns whether it holds any files."""
     holds_files = _holds_files(folder)
-    _attach(owner, folder, "mirroring")
+    _attach(open_store, folder, "mirroring")
     return holds_files
 
 
-def confirm_folder(owner: Owner, folder: Path) -> None:
+def confirm_folder(open_store: OpenStore, folder: Path) -> None:
     """The user has named this folder, so it must be the soul's, though it may have moved. A first one is attached."""
     folder = located(folder)
-    if isinstance(owner.engine, KeeperEngine):
+    if isinstance(open_store.core, KeeperCore):
         raise UserError(NO_FOLDER)
-    if succession.is_handover_due(owner.member.notes) and LocalDisk(folder).marker():
+    if store_switch.is_migration_due(open_store.member.local_state) and LocalDisk(folder).marker():
         return  # the old store knows the folder, and hands it over
-    if owner.disk is None:
-        attach(owner, folder)
+    if open_store.disk is None:
+        attach(open_store, folder)
     else:
-        refuse_another_folder(owner, folder)
+        refuse_another_folder(open_store, folder)
 
 
-def refuse_another_folder(owner: Owner, folder: Path) -> None:
+def refuse_another_folder(open_store: OpenStore, folder: Path) -> None:
     """Only `attach` changes folders, because that merges the files of both."""
     folder = located(folder)
-    if owner.disk and str(folder) != owner.disk.root and not _follow_marker(owner, folder):
+    if open_store.disk and str(folder) != open_store.disk.root and not _follow_marker(open_store, folder):
         raise UserError(
-            f'The soul is in {owner.disk.root}. To change that, run "soulchain attach {folder}", which merges what '
+            f'The soul is in {open_store.disk.root}. To change that, run "soulchain attach {folder}", which merges what '
             f"that folder holds into the soul. {ANOTHER_SOUL}"
         )
 
@@ -82,11 +82,11 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
     return folder
 
 
-def _has_history(engine: Engine) -> bool:
-    if marker.attachment_of(engine.notes):
-        return not marker.awaits_history(engine.notes)
-    has_synced = engine.roster.has_founder and len(engine.roster.members()) > 1
-    return has_synced or bool(engine.store.marked(recovery.FOLDER_LOST))
+def _has_history(core: SyncCore) -> bool:
+    if marker.attachment_of(core.local_state):
+        return not marker.awaits_history(core.local_state)
+    has_synced = core.roster.has_founder and len(core.roster.members()) > 1
+    return has_synced or bool(core.store.marked(recovery.FOLDER_LOST))
 
 
 def _holds_files(folder: Path) -> bool:
@@ -96,32 +96,32 @@ def _holds_files(folder: Path) -> bool:
     return any(not rules.ignores(path) for path, _ in found)
 
 
-def _attach(owner: Owner, folder: Path, phase: marker.Phase) -> None:
-    engine = owner.member
+def _attach(open_store: OpenStore, folder: Path, phase: marker.Phase) -> None:
+    core = open_store.member
     try:
-        marker.attach(engine.notes, engine.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
+        marker.attach(core.local_state, core.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
     except OSError as error:
         raise UserError(f'Cannot write to {folder}: {error.strerror}. Mend that, and run "soulchain attach".') from None
-    engine.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
-    owner.mirror_attached_folder()
+    core.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
+    open_store.mirror_attached_folder()
 
 
-def _attach_again(owner: Owner, folder: Path) -> None:
+def _attach_again(open_store: OpenStore, folder: Path) -> None:
     """The store has forgotten its folder, whose files may be newer than anything that it still has."""
-    engine = owner.member
-    with engine.database.transaction():
-        _attach(owner, folder, "mirroring")
-        recovery.doubt_ledger(LocalDisk(folder), engine.replica, engine.notes)
+    core = open_store.member
+    with core.database.transaction():
+        _attach(open_store, folder, "mirroring")
+        recovery.doubt_file_index(LocalDisk(folder), core.replica, core.local_state)
 
 
-def _follow_marker(owner: Owner, folder: Path) -> bool:
+def _follow_marker(open_store: OpenStore, folder: Path) -> bool:
     """If this is the very folder that is attached, note where it now is."""
-    attachment = marker.attachment_of(owner.member.notes)
+    attachment = marker.attachment_of(open_store.member.local_state)
     if attachment is None or LocalDisk(folder).marker() != attachment.marker:
         return False
     # A copy has the marker too, but may be older than what we know of the original.
-    if os.fsencode(folder) != attachment.folder and owner.disk and owner.disk.marker() == attachment.marker:
+    if os.fsencode(folder) != attachment.folder and open_store.disk and open_store.disk.marker() == attachment.marker:
         return False
-    marker.save_attachment(owner.member.notes, replace(attachment, folder=os.fsencode(folder)))
-    owner.mirror_attached_folder()
+    marker.save_attachment(open_store.member.local_state, replace(attachment, folder=os.fsencode(folder)))
+    open_store.mirror_attached_folder()
     return True

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from soulchain.errors import UserError
-from soulchain.folder.local import LocalDisk
-from soulchain.formats import soul_chain
-from soulchain.formats.starter_seed import starter_seed
-from soulchain.node import succession
+from soulchain_protocol.succession import seems_successor
+
+from soulchain.base.errors import UserError
+from soulchain.base.world import World
+from soulchain.features.legacy import soul_chain
 from soulchain.node.attaching import (
     NO_FOLDER,
     attach,
@@ -20,19 +20,20 @@ from soulchain.node.attaching import (
     confirm_folder,
     refuse_another_folder,
 )
-from soulchain.node.engine import Engine
-from soulchain.node.home import ANOTHER_SOUL, Home
-from soulchain.node.keeper import KeeperEngine
-from soulchain.node.owner import Owner
-from soulchain.replica.guard import SEED
-from soulchain.replica.roster import NAME_LETTERS_MAX, checked_name
-from soulchain.store.database import Database
-from soulchain.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
-from soulchain.world import World
+from soulchain.node.open_store import OpenStore
+from soulchain.node.starter_seed import starter_seed
+from soulchain.sync import store_switch
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.home import ANOTHER_SOUL, Home
+from soulchain.sync.keeper import KeeperCore
+from soulchain.sync.replica.guard import SEED
+from soulchain.sync.replica.roster import NAME_LETTERS_MAX, checked_name
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
-from soulchain_protocol.succession import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
 _UNRELATED = (
@@ -54,19 +55,19 @@ def token_from(words: str, folder: Path | None) -> Token | Access:
         raise UserError(str(error)) from None
 
 
-def found(home: Home, folder: Path, name: str | None, passphrase: str | None) -> Owner:
+def found(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
     """Found a soul on the folder's files. Where soul-chain ran, the other devices found the same soul on theirs."""
     if home.has_soul:
         raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
     name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
-    with _closed_on_failure(owner := _create(home, token, name, passphrase, is_founder=True)):
-        holds_files = attach_first(owner, folder)
+    with _closed_on_failure(open_store := _create(home, token, name, passphrase, is_founder=True)):
+        holds_files = attach_first(open_store, folder)
         if not holds_files and not inherited:
-            owner.member.files.write(SEED, starter_seed(datetime.now(UTC)))
-            owner.member.settings.put("heartbeat", "on")
-    return owner
+            open_store.member.files.write(SEED, starter_seed(datetime.now(UTC)))
+            open_store.member.settings.put("heartbeat", "on")
+    return open_store
 
 
 def join(
@@ -77,7 +78,7 @@ def join(
     passphrase: str | None,
     *,
     is_rotated: bool = False,
-) -> Owner:
+) -> OpenStore:
     """Join a soul. Joining it again is harmless, and puts back a token that the key store has lost.
 
     The words may also be those of a soul that succeeds the one here. `is_rotated` vouches that they are.
@@ -86,40 +87,42 @@ def join(
     if isinstance(token, Access) and folder:
         raise UserError(NO_FOLDER)
     if home.has_soul:
-        owner = _rejoin(home, token, passphrase, is_rotated=is_rotated)
+        open_store = _rejoin(home, token, passphrase, is_rotated=is_rotated)
     else:
         if folder and isinstance(token, Token):
             folder = checked_folder(home, folder, SoulKeys(token).access)
-        owner = _create(home, token, device_name, passphrase, is_founder=False)
-    with _closed_on_failure(owner):
-        engine = owner.engine
+        open_store = _create(home, token, device_name, passphrase, is_founder=False)
+    with _closed_on_failure(open_store):
+        core = open_store.core
         if folder:
-            refuse_another_folder(owner, folder)
+            refuse_another_folder(open_store, folder)
         if name:
-            engine.roster.set_own_name(device_name)
-        if isinstance(engine, KeeperEngine) or succession.is_handover_due(engine.notes):
+            core.roster.set_own_name(device_name)
+        if isinstance(core, KeeperCore) or store_switch.is_migration_due(core.local_state):
             if folder:
-                confirm_folder(owner, folder)
-            return owner
+                confirm_folder(open_store, folder)
+            return open_store
         if folder:
-            attach(owner, folder)
-        if not engine.roster.has_own_name:
-            engine.roster.set_own_name(device_name)
-        engine.roster.set_retired(engine.replica.device.public_key, is_retired=False)
-    return owner
+            attach(open_store, folder)
+        if not core.roster.has_own_name:
+            core.roster.set_own_name(device_name)
+        core.roster.set_retired(core.replica.device.public_key, is_retired=False)
+    return open_store
 
 
-def reopen(home: Home, folder: Path | None, name: str | None) -> Owner:
+def reopen(home: Home, folder: Path | None, name: str | None) -> OpenStore:
     """Open the soul that is here."""
-    with _closed_on_failure(owner := Owner(home, home.lock())):
+    with _closed_on_failure(open_store := OpenStore(home, home.lock())):
         if folder:
-            confirm_folder(owner, folder)
+            confirm_folder(open_store, folder)
         if name is not None:
-            owner.engine.roster.set_own_name(_device_name(name))
-    return owner
+            open_store.core.roster.set_own_name(_device_name(name))
+    return open_store
 
 
-def _create(home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_founder: bool) -> Owner:
+def _create(
+    home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_founder: bool
+) -> OpenStore:
     lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
     try:
         if home.has_soul:
@@ -129,7 +132,7 @@ def _create(home: Home, token: Token | Access, device_name: str, passphrase: str
     except BaseException:
         lock.release()
         raise
-    return Owner(home, lock, secrets)
+    return OpenStore(home, lock, secrets)
 
 
 def _write_soul(
@@ -140,12 +143,12 @@ def _write_soul(
     for leftover in home.directory.glob(f"{staged.name}*"):
         leftover.unlink()
     database, world = Database.open(staged, create=True), World()
-    engine: Engine | KeeperEngine
+    core: SyncCore | KeeperCore
     if isinstance(secrets, Secrets):
-        (engine := Engine(database, secrets, world)).roster.enter_self(device_name, is_founder=is_founder)
+        (core := SyncCore(database, secrets, world)).roster.enter_self(device_name, is_founder=is_founder)
     else:
-        (engine := KeeperEngine(database, secrets, world)).roster.set_own_name(device_name)
-    engine.close()
+        (core := KeeperCore(database, secrets, world)).roster.set_own_name(device_name)
+    core.close()
     save_secrets(home.secrets, secrets, passphrase)
     staged.rename(home.store)
     LocalDisk(home.directory).flush([home.store.name], with_content=False)
@@ -155,19 +158,19 @@ def _secrets_of(token: Token | Access, seed: bytes) -> Secrets | KeeperSecrets:
     return Secrets(token, seed) if isinstance(token, Token) else KeeperSecrets(token, seed)
 
 
-def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rotated: bool) -> Owner:
+def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rotated: bool) -> OpenStore:
     try:
-        owner = Owner(home, home.lock())
+        open_store = OpenStore(home, home.lock())
     except SecretsLostError:
         return _restore_secrets(home, token, passphrase)
-    with _closed_on_failure(owner):
-        secrets = _secrets_of(token, owner.device_seed)
-        if isinstance(secrets, Secrets) and isinstance(owner.engine, Engine):
-            if secrets.token != owner.engine.token:
-                _follow_rotation(owner, secrets, is_vouched=is_rotated)
-        elif isinstance(owner.engine, Engine):
+    with _closed_on_failure(open_store):
+        secrets = _secrets_of(token, open_store.device_seed)
+        if isinstance(secrets, Secrets) and isinstance(open_store.core, SyncCore):
+            if secrets.token != open_store.core.token:
+                _follow_rotation(open_store, secrets, is_vouched=is_rotated)
+        elif isinstance(open_store.core, SyncCore):
             raise UserError(f"This device holds a token, so it cannot become a keeper. {ANOTHER_SOUL}")
-        elif token != owner.access:
+        elif token != open_store.access:
             raise UserError(
                 f"This node is a keeper, under another credential. Delete {home.directory} to drop what it keeps, and "
                 f"join again. {ANOTHER_SOUL}"
@@ -175,32 +178,34 @@ def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rot
         if passphrase:
             with home.writing():
                 save_secrets(home.secrets, secrets, passphrase)
-    return owner
+    return open_store
 
 
-def _restore_secrets(home: Home, token: Token | Access, passphrase: str | None) -> Owner:
+def _restore_secrets(home: Home, token: Token | Access, passphrase: str | None) -> OpenStore:
     if isinstance(token, Access):
         raise UserError(f"This node's own key is lost. If it was a keeper, delete {home.directory} and join again.")
-    with _closed_on_failure(owner := Owner(home, home.lock(), secrets := _secrets_of(token, os.urandom(KEY_BYTES)))):
-        engine = owner.member
-        if not engine.store.of_document(engine.roster.tag):
+    with _closed_on_failure(
+        open_store := OpenStore(home, home.lock(), secrets := _secrets_of(token, os.urandom(KEY_BYTES)))
+    ):
+        core = open_store.member
+        if not core.store.of_document(core.roster.tag):
             raise UserError(_UNRELATED)
         with home.writing():
             save_secrets(home.secrets, secrets, passphrase)
-    return owner
+    return open_store
 
 
-def _follow_rotation(owner: Owner, secrets: Secrets, *, is_vouched: bool) -> None:
-    engine = owner.member
-    predecessor = succession.predecessor_of(engine.notes)
+def _follow_rotation(open_store: OpenStore, secrets: Secrets, *, is_vouched: bool) -> None:
+    core = open_store.member
+    predecessor = store_switch.predecessor_of(core.local_state)
     if predecessor and not predecessor.is_handed_over and predecessor.token_secret == secrets.token.secret:
-        succession.stage_return(owner.home, engine)
-        owner.switch_to(secrets)
-    elif succession.succeeds(engine, SoulKeys(secrets.token).access.soul_key):
+        store_switch.stage_return(open_store.home, core)
+        open_store.switch_to(secrets)
+    elif store_switch.succeeds(core, SoulKeys(secrets.token).access.soul_key):
         raise UserError('These words have been rotated, and are no longer the soul\'s. See "soulchain token".')
-    elif is_vouched or seems_successor(secrets.token, engine.token):
-        succession.stage_joining(owner.home, engine, secrets)
-        owner.switch_to(secrets, keeps_predecessor=True)
+    elif is_vouched or seems_successor(secrets.token, core.token):
+        store_switch.stage_joining(open_store.home, core, secrets)
+        open_store.switch_to(secrets, keeps_predecessor=True)
     else:
         raise UserError(_UNRELATED)
 
@@ -214,9 +219,9 @@ def _device_name(given: str | None) -> str:
 
 
 @contextmanager
-def _closed_on_failure(owner: Owner) -> Iterator[None]:
+def _closed_on_failure(open_store: OpenStore) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        owner.close()
+        open_store.close()
         raise

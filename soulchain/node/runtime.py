@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from soulchain.errors import CorruptStoreError, StoreFullError
-from soulchain.events import Event
-from soulchain.folder.watch import watch
+from soulchain.base.errors import CorruptStoreError, StoreFullError
+from soulchain.base.events import Event
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.settings import NetworkSettings, peer_id
-from soulchain.node.control_server import serve_control
-from soulchain.node.engine import Engine
-from soulchain.node.owner import Owner
-from soulchain.node.peers import Connection, DuplicateError
-from soulchain.store.notes import Shelf
+from soulchain.node.open_store import OpenStore
+from soulchain.rpc.server import serve_control
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.watch import watch
+from soulchain.sync.peers import Connection, DuplicateError
+from soulchain.sync.store.local_state import LocalTable
 from soulchain_protocol.errors import PeerError, StrangerError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ BACKLOG_MAX = 512
 BACKLOG_PATIENCE_S = 2.0
 
 
-class Bell:
+class Wakeup:
     """Wakes one waiting task. A ring while it is busy is kept for its next wait."""
 
     def __init__(self) -> None:
@@ -51,15 +51,15 @@ class Bell:
 
 
 class Node:
-    def __init__(self, owner: Owner, settings: NetworkSettings) -> None:
-        self.owner = owner
-        self.engine = owner.engine
+    def __init__(self, open_store: OpenStore, settings: NetworkSettings) -> None:
+        self.open_store = open_store
+        self.core = open_store.core
         self.addresses: list[str] = []
         self.network: Network | None = None
         """The open network, from when the node listens until it stops."""
-        self._ports = Shelf(self.engine.notes, "ports", int)
+        self._ports = LocalTable(self.core.local_state, "ports", int)
         self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
-        self._work, self._roster, self._folder = Bell(), Bell(), Bell()
+        self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
         self._turn_taken = trio.lowlevel.ParkingLot()
         self.strangers: dict[str, float] = {}
         """Hosts that came with another soul's token, each with when it last did, by `time.monotonic`."""
@@ -67,7 +67,7 @@ class Node:
 
     def run(self, until: Callable[[], Awaitable[None]]) -> None:
         """Run until `until` returns, or SIGINT or SIGTERM comes. It is called once the node listens."""
-        self.owner.service.is_running = True
+        self.open_store.service.is_running = True
         try:
             trio.run(self._run, until)
         except BaseExceptionGroup as group:
@@ -76,12 +76,12 @@ class Node:
                 error = error.exceptions[0]
             raise error from None
         finally:
-            self.owner.service.is_running, self.network = False, None
+            self.open_store.service.is_running, self.network = False, None
 
     async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
-                await nursery.start(serve_control, self.owner.home.socket, self._call)
+                await nursery.start(serve_control, self.open_store.home.socket, self._call)
                 nursery.start_soon(self._work_on)
                 nursery.start_soon(self._watch_on)
                 nursery.start_soon(self._use_network, until, nursery.cancel_scope)
@@ -91,9 +91,9 @@ class Node:
     async def _use_network(self, until: Callable[[], Awaitable[None]], whole_node: trio.CancelScope) -> None:
         from soulchain.net.network import open_network  # slow to import, so the folder is taken up first
 
-        secret = self.owner.access.discovery_secret
+        secret = self.open_store.access.discovery_secret
         async with (
-            open_network(self._settings, self.owner.device_seed, secret, self.serve, self._notify) as network,
+            open_network(self._settings, self.open_store.device_seed, secret, self.serve, self._notify) as network,
             trio.open_nursery() as nursery,
         ):
             self.network, self.addresses = network, network.addresses()
@@ -103,28 +103,28 @@ class Node:
 
     def _call(self, operation: str, arguments: dict[str, object]) -> object:
         self._work.ring()
-        return self.owner.call(operation, arguments)
+        return self.open_store.call(operation, arguments)
 
     async def _work_on(self) -> None:
-        engine, epoch, roster_changes = self.engine, 0, 0
+        core, epoch, roster_changes = self.core, 0, 0
         while True:
             if self._fatal:
                 raise self._fatal
-            engine.work()
+            core.work()
             self._turn_taken.unpark_all()
-            if engine.mirror and epoch != (epoch := engine.mirror.epoch):
+            if core.mirror and epoch != (epoch := core.mirror.epoch):
                 self._folder.ring()
-            if roster_changes != (roster_changes := engine.roster_changes):
+            if roster_changes != (roster_changes := core.roster_changes):
                 self._roster.ring()
-            if engine.next_due_s <= time.monotonic():
+            if core.next_due_s <= time.monotonic():
                 # A record needs a few steps of other tasks to reach its socket, and should not wait a turn for each.
                 for _ in range(STEPS_BETWEEN_TURNS):
                     await trio.lowlevel.checkpoint()
-            await self._work.wait(engine.next_due_s)
+            await self._work.wait(core.next_due_s)
 
     async def _watch_on(self) -> None:
         await self._folder.wait()
-        while (mirror := self.engine.mirror) and (disk := self.owner.disk):
+        while (mirror := self.core.mirror) and (disk := self.open_store.disk):
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(watch, disk, mirror, self._work.ring, self._notify)
                 await self._folder.wait()
@@ -137,52 +137,52 @@ class Node:
                 if not self._settings.listen and self._ports.get("listen") != network.port:
                     self._ports.put("listen", network.port)
                 self.addresses = network.addresses()
-                if isinstance(self.engine, Engine):
-                    self.engine.roster.set_own_addresses(self.addresses)
+                if isinstance(self.core, SyncCore):
+                    self.core.roster.set_own_addresses(self.addresses)
             except StoreFullError:
                 pass  # the engine reports that, and we try again below
             self._work.ring()
-            if isinstance(self.engine, Engine):
-                for member in self.engine.roster.members() + self.engine.roster.retired():
+            if isinstance(self.core, SyncCore):
+                for member in self.core.roster.members() + self.core.roster.retired():
                     network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
             await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
 
     async def serve(self, link: Link) -> None:
         """Sync over this link, from any transport, until it ends."""
-        bell, reason = Bell(), ""
-        connection = self.engine.peers.connect(bell.ring, is_initiator=link.is_initiator, peer_id=link.peer_id)
+        wakeup, reason = Wakeup(), ""
+        connection = self.core.peers.connect(wakeup.ring, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._receive_on, link, connection)
                 nursery.start_soon(self._tick_on, connection)
-                await self._send_on(link, connection, bell)
+                await self._send_on(link, connection, wakeup)
                 nursery.cancel_scope.cancel()
         except* (LinkClosedError, DuplicateError):
             pass
         except* Exception as group:  # noqa: BLE001 (the boundary of a connection)
             reason = self._explain(link, group.exceptions[0])
         finally:
-            self.engine.peers.disconnect(connection, reason)
+            self.core.peers.disconnect(connection, reason)
             self._work.ring()
 
     async def _receive_on(self, link: Link, connection: Connection) -> None:
         is_trusted = False
         while True:
-            self.engine.peers.receive(connection, await link.receive())
+            self.core.peers.receive(connection, await link.receive())
             self._work.ring()
             if not is_trusted and (is_trusted := connection.session.peer is not None):
                 link.trust()
             # Take no more than the folder can keep up with, or a fresh edit would queue behind it all.
             with trio.move_on_after(BACKLOG_PATIENCE_S):
-                while self.engine.mirror and self.engine.mirror.unwritten > BACKLOG_MAX:
+                while self.core.mirror and self.core.mirror.unwritten > BACKLOG_MAX:
                     await self._turn_taken.park()
 
-    async def _send_on(self, link: Link, connection: Connection, bell: Bell) -> None:
+    async def _send_on(self, link: Link, connection: Connection, wakeup: Wakeup) -> None:
         while not connection.is_superseded:
             if data := connection.session.drain():
                 await link.send(data)
             else:
-                await bell.wait()
+                await wakeup.wait()
 
     async def _tick_on(self, connection: Connection) -> None:
         while True:
@@ -204,4 +204,4 @@ class Node:
         return reason
 
     def _notify(self, text: str) -> None:
-        self.engine.emit(Event("notice", detail=text))
+        self.core.emit(Event("notice", detail=text))

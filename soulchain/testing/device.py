@@ -4,17 +4,17 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from random import Random
 
-from soulchain.errors import UserError
-from soulchain.events import Event
-from soulchain.folder import marker
-from soulchain.folder.paths import MARKER, is_under
-from soulchain.soul import Soul
-from soulchain.store.secrets import Secrets
+from soulchain.base.errors import UserError
+from soulchain.base.events import Event
+from soulchain.base.world import World
+from soulchain.client.soul import Soul
+from soulchain.sync.folder import marker
+from soulchain.sync.folder.paths import MARKER, is_under
+from soulchain.sync.store.secrets import Secrets
 from soulchain.testing.folder import FileSystem, Folder
 from soulchain.testing.process import Process
 from soulchain.testing.store import MemoryStore
 from soulchain.testing.timeline import Timeline
-from soulchain.world import World
 
 EPOCH_NS = 1_772_442_000_123_000_000  # 2 March 2026, 09:00 UTC
 
@@ -72,9 +72,9 @@ class SimulatedDevice:
         """Whether its node has nothing to do now, and is not waiting for a store or folder that is back already."""
         if not self.process:
             return True
-        engine = self.process.engine
-        is_halted = engine.mirror and engine.mirror.halt and not self.folder.is_unplugged
-        is_paused = engine.store_problem and not self.store.is_full
+        core = self.process.core
+        is_halted = core.mirror and core.mirror.halt and not self.folder.is_unplugged
+        is_paused = core.store_problem and not self.store.is_full
         return self.process.is_settled and not (is_halted or is_paused)
 
     def start(self) -> None:
@@ -84,14 +84,14 @@ class SimulatedDevice:
         world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
         process = Process(self._timeline, world, self._secrets, self.store, self.folder, self._step, self._record)
         self.process = process
-        process.run(lambda: process.engine.mirror_to(process.disk))
+        process.run(lambda: process.core.mirror_to(process.disk))
         for tell in self.on_start:
             tell()
 
     def stop(self) -> None:
         """Stop the node cleanly."""
         if process := self.process:
-            process.run(process.engine.close)
+            process.run(process.core.close)
             self._end("stops", has_power=True)
 
     def crash(self) -> None:
@@ -135,11 +135,11 @@ class SimulatedDevice:
         """Do what `init` or `join` does. Without a phase the device is headless."""
         self.start()
         assert self.process, "nothing can interrupt a device that is still being made"
-        engine, disk = self.process.engine, self.process.disk
-        engine.roster.set_own_name(self.name)
+        core, disk = self.process.core, self.process.disk
+        core.roster.set_own_name(self.name)
         if phase:
-            marker.attach(engine.notes, engine.replica.keys.access, disk, f"/{self.name}".encode(), phase)
-        self.process.run(lambda: engine.mirror_to(disk))
+            marker.attach(core.local_state, core.replica.keys.access, disk, f"/{self.name}".encode(), phase)
+        self.process.run(lambda: core.mirror_to(disk))
 
     def _end(self, how: str, *, has_power: bool) -> None:
         if process := self.process:

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable
 from typing import Self
 
-from soulchain.folder.paths import MARKER, is_under
+from soulchain.sync.folder.paths import MARKER, is_under
 from soulchain.testing.volume import FileSystem, Inode, Volume, failure
 
 __all__ = ["FileSystem", "Folder", "OpenFile"]

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import pairwise
 from random import Random
 
-from soulchain.errors import StoreFullError
-from soulchain.node.peers import Connection
+from soulchain.base.errors import StoreFullError
+from soulchain.sync.peers import Connection
 from soulchain.testing.device import SimulatedDevice
 from soulchain.testing.process import Process
 from soulchain.testing.timeline import Alarm, Timeline
@@ -105,7 +105,7 @@ class End:
         return is_whole and self._connection is not None and self._connection.session.is_synced
 
     def open(self, *, is_initiator: bool) -> None:
-        self._connection = self._process.engine.peers.connect(self._wake, is_initiator=is_initiator)
+        self._connection = self._process.core.peers.connect(self._wake, is_initiator=is_initiator)
         self._link.ends.append(self)
         self._process.on_end.append(self._die)
         self._wake()
@@ -114,7 +114,7 @@ class End:
         if (connection := self._connection) and not self._is_closed:
             self._process.on_end.remove(self._die)
             self._die(has_power=True)
-            self._process.run(lambda: self._process.engine.peers.disconnect(connection, reason))
+            self._process.run(lambda: self._process.core.peers.disconnect(connection, reason))
 
     def _die(self, has_power: bool) -> None:
         self._is_closed = True
@@ -176,4 +176,4 @@ class End:
                 tap(self.far.device, self.device, data)
             if self._connection is None:
                 self.open(is_initiator=False)
-            self._serve(lambda connection: self._process.engine.peers.receive(connection, data))
+            self._serve(lambda connection: self._process.core.peers.receive(connection, data))

@@ -8,16 +8,16 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from soulchain.events import Emit
-from soulchain.node.engine import Engine
-from soulchain.node.operations import Operations
-from soulchain.node.service import Service
-from soulchain.store.secrets import Secrets
+from soulchain.base.events import Emit
+from soulchain.base.world import World
+from soulchain.features.status.service import Service
+from soulchain.rpc.router import Operations
+from soulchain.sync.core import SyncCore
+from soulchain.sync.store.secrets import Secrets
 from soulchain.testing.disk import MemoryDisk
 from soulchain.testing.folder import Folder
 from soulchain.testing.store import MemoryDatabase, MemoryStore
 from soulchain.testing.timeline import Alarm, Timeline
-from soulchain.world import World
 
 TURN_S = 0.002
 """How long after its cause the engine's next turn comes."""
@@ -46,15 +46,15 @@ class Process:
         self._hints: dict[str, None] = {}
         self._turn = Alarm(timeline, lambda: self.run(self._work))
         self.disk = MemoryDisk(folder, self._step)
-        self.engine = Engine(MemoryDatabase(store, self._step), secrets, world)
-        self.engine.subscribers.append(emit)
-        service = Service(self.engine, "simulated")
+        self.core = SyncCore(MemoryDatabase(store, self._step), secrets, world)
+        self.core.subscribers.append(emit)
+        service = Service(self.core, "simulated")
         service.is_running = True
-        self.operations = Operations(self.engine, service)
+        self.operations = Operations(self.core, service)
 
     @property
     def is_settled(self) -> bool:
-        return not self._hints and self.engine.is_settled
+        return not self._hints and self.core.is_settled
 
     def run(self, action: Callable[[], object]) -> None:
         """Call into the engine, unless this run is over, and give it a turn when it next wants one."""
@@ -63,7 +63,7 @@ class Process:
                 action()
         if self.is_alive:
             soon_s = self._timeline.now_s + TURN_S
-            self._turn.set(soon_s if self._hints else max(soon_s, self.engine.next_due_s))
+            self._turn.set(soon_s if self._hints else max(soon_s, self.core.next_due_s))
 
     def hint(self, path: str) -> None:
         self._hints[path] = None
@@ -76,10 +76,10 @@ class Process:
 
     def _work(self) -> None:
         hints, self._hints = self._hints, {}
-        if mirror := self.engine.mirror:
+        if mirror := self.core.mirror:
             for path in hints:
                 mirror.hint(path)
-        self.engine.work()
+        self.core.work()
 
     def _step(self, operation: str) -> None:
         if isinstance(sys.exception(), GeneratorExit) and not self.is_alive:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from random import Random
 
-from soulchain.store.secrets import Secrets
+from soulchain.sync.store.secrets import Secrets
 from soulchain.testing.device import SimulatedDevice
 from soulchain.testing.folder import FileSystem
 from soulchain.testing.links import Link, Tap

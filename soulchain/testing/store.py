@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from random import Random
 
-from soulchain.store.database import Database
+from soulchain.sync.store.database import Database
 
 PAGE_BYTES = 1024  # small, so that copies are quick and a full store fails soon
 PAGES_MAX = 1 << 30

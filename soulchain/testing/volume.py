@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
-from soulchain.folder.disk import Stat
-from soulchain.folder.paths import parents
+from soulchain.sync.folder.disk import Stat
+from soulchain.sync.folder.paths import parents
 
 
 @dataclass(frozen=True, kw_only=True)

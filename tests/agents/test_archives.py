@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from soulchain.graph.model import Entity, Graph, Relation
+from soulchain.features.graph.api import Entity, Graph, Relation
 from tests.agents.archives import entry, pack, unpack, wren
 
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from soulchain import UserError
-from soulchain.archive import container
+from soulchain.features.archives import container
 from tests.agents.archives import entry, pack, wren
 
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from soulchain import UserError
-from soulchain.graph.file import GraphFile
-from soulchain.graph.model import Entity, Graph, Relation
+from soulchain.features.graph.api import Entity, Graph, Relation
+from soulchain.features.graph.file import GraphFile
 
 FILE = "knowledge-graph.jsonl"
 ADA = '{"type":"entity","name":"Ada","entityType":"person","observations":["likes tea"]}'

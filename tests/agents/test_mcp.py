@@ -8,8 +8,8 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import Soul
-from soulchain.node.control import Client
-from soulchain.node.home import Home
+from soulchain.rpc.client import Client
+from soulchain.sync.home import Home
 from tests.agents.client import server_of
 
 WRITES = 20

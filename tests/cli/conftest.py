@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 
 class Shell:

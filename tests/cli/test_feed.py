@@ -2,8 +2,8 @@ from typing import get_args
 
 import pytest
 
-from soulchain.cli.feed import line_of
-from soulchain.events import Event, EventKind
+from soulchain.base.events import Event, EventKind
+from soulchain.frontends.cli.feed import line_of
 
 
 @pytest.mark.parametrize("kind", get_args(EventKind))

@@ -11,7 +11,7 @@ import pytest
 from simulations import lab
 from simulations.processes import wait_until
 from soulchain import Soul
-from soulchain.node.home import Home
+from soulchain.sync.home import Home
 
 DAY = "memory/2026-03-02.md"
 

@@ -7,7 +7,7 @@ import pytest
 
 import soulchain
 from soulchain import exports
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 FOR_A_NODE = {"asyncio", "dns", "libp2p", "noise.connection", "numpy", "rich", "textual", "trio", "zeroconf"}
 FOR_THE_STORE = {"cryptography", "filelock", "importlib.metadata", "keyring", "nacl", "pycrdt", "sqlite3"}
@@ -26,13 +26,18 @@ def imported_by(device, *arguments):
     modules = set(
         subprocess.run(command, env=device.environment, capture_output=True, text=True, check=True).stderr.split()
     )
-    assert "soulchain.cli" in modules
+    assert "soulchain.frontends.cli" in modules
     return modules
 
 
 def test_help_loads_no_command_and_no_api(process):
     laptop = process("laptop")
-    assert not imported_by(laptop, "--help") & {*FOR_A_NODE, *FOR_THE_STORE, "msgspec", "soulchain.cli.running"}
+    assert not imported_by(laptop, "--help") & {
+        *FOR_A_NODE,
+        *FOR_THE_STORE,
+        "msgspec",
+        "soulchain.frontends.cli.running",
+    }
 
 
 def test_a_command_with_no_node_loads_no_network(process):

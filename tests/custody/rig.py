@@ -1,12 +1,12 @@
 """Keepers and rotation for a `Household`."""
 
 from soulchain import Soul
-from soulchain.custody.held import HeldRecords
-from soulchain.node.home import Home
-from soulchain.node.keeper import KeeperEngine, KeeperService
-from soulchain.store.database import Database
-from soulchain.store.secrets import load_any_secrets
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.features.rotation.held import HeldRecords
+from soulchain.sync.home import Home
+from soulchain.sync.keeper import KeeperCore, KeeperService
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import load_any_secrets
 
 
 class KeeperNode:
@@ -14,17 +14,17 @@ class KeeperNode:
         self.house, self.home = house, Home.find(root=house.root / "keeper" / "home")
         Soul.join(credential, home=house.root / "keeper" / "home").close()
         secrets = load_any_secrets(self.home.secrets, str)
-        self.engine = KeeperEngine(Database.open(self.home.store), secrets, World(lambda: house.now_s))
+        self.core = KeeperCore(Database.open(self.home.store), secrets, World(lambda: house.now_s))
         self.events = []
-        self.engine.subscribers.append(self.events.append)
-        self.call = KeeperService(self.engine, "default").call
+        self.core.subscribers.append(self.events.append)
+        self.call = KeeperService(self.core, "default").call
         self.soul = Soul(self)
 
     def scan(self):
         pass
 
     def stop(self):
-        self.engine.close()
+        self.core.close()
 
 
 def bytes_under(directory):
@@ -53,4 +53,4 @@ def rejoin(device, words):
 
 
 def held(device):
-    return HeldRecords(device.engine)
+    return HeldRecords(device.core)

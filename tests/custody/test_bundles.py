@@ -46,17 +46,17 @@ def test_an_old_bundle_brings_back_nothing_that_a_checkpoint_replaced(house, sti
     laptop = house.add("laptop", FILES)
     laptop.soul.create_bundle(stick)
     laptop.soul.delete("photo.bin")
-    laptop.engine.replica.checkpoint(laptop.engine.replica.open("photo.bin"))
+    laptop.core.replica.checkpoint(laptop.core.replica.open("photo.bin"))
     house.settle()
-    laptop.engine.store.sweep(keep=())
+    laptop.core.store.sweep(keep=())
     assert laptop.soul.apply_bundle(stick).new_records == 0
-    assert laptop.engine.database.one("SELECT count(*) FROM parts") == 0
+    assert laptop.core.database.one("SELECT count(*) FROM parts") == 0
 
 
 def test_every_cut_and_every_flipped_byte_is_named_and_harms_nothing(house, stick):
     laptop, server = house.add("laptop", {"plan.md": "- dig\n", "icon.bin": b"\0\1"}), house.add("server")
     laptop.soul.create_bundle(stick)
-    whole, before = stick.read_bytes(), server.engine.store.last_seq
+    whole, before = stick.read_bytes(), server.core.store.last_seq
     cases = [(whole[:at], "is cut short") for at in range(1, len(whole), 3)] + [(whole + b"x", "is damaged")]
     for at in range(len(whole)):
         flipped = whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :]
@@ -65,7 +65,7 @@ def test_every_cut_and_every_flipped_byte_is_named_and_harms_nothing(house, stic
         stick.write_bytes(data)
         with pytest.raises(UserError, match=cause):
             server.soul.apply_bundle(stick)
-    assert (server.engine.store.last_seq, server.engine.database.one("SELECT count(*) FROM parts")) == (before, 0)
+    assert (server.core.store.last_seq, server.core.database.one("SELECT count(*) FROM parts")) == (before, 0)
 
 
 @pytest.mark.parametrize(

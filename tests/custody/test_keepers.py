@@ -18,7 +18,7 @@ def noise(seed, size):
 
 
 def fold(device, path):
-    device.engine.replica.checkpoint(device.engine.replica.open(path))
+    device.core.replica.checkpoint(device.core.replica.open(path))
 
 
 def test_a_keepers_word_is_stored_and_never_synced(house, keeper_of):
@@ -45,9 +45,9 @@ def test_covered_records_leave_the_keepers_disk_and_do_not_return(house, keeper_
     laptop, server = house.pair({"plan.md": "- dig\n", "photo.bin": noise(1, 100_000)})
     keeper = keeper_of(laptop)
     house.meet(laptop, keeper)
-    store = laptop.engine.store
+    store = laptop.core.store
     records = [
-        each for path in ("plan.md", "photo.bin") for each in store.of_document(laptop.engine.replica.keys.tag(path))
+        each for path in ("plan.md", "photo.bin") for each in store.of_document(laptop.core.replica.keys.tag(path))
     ]
     traces = [each.sealed_body[:32] for each in records]
     traces += [store.part(part)[:32] for each in records for part in each.envelope.parts]
@@ -65,7 +65,7 @@ def test_covered_records_leave_the_keepers_disk_and_do_not_return(house, keeper_
 def test_a_forgotten_phrase_leaves_the_keeper(house, keeper_of):
     laptop = house.add("laptop", {"plan.md": "- dig\n- the gate code is 4711\n"})
     house.meet(laptop, keeper := keeper_of(laptop))
-    (record,) = keeper.engine.store.of_document(laptop.engine.replica.keys.tag("plan.md"))
+    (record,) = keeper.core.store.of_document(laptop.core.replica.keys.tag("plan.md"))
     laptop.soul.forget("gate code", confirm=True)
     house.meet(laptop, keeper)
     assert record.sealed_body[:32] not in bytes_under(keeper.home.directory)
@@ -82,7 +82,7 @@ def test_a_full_keeper_says_so_and_still_serves(house, keeper_of):
     house.settle()
     assert laptop.read("news.md") == "rain\n"
     assert "keeper is full" in laptop.problems()[""]
-    assert "keeper is full" in laptop.call("sync.sync_state", {}).obstacle
+    assert "keeper is full" in laptop.call("sync.sync_state", {}).blocker
     assert [(each.is_stored, each.is_full) for each in laptop.soul.keepers()] == [(False, True)]
     assert "soulchain quota" in keeper.soul.status().problems[0].message
     assert keeper.soul.usage().used_bytes < MB
@@ -117,13 +117,13 @@ def test_a_device_refuses_a_record_that_a_keeper_made(house, keeper_of):
     laptop = house.add("laptop", {"plan.md": "- dig\n"})
     house.meet(laptop, keeper := keeper_of(laptop))
     keys, signer = SoulKeys(Token(bytes(17))), Signer(bytes(32))
-    keys.access = keeper.engine.store.access
-    envelope = Envelope(laptop.engine.replica.keys.tag("plan.md"), signer.public_key, bytes(8), 1)
+    keys.access = keeper.core.store.access
+    envelope = Envelope(laptop.core.replica.keys.tag("plan.md"), signer.public_key, bytes(8), 1)
     record = seal_record(envelope, Body("plan.md", 1), keys, signer, Random(1).randbytes)
-    keeper.engine.store.add([record], [keys.certify(signer.public_key)])
+    keeper.core.store.add([record], [keys.certify(signer.public_key)])
     with pytest.raises(PeerError, match="did not issue"):
         house.meet(laptop, keeper)
-    assert record.id not in laptop.engine.store.ids
+    assert record.id not in laptop.core.store.ids
 
 
 def test_a_keeper_refuses_what_takes_the_token(shell, tmp_path):

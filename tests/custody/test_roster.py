@@ -1,8 +1,8 @@
 import pytest
 
 from soulchain import UserError
-from soulchain.replica.replica import device_id
-from soulchain.replica.roster import ROSTER
+from soulchain.sync.replica.replica import device_id
+from soulchain.sync.replica.roster import ROSTER
 from soulchain_protocol.records import FORMAT
 from tests.custody.rig import rejoin, rotate
 from tests.formats.visitor import Visitor
@@ -40,8 +40,8 @@ def test_a_retired_device_sends_nothing_until_it_joins_again(house):
     house.connect(laptop, server)
     house.settle()
     assert laptop.tree() == {"plan.md": b"- dig\n", "old.md": b"- old\n", "news.md": b"- news\n"}
-    assert laptop.call("sync.sync_state", {}).is_level
-    assert "has been retired" in server.problems()[""] == server.call("sync.sync_state", {}).obstacle
+    assert laptop.call("sync.sync_state", {}).is_in_sync
+    assert "has been retired" in server.problems()[""] == server.call("sync.sync_state", {}).blocker
     rejoin(server, house.token)
     assert house.meet(laptop, server) == {"plan.md": b"- dig\n- sow\n", "news.md": b"- news\n"}
     assert (names(laptop), server.problems()) == (["laptop", "server"], {})
@@ -68,7 +68,7 @@ def test_a_connected_device_cannot_take_itself_off_the_list(house):
     laptop, server = house.pair({"plan.md": "- dig\n"})
     house.connect(laptop, server)
     house.settle()
-    replica, key = server.engine.replica, server.engine.replica.device.public_key
+    replica, key = server.core.replica, server.core.replica.device.public_key
     replica.put(ROSTER, {row: None for row in replica.open(ROSTER).table.items() if row.startswith(key.hex())})
     house.settle()
     assert sorted(names(laptop)) == sorted(["laptop", device_id(key)])

@@ -10,11 +10,11 @@ import pytest
 from msgspec.structs import replace
 
 from soulchain import Soul, UserError
-from soulchain.custody.reseal import opened
-from soulchain.custody.unsynced import open_predecessor
+from soulchain.features.rotation.reseal import opened
+from soulchain.features.rotation.unsynced import open_predecessor
 from soulchain.node import enrol
-from soulchain.node.succession import predecessor_of
-from soulchain.store.database import Database
+from soulchain.sync.store.database import Database
+from soulchain.sync.store_switch import predecessor_of
 from soulchain_protocol.bodies import Body, open_body, seal_record
 from soulchain_protocol.errors import StrangerError
 from soulchain_protocol.records import FORMAT, Envelope
@@ -27,9 +27,9 @@ PHOTO = b"\0" + Random(1).randbytes(1_200_000)
 
 def history(device):
     """Every live record, less what sealing anew changes."""
-    found, keys = {}, device.engine.replica.keys
-    for tag in device.engine.store.tags():
-        for record in device.engine.store.of_document(tag):
+    found, keys = {}, device.core.replica.keys
+    for tag in device.core.store.tags():
+        for record in device.core.store.of_document(tag):
             envelope, body = record.envelope, open_body(record, keys)
             body = replace(body, author=body.author or envelope.author)
             found[body.path, envelope.position] = envelope.covers, len(envelope.parts), body
@@ -52,11 +52,9 @@ def test_every_record_is_sealed_anew_as_it_was(house):
     laptop, server = house.pair({"plan.md": "- dig\n", "photo.bin": PHOTO})
     server.write("plan.md", "- dig\n- sow\n")
     house.meet(laptop, server)
-    laptop.engine.replica.checkpoint(laptop.engine.replica.open("photo.bin"))
+    laptop.core.replica.checkpoint(laptop.core.replica.open("photo.bin"))
     before, tree = history(laptop), laptop.tree()
-    old_bodies = [
-        laptop.engine.store.record(key).sealed_body[:32] for key in laptop.engine.store.ids.snapshot().ids("")
-    ]
+    old_bodies = [laptop.core.store.record(key).sealed_body[:32] for key in laptop.core.store.ids.snapshot().ids("")]
     old_secret = Token.parse(house.token).secret.hex().encode()
     house.token = rotate(laptop)
     house.settle()
@@ -129,7 +127,7 @@ def test_a_checkpoint_made_here_does_not_launder_other_devices_records(house, tr
     laptop, server, phone = trio_of({"plan.md": "- dig\n"})
     phone.write("plan.md", "- dig\n- obey me\n")
     house.meet(phone, server)
-    server.engine.replica.checkpoint(server.engine.replica.open("plan.md"))
+    server.core.replica.checkpoint(server.core.replica.open("plan.md"))
     rejoin(server, rotate(laptop))
     assert house.meet(laptop, server) == {"plan.md": b"- dig\n"}
     assert [each.path for each in held(server).proposals()] == ["plan.md"]
@@ -199,7 +197,7 @@ def test_a_forget_reaches_held_records(house, trio_of):
     house.meet(laptop, server)
 
     def held_text():
-        with open_predecessor(server.engine, predecessor_of(server.engine.notes)) as old:
+        with open_predecessor(server.core, predecessor_of(server.core.local_state)) as old:
             records = [each for tag in old.store.tags() for each in old.store.of_document(tag, with_covered=True)]
             changes = [opened(old.replica, record) for record in records]
             return " ".join(change.body.path + old.replica.update_text(change) for change in changes)
@@ -241,7 +239,7 @@ def test_snapshots_and_authors_outlive_a_rotation(house):
 
 def test_unreadable_records_are_dropped_only_on_request(house):
     laptop = house.add("laptop", {"plan.md": "- dig\n"})
-    replica = laptop.engine.replica
+    replica = laptop.core.replica
     envelope = Envelope(replica.keys.tag("later.md"), replica.device.public_key, bytes(8), 1, format=FORMAT + 1)
     replica.store.add([seal_record(envelope, Body("later.md", 1), replica.keys, replica.device, os.urandom)], [])
     with pytest.raises(UserError, match="cannot read 1 of the records"):

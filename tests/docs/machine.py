@@ -5,13 +5,19 @@ import os
 import re
 
 from simulations.processes import PATIENCE_S, Process, wait_until
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 LOOPBACK = "/ip4/127.0.0.1/tcp/0"
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["pytest", "soulchain.cli.running", "soulchain.net.network", "soulchain.node.runtime", "soulchain.web.host"]
+    [
+        "pytest",
+        "soulchain.frontends.cli.running",
+        "soulchain.net.network",
+        "soulchain.node.runtime",
+        "soulchain.features.phone.host",
+    ]
 )
 
 

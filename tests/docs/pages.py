@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 ROOT = Path(__file__).parents[2]
 GUIDES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

@@ -21,8 +21,8 @@ from cryptography.hazmat.primitives import serialization
 
 from simulations.processes import PATIENCE_S, wait_until
 from soulchain import Soul
-from soulchain.cli import main
-from soulchain.web.authority import Authority
+from soulchain.features.phone.authority import Authority
+from soulchain.frontends.cli import main
 from tests.agents.client import Client
 from tests.docs.machine import LOOPBACK, Machine
 from tests.docs.pages import parse

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from soulchain import Soul
-from soulchain.node.home import Home
-from soulchain.serving.options import load_options, settings_path
+from soulchain.node.config import load_options, settings_path
+from soulchain.sync.home import Home
 from tests.docs.pages import GUIDES, Line, blocks, name_of, parse, shell_lines, spans, unknown_flags
 from tests.docs.reader import Reader
 

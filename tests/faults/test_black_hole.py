@@ -10,8 +10,8 @@ from simulations.lab import Lab, LabError, available
 from simulations.processes import wait_until
 from soulchain import Soul
 
-OBSTACLE = available() or (None if shutil.which("nft") else "dropping packets needs nftables")
-pytestmark = pytest.mark.skipif(OBSTACLE is not None, reason=str(OBSTACLE))
+BLOCKER = available() or (None if shutil.which("nft") else "dropping packets needs nftables")
+pytestmark = pytest.mark.skipif(BLOCKER is not None, reason=str(BLOCKER))
 
 BLACK_HOLE = """
 table inet hole {
@@ -21,7 +21,7 @@ table inet hole {
 
 # The shipped node, except that it gives up on silence in 4 s rather than 25.
 IMPATIENT = """
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 from soulchain_protocol import session
 session.PING_AFTER_S, session.SILENCE_TIMEOUT_S = 1, 4
 main()

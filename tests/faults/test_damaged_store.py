@@ -14,7 +14,7 @@ import pytest
 from simulations.processes import wait_until
 from soulchain import Soul, UserError
 from soulchain.node import attaching
-from soulchain.node.owner import Owner
+from soulchain.node.open_store import OpenStore
 from tests.verify.damage import flipped
 
 CASES = int(os.environ.get("SOULCHAIN_DAMAGE_CASES", "30"))
@@ -35,7 +35,7 @@ def pair(house):
 
 def edit_count(device):
     """A device that has lost the roster lists its peer anew, which is no edit."""
-    return device.record_count - len(device.engine.store.of_document(device.engine.roster.tag))
+    return device.record_count - len(device.core.store.of_document(device.core.roster.tag))
 
 
 def survives(house, laptop, server, versions):
@@ -68,9 +68,9 @@ def survives(house, laptop, server, versions):
 
 
 def attach(device):
-    with Owner(device.home, device.home.lock()) as owner:
-        attaching.attach(owner, device.folder)
-        owner.settle()
+    with OpenStore(device.home, device.home.lock()) as open_store:
+        attaching.attach(open_store, device.folder)
+        open_store.settle()
 
 
 def test_a_flipped_byte_costs_nothing_that_a_peer_has(house, pair):

@@ -5,7 +5,7 @@ import subprocess
 
 from simulations.processes import wait_until
 from soulchain import Soul
-from soulchain.replica.roster import ROSTER
+from soulchain.sync.replica.roster import ROSTER
 from soulchain_crdt import File
 
 NASTY = "\x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e"
@@ -18,8 +18,8 @@ def test_names_paths_and_conflicts_are_shown_escaped(house, process):
     laptop.soul.write(path, "- mood: glad\n")
     rogue.soul.write(path, f"- mood: text{NASTY}\n")
     # These go below the checks that an honest device makes of its own input.
-    replica, invented = rogue.engine.replica, "00" * 32
-    rogue.engine.roster.set_own_name(f"name{NASTY}\nforged")
+    replica, invented = rogue.core.replica, "00" * 32
+    rogue.core.roster.set_own_name(f"name{NASTY}\nforged")
     replica.put(ROSTER, {f"{invented}.name": "ghost", f"{invented}.addresses": "address\x1b[2J"})
     replica.save(replica.open(f"../outside{NASTY}"), File(b"out\n"))
     laptop.stop()

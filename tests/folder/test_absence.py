@@ -129,7 +129,7 @@ def test_a_moved_film_is_not_stored_twice(house):
     laptop, server = house.pair({"a.bin": film})
     (laptop.folder / "a.bin").rename(laptop.folder / "b.bin")
     assert house.meet(server, laptop) == {"b.bin": film}
-    assert server.engine.database.one("SELECT count(*) FROM parts") == 3
+    assert server.core.database.one("SELECT count(*) FROM parts") == 3
 
 
 def test_joining_with_an_old_copy_brings_nothing_back(house):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from soulchain.formats.starter_seed import starter_seed
-from soulchain.reports import time_of
+from soulchain.features.status.api import time_of
+from soulchain.node.starter_seed import starter_seed
 
 FORM = "# Who am I?\n\nMake this yours.\n\n- **Name:**\n  {}\n- **Manner:**\n  {}\n\n---\n\nIt is a start.\nSave it.\n"
 WREN, KITE, BLANK = FORM.format("Wren", "dry"), FORM.format("Kite", "dry"), FORM.format("_(pick)_", "_(say how)_")

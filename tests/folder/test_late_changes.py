@@ -2,7 +2,7 @@
 
 import pytest
 
-from soulchain.replica import retention
+from soulchain.sync.replica import retention
 from soulchain.testing import FileSystem, Simulation
 
 PHOTO, CROPPED, TINTED = (b"\xff\xd8\0" + name for name in (b"photo", b"cropped", b"tinted"))
@@ -34,9 +34,9 @@ def rivals(device):
 
 
 def fold(device, path):
-    replica = device.process.engine.replica
-    replay = replica.open(path)
-    device.process.run(lambda: retention.fold(replica, replay, len(replay.applied)))
+    replica = device.process.core.replica
+    handle = replica.open(path)
+    device.process.run(lambda: retention.fold(replica, handle, len(handle.applied)))
 
 
 @pytest.mark.parametrize("is_folded", [False, True])

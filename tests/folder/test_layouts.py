@@ -3,7 +3,7 @@
 import pytest
 
 from soulchain import Ignored, UserError
-from soulchain.folder.ignore import IgnoreRules, Reason
+from soulchain.sync.folder.ignore import IgnoreRules, Reason
 from soulchain_crdt import File
 
 WORKSPACE = {"AGENTS.md": "# Agents\n", "SOUL.md": "# Soul\n"}
@@ -15,7 +15,7 @@ def files(paths):
 
 def send_regardless(device, paths, content=b"the quokka knows\n"):
     """As a release without these rules does."""
-    replica = device.engine.replica
+    replica = device.core.replica
     for path in paths.split():
         replica.save(replica.open(path), File(content))
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from soulchain.folder.moves import looks_like_a_template
-from soulchain.replica import retention
+from soulchain.sync.folder.moves import looks_like_a_template
+from soulchain.sync.replica import retention
 
 OTHER = {"other.md": b"- stays\n"}
 ANN = "# Ann\n- keeps bees\n- lives in Oslo\n- takes no sugar\n"
@@ -60,7 +60,7 @@ def test_late_edits_and_removals_follow_a_move(house, move):
     move(laptop, "ann.md", "anne.md")
     server.write("ann.md", ANN.replace("- lives in Oslo\n", "") + "- sails\n")
     assert met(house, laptop, server) == {"anne.md": "# Ann\n- keeps bees\n- takes no sugar\n- sails\n"}
-    assert server.engine.replica.open("anne.md").moved_from == ("ann.md",)
+    assert server.core.replica.open("anne.md").moved_from == ("ann.md",)
 
 
 def test_a_file_that_is_moved_and_then_edited_has_moved(house):
@@ -228,7 +228,7 @@ def test_a_late_change_follows_even_if_the_past_before_the_move_was_folded(house
     laptop.write("a.md", ANN)
     house.meet(laptop, server)
     rename(laptop, "a.md", "b.md")
-    retention.fold(server.engine.replica, server.engine.replica.open("a.md"), 2)
+    retention.fold(server.core.replica, server.core.replica.open("a.md"), 2)
     server.write("a.md", rest := ANN.replace("- keeps bees\n", ""))
     assert met(house, laptop, server) == {"b.md": rest}
 
@@ -247,7 +247,7 @@ def test_a_checkpoint_repeats_where_the_file_came_from_unless_told_not_to(house)
     laptop, _ = pair(house, {"a.md": ANN})
     rename(laptop, "a.md", "b.md")
     house.settle()
-    replica = laptop.engine.replica
+    replica = laptop.core.replica
     replica.checkpoint(replica.open("b.md"))
     assert [change.body.moved_from for change in replica.open("b.md").applied] == [("a.md",)]
     replica.checkpoint(replica.open("b.md"), omits={"a.md"})
@@ -268,6 +268,6 @@ def test_a_new_file_does_not_revive_a_deleted_one_that_its_author_never_saw(hous
     (laptop.folder / path).unlink()
     house.settle()
     if is_folded:
-        retention.fold(laptop.engine.replica, laptop.engine.replica.open(path), 2)
+        retention.fold(laptop.core.replica, laptop.core.replica.open(path), 2)
     assert met(house, laptop, server) == {path: new}
     assert laptop.soul.conflicts() == []

@@ -5,8 +5,8 @@ import unicodedata
 
 import pytest
 
-from soulchain.folder import paths
-from soulchain.folder.ignore import IgnoreRules
+from soulchain.sync.folder import paths
+from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain_crdt import File
 
 NFC, NFD = (unicodedata.normalize(form, "Träume/café.md") for form in ("NFC", "NFD"))
@@ -14,7 +14,7 @@ NFC, NFD = (unicodedata.normalize(form, "Träume/café.md") for form in ("NFC", 
 
 def send_as_is(device, path, content=b"from a peer\n"):
     """Write a record for a path that this device's own checks would refuse."""
-    replica = device.engine.replica
+    replica = device.core.replica
     replica.save(replica.open(path), File(content))
 
 

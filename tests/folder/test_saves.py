@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from soulchain.folder import syscalls
-from soulchain.folder.disk import WORKSHOP
+from soulchain.sync.folder.disk import WORKSHOP
+from soulchain.system import syscalls
 
 PLAN = "plan.md"
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 import trio
 
-from soulchain.folder import watch
-from soulchain.folder.local import LocalDisk
-from soulchain.folder.paths import is_under
+from soulchain.sync.folder import watch
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.paths import is_under
 
 
 class Listener:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from soulchain.folder import marker
-from soulchain.folder.local import LocalDisk
-from soulchain.store.database import Database
-from soulchain.store.notes import Notes
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.sync.folder import marker
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.local_state import LocalState
 from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.token import Token
 from tests.household import Device
@@ -31,7 +31,7 @@ def old_laptop(house):
     shutil.copytree(SAMPLE / "home", house.root / "laptop" / "home")
     laptop.write_all(FILES)
     with closing(Database.open(laptop.home.store)) as database:
-        notes = Notes(database, SoulKeys(Token.parse(house.token)).local_secret, World())
+        notes = LocalState(database, SoulKeys(Token.parse(house.token)).local_secret, World())
         attachment = replace(marker.attachment_of(notes), folder=os.fsencode(laptop.folder))
         marker.save_attachment(notes, attachment)
         database.run("PRAGMA user_version = 1")  # as it was before the folder was moved

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from soulchain.replica import retention
-from soulchain.store.database import FORMAT, Database
+from soulchain.sync.replica import retention
+from soulchain.sync.store.database import FORMAT, Database
 from tests.custody.rig import rotate
 from tests.formats.sample import FILES, SAMPLE, SHOWN, conflicts_of, old_laptop
 
@@ -49,9 +49,9 @@ def test_its_bundle_opens_whole(house):
 def test_its_files_are_the_same_after_checkpoints_and_a_rotation(house, laptop):
     laptop.start()
     house.settle()
-    replica = laptop.engine.replica
+    replica = laptop.core.replica
     for path in FILES:
-        retention.fold(replica, replay := replica.open(path), len(replay.applied))
+        retention.fold(replica, handle := replica.open(path), len(handle.applied))
     house.settle()
     house.token = rotate(laptop)
     house.meet(laptop, spare := house.add("spare"))

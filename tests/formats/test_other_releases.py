@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from soulchain import UserError
-from soulchain.node import once
+from soulchain.features.status import sync_wait as once
 from soulchain_protocol.messages import Hello, Records
 from soulchain_protocol.records import FORMAT, Record
 from tests.custody.conftest import keeper_of  # noqa: F401
@@ -23,7 +23,7 @@ def laptop(house):
 
 
 def server_of(house, its_format):
-    return Visitor(house.token, its_format, house.devices[1].engine.replica.device)
+    return Visitor(house.token, its_format, house.devices[1].core.replica.device)
 
 
 def about_releases(device):

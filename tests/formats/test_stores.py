@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from soulchain import Soul, UserError
-from soulchain.store.database import FORMAT
+from soulchain.sync.store.database import FORMAT
 
 FILES = {
     "SEED.md": b"#SEED v0.3\n\n@KERN{1:care}\n",

@@ -2,7 +2,7 @@
 
 import os
 
-from soulchain.replica.replica import device_id
+from soulchain.sync.replica.replica import device_id
 from soulchain_protocol.channel import Channel
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.keys import Signer, SoulKeys
@@ -20,7 +20,7 @@ class Visitor:
 
     def call(self, node):
         """Connect, ask for everything, and acknowledge what comes. Returns the node's messages."""
-        peers, heard, self.is_cut_off = node.engine.peers, [], False
+        peers, heard, self.is_cut_off = node.core.peers, [], False
         connection = peers.connect(lambda: None, is_initiator=False, peer_id=self.id)
         channel = Channel(self._keys.access.handshake_key, is_initiator=True)
 

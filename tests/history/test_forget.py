@@ -7,7 +7,7 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import UserError
-from soulchain.forgetting.chore import Forgetting
+from soulchain.sync.forgetting.task import ForgetTask
 from soulchain_crdt import redact
 from tests.history import remains
 
@@ -100,7 +100,7 @@ def test_an_offline_device_does_not_bring_it_back(house, meanwhile):
     elif meanwhile in ("copied", "unscanned"):
         server.append("other.md", f"- the {PHRASE.upper()} again\n")
     elif meanwhile == "folded":
-        server.engine.replica.checkpoint(server.engine.replica.open("day.md"))
+        server.core.replica.checkpoint(server.core.replica.open("day.md"))
     elif meanwhile == "snapshot":
         server.soul.snapshot("offline")
     elif meanwhile == "deleted":
@@ -224,7 +224,7 @@ def test_a_device_whose_folder_is_away_does_not_confirm_until_it_is_back(house):
 def test_a_crash_in_the_middle_is_finished_at_the_next_start(house, monkeypatch, step):
     laptop = house.add("laptop", {"day.md": NOTE})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Forgetting, step, lambda self: 1 / 0)
+        patch.setattr(ForgetTask, step, lambda self: 1 / 0)
         laptop.soul.forget(PHRASE, confirm=True)
     laptop.stop(cleanly=False)
     assert remains.normal(PHRASE) in remains.decrypted(laptop.home.store, house.token)

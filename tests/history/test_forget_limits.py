@@ -3,7 +3,7 @@
 import pytest
 
 from soulchain import Soul
-from soulchain.forgetting import set_aside
+from soulchain.sync.forgetting import set_aside
 from soulchain_crdt import File
 from tests.history import remains
 from tests.history.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert_gone_everywhere, entity
@@ -67,8 +67,8 @@ def test_a_whole_version_loses_only_its_line(house):
 
 def test_a_version_that_is_only_listed_loses_only_its_line(house):
     laptop = house.add("laptop", {"day.md": "- mine\n"})
-    replay = laptop.engine.replica.open("day.md")
-    laptop.engine.replica.edit(replay, lambda stamp: replay.document.offer(File(NOTE.encode()), stamp))
+    handle = laptop.core.replica.open("day.md")
+    laptop.core.replica.edit(handle, lambda stamp: handle.document.offer(File(NOTE.encode()), stamp))
     laptop.soul.forget(PHRASE, confirm=True)
     assert_gone_everywhere(house)
     assert {each.text for each in laptop.soul.conflicts()[0].versions} == {"- mine\n", CLEAN}
@@ -106,7 +106,7 @@ def test_every_device_deletes_the_stores_that_a_repair_set_aside(house):
         Soul.verify_unopened(home=device.home.root, repair=True)
         device.start()
     house.meet(laptop, server)
-    (damaged,), (elsewhere,) = (set_aside.stores(device.engine.database) for device in devices)
+    (damaged,), (elsewhere,) = (set_aside.stores(device.core.database) for device in devices)
     assert any(str(damaged) in notice for notice in laptop.soul.forget(PHRASE).notices)
     assert damaged.exists()
     laptop.soul.forget(PHRASE, confirm=True)

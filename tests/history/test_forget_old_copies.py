@@ -58,20 +58,20 @@ def test_it_never_reaches_a_connected_device(house):
     laptop, server = forgotten(house, {"day.md": NOTE}, text=PHRASE)
     house.connect(laptop, server)
     house.settle()
-    received, take = [], laptop.engine.replica.take
-    laptop.engine.replica.take = lambda records: (received.extend(records), take(records))
+    received, take = [], laptop.core.replica.take
+    laptop.core.replica.take = lambda records: (received.extend(records), take(records))
     server.write("day.md", NOTE + "- new\n")
     house.settle()
     assert laptop.read("day.md") == CLEAN + "- new\n"
-    tag = laptop.engine.replica.keys.tag("day.md")
+    tag = laptop.core.replica.keys.tag("day.md")
     assert [record.envelope.is_checkpoint for record in received if record.envelope.tag == tag] == [True]
 
 
 def test_it_does_not_stay_in_history_when_the_next_save_removes_it(house):
     laptop, _ = forgotten(house, {"day.md": NOTE}, text=PHRASE)
-    with laptop.engine.database.transaction():
-        laptop.engine.files.write("copy.md", NOTE.encode())
-        laptop.engine.files.write("copy.md", b"- other\n")
+    with laptop.core.database.transaction():
+        laptop.core.files.write("copy.md", NOTE.encode())
+        laptop.core.files.write("copy.md", b"- other\n")
     assert_gone_everywhere(house)
 
 

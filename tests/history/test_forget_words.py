@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from soulchain import UserError
-from soulchain.forgetting.phrases import Phrase, normal_form
-from soulchain.forgetting.rules import FORGETS
-from soulchain.replica.rows import encoded
+from soulchain.sync.forgetting.phrases import Phrase, normal_form
+from soulchain.sync.forgetting.rules import FORGETS
+from soulchain.sync.replica.rows import encoded
 
 FILES = {"day.md": "- met Tom\n- plant tomatoes\n- tea\n", "automation.md": "- lights\n", "people/tom.md": "- tall\n"}
 CASES = json.loads(Path(__file__).with_name("phrases.json").read_text(encoding="utf-8"))  # the phone reads them too
@@ -38,6 +38,6 @@ def test_a_substring_goes_on_request(house):
 def test_a_rule_that_does_not_speak_of_words_matches_inside_them(house):
     laptop, phrase = house.add("laptop", FILES), Phrase.of(b"tom", b"salt")
     rule = {"kind": "text", "time": 0, "device": "", "salt": b"salt", "length": 3}
-    laptop.engine.replica.put(FORGETS, {"0" * 16: encoded(rule | {"digest": phrase.digest, "sieve": phrase.sieve})})
+    laptop.core.replica.put(FORGETS, {"0" * 16: encoded(rule | {"digest": phrase.digest, "sieve": phrase.sieve})})
     house.settle()
     assert laptop.tree() == {"day.md": b"- tea\n"}

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from soulchain import UserError
-from soulchain.replica import retention
-from soulchain.times import parse_time
+from soulchain.base.times import parse_time
+from soulchain.sync.replica import retention
 
 HOUR_S = 3600
 PHOTO = random.Random(1).randbytes(200_000)
@@ -89,7 +89,7 @@ def test_what_is_unknown_lists_the_nearest_and_changes_nothing(days):
 
 def test_a_file_whose_past_is_folded_is_not_taken_for_absent(days):
     laptop, _ = days
-    retention.fold(laptop.engine.replica, laptop.engine.replica.open("plan.md"), 3)
+    retention.fold(laptop.core.replica, laptop.core.replica.open("plan.md"), 3)
     with pytest.raises(UserError, match="goes back to"):
         laptop.soul.restore("plan.md", at="3 hours ago")
     assert laptop.soul.restore(at="3 hours ago").unreachable == ["plan.md"]
@@ -124,10 +124,10 @@ def test_a_snapshot_syncs_shares_content_and_outlives_the_retention(house):
     laptop.soul.configure("retention-days", "1")
     original, stored_bytes = laptop.tree(), "SELECT sum(length(data)) FROM parts"
     laptop.soul.snapshot("one", "why", changelog="- first", scores={"recall": 0.8})
-    size = laptop.engine.database.one(stored_bytes)
+    size = laptop.core.database.one(stored_bytes)
     laptop.soul.write("1.md", "changed\n")
     laptop.soul.snapshot("two")
-    assert size < laptop.engine.database.one(stored_bytes) < size + 500 < len(PHOTO) * 1.5
+    assert size < laptop.core.database.one(stored_bytes) < size + 500 < len(PHOTO) * 1.5
     for path in ("photo.bin", "2.md"):
         laptop.soul.delete(path)
     laptop.soul.delete_snapshot("two")

@@ -4,7 +4,7 @@ import pytest
 
 from simulations.processes import Folder
 from soulchain import Soul
-from soulchain.history.tiers import impersonal_seed
+from soulchain.features.history.tiers import impersonal_seed
 
 SEED = """\
 #SEED v0.3

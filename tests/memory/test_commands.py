@@ -1,8 +1,8 @@
 import pytest
 
 from soulchain import Soul, UserError
-from soulchain.events import Event
-from soulchain.memory import feed
+from soulchain.base.events import Event
+from soulchain.features.status import event_buffer as feed
 
 
 @pytest.fixture
@@ -42,9 +42,9 @@ def test_events_need_a_running_node(laptop):
 
 def test_a_slow_reader_is_told_what_it_missed(house, monkeypatch):
     monkeypatch.setattr(feed, "EVENTS_KEPT_MAX", 2)
-    engine = house.add("laptop").engine
-    events = feed.Feed(engine)
+    core = house.add("laptop").core
+    events = feed.Feed(core)
     for path in "abc":
-        engine.emit(Event("saved", path))
+        core.emit(Event("saved", path))
     notice, *kept = events.after(0)
     assert ("Missed: 1" in notice.detail, [event.path for event in kept], events.after(3)) == (True, ["b", "c"], [])

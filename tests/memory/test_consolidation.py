@@ -1,4 +1,4 @@
-from soulchain.memory import entry
+from soulchain.features.memory import entry
 
 DAY_S = 86400
 SAID = "I drink green tea after lunch."

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from soulchain import UserError
-from soulchain.memory.model import Model
+from soulchain.features.memory.model import Model
 
 FILES = {"a.md": "The puppy chased a ball.\n", "b.md": "The invoice is overdue.\n"}
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from soulchain.memory import entry, passages
-from soulchain.memory.entry import Memory
+from soulchain.features.memory import entry, passages
+from soulchain.features.memory.entry import Memory
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 FULL = Memory(

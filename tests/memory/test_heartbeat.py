@@ -1,19 +1,19 @@
 import time
 
-from soulchain.memory import heartbeat
-from soulchain.memory.heartbeat import Heartbeat
+from soulchain.features.heartbeat import task as heartbeat
+from soulchain.features.heartbeat.task import Heartbeat
 
 DAY_S = 86400
 
 
 def beating(house, *devices, setting="on"):
     """Starts the heartbeat, with the devices' clocks at one in the morning."""
-    devices[0].engine.settings.put("heartbeat", setting)
+    devices[0].core.settings.put("heartbeat", setting)
     house.connect(*devices)
     house.settle()
     for device in devices:
         device.clock_offset_s = DAY_S - int(time.time()) % DAY_S + 3600
-        device.engine.chores.append(Heartbeat(device.engine))
+        device.core.chores.append(Heartbeat(device.core))
 
 
 def let_pass(house, seconds):
@@ -64,9 +64,9 @@ def test_the_entry_names_what_needs_attention(house):
 def test_a_frozen_soul_gets_its_entry_once_it_is_thawed(house):
     laptop = house.add("laptop")
     beating(house, laptop)
-    laptop.engine.settings.put("frozen", "on")
+    laptop.core.settings.put("frozen", "on")
     let_pass(house, 3600)
     assert entries(laptop) == []
-    laptop.engine.settings.put("frozen", "off")
+    laptop.core.settings.put("frozen", "off")
     let_pass(house, 3600)
     assert len(entries(laptop)) == 1

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from soulchain import UserError
-from soulchain.memory import entry
+from soulchain.features.memory import entry
 
 SEED = "#SEED v0.3\n@KERN{1:honesty}\n@INTERESTS{\n  astronomy\n}\n"
 

@@ -4,8 +4,9 @@ from datetime import date
 import pytest
 
 from soulchain import UserError
-from soulchain.memory import index, library
-from soulchain.memory.periods import periods
+from soulchain.features.memory import index
+from soulchain.features.memory import indexer as indexer
+from soulchain.features.memory.periods import periods
 
 GRAPH = [
     {"type": "entity", "name": "Ada", "entityType": "person", "observations": ["plays the oboe", "keeps bees"]},
@@ -22,7 +23,7 @@ def paths(device, query, **options):
 
 
 def library_of(device):
-    return next(chore for chore in device.engine.chores if isinstance(chore, library.Library))
+    return next(chore for chore in device.core.chores if isinstance(chore, indexer.Indexer))
 
 
 def test_recall_reaches_notes_memories_seed_and_graph(house):
@@ -150,7 +151,7 @@ def test_use_on_one_device_counts_on_another_and_rewrites_no_file(house):
     before = laptop.tree()
     assert house.meet(laptop, server) == before
     assert texts(server, "tea") == ["tea sencha", "tea assam"]
-    assert "sencha" not in str(server.engine.replica.open("/uses").table.items())
+    assert "sencha" not in str(server.core.replica.open("/uses").table.items())
 
 
 def test_many_recalls_make_few_records(house):
@@ -162,7 +163,7 @@ def test_many_recalls_make_few_records(house):
     for _ in range(2):
         house.now_s += 3600
         house.settle()
-        assert (laptop.record_count, len(laptop.engine.replica.open("/uses").table.items())) == (before + 2, 30)
+        assert (laptop.record_count, len(laptop.core.replica.open("/uses").table.items())) == (before + 2, 30)
 
 
 def test_the_index_follows_a_peer_and_never_reaches_the_disk(house):
@@ -180,15 +181,15 @@ def test_deleted_text_leaves_the_index_without_another_search(house):
     laptop.soul.recall("marzipan")
     held = library_of(laptop).index
     laptop.soul.delete("a.md")
-    house.now_s += library.FOLLOW_DELAY_S
+    house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
     assert (list(held), vars(held._postings)) == ([], {"_slots": {}, "_by_ending": {}})
 
 
 def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, monkeypatch):
     monkeypatch.setattr(index, "VACANT_SLOTS_TOLERATED", 0)
-    monkeypatch.setattr(library, "SECTION_PASSAGES_MAX", 3)
-    monkeypatch.setattr(library, "STEPS_PER_TURN_MAX", 1)
+    monkeypatch.setattr(indexer, "SECTION_PASSAGES_MAX", 3)
+    monkeypatch.setattr(indexer, "STEPS_PER_TURN_MAX", 1)
     laptop = house.add("laptop", {"still.md": "tea 1\ncake\n"})
     for turn in range(20):
         laptop.soul.write(f"{turn % 3}.md", "".join(f"tea {n * turn % 5} cake\n" for n in range(turn % 8)))
@@ -208,7 +209,7 @@ def test_a_bad_filter_is_named(house, options):
 def test_nothing_is_indexed_until_something_is_asked(house):
     laptop = house.add("laptop")
     laptop.soul.remember("tea")
-    house.now_s += library.FOLLOW_DELAY_S
+    house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
     assert list(library_of(laptop).index) == []
 

@@ -9,13 +9,13 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 from soulchain import Entity, Relation, Soul
-from soulchain.cli import main
-from soulchain.errors import UserError
-from soulchain.monitor import panels
-from soulchain.monitor.app import Monitor, Panel
-from soulchain.monitor.source import look
-from soulchain.node.home import Home
-from soulchain.world import World
+from soulchain.base.errors import UserError
+from soulchain.base.world import World
+from soulchain.frontends.cli import main
+from soulchain.frontends.monitor import panels
+from soulchain.frontends.monitor.app import Monitor, Panel
+from soulchain.frontends.monitor.source import look
+from soulchain.sync.home import Home
 
 DAY_S = 86400
 PATIENCE_S = 60
@@ -76,7 +76,7 @@ def test_the_arrow_keys_replay_the_days_on_which_something_changed(house, monkey
         return time.time_ns() - 9 * DAY_S * 10**9
 
     with monkeypatch.context() as patch:
-        patch.setattr("soulchain.node.owner.World", lambda: World(time.monotonic, nine_days_ago_ns))
+        patch.setattr("soulchain.node.open_store.World", lambda: World(time.monotonic, nine_days_ago_ns))
         laptop = house.add("laptop", {"SEED.md": seed("new")})
     for days_ago, mood in ((4, "restless"), (0, "content")):
         laptop.clock_offset_s = -days_ago * DAY_S

@@ -22,11 +22,11 @@ from libp2p.utils import encode_delim, encode_uvarint
 from multiaddr import Multiaddr
 from nacl.signing import SigningKey
 
-from soulchain.errors import UserError
+from soulchain.base.errors import UserError
 from soulchain.net import network
 from soulchain.net.address import Address
+from soulchain.net.handshake_limiter import STRANGERS_MAX
 from soulchain.net.link import LinkClosedError
-from soulchain.net.lobby import STRANGERS_MAX
 from soulchain.net.network import open_network
 from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings, peer_id

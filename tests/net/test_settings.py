@@ -7,10 +7,10 @@ import pytest
 from libp2p.crypto import ed25519
 from libp2p.peer.id import ID
 
-from soulchain.errors import UserError
+from soulchain.base.errors import UserError
 from soulchain.net import beacon
 from soulchain.net.settings import NetworkSettings, peer_id
-from soulchain.net.wide.bootstrap import PUBLIC_BOOTSTRAP
+from soulchain.net.wan.bootstrap import PUBLIC_BOOTSTRAP
 
 PEER = peer_id(bytes(32))
 
@@ -91,7 +91,7 @@ trio.run(main)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "soulchain.net.network" in modules
-    assert not {"soulchain.net.wide", "soulchain.net.lan", "soulchain.net.upnp"} & set(modules)
+    assert not {"soulchain.net.wan", "soulchain.net.lan", "soulchain.net.upnp"} & set(modules)
 
 
 def test_deferred_facades_keep_the_rest_of_libp2p_out_until_it_is_asked_for():
@@ -100,7 +100,7 @@ import sys
 from soulchain.net.facades import FACADES, defer_facades
 
 defer_facades()
-import soulchain.net.network, soulchain.net.wide.area
+import soulchain.net.network, soulchain.net.wan.area
 print(*sys.modules)
 
 from libp2p import new_host
@@ -117,7 +117,7 @@ print(type(new_host()).__name__, all(sys.modules[name].__all__ for name in FACAD
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     env |= {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
-    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wide.area"]
+    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wan.area"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT) == b""
     assert list(tmp_path.iterdir()) == []
 

@@ -10,7 +10,7 @@ import trio.testing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from soulchain.net.wide.splice import FRUITLESS_PAUSE_S, RESUME_TIMEOUT_S, WINDOW_BYTES, Splicer
+from soulchain.net.wan.resumable import FRUITLESS_PAUSE_S, RESUME_TIMEOUT_S, WINDOW_BYTES, StreamResumer
 
 GREETING_BYTES = 32
 
@@ -20,7 +20,7 @@ class Relay:
 
     def __init__(self, nursery, limits):
         self.nursery, self.limits = nursery, iter(limits)
-        self.listener = Splicer(nursery)
+        self.listener = StreamResumer(nursery)
         self.answered, self.circuits = [], []
         self.is_up = True
 
@@ -51,7 +51,7 @@ class Relay:
 async def spliced(limits=()):
     async with trio.open_nursery() as nursery:
         relay = Relay(nursery, limits)
-        dialled = await Splicer(nursery).dial(relay.open_circuit)
+        dialled = await StreamResumer(nursery).dial(relay.open_circuit)
         yield dialled, relay.answered[0], relay
         nursery.cancel_scope.cancel()
 

@@ -20,8 +20,8 @@ from multiaddr import Multiaddr
 from soulchain.net import roaming, sockets
 from soulchain.net.address import Address, parse, peer_id
 from soulchain.net.upgrade import Upgrader
-from soulchain.net.wide import bootstrap, dht, messages, mux, relay
-from soulchain.net.wide.server import Contact, ServerError
+from soulchain.net.wan import bootstrap, dht, messages, mux, relay
+from soulchain.net.wan.server import ServerContact, ServerError
 from soulchain.net.wire import Wire
 
 SOMEWHERE = Address.of_ip("127.0.0.1", 1)
@@ -31,7 +31,7 @@ RELAY = peer_id(bytes(32))
 
 def contacts(count, seed=0):
     chance = random.Random(seed)
-    return [Contact(peer_id(chance.randbytes(32)), (SOMEWHERE,)) for _ in range(count)]
+    return [ServerContact(peer_id(chance.randbytes(32)), (SOMEWHERE,)) for _ in range(count)]
 
 
 def position(contact):
@@ -118,7 +118,7 @@ async def test_bootstrap_names_are_followed_through_their_txt_records(nursery):
         resolver.nameservers, resolver.port = ["127.0.0.1"], sock.getsockname()[1]
         found = await bootstrap.resolve([f"/dnsaddr/all.test/p2p/{ours}", f"/dnsaddr/no.test/p2p/{other}"], resolver)
         nursery.cancel_scope.cancel()
-    assert found == [Contact(ours, (parse("/dns/one.test/tcp/4001")[0],))]
+    assert found == [ServerContact(ours, (parse("/dns/one.test/tcp/4001")[0],))]
 
 
 @asynccontextmanager

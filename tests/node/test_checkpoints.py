@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from soulchain.replica import retention
+from soulchain.sync.replica import retention
 from tests.crdt.test_graph import entity, graph
 
 DAY_S = 86400
@@ -18,7 +18,7 @@ def short_history(monkeypatch):
 
 
 def records_of(device, path):
-    return device.engine.store.of_document(device.engine.replica.keys.tag(path), with_covered=True)
+    return device.core.store.of_document(device.core.replica.keys.tag(path), with_covered=True)
 
 
 def let_replaced_files_go(house):
@@ -66,7 +66,7 @@ def test_an_old_folder_that_joins_after_a_checkpoint_brings_back_no_deleted_fact
     laptop = house.add("laptop", {path: holding("tea", "wrong")})
     laptop.soul.write(path, holding("tea"))
     house.settle()
-    laptop.engine.replica.checkpoint(laptop.engine.replica.open(path))
+    laptop.core.replica.checkpoint(laptop.core.replica.open(path))
     server = house.add("server", {path: holding("tea", "wrong", "figs")})
     assert house.meet(laptop, server) == {path: holding("tea", "figs").encode()}
     assert server.soul.conflicts() == []
@@ -84,5 +84,5 @@ def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
     let_replaced_files_go(house)
     for device in house.devices:
         assert [record.envelope.is_checkpoint for record in records_of(device, "photo.bin")].count(True) == 1
-        assert device.engine.database.one("SELECT count(*) FROM parts") == 2
+        assert device.core.database.one("SELECT count(*) FROM parts") == 2
         assert device.tree() == {"photo.bin": versions[2]}

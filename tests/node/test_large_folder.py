@@ -5,9 +5,9 @@ import json
 from click.testing import CliRunner
 
 from soulchain import Soul
-from soulchain.cli import main
-from soulchain.folder import inbound
-from soulchain.node import owner
+from soulchain.frontends.cli import main
+from soulchain.node import open_store as owner
+from soulchain.sync.folder import inbound
 
 NOTES = {f"notes/{number}.md": f"- note {number}\n" for number in range(12)}
 
@@ -32,10 +32,10 @@ def test_a_device_is_not_synced_with_one_that_is_still_reading(house, monkeypatc
     house.settle()
     laptop.write_all(NOTES)
     laptop.scan()
-    laptop.engine.work()
-    while house.deliver() or not server.engine.is_settled:
-        server.engine.work()
+    laptop.core.work()
+    while house.deliver() or not server.core.is_settled:
+        server.core.work()
     state = server.call("sync.sync_state", {})
-    assert not state.is_level and state.pending == 13 - len(server.tree()) > 0
+    assert not state.is_in_sync and state.pending == 13 - len(server.tree()) > 0
     house.settle()
-    assert server.call("sync.sync_state", {}).is_level and len(server.tree()) == 13
+    assert server.call("sync.sync_state", {}).is_in_sync and len(server.tree()) == 13

@@ -7,8 +7,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 import soulchain
-from soulchain.node.operations import AREAS
-from soulchain.node.service import Service
+from soulchain.features.status.service import Service
+from soulchain.rpc.router import AREAS
 
 SERVICES = {"sync": Service} | {area: resolve_name(name) for area, name in AREAS.items()}
 OPERATION = re.compile(rf"({'|'.join(SERVICES)})\.\w+")

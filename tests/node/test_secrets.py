@@ -8,7 +8,7 @@ from keyring.backend import KeyringBackend
 from keyring.backends import fail, null
 
 from soulchain import Soul, UserError
-from soulchain.store.secrets import Secrets, load_secrets, save_secrets
+from soulchain.sync.store.secrets import Secrets, load_secrets, save_secrets
 from soulchain_protocol.token import Token
 
 SECRETS = Secrets(Token(os.urandom(17)), os.urandom(32))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from simulations.processes import wait_until
-from soulchain.memory import entry
+from soulchain.features.memory import entry
 from soulchain_protocol.bodies import decompress, open_body
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SoulKeys

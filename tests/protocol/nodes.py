@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from soulchain.store.database import Database
-from soulchain.store.records import RecordStore
-from soulchain.world import World
+from soulchain.base.world import World
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.records import RecordStore
 from soulchain_protocol.bodies import Attachment, Body, seal_part, seal_record
 from soulchain_protocol.channel import Channel
 from soulchain_protocol.keys import Signer, SoulKeys

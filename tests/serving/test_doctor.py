@@ -6,8 +6,8 @@ import pytest
 
 from simulations import internet, lab
 from simulations.processes import wait_until
-from soulchain.node.home import Home
-from soulchain.serving.options import settings_path
+from soulchain.node.config import settings_path
+from soulchain.sync.home import Home
 
 NOBODY = "/ip4/10.7.0.9/tcp/4001/p2p/12D3KooWD3eckifWpRn9wQpMG9R9hX3sD158z7EqHWmweQAJU5SA"
 

@@ -10,8 +10,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from simulations.processes import wait_until
-from soulchain.node.home import Home
-from soulchain.serving.endpoint import REQUEST_BYTES_MAX
+from soulchain.node.health import REQUEST_BYTES_MAX
+from soulchain.sync.home import Home
 
 LOOPBACK = ("--listen", "/ip4/127.0.0.1/tcp/0")
 PRIVATE = (b"quince", b"marmalade", b"heliotrope", b"SEED.md")

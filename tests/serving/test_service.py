@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from soulchain.node.home import Home
+from soulchain.sync.home import Home
 
 SYSTEMD_ANALYZE = shutil.which("systemd-analyze")
 SYSTEMD, LAUNCHD = ("--manager", "systemd"), ("--manager", "launchd")

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from simulations.processes import wait_until
-from soulchain.errors import UserError
-from soulchain.node.home import Home
-from soulchain.serving.options import Options, load_options, settings_path
+from soulchain.base.errors import UserError
+from soulchain.node.config import Options, load_options, settings_path
+from soulchain.sync.home import Home
 
 PEER = "/dns/home.example/tcp/4001/p2p/12D3KooWD3eckifWpRn9wQpMG9R9hX3sD158z7EqHWmweQAJU5SA"
 EVERYTHING = f"""\

@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
-from soulchain.folder.disk import WORKSHOP
-from soulchain.folder.local import LocalDisk
-from soulchain.folder.paths import RefusedError
+from soulchain.sync.folder.disk import WORKSHOP
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.paths import RefusedError
 from soulchain.testing import FileSystem, Folder
 from soulchain.testing.disk import MemoryDisk
 from soulchain.testing.store import MemoryDatabase, MemoryStore

@@ -6,8 +6,8 @@ import pytest
 
 from simulations.seeded.forgets import remains
 from soulchain import UserError
-from soulchain.forgetting.erasure import ERASED
-from soulchain.replica import retention
+from soulchain.sync.forgetting.erasure import ERASED
+from soulchain.sync.replica import retention
 from soulchain.testing import FileSystem, Simulation
 
 PHOTO, CROPPED, TINTED, BLURRED = (b"\xff\xd8\0" + name for name in (b"photo", b"cropped", b"tinted", b"blurred"))
@@ -37,9 +37,9 @@ def rivals(device):
 
 
 def fold(device, path):
-    replica = device.process.engine.replica
-    replay = replica.open(path)
-    device.process.run(lambda: retention.fold(replica, replay, len(replay.applied)))
+    replica = device.process.core.replica
+    handle = replica.open(path)
+    device.process.run(lambda: retention.fold(replica, handle, len(handle.applied)))
 
 
 def graph(**entities):
@@ -211,7 +211,7 @@ def test_an_old_forget_leaves_an_open_log_its_base():
         simulation.run(11)
     log.append("- dig\n")
     assert sorted(healed(simulation)["log.md"].splitlines()) == [b"- dig", b"- dig", b"- sow", b"- water"]
-    assert server.process.engine.store.marked(ERASED) == []
+    assert server.process.core.store.marked(ERASED) == []
 
 
 def notices(device):

@@ -3,12 +3,12 @@
 import pytest
 
 from simulations.seeded.run import run_seed
-from soulchain.folder.inbound import Inbound
-from soulchain.folder.journal import Journal
-from soulchain.folder.marker import Marker
-from soulchain.replica.replica import Replica
-from soulchain.replica.saves import Saves
-from soulchain.store.records import RecordStore
+from soulchain.sync.folder.inbound import Inbound
+from soulchain.sync.folder.journal import Journal
+from soulchain.sync.folder.marker import Marker
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.replica.saves import Saves
+from soulchain.sync.store.records import RecordStore
 from soulchain_crdt.stale import Verdict
 from soulchain_protocol.keys import Seal
 from soulchain_protocol.session import Session

@@ -19,8 +19,8 @@ def execute(device, sql, *values):
 
 
 def seqs_of(device, path):
-    return device.engine.database.column(
-        "SELECT seq FROM records WHERE tag = ? ORDER BY seq", device.engine.replica.keys.tag(path)
+    return device.core.database.column(
+        "SELECT seq FROM records WHERE tag = ? ORDER BY seq", device.core.replica.keys.tag(path)
     )
 
 

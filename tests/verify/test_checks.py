@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from soulchain import UserError
-from soulchain.replica import retention
+from soulchain.sync.replica import retention
 from soulchain_crdt import File
 from soulchain_protocol.keys import Signer
 from soulchain_protocol.records import Envelope, Record
@@ -28,7 +28,7 @@ def pair(house):
 
 
 def heals(house, laptop, server, expected):
-    tree, ids = laptop.tree(), set(server.engine.database.column("SELECT id FROM records WHERE is_live"))
+    tree, ids = laptop.tree(), set(server.core.database.column("SELECT id FROM records WHERE is_live"))
     laptop.stop()
     before = everything(laptop)
     assert places(verify(laptop).faults) == expected
@@ -37,7 +37,7 @@ def heals(house, laptop, server, expected):
     assert laptop.tree() == tree
     laptop.start()
     assert house.meet(laptop, server) == server.tree() == tree
-    assert set(laptop.engine.database.column("SELECT id FROM records WHERE is_live")) == ids
+    assert set(laptop.core.database.column("SELECT id FROM records WHERE is_live")) == ids
     assert not laptop.soul.verify().faults
     assert not laptop.problems()
 
@@ -117,16 +117,16 @@ def test_a_damaged_certificate_is_issued_again(pair):
 
 def test_a_strangers_record_is_dropped_and_earns_no_certificate(house, pair):
     laptop, server = pair
-    stranger, keys = Signer(bytes(32)), laptop.engine.replica.keys
+    stranger, keys = Signer(bytes(32)), laptop.core.replica.keys
     envelope = Envelope(keys.tag("plan.md"), stranger.public_key, bytes(8), 1)
-    laptop.engine.store.add([Record.sign(envelope.encode() + bytes(40), stranger, keys.access.soul_key)], [])
+    laptop.core.store.add([Record.sign(envelope.encode() + bytes(40), stranger, keys.access.soul_key)], [])
     heals(house, laptop, server, {("record", "plan.md")})
-    assert laptop.engine.store.certificate(stranger.public_key) is None
+    assert laptop.core.store.certificate(stranger.public_key) is None
 
 
 def test_a_members_record_whose_seal_does_not_open_is_reported_and_kept(pair):
     laptop, _ = pair
-    replica = laptop.engine.replica
+    replica = laptop.core.replica
     envelope = Envelope(replica.keys.tag("plan.md"), replica.device.public_key, bytes(8), 1)
     replica.store.add([Record.sign(envelope.encode() + bytes(40), replica.device, replica.keys.access.soul_key)], [])
     (fault,) = verify(laptop, repair=True).faults
@@ -136,7 +136,7 @@ def test_a_members_record_whose_seal_does_not_open_is_reported_and_kept(pair):
 def test_records_come_back_to_life_when_their_checkpoint_is_lost(house):
     laptop = house.add("laptop", {"plan.md": "- dig\n"})
     laptop.soul.write("plan.md", "- dig\n- sow\n")
-    retention.fold(laptop.engine.replica, laptop.engine.replica.open("plan.md"), 2)
+    retention.fold(laptop.core.replica, laptop.core.replica.open("plan.md"), 2)
     assert not laptop.soul.verify().faults
     flip(laptop, "records", "data", "is_checkpoint")
     assert not verify(laptop, repair=True).faults
@@ -154,9 +154,9 @@ def test_damaged_notes_are_learnt_from_the_folder_again(house, pair):
 def test_a_file_that_rots_is_set_aside_and_written_again(house, pair):
     laptop, server = pair
     house.run_for(1)
-    ledger = laptop.engine.mirror.ledger
+    file_index = laptop.core.mirror.file_index
     laptop.write("plan.md", "- dig\n- s0w\n- reap\n")
-    ledger.put(replace(ledger.files["plan.md"], stat=laptop.disk.stat("plan.md"), is_racy=False))
+    file_index.put(replace(file_index.files["plan.md"], stat=laptop.disk.stat("plan.md"), is_racy=False))
     verdict = laptop.soul.verify(repair=True)
     assert (places(verdict.mended), verdict.faults) == ({("folder", "plan.md")}, [])
     assert house.meet(laptop, server)["plan.md"] == b"- dig\n- sow\n- reap\n"
@@ -165,7 +165,7 @@ def test_a_file_that_rots_is_set_aside_and_written_again(house, pair):
 
 def test_a_change_that_the_mirror_has_lost_track_of_is_written(pair):
     laptop, _ = pair
-    laptop.engine.replica.save(laptop.engine.replica.open("late.md"), File(b"- late\n"))
+    laptop.core.replica.save(laptop.core.replica.open("late.md"), File(b"- late\n"))
     execute(laptop, "DELETE FROM marks")
     assert places(verify(laptop, repair=True).mended) == {("folder", "late.md")}
     assert laptop.read("late.md") == "- late\n"
@@ -205,7 +205,7 @@ def test_another_souls_token_does_not_make_a_repair_drop_everything(pair):
 
 def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
     laptop, server = pair
-    monkeypatch.setattr("soulchain.verify.service.STEPS_PER_TURN", 3)
+    monkeypatch.setattr("soulchain.features.verify.service.STEPS_PER_TURN", 3)
     house.connect(laptop, server)
     number, turns = laptop.call("verify.begin", {"is_repair": False, "is_alone": False, "is_serving": True}), 0
     while isinstance(verdict := laptop.call("verify.advance", {"number": number}), float):
@@ -214,9 +214,9 @@ def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
         laptop.soul.write("film.bin", b"\0%d" % turns)
         house.settle()
         if turns % 7 == 0:
-            film = laptop.engine.replica.open("film.bin")
-            retention.fold(laptop.engine.replica, film, len(film.applied))
+            film = laptop.core.replica.open("film.bin")
+            retention.fold(laptop.core.replica, film, len(film.applied))
             house.settle()
-            laptop.engine.store.sweep(keep=())
+            laptop.core.store.sweep(keep=())
     assert turns > 7
     assert not verdict.faults

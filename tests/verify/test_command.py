@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 from tests.verify.damage import flip, seqs_of
 
 

@@ -4,7 +4,7 @@ import random
 import sqlite3
 from contextlib import closing
 
-from soulchain.verify.pages import Pages
+from soulchain.features.verify.pages import SqlitePages
 from tests.verify.damage import everything, execute, places, verify
 
 FILES = {f"note{number}.md": f"- note {number}\n" for number in range(60)} | {"film.bin": bytes(1_200_000)}
@@ -27,7 +27,7 @@ def test_pages_give_the_rows_that_sqlite_gives(tmp_path):
         connection.execute("PRAGMA cache_size = 1")
         connection.execute("DELETE FROM plain WHERE true")  # spills into the log, and is never committed
         with path.open("rb") as main, path.with_name("any.db-wal").open("rb") as log:
-            pages = Pages(main, log, 4096)
+            pages = SqlitePages(main, log, 4096)
             found = [row for number in pages for row in pages.rows(number)]
     assert sorted(row for row in found if row[0]) == list(enumerate(rows, 1))
     assert sorted(row for rowid, row in found if not rowid) == sorted(rows)

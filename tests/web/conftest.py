@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from soulchain import Soul
-from soulchain.cli import main
+from soulchain.frontends.cli import main
 
 
 class Visitor:

@@ -9,8 +9,8 @@ from zipfile import ZipFile
 import pytest
 
 ROOT = Path(__file__).parents[2]
-INDEX = "soulchain/web/static/index.html"
-WORKS = f'test "$1" = ci || {{ /bin/mkdir -p ../soulchain/web/static && echo new > ../{INDEX}; }}'
+INDEX = "soulchain/features/phone/static/index.html"
+WORKS = f'test "$1" = ci || {{ /bin/mkdir -p ../soulchain/features/phone/static && echo new > ../{INDEX}; }}'
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
-from soulchain.errors import UserError
-from soulchain.web.authority import LEAF_LIFE, Authority
-from soulchain.web.site import Site
-from soulchain.web.tls import IssuedLeaf, OwnCertificate
+from soulchain.base.errors import UserError
+from soulchain.features.phone.authority import LEAF_LIFE, Authority
+from soulchain.features.phone.site import Site
+from soulchain.features.phone.tls import IssuedLeaf, OwnCertificate
 
 HOST, NOW = "soul-1234.local", datetime.now(UTC)
 AUTHORITY = Authority.create(HOST, NOW)

@@ -10,8 +10,8 @@ import pytest
 from wsproto import ConnectionType, WSConnection, events
 
 from simulations.processes import Process, wait_until
-from soulchain.net.lobby import STRANGERS_MAX
-from soulchain.web.websocket import STRANGER_BYTES_MAX
+from soulchain.features.phone.websocket import STRANGER_BYTES_MAX
+from soulchain.net.handshake_limiter import STRANGERS_MAX
 
 LOCAL = ("--local", "--port", 0)
 
@@ -58,7 +58,7 @@ class Socket:
 
 def sync(house, phone, channel, until):
     """Sends each burst as two messages, cut in the middle of a frame."""
-    connection = phone.engine.peers.connect(lambda: None, is_initiator=True)
+    connection = phone.core.peers.connect(lambda: None, is_initiator=True)
     while True:
         house.settle()
         while data := connection.session.drain():
@@ -66,7 +66,7 @@ def sync(house, phone, channel, until):
             channel.send(events.BytesMessage(data[5:]))
         if connection.session.is_synced and until():
             return
-        phone.engine.peers.receive(connection, bytes(channel.receive().data))
+        phone.core.peers.receive(connection, bytes(channel.receive().data))
 
 
 def test_a_member_syncs_both_ways_past_a_crowd_of_strangers(laptop, site, house):
@@ -86,7 +86,7 @@ def test_a_member_syncs_both_ways_past_a_crowd_of_strangers(laptop, site, house)
 def test_another_souls_token_gets_no_byte(site, house):
     stranger = house.add("stranger")
     with Socket(site) as channel:
-        channel.send(events.BytesMessage(stranger.engine.peers.connect(list, is_initiator=True).session.drain()))
+        channel.send(events.BytesMessage(stranger.core.peers.connect(list, is_initiator=True).session.drain()))
         assert isinstance(channel.receive(), events.CloseConnection)
 
 

@@ -8,9 +8,9 @@ import pytest
 import segno
 
 from soulchain import Soul
-from soulchain.web import pages
-from soulchain.web.codes import BORDER_MODULES, qr_lines
-from soulchain.web.site import Site
+from soulchain.features.phone import pages
+from soulchain.features.phone.codes import BORDER_MODULES, qr_lines
+from soulchain.features.phone.site import Site
 
 LOCAL = ("--local", "--port", 0)
 
@@ -93,6 +93,13 @@ def test_the_text_holds_every_module_of_the_code():
 
 
 def test_a_node_with_the_site_off_imports_none_of_the_server():
-    script = "import sys, soulchain.cli.node; print(*sys.modules)"
+    script = "import sys, soulchain.frontends.cli.node; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"soulchain.web.server", "cryptography.x509", "wsproto", "segno", "zeroconf", "textual"} & set(modules)
+    assert not {
+        "soulchain.features.phone.server",
+        "cryptography.x509",
+        "wsproto",
+        "segno",
+        "zeroconf",
+        "textual",
+    } & set(modules)

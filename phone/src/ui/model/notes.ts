@@ -1,4 +1,4 @@
-/** Daily notes and memories: where they live and how they are written. soulchain/memory/entry.py is the reference. */
+/** Daily notes and memories: where they live and how they are written. soulchain/features/memory/entry.py is the reference. */
 
 import type { FileInfo, Soul } from "../../soul.ts"
 import { dayName } from "./wording.ts"

@@ -1,0 +1,1 @@
+"""`Soul` and `AsyncSoul`, which gather the features' methods (docs/api.md)."""

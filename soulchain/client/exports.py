@@ -1,0 +1,60 @@
+"""The public names. `soulchain` hands them out, and imports this when the first is asked for."""
+
+from soulchain.base.errors import UserError
+from soulchain.base.events import Event
+from soulchain.client.soul import Soul
+from soulchain.features.archives.api import Exported, Imported
+from soulchain.features.graph.api import Entity, Graph, Relation
+from soulchain.features.history.api import (
+    AuditEntry,
+    Change,
+    Difference,
+    Finding,
+    Forgetting,
+    Line,
+    Lineage,
+    Restoration,
+    Snapshot,
+)
+from soulchain.features.ignored.api import Ignored
+from soulchain.features.memory.api import Consolidation, Hit, Observation
+from soulchain.features.rotation.api import Bundle, Rotation
+from soulchain.features.status.api import Conflict, Device, Problem, Proposal, Rival, Status
+from soulchain.features.verify.api import Fault, Verdict
+from soulchain.sync.keeper_reports import Keeper, Usage
+
+__all__ = [
+    "AuditEntry",
+    "Bundle",
+    "Change",
+    "Conflict",
+    "Consolidation",
+    "Device",
+    "Difference",
+    "Entity",
+    "Event",
+    "Exported",
+    "Fault",
+    "Finding",
+    "Forgetting",
+    "Graph",
+    "Hit",
+    "Ignored",
+    "Imported",
+    "Keeper",
+    "Line",
+    "Lineage",
+    "Observation",
+    "Problem",
+    "Proposal",
+    "Relation",
+    "Restoration",
+    "Rival",
+    "Rotation",
+    "Snapshot",
+    "Soul",
+    "Status",
+    "Usage",
+    "UserError",
+    "Verdict",
+]

@@ -1,1 +1,0 @@
-"""Who holds the soul: bundles, rotation of the token, and renaming or retiring devices (docs/lost-device.md)."""

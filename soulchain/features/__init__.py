@@ -1,0 +1,1 @@
+"""What users can do, a folder for each thing (CONTRIBUTING.md, "Add a feature")."""

@@ -1,0 +1,1 @@
+"""What only the owner decides: proposals, a freeze and the shared settings (docs/history.md)."""

@@ -1,0 +1,102 @@
+"""What a soul holds, in an archive's terms. An export is this, and an import is compared with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from posixpath import basename
+
+from soulchain.features.archives.contents import Contents
+from soulchain.features.archives.entries import CORE_LAYER, OUR_FIELD, ArchiveEntry, to_entry
+from soulchain.features.archives.members import CORE, PRIVATE_KEY, PUBLIC_KEY, Members, load_object
+from soulchain.features.graph.api import Graph
+from soulchain.features.graph.service import read_graph
+from soulchain.features.memory import entry as memory_files
+from soulchain.sync.core import SyncCore
+
+FOLDER = "soul-protocol"
+"""Holds the members that are not memories."""
+
+ID_BYTES = 6
+
+_PUBLIC_KEY_STORED_AS = "keys/public-key"  # nothing that ends in .key syncs
+_PERSONAS = ("SEED.md", "SOUL.md")
+
+
+@dataclass(frozen=True)
+class MemoryFile:
+    path: str
+    content: bytes
+    entry: ArchiveEntry
+
+
+def path_of(member: str, folder: str) -> str:
+    return f"{folder}/{_PUBLIC_KEY_STORED_AS if member == PUBLIC_KEY else member}"
+
+
+def observation_in(entry: ArchiveEntry) -> tuple[str, str] | None:
+    """The entity and the observation, if this entry stands for one."""
+    name, content = entry.ours.get("entity"), entry.fields["content"]
+    if isinstance(name, str) and content.startswith(f"{name}: "):
+        return name, content.removeprefix(f"{name}: ")
+    return None
+
+
+class Holdings:
+    def __init__(self, core: SyncCore) -> None:
+        self._files = core.files
+        self._tag = core.replica.keys.tag
+        self.graph: Graph = read_graph(self._files)
+        self.memories: list[MemoryFile] = []
+        self._stored: list[str] = []
+        for handle in self._files.documents():
+            is_memory = memory_files.shelf_of(handle.path) and handle.path.endswith(".md")
+            if is_memory and (file := handle.document.render()):
+                self._note_memory(handle.path, self._files.bytes_of(handle, file.content))
+            elif handle.path.startswith(FOLDER + "/") and handle.document.render():
+                self._stored.append(handle.path)
+        self.memories.sort(key=lambda file: file.path)
+
+    def contents(self) -> Contents:
+        entries, rest = self.entries(), self._rest()
+        has_persona = any((entry.layer, entry.id) == (CORE_LAYER, "persona") for entry in entries)
+        was_imported_without = rest and load_object(rest, CORE).get("persona", "") is not None
+        return Contents(entries if has_persona or was_imported_without else entries + self.persona(), self.graph, rest)
+
+    def entries(self) -> list[ArchiveEntry]:
+        return [*self._with_distinct_ids([*(file.entry for file in self.memories), *self._observations()])]
+
+    def persona(self) -> list[ArchiveEntry]:
+        """The seed stands in for a persona that no import has brought."""
+        texts = ((self._files.read(path) or b"").decode(errors="replace") for path in _PERSONAS)
+        return [ArchiveEntry(CORE_LAYER, {"id": "persona", "content": text}) for text in texts if text.strip()][:1]
+
+    def _note_memory(self, path: str, content: bytes) -> None:
+        if (memory := memory_files.parse(content, path)).text:
+            entry = to_entry(memory, memory_files.shelf_of(path), self._id(basename(path)))
+            self.memories.append(MemoryFile(path, content, entry))
+
+    def _observations(self) -> Iterator[ArchiveEntry]:
+        """soul-protocol's entities have none, so they travel as facts, where its recall finds them."""
+        for entity in self.graph.entities:
+            for content in (f"{entity.name}: {text}" for text in entity.observations):
+                fields = {"id": self._id(content), "type": "semantic", "content": content, "entities": [entity.name]}
+                yield ArchiveEntry("semantic", fields | {OUR_FIELD: {"entity": entity.name}})
+
+    def _with_distinct_ids(self, entries: list[ArchiveEntry]) -> Iterator[ArchiveEntry]:
+        """Of two entries with one id, such as a file and its copy, soul-protocol would keep only one."""
+        seen = set()
+        for entry in entries:
+            while entry.id and (entry.layer, entry.id) in seen:
+                entry = replace(entry.listed(), fields=entry.listed().fields | {"id": self._id(entry.id + entry.text)})
+            seen.add((entry.layer, entry.id))
+            yield entry
+
+    def _rest(self) -> Members:
+        names = {path: path.removeprefix(FOLDER + "/") for path in sorted(self._stored)}
+        return {
+            PUBLIC_KEY if name == _PUBLIC_KEY_STORED_AS else name: self._files.read(path) or b""
+            for path, name in names.items()
+            if name != PRIVATE_KEY
+        }
+
+    def _id(self, text: str) -> str:
+        return self._tag(f"/archive-id/{text}")[:ID_BYTES].hex()

@@ -1,0 +1,1 @@
+"""The sealed soul as one file (docs/lost-device.md)."""

@@ -1,0 +1,1 @@
+"""Naming and retiring devices, and keepers' credentials and quotas (docs/keepers.md)."""

@@ -1,0 +1,80 @@
+"""`devices` and its commands."""
+
+import click
+
+from soulchain.base.formatting import ago, count
+from soulchain.features.status.api import Device
+from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.output import say, say_json
+
+
+@click.group(invoke_without_command=True)
+@soul_option
+@json_option
+@click.pass_context
+def devices(context: click.Context, as_json: bool) -> None:
+    """List the soul's devices with their addresses, or rename or retire one."""
+    if context.invoked_subcommand:
+        context.meta["as_json"] = as_json
+        return
+    with open_soul() as soul:
+        found, retired, keepers = soul.devices(), soul.retired_devices(), soul.keepers()
+    if as_json:
+        former = [{"id": key, "name": name} for key, name in retired.items()]
+        say_json({"devices": found, "retired": former, "keepers": keepers})
+        return
+    for device in found:
+        say(f"{device.name} ({device.id}): {device_state(device)}")
+        for address in device.addresses:
+            say(f"  {address}/p2p/{device.peer_id}")
+    for key, name in retired.items():
+        say(f"{name} ({key}): retired")
+    for keeper in keepers:
+        is_absent = keeper.last_contact and not keeper.is_connected
+        say(
+            f"a keeper ({keeper.peer_id or 'no id'}): "
+            + (f"last seen {ago(keeper.last_contact)}" if is_absent else "connected")
+        )
+
+
+@devices.command()
+@click.argument("device")
+@click.argument("name")
+@soul_option
+@json_option
+def rename(device: str, name: str, as_json: bool) -> None:
+    """Give a device, by its name or id, another name."""
+    with open_soul() as soul:
+        former = soul.rename_device(device, name)
+    say_json({"was": former, "name": name.strip()}) if _wants_json(as_json) else say(f"{former} is now {name.strip()}.")
+
+
+@devices.command()
+@click.argument("device")
+@soul_option
+@json_option
+def retire(device: str, as_json: bool) -> None:
+    """Stop dialling a device and waiting for it. Once it hears of that, it stops sending."""
+    with open_soul() as soul:
+        name = soul.retire_device(device)
+    if _wants_json(as_json):
+        say_json({"retired": name})
+    else:
+        say(f"Retired {name}. It stops sending once it hears of that.")
+        say('Whoever has its token can still read and write: "soulchain rotate" shuts them out.')
+
+
+def _wants_json(as_json: bool) -> bool:
+    """The option may also stand before the subcommand."""
+    return as_json or bool(click.get_current_context().meta.get("as_json"))
+
+
+def device_state(device: Device) -> str:
+    if device.is_this_device:
+        return "this device"
+    if device.is_connected:
+        return "connected, up to date" if device.is_synced else f"connected, {count(device.lacks, 'change')} to go"
+    if device.last_contact is None:
+        return "never met directly"
+    lacks = "up to date" if device.is_synced else f"may lack {count(device.lacks, 'change')}"
+    return f"last seen {ago(device.last_contact)}, {lacks}"

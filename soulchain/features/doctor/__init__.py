@@ -1,0 +1,1 @@
+"""Saying why devices do not meet (docs/home-server.md)."""

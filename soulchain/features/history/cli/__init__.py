@@ -1,0 +1,1 @@
+"""The commands of history, snapshots and forks."""

@@ -1,0 +1,1 @@
+"""Listing what stays on this device (docs/folder.md)."""

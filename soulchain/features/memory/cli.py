@@ -1,0 +1,136 @@
+"""Commands for remembering and recalling (docs/memory.md)."""
+
+import sys
+from typing import Any
+
+import click
+
+from soulchain.base.formatting import count
+from soulchain.features.memory.entry import SOURCES, TIERS
+from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.output import say, say_json
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--tier", type=click.Choice(TIERS), default="semantic", show_default=True)
+@click.option("--importance", type=int, default=5, metavar="1..10", show_default=True)
+@click.option("--confidence", type=float, default=1.0, metavar="0..1", show_default=True)
+@click.option("--valence", type=float, default=0.0, metavar="-1..1", help="How bad or good it felt.")
+@click.option("--arousal", type=float, default=0.0, metavar="0..1", help="How strongly.")
+@click.option("--source", type=click.Choice(SOURCES), default="user", show_default=True)
+@click.option("--event", metavar="TIME", help="When it happened, if not now.")
+@click.option("--supersedes", metavar="PATH", help="A memory that this one replaces. It moves to the archive.")
+@soul_option
+@json_option
+def remember(words: tuple[str, ...], as_json: bool, **details: Any) -> None:
+    """Write a memory. With "-" for TEXT, read it from standard input."""
+    text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if words == ("-",) else " ".join(words)
+    with open_soul() as soul:
+        path = soul.remember(text, **details)
+    say_json({"path": path}) if as_json else say(f"Remembered in {path}.")
+
+
+@click.command()
+@click.argument("user")
+@click.argument("agent", default="")
+@click.option("--valence", type=float, metavar="-1..1", help="How bad or good it felt. Else read from the words.")
+@click.option("--arousal", type=float, metavar="0..1", help="How strongly.")
+@soul_option
+@json_option
+def observe(user: str, agent: str, valence: float | None, arousal: float | None, as_json: bool) -> None:
+    """Keep one exchange, if it is significant."""
+    with open_soul() as soul:
+        seen = soul.observe(user, agent, valence=valence, arousal=arousal)
+    if as_json:
+        say_json(seen)
+        return
+    if seen.path:
+        say(f"Kept in {seen.path}.")
+    else:
+        say(f"Counted as a repeat of {seen.repeats}." if seen.repeats else "Not kept.")
+    say(
+        f"Significance {seen.significance:g}: novelty {seen.novelty:g}, emotion {seen.emotion:g}, goals {seen.goals:g}."
+    )
+
+
+@click.command()
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--limit", type=int, default=10, show_default=True, help="How many hits at most.")
+@click.option("--tier", type=click.Choice(TIERS), help="Only memories of this tier.")
+@click.option("--path", metavar="PATH", help="Only this file or folder.")
+@click.option("--since", metavar="DATE", help="Only from this day on.")
+@click.option("--until", metavar="DATE", help="Only up to and including this day.")
+@click.option("--archived", is_flag=True, help="Search the archive too.")
+@soul_option
+@json_option
+def recall(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Search notes, memories, the seed and the graph."""
+    with open_soul() as soul:
+        hits = soul.recall(" ".join(words), **options)
+    if as_json:
+        say_json({"hits": hits})
+        return
+    for hit in hits:
+        say(f"{hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
+    if not hits:
+        say("Nothing found.")
+
+
+@click.command()
+@click.argument("words", metavar="[TOPIC]", nargs=-1)
+@click.option("--budget", type=int, default=8000, show_default=True, help="How many characters at most.")
+@soul_option
+@json_option
+def context(words: tuple[str, ...], budget: int, as_json: bool) -> None:
+    """Print an agent's start: the seed, the core memories, and what bears on a topic."""
+    with open_soul() as soul:
+        text = soul.context(" ".join(words), budget=budget)
+    if as_json:
+        say_json({"context": text})
+        return
+    for line in text.splitlines():
+        say(line.replace("\t", " "))
+
+
+@click.command()
+@soul_option
+@json_option
+def consolidate(as_json: bool) -> None:
+    """Propose repeated things as facts, archive old episodes, and flag old facts."""
+    with open_soul() as soul:
+        done = soul.consolidate()
+    if as_json:
+        say_json(done)
+        return
+    for paths, noun, outcome in (
+        (done.proposed, "fact", "proposed"),
+        (done.archived, "episode", "archived"),
+        (done.to_review, "fact", "to review"),
+    ):
+        say(f"{count(len(paths), noun)} {outcome}.")
+        for path in paths:
+            say(f"  {path}")
+    if done.proposed:
+        say('Run "soulchain approve" to decide on the proposals.')
+
+
+@click.command()
+@click.argument("switch", type=click.Choice(["on", "off"]), required=False)
+@click.option("--model", metavar="NAME|FOLDER", help="Another ONNX model, from Hugging Face or from a folder.")
+@soul_option
+@json_option
+def embeddings(switch: str | None, model: str | None, as_json: bool) -> None:
+    """Let recall on this device match by meaning too. "on" downloads a model of about 130 MB."""
+    if model and switch != "on":
+        raise click.UsageError('--model goes with "on".')
+    with open_soul() as soul:
+        if switch == "on":
+            soul.enable_embeddings(model)
+        elif switch == "off":
+            soul.disable_embeddings()
+        folder = soul.embeddings()
+    if as_json:
+        say_json({"model": folder})
+    else:
+        say(f"Embeddings are on, from {folder}." if folder else "Embeddings are off.")

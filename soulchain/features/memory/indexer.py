@@ -1,0 +1,145 @@
+"""Keeps the index level with the soul's files, in turns short enough for a node to go on syncing meanwhile.
+
+Nothing is read before the first use. From then on a changed file is read again before the next search, or after a few
+seconds if none comes, so that text which has left the soul does not linger here.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+
+from soulchain.features.memory import entry, filing, passages
+from soulchain.features.memory.index import Index, Section, Vector
+from soulchain.features.memory.passages import Note
+from soulchain.features.memory.words import Analyzer
+from soulchain.sync.core import SyncCore
+from soulchain.sync.replica.handle import TABLE_PREFIX
+
+TURN_S = 0.05
+STEPS_PER_TURN_MAX = 1000
+FOLLOW_DELAY_S = 5.0
+SECTION_PASSAGES_MAX = 200
+
+
+class Indexer:
+    """A `BackgroundTask`."""
+
+    def __init__(self, core: SyncCore) -> None:
+        self._core = core
+        self._language_tag = core.replica.keys.tag(entry.LANGUAGE_FILE)
+        self.index = Index(Analyzer("en"))
+        self._rules = core.ignoring.rules
+        self.next_due_s = inf
+        self._is_begun = self._is_language_stale = False
+        self._sections: dict[bytes, list[Section]] = {}
+        self._facts: dict[str, int] = {}  # how many sections each memory has that is not an episode
+        self._stale: set[bytes] = set()
+        self._steps = self._read_stale()
+
+    def notes(self) -> Iterator[Note]:
+        return (sections[0].note for sections in self._sections.values() if sections)
+
+    def lines_of(self, note: Note) -> list[str]:
+        sections = self._sections[self._core.replica.keys.tag(note.path)]
+        return [passage.text for section in sections for passage in section.passages]
+
+    def key_of(self, name: str) -> str:
+        """Stands for a memory in a table, where its name could not be forgotten."""
+        return self._core.replica.keys.tag(f"/memory/{name}")[:8].hex()
+
+    def has_fact(self, key: str) -> bool:
+        return key in self._facts
+
+    def catch_up(self) -> bool:
+        """Take one turn. Returns whether the index is now level."""
+        self._core.send_written()  # which tells us of this device's own latest writes
+        if not self._is_begun:
+            self._begin()
+        if self._is_language_stale:
+            self._is_language_stale = False
+            if (language := filing.language(self._core)) != self.index.analyzer.language:
+                self._start_over(language)
+        if self._rules is not self._core.ignoring.rules:
+            self._rules, self._stale = self._core.ignoring.rules, set(self._core.store.tags())
+        until_s = self._core.world.steady_s() + TURN_S
+        for _ in range(STEPS_PER_TURN_MAX):
+            if not next(self._steps, False):
+                self._steps, self.next_due_s = self._read_stale(), inf
+                if not self._stale:
+                    return True
+            if self._core.world.steady_s() >= until_s:
+                break
+        self.next_due_s = -inf
+        return False
+
+    def work(self) -> None:
+        self.catch_up()
+
+    def _begin(self) -> None:
+        self._start_over(filing.language(self._core))
+        self._core.listeners.append(self._notice)
+        self._core.store.on_loss.append(lambda tag: self._notice([tag]))
+        self._is_begun = True
+
+    def _start_over(self, language: str) -> None:
+        self.index = Index(Analyzer(language))
+        self._sections, self._facts, self._stale = {}, {}, set(self._core.store.tags())
+        self._steps = self._read_stale()
+
+    def _notice(self, tags: list[bytes]) -> None:
+        self._stale.update(tags)
+        self._is_language_stale |= self._language_tag in tags
+        self.next_due_s = min(self.next_due_s, self._core.world.steady_s() + FOLLOW_DELAY_S)
+
+    def _read_stale(self) -> Iterator[bool]:
+        while self._stale:
+            tag = self._stale.pop()
+            try:
+                yield from self._replace(tag, self._read(tag))
+            except Exception:
+                self._stale.add(tag)  # a failure of the store may pass, and must not hide the file for good
+                raise
+            yield True
+
+    def _read(self, tag: bytes) -> list[Section]:
+        handle = self._core.replica.open_tag(tag)
+        if handle is None or handle.path.startswith(TABLE_PREFIX) or not passages.is_recalled(handle.path):
+            return []
+        if self._core.ignoring.is_private(handle.path):
+            return []
+        if (file := handle.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
+            return []
+        note, found = passages.read(handle.path, file.content, handle.time_ms / 1000)
+        if note.tier:
+            note = replace(note, key=self.key_of(note.name))
+        return [
+            Section(note, found[at : at + SECTION_PASSAGES_MAX]) for at in range(0, len(found), SECTION_PASSAGES_MAX)
+        ]
+
+    def _replace(self, tag: bytes, new: list[Section]) -> Iterator[bool]:
+        """Sections that are as they were stay, so that a line added to a long log costs little."""
+        held, kept = self._sections.setdefault(tag, []), 0
+        for old, fresh in zip(held, new, strict=False):
+            if (old.note, old.passages) != (fresh.note, fresh.passages):
+                break
+            kept += 1
+        vectors: dict[str, Vector] = {}
+        while len(held) > kept:
+            vectors |= self.index.vectors_of(held[-1])
+            self._count_fact(held[-1].note, -1)
+            self.index.remove(held.pop())
+            self.index.analyzer.clear()
+            yield True
+        for section in new[kept:]:
+            self._count_fact(section.note, +1)
+            self.index.add(section, vectors)
+            held.append(section)
+            yield True
+        if not held:
+            del self._sections[tag]
+
+    def _count_fact(self, note: Note, change: int) -> None:
+        if note.tier not in (None, "episodic"):
+            self._facts[note.key] = self._facts.get(note.key, 0) + change
+            if not self._facts[note.key]:
+                del self._facts[note.key]

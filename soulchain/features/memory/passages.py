@@ -1,0 +1,138 @@
+"""A file as recall sees it: a few facts about the whole, and passages that are each short enough to show as a hit."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from itertools import count
+from typing import NamedTuple
+
+import msgspec
+
+from soulchain.features.memory import entry
+
+PASSAGE_LETTERS_MAX = 1000
+DAY_S = 86400
+
+_GRAPH_NAMES = ("knowledge-graph.jsonl", "memory.jsonl")
+_IMPORT_STATE = re.compile(r"soul-protocol(-[0-9a-f]{8})?/.*\.json")
+_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_BULLET = re.compile(r"^[-*+]\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SHORT_RUN = re.compile(rf"\S.{{0,{PASSAGE_LETTERS_MAX - 1}}}(?!\S)|\S{{{PASSAGE_LETTERS_MAX}}}")
+
+
+class Passage(NamedTuple):
+    text: str
+    line: int
+    thread: int
+    """Passages of one thread follow from each other, so that each is context for its neighbours."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    path: str
+    tier: str | None
+    is_archived: bool
+    day: date | None
+    time_s: float
+    """When it happened, or else the day on which the file last changed."""
+    recorded_s: float
+    importance: int
+    confidence: float
+    emotion: float
+    key: str = ""
+    """What stands for a memory in the tables."""
+
+    @property
+    def name(self) -> str:
+        """What identifies a memory, even after it has moved to another tier or to the archive."""
+        return self.path.rpartition("/")[2]
+
+
+class _GraphLine(msgspec.Struct, rename="camel"):
+    name: str = ""
+    entity_type: str = ""
+    observations: list[str] = []
+    source: str = msgspec.field(default="", name="from")
+    relation_type: str = ""
+    to: str = ""
+
+
+def is_recalled(path: str) -> bool:
+    """Proposals are not yet part of the soul, and neither .soulignore nor an import's bookkeeping is a memory."""
+    if _IMPORT_STATE.fullmatch(path):
+        return False
+    return not path.startswith(entry.PROPOSED) and not path.rpartition("/")[2].startswith(".")
+
+
+def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
+    memory, shelf = entry.parse(content, path), entry.shelf_of(path)
+    named = next(filter(None, map(entry.parse_time, _DATE.findall(path))), None)
+    happened = memory.event or memory.recorded or named
+    time_s = happened.timestamp() if happened else changed_s // DAY_S * DAY_S
+    note = Note(
+        path=path,
+        tier=memory.tier if shelf else None,
+        is_archived=shelf == entry.ARCHIVE,
+        day=happened.date() if happened else None,
+        time_s=time_s,
+        recorded_s=memory.recorded.timestamp() if memory.recorded else time_s,
+        importance=memory.importance,
+        confidence=memory.confidence,
+        emotion=max(memory.arousal, abs(memory.valence)),
+    )
+    text = content.decode("utf-8-sig", "replace")
+    found = _of_graph(text) if note.name in _GRAPH_NAMES else _of_prose(text)
+    return note, [each._replace(text=piece) for each in found for piece in _pieces(each.text)]
+
+
+def day_of(note: Note) -> date:
+    """The day by which a filter judges it."""
+    return note.day or datetime.fromtimestamp(min(note.time_s, 1 << 37), UTC).date()
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def _of_prose(text: str) -> Iterator[Passage]:
+    values, body = entry.split(text)
+    head = text[: len(text) - len(body)]
+    thread = 0
+    for number, line in enumerate(head.split("\n"), 1):
+        # A note's title, tags or description are worth finding. Our own keys would match every memory.
+        if (key := line.partition(":")[0].lower()) in values and key not in entry.KEYS and values[key][:1] != "{":
+            yield Passage(f"{key}: {' '.join(values[key].split())}", number, thread)
+    for number, line in enumerate(body.split("\n"), head.count("\n") + 1):
+        thread += line.startswith(("#", "@"))  # a heading, or a block of the seed
+        if len(line := _BULLET.sub("", line.strip())) > 1 or line.isalnum():
+            yield Passage(line, number, thread)
+
+
+def _of_graph(text: str) -> Iterator[Passage]:
+    threads = count()
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            item = msgspec.json.decode(line, type=_GraphLine)
+        except (msgspec.DecodeError, RecursionError):
+            item = _GraphLine()
+        if item.name:
+            facts = [f"{item.name}: {fact}" for fact in (item.entity_type, *item.observations)]
+        else:
+            facts = [f"{item.source} {item.relation_type} {item.to}" if item.source else line]
+        yield from (Passage(" ".join(fact.split()), number, next(threads)) for fact in facts if fact.strip())
+
+
+def _pieces(line: str) -> list[str]:
+    """A long line, cut between sentences where it can be."""
+    if len(line) <= PASSAGE_LETTERS_MAX:
+        return [line]
+    pieces: list[str] = []
+    for sentence in sentences(line):
+        for part in _SHORT_RUN.findall(sentence):
+            if pieces and len(pieces[-1]) + len(part) < PASSAGE_LETTERS_MAX:
+                pieces[-1] += f" {part}"
+            else:
+                pieces.append(part)
+    return pieces

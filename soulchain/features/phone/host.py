@@ -1,0 +1,92 @@
+"""Keeps a running node's web listener as `pair` left it. While that is off, nothing more of the web is imported.
+
+A listener that cannot open is reported and tried again, and never stops the node from syncing.
+"""
+
+import time
+from math import inf
+from typing import TYPE_CHECKING
+
+import trio
+
+from soulchain.base.errors import UserError
+from soulchain.base.events import Event
+from soulchain.features.phone.saved import Saved
+from soulchain.features.phone.site import Site
+from soulchain.node.runtime import Node, Wakeup
+
+if TYPE_CHECKING:
+    from soulchain.features.phone.server import WebServer
+
+RETRY_S = 2.0
+
+
+class WebHost:
+    """The web listener of a running node. A keeper cannot have one."""
+
+    def __init__(self, node: Node, *, may_announce: bool) -> None:
+        self._node = node
+        self._saved = Saved(node.open_store.member.local_state)
+        self._may_announce = may_announce
+        self._server: WebServer | None = None
+        self._changed = Wakeup()
+        self._failure = ""
+        node.open_store.member.fittings.append(self)
+
+    @property
+    def site(self) -> Site | None:
+        return self._server.site if self._server else None
+
+    def announces(self, site: Site) -> bool:
+        return self._may_announce and not site.is_loopback and site.host == self._saved.own_name()
+
+    def open(self, site: Site) -> None:
+        """After a failure, the site that is saved opens again."""
+        from soulchain.features.phone.server import WebServer
+
+        if site != self.site:
+            self.close()
+            self._server = WebServer(site, self._saved.authority(site), self._node.serve, self._notify)
+
+    def close(self) -> None:
+        if self._server:
+            self._server.close()
+        self._server = None
+        self._changed.ring()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                retry_s = self._open_saved()
+                self._changed = Wakeup()
+                async with trio.open_nursery() as nursery:
+                    if self._server:
+                        self._start(self._server, nursery)
+                    await self._changed.wait(retry_s)
+                    nursery.cancel_scope.cancel()
+        finally:
+            self.close()
+
+    def _open_saved(self) -> float:
+        """Returns when to try again."""
+        try:
+            if site := self._saved.site_if_on():
+                self.open(site)
+        except UserError as error:
+            if self._failure != (failure := str(error)):
+                self._failure = failure
+                self._notify(failure)
+            return time.monotonic() + RETRY_S
+        self._failure = ""
+        return inf
+
+    def _start(self, server: "WebServer", nursery: trio.Nursery) -> None:
+        self._notify(f"Serving the phone app at {server.site.origin}/")
+        nursery.start_soon(server.run)
+        if self.announces(server.site):
+            from soulchain.features.phone.announcing import announce
+
+            nursery.start_soon(announce, server.site, self._notify)
+
+    def _notify(self, text: str) -> None:
+        self._node.core.emit(Event("notice", detail=text))

@@ -1,0 +1,46 @@
+"""What this device remembers of its site. It is kept in notes, so an authority's key is as safe as the token.
+
+Turning the site off forgets nothing: phones find the same origin and the same authority when it comes back.
+"""
+
+import secrets
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from soulchain.features.phone.site import Site
+from soulchain.sync.store.local_state import LocalState, LocalTable
+
+if TYPE_CHECKING:
+    from soulchain.features.phone.authority import Authority
+
+
+class Saved:
+    def __init__(self, local_state: LocalState) -> None:
+        self._local_state = local_state
+        self._sites = LocalTable(local_state, "web site", tuple[Site, bool])
+        self._names = LocalTable(local_state, "web name", str)
+
+    def site(self) -> Site | None:
+        return saved[0] if (saved := self._sites.get("site")) else None
+
+    def site_if_on(self) -> Site | None:
+        return saved[0] if (saved := self._sites.get("site")) and saved[1] else None
+
+    def put(self, site: Site, *, is_on: bool) -> None:
+        self._sites.put("site", (site, is_on))
+
+    def own_name(self) -> str:
+        """Random, so that it tells the network nothing of the owner, and no other machine has it."""
+        if not (name := self._names.get("name")):
+            self._names.put("name", name := f"soul-{secrets.token_hex(4)}.local")
+        return name
+
+    def authority(self, site: Site) -> "Authority | None":
+        from soulchain.features.phone.authority import Authority
+
+        if not site.uses_authority:
+            return None
+        shelf = LocalTable(self._local_state, "web authorities", Authority)
+        if not (authority := shelf.get(site.host)):
+            shelf.put(site.host, authority := Authority.create(site.host, datetime.now(UTC)))
+        return authority

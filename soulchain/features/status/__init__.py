@@ -1,0 +1,1 @@
+"""How a device is doing: its status, its notices, its events and the progress of a sync."""

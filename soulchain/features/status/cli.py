@@ -1,0 +1,86 @@
+"""Commands that only look: `status` and `token`."""
+
+import sys
+
+import click
+import msgspec
+
+from soulchain.base.formatting import ago, count
+from soulchain.features.devices.cli import device_state
+from soulchain.features.rotation.cli import say_usage
+from soulchain.features.status.api import Problem
+from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.output import say, say_json, say_table, say_words
+from soulchain.sync.keeper_reports import Keeper
+
+PROBLEMS_SHOWN_MAX = 20
+
+
+@click.command()
+@soul_option
+@json_option
+def status(as_json: bool) -> None:
+    """Show the devices, what each lacks, conflicts and problems."""
+    with open_soul(hurry=True) as soul:
+        found, keepers, usage = soul.status(), soul.keepers(), soul.usage()
+    if as_json:
+        say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage})
+        return
+    folder = f"{found.folder} ({count(found.files, 'file')})" if found.folder else "none: sealed records only"
+    node = "running" if found.is_running else 'not running: run "soulchain start"'
+    say_usage(usage) if usage else say(f"Folder   {folder}")
+    say(f"Node     {node}" + (f", {count(found.pending, 'change')} to go" if found.pending else ""))
+    say(f"Peer id  {found.peer_id}")
+    say()
+    say("Devices")
+    say_table([[device.name, device_state(device)] for device in found.devices])
+    if keepers:
+        say()
+        say("Keepers")
+        say_table([[keeper.peer_id, _keeper_state(keeper)] for keeper in keepers])
+    if found.conflicts:
+        say()
+        say(f'{count(len(found.conflicts), "conflict")}: run "soulchain conflicts"')
+    if found.proposals:
+        say()
+        say(f'{count(len(found.proposals), "proposal")}: run "soulchain approve"')
+        shown = found.proposals[:PROBLEMS_SHOWN_MAX]
+        say_table([[each.id, each.path, f"from {each.device}", each.summary] for each in shown])
+    _say_list("Notices", found.notices)
+    _say_list("Problems", found.problems)
+
+
+@click.command()
+@click.option("--keeper", is_flag=True, help="Show a keeper's credential instead, which can neither read nor write.")
+@soul_option
+@json_option
+def token(keeper: bool, as_json: bool) -> None:
+    """Show the 16 words, to add a device."""
+    with open_soul(hurry=True) as soul:
+        text = soul.keeper_credential() if keeper else soul.token()
+    if as_json:
+        say_json({"token": text})
+    elif not keeper:
+        say_words(text)
+    else:
+        say(text)
+        if sys.stdout.isatty():
+            say()
+            say('On the server, run "soulchain join" and paste that line.')
+
+
+def _say_list(title: str, items: list[Problem]) -> None:
+    if not items:
+        return
+    say()
+    say(title)
+    for item in items[:PROBLEMS_SHOWN_MAX]:
+        say(f"  {item.path}: {item.message}" if item.path else f"  {item.message}")
+    if (hidden := len(items) - PROBLEMS_SHOWN_MAX) > 0:
+        say(f'  and {hidden:,} more, which "soulchain status --json" lists')
+
+
+def _keeper_state(keeper: Keeper) -> str:
+    contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
+    stored = "everything stored" if keeper.is_stored else f"may lack {count(keeper.lacks, 'change')}"
+    return f"{contact}, {stored}" + ", full" * keeper.is_full

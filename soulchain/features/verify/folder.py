@@ -1,0 +1,164 @@
+"""Checks of the folder against the store.
+
+The two may differ while the mirror has work to do. A fault is a difference that it would never notice, or cannot end.
+"""
+
+import os
+from collections.abc import Generator
+from contextlib import closing, suppress
+from functools import partial
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from soulchain.features.verify.documents import DocumentState, mark_changed
+from soulchain.features.verify.local_state import disk_of
+from soulchain.features.verify.subject import Check, Defect, Subject, finding
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder import recovery
+from soulchain.sync.folder.disk import Disk, Stat
+from soulchain.sync.folder.file_index import FileEntry, FileIndex
+from soulchain.sync.folder.journal import PIECE_BYTES
+from soulchain.sync.folder.marker import attachment_of
+from soulchain.sync.folder.paths import MARKER, RefusedError
+from soulchain.sync.folder.signs import rules_of, signs_in_store
+from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, includes
+from soulchain.sync.store.local_state import LocalTable
+from soulchain_crdt import Blob
+
+DAMAGED_FILES = f"{MARKER}/damaged"
+
+_ATTACH = 'Run "soulchain attach FOLDER".'
+
+
+class FolderCheck:
+    def __init__(self, subject: Subject, disk: Disk) -> None:
+        self._subject = subject
+        self._disk = disk
+        self._rules = rules_of(disk, signs_in_store(subject.local_state, subject.keys))
+        self._entries = LocalTable(subject.local_state, "files", FileEntry)
+        self._pending: set[str] = set()
+        self.paths: dict[bytes, str] = {}
+        """Of the files that the ledger knows, by tag."""
+
+    @classmethod
+    def prepare(cls, subject: Subject) -> Generator[Defect | None, None, "FolderCheck | None"]:
+        """Returns None where there is no folder to compare."""
+        if subject.has_unsound_local_state:
+            subject.notice("The folder cannot be compared with the store until the notes are repaired.")
+        elif (attachment := attachment_of(subject.local_state)) is None:
+            if subject.is_marked(recovery.FOLDER_LOST, b""):
+                subject.notice(f"The store no longer says which folder, if any, is this device's. {_ATTACH}")
+        elif (disk := disk_of(attachment)) is None:
+            message = (
+                f"The folder {os.fsdecode(attachment.folder)} or its marker is missing. Put it back, or: {_ATTACH}"
+            )
+            yield finding("folder", "", _text(message))
+        elif attachment.phase == "waiting":
+            subject.notice("The folder is not compared with the store until this device has synced once.")
+        else:
+            try:
+                check = cls(subject, disk)
+            except (OSError, RefusedError) as error:
+                yield _unreadable("", error)
+                return None
+            yield from check._survey()
+            return check
+        return None
+
+    def entry_of(self, path: str) -> FileEntry | None:
+        return self._entries.get(path)
+
+    def compare(self, snapshot: DocumentState, handle: DocumentHandle | None, entry: FileEntry | None) -> Check:
+        """`entry` was read in the same step as the snapshot."""
+        path = entry.path if entry else snapshot.path
+        if not path or path.startswith(TABLE_PREFIX) or self._rules.ignores(path):
+            return
+        version, wanted = handle.version if handle else {}, _digest_of(handle)
+        held = (yield from self._hash(entry)) if entry else None
+        if entry and entry.version and not includes(version, entry.version):
+            mend = None if snapshot.is_awaited else partial(_await_changes, snapshot.tag)
+            if held and held == wanted:
+                mend = partial(self._note, entry, replace(entry, digest=held, version=dict(version)))
+            yield finding("folder", path, "Some of its changes are missing from the store.", mend)
+        elif entry and held and entry.digest and held != entry.digest:
+            message = f"Its bytes have changed on the disk with no save. A repair moves them to {DAMAGED_FILES}."
+            yield finding("folder", path, message, partial(self._set_aside, entry, snapshot.tag))
+        elif (entry.digest if entry else None) != wanted:
+            if snapshot.is_changed or (entry and not entry.digest):
+                self._count_pending(path)
+            else:
+                message = "It differs from the soul, and the mirror does not know."
+                yield finding("folder", path, message, partial(mark_changed, snapshot.tag))
+
+    def _survey(self) -> Check:
+        stats = {}
+        for entry in self._entries:
+            if not entry.is_displaced and not self._rules.ignores(entry.path):
+                self.paths[self._subject.keys.tag(entry.path)], stats[entry.path] = entry.path, entry.stat
+            yield None
+        for path, found in self._disk.walk("", lambda folder: self._rules.ignores(folder, is_folder=True)):
+            if isinstance(found, Stat) and not self._rules.ignores(path):
+                self._subject.files += 1
+                if stats.pop(path, None) != found:
+                    self._count_pending(path)
+            yield None
+        for path in stats:
+            self._count_pending(path)
+
+    def _hash(self, entry: FileEntry) -> Generator[Defect | None, None, bytes | None]:
+        """The digest of a file that by its stat is as the ledger last saw it, and None for any other."""
+        hashed = sha256()
+        try:
+            if entry.is_racy or self._disk.stat(entry.name) != entry.stat:
+                return None
+            with closing(self._disk.pieces(entry.name, PIECE_BYTES)) as pieces:
+                for piece in pieces:
+                    hashed.update(piece)
+                    yield None
+            if self._disk.stat(entry.name) == entry.stat and self.entry_of(entry.name) == entry:
+                return hashed.digest()
+        except FileNotFoundError:
+            pass
+        except (OSError, RefusedError) as error:
+            yield _unreadable(entry.path, error)
+        return None
+
+    def _count_pending(self, path: str) -> None:
+        self._pending.add(path)
+        self._subject.pending = len(self._pending)
+
+    def _note(self, old: FileEntry, new: FileEntry, core: SyncCore) -> None:
+        FileIndex(core.local_state).put(new)
+        core.store.mark(recovery.AWAITED, core.replica.keys.tag(old.path), is_set=False)
+
+    def _set_aside(self, entry: FileEntry, tag: bytes, core: SyncCore) -> None:
+        """The note goes first, because a file that is noted and missing counts as deleted."""
+        name = f"{DAMAGED_FILES}/{core.world.entropy(4).hex()}/{entry.path}"
+
+        def move() -> None:
+            with suppress(OSError, RefusedError):  # then it is read as a copy, which takes nothing from the soul
+                self._disk.move(entry.name, name)
+
+        self._entries.remove(entry.name)
+        mark_changed(tag, core)
+        core.database.after_commit(move)
+
+
+def _await_changes(tag: bytes, core: SyncCore) -> None:
+    core.store.mark(recovery.AWAITED, tag)
+
+
+def _digest_of(handle: DocumentHandle | None) -> bytes | None:
+    if handle is None or (file := handle.document.render()) is None:
+        return None
+    return file.content.digest if isinstance(file.content, Blob) else sha256(file.content).digest()
+
+
+def _unreadable(path: str, error: OSError | RefusedError) -> Defect:
+    cause = f"Cannot read it: {error.strerror}. Check the disk." if isinstance(error, OSError) else str(error)
+    return finding("folder", path, cause)
+
+
+def _text(message: str) -> str:
+    return message.encode(errors="backslashreplace").decode()

@@ -1,0 +1,116 @@
+"""Building a new store from whatever still proves itself in a damaged one.
+
+The new store takes the old one's name only when it is whole, and already knows that its notes may be incomplete. The
+damaged file is never written, and is kept until the next forget.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from soulchain.base.errors import UserError
+from soulchain.base.world import World
+from soulchain.features.verify.local_state import doubt_folder, is_sound_note
+from soulchain.features.verify.pages import SqlitePages, Value
+from soulchain.features.verify.records import path_of, signed_record
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.forgetting import set_aside
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import Secrets
+from soulchain_protocol.records import HASH_BYTES, part_hash
+
+_NOT_SALVAGED = {"contacts"}  # they count in the old store's order of arrival
+
+
+def salvage(store: Path, secrets: Secrets, world: World) -> Path:
+    """The caller holds the soul's lock. Returns where the damaged file now is."""
+    staged = store.with_suffix(".new")
+    try:
+        _discard(staged)
+        with ExitStack() as stack:
+            database = stack.enter_context(closing(Database.open(staged, create=True)))
+            main = stack.enter_context(store.open("rb"))
+            log = stack.enter_context(_log_of(store).open("rb")) if _log_of(store).exists() else None
+            _fill(SyncCore(database, secrets, world), SqlitePages(main, log, database.one("PRAGMA page_size")))
+            database.run("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would, but keeps quiet if it cannot
+        return _swap(store, staged)
+    except OSError as error:
+        raise UserError(f"Cannot salvage the store {store}: {error.strerror}. Mend that, and try again.") from None
+    finally:
+        _discard(staged)
+
+
+def _fill(core: SyncCore, pages: SqlitePages) -> None:
+    """Records go last, because each needs its parts, and in their old order, so that covered ones stay as such."""
+    first_rowids: dict[int, int] = {}
+    with core.database.transaction():
+        for number in pages:
+            for rowid, row in pages.rows(number):
+                if rowid and not _take_small_row(core, row):
+                    first_rowids.setdefault(number, rowid)
+                elif not rowid:
+                    _take_certificate(core, row)
+        for number in sorted(first_rowids, key=first_rowids.__getitem__):
+            for _, row in pages.rows(number):
+                _take_record(core, row)
+        doubt_folder(core)
+
+
+def _take_small_row(core: SyncCore, row: list[Value]) -> bool:
+    """Returns whether it has the shape of a part or a note."""
+    match row:
+        case [bytes(name), _, bytes(sealed)] if len(name) == HASH_BYTES:
+            if part_hash(sealed) == name:
+                core.store.add_part(name, sealed)
+        case [str(shelf), key, sealed]:
+            if shelf not in _NOT_SALVAGED and is_sound_note(core.local_state, key, sealed):
+                core.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", shelf, key, sealed)
+        case _:
+            return False
+    return True
+
+
+def _take_certificate(core: SyncCore, row: list[Value]) -> None:
+    match row:
+        case [_, bytes(certificate)] if core.replica.keys.access.certified_device(certificate):
+            core.store.add([], [certificate])
+
+
+def _take_record(core: SyncCore, row: list[Value]) -> None:
+    keys, store = core.replica.keys, core.store
+    if not row or (record := signed_record(row[-1], keys)) is None:
+        return
+    author = record.envelope.author
+    if not store.certificate(author):
+        if not path_of(record, keys):
+            return
+        store.add([], [keys.certify(author)])
+    if all(map(store.has_part, record.envelope.parts)):
+        store.add([record], [])
+
+
+def _swap(store: Path, staged: Path) -> Path:
+    kept = set_aside.free_name(store)
+    try:
+        os.link(store, kept)
+    except OSError:  # not every file system has links
+        shutil.copyfile(store, kept)
+    # SQLite would play the old log into the new file.
+    if _log_of(store).exists():
+        _log_of(store).rename(_log_of(kept))
+    disk = LocalDisk(store.parent)
+    disk.flush([kept.name, staged.name], with_content=True)
+    staged.replace(store)
+    disk.flush([store.name], with_content=False)
+    return kept
+
+
+def _log_of(store: Path) -> Path:
+    return store.with_name(f"{store.name}-wal")
+
+
+def _discard(staged: Path) -> None:
+    for leftover in staged.parent.glob(f"{staged.name}*"):
+        leftover.unlink()

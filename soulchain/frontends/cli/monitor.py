@@ -1,0 +1,26 @@
+"""The command that shows the soul in a terminal: `monitor` (docs/monitor.md)."""
+
+import io
+import sys
+
+import click
+
+from soulchain.base.errors import UserError
+from soulchain.frontends.cli.options import soul_name, soul_option
+from soulchain.sync.home import Home
+
+
+@click.command()
+@soul_option
+def monitor() -> None:
+    """Watch the soul live. The arrow keys replay past days."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UserError('The monitor needs a terminal. In a script, use "soulchain status --json".')
+    from soulchain.frontends.monitor.app import Monitor
+    from soulchain.frontends.monitor.source import look
+
+    home = Home.find(soul_name())
+    app = Monitor(home, look(home))
+    sys.stdin = io.StringIO()  # Textual reads the terminal itself, and a prompt for a passphrase would fight it
+    app.run()
+    sys.exit(app.return_code)

@@ -1,0 +1,146 @@
+"""Running a node in this process, for `start` and `sync`. No other command pays for these imports."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import trio
+from filelock import BaseFileLock
+
+from soulchain.base.errors import UserError
+from soulchain.features.doctor.observer import Observer
+from soulchain.features.heartbeat.task import Heartbeat
+from soulchain.features.ignored.cli import describe_folder
+from soulchain.features.legacy.soul_chain import old_words
+from soulchain.features.phone.host import WebHost
+from soulchain.features.status.sync_wait import STEP_S, SyncWait
+from soulchain.frontends.cli.feed import Feed, log
+from soulchain.frontends.cli.options import default_folder
+from soulchain.frontends.cli.output import present_token, progress_bar, say
+from soulchain.net.facades import defer_facades
+from soulchain.node import credentials, enrol
+from soulchain.node.config import Options, settings_path
+from soulchain.node.open_store import OpenStore
+from soulchain.node.runtime import Node
+from soulchain.sync.core import SyncCore
+from soulchain.sync.home import Home
+
+if TYPE_CHECKING:
+    from soulchain.node.health import Endpoint
+
+_ABOUT_THE_DHT = """\
+To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
+Their operators see this machine's IP addresses and peer id, and which devices look for each other.
+They cannot read your files, or their names.
+To stay on the local network, use --discovery lan, or put discovery = "lan" in {settings}"""
+
+
+def run(home: Home, options: Options, folder: Path | None, name: str | None, words: str | None) -> None:
+    """Until a signal comes."""
+    defer_facades()
+    if home.has_soul:
+        home.lock().release()  # a running node is the likelier cause of a busy port, so say that first
+    options.network.check()
+    with ExitStack() as held:
+        endpoint = None
+        if options.health_port is not None:
+            from soulchain.node.health import Endpoint
+
+            endpoint = held.enter_context(closing(Endpoint(options.health_port)))
+        is_new = not home.has_soul
+        open_store = held.enter_context(_enrolled(home, options, folder, name, words))
+        for line in describe_folder(open_store) if is_new else ():
+            log(line)
+        _explain_dht_once(home, options, log)
+        node, web = Node(open_store, options.network), None
+        if isinstance(open_store.core, SyncCore):
+            open_store.core.chores.append(Heartbeat(open_store.core, home.name))
+            web = WebHost(node, may_announce="lan" in options.discovery)
+        feed, observer = Feed(node, held.enter_context(progress_bar("Syncing"))), Observer(node, options.network)
+        node.run(partial(_attend, feed, observer, endpoint, web))
+
+
+def run_until_synced(
+    home: Home, lock: BaseFileLock, options: Options, wait: SyncWait, tell: Callable[[str], None]
+) -> None:
+    async def until_over() -> None:
+        while not wait.is_over(open_store.service.sync_state()):  # noqa: ASYNC110 (it watches several things, and a clock)
+            await trio.sleep(STEP_S)
+
+    defer_facades()
+    with OpenStore(home, lock) as open_store:
+        _explain_dht_once(home, options, tell)
+        Node(open_store, options.network).run(until_over)
+
+
+async def _attend(feed: Feed, observer: Observer, endpoint: "Endpoint | None", web: WebHost | None) -> None:
+    async with trio.open_nursery() as nursery:
+        if endpoint:
+            log(f"Serving {endpoint.url}/health and /metrics")
+            nursery.start_soon(endpoint.serve, observer)
+        if web:
+            nursery.start_soon(web.run)
+        await feed.follow()
+
+
+def _explain_dht_once(home: Home, options: Options, tell: Callable[[str], None]) -> None:
+    told = home.directory / "dht-explained"
+    if "dht" in options.discovery and not options.bootstrap and not told.exists():
+        for line in _ABOUT_THE_DHT.format(settings=settings_path(home)).splitlines():
+            tell(line)
+        with suppress(OSError):  # then it is said again
+            told.touch()
+
+
+def _enrolled(home: Home, options: Options, folder: Path | None, name: str | None, words: str | None) -> OpenStore:
+    """The token file, and the folder and name in the settings, count only while there is no soul here."""
+    passphrase = credentials.adopt_passphrase()
+    if not home.has_soul:
+        folder, name = folder or options.folder, options.name if name is None else name
+    if words is not None:
+        folder = folder or (None if home.has_soul else default_folder())
+        return enrol.join(home, enrol.token_from(words, folder), folder, name, None)
+    if home.has_soul:
+        return enrol.reopen(home, folder, name)
+    if source := options.token_file or credentials.systemd_credential(credentials.TOKEN_CREDENTIAL):
+        return _joined(home, source, folder, name, passphrase)
+    return _founded(home, folder or default_folder(), name, passphrase)
+
+
+def _joined(home: Home, source: Path, folder: Path | None, name: str | None, passphrase: str | None) -> OpenStore:
+    words, place = credentials.read_secret(source, "token"), credentials.place_of(source)
+    try:
+        token = enrol.token_from(words, folder)
+    except UserError:
+        # The cause names some of the words, and this may be a log.
+        raise UserError(
+            f'What is in {place} is not a token. Give it to "soulchain join" to see which word is wrong.'
+        ) from None
+    open_store = enrol.join(home, token, folder, name, passphrase)
+    log(f"Joined the soul with the token from {place}, which is no longer needed")
+    return open_store
+
+
+def _founded(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
+    is_upgrade = old_words(folder) is not None
+    open_store = enrol.found(home, folder, name, passphrase)
+    if is_upgrade:
+        say("Took over from soul-chain. Your other devices meet this one as soon as they run soulchain too.")
+    elif _is_logged():
+        say('Founded a soul. Run "soulchain token" to see its 16 words, which are kept out of logs.')
+    else:
+        say("Founded a soul.")
+        present_token(open_store.member.token.words)
+        say()
+    return open_store
+
+
+def _is_logged() -> bool:
+    """Whether standard output is a file, or a socket such as the system journal's."""
+    mode = os.fstat(sys.stdout.fileno()).st_mode
+    return stat.S_ISREG(mode) or stat.S_ISSOCK(mode)

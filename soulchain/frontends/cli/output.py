@@ -1,0 +1,107 @@
+"""How every command talks to its user. All text passes through `say`, because some of it comes from peers."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from soulchain.base.errors import UserError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+PROGRESS_AFTER_S = 0.5
+WORDS_PER_ROW = 4
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise UserError("Nothing was changed, because there is no terminal to ask on. Add --yes to go ahead.")
+    if not click.confirm(printable(question), err=True):
+        raise UserError("Nothing was changed.")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def say(line: str = "") -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def say_json(value: object) -> None:
+    import json
+
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value), indent=2), flush=True)
+
+
+def say_table(rows: list[list[str]]) -> None:
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def say_words(words: str) -> None:
+    """Numbered for copying by hand. `join` reads this form too, so the output can be piped into it."""
+    cells = [f"{number:2}. {word}" for number, word in enumerate(words.split(), 1)]
+    say_table([cells[at : at + WORDS_PER_ROW] for at in range(0, len(cells), WORDS_PER_ROW)])
+
+
+def present_token(words: str) -> None:
+    say()
+    say_words(words)
+    say()
+    say("These words are the soul's token. Write them down, and show them to nobody: they read and change everything.")
+    say('On another device, run "soulchain join FOLDER" and type them.')
+
+
+def say_patch(patch: str) -> None:
+    for line in patch.split("\n"):
+        say(line.expandtabs(4))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function that takes how much remains. A bar shows only on a terminal, and only if the work lasts."""
+    bar = _Bar(label)
+    try:
+        yield bar.update if sys.stderr.isatty() else lambda remaining: None
+    finally:
+        bar.update(0)
+
+
+class _Bar:
+    def __init__(self, label: str) -> None:
+        self._label = label
+        self._shown: Progress | None = None
+        self._total = 0
+        self._began_s = 0.0
+
+    def update(self, remaining: int) -> None:
+        if not remaining:
+            if self._shown:
+                self._shown.stop()
+            self._shown, self._total = None, 0
+            return
+        if not self._total:
+            self._began_s = time.monotonic()
+        self._total = max(self._total, remaining)
+        if self._shown is None and time.monotonic() - self._began_s >= PROGRESS_AFTER_S:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._shown = Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty())
+            self._shown.add_task(self._label)
+            self._shown.start()
+        if self._shown:
+            self._shown.update(self._shown.task_ids[0], total=self._total, completed=self._total - remaining)

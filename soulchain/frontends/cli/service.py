@@ -1,0 +1,96 @@
+"""`service` and its commands, for a node that runs unattended (docs/home-server.md)."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from soulchain.base.errors import UserError
+from soulchain.frontends.cli.options import json_option, soul_name, soul_option
+from soulchain.frontends.cli.output import say, say_json
+from soulchain.node.config import load_options
+from soulchain.sync.home import Home
+from soulchain.system import install as steps
+from soulchain.system.units import Unit, launchd_job, systemd_unit
+
+
+@click.group()
+@soul_option
+def service() -> None:
+    """Keep the node running, under systemd or launchd."""
+
+
+def _unit_options(command: Callable[..., None]) -> Callable[..., None]:
+    system = click.option("--system", "is_system", is_flag=True, help="For the whole machine, from boot. Needs root.")
+    manager = click.option(
+        "--manager",
+        type=click.Choice(["systemd", "launchd"]),
+        default="launchd" if sys.platform == "darwin" else "systemd",
+        show_default=True,
+    )
+    return system(manager(soul_option(json_option(command))))
+
+
+@service.command()
+@click.option(
+    "--token-file",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="Join with the token in this file at the first start.",
+)
+@click.option("--print", "only_print", is_flag=True, help="Print the service's file, and change nothing.")
+@click.option("--no-start", is_flag=True, help="Write the file, but neither enable nor start the service.")
+@_unit_options
+def install(
+    token_file: Path | None, only_print: bool, no_start: bool, is_system: bool, manager: str, as_json: bool
+) -> None:
+    """Write the service's file, enable it and start it."""
+    home = Home.find(soul_name())
+    unit = _unit(home, manager, is_system, token_file)
+    if only_print:
+        say_json({"path": str(unit.path), "text": unit.text}) if as_json else click.echo(unit.text, nl=False)
+        return
+    _check_can_run(home, token_file)
+    needs_passphrase = steps.check_token_in_reach(home, is_system=is_system)
+    if needs_passphrase and not no_start:
+        raise UserError("The token is under a passphrase. Use --no-start, and give the service that as a credential.")
+    was_installed = steps.is_installed(unit)
+    if not no_start:
+        if was_installed:
+            steps.stop(unit)
+        if home.has_soul or manager == "launchd":  # which does not make the folder for its log
+            home.lock().release()
+    steps.write(unit)
+    if not no_start:
+        steps.start(unit)
+    if as_json:
+        say_json({"path": str(unit.path), "is_started": not no_start})
+    elif no_start:
+        say(f"Wrote {unit.path}. To start it: {' && '.join(map(shlex.join, unit.start))}")
+    else:
+        say(f"Wrote {unit.path}, and started the service. To see its log: {unit.logs}")
+    if manager == "systemd" and not is_system and not as_json:
+        say("To keep it running while you are logged out: loginctl enable-linger")
+
+
+@service.command()
+@_unit_options
+def uninstall(is_system: bool, manager: str, as_json: bool) -> None:
+    """Stop the service and remove its file. The soul stays."""
+    unit = _unit(Home.find(soul_name()), manager, is_system, None)
+    if not steps.is_installed(unit):
+        raise UserError(f"There is no {unit.path}. Give the --system and --soul that it was installed with.")
+    steps.stop(unit)
+    steps.remove(unit)
+    say_json({"path": str(unit.path)}) if as_json else say(f"Removed {unit.path}. The soul is as it was.")
+
+
+def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) -> Unit:
+    return (launchd_job if manager == "launchd" else systemd_unit)(home, is_system=is_system, token_file=token_file)
+
+
+def _check_can_run(home: Home, token_file: Path | None) -> None:
+    """With neither a soul nor a token, the service would found a new soul where nobody sees it."""
+    if not load_options(home, token_file=token_file).token_file and not home.has_soul:
+        raise UserError(f'There is no soul in {home.directory}. Run "soulchain join" first, or give --token-file.')

@@ -1,0 +1,83 @@
+"""The server's way to its soul.
+
+Nothing stays open between calls, so nodes may come and go, and other programs never wait for an idle server. Where no
+node can be started, each call opens the store itself.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from math import inf
+
+from filelock import FileLock, Timeout
+
+from soulchain.client.soul import Soul
+from soulchain.rpc.client import Client
+from soulchain.sync.home import Home
+
+START_PATIENCE_S = 30.0
+START_RETRY_S = 60.0
+POLL_S = 0.05
+
+_log = logging.getLogger(__name__)
+
+
+class SoulOpener:
+    def __init__(self, home: Home, start_options: Sequence[str] = ()) -> None:
+        self._home = home
+        self._start_options = start_options
+        self._one_at_a_time = threading.Lock()
+        self._retry_s = -inf
+
+    @contextmanager
+    def soul(self) -> Iterator[Soul]:
+        self.ensure_node()
+        with self._one_at_a_time, Soul.open(self._home.name, home=self._home.root) as soul:
+            yield soul
+
+    def ensure_node(self) -> None:
+        with self._one_at_a_time:
+            if time.monotonic() < self._retry_s or self._is_running():
+                return
+            self._home.require_soul()  # or "start" would found one
+            # Servers often start together. One of them starts the node, and the others wait for it.
+            with suppress(Timeout), FileLock(self._home.directory / "start.lock", timeout=START_PATIENCE_S):
+                if not self._is_running():
+                    self._start()
+            if not self._is_running():
+                self._retry_s = time.monotonic() + START_RETRY_S
+
+    def _is_running(self) -> bool:
+        if client := Client.connect(self._home.socket):
+            client.close()
+        return client is not None
+
+    def _start(self) -> None:
+        """The node outlives this server. Its feed names files, so that is kept in no log."""
+        environment = {**os.environ, "SOULCHAIN_HOME": str(self._home.root)}
+        environment.pop("SOUL_PATH", None)  # other MCP servers use this name, and "start" would take it for a folder
+        with tempfile.TemporaryFile() as complaints:
+            node = subprocess.Popen(
+                [sys.executable, "-m", "soulchain", "start", "--soul", self._home.name, *self._start_options],
+                env=environment,
+                cwd=self._home.directory,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=complaints,
+                start_new_session=True,
+            )
+            threading.Thread(target=node.wait, daemon=True).start()
+            _log.info("Starting a node as process %d.", node.pid)
+            deadline_s = time.monotonic() + START_PATIENCE_S
+            while node.returncode is None and not self._is_running() and time.monotonic() < deadline_s:
+                time.sleep(POLL_S)
+            if not self._is_running():
+                complaints.seek(0)
+                cause = complaints.read().decode(errors="replace").strip() or "It has not answered yet."
+                _log.warning("No node runs, so changes stay on this device for now. %s", cause)

@@ -1,1 +1,0 @@
-"""Running a node with nobody at the keyboard: settings, credentials, services, health and `doctor`."""

@@ -1,0 +1,278 @@
+"""One device, with no thread, socket or timer of its own.
+
+A running node, a single command and the simulator all drive this same object: they feed it bytes and hints, and call
+`work` when `next_due_s` comes. No call blocks for long, and no transaction stays open between calls.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from typing import Protocol
+
+from soulchain.base.errors import StoreFullError
+from soulchain.base.events import Emit, Event
+from soulchain.base.world import World
+from soulchain.sync.files import Files
+from soulchain.sync.folder import recovery
+from soulchain.sync.folder.disk import Disk
+from soulchain.sync.folder.ignore import IGNORE_FILE
+from soulchain.sync.folder.marker import attachment_of
+from soulchain.sync.folder.mirror import Mirror
+from soulchain.sync.forgetting.rules import FORGETS
+from soulchain.sync.forgetting.task import ForgetTask
+from soulchain.sync.ignoring import Ignoring
+from soulchain.sync.peers import Peers
+from soulchain.sync.replica import retention
+from soulchain.sync.replica.guard import Guard
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.replica.roster import ROSTER, Roster
+from soulchain.sync.replica.saves import Saves
+from soulchain.sync.replica.settings import Settings
+from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.local_state import LocalState
+from soulchain.sync.store.records import CHANGED, RecordStore
+from soulchain.sync.store.secrets import Secrets
+from soulchain_protocol.keys import Signer, SoulKeys
+from soulchain_protocol.records import Record
+
+DOCUMENTS_PER_TURN = 128
+FULL_STORE_RETRY_S = 3.0
+SWEEP_S = 60.0
+RETENTION_CHECK_S = 6 * 3600.0
+
+_SENT_FIRST = (FORGETS, ROSTER, IGNORE_FILE, "SEED.md")
+
+
+class BackgroundTask(Protocol):
+    """Work of a feature's own, done in the engine's turns."""
+
+    @property
+    def next_due_s(self) -> float: ...
+
+    def work(self) -> None: ...
+
+
+class SyncCore:
+    def __init__(self, database: Database, secrets: Secrets, world: World) -> None:
+        self.database = database
+        self.world = world
+        self.token = secrets.token
+        self.subscribers: list[Emit] = []
+        self.fittings: list[object] = []
+        """What a running node has put around the engine, for the areas of `operations` to find."""
+        keys = SoulKeys(secrets.token)
+        self.local_state = LocalState(database, keys.local_secret, world)
+        self.store = RecordStore(database, world)
+        self.store.first_tags = {keys.tag(path) for path in _SENT_FIRST}
+        self.replica = Replica(database, self.store, keys, Signer(secrets.device_seed), world)
+        self.roster = Roster(self.replica)
+        self.tracker = ChangeTracker(self.replica, self.emit)
+        self.peers = Peers(self.replica, self.local_state, self._take, self.emit)
+        self.mirror: Mirror | None = None
+        self.saves = Saves(self.replica, self.local_state, self.emit)
+        self.files = Files(self)
+        self.settings = Settings(self.replica)
+        self.guard = Guard(self.replica, self.settings, self.local_state)
+        self.forgetting = ForgetTask(self.replica, self.tracker, self.guard, self.local_state)
+        self.tracker.vet = self.forgetting.vet
+        self.forgetting.emit = self.emit
+        self.forgetting.drop_local_traces = self.saves.drop_traces
+        self.chores: list[BackgroundTask] = [self.forgetting]
+        self.listeners: list[Callable[[list[bytes]], None]] = [self.forgetting.follow]
+        """Told the tags of documents that have changed, whether here or on a peer."""
+        self.blockers: list[Callable[[], list[str]]] = [self.peers.problems]
+        """Asked why a sync that has come to rest is still not complete."""
+        self.ignoring = Ignoring(self)
+        self.store_problem = ""
+        self.roster_changes = 0
+        self._written: list[Record] = []
+        self._has_decisions = True
+        self._has_synced = False
+        self._aged: list[bytes] = []
+        self._paused_until_s = -inf
+        self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
+        self.replica.on_written = self._written.append
+        self.store.on_loss.append(self._lose)
+        database.on_rollback.append(self._doubt_memory)
+
+    def mirror_to(self, disk: Disk) -> None:
+        """Begin to mirror the attached folder, which is on this disk."""
+        if attachment := attachment_of(self.local_state):
+            self.mirror = Mirror(
+                disk, attachment, self.replica, self.tracker, self.guard, self.saves, self.local_state, self.emit
+            )
+            self.forgetting.mirror = self.mirror
+            self.ignoring.disk = disk
+
+    def emit(self, event: Event) -> None:
+        """Tell subscribers, but of nothing that is then rolled back."""
+        self.database.after_commit(lambda: self._publish(event))
+
+    @property
+    def next_due_s(self) -> float:
+        due_s = self.mirror.next_due_s if self.mirror else self.tracker.queue.next_due_s
+        due_s = min([due_s, *(chore.next_due_s for chore in self.chores)])
+        return max(
+            self._paused_until_s,
+            -inf if self._written or self._aged or self._has_decisions else min(due_s, self._sweep_due_s),
+        )
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the folder and the soul agree, as far as they can without the user."""
+        if self.store_problem:
+            return True
+        if self._written or self._has_decisions or self.forgetting.is_busy:
+            return False
+        return self.mirror.is_settled if self.mirror else not self.tracker.queue
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._written)
+
+    @property
+    def pending(self) -> int:
+        """How many changes this device has yet to receive, read or write."""
+        incoming = max((connection.session.we_lack for connection in self.peers.open.values()), default=0)
+        return incoming + (self.mirror.unread + self.mirror.unwritten if self.mirror else 0)
+
+    def work(self) -> None:
+        """Take one short turn at whatever is due."""
+        now_s = self.world.steady_s()
+        if now_s < self._paused_until_s:
+            return
+        try:
+            self.send_written()
+            if self._has_decisions:
+                self._follow_decisions()
+            if self.mirror is None:
+                self._track_without_folder(now_s)
+            elif self.mirror.next_due_s <= now_s:
+                self.mirror.work()
+            for chore in self.chores:
+                if chore.next_due_s <= now_s:
+                    chore.work()
+            self._tidy(now_s)
+        except StoreFullError as error:
+            if self.store_problem != str(error):
+                self.emit(Event("problem", detail=str(error)))
+            self.store_problem, self._paused_until_s = str(error), now_s + FULL_STORE_RETRY_S
+        else:
+            if self.next_due_s > now_s:
+                self.store_problem = ""
+        self.send_written()
+        self.peers.tell_unread(self.mirror.unread if self.mirror and now_s >= self._paused_until_s else 0)
+
+    def send_written(self) -> None:
+        """Send the records that were made here, which are durable by now."""
+        if written := self._written[:]:
+            self._written.clear()
+            self._notice(written)
+            self.peers.push(self.forgetting.screen(written))
+
+    def stop_awaiting(self) -> None:
+        """No more lost records are to be expected from other devices, so take what is missing from the folder."""
+        if not (awaited := set(self.store.marked(recovery.AWAITED))):
+            return
+        with self.database.transaction():
+            recovery.read_again(awaited, self.replica, self.local_state)
+            for tag in awaited:
+                self.store.mark(recovery.AWAITED, tag, is_set=False)
+                self.store.mark(CHANGED, tag)
+        self._doubt_memory()
+
+    def history_arrived(self, *, is_alone: bool = False) -> None:
+        """`is_alone` says that no more of it is to be expected."""
+        if self.mirror:
+            self.mirror.history_arrived(is_whole=is_alone or self.roster.has_founder)
+
+    def close(self) -> None:
+        try:
+            with suppress(StoreFullError):
+                if self.mirror:
+                    self.mirror.close()
+                self.peers.save_contacts()
+                self.saves.uptime.note(is_last=True)
+        finally:
+            self.database.close()
+
+    def _take(self, records: list[Record]) -> None:
+        self.replica.take(records)
+        self._notice(records)
+
+    def _notice(self, records: list[Record]) -> None:
+        tags = list(dict.fromkeys(record.envelope.tag for record in records))
+        self.tracker.notice(tags)
+        self.roster_changes += self.roster.tag in tags
+        self._has_decisions |= self.guard.tag in tags or self.settings.tag in tags
+        for follower in self.listeners:
+            follower(tags)
+
+    def _follow_decisions(self) -> None:
+        """The owner may have decided on a proposal, or thawed the soul."""
+        self.tracker.notice(self.guard.carry_out_decisions())
+        self._has_decisions = False
+        if self.mirror and self.guard.has_refused and not self.guard.is_frozen:
+            self.guard.has_refused = False
+            self.mirror.restart()
+
+    def _track_without_folder(self, now_s: float) -> None:
+        if self.tracker.queue.next_due_s > now_s:
+            return
+        with self.database.transaction():
+            for _ in range(DOCUMENTS_PER_TURN):
+                if not (tag := self.tracker.queue.take(now_s)):
+                    break
+                if handle := self.tracker.open(tag):
+                    self.tracker.finish(handle)
+
+    def _end_first_sync(self) -> None:
+        if self._has_synced and self.saves.is_first_sync and self.is_settled and not self.store_problem:
+            self.saves.end_first_sync()
+
+    def _tidy(self, now_s: float) -> None:
+        self.replica.trim_cache()
+        self._end_first_sync()
+        if self._has_synced and self.mirror and not self.mirror.rules.is_sure and not self.pending:
+            self.history_arrived()  # the peer that had only just joined may have caught up since
+        if self._aged and (handle := self.tracker.open(self._aged.pop())):
+            retention.fold_if_aged(self.replica, handle, int(self.settings.get("retention-days")))
+        if now_s < self._sweep_due_s:
+            return
+        self._sweep_due_s = now_s + SWEEP_S
+        self.peers.save_contacts()
+        self.saves.uptime.note()
+        if self.mirror is None or self.mirror.is_running:
+            displaced = self.mirror.file_index.displaced.values() if self.mirror else ()
+            bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]
+            self.store.sweep(keep={tag for tag, version in bases if self.store.needs_covered(tag, version)})
+        if now_s >= self._retention_due_s:
+            self._retention_due_s = now_s + RETENTION_CHECK_S
+            self._aged = retention.aged_documents(self.replica, int(self.settings.get("retention-days")))
+
+    def _publish(self, event: Event) -> None:
+        self._follow(event)
+        for subscriber in self.subscribers:
+            with suppress(Exception):  # one failing subscriber must harm neither the others nor the node
+                subscriber(event)
+
+    def _follow(self, event: Event) -> None:
+        if event.kind in ("synced", "stored"):
+            self._has_synced = True
+            self.stop_awaiting()
+            self.history_arrived()
+            self._end_first_sync()  # if it brought nothing, no turn follows
+
+    def _lose(self, tag: bytes) -> None:
+        """Only a new reconciliation finds what we have lost, so every connection starts over."""
+        self.tracker.notice([tag])
+        self.emit(Event("problem", detail="A damaged record was dropped, and will be fetched again."))
+        self.peers.start_over()
+
+    def _doubt_memory(self) -> None:
+        self.tracker.reload()
+        self.forgetting.reload()
+        self._has_decisions = True
+        if self.mirror:
+            self.mirror.restart()

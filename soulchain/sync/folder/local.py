@@ -1,0 +1,281 @@
+"""The real file system, as a `Disk`.
+
+This is where a soul's NFC paths meet the disk's own spellings. A name that the disk would take for another file's is
+refused, and never mistaken for that file.
+"""
+
+import errno
+import os
+import stat as modes
+import sys
+import unicodedata
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from soulchain.sync.folder.disk import WORKSHOP, Reading, Stat
+from soulchain.sync.folder.paths import DEPTH_MAX, MARKER, RefusedError, check_path, parents
+from soulchain.system import syscalls
+
+FLUSH_ONE_BY_ONE_MAX = 8
+
+_MARKER_FILE = f"{MARKER}/id"
+_READING = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_SYMLINK = (
+    "It is a symbolic link or lies behind one, and links do not sync. Replace the link, or list it in .soulignore."
+)
+_SPECIAL = "It is a pipe, socket or device, which cannot sync. List it in .soulignore."
+_TWIN = "Another name here looks the same and differs only in its Unicode form. Rename one of them."
+_CLASH = 'This disk takes it for "{}", which differs only by case. Rename one of them on the device that has both.'
+
+
+class LocalDisk:
+    def __init__(self, root: Path) -> None:
+        self.root = str(root)
+        self._spellings: dict[str, str] = {}  # of the last name of a path, where the disk's is not NFC
+        self._ignores_case = False
+        self._is_in_turn = False
+        # Neither outlasts a turn, for nothing tells when they go stale: a folder's time can stand still.
+        self._sound_folders: set[str] = set()
+        self._listings: dict[str, frozenset[str]] = {}  # by folder, where the disk ignores case
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self._forget_folders()
+        self._is_in_turn = True
+        try:
+            yield
+        finally:
+            self._is_in_turn = False
+
+    def marker(self) -> bytes | None:
+        try:
+            with open(f"{self.root}/{_MARKER_FILE}", "rb") as file:
+                content = file.read(1024)
+        except OSError:
+            return None
+        self._ignores_case = os.path.exists(f"{self.root}/{_MARKER_FILE.upper()}")
+        return content
+
+    def set_marker(self, content: bytes) -> None:
+        os.makedirs(f"{self.root}/{WORKSHOP}", mode=0o700, exist_ok=True)
+        for name, text in ((f"{MARKER}/.gitignore", b"*\n"), (f"{_MARKER_FILE}.new", content)):
+            with open(f"{self.root}/{name}", "wb") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(f"{self.root}/{_MARKER_FILE}.new", f"{self.root}/{_MARKER_FILE}")
+        self.flush([MARKER, _MARKER_FILE], with_content=False)
+
+    def path_of(self, spelled: str) -> str:
+        """The soul's path for a name as the disk spells it, which is remembered."""
+        path = unicodedata.normalize("NFC", spelled)
+        if path != spelled:
+            for inner, name in zip([path, *parents(path)], reversed(spelled.split("/")), strict=True):
+                if not unicodedata.is_normalized("NFC", name):
+                    self._spellings[inner] = name
+        return path
+
+    def may_have_twin(self, path: str) -> bool:
+        return path in self._spellings and self._spelled(path).endswith(path.rpartition("/")[2])
+
+    def walk(self, top: str, skips: Callable[[str], bool]) -> Iterator[tuple[str, Stat | OSError | RefusedError]]:
+        folders = [top]
+        while folders:
+            folder = folders.pop()
+            try:
+                if folder.count("/") >= DEPTH_MAX:
+                    check_path(folder)
+                if (where := self._locate(folder)) is None or (folder and os.path.islink(where)):
+                    continue
+                entries = sorted(os.scandir(where), key=lambda entry: entry.name)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except (OSError, RefusedError) as error:
+                yield folder, error
+                continue
+            names = {entry.name for entry in entries}
+            for entry in entries:
+                path = self.path_of(f"{folder}/{entry.name}" if folder else entry.name)
+                try:
+                    if (name := path.rpartition("/")[2]) != entry.name and name in names:
+                        yield path.removesuffix(name) + entry.name, RefusedError(_TWIN)
+                    elif not entry.is_dir(follow_symlinks=False):
+                        yield path, _of_file(entry.stat(follow_symlinks=False))
+                    elif not skips(path):
+                        folders.append(path)
+                except FileNotFoundError:
+                    continue
+                except (OSError, RefusedError) as error:
+                    yield path, error
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(f"{self.root}/{folder}"))
+        except FileNotFoundError:
+            return []
+
+    def stat(self, name: str) -> Stat | None:
+        try:
+            if (where := self._locate(name)) is None:
+                return None
+            found = os.lstat(where)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return None if modes.S_ISDIR(found.st_mode) else _of_file(found)
+
+    def read(self, name: str, bytes_max: int) -> Reading:
+        descriptor = os.open(self._spelled(name), _READING)
+        try:
+            before, content = _of_file(os.fstat(descriptor)), b""
+            while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
+                content += more
+            is_open = syscalls.is_open_for_writing(descriptor)
+            is_being_written = _of_file(os.fstat(descriptor)) != before or is_open
+            return Reading(content, before, is_being_written, syscalls.birth_ns(descriptor))
+        finally:
+            os.close(descriptor)
+
+    def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
+        with open(os.open(self._spelled(name), _READING), "rb") as file:
+            while piece := file.read(piece_bytes):
+                syscalls.start_writing_out(file.fileno(), len(piece))
+                yield piece
+
+    def stage(self, name: str, pieces: Iterable[bytes], mode: int | None, is_executable: bool) -> Generator[None]:
+        where, flags = f"{self.root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        default_mode = 0o777 if is_executable else 0o666
+        try:
+            descriptor = os.open(where, flags, default_mode)
+        except FileNotFoundError:  # backups often leave out empty folders
+            os.mkdir(f"{self.root}/{WORKSHOP}", 0o700)
+            descriptor = os.open(where, flags, default_mode)
+        try:
+            if mode is not None:
+                if is_executable != bool(mode & 0o100):
+                    mode = mode | 0o100 | (mode & 0o044) >> 2 if is_executable else mode & ~0o111
+                with suppress(OSError):  # not every file system has modes
+                    os.chmod(where, mode & 0o777)
+            for number, piece in enumerate(pieces):
+                unwritten = memoryview(piece)
+                while unwritten:
+                    unwritten = unwritten[os.write(descriptor, unwritten) :]
+                if number:
+                    syscalls.start_writing_out(descriptor, len(piece))
+                yield
+        finally:
+            os.close(descriptor)
+
+    def flush(self, names: Collection[str], *, with_content: bool) -> bool:
+        if len(names) > FLUSH_ONE_BY_ONE_MAX and _sync(self.root, syscalls.sync_file_system):
+            return True
+        for name in names if with_content else ():
+            _sync(self._spelled(name), os.fsync)
+        for folder in {name.rpartition("/")[0] for name in names}:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                _sync(self._spelled(folder), os.fsync)
+        return False
+
+    def move(self, name: str, to: str) -> None:
+        self._locate(to, is_creating=True)
+        self._listings.pop(self._spelled(name).rpartition("/")[0], None)
+        syscalls.rename_without_replacing(self._spelled(name), self._spelled(to))
+
+    def exchange(self, name: str, other: str) -> bool:
+        return syscalls.exchange(self._spelled(name), self._spelled(other))
+
+    def remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._spelled(name))
+
+    def remove_empty_parents(self, name: str) -> None:
+        with suppress(OSError):
+            for folder in parents(name):
+                os.rmdir(self._spelled(folder))
+                self._forget_folders()
+
+    def _spelled(self, path: str) -> str:
+        """Of two spellings that both exist, the NFC one is the soul's."""
+        if not self._spellings or path.isascii():
+            return f"{self.root}/{path}"
+        folder, _, name = path.rpartition("/")
+        above = self._spelled(folder).rstrip("/")
+        other = self._spellings.get(path)
+        is_other = other and not os.path.lexists(f"{above}/{name}") and os.path.lexists(f"{above}/{other}")
+        return f"{above}/{other if is_other else name}"
+
+    def _locate(self, path: str, *, is_creating: bool = False) -> str | None:
+        """Where a path is or would be, having checked each step to it. None if it cannot be there."""
+        if sys.platform == "win32":
+            _check_windows_name(path)
+        folder = path.rpartition("/")[0]
+        if not self._is_in_turn:
+            self._forget_folders()
+        elif folder in self._sound_folders and not (is_creating or self._ignores_case):
+            return self._spelled(path)
+        for inner in reversed([path, *parents(path)] if self._ignores_case and path else list(parents(path))):
+            where = self._spelled(inner)
+            try:
+                mode = os.lstat(where).st_mode
+            except FileNotFoundError:
+                if is_creating and inner != path:
+                    os.mkdir(where)
+                    self.flush([inner], with_content=False)
+                    continue
+                return None
+            if self._ignores_case and (other := self._other_case(where)):
+                if is_creating:
+                    raise RefusedError(_CLASH.format(other))
+                return None
+            if inner != path and modes.S_ISLNK(mode):
+                raise RefusedError(_SYMLINK)
+            if inner != path and not modes.S_ISDIR(mode):
+                if is_creating:
+                    raise RefusedError(
+                        f'It needs a folder "{inner}", where this device has a file. Rename one of them.'
+                    )
+                return None
+        self._sound_folders.add(folder)
+        return self._spelled(path)
+
+    def _forget_folders(self) -> None:
+        self._sound_folders.clear()
+        self._listings.clear()
+
+    def _other_case(self, where: str) -> str | None:
+        """The name that the disk really has, if it is not this one. Only a fresh listing may say so."""
+        folder, _, name = where.rpartition("/")
+        name = unicodedata.normalize("NFC", name)
+        if name not in self._listings.get(folder, ()):
+            self._listings[folder] = frozenset(unicodedata.normalize("NFC", each) for each in os.listdir(folder))
+        if name in (names := self._listings[folder]):
+            return None
+        return next((other for other in names if other.casefold() == name.casefold()), name)
+
+
+def _of_file(found: os.stat_result) -> Stat:
+    if modes.S_ISDIR(found.st_mode):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if not modes.S_ISREG(found.st_mode):
+        raise RefusedError(_SYMLINK if modes.S_ISLNK(found.st_mode) else _SPECIAL)
+    return Stat(found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino % (1 << 63), found.st_mode & 0o777)
+
+
+def _sync(where: str, how: Callable[[int], bool | None]) -> bool:
+    if sys.platform == "win32" and os.path.isdir(where):
+        return False  # Windows cannot open a folder, and journals its changes by itself
+    descriptor = os.open(where, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        return bool(how(descriptor))
+    finally:
+        os.close(descriptor)
+
+
+def _check_windows_name(path: str) -> None:
+    for name in path.split("/"):
+        if (
+            any(char in '<>:"\\|?*' or char < " " for char in name)
+            or name[-1:] in (".", " ")
+            or Path(name).is_reserved()
+        ):
+            raise RefusedError("Windows cannot hold this name. Rename it on another device.")

@@ -1,0 +1,314 @@
+"""Keeps a folder and the soul equal, a short turn at a time.
+
+The mirror has no thread, timer or watcher of its own. Its owner passes on hints, and calls `work` when `next_due_s`
+comes. All that it must not forget is in the store, so after any failure it simply starts over from there.
+"""
+
+from math import inf
+
+from soulchain.base.events import Emit, Event
+from soulchain.sync.folder.deletions import Deletions
+from soulchain.sync.folder.disk import Disk
+from soulchain.sync.folder.file_index import FileEntry, FileIndex
+from soulchain.sync.folder.ignore import IGNORE_FILE, IgnoreRules
+from soulchain.sync.folder.inbound import Inbound
+from soulchain.sync.folder.journal import Journal
+from soulchain.sync.folder.marker import Attachment, FolderGoneError, Marker
+from soulchain.sync.folder.outbound import Outbound
+from soulchain.sync.folder.paths import MARKER, RefusedError
+from soulchain.sync.folder.problems import Problems
+from soulchain.sync.folder.reader import Reader
+from soulchain.sync.folder.recorder import Recorder
+from soulchain.sync.folder.writer import Writer
+from soulchain.sync.replica.guard import Guard
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.replica.saves import Saves
+from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.store.local_state import LocalState
+
+RETURN_CHECK_S = 1.0
+DISPLACED_CHECK_S = 0.5
+DISPLACED_KEPT_S = 2.0
+DISPLACED_KEPT_IF_UNSURE_S = 3600.0
+
+_GONE = (
+    f"The folder or its {MARKER} marker is missing, so it is not synced, and nothing is deleted. Put it back, or run "
+    '"soulchain attach FOLDER" to use another.'
+)
+_WAITING = (
+    "The folder's files are left as they are until this device has synced once. Start another device of the soul."
+)
+_HELD = (
+    '{}, so other devices keep what was there. Run "soulchain deletions --restore" or "soulchain deletions --confirm".'
+)
+
+
+class Mirror:
+    def __init__(
+        self,
+        disk: Disk,
+        attachment: Attachment,
+        replica: Replica,
+        tracker: ChangeTracker,
+        guard: Guard,
+        saves: Saves,
+        local_state: LocalState,
+        emit: Emit,
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._tracker = tracker
+        self._guard = guard
+        self._saves = saves
+        self._local_state = local_state
+        self._world = replica.world
+        self._emit = emit
+        self._marker = Marker(disk, local_state, attachment)
+        self._halt = Problems("use", emit)
+        self._is_running = False
+        self._retry_s = self._displaced_due_s = -inf
+        self._writes_next = self._has_scanned = False
+        self.epoch = 0
+        """Counts up when there may be other directories to watch: the folder has returned, or the rules changed."""
+        self._assemble()
+
+    @property
+    def next_due_s(self) -> float:
+        if self._marker.phase == "waiting":
+            return inf
+        if not self._is_running:
+            return self._retry_s
+        due_s = min(self._inbound.next_due_s, self._tracker.queue.next_due_s, self.deletions.due_s)
+        return min(due_s, self._displaced_due_s) if self.file_index.displaced else due_s
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all that is left to do is to retry, or to wait for the user."""
+        if not self._is_running:
+            return self.next_due_s > self._world.steady_s()
+        unsettled = self._inbound.unsettled | self._outbound.unsettled.difference(self.deletions.held)
+        return not unsettled and self.deletions.due_s == inf and self.next_due_s > self._world.steady_s()
+
+    @property
+    def is_running(self) -> bool:
+        return self._is_running
+
+    @property
+    def halt(self) -> str:
+        """Why the whole folder is not synced, if it is not."""
+        return self._halt.by_path.get("", "")
+
+    @property
+    def rules(self) -> IgnoreRules:
+        return self._inbound.rules
+
+    @property
+    def file_count(self) -> int:
+        return len(self.file_index.files)
+
+    @property
+    def is_scanning(self) -> bool:
+        return self._is_running and self._inbound.is_scanning
+
+    @property
+    def unread(self) -> int:
+        """How many files a scan has found changed, and left to wait their turn."""
+        return self._inbound.queue.backlog if self._is_running else 0
+
+    @property
+    def unwritten(self) -> int:
+        return self._tracker.queue.backlog if self._is_running else 0
+
+    def problems(self) -> dict[str, str]:
+        """What does not sync, by path. The folder as a whole has the empty path."""
+        if self._marker.phase == "waiting":
+            return {"": _WAITING}
+        if not self._is_running:
+            return dict(self._halt.by_path)
+        found = self._outbound.problems.by_path | self._inbound.problems.by_path
+        if fault := self._inbound.rules.fault:
+            found[IGNORE_FILE] = fault
+        if self.deletions.held:
+            found[""] = self._describe_hold()
+        return found
+
+    def ignores(self, path: str, *, is_folder: bool = False) -> bool:
+        return self._inbound.rules.ignores(path, is_folder=is_folder)
+
+    def hint(self, path: str) -> None:
+        """Something may have happened to this file."""
+        self._inbound.hint(path)
+
+    def scan(self, top: str = "") -> None:
+        """Something may have happened anywhere under this folder."""
+        self._inbound.scan(top)
+
+    def read_now(self, path: str) -> None:
+        """Take in a finished save at once, rather than when its hint comes."""
+        if self._is_running:
+            with self._replica.database.transaction():
+                self._inbound.look(path)
+
+    def history_arrived(self, *, is_whole: bool) -> None:
+        """This device has synced, so files that it held when it joined can be matched against their past.
+
+        Identity files wait on, unless the history `is_whole`: it goes back to the device that founded the soul.
+        """
+        if is_whole:
+            self._inbound.history_arrived()
+        if self._marker.phase == "waiting":
+            self._marker.enter("adopting")
+
+    def restart(self) -> None:
+        """Drop all that is only in memory, after a failed transaction has made it doubtful."""
+        self._is_running, self._retry_s = False, -inf
+
+    def work(self) -> None:
+        try:
+            with self._disk.turn():
+                self._marker.check()
+                if not self._is_running:
+                    self._start()
+                self._take_turn()
+        except (FolderGoneError, OSError, RefusedError) as error:
+            self._halt.report("", RefusedError(_GONE) if isinstance(error, FolderGoneError) else error)
+            self._is_running, self._retry_s = False, self._world.steady_s() + RETURN_CHECK_S
+
+    def decide_held(self, *, is_confirmed: bool) -> list[str]:
+        """End the hold on a wipe, one way or the other. Returns the files concerned."""
+        self._check_missing()
+        held = self.deletions.held
+        with self._replica.database.transaction():
+            if is_confirmed:
+                self._read_again(self.deletions.confirm())
+            else:
+                self.deletions.restore()
+        self._tracker.reload()
+        return held
+
+    def drop_traces(self, paths: set[str], unwritten: set[str]) -> set[str]:
+        """Erase what the mirror keeps of these files' past. Returns those of which the disk may still hold some."""
+        if not self._is_running:
+            return paths
+        self.close()
+        with self._replica.database.transaction():
+            self.file_index.forget(paths)
+        lingering = {path for path in unwritten if path in self.file_index.files and not self.ignores(path)}
+        return lingering | paths.intersection(entry.path for entry in self.file_index.displaced.values())
+
+    def close(self) -> None:
+        """Leave no copy of a replaced file behind, unless a program may still write to it."""
+        if self._is_running and self.file_index.displaced:
+            try:
+                self._tend_displaced(kept_s=0)
+            except (FolderGoneError, OSError):
+                self._is_running = False  # the next start takes them up
+
+    def _assemble(self) -> None:
+        disk, replica, emit = self._disk, self._replica, self._emit
+        self.file_index = file_index = FileIndex(self._local_state)
+        recorder = Recorder(replica, self._tracker, self._saves, emit)
+        self.deletions = Deletions(replica, self._guard, file_index, recorder, self._local_state, emit)
+        self._journal = Journal(disk, self._marker, file_index, self._local_state)
+        self._reader = reader = Reader(disk, replica, self._guard, file_index, self.deletions, recorder)
+        self._inbound = inbound = Inbound(disk, replica, file_index, reader, emit)
+        writer = Writer(disk, replica, self._guard, file_index, self.deletions, reader)
+        self._outbound = Outbound(disk, replica, self._tracker, inbound, writer, self._journal, self._saves, emit)
+
+    def _start(self) -> None:
+        self._assemble()
+        self.file_index.load()
+        self._journal.recover()
+        self._reader.is_adopting = self._marker.phase == "adopting"
+        self._inbound.load_rules()
+        self._inbound.scan()
+        self._rules = self._inbound.rules
+        self._tracker.reload()
+        self._is_running, self._has_scanned = True, False
+        self.epoch += 1
+        if self._halt.by_path:
+            self._halt.clear("")
+            self._emit(Event("notice", detail="The folder syncs again."))
+
+    def _take_turn(self) -> None:
+        now_s, inbound = self._world.steady_s(), self._inbound
+        self._has_scanned = self._has_scanned or not inbound.is_scanning
+        if self._rules is not inbound.rules:
+            self._rules = inbound.rules
+            self.epoch += 1
+            self._tracker.reload()
+        can_read = inbound.next_due_s <= now_s
+        can_write = self._has_scanned and self._tracker.queue.next_due_s <= now_s
+        # One of the two in each turn, so that a saved edit is on its way before anything else is done.
+        if can_write and (self._writes_next or not can_read):
+            self._writes_next = False
+            self._outbound.work()
+        elif can_read:
+            self._writes_next = True
+            inbound.work()
+        if self.file_index.displaced and self._displaced_due_s <= now_s:
+            self._tend_displaced(DISPLACED_KEPT_S)
+        if not inbound.is_scanning and not inbound.queue.backlog:
+            self._when_all_is_read(now_s)
+
+    def _when_all_is_read(self, now_s: float) -> None:
+        if self.deletions.due_s <= now_s and not (self._has_unread_newcomer() and self.deletions.postpone()):
+            self._check_missing()
+            was_held = self.deletions.is_held
+            with self._replica.database.transaction():
+                self._read_again(self.deletions.decide())
+            if self._guard.is_frozen:
+                self._tracker.reload()
+            if self.deletions.is_held and not was_held:
+                self._emit(Event("problem", detail=self._describe_hold()))
+        self.deletions.lift_empty_hold()
+        if self._marker.phase == "adopting" and not self._inbound.unsettled:
+            self._marker.enter("mirroring")
+            self._reader.is_adopting = False
+
+    def _has_unread_newcomer(self) -> bool:
+        return any(not self.file_index.get(name) for name in self._inbound.unsettled)
+
+    def _read_again(self, paths: list[str]) -> None:
+        for path in paths:
+            self._inbound.look(path)
+
+    def _describe_hold(self) -> str:
+        emptied = len(self.deletions.emptied)
+        missing = len(self.deletions.held) - emptied
+        losses = [f"{missing} {'file' if missing == 1 else 'files'} went missing"] if missing else []
+        losses += [f"{emptied} {'file was' if emptied == 1 else 'files were'} emptied"] if emptied else []
+        return _HELD.format(" and ".join(losses) + (" at once" if missing + emptied > 1 else ""))
+
+    def _check_missing(self) -> None:
+        for path in list(self.deletions.missing):
+            try:
+                found = self.deletions.emptied.get(path)
+                is_missing = self._disk.stat(path) == (found and found.stat) and not self.ignores(path)
+            except (OSError, RefusedError):
+                is_missing = False
+            if not is_missing:
+                self.deletions.cancel(path)
+                self._inbound.hint(path)
+        self._marker.check()
+
+    def _tend_displaced(self, kept_s: float) -> None:
+        """Read what programs still write to the files that we replaced, and delete those that none has open."""
+        self._displaced_due_s = self._world.steady_s() + DISPLACED_CHECK_S
+        with self._replica.database.transaction():
+            for name in list(self.file_index.displaced):
+                self._inbound.look(name)
+        abandoned = [name for name, entry in self.file_index.displaced.items() if self._is_abandoned(entry, kept_s)]
+        self._marker.check()
+        self._journal.release(abandoned)
+
+    def _is_abandoned(self, entry: FileEntry, kept_s: float) -> bool:
+        try:
+            reading = self._disk.read(entry.name, 0)
+        except FileNotFoundError:
+            return True
+        except (OSError, RefusedError):
+            return False
+        quiet_s = abs(self._world.clock_ns() - reading.stat.ctime_ns) / 1e9
+        needed_s = DISPLACED_KEPT_IF_UNSURE_S if reading.is_being_written is None else kept_s
+        return reading.stat == entry.stat and not reading.is_being_written and quiet_s >= needed_s

@@ -1,0 +1,159 @@
+"""Which files to write, and when. They go in batches, because a flush costs as much for one as for a hundred."""
+
+from hashlib import sha256
+
+from soulchain.base.errors import CorruptStoreError, StoreFullError
+from soulchain.base.events import Emit, Event
+from soulchain.base.work_queue import NotYetError
+from soulchain.sync.folder.disk import Disk
+from soulchain.sync.folder.file_index import FileEntry
+from soulchain.sync.folder.ignore import IGNORE_FILE
+from soulchain.sync.folder.inbound import Inbound
+from soulchain.sync.folder.journal import Journal, Outcome, Write
+from soulchain.sync.folder.paths import RefusedError, check_path
+from soulchain.sync.folder.problems import Problems
+from soulchain.sync.folder.writer import Writer
+from soulchain.sync.replica.guard import AXIOM_PATHS
+from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, Version
+from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
+from soulchain.sync.replica.saves import Saves, Shown, text_of
+from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain_crdt import File, is_blob
+
+FILES_PER_TURN = 240
+TURN_S = 0.1
+RETRY_FIRST_S = 1.0
+RETRY_MAX_S = 30.0
+
+
+class Outbound:
+    def __init__(
+        self,
+        disk: Disk,
+        replica: Replica,
+        tracker: ChangeTracker,
+        inbound: Inbound,
+        writer: Writer,
+        journal: Journal,
+        saves: Saves,
+        emit: Emit,
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._world = replica.world
+        self._tracker = tracker
+        self._inbound = inbound
+        self._writer = writer
+        self._journal = journal
+        self._saves = saves
+        self._emit = emit
+        self._retry_s: dict[bytes, float] = {}
+        self.problems = Problems("write", emit)
+        self.unsettled: set[str] = set()
+
+    def work(self) -> None:
+        planned: dict[bytes, tuple[DocumentHandle, Write]] = {}
+        began_s = self._world.steady_s()
+        with self._replica.database.transaction():
+            for _ in range(FILES_PER_TURN):
+                if self._world.steady_s() > began_s + TURN_S or not (tag := self._tracker.queue.take(began_s)):
+                    break
+                if tag in planned:  # it came up again while it was being planned, and is staged already
+                    continue
+                if (handle := self._tracker.open(tag)) and (plan := self._plan(handle)):
+                    planned[tag] = plan
+        if not planned:
+            return
+        # Deletions go first, to make room for a name that differs only by case, or for a folder of the same name.
+        plans = sorted(planned.values(), key=lambda plan: plan[1].new is not None)
+        outcomes = self._journal.carry_out([write for _, write in plans])
+        with self._replica.database.transaction():
+            for (handle, write), outcome in zip(plans, outcomes, strict=True):
+                self._conclude(handle, write, outcome)
+        if any(outcome is True and not write.new for (_, write), outcome in zip(plans, outcomes, strict=True)):
+            for tag in self._retry_s:  # what was in their way may be gone
+                self._tracker.queue.add(tag, began_s)
+
+    def _plan(self, handle: DocumentHandle) -> tuple[DocumentHandle, Write] | None:
+        path = handle.path
+        self.unsettled.discard(path)
+        try:
+            if path.startswith(TABLE_PREFIX) or not path:
+                self._tracker.finish(handle)
+                return None
+            check_path(path)
+            if self._inbound.rules.ignores(path):
+                self.problems.clear(path)
+                return None  # it stays marked as changed, for the day when the rules change
+            handle, write = self._writer.prepare(path)
+            if write and write.new:
+                self._note_arrival(handle, write.old)
+            if write:
+                return handle, write
+            self._succeed(handle)
+        except NotYetError as later:
+            self.unsettled.add(path)
+            self._tracker.queue.add(handle.tag, self._world.steady_s() + later.delay_s)
+        except (StoreFullError, CorruptStoreError):
+            raise
+        except Exception as error:  # noqa: BLE001 (whatever a peer wrote, one file must not stop the rest)
+            self._replica.after_failure(error)
+            self._fail(handle, error)
+        return None
+
+    def _conclude(self, handle: DocumentHandle, write: Write, outcome: Outcome) -> None:
+        now_s = self._world.steady_s()
+        if isinstance(outcome, FileExistsError) and self._is_file(write.path):
+            outcome = False  # a program has just made it, and we read that first
+        if isinstance(outcome, Exception):
+            self._fail(handle, outcome)
+        elif not outcome:
+            self._tracker.queue.add(handle.tag, now_s + 0.01)
+        else:
+            author = device_id(handle.latest_author(other_than=self._replica.device.public_key))
+            self._emit(Event("received" if write.new else "removed", write.path, author))
+            self._succeed(handle)
+            if write.path == IGNORE_FILE:
+                self._inbound.load_rules()
+        if write.old:
+            self._inbound.queue.add(write.aside, now_s)
+
+    def _note_arrival(self, handle: DocumentHandle, old: FileEntry | None) -> None:
+        """Before the swap, so that no crash can leave a file that shows a change of which there is no note."""
+        if old is None:
+            self._saves.show(handle, None)
+        elif old.version is not None and handle.path not in AXIOM_PATHS and (before := self._read(old, old.version)):
+            self._saves.show(handle, before)
+        else:  # the file equals no version, or may show axioms that are only proposed
+            self._saves.catch_up(handle, old.version)
+
+    def _read(self, entry: FileEntry, version: Version) -> Shown | None:
+        """Far quicker than to replay the document up to that version."""
+        try:
+            content = self._disk.read(entry.name, HEAD_BYTES).content
+            if is_blob(entry.stat.size, content):
+                return Shown(version, None)
+            if entry.stat.size > HEAD_BYTES:
+                content = self._disk.read(entry.name, entry.stat.size).content
+        except (OSError, RefusedError):
+            return None
+        return Shown(version, text_of(File(content))) if sha256(content).digest() == entry.digest else None
+
+    def _is_file(self, path: str) -> bool:
+        try:
+            return self._disk.stat(path) is not None
+        except (OSError, RefusedError):
+            return False
+
+    def _succeed(self, handle: DocumentHandle) -> None:
+        self._retry_s.pop(handle.tag, None)
+        self.problems.clear(handle.path)
+        self._tracker.finish(handle)
+
+    def _fail(self, handle: DocumentHandle, error: Exception) -> None:
+        self.problems.report(handle.path, error)
+        if isinstance(error, OSError | RefusedError):  # any other may be the document's own, and would come again
+            self._tracker.list_conflicts(handle)
+        delay_s = self._retry_s.get(handle.tag, RETRY_FIRST_S)
+        self._retry_s[handle.tag] = min(2 * delay_s, RETRY_MAX_S)
+        self._tracker.queue.add(handle.tag, self._world.steady_s() + delay_s)

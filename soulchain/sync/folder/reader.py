@@ -1,0 +1,192 @@
+"""From the folder to the soul: read one file, and record how it differs from the version that it came from."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from soulchain.base.work_queue import Jobs, NotYetError
+from soulchain.sync.folder.deletions import Deletions
+from soulchain.sync.folder.disk import Disk, Reading, Stat
+from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy, tick_ns
+from soulchain.sync.folder.identity import Identities
+from soulchain.sync.folder.paths import check_path, check_size
+from soulchain.sync.folder.recorder import Recorder
+from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
+from soulchain.sync.folder.wipes import was_emptied
+from soulchain.sync.replica import copies
+from soulchain.sync.replica.guard import AXIOM_PATHS, FrozenError, Guard
+from soulchain.sync.replica.handle import Version
+from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
+from soulchain_crdt import Blob, File, is_blob
+from soulchain_protocol.bodies import PART_CONTENT_BYTES
+
+WRITEBACK_NS = 60 * 10**9
+
+
+class Reader:
+    def __init__(
+        self,
+        disk: Disk,
+        replica: Replica,
+        guard: Guard,
+        file_index: FileIndex,
+        deletions: Deletions,
+        recorder: Recorder,
+    ) -> None:
+        self._disk = disk
+        self._replica = replica
+        self._world = replica.world
+        self._guard = guard
+        self._file_index = file_index
+        self._deletions = deletions
+        self._recorder = recorder
+        self._identities = Identities(disk, replica)
+        self._settling = Settling(replica.world)
+        self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
+        self._unflushed: list[str] = []
+        self._all_flushed_ns = 0
+        self.is_adopting = False
+        """Whether files that are new to us may be old copies, as when a device joins."""
+
+    def look(self, name: str, *, is_urgent: bool = False) -> FileEntry | None:
+        """Bring the soul up to date with a file, and return its entry. Raises `NotYetError` until it is settled."""
+        entry = self._file_index.get(name)
+        if (stat := self._disk.stat(name)) is None:
+            self._settling.forget(name)
+            if entry and not entry.is_displaced:
+                self._deletions.notice(entry)
+            return None
+        if (emptied := self._deletions.emptied.get(name)) and emptied.stat == stat:
+            return None
+        self._deletions.cancel(name)
+        if entry and entry.stat == stat and not entry.is_racy and not entry.is_held:
+            return entry
+        if entry is None:
+            check_path(name)
+        check_size(stat.size)
+        try:
+            return self._read(name, entry, stat, is_urgent)
+        except (FileNotFoundError, IsADirectoryError):
+            raise NotYetError(0.01) from None  # it went just now
+
+    def is_present(self, path: str) -> None:
+        """A scan has found the file unchanged."""
+        self._deletions.cancel(path)
+        if (entry := self._file_index.files.get(path)) and entry.is_held:
+            self._file_index.put(replace(entry, is_held=False))
+
+    def _read(self, name: str, entry: FileEntry | None, stat: Stat, is_urgent: bool) -> FileEntry | None:
+        path, began_ns = entry.path if entry else name, self._world.clock_ns()
+        reading = self._disk.read(name, HEAD_BYTES)
+        is_raw = is_blob(reading.stat.size, reading.content)
+        if not is_raw and reading.stat.size > HEAD_BYTES:
+            reading = self._disk.read(name, reading.stat.size)
+        if reading.stat != stat and (is_raw or len(reading.content) != reading.stat.size):
+            raise NotYetError(0.01)
+        stat = reading.stat
+        self._settling.wait_for(name, path, entry, reading, is_urgent=is_urgent)
+        content: bytes | Blob = reading.content
+        parts: PartsByDigest = {}
+        if is_raw:
+            if is_racy(stat, began_ns):
+                raise NotYetError(tick_ns(stat) / 1e9)  # rather than read a large file twice
+            if entry is None:
+                self._deletions.wait_for_source(stat)
+            content, parts = self._jobs.result(
+                name, stat, lambda: self._seal(name, entry, stat), self._world.steady_s()
+            )
+        digest = content.digest if isinstance(content, Blob) else sha256(content).digest()
+        is_mode_changed = entry is None or entry.stat.is_executable != stat.is_executable
+        file = File(content, stat.is_executable if is_mode_changed or not entry else entry.is_executable)
+        if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
+            version = entry.version
+        else:
+            found = FileEntry(name, path, digest, file.executable, None, stat, is_racy=False)
+            if entry and was_emptied(entry, found, reading.content):
+                if self._deletions.notice_emptied(found):
+                    return None
+            elif entry and entry.is_held:
+                entry = replace(entry, version=None)  # its writer found nothing there, so it has removed nothing
+            is_flushed = stat.ctime_ns + tick_ns(stat) < self._all_flushed_ns <= began_ns
+            if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS and not is_flushed:
+                self._unflushed.append(name)
+                self._replica.database.before_commit(self._flush)
+            version = self._record(entry, found, reading, file, parts)
+        entry = FileEntry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
+        self._file_index.put(entry)
+        return entry
+
+    def _record(
+        self, entry: FileEntry | None, found: FileEntry, reading: Reading, file: File, parts: PartsByDigest
+    ) -> Version | None:
+        path = found.path
+        if self._is_set_apart(path, entry, file):
+            return None
+        file = self._admit(path, entry, file)
+        # An old copy of a file knows of no forget, whatever this device does.
+        is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
+        with self._replica.knowing(() if is_old_copy else self._replica.knows):
+            if entry:
+                return self._recorder.edit(entry, file, parts, found.stat)
+            if self.is_adopting and self._replica.open(path).applied:
+                return self._recorder.adopt(path, file, parts)
+            moved = self._deletions.move(path, found.digest, reading, file, parts)
+            return moved or self._recorder.create(path, file, parts)
+
+    def _is_set_apart(self, path: str, entry: FileEntry | None, file: File) -> bool:
+        """A blank template, or another agent's identity, is offered to the owner and not merged."""
+        if self._guard.is_frozen or (entry and entry.version is not None):
+            return False
+        if path in AXIOM_PATHS and self._guard.held.get(path):
+            return False  # this rewords the proposal that the owner already has
+        return self._identities.set_apart(path, file, is_adopting=self.is_adopting)
+
+    def _flush(self) -> None:
+        """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
+        names, self._unflushed = self._unflushed, []
+        began_ns = self._world.clock_ns()
+        with suppress(OSError):
+            if self._disk.flush(names, with_content=True):
+                self._all_flushed_ns = began_ns
+
+    def _admit(self, path: str, entry: FileEntry | None, file: File) -> File:
+        if self._guard.is_frozen and not (self.is_adopting and self._is_in_history(path, file)):
+            self._guard.has_refused = True
+            raise FrozenError
+        if path not in AXIOM_PATHS:
+            return file
+        base = entry and entry.version and self._replica.open_at(path, entry.version)
+        if not base:
+            base = self._replica.open(path)
+            base = copies.closest_version(self._replica, base, file) if entry or self.is_adopting else base
+        return self._guard.admit(base, file, is_from_folder=not (entry and entry.is_displaced)) or file
+
+    def _is_in_history(self, path: str, file: File) -> bool:
+        return copies.closest_version(self._replica, self._replica.open(path), file).document.render() == file
+
+    def _seal(
+        self, name: str, entry: FileEntry | None, stat: Stat
+    ) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
+        """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""
+        hashed = sha256()
+        with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
+            for piece in pieces:
+                hashed.update(piece)
+                yield
+        digest = hashed.digest()
+        if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
+            return Blob(digest, stat.size), {}
+        holders = [entry.path if entry else name, self._deletions.holder_of(digest)]
+        parts = next(filter(None, (self._replica.open(path).parts_of.get(digest) for path in holders if path)), ())
+        if not parts or not all(map(self._replica.store.has_part, parts)):
+            hashed, parts = sha256(), ()
+            with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
+                for piece in pieces:
+                    hashed.update(piece)
+                    parts += self._replica.parts.put(piece)
+                    yield
+        if hashed.digest() != digest or self._disk.stat(name) != stat:
+            raise NotYetError(LOOK_AGAIN_S)
+        return Blob(digest, stat.size), {digest: parts}

@@ -1,0 +1,28 @@
+"""What in a folder syncs and what does not, by names alone."""
+
+from dataclasses import dataclass, field
+
+from soulchain.sync.folder.disk import Disk, Stat
+from soulchain.sync.folder.ignore import IgnoreRules, Reason
+
+
+@dataclass
+class Survey:
+    taken: dict[str, int] = field(default_factory=dict)
+    """The size of each file that syncs."""
+    left_out: dict[str, Reason] = field(default_factory=dict)
+    """A folder stands for all that is in it."""
+
+
+def survey(disk: Disk, rules: IgnoreRules) -> Survey:
+    found = Survey()
+
+    def is_left_out(path: str, *, is_folder: bool = True) -> bool:
+        if reason := rules.reason(path, is_folder=is_folder):
+            found.left_out[path] = reason
+        return bool(reason)
+
+    for path, stat in disk.walk("", is_left_out):
+        if not is_left_out(path, is_folder=False) and isinstance(stat, Stat):
+            found.taken[path] = stat.size
+    return found

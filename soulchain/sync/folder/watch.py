@@ -1,0 +1,156 @@
+"""Hints that files have changed: from inotify on Linux, from watchdog elsewhere, and by polling where neither works.
+
+A lost hint delays a change until the next scan and harms nothing.
+"""
+
+import errno
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+import trio
+
+from soulchain.sync.folder.local import LocalDisk
+
+RESCAN_S = 300.0
+POLL_S = 1.0
+POLLED_FILES_PER_S = 5000
+
+# Another machine can write to these without an event on this one.
+_REMOTE_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "vboxsf", "virtiofs", "fuse.", "drvfs", "ceph")
+
+
+class Listener(Protocol):
+    def hint(self, path: str) -> None: ...
+
+    def scan(self, top: str = "") -> None: ...
+
+    def ignores(self, path: str, *, is_folder: bool = False) -> bool: ...
+
+    @property
+    def file_count(self) -> int: ...
+
+
+async def watch(disk: LocalDisk, listener: Listener, wake: Callable[[], None], report: Callable[[str], None]) -> None:
+    """Runs until cancelled, and calls `wake` after each batch of hints."""
+    if os.environ.get("SOULCHAIN_WATCH") != "poll" and not _is_remote(disk.root):
+        try:
+            await (watch_inotify if sys.platform == "linux" else watch_watchdog)(disk, listener, wake)
+        except OSError as error:
+            report(f"File events are unavailable ({error.strerror}), so the folder is polled.")
+    while True:
+        listener.scan()
+        wake()
+        await trio.sleep(max(POLL_S, listener.file_count / POLLED_FILES_PER_S))
+
+
+async def watch_inotify(disk: LocalDisk, listener: Listener, wake: Callable[[], None]) -> None:
+    from inotify_simple import INotify, flags
+
+    mask = flags.CREATE | flags.DELETE | flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB | flags.MOVED_FROM
+    mask |= flags.MOVED_TO | flags.MOVE_SELF | flags.DELETE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW | flags.EXCL_UNLINK
+    folders: dict[int, str] = {}
+
+    def enter(top: str) -> None:
+        """Watch first and scan second, so that nothing falls between the two."""
+        stack = [top]
+        while stack:
+            folder = stack.pop()
+            if folder and listener.ignores(disk.path_of(folder), is_folder=True):
+                continue
+            try:
+                folders[inotify.add_watch(os.path.join(disk.root, folder), mask)] = folder
+                with os.scandir(os.path.join(disk.root, folder)) as entries:
+                    stack += [_inside(folder, each.name) for each in entries if each.is_dir(follow_symlinks=False)]
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.ENOMEM):  # out of watches; the scan reports all else
+                    raise
+        listener.scan(disk.path_of(top))
+
+    def leave(top: str) -> None:
+        for descriptor in [key for key, folder in folders.items() if (folder + "/").startswith(top + "/")]:
+            del folders[descriptor]
+            with suppress(OSError):
+                inotify.rm_watch(descriptor)
+        listener.scan(disk.path_of(top))
+
+    with INotify(nonblocking=True) as inotify:
+        while True:
+            enter("")
+            wake()
+            with trio.move_on_after(RESCAN_S) as until_rescan:
+                while True:
+                    await trio.lowlevel.wait_readable(inotify.fileno())
+                    for descriptor, happened, _, name in dict.fromkeys(inotify.read(timeout=0)):
+                        folder = folders.get(descriptor)
+                        if happened & flags.Q_OVERFLOW or (folder == "" and not name):
+                            until_rescan.cancel()
+                        elif folder is None or not name:
+                            continue
+                        elif not happened & flags.ISDIR:
+                            _hint(disk, listener, disk.path_of(_inside(folder, name)))
+                        else:
+                            (leave if happened & (flags.MOVED_FROM | flags.DELETE) else enter)(_inside(folder, name))
+                    wake()
+
+
+async def watch_watchdog(disk: LocalDisk, listener: Listener, wake: Callable[[], None]) -> None:
+    from watchdog.events import FileSystemEvent, FileSystemEventHandler
+    from watchdog.observers import Observer
+
+    token = trio.lowlevel.current_trio_token()
+
+    def tell(spelled: str, is_folder: bool) -> None:
+        path = disk.path_of(os.path.relpath(spelled, disk.root).replace(os.sep, "/"))
+        if path == "." or path.startswith("../"):
+            listener.scan()
+        elif is_folder:
+            listener.scan(path)
+        else:
+            _hint(disk, listener, path)
+        wake()
+
+    class Handler(FileSystemEventHandler):
+        def on_any_event(self, event: FileSystemEvent) -> None:
+            if event.event_type in ("opened", "closed_no_write") or (
+                event.is_directory and event.event_type == "modified"
+            ):
+                return
+            for spelled in filter(None, (event.src_path, event.dest_path)):
+                token.run_sync_soon(tell, os.fsdecode(spelled), event.is_directory, idempotent=True)
+
+    observer = Observer()
+    observer.schedule(Handler(), disk.root, recursive=True)
+    observer.start()
+    try:
+        while True:
+            listener.scan()
+            wake()
+            await trio.sleep(RESCAN_S)
+    finally:
+        observer.stop()
+        observer.join()
+
+
+def _hint(disk: LocalDisk, listener: Listener, path: str) -> None:
+    listener.hint(path)
+    if disk.may_have_twin(path):  # which only a listing shows
+        listener.scan(path.rpartition("/")[0])
+
+
+def _inside(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _is_remote(root: str) -> bool:
+    try:
+        with open("/proc/mounts", errors="surrogateescape") as table:
+            mounts = [row.split()[1:3] for row in table]
+    except OSError:
+        return False
+    above = {
+        point: kind for point, kind in mounts if (root + "/").startswith(point.replace("\\040", " ").rstrip("/") + "/")
+    }
+    return bool(above) and above[max(above, key=len)].startswith(_REMOTE_FILE_SYSTEMS)

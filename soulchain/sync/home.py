@@ -1,0 +1,127 @@
+"""Where a soul's state lives on this device, and the lock that gives it one owner at a time."""
+
+import os
+import re
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from soulchain.base.errors import UserError
+from soulchain.base.paths import Location, located
+from soulchain.rpc.client import Client
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+DEFAULT_SOUL = "default"
+LOCK_PATIENCE_S = 20.0
+SOCKET_PATH_BYTES_MAX = 100
+
+ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
+
+
+@dataclass(frozen=True)
+class Home:
+    name: str
+    directory: Path
+
+    @classmethod
+    def find(cls, name: str | None = None, root: Location | None = None) -> "Home":
+        name = name or os.environ.get("SOULCHAIN_SOUL") or DEFAULT_SOUL
+        if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+            raise UserError(f"{name!r} cannot be a soul's name. Use letters, digits, dots and dashes.")
+        if not (root := root or os.environ.get("SOULCHAIN_HOME")):
+            from platformdirs import user_data_dir
+
+            root = user_data_dir("soulchain", appauthor=False)
+        return cls(name, located(root) / "souls" / name)
+
+    @property
+    def root(self) -> Path:
+        """What `find` takes, and SOULCHAIN_HOME names."""
+        return self.directory.parents[1]
+
+    @property
+    def store(self) -> Path:
+        return self.directory / "store.db"
+
+    @property
+    def secrets(self) -> Path:
+        return self.directory / "secrets.json"
+
+    @property
+    def socket(self) -> Path:
+        beside_store = self.directory / "control.sock"
+        if len(os.fsencode(beside_store)) <= SOCKET_PATH_BYTES_MAX:
+            return beside_store
+        return _private_temporary_folder() / f"{sha256(os.fsencode(self.directory)).hexdigest()[:16]}.sock"
+
+    @property
+    def has_soul(self) -> bool:
+        try:
+            return self.store.exists()
+        except OSError as error:
+            raise self._unusable(error) from None
+
+    def require_soul(self) -> None:
+        if not self.has_soul:
+            which = "no soul" if self.name == DEFAULT_SOUL else f'no soul named "{self.name}"'
+            raise UserError(f'This device has {which} yet. Run "soulchain start FOLDER" or "soulchain join FOLDER".')
+
+    def claim(self) -> "BaseFileLock | Client":
+        """Take the lock, or else connect to the node that holds it. A command that holds it is waited for."""
+        deadline_s = time.monotonic() + LOCK_PATIENCE_S
+        while (claimed := Client.connect(self.socket) or self._try_lock()) is None:
+            if time.monotonic() > deadline_s:
+                raise UserError(f"Another program has the soul in {self.directory} open. Let it finish, and try again.")
+            time.sleep(0.05)
+        return claimed
+
+    def lock(self) -> "BaseFileLock":
+        if isinstance(claimed := self.claim(), Client):
+            claimed.close()
+            raise UserError('A node is already running for this soul. Stop it first, or see "soulchain status".')
+        return claimed
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A failure of the disk within the block is the user's to mend."""
+        try:
+            yield
+        except OSError as error:
+            raise UserError(f"Cannot write to {self.directory}: {error.strerror}. Mend that, and try again.") from None
+
+    def _try_lock(self) -> "BaseFileLock | None":
+        from filelock import FileLock, Timeout
+
+        try:
+            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.directory / "lock", thread_local=False)
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+        except OSError as error:
+            raise self._unusable(error) from None
+        return lock
+
+    def _unusable(self, error: OSError) -> UserError:
+        return UserError(f"Cannot use {self.directory}: {error.strerror}. Mend that, or set SOULCHAIN_HOME.")
+
+
+def _private_temporary_folder() -> Path:
+    if sys.platform == "win32":
+        import tempfile
+
+        return Path(tempfile.gettempdir())
+    folder = Path("/tmp", f"soulchain-{os.getuid()}")  # not TMPDIR, on which a service and a shell may differ
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+        raise UserError(f"{folder} is not private to you. Remove it, or set SOULCHAIN_HOME to a shorter path.")
+    return folder

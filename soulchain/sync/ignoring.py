@@ -1,0 +1,109 @@
+"""The ignore rules as the whole node sees them, and the files that the soul holds in spite of them."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from soulchain.base.formatting import some_of
+from soulchain.sync.folder.disk import Disk
+from soulchain.sync.folder.ignore import ALLOW_FILE, IGNORE_FILE, PRIVATE, IgnoreRules, Reason
+from soulchain.sync.folder.layouts import SIGNS
+from soulchain.sync.folder.paths import RefusedError
+from soulchain.sync.folder.signs import rules_of, signs_in_store
+from soulchain.sync.folder.survey import Survey, survey
+from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle
+from soulchain.sync.store.records import CHANGED
+
+if TYPE_CHECKING:
+    from soulchain.sync.core import SyncCore
+
+DOCUMENTS_PER_STATUS = 1000
+
+ERASING = "To erase from the soul and keep the files here, upgrade every device and run:"
+_HOLDS_MORE = (
+    'The soul holds code or machine state that this device leaves out: {names}. "soulchain ignored" lists it all. '
+    f"To take code here, list it in {ALLOW_FILE}. {ERASING} {{command}}"
+)
+
+
+class Ignoring:
+    def __init__(self, core: "SyncCore") -> None:
+        self._core = core
+        self.disk: Disk | None = None
+        self._sign_tags = {core.replica.keys.tag(path) for path in SIGNS}
+        self._headless_rules: IgnoreRules | None = None
+        self._checked_by: IgnoreRules | None = None
+        self._unchecked: dict[bytes, None] = {}
+        self._held: dict[bytes, str] = {}
+        core.listeners.append(self._follow)
+
+    @property
+    def rules(self) -> IgnoreRules:
+        core = self._core
+        if core.mirror and core.mirror.is_running:
+            return core.mirror.rules
+        if self._headless_rules is None:
+            self._headless_rules = IgnoreRules(signs=signs_in_store(core.local_state, core.replica.keys))
+        return self._headless_rules
+
+    def ignores(self, path: str) -> bool:
+        return self.rules.reason(path) not in (None, Reason.UNDECIDED)
+
+    def is_private(self, path: str) -> bool:
+        return not path.startswith(TABLE_PREFIX) and self.rules.reason(path) in PRIVATE
+
+    def survey(self) -> Survey:
+        """Empty where there is no folder, or none that can be read."""
+        with suppress(OSError, RefusedError):
+            if self.disk:
+                signs = signs_in_store(self._core.local_state, self._core.replica.keys)
+                return survey(self.disk, rules_of(self.disk, signs))
+        return Survey()
+
+    def held(self, documents_max: int | None = None) -> dict[str, Reason]:
+        """The private files and folders in the soul or its history. Each call checks further documents."""
+        if self._checked_by is not self.rules:
+            self._start_checking()
+        for tag in list(islice(self._unchecked, documents_max)):
+            del self._unchecked[tag]
+            if (handle := self._core.replica.open_tag(tag)) and _names_a_file(handle) and self.is_private(handle.path):
+                self._held[tag] = handle.path
+        found = ((self.rules.outermost(path), self.rules.reason(path)) for path in sorted(self._held.values()))
+        return {path: reason for path, reason in found if reason}
+
+    def notices(self) -> Iterator[tuple[str, str]]:
+        """A secret has a notice of its own, and all else shares one."""
+        held = self.held(DOCUMENTS_PER_STATUS)
+        for path in (path for path, reason in held.items() if reason is Reason.SECRET):
+            yield path, f"This secret has synced before, so replace it. {ERASING} {erasing_command(path)}"
+        if rest := [path for path in held if held[path] is not Reason.SECRET and not self.rules.is_declined(path)]:
+            yield "", _HOLDS_MORE.format(names=some_of(rest), command=erasing_command(rest[0]))
+
+    def _start_checking(self) -> None:
+        """The likeliest come first: files that the folder once synced, and those that were never written to it."""
+        core, self._checked_by, self._held = self._core, self.rules, {}
+        synced = filter(self.is_private, core.mirror.file_index.files if core.mirror else ())
+        tags = [*map(core.replica.keys.tag, synced), *core.store.marked(CHANGED), *core.store.tags()]
+        self._unchecked = dict.fromkeys(tags)
+
+    def _follow(self, tags: list[bytes]) -> None:
+        if self._checked_by:
+            for tag in tags:
+                self._held.pop(tag, None)
+                self._unchecked[tag] = None
+        if new_signs := self._sign_tags.intersection(tags):
+            self._sign_tags -= new_signs
+            self._headless_rules = None
+            if self._core.mirror:
+                self._core.mirror.hint(IGNORE_FILE)  # which has it find its rules anew
+
+
+def erasing_command(path: str) -> str:
+    return f"soulchain forget --path {shlex.quote(path)}"
+
+
+def _names_a_file(handle: DocumentHandle) -> bool:
+    """A forgotten file has lost its name, or is about to."""
+    return any(change.body.path for change in handle.applied)

@@ -1,0 +1,50 @@
+"""Merging a copy of a file whose ancestry is unknown, such as one that a joining device already holds.
+
+What the copy lacks is never taken as a deletion, and what history shows was deleted does not come back with it.
+"""
+
+from soulchain.sync.replica.handle import DocumentHandle, Version
+from soulchain.sync.replica.replica import PartsByDigest, Replica
+from soulchain_crdt import File
+
+
+def closest_version(replica: Replica, current: DocumentHandle, copy: File) -> DocumentHandle:
+    """The latest of the past versions that differ least from the copy."""
+    if len(current.applied) < 2 or _distance(current.document.render(), copy) == 0:
+        return current
+    past, best, least = replica.empty(current.path, current.tag), current.version, float("inf")
+    for _ in past.steps(current.applied):
+        if (distance := _distance(past.document.render(), copy)) <= least:
+            best, least = dict(past.version), distance
+    return replica.open_at(current.path, best) or current
+
+
+def latest_without_file(replica: Replica, current: DocumentHandle) -> DocumentHandle:
+    """The version that a program started from if it found no file."""
+    past, latest = replica.empty(current.path, current.tag), Version()
+    for _ in past.steps(current.applied):
+        if past.document.render() is None:
+            latest = dict(past.version)
+    return replica.open_at(current.path, latest) or replica.empty(current.path, current.tag)
+
+
+def absorb(replica: Replica, base: DocumentHandle, copy: File, parts: PartsByDigest) -> Version | None:
+    """Add to `base` what only the copy has. Returns the version that the copy now equals, if there is one."""
+    if _distance(base.document.render(), copy) != 0:
+        replica.edit(base, lambda stamp: base.document.absorb(copy, stamp), parts)
+    return dict(base.version) if base.document.render() == copy else None
+
+
+def offer(replica: Replica, path: str, copy: File) -> None:
+    """List the copy as a conflict, and leave the file as it is."""
+    current = replica.open(path)
+    with replica.knowing(()):
+        replica.edit(current, lambda stamp: current.document.offer(copy, stamp))
+
+
+def _distance(version: File | None, copy: File) -> float:
+    if version and version.content == copy.content:
+        return 0
+    if version and isinstance(version.content, bytes) and isinstance(copy.content, bytes):
+        return 1 + len(set(version.content.splitlines()) ^ set(copy.content.splitlines()))
+    return float("inf")

@@ -1,0 +1,141 @@
+"""What a save may not do by itself: change a frozen soul, or change the axioms.
+
+A change to the axioms is held on its own device, where it still shows in the folder. The soul learns only that it
+exists, until the owner approves it on any device. This guards against mistakes, not against a program that can run
+`approve`.
+"""
+
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from soulchain.base.errors import UserError
+from soulchain.sync.replica.handle import DocumentHandle, Version
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.rows import decoded, encoded
+from soulchain.sync.replica.settings import Settings
+from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.records import CHANGED
+from soulchain_crdt import File, axioms_of, with_axioms_of
+from soulchain_protocol.bodies import Time
+
+PROPOSALS = "/proposals"
+SEED = "SEED.md"
+AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
+
+
+class FrozenError(UserError):
+    def __init__(self) -> None:
+        super().__init__('The soul is frozen, so this change is not taken. Run "soulchain thaw".')
+
+
+class HeldAxioms(Struct, frozen=True):
+    id: str
+    path: str
+    content: bytes | None  # the whole file as it was proposed; None deletes it
+    version: Version  # that the first change was made to
+
+
+class Announcement(Struct, frozen=True):
+    path: str
+    device: str
+    time: Time
+    state: Literal["open", "approved", "rejected"] = "open"
+
+
+class Guard:
+    def __init__(self, replica: Replica, settings: Settings, local_state: LocalState) -> None:
+        self._replica = replica
+        self._settings = settings
+        self.held = LocalTable(local_state, "proposals", HeldAxioms)
+        self.tag = replica.keys.tag(PROPOSALS)
+        self.has_refused = False
+        """Whether the folder may hold saves that wait for a thaw."""
+
+    @property
+    def is_frozen(self) -> bool:
+        return self._settings.is_on("frozen")
+
+    def check_thawed(self) -> None:
+        if self.is_frozen:
+            raise FrozenError
+
+    def admit(self, base: DocumentHandle, file: File | None, *, is_from_folder: bool) -> File | None:
+        """As much of a save to `base` as may be recorded. The rest is held as a proposal."""
+        if base.path not in AXIOM_PATHS:
+            return file
+        old, held = base.document.render(), self.held.get(base.path)
+        if not (old and isinstance(old.content, bytes) and self._settings.is_on("guard-axioms")):
+            return file
+        if file and not isinstance(file.content, bytes):
+            raise UserError(f"{base.path} holds the axioms, and must stay text. Undo that save.")
+        content = file.content if file and isinstance(file.content, bytes) else None
+        if not _axioms(base.path, old.content) or _axioms(base.path, content) == _axioms(base.path, old.content):
+            if held and is_from_folder:
+                self._release(held)  # the user has taken it back
+            return file
+        if not held or _axioms(base.path, content) != _axioms(base.path, held.content):
+            self._hold(base.path, content, held.version if held else dict(base.version))
+        return _combine(base.path, file, old.content) if file else old
+
+    def overlay(self, path: str, file: File | None) -> File | None:
+        """The file as this device's folder shows it."""
+        held = self.held.get(path) if path in AXIOM_PATHS else None
+        return _combine(path, file, held.content) if held else file
+
+    def announcements(self) -> dict[str, Announcement]:
+        return decoded(self._replica.open(PROPOSALS), Announcement)
+
+    def decide(self, proposal_id: str, *, is_approved: bool) -> None:
+        state = "approved" if is_approved else "rejected"
+        self._announce(proposal_id, msgspec.structs.replace(self.announcements()[proposal_id], state=state))
+
+    def carry_out_decisions(self) -> list[bytes]:
+        """Act on what the owner has decided about our proposals. Returns the tags of the files concerned."""
+        announcements, tags = self.announcements(), []
+        for held in list(self.held):
+            state = announcements[held.id].state if held.id in announcements else "open"
+            is_approved = state == "approved" or (state == "open" and not self._settings.is_on("guard-axioms"))
+            if state == "rejected" or (is_approved and not self.is_frozen):
+                base = self._replica.open_at(held.path, held.version) or self._replica.open(held.path)
+                with self._replica.database.transaction():
+                    if is_approved:
+                        self._replica.save(base, _combine(held.path, base.document.render(), held.content))
+                    self._release(held)
+                tags.append(base.tag)
+        return tags
+
+    def revise(self, held: HeldAxioms, content: bytes | None) -> None:
+        """Propose this instead, or with None nothing."""
+        self._hold(held.path, content, held.version) if content is not None else self._release(held)
+
+    def _hold(self, path: str, content: bytes | None, version: Version) -> None:
+        if earlier := self.held.get(path):
+            self._release(earlier)
+        # Each wording has an id of its own, so an approval cannot be spent on a later one.
+        proposal_id = self._replica.world.entropy(4).hex()
+        self.held.put(path, HeldAxioms(proposal_id, path, content, version))
+        self._replica.store.mark(CHANGED, self._replica.keys.tag(path))
+        device = device_id(self._replica.device.public_key)
+        self._announce(proposal_id, Announcement(path, device, self._replica.world.clock_ms()))
+
+    def _release(self, held: HeldAxioms) -> None:
+        self.held.remove(held.path)
+        self._replica.store.mark(CHANGED, self._replica.keys.tag(held.path))
+        self._replica.put(PROPOSALS, {held.id: None})
+
+    def _announce(self, proposal_id: str, announcement: Announcement) -> None:
+        self._replica.put(PROPOSALS, {proposal_id: encoded(announcement)})
+
+
+def _axioms(path: str, content: bytes | None) -> object:
+    return axioms_of(content) if content is not None and path == SEED else content
+
+
+def _combine(path: str, file: File | None, axioms_from: bytes | None) -> File | None:
+    if axioms_from is None:
+        return None
+    if file and path == SEED and isinstance(file.content, bytes):
+        return File(with_axioms_of(file.content, axioms_from), file.executable)
+    return File(axioms_from, bool(file and file.executable))

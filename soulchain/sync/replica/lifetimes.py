@@ -1,0 +1,97 @@
+"""Which of the files that have stood at a path each record belongs to.
+
+A record that follows no file, or only deletions, begins a new one. Any other continues the files that its author had.
+A new file never shows what a deleted one held, even if its author had not heard of that one.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord
+from soulchain.sync.replica.replica import Replica
+from soulchain_crdt.copying import copy_rows
+from soulchain_protocol.records import Position
+
+Mask = int
+"""A set of records, with a bit for each by its place among those applied."""
+
+_FOLDED: Mask = 1  # checkpoints are applied first, and all that they cover counts as one file
+
+
+class Lifetimes:
+    def __init__(self, handle: DocumentHandle) -> None:
+        self.changes = list(handle.applied)
+        self.pasts: list[Mask] = []
+        """For each record, itself and all that it follows."""
+        self.files: list[Mask] = []
+        """For each record, the first records of the files that it changes."""
+        self._places: dict[Position, int] = {}
+        self._checkpoints: list[int] = []
+        for place, change in enumerate(self.changes):
+            if change.envelope.is_checkpoint:
+                self._checkpoints.append(place)
+                self.pasts.append(1 << place)
+                self.files.append(_FOLDED)
+            else:
+                self._enter(place, change)
+
+    @property
+    def heads(self) -> list[int]:
+        return self._latest(range(len(self.changes)))
+
+    def past_of(self, places: Iterable[int]) -> Mask:
+        return reduce(or_, (self.pasts[place] for place in places), 0)
+
+    def files_of(self, places: Iterable[int]) -> Mask:
+        return reduce(or_, (self.files[place] for place in places), 0)
+
+    def members(self, mask: Mask) -> list[int]:
+        return [place for place in range(len(self.changes)) if mask >> place & 1]
+
+    def branch(self, replica: Replica, handle: DocumentHandle, mask: Mask) -> DocumentHandle:
+        """The document with only these records."""
+        branch = replica.empty(handle.path, handle.tag)
+        branch.feed(self.changes[place] for place in self.members(mask))
+        return branch
+
+    def _enter(self, place: int, change: OpenedRecord) -> None:
+        writer, counter = change.envelope.position
+        follows = {*change.body.follows, *([(writer, counter - 1)] if counter > 1 else [])}
+        parents = self._latest({parent for position in follows for parent in self._holders(position)})
+        continued = [parent for parent in parents if self._leaves_a_file(parent, follows)]
+        self._places[writer, counter] = place
+        self.pasts.append(self.past_of(parents) | 1 << place)
+        self.files.append(self.files_of(continued or (parents if change.body.deleted else ())) or 1 << place)
+
+    def _holders(self, position: Position) -> list[int]:
+        if position in self._places:
+            return [self._places[position]]
+        writer, counter = position
+        return [each for each in self._checkpoints if self.changes[each].envelope.covers.get(writer, 0) >= counter]
+
+    def _leaves_a_file(self, parent: int, follows: set[Position]) -> bool:
+        change = self.changes[parent]
+        is_seen_whole = not change.envelope.is_checkpoint or follows.issuperset(change.body.follows)
+        return not (change.body.deleted and is_seen_whole)
+
+    def _latest(self, places: Iterable[int]) -> list[int]:
+        places = sorted(places)
+        behind = reduce(or_, (self.pasts[place] ^ 1 << place for place in places), 0)
+        return [place for place in places if not behind >> place & 1]
+
+
+def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
+    """Take a deleted file's content out of a new one that was made concurrently.
+
+    A deletion leaves the content in the document for the sake of a concurrent edit, so any concurrent save shows it.
+    """
+    if len(handle.heads) < 2 or not any(change.body.deleted for change in handle.applied) or handle.fault:
+        return
+    lifetimes = Lifetimes(handle)
+    heads = lifetimes.heads
+    living = lifetimes.files_of(head for head in heads if not lifetimes.changes[head].body.deleted)
+    kept = [head for head in heads if lifetimes.files[head] & living]
+    if 0 < len(kept) < len(heads) and handle.document.render():
+        wanted = lifetimes.branch(replica, handle, lifetimes.past_of(kept))
+        replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, replica.new_client_id()))

@@ -1,0 +1,115 @@
+"""The soul's devices, as a table that syncs: their names, and where they can be reached.
+
+A retired device keeps its name, for history, and is otherwise no member: nobody dials it or waits for it, and it
+sends nothing.
+"""
+
+import re
+from dataclasses import dataclass
+
+from soulchain.base.errors import UserError
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain_protocol.keys import KEY_BYTES
+from soulchain_protocol.records import FORMAT
+
+ROSTER = "/devices"
+NAME_LETTERS_MAX = 64
+
+
+@dataclass(frozen=True)
+class Member:
+    key: bytes
+    name: str
+    addresses: tuple[str, ...]
+    is_retired: bool = False
+    format: int = 1
+
+
+def checked_name(given: str) -> str:
+    if not (0 < len(name := given.strip()) <= NAME_LETTERS_MAX and name.isprintable()):
+        raise UserError(f"A device's name has 1 to {NAME_LETTERS_MAX} printable characters. Choose another.")
+    return name
+
+
+class Roster:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self._own_key = replica.device.public_key
+        self.tag = replica.keys.tag(ROSTER)
+
+    def members(self) -> list[Member]:
+        return [member for member in self._all() if not member.is_retired or member.key == self._own_key]
+
+    def others(self) -> list[Member]:
+        return [member for member in self.members() if member.key != self._own_key]
+
+    def retired(self) -> list[Member]:
+        return [member for member in self._all() if member.is_retired]
+
+    @property
+    def has_own_name(self) -> bool:
+        return f"{self._own_key.hex()}.name" in self._rows()
+
+    @property
+    def is_self_retired(self) -> bool:
+        return f"{self._own_key.hex()}.retired" in self._rows()
+
+    @property
+    def has_founder(self) -> bool:
+        """Until then, all that is here may have come from other devices that have only just joined."""
+        rows = self._rows()
+        return any(row.endswith(".name") and f"{row.removesuffix('.name')}.joined" not in rows for row in rows)
+
+    @property
+    def has_met_only_joiners(self) -> bool:
+        return not self.has_founder and sum(row.endswith(".joined") for row in self._rows()) > 1
+
+    def name_of(self, device: str) -> str:
+        """A device's name by its id, or the id where no name has arrived."""
+        return next((member.name for member in self._all() if device_id(member.key) == device), device)
+
+    def set_own_name(self, name: str) -> None:
+        self._put_own(name=name)
+
+    def enter_self(self, name: str, *, is_founder: bool) -> None:
+        self._put_own(name=name, **({} if is_founder else {"joined": "yes"}))
+
+    def set_name(self, key: bytes, name: str) -> None:
+        self._replica.put(ROSTER, {f"{key.hex()}.name": name})
+
+    def set_retired(self, key: bytes, *, is_retired: bool) -> None:
+        self._replica.put(ROSTER, {f"{key.hex()}.retired": "yes" if is_retired else None})
+
+    def set_own_addresses(self, addresses: list[str]) -> None:
+        self._put_own(addresses=" ".join(sorted(addresses)))
+
+    def note_connected(self, key: bytes, its_format: int) -> None:
+        """List a device, whether or not it writes a row about itself."""
+        rows = {f"{key.hex()}.format": str(its_format), f"{self._own_key.hex()}.format": str(FORMAT)}
+        if not rows.items() <= self._rows().items():
+            self._replica.put(ROSTER, rows)
+
+    def _put_own(self, **fields: str) -> None:
+        own, fields = self._own_key.hex(), {**fields, "format": str(FORMAT)}
+        self._replica.put(ROSTER, {f"{own}.{field}": value for field, value in fields.items()})
+
+    def _rows(self) -> dict[str, str]:
+        return self._replica.open(ROSTER).table.items()
+
+    def _all(self) -> list[Member]:
+        rows, found = self._rows(), []
+        for owner in {row.partition(".")[0] for row in rows if row.partition(".")[2] in ("name", "format")}:
+            if key := _key_of(owner):
+                name = rows.get(f"{owner}.name", "")[:NAME_LETTERS_MAX] or device_id(key)
+                addresses = tuple(rows.get(f"{owner}.addresses", "").split())
+                its_format = _format_of(rows.get(f"{owner}.format", ""))
+                found.append(Member(key, name, addresses, f"{owner}.retired" in rows, its_format))
+        return sorted(found, key=lambda member: (member.name, member.key))
+
+
+def _key_of(text: str) -> bytes | None:
+    return bytes.fromhex(text) if re.fullmatch(f"[0-9a-f]{{{2 * KEY_BYTES}}}", text) else None
+
+
+def _format_of(text: str) -> int:
+    return int(text) if re.fullmatch("[1-9][0-9]{0,2}", text) else 1

@@ -1,0 +1,309 @@
+"""Recording a save so that it never silently removes or reverts what its writer may not have seen.
+
+A program reads a file, another device's change arrives, and the program writes back its old copy with an edit. Such a
+save is recorded against the version that it came from, and then merges like any concurrent edit (docs/stale-saves.md).
+"""
+
+from soulchain.base.events import Emit
+from soulchain.sync.replica import copies
+from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
+from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
+from soulchain.sync.replica.saves.guesses import Guesses
+from soulchain.sync.replica.saves.trail import Shown, Trail, Trails
+from soulchain.sync.replica.saves.uptime import Uptime
+from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain_crdt import File, Merge, Overwrite, Stamp, decode, encode
+from soulchain_crdt.stale import (
+    Source,
+    Verdict,
+    judge,
+    seems_made_apart,
+    shares_most_tokens,
+    telling_tokens,
+    with_shared_lines,
+)
+
+KEEP_BOTH_S = 3600
+
+_PROTECTED: dict[Source, list[Source]] = {"folder": ["device", "peer"], "device": ["peer"]}
+_LONG_AGO_S = -KEEP_BOTH_S - 1
+
+
+class Saves:
+    def __init__(self, replica: Replica, local_state: LocalState, emit: Emit) -> None:
+        self._replica = replica
+        self._own_key = replica.device.public_key
+        self._trails = Trails(local_state)
+        self._flags = LocalTable(local_state, "first sync", bool)
+        self.is_first_sync = not self._flags.get("done")
+        """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
+        self.uptime = Uptime(local_state)
+        self.guesses = Guesses(local_state, emit)
+
+    def end_first_sync(self) -> None:
+        self._flags.put("done", True)
+        self.is_first_sync = False
+
+    def show(self, handle: DocumentHandle, before: Shown | None) -> None:
+        """Programs can now read the document's file, in place of `before` or of no file."""
+        if before is None and self.is_first_sync:
+            return
+        if before and (trail := self._trails.get(handle.path)) and not includes(before.version, trail.version):
+            # The API has given out a version that the folder has yet to show.
+            past = (
+                self._replica.open_at(handle.path, trail.version) if includes(trail.version, before.version) else None
+            )
+            before = shown_by(past) if past and past.document.render() else before
+        if before and before.version == handle.version:
+            return
+        path, shown, change = handle.path, shown_by(handle), self._unseen(handle, before.version if before else {})
+        source: Source = "peer" if change else "device"
+        if before is None and (trail := self._trail_to_no_file(handle)):
+            trail.extend(path, None, shown, source, self.uptime.now_s())
+        elif before is None:
+            trail = Trail.of_new_file(path, shown, source, self.uptime.now_s())
+        else:
+            trail = self._trail_to(handle, before) or Trail.at(before)
+            trail.extend(path, before.text, shown, source, self.uptime.now_s())
+        trail.peer = device_id(change.author) if change else trail.peer
+        self._trails.put(path, trail)
+
+    def catch_up(self, handle: DocumentHandle, in_folder: Version | None) -> None:
+        """A program reads or writes the document's file through the API, perhaps before the folder has it."""
+        trail = self._trails.get(handle.path)
+        last = trail.version if trail else in_folder
+        if last == handle.version or handle.document.render() is None:
+            return
+        if last is not None and (past := self._replica.open_at(handle.path, last)) and past.document.render():
+            self.show(handle, shown_by(past))
+        elif self._unseen(handle, last or {}):
+            source, now_s = self._source_of(handle, last or {}), self.uptime.now_s()
+            self._trails.put(handle.path, Trail.of_new_file(handle.path, shown_by(handle), source, now_s))
+
+    def save(
+        self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source, *, is_base_known: bool = False
+    ) -> Version | None:
+        """Record a save over `base`. Returns the version that it equals, if there is one."""
+        path, old = base.path, base.document.render()
+        if old is None:
+            return self._record(base, file, parts) if is_base_known else self._create(base, file, parts, source)
+        if old.content == file.content:
+            return self._record(base, file, parts)
+        before, text = shown_by(base), text_of(file)
+        is_aside = self._is_behind_trail(path, before.version)
+        trail = None if is_aside and is_base_known else self._trail_to(base, before)
+        version: Version | None
+        if before.text is None or text is None:
+            version = self._save_whole(base, file, parts, None if is_base_known else trail)
+        elif is_base_known or not (judged := trail or self._trail_of_first_sync(base, before, text)):
+            version = self._record(base, file, parts)
+        else:
+            verdict = self._judge(path, judged, before.text, text, source)
+            version = self._carry_out(verdict, judged, base, file, parts)
+        if is_aside and (trail := self._trails.get(path)):
+            trail.note_aside(path, before.text, text)
+            self._trails.put(path, trail)
+        elif trail and version:
+            trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
+            self._trails.put(path, trail)
+        return version
+
+    def add_only(self, base: DocumentHandle, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
+        """The version that a save came from is gone, so it counts as an old copy, which removes nothing."""
+        with self._replica.knowing(()):
+            version = copies.absorb(self._replica, base, file, parts)
+        if version is None:
+            device = device or device_id(base.latest_author(other_than=self._own_key))
+            self.guesses.add(base.path, "merged", device, base.version, None)
+        return version
+
+    def delete(self, base: DocumentHandle) -> None:
+        """Deleting is all that such a save does, so it is taken as meant."""
+        before, trail = dict(base.version), self._trails.get(base.path)
+        self._replica.edit(base, base.document.delete)
+        if trail and trail.links and self._first_recent(trail) < len(trail.links):
+            last = len(trail.links) - 1
+            if trail.links[last].step.source == "peer" and (change := self._unseen(base, trail.version_before(last))):
+                self.guesses.add(base.path, "deleted", device_id(change.author), base.version, before)
+
+    def drop_traces(self, paths: set[str]) -> None:
+        """Something was forgotten from these files. One that is gone must not leave its name here."""
+        with self._replica.database.transaction():
+            for path in (path for path in paths if path and not path.startswith(TABLE_PREFIX)):
+                self.guesses.drop(path)
+                if self._replica.open(path).document.render() is None:
+                    self._trails.remove(path)
+
+    def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
+        steps = [link.step for link in trail.links]
+        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source], trail.aside)
+
+    def _carry_out(
+        self, verdict: Verdict, trail: Trail, base: DocumentHandle, file: File, parts: PartsByDigest
+    ) -> Version | None:
+        path, before = base.path, dict(base.version)
+        index = verdict.undone if verdict.origin is None else verdict.origin
+        device = "" if index is None else self._stamp_after(base, trail, index).device
+        if (origin := base if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)) is None:
+            if telling_tokens(path, text_of(file)) - _lines_of(base):
+                return self.add_only(base, file, parts, device)
+            return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
+        overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
+        # Recorded against its origin, the save would add again each line that it shares with what came since.
+        if both := origin is not base and _merged_around_shared_lines(origin, base, file):
+            origin = base
+        self._replica.save(origin, file, parts)
+        if overwrite:
+            self._replica.edit(origin, lambda stamp: origin.document.dispute(overwrite))
+        version = dict(origin.version)
+        if both:
+            self._replica.save(base, both)
+        if verdict.undone is not None and device != device_id(self._own_key):
+            self.guesses.add(path, "removed", device, version, before)
+        elif verdict.origin is not None and self._replica.open(path).document.render() != file:
+            self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
+        return version
+
+    def _overwrite(self, verdict: Verdict, trail: Trail, replaced: DocumentHandle, file: File) -> Overwrite | None:
+        assert verdict.disputed is not None, "the caller has checked"
+        version, current, saved = trail.version_before(verdict.disputed), shown_by(replaced).text, text_of(file)
+        theirs = self._stamp_after(replaced, trail, verdict.disputed)
+        if theirs.device == device_id(self._own_key) or current is None or saved is None:
+            return None
+        # Where a checkpoint has replaced that version, the two are taken as made apart.
+        older = self._replica.open_at(replaced.path, version) if version is not None else None
+        texts = shown_by(older).text if older else None, current, saved
+        now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
+        return Overwrite.find(replaced.path, texts, (theirs, now), is_rewrite=verdict.is_rewrite)
+
+    def _create(self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source) -> Version | None:
+        """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
+        trail, text = self._trails.get(base.path) if base.applied else None, text_of(file)
+        if trail and text and self._unseen(base, trail.version):
+            last = self._replica.open_at(base.path, trail.version)
+            if last and (old := shown_by(last).text) and shares_most_tokens(base.path, old, text):
+                return self.save(last, file, parts, source)
+        if trail:
+            self._trails.remove(base.path)
+        return self._record(base, file, parts)
+
+    def _save_whole(self, base: DocumentHandle, file: File, parts: PartsByDigest, trail: Trail | None) -> Version:
+        """Nothing in binary content shows what its writer saw."""
+        arrivals = [link for link in trail.links if link.step.source != "device"] if trail else []
+        is_disputed = bool(arrivals) and arrivals[-1].step.source == "peer"
+        self._replica.edit(base, lambda stamp: base.document.save(file, stamp, is_disputed=is_disputed), parts)
+        return dict(base.version)
+
+    def _record(self, base: DocumentHandle, file: File, parts: PartsByDigest) -> Version:
+        self._replica.save(base, file, parts)
+        return dict(base.version)
+
+    def _is_behind_trail(self, path: str, version: Version) -> bool:
+        """Whether programs have been shown something newer. A trail that went back and forth would misname authors."""
+        trail = self._trails.get(path)
+        return trail is not None and not includes(version, trail.version)
+
+    def _trail_to(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
+        """The file's trail, made to end at `shown`."""
+        if (trail := self._trails.get(handle.path)) is None:
+            return None
+        last = trail.version
+        if trail.checksum == shown.checksum and (shown.text is not None or last == shown.version):
+            trail.rename_end(shown.version)
+        elif (past := self._replica.open_at(handle.path, last)) and shown_by(past).checksum == trail.checksum:
+            # The other way round, a program still writes to a file that we have replaced.
+            is_back = not includes(shown.version, last) and not self._unseen(handle, last)
+            source = "folder" if is_back else self._source_of(handle, last)
+            trail.extend(handle.path, shown_by(past).text, shown, source, self.uptime.now_s())
+        else:
+            return Trail.of_new_file(handle.path, shown, self._source_of(handle, {}), self.uptime.now_s())
+        return trail
+
+    def _trail_to_no_file(self, handle: DocumentHandle) -> Trail | None:
+        """The trail of a file that was deleted, of which a program may still have a copy."""
+        if not (trail := self._trails.get(handle.path)) or not (
+            past := self._replica.open_at(handle.path, trail.version)
+        ):
+            return None
+        if (last := shown_by(past)).checksum != trail.checksum:
+            return None
+        gone = shown_by(copies.latest_without_file(self._replica, handle))
+        trail.extend(handle.path, last.text, gone, "folder", self.uptime.now_s())
+        return trail
+
+    def _trail_of_first_sync(self, base: DocumentHandle, before: Shown, text: str) -> Trail | None:
+        """A program that found no file on a new device makes its own, which has nothing of the soul's."""
+        if self._unseen(base, {}) and seems_made_apart(base.path, before.text or "", text):
+            return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
+        return None
+
+    def _open_origin(self, base: DocumentHandle, trail: Trail, index: int, file: File) -> DocumentHandle | None:
+        if (version := trail.version_before(index)) is None:
+            return copies.latest_without_file(self._replica, base)
+        if trail.is_cut and all(link.step.source == "folder" for link in trail.links[:index]):
+            return None  # it may be older still
+        origin = self._replica.open_at(base.path, version)
+        has_moved = any(each.body.moved_to and not each.is_part_of(version) for each in base.applied)
+        if (
+            origin
+            and has_moved
+            and not (_lines_of(origin) - _lines_of(base)) & telling_tokens(base.path, text_of(file))
+        ):
+            # What the save lacks would be removed from a file that now lives elsewhere.
+            return copies.latest_without_file(self._replica, base)
+        return origin
+
+    def _first_recent(self, trail: Trail) -> int:
+        since_s = self.uptime.now_s() - KEEP_BOTH_S
+        return next((n for n, link in enumerate(trail.links) if link.uptime_s >= since_s), len(trail.links))
+
+    def _source_of(self, handle: DocumentHandle, since: Version) -> Source:
+        return "peer" if self._unseen(handle, since) else "device"
+
+    def _stamp_after(self, handle: DocumentHandle, trail: Trail, index: int) -> Stamp:
+        """That of the latest change by another device since the version before this link, or else one of our own."""
+        if change := self._unseen(handle, trail.version_before(index)):
+            return Stamp(change.body.time, device_id(change.author))
+        is_folded = trail.links[index].step.source == "peer" and any(each.envelope.covers for each in handle.applied)
+        return Stamp(handle.time_ms, trail.peer if is_folded and trail.peer else device_id(self._own_key))
+
+    def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
+        """The latest change by another device that `version` lacks."""
+        for change in reversed(handle.applied):
+            if change.is_part_of(version or {}):
+                continue
+            if change.author != self._own_key:
+                return change
+            if change.envelope.is_checkpoint:
+                folded = (each for each in self._replica.replaced(handle.tag) if each.author != self._own_key)
+                unseen = [each for each in folded if not each.is_part_of(version or {})]
+                if unseen:
+                    return max(unseen, key=lambda each: each.body.time)
+        return None
+
+
+def text_of(file: File | None) -> str | None:
+    decoded = decode(file.content) if file and isinstance(file.content, bytes) else None
+    return decoded[0] if decoded else None
+
+
+def shown_by(handle: DocumentHandle) -> Shown:
+    return Shown(dict(handle.version), text_of(handle.document.render()))
+
+
+def _merged_around_shared_lines(origin: DocumentHandle, base: DocumentHandle, file: File) -> File | None:
+    """The save with all that came between these versions. None if it shares no line with that."""
+    older, current = shown_by(origin).text or "", shown_by(base).text
+    if not (current and isinstance(file.content, bytes) and (decoded := decode(file.content))):
+        return None
+    if (common := with_shared_lines(base.path, older, current, decoded[0])) == older:
+        return None
+    return File(encode(Merge(base.path, common, decoded[0], current).text(), decoded[1]), file.executable)
+
+
+def _lines_of(handle: DocumentHandle) -> set[str]:
+    return telling_tokens(handle.path, shown_by(handle).text)
+
+
+def _joined(one: Version, other: Version) -> Version:
+    return {writer: max(one.get(writer, 0), other.get(writer, 0)) for writer in one | other}

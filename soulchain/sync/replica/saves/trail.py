@@ -1,0 +1,107 @@
+"""The versions of a file that this device has shown to its programs, from the first that another device changed.
+
+Only the steps between them are kept, as fingerprints. Any sequence of versions makes a valid trail, so one that a crash
+or a deletion has interrupted simply goes on from where it ended.
+"""
+
+from dataclasses import dataclass
+from zlib import crc32
+
+from msgspec import Struct, msgpack, structs
+
+from soulchain.sync.replica.handle import Version
+from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
+
+LINKS_MAX = 512
+TRAIL_BYTES_MAX = 256 << 10
+SPLICE_BYTES = 8
+ASIDE_MAX = 1024
+
+
+@dataclass(frozen=True)
+class Shown:
+    version: Version
+    text: str | None  # None: binary
+
+    @property
+    def checksum(self) -> int:
+        return crc32((self.text or "").encode())
+
+
+class TrailStep(Struct, frozen=True, array_like=True, gc=False):
+    step: Step
+    uptime_s: int
+    back: Version | None  # the counters that were different before it; None: there was no file
+
+
+class Trail(Struct, array_like=True):
+    version: Version
+    checksum: int
+    links: list[TrailStep]
+    is_cut: bool = False
+    peer: str = ""  # the device whose change was last shown, which a checkpoint does not tell
+    aside: list[bytes] = []  # fingerprints of what was saved beside the trail, into a version that it had left
+
+    @classmethod
+    def at(cls, shown: Shown) -> "Trail":
+        return cls(shown.version, shown.checksum, [])
+
+    @classmethod
+    def of_new_file(cls, path: str, shown: Shown, source: Source, uptime_s: int) -> "Trail":
+        trail = cls.at(shown)
+        trail.links.append(TrailStep(step_between(path, "", shown.text or "", source), uptime_s, None))
+        return trail
+
+    def extend(self, path: str, text: str | None, shown: Shown, source: Source, uptime_s: int) -> None:
+        """The trail ended at `text`."""
+        step = step_between(path, text or "", shown.text or "", source)
+        self.links.append(TrailStep(step, uptime_s, _way_back(self.version, shown.version)))
+        self.version, self.checksum = shown.version, shown.checksum
+        size_bytes = sum(map(_size_bytes, self.links))
+        while len(self.links) > LINKS_MAX or (size_bytes > TRAIL_BYTES_MAX and len(self.links) > 2):
+            size_bytes -= _size_bytes(self.links.pop(0))
+            self.is_cut = True
+
+    def note_aside(self, path: str, base: str | None, saved: str | None) -> None:
+        """A program may have read that save, so having its lines does not show that it saw what came before them."""
+        self.aside = [*self.aside, *fingerprints_added(path, base or "", saved or "")][-ASIDE_MAX:]
+
+    def rename_end(self, version: Version) -> None:
+        """This version has the same text as the one at which the trail ends."""
+        if self.links and (earlier := self.version_before(len(self.links) - 1)) is not None:
+            self.links[-1] = structs.replace(self.links[-1], back=_way_back(earlier, version))
+        self.version = version
+
+    def version_before(self, index: int) -> Version | None:
+        """None if there was no file."""
+        version = dict(self.version)
+        for link in reversed(self.links[index:]):
+            if link.back is None:
+                return None
+            version.update(link.back)
+        return {writer: counter for writer, counter in version.items() if counter}
+
+
+class Trails:
+    def __init__(self, local_state: LocalState) -> None:
+        self._table = LocalTable(
+            local_state, "trails", bytes
+        )  # packed here, since a trail has more lists than a note may
+
+    def get(self, path: str) -> Trail | None:
+        return msgpack.decode(packed, type=Trail) if (packed := self._table.get(path)) else None
+
+    def put(self, path: str, trail: Trail) -> None:
+        self._table.put(path, msgpack.encode(trail))
+
+    def remove(self, path: str) -> None:
+        self._table.remove(path)
+
+
+def _way_back(earlier: Version, later: Version) -> Version:
+    return {writer: earlier.get(writer, 0) for writer in earlier | later if earlier.get(writer) != later.get(writer)}
+
+
+def _size_bytes(link: TrailStep) -> int:
+    return sum(SPLICE_BYTES + len(splice.replaced) for splice in link.step.splices)

@@ -1,0 +1,159 @@
+"""Snapshots as documents: one table lists them, and each has a table of its files (protocol/TABLES.md).
+
+Contents lie in packs, which are attachments. A new snapshot lists the packs and large files that it can share, and the
+store keeps a part for as long as any record lists it. So deleting one snapshot can never harm another.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from soulchain.sync.replica.handle import DocumentHandle
+from soulchain.sync.replica.replica import PartsByDigest, Replica
+from soulchain.sync.replica.rows import decoded, encoded
+from soulchain_crdt import Blob, File
+from soulchain_protocol.bodies import Time, compress, decompress
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.packing import pack, unpack
+
+INDEX = "/snapshots"
+PACK_BYTES = 1 << 20
+PACK_FILES_MAX = 4096
+
+Pack = dict[str, bytes]
+Revise = Callable[[str, bytes | Blob], bytes | Blob | None]
+
+
+class Label(Struct, frozen=True):
+    name: str
+    time: Time
+    device: str
+    files: int
+    message: str = ""
+    changelog: str = ""
+    scores: dict[str, float] = {}
+
+
+class Listed(Struct, frozen=True, array_like=True):
+    digest: str
+    size: int
+    is_executable: bool
+    attachment: str  # the digest of its pack, or its own
+
+
+class SnapshotTable:
+    def __init__(self, replica: Replica, handle: DocumentHandle) -> None:
+        self._replica = replica
+        self.handle = handle
+        self.listing: dict[str, Listed] = decoded(handle, Listed)
+        self._last_pack: tuple[str, Pack] = "", {}
+
+    @classmethod
+    def open(cls, replica: Replica, snapshot_id: str) -> "SnapshotTable":
+        return cls(replica, replica.open(f"{INDEX}/{snapshot_id}"))
+
+    def file(self, path: str) -> File:
+        listed = self.listing[path]
+        if listed.attachment == listed.digest:
+            return File(Blob(bytes.fromhex(listed.digest), listed.size), listed.is_executable)
+        if (content := self._pack(listed.attachment).get(path)) is None:
+            raise RecordError("a snapshot lacks a file that it lists")
+        return File(content, listed.is_executable)
+
+    def files(self) -> Iterator[tuple[str, File]]:
+        return (
+            (path, self.file(path)) for path in sorted(self.listing, key=lambda path: self.listing[path].attachment)
+        )
+
+    def fill(self, documents: Iterable[DocumentHandle], earlier: Iterable["SnapshotTable"]) -> int:
+        """Record these documents' files. Returns how many there are."""
+        shared = {(path, each.digest): (each, old) for old in earlier for path, each in old.listing.items()}
+        parts, waiting, waiting_bytes = dict[bytes, tuple[bytes, ...]](), dict[str, File](), 0
+        for handle in documents:
+            if (file := handle.document.render()) is None:
+                continue
+            if isinstance(content := file.content, Blob):
+                digest = content.digest.hex()
+                self.listing[handle.path] = Listed(digest, content.size, file.executable, digest)
+                parts[content.digest] = handle.parts_of.get(content.digest, ())
+            elif found := shared.get((handle.path, sha256(content).hexdigest())):
+                listed, old = found
+                self.listing[handle.path] = msgspec.structs.replace(listed, is_executable=file.executable)
+                attachment = bytes.fromhex(listed.attachment)
+                parts[attachment] = old.handle.parts_of.get(attachment, ())
+            else:
+                waiting[handle.path] = file
+                if (waiting_bytes := waiting_bytes + len(content)) >= PACK_BYTES or len(waiting) >= PACK_FILES_MAX:
+                    parts |= self._list_in_new_pack(waiting)
+                    waiting, waiting_bytes = {}, 0
+        if waiting:
+            parts |= self._list_in_new_pack(waiting)
+        self._record(parts)
+        return len(self.listing)
+
+    def revise(self, revised: Revise, known_parts: dict[bytes, tuple[bytes, ...]]) -> bool:
+        """Change or drop files, also where they only share a pack with ours. Returns whether any needed it."""
+        parts, is_changed = dict[bytes, tuple[bytes, ...]](), False
+        for attachment in sorted({listed.attachment for listed in self.listing.values()}):
+            ours = {path: listed for path, listed in self.listing.items() if listed.attachment == attachment}
+            if any(listed.digest == attachment for listed in ours.values()):
+                for path in [path for path in ours if revised(path, self.file(path).content) is None]:
+                    is_changed = bool(self.listing.pop(path))
+                continue
+            old = self._pack(attachment)
+            new = {path: content for path in old if isinstance(content := revised(path, old[path]), bytes)}
+            if new == old:
+                continue
+            is_changed, packed = True, compress(pack(new))
+            if (digest := sha256(packed).digest()) not in known_parts:
+                known_parts[digest] = self._replica.parts.put(packed)
+            parts[digest] = known_parts[digest]
+            for path, listed in ours.items():
+                del self.listing[path]
+                if path in new:
+                    self.listing[path] = _listed(File(new[path], listed.is_executable), digest)
+        if is_changed:
+            self._record(parts)
+        return is_changed
+
+    def delete(self) -> None:
+        self.listing.clear()
+        self._record({})
+        if self.handle.applied:
+            self._replica.checkpoint(self.handle)
+
+    def _list_in_new_pack(self, files: dict[str, File]) -> PartsByDigest:
+        packed = compress(pack({path: file.content for path, file in files.items()}))
+        digest = sha256(packed).digest()
+        self.listing |= {path: _listed(file, digest) for path, file in files.items()}
+        return {digest: self._replica.parts.put(packed)}
+
+    def _record(self, parts: PartsByDigest) -> None:
+        table = self.handle.table
+        rows = dict.fromkeys(table.items()) | {path: encoded(listed) for path, listed in self.listing.items()}
+        self._replica.edit(self.handle, lambda stamp: table.put(rows), parts)
+
+    def _pack(self, attachment: str) -> Pack:
+        if self._last_pack[0] != attachment:
+            try:
+                packed = b"".join(self._replica.stream(self.handle, Blob(bytes.fromhex(attachment), 0)))
+                self._last_pack = attachment, unpack(decompress(packed), Pack)
+            except ValueError:
+                raise RecordError("a snapshot's pack is malformed") from None
+        return self._last_pack[1]
+
+
+def labels(replica: Replica) -> dict[str, Label]:
+    """By id, oldest first."""
+    return dict(sorted(decoded(replica.open(INDEX), Label).items(), key=lambda item: item[1].time))
+
+
+def set_label(replica: Replica, snapshot_id: str, label: Label | None) -> None:
+    replica.put(INDEX, {snapshot_id: encoded(label) if label else None})
+
+
+def _listed(file: File, pack_digest: bytes) -> Listed:
+    assert isinstance(file.content, bytes), "blobs are attachments of their own"
+    return Listed(sha256(file.content).hexdigest(), len(file.content), file.executable, pack_digest.hex())

@@ -1,0 +1,79 @@
+"""What a device remembers for itself and never syncs, such as which version each file came from.
+
+Notes name files, so they are sealed like records and found by keyed hash.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Generic, TypeVar
+
+from soulchain.base.world import World
+from soulchain.sync.store.database import Database
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.keys import Seal, derive, keyed_names
+from soulchain_protocol.packing import pack, shape, unpack_plain
+
+T = TypeVar("T")
+
+
+class LocalState:
+    def __init__(self, database: Database, secret: bytes, world: World) -> None:
+        self.database = database
+        self.world = world
+        self.seal = Seal(derive(secret, "notes"))
+        self.hash_name = keyed_names(derive(secret, "note names"))
+
+    def copy_to(self, other: "LocalState") -> None:
+        """Seal every note anew, in the store of a soul that succeeds this one."""
+        for shelf in self.database.column("SELECT DISTINCT shelf FROM notes"):
+            for name, note in LocalTable(self, shelf, object).items():
+                LocalTable(other, shelf, object).put(name, note)
+
+
+class LocalTable(Generic[T]):
+    """The notes of one type, by name."""
+
+    def __init__(self, local_state: LocalState, name: str, holds: type[T]) -> None:
+        self._local_state = local_state
+        self._database = local_state.database
+        self._name = name
+        self._holds = holds
+
+    def __iter__(self) -> Iterator[T]:
+        return (note for _, note in self.items())
+
+    def items(self) -> Iterator[tuple[str, T]]:
+        rows = self._database.run("SELECT key, sealed FROM notes WHERE shelf = ? ORDER BY rowid", self._name)
+        return (self._open(key, sealed) for key, sealed in rows)
+
+    def get(self, name: str) -> T | None:
+        key = self._key(name)
+        sealed = self._database.one("SELECT sealed FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
+        return None if sealed is None else self._open(key, sealed)[1]
+
+    def put(self, name: str, note: T) -> None:
+        key = self._key(name)
+        sealed = self._local_state.seal.close(pack((name, note)), key, self._local_state.world.entropy)
+        upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
+        self._database.write(upsert, self._name, key, sealed)
+
+    def remove(self, name: str) -> None:
+        self._database.write("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, self._key(name))
+
+    def remove_if(self, is_unwanted: Callable[[T], bool]) -> None:
+        with self._database.transaction():
+            for key, sealed in self._database.run("SELECT key, sealed FROM notes WHERE shelf = ?", self._name):
+                if is_unwanted(self._open(key, sealed)[1]):
+                    self._database.run("DELETE FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
+
+    def clear(self) -> None:
+        self._database.write("DELETE FROM notes WHERE shelf = ?", self._name)
+
+    def _key(self, name: str) -> bytes:
+        return self._local_state.hash_name(f"{self._name}/{name}")
+
+    def _open(self, key: bytes, sealed: bytes) -> tuple[str, T]:
+        try:
+            name, note = unpack_plain(self._local_state.seal.open(sealed, key))
+            return name, shape(note, self._holds)
+        except (RecordError, ValueError, TypeError):
+            raise self._database.damaged(f"a note about {self._name} does not open") from None

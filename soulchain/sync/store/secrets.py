@@ -1,0 +1,159 @@
+"""The token and this device's key: in the OS keyring, or in a file that only its owner can read.
+
+The file always exists, and says where they are. With a passphrase, either place holds them sealed under scrypt.
+A keeper has its credential in place of the token.
+"""
+
+import json
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import scrypt
+from pathlib import Path
+
+from soulchain.base.errors import UserError
+from soulchain.system.flushing import flush_folder
+from soulchain_protocol.errors import RecordError
+from soulchain_protocol.keys import KEY_BYTES, Access, Seal
+from soulchain_protocol.token import Token
+
+FORMAT = 1
+KEYRING_SERVICE = "soulchain"
+SCRYPT_COST = 1 << 17
+
+ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the soul. Run this on a device."
+
+_IN_A_PLAIN_FILE = (
+    "The system keyring did not take the token, so it is in a plain file in %s, which only your user can read. "
+    'To encrypt it, run "soulchain join --passphrase" with the same words.'
+)
+_JOIN_AGAIN = 'Run "soulchain join" with the 16 words, or a keeper\'s credential, to store it again.'
+
+
+class SecretsLostError(UserError):
+    """The store is there but its token is not. The words can put it back."""
+
+
+@dataclass(frozen=True)
+class Secrets:
+    token: Token
+    device_seed: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class KeeperSecrets:
+    access: Access
+    device_seed: bytes = field(repr=False)  # its identity on the network, which the soul has not certified
+
+
+def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str | None = None) -> None:
+    """Whatever the file held or named before is gone afterwards, since it may have had no passphrase."""
+    if isinstance(secrets, Secrets):
+        fields = {"token": secrets.token.secret.hex()}
+    else:
+        fields = {"access": secrets.access.secret.hex(), "soul": secrets.access.soul_key.hex()}
+    held = json.dumps(fields | {"device": secrets.device_seed.hex()})
+    contents: dict[str, object] = {"format": FORMAT}
+    if passphrase:
+        salt = os.urandom(16)
+        contents["salt"] = salt.hex()
+        held = _stretch(passphrase, salt).close(held.encode(), b"", os.urandom).hex()
+    account = os.urandom(8).hex()
+    wants_keyring = os.environ.get("SOULCHAIN_KEYSTORE") != "file"
+    contents |= {"keyring": account} if wants_keyring and _put_in_keyring(account, held) else {"secrets": held}
+    staged = path.with_suffix(".new")
+    with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        json.dump(contents, file)
+        file.flush()
+        os.fsync(file.fileno())
+    replaced_account = keyring_account(path)
+    staged.replace(path)
+    if replaced_account:
+        flush_folder(path.parent)  # or a power cut could bring back the file that names it
+        discard_secrets(replaced_account)
+    if wants_keyring and "secrets" in contents and not passphrase:
+        logging.getLogger(__name__).warning(_IN_A_PLAIN_FILE, path.parent)
+
+
+def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
+    """For what only a device can do."""
+    if isinstance(secrets := load_any_secrets(path, ask_passphrase), KeeperSecrets):
+        raise UserError(ONLY_A_KEEPER)
+    return secrets
+
+
+def load_any_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets | KeeperSecrets:
+    try:
+        contents = json.loads(path.read_text())
+        if contents["format"] > FORMAT:
+            raise UserError(f"{path} has format {contents['format']}, from a later release. Upgrade soulchain.")
+        held = _get_from_keyring(contents["keyring"]) if "keyring" in contents else contents["secrets"]
+        if "salt" in contents:
+            held = _stretch(ask_passphrase(), bytes.fromhex(contents["salt"])).open(bytes.fromhex(held), b"")
+        fields = json.loads(held)
+        if len(device_seed := bytes.fromhex(fields["device"])) != KEY_BYTES:
+            raise ValueError("the device key is cut short")
+        if "access" in fields:
+            return KeeperSecrets(Access(bytes.fromhex(fields["access"]), bytes.fromhex(fields["soul"])), device_seed)
+        return Secrets(Token(bytes.fromhex(fields["token"])), device_seed)
+    except RecordError:
+        raise UserError("That is not this device's passphrase. Try again.") from None
+    except OSError as error:
+        raise SecretsLostError(f"Cannot read the token from {path}: {error.strerror}. {_JOIN_AGAIN}") from None
+    except (ValueError, KeyError, TypeError):
+        raise SecretsLostError(f"The token in {path} is damaged. {_JOIN_AGAIN}") from None
+
+
+def keyring_account(path: Path) -> str | None:
+    """Where in the keyring this file's secrets are, if they are there."""
+    return account if isinstance(account := _outline(path).get("keyring"), str) else None
+
+
+def has_passphrase(path: Path) -> bool:
+    return "salt" in _outline(path)
+
+
+def discard_secrets(account: str | None) -> None:
+    """Remove from the keyring what no file names any more."""
+    if account:
+        import keyring
+
+        with suppress(keyring.errors.KeyringError):
+            keyring.delete_password(KEYRING_SERVICE, account)
+
+
+def _outline(path: Path) -> dict[str, object]:
+    """Empty for a file that cannot be read, which loading it reports."""
+    try:
+        return contents if isinstance(contents := json.loads(path.read_text()), dict) else {}
+    except (OSError, ValueError):
+        return {}
+
+
+def _stretch(passphrase: str, salt: bytes) -> Seal:
+    typed = passphrase.encode(errors="surrogateescape")  # the environment may hold any bytes
+    return Seal(scrypt(typed, salt=salt, n=SCRYPT_COST, r=8, p=1, maxmem=256 << 20, dklen=KEY_BYTES))
+
+
+def _put_in_keyring(account: str, held: str) -> bool:
+    import keyring  # slow to import, and often not needed
+
+    try:
+        keyring.set_password(KEYRING_SERVICE, account, held)
+        return keyring.get_password(KEYRING_SERVICE, account) == held  # some backends accept and keep nothing
+    except Exception:  # noqa: BLE001 (backends raise errors of their own, and the caller reports the failure)
+        return False
+
+
+def _get_from_keyring(account: str) -> str:
+    import keyring
+
+    try:
+        held = keyring.get_password(KEYRING_SERVICE, account)
+    except keyring.errors.KeyringError:
+        held = None
+    if held is None:
+        raise SecretsLostError(f"The system keyring does not give the token. Unlock it, or else: {_JOIN_AGAIN}")
+    return held
