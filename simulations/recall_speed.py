@@ -23,7 +23,7 @@ from pathlib import Path
 import psutil
 
 from simulations.processes import Process, wait_until
-from soulchain import Soul
+from soulchain import Soul, layout
 from soulchain.features.memory import entry
 
 MEDIAN_MS_MAX = 20
@@ -49,8 +49,8 @@ def fill(device: Process, language: Language, chance: random.Random, files: int,
     for _ in range(files):
         then = datetime.now(UTC) - timedelta(days=chance.uniform(0, 1000))
         text = "\n".join(language.sentence(6, 18) for _ in range(per_file))
-        memory = entry.Memory(text, chance.choice(entry.TIERS[1:]), event=then, recorded=then)
-        device.write(entry.path_for(memory.tier, "en", then.date(), chance.randbytes(8)), entry.render(memory))
+        memory = entry.Memory(text, chance.choice(layout.TIERS[1:]), event=then, recorded=then)
+        device.write(layout.memory_path(memory.tier, "en", then.date(), chance.randbytes(8)), entry.render(memory))
 
 
 def timed_ms(action: Callable[..., object], *arguments: object) -> float:

@@ -6,14 +6,13 @@ from itertools import combinations
 
 from simulations.processes import Folder
 from soulchain import Soul
+from soulchain.base.jobs import finish
 from soulchain.base.world import World
-from soulchain.features.status.service import Service
-from soulchain.rpc.router import Operations
-from soulchain.sync.core import SyncCore
+from soulchain.node.assembly import assemble
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
 from soulchain.sync.store.database import Database
-from soulchain.sync.store.secrets import load_secrets
+from soulchain.sync.store.secrets import load_any_secrets
 
 STEP_S = 0.05
 
@@ -29,15 +28,17 @@ class Device(Folder):
 
     def start(self):
         world = World(lambda: self.house.now_s, lambda: time.time_ns() + self.clock_offset_s * 10**9)
-        self.core = SyncCore(Database.open(self.home.store), load_secrets(self.home.secrets, str), world)
-        self.core.subscribers.append(self.events.append)
-        self.disk = LocalDisk(self.folder)
-        self.core.mirror_to(self.disk)
-        self._operations = Operations(self.core, Service(self.core, "default"))
+        secrets = load_any_secrets(self.home.secrets, str)
+        self.assembly = assemble(Database.open(self.home.store), secrets, world, "default")
+        self.core = self.assembly.core
+        self.core.events.connect(self.events.append)
+        if self.assembly.member:
+            self.disk = LocalDisk(self.folder)
+            self.core.mirror_to(self.disk)
         self.soul = Soul(self)
 
-    def call(self, operation, arguments):
-        return self._operations.call(operation, arguments)
+    def call(self, request, progress=None):
+        return finish(self.assembly.answer(request))
 
     def stop(self, *, cleanly=True):
         if self.core:

@@ -183,7 +183,7 @@ class Model:
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
         if device.process:
-            device.process.core.subscribers.append(partial(self._note_event, device.process.core))
+            device.process.core.events.connect(partial(self._note_event, device.process.core))
 
     def _note_event(self, core: SyncCore, event: Event) -> None:
         """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""

@@ -1,9 +1,12 @@
 """Numbers, sizes and times, as every message writes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from difflib import get_close_matches
 
 _UNITS = {"TB": 10**12, "GB": 10**9, "MB": 10**6, "kB": 10**3}
+
+NEAREST_SHOWN = 3
 
 
 def count(number: int, noun: str) -> str:
@@ -30,3 +33,9 @@ def ago(then: datetime) -> str:
         if seconds >= unit_s:
             return f"{count(int(seconds // unit_s), unit)} ago"
     return "just now"
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    """A sentence for someone who has misspelt a name, or nothing if there are none."""
+    close = get_close_matches(name, list(names), NEAREST_SHOWN, cutoff=0)
+    return f"The nearest: {', '.join(close)}." if close else ""

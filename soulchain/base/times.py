@@ -1,7 +1,7 @@
 """Moments as people give them."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from soulchain.base.errors import UserError
 
@@ -29,6 +29,10 @@ def parse_time(text: str, now_ms: int) -> int | None:
         return round(datetime.fromisoformat(text.strip()).timestamp() * 1000)
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def time_of(ms: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=ms)
 
 
 def as_text(moment: str | datetime) -> str:

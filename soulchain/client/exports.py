@@ -2,28 +2,25 @@
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
+from soulchain.client.async_soul import AsyncSoul
 from soulchain.client.soul import Soul
+from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
+from soulchain.features.bundles.api import Bundle
+from soulchain.features.devices.api import Device
+from soulchain.features.files.api import Conflict, Rival
+from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
 from soulchain.features.graph.api import Entity, Graph, Relation
-from soulchain.features.history.api import (
-    AuditEntry,
-    Change,
-    Difference,
-    Finding,
-    Forgetting,
-    Line,
-    Lineage,
-    Restoration,
-    Snapshot,
-)
+from soulchain.features.history.api import Change, Difference, Line, Lineage, Restoration, Snapshot
 from soulchain.features.ignored.api import Ignored
 from soulchain.features.memory.api import Consolidation, Hit, Observation
-from soulchain.features.rotation.api import Bundle, Rotation
-from soulchain.features.status.api import Conflict, Device, Problem, Proposal, Rival, Status
+from soulchain.features.rotation.api import Rotation
+from soulchain.features.status.api import Problem, Status
 from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
 
 __all__ = [
+    "AsyncSoul",
     "AuditEntry",
     "Bundle",
     "Change",

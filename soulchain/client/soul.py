@@ -1,16 +1,24 @@
 """The public API. It behaves the same whether or not a node is running."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from soulchain.base.jobs import Progress
 from soulchain.base.paths import Location
+from soulchain.features.approvals.methods import ApprovalMethods
 from soulchain.features.archives.methods import ArchiveMethods
-from soulchain.features.devices.methods import CustodyMethods
+from soulchain.features.bundles.methods import BundleMethods
+from soulchain.features.devices.methods import DeviceMethods
+from soulchain.features.files.methods import FileMethods
+from soulchain.features.forget.methods import ForgetMethods
 from soulchain.features.graph.methods import GraphMethods
 from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
 from soulchain.features.memory.methods import MemoryMethods
+from soulchain.features.rotation.api import Rotation
+from soulchain.features.status.methods import StatusMethods
+from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
@@ -19,7 +27,20 @@ if TYPE_CHECKING:
     from soulchain.node.open_store import OpenStore
 
 
-class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMethods, VerifyMethods, IgnoredMethods):
+class Soul(
+    StatusMethods,
+    FileMethods,
+    DeviceMethods,
+    IgnoredMethods,
+    ForgetMethods,
+    ApprovalMethods,
+    MemoryMethods,
+    GraphMethods,
+    ArchiveMethods,
+    BundleMethods,
+    VerifyMethods,
+    ForkMethods,
+):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
     Where a node is running, calls go to it. Otherwise this object owns the store until it is closed, and other
@@ -32,17 +53,17 @@ class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMeth
         name: str | None = None,
         *,
         home: Location | None = None,
-        progress: Callable[[int], None] | None = None,
+        progress: Progress | None = None,
         hurry: bool = False,
     ) -> Self:
-        """`progress` is told how many files remain, while the folder is scanned.
+        """`progress` is told how much remains, while the folder is scanned and during any long call.
 
         With `hurry`, over a thousand changed files are not waited for. They stay unread, as `status().pending` tells.
         """
         found = Home.find(name, home)
         found.require_soul()
         if isinstance(claimed := found.claim(), Client):
-            return cls(claimed)
+            return cls(claimed, progress)
         from soulchain.node.open_store import OpenStore  # a client of a running node is spared these imports
 
         open_store = OpenStore(found, claimed)
@@ -58,12 +79,12 @@ class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMeth
         home: Location | None = None,
         device: str | None = None,
         passphrase: str | None = None,
-        progress: Callable[[int], None] | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Found a soul on the folder's files, or on a starter seed if it has none."""
         from soulchain.node import enrol
 
-        return cls._settled(enrol.found(Home.find(name, home), Path(folder), device, passphrase), progress)
+        return cls._settled(enrol.create(Home.find(name, home), Path(folder), device, passphrase), progress)
 
     @classmethod
     def join(
@@ -75,7 +96,7 @@ class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMeth
         home: Location | None = None,
         device: str | None = None,
         passphrase: str | None = None,
-        progress: Callable[[int], None] | None = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Make this device a member of the soul with these 16 words. This needs no network."""
         from soulchain.node import enrol
@@ -83,6 +104,33 @@ class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMeth
         path = None if folder is None else Path(folder)
         open_store = enrol.join(Home.find(name, home), enrol.token_from(token, path), path, device, passphrase)
         return cls._settled(open_store, progress)
+
+    @staticmethod
+    def rotate(
+        name: str | None = None,
+        *,
+        home: Location | None = None,
+        drop_unreadable: bool = False,
+        progress: Progress | None = None,
+    ) -> Rotation:
+        """Seal the soul anew under a new token. It must not be open, and no node may be running."""
+        from soulchain.node import offline
+
+        (found := Home.find(name, home)).require_soul()
+        return offline.rotate(found, progress or (lambda remaining: None), drops_unreadable=drop_unreadable)
+
+    @classmethod
+    def verify_unopened(
+        cls, name: str | None = None, *, home: Location | None = None, repair: bool = False, alone: bool = False
+    ) -> Verdict:
+        """As `verify`, for a soul that may be too damaged to open. Only this can salvage a broken file."""
+        (found := Home.find(name, home)).require_soul()
+        if isinstance(claimed := found.claim(), Client):
+            with cls(claimed) as soul:
+                return soul.verify(repair, alone=alone)
+        from soulchain.node import offline
+
+        return offline.verify(found, claimed, is_repair=repair, is_alone=alone)
 
     def fork(
         self,
@@ -104,10 +152,13 @@ class Soul(ForkMethods, MemoryMethods, GraphMethods, ArchiveMethods, CustodyMeth
         )
 
     @classmethod
-    def _settled(cls, open_store: "OpenStore", progress: Callable[[int], None] | None) -> Self:
+    def _settled(cls, open_store: "OpenStore", progress: Progress | None) -> Self:
         try:
             open_store.settle(progress)
         except BaseException:
             open_store.close()
             raise
-        return cls(open_store)
+        finally:
+            if progress:
+                progress(0)
+        return cls(open_store, progress)

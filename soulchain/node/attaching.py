@@ -15,7 +15,6 @@ from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.home import ANOTHER_SOUL, Home
-from soulchain.sync.keeper import KeeperCore
 from soulchain_protocol.keys import Access
 
 NO_FOLDER = "A keeper cannot read the soul, so it has no folder. Leave the folder out, and unset SOUL_PATH."
@@ -24,7 +23,7 @@ NO_FOLDER = "A keeper cannot read the soul, so it has no folder. Leave the folde
 def attach(open_store: OpenStore, folder: Path) -> None:
     """Mirror the soul to this folder from now on, merging what it holds. An earlier folder is left as it is."""
     store_switch.require_no_migration(open_store.member.local_state)
-    folder = checked_folder(open_store.home, folder, open_store.access)
+    folder = checked_folder(open_store.home, folder, open_store.core.access)
     if open_store.member.store.marked(recovery.FOLDER_LOST) and LocalDisk(folder).marker():
         _attach_again(open_store, folder)
     elif not _follow_marker(open_store, folder):
@@ -43,7 +42,7 @@ def attach_first(open_store: OpenStore, folder: Path) -> bool:
 def confirm_folder(open_store: OpenStore, folder: Path) -> None:
     """The user has named this folder, so it must be the soul's, though it may have moved. A first one is attached."""
     folder = located(folder)
-    if isinstance(open_store.core, KeeperCore):
+    if open_store.assembly.member is None:
         raise UserError(NO_FOLDER)
     if store_switch.is_migration_due(open_store.member.local_state) and LocalDisk(folder).marker():
         return  # the old store knows the folder, and hands it over
@@ -58,8 +57,8 @@ def refuse_another_folder(open_store: OpenStore, folder: Path) -> None:
     folder = located(folder)
     if open_store.disk and str(folder) != open_store.disk.root and not _follow_marker(open_store, folder):
         raise UserError(
-            f'The soul is in {open_store.disk.root}. To change that, run "soulchain attach {folder}", which merges what '
-            f"that folder holds into the soul. {ANOTHER_SOUL}"
+            f'The soul is in {open_store.disk.root}. To change that, run "soulchain attach {folder}", which merges '
+            f"what that folder holds into the soul. {ANOTHER_SOUL}"
         )
 
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from soulchain_protocol.succession import seems_successor
-
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
 from soulchain.features.legacy import soul_chain
+from soulchain.layout import SEED
+from soulchain.node.assembly import assemble
 from soulchain.node.attaching import (
     NO_FOLDER,
     attach,
@@ -23,17 +23,15 @@ from soulchain.node.attaching import (
 from soulchain.node.open_store import OpenStore
 from soulchain.node.starter_seed import starter_seed
 from soulchain.sync import store_switch
-from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import ANOTHER_SOUL, Home
-from soulchain.sync.keeper import KeeperCore
-from soulchain.sync.replica.guard import SEED
 from soulchain.sync.replica.roster import NAME_LETTERS_MAX, checked_name
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
+from soulchain_protocol.succession import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
 _UNRELATED = (
@@ -55,14 +53,14 @@ def token_from(words: str, folder: Path | None) -> Token | Access:
         raise UserError(str(error)) from None
 
 
-def found(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
+def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
     """Found a soul on the folder's files. Where soul-chain ran, the other devices found the same soul on theirs."""
     if home.has_soul:
         raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
     name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
-    with _closed_on_failure(open_store := _create(home, token, name, passphrase, is_founder=True)):
+    with _closed_on_failure(open_store := _new_soul(home, token, name, passphrase, is_founder=True)):
         holds_files = attach_first(open_store, folder)
         if not holds_files and not inherited:
             open_store.member.files.write(SEED, starter_seed(datetime.now(UTC)))
@@ -91,14 +89,14 @@ def join(
     else:
         if folder and isinstance(token, Token):
             folder = checked_folder(home, folder, SoulKeys(token).access)
-        open_store = _create(home, token, device_name, passphrase, is_founder=False)
+        open_store = _new_soul(home, token, device_name, passphrase, is_founder=False)
     with _closed_on_failure(open_store):
-        core = open_store.core
+        core = open_store.assembly.member
         if folder:
             refuse_another_folder(open_store, folder)
         if name:
-            core.roster.set_own_name(device_name)
-        if isinstance(core, KeeperCore) or store_switch.is_migration_due(core.local_state):
+            open_store.core.roster.set_own_name(device_name)
+        if core is None or store_switch.is_migration_due(core.local_state):
             if folder:
                 confirm_folder(open_store, folder)
             return open_store
@@ -120,7 +118,7 @@ def reopen(home: Home, folder: Path | None, name: str | None) -> OpenStore:
     return open_store
 
 
-def _create(
+def _new_soul(
     home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_founder: bool
 ) -> OpenStore:
     lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
@@ -142,13 +140,12 @@ def _write_soul(
     staged = home.store.with_suffix(".new")
     for leftover in home.directory.glob(f"{staged.name}*"):
         leftover.unlink()
-    database, world = Database.open(staged, create=True), World()
-    core: SyncCore | KeeperCore
-    if isinstance(secrets, Secrets):
-        (core := SyncCore(database, secrets, world)).roster.enter_self(device_name, is_founder=is_founder)
+    assembly = assemble(Database.open(staged, create=True), secrets, World(), home.name)
+    if assembly.member:
+        assembly.member.roster.enter_self(device_name, is_founder=is_founder)
     else:
-        (core := KeeperCore(database, secrets, world)).roster.set_own_name(device_name)
-    core.close()
+        assembly.core.roster.set_own_name(device_name)
+    assembly.core.close()
     save_secrets(home.secrets, secrets, passphrase)
     staged.rename(home.store)
     LocalDisk(home.directory).flush([home.store.name], with_content=False)
@@ -165,12 +162,12 @@ def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rot
         return _restore_secrets(home, token, passphrase)
     with _closed_on_failure(open_store):
         secrets = _secrets_of(token, open_store.device_seed)
-        if isinstance(secrets, Secrets) and isinstance(open_store.core, SyncCore):
-            if secrets.token != open_store.core.token:
+        if isinstance(secrets, Secrets) and open_store.assembly.member:
+            if secrets.token != open_store.member.token:
                 _follow_rotation(open_store, secrets, is_vouched=is_rotated)
-        elif isinstance(open_store.core, SyncCore):
+        elif open_store.assembly.member:
             raise UserError(f"This device holds a token, so it cannot become a keeper. {ANOTHER_SOUL}")
-        elif token != open_store.access:
+        elif token != open_store.core.access:
             raise UserError(
                 f"This node is a keeper, under another credential. Delete {home.directory} to drop what it keeps, and "
                 f"join again. {ANOTHER_SOUL}"

@@ -13,7 +13,6 @@ import trio
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from soulchain.base.errors import UserError
-from soulchain.features.doctor.observer import Observer
 from soulchain.net.http import read_request
 from soulchain.node.metrics import Metrics
 
@@ -41,7 +40,7 @@ class Endpoint:
     def close(self) -> None:
         self._listener.close()
 
-    async def serve(self, observer: Observer) -> None:
+    async def serve(self, metrics: Metrics) -> None:
         with trio.socket.from_stdlib_socket(self._listener) as accepting:
             places = trio.Semaphore(REQUESTS_AT_ONCE_MAX)
             async with trio.open_nursery() as nursery:
@@ -53,15 +52,15 @@ class Endpoint:
                         places.release()
                         await trio.sleep(ACCEPT_RETRY_S)
                     else:
-                        nursery.start_soon(_answer, trio.SocketStream(connection), observer, places)
+                        nursery.start_soon(_answer, trio.SocketStream(connection), metrics, places)
 
 
-async def _answer(stream: trio.SocketStream, observer: Observer, places: trio.Semaphore) -> None:
+async def _answer(stream: trio.SocketStream, metrics: Metrics, places: trio.Semaphore) -> None:
     http, wants_body = h11.Connection(h11.SERVER, max_incomplete_event_size=REQUEST_BYTES_MAX), True
     with stream.socket, trio.move_on_after(REQUEST_TIMEOUT_S), suppress(trio.BrokenResourceError, EOFError):
         try:
             request = await read_request(http, stream, REQUEST_BYTES_MAX)
-            status, kind, body = _respond(request, observer)
+            status, kind, body = _respond(request, metrics)
             wants_body = request.method != b"HEAD"
         except h11.RemoteProtocolError as error:
             status, kind, body = HTTPStatus(error.error_status_hint), _PLAIN, b"bad request\n"
@@ -72,7 +71,7 @@ async def _answer(stream: trio.SocketStream, observer: Observer, places: trio.Se
     places.release()
 
 
-def _respond(request: h11.Request, observer: Observer) -> tuple[HTTPStatus, str, bytes]:
+def _respond(request: h11.Request, metrics: Metrics) -> tuple[HTTPStatus, str, bytes]:
     # A web page can point a name of its own at 127.0.0.1, and the browser would let it read the answer.
     if dict(request.headers).get(b"host", b"localhost").partition(b":")[0].lower() not in _OWN_NAMES:
         return HTTPStatus.MISDIRECTED_REQUEST, _PLAIN, b"ask for localhost\n"
@@ -81,8 +80,8 @@ def _respond(request: h11.Request, observer: Observer) -> tuple[HTTPStatus, str,
     try:
         match request.target.partition(b"?")[0]:
             case b"/metrics":
-                return HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(Metrics(observer))
-            case b"/health" if observer.node.open_store.service.sync_state().blocker:
+                return HTTPStatus.OK, CONTENT_TYPE_LATEST, generate_latest(metrics)
+            case b"/health" if metrics.is_halted:
                 return HTTPStatus.SERVICE_UNAVAILABLE, _PLAIN, b'halted: run "soulchain doctor"\n'
             case b"/health":
                 return HTTPStatus.OK, _PLAIN, b"ok\n"

@@ -8,15 +8,20 @@ from prometheus_client.registry import Collector
 
 from soulchain.base.events import EventKind
 from soulchain.features.doctor.observer import Observer
+from soulchain.features.status.api import Reporter
 
 
 class Metrics(Collector):
-    def __init__(self, observer: Observer) -> None:
+    def __init__(self, reporter: Reporter, observer: Observer) -> None:
+        self._reporter = reporter
         self._observer = observer
 
+    @property
+    def is_halted(self) -> bool:
+        return bool(self._reporter.sync_state().blocker)
+
     def collect(self) -> Iterator[Metric]:
-        service, network = self._observer.node.open_store.service, self._observer.network()
-        status, state = service.status(), service.sync_state()
+        status, state, network = self._reporter.status(), self._reporter.sync_state(), self._observer.network()
         others = [device for device in status.devices if not device.is_this_device]
         gauges: list[tuple[str, str, float]] = [
             (

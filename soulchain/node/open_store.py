@@ -1,41 +1,40 @@
-"""Owning a soul's store from this process: the engine, on the real disk and clock, under the lock."""
+"""A soul's store, open in this process: its assembly on the real disk and clock, under the lock."""
 
 import os
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from getpass import getpass
-from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
+from soulchain.base.diagnostics import log_failure
 from soulchain.base.errors import UserError
+from soulchain.base.events import Event
+from soulchain.base.jobs import Paused, Progress, finish
 from soulchain.base.world import World
-from soulchain.features.status.service import Service
-from soulchain.rpc.router import Operations
+from soulchain.node.assembly import assemble
+from soulchain.rpc.caller import CLOSED, NO_EVENTS
+from soulchain.rpc.cancellation import check_cancelled
+from soulchain.rpc.request import Request
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
+from soulchain.sync.driving import settle
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.marker import attachment_of
 from soulchain.sync.home import Home
-from soulchain.sync.keeper import KeeperCore, KeeperService
+from soulchain.sync.interface import Core
+from soulchain.sync.mount import attached_disk
 from soulchain.sync.store.database import Database
-from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets, load_any_secrets
-from soulchain_protocol.keys import Access
+from soulchain.sync.store.secrets import KeeperSecrets, Secrets, load_any_secrets
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-SETTLE_PATIENCE_S = 6.0
-HURRIED_FILES_MAX = 1000  # about a second's reading
-
-Progress = Callable[[int], None]
-"""Told how many changes are still to be dealt with."""
+T = TypeVar("T")
 
 
 class OpenStore:
-    core: SyncCore | KeeperCore
-    service: Service | KeeperService
-    _operations: Operations | KeeperService
+    """A `Backend`, which answers one request at a time."""
 
     def __init__(self, home: Home, lock: "BaseFileLock", secrets: Secrets | KeeperSecrets | None = None) -> None:
         """Takes over the lock, and releases it on `close` or on failure."""
@@ -45,7 +44,7 @@ class OpenStore:
         self.is_hurried = False
         """Whether a large backlog of files is left unread, for the node to read while it sends the first of them."""
         self._lock = lock
-        self._disk: LocalDisk | None = None
+        self._one_at_a_time = threading.RLock()
         self._is_open = False
         try:
             if store_switch.finish_switch(home):
@@ -62,36 +61,44 @@ class OpenStore:
         self.close()
 
     @property
-    def member(self) -> SyncCore:
-        """The engine, for what only a holder of the token can do."""
-        if isinstance(self.core, KeeperCore):
-            raise UserError(ONLY_A_KEEPER)
-        return self.core
+    def core(self) -> Core:
+        return self.assembly.core
 
     @property
-    def access(self) -> Access:
-        return self.core.store.access if isinstance(self.core, KeeperCore) else self.core.replica.keys.access
+    def member(self) -> SyncCore:
+        """The core, for what only a holder of the token can do."""
+        return self.assembly.require_member()
 
     @property
     def disk(self) -> LocalDisk | None:
-        if self._disk is None and self.core.mirror:  # a handover has brought the folder along
-            self._disk = attached_disk(self.member)
-        return self._disk
+        """That of the folder which is being mirrored."""
+        disk = member.mount.disk if (member := self.assembly.member) else None
+        return cast(LocalDisk | None, disk)  # no other kind is mounted in a real process
 
     def mirror_attached_folder(self) -> None:
-        self._disk = attached_disk(self.member)
-        if self._disk:
-            self.member.mirror_to(self._disk)
+        if disk := attached_disk(self.member.local_state):
+            self.member.mirror_to(disk)
 
-    def call(self, operation: str, arguments: dict[str, object]) -> object:
-        result = self._operations.call(operation, arguments)
-        if not self.service.is_running:
+    def call(self, request: Request[T], progress: Progress) -> T:
+        def between_turns(pause: Paused) -> None:
+            check_cancelled()
+            if pause.remaining:
+                progress(pause.remaining)
+            time.sleep(pause.sleep_s)
+
+        with self._one_at_a_time:
+            check_cancelled()
+            if not self._is_open:
+                raise UserError(CLOSED)
+            result = finish(self.assembly.answer(request), between_turns)
             self.settle()
-        return result
+            return result
+
+    def events(self, timeout_s: float | None) -> Iterator[Event]:
+        raise UserError(NO_EVENTS)
 
     def settle(self, progress: Progress | None = None) -> None:
-        if isinstance(self.core, SyncCore):
-            settle(self.core, progress, is_hurried=self.is_hurried)
+        settle(self.core, progress, is_hurried=self.is_hurried)
 
     def switch_to(self, secrets: Secrets, *, keeps_predecessor: bool = False) -> None:
         """Replace the store by the one that is staged, and open that."""
@@ -102,60 +109,39 @@ class OpenStore:
         self._open(secrets)
 
     def close(self) -> None:
-        try:
-            self._close_core()
-        finally:
-            self._lock.release()
+        with self._one_at_a_time:
+            try:
+                self._close_core()
+            finally:
+                self._lock.release()
 
     def _open(self, secrets: Secrets | KeeperSecrets) -> None:
         self.device_seed = secrets.device_seed
         database = Database.open(self.home.store)
         try:
-            if isinstance(secrets, KeeperSecrets):
-                self.core = KeeperCore(database, secrets, World())
-                self.service = self._operations = KeeperService(self.core, self.home.name)
-            else:
-                self._open_device(SyncCore(database, secrets, World()))
+            self.assembly = assemble(database, secrets, World(on_bug=self._on_bug), self.home.name)
+            if self.assembly.member:
+                store_switch.renew_marker(self.member)
+                self.mirror_attached_folder()
         except BaseException:
             database.close()
             raise
         self._is_open = True
-
-    def _open_device(self, core: SyncCore) -> None:
-        self.core, self.service = core, Service(core, self.home.name)
-        self._operations = Operations(core, self.service)
-        store_switch.renew_marker(core)
-        self.mirror_attached_folder()
-        if store_switch.predecessor_of(core.local_state):
-            self._operations.call("custody.resume", {})
 
     def _close_core(self) -> None:
         if self._is_open:
             self._is_open = False
             self.core.close()
 
+    def _on_bug(self, what: str, error: Exception) -> None:
+        """A node goes on. A single command ends, and shows the error."""
+        if not self.assembly.is_running:
+            raise error
+        log_failure(what, error)
+
     def _ask_passphrase(self) -> str:
         self.passphrase = ask_passphrase()
         return self.passphrase
-
-
-def attached_disk(core: SyncCore) -> LocalDisk | None:
-    attachment = attachment_of(core.local_state)
-    return LocalDisk(Path(os.fsdecode(attachment.folder))) if attachment else None
-
-
-def settle(core: SyncCore, progress: Progress | None = None, *, is_hurried: bool = False) -> None:
-    """Work until the folder and the soul agree. A file that is still being written is waited for only briefly."""
-    waited_s = 0.0
-    while not core.is_settled and waited_s < SETTLE_PATIENCE_S:
-        if is_hurried and (mirror := core.mirror) and not mirror.is_scanning and mirror.unread > HURRIED_FILES_MAX:
-            return
-        if (delay_s := min(core.next_due_s - time.monotonic(), 0.1)) > 0:
-            time.sleep(delay_s)
-            waited_s += delay_s
-        core.work()
-        if progress:
-            progress(core.pending)
 
 
 def ask_passphrase() -> str:

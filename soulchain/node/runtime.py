@@ -1,25 +1,31 @@
-"""A running node: the engine, driven by trio, with the network, the watcher and the control socket around it.
+"""A running node: the core, driven by trio, with the network, the watcher and the control socket around it.
 
-Everything runs on one thread, so the engine needs no locks. A connection is an error boundary: whatever goes wrong
-while serving one ends that one.
+Everything runs on one thread, so the core needs no locks. A connection is an error boundary: whatever goes wrong while
+serving one ends that one. So is a background task, which is logged and started again.
 """
 
+import os
 import signal
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from math import inf
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
 
+from soulchain.base.diagnostics import log, log_failure, logging_to
 from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Event
+from soulchain.base.tasks import Backoff
+from soulchain.base.wakeup import Wakeup
+from soulchain.features.doctor.observer import Observer
 from soulchain.net.link import Link, LinkClosedError
+from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.node.open_store import OpenStore
-from soulchain.rpc.server import serve_control
-from soulchain.sync.core import SyncCore
+from soulchain.rpc.server import ControlServer
 from soulchain.sync.folder.watch import watch
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
@@ -32,22 +38,8 @@ ADDRESS_CHECK_S = 30.0
 STEPS_BETWEEN_TURNS = 8
 STRANGERS_REPORTED_MAX = 100
 BACKLOG_MAX = 512
+THREAD_SWITCH_S = 0.0002  # how long a job's thread may keep the node waiting, after each read or write
 BACKLOG_PATIENCE_S = 2.0
-
-
-class Wakeup:
-    """Wakes one waiting task. A ring while it is busy is kept for its next wait."""
-
-    def __init__(self) -> None:
-        self._event = trio.Event()
-
-    def ring(self) -> None:
-        self._event.set()
-
-    async def wait(self, until_s: float = inf) -> None:
-        with trio.move_on_after(max(0, until_s - time.monotonic())):
-            await self._event.wait()
-        self._event = trio.Event()
 
 
 class Node:
@@ -55,55 +47,81 @@ class Node:
         self.open_store = open_store
         self.core = open_store.core
         self.addresses: list[str] = []
-        self.network: Network | None = None
-        """The open network, from when the node listens until it stops."""
+        self._network: Network | None = None
         self._ports = LocalTable(self.core.local_state, "ports", int)
         self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
         self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
         self._turn_taken = trio.lowlevel.ParkingLot()
-        self.strangers: dict[str, float] = {}
-        """Hosts that came with another soul's token, each with when it last did, by `time.monotonic`."""
+        self._strangers: dict[str, float] = {}
         self._fatal: CorruptStoreError | None = None
+        self.observer = Observer(settings, self.core.peers, self._network_report, self._strangers)
 
     def run(self, until: Callable[[], Awaitable[None]]) -> None:
         """Run until `until` returns, or SIGINT or SIGTERM comes. It is called once the node listens."""
-        self.open_store.service.is_running = True
-        try:
-            trio.run(self._run, until)
-        except BaseExceptionGroup as group:
-            error: BaseException = group
-            while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
-                error = error.exceptions[0]
-            raise error from None
-        finally:
-            self.open_store.service.is_running, self.network = False, None
+        assembly = self.open_store.assembly
+        assembly.observer = self.observer
+        assembly.start_running()
+        self.core.events.connect(self.observer.note)
+        sys.setswitchinterval(THREAD_SWITCH_S)
+        with logging_to(self.open_store.home.log):
+            log.info("Started as process %d", os.getpid())
+            try:
+                trio.run(self._run, until)
+            except BaseExceptionGroup as group:
+                log_failure("The node", group)
+                error: BaseException = group
+                while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+                    error = error.exceptions[0]
+                raise error from None
+            finally:
+                log.info("Stopped")
+                assembly.is_running, self._network = False, None
+
+    async def supervise(self, what: str, task: Callable[[], Awaitable[None]]) -> None:
+        """Run a task, and again whenever it fails. Only a damaged store ends the node."""
+        backoff = Backoff()
+        while True:
+            try:
+                await task()
+                return
+            except* CorruptStoreError:
+                raise
+            except* Exception as group:  # noqa: BLE001 (the boundary of a task)
+                log_failure(what, group)
+                self.core.emit(Event("problem", detail=f"{what} failed, and starts again. {self._report_it}"))
+            await trio.sleep(backoff.fail(time.monotonic()))
+
+    @property
+    def _report_it(self) -> str:
+        return f"Please report this bug in soulchain, with {self.open_store.home.log}."
 
     async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
+        assembly = self.open_store.assembly
+        control = ControlServer(assembly.router, assembly.answer, self.core.events, self._work.set)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
-                await nursery.start(serve_control, self.open_store.home.socket, self._call)
-                nursery.start_soon(self._work_on)
-                nursery.start_soon(self._watch_on)
+                await nursery.start(control.serve, self.open_store.home.socket)
+                nursery.start_soon(self.supervise, "Syncing", self._work_on)
+                nursery.start_soon(self.supervise, "Watching the folder", self._watch_on)
                 nursery.start_soon(self._use_network, until, nursery.cancel_scope)
                 await anext(signals)
                 nursery.cancel_scope.cancel()
 
+    def _network_report(self) -> NetworkReport | None:
+        return self._network.report() if self._network else None
+
     async def _use_network(self, until: Callable[[], Awaitable[None]], whole_node: trio.CancelScope) -> None:
         from soulchain.net.network import open_network  # slow to import, so the folder is taken up first
 
-        secret = self.open_store.access.discovery_secret
+        secret = self.core.access.discovery_secret
         async with (
             open_network(self._settings, self.open_store.device_seed, secret, self.serve, self._notify) as network,
             trio.open_nursery() as nursery,
         ):
-            self.network, self.addresses = network, network.addresses()
-            nursery.start_soon(self._trade_addresses, network)
+            self._network, self.addresses = network, network.addresses()
+            nursery.start_soon(self.supervise, "Sharing addresses", partial(self._trade_addresses, network))
             await until()
             whole_node.cancel()
-
-    def _call(self, operation: str, arguments: dict[str, object]) -> object:
-        self._work.ring()
-        return self.open_store.call(operation, arguments)
 
     async def _work_on(self) -> None:
         core, epoch, roster_changes = self.core, 0, 0
@@ -113,9 +131,9 @@ class Node:
             core.work()
             self._turn_taken.unpark_all()
             if core.mirror and epoch != (epoch := core.mirror.epoch):
-                self._folder.ring()
+                self._folder.set()
             if roster_changes != (roster_changes := core.roster_changes):
-                self._roster.ring()
+                self._roster.set()
             if core.next_due_s <= time.monotonic():
                 # A record needs a few steps of other tasks to reach its socket, and should not wait a turn for each.
                 for _ in range(STEPS_BETWEEN_TURNS):
@@ -123,10 +141,11 @@ class Node:
             await self._work.wait(core.next_due_s)
 
     async def _watch_on(self) -> None:
-        await self._folder.wait()
+        while not (self.core.mirror and self.core.mirror.epoch):
+            await self._folder.wait()
         while (mirror := self.core.mirror) and (disk := self.open_store.disk):
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(watch, disk, mirror, self._work.ring, self._notify)
+                nursery.start_soon(watch, disk, mirror, self._work.set, self._notify)
                 await self._folder.wait()
                 nursery.cancel_scope.cancel()
 
@@ -137,20 +156,18 @@ class Node:
                 if not self._settings.listen and self._ports.get("listen") != network.port:
                     self._ports.put("listen", network.port)
                 self.addresses = network.addresses()
-                if isinstance(self.core, SyncCore):
-                    self.core.roster.set_own_addresses(self.addresses)
+                self.core.publish_addresses(self.addresses)
             except StoreFullError:
                 pass  # the engine reports that, and we try again below
-            self._work.ring()
-            if isinstance(self.core, SyncCore):
-                for member in self.core.roster.members() + self.core.roster.retired():
-                    network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
+            self._work.set()
+            for member in self.core.known_devices():
+                network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
             await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
 
     async def serve(self, link: Link) -> None:
         """Sync over this link, from any transport, until it ends."""
         wakeup, reason = Wakeup(), ""
-        connection = self.core.peers.connect(wakeup.ring, is_initiator=link.is_initiator, peer_id=link.peer_id)
+        connection = self.core.peers.connect(wakeup.set, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._receive_on, link, connection)
@@ -163,13 +180,13 @@ class Node:
             reason = self._explain(link, group.exceptions[0])
         finally:
             self.core.peers.disconnect(connection, reason)
-            self._work.ring()
+            self._work.set()
 
     async def _receive_on(self, link: Link, connection: Connection) -> None:
         is_trusted = False
         while True:
             self.core.peers.receive(connection, await link.receive())
-            self._work.ring()
+            self._work.set()
             if not is_trusted and (is_trusted := connection.session.peer is not None):
                 link.trust()
             # Take no more than the folder can keep up with, or a fresh edit would queue behind it all.
@@ -194,11 +211,13 @@ class Node:
         if isinstance(error, CorruptStoreError):
             self._fatal = error
         known = isinstance(error, PeerError | StoreFullError | CorruptStoreError)
+        if not known:
+            log_failure("A connection", error)
         reason = str(error) if known else f"a bug in soulchain ({type(error).__name__}); please report it"
         host = link.remote_address.rpartition("/tcp/")[0]
-        is_new = host not in self.strangers
-        if isinstance(error, StrangerError) and not (is_new and len(self.strangers) >= STRANGERS_REPORTED_MAX):
-            self.strangers[host] = time.monotonic()
+        is_new = host not in self._strangers
+        if isinstance(error, StrangerError) and not (is_new and len(self._strangers) >= STRANGERS_REPORTED_MAX):
+            self._strangers[host] = time.monotonic()
             if is_new:
                 self._notify(f"Refused {link.remote_address}: {reason}.")
         return reason

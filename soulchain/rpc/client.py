@@ -1,35 +1,100 @@
-"""The control socket's wire form, and its client. Both ends are always the same user.
-
-A request is `[operation, arguments]` and a reply is `[error, result]`, each in MessagePack behind a 4-byte length.
-"""
+"""A program's end of the control socket. Each call has a connection to itself, so none waits for another."""
 
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 
 from soulchain.base.errors import UserError
+from soulchain.base.events import Event
+from soulchain.base.jobs import Progress
+from soulchain.rpc import wire
+from soulchain.rpc.cancellation import on_cancel
+from soulchain.rpc.request import Request, answer_type
 
-MESSAGE_BYTES_MAX = 512 << 20
+T = TypeVar("T")
+
 REPLY_TIMEOUT_S = 600.0
 
-Request = tuple[str, dict[str, object]]
-Reply = tuple[str | None, msgspec.Raw]
-
-
-def frame(message: object) -> bytes:
-    packed = msgspec.msgpack.encode(message)
-    return len(packed).to_bytes(4) + packed
+_STOPPED = "The node stopped before it answered. Try again."
 
 
 class Client:
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._replies = connection.makefile("rb")
+    """A `Backend`."""
+
+    def __init__(self, path: Path, first: "_Connection") -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._idle = [first]
+        self._open = {first}
 
     @classmethod
     def connect(cls, path: Path) -> "Client | None":
         """None if no node is running."""
+        return cls(path, first) if (first := _Connection.to(path)) else None
+
+    def call(self, request: Request[T], progress: Progress) -> T:
+        connection = self._take()
+        try:
+            with on_cancel(connection.interrupt):
+                reply = connection.ask(request, progress)
+        except BaseException:
+            self._drop(connection)  # which cancels the work
+            raise
+        with self._lock:
+            self._idle.append(connection)
+        answer: T = _value_of(reply, answer_type(type(request)))
+        return answer
+
+    def events(self, timeout_s: float | None) -> Iterator[Event]:
+        connection = self._take()
+        _value_of(connection.ask(wire.Subscribe()), list[Event])
+        return self._events_on(connection, timeout_s)
+
+    def close(self) -> None:
+        """This also ends the calls of other threads."""
+        for connection in list(self._open):
+            self._drop(connection)
+
+    def _events_on(self, connection: "_Connection", timeout_s: float | None) -> Iterator[Event]:
+        try:
+            while True:
+                with on_cancel(connection.interrupt):
+                    reply = connection.receive(timeout_s)
+                if reply is None:
+                    return
+                yield from _value_of(reply, list[Event])
+        finally:
+            self._drop(connection)
+
+    def _take(self) -> "_Connection":
+        with self._lock:
+            self._idle = [each for each in self._idle if each.is_usable]
+            if self._idle:
+                return self._idle.pop()
+            if (connection := _Connection.to(self._path)) is None:
+                raise UserError(_STOPPED)
+            self._open.add(connection)
+            return connection
+
+    def _drop(self, connection: "_Connection") -> None:
+        self._open.discard(connection)
+        connection.interrupt()
+        connection.close()
+
+
+class _Connection:
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket = connected
+        self._has_said_hello = False
+        self.is_usable = True
+
+    @classmethod
+    def to(cls, path: Path) -> "_Connection | None":
         connection = socket.socket(socket.AF_UNIX)
         connection.settimeout(REPLY_TIMEOUT_S)
         try:
@@ -39,20 +104,58 @@ class Client:
             return None
         return cls(connection)
 
-    def call(self, operation: str, arguments: dict[str, object]) -> msgspec.Raw:
-        request = frame((operation, arguments))
-        if len(request) > MESSAGE_BYTES_MAX:
-            raise UserError(f"That is more than {MESSAGE_BYTES_MAX >> 20} MB. Put the file into the folder instead.")
+    def ask(self, request: Request[Any], progress: Progress = lambda remaining: None) -> wire.Reply:
+        """Returns the last reply."""
+        if not self._has_said_hello:
+            self._has_said_hello = True
+            if self.ask(wire.Hello(wire.VERSION)).error is not None:
+                raise UserError(wire.OTHER_RELEASE)
+        if len(frame := wire.request_frame(request)) > wire.MESSAGE_BYTES_MAX:
+            limit_mb = wire.MESSAGE_BYTES_MAX >> 20
+            raise UserError(f"That is more than {limit_mb} MB. Put the file into the folder instead.")
         try:
-            self._connection.sendall(request)
-            reply = self._replies.read(int.from_bytes(self._replies.read(4)))
-            error, result = msgspec.msgpack.decode(reply, type=Reply)
+            self._socket.sendall(frame)
+        except OSError:
+            raise UserError(_STOPPED) from None
+        while (reply := self.receive(REPLY_TIMEOUT_S)) and reply.remaining is not None:
+            progress(reply.remaining)
+        if reply is None:
+            raise UserError(f"The node has not answered for {REPLY_TIMEOUT_S:.0f} s. Restart it.")
+        return reply
+
+    def receive(self, timeout_s: float | None) -> wire.Reply | None:
+        """None if nothing comes in time."""
+        try:
+            self._socket.settimeout(timeout_s)
+            self._socket.recv(1, socket.MSG_PEEK)
+            self._socket.settimeout(REPLY_TIMEOUT_S)
+            return msgspec.msgpack.decode(self._read(int.from_bytes(self._read(wire.LENGTH_BYTES))), type=wire.Reply)
+        except (TimeoutError, BlockingIOError):
+            return None
         except (OSError, msgspec.DecodeError):
-            raise UserError("The node stopped before it answered. Try again.") from None
-        if error is not None:
-            raise UserError(error)
-        return result
+            raise UserError(_STOPPED) from None
+
+    def interrupt(self) -> None:
+        self.is_usable = False
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
-        self._replies.close()
-        self._connection.close()
+        self._socket.close()
+
+    def _read(self, count: int) -> bytearray:
+        data = bytearray()
+        while len(data) < count:
+            if not (more := self._socket.recv(min(count - len(data), 1 << 20))):
+                raise ConnectionError
+            data += more
+        return data
+
+
+def _value_of(reply: wire.Reply, expected: Any) -> Any:
+    if reply.error is not None:
+        raise UserError(reply.error)
+    try:
+        return msgspec.msgpack.decode(reply.value, type=expected)
+    except msgspec.ValidationError:
+        raise UserError(wire.OTHER_RELEASE) from None

@@ -1,46 +1,58 @@
-"""Finds the code behind a call such as "sync.status".
+"""Finding the code that answers a request."""
 
-An area is a class that takes the engine. Its public methods take and return plain data, so that they can be called
-through the control socket. It is imported and made on first use, and then lives as long as the engine.
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-The areas stand above the node and some are slow to import, so they are named here and not imported. A test checks
-each call in the source against the method that it names.
-"""
-
-from pkgutil import resolve_name
+from msgspec import structs
 
 from soulchain.base.errors import UserError
-from soulchain.sync.core import SyncCore
+from soulchain.base.jobs import Job
+from soulchain.rpc.request import Request, name_of
 
-TURNS_AFTER_CALL = 4
-
-AREAS = {
-    "verify": "soulchain.features.verify.service:VerifyService",
-    "ignored": "soulchain.features.ignored.service:IgnoredService",
-    "history": "soulchain.features.history.service:HistoryService",
-    "lineage": "soulchain.features.history.lineage:LineageService",
-    "custody": "soulchain.features.devices.service:CustodyService",
-    "memory": "soulchain.features.memory.service:MemoryService",
-    "graph": "soulchain.features.graph.service:GraphService",
-    "archive": "soulchain.features.archives.service:ArchiveService",
-    "web": "soulchain.features.phone.service:WebService",
-    "doctor": "soulchain.features.doctor.service:DoctorService",
-}
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class Operations:
-    def __init__(self, core: SyncCore, sync: object) -> None:
-        self._core = core
-        self._areas = {"sync": sync}
+@dataclass(frozen=True)
+class Route:
+    kind: type[Request[Any]]
+    handler: Callable[..., object]
 
-    def call(self, operation: str, arguments: dict[str, object]) -> object:
-        area, _, name = operation.partition(".")
-        if area in AREAS and area not in self._areas:
-            self._areas[area] = resolve_name(AREAS[area])(self._core)
-        if name.startswith("_") or not (method := getattr(self._areas.get(area), name, None)):
-            raise UserError(f'The running node is an older release that has no "{name}". Restart it.')
-        result = method(**arguments)
-        # What the call changed is first in line, so a few turns put it into the folder before we answer.
-        for _ in range(TURNS_AFTER_CALL if self._core.has_unsent else 0):
-            self._core.work()
-        return result
+
+class Routing(Generic[P, T]):
+    def __init__(self, kind: type[Request[T]]) -> None:
+        self._kind = kind
+
+    def to(self, handler: Callable[P, T | Job[T]]) -> Route:
+        """mypy checks that the handler takes the request's fields and gives its answer, at once or as a job."""
+        return Route(self._kind, handler)
+
+
+def route(kind: Callable[P, Request[T]]) -> Routing[P, T]:
+    return Routing(cast(type[Request[T]], kind))
+
+
+class Router:
+    def __init__(self, refusal: str) -> None:
+        """`refusal` is the answer to a request that has no route."""
+        self._refusal = refusal
+        self._unmade: dict[str, Callable[[], list[Route]]] = {}
+        self._routes: dict[str, Route] = {}
+
+    def add(self, api: ModuleType, make: Callable[[], list[Route]]) -> None:
+        """`make` is called when the first of this module's requests comes."""
+        self._unmade[api.__name__] = make
+
+    def find(self, name: str) -> Route:
+        if make := self._unmade.get(module := name.partition(":")[0]):
+            self._routes |= {name_of(each.kind): each for each in make()}
+            del self._unmade[module]
+        if name not in self._routes:
+            raise UserError(self._refusal)
+        return self._routes[name]
+
+    def answer(self, request: Request[T]) -> Job[T]:
+        answer = self.find(name_of(type(request))).handler(**structs.asdict(request))
+        return cast(T, (yield from answer) if isinstance(answer, Generator) else answer)

@@ -1,17 +1,21 @@
 """One device, with no thread, socket or timer of its own.
 
 A running node, a single command and the simulator all drive this same object: they feed it bytes and hints, and call
-`work` when `next_due_s` comes. No call blocks for long, and no transaction stays open between calls.
+`work` when `next_due_s` comes. No transaction stays open between calls.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from math import inf
-from typing import Protocol
 
 from soulchain.base.errors import StoreFullError
-from soulchain.base.events import Emit, Event
+from soulchain.base.events import Event
+from soulchain.base.jobs import Job
+from soulchain.base.signals import Signal
+from soulchain.base.tasks import Scheduler
 from soulchain.base.world import World
+from soulchain.layout import SEED
+from soulchain.sync.bulk import BulkWrites
+from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.folder import recovery
 from soulchain.sync.folder.disk import Disk
@@ -21,11 +25,12 @@ from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
+from soulchain.sync.mount import Mount
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica import retention
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.replica import Replica
-from soulchain.sync.replica.roster import ROSTER, Roster
+from soulchain.sync.replica.roster import ROSTER, Member, Roster
 from soulchain.sync.replica.saves import Saves
 from soulchain.sync.replica.settings import Settings
 from soulchain.sync.replica.tracker import ChangeTracker
@@ -41,27 +46,22 @@ FULL_STORE_RETRY_S = 3.0
 SWEEP_S = 60.0
 RETENTION_CHECK_S = 6 * 3600.0
 
-_SENT_FIRST = (FORGETS, ROSTER, IGNORE_FILE, "SEED.md")
-
-
-class BackgroundTask(Protocol):
-    """Work of a feature's own, done in the engine's turns."""
-
-    @property
-    def next_due_s(self) -> float: ...
-
-    def work(self) -> None: ...
+_SENT_FIRST = (FORGETS, ROSTER, IGNORE_FILE, SEED)
 
 
 class SyncCore:
+    """A `Core` that holds the token."""
+
     def __init__(self, database: Database, secrets: Secrets, world: World) -> None:
+        keys = SoulKeys(secrets.token)
         self.database = database
         self.world = world
-        self.token = secrets.token
-        self.subscribers: list[Emit] = []
-        self.fittings: list[object] = []
-        """What a running node has put around the engine, for the areas of `operations` to find."""
-        keys = SoulKeys(secrets.token)
+        self.token, self.access = secrets.token, keys.access
+        self.events = Signal[Event](world)
+        self.changes = Signal[list[bytes]](world)
+        """The tags of documents that have changed, whether here or on a peer."""
+        self.tasks = Scheduler(world)
+        self.mount = Mount()
         self.local_state = LocalState(database, keys.local_secret, world)
         self.store = RecordStore(database, world)
         self.store.first_tags = {keys.tag(path) for path in _SENT_FIRST}
@@ -69,21 +69,20 @@ class SyncCore:
         self.roster = Roster(self.replica)
         self.tracker = ChangeTracker(self.replica, self.emit)
         self.peers = Peers(self.replica, self.local_state, self._take, self.emit)
-        self.mirror: Mirror | None = None
         self.saves = Saves(self.replica, self.local_state, self.emit)
-        self.files = Files(self)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.local_state)
-        self.forgetting = ForgetTask(self.replica, self.tracker, self.guard, self.local_state)
+        self.forgetting = ForgetTask(
+            self.replica, self.tracker, self.guard, self.mount, self.local_state, self.emit, self._drop_traces
+        )
         self.tracker.vet = self.forgetting.vet
-        self.forgetting.emit = self.emit
-        self.forgetting.drop_local_traces = self.saves.drop_traces
-        self.chores: list[BackgroundTask] = [self.forgetting]
-        self.listeners: list[Callable[[list[bytes]], None]] = [self.forgetting.follow]
-        """Told the tags of documents that have changed, whether here or on a peer."""
-        self.blockers: list[Callable[[], list[str]]] = [self.peers.problems]
-        """Asked why a sync that has come to rest is still not complete."""
-        self.ignoring = Ignoring(self)
+        self.ignoring = Ignoring(self.replica, self.mount, self.local_state)
+        self.files = Files(self.replica, self.mount, self.tracker, self.guard, self.saves, self.ignoring)
+        self.catalog = Catalog(self.replica)
+        self.bulk = BulkWrites(self.replica, self.files, self.local_state)
+        self.forgetting.other_stores.append(lambda: not self.bulk.is_busy)
+        self.tasks.add(self.forgetting)
+        self.tasks.add(self.bulk)
         self.store_problem = ""
         self.roster_changes = 0
         self._written: list[Record] = []
@@ -99,11 +98,12 @@ class SyncCore:
     def mirror_to(self, disk: Disk) -> None:
         """Begin to mirror the attached folder, which is on this disk."""
         if attachment := attachment_of(self.local_state):
-            self.mirror = Mirror(
-                disk, attachment, self.replica, self.tracker, self.guard, self.saves, self.local_state, self.emit
-            )
-            self.forgetting.mirror = self.mirror
-            self.ignoring.disk = disk
+            parts = self.replica, self.tracker, self.guard, self.saves, self.local_state, self.emit
+            self.mount.mirror, self.mount.disk = Mirror(disk, attachment, *parts), disk
+
+    @property
+    def mirror(self) -> Mirror | None:
+        return self.mount.mirror
 
     def emit(self, event: Event) -> None:
         """Tell subscribers, but of nothing that is then rolled back."""
@@ -112,7 +112,7 @@ class SyncCore:
     @property
     def next_due_s(self) -> float:
         due_s = self.mirror.next_due_s if self.mirror else self.tracker.queue.next_due_s
-        due_s = min([due_s, *(chore.next_due_s for chore in self.chores)])
+        due_s = min(due_s, self.tasks.next_due_s)
         return max(
             self._paused_until_s,
             -inf if self._written or self._aged or self._has_decisions else min(due_s, self._sweep_due_s),
@@ -123,7 +123,7 @@ class SyncCore:
         """Whether the folder and the soul agree, as far as they can without the user."""
         if self.store_problem:
             return True
-        if self._written or self._has_decisions or self.forgetting.is_busy:
+        if self._written or self._has_decisions or self.forgetting.is_busy or self.bulk.is_due:
             return False
         return self.mirror.is_settled if self.mirror else not self.tracker.queue
 
@@ -150,9 +150,7 @@ class SyncCore:
                 self._track_without_folder(now_s)
             elif self.mirror.next_due_s <= now_s:
                 self.mirror.work()
-            for chore in self.chores:
-                if chore.next_due_s <= now_s:
-                    chore.work()
+            self.tasks.work(now_s)
             self._tidy(now_s)
         except StoreFullError as error:
             if self.store_problem != str(error):
@@ -171,6 +169,18 @@ class SyncCore:
             self._notice(written)
             self.peers.push(self.forgetting.screen(written))
 
+    def catch_up(self) -> Job[None]:
+        """Do all that can be done without waiting, so that every finished save is in the soul."""
+        while not self.is_settled and self.next_due_s <= self.world.steady_s():
+            self.work()
+            yield self.pending
+
+    def publish_addresses(self, addresses: list[str]) -> None:
+        self.roster.set_own_addresses(addresses)
+
+    def known_devices(self) -> list[Member]:
+        return self.roster.members() + self.roster.retired()
+
     def stop_awaiting(self) -> None:
         """No more lost records are to be expected from other devices, so take what is missing from the folder."""
         if not (awaited := set(self.store.marked(recovery.AWAITED))):
@@ -181,6 +191,11 @@ class SyncCore:
                 self.store.mark(recovery.AWAITED, tag, is_set=False)
                 self.store.mark(CHANGED, tag)
         self._doubt_memory()
+
+    def count_as_sync(self) -> None:
+        """All that another copy of the soul holds has come in."""
+        self.stop_awaiting()
+        self.history_arrived()
 
     def history_arrived(self, *, is_alone: bool = False) -> None:
         """`is_alone` says that no more of it is to be expected."""
@@ -206,8 +221,9 @@ class SyncCore:
         self.tracker.notice(tags)
         self.roster_changes += self.roster.tag in tags
         self._has_decisions |= self.guard.tag in tags or self.settings.tag in tags
-        for follower in self.listeners:
-            follower(tags)
+        self.forgetting.follow(tags)
+        self.ignoring.follow(tags)
+        self.changes.send(tags)
 
     def _follow_decisions(self) -> None:
         """The owner may have decided on a proposal, or thawed the soul."""
@@ -253,15 +269,17 @@ class SyncCore:
 
     def _publish(self, event: Event) -> None:
         self._follow(event)
-        for subscriber in self.subscribers:
-            with suppress(Exception):  # one failing subscriber must harm neither the others nor the node
-                subscriber(event)
+        self.events.send(event)
+
+    def _drop_traces(self, paths: set[str]) -> None:
+        self.saves.drop_traces(paths)
+        if paths:
+            self.catalog.clear()
 
     def _follow(self, event: Event) -> None:
         if event.kind in ("synced", "stored"):
             self._has_synced = True
-            self.stop_awaiting()
-            self.history_arrived()
+            self.count_as_sync()
             self._end_first_sync()  # if it brought nothing, no turn follows
 
     def _lose(self, tag: bytes) -> None:

@@ -56,6 +56,10 @@ class Home:
         return self.directory / "secrets.json"
 
     @property
+    def log(self) -> Path:
+        return self.directory / "node.log"
+
+    @property
     def socket(self) -> Path:
         beside_store = self.directory / "control.sock"
         if len(os.fsencode(beside_store)) <= SOCKET_PATH_BYTES_MAX:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Emit, Event
-from soulchain.features.status.api import time_of
+from soulchain.base.times import time_of
 from soulchain.sync.compatibility import Compatibility
 from soulchain.sync.keeper_reports import A_KEEPER, Keeper
 from soulchain.sync.keeper_store import KeeperStore

@@ -3,7 +3,7 @@
     build store.next -> write secrets.next -> rename store.next -> rename secrets.next
 
 Once secrets.next is there the switch counts as made, and whoever next takes the lock finishes it. A device that joins a
-successor also keeps its old store, as predecessor.db, for what only that one holds (`soulchain.features.rotation.migration`).
+successor also keeps its old store, as predecessor.db, for what only that one holds.
 """
 
 import filecmp
@@ -22,6 +22,7 @@ from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
+from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -108,7 +109,8 @@ def stage_joining(home: Home, old: SyncCore, secrets: Secrets) -> None:
 def stage_return(home: Home, current: SyncCore) -> None:
     """Go back to the predecessor, of which nothing has been handed over yet."""
     own_key = current.replica.device.public_key
-    if any(change.envelope.author == own_key for each in current.files.documents() for change in each.applied):
+    files = (each for each in current.replica.documents() if each.path and not each.path.startswith(TABLE_PREFIX))
+    if any(change.envelope.author == own_key for each in files for change in each.applied):
         raise UserError(
             "Files have been written here under the new words, and going back would lose them. Sync with the device "
             "that rotated."

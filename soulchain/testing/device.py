@@ -1,13 +1,16 @@
 """A simulated device: a folder, a store and a clock that last, and a node that can stop at any step."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from random import Random
+from typing import TypeVar
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
+from soulchain.base.jobs import Progress, finish
 from soulchain.base.world import World
 from soulchain.client.soul import Soul
+from soulchain.rpc.request import Request
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.paths import MARKER, is_under
 from soulchain.sync.store.secrets import Secrets
@@ -15,6 +18,8 @@ from soulchain.testing.folder import FileSystem, Folder
 from soulchain.testing.process import Process
 from soulchain.testing.store import MemoryStore
 from soulchain.testing.timeline import Timeline
+
+T = TypeVar("T")
 
 EPOCH_NS = 1_772_442_000_123_000_000  # 2 March 2026, 09:00 UTC
 
@@ -175,17 +180,20 @@ class _Backend:
     def __init__(self, device: SimulatedDevice) -> None:
         self._device = device
 
-    def call(self, operation: str, arguments: dict[str, object]) -> object:
+    def call(self, request: Request[T], progress: Progress) -> T:
         if (process := self._device.process) is None:
             raise UserError(f"The node of {self._device.name} is not running. Start it first.")
-        answers: list[object] = []
+        answers: list[T] = []
         try:
-            process.run(lambda: answers.append(process.operations.call(operation, arguments)))
+            process.run(lambda: answers.append(finish(process.assembly.answer(request))))
         finally:
             process.run(lambda: None)  # a call that failed may have left work too
         if not answers:
             raise UserError("The node stopped before it answered. Try again.")
         return answers[0]
+
+    def events(self, timeout_s: float | None) -> Iterator[Event]:
+        raise UserError("Nothing happens while a simulated device waits. Read its `events` after a `run` instead.")
 
     def close(self) -> None:
         """There is no socket to close."""

@@ -10,9 +10,7 @@ from contextlib import suppress
 
 from soulchain.base.events import Emit
 from soulchain.base.world import World
-from soulchain.features.status.service import Service
-from soulchain.rpc.router import Operations
-from soulchain.sync.core import SyncCore
+from soulchain.node.assembly import assemble
 from soulchain.sync.store.secrets import Secrets
 from soulchain.testing.disk import MemoryDisk
 from soulchain.testing.folder import Folder
@@ -46,11 +44,10 @@ class Process:
         self._hints: dict[str, None] = {}
         self._turn = Alarm(timeline, lambda: self.run(self._work))
         self.disk = MemoryDisk(folder, self._step)
-        self.core = SyncCore(MemoryDatabase(store, self._step), secrets, world)
-        self.core.subscribers.append(emit)
-        service = Service(self.core, "simulated")
-        service.is_running = True
-        self.operations = Operations(self.core, service)
+        self.assembly = assemble(MemoryDatabase(store, self._step), secrets, world, "simulated")
+        self.core = self.assembly.require_member()
+        self.core.events.connect(emit)
+        self.assembly.start_running()
 
     @property
     def is_settled(self) -> bool:

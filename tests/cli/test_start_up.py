@@ -5,8 +5,6 @@ import sys
 
 import pytest
 
-import soulchain
-from soulchain import exports
 from soulchain.frontends.cli import main
 
 FOR_A_NODE = {"asyncio", "dns", "libp2p", "noise.connection", "numpy", "rich", "textual", "trio", "zeroconf"}
@@ -58,10 +56,3 @@ def test_a_client_of_a_running_node_loads_no_store(process):
 def test_each_listed_command_loads_and_is_summed_up_whole(shell, name):
     assert shell("laptop").run(name, "--help").startswith(f"Usage: main {name} ")
     assert main.commands[name].help in shell("laptop").run("--help")
-
-
-def test_the_package_hands_out_its_public_names_and_no_others():
-    assert soulchain.__all__ == exports.__all__
-    assert all(getattr(soulchain, name) is getattr(exports, name) for name in exports.__all__)
-    assert "Soul" in dir(soulchain)
-    assert not hasattr(soulchain, "Owner")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cli.conftest import Shell
-from tests.custody.rig import KeeperNode
+from tests.custody.rig import start_keeper
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def shell(tmp_path):
 @pytest.fixture
 def keeper_of(house):
     def add(device, quota_bytes=None):
-        keeper = KeeperNode(house, device.soul.keeper_credential())
+        keeper = start_keeper(house, device.soul.keeper_credential())
         house.callback(keeper.stop)
         house.devices.append(keeper)
         if quota_bytes:

@@ -1,30 +1,14 @@
 """Keepers and rotation for a `Household`."""
 
 from soulchain import Soul
-from soulchain.base.world import World
 from soulchain.features.rotation.held import HeldRecords
-from soulchain.sync.home import Home
-from soulchain.sync.keeper import KeeperCore, KeeperService
-from soulchain.sync.store.database import Database
-from soulchain.sync.store.secrets import load_any_secrets
+from tests.household import Device
 
 
-class KeeperNode:
-    def __init__(self, house, credential):
-        self.house, self.home = house, Home.find(root=house.root / "keeper" / "home")
-        Soul.join(credential, home=house.root / "keeper" / "home").close()
-        secrets = load_any_secrets(self.home.secrets, str)
-        self.core = KeeperCore(Database.open(self.home.store), secrets, World(lambda: house.now_s))
-        self.events = []
-        self.core.subscribers.append(self.events.append)
-        self.call = KeeperService(self.core, "default").call
-        self.soul = Soul(self)
-
-    def scan(self):
-        pass
-
-    def stop(self):
-        self.core.close()
+def start_keeper(house, credential):
+    Soul.join(credential, home=house.root / "keeper" / "home").close()
+    (keeper := Device(house, "keeper")).start()
+    return keeper
 
 
 def bytes_under(directory):
@@ -49,7 +33,6 @@ def rejoin(device, words):
         Soul.join(words, device.folder, home=root_of(device)).close()
     finally:
         device.start()
-        device.call("custody.resume", {})
 
 
 def held(device):

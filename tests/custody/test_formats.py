@@ -5,12 +5,12 @@ from hashlib import sha256
 from io import BytesIO
 
 import pytest
-from soulchain_protocol.succession import seems_successor, successor_of
 
 from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Kind
 from soulchain_protocol.credential import PREFIX, parse_credential, write_credential
 from soulchain_protocol.errors import TokenError
+from soulchain_protocol.succession import seems_successor, successor_of
 from soulchain_protocol.token import Token
 from tests.protocol.test_vectors import KEYS, SOUL, unhex, vectors
 

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from soulchain import Soul, UserError
+from soulchain.features.status.api import GetSyncState
 from soulchain_protocol.bodies import Body, seal_record
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.keys import Signer, SoulKeys
@@ -82,7 +83,7 @@ def test_a_full_keeper_says_so_and_still_serves(house, keeper_of):
     house.settle()
     assert laptop.read("news.md") == "rain\n"
     assert "keeper is full" in laptop.problems()[""]
-    assert "keeper is full" in laptop.call("sync.sync_state", {}).blocker
+    assert "keeper is full" in laptop.call(GetSyncState()).blocker
     assert [(each.is_stored, each.is_full) for each in laptop.soul.keepers()] == [(False, True)]
     assert "soulchain quota" in keeper.soul.status().problems[0].message
     assert keeper.soul.usage().used_bytes < MB

@@ -1,6 +1,7 @@
 import pytest
 
 from soulchain import UserError
+from soulchain.features.status.api import GetSyncState
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.replica.roster import ROSTER
 from soulchain_protocol.records import FORMAT
@@ -22,7 +23,7 @@ def test_a_new_name_reaches_the_device_itself(house):
 def test_a_retired_device_is_not_waited_for(house):
     laptop, _ = house.pair({"plan.md": "- dig\n"})
     laptop.soul.retire_device("server")
-    assert (names(laptop), laptop.call("sync.sync_state", {}).absent) == (["laptop"], [])
+    assert (names(laptop), laptop.call(GetSyncState()).absent) == (["laptop"], [])
     assert list(laptop.soul.retired_devices().values()) == ["server"]
 
 
@@ -40,8 +41,8 @@ def test_a_retired_device_sends_nothing_until_it_joins_again(house):
     house.connect(laptop, server)
     house.settle()
     assert laptop.tree() == {"plan.md": b"- dig\n", "old.md": b"- old\n", "news.md": b"- news\n"}
-    assert laptop.call("sync.sync_state", {}).is_in_sync
-    assert "has been retired" in server.problems()[""] == server.call("sync.sync_state", {}).blocker
+    assert laptop.call(GetSyncState()).is_in_sync
+    assert "has been retired" in server.problems()[""] == server.call(GetSyncState()).blocker
     rejoin(server, house.token)
     assert house.meet(laptop, server) == {"plan.md": b"- dig\n- sow\n", "news.md": b"- news\n"}
     assert (names(laptop), server.problems()) == (["laptop", "server"], {})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from soulchain.features.status.api import time_of
+from soulchain.base.times import time_of
 from soulchain.node.starter_seed import starter_seed
 
 FORM = "# Who am I?\n\nMake this yours.\n\n- **Name:**\n  {}\n- **Manner:**\n  {}\n\n---\n\nIt is a start.\nSave it.\n"

@@ -6,6 +6,7 @@ import pytest
 
 from soulchain import UserError
 from soulchain.features.status import sync_wait as once
+from soulchain.features.status.api import GetSyncState
 from soulchain_protocol.messages import Hello, Records
 from soulchain_protocol.records import FORMAT, Record
 from tests.custody.conftest import keeper_of  # noqa: F401
@@ -60,7 +61,7 @@ def test_sync_fails_by_naming_the_older_device_without_waiting_for_its_timeout(h
     monkeypatch.setattr(once, "time", SimpleNamespace(monotonic=iter([0, 3]).__next__))
     wait = once.SyncWait(30, lambda pending: None)
     server_of(house, 1).call(laptop)
-    assert [wait.is_over(laptop.call("sync.sync_state", {})) for _ in range(2)] == [False, True]
+    assert [wait.is_over(laptop.call(GetSyncState())) for _ in range(2)] == [False, True]
     with pytest.raises(UserError, match='"server" last ran an older release'):
         wait.outcome()
 

@@ -1,8 +1,6 @@
 import pytest
 
 from soulchain import Soul, UserError
-from soulchain.base.events import Event
-from soulchain.features.status import event_buffer as feed
 
 
 @pytest.fixture
@@ -38,13 +36,3 @@ def test_a_subscriber_that_fails_or_never_reads_harms_no_other(laptop):
 def test_events_need_a_running_node(laptop):
     with Soul.open(home=laptop.home) as soul, pytest.raises(UserError, match="soulchain start"):
         soul.events()
-
-
-def test_a_slow_reader_is_told_what_it_missed(house, monkeypatch):
-    monkeypatch.setattr(feed, "EVENTS_KEPT_MAX", 2)
-    core = house.add("laptop").core
-    events = feed.Feed(core)
-    for path in "abc":
-        core.emit(Event("saved", path))
-    notice, *kept = events.after(0)
-    assert ("Missed: 1" in notice.detail, [event.path for event in kept], events.after(3)) == (True, ["b", "c"], [])

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from soulchain import layout
 from soulchain.features.memory import entry, passages
 from soulchain.features.memory.entry import Memory
 
@@ -66,7 +67,7 @@ def test_the_folder_decides_the_tier_except_in_the_archive():
 
 
 def test_each_language_has_its_folders():
-    paths = [entry.path_for("episodic", language, date(2026, 3, 2), bytes(16)) for language in ("en", "de")]
+    paths = [layout.memory_path("episodic", language, date(2026, 3, 2), bytes(16)) for language in ("en", "de")]
     assert paths == [
         "memories/episodic/2026-03-02-000000000000.md",
         "erinnerungen/episodisch/2026-03-02-000000000000.md",

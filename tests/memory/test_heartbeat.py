@@ -1,7 +1,6 @@
 import time
 
 from soulchain.features.heartbeat import task as heartbeat
-from soulchain.features.heartbeat.task import Heartbeat
 
 DAY_S = 86400
 
@@ -13,7 +12,7 @@ def beating(house, *devices, setting="on"):
     house.settle()
     for device in devices:
         device.clock_offset_s = DAY_S - int(time.time()) % DAY_S + 3600
-        device.core.chores.append(Heartbeat(device.core))
+        device.assembly.start_running()
 
 
 def let_pass(house, seconds):

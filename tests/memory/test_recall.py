@@ -6,7 +6,9 @@ import pytest
 from soulchain import UserError
 from soulchain.features.memory import index
 from soulchain.features.memory import indexer as indexer
+from soulchain.features.memory.api import Recall
 from soulchain.features.memory.periods import periods
+from soulchain.rpc.request import name_of
 
 GRAPH = [
     {"type": "entity", "name": "Ada", "entityType": "person", "observations": ["plays the oboe", "keeps bees"]},
@@ -22,8 +24,8 @@ def paths(device, query, **options):
     return [hit.path for hit in device.soul.recall(query, **options)]
 
 
-def library_of(device):
-    return next(chore for chore in device.core.chores if isinstance(chore, indexer.Indexer))
+def indexer_of(device):
+    return device.assembly.router.find(name_of(Recall)).handler.__self__._indexer
 
 
 def test_recall_reaches_notes_memories_seed_and_graph(house):
@@ -179,7 +181,7 @@ def test_the_index_follows_a_peer_and_never_reaches_the_disk(house):
 def test_deleted_text_leaves_the_index_without_another_search(house):
     laptop = house.add("laptop", {"a.md": "marzipan\n"})
     laptop.soul.recall("marzipan")
-    held = library_of(laptop).index
+    held = indexer_of(laptop).index
     laptop.soul.delete("a.md")
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
@@ -211,7 +213,7 @@ def test_nothing_is_indexed_until_something_is_asked(house):
     laptop.soul.remember("tea")
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
-    assert list(library_of(laptop).index) == []
+    assert list(indexer_of(laptop).index) == []
 
 
 def test_a_frozen_soul_can_be_asked(house):

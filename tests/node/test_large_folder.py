@@ -5,15 +5,16 @@ import json
 from click.testing import CliRunner
 
 from soulchain import Soul
+from soulchain.features.status.api import GetSyncState
 from soulchain.frontends.cli import main
-from soulchain.node import open_store as owner
+from soulchain.sync import driving
 from soulchain.sync.folder import inbound
 
 NOTES = {f"notes/{number}.md": f"- note {number}\n" for number in range(12)}
 
 
 def test_what_init_leaves_unread_is_read_when_it_is_needed(process, monkeypatch):
-    monkeypatch.setattr(owner, "HURRIED_FILES_MAX", 5)
+    monkeypatch.setattr(driving, "HURRIED_FILES_MAX", 5)
     monkeypatch.setattr(inbound, "FILES_PER_TURN", 2)
     (laptop := process("laptop")).write_all(NOTES)
     said = CliRunner().invoke(main, ["init", str(laptop.folder), "--json"], env={"SOULCHAIN_HOME": str(laptop.home)})
@@ -35,7 +36,7 @@ def test_a_device_is_not_synced_with_one_that_is_still_reading(house, monkeypatc
     laptop.core.work()
     while house.deliver() or not server.core.is_settled:
         server.core.work()
-    state = server.call("sync.sync_state", {})
+    state = server.call(GetSyncState())
     assert not state.is_in_sync and state.pending == 13 - len(server.tree()) > 0
     house.settle()
-    assert server.call("sync.sync_state", {}).is_in_sync and len(server.tree()) == 13
+    assert server.call(GetSyncState()).is_in_sync and len(server.tree()) == 13

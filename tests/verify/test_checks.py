@@ -7,6 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from soulchain import UserError
+from soulchain.base import jobs
+from soulchain.features.verify.api import Verify
 from soulchain.sync.replica import retention
 from soulchain_crdt import File
 from soulchain_protocol.keys import Signer
@@ -205,10 +207,11 @@ def test_another_souls_token_does_not_make_a_repair_drop_everything(pair):
 
 def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
     laptop, server = pair
-    monkeypatch.setattr("soulchain.features.verify.service.STEPS_PER_TURN", 3)
+    monkeypatch.setattr(jobs, "STEPS_PER_TURN_MAX", 3)
     house.connect(laptop, server)
-    number, turns = laptop.call("verify.begin", {"is_repair": False, "is_alone": False, "is_serving": True}), 0
-    while isinstance(verdict := laptop.call("verify.advance", {"number": number}), float):
+    laptop.assembly.is_running = True
+    job, turns = laptop.assembly.answer(Verify(is_repair=False, is_alone=False)), 0
+    while isinstance(turn := jobs.take_turn(job), jobs.Paused):
         turns += 1
         server.soul.write("plan.md", f"- turn {turns}\n")
         laptop.soul.write("film.bin", b"\0%d" % turns)
@@ -219,4 +222,4 @@ def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
             house.settle()
             laptop.core.store.sweep(keep=())
     assert turns > 7
-    assert not verdict.faults
+    assert not turn.result.faults

@@ -1,6 +1,8 @@
-"""What importing and exporting return. `--json` prints the same fields."""
+"""The requests that import and export an archive's members, in the clear, and their answers."""
 
 from dataclasses import dataclass
+
+from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,14 @@ class Exported:
     name: str
     memories: int
     is_encrypted: bool
+
+
+class ImportMembers(Request[Imported]):
+    members: dict[str, bytes]
+    again: bool
+
+
+class ExportMembers(Request[tuple[dict[str, bytes], str, int]]):
+    """Gives the members, the soul's name and how many memories they hold. `name` is for a soul that has none."""
+
+    name: str

@@ -15,7 +15,8 @@ import msgspec
 
 from soulchain.features.archives.members import Fields, dump, whole
 from soulchain.features.memory import entry as files
-from soulchain.features.memory.entry import ARCHIVE, RANGES, SOURCES, TIERS, Memory
+from soulchain.features.memory.entry import RANGES, SOURCES, Memory
+from soulchain.layout import ARCHIVE, TIERS
 
 FRONT_MATTER_KEY = "soul_protocol"
 OUR_FIELD = "soulchain"

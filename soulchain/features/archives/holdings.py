@@ -1,16 +1,20 @@
 """What a soul holds, in an archive's terms. An export is this, and an import is compared with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from posixpath import basename
 
+from soulchain import layout
+from soulchain.base.jobs import Job
 from soulchain.features.archives.contents import Contents
 from soulchain.features.archives.entries import CORE_LAYER, OUR_FIELD, ArchiveEntry, to_entry
 from soulchain.features.archives.members import CORE, PRIVATE_KEY, PUBLIC_KEY, Members, load_object
 from soulchain.features.graph.api import Graph
 from soulchain.features.graph.service import read_graph
 from soulchain.features.memory import entry as memory_files
-from soulchain.sync.core import SyncCore
+from soulchain.sync.catalog import Catalog
+from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica
 
 FOLDER = "soul-protocol"
 """Holds the members that are not memories."""
@@ -18,7 +22,6 @@ FOLDER = "soul-protocol"
 ID_BYTES = 6
 
 _PUBLIC_KEY_STORED_AS = "keys/public-key"  # nothing that ends in .key syncs
-_PERSONAS = ("SEED.md", "SOUL.md")
 
 
 @dataclass(frozen=True)
@@ -41,19 +44,26 @@ def observation_in(entry: ArchiveEntry) -> tuple[str, str] | None:
 
 
 class Holdings:
-    def __init__(self, core: SyncCore) -> None:
-        self._files = core.files
-        self._tag = core.replica.keys.tag
-        self.graph: Graph = read_graph(self._files)
+    """Once it has been read, it no longer touches the store."""
+
+    def __init__(self, tag: Callable[[str], bytes], graph: Graph, personas: list[bytes]) -> None:
+        self._tag = tag
+        self._personas = personas
+        self._stored: dict[str, bytes] = {}
+        self.graph = graph
         self.memories: list[MemoryFile] = []
-        self._stored: list[str] = []
-        for handle in self._files.documents():
-            is_memory = memory_files.shelf_of(handle.path) and handle.path.endswith(".md")
-            if is_memory and (file := handle.document.render()):
-                self._note_memory(handle.path, self._files.bytes_of(handle, file.content))
-            elif handle.path.startswith(FOLDER + "/") and handle.document.render():
-                self._stored.append(handle.path)
-        self.memories.sort(key=lambda file: file.path)
+
+    @classmethod
+    def read(cls, replica: Replica, files: Files, catalog: Catalog) -> Job["Holdings"]:
+        paths = yield from catalog.existing()
+        holdings = cls(replica.keys.tag, read_graph(files), [files.read(path) or b"" for path in layout.PERSONA_PATHS])
+        for done, path in enumerate(paths):
+            if layout.tier_folder_of(path) and path.endswith(".md"):
+                holdings._note_memory(path, files.read(path) or b"")
+            elif path.startswith(FOLDER + "/"):
+                holdings._stored[path] = files.read(path) or b""
+            yield len(paths) - done
+        return holdings
 
     def contents(self) -> Contents:
         entries, rest = self.entries(), self._rest()
@@ -66,12 +76,12 @@ class Holdings:
 
     def persona(self) -> list[ArchiveEntry]:
         """The seed stands in for a persona that no import has brought."""
-        texts = ((self._files.read(path) or b"").decode(errors="replace") for path in _PERSONAS)
+        texts = (content.decode(errors="replace") for content in self._personas)
         return [ArchiveEntry(CORE_LAYER, {"id": "persona", "content": text}) for text in texts if text.strip()][:1]
 
     def _note_memory(self, path: str, content: bytes) -> None:
         if (memory := memory_files.parse(content, path)).text:
-            entry = to_entry(memory, memory_files.shelf_of(path), self._id(basename(path)))
+            entry = to_entry(memory, layout.tier_folder_of(path), self._id(basename(path)))
             self.memories.append(MemoryFile(path, content, entry))
 
     def _observations(self) -> Iterator[ArchiveEntry]:
@@ -93,7 +103,7 @@ class Holdings:
     def _rest(self) -> Members:
         names = {path: path.removeprefix(FOLDER + "/") for path in sorted(self._stored)}
         return {
-            PUBLIC_KEY if name == _PUBLIC_KEY_STORED_AS else name: self._files.read(path) or b""
+            PUBLIC_KEY if name == _PUBLIC_KEY_STORED_AS else name: self._stored[path]
             for path, name in names.items()
             if name != PRIVATE_KEY
         }

@@ -11,6 +11,8 @@ from datetime import date
 from hashlib import sha256
 from posixpath import basename
 
+from soulchain import layout
+from soulchain.base.jobs import Job, in_thread
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import Contents, identity_of
 from soulchain.features.archives.entries import CORE_LAYER, ArchiveEntry, to_memory
@@ -20,7 +22,9 @@ from soulchain.features.graph.api import Entity
 from soulchain.features.graph.file import GraphFile
 from soulchain.features.graph.service import edit_graph
 from soulchain.features.memory import entry as memory_files
-from soulchain.sync.core import SyncCore
+from soulchain.sync.bulk import BulkWrites, FileWrite
+from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica
 
 IMPORTS = "/imports"
 HASH_BYTES = 12
@@ -28,43 +32,47 @@ UNDATED = date(1970, 1, 1)
 
 
 class Import:
-    def __init__(self, core: SyncCore, contents: Contents, *, again: bool) -> None:
+    def __init__(
+        self, replica: Replica, files: Files, bulk: BulkWrites, holdings: Holdings, contents: Contents, *, again: bool
+    ) -> None:
         """With `again`, items that have been deleted since an earlier import come back."""
-        self._core, self._files = core, core.files
+        self._replica, self._files, self._bulk = replica, files, bulk
         self._contents = contents
         self._again = again
         self._identity = identity_of(contents.rest)
         self._origin = _origin(self._identity)
-        self._holdings = Holdings(core)
-        self._earlier = core.replica.open(IMPORTS).table.items()
+        self._holdings = holdings
+        self._earlier = replica.open(IMPORTS).table.items()
         self._brought: dict[str, str] = {}
-        self._writes: dict[str, bytes] = {}
-        self._moved_from: list[str] = []
+        self._writes: dict[str, FileWrite] = {}
+        self._deletions: list[FileWrite] = []
         self._left_out: list[str] = []
         self._withheld = 0
 
-    def run(self) -> Imported:
+    def run(self) -> Job[Imported]:
         folder = self._folder()
         entries = self._contents.entries
-        self._plan_memories(entries if folder == FOLDER else [entry.listed() for entry in entries])
+        yield from self._plan_memories(entries if folder == FOLDER else [entry.listed() for entry in entries])
         memories = len(self._writes)
-        self._plan_rest(folder)
-        with self._core.database.transaction():
-            graph_items = edit_graph(self._files, self._add_to_graph)
-            for path, content in self._writes.items():
-                self._files.write(path, content)
-            for path in self._moved_from:
-                self._files.write(path, None)
-            self._core.replica.put(IMPORTS, self._brought)
+        yield from self._plan_rest(folder)
+        graph_items = yield from self._bulk.write([*self._writes.values(), *self._deletions], self._commit)
         name, files = whole(self._identity["name"]), len(self._writes) - memories
         return Imported(name, memories, graph_items, files, self._withheld, self._left_out)
 
-    def _plan_memories(self, entries: list[ArchiveEntry]) -> None:
-        language = memory_files.language_of(self._files.read(memory_files.LANGUAGE_FILE))
+    def _commit(self) -> int:
+        """All but the files. Returns how much it added to the graph."""
+        graph_items = edit_graph(self._files, self._add_to_graph)
+        self._replica.put(IMPORTS, self._brought)
+        return graph_items
+
+    def _plan_memories(self, entries: list[ArchiveEntry]) -> Job[None]:
+        language = layout.language_of(self._files.read(layout.LANGUAGE_FILE))
         by_name = {basename(file.path): file for file in self._holdings.memories}
-        held = {(entry.id, entry.text) for entry in self._holdings.entries() + self._holdings.persona()}
+        ours = yield from in_thread(lambda: self._holdings.entries() + self._holdings.persona())
+        held = {(entry.id, entry.text) for entry in ours}
         repeats = Counter[tuple[str, ...]]()
-        for entry in entries:
+        for done, entry in enumerate(entries):
+            yield len(entries) - done
             if observation_in(entry):
                 continue
             identity = entry.layer, entry.id, "" if entry.layer == CORE_LAYER else entry.text
@@ -81,13 +89,14 @@ class Import:
     def _path_for(self, entry: ArchiveEntry, key: str, language: str) -> str:
         """The same on every device, so that two devices that import one archive write one file."""
         memory = to_memory(entry)
-        shelf = memory_files.ARCHIVE if entry.is_archived else memory.tier
-        digest = self._core.replica.keys.tag(f"{IMPORTS}/{key}")
+        tier = layout.ARCHIVE if entry.is_archived else memory.tier
+        digest = self._replica.keys.tag(f"{IMPORTS}/{key}")
         time = memory.event or memory_files.parse_time(str(self._identity.get("born")))
-        return memory_files.path_for(shelf, language, time.date() if time else UNDATED, digest)
+        return layout.memory_path(tier, language, time.date() if time else UNDATED, digest)
 
-    def _plan_rest(self, folder: str) -> None:
+    def _plan_rest(self, folder: str) -> Job[None]:
         for name, content in self._contents.rest.items():
+            yield None
             if self._files.is_ignored(path := path_of(name, folder)):
                 self._left_out.append(name)
             else:
@@ -115,8 +124,8 @@ class Import:
             self._withheld += 1
             return
         if held and held[0] != path:
-            self._moved_from.append(held[0])
-        self._writes[path] = content
+            self._deletions.append(self._bulk.plan(held[0], None))
+        self._writes[path] = self._bulk.plan(path, content)
         self._brought[key] = _hash(path, content)
 
     def _add_to_graph(self, file: GraphFile) -> int:

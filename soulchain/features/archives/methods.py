@@ -7,11 +7,12 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import Location
+from soulchain.features.archives import api
 from soulchain.features.archives.api import Exported, Imported
-from soulchain.rpc.handle import Handle
+from soulchain.rpc.caller import Caller
 
 
-class ArchiveMethods(Handle):
+class ArchiveMethods(Caller):
     def import_archive(
         self,
         file: Location,
@@ -32,7 +33,7 @@ class ArchiveMethods(Handle):
             return password if isinstance(password, str) else password()
 
         members, passed_over = container.read(Path(file), ask, progress or (lambda remaining: None))
-        imported = self._call(Imported, "archive.take", members=members, again=again)
+        imported = self._ask(api.ImportMembers(members=members, again=again))
         return replace(imported, left_out=sorted(passed_over + imported.left_out))
 
     def export_archive(
@@ -47,6 +48,6 @@ class ArchiveMethods(Handle):
             raise UserError("The password is empty. Give one, or export without encryption.")
         if not (name.strip() and name.isprintable()):
             raise UserError(f"{name!r} cannot be a soul's name. Give one line of text.")
-        members, name, memories = self._call(tuple[dict[str, bytes], str, int], "archive.give", name=name)
+        members, name, memories = self._ask(api.ExportMembers(name=name))
         container.write(Path(file), members, password)
         return Exported(name, memories, is_encrypted=password is not None)

@@ -1,33 +1,47 @@
-"""The "archive" area of `operations`. It deals in members in the clear: the caller packs and unpacks the file."""
+"""Importing and exporting members. The caller packs and unpacks the file."""
 
 from datetime import UTC, datetime
 
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job, in_thread
+from soulchain.features.archives import api
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import assemble, identity_of, take_apart
 from soulchain.features.archives.holdings import FOLDER, Holdings
 from soulchain.features.archives.importing import Import
 from soulchain.features.archives.members import Members, ShapeError, whole
-from soulchain.sync.core import SyncCore
+from soulchain.rpc.router import Route, route
+from soulchain.sync.bulk import BulkWrites
+from soulchain.sync.catalog import Catalog
+from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica
 
 DID_BYTES = 3
 
 
 class ArchiveService:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
+    def __init__(self, replica: Replica, files: Files, catalog: Catalog, bulk: BulkWrites) -> None:
+        self._replica = replica
+        self._files = files
+        self._catalog = catalog
+        self._bulk = bulk
 
-    def take(self, members: Members, again: bool) -> Imported:
-        return Import(self._core, take_apart(members), again=again).run()
+    def routes(self) -> list[Route]:
+        return [route(api.ImportMembers).to(self.take), route(api.ExportMembers).to(self.give)]
 
-    def give(self, name: str) -> tuple[Members, str, int]:
-        """The members, the soul's name and how many memories they hold. `name` is for a soul that has none."""
-        suffix = self._core.replica.keys.tag("/did")[:DID_BYTES].hex()
+    def take(self, members: Members, again: bool) -> Job[Imported]:
+        contents = yield from in_thread(lambda: take_apart(members))
+        holdings = yield from Holdings.read(self._replica, self._files, self._catalog)
+        return (yield from Import(self._replica, self._files, self._bulk, holdings, contents, again=again).run())
+
+    def give(self, name: str) -> Job[tuple[Members, str, int]]:
+        suffix = self._replica.keys.tag("/did")[:DID_BYTES].hex()
         identity = {"name": name, "did": f"did:soul:{'-'.join([*name.lower().split(), suffix])}"}
-        now = datetime.fromtimestamp(self._core.world.clock_ms() / 1000, UTC)
+        now = datetime.fromtimestamp(self._replica.world.clock_ms() / 1000, UTC)
         try:
-            contents = Holdings(self._core).contents()
-            members = assemble(contents, identity, now)
+            holdings = yield from Holdings.read(self._replica, self._files, self._catalog)
+            contents = yield from in_thread(holdings.contents)
+            members = yield from in_thread(lambda: assemble(contents, identity, now))
         except ShapeError as error:
             raise UserError(f"In the soul's folder {FOLDER}, {error}") from None
         return members, whole(str(identity_of(members)["name"])), len(contents.entries)

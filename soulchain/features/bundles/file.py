@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import BinaryIO, Protocol, TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.features.rotation.api import Bundle
+from soulchain.features.bundles import api
+from soulchain.features.bundles.api import BATCH_BYTES, Bundle
+from soulchain.rpc.request import Request
 from soulchain.system.flushing import flush_folder
 from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Entry, Kind
@@ -20,22 +22,20 @@ from soulchain_protocol.errors import BundleError, RecordError
 from soulchain_protocol.keys import Access
 from soulchain_protocol.records import Record, part_hash
 
-BATCH_BYTES = 256 << 10
-
 T = TypeVar("T")
 
 
-class Call(Protocol):
-    def __call__(self, returns: type[T], operation: str, /, **arguments: object) -> T: ...
+class Ask(Protocol):
+    def __call__(self, request: Request[T], /) -> T: ...
 
 
-def create(path: Path, access: Access, call: Call) -> Bundle:
+def create(path: Path, access: Access, ask: Ask) -> Bundle:
     counts = Counter[int]()
     staged = path.parent / f".{path.name}.{os.urandom(4).hex()}.tmp"
     try:
         _require_replaceable(path)
         with staged.open("xb") as file:
-            file.writelines(bundle.encode(_counted(_entries(access, call), counts)))
+            file.writelines(bundle.encode(_counted(_entries(access, ask), counts)))
             file.flush()
             os.fsync(file.fileno())
         staged.replace(path)
@@ -48,27 +48,27 @@ def create(path: Path, access: Access, call: Call) -> Bundle:
             staged.unlink()
 
 
-def apply(path: Path, access: Access, call: Call) -> Bundle:
+def apply(path: Path, access: Access, ask: Ask) -> Bundle:
     try:
         with path.open("rb") as file:
             if not file.seekable():
                 raise UserError(f"{path} cannot be read twice, which checking it takes. Copy it into a file first.")
             contents = _Contents(file, access)
-            new_records = sum(_apply_batch(batch, contents, call) for batch in contents.batches())
+            new_records = sum(_apply_batch(batch, contents, ask) for batch in contents.batches())
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except BundleError as error:
         raise UserError(f"{path} {error}. Nothing was harmed: use another copy, or make a new one.") from None
-    call(type(None), "custody.finish_applying")
+    ask(api.FinishBundle())
     return Bundle(contents.record_count, len(contents.parts), contents.size, new_records)
 
 
-def _entries(access: Access, call: Call) -> Iterator[Entry]:
+def _entries(access: Access, ask: Ask) -> Iterator[Entry]:
     """In the order of arrival, so a checkpoint that replaces records meanwhile is still ahead of us."""
     yield Entry(Kind.SOUL, access.soul_key)
     after, introduced, written = 0, set[bytes](), set[bytes]()
     while True:
-        after, records, certificates = call(tuple[int, list[bytes], list[bytes]], "custody.page", after=after)
+        after, records, certificates = ask(api.ReadPage(after))
         if not records:
             return
         yield from (Entry(Kind.CERTIFICATE, each) for each in certificates if each not in introduced)
@@ -77,7 +77,7 @@ def _entries(access: Access, call: Call) -> Iterator[Entry]:
             for wanted in record.envelope.parts:
                 if wanted in written:
                     continue
-                if not (sealed := call(bytes, "custody.part", part_hash=wanted, record_id=record.id)):
+                if not (sealed := ask(api.ReadPart(wanted, record.id))):
                     break  # a checkpoint has replaced the record
                 written.add(wanted)
                 yield Entry(Kind.PART, sealed)
@@ -166,7 +166,7 @@ class _Contents:
         return "" if all(part in self.parts for part in record.envelope.parts) else "a record lacks a part"
 
 
-def _apply_batch(records: list[bytes], contents: _Contents, call: Call) -> int:
-    for wanted in call(list[bytes], "custody.lacking_parts", records=records):
-        call(type(None), "custody.take_part", sealed=contents.part(wanted))
-    return call(int, "custody.take", records=records, certificates=list(contents.certificates.values()))
+def _apply_batch(records: list[bytes], contents: _Contents, ask: Ask) -> int:
+    for wanted in ask(api.ListLackingParts(records)):
+        ask(api.AddPart(contents.part(wanted)))
+    return ask(api.AddRecords(records, list(contents.certificates.values())))

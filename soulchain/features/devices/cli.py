@@ -1,11 +1,13 @@
-"""`devices` and its commands."""
+"""`devices` and its commands, and `quota`."""
 
 import click
 
-from soulchain.base.formatting import ago, count
-from soulchain.features.status.api import Device
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.base.errors import UserError
+from soulchain.base.formatting import ago, count, size_text
+from soulchain.features.devices.api import Device
+from soulchain.frontends.cli.options import SIZE, json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json
+from soulchain.sync.keeper_reports import Usage
 
 
 @click.group(invoke_without_command=True)
@@ -62,6 +64,25 @@ def retire(device: str, as_json: bool) -> None:
     else:
         say(f"Retired {name}. It stops sending once it hears of that.")
         say('Whoever has its token can still read and write: "soulchain rotate" shuts them out.')
+
+
+@click.command()
+@click.argument("size", type=SIZE, required=False)
+@soul_option
+@json_option
+def quota(size: int | None, as_json: bool) -> None:
+    """On a keeper, show or set how much it may store."""
+    with open_soul() as soul:
+        if size is not None:
+            soul.set_quota(size)
+        if (usage := soul.usage()) is None:
+            raise UserError("This node is a device, and only a keeper has a quota. Run this on the keeper.")
+    say_json(usage) if as_json else say_usage(usage)
+
+
+def say_usage(usage: Usage) -> None:
+    room = f"{size_text(usage.used_bytes)} of {size_text(usage.quota_bytes)}"
+    say(f"Keeper   {count(usage.records, 'sealed record')}, {room}")
 
 
 def _wants_json(as_json: bool) -> bool:

@@ -1,112 +1,92 @@
-"""The "custody" area of `operations`: keepers, the roster, and the store's end of bundles."""
+"""The soul's devices and keepers, as a device and as a keeper see them."""
 
 from soulchain.base.errors import UserError
-from soulchain.features.bundles.file import BATCH_BYTES
-from soulchain.features.rotation.migration import Migration
-from soulchain.sync.core import SyncCore
-from soulchain.sync.keeper_reports import Keeper
-from soulchain.sync.replica.replica import device_id
-from soulchain.sync.replica.roster import Member, checked_name
-from soulchain.sync.store_switch import predecessor_of
+from soulchain.base.times import time_of
+from soulchain.features.devices import api
+from soulchain.features.devices.api import Device
+from soulchain.net.settings import peer_id
+from soulchain.rpc.router import Route, route
+from soulchain.sync.keeper import KeeperCore
+from soulchain.sync.keeper_reports import Usage
+from soulchain.sync.peers import Peers
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.roster import Member, Roster, checked_name
 from soulchain_protocol.credential import write_credential
-from soulchain_protocol.errors import PeerError, RecordError
-from soulchain_protocol.records import Record, part_hash
 
-RECORDS_PER_PAGE = 512
 ID_LETTERS_MIN = 4
 
 _NOT_A_KEEPER = "This node is a device, and only a keeper has a quota. Run this on the keeper."
 
 
-class CustodyService:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._store = core.store
-        self._access = core.replica.keys.access
-        if predecessor := predecessor_of(core.local_state):
-            Migration(core, predecessor).enlist()
+class DeviceService:
+    def __init__(self, replica: Replica, peers: Peers) -> None:
+        self._replica = replica
+        self._peers = peers
+        self._roster = Roster(replica)
 
-    def resume(self) -> None:
-        """Called when a store that has a predecessor is opened. Making this object has seen to it."""
+    def routes(self) -> list[Route]:
+        return [
+            route(api.ListDevices).to(self.devices),
+            route(api.ListRetired).to(self.retired),
+            route(api.RenameDevice).to(self.rename),
+            route(api.RetireDevice).to(self.retire),
+            route(api.GetCredential).to(self.credential),
+            route(api.ListKeepers).to(self._peers.keepers),
+            route(api.GetUsage).to(self.usage),
+            route(api.SetQuota).to(self.set_quota),
+        ]
+
+    def devices(self) -> list[Device]:
+        return sorted(map(self._device, self._roster.members()), key=lambda device: not device.is_this_device)
 
     def credential(self) -> str:
-        return write_credential(self._access)
+        return write_credential(self._replica.keys.access)
 
-    def keepers(self) -> list[Keeper]:
-        return self._core.peers.keepers()
-
-    def usage(self) -> None:
+    def usage(self) -> Usage | None:
         """Only a keeper has any."""
+        return None
 
     def set_quota(self, quota_bytes: int) -> None:
         raise UserError(_NOT_A_KEEPER)
 
     def rename(self, device: str, name: str) -> str:
-        self._core.roster.set_name((member := self._find(device)).key, checked_name(name))
+        self._roster.set_name((member := self._find(device)).key, checked_name(name))
         return member.name
 
     def retire(self, device: str) -> str:
         member = self._find(device)
-        if member.key == self._core.replica.device.public_key:
+        if member.key == self._replica.device.public_key:
             raise UserError("A device cannot retire itself. Run this on one that stays.")
-        self._core.roster.set_retired(member.key, is_retired=True)
+        self._roster.set_retired(member.key, is_retired=True)
         return member.name
 
     def retired(self) -> dict[str, str]:
-        return {device_id(member.key): member.name for member in self._core.roster.retired()}
+        return {device_id(member.key): member.name for member in self._roster.retired()}
 
-    def page(self, after: int) -> tuple[int, list[bytes], list[bytes]]:
-        """Where the next page begins, the next live records if there are any, and their authors' certificates."""
-        query = "SELECT seq, id FROM records WHERE seq > ? AND is_live ORDER BY seq LIMIT ?"
-        records, size = [], 0
-        for seq, record_id in self._core.database.run(query, after, RECORDS_PER_PAGE):
-            if (record := self._store.record(record_id)) is None:
-                raise self._core.database.damaged("a record does not read back")
-            records.append(record)
-            after, size = seq, size + len(record.data)
-            if size >= BATCH_BYTES:
-                break
-        authors = sorted({record.envelope.author for record in records})
-        return after, [record.data for record in records], list(map(self._core.replica.keys.certify, authors))
-
-    def part(self, part_hash: bytes, record_id: bytes) -> bytes:
-        """Empty if the record that lists it has been replaced."""
-        if record_id not in self._store.ids:
-            return b""
-        if (sealed := self._store.part(part_hash)) is None:
-            raise self._core.database.damaged("a part does not read back")
-        return sealed
-
-    def lacking_parts(self, records: list[bytes]) -> list[bytes]:
-        listed = (part for record in self._new(records) for part in record.envelope.parts)
-        return [part for part in dict.fromkeys(listed) if not self._store.has_part(part)]
-
-    def take_part(self, sealed: bytes) -> None:
-        self._store.add_part(part_hash(sealed), sealed)
-
-    def take(self, records: list[bytes], certificates: list[bytes]) -> int:
-        """The caller has checked these, but the file may have changed since. Returns how many are new."""
-        certified = {self._access.certified_device(each): each for each in certificates}
-        try:
-            for record in (new := self._new(records)):
-                record.verify(self._access.soul_key)
-            stored = self._store.add(new, {certified[record.envelope.author] for record in new})
-        except (RecordError, PeerError, KeyError):
-            raise UserError("The bundle or the store changed while it was applied. Apply it again.") from None
-        self._core.peers.pass_on(stored)
-        return len(stored)
-
-    def finish_applying(self) -> None:
-        """A whole bundle counts as a sync, for files that wait for one."""
-        self._core.stop_awaiting()
-        self._core.history_arrived()
-
-    def _new(self, records: list[bytes]) -> list[Record]:
-        unheld = (record for record in map(Record.parse, records) if record.id not in self._store.ids)
-        return [each for each in unheld if not self._store.is_covered(each.envelope.tag, each.envelope.position)]
+    def _device(self, member: Member) -> Device:
+        is_own = member.key == self._replica.device.public_key
+        connections = [] if is_own else self._peers.to_device(member.key)
+        contact = self._peers.contact(member.key)
+        if is_own:
+            lacks = 0
+        elif connections and all(each.session.is_reconciled for each in connections):
+            lacks = max(each.session.peer_lacks for each in connections)
+        else:
+            lacks = self._replica.store.count_since(contact.synced_seq, except_author=member.key)
+        return Device(
+            id=device_id(member.key),
+            name=member.name,
+            peer_id=peer_id(member.key),
+            addresses=list(member.addresses),
+            is_this_device=is_own,
+            is_connected=bool(connections),
+            is_synced=not lacks,
+            lacks=lacks,
+            last_contact=time_of(contact.last_ms) if contact.last_ms and not is_own else None,
+        )
 
     def _find(self, device: str) -> Member:
-        roster = self._core.roster
+        roster = self._roster
         for members in (roster.members(), roster.retired()):
             found = [member for member in members if member.name == device]
             if not found and len(device) >= ID_LETTERS_MIN:
@@ -116,6 +96,19 @@ class CustodyService:
             if found:
                 return found[0]
         raise UserError(f'There is no device "{device}". Choose one of {_listed(roster.members())}.')
+
+
+class KeeperDeviceService:
+    def __init__(self, core: KeeperCore) -> None:
+        self._core = core
+
+    def routes(self) -> list[Route]:
+        core = self._core
+        return [
+            route(api.ListKeepers).to(core.peers.keepers),
+            route(api.GetUsage).to(core.store.usage),
+            route(api.SetQuota).to(core.set_quota),
+        ]
 
 
 def _listed(members: list[Member]) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings
+from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class Advice:
 @dataclass(frozen=True)
 class Diagnosis:
     faults: list[Advice]
-    local_state: list[Advice]
+    notes: list[Advice]
     """What could keep devices apart, but does not now."""
     connected: list[str]
+
+
+class GetNodeReport(Request[NodeReport | None]):
+    """Gives None where no node runs."""

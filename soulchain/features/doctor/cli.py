@@ -9,10 +9,10 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.client.soul import Soul
-from soulchain.features.doctor.api import Advice, Diagnosis, NodeReport
+from soulchain.features.doctor.api import Advice, Diagnosis, GetNodeReport
 from soulchain.features.doctor.diagnosis import Facts, diagnose
 from soulchain.features.doctor.interfaces import usable_interfaces
-from soulchain.features.status.api import SyncState
+from soulchain.features.status.api import GetSyncState
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
 from soulchain.node.config import Options, discovery_methods, load_options
@@ -27,9 +27,9 @@ class _Patient(Soul):
         except (UserError, ValueError) as error:
             cause = str(error) if isinstance(error, UserError) else f"SOULCHAIN_DISCOVERY {error}."
             options, faults = Options(), [Advice("settings", "A node cannot start with these settings.", cause)]
-        observed = next(iter(self._call(list[NodeReport], "doctor.observe")), None)
+        observed = self._ask(GetNodeReport())
         settings = observed.settings if observed else options.network
-        state = self._call(SyncState, "sync.sync_state")
+        state = self._ask(GetSyncState())
         found = diagnose(Facts(self.status(), state, settings, observed, usable_interfaces(), datetime.now(UTC)))
         return replace(found, faults=faults + found.faults)
 
@@ -49,7 +49,7 @@ def doctor(context: click.Context, as_json: bool) -> None:
         say_json(found)
     else:
         _list("Faults", found.faults)
-        _list("LocalState", found.local_state)
+        _list("Notes", found.notes)
         connected = f"Connected to {', '.join(found.connected)}. " if found.connected else ""
         say(f"{connected}Found {count(len(found.faults), 'fault') if found.faults else 'no faults'}.")
     context.exit(1 if found.faults else 0)

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from soulchain.features.devices.api import Device
 from soulchain.features.doctor.api import Advice, Diagnosis, NodeReport
 from soulchain.features.doctor.interfaces import Interface
-from soulchain.features.status.api import Device, Status, SyncState
+from soulchain.features.status.api import Status, SyncState
 from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings
 

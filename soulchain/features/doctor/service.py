@@ -1,18 +1,18 @@
-"""The "doctor" area of `node.operations`. It only observes: `diagnosis` judges, in the process that asked."""
+"""What `doctor` asks of a node. It only observes: `diagnosis` judges, in the process that asked."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
-from soulchain.features.doctor.api import NodeReport
+from soulchain.features.doctor.api import GetNodeReport, NodeReport
 from soulchain.features.doctor.observer import Observer
-
-if TYPE_CHECKING:
-    from soulchain.sync.core import SyncCore
+from soulchain.rpc.router import Route, route
 
 
 class DoctorService:
-    def __init__(self, core: "SyncCore") -> None:
-        self._core = core
+    def __init__(self, observer: Callable[[], Observer | None]) -> None:
+        self._observer = observer
 
-    def observe(self) -> list[NodeReport]:
-        """The running node's, or none."""
-        return [each.observation() for each in self._core.subscribers if isinstance(each, Observer)]
+    def routes(self) -> list[Route]:
+        return [route(GetNodeReport).to(self.report)]
+
+    def report(self) -> NodeReport | None:
+        return observer.report() if (observer := self._observer()) else None

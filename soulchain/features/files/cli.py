@@ -6,7 +6,7 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, local_time
-from soulchain.features.status.api import Conflict
+from soulchain.features.files.api import Conflict
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json
 

@@ -1,79 +1,69 @@
-"""Asking for a forget: making its rule, and showing what the rule would erase here."""
+"""Showing what a rule would erase on this device, and what it could not reach."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator
-from datetime import date
 from pathlib import Path
 
-from soulchain.base.errors import UserError
-from soulchain.features.history.api import Finding
-from soulchain.sync.core import SyncCore
-from soulchain.sync.folder.marker import attachment_of
+from soulchain.base.jobs import Job, map_steps
+from soulchain.features.forget.api import Finding
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
-from soulchain.sync.forgetting.phrases import Phrase, normal_form, with_letters_unescaped
-from soulchain.sync.forgetting.rules import Kind, Rule
+from soulchain.sync.forgetting.rules import Rule
+from soulchain.sync.mount import Mount, attached_folder
 from soulchain.sync.replica import snapshots
-from soulchain.sync.replica.handle import DocumentHandle
-from soulchain.sync.replica.replica import device_id
-
-SALT_BYTES = 16
-PHRASE_BYTES_MIN = 3
-PHRASE_BYTES_MAX = 4096
+from soulchain.sync.replica.guard import Guard
+from soulchain.sync.replica.handle import TABLE_PREFIX, readable
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.store.local_state import LocalState
 
 
-def make_rule(core: SyncCore, kind: Kind, subject: str, reason: str, *, is_substring: bool) -> Rule:
-    book, world = core.forgetting.book, core.world
-    head = kind, world.clock_ms(), device_id(core.replica.device.public_key), book.latest(book.rules), reason
-    if is_substring and kind != "text":
-        raise UserError("Only a phrase can be matched inside longer words. Leave that option out.")
-    if kind == "before":
-        try:
-            return Rule(*head, salt=world.entropy(SALT_BYTES), date=date.fromisoformat(subject).isoformat())
-        except ValueError:
-            raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
-    path = unicodedata.normalize("NFC", subject).removeprefix("./").rstrip("/")
-    whole_words = kind == "text" and not is_substring
-    words = normal_phrase(subject) if whole_words else normal_form(subject)
-    normal = path.encode(errors="replace") if kind == "path" else words
-    shortest = PHRASE_BYTES_MIN if kind == "text" else 1
-    if not shortest <= len(normal) <= PHRASE_BYTES_MAX:
-        raise UserError(f"What is to be forgotten must have {shortest} to {PHRASE_BYTES_MAX} bytes. Give another.")
-    phrase = Phrase.of(normal, world.entropy(SALT_BYTES))
-    hashed = phrase.salt, phrase.length, phrase.digest, phrase.sieve
-    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words)
-    if rule.phrase.is_in(reason) or (kind == "path" and path in reason):
-        raise UserError("The reason holds what is to be forgotten, and the audit log keeps it. Word it differently.")
-    return rule
+class Preview:
+    def __init__(self, replica: Replica, guard: Guard, mount: Mount, local_state: LocalState) -> None:
+        self._replica = replica
+        self._guard = guard
+        self._mount = mount
+        self._local_state = local_state
 
+    def findings(self, rule: Rule) -> Job[list[Finding]]:
+        with readable():
+            by_document = yield from map_steps(lambda tag: self._in_document(tag, rule), self._replica.store.tags())
+            found = [finding for findings in by_document for finding in findings]
+            for held in self._guard.held:
+                found += (
+                    Finding(held.path, "proposal", text) for text in rule.apply(held.path, held.content or b"")[1]
+                )
+            for snapshot_id, label in snapshots.labels(self._replica).items():
+                found += yield from self._in_snapshot(snapshot_id, label, rule)
+        return found
 
-def normal_phrase(words: str) -> bytes:
-    return normal_form(with_letters_unescaped(words))
-
-
-def findings(core: SyncCore, rule: Rule) -> Iterator[Finding]:
-    for handle in core.files.documents():
-        yield from _in_document(core, handle, rule)
-    for held in core.guard.held:
-        yield from (Finding(held.path, "proposal", text) for text in rule.apply(held.path, held.content or b"")[1])
-    for snapshot_id, label in snapshots.labels(core.replica).items():
-        where = f"snapshot {label.name}"
-        for path, file in snapshots.SnapshotTable.open(core.replica, snapshot_id).files():
-            yield from (Finding(path, where, text) for text in rule.apply(path, file.content)[1])
-        for text in (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ():
-            if rule.phrase.is_in(text):
-                yield Finding("", where, text)
-
-
-def notices(core: SyncCore) -> Iterator[str]:
-    for store in set_aside.stores(core.database):
-        yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
-    if attachment := attachment_of(core.local_state):
-        paths = core.mirror.file_index.files if core.mirror else {}
-        for git in _repositories(Path(os.fsdecode(attachment.folder)), paths):
+    def notices(self) -> Iterator[str]:
+        for store in set_aside.stores(self._replica.database):
+            yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
+        folder, mirror = attached_folder(self._local_state), self._mount.mirror
+        for git in _repositories(folder, mirror.file_index.files if mirror else {}) if folder else ():
             shown = str(git).encode(errors="backslashreplace").decode()
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
+
+    def _in_document(self, tag: bytes, rule: Rule) -> list[Finding]:
+        handle = self._replica.open_tag(tag)
+        if not handle or not handle.path or handle.path.startswith(TABLE_PREFIX):
+            return []
+        if not (ever := list(traces.brought_by(self._replica, handle, rule, {each.id for each in handle.applied}))):
+            return []
+        file, conflicts = handle.document.render(), handle.document.conflicts()
+        rivals = [rival.content for conflict in conflicts for rival in conflict.rivals]
+        places = dict.fromkeys(ever, "history")
+        places |= {text: "conflict" for content in rivals for text in rule.apply(handle.path, content)[1]}
+        places |= dict.fromkeys(rule.apply(handle.path, file.content)[1] if file else (), "file")
+        return [Finding(handle.path, where, text) for text, where in places.items()]
+
+    def _in_snapshot(self, snapshot_id: str, label: snapshots.Label, rule: Rule) -> Job[list[Finding]]:
+        where, found = f"snapshot {label.name}", list[Finding]()
+        for done, (path, file) in enumerate(snapshots.SnapshotTable.open(self._replica, snapshot_id).files()):
+            found += (Finding(path, where, text) for text in rule.apply(path, file.content)[1])
+            yield max(label.files - done, 0)
+        texts = (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ()
+        return found + [Finding("", where, text) for text in texts if rule.phrase.is_in(text)]
 
 
 def _repositories(folder: Path, paths: Iterable[str]) -> list[Path]:
@@ -81,14 +71,3 @@ def _repositories(folder: Path, paths: Iterable[str]) -> list[Path]:
     inside = {parent for path in paths for parent in parents(path)}
     places = [*reversed(folder.parents), folder, *(folder / each for each in sorted(inside))]
     return [git for place in places if os.path.lexists(git := place / ".git")]
-
-
-def _in_document(core: SyncCore, handle: DocumentHandle, rule: Rule) -> Iterator[Finding]:
-    if not (ever := list(traces.brought_by(core.replica, handle, rule, {each.id for each in handle.applied}))):
-        return
-    file, conflicts = handle.document.render(), handle.document.conflicts()
-    rivals = [rival.content for conflict in conflicts for rival in conflict.rivals]
-    places = dict.fromkeys(ever, "history")
-    places |= {text: "conflict" for content in rivals for text in rule.apply(handle.path, content)[1]}
-    places |= dict.fromkeys(rule.apply(handle.path, file.content)[1] if file else (), "file")
-    yield from (Finding(handle.path, where, text) for text, where in places.items())

@@ -1,8 +1,10 @@
-"""Entities and relations, as the graph methods of `Soul` take and return them. `--json` prints the same fields."""
+"""Entities and relations, and the requests that read and edit them."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+
+from soulchain.rpc.request import Request
 
 # Mermaid reads markup even inside quotes, so all but plain punctuation is written as a character code.
 _NOT_PLAIN = re.compile(r"[^\w .,'!?/-]")
@@ -58,3 +60,31 @@ class Graph:
 def _quoted(label: str) -> str:
     escaped = _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", label)
     return f'"{escaped or " "}"'
+
+
+class ReadGraph(Request[Graph]):
+    pass
+
+
+class AddEntities(Request[list[Entity]]):
+    items: list[Entity]
+
+
+class AddRelations(Request[list[Relation]]):
+    items: list[Relation]
+
+
+class AddObservations(Request[list[list[str]]]):
+    items: list[tuple[str, list[str]]]
+
+
+class DeleteEntities(Request[list[str]]):
+    items: list[str]
+
+
+class DeleteRelations(Request[list[Relation]]):
+    items: list[Relation]
+
+
+class DeleteObservations(Request[list[list[str]]]):
+    items: list[tuple[str, list[str]]]

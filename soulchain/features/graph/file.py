@@ -13,9 +13,6 @@ from dataclasses import dataclass, replace
 from soulchain.base.errors import UserError
 from soulchain.features.graph.api import Entity, Graph, Relation
 
-PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
-"""A soul's graph is in the first of these that exists."""
-
 _MEMBER = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
 _DECODER = json.JSONDecoder()
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode

@@ -1,30 +1,41 @@
-"""The "graph" area of `operations`. The owner serves one call at a time, so overlapping edits all survive."""
+"""Editing the graph's file. No edit pauses, so overlapping ones all survive."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-import msgspec
-
+from soulchain.features.graph import api
 from soulchain.features.graph.api import Entity, Graph, Relation
-from soulchain.features.graph.file import PATHS, GraphFile
-from soulchain.sync.core import SyncCore
+from soulchain.features.graph.file import GraphFile
+from soulchain.layout import GRAPH_PATHS
+from soulchain.rpc.router import Route, route
 from soulchain.sync.files import Files
 
 T = TypeVar("T")
 
 
 class GraphService:
-    def __init__(self, core: SyncCore) -> None:
-        self._files = core.files
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.ReadGraph).to(self.read),
+            route(api.AddEntities).to(self.add_entities),
+            route(api.AddRelations).to(self.add_relations),
+            route(api.AddObservations).to(self.add_observations),
+            route(api.DeleteEntities).to(self.delete_entities),
+            route(api.DeleteRelations).to(self.delete_relations),
+            route(api.DeleteObservations).to(self.delete_observations),
+        ]
 
     def read(self) -> Graph:
         return read_graph(self._files)
 
-    def add_entities(self, items: object) -> list[Entity]:
-        return edit_graph(self._files, lambda file: file.add_entities(msgspec.convert(items, list[Entity])))
+    def add_entities(self, items: list[Entity]) -> list[Entity]:
+        return edit_graph(self._files, lambda file: file.add_entities(items))
 
-    def add_relations(self, items: object) -> list[Relation]:
-        return edit_graph(self._files, lambda file: file.add_relations(msgspec.convert(items, list[Relation])))
+    def add_relations(self, items: list[Relation]) -> list[Relation]:
+        return edit_graph(self._files, lambda file: file.add_relations(items))
 
     def add_observations(self, items: list[tuple[str, list[str]]]) -> list[list[str]]:
         return edit_graph(self._files, lambda file: [file.add_observations(*item) for item in items])
@@ -32,8 +43,8 @@ class GraphService:
     def delete_entities(self, items: list[str]) -> list[str]:
         return edit_graph(self._files, lambda file: file.delete_entities(items))
 
-    def delete_relations(self, items: object) -> list[Relation]:
-        return edit_graph(self._files, lambda file: file.delete_relations(msgspec.convert(items, list[Relation])))
+    def delete_relations(self, items: list[Relation]) -> list[Relation]:
+        return edit_graph(self._files, lambda file: file.delete_relations(items))
 
     def delete_observations(self, items: list[tuple[str, list[str]]]) -> list[list[str]]:
         return edit_graph(self._files, lambda file: [file.delete_observations(*item) for item in items])
@@ -56,4 +67,4 @@ def edit_graph(files: Files, edit: Callable[[GraphFile], T]) -> T:
 
 
 def _path(files: Files) -> str:
-    return next((path for path in PATHS if files.open(path).document.render()), PATHS[0])
+    return next((path for path in GRAPH_PATHS if files.open(path).document.render()), GRAPH_PATHS[0])

@@ -4,17 +4,20 @@ The writer is the live device with the lowest id. That takes no agreement: when 
 itself lowest. Devices that cannot reach each other may both write, and then both entries stay.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+from soulchain import layout
 from soulchain.base.errors import CorruptStoreError, UserError
-from soulchain.features.memory import filing
+from soulchain.base.times import time_of
 from soulchain.features.status.api import Status
-from soulchain.features.status.service import Service
-from soulchain.sync.core import SyncCore
-from soulchain.sync.replica.guard import SEED
-from soulchain.sync.replica.replica import device_id
+from soulchain.layout import SEED
+from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.roster import Roster
+from soulchain.sync.replica.settings import Settings
+from soulchain.sync.store.database import Database
 from soulchain_crdt.seed.reading import read_seed
 
 BEATS = "/heartbeats"
@@ -39,41 +42,50 @@ Check = tuple[bool, str]
 class Heartbeat:
     """A `BackgroundTask`. An idle node writes one small record an hour."""
 
-    def __init__(self, core: SyncCore, soul_name: str = "") -> None:
-        self._core = core
-        self._service = Service(core, soul_name)
-        self._device = device_id(core.replica.device.public_key)
-        self.next_due_s = core.world.steady_s() + LISTEN_S
+    def __init__(self, replica: Replica, files: Files, settings: Settings, status: Callable[[], Status]) -> None:
+        self._replica = replica
+        self._world = replica.world
+        self._files = files
+        self._settings = settings
+        self._status = status
+        self._device = device_id(replica.device.public_key)
+        self.next_due_s = self._world.steady_s() + LISTEN_S
 
     def work(self) -> None:
-        core, now = self._core, filing.now(self._core)
-        self.next_due_s = core.world.steady_s() + CHECK_S
-        rows = core.replica.open(BEATS).table.items()
+        now = time_of(self._world.clock_ms()).replace(microsecond=0)
+        self.next_due_s = self._world.steady_s() + CHECK_S
+        rows = self._replica.open(BEATS).table.items()
         beats = {device: int(value) for device, value in rows.items() if value.isdecimal() and len(value) < 16}
         silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in beats.items()}
-        members = (device_id(member.key) for member in core.roster.members())
+        members = (device_id(member.key) for member in Roster(self._replica).members())
         writer = min([self._device, *(each for each in members if silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S)])
         own_silence_s = silence_s.get(self._device, GONE_AFTER_S)
         with suppress(UserError):  # frozen, full or ignored: the next check tries again
             if own_silence_s >= BEAT_S:
-                core.replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
+                self._replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
             if own_silence_s >= GONE_AFTER_S:
-                self.next_due_s = core.world.steady_s() + LISTEN_S  # others may have just come back too
-            elif writer == self._device and core.settings.is_on("heartbeat") and rows.get(_DAY) != str(now.date()):
+                self.next_due_s = self._world.steady_s() + LISTEN_S  # others may have just come back too
+            elif writer == self._device and self._settings.is_on("heartbeat") and rows.get(_DAY) != str(now.date()):
                 self._write_entry(now)
 
     def _write_entry(self, now: datetime) -> None:
-        core, status = self._core, self._service.status()
-        findings = [_about_seed(core.files.read(SEED)), _about_store(core), *_about_status(status, now)]
-        title, result = _WORDS[filing.language(core)]
+        status = self._status()
+        findings = [
+            _about_seed(self._files.read(SEED)),
+            _about_store(self._replica.database),
+            *_about_status(status, now),
+        ]
+        title, result = _WORDS[layout.language_of(self._files.read(layout.LANGUAGE_FILE))]
         lines = [
             f"\n## {now:%H:%M} — soulchain ({' '.join(status.device.split())})",
             f"- {result}: {'HEARTBEAT_OK' if all(is_well for is_well, _ in findings) else 'ATTENTION'}",
             *(f"- {line}" for _, line in findings),
         ]
-        with core.database.transaction():
-            filing.append(core, f"heartbeat/{now.date()}.md", f"{title} — {now.date()}", "\n".join([*lines, ""]))
-            core.replica.put(BEATS, {_DAY: str(now.date())})
+        with self._replica.database.transaction():
+            self._files.append_to_log(
+                layout.heartbeat_path(now.date()), f"{title} — {now.date()}", "\n".join([*lines, ""])
+            )
+            self._replica.put(BEATS, {_DAY: str(now.date())})
 
 
 def _about_seed(content: bytes | None) -> Check:
@@ -89,9 +101,8 @@ def _about_seed(content: bytes | None) -> Check:
     return not missing and len(content) <= SEED_BYTES_MAX, f"Seed: {f'lacks {missing}' if missing else 'valid'}, {size}"
 
 
-def _about_store(core: SyncCore) -> Check:
+def _about_store(database: Database) -> Check:
     """SQLite's own check holds up the node, so a large store is left to `verify`, which works in turns."""
-    database = core.database
     if database.one("PRAGMA page_count") * database.one("PRAGMA page_size") > CHECKED_STORE_BYTES_MAX:
         return True, 'Store: too large to check here; "soulchain verify" does'
     with suppress(CorruptStoreError):

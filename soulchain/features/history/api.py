@@ -1,8 +1,10 @@
-"""What the history methods of `Soul` return."""
+"""The requests about history, snapshots and forks, and their answers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
+
+from soulchain.rpc.request import Request
 
 Action = Literal["created", "edited", "deleted", "folded"]
 
@@ -70,33 +72,77 @@ class Lineage:
     snapshot: str | None
 
 
-@dataclass(frozen=True)
-class Finding:
+class ListChanges(Request[list[Change]]):
+    path: str | None
+    limit: int
+
+
+class Blame(Request[list[Line]]):
     path: str
-    where: str
-    """One of: file, conflict, history, proposal, snapshot NAME."""
-    text: str
 
 
-@dataclass(frozen=True)
-class Forgetting:
-    findings: list[Finding]
-    id: str | None
-    """None for a preview or a proposal."""
-    unconfirmed: list[str]
-    notices: list[str] = field(default_factory=list)
-    """Copies on this device that the forget deletes whole, or cannot reach."""
-    proposal: str | None = None
-    """The id of the proposal, if the forget waits for the owner."""
+class Diff(Request[list[Difference]]):
+    path: str | None
+    since: str | None
+    until: str | None
+    snapshot: str | None
+    until_snapshot: str | None
 
 
-@dataclass(frozen=True)
-class AuditEntry:
-    id: str
-    kind: str
-    device: str
-    time: datetime
-    reason: str
-    files: int
-    pieces: int
-    unconfirmed: list[str]
+class ReadAt(Request[bytes | None]):
+    path: str
+    at: str | None
+    snapshot: str | None
+
+
+class Restore(Request[Restoration]):
+    path: str | None
+    at: str | None
+    snapshot: str | None
+    is_preview: bool
+
+
+class TakeSnapshot(Request[Snapshot]):
+    name: str
+    message: str
+    changelog: str
+    scores: dict[str, float]
+
+
+class ListSnapshots(Request[list[Snapshot]]):
+    pass
+
+
+class DeleteSnapshot(Request[None]):
+    name: str
+
+
+class GetSoulId(Request[str]):
+    pass
+
+
+class GetLineage(Request[list[Lineage]]):
+    pass
+
+
+class SetLineage(Request[None]):
+    ancestors: list[Lineage]
+
+
+class CopyOut(Request[None]):
+    """Write the files that a fork takes into its new folder."""
+
+    tiers: list[str] | None
+    snapshot: str | None
+    folder: bytes
+
+
+class ListPullable(Request[list[str]]):
+    pass
+
+
+class PullFile(Request[bool]):
+    """Add what the parent's copy has, without undoing anything done here. Gives whether that was anything."""
+
+    path: str
+    content: bytes

@@ -6,29 +6,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-import msgspec
-
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
-from soulchain.features.files.methods import SyncMethods
+from soulchain.features.files.api import ReadFile
+from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
 from soulchain.features.history.methods import HistoryMethods
-from soulchain.features.status.api import Status
+from soulchain.features.status.api import GetStatus
 from soulchain.sync.home import Home
 
 
-class ForkMethods(SyncMethods, HistoryMethods):
+class ForkMethods(HistoryMethods):
     def pull(self, parent: "ForkMethods") -> list[str]:
         """Add the parent's semantic memory and graph to this fork's. Returns the files that changed."""
         if not (ancestors := self.lineage()):
             raise UserError('This soul is no fork. Name one with "--soul NAME".')
-        if parent._call(str, "lineage.soul_id") != ancestors[0].parent_id:
+        if parent._ask(api.GetSoulId()) != ancestors[0].parent_id:
             raise UserError('That soul is not the parent of this one. Name the parent with "--parent NAME".')
-        return [
-            path
-            for path in parent._call(list[str], "lineage.pullable")
-            if self._call(bool, "lineage.take_in", path=path, content=parent.read_versioned(path)[0])
-        ]
+        contents = ((path, parent._ask(ReadFile(path))[0]) for path in parent._ask(api.ListPullable()))
+        return [path for path, content in contents if content is not None and self._ask(api.PullFile(path, content))]
 
     def _fork_into(
         self, home: Home, folder: Path, snapshot: str | None, tiers: Sequence[str] | None, found: Callable[[], Self]
@@ -38,15 +34,17 @@ class ForkMethods(SyncMethods, HistoryMethods):
             raise UserError(f'This device has a soul named "{home.name}" already. Choose another name.')
         if (existed := folder.exists()) and (not folder.is_dir() or any(folder.iterdir())):
             raise UserError(f"{folder} is not an empty folder. Name a new one.")
-        status = self._call(Status, "sync.status")
+        status = self._ask(GetStatus())
         if status.folder and folder.is_relative_to(status.folder):
             raise UserError(f"{folder} lies inside this soul's own folder. Name one outside it.")
         ancestors = [
-            Lineage(status.soul, self._call(str, "lineage.soul_id"), datetime.now(UTC), snapshot),
+            Lineage(status.soul, self._ask(api.GetSoulId()), datetime.now(UTC), snapshot),
             *self.lineage(),
         ]
         try:
-            self._do("lineage.copy_out", tiers=tiers and list(tiers), snapshot=snapshot, folder=bytes(folder))
+            self._ask(
+                api.CopyOut(tiers=None if tiers is None else list(tiers), snapshot=snapshot, folder=bytes(folder))
+            )
             fork = found()
         except BaseException:
             if not home.has_soul:
@@ -54,5 +52,5 @@ class ForkMethods(SyncMethods, HistoryMethods):
                 if existed:
                     folder.mkdir(exist_ok=True)
             raise
-        fork._do("lineage.set_lineage", ancestors=msgspec.to_builtins(ancestors))
+        fork._ask(api.SetLineage(ancestors=ancestors))
         return fork

@@ -1,31 +1,46 @@
-"""The "lineage" area of `node.operations`: what a fork remembers of its parent, and how it takes in more from it."""
+"""What a fork remembers of its parent, and how it takes in more from it."""
 
 import hashlib
 import os
 from pathlib import Path
 
-import msgspec
-
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job
+from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
 from soulchain.features.history.past import Past
 from soulchain.features.history.tiers import PERSONAL, TIERS, impersonal_seed, tier_of
-from soulchain.sync.core import SyncCore
+from soulchain.layout import SEED
+from soulchain.rpc.router import Route, route
+from soulchain.sync.catalog import Catalog
+from soulchain.sync.files import Files
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.replica import copies
-from soulchain.sync.replica.guard import SEED
 from soulchain.sync.replica.handle import PartLostError, Version
+from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.rows import decoded, encoded
-from soulchain.sync.store.local_state import LocalTable
+from soulchain.sync.store.local_state import LocalState, LocalTable
 
 LINEAGE = "/lineage"
 
 
 class LineageService:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._replica = core.replica
-        self._pulled = LocalTable(core.local_state, "pulled", Version)
+    def __init__(self, replica: Replica, files: Files, catalog: Catalog, past: Past, local_state: LocalState) -> None:
+        self._replica = replica
+        self._files = files
+        self._catalog = catalog
+        self._past = past
+        self._pulled = LocalTable(local_state, "pulled", Version)
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.GetSoulId).to(self.soul_id),
+            route(api.GetLineage).to(self.lineage),
+            route(api.SetLineage).to(self.set_lineage),
+            route(api.CopyOut).to(self.copy_out),
+            route(api.ListPullable).to(self.pullable),
+            route(api.PullFile).to(self.take_in),
+        ]
 
     def soul_id(self) -> str:
         return hashlib.sha256(self._replica.keys.access.soul_key).hexdigest()[:16]
@@ -34,16 +49,17 @@ class LineageService:
         """The parent first."""
         return [each for _, each in sorted(decoded(self._replica.open(LINEAGE), Lineage).items())]
 
-    def set_lineage(self, ancestors: list[dict[str, object]]) -> None:
-        rows = {f"{n:04}": encoded(msgspec.convert(each, Lineage)) for n, each in enumerate(ancestors)}
+    def set_lineage(self, ancestors: list[Lineage]) -> None:
+        rows = {f"{n:04}": encoded(each) for n, each in enumerate(ancestors)}
         self._replica.put(LINEAGE, rows)
 
-    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: bytes) -> None:
-        """Write the files that a fork takes into its new folder."""
+    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: bytes) -> Job[None]:
         if unknown := set(tiers or ()) - set(TIERS):
             raise UserError(f"There is no tier {min(unknown)!r}. Choose from {', '.join(TIERS)}.")
         root = Path(os.fsdecode(folder))
-        for then in Past(self._core).at(None, None, snapshot):
+        view = yield from self._past.at(None, None, snapshot)
+        for done, then in enumerate(map(view.read, view.paths)):
+            yield len(view.paths) - done
             if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
                 continue
             content, target = then.file.content, root / then.path
@@ -52,7 +68,7 @@ class LineageService:
             pieces = [content] if isinstance(content, bytes) else self._replica.parts.get(then.parts[content.digest])
             try:
                 check_path(then.path)
-                if not self._core.files.is_ignored(then.path):
+                if not self._files.is_ignored(then.path):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     target.touch(0o777 if then.file.executable else 0o666, exist_ok=False)
                     with target.open("wb") as file:
@@ -60,13 +76,12 @@ class LineageService:
             except (OSError, RefusedError, PartLostError) as error:
                 raise UserError(f"Cannot copy {then.path} into {root} ({error}). Mend that, and try again.") from None
 
-    def pullable(self) -> list[str]:
-        return [path for path in self._core.files.paths() if tier_of(path) == "semantic"]
+    def pullable(self) -> Job[list[str]]:
+        return [path for path in (yield from self._catalog.existing()) if tier_of(path) == "semantic"]
 
     def take_in(self, path: str, content: bytes) -> bool:
-        """Add what the parent's copy has, without undoing anything done here. Returns whether that was anything."""
-        self._core.guard.check_thawed()
-        replica, current = self._replica, self._core.files.open(path)
+        self._files.check_thawed()
+        replica, current = self._replica, self._files.open(path)
         before, key = current.document.render(), current.tag.hex()
         with replica.database.transaction(), replica.knowing(()):
             copy, parts = replica.file_of(content, is_executable=False)

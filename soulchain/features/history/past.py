@@ -1,22 +1,21 @@
 """The soul as it was at a time or in a snapshot, and finding what the user means by a path, a time or a name."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
+from functools import partial
 
 from soulchain.base.errors import UserError
-from soulchain.base.times import CHANGE_ID, not_a_time, parse_time
+from soulchain.base.formatting import NEAREST_SHOWN, nearest
+from soulchain.base.jobs import Job, map_steps
+from soulchain.base.times import CHANGE_ID, not_a_time, parse_time, time_of
 from soulchain.features.history import timeline
-from soulchain.features.status.api import time_of
-from soulchain.sync.core import SyncCore
-from soulchain.sync.folder.paths import is_under
+from soulchain.sync.catalog import Catalog, Listing, top_of
+from soulchain.sync.files import Files
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord
-from soulchain.sync.replica.replica import PartsByDigest
+from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain_crdt import File
-
-NEAREST = 3
 
 
 @dataclass(frozen=True)
@@ -29,62 +28,53 @@ class Then:
     is_known: bool = True
 
 
+@dataclass(frozen=True)
+class PastView:
+    """Some files at one moment. Each is read only when it is asked for."""
+
+    paths: list[str]
+    read: Callable[[str], Then]
+
+
 class Past:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._replica = core.replica
+    def __init__(self, replica: Replica, files: Files, catalog: Catalog) -> None:
+        self._replica = replica
+        self._files = files
+        self._catalog = catalog
 
-    def documents(self, path: str | None) -> Iterator[DocumentHandle]:
-        """Of one file, of a folder or of the whole soul."""
-        top = (path or "").removeprefix("./").rstrip("/")
-        if top not in ("", ".") and (handle := self._core.files.open(top)).applied:
-            yield handle
-            return
-        others, is_found = [], top in ("", ".")
-        for handle in self._core.files.documents():
-            if top in ("", ".") or is_under(handle.path, top):
-                is_found = True
-                yield handle
-            else:
-                others.append(handle.path)
-        if not is_found:
-            raise UserError(f"The soul has never had a file {top}. {_nearest(top, others)}")
-
-    def latest(self, path: str | None, count: int) -> list[tuple[str, OpenedRecord]]:
+    def latest(self, path: str | None, count: int) -> Job[list[tuple[str, OpenedRecord]]]:
         """Newest first."""
-        changes = ((handle.path, change) for handle in self.documents(path) for change in handle.applied)
+        recent = heapq.nlargest(count, (yield from self._listings(path)), key=lambda each: (each.time_ms, each.path))
+        by_file = yield from map_steps(self._changes_of, [each.path for each in recent])
+        changes = (change for changes in by_file for change in changes)
         return heapq.nlargest(count, changes, key=lambda item: (item[1].body.time, item[0]))
 
-    def at(self, path: str | None, at: str | None, snapshot: str | None) -> Iterator[Then]:
-        """With neither a time nor a snapshot, the present."""
+    def at(self, path: str | None, at: str | None, snapshot: str | None) -> Job[PastView]:
+        """Of one file, of a folder or of the whole soul. With neither a time nor a snapshot, the present."""
         if at is not None and snapshot is not None:
             raise UserError("Give a time or a snapshot, not both.")
-        if snapshot is not None:
-            yield from self._in_snapshot(path, self.snapshot_id(snapshot))
-            return
-        at_ms, change = self._moment(at, path) if at is not None else (None, None)
-        for handle in self.documents(path):
-            if change and change.envelope.tag == handle.tag:
-                then: DocumentHandle | None = timeline.just_after(self._replica, handle, change)
-            else:
-                then = handle if at_ms is None else timeline.as_of(self._replica, handle, at_ms)
-            file = then.document.render() if then else None
-            yield Then(handle.path, file, handle.parts_for(file), is_known=then is not None)
+        table = None if snapshot is None else self._open_snapshot(snapshot)
+        paths = [each.path for each in (yield from self._listings(path))]
+        if table:
+            wanted = {*paths, *(() if top_of(path) else table.listing)}
+            return PastView(table.in_reading_order(wanted), partial(_in_snapshot, table))
+        at_ms, change = (None, None) if at is None else (yield from self._moment(at, path, paths))
+        return PastView(paths, partial(self._in_history, at_ms, change))
 
-    def one(self, path: str, at: str | None, snapshot: str | None) -> Then:
-        found = list(self.at(path, at, snapshot))
-        if len(found) != 1 or is_under(found[0].path.rpartition("/")[0], path.rstrip("/")):
+    def one(self, path: str, at: str | None, snapshot: str | None) -> Job[Then]:
+        view = yield from self.at(path, at, snapshot)
+        if view.paths != [top_of(path)]:
             raise UserError(f"{path} is a folder. Name a file in it.")
-        if not found[0].is_known:
-            raise self.out_of_reach(found[0].path)
-        return found[0]
+        if not (then := view.read(view.paths[0])).is_known:
+            raise self.out_of_reach(then.path)
+        return then
 
     def out_of_reach(self, path: str) -> UserError:
         earliest = _shown(timeline.earliest_ms(self._replica.open(path)) or 0)
         return UserError(f"The history of {path} goes back to {earliest}. Give that or a later time, or a snapshot.")
 
-    def nearest_times(self, path: str | None) -> list[str]:
-        return [_shown(timeline.clock_ms(change)) for _, change in self.latest(path, NEAREST)]
+    def nearest_times(self, path: str | None) -> Job[list[str]]:
+        return [_shown(timeline.clock_ms(change)) for _, change in (yield from self.latest(path, NEAREST_SHOWN))]
 
     def snapshot_id(self, name: str) -> str:
         labels = snapshots.labels(self._replica)
@@ -92,35 +82,47 @@ class Past:
         if len(found) > 1:
             raise UserError(f"Two devices made a snapshot named {name}. Give its id: {' or '.join(found)}.")
         if not found:
-            advice = _nearest(name, [label.name for label in labels.values()]) if labels else "This soul has none."
+            advice = nearest(name, [label.name for label in labels.values()]) if labels else "This soul has none."
             raise UserError(f"There is no snapshot {name}. {advice}")
         return found[0]
 
-    def _in_snapshot(self, path: str | None, snapshot_id: str) -> Iterator[Then]:
-        snapshot = snapshots.SnapshotTable.open(self._replica, snapshot_id)
-        if not snapshot.handle.applied and snapshots.labels(self._replica)[snapshot_id].files:
-            raise UserError("That snapshot's files have not reached this device yet. Sync, and try again.")
-        paths = {handle.path for handle in self.documents(path)}
-        for listed, file in snapshot.files():
-            if listed in paths or not path:
-                paths.discard(listed)
-                yield Then(listed, file, snapshot.handle.parts_for(file))
-        yield from (Then(absent, None, {}) for absent in sorted(paths))
+    def _listings(self, path: str | None) -> Job[list[Listing]]:
+        if (top := top_of(path)) and (handle := self._files.open(top)).applied:
+            return [Listing(handle.path, handle.document.render() is not None, handle.time_ms)]
+        return (yield from self._catalog.under(path))
 
-    def _moment(self, text: str, path: str | None) -> tuple[int, OpenedRecord | None]:
-        if CHANGE_ID.fullmatch(text):
-            for handle in self.documents(path):
-                for change in handle.applied:
-                    if timeline.change_id(change) == text:
-                        return timeline.clock_ms(change), change
-        if (at_ms := parse_time(text, self._core.world.clock_ms())) is None:
-            raise not_a_time(text, self.nearest_times(path))
+    def _changes_of(self, path: str) -> list[tuple[str, OpenedRecord]]:
+        return [(path, change) for change in self._replica.open(path).applied]
+
+    def _open_snapshot(self, name: str) -> snapshots.SnapshotTable:
+        table = snapshots.SnapshotTable.open(self._replica, snapshot_id := self.snapshot_id(name))
+        if not table.handle.applied and snapshots.labels(self._replica)[snapshot_id].files:
+            raise UserError("That snapshot's files have not reached this device yet. Sync, and try again.")
+        return table
+
+    def _in_history(self, at_ms: int | None, change: OpenedRecord | None, path: str) -> Then:
+        handle = self._replica.open(path)
+        if change and change.envelope.tag == handle.tag:
+            then: DocumentHandle | None = timeline.just_after(self._replica, handle, change)
+        else:
+            then = handle if at_ms is None else timeline.as_of(self._replica, handle, at_ms)
+        file = then.document.render() if then else None
+        return Then(path, file, handle.parts_for(file), is_known=then is not None)
+
+    def _moment(self, text: str, path: str | None, paths: list[str]) -> Job[tuple[int, OpenedRecord | None]]:
+        for each in paths if CHANGE_ID.fullmatch(text) else ():
+            for change in self._replica.open(each).applied:
+                if timeline.change_id(change) == text:
+                    return timeline.clock_ms(change), change
+            yield None
+        if (at_ms := parse_time(text, self._replica.world.clock_ms())) is None:
+            raise not_a_time(text, (yield from self.nearest_times(path)))
         return at_ms, None
 
 
-def _nearest(name: str, names: Iterable[str]) -> str:
-    close = get_close_matches(name, list(names), NEAREST, cutoff=0)
-    return f"The nearest: {', '.join(close)}." if close else ""
+def _in_snapshot(table: snapshots.SnapshotTable, path: str) -> Then:
+    file = table.file(path) if path in table.listing else None
+    return Then(path, file, table.handle.parts_for(file))
 
 
 def _shown(ms: int) -> str:

@@ -1,52 +1,58 @@
-"""The "history" area of `node.operations`."""
+"""Looking back, and going back."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from msgspec import structs
+from functools import partial
 
 from soulchain.base.errors import UserError
-from soulchain.features.forget import preview as asking
-from soulchain.features.history import api as report
-from soulchain.features.history import timeline
-from soulchain.features.history.past import Past
-from soulchain.features.status import notices as attention
-from soulchain.features.status.api import Proposal, time_of
-from soulchain.sync.core import SyncCore
-from soulchain.sync.forgetting.rules import Kind, Rule
-from soulchain.sync.replica import snapshots
-from soulchain.sync.replica.handle import PartLostError
-from soulchain.sync.replica.replica import device_id
-from soulchain.sync.replica.settings import DEFAULTS
-from soulchain_protocol.errors import RecordError
-
-NAME_LETTERS_MAX = 64
+from soulchain.base.jobs import Job, map_steps
+from soulchain.base.times import time_of
+from soulchain.features.history import api, timeline
+from soulchain.features.history.api import Action, Change, Difference, Line, Restoration
+from soulchain.features.history.past import Past, PastView
+from soulchain.rpc.router import Route, route
+from soulchain.sync.bulk import BulkWrites, FileWrite
+from soulchain.sync.files import Files
+from soulchain.sync.patches import lines_of
+from soulchain.sync.replica.handle import readable
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.roster import Roster
 
 
 class HistoryService:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._replica = core.replica
-        self._past = Past(core)
+    def __init__(self, replica: Replica, files: Files, bulk: BulkWrites, past: Past) -> None:
+        self._replica = replica
+        self._files = files
+        self._bulk = bulk
+        self._past = past
+        self._roster = Roster(replica)
 
-    def log(self, path: str | None, limit: int) -> list[report.Change]:
-        latest, described = self._past.latest(path, limit), {}
+    def routes(self) -> list[Route]:
+        return [
+            route(api.ListChanges).to(self.log),
+            route(api.Blame).to(self.blame),
+            route(api.Diff).to(self.diff),
+            route(api.ReadAt).to(self.read_at),
+            route(api.Restore).to(self.restore),
+        ]
+
+    def log(self, path: str | None, limit: int) -> Job[list[Change]]:
+        latest, described = (yield from self._past.latest(path, limit)), {}
         wanted = {change.id for _, change in latest}
         for handle in map(self._replica.open, dict.fromkeys(path for path, _ in latest)):
-            skip = next(n for n, change in enumerate(timeline.in_order(handle)) if change.id in wanted)
+            changes = timeline.in_order(handle)
+            skip = next((n for n, change in enumerate(changes) if change.id in wanted), len(changes))
             for step in timeline.steps(self._replica, handle, skip):
                 described[step[0].id] = self._describe(handle.path, step)
-        return [described[change.id] for _, change in latest]
+                yield None
+        return [described[change.id] for _, change in latest if change.id in described]
 
-    def blame(self, path: str) -> list[report.Line]:
-        now = self._past.one(path, None, None)
-        if now.file is None or timeline.lines_of(now.file) is None:
+    def blame(self, path: str) -> Job[list[Line]]:
+        now = yield from self._past.one(path, None, None)
+        if now.file is None or lines_of(now.file) is None:
             raise UserError(f'{path} is deleted or is not text, so it has no lines. "soulchain log" shows its changes.')
-        lines = timeline.authorship(timeline.steps(self._replica, self._replica.open(now.path)))
+        lines = yield from timeline.authorship(timeline.steps(self._replica, self._replica.open(now.path)))
         names = {author: self._name(author) for author in {change.author for _, change in lines}}
         return [
-            report.Line(
+            Line(
                 number,
                 text,
                 timeline.change_id(change),
@@ -58,176 +64,79 @@ class HistoryService:
 
     def diff(
         self, path: str | None, since: str | None, until: str | None, snapshot: str | None, until_snapshot: str | None
-    ) -> list[report.Difference]:
+    ) -> Job[list[Difference]]:
         if since is None and snapshot is None:
-            return self._last_change(path)
-        with _readable():
-            later = {then.path: then for then in self._past.at(path, until, until_snapshot)}
-            pairs = [(then, later[then.path]) for then in self._past.at(path, since, snapshot) if then.path in later]
-        if path and len(pairs) == 1 and not all(then.is_known for then in pairs[0]):
-            raise self._past.out_of_reach(pairs[0][0].path)
-        found = (
-            timeline.difference(old.path, old.file, new.file) for old, new in pairs if old.is_known and new.is_known
-        )
+            return (yield from self._last_change(path))
+        with readable():
+            later = yield from self._past.at(path, until, until_snapshot)
+            earlier = yield from self._past.at(path, since, snapshot)
+            if path and len(paths := earlier.paths) == 1:
+                self._require_known(paths[0], earlier, later)
+            found = yield from map_steps(partial(_difference, earlier, later), earlier.paths)
         return sorted(filter(None, found), key=lambda difference: difference.path)
 
-    def read_at(self, path: str, at: str | None, snapshot: str | None) -> bytes | None:
-        if not self._core.files.open(path).applied:
+    def read_at(self, path: str, at: str | None, snapshot: str | None) -> Job[bytes | None]:
+        if not self._files.open(path).applied:
             return None
-        with _readable():
-            if (then := self._past.one(path, at, snapshot)).file is None:
+        with readable():
+            if (then := (yield from self._past.one(path, at, snapshot))).file is None:
                 return None
-            content = then.file.content
-            return (
-                content if isinstance(content, bytes) else b"".join(self._replica.parts.get(then.parts[content.digest]))
-            )
+            if isinstance(content := then.file.content, bytes):
+                return content
+            return b"".join(self._replica.parts.get(then.parts[content.digest]))
 
-    def restore(self, path: str | None, at: str | None, snapshot: str | None, is_dry: bool) -> report.Restoration:
-        """One transaction, so a crash leaves all of it or none, and the mirror finishes at the next start."""
+    def restore(self, path: str | None, at: str | None, snapshot: str | None, is_preview: bool) -> Job[Restoration]:
         if at is None and snapshot is None:
             raise UserError("Give the time or the snapshot to go back to.")
-        files = self._core.files
-        with _readable():
-            wanted = [then for then in self._past.at(path, at, snapshot) if not files.is_ignored(then.path)]
-        if path and len(wanted) == 1 and not wanted[0].is_known:
-            raise self._past.out_of_reach(wanted[0].path)
-        if not any(then.file for then in wanted):
-            nearest = ", ".join(self._past.nearest_times(path))
+        with readable():
+            view = yield from self._past.at(path, at, snapshot)
+            if path and len(view.paths) == 1:
+                self._require_known(view.paths[0], view)
+            writes, unreachable, had_files = yield from self._plan_restore(view)
+        if not had_files:
+            nearest = ", ".join((yield from self._past.nearest_times(path)))
             raise UserError(f"{path or 'The soul'} had nothing to restore then. Its latest changes are at {nearest}.")
-        needed = [then for then in wanted if then.is_known and files.open(then.path).document.render() != then.file]
-        undo_ms = self._core.world.clock_ms()
-        if not is_dry:
-            with self._core.database.transaction(), self._replica.after(undo_ms):
-                for then in needed:
-                    files.put(then.path, then.file, then.parts)
-        return report.Restoration(
-            is_done=not is_dry,
-            changed=sorted(then.path for then in needed if then.file),
-            deleted=sorted(then.path for then in needed if not then.file),
-            unreachable=sorted(then.path for then in wanted if not then.is_known),
+        undo_ms = self._replica.world.clock_ms()
+        if not is_preview:
+            yield from self._bulk.write(writes, lambda: None, after_ms=undo_ms)
+        return Restoration(
+            is_done=not is_preview,
+            changed=sorted(write.path for write in writes if not write.is_deletion),
+            deleted=sorted(write.path for write in writes if write.is_deletion),
+            unreachable=sorted(unreachable),
             undo_at=time_of(undo_ms),
         )
 
-    def take_snapshot(self, name: str, message: str, changelog: str, scores: dict[str, float]) -> report.Snapshot:
-        replica, labels = self._replica, snapshots.labels(self._replica)
-        if not (0 < len(name) <= NAME_LETTERS_MAX and name.isprintable()):
-            raise UserError(f"A snapshot's name has 1 to {NAME_LETTERS_MAX} printable characters. Choose another.")
-        if any(label.name == name for label in labels.values()):
-            raise UserError(f"There is a snapshot {name} already. Choose another name, or delete that one.")
-        if not all(isinstance(score, int | float) and math.isfinite(score) for score in scores.values()):
-            raise UserError("A score must be a finite number. Correct it.")
-        self._catch_up()
-        snapshot_id = replica.world.entropy(6).hex()
-        with replica.database.transaction():
-            earlier = (snapshots.SnapshotTable.open(replica, key) for key in labels)
-            count = snapshots.SnapshotTable.open(replica, snapshot_id).fill(self._core.files.documents(), earlier)
-            device, now_ms = device_id(replica.device.public_key), replica.world.clock_ms()
-            label = snapshots.Label(name, now_ms, device, count, message, changelog, scores)
-            snapshots.set_label(replica, snapshot_id, label)
-        return self._snapshot(snapshot_id, label)
+    def _plan_restore(self, view: PastView) -> Job[tuple[list[FileWrite], list[str], bool]]:
+        """What to write, the files whose past is out of reach, and whether there were any files then."""
+        writes, unreachable, had_files = [], [], False
+        for done, path in enumerate(view.paths):
+            yield len(view.paths) - done
+            if self._files.is_ignored(path):
+                continue
+            current, then = self._files.open(path), view.read(path)
+            had_files |= then.file is not None
+            if not then.is_known:
+                unreachable.append(path)
+            elif current.document.render() != then.file:
+                writes.append(FileWrite.of(path, dict(current.version), then.file, then.parts))
+        return writes, unreachable, had_files
 
-    def list_snapshots(self) -> list[report.Snapshot]:
-        return [self._snapshot(*item) for item in snapshots.labels(self._replica).items()]
+    def _require_known(self, path: str, *views: PastView) -> None:
+        if not all(view.read(path).is_known for view in views):
+            raise self._past.out_of_reach(path)
 
-    def delete_snapshot(self, name: str) -> None:
-        snapshot_id = self._past.snapshot_id(name)
-        with self._replica.database.transaction():
-            snapshots.set_label(self._replica, snapshot_id, None)
-            snapshots.SnapshotTable.open(self._replica, snapshot_id).delete()
-
-    def forget(
-        self, kind: Kind, subject: str, reason: str, is_substring: bool, is_confirmed: bool
-    ) -> report.Forgetting:
-        core = self._core
-        self._catch_up()
-        rule = asking.make_rule(core, kind, subject, reason, is_substring=is_substring)
-        with _readable():
-            names = core.forgetting.other_names(rule)
-            found = list(asking.findings(core, rule.with_names(names)))
-        if kind == "path" and not found:
-            list(self._past.documents(subject))  # which names the nearest paths
-        notices = list(asking.notices(core))
-        if not is_confirmed:
-            return report.Forgetting(found, None, [], notices)
-        rule_id = core.forgetting.enact(_with_extent(rule, found), names)
-        self._catch_up()
-        return report.Forgetting(found, rule_id.hex(), attention.unconfirmed(core, rule_id), notices)
-
-    def propose_forget(self, text: str, reason: str) -> report.Forgetting:
-        core = self._core
-        self._catch_up()
-        rule = asking.make_rule(core, "text", text, reason, is_substring=False)
-        with _readable():
-            found = list(asking.findings(core, rule))
-        proposal_id = core.forgetting.proposed.add(_with_extent(rule, found), asking.normal_phrase(text))
-        return report.Forgetting(found, None, [], list(asking.notices(core)), proposal_id)
-
-    def audit(self) -> list[report.AuditEntry]:
-        core = self._core
-        return [
-            report.AuditEntry(
-                rule_id.hex(),
-                rule.kind,
-                core.roster.name_of(rule.device),
-                time_of(rule.time),
-                rule.reason,
-                rule.files,
-                rule.pieces,
-                attention.unconfirmed(core, rule_id),
-            )
-            for rule_id, rule in sorted(core.forgetting.book.rules.items(), key=lambda item: item[1].time)
-        ]
-
-    def proposals(self) -> list[Proposal]:
-        return attention.proposals(self._core)
-
-    def proposal_diff(self, proposal_id: str) -> str:
-        """Empty unless it is a forget, or a change to the axioms that this device holds."""
-        if rule := self._core.forgetting.proposed.rules().get(proposal_id):
-            with _readable():
-                found = list(asking.findings(self._core, rule))
-            lines = [" ".join(f"-{each.path} ({each.where}): {each.text}".split()) for each in found]
-            return "\n".join([*(lines or ["This device holds none of it."]), *asking.notices(self._core), ""])
-        guard = self._core.guard
-        for held in (held for held in guard.held if held.id == proposal_id):
-            now = self._replica.open(held.path).document.render()
-            if difference := timeline.difference(held.path, now, guard.overlay(held.path, now)):
-                return difference.patch
-        return ""
-
-    def decide(self, proposal_id: str, is_approved: bool) -> None:
-        for source in attention.sources(self._core):
-            if any(proposal.id == proposal_id for proposal in source.proposals()):
-                source.decide(proposal_id, is_approved)
-                self._catch_up()
-                return
-        waiting = ", ".join(proposal.id for proposal in self.proposals()) or "none"
-        raise UserError(f"No proposal {proposal_id} is waiting. Those that are: {waiting}.")
-
-    def settings(self) -> dict[str, str]:
-        return {name: self._core.settings.get(name) for name in DEFAULTS}
-
-    def configure(self, name: str, value: str) -> None:
-        self._catch_up()
-        self._core.settings.put(name, value)
-
-    def _catch_up(self) -> None:
-        """Do all that can be done without waiting, so that every finished save is in the soul."""
-        core = self._core
-        while not core.is_settled and core.next_due_s <= core.world.steady_s():
-            core.work()
-
-    def _last_change(self, path: str | None) -> list[report.Difference]:
-        for latest_path, _ in self._past.latest(path, 1):
+    def _last_change(self, path: str | None) -> Job[list[Difference]]:
+        for latest_path, _ in (yield from self._past.latest(path, 1)):
             handle = self._replica.open(latest_path)
             for _, before, after in timeline.steps(self._replica, handle, len(handle.applied) - 1):
                 return list(filter(None, [timeline.difference(latest_path, before, after)]))
         return []
 
-    def _describe(self, path: str, step: timeline.Step) -> report.Change:
+    def _describe(self, path: str, step: timeline.Step) -> Change:
         change, before, after = step
-        action: report.Action = "deleted" if not after else "edited" if before else "created"
-        return report.Change(
+        action: Action = "deleted" if not after else "edited" if before else "created"
+        return Change(
             timeline.change_id(change),
             path,
             self._name(change.author),
@@ -236,23 +145,10 @@ class HistoryService:
             *timeline.line_counts(before, after),
         )
 
-    def _snapshot(self, key: str, label: snapshots.Label) -> report.Snapshot:
-        device, time = self._core.roster.name_of(label.device), time_of(label.time)
-        return report.Snapshot(key, label.name, time, device, label.files, label.message, label.changelog, label.scores)
-
     def _name(self, author: bytes) -> str:
-        return self._core.roster.name_of(device_id(author))
+        return self._roster.name_of(device_id(author))
 
 
-def _with_extent(rule: Rule, found: list[report.Finding]) -> Rule:
-    return structs.replace(rule, files=len({finding.path for finding in found}), pieces=len(found))
-
-
-@contextmanager
-def _readable() -> Iterator[None]:
-    try:
-        yield
-    except (PartLostError, RecordError):
-        raise UserError(
-            'Part of that past is damaged here. Sync with another device, or run "soulchain verify".'
-        ) from None
+def _difference(earlier: PastView, later: PastView, path: str) -> Difference | None:
+    old, new = earlier.read(path), later.read(path)
+    return timeline.difference(path, old.file, new.file) if old.is_known and new.is_known else None

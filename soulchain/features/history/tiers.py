@@ -2,22 +2,15 @@
 
 import re
 
+from soulchain import layout
 from soulchain_crdt import decode, is_graph
 
 PERSONAL = "personal"
 
-_PATTERNS = {
-    "core": r"(memories|erinnerungen)/(core|kern)/",
-    "episodic": r"(memories|erinnerungen)/(episodic|episodisch|archive|archiv)/"
-    r"|(memory|heartbeat|statelog|zustandslog|conversations|media|proposed)/",
-    "semantic": r"(memories|erinnerungen)/(semantic|semantisch)/",
-    "procedural": r"(memories|erinnerungen)/(procedural|prozedural)/",
-    "emotional": r"(memories|erinnerungen)/emotional/",
-}
-TIERS = (*_PATTERNS, PERSONAL)
+TIERS = (*layout.TIERS, PERSONAL)
 
-_WORKSPACE = "(workspace(-[^/]+)?/)?"
-_CHARACTER = re.compile(_WORKSPACE + r"((SEED|SOUL|IDENTITY|AGENTS)\.md|soul/CORE\.md|seele/KERN\.md|\.language)")
+_WORKSPACE = re.compile("^workspace(-[^/]+)?/")
+_CHARACTER = {*layout.PERSONA_PATHS, *layout.AXIOM_PATHS, layout.LANGUAGE_FILE, "IDENTITY.md", "AGENTS.md"}
 _BLOCK_START = re.compile(r"(?:^|(?<=\}))(?=[ \t]*@[^\W\d]\w*[ \t]*(?:\{|\r?$))", re.MULTILINE)
 _BLOCK_NAME = re.compile(r"\s*@(\w+)")
 _IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNORECASE)
@@ -25,11 +18,14 @@ _IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNOREC
 
 def tier_of(path: str) -> str | None:
     """None for the agent's own character, which every fork takes."""
-    if _CHARACTER.fullmatch(path):
+    if (inner := _WORKSPACE.sub("", path)) in _CHARACTER:
         return None
     if is_graph(path):
         return "semantic"
-    return next((tier for tier, pattern in _PATTERNS.items() if re.match(_WORKSPACE + pattern, path)), PERSONAL)
+    folder = layout.tier_folder_of(inner)
+    if folder == layout.ARCHIVE or inner.startswith((layout.PROPOSED, *(f"{each}/" for each in layout.DIARY_FOLDERS))):
+        return "episodic"
+    return folder or PERSONAL
 
 
 def impersonal_seed(seed: bytes) -> bytes:

@@ -1,15 +1,17 @@
 """One file through time. History is the signed records themselves, replayed in the order that all devices share."""
 
 from collections.abc import Iterator, Sequence
-from difflib import unified_diff
 from itertools import islice, takewhile
+from typing import Literal
 
 from rapidfuzz.distance import Indel
 
+from soulchain.base.jobs import Job
 from soulchain.features.history.api import Difference
+from soulchain.sync.patches import lines_of, patch
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, causal_order
 from soulchain.sync.replica.replica import Replica
-from soulchain_crdt import File, decode
+from soulchain_crdt import File
 
 Step = tuple[OpenedRecord, File | None, File | None]
 """A change, with the file before and after it."""
@@ -58,15 +60,6 @@ def just_after(replica: Replica, handle: DocumentHandle, change: OpenedRecord) -
     return _with_only(replica, handle, [*earlier, change])
 
 
-def lines_of(file: File | None) -> list[str] | None:
-    """None for binary content."""
-    if file is None:
-        return []
-    if not (decoded := decode(file.content) if isinstance(file.content, bytes) else None):
-        return None
-    return decoded[0].removesuffix("\n").split("\n") if decoded[0] else []
-
-
 def line_counts(before: File | None, after: File | None) -> tuple[int, int]:
     """How many lines were added, and how many removed."""
     old, new = lines_of(before) or [], lines_of(after) or []
@@ -74,7 +67,7 @@ def line_counts(before: File | None, after: File | None) -> tuple[int, int]:
     return len(new) - kept, len(old) - kept
 
 
-def authorship(history: Iterator[Step]) -> list[tuple[str, OpenedRecord]]:
+def authorship(history: Iterator[Step]) -> Job[list[tuple[str, OpenedRecord]]]:
     """Each line of the last version, with the change that brought it."""
     lines, origins = list[str](), list[OpenedRecord]()
     for change, _, file in history:
@@ -83,16 +76,17 @@ def authorship(history: Iterator[Step]) -> list[tuple[str, OpenedRecord]]:
         for old_at, new_at, size in Indel.opcodes(lines, new).as_matching_blocks():
             brought[new_at : new_at + size] = origins[old_at : old_at + size]
         lines, origins = new, brought
+        yield None
     return list(zip(lines, origins, strict=True))
 
 
 def difference(path: str, before: File | None, after: File | None) -> Difference | None:
     if before == after:
         return None
-    old, new = lines_of(before), lines_of(after)
-    names = f"a/{path}" if before else "/dev/null", f"b/{path}" if after else "/dev/null"
-    patch = "" if old is None or new is None else "\n".join(unified_diff(old, new, *names, lineterm=""))
-    return Difference(path, "created" if before is None else "deleted" if after is None else "edited", patch)
+    action: Literal["created", "edited", "deleted"] = (
+        "edited" if before and after else "created" if after else "deleted"
+    )
+    return Difference(path, action, patch(path, before, after))
 
 
 def _with_only(replica: Replica, handle: DocumentHandle, changes: Sequence[OpenedRecord]) -> DocumentHandle:

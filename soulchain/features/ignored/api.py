@@ -1,6 +1,8 @@
-"""What the API tells about the folder."""
+"""The request for what does not sync, and its answer."""
 
 from dataclasses import dataclass
+
+from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
@@ -10,3 +12,7 @@ class Ignored:
     reason: str
     is_in_soul: bool
     """Whether it is a secret, code or machine state that the soul or its history holds all the same."""
+
+
+class ListIgnored(Request[list[Ignored]]):
+    pass

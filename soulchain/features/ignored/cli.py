@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from soulchain.base.formatting import count, size_text, some_of
+from soulchain.base.jobs import finish
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table
 
@@ -43,7 +44,7 @@ def describe_folder(open_store: "OpenStore") -> list[str]:
 
     if not open_store.disk:
         return []
-    found, lines = open_store.member.ignoring.survey(), []
+    found, lines = finish(open_store.member.ignoring.survey()), []
     if found.taken and awaits_history(open_store.member.local_state):
         lines += _additions(found.taken)
         if FIRST_RUN in found.left_out:

@@ -1,10 +1,11 @@
 """What stays on this device (docs/folder.md, "What does not sync")."""
 
+from soulchain.features.ignored import api
 from soulchain.features.ignored.api import Ignored
-from soulchain.rpc.handle import Handle
+from soulchain.rpc.caller import Caller
 
 
-class IgnoredMethods(Handle):
+class IgnoredMethods(Caller):
     def ignored(self) -> list[Ignored]:
         """The files and folders that this device leaves out, each with its reason."""
-        return self._call(list[Ignored], "ignored.entries")
+        return self._ask(api.ListIgnored())

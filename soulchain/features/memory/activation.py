@@ -1,9 +1,10 @@
 """How readily a memory comes to mind, whatever is asked. It moves a score by little, so that relevance leads."""
 
+from soulchain.base.signals import Signal
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import DAY_S, Note
 from soulchain.features.memory.tables import Tally, View, facts_by_episode
-from soulchain.sync.core import SyncCore
+from soulchain.sync.replica.replica import Replica
 
 DECAY = 0.5  # ACT-R's d
 FADED_DECAY = 1.0
@@ -18,11 +19,11 @@ SAME_USE_S = 3600.0
 
 
 class Activation:
-    def __init__(self, core: SyncCore, indexer: Indexer) -> None:
+    def __init__(self, replica: Replica, changes: Signal[list[bytes]], indexer: Indexer) -> None:
         self._indexer = indexer
-        self.uses = Tally(core, "/uses", USE_WRITE_PAUSE_S)
-        self.repeats = Tally(core, "/repeats", 0)
-        self.consolidated = View(core, "/consolidated", facts_by_episode)
+        self.uses = Tally(replica, changes, "/uses", USE_WRITE_PAUSE_S)
+        self.repeats = Tally(replica, changes, "/repeats", 0)
+        self.consolidated = View(replica, changes, "/consolidated", facts_by_episode)
 
     def use(self, notes: list[Note]) -> None:
         self.uses.add([note.key for note in notes if note.tier], unless_within_s=SAME_USE_S)

@@ -1,7 +1,10 @@
-"""What the memory methods of `Soul` return. `--json` prints the same fields."""
+"""The requests about memory, and their answers. `methods` has checked the values."""
 
 from dataclasses import dataclass
 from datetime import date
+
+from soulchain.features.memory.entry import Memory
+from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
@@ -39,3 +42,43 @@ class Consolidation:
     to_review: list[str]
     log: str | None
     """None if the run found nothing new."""
+
+
+class Remember(Request[str]):
+    memory: Memory
+    event: str | None
+    supersedes: str | None
+
+
+class Observe(Request[Observation]):
+    user: str
+    agent: str
+    valence: float | None
+    arousal: float | None
+
+
+class Recall(Request[list[Hit]]):
+    query: str
+    limit: int
+    tier: str | None
+    path: str | None
+    since: str | None
+    until: str | None
+    archived: bool
+
+
+class GetContext(Request[str]):
+    topic: str
+    budget: int
+
+
+class Consolidate(Request[Consolidation]):
+    pass
+
+
+class GetEmbeddings(Request[str]):
+    """Gives the folder of the model in use, or nothing."""
+
+
+class UseEmbeddings(Request[None]):
+    folder: str

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from soulchain.base.formatting import count
-from soulchain.features.memory.entry import SOURCES, TIERS
+from soulchain.features.memory.entry import SOURCES
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json
+from soulchain.layout import TIERS
 
 
 @click.command()

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
+from soulchain import layout
+from soulchain.base.jobs import Job
 from soulchain.features.memory import entry, filing
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation
@@ -17,7 +19,9 @@ from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import DAY_S, Note, day_of, sentences
 from soulchain.features.memory.search import Filter, search
 from soulchain.features.memory.statements import ALIKE, Gist, StatementReader, is_claim, users_lines
-from soulchain.sync.core import SyncCore
+from soulchain.sync.bulk import BulkWrites, FileWrite
+from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica
 
 TIMES_FOR_A_FACT = 3
 FACT_TERMS_MIN = 2
@@ -32,7 +36,7 @@ SENTENCES_PER_EPISODE_MAX = 20
 FACTS_COMPARED = 10
 CHANGES_PER_KIND_MAX = 200
 
-_LOGS = {"en": ("statelog", "Consolidation"), "de": ("zustandslog", "Konsolidierung")}
+_TITLES = {"en": "Consolidation", "de": "Konsolidierung"}
 
 
 @dataclass(frozen=True)
@@ -45,42 +49,61 @@ class Sighting:
     gist: Gist
 
 
-class Run:
-    def __init__(self, core: SyncCore, indexer: Indexer, activation: Activation) -> None:
-        self._core, self._indexer, self._activation = core, indexer, activation
+class ConsolidationRun:
+    def __init__(
+        self, replica: Replica, files: Files, bulk: BulkWrites, indexer: Indexer, activation: Activation
+    ) -> None:
+        self._replica, self._files, self._bulk = replica, files, bulk
+        self._indexer, self._activation = indexer, activation
         self._reader = StatementReader(indexer.index.analyzer)
-        self._now = filing.now(core)
+        self._now = filing.now(replica.world)
         self._language = indexer.index.analyzer.language
         self._notes = sorted((note for note in indexer.notes() if note.tier), key=_oldest_first)
+        self._writes: list[FileWrite] = []
+        self._marks: dict[str, str | None] = {}
 
-    def carry_out(self) -> Consolidation:
+    def carry_out(self) -> Job[Consolidation]:
         to_review = [note for note in self._notes if self._needs_review(note)]
-        spent = [note.path for note in self._notes if self._is_spent(note)][:CHANGES_PER_KIND_MAX]
-        with self._core.database.transaction():
-            proposed = self._propose()
-            archived = [filing.archive(self._core, path) for path in spent if self._core.files.read(path)]
-            log = self._log({"proposed": proposed, "archived": archived, "review": self._flag(to_review)})
+        proposed = yield from self._plan_proposals()
+        archived = yield from self._plan_archiving()
+
+        def commit() -> str | None:
+            self._activation.consolidated.put(self._marks)
+            return self._log({"proposed": proposed, "archived": archived, "review": self._flag(to_review)})
+
+        log = yield from self._bulk.write(self._writes, commit)
         return Consolidation(proposed, archived, [note.path for note in to_review], log)
 
-    def _propose(self) -> list[str]:
+    def _plan_proposals(self) -> Job[list[str]]:
         proposed: list[str] = []
-        marks: dict[str, str | None] = {}
         consolidated = self._activation.consolidated.get()
-        for group in _groups(self._sightings()):
+        for group in (yield from _groups(self._sightings())):
+            yield None
             facts = [consolidated.get(each.note.key, {}).get(str(each.number)) for each in group]
             if not (fact := next(filter(None, facts), None)):
                 if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group)):
                     continue
                 path, memory = draft
                 fact = self._indexer.key_of(path.rpartition("/")[2])
-                if not self._core.files.open(entry.PROPOSED + path).version:
-                    self._core.files.write(entry.PROPOSED + path, entry.render(memory))
-                    proposed.append(entry.PROPOSED + path)
-            marks |= {
-                f"{each.note.key}.{each.number}": fact for each, mark in zip(group, facts, strict=True) if not mark
-            }
-        self._activation.consolidated.put(marks)
+                if not self._files.open(layout.PROPOSED + path).version:
+                    self._writes.append(self._bulk.plan(layout.PROPOSED + path, entry.render(memory)))
+                    proposed.append(layout.PROPOSED + path)
+            unmarked = (each for each, mark in zip(group, facts, strict=True) if not mark)
+            self._marks |= {f"{each.note.key}.{each.number}": fact for each in unmarked}
         return proposed
+
+    def _plan_archiving(self) -> Job[list[str]]:
+        archived: list[str] = []
+        for note in self._notes:
+            yield None
+            if (
+                len(archived) < CHANGES_PER_KIND_MAX
+                and self._is_spent(note)
+                and (content := self._files.read(note.path))
+            ):
+                archived.append(target := filing.place_in_archive(self._files, note.path, content))
+                self._writes += self._bulk.plan(target, content), self._bulk.plan(note.path, None)
+        return archived
 
     def _sightings(self) -> Iterator[Sighting]:
         episodes = [note for note in self._notes if note.tier == "episodic"]
@@ -100,8 +123,8 @@ class Run:
         if self._is_known(typical):
             return None
         day = day_of(first[0].note)
-        digest = self._core.replica.keys.tag(f"/fact/{first[0].note.name}/{first[0].number}")
-        return entry.path_for("semantic", self._language, day, digest), Memory(
+        digest = self._replica.keys.tag(f"/fact/{first[0].note.name}/{first[0].number}")
+        return layout.memory_path("semantic", self._language, day, digest), Memory(
             typical.text,
             confidence=FACT_CONFIDENCE,
             source="tool",
@@ -137,18 +160,17 @@ class Run:
 
     def _flag(self, notes: list[Note]) -> list[str]:
         """Those that no earlier run has flagged since they were recorded."""
-        flagged = self._core.replica.open("/flagged").table.items()
+        flagged = self._replica.open("/flagged").table.items()
         rows = ((note.key, f"{note.recorded_s:.0f}", note.path) for note in notes)
         new = [(key, value, path) for key, value, path in rows if flagged.get(key) != value][:CHANGES_PER_KIND_MAX]
-        self._core.replica.put("/flagged", {key: value for key, value, _ in new})
+        self._replica.put("/flagged", {key: value for key, value, _ in new})
         return [path for _, _, path in new]
 
     def _log(self, done: dict[str, list[str]]) -> str | None:
         if not (lines := "".join(f"- {verb}: {path}\n" for verb, paths in done.items() for path in paths)):
             return None
-        folder, title = _LOGS[self._language]
-        path = f"{folder}/{self._now.date()}_consolidation.md"
-        filing.append(self._core, path, f"{title} — {self._now.date()}", lines)
+        path = layout.state_log_path(self._language, self._now.date(), "consolidation")
+        self._files.append_to_log(path, f"{_TITLES[self._language]} — {self._now.date()}", lines)
         return path
 
 
@@ -156,11 +178,12 @@ def _oldest_first(note: Note) -> tuple[float, str]:
     return note.time_s, note.name
 
 
-def _groups(sightings: Iterator[Sighting]) -> list[list[Sighting]]:
+def _groups(sightings: Iterator[Sighting]) -> Job[list[list[Sighting]]]:
     """Each sighting joins the earliest group whose first it is like."""
     groups: list[list[Sighting]] = []
     holding: dict[str, list[int]] = {}
     for sighting in sightings:
+        yield None
         terms = sighting.gist.terms
         shared = Counter(number for term in terms for number in holding.get(term, ()))
         near = sorted(number for number, count in shared.items() if count >= int(ALIKE * len(terms)))

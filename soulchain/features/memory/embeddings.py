@@ -7,9 +7,10 @@ from math import inf
 
 import numpy as np
 
+from soulchain.base.jobs import TURN_S
 from soulchain.base.world import World
 from soulchain.features.memory.index import Index, Scores, Vector
-from soulchain.features.memory.indexer import TURN_S, Indexer
+from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
 
 AWAITED_PASSAGES_MAX = 2000

@@ -1,4 +1,4 @@
-"""A memory as a file: Markdown under front matter, and where in a soul it belongs.
+"""A memory as a file: Markdown under front matter.
 
 People and agents edit these files by hand, so any bytes can be read: a value that makes no sense gives way to its
 default. A file's name holds none of its words, so that forgetting them leaves no trace in a path.
@@ -10,25 +10,15 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
-TIERS = ("core", "episodic", "semantic", "procedural", "emotional")
+from soulchain.layout import GERMAN_NAMES, TIERS, tier_folder_of
+
 SOURCES = ("user", "tool", "web", "model")
-ARCHIVE = "archive"
-PROPOSED = "proposed/"
-LANGUAGE_FILE = ".language"
-NAME_HASH_BYTES = 6
 
 RANGES = {"importance": (1, 10), "confidence": (0, 1), "valence": (-1, 1), "arousal": (0, 1)}
 
-_SHELVES = (*TIERS, ARCHIVE)
-_GERMAN = ("kern", "episodisch", "semantisch", "prozedural", "emotional", "archiv")
-_FOLDERS = {
-    "en": {shelf: f"memories/{shelf}" for shelf in _SHELVES},
-    "de": {shelf: f"erinnerungen/{name}" for shelf, name in zip(_SHELVES, _GERMAN, strict=True)},
-}
-_SHELF_OF = {folder: shelf for folders in _FOLDERS.values() for shelf, folder in folders.items()}
-_TIER_NAMED = {name: tier for tier, german in zip(TIERS, _GERMAN, strict=False) for name in (tier, german)}
+_TIER_NAMED = {name: tier for tier in TIERS for name in (tier, GERMAN_NAMES[tier])}
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"(\w[\w.-]*)[ \t]*:")
@@ -63,10 +53,10 @@ def parse(content: bytes, path: str = "") -> Memory:
     """Never fails. The folder in `path` decides the tier, where it names one."""
     values, text = split(content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
     known = {key: _scalar(values.pop(key, "")) for key in KEYS}
-    shelf = shelf_of(path)
+    folder = tier_folder_of(path)
     return Memory(
         text=text.strip(),
-        tier=shelf if shelf in TIERS else _TIER_NAMED.get(known["tier"].lower(), Memory.tier),
+        tier=folder if folder in TIERS else _TIER_NAMED.get(known["tier"].lower(), Memory.tier),
         importance=round(_number(known, "importance")),
         confidence=_number(known, "confidence"),
         valence=_number(known, "valence"),
@@ -116,25 +106,6 @@ def parse_time(text: str) -> datetime | None:
         time = datetime.fromisoformat(text)
         return time if time.tzinfo else time.replace(tzinfo=UTC)
     return None
-
-
-def language_of(language_file: bytes | None) -> str:
-    """Either "de" or "en", given the content of the soul's LANGUAGE_FILE."""
-    return "de" if re.search(rb"\bde\b", (language_file or b"").lower()) else "en"
-
-
-def path_for(shelf: str, language: str, day: date, digest: bytes) -> str:
-    """`shelf` is a tier or ARCHIVE. Key the `digest`, or a forgotten text could be confirmed by its file's name."""
-    return f"{folder_for(shelf, language)}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
-
-
-def folder_for(shelf: str, language: str) -> str:
-    return _FOLDERS[language][shelf]
-
-
-def shelf_of(path: str) -> str:
-    """The tier, or ARCHIVE, whose folder holds this path in either language. Empty for any other file."""
-    return _SHELF_OF.get("/".join(path.split("/")[:-1][:2]), "")
 
 
 def _scalar(raw: str) -> str:

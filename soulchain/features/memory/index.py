@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from soulchain.features.memory.entry import TIERS
 from soulchain.features.memory.passages import Note, Passage, day_of
 from soulchain.features.memory.postings import Postings, Slots
 from soulchain.features.memory.words import Analyzer
+from soulchain.layout import TIERS
 
 SATURATION = 1.0  # BM25's k1
 LENGTH_EFFECT = 0.5  # BM25's b

@@ -1,4 +1,4 @@
-"""Keeps the index level with the soul's files, in turns short enough for a node to go on syncing meanwhile.
+"""Keeps the index up to date with the soul's files, in turns short enough for a node to go on syncing meanwhile.
 
 Nothing is read before the first use. From then on a changed file is read again before the next search, or after a few
 seconds if none comes, so that text which has left the soul does not linger here.
@@ -8,14 +8,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
-from soulchain.features.memory import entry, filing, passages
+from soulchain import layout
+from soulchain.base.jobs import TURN_S
+from soulchain.base.signals import Signal
+from soulchain.features.memory import filing, passages
 from soulchain.features.memory.index import Index, Section, Vector
 from soulchain.features.memory.passages import Note
 from soulchain.features.memory.words import Analyzer
-from soulchain.sync.core import SyncCore
+from soulchain.sync.files import Files
+from soulchain.sync.ignoring import Ignoring
 from soulchain.sync.replica.handle import TABLE_PREFIX
+from soulchain.sync.replica.replica import Replica
 
-TURN_S = 0.05
 STEPS_PER_TURN_MAX = 1000
 FOLLOW_DELAY_S = 5.0
 SECTION_PASSAGES_MAX = 200
@@ -24,11 +28,14 @@ SECTION_PASSAGES_MAX = 200
 class Indexer:
     """A `BackgroundTask`."""
 
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._language_tag = core.replica.keys.tag(entry.LANGUAGE_FILE)
+    def __init__(self, replica: Replica, files: Files, ignoring: Ignoring, changes: Signal[list[bytes]]) -> None:
+        self._replica = replica
+        self._files = files
+        self._ignoring = ignoring
+        self._changes = changes
+        self._language_tag = replica.keys.tag(layout.LANGUAGE_FILE)
         self.index = Index(Analyzer("en"))
-        self._rules = core.ignoring.rules
+        self._rules = ignoring.rules
         self.next_due_s = inf
         self._is_begun = self._is_language_stale = False
         self._sections: dict[bytes, list[Section]] = {}
@@ -36,38 +43,41 @@ class Indexer:
         self._stale: set[bytes] = set()
         self._steps = self._read_stale()
 
+    @property
+    def backlog(self) -> int:
+        return len(self._stale)
+
     def notes(self) -> Iterator[Note]:
         return (sections[0].note for sections in self._sections.values() if sections)
 
     def lines_of(self, note: Note) -> list[str]:
-        sections = self._sections[self._core.replica.keys.tag(note.path)]
+        sections = self._sections.get(self._replica.keys.tag(note.path), [])
         return [passage.text for section in sections for passage in section.passages]
 
     def key_of(self, name: str) -> str:
         """Stands for a memory in a table, where its name could not be forgotten."""
-        return self._core.replica.keys.tag(f"/memory/{name}")[:8].hex()
+        return self._replica.keys.tag(f"/memory/{name}")[:8].hex()
 
     def has_fact(self, key: str) -> bool:
         return key in self._facts
 
     def catch_up(self) -> bool:
-        """Take one turn. Returns whether the index is now level."""
-        self._core.send_written()  # which tells us of this device's own latest writes
+        """Take one turn. Returns whether the index is now up to date."""
         if not self._is_begun:
             self._begin()
         if self._is_language_stale:
             self._is_language_stale = False
-            if (language := filing.language(self._core)) != self.index.analyzer.language:
+            if (language := filing.language(self._files)) != self.index.analyzer.language:
                 self._start_over(language)
-        if self._rules is not self._core.ignoring.rules:
-            self._rules, self._stale = self._core.ignoring.rules, set(self._core.store.tags())
-        until_s = self._core.world.steady_s() + TURN_S
+        if self._rules is not self._ignoring.rules:
+            self._rules, self._stale = self._ignoring.rules, set(self._replica.store.tags())
+        until_s = self._replica.world.steady_s() + TURN_S
         for _ in range(STEPS_PER_TURN_MAX):
             if not next(self._steps, False):
                 self._steps, self.next_due_s = self._read_stale(), inf
                 if not self._stale:
                     return True
-            if self._core.world.steady_s() >= until_s:
+            if self._replica.world.steady_s() >= until_s:
                 break
         self.next_due_s = -inf
         return False
@@ -76,20 +86,20 @@ class Indexer:
         self.catch_up()
 
     def _begin(self) -> None:
-        self._start_over(filing.language(self._core))
-        self._core.listeners.append(self._notice)
-        self._core.store.on_loss.append(lambda tag: self._notice([tag]))
+        self._start_over(filing.language(self._files))
+        self._changes.connect(self._notice)
+        self._replica.store.on_loss.append(lambda tag: self._notice([tag]))
         self._is_begun = True
 
     def _start_over(self, language: str) -> None:
         self.index = Index(Analyzer(language))
-        self._sections, self._facts, self._stale = {}, {}, set(self._core.store.tags())
+        self._sections, self._facts, self._stale = {}, {}, set(self._replica.store.tags())
         self._steps = self._read_stale()
 
     def _notice(self, tags: list[bytes]) -> None:
         self._stale.update(tags)
         self._is_language_stale |= self._language_tag in tags
-        self.next_due_s = min(self.next_due_s, self._core.world.steady_s() + FOLLOW_DELAY_S)
+        self.next_due_s = min(self.next_due_s, self._replica.world.steady_s() + FOLLOW_DELAY_S)
 
     def _read_stale(self) -> Iterator[bool]:
         while self._stale:
@@ -102,10 +112,10 @@ class Indexer:
             yield True
 
     def _read(self, tag: bytes) -> list[Section]:
-        handle = self._core.replica.open_tag(tag)
+        handle = self._replica.open_tag(tag)
         if handle is None or handle.path.startswith(TABLE_PREFIX) or not passages.is_recalled(handle.path):
             return []
-        if self._core.ignoring.is_private(handle.path):
+        if self._ignoring.is_private(handle.path):
             return []
         if (file := handle.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
             return []

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
+from soulchain import layout
 from soulchain.features.memory import entry
+from soulchain.layout import GRAPH_PATHS
 
 PASSAGE_LETTERS_MAX = 1000
 DAY_S = 86400
 
-_GRAPH_NAMES = ("knowledge-graph.jsonl", "memory.jsonl")
+
 _IMPORT_STATE = re.compile(r"soul-protocol(-[0-9a-f]{8})?/.*\.json")
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _BULLET = re.compile(r"^[-*+]\s+")
@@ -63,18 +65,18 @@ def is_recalled(path: str) -> bool:
     """Proposals are not yet part of the soul, and neither .soulignore nor an import's bookkeeping is a memory."""
     if _IMPORT_STATE.fullmatch(path):
         return False
-    return not path.startswith(entry.PROPOSED) and not path.rpartition("/")[2].startswith(".")
+    return not path.startswith(layout.PROPOSED) and not path.rpartition("/")[2].startswith(".")
 
 
 def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
-    memory, shelf = entry.parse(content, path), entry.shelf_of(path)
+    memory, shelf = entry.parse(content, path), layout.tier_folder_of(path)
     named = next(filter(None, map(entry.parse_time, _DATE.findall(path))), None)
     happened = memory.event or memory.recorded or named
     time_s = happened.timestamp() if happened else changed_s // DAY_S * DAY_S
     note = Note(
         path=path,
         tier=memory.tier if shelf else None,
-        is_archived=shelf == entry.ARCHIVE,
+        is_archived=shelf == layout.ARCHIVE,
         day=happened.date() if happened else None,
         time_s=time_s,
         recorded_s=memory.recorded.timestamp() if memory.recorded else time_s,
@@ -83,7 +85,7 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         emotion=max(memory.arousal, abs(memory.valence)),
     )
     text = content.decode("utf-8-sig", "replace")
-    found = _of_graph(text) if note.name in _GRAPH_NAMES else _of_prose(text)
+    found = _of_graph(text) if note.name in GRAPH_PATHS else _of_prose(text)
     return note, [each._replace(text=piece) for each in found for piece in _pieces(each.text)]
 
 

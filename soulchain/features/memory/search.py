@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from soulchain.features.memory.entry import TIERS
 from soulchain.features.memory.index import Index, Scores
 from soulchain.features.memory.passages import Note, Passage
 from soulchain.features.memory.periods import periods
+from soulchain.layout import TIERS
 
 PERIOD_BONUS = 0.5
 WRITTEN_UP_WITHIN_DAYS = 7

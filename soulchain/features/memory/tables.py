@@ -6,8 +6,8 @@ from math import inf
 from typing import Generic, NamedTuple, TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.sync.core import SyncCore
-from soulchain.sync.replica.replica import device_id
+from soulchain.base.signals import Signal
+from soulchain.sync.replica.replica import Replica, device_id
 
 ROWS_PER_DEVICE_MAX = 2000
 
@@ -17,11 +17,13 @@ T = TypeVar("T")
 class View(Generic[T]):
     """Something worked out from a table, and again only after the table has changed."""
 
-    def __init__(self, core: SyncCore, path: str, digest: Callable[[dict[str, str]], T]) -> None:
-        self._replica, self._path, self._digest = core.replica, path, digest
-        self._tag = core.replica.keys.tag(path)
+    def __init__(
+        self, replica: Replica, changes: Signal[list[bytes]], path: str, digest: Callable[[dict[str, str]], T]
+    ) -> None:
+        self._replica, self._path, self._digest = replica, path, digest
+        self._tag = replica.keys.tag(path)
         self._value: T | None = None
-        core.listeners.append(self._notice)
+        changes.connect(self._notice)
 
     def get(self) -> T:
         if self._value is None:
@@ -46,14 +48,15 @@ class Count(NamedTuple):
 class Tally:
     """How often something happened to each memory. A device writes only its own rows, so that counts add up.
 
-    A write is a durable record that every device receives, so after one the next waits for `pause_s`. It is a `Chore`.
+    A write is a durable record that every device receives, so after one the next waits for `pause_s`, as a
+    `BackgroundTask`.
     """
 
-    def __init__(self, core: SyncCore, path: str, pause_s: float) -> None:
-        self._core = core
+    def __init__(self, replica: Replica, changes: Signal[list[bytes]], path: str, pause_s: float) -> None:
+        self._world = replica.world
         self._pause_s = pause_s
-        self._device = device_id(core.replica.device.public_key)
-        self._written = View(core, path, _counts)
+        self._device = device_id(replica.device.public_key)
+        self._written = View(replica, changes, path, _counts)
         self._unwritten: dict[str, Count] = {}
         self._paused_until_s = -inf
 
@@ -63,13 +66,13 @@ class Tally:
         return counts | {self._device: self._unwritten[key]} if key in self._unwritten else counts
 
     def add(self, keys: list[str], *, unless_within_s: float = -inf) -> None:
-        now_s = self._core.world.clock_ms() // 1000
+        now_s = self._world.clock_ms() // 1000
         for key in keys:
             if (old := self.of(key).get(self._device)) is None:
                 self._unwritten[key] = Count(1, now_s, now_s)
             elif abs(now_s - old.last_s) > unless_within_s:
                 self._unwritten[key] = Count(old.times + 1, old.first_s, now_s)
-        if self.next_due_s <= self._core.world.steady_s():
+        if self.next_due_s <= self._world.steady_s():
             self.work()
 
     @property
@@ -78,7 +81,7 @@ class Tally:
 
     def work(self) -> None:
         news, self._unwritten = self._unwritten, {}
-        self._paused_until_s = self._core.world.steady_s() + self._pause_s
+        self._paused_until_s = self._world.steady_s() + self._pause_s
         own = {key: counts[self._device] for key, counts in self._written.get().items() if self._device in counts}
         own |= news
         changes: dict[str, str | None] = {key: " ".join(map(str, count)) for key, count in news.items()}

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -10,8 +10,9 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.client.soul import Soul
+from soulchain.features.phone.api import Offer, ServeApp, StopServingApp
 from soulchain.features.phone.codes import qr_lines
-from soulchain.features.phone.site import LOCALHOST, Offer, Site, behind_proxy, host_name
+from soulchain.features.phone.site import LOCALHOST, Site, behind_proxy, host_name
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
 from soulchain.sync.home import Home
@@ -27,10 +28,10 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 class _Pairing(Soul):
     def turn_on(self, site: Site | None, port: int | None) -> Offer:
-        return self._call(Offer, "web.turn_on", wanted=asdict(site) if site else None, port=port)
+        return self._ask(ServeApp(site, port))
 
     def turn_off(self) -> None:
-        self._do("web.turn_off")
+        self._ask(StopServingApp())
 
 
 @click.command()

@@ -4,16 +4,18 @@ A listener that cannot open is reported and tried again, and never stops the nod
 """
 
 import time
+from collections.abc import Awaitable, Callable
 from math import inf
 from typing import TYPE_CHECKING
 
 import trio
 
 from soulchain.base.errors import UserError
-from soulchain.base.events import Event
+from soulchain.base.events import Emit, Event
+from soulchain.base.wakeup import Wakeup
 from soulchain.features.phone.saved import Saved
 from soulchain.features.phone.site import Site
-from soulchain.node.runtime import Node, Wakeup
+from soulchain.net.link import Link
 
 if TYPE_CHECKING:
     from soulchain.features.phone.server import WebServer
@@ -24,14 +26,17 @@ RETRY_S = 2.0
 class WebHost:
     """The web listener of a running node. A keeper cannot have one."""
 
-    def __init__(self, node: Node, *, may_announce: bool) -> None:
-        self._node = node
-        self._saved = Saved(node.open_store.member.local_state)
+    def __init__(
+        self, saved: Saved, serve: Callable[[Link], Awaitable[None]], emit: Emit, *, may_announce: bool
+    ) -> None:
+        """`serve` syncs over a link."""
+        self._saved = saved
+        self._serve = serve
+        self._emit = emit
         self._may_announce = may_announce
         self._server: WebServer | None = None
         self._changed = Wakeup()
         self._failure = ""
-        node.open_store.member.fittings.append(self)
 
     @property
     def site(self) -> Site | None:
@@ -46,13 +51,13 @@ class WebHost:
 
         if site != self.site:
             self.close()
-            self._server = WebServer(site, self._saved.authority(site), self._node.serve, self._notify)
+            self._server = WebServer(site, self._saved.authority(site), self._serve, self._notify)
 
     def close(self) -> None:
         if self._server:
             self._server.close()
         self._server = None
-        self._changed.ring()
+        self._changed.set()
 
     async def run(self) -> None:
         try:
@@ -89,4 +94,4 @@ class WebHost:
             nursery.start_soon(announce, server.site, self._notify)
 
     def _notify(self, text: str) -> None:
-        self._node.core.emit(Event("notice", detail=text))
+        self._emit(Event("notice", detail=text))

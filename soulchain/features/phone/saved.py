@@ -40,7 +40,7 @@ class Saved:
 
         if not site.uses_authority:
             return None
-        shelf = LocalTable(self._local_state, "web authorities", Authority)
-        if not (authority := shelf.get(site.host)):
-            shelf.put(site.host, authority := Authority.create(site.host, datetime.now(UTC)))
+        table = LocalTable(self._local_state, "web authorities", Authority)
+        if not (authority := table.get(site.host)):
+            table.put(site.host, authority := Authority.create(site.host, datetime.now(UTC)))
         return authority

@@ -1,29 +1,32 @@
-"""The "web" area of `node.operations`. A site is saved only once it is known to work."""
+"""Turning the phone app on and off. A site is saved only once it is known to work."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-import msgspec
-
 from soulchain.base.errors import UserError
+from soulchain.features.phone import api
+from soulchain.features.phone.api import Offer
 from soulchain.features.phone.host import WebHost
 from soulchain.features.phone.pages import has_app
 from soulchain.features.phone.saved import Saved
 from soulchain.features.phone.server import certificate_for, listen
-from soulchain.features.phone.site import Offer, Site
-from soulchain.sync.core import SyncCore
+from soulchain.features.phone.site import Site
+from soulchain.rpc.router import Route, route
 
 USUAL_PORT = 7685  # "soul" on a keypad
 
 
-class WebService:
-    def __init__(self, core: SyncCore) -> None:
-        self._core = core
-        self._saved = Saved(core.local_state)
+class PhoneService:
+    def __init__(self, saved: Saved, host: Callable[[], WebHost | None]) -> None:
+        self._saved = saved
+        self._host = host
 
-    def turn_on(self, wanted: dict[str, object] | None, port: int | None) -> Offer:
-        """`wanted` is a `Site`. What is not given stays as it was."""
+    def routes(self) -> list[Route]:
+        return [route(api.ServeApp).to(self.turn_on), route(api.StopServingApp).to(self.turn_off)]
+
+    def turn_on(self, wanted: Site | None, port: int | None) -> Offer:
         last = self._saved.site()
-        site = (last or Site()) if wanted is None else msgspec.convert(wanted, Site)
+        site = wanted or last or Site()
         site = replace(site, host=site.host or self._saved.own_name())
         if port is None:
             port = last.port if last else _free_port(site, USUAL_PORT)
@@ -54,9 +57,6 @@ class WebService:
             self._saved.put(site, is_on=False)
         if host := self._host():
             host.close()
-
-    def _host(self) -> WebHost | None:
-        return next((each for each in self._core.fittings if isinstance(each, WebHost)), None)
 
 
 def _free_port(site: Site, preferred: int) -> int:

@@ -39,18 +39,6 @@ class Site:
         return f"https://{self.host}" if port == HTTPS_PORT else f"https://{self.host}:{port}"
 
 
-@dataclass(frozen=True)
-class Offer:
-    """What a phone needs to know."""
-
-    site: Site
-    authority_pem: str
-    fingerprint: str
-    has_app: bool
-    is_running: bool
-    is_announced: bool
-
-
 def host_name(text: str) -> str:
     """An authority also covers the names below its own, so a bare label such as "com" is refused."""
     name = text.lower().removesuffix(".")

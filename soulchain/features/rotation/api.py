@@ -1,15 +1,6 @@
-"""What the custody methods of `Soul` return. Importing this is quick."""
+"""What `Soul.rotate` returns. It is no request, because no node may be running."""
 
 from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Bundle:
-    records: int
-    parts: int
-    size: int
-    new_records: int
-    """How many of its records this device lacked. None do when a bundle is created."""
 
 
 @dataclass(frozen=True)

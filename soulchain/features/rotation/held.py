@@ -12,12 +12,13 @@ from msgspec.structs import replace
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
+from soulchain.base.times import time_of
+from soulchain.features.approvals.api import Proposal
 from soulchain.features.rotation import unsynced
 from soulchain.features.rotation.reseal import Resealer
-from soulchain.features.status.api import Proposal, time_of
-from soulchain.node.open_store import settle
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
+from soulchain.sync.driving import settle
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, PartLostError, includes
 from soulchain.sync.replica.replica import device_id

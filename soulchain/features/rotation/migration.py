@@ -11,20 +11,22 @@ from msgspec.structs import replace
 
 from soulchain.base.errors import StoreFullError, UserError
 from soulchain.base.events import Event
+from soulchain.base.jobs import Job, at_once
+from soulchain.features.approvals.api import Proposal
 from soulchain.features.rotation import unsynced
 from soulchain.features.rotation.held import Held, HeldRecords, describe, held_table
 from soulchain.features.rotation.origin import Origin
 from soulchain.features.rotation.rebase import rebase_own_edits
 from soulchain.features.rotation.reseal import Resealer
-from soulchain.features.status.api import Proposal
-from soulchain.node.open_store import attached_disk, settle
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
+from soulchain.sync.driving import settle
 from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.journal import Journal, Write
 from soulchain.sync.folder.marker import FolderGoneError, Marker, attachment_of
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.forgetting.rules import FORGETS
+from soulchain.sync.mount import attached_disk
 from soulchain.sync.replica.handle import PartLostError, includes
 from soulchain.sync.replica.roster import ROSTER
 from soulchain_protocol.errors import RecordError
@@ -35,7 +37,7 @@ _NOT_WORTH_ASKING = (ROSTER, "/heartbeats")  # each device says these again by i
 
 
 class Migration:
-    """A chore of the engine's and a source of proposals, for as long as the old store is kept."""
+    """A `BackgroundTask` and a `ProposalSource`, for as long as the old store is kept."""
 
     def __init__(self, core: SyncCore, predecessor: store_switch.Predecessor) -> None:
         self._core = core
@@ -44,12 +46,8 @@ class Migration:
         self._old_soul_key = SoulKeys(Token(predecessor.token_secret)).access.soul_key
         self._has_news = True
         self._blocker = store_switch.AWAITING_SUCCESSOR
-
-    def enlist(self) -> None:
-        self._core.chores.append(self)
-        self._core.listeners.append(self._notice)
-        self._core.blockers.append(self._blockers)
-        self._core.forgetting.other_stores.append(lambda: self._is_pruned)
+        core.changes.connect(self._notice)
+        core.forgetting.other_stores.append(lambda: self._is_pruned)
 
     @property
     def _is_pruned(self) -> bool:
@@ -83,13 +81,16 @@ class Migration:
     def proposals(self) -> list[Proposal]:
         return HeldRecords(self._core).proposals()
 
+    def diff(self, proposal_id: str) -> Job[str]:
+        return at_once("")  # its summary says all that is kept outside the old store
+
     def decide(self, proposal_id: str, is_approved: bool) -> None:
         HeldRecords(self._core).decide(proposal_id, is_approved)
 
     def _notice(self, tags: list[bytes]) -> None:
         self._has_news = True
 
-    def _blockers(self) -> list[str]:
+    def blockers(self) -> list[str]:
         is_about_to_try = self._has_news and self._core.peers.open
         return [] if self._is_done or is_about_to_try else [self._blocker]
 
@@ -99,7 +100,7 @@ class Migration:
         assert predecessor, "the note stays until the handover is done"
         with unsynced.open_predecessor(core, predecessor) as old:
             # Edits made while the folder waited are read against their true bases, which only the old store has.
-            if disk := attached_disk(old):
+            if disk := attached_disk(old.local_state):
                 old.mirror_to(disk)
                 settle(old)
             with core.database.transaction():
@@ -120,7 +121,7 @@ class Migration:
                 store_switch.renew_marker(self._core)
                 _withdraw_files(self._core)
             finally:
-                if disk := attached_disk(self._core):
+                if disk := attached_disk(self._core.local_state):
                     self._core.mirror_to(disk)
         HeldRecords(self._core).prune()
 
@@ -174,7 +175,7 @@ class _Transfer:
 
 def _withdraw_files(core: SyncCore) -> None:
     """Take away the files of which the new soul has no record at all, and at which the mirror would never look."""
-    if not ((attachment := attachment_of(core.local_state)) and (disk := attached_disk(core))):
+    if not ((attachment := attachment_of(core.local_state)) and (disk := attached_disk(core.local_state))):
         return
     (file_index := FileIndex(core.local_state)).load()
     journal = Journal(disk, marker := Marker(disk, core.local_state, attachment), file_index, core.local_state)

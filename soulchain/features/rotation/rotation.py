@@ -1,43 +1,40 @@
 """Replacing the token. The new soul is built beside the old one, which is not touched until the switch."""
 
-from collections.abc import Callable
 from contextlib import closing
 
-from soulchain_protocol.succession import successor_of
-
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Progress
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.rotation.held import HeldRecords
 from soulchain.features.rotation.origin import write_origin
 from soulchain.features.rotation.reseal import Resealer, opened
-from soulchain.node.open_store import OpenStore
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
 from soulchain.sync.home import Home
 from soulchain.sync.replica.handle import PartLostError
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.errors import RecordError
+from soulchain_protocol.succession import successor_of
 
 
-def rotate(home: Home, *, drops_unreadable: bool, progress: Callable[[int], None] | None) -> Rotation:
-    with OpenStore(home, home.lock()) as open_store:
-        old = open_store.member
-        open_store.settle(progress)
-        store_switch.require_no_migration(old.local_state)
-        if HeldRecords(old).proposals():
-            raise UserError(store_switch.DECIDE_FIRST)
-        secrets = Secrets(successor_of(old.token, old.world.entropy), old.replica.device.seed)
-        with store_switch.staging(home), closing(store_switch.staged_core(home, secrets)) as new:
-            left_out = _Copy(old, new).run(progress or (lambda remaining: None))
-            if left_out and not drops_unreadable:
-                raise UserError(
-                    f"This release cannot read {left_out:,} of the records, so nothing was rotated. Upgrade soulchain, "
-                    "or add --drop-unreadable to go on without them."
-                )
-            records = len(new.store.ids)
-            new.database.scrub()
-        open_store.switch_to(secrets)
-    return Rotation(secrets.token.words, records, left_out)
+def stage_successor(
+    home: Home, old: SyncCore, progress: Progress, *, drops_unreadable: bool
+) -> tuple[Secrets, Rotation]:
+    """The caller then switches to the new store, with these secrets."""
+    store_switch.require_no_migration(old.local_state)
+    if HeldRecords(old).proposals():
+        raise UserError(store_switch.DECIDE_FIRST)
+    secrets = Secrets(successor_of(old.token, old.world.entropy), old.replica.device.seed)
+    with store_switch.staging(home), closing(store_switch.staged_core(home, secrets)) as new:
+        left_out = _Copy(old, new).run(progress)
+        if left_out and not drops_unreadable:
+            raise UserError(
+                f"This release cannot read {left_out:,} of the records, so nothing was rotated. Upgrade soulchain, "
+                "or add --drop-unreadable to go on without them."
+            )
+        records = len(new.store.ids)
+        new.database.scrub()
+    return secrets, Rotation(secrets.token.words, records, left_out)
 
 
 class _Copy:
@@ -48,7 +45,7 @@ class _Copy:
         self._forgotten: dict[bytes, bytes] = {}
         self._left_out = 0
 
-    def run(self, progress: Callable[[int], None]) -> int:
+    def run(self, progress: Progress) -> int:
         """Returns how many records were unreadable."""
         tags = self._old.store.tags()
         live_count = len(self._old.store.ids)

@@ -1,22 +1,12 @@
-"""What `Soul` returns. `--json` prints the same fields. Later releases may add fields, and never remove one."""
+"""The requests about a device's state, and their answers."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
-
-@dataclass(frozen=True)
-class Device:
-    id: str
-    name: str
-    peer_id: str
-    addresses: list[str]
-    is_this_device: bool
-    is_connected: bool
-    is_synced: bool
-    """Whether it is known to have stored everything that this device has."""
-    lacks: int
-    """How many changes it has not confirmed. It may have had them from a third device."""
-    last_contact: datetime | None
+from soulchain.features.approvals.api import Proposal
+from soulchain.features.devices.api import Device
+from soulchain.features.files.api import Conflict
+from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
@@ -24,35 +14,6 @@ class Problem:
     path: str
     """Empty where it concerns the whole soul."""
     message: str
-
-
-@dataclass(frozen=True)
-class Rival:
-    device: str
-    time: datetime
-    text: str | None
-    """None for binary content."""
-    size: int
-
-
-@dataclass(frozen=True)
-class Conflict:
-    id: str
-    path: str
-    where: str
-    versions: list[Rival]
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A change that waits for the owner's `approve`."""
-
-    id: str
-    kind: str
-    path: str
-    device: str
-    time: datetime
-    summary: str
 
 
 @dataclass(frozen=True)
@@ -85,5 +46,25 @@ class SyncState:
     """For each absent device that was turned away because of its release, what to upgrade."""
 
 
-def time_of(ms: int) -> datetime:
-    return datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=ms)
+class Reporter(Protocol):
+    """A device's or a keeper's account of itself."""
+
+    def status(self) -> Status: ...
+
+    def sync_state(self) -> SyncState: ...
+
+
+class GetStatus(Request[Status]):
+    pass
+
+
+class GetSyncState(Request[SyncState]):
+    pass
+
+
+class ScanFolder(Request[None]):
+    pass
+
+
+class GetToken(Request[str]):
+    pass

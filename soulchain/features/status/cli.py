@@ -6,8 +6,7 @@ import click
 import msgspec
 
 from soulchain.base.formatting import ago, count
-from soulchain.features.devices.cli import device_state
-from soulchain.features.rotation.cli import say_usage
+from soulchain.features.devices.cli import device_state, say_usage
 from soulchain.features.status.api import Problem
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table, say_words

@@ -1,7 +1,9 @@
-"""What `verify` returns. `--json` prints the same fields."""
+"""The request to check or repair a store, and its answer."""
 
 from dataclasses import dataclass, field
 from typing import Literal
+
+from soulchain.rpc.request import Request
 
 Area = Literal["database", "note", "certificate", "part", "record", "document", "folder"]
 
@@ -25,3 +27,8 @@ class Verdict:
     files: int = 0
     pending: int = 0
     """How many files have changes that the mirror has yet to read or write, which is no fault."""
+
+
+class Verify(Request[Verdict]):
+    is_repair: bool
+    is_alone: bool

@@ -3,8 +3,8 @@
 import click
 
 from soulchain.base.formatting import count
+from soulchain.client.soul import Soul
 from soulchain.features.verify.api import Fault, Verdict
-from soulchain.features.verify.methods import VerifyMethods
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
 
@@ -22,7 +22,7 @@ def verify(context: click.Context, repair: bool, alone: bool, as_json: bool) -> 
     """
     if alone and not repair:
         raise click.UsageError("--alone goes with --repair.")
-    verdict = VerifyMethods.verify_unopened(soul_name(), repair=repair, alone=alone)
+    verdict = Soul.verify_unopened(soul_name(), repair=repair, alone=alone)
     say_json(verdict) if as_json else _show(verdict, was_repair=repair)
     context.exit(1 if verdict.faults else 0)
 

@@ -5,55 +5,47 @@ The file is examined through a read-only connection, and the folder is not scann
 
 import sqlite3
 import sys
-from collections.abc import Generator
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from filelock import BaseFileLock
-
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import finish
 from soulchain.base.world import World
 from soulchain.features.verify import audit
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.salvage import salvage
 from soulchain.features.verify.structure import header_fault
 from soulchain.features.verify.subject import Subject
-from soulchain.node.open_store import OpenStore, ask_passphrase
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.home import Home
 from soulchain.sync.store.database import Database
-from soulchain.sync.store.secrets import Secrets, load_secrets
-from soulchain.sync.store_switch import finish_switch
+from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.keys import SoulKeys
 
 # The soul's lock keeps others out. SQLite's own, without which it makes a shared-memory file, needs write access.
 _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
 
-def verify_closed(home: Home, lock: BaseFileLock, *, is_repair: bool, is_alone: bool) -> Verdict:
-    """Takes over the soul's lock, and releases it."""
-    try:
-        finish_switch(home)
-        secrets = load_secrets(home.secrets, ask_passphrase)
-        first = _examine(home.store, secrets)
-        if not is_repair or not (first.faults or is_alone):
-            return first
-        notices = []
-        if audit.needs_salvage(first):
-            kept = salvage(home.store, secrets, World())
-            notices.append(f"The store was salvaged into a new file. Once all is well, delete the damaged one: {kept}")
-        with closing(Database.open(home.store)) as database:
-            core = SyncCore(database, secrets, World())
-            second = _finish(audit.examine(Subject(database, core.replica.keys, core.world), core))
-            notices += audit.conclude_repair(core, is_alone=is_alone)
-            is_awaiting = bool(core.store.marked(AWAITED))
-        lock.acquire()  # once more, for the owner to release
-        with OpenStore(home, lock, secrets) as open_store:
-            open_store.settle()
-        return audit.combined([first, second], _examine(home.store, secrets), notices, is_awaiting=is_awaiting)
-    finally:
-        lock.release()
+def verify_closed(
+    home: Home, secrets: Secrets, settle: Callable[[], None], *, is_repair: bool, is_alone: bool
+) -> Verdict:
+    """The caller holds the soul's lock. `settle` opens the store as a command would, to act on the repairs."""
+    first = _examine(home.store, secrets)
+    if not is_repair or not (first.faults or is_alone):
+        return first
+    notices = []
+    if audit.needs_salvage(first):
+        kept = salvage(home.store, secrets, World())
+        notices.append(f"The store was salvaged into a new file. Once all is well, delete the damaged one: {kept}")
+    with closing(Database.open(home.store)) as database:
+        core = SyncCore(database, secrets, World())
+        second = finish(audit.examine(Subject(database, core.replica.keys, core.world), core))
+        notices += audit.conclude_repair(core, is_alone=is_alone)
+        is_awaiting = bool(core.store.marked(AWAITED))
+    settle()
+    return audit.combined([first, second], _examine(home.store, secrets), notices, is_awaiting=is_awaiting)
 
 
 def _examine(store: Path, secrets: Secrets) -> Verdict:
@@ -65,13 +57,4 @@ def _examine(store: Path, secrets: Secrets) -> Verdict:
     except (sqlite3.Error, OSError) as error:
         raise UserError(f"Cannot open the store {store} ({error}). Check its permissions.") from None
     with closing(Database(connection, str(store))) as database:
-        return _finish(audit.examine(Subject(database, SoulKeys(secrets.token), World())))
-
-
-def _finish(steps: Generator[None, None, Verdict]) -> Verdict:
-    try:
-        while True:
-            next(steps)
-    except StopIteration as stop:
-        verdict: Verdict = stop.value
-        return verdict
+        return finish(audit.examine(Subject(database, SoulKeys(secrets.token), World())))

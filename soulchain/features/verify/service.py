@@ -1,72 +1,49 @@
-"""The "verify" area of `operations`: an examination that a caller drives a short step at a time."""
+"""Checking and repairing a store that is open. A repair may concern any part of the core."""
 
-from collections.abc import Generator
-from itertools import count
+from collections.abc import Callable
 
-from soulchain.base.errors import UserError
-from soulchain.features.verify import audit
+from soulchain.base.jobs import Job, Sleep
+from soulchain.features.verify import api, audit
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.subject import Subject
+from soulchain.rpc.router import Route, route
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.recovery import AWAITED
 
-TURN_S = 0.05
-STEPS_PER_TURN = 2048
-RUNS_MAX = 4
 PAUSE_S = 0.05
 PAUSES_MAX = 120
 
 _STOP_FIRST = 'Only a store that is closed can be salvaged. Stop the node, and run "soulchain verify --repair".'
 
-Run = Generator[float | None, None, Verdict]
-"""Yields how long the caller should pause, if at all."""
-
 
 class VerifyService:
-    def __init__(self, core: SyncCore) -> None:
+    def __init__(self, core: SyncCore, is_running: Callable[[], bool]) -> None:
         self._core = core
-        self._runs: dict[int, Run] = {}
-        self._numbers = count(1)
+        self._is_running = is_running
 
-    def begin(self, is_repair: bool, is_alone: bool, is_node_running: bool) -> int:
-        if len(self._runs) >= RUNS_MAX:
-            self._runs.pop(next(iter(self._runs))).close()  # its caller has most likely gone
-        number = next(self._numbers)
-        self._runs[number] = self._repair(is_alone, is_node_running) if is_repair else self._examine(is_node_running)
-        return number
+    def routes(self) -> list[Route]:
+        return [route(api.Verify).to(self.verify)]
 
-    def advance(self, number: int) -> Verdict | float:
-        """The verdict, or how long to pause before asking again."""
-        if (run := self._runs.pop(number, None)) is None:
-            raise UserError("Too many checks were running at once. Try again.")
-        until_s, pause_s = self._core.world.steady_s() + TURN_S, None
-        try:
-            for _ in range(STEPS_PER_TURN):
-                if (pause_s := next(run)) or self._core.world.steady_s() > until_s:
-                    break
-        except StopIteration as stop:
-            verdict: Verdict = stop.value
-            return verdict
-        self._runs[number] = run
-        return pause_s or 0.0
+    def verify(self, is_repair: bool, is_alone: bool) -> Job[Verdict]:
+        return self._repair(is_alone) if is_repair else self._examine()
 
-    def _examine(self, is_node_running: bool, repairer: SyncCore | None = None) -> Generator[None, None, Verdict]:
+    def _examine(self, repairer: SyncCore | None = None) -> Job[Verdict]:
         core = self._core
-        return audit.examine(Subject(core.database, core.replica.keys, core.world, is_node_running), repairer)
+        return audit.examine(Subject(core.database, core.replica.keys, core.world, self._is_running()), repairer)
 
-    def _repair(self, is_alone: bool, is_node_running: bool) -> Run:
+    def _repair(self, is_alone: bool) -> Job[Verdict]:
         core = self._core
-        before = yield from self._examine(is_node_running, core)
+        before = yield from self._examine(core)
         if audit.needs_salvage(before):
             return audit.combined([], before, [_STOP_FIRST], is_awaiting=False)
         notices = audit.conclude_repair(core, is_alone=is_alone)
         if not before.faults:
             return before
         yield from self._settle()
-        after = yield from self._examine(is_node_running)
+        after = yield from self._examine()
         return audit.combined([before], after, notices, is_awaiting=bool(core.store.marked(AWAITED)))
 
-    def _settle(self) -> Generator[float | None]:
+    def _settle(self) -> Job[None]:
         """Let the mirror act on the mends, and a connected device send what it has."""
         core, pauses = self._core, 0
         while pauses < PAUSES_MAX:
@@ -77,4 +54,4 @@ class VerifyService:
                 return
             else:
                 pauses += 1
-                yield PAUSE_S
+                yield Sleep(PAUSE_S)

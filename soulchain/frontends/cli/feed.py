@@ -16,9 +16,10 @@ import trio
 
 from soulchain.base.events import Event, EventKind
 from soulchain.base.formatting import count
+from soulchain.base.wakeup import Wakeup
 from soulchain.features.legacy.soul_chain import STATUS_EVERY_S, TOKEN_FILE, StatusFile
 from soulchain.frontends.cli.output import say
-from soulchain.node.runtime import Node, Wakeup
+from soulchain.node.runtime import Node
 
 GATHER_S = 0.2
 BURST_GATHER_S = 5.0
@@ -50,10 +51,10 @@ class Feed:
         self._progress = progress
         self._events: deque[Event] = deque()
         self._wakeup = Wakeup()
-        node.core.subscribers.append(self._take)
+        node.core.events.connect(self._take)
 
     async def follow(self) -> None:
-        status = self._node.open_store.service.status()
+        status = self._node.open_store.assembly.reporter.status()
         log(f'Running as "{status.device}"' + (f", with the folder {status.folder}" if status.folder else ""))
         for address in self._node.addresses:
             log(f"Listening on {address}/p2p/{status.peer_id}")
@@ -70,7 +71,7 @@ class Feed:
 
     def _take(self, event: Event) -> None:
         self._events.append(event)
-        self._wakeup.ring()
+        self._wakeup.set()
 
     async def _gather(self) -> None:
         until_s = time.monotonic() + BURST_GATHER_S
@@ -102,12 +103,13 @@ class Feed:
         ):
             return
         file, wakeup = StatusFile(Path(node.open_store.disk.root)), Wakeup()
-        node.core.subscribers += [file.count, lambda event: wakeup.ring()]
+        node.core.events.connect(file.count)
+        node.core.events.connect(lambda event: wakeup.set())
         try:
             while True:
                 await trio.sleep(GATHER_S)
                 if mirror.is_running:
-                    file.write(node.open_store.service.status())
+                    file.write(node.open_store.assembly.reporter.status())
                 await wakeup.wait(time.monotonic() + STATUS_EVERY_S)
         finally:
             if mirror.is_running:

@@ -10,14 +10,14 @@ from soulchain.frontends.cli.output import printable
 
 
 class LazyCommand(click.Command):
-    """Stands for a command in `--help`, completions and suggestions. `module` names its file in this package."""
+    """Stands for a command in `--help`, completions and suggestions. `module` is where it is defined."""
 
     def __init__(self, name: str, module: str, summary: str) -> None:
         super().__init__(name, help=summary)
         self._module = module
 
     def load(self) -> click.Command:
-        members = vars(import_module(f"soulchain.frontends.cli.{self._module}")).values()
+        members = vars(import_module(f"soulchain.{self._module}")).values()
         return next(each for each in members if isinstance(each, click.Command) and each.name == self.name)
 
 

@@ -41,10 +41,10 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
     from soulchain.node import enrol
 
     path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
-    with enrol.found(Home.find(soul_name()), path, name, secret) as open_store:
+    with enrol.create(Home.find(soul_name()), path, name, secret) as open_store:
         open_store.is_hurried = True
         open_store.settle()
-        words, status = open_store.member.token.words, open_store.service.status()
+        words, status = open_store.member.token.words, open_store.assembly.reporter.status()
         unread = open_store.member.mirror.unread if open_store.member.mirror else 0
         about_folder = [] if as_json else describe_folder(open_store)
     files = status.files + unread
@@ -86,8 +86,7 @@ def join(
     credential in place of the words, it becomes a keeper.
     """
     from soulchain.node import enrol
-    from soulchain.sync import keeper_store as keeping
-    from soulchain.sync import store_switch
+    from soulchain.sync import keeper_store, store_switch
 
     home, (folder, words) = Home.find(soul_name()), _folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words and not home.has_soul else None)
@@ -98,7 +97,7 @@ def join(
         words = upgraded_token(words).words
     if is_credential(words):
         path = Path(folder) if folder else None  # $SOUL_PATH is not meant for a keeper
-        keeping.check_quota(keeping.DEFAULT_QUOTA_BYTES if quota is None else quota)
+        keeper_store.check_quota(keeper_store.DEFAULT_QUOTA_BYTES if quota is None else quota)
     elif quota is not None:
         raise click.UsageError("--quota goes with a keeper's credential.")
     token, secret = enrol.token_from(words, path), _new_passphrase() if passphrase else None
@@ -141,7 +140,7 @@ def attach(folder: str, as_json: bool) -> None:
     with OpenStore(home, home.lock()) as open_store, progress_bar("Merging") as progress:
         attaching.attach(open_store, Path(folder))
         open_store.settle(progress)
-        status, about_folder = open_store.service.status(), [] if as_json else describe_folder(open_store)
+        status, about_folder = open_store.assembly.reporter.status(), [] if as_json else describe_folder(open_store)
     if as_json:
         say_json({"folder": status.folder, "files": status.files})
     else:

@@ -5,19 +5,14 @@ import stat
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import trio
 from filelock import BaseFileLock
 
 from soulchain.base.errors import UserError
-from soulchain.features.doctor.observer import Observer
-from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.ignored.cli import describe_folder
 from soulchain.features.legacy.soul_chain import old_words
-from soulchain.features.phone.host import WebHost
 from soulchain.features.status.sync_wait import STEP_S, SyncWait
 from soulchain.frontends.cli.feed import Feed, log
 from soulchain.frontends.cli.options import default_folder
@@ -25,13 +20,10 @@ from soulchain.frontends.cli.output import present_token, progress_bar, say
 from soulchain.net.facades import defer_facades
 from soulchain.node import credentials, enrol
 from soulchain.node.config import Options, settings_path
+from soulchain.node.daemon import serve
 from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
-from soulchain.sync.core import SyncCore
 from soulchain.sync.home import Home
-
-if TYPE_CHECKING:
-    from soulchain.node.health import Endpoint
 
 _ABOUT_THE_DHT = """\
 To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
@@ -57,35 +49,24 @@ def run(home: Home, options: Options, folder: Path | None, name: str | None, wor
         for line in describe_folder(open_store) if is_new else ():
             log(line)
         _explain_dht_once(home, options, log)
-        node, web = Node(open_store, options.network), None
-        if isinstance(open_store.core, SyncCore):
-            open_store.core.chores.append(Heartbeat(open_store.core, home.name))
-            web = WebHost(node, may_announce="lan" in options.discovery)
-        feed, observer = Feed(node, held.enter_context(progress_bar("Syncing"))), Observer(node, options.network)
-        node.run(partial(_attend, feed, observer, endpoint, web))
+        if endpoint:
+            log(f"Serving {endpoint.url}/health and /metrics")
+        node = Node(open_store, options.network)
+        feed = Feed(node, held.enter_context(progress_bar("Syncing")))
+        serve(node, endpoint, feed.follow, may_announce="lan" in options.discovery)
 
 
 def run_until_synced(
     home: Home, lock: BaseFileLock, options: Options, wait: SyncWait, tell: Callable[[str], None]
 ) -> None:
     async def until_over() -> None:
-        while not wait.is_over(open_store.service.sync_state()):  # noqa: ASYNC110 (it watches several things, and a clock)
+        while not wait.is_over(open_store.assembly.reporter.sync_state()):  # noqa: ASYNC110 (it watches several things, and a clock)
             await trio.sleep(STEP_S)
 
     defer_facades()
     with OpenStore(home, lock) as open_store:
         _explain_dht_once(home, options, tell)
         Node(open_store, options.network).run(until_over)
-
-
-async def _attend(feed: Feed, observer: Observer, endpoint: "Endpoint | None", web: WebHost | None) -> None:
-    async with trio.open_nursery() as nursery:
-        if endpoint:
-            log(f"Serving {endpoint.url}/health and /metrics")
-            nursery.start_soon(endpoint.serve, observer)
-        if web:
-            nursery.start_soon(web.run)
-        await feed.follow()
 
 
 def _explain_dht_once(home: Home, options: Options, tell: Callable[[str], None]) -> None:
@@ -128,7 +109,7 @@ def _joined(home: Home, source: Path, folder: Path | None, name: str | None, pas
 
 def _founded(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
     is_upgrade = old_words(folder) is not None
-    open_store = enrol.found(home, folder, name, passphrase)
+    open_store = enrol.create(home, folder, name, passphrase)
     if is_upgrade:
         say("Took over from soul-chain. Your other devices meet this one as soon as they run soulchain too.")
     elif _is_logged():

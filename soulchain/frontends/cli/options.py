@@ -46,8 +46,8 @@ def soul_name() -> str | None:
 def open_soul(*, hurry: bool = False) -> "Soul":
     from soulchain.client.soul import Soul  # which `--help` is spared
 
-    with progress_bar("Scanning") as progress:
-        return Soul.open(soul_name(), progress=progress, hurry=hurry)
+    progress = click.get_current_context().with_resource(progress_bar("Working"))
+    return Soul.open(soul_name(), progress=progress, hurry=hurry)
 
 
 def named_folder(argument: str | None) -> Path | None:

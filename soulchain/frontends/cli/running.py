@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
-from soulchain.features.status.api import SyncState
+from soulchain.features.status.api import GetSyncState, ScanFolder
 from soulchain.features.status.sync_wait import STEP_S, SyncWait
 from soulchain.frontends.cli.options import json_option, name_option, named_folder, soul_name, soul_option
 from soulchain.frontends.cli.output import progress_bar, say, say_json
@@ -99,6 +98,6 @@ def sync(timeout: float, as_json: bool, **chosen: Any) -> None:
 
 def _wait_for_running_node(client: Client, wait: SyncWait) -> None:
     with closing(client):
-        client.call("sync.scan", {})
-        while not wait.is_over(msgspec.msgpack.decode(client.call("sync.sync_state", {}), type=SyncState)):
+        client.call(ScanFolder(), lambda remaining: None)
+        while not wait.is_over(client.call(GetSyncState(), lambda remaining: None)):
             time.sleep(STEP_S)

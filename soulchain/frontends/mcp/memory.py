@@ -10,6 +10,7 @@ from pydantic import Field
 from soulchain.base.errors import UserError
 from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.tools import ADDS, DELETES, READS, result, tool
+from soulchain.layout import SEED
 
 Tier = Literal["core", "episodic", "semantic", "procedural", "emotional"]
 Source = Literal["user", "tool", "web", "model"]
@@ -113,6 +114,6 @@ def serve_memory(server: MCPServer, link: SoulOpener) -> None:
         """Who this companion is: the soul's SEED.md."""
         try:
             with link.soul() as soul:
-                return soul.read("SEED.md").decode(errors="replace")
+                return soul.read(SEED).decode(errors="replace")
         except UserError as error:
             raise ResourceError(str(error)) from None

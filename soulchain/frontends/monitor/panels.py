@@ -9,9 +9,10 @@ from rich.text import Text
 
 from soulchain.base.events import Event
 from soulchain.base.formatting import count
+from soulchain.features.devices.api import Device
 from soulchain.features.graph.api import Graph, Relation
 from soulchain.features.history.api import Change
-from soulchain.features.status.api import Device, Status
+from soulchain.features.status.api import Status
 from soulchain_crdt.seed import Entry, Seed
 
 LINES_MAX = 300

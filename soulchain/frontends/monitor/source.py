@@ -13,16 +13,15 @@ from soulchain.base.errors import UserError
 from soulchain.base.events import Event
 from soulchain.client.soul import Soul
 from soulchain.features.graph.api import Graph
-from soulchain.features.graph.file import PATHS as GRAPH_PATHS
 from soulchain.features.history.api import Change
 from soulchain.features.status.api import Status
+from soulchain.layout import GRAPH_PATHS, SEED
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from soulchain.sync.store.secrets import ONLY_A_KEEPER
 from soulchain_crdt.seed import Seed, read_seed
 
-SEED_PATH = "SEED.md"
-SHOWN_PATHS = (SEED_PATH, *GRAPH_PATHS)
+SHOWN_PATHS = (SEED, *GRAPH_PATHS)
 LOG_LIMITS = (200, 800, 3200)
 RECONNECT_S = 0.5
 
@@ -69,8 +68,8 @@ def _contents(soul: Soul, at: datetime | None) -> SoulContents:
     seed: Seed | str
     graph: Graph | str
     try:
-        content = soul.read_at(SEED_PATH, at)
-        seed = f"There is no {SEED_PATH}." if content is None else read_seed(content.decode(errors="replace"))
+        content = soul.read_at(SEED, at)
+        seed = f"There is no {SEED}." if content is None else read_seed(content.decode(errors="replace"))
     except UserError as error:
         if (seed := str(error)) == ONLY_A_KEEPER:
             raise

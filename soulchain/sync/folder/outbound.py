@@ -5,6 +5,7 @@ from hashlib import sha256
 from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit, Event
 from soulchain.base.work_queue import NotYetError
+from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry
 from soulchain.sync.folder.ignore import IGNORE_FILE
@@ -13,7 +14,6 @@ from soulchain.sync.folder.journal import Journal, Outcome, Write
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.writer import Writer
-from soulchain.sync.replica.guard import AXIOM_PATHS
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
 from soulchain.sync.replica.saves import Saves, Shown, text_of

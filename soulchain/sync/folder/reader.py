@@ -7,6 +7,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from soulchain.base.work_queue import Jobs, NotYetError
+from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk, Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy, tick_ns
@@ -16,7 +17,7 @@ from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
-from soulchain.sync.replica.guard import AXIOM_PATHS, FrozenError, Guard
+from soulchain.sync.replica.guard import FrozenError, Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
 from soulchain_crdt import Blob, File, is_blob

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from soulchain.base.jobs import Job
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.ignore import IgnoreRules, Reason
 
@@ -14,7 +15,7 @@ class Survey:
     """A folder stands for all that is in it."""
 
 
-def survey(disk: Disk, rules: IgnoreRules) -> Survey:
+def survey(disk: Disk, rules: IgnoreRules) -> Job[Survey]:
     found = Survey()
 
     def is_left_out(path: str, *, is_folder: bool = True) -> bool:
@@ -25,4 +26,5 @@ def survey(disk: Disk, rules: IgnoreRules) -> Survey:
     for path, stat in disk.walk("", is_left_out):
         if not is_left_out(path, is_folder=False) and isinstance(stat, Stat):
             found.taken[path] = stat.size
+        yield None
     return found

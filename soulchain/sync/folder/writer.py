@@ -9,13 +9,14 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from soulchain.base.work_queue import Jobs, NotYetError
+from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.deletions import GRACE_S, Deletions
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.journal import Write, staged_name
 from soulchain.sync.folder.paths import RefusedError, check_size
 from soulchain.sync.folder.reader import Reader
-from soulchain.sync.replica.guard import AXIOM_PATHS, Guard
+from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle, PartLostError, includes
 from soulchain.sync.replica.replica import Replica
 from soulchain_crdt import Blob, File

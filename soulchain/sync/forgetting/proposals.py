@@ -1,10 +1,7 @@
 """Forgets that wait for the owner. Like a rule, a proposal syncs and holds only a hash of its phrase."""
 
-from soulchain.base.formatting import count
-from soulchain.features.status.api import Proposal, time_of
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.replica.replica import Replica
-from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.rows import decoded, encoded
 
 PROPOSED_FORGETS = "/proposed-forgets"
@@ -23,13 +20,6 @@ class Proposals:
             if rule.kind == "text"
         }
 
-    def listed(self) -> list[Proposal]:
-        name_of = Roster(self._replica).name_of
-        return [
-            Proposal(key, "forget", "", name_of(rule.device), time_of(rule.time), _summary(rule))
-            for key, rule in self.rules().items()
-        ]
-
     def add(self, rule: Rule, normal: bytes) -> str:
         """Returns its id. It replaces an earlier proposal for the same phrase, which is given in its normal form."""
         same = (key for key, earlier in self.rules().items() if earlier.phrase.equals(normal))
@@ -41,8 +31,3 @@ class Proposals:
         rule = self.rules()[proposal_id]
         self._replica.put(PROPOSED_FORGETS, {proposal_id: None})
         return rule
-
-
-def _summary(rule: Rule) -> str:
-    reason = f" ({rule.reason})" if rule.reason else ""
-    return f"erases a phrase for good, from {count(rule.pieces, 'place')} in {count(rule.files, 'file')}{reason}"

@@ -7,6 +7,7 @@ file and made another with the same bytes, at about the same time.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from soulchain.base.jobs import Job, map_steps
 from soulchain.sync.forgetting.fingerprints import Fingerprints
 from soulchain.sync.forgetting.incarnations import Incarnation, Step, incarnations
 from soulchain.sync.forgetting.rules import UNRELATED, Name, Rule
@@ -20,7 +21,7 @@ Event = tuple[Incarnation, Step]
 
 
 class Renames:
-    """One search. It remembers what it has read, so it must not outlive a change to the soul."""
+    """One search. It remembers what it has read. A rename that it misses while it runs is found as a late one."""
 
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
@@ -32,9 +33,9 @@ class Renames:
         self._changed_in: dict[int, set[str]] = defaultdict(set)  # paths, by period
         self._periods_read: set[int] = set()
 
-    def names(self, rule: Rule) -> dict[str, Name]:
+    def names(self, rule: Rule) -> Job[dict[str, Name]]:
         """By path. Where a path has held several files, the rule means the last."""
-        self._survey()
+        yield from map_steps(self._survey, self._replica.store.tags())
         own = [path for path in self._moved_from if rule.names_path(path)]
         waiting = [each for path in own for each in self._at(path)[-1:]]
         linked = set(waiting)
@@ -43,6 +44,7 @@ class Renames:
             new = {*self._sources(current), *self._targets(current)} - linked
             linked |= new
             waiting += new
+            yield len(waiting)
         names = {path: self._name(path, linked) for path in {each.path for each in linked}.difference(own)}
         covered = {*own, *names}
         ends = ({path, old} for path, olds in self._moved_from.items() for old in olds)
@@ -129,15 +131,14 @@ class Renames:
                     self._departures[deletion.digest].append((each, deletion))
         return self._incarnations[path]
 
-    def _survey(self) -> None:
-        for handle in self._replica.documents():
-            if handle.path and not handle.path.startswith(TABLE_PREFIX):
-                self._moved_from[handle.path] = handle.moved_from
-                for old in handle.moved_from:
-                    self._moved_to[old].append(handle.path)
-                for change in handle.applied:
-                    if change.envelope.format == FORMAT_WITHOUT_RENAMES or change.envelope.is_checkpoint:
-                        self._changed_in[Step(change, b"").clock_ms // RENAME_MS_MAX].add(handle.path)
+    def _survey(self, tag: bytes) -> None:
+        if (handle := self._replica.open_tag(tag)) and handle.path and not handle.path.startswith(TABLE_PREFIX):
+            self._moved_from[handle.path] = handle.moved_from
+            for old in handle.moved_from:
+                self._moved_to[old].append(handle.path)
+            for change in handle.applied:
+                if change.envelope.format == FORMAT_WITHOUT_RENAMES or change.envelope.is_checkpoint:
+                    self._changed_in[Step(change, b"").clock_ms // RENAME_MS_MAX].add(handle.path)
 
 
 def _moves(moved: Incarnation) -> Iterable[tuple[str, Step]]:

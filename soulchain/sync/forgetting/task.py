@@ -14,9 +14,8 @@ from msgspec import structs
 
 from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Emit, Event
+from soulchain.base.jobs import TURN_S, Job
 from soulchain.base.work_queue import WorkQueue
-from soulchain.features.status.api import Proposal
-from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.forgetting import set_aside
 from soulchain.sync.forgetting.erasure import ERASED, Erasure
 from soulchain.sync.forgetting.fingerprints import Fingerprints
@@ -24,16 +23,17 @@ from soulchain.sync.forgetting.incarnations import following
 from soulchain.sync.forgetting.proposals import Proposals
 from soulchain.sync.forgetting.renames import Renames
 from soulchain.sync.forgetting.rules import Name, Rule, RuleBook
+from soulchain.sync.mount import Mount
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.tracker import ChangeTracker
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED
 from soulchain_protocol.records import Record
 
 DOCUMENTS_PER_TURN = 128
-TURN_S = 0.1
 RETRY_S = 2.0
 RETURN_SHOWN_MS = 3 * 24 * 3600 * 1000
 
@@ -44,7 +44,17 @@ _RETURNED = (
 
 
 class ForgetTask:
-    def __init__(self, replica: Replica, tracker: ChangeTracker, guard: Guard, local_state: LocalState) -> None:
+    def __init__(
+        self,
+        replica: Replica,
+        tracker: ChangeTracker,
+        guard: Guard,
+        mount: Mount,
+        local_state: LocalState,
+        emit: Emit,
+        drop_local_traces: Callable[[set[str]], None],
+    ) -> None:
+        """`drop_local_traces` gets the paths of erased files, before the database is scrubbed."""
         self._replica = replica
         self._store = replica.store
         self._world = replica.world
@@ -58,11 +68,10 @@ class ForgetTask:
         self._returns = LocalTable(local_state, "returns", int)  # when, by tag: the name may be forgotten too
         self._names_applied = LocalTable(local_state, "forgotten names", int)
         self.proposed = Proposals(replica)
-        self.emit: Emit = lambda event: None
+        self._emit = emit
         self._queue: WorkQueue[bytes] = WorkQueue()
-        self.mirror: Mirror | None = None
-        self.drop_local_traces: Callable[[set[str]], None] = lambda paths: None
-        """Gets the paths of erased files, before the database is scrubbed."""
+        self._mount = mount
+        self._drop_local_traces = drop_local_traces
         self.other_stores: list[Callable[[], bool]] = []
         """Each says whether a store that is kept beside this one has been through the rules."""
         self._tried_seq, self._retry_s = -1, inf
@@ -76,7 +85,7 @@ class ForgetTask:
     def next_due_s(self) -> float:
         if self._queue:
             return -inf
-        if not self._is_unfinished or (self.mirror and not self.mirror.is_settled):
+        if not self._is_unfinished or (self._mount.mirror and not self._mount.mirror.is_settled):
             return inf
         return self._retry_s if self._tried_seq == self._store.last_seq else -inf
 
@@ -121,9 +130,9 @@ class ForgetTask:
             return []  # the next reconciliation sends them
         return [each for each in written if not self._store.is_covered(each.envelope.tag, each.envelope.position)]
 
-    def other_names(self, rule: Rule) -> dict[str, Name]:
+    def other_names(self, rule: Rule) -> Job[dict[str, Name]]:
         """The paths to which the rule follows renames here."""
-        return Renames(self._replica).names(rule) if rule.kind == "path" else {}
+        return (yield from Renames(self._replica).names(rule)) if rule.kind == "path" else {}
 
     def enact(self, rule: Rule, names: Mapping[str, Name]) -> bytes:
         """Returns the rule's id. What tells a renamed file from its successors goes out together with the rule."""
@@ -135,8 +144,10 @@ class ForgetTask:
                 Fingerprints(self._replica, self.book, rule_id).add_file(handle, newer)
         return rule_id
 
-    def proposals(self) -> list[Proposal]:
-        return self.proposed.listed()
+    def unconfirmed(self, rule_id: bytes) -> list[str]:
+        """The devices that have yet to say that they have carried out a forget."""
+        done = {device for key, device in self.book.confirmations() if key == rule_id.hex()}
+        return [member.name for member in Roster(self._replica).members() if device_id(member.key) not in done]
 
     def decide(self, proposal_id: str, is_approved: bool) -> None:
         with self._replica.database.transaction():
@@ -154,7 +165,7 @@ class ForgetTask:
     def _note_return(self, handle: DocumentHandle) -> None:
         self._returns.remove_if(lambda time_ms: self._world.clock_ms() - time_ms >= RETURN_SHOWN_MS)
         self._returns.put(handle.tag.hex(), self._world.clock_ms())
-        self.emit(Event("notice", self._shown_path(handle.tag), detail=_RETURNED))
+        self._emit(Event("notice", self._shown_path(handle.tag), detail=_RETURNED))
 
     def _shown_path(self, tag: bytes) -> str:
         handle = self._replica.open_tag(tag)
@@ -184,8 +195,8 @@ class ForgetTask:
             self._names_begun, self._is_unfinished = self.book.name_count, True
             for tag in self._store.tags():
                 self._queue.add_to_backlog(tag)
-            if self.mirror:
-                self.mirror.scan()
+            if self._mount.mirror:
+                self._mount.mirror.scan()
         self._is_unfinished |= self._has_unconfirmed()
 
     def _has_unconfirmed(self) -> bool:
@@ -195,7 +206,7 @@ class ForgetTask:
     def _finish(self) -> None:
         if self._revise_proposals():
             return
-        is_all_read = not self._guard.has_refused and (self.mirror is None or self.mirror.is_running)
+        is_all_read = not self._guard.has_refused and (self._mount.mirror is None or self._mount.mirror.is_running)
         is_clean = self._erase_from_disk()
         if self._has_unconfirmed():
             is_clean &= set_aside.delete_all(self._replica.database) & all(is_done() for is_done in self.other_stores)
@@ -229,8 +240,8 @@ class ForgetTask:
         marked, unwritten = self._store.marked(ERASED), set(self._store.marked(CHANGED))
         handles = [handle for tag in marked if (handle := self._replica.open_tag(tag))]
         paths, stale = ({each.path for each in handles if each.tag in tags} for tags in (set(marked), unwritten))
-        lingering = self.mirror.drop_traces(paths, stale) if self.mirror else set()
-        self.drop_local_traces(paths)
+        lingering = self._mount.mirror.drop_traces(paths, stale) if self._mount.mirror else set()
+        self._drop_local_traces(paths)
         waiting = [each for each in handles if each.path in lingering]
         done = set(marked) - {each.tag for each in waiting}
         # Old records stay only while the mirror needs them: as a file's base, or for a forgotten file's name.

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
+from soulchain.layout import AXIOM_PATHS, SEED
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.rows import decoded, encoded
@@ -21,8 +22,6 @@ from soulchain_crdt import File, axioms_of, with_axioms_of
 from soulchain_protocol.bodies import Time
 
 PROPOSALS = "/proposals"
-SEED = "SEED.md"
-AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
 
 
 class FrozenError(UserError):

@@ -6,9 +6,11 @@ that makes no sense counts as an empty change on every device alike, so that the
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct
 
+from soulchain.base.errors import UserError
 from soulchain_crdt import BadUpdateError, Blob, Document, File, Table
 from soulchain_protocol.bodies import Body
 from soulchain_protocol.errors import RecordError
@@ -162,3 +164,14 @@ class DocumentHandle:
 def causal_order(change: OpenedRecord) -> tuple[bool, int, Position]:
     """A record's time is above that of all it follows, so one pass in this order is enough for honest authors."""
     return not change.envelope.is_checkpoint, change.body.time, change.envelope.position
+
+
+@contextmanager
+def readable() -> Iterator[None]:
+    """For a reading of the past that a user has asked for."""
+    try:
+        yield
+    except (PartLostError, RecordError):
+        raise UserError(
+            'Part of that past is damaged here. Sync with another device, or run "soulchain verify".'
+        ) from None

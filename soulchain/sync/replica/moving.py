@@ -6,7 +6,7 @@ other devices made without knowing that are *late*. Only the device that moved t
 
 from collections import Counter
 
-from soulchain.sync.replica.guard import AXIOM_PATHS
+from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
 from soulchain.sync.replica.replica import Replica

@@ -4,12 +4,13 @@ Contents lie in packs, which are attachments. A new snapshot lists the packs and
 store keeps a part for as long as any record lists it. So deleting one snapshot can never harm another.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 
 import msgspec
 from msgspec import Struct
 
+from soulchain.base.jobs import Job
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain.sync.replica.rows import decoded, encoded
@@ -63,16 +64,23 @@ class SnapshotTable:
         return File(content, listed.is_executable)
 
     def files(self) -> Iterator[tuple[str, File]]:
-        return (
-            (path, self.file(path)) for path in sorted(self.listing, key=lambda path: self.listing[path].attachment)
-        )
+        return ((path, self.file(path)) for path in self.in_reading_order(self.listing))
 
-    def fill(self, documents: Iterable[DocumentHandle], earlier: Iterable["SnapshotTable"]) -> int:
-        """Record these documents' files. Returns how many there are."""
-        shared = {(path, each.digest): (each, old) for old in earlier for path, each in old.listing.items()}
+    def in_reading_order(self, paths: Iterable[str]) -> list[str]:
+        """Pack by pack, so that each is opened once."""
+        return sorted(paths, key=lambda path: (self.listing[path].attachment if path in self.listing else "", path))
+
+    def gather(self, paths: Sequence[str], earlier: Iterable["SnapshotTable"]) -> Job[PartsByDigest]:
+        """List these files as they are, and store their contents. Nothing is recorded yet."""
+        shared: dict[tuple[str, str], tuple[Listed, SnapshotTable]] = {}
+        for old in earlier:
+            shared |= {(path, each.digest): (each, old) for path, each in old.listing.items()}
+            yield len(paths)
         parts, waiting, waiting_bytes = dict[bytes, tuple[bytes, ...]](), dict[str, File](), 0
-        for handle in documents:
+        for done, handle in enumerate(map(self._replica.open, paths)):
+            yield len(paths) - done
             if (file := handle.document.render()) is None:
+                self.listing.pop(handle.path, None)
                 continue
             if isinstance(content := file.content, Blob):
                 digest = content.digest.hex()
@@ -90,8 +98,12 @@ class SnapshotTable:
                     waiting, waiting_bytes = {}, 0
         if waiting:
             parts |= self._list_in_new_pack(waiting)
+        return parts
+
+    def adopt(self, listing: dict[str, Listed], parts: PartsByDigest) -> None:
+        """Record what `gather` found."""
+        self.listing = listing
         self._record(parts)
-        return len(self.listing)
 
     def revise(self, revised: Revise, known_parts: dict[bytes, tuple[bytes, ...]]) -> bool:
         """Change or drop files, also where they only share a pack with ours. Returns whether any needed it."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from soulchain.base.events import Emit, Event
 from soulchain.base.work_queue import WorkQueue
+from soulchain.layout import PROPOSED
 from soulchain.sync.replica import retention
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica
@@ -16,7 +17,6 @@ from soulchain_crdt import Document
 URGENT_DOCUMENTS_MAX = 16
 CONFLICTED = "conflicted"
 FAULTY = "faulty"
-PROPOSED = "proposed/"
 """A file under this folder proposes the same file without it. It is the name of their mark too."""
 
 

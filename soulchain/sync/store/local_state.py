@@ -41,6 +41,10 @@ class LocalTable(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return (note for _, note in self.items())
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._database.one("SELECT 1 FROM notes WHERE shelf = ?", self._name)
+
     def items(self) -> Iterator[tuple[str, T]]:
         rows = self._database.run("SELECT key, sealed FROM notes WHERE shelf = ? ORDER BY rowid", self._name)
         return (self._open(key, sealed) for key, sealed in rows)

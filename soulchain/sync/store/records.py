@@ -56,6 +56,9 @@ class RecordStore:
     def tags(self) -> list[bytes]:
         return self._database.column("SELECT DISTINCT tag FROM records")
 
+    def tags_since(self, seq: int) -> list[bytes]:
+        return self._database.column("SELECT DISTINCT +tag FROM records WHERE seq > ?", seq)
+
     def record(self, record_id: bytes) -> Record | None:
         return next(iter(self._select("id = ? AND is_live", record_id)), None)
 

@@ -1,0 +1,88 @@
+"""Long work, written as a generator that pauses often, so that a node can sync in between.
+
+Whatever has run during a pause may have changed the soul, and no transaction may stay open across one. A job is
+cancelled by closing its generator.
+"""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+TURN_S = 0.01
+STEPS_PER_TURN_MAX = 1024  # for a simulation, whose clock stands still
+
+Progress = Callable[[int], None]
+"""Told how much work remains."""
+
+
+@dataclass(frozen=True)
+class Sleep:
+    seconds: float
+
+
+Job = Generator[int | Sleep | None, None, T]
+"""At a pause it may say how much work remains, or ask for time to pass."""
+
+
+@dataclass(frozen=True)
+class Paused:
+    remaining: int | None
+    sleep_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Done(Generic[T]):
+    result: T
+
+
+def take_turn(job: Job[T], steady_s: Callable[[], float] = time.monotonic) -> Paused | Done[T]:
+    until_s, remaining = steady_s() + TURN_S, None
+    try:
+        for _ in range(STEPS_PER_TURN_MAX):
+            if isinstance(step := next(job), Sleep):
+                return Paused(remaining, step.seconds)
+            remaining = remaining if step is None else step
+            if steady_s() >= until_s:
+                break
+    except StopIteration as stop:
+        return Done(stop.value)
+    return Paused(remaining)
+
+
+def finish(job: Job[T], between_turns: Callable[[Paused], None] = lambda pause: None) -> T:
+    """Run a job to its end, where nothing else waits for this thread."""
+    try:
+        while isinstance(turn := take_turn(job), Paused):
+            between_turns(turn)
+        return turn.result
+    finally:
+        job.close()
+
+
+def at_once(result: T) -> Job[T]:
+    yield from ()
+    return result
+
+
+def map_steps(work: Callable[[A], T], items: Sequence[A]) -> Job[list[T]]:
+    """`map`, with a pause after each item."""
+    results = []
+    for item in items:
+        results.append(work(item))
+        yield len(items) - len(results)
+    return results
+
+
+def in_thread(work: Callable[[], T]) -> Job[T]:
+    """For work that cannot pause, such as parsing one large text. It must not touch the store or the folder."""
+    executor = ThreadPoolExecutor(1)
+    future = executor.submit(work)
+    executor.shutdown(wait=False)
+    while not wait([future], TURN_S).done:
+        yield None
+    return future.result()

@@ -1,0 +1,63 @@
+"""Work that a node does by itself, a short turn at a time."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+from soulchain.base.errors import CorruptStoreError, StoreFullError
+from soulchain.base.world import World
+
+RETRY_FIRST_S = 1.0
+RETRY_MAX_S = 300.0
+
+
+class BackgroundTask(Protocol):
+    @property
+    def next_due_s(self) -> float: ...
+
+    def work(self) -> None: ...
+
+
+@dataclass
+class Backoff:
+    """How long to leave something alone after it has failed. That doubles, until it has held for as long."""
+
+    until_s: float = -inf
+    _delay_s: float = RETRY_FIRST_S
+
+    def fail(self, now_s: float) -> float:
+        """Returns the delay."""
+        has_held = now_s > self.until_s + RETRY_MAX_S
+        self._delay_s = RETRY_FIRST_S if has_held else min(2 * self._delay_s, RETRY_MAX_S)
+        self.until_s = now_s + self._delay_s
+        return self._delay_s
+
+
+class Scheduler:
+    """A task that fails is reported and tried again later, and holds up no other."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._tasks: dict[BackgroundTask, Backoff] = {}
+
+    def add(self, task: BackgroundTask) -> None:
+        self._tasks[task] = Backoff()
+
+    def remove(self, task: BackgroundTask) -> None:
+        del self._tasks[task]
+
+    @property
+    def next_due_s(self) -> float:
+        return min((max(task.next_due_s, backoff.until_s) for task, backoff in self._tasks.items()), default=inf)
+
+    def work(self, now_s: float) -> None:
+        for task, backoff in list(self._tasks.items()):
+            if max(task.next_due_s, backoff.until_s) > now_s:
+                continue
+            try:
+                task.work()
+            except (StoreFullError, CorruptStoreError):
+                raise  # no task can go on
+            except Exception as error:  # noqa: BLE001 (the boundary of a task)
+                backoff.fail(now_s)
+                self._world.on_bug(type(task).__name__, error)

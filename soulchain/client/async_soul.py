@@ -1,0 +1,169 @@
+"""`Soul` for programs that use asyncio or trio (docs/api.md, "Async")."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import partial, wraps
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+import anyio
+from anyio import to_thread
+
+from soulchain.base.events import Event
+from soulchain.base.jobs import Progress
+from soulchain.base.paths import Location
+from soulchain.client.soul import Soul
+from soulchain.rpc.cancellation import Cancellation
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def _cancellable(call: Callable[[], T]) -> T:
+    """Waits on a thread. Cancelling the task also stops the node's work on the call."""
+    cancellation = Cancellation()
+    try:
+        with cancellation.applied():
+            return await to_thread.run_sync(call, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1))
+    except anyio.get_cancelled_exc_class():
+        cancellation.cancel()
+        raise
+
+
+def _awaitable(method: Callable[Concatenate[Soul, P], T]) -> Callable[Concatenate["AsyncSoul", P], Awaitable[T]]:
+    async def call(self: "AsyncSoul", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await _cancellable(partial(method, self._soul, *args, **kwargs))
+
+    wraps(method)(call)
+    return call
+
+
+class AsyncSoul:
+    """Each method is that of `Soul`, to be awaited. Where a node is running, calls run side by side."""
+
+    def __init__(self, soul: Soul) -> None:
+        """Takes over an open `Soul`, such as one from `Soul.init`."""
+        self._soul = soul
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls,
+        name: str | None = None,
+        *,
+        home: Location | None = None,
+        progress: Progress | None = None,
+        hurry: bool = False,
+    ) -> AsyncIterator[Self]:
+        """Use it with `async with`. `progress` is called on another thread."""
+        with anyio.CancelScope(shield=True):  # or a store that was just opened would stay locked
+            soul = await to_thread.run_sync(partial(Soul.open, name, home=home, progress=progress, hurry=hurry))
+        async with cls(soul) as opened:
+            yield opened
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        with anyio.CancelScope(shield=True):
+            await to_thread.run_sync(self._soul.close)
+
+    async def events(self, timeout_s: float | None = None) -> AsyncIterator[Event]:
+        """What the running node does, from the start of the loop until it has been quiet for `timeout_s`."""
+        events = await _cancellable(partial(self._soul.events, timeout_s))
+        while event := await _cancellable(lambda: next(events, None)):
+            yield event
+
+    async def fork(
+        self,
+        name: str,
+        folder: Location,
+        *,
+        snapshot: str | None = None,
+        tiers: Sequence[str] | None = None,
+        home: Location | None = None,
+    ) -> Self:
+        fork = partial(self._soul.fork, name, folder, snapshot=snapshot, tiers=tiers, home=home)
+        with anyio.CancelScope(shield=True):
+            soul = await to_thread.run_sync(fork)
+        return type(self)(soul)
+
+    async def pull(self, parent: "AsyncSoul") -> list[str]:
+        return await _cancellable(partial(self._soul.pull, parent._soul))
+
+    token = _awaitable(Soul.token)
+    status = _awaitable(Soul.status)
+
+    files = _awaitable(Soul.files)
+    read = _awaitable(Soul.read)
+    read_versioned = _awaitable(Soul.read_versioned)
+    write = _awaitable(Soul.write)
+    delete = _awaitable(Soul.delete)
+    undo = _awaitable(Soul.undo)
+    conflicts = _awaitable(Soul.conflicts)
+    conflict_version = _awaitable(Soul.conflict_version)
+    resolve = _awaitable(Soul.resolve)
+    held_deletions = _awaitable(Soul.held_deletions)
+    confirm_deletions = _awaitable(Soul.confirm_deletions)
+    restore_deletions = _awaitable(Soul.restore_deletions)
+
+    devices = _awaitable(Soul.devices)
+    keeper_credential = _awaitable(Soul.keeper_credential)
+    keepers = _awaitable(Soul.keepers)
+    usage = _awaitable(Soul.usage)
+    set_quota = _awaitable(Soul.set_quota)
+    rename_device = _awaitable(Soul.rename_device)
+    retire_device = _awaitable(Soul.retire_device)
+    retired_devices = _awaitable(Soul.retired_devices)
+
+    ignored = _awaitable(Soul.ignored)
+
+    log = _awaitable(Soul.log)
+    blame = _awaitable(Soul.blame)
+    diff = _awaitable(Soul.diff)
+    read_at = _awaitable(Soul.read_at)
+    restore = _awaitable(Soul.restore)
+    snapshot = _awaitable(Soul.snapshot)
+    snapshots = _awaitable(Soul.snapshots)
+    delete_snapshot = _awaitable(Soul.delete_snapshot)
+    lineage = _awaitable(Soul.lineage)
+
+    forget = _awaitable(Soul.forget)
+    propose_forget = _awaitable(Soul.propose_forget)
+    audit = _awaitable(Soul.audit)
+
+    proposals = _awaitable(Soul.proposals)
+    proposal_diff = _awaitable(Soul.proposal_diff)
+    approve = _awaitable(Soul.approve)
+    reject = _awaitable(Soul.reject)
+    settings = _awaitable(Soul.settings)
+    configure = _awaitable(Soul.configure)
+    freeze = _awaitable(Soul.freeze)
+    thaw = _awaitable(Soul.thaw)
+
+    remember = _awaitable(Soul.remember)
+    observe = _awaitable(Soul.observe)
+    recall = _awaitable(Soul.recall)
+    context = _awaitable(Soul.context)
+    consolidate = _awaitable(Soul.consolidate)
+    embeddings = _awaitable(Soul.embeddings)
+    enable_embeddings = _awaitable(Soul.enable_embeddings)
+    disable_embeddings = _awaitable(Soul.disable_embeddings)
+
+    graph = _awaitable(Soul.graph)
+    add_entities = _awaitable(Soul.add_entities)
+    add_relations = _awaitable(Soul.add_relations)
+    add_observations = _awaitable(Soul.add_observations)
+    delete_entities = _awaitable(Soul.delete_entities)
+    delete_relations = _awaitable(Soul.delete_relations)
+    delete_observations = _awaitable(Soul.delete_observations)
+
+    import_archive = _awaitable(Soul.import_archive)
+    export_archive = _awaitable(Soul.export_archive)
+
+    create_bundle = _awaitable(Soul.create_bundle)
+    apply_bundle = _awaitable(Soul.apply_bundle)
+
+    verify = _awaitable(Soul.verify)

@@ -1,0 +1,51 @@
+"""Listing and deciding the proposals of all features, and the settings that all devices share."""
+
+from collections.abc import Callable, Sequence
+
+from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job
+from soulchain.features.approvals import api
+from soulchain.features.approvals.api import Proposal, ProposalSource
+from soulchain.rpc.router import Route, route
+from soulchain.sync.replica.settings import DEFAULTS, Settings
+
+
+class ApprovalService:
+    def __init__(
+        self, sources: Sequence[ProposalSource], settings: Settings, catch_up: Callable[[], Job[None]]
+    ) -> None:
+        self._sources = sources
+        self._settings = settings
+        self._catch_up = catch_up
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.ListProposals).to(self.proposals),
+            route(api.DiffProposal).to(self.diff),
+            route(api.DecideProposal).to(self.decide),
+            route(api.GetSettings).to(self.settings),
+            route(api.PutSetting).to(self.configure),
+        ]
+
+    def proposals(self) -> list[Proposal]:
+        return [proposal for source in self._sources for proposal in source.proposals()]
+
+    def diff(self, proposal_id: str) -> Job[str]:
+        return (yield from source.diff(proposal_id)) if (source := self._source_of(proposal_id)) else ""
+
+    def decide(self, proposal_id: str, is_approved: bool) -> Job[None]:
+        if (source := self._source_of(proposal_id)) is None:
+            waiting = ", ".join(proposal.id for proposal in self.proposals()) or "none"
+            raise UserError(f"No proposal {proposal_id} is waiting. Those that are: {waiting}.")
+        source.decide(proposal_id, is_approved)
+        yield from self._catch_up()
+
+    def settings(self) -> dict[str, str]:
+        return {name: self._settings.get(name) for name in DEFAULTS}
+
+    def configure(self, name: str, value: str) -> Job[None]:
+        yield from self._catch_up()
+        self._settings.put(name, value)
+
+    def _source_of(self, proposal_id: str) -> ProposalSource | None:
+        return next((each for each in self._sources if any(it.id == proposal_id for it in each.proposals())), None)

@@ -1,0 +1,71 @@
+"""The two kinds of proposal that concern files: a change to the axioms, and a file under `proposed/`."""
+
+from hashlib import sha256
+
+from soulchain.base.jobs import Job, at_once
+from soulchain.base.times import time_of
+from soulchain.features.approvals.api import Proposal
+from soulchain.layout import PROPOSED
+from soulchain.sync.files import Files
+from soulchain.sync.patches import patch
+from soulchain.sync.replica.guard import Guard
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain.sync.replica.roster import Roster
+from soulchain.sync.replica.tracker import ChangeTracker
+
+SUMMARY_LETTERS_MAX = 200
+
+
+class AxiomChanges:
+    def __init__(self, replica: Replica, guard: Guard) -> None:
+        self._replica = replica
+        self._guard = guard
+        self._roster = Roster(replica)
+
+    def proposals(self) -> list[Proposal]:
+        name_of = self._roster.name_of
+        return [
+            Proposal(key, "axioms", each.path, name_of(each.device), time_of(each.time), "changes the axioms")
+            for key, each in self._guard.announcements().items()
+            if each.state == "open"
+        ]
+
+    def diff(self, proposal_id: str) -> Job[str]:
+        """Only the device that holds the change knows it."""
+        for held in (held for held in self._guard.held if held.id == proposal_id):
+            now = self._replica.open(held.path).document.render()
+            return at_once(patch(held.path, now, self._guard.overlay(held.path, now)))
+        return at_once("")
+
+    def decide(self, proposal_id: str, is_approved: bool) -> None:
+        self._guard.decide(proposal_id, is_approved=is_approved)
+
+
+class ProposedFiles:
+    def __init__(self, replica: Replica, files: Files, tracker: ChangeTracker) -> None:
+        self._database = replica.database
+        self._files = files
+        self._tracker = tracker
+        self._roster = Roster(replica)
+
+    def proposals(self) -> list[Proposal]:
+        found = []
+        for handle in self._tracker.proposed():
+            if file := handle.document.render():
+                text = file.content.decode(errors="replace") if isinstance(file.content, bytes) else ""
+                summary = " ".join(text.rpartition("\n---\n")[2].split())[:SUMMARY_LETTERS_MAX]
+                author = self._roster.name_of(device_id(handle.applied[-1].author))
+                key, target = sha256(handle.path.encode()).hexdigest()[:8], handle.path.removeprefix(PROPOSED)
+                found.append(Proposal(key, "file", target, author, time_of(handle.time_ms), summary))
+        return found
+
+    def diff(self, proposal_id: str) -> Job[str]:
+        return at_once("")  # the file is in the folder, for anyone to read
+
+    def decide(self, proposal_id: str, is_approved: bool) -> None:
+        files, target = self._files, next(each.path for each in self.proposals() if each.id == proposal_id)
+        with self._database.transaction():
+            proposed = files.open(PROPOSED + target)
+            if is_approved:
+                files.put(target, file := proposed.document.render(), proposed.parts_for(file))
+            files.put(PROPOSED + target, None)

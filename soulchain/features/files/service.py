@@ -1,0 +1,98 @@
+"""Reading and writing files for programs, and the owner's decisions on conflicts, guesses and held deletions."""
+
+import soulchain_crdt as crdt
+from soulchain.base.errors import UserError
+from soulchain.base.times import time_of
+from soulchain.features.files import api
+from soulchain.features.files.api import Conflict, Rival
+from soulchain.rpc.router import Route, route
+from soulchain.sync.catalog import Catalog
+from soulchain.sync.files import Files
+from soulchain.sync.folder.marker import FolderGoneError
+from soulchain.sync.mount import Mount
+from soulchain.sync.replica.handle import DocumentHandle
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.replica.roster import Roster
+from soulchain.sync.replica.saves import undone
+from soulchain.sync.replica.saves.guesses import Guesses
+from soulchain.sync.replica.tracker import ChangeTracker
+
+
+class FileService:
+    def __init__(
+        self, replica: Replica, files: Files, catalog: Catalog, mount: Mount, tracker: ChangeTracker, guesses: Guesses
+    ) -> None:
+        self._replica = replica
+        self._files = files
+        self._catalog = catalog
+        self._mount = mount
+        self._tracker = tracker
+        self._guesses = guesses
+        self._roster = Roster(replica)
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.ListFiles).to(self._catalog.existing),
+            route(api.ReadFile).to(self._files.read_for_editing),
+            route(api.WriteFile).to(self._files.save),
+            route(api.UndoGuess).to(self.undo),
+            route(api.ListConflicts).to(self.conflicts),
+            route(api.ReadRival).to(self.conflict_version),
+            route(api.ResolveConflict).to(self.resolve),
+            route(api.ListHeldDeletions).to(self.held_deletions),
+            route(api.DecideDeletions).to(self.decide_deletions),
+        ]
+
+    def undo(self, guess_id: str) -> str:
+        if not (guess := next((each for each in self._guesses.all() if each.id == guess_id), None)):
+            raise UserError(f'There is nothing to undo as {guess_id}. "soulchain status" lists what there is.')
+        self._files.open(guess.path)
+        with self._replica.database.transaction():
+            self._files.put(guess.path, *undone(self._replica, guess))
+            self._guesses.remove(guess)
+        return guess.path
+
+    def conflicts(self) -> list[Conflict]:
+        return [
+            Conflict(each.id, handle.path, each.where, [self._rival(rival) for rival in each.rivals])
+            for handle in self._tracker.conflicted()
+            for each in handle.document.conflicts()
+        ]
+
+    def conflict_version(self, conflict_id: str, number: int) -> bytes:
+        handle, conflict = self._conflict(conflict_id, number)
+        return self._files.bytes_of(handle, conflict.rivals[number - 1].content)
+
+    def resolve(self, conflict_id: str, number: int | None) -> None:
+        handle, _ = self._conflict(conflict_id, number)
+        self._files.check_thawed()
+        choice = None if number is None else number - 1
+        self._replica.edit(handle, lambda stamp: handle.document.resolve(conflict_id, choice, stamp))
+
+    def held_deletions(self) -> list[str]:
+        return self._mount.mirror.deletions.held if self._mount.mirror else []
+
+    def decide_deletions(self, is_confirmed: bool) -> list[str]:
+        if not (self._mount.mirror and self.held_deletions()):
+            raise UserError('No deletions are held. "soulchain status" says when some are.')
+        try:
+            return self._mount.mirror.decide_held(is_confirmed=is_confirmed)
+        except (FolderGoneError, OSError):
+            raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
+
+    def _conflict(self, conflict_id: str, number: int | None) -> tuple[DocumentHandle, crdt.Conflict]:
+        for handle in self._tracker.conflicted():
+            for conflict in handle.document.conflicts():
+                if conflict.id != conflict_id:
+                    continue
+                if number is not None and not 1 <= number <= len(conflict.rivals):
+                    raise UserError(f"Conflict {conflict_id} has versions 1 to {len(conflict.rivals)}. Choose one.")
+                return handle, conflict
+        raise UserError(f'No conflict {conflict_id} is open. "soulchain conflicts" lists those that are.')
+
+    def _rival(self, rival: crdt.Rival) -> Rival:
+        device, time = self._roster.name_of(rival.stamp.device), time_of(min(rival.stamp.time_ms, 1 << 47))
+        if isinstance(rival.content, crdt.Blob):
+            return Rival(device, time, None, rival.content.size)
+        text = None if b"\0" in rival.content else rival.content.decode(errors="replace")
+        return Rival(device, time, text, len(rival.content))

@@ -1,0 +1,60 @@
+"""Where things are in a soul's folder. No other module spells these paths."""
+
+import re
+from datetime import date
+
+SEED = "SEED.md"
+PERSONA_PATHS = (SEED, "SOUL.md")
+"""The files that say who the agent is, the most telling first."""
+AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
+GRAPH_PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
+"""A soul's graph is in the first of these that exists."""
+LANGUAGE_FILE = ".language"
+PROPOSED = "proposed/"
+"""A file under here waits for the owner to approve it, and then moves to the rest of its path."""
+
+TIERS = ("core", "episodic", "semantic", "procedural", "emotional")
+ARCHIVE = "archive"
+NAME_HASH_BYTES = 6
+
+_GERMAN = ("kern", "episodisch", "semantisch", "prozedural", "emotional", "archiv")
+GERMAN_NAMES = dict(zip((*TIERS, ARCHIVE), _GERMAN, strict=True))
+_MEMORY_FOLDERS = {
+    "en": {tier: f"memories/{tier}" for tier in GERMAN_NAMES},
+    "de": {tier: f"erinnerungen/{name}" for tier, name in GERMAN_NAMES.items()},
+}
+_TIER_OF_FOLDER = {folder: tier for folders in _MEMORY_FOLDERS.values() for tier, folder in folders.items()}
+_HEARTBEAT_FOLDER = "heartbeat"
+_STATE_LOG_FOLDERS = {"en": "statelog", "de": "zustandslog"}
+
+DIARY_FOLDERS = ("memory", "conversations", "media", _HEARTBEAT_FOLDER, *_STATE_LOG_FOLDERS.values())
+"""Those that fill day by day."""
+
+
+def language_of(language_file: bytes | None) -> str:
+    """Either "de" or "en", given the content of LANGUAGE_FILE."""
+    return "de" if re.search(rb"\bde\b", (language_file or b"").lower()) else "en"
+
+
+def memory_path(tier: str, language: str, day: date, digest: bytes) -> str:
+    """`tier` may be ARCHIVE. Key the `digest`, or a forgotten text could be confirmed by its file's name."""
+    return f"{_MEMORY_FOLDERS[language][tier]}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
+
+
+def tier_folder_of(path: str) -> str:
+    """The tier, or ARCHIVE, whose folder holds this path in either language. Empty for any other file."""
+    return _TIER_OF_FOLDER.get("/".join(path.split("/")[:-1][:2]), "")
+
+
+def archive_beside(memory: str) -> str:
+    """The archive folder in the language of this memory's own."""
+    archives = (folders[ARCHIVE] for folders in _MEMORY_FOLDERS.values())
+    return next(folder for folder in archives if folder.partition("/")[0] == memory.partition("/")[0])
+
+
+def heartbeat_path(day: date) -> str:
+    return f"{_HEARTBEAT_FOLDER}/{day}.md"
+
+
+def state_log_path(language: str, day: date, subject: str) -> str:
+    return f"{_STATE_LOG_FOLDERS[language]}/{day}_{subject}.md"

@@ -1,0 +1,196 @@
+"""Putting a device together: its core, and each feature with the parts that it uses.
+
+The daemon, a single command, the simulator and the tests all begin here. A service that is slow to import is imported
+when it is first needed, so that a command pays only for what it uses.
+"""
+
+from typing import TYPE_CHECKING, TypeVar
+
+from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job
+from soulchain.base.world import World
+from soulchain.features.approvals import api as approvals
+from soulchain.features.approvals.service import ApprovalService
+from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
+from soulchain.features.archives import api as archives
+from soulchain.features.bundles import api as bundles
+from soulchain.features.bundles.service import BundleService
+from soulchain.features.devices import api as devices
+from soulchain.features.devices.service import DeviceService, KeeperDeviceService
+from soulchain.features.doctor import api as doctor
+from soulchain.features.doctor.observer import Observer
+from soulchain.features.doctor.service import DoctorService
+from soulchain.features.files import api as files
+from soulchain.features.files.service import FileService
+from soulchain.features.forget import api as forget
+from soulchain.features.forget.preview import Preview
+from soulchain.features.forget.service import ForgetService
+from soulchain.features.graph import api as graph
+from soulchain.features.graph.service import GraphService
+from soulchain.features.heartbeat.task import Heartbeat
+from soulchain.features.history import api as history
+from soulchain.features.ignored import api as ignored
+from soulchain.features.ignored.service import IgnoredService
+from soulchain.features.memory import api as memory
+from soulchain.features.phone import api as phone
+from soulchain.features.status import api as status
+from soulchain.features.status.keeper_service import KeeperStatusService
+from soulchain.features.status.service import StatusService, StatusSources
+from soulchain.features.verify import api as verify
+from soulchain.rpc.request import Request
+from soulchain.rpc.router import Route, Router
+from soulchain.rpc.wire import OTHER_RELEASE
+from soulchain.sync import store_switch
+from soulchain.sync.core import SyncCore
+from soulchain.sync.interface import Core
+from soulchain.sync.keeper import KeeperCore
+from soulchain.sync.store.database import Database
+from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
+
+if TYPE_CHECKING:
+    from soulchain.features.phone.host import WebHost
+
+T = TypeVar("T")
+
+TURNS_AFTER_REQUEST = 4
+
+
+def assemble(database: Database, secrets: Secrets | KeeperSecrets, world: World, soul_name: str) -> "Assembly":
+    """A device, or with a keeper's secrets a keeper. The caller then gives a device its folder."""
+    if isinstance(secrets, KeeperSecrets):
+        return KeeperAssembly(KeeperCore(database, secrets, world), soul_name)
+    return DeviceAssembly(SyncCore(database, secrets, world), soul_name)
+
+
+class Assembly:
+    reporter: status.Reporter
+
+    def __init__(self, core: Core, member: SyncCore | None, refusal: str) -> None:
+        self.core = core
+        self.member = member
+        """The same core, if it holds the token."""
+        self.router = Router(refusal)
+        self.is_running = False
+        self.observer: Observer | None = None
+        self.web_host: WebHost | None = None
+        self.router.add(doctor, lambda: DoctorService(lambda: self.observer).routes())
+
+    def require_member(self) -> SyncCore:
+        if self.member is None:
+            raise UserError(ONLY_A_KEEPER)
+        return self.member
+
+    def start_running(self) -> None:
+        """From now on a node drives the core, and not a single command."""
+        self.is_running = True
+
+    def answer(self, request: Request[T]) -> Job[T]:
+        if self.core.has_unsent:
+            self.core.work()  # so that every part has heard of what was written before
+        result = yield from self.router.answer(request)
+        # What the request changed is first in line, so a few turns put it into the folder before we answer.
+        for _ in range(TURNS_AFTER_REQUEST if self.core.has_unsent else 0):
+            self.core.work()
+            yield None
+        return result
+
+
+class KeeperAssembly(Assembly):
+    def __init__(self, core: KeeperCore, soul_name: str) -> None:
+        super().__init__(core, None, ONLY_A_KEEPER)
+        self.reporter = status_service = KeeperStatusService(core, soul_name, lambda: self.is_running)
+        self.router.add(status, status_service.routes)
+        self.router.add(devices, KeeperDeviceService(core).routes)
+
+
+class DeviceAssembly(Assembly):
+    def __init__(self, core: SyncCore, soul_name: str) -> None:
+        super().__init__(core, core, OTHER_RELEASE)
+        self._core = core
+        replica, add = core.replica, self.router.add
+        file_service = FileService(replica, core.files, core.catalog, core.mount, core.tracker, core.saves.guesses)
+        device_service = DeviceService(replica, core.peers)
+        preview = Preview(replica, core.guard, core.mount, core.local_state)
+        forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
+        sources: list[approvals.ProposalSource] = [
+            AxiomChanges(replica, core.guard),
+            ProposedFiles(replica, core.files, core.tracker),
+            forget_service,
+        ]
+        blockers = [core.peers.problems]
+        if predecessor := store_switch.predecessor_of(core.local_state):
+            from soulchain.features.rotation.migration import Migration
+
+            core.tasks.add(migration := Migration(core, predecessor))
+            sources.append(migration)
+            blockers.append(migration.blockers)
+        approval_service = ApprovalService(sources, core.settings, core.catch_up)
+        contributions = StatusSources(
+            is_running=lambda: self.is_running,
+            devices=device_service.devices,
+            conflicts=file_service.conflicts,
+            proposals=approval_service.proposals,
+            blockers=lambda: [text for ask in blockers for text in ask()],
+        )
+        self.reporter = status_service = StatusService(core, soul_name, contributions)
+
+        add(status, status_service.routes)
+        add(files, file_service.routes)
+        add(devices, device_service.routes)
+        add(forget, forget_service.routes)
+        add(approvals, approval_service.routes)
+        add(ignored, IgnoredService(core.ignoring).routes)
+        add(graph, GraphService(core.files).routes)
+        add(bundles, BundleService(replica, core.peers, core.count_as_sync).routes)
+        add(history, self._history)
+        add(memory, self._memory)
+        add(archives, self._archives)
+        add(verify, self._verify)
+        add(phone, self._phone)
+
+    def start_running(self) -> None:
+        super().start_running()
+        core = self._core
+        core.tasks.add(Heartbeat(core.replica, core.files, core.settings, self.reporter.status))
+
+    def _history(self) -> list[Route]:
+        from soulchain.features.history.lineage import LineageService
+        from soulchain.features.history.past import Past
+        from soulchain.features.history.service import HistoryService
+        from soulchain.features.history.snapshot_service import SnapshotService
+
+        core = self._core
+        past = Past(core.replica, core.files, core.catalog)
+        return [
+            *HistoryService(core.replica, core.files, core.bulk, past).routes(),
+            *SnapshotService(core.replica, core.catalog, past, core.catch_up).routes(),
+            *LineageService(core.replica, core.files, core.catalog, past, core.local_state).routes(),
+        ]
+
+    def _memory(self) -> list[Route]:
+        from soulchain.features.memory.activation import Activation
+        from soulchain.features.memory.indexer import Indexer
+        from soulchain.features.memory.service import MemoryService
+
+        core = self._core
+        indexer = Indexer(core.replica, core.files, core.ignoring, core.changes)
+        activation = Activation(core.replica, core.changes, indexer)
+        return MemoryService(
+            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state
+        ).routes()
+
+    def _archives(self) -> list[Route]:
+        from soulchain.features.archives.service import ArchiveService
+
+        return ArchiveService(self._core.replica, self._core.files, self._core.catalog, self._core.bulk).routes()
+
+    def _verify(self) -> list[Route]:
+        from soulchain.features.verify.service import VerifyService
+
+        return VerifyService(self._core, lambda: self.is_running).routes()
+
+    def _phone(self) -> list[Route]:
+        from soulchain.features.phone.saved import Saved
+        from soulchain.features.phone.service import PhoneService
+
+        return PhoneService(Saved(self._core.local_state), lambda: self.web_host).routes()

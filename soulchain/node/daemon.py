@@ -1,0 +1,33 @@
+"""A node that stays: what runs beside the syncing until a signal comes."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import trio
+
+from soulchain.features.phone.host import WebHost
+from soulchain.features.phone.saved import Saved
+from soulchain.node.runtime import Node
+
+if TYPE_CHECKING:
+    from soulchain.node.health import Endpoint
+
+
+def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[None]], *, may_announce: bool) -> None:
+    """`show` tells the user what the node does."""
+    assembly, tasks = node.open_store.assembly, {"Showing events": show}
+    if assembly.member:
+        assembly.web_host = WebHost(Saved(node.core.local_state), node.serve, node.core.emit, may_announce=may_announce)
+        tasks["Serving the phone app"] = assembly.web_host.run
+    if endpoint:
+        from soulchain.node.metrics import Metrics  # slow to import
+
+        tasks["Serving metrics"] = partial(endpoint.serve, Metrics(assembly.reporter, node.observer))
+
+    async def run_tasks() -> None:
+        async with trio.open_nursery() as nursery:
+            for what, task in tasks.items():
+                nursery.start_soon(node.supervise, what, task)
+
+    node.run(run_tasks)

@@ -1,0 +1,66 @@
+"""Which files the soul has had. Paths are sealed, so the first listing opens every document, and later ones few."""
+
+import unicodedata
+from typing import NamedTuple
+
+from soulchain.base.errors import UserError
+from soulchain.base.formatting import nearest
+from soulchain.base.jobs import Job, in_thread
+from soulchain.sync.folder.paths import is_under
+from soulchain.sync.replica.handle import TABLE_PREFIX
+from soulchain.sync.replica.replica import Replica
+
+
+class Listing(NamedTuple):
+    path: str
+    exists: bool
+    time_ms: int  # of its latest change
+
+
+def top_of(path: str | None) -> str:
+    """A path as the user gave it, in the soul's spelling. Empty for the whole soul."""
+    top = unicodedata.normalize("NFC", path or "").removeprefix("./").rstrip("/")
+    return "" if top == "." else top
+
+
+class Catalog:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+        self.clear()
+        replica.database.on_rollback.append(self.clear)
+        replica.store.on_loss.append(lambda tag: self.clear())
+
+    def clear(self) -> None:
+        self._listings: dict[bytes, Listing] = {}
+        self._stale: set[bytes] = set()
+        self._seen_seq = 0
+
+    def listings(self) -> Job[list[Listing]]:
+        """Of deleted files too, by path."""
+        while self._note_changes():
+            tag = self._stale.pop()
+            self._listings.pop(tag, None)
+            if (handle := self._replica.open_tag(tag)) and handle.path and not handle.path.startswith(TABLE_PREFIX):
+                self._listings[tag] = Listing(handle.path, handle.document.render() is not None, handle.time_ms)
+            yield len(self._stale)
+        return sorted(self._listings.values())
+
+    def existing(self) -> Job[list[str]]:
+        return [each.path for each in (yield from self.listings()) if each.exists]
+
+    def under(self, path: str | None) -> Job[list[Listing]]:
+        """Of one file, of a folder, or with no path of the whole soul."""
+        top, listings = top_of(path), (yield from self.listings())
+        if not top:
+            return listings
+        if not (found := [each for each in listings if is_under(each.path, top)]):
+            near = yield from in_thread(lambda: nearest(top, (each.path for each in listings)))
+            raise UserError(f"The soul has never had a file {top}. {near}")
+        return found
+
+    def _note_changes(self) -> bool:
+        """Returns whether any listing is out of date."""
+        if not self._stale:
+            store = self._replica.store
+            self._stale, self._seen_seq = set(store.tags_since(self._seen_seq)), store.last_seq
+        return bool(self._stale)

@@ -1,0 +1,36 @@
+"""Rules of the layout that import-linter cannot check."""
+
+import ast
+import inspect
+from collections import Counter
+from importlib import import_module
+from pathlib import Path
+
+import soulchain
+from soulchain import AsyncSoul, Soul
+from soulchain.rpc.request import Request, name_of
+from soulchain.testing import Simulation
+
+SOURCE = Path(soulchain.__file__).parent
+# The MCP memory server's schemas name these, and the simulator's `Link` is public.
+NAMED_TWICE = {"Entity", "Graph", "Relation", "Link"}
+
+
+def test_no_two_public_classes_share_a_name():
+    modules = (ast.parse(path.read_bytes()) for path in SOURCE.rglob("*.py"))
+    names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
+    assert {name for name, count in names.items() if count > 1 and not name.startswith("_")} <= NAMED_TWICE
+
+
+def test_every_request_has_a_route():
+    for api in SOURCE.glob("features/*/api.py"):
+        import_module(f"soulchain.features.{api.parent.name}.api")
+    kinds = [kind for kind in Request.__subclasses__() if kind.__module__.startswith("soulchain.features")]
+    router = Simulation().add("laptop").process.assembly.router
+    assert len(kinds) > 50
+    assert [router.find(name_of(kind)).kind for kind in kinds] == kinds
+
+
+def test_async_soul_has_every_method_of_an_open_soul():
+    methods = {name for name, member in inspect.getmembers(Soul, inspect.isfunction) if not name.startswith("_")}
+    assert methods - set(vars(AsyncSoul)) == {"rotate"}  # which needs the soul closed
