@@ -62,6 +62,8 @@ def _is_superseded(model: Model, each: str) -> bool:
 
 
 def _may_be_doubled(model: Model, each: str) -> bool:
+    if model.authors[each].is_read_twice:
+        return True  # two devices have each recorded it
     return any(each in _told(model, save).may_double for save in model.saves)
 
 
@@ -90,8 +92,6 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
     """Whether nothing that a user did excuses the word's return."""
     if removal.is_doubtful or removal.is_held or _may_be_doubled(model, each):
         return False
-    if model.authors[each].is_read_twice:
-        return False  # it was added twice, and one of the two is concurrent with its removal
     if model.listed_s.get(each, -inf) >= removal.at_s:
         return False  # its owner was told, and has left it there
     if removal.is_resolution and each in model.chosen:

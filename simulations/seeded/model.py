@@ -99,6 +99,7 @@ class Model:
             deletes_file=saved is None,
         )
         self._note_holds(device)
+        save.creates_file &= not any(each.is_held and each.path == path for each in self._saves_of(device))
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
@@ -135,6 +136,8 @@ class Model:
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
         save.found, save.reverted = found, revived & local
+        for first in earlier:
+            first.guess.may_double |= revived  # a guess about that save may be bringing these back too
         # Where its own device's value is a hidden rival, the save may seem to come from before that, and to remove it.
         save.guess.may_go |= (sight.words_of(path) & local & self.places.keys()).difference(words_in(found))
         since = (each for each in self.saves[reading.save_count : -1] if each.path == path)
@@ -183,12 +186,14 @@ class Model:
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
         if device.process:
-            device.process.engine.subscribers.append(partial(self._note_event, device.process.engine))
+            device.process.engine.subscribers.append(partial(self._note_event, device, device.process.engine))
 
-    def _note_event(self, engine: Engine, event: Event) -> None:
+    def _note_event(self, device: SimulatedDevice, engine: Engine, event: Event) -> None:
         """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""
         if event.detail == GUESSED:
             self.guessed_s[family_of(event.path)] = self._simulation.now_s
+        elif event.kind in ("deleted", "removed") and not device.folder.exists(event.path):
+            self._sights[device].show(event.path, b"", self._simulation.now_s)
         elif event.kind in ("received", "conflict"):
             for conflict in engine.replica.open(event.path).document.conflicts():
                 sides = (rival.content for rival in conflict.rivals if isinstance(rival.content, bytes))

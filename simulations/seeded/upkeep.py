@@ -3,6 +3,7 @@
 from simulations.seeded.contents import family_of, words_in
 from simulations.seeded.scene import Action, Feature
 from soulchain.replica import retention
+from soulchain_crdt.overwrites import OVERWRITTEN
 
 
 class Upkeep(Feature):
@@ -41,7 +42,8 @@ class Upkeep(Feature):
         self.scene.did(device, "resolved conflict", f"{path} {sides}, keeping {keep}")
         soul.resolve(conflict.id, keep)
         before, disputed = set(words_in(reading.content)), set[str]().union(*sides)
-        kept = disputed & before if keep is None else set(sides[keep - 1])
+        is_dismissed = conflict.where == OVERWRITTEN and keep == len(sides)  # the save stands, with all edits since
+        kept = disputed & before if keep is None or is_dismissed else set(sides[keep - 1])
         save = self.model.save(reading, reading.content or b"")
         save.is_resolution, save.removed, save.put_back = True, disputed - kept, kept
         self.model.chosen |= kept

@@ -88,6 +88,11 @@ class Deletions:
         self._not_before_s = self._world.steady_s() + POSTPONE_S
         return self._world.steady_s() < self._began_s + PATIENCE_S
 
+    def may_return_as(self, path: str) -> bool:
+        """Whether an editor may be about to save a file whose name a disk that ignores case takes for this one."""
+        folded = path.casefold()
+        return not self.is_held and any(each.casefold() == folded for each in self.missing)
+
     def holder_of(self, digest: bytes) -> str | None:
         """A missing file that held exactly these bytes."""
         return next(iter(self._by_digest.get(digest, ())), None)

@@ -42,7 +42,7 @@ class Writer:
     def prepare(self, path: str) -> tuple[Replay, Write | None]:
         """The write that brings a file up to date, if one is needed."""
         entry = self._reader.look(path, is_urgent=True)
-        if path in self._deletions.missing:
+        if path in self._deletions.missing or (entry is None and self._deletions.may_return_as(path)):
             raise NotYetError(GRACE_S)
         replay = self._replica.open(path)
         self._deletions.follow_move(replay)

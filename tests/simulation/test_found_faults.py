@@ -366,3 +366,12 @@ def test_the_fields_that_two_entries_share_do_not_show_that_a_writer_saw_the_oth
     kept = healed(simulation)[path]
     assert b"heron" in (kept if think_s == 2 else b" ".join(rivals(laptop)))
     assert b"otter" in kept
+
+
+def test_a_name_in_other_case_does_not_take_the_place_of_a_file_that_is_being_saved():
+    simulation, laptop, server = pair({"Notes.md": "- one\n", "other.md": "- stays\n"}, ignores_case=True)
+    server.folder.delete("Notes.md")
+    laptop.folder.write("notes.md", "- heron\n")
+    simulation.run(0.2)
+    save(simulation, server, "Notes.md", "- one\n- two\n")
+    assert laptop.folder.files() == {"Notes.md": b"- one\n- two\n", "notes.md": b"- heron\n", "other.md": b"- stays\n"}
