@@ -108,8 +108,7 @@ class Model:
         if family_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
-            for person in people_in(saved) - people_in(seen):
-                self.replaced[person] |= (self._sights[device].people | people_in(seen)) - people_in(saved)
+            self._note_newcomers(device, seen, saved)
         for earlier in self._unread_at(device, path):
             if save.deletes_file:
                 earlier.deletion = earlier.deletion or save
@@ -135,6 +134,7 @@ class Model:
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
+        self._note_newcomers(device, found, saved)
         save.found, save.reverted = found, revived & local
         for first in earlier:
             first.guess.may_double |= revived  # a guess about that save may be bringing these back too
@@ -176,6 +176,10 @@ class Model:
 
     def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
         return [save for save in self._unread[device] if save.path == path]
+
+    def _note_newcomers(self, device: SimulatedDevice, before: bytes | None, saved: bytes | None) -> None:
+        for person in people_in(saved) - people_in(before):
+            self.replaced[person] |= (self._sights[device].people | people_in(before)) - people_in(saved)
 
     def _note_holds(self, device: SimulatedDevice) -> None:
         mirror = device.process and device.process.engine.mirror

@@ -375,3 +375,26 @@ def test_a_name_in_other_case_does_not_take_the_place_of_a_file_that_is_being_sa
     simulation.run(0.2)
     save(simulation, server, "Notes.md", "- one\n- two\n")
     assert laptop.folder.files() == {"Notes.md": b"- one\n- two\n", "notes.md": b"- heron\n", "other.md": b"- stays\n"}
+
+
+def test_a_late_save_lists_what_it_brings_back_as_well_as_what_it_removes():
+    simulation, laptop, server = pair({"notes.md": "- zero\n"})
+    for lines in (
+        "- ants\n",
+        "- ants\n- bees\n- owls\n",
+        "- ants\n- bees\n- owls\n- gone\n",
+        "- ants\n- bees\n- owls\n",
+    ):
+        save(simulation, server, "notes.md", lines)
+    simulation.skip(7200)
+    simulation.run(61)
+    save(simulation, laptop, "notes.md", "- owls\n- gone\n")
+    assert any(b"- gone" in rival for rival in rivals(laptop))
+
+
+def test_an_item_that_is_moved_after_a_peers_sort_stays_where_it_was_put():
+    simulation, laptop, server = pair({"people.md": "- Dan\n- Cy\n- Bo\n- Ann\n  - likes tea\n"})
+    save(simulation, server, "people.md", "- Ann\n  - likes tea\n- Bo\n- Cy\n- Dan\n")
+    save(simulation, laptop, "people.md", moved := "- Ann\n- Bo\n- Cy\n- Dan\n  - likes tea\n")
+    assert healed(simulation) == {"people.md": moved.encode()}
+    assert notices(laptop) == []

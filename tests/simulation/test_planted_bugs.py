@@ -13,7 +13,7 @@ from soulchain_crdt.stale import Verdict
 from soulchain_protocol.keys import Seal
 from soulchain_protocol.session import Session
 
-SEEDS_MAX = 100
+SEEDS = range(7, 107)  # seed 6 has 49 devices, and costs as much as twenty others
 
 
 def cover_a_record_that_is_not_applied(patch):
@@ -103,8 +103,8 @@ BUGS = [
 def test_a_planted_bug_is_caught(plant, promise, focus):
     with pytest.MonkeyPatch.context() as patch:
         plant(patch)
-        outcomes = (run_seed(seed, focus) for seed in range(SEEDS_MAX))
+        outcomes = (run_seed(seed, focus) for seed in SEEDS)
         caught = next((outcome for outcome in outcomes if outcome.failure.startswith(promise)), None)
-    assert caught, f"{SEEDS_MAX} seeds did not catch it"
+    assert caught, f"{len(SEEDS)} seeds did not catch it"
     print(caught.report)
     assert not run_seed(caught.seed, focus).failure, "the seed fails without the bug too"

@@ -35,6 +35,10 @@ class Candidate:
     reworded: int
     """How much of it is to lines that the save seems to have edited."""
 
+    @property
+    def revived(self) -> int:
+        return self.harm - self.lost
+
 
 @dataclass
 class _Birth:
@@ -69,6 +73,7 @@ class _Walk:
         self._lost: dict[int, _Birth] = {}
         self._revived: dict[int, bool] = {}  # with whether its removal is protected
         self._misplaced: set[int] = set()  # those of the revived that were only moved
+        self._followed = 0  # how many moved tokens the save has where they were moved to
         self.evidence: dict[int, int] = {}  # with the step that brought each
         # Tokens that the version lacks, by fingerprint. Older versions may have them after all.
         self._unseen = defaultdict[bytes, list[int]](list)
@@ -94,7 +99,7 @@ class _Walk:
             index,
             harm=len(lost) + sum(self._revived.values()) - misplaced,
             lost=len(lost),
-            misplaced=misplaced,
+            misplaced=misplaced if misplaced > self._followed else 0,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
             has_own_edits=self._has_own_edits(),
             steps_undone=len({birth.index for birth in lost}),
@@ -140,7 +145,7 @@ class _Walk:
                 self.evidence.pop(unseen[-1], None)
                 self._misplaced.add(self._added[mark][-1])
             else:
-                self.evidence.pop(token := unseen.pop(), None)
+                self._followed += self.evidence.pop(token := unseen.pop(), None) == index
                 self._lost.pop(token, None)
                 return token
         if added := self._added[mark]:

@@ -27,6 +27,8 @@ class Verdict:
     """A still older one that the save may have come from. It is applied, and what that costs is a conflict."""
     is_rewrite: bool = False
     """Whether all that is disputed was rewritten on both sides."""
+    reverted: int | None = None
+    """Another that it may have come from, whose removed lines it would bring back. That is a conflict too."""
     undone: int | None = None
     """The one that it seems to go back to, with no edit of its own. That may be meant or not."""
 
@@ -58,14 +60,20 @@ def judge(
             return Verdict(disputed=best.index)
         return Verdict(undone=len(steps) - 1 if best.evidence else best.index)
     origin = recent if recent and recent.harm + recent.misplaced > recent.rewritten + recent.reworded else None
-    doubtful = _best(
+    doubted = [
         each
         for each in found
         if steps[each.index].source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)
+    ]
+    if (doubtful := _best(doubted)) and origin and doubtful.harm <= origin.harm:
+        doubtful = None
+    reverted = _best(each for each in doubted if doubtful and not origin and each.revived > doubtful.revived)
+    return Verdict(
+        origin=origin.index if origin else None,
+        disputed=doubtful.index if doubtful else None,
+        is_rewrite=doubtful is not None and 0 < doubtful.harm == doubtful.rewritten,
+        reverted=reverted.index if reverted else None,
     )
-    if not doubtful or (origin and doubtful.harm <= origin.harm):
-        return Verdict(origin=origin.index if origin else None)
-    return Verdict(origin.index if origin else None, doubtful.index, is_rewrite=0 < doubtful.harm == doubtful.rewritten)
 
 
 def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:

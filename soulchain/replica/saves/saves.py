@@ -148,13 +148,16 @@ class Saves:
             if telling_tokens(path, text_of(file)) - _lines_of(base):
                 return self.add_only(base, file, parts, device)
             return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
-        overwrite = None if verdict.disputed is None else self._overwrite(verdict, trail, origin, file)
+        disputes = [(verdict.disputed, verdict.is_rewrite), (verdict.reverted, False)]
+        overwrites = [
+            self._overwrite(trail, at, origin, file, is_rewrite) for at, is_rewrite in disputes if at is not None
+        ]
         # Recorded against its origin, the save would add again each line that it shares with what came since.
         if both := origin is not base and _merged_around_shared_lines(origin, base, file):
             origin = base
         self._replica.save(origin, file, parts)
-        if overwrite:
-            self._replica.edit(origin, lambda stamp: origin.document.dispute(overwrite))
+        for overwrite in filter(None, overwrites):
+            self._list(origin, overwrite)
         version = dict(origin.version)
         if both:
             self._replica.save(base, both)
@@ -164,17 +167,19 @@ class Saves:
             self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
         return version
 
-    def _overwrite(self, verdict: Verdict, trail: Trail, replaced: Replay, file: File) -> Overwrite | None:
-        assert verdict.disputed is not None, "the caller has checked"
-        version, current, saved = trail.version_before(verdict.disputed), shown_by(replaced).text, text_of(file)
-        theirs = self._stamp_after(replaced, trail, verdict.disputed)
+    def _list(self, replay: Replay, overwrite: Overwrite) -> None:
+        self._replica.edit(replay, lambda stamp: replay.document.dispute(overwrite))
+
+    def _overwrite(self, trail: Trail, index: int, replaced: Replay, file: File, is_rewrite: bool) -> Overwrite | None:
+        version, current, saved = trail.version_before(index), shown_by(replaced).text, text_of(file)
+        theirs = self._stamp_after(replaced, trail, index)
         if theirs.device == device_id(self._own_key) or current is None or saved is None:
             return None
         # Where a checkpoint has replaced that version, the two are taken as made apart.
         older = self._replica.open_at(replaced.path, version) if version is not None else None
         texts = shown_by(older).text if older else None, current, saved
         now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
-        return Overwrite.find(replaced.path, texts, (theirs, now), is_rewrite=verdict.is_rewrite)
+        return Overwrite.find(replaced.path, texts, (theirs, now), is_rewrite=is_rewrite)
 
     def _create(self, base: Replay, file: File, parts: PartsByDigest, source: Source) -> Version | None:
         """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
