@@ -39,27 +39,39 @@ PRIVATE = (Reason.SECRET, Reason.CODE, Reason.NOT_MEMORY, Reason.STATE)
 # Patterns are written as in `layouts`. Case does not matter.
 _BOOKKEEPING = f"{MARKER} {ALLOW_FILE} .soul-chain-status .git .hg .svn"
 _SECRETS = """
-    .ssh .gnupg .aws .azure .kube .docker .secrets .credentials /credentials
+    .ssh .gnupg .aws .azure .kube .docker .secrets .credentials /credentials .password-store .wwebjs_auth
     .netrc _netrc .npmrc .pypirc .git-credentials .pgpass .htpasswd .my.cnf .s3cfg .boto .vault-token kubeconfig
-    .env.* .env-* .env_* .envrc *.env *.env.local *.env.bak .dev.vars *.secret *.token *.tfstate *.tfstate.* *.tfvars
-    *.key *.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519*
+    .terraformrc .yarnrc.yml rclone.conf .rclone.conf /.config/gh /.config/gcloud .*_history wallet.dat
+    .env.* .env-* .env_* .envrc *.env *.env.local *.env.txt .dev.vars *.secret *.token *.tfstate *.tfstate.* *.tfvars
+    *.key *.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519*
     .soul-chain .soul-secret-key .soul-key .mcp.json mcp.json mcporter.json .claude.json* openclaw.json openclaw.json.*
-    auth.json auth-profiles.json* tokens.json cookies.json device-auth.json /identity/device.json /devices/paired.json
+    auth-profiles.json* cookies.json device-auth.json /identity/device.json /devices/paired.json
 """
 # These words name a secret only in a data file: "secrets.yaml" is one, and "secrets-of-sourdough.md" is a note.
 _SECRET_FILE = re.compile(
     r"""
     (.*/)? (
-        ([^/]*[._-])?
-            (credentials? | creds | secrets? | token | passwords | api[_-]?keys? | oauth2? | service[_-]?account(.?key)?
-                | client[_-]secrets?[^/]*)
-            (\.\w+ | [_-](prod|production|staging|dev|local|\d+))?
-            \.(json|ya?ml|toml|ini|cfg|conf|properties|xml|csv|pickle|enc)
-        | (credentials | secrets? | passwords? | ([^/]*[_-])?(token | api[_-]?keys?)) (\.txt)?
+        (
+            ([^/]*[._-])? (
+                credentials? | creds | secrets? | passwords? | oauth2? | service[_-]?account(.?key)? | {keys}
+                | client[_-]?secrets?[^/]* | firebase-adminsdk[^/]*
+            )
+            | \.?(auth | tokens)
+        )
+        (\.\w+ | [_-](prod|production|staging|dev|local|\d+))?
+        \.(json[5c]?|ya?ml|toml|ini|cfg|conf|properties|xml|csv|pickle|enc|asc|gpg)
+        | \.?(credentials | secrets? | passwords? | ([^/]*[_-])?({keys})) (\.txt)?
+        | (credentials | secrets) \.(sh|py|js|ts)
+        | env\.(prod|production|staging|dev|local)
         | (secrets|credentials)/.*
-    ) (\.(bak|old|orig|backup|tmp)[^/]* | ~)? (?<!\.md)
-    """,
+    ) (?<!\.md)
+    """.replace("{keys}", "(access|refresh|auth|bot)?token | (api|priv|private|secret|access|deploy)[_-]?keys?"),
     re.IGNORECASE | re.VERBOSE,
+)
+# What a backup, a download or a file manager adds to a name: "prod.env.old", "token (1).json", "token copy.json".
+_COPY_MARKS = re.compile(
+    r"(\.(bak|backup|old|orig|save|tmp)([\d_-][\w-]*)?|\.\d[\w:-]*|~)+$|( ?\(\d+\)|( -)? copy| \d+)+(?=(\.\w+)?$)",
+    re.IGNORECASE,
 )
 _CODE = """
     .claude .openclaw .agents .codex .gemini /skills/*/SKILL.md /hooks/*/HOOK.md /hooks/*/handler.*
@@ -183,7 +195,7 @@ class IgnoreRules:
             return above
         if self._bookkeeping.match(path):
             return _Verdict(Reason.BOOKKEEPING)
-        if self._secrets.match(path) or (not is_folder and _SECRET_FILE.fullmatch(path)):
+        if self._secrets.match(path) or (not is_folder and self._names_a_secret(_COPY_MARKS.sub("", path))):
             return _Verdict(Reason.SECRET)
         if path == IGNORE_FILE:
             return _Verdict(None)
@@ -191,6 +203,9 @@ class IgnoreRules:
         if needs_allowing and not self._is_allowed(path, is_folder):
             return _Verdict(needs_allowing)
         return _Verdict(self._preference(path, is_folder), needs_allowing)
+
+    def _names_a_secret(self, path: str) -> bool:
+        return self._secrets.match(path) or bool(_SECRET_FILE.fullmatch(path))
 
     def _needs_allowing(self, path: str, is_folder: bool) -> Reason | None:
         if self._code.match(path):
