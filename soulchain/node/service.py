@@ -17,6 +17,8 @@ from soulchain.replica.roster import Member
 from soulchain.replica.saves import undone
 from soulchain.reports import Conflict, Device, Problem, Rival, Status, SyncState, time_of
 
+RESTORING_TURNS = 16
+
 _ONLY_JOINERS = (
     "This device has met only others that are new to the soul, so its identity files wait. Start a device that has "
     'the soul. If none is left, run "soulchain verify --repair --alone".'
@@ -121,9 +123,12 @@ class Service:
         if not (self._engine.mirror and self.held_deletions()):
             raise UserError('No deletions are held. "soulchain status" says when some are.')
         try:
-            return self._engine.mirror.decide_held(is_confirmed=is_confirmed)
+            paths = self._engine.mirror.decide_held(is_confirmed=is_confirmed)
         except (FolderGoneError, OSError):
             raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
+        for _ in range(RESTORING_TURNS):  # whoever is told "restored" goes on to use the files
+            self._engine.work()
+        return paths
 
     def _conflict(self, conflict_id: str, number: int | None) -> tuple[Replay, crdt.Conflict]:
         for replay in self._engine.review.conflicted():

@@ -98,3 +98,10 @@ def test_restoring_an_emptied_file_brings_what_peers_wrote_meanwhile(house):
     house.meet(laptop, server)
     laptop.soul.restore_deletions()
     assert house.meet(laptop, server) == notes(3) | {"note-0.md": b"- fact 0\n- more\n"}
+
+
+@pytest.mark.parametrize("harm", [delete, empty])
+def test_files_are_back_once_they_are_said_to_be_restored(house, harm):
+    laptop, _ = wipe(house, harm, 3, 3)
+    laptop.soul.restore_deletions()
+    assert laptop.tree() == notes(3)
