@@ -68,6 +68,8 @@ class Mirror:
         self._is_running = False
         self._retry_s = self._displaced_due_s = -inf
         self._writes_next = self._has_scanned = False
+        self._counted_by: IgnoreRules | None = None
+        self._left_out: list[str] = []
         self.epoch = 0
         """Counts up when there may be other directories to watch: the folder has returned, or the rules changed."""
         self._assemble()
@@ -104,7 +106,10 @@ class Mirror:
 
     @property
     def file_count(self) -> int:
-        return len(self.ledger.files)
+        """How many files sync. The ledger also remembers those that did under earlier rules."""
+        if self._counted_by is not self.rules:
+            self._counted_by, self._left_out = self.rules, list(filter(self.ignores, self.ledger.files))
+        return len(self.ledger.files) - sum(path in self.ledger.files for path in self._left_out)
 
     @property
     def is_scanning(self) -> bool:

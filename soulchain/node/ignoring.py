@@ -23,8 +23,9 @@ DOCUMENTS_PER_STATUS = 1000
 
 ERASING = "To erase from the soul and keep the files here, upgrade every device and run:"
 _HOLDS_MORE = (
-    'The soul holds code or machine state that this device leaves out: {names}. "soulchain ignored" lists it all. '
-    f"To take code here, list it in {ALLOW_FILE}. {ERASING} {{command}}"
+    'The soul holds files that this device leaves out: {names}. "soulchain ignored" says why. To take them here, list '
+    f'them in {ALLOW_FILE}, or with "!" to decline them. Devices that sync them lose them if you erase them. '
+    f"{ERASING} {{command}}"
 )
 
 

@@ -29,18 +29,50 @@ SECRETS = """
     client_secret_12-ab.apps.googleusercontent.com.json gmail_token.json google-credentials.json token.pickle
     my-service-account.json serviceAccountKey.json secrets.prod.yaml credentials.json.bak api_key.txt openai-api-key
     secrets/mail.json tools/credentials/mail passwords.csv id_rsa_work .kube/config auth-profiles.json
-    backups/.claude.json.backup.17 identity/device.json
+    backups/.claude.json.backup.17 identity/device.json accessToken.json clientSecret.json private_key.json
+    deploy_key .api_key secrets.sh secrets.json5 auth.yaml tokens.yaml env.prod vault.kdbx .bash_history
+    .config/gh/hosts.yml rclone.conf app-firebase-adminsdk-x1-2f.json
 """
 NOTES = """
     secrets-of-sourdough.md secrets.md secrets/garden.md family-secrets.txt credentials.md token.md tokenizer.json
     design-tokens.json environment.md secret-santa.csv keys.md cookies.txt hooks/fishing.md skills/cooking.md
     scripts/play.md docs/plan.md README.md identity/notes.md projects/shed.md todos/today.md
+    author.json turkey.txt monkey.json keys.json private-keys.md secrets.old.md token.bakery.md family_history
 """
 
 
 @pytest.mark.parametrize("path", SECRETS.split())
 def test_nothing_takes_back_a_secret(path):
     assert IgnoreRules(b"!*\n", soulallow=b"*\n").reason(path) is Reason.SECRET
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["prod.env.old", "server.key.bak-2026", "token.json.1", "credentials (1).json", "token copy 2.json", ".netrc~"],
+)
+def test_a_copy_of_a_secret_is_a_secret(path):
+    assert IgnoreRules(b"!*\n").reason(path) is Reason.SECRET
+
+
+def test_status_counts_only_the_files_that_sync(house):
+    laptop, server = house.pair({"a.md": "a\n", "skills/a.md": "code\n"})
+    laptop.write_all(WORKSPACE)
+    house.meet(laptop, server)
+    assert server.soul.status().files == 3
+    server.soul.forget(path="skills", confirm=True)
+    house.meet(laptop, server)
+    assert laptop.soul.status().files == server.soul.status().files == 3
+    server.write(".soulignore", "a.md\n")
+    house.meet(server, laptop)
+    assert laptop.soul.status().files == 3  # the rules in place of the note
+
+
+def test_no_device_is_advised_to_erase_what_another_uses_without_a_warning(house):
+    laptop = house.add("laptop", {"CLAUDE.md": "x\n"}, folder=house.root / ".claude")
+    server = house.add("server", {"notes/own.md": "mine\n"})
+    house.meet(laptop, server)
+    assert "files that this device leaves out: notes." in notices(laptop)[""]
+    assert "Devices that sync them lose them" in notices(laptop)[""]
 
 
 def test_the_users_own_files_sync_whatever_they_are_called(house):
