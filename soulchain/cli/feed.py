@@ -84,12 +84,8 @@ class Feed:
         events, self._events = dict.fromkeys(self._events), deque()
         named_max = BURST_FILES if self._node.owner.disk else 0
         for (kind, device), run in groupby(events, lambda event: (event.kind, event.device)):
-            alike, name = list(run), self._node.engine.roster.name_of(device) if device else ""
-            if len(of_files := [event for event in alike if event.path]) > named_max:
-                advice = 'run "soulchain status"' if kind == "problem" else ""
-                alike = [event for event in alike if not event.path]
-                alike.append(Event(kind, count(len(of_files), "file"), detail=advice))
-            for event in alike:
+            name = self._node.engine.roster.name_of(device) if device else ""
+            for event in summed_up(list(run), named_max):
                 log(line_of(event, name), _PRIORITIES.get(kind, _INFO))
 
     async def _keep_status_file(self) -> None:
@@ -108,6 +104,14 @@ class Feed:
         finally:
             if mirror.is_running:
                 file.write_stopped()
+
+
+def summed_up(alike: list[Event], named_max: int) -> list[Event]:
+    """Events of one kind, with one in place of all that name a file if those are too many."""
+    if len(of_files := [event for event in alike if event.path]) <= named_max:
+        return alike
+    advice = 'run "soulchain status"' if (kind := alike[0].kind) in ("problem", "notice") else ""
+    return [*(event for event in alike if not event.path), Event(kind, count(len(of_files), "file"), detail=advice)]
 
 
 def line_of(event: Event, device_name: str) -> str:

@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from soulchain.cli.feed import line_of
+from soulchain.cli.feed import line_of, summed_up
 from soulchain.events import Event, EventKind
 
 
@@ -10,3 +10,9 @@ from soulchain.events import Event, EventKind
 def test_every_kind_of_event_has_a_line(kind):
     line = line_of(Event(kind, "plan.md", "0123", "a detail"), "server")
     assert ("plan.md" in line or "server" in line) and line.endswith(": a detail")
+
+
+@pytest.mark.parametrize(("kind", "line"), [("notice", "3 files"), ("problem", "Problem with 3 files")])
+def test_a_burst_that_loses_its_details_says_where_to_find_them(kind, line):
+    (burst,) = summed_up([Event(kind, path, detail="a detail") for path in "abc"], named_max=2)
+    assert line_of(burst, "") == f'{line}: run "soulchain status"'
