@@ -34,6 +34,8 @@ def make_rule(engine: Engine, kind: Kind, subject: str, reason: str, *, is_subst
         except ValueError:
             raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
     path = unicodedata.normalize("NFC", subject).removeprefix("./").rstrip("/")
+    if kind == "path" and path in ("", "."):
+        raise UserError("A forget cannot take the whole soul. Name a file or a folder inside it.")
     whole_words = kind == "text" and not is_substring
     words = normal_phrase(subject) if whole_words else normal_form(subject)
     normal = path.encode(errors="replace") if kind == "path" else words

@@ -41,3 +41,11 @@ def test_a_rule_that_does_not_speak_of_words_matches_inside_them(house):
     laptop.engine.replica.put(FORGETS, {"0" * 16: encoded(rule | {"digest": phrase.digest, "sieve": phrase.sieve})})
     house.settle()
     assert laptop.tree() == {"day.md": b"- tea\n"}
+
+
+@pytest.mark.parametrize("path", [".", "./", "./."])
+def test_the_whole_folder_is_no_path_to_forget(house, path):
+    laptop = house.add("laptop", FILES)
+    with pytest.raises(UserError, match="Name a file or a folder"):
+        laptop.soul.forget(path=path, confirm=True)
+    assert laptop.soul.audit() == []
