@@ -3,7 +3,7 @@
 Erasing deletes the content and replaces the document's whole history by one checkpoint, in one transaction.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from contextlib import suppress
 from functools import partial
 
@@ -54,11 +54,12 @@ class Erasure:
             self._replica.store.mark(ERASED, replay.tag)
         if not replay.path:
             return False
+        carried_out = self._book.rules.keys() - self._book.unknown_to(self._replica.knows)
         with self._replica.database.transaction(), self._replica.knowing(self._book.latest(self._book.rules)):
             if is_table:
                 return self._erase_unaware(replay)
             self._follow_renames(replay)
-            if is_erased := self._erase_unaware(replay):
+            if is_erased := self._erase_unaware(replay, carried_out):
                 replay = self._replica.open(replay.path)
             return self._erase_returned(replay, passed) or self._repeat_deletion(replay) or is_erased
 
@@ -69,7 +70,8 @@ class Erasure:
                     names = Renames(self._replica).late_names(replay, change, rule, self._fingerprints(rule_id))
                     self._book.add_names(rule_id, names)
 
-    def _erase_unaware(self, replay: Replay) -> bool:
+    def _erase_unaware(self, replay: Replay, carried_out: Set[bytes] = frozenset()) -> bool:
+        """`carried_out` has the rules that this device has been through before."""
         if not (suspects := self._suspects(replay)):
             return False
         rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
@@ -83,11 +85,19 @@ class Erasure:
                 self._examined.put(replay.tag.hex(), examined)
             return False
         omits = {old for key in erased for old in traces.erased_names(replay, rules[key], suspects[key])}
+        has_returned = any(self._has_own_copy(replay, key, suspects[key]) for key in found & carried_out)
         if not is_table:
             revisions = [self._revision(replay, rule_id, suspects[rule_id]) for rule_id in sorted(found)]
             self._erase(replay, revisions, found)
         self._replace_history(replay, erased, omits)
+        if has_returned:
+            self.on_return(replay)
         return True
+
+    def _has_own_copy(self, replay: Replay, rule_id: bytes, suspects: set[bytes]) -> bool:
+        """Whether a save here since the forget was taken for an old copy, which knows of no rule."""
+        own = (change for change in replay.applied if change.author == self._replica.device.public_key)
+        return any(each.id in suspects and each.body.time >= self._book.rules[rule_id].time for each in own)
 
     def _revision(self, replay: Replay, rule_id: bytes, suspects: set[bytes]) -> Revise:
         """What a rule leaves of the document's content. All that it takes is fingerprinted."""

@@ -50,7 +50,7 @@ def test_an_old_copy_is_erased_again_and_the_owner_is_told(house, case, way):
     assert house.meet(laptop, server) == server.tree() == expected
     (notice,) = (each for each in server.soul.status().notices if "old copy" in each.message)
     assert notice.path == ("" if case in ("name", "path", "json by path", "binary", "date") else path)
-    assert [event.path for event in server.events if "old copy" in event.detail] == [notice.path]
+    assert [event.path for event in server.events if "erased again" in event.detail] == [notice.path]
     assert_gone_everywhere(house)
 
 
@@ -127,3 +127,18 @@ def test_a_new_line_that_resembles_the_old_stays(house, line, wait_s):
     laptop.append("day.md", line)
     server.write("day.md", line.replace("-", "- yes,") + CLEAN)
     assert house.meet(laptop, server)["day.md"].decode() == line.replace("-", "- yes,") + CLEAN + line
+
+
+@pytest.mark.parametrize(
+    ("added", "kept", "told"), [("- new\n", "- new\n", "lacked"), (f"- {PHRASE}!\n", "", "erased")]
+)
+def test_the_owner_is_told_of_a_stale_save_from_just_before_the_forget(house, added, kept, told):
+    laptop, server = house.pair({"day.md": NOTE})
+    laptop.soul.forget(PHRASE, confirm=True)
+    house.meet(laptop, server)
+    house.run_for(3)
+    server.write("day.md", NOTE + added)
+    assert house.meet(laptop, server) == {"day.md": (CLEAN + kept).encode()}
+    assert [notice.path for notice in server.soul.status().notices if told in notice.message] == ["day.md"]
+    assert laptop.soul.status().notices == []
+    assert_gone_everywhere(house)

@@ -48,5 +48,12 @@ class Guesses:
     def drop(self, path: str) -> None:
         self._shelf.remove(path)
 
+    def drop_reversible(self, path: str) -> None:
+        """The file's earlier versions are gone. A guess that needs none of them is still worth telling."""
+        if rest := [guess for guess in self._shelf.get(path) or [] if guess.other is None]:
+            self._shelf.put(path, rest)
+        else:
+            self.drop(path)
+
     def _shown(self, guesses: list[Guess]) -> list[Guess]:
         return [guess for guess in guesses if self._world.clock_ms() - guess.time_ms < SHOWN_MS]

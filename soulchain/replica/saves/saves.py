@@ -130,9 +130,11 @@ class Saves:
         """Something was forgotten from these files. One that is gone must not leave its name here."""
         with self._replica.database.transaction():
             for path in (path for path in paths if path and not path.startswith(TABLE_PREFIX)):
-                self.guesses.drop(path)
                 if self._replica.open(path).document.render() is None:
+                    self.guesses.drop(path)
                     self._trails.remove(path)
+                else:
+                    self.guesses.drop_reversible(path)
 
     def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
         steps = [link.step for link in trail.links]
