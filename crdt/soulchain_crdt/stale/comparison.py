@@ -7,7 +7,7 @@ from functools import cached_property
 from rapidfuzz.distance import Levenshtein
 
 from soulchain_crdt.stale.steps import fingerprint
-from soulchain_crdt.stale.tokens import is_label, is_structured, tokens_of, words_of
+from soulchain_crdt.stale.tokens import is_label, is_structured, logged_at, tokens_of, words_of
 from soulchain_crdt.text.diff import Hunk, diff
 
 HEIRS_SEARCHED_MAX = 32
@@ -18,7 +18,7 @@ TYPO_WORD_MIN = 5
 
 class Fate(Enum):
     KEPT = auto()
-    EXTENDED = auto()  # a line of the save has all its words
+    EXTENDED = auto()  # a line of the save has all its words, in their order
     REWORDED = auto()  # a line of the save has most of its rare words
     REPLACED = auto()  # something else stands in its place
     REMOVED = auto()
@@ -43,7 +43,8 @@ class Comparison:
         if self._is_structured or not (words := _without_tick(words_of(self.old[n]))):
             return Fate.REPLACED
         start = max(hunk.k, min(hunk.k + n - hunk.i, hunk.m) - HEIRS_SEARCHED_MAX // 2)
-        heirs = [_without_tick(words_of(each)) for each in self.new[start : min(hunk.m, start + HEIRS_SEARCHED_MAX)]]
+        near, time = self.new[start : min(hunk.m, start + HEIRS_SEARCHED_MAX)], logged_at(self.old[n])
+        heirs = [_without_tick(words_of(each)) for each in near if not time or logged_at(each) in ("", time)]
         if any(_extends(heir, words) for heir in heirs):
             return Fate.EXTENDED
         rare = {word for word in words if self._word_counts[word] == words.count(word)}
@@ -91,7 +92,8 @@ def _without_tick(words: list[str]) -> list[str]:
 
 def _extends(heir: list[str], words: list[str]) -> bool:
     """A few words can turn up in another line by chance, so they must also be the ones that it starts with."""
-    if len(words) >= SURE_WORDS_MIN and set(words) <= set(heir):
+    rest = iter(heir)
+    if len(words) >= SURE_WORDS_MIN and all(word in rest for word in words):
         return True
     return len(heir) >= len(words) and all(map(_is_respelt, words, heir))
 

@@ -10,13 +10,20 @@ from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
-_VALUE = re.compile(r"[^\s,|{}\[\]](?:[^\n,|{}\[\]]*[^\s,|{}\[\]])?")  # between separators, less the space around it
+_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_SCALAR = rf'{_STRING}|[^\s,{{}}\[\]"]++'
+_VALUE = re.compile(rf"{_STRING}\s*+:\s*+(?:{_SCALAR})?|{_SCALAR}")  # in JSON, with its name if it has one
+_NAME = re.compile(rf"({_STRING})\s*+:\s*+")
 # The fields that entries have in common are no tokens of their own, or they would pass for evidence.
 _ENTRIES: dict[type, re.Pattern[str]] = {
-    GraphKind: re.compile(r"\{[^\[\n]*|[^\[\]{},\n]+"),  # a relation, an entity's name and type, or an observation
+    GraphKind: re.compile(rf"\{{[^\[\n]*|{_SCALAR}"),  # a relation, an entity's name and type, or an observation
     SeedKind: re.compile(r"(?:\[[^\[\]\n]*\]|[^,|{}\n])+"),  # an entry with its tag
 }
-_WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W_]+")  # in Chinese, Japanese and Korean, each character
+_IDEOGRAPHS = r"\u2e80-\u9fff\uac00-\ud7af"  # in Chinese, Japanese and Korean, each character is a word
+_MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u109f\u1780-\u17d3"  # `\w` lacks accents and the vowels of Indic scripts
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?:[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
+_LOG_TIME = re.compile(r'\W*(?:\w+": ?")?((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)')
+_ITEM_NUMBER = re.compile(r"\n[ \t]*+[0-9]{1,3}[.)] ")  # it changes with every item above
 _LONG_LINE = 160
 _TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -30,14 +37,24 @@ def tokens_of(path: str, text: str) -> list[str]:
     if entry := _ENTRIES.get(type(kind_for(path))):
         return list(filter(None, map(str.strip, entry.findall(text))))
     if is_structured(path):
-        return _VALUE.findall(text)
-    if max(map(len, pieces := text.split("\n"))) > _LONG_LINE:
+        return [_without_gap(value) if value[0] == '"' else value for value in _VALUE.findall(text)]
+    if max(map(len, pieces := _ITEM_NUMBER.sub("\n- ", "\n" + text).split("\n"))) > _LONG_LINE:
         pieces = [part for line in pieces for part in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])]
     return list(filter(None, map(str.strip, pieces)))
 
 
+def _without_gap(value: str) -> str:
+    """Programs differ in the space that they put behind a name."""
+    return f"{name[1]}:{value[name.end() :]}" if (name := _NAME.match(value)) else value
+
+
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
+
+
+def logged_at(line: str) -> str:
+    """The date or time that a line starts with, if any. Entries of a log differ by it, however alike their words."""
+    return found[1] if (found := _LOG_TIME.match(line)) else ""
 
 
 def is_label(token: str) -> bool:
