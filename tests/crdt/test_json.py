@@ -270,3 +270,27 @@ def test_a_conflict_inside_something_replaced_or_deleted_is_still_listed(outer):
     sync(left, right).save(left.text.replace('"id": 1', '"id": 1, "c": 0'))
     listed = b" ".join(side for sides in sync(left, third).rivals for side in sides)
     assert b"left" in listed and b"right" in listed
+
+
+def tasks(**first):
+    return json.dumps([{"task": "dig the bed", "done": False} | first, {"task": "sow beans", "done": False}])
+
+
+def test_two_edits_of_a_record_with_no_id_are_rivals():
+    device = merge(tasks(), tasks(done=True), tasks(hours=2), path=PATH)
+    assert (device.text, len(device.rivals)) == (tasks(hours=2), 1)
+    device.resolve(0)
+    assert (device.text, device.rivals) == (tasks(done=True), [])
+
+
+def test_one_edit_of_a_record_with_no_id_lands_once_in_whatever_steps():
+    left, right = diverge(tasks(), tasks(done=True), tasks(done=True, hours=2), path=PATH)
+    left.save(tasks(done=True, hours=2))
+    assert (sync(left, right).text, left.rivals) == (tasks(done=True, hours=2), [])
+
+
+@pytest.mark.parametrize("last", [tasks(hours=3), json.dumps(json.loads(tasks())[1:])], ids=["edited", "deleted"])
+def test_an_old_copy_brings_back_no_earlier_form_of_a_record_with_no_id(last):
+    versions = [tasks(), tasks(hours=1), tasks(hours=2)]
+    device = Device(PATH, *versions, last)
+    assert [device.absorb(each) for each in versions] == [None] * 3

@@ -3,10 +3,8 @@
 Commas are put in when a file is rendered, so a merge always parses.
 """
 
-import json
-
 from soulchain_crdt.json.fields import STATE_FILE_NAMES, apply_state_rules, apply_timestamp_rule
-from soulchain_crdt.json.syntax import member_name, parse
+from soulchain_crdt.json.syntax import is_plain_json, member_name, parse
 from soulchain_crdt.kind import UnparsableError
 from soulchain_crdt.tree import Piece, Step, TreeKind
 
@@ -28,11 +26,10 @@ class JsonKind(TreeKind):
         self.parse(text)
 
     def looks_cut_short(self, text: str) -> bool:
+        if is_plain_json(text):  # many times faster than our own parser, and enough for most files
+            return False
         try:
-            json.loads(text)  # many times faster than our own parser, and enough for most files
-        except (ValueError, RecursionError):
-            try:
-                self.check(text)
-            except UnparsableError:
-                return text.count("{") + text.count("[") > text.count("}") + text.count("]") or not text.strip()
+            self.check(text)
+        except UnparsableError:
+            return text.count("{") + text.count("[") > text.count("}") + text.count("]") or not text.strip()
         return False

@@ -155,6 +155,7 @@ class _Parser:
         piece = Piece("name " + name, form, sense, source, before, text, close + after, children)
         if items:
             piece.parse_child, piece.key_of_child = items.parse, items.key
+            piece.title_of_child = _title if form is Form.ARRAY else None
         if self._rule and inside == "{" and scalar and not comments:
             self._rule(piece, name, scalar)
         return piece
@@ -162,7 +163,7 @@ class _Parser:
     def _split(self, depth: int) -> tuple[list[str], str] | None:
         """As `_container`, with the items' sources. None unless the container is plain JSON."""
         found = _CONTAINER.match(self._source, self._at)
-        if not found or not (self._is_plain or (depth + _SPLIT_DEPTH_MAX <= NESTING_MAX and _is_plain(found[0]))):
+        if not found or not (self._is_plain or (depth + _SPLIT_DEPTH_MAX <= NESTING_MAX and is_plain_json(found[0]))):
             return None
         end = self._at + len(found[0][:-1].rstrip())
         sources, self._at = _ITEM.findall(self._source, self._at + 1, end), found.end()
@@ -204,12 +205,21 @@ class _Parser:
         return UnparsableError(f"{fault} at line {line}")
 
 
-def _is_plain(text: str) -> bool:
+def is_plain_json(text: str) -> bool:
     try:
         _check(text)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return False
     return True
+
+
+def _title(source: str) -> str:
+    """The longest string of an object, leaving aside times and other numbers."""
+    try:
+        values = [bytes(value).decode() for value in _read_members(source).values()]
+    except msgspec.DecodeError:
+        return ""
+    return _meaning(max((each for each in values if each[0] == '"' and not each[1].isdigit()), key=len, default=""))
 
 
 def _key_by_tokens(source: str) -> str:

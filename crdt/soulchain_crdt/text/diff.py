@@ -63,7 +63,12 @@ def _matches(old: list[str], new: list[str], i: int, k: int) -> Iterator[tuple[i
 
 
 def _cut(old: list[str], new: list[str]) -> tuple[int, int]:
-    """Where to halve two long lists: at the middle one of the lines that each has once, if there are any."""
+    """Where to halve two long lists: in a run that has stayed, or else at a line that each has once."""
+    middle = len(old) // 2
+    run = old[middle : middle + _RUN_LINES]
+    for m in (middle, middle + len(new) - len(old)):  # where it is if all changes lie on one side of it
+        if m > 0 and new[m : m + _RUN_LINES] == run and len(set(run)) > _RUN_LINES // 2:
+            return middle, m
     in_old, in_new = Counter(old), Counter(new)
     unique = [j for j, line in enumerate(old) if in_old[line] == in_new[line] == 1]
     if not unique:

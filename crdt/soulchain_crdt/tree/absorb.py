@@ -18,6 +18,7 @@ from soulchain_crdt.tree.packs import Span
 from soulchain_crdt.tree.pieces import DIGEST_LENGTH, Piece, digest
 from soulchain_crdt.tree.rows import Form, Role, Row, path_below
 from soulchain_crdt.tree.tombstones import ANY, digests_in, fingerprint, tombstone, values_of
+from soulchain_crdt.tree.vectors import as_kept, as_vector
 from soulchain_crdt.tree.view import Child, Group, Slot, Tree, Version
 from soulchain_crdt.values import Stamp
 
@@ -44,6 +45,10 @@ class _Absorb(Draft):
         if slot.source == piece.source:
             return False
         shown = slot.versions[0]
+        if (vector := as_vector(piece)) and (shown.row.form is Form.LEAF or as_kept(piece, shown) is not piece):
+            if self._was_held(slot, piece, parent) and not self._new_children(piece, parent, slot.id):
+                return False
+            piece = vector
         row = replace(self.row_for(piece, parent, slot.id, slot.position), role=Role.OFFER, sense=piece.sense)
         if shown.row.form is not piece.form or shown.row.whole:
             is_old = self._was_held(slot, piece, parent) and not self._new_children(piece, parent, slot.id)
@@ -124,12 +129,14 @@ class _Absorb(Draft):
                 part = piece.parsed(entry)
                 if absent := group.slots.get(child_id := ids.take(digest(part.key))):
                     self.drop(absent, keeping=[rival.row for rival in absent.rivals])
-                self.create(part, path, child_id, position)
+                self.create(as_kept(part), path, child_id, position)
 
     def _unseen(self, piece: Piece, parent: str, slot_id: str) -> Piece | None:
         """`piece` without what was deleted, or None if that is all of it. A record is of use only whole."""
         if not self._tombstones:
             return piece
+        if (vector := as_vector(piece)) and not self._unseen(vector, parent, slot_id):
+            return None
         other_id = [digest(piece.other_key) + slot_id[DIGEST_LENGTH:]] if piece.other_key else []
         for candidate in (slot_id, *other_id):
             if tombstone(parent + candidate, ANY) in self._tombstones:

@@ -10,6 +10,7 @@ from soulchain_crdt.tree.packing import Batch, Entry, batched
 from soulchain_crdt.tree.packs import Pack, Span
 from soulchain_crdt.tree.pieces import DIGEST_LENGTH, Piece, digest
 from soulchain_crdt.tree.rows import Body, Head, Position, Removal, Role, Row, path_below, write_row
+from soulchain_crdt.tree.vectors import as_kept
 from soulchain_crdt.tree.view import Child, Slot, Tree
 from soulchain_crdt.values import Stamp
 
@@ -63,7 +64,7 @@ class Draft:
             if isinstance(entry, Batch):
                 self.create_pack(entry, path, names, at)
             elif isinstance(entry, Piece | str):
-                child = piece.parsed(entry)
+                child = as_kept(piece.parsed(entry))
                 self.create(child, path, ids.take(digest(child.key)), at)
 
     def restyle(self, slot: Slot, row: Row, time_ms: int | None = None) -> None:

@@ -12,6 +12,7 @@ from soulchain_crdt.tree.pieces import Piece, squeezed
 from soulchain_crdt.tree.view import Child, Slot
 
 _EXPECTED_MOVES = 16  # lets the diff try a narrow band first
+_SURE_MEMBERS_MIN = 16  # as many equal ones in a row are no chance
 _COMPARISONS_MAX = 4 * 10**9  # lengths times differences; past it, two lists count as having nothing in common
 
 
@@ -35,7 +36,13 @@ def match(old: Sequence[Child], new: Sequence[Piece | str]) -> Match:
     tail, size = _common_run(old[len(head) :], sources[start:], -1)
     stop, middle = len(new) - size, old[len(head) : len(old) - len(tail)]
     found = Match(head.copy(), _in_place_of(head, new[:start]))
-    _match_middle(found, middle, new[start:stop], sources[start:stop])
+    done = 0
+    for n, span, at in _whole_spans(middle, sources, start, stop):
+        _match_middle(found, middle[done:n], new[start:at], sources[start:at])
+        found.old.append(span)
+        found.new.append(span)
+        done, start = n + 1, at + len(span.indexes)
+    _match_middle(found, middle[done:], new[start:stop], sources[start:stop])
     found.old += tail
     found.new += _in_place_of(tail, new[stop:])
     return found
@@ -58,6 +65,28 @@ def _common_run(old: Sequence[Child], sources: list[str], direction: int) -> tup
     return run[::direction], size
 
 
+def _whole_spans(old: Sequence[Child], sources: list[str], start: int, stop: int) -> list[tuple[int, Span, int]]:
+    """The spans that stand unchanged between `start` and `stop`, each with its index in `old` and in `sources`.
+
+    There are none unless most do, because a span that has moved hides all that it has passed.
+    """
+    found: list[tuple[int, Span, int]] = []
+    text = "\0".join(["", *sources[start:stop], ""])
+    offset = misses = 0
+    for n, child in enumerate(old):
+        if not isinstance(child, Span) or len(child.indexes) < _SURE_MEMBERS_MIN:
+            continue
+        # A search that fails reads all the text, so they get rarer while they do.
+        own = "\0".join(["", *child.sources(), ""]) if misses.bit_count() <= 1 else None
+        if own is None or (at := text.find(own, offset)) < 0:
+            misses += 1
+            continue
+        start += text.count("\0", offset, at)
+        found.append((n, child, start))
+        start, offset, misses = start + len(child.indexes), at + len(own) - 1, 0
+    return found if 2 * len(found) > sum(isinstance(child, Span) for child in old) else []
+
+
 def _in_place_of(run: list[Child], new: Sequence[Piece | str]) -> list[Piece | str | Span]:
     entries: list[Piece | str | Span] = []
     at = 0
@@ -68,6 +97,8 @@ def _in_place_of(run: list[Child], new: Sequence[Piece | str]) -> list[Piece | s
 
 
 def _match_middle(found: Match, old: Sequence[Child], new: Sequence[Piece | str], sources: list[str]) -> None:
+    if not old and not new:
+        return
     numbers: dict[str, int] = {}  # so that each text is squeezed and kept once
     tokens: dict[str, int] = {}
 

@@ -43,16 +43,19 @@ def batched(
     fresh = list((Counter(small) - shown).elements()) if shown else small
     if not fresh:
         return list(new)
-    is_vector = len(fresh) >= LOOSE_NUMBERS_MAX and not any(map(piece.key_of_child, fresh[:LOOSE_NUMBERS_MAX]))
-    if not is_vector and rows_written + count_values(fresh) <= LOOSE_VALUES_MAX:
+    are_numbers = len(fresh) >= LOOSE_NUMBERS_MAX and not any(map(piece.key_of_child, fresh[:LOOSE_NUMBERS_MAX]))
+    if not are_numbers and rows_written + count_values(fresh) <= LOOSE_VALUES_MAX:
         return list(new)
-    return list(_batches(new, _member_ids(piece, new, old, ids, occupied)))
+    return list(_batches(new, _member_ids(piece, new, old, ids, occupied, len(fresh) <= LOOSE_VALUES_MAX)))
 
 
 def _member_ids(
-    piece: Piece, new: Sequence[Entry], old: Sequence[Slot], ids: Ids, occupied: Collection[str]
+    piece: Piece, new: Sequence[Entry], old: Sequence[Slot], ids: Ids, occupied: Collection[str], are_few: bool
 ) -> Iterator[str | None]:
-    """For each entry its id in a pack, which may be empty, or None if it stays out."""
+    """For each entry its id in a pack, which may be empty, or None if it stays out.
+
+    Numbers have ids while they `are_few`, so that those which another device adds too land once.
+    """
     assert piece.key_of_child is not None
     shown = Counter(squeezed(slot.source) for slot in old)
     for entry in new:
@@ -63,8 +66,10 @@ def _member_ids(
             yield None
         elif (key := piece.key_of_child(entry)) is None or key == piece.record_key:
             yield None
+        elif key or are_few:
+            yield ids.take_unless(digest(key or piece.parsed(entry).key), occupied)
         else:
-            yield key and ids.take_unless(digest(key), occupied)
+            yield ""
 
 
 def _batches(new: Sequence[Entry], member_ids: Iterable[str | None]) -> Iterator[Entry]:

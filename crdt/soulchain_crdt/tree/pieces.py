@@ -28,6 +28,7 @@ class Piece:
     parse_child: Callable[[str], "Piece"] | None = None
     # Without parsing it, a child's `key` or `other_key`. Empty if it needs none in a pack, and None if it fits in none.
     key_of_child: Callable[[str], str | None] | None = None
+    title_of_child: Callable[[str], str] | None = None  # what a child with no id is known by; may be empty
     count: int | None = None  # of a counter, whose text ends in this number
     rank: float = 0
     quiet: bool = False

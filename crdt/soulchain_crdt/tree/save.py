@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from soulchain_crdt.kind import Change
 from soulchain_crdt.tree import counters
 from soulchain_crdt.tree.draft import Draft, keys_of
+from soulchain_crdt.tree.heirs import in_slot, with_heirs
 from soulchain_crdt.tree.matching import match
 from soulchain_crdt.tree.order import Ids, align, place
 from soulchain_crdt.tree.packing import Batch, Entry, count_values
@@ -19,7 +20,17 @@ from soulchain_crdt.tree.packs import Span
 from soulchain_crdt.tree.pieces import Piece, digest
 from soulchain_crdt.tree.rivals import rivals_to_keep
 from soulchain_crdt.tree.rows import Form, Position, Role, Row, path_below
-from soulchain_crdt.tree.tombstones import ANY, as_former, digests_in, record, tombstone, tombstones_for, values_of
+from soulchain_crdt.tree.tombstones import (
+    ANY,
+    as_former,
+    digests_in,
+    fingerprint,
+    record,
+    tombstone,
+    tombstones_for,
+    values_of,
+)
+from soulchain_crdt.tree.vectors import as_kept
 from soulchain_crdt.tree.view import Child, Group, Slot, Tree, Version
 from soulchain_crdt.values import Stamp
 
@@ -53,6 +64,7 @@ class _Save(Draft):
     def write(self, slot: Slot, piece: Piece, parent: str, position: Position, anew: bool = False) -> bool:
         """Make `slot` show `piece`. Says whether that took a new value, in it or below it."""
         shown, settles = slot.versions[0] if slot.versions else None, slot in self._settling[-1:]
+        piece = as_kept(piece, shown)
         if anew or shown is None or shown.row.form is not piece.form or (settles and shown.row.whole):
             self._replace(slot, piece, parent, position)
             return True
@@ -124,7 +136,7 @@ class _Save(Draft):
         slots = group.slots | {child.id: child for child in old_slots} if group.packs else group.slots
         ids, names = Ids(each for child in old if isinstance(child, Span) for each in child.ids()), Ids(group.packs)
         new = self.batched(piece, entries, old_slots, ids, slots)
-        keys = keys_of(piece, new, old_slots)
+        keys = with_heirs(piece, new, keys_of(piece, new, old_slots), old_slots)
         kept = align(old, keys)
         placed = place(kept, self.device, self.time_ms)
         ids.used.update(child.id for child in kept if isinstance(child, Slot))
@@ -145,7 +157,10 @@ class _Save(Draft):
                 n in placed or renamed or child in self._settling
             ):
                 continue
-            part = piece.parsed(entry)
+            part = in_slot(parsed := piece.parsed(entry), child.id)
+            if part is not parsed:  # an old copy would add it under its own id
+                own = tombstone(path + digest(parsed.key), fingerprint(parsed.form, parsed.sense))
+                self._tombstones[parent + slot.id].append(own)
             anew = renamed or (part.sequential and kept[n] is None)
             grew |= self.write(child, part, path, placed.get(n, child.position), anew)
         for child in old_slots:
@@ -177,7 +192,8 @@ class _Save(Draft):
 
 def _former(slot: Slot, piece: Piece) -> str:
     """Counters and timestamps need no record, for an older value is a lesser one."""
-    return "" if piece.quiet or piece.count is not None or piece.sequential else as_former(values_of(slot))
+    needs_none = piece.quiet or piece.count is not None or (piece.sequential and not piece.sense)
+    return "" if needs_none else as_former(values_of(slot))
 
 
 def _fits_a_spare(piece: Piece) -> bool:
