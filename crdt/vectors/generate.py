@@ -103,6 +103,9 @@ def text_merges():
     ]:
         pages = (f"---\nmodified: {it}\n---\n*Last updated:* {it}\n" for it in ("2020-01-01", later, earlier))
         yield merge(f"timestamps like {later}", "note.md", *pages)
+    for other in ("1. dig\n2. water\n", "1. dig\n2. sow peas\n3. water\n", "1. dig\n2. sow\n"):
+        lists = "1. dig\n2. sow\n3. water\n", other, "1. buy\n2. dig\n3. sow\n4. water\n"
+        yield merge(f"renumbered against {other!r}", "note.md", *lists)
 
 
 def of_rows(about, path, *rows):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from soulchain_crdt.kind import conflict_id, read_stamp
 from soulchain_crdt.text.edits import BLANK, Splice
 from soulchain_crdt.text.names import digest
+from soulchain_crdt.text.numbering import is_renumbered
 from soulchain_crdt.text.slots import Slots
 from soulchain_crdt.text.timestamps import latest
 
@@ -113,7 +114,7 @@ class Removals:
         return tuple(rivals) if any(splice.added != rivals[0].added for splice in rivals) else ()
 
     def _agreement(self, dispute: Dispute, texts: Mapping[str, str], slots: Slots) -> tuple[list[str], str]:
-        """Single lines for which one can stand: they are equal, timestamps, or only put back as they were."""
+        """Single lines for which one can stand: they are equal, timestamps, or only renumbered or put back."""
         sides = []
         for rival in dispute.rivals:
             lineage = self.lineage(rival)
@@ -123,9 +124,16 @@ class Removals:
             sides += [(lineage.stamp, unit, rival) for unit in units]
         sides.sort(key=lambda side: side[:2])
         lines = [unit for _, unit, _ in sides]
+        reworded = [
+            (unit, rival)
+            for _, unit, rival in sides
+            if not (rival.link.is_in_place and is_renumbered(texts[unit], rival.hashes.get(dispute.unit)))
+        ]
+        if sides and not reworded:
+            return lines, lines[-1] if len(sides) == len(dispute.rivals) else dispute.unit
         changed = [
             unit
-            for _, unit, rival in sides
+            for unit, rival in reworded
             if dispute.unit not in rival.restored or digest(texts[unit]) != rival.hashes[dispute.unit]
         ] or lines
         if len({texts[unit] for unit in changed}) == 1:

@@ -4,6 +4,7 @@ import { conflictId, readStamp, type Stamp } from "../kind.ts"
 import { addTo, compare, distinct, greatest, sortedBy } from "../strings.ts"
 import { BLANK, isInPlace, type Splice } from "./edits.ts"
 import { digest } from "./names.ts"
+import { isRenumbered } from "./numbering.ts"
 import type { Slots, Units } from "./slots.ts"
 import { latest } from "./timestamps.ts"
 
@@ -111,7 +112,7 @@ export class Removals {
     return rivals.some(({ added }) => compare(added, rivals[0]!.added)) ? rivals : []
   }
 
-  /** Single lines for which one can stand: they are equal, timestamps, or only put back as they were. */
+  /** Single lines for which one can stand: they are equal, timestamps, or only renumbered or put back. */
   private agreement({ unit, rivals }: Dispute, texts: Texts, slots: Slots): [lines: string[], winner: string] {
     const found = []
     for (const rival of rivals) {
@@ -120,13 +121,19 @@ export class Removals {
       if (another || (line && !slots.isPlainLine(line))) return [[], ""]
       if (!line) continue
       const isPutBack = rival.restored.has(unit) && digest(texts.get(line)!) === rival.hashes.get(unit)
-      found.push({ stamp, line, isPutBack })
+      const isReworded = !(isInPlace(rival.link) && isRenumbered(texts.get(line)!, rival.hashes.get(unit)))
+      found.push({ stamp, line, isPutBack, isReworded })
     }
     const sides = sortedBy(found, ({ stamp, line }) => [stamp, line])
-    const changed = sides.every(({ isPutBack }) => isPutBack) ? sides : sides.filter(({ isPutBack }) => !isPutBack)
+    const lines = sides.map(({ line }) => line)
+    if (sides.length && !sides.some(({ isReworded }) => isReworded)) {
+      return [lines, sides.length === rivals.length ? lines.at(-1)! : unit]
+    }
+    const edited = sides.filter(({ isReworded, isPutBack }) => isReworded && !isPutBack)
+    const changed = edited.length ? edited : sides
     const readings = changed.map(({ line }) => texts.get(line)!)
     const last = new Set(readings).size === 1 ? -1 : latest(readings)
-    return last === null ? [[], ""] : [sides.map(({ line }) => line), changed.at(last)!.line]
+    return last === null ? [[], ""] : [lines, changed.at(last)!.line]
   }
 
   /** The hidden rivals of format 1, and then the line that shows. */
