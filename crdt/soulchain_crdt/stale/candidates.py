@@ -132,7 +132,7 @@ class _Walk:
             self._added[fingerprint(comparison.new[token - self._length])].append(token)
         elif token >= 0:
             self._unseen[fingerprint(comparison.old[token])].append(token)
-            fate = Fate.KEPT if comparison.is_moved(token) else comparison.fate(token)
+            fate = comparison.fate(token)
             if fate is not Fate.KEPT and (fate is not Fate.EXTENDED or is_rewrite):
                 self._lost[token] = _Birth(index, is_protected, fate)
             elif comparison.is_telling(token, is_rewrite=is_rewrite):

@@ -6,8 +6,9 @@ from functools import cached_property
 
 from rapidfuzz.distance import Levenshtein
 
+from soulchain_crdt.stale.parents import perhaps_written_twice
 from soulchain_crdt.stale.steps import fingerprint
-from soulchain_crdt.stale.tokens import is_label, is_structured, logged_at, tokens_of, words_of
+from soulchain_crdt.stale.tokens import entry_key, is_label, is_structured, tokens_of, words_of
 from soulchain_crdt.text.diff import Hunk, diff
 
 HEIRS_SEARCHED_MAX = 32
@@ -28,6 +29,7 @@ class Comparison:
     def __init__(self, path: str, current: str, saved: str, known: frozenset[bytes]) -> None:
         self._known = known
         self.old, self.new = tokens_of(path, current), tokens_of(path, saved)
+        self._path, self._texts = path, (current, saved)
         self._is_structured = is_structured(path)
         hunks = diff(self.old, self.new)
         self.removed: dict[int, Hunk] = {n: hunk for hunk in hunks for n in range(hunk.i, hunk.j)}
@@ -36,6 +38,10 @@ class Comparison:
         """Places in `new`."""
 
     def fate(self, n: int) -> Fate:
+        if self.is_unique(n) and self._new_counts[self.old[n]] and self.old[n] in self._perhaps_written_twice:
+            return Fate.REMOVED if self._is_structured else Fate.REWORDED
+        if self._is_moved(n):
+            return Fate.KEPT
         if (hunk := self.removed.get(n)) is None:
             return Fate.KEPT
         if hunk.k == hunk.m:
@@ -43,15 +49,15 @@ class Comparison:
         if self._is_structured or not (words := _without_tick(words_of(self.old[n]))):
             return Fate.REPLACED
         start = max(hunk.k, min(hunk.k + n - hunk.i, hunk.m) - HEIRS_SEARCHED_MAX // 2)
-        near, time = self.new[start : min(hunk.m, start + HEIRS_SEARCHED_MAX)], logged_at(self.old[n])
-        heirs = [_without_tick(words_of(each)) for each in near if not time or logged_at(each) in ("", time)]
+        near, key = self.new[start : min(hunk.m, start + HEIRS_SEARCHED_MAX)], entry_key(self._path, self.old[n])
+        heirs = [_without_tick(words_of(each)) for each in near if not key or entry_key(self._path, each) in ("", key)]
         if any(_extends(heir, words) for heir in heirs):
             return Fate.EXTENDED
         rare = {word for word in words if self._word_counts[word] == words.count(word)}
         needed = max(SHARED_WORDS_MIN, 2 * len(rare) / 3)
         return Fate.REWORDED if any(len(rare.intersection(heir)) >= needed for heir in heirs) else Fate.REPLACED
 
-    def is_moved(self, n: int) -> bool:
+    def _is_moved(self, n: int) -> bool:
         """Whether the save has this line as often as before. A value means something else in another place."""
         return not self._is_structured and self._new_counts[self.old[n]] >= self._counts[self.old[n]]
 
@@ -72,6 +78,10 @@ class Comparison:
         telling = {n for n in self.removed if self.is_telling(n, is_rewrite=False)}
         hunks = {self.removed[n] for n in telling}
         return telling | {n for n, hunk in self.removed.items() if hunk not in hunks}
+
+    @cached_property
+    def _perhaps_written_twice(self) -> set[str]:
+        return perhaps_written_twice(self._path, *self._texts)
 
     @cached_property
     def _counts(self) -> Counter[str]:

@@ -4,8 +4,8 @@ Whether its writer saw them or wrote them too, they should stand once.
 """
 
 from collections import Counter
-from collections.abc import Container, Iterator
 
+from soulchain_crdt.stale.parents import perhaps_written_twice, with_ancestors
 from soulchain_crdt.stale.tokens import is_label, is_structured
 from soulchain_crdt.text.diff import diff
 
@@ -16,8 +16,11 @@ def with_shared_lines(path: str, older: str, current: str, saved: str) -> str:
         return older
     old, new, ours = (text.split("\n") for text in (older, current, saved))
     labels = {"", *new}
-    gained = (Counter(_under(ours, labels)) & Counter(new)) - Counter(old)
+    in_common_places = Counter(line for above, line in with_ancestors(ours) if labels.issuperset(above) or not line)
+    gained = (in_common_places & Counter(new)) - Counter(old)
     telling = {line for label, line in _labelled(ours) if gained[line] and label in labels}
+    apart = perhaps_written_twice(path, current, saved) if telling else set()
+    telling = {line for line in telling if line.strip() not in apart}
     for _, j, k, m in reversed(diff(old, new)):
         if not telling.isdisjoint(new[k:m]):
             for line in reversed(new[k:m]):
@@ -25,18 +28,6 @@ def with_shared_lines(path: str, older: str, current: str, saved: str) -> str:
                     gained[line] -= 1
                     old.insert(j, line)
     return "\n".join(old)
-
-
-def _under(lines: list[str], parents: Container[str]) -> Iterator[str]:
-    """The lines that are not indented below any line but `parents`."""
-    depth = None  # of the line that others are left out below
-    for line in lines:
-        indent = len(line) - len(line.lstrip())
-        if not line.strip():
-            yield line
-        elif depth is None or indent <= depth:
-            depth = None if line in parents else indent
-            yield line
 
 
 def _labelled(lines: list[str]) -> set[tuple[str, str]]:

@@ -22,8 +22,10 @@ _ENTRIES: dict[type, re.Pattern[str]] = {
 _IDEOGRAPHS = r"\u2e80-\u9fff\uac00-\ud7af"  # in Chinese, Japanese and Korean, each character is a word
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u109f\u1780-\u17d3"  # `\w` lacks accents and the vowels of Indic scripts
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?:[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
-_LOG_TIME = re.compile(r'\W*(?:\w+": ?")?((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)')
+_LOG_TIME = re.compile(r"\W*((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)")
 _ITEM_NUMBER = re.compile(r"\n[ \t]*+[0-9]{1,3}[.)] ")  # it changes with every item above
+_CELL_END = re.compile("[,;\t]")
+_ID = re.compile(rf'"id": ?(?:{_SCALAR})')
 _LONG_LINE = 160
 _TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -52,8 +54,12 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def logged_at(line: str) -> str:
-    """The date or time that a line starts with, if any. Entries of a log differ by it, however alike their words."""
+def entry_key(path: str, line: str) -> str:
+    """What tells an entry of a log or table from the next, however alike their words. Empty for any other line."""
+    if path.endswith((".csv", ".tsv")):
+        return _CELL_END.split(line, maxsplit=1)[0]
+    if path.endswith((".jsonl", ".ndjson")):
+        return found[0] if (found := _ID.search(line)) else line
     return found[1] if (found := _LOG_TIME.match(line)) else ""
 
 
