@@ -144,8 +144,10 @@ class Service:
         device, time = self._engine.roster.name_of(rival.stamp.device), time_of(min(rival.stamp.time_ms, 1 << 47))
         if isinstance(rival.content, crdt.Blob):
             return Rival(device, time, None, rival.content.size)
-        text = None if b"\0" in rival.content else rival.content.decode(errors="replace")
-        return Rival(device, time, text, len(rival.content))
+        if b"\0" not in rival.content:
+            return Rival(device, time, rival.content.decode(errors="replace"), len(rival.content))
+        utf16 = crdt.decode(rival.content)
+        return Rival(device, time, utf16[0] if utf16 else None, len(rival.content))
 
     def _device(self, member: Member) -> Device:
         is_own = member.key == self._replica.device.public_key

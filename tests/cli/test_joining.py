@@ -52,3 +52,10 @@ def test_a_second_join_takes_no_other_folder(shell, folder, tmp_path):
     assert laptop.ask("join", home, stdin=token)["folder"] == laptop.ask("join", *token.split())["folder"] == str(home)
     moved = home.rename(tmp_path / "moved")
     assert laptop.ask("join", moved, stdin=token)["folder"] == str(moved)
+
+
+def test_a_joiners_version_in_utf16_is_listed_as_text(house):
+    laptop = house.add("laptop", {"IDENTITY.md": "- **Name:** Wren\n"})
+    house.meet(laptop, house.add("server", {"IDENTITY.md": "- **Name:** Crow\n".encode("utf-16")}))
+    (conflict,) = laptop.soul.conflicts()
+    assert {version.text for version in conflict.versions} == {"- **Name:** Wren\n", "- **Name:** Crow\n"}
