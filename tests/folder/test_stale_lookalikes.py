@@ -102,3 +102,10 @@ def test_a_new_task_may_be_moved_to_those_that_are_done():
     pair.arrive("a.md", "# Todo\n- dig\n- sow beans\n# Done\n- buy\n")
     saved = "# Todo\n- dig\n# Done\n- buy\n- sow beans\n"
     assert (pair.save("a.md", saved), pair.is_quiet) == (saved, True)
+
+
+def test_a_new_line_may_be_indented_under_the_one_above():
+    pair = Pair({"a.md": "# People\n- Mira\n- old\n"})
+    pair.arrive("a.md", "# People\n- Mira\n- has a dog\n- old\n")
+    saved = "# People\n- Mira\n  - has a dog\n"
+    assert (pair.save("a.md", saved), pair.is_quiet) == (saved, True)

@@ -81,7 +81,8 @@ class Comparison:
 
     @cached_property
     def _perhaps_written_twice(self) -> set[str]:
-        return perhaps_written_twice(self._path, *self._texts)
+        has_moves = not {self.old[n] for n in self.removed}.isdisjoint(self.new[n] for n in self.added)
+        return perhaps_written_twice(self._path, *self._texts) if has_moves else set()
 
     @cached_property
     def _counts(self) -> Counter[str]:
