@@ -99,6 +99,7 @@ class Model:
             deletes_file=saved is None,
         )
         self._note_holds(device)
+        save.creates_file &= not any(each.is_held and each.path == path for each in self._saves_of(device))
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
@@ -107,8 +108,7 @@ class Model:
         if family_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
-            for person in people_in(saved) - people_in(seen):
-                self.replaced[person] |= (self._sights[device].people | people_in(seen)) - people_in(saved)
+            self._note_newcomers(device, seen, saved)
         for earlier in self._unread_at(device, path):
             if save.deletes_file:
                 earlier.deletion = earlier.deletion or save
@@ -134,7 +134,10 @@ class Model:
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
+        self._note_newcomers(device, found, saved)
         save.found, save.reverted = found, revived & local
+        for first in earlier:
+            first.guess.may_double |= revived  # a guess about that save may be bringing these back too
         # Where its own device's value is a hidden rival, the save may seem to come from before that, and to remove it.
         save.guess.may_go |= (sight.words_of(path) & local & self.places.keys()).difference(words_in(found))
         since = (each for each in self.saves[reading.save_count : -1] if each.path == path)
@@ -174,6 +177,10 @@ class Model:
     def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
         return [save for save in self._unread[device] if save.path == path]
 
+    def _note_newcomers(self, device: SimulatedDevice, before: bytes | None, saved: bytes | None) -> None:
+        for person in people_in(saved) - people_in(before):
+            self.replaced[person] |= (self._sights[device].people | people_in(before)) - people_in(saved)
+
     def _note_holds(self, device: SimulatedDevice) -> None:
         mirror = device.process and device.process.core.mirror
         for path in mirror.deletions.held if mirror else ():
@@ -183,12 +190,14 @@ class Model:
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
         if device.process:
-            device.process.core.events.connect(partial(self._note_event, device.process.core))
+            device.process.core.events.connect(partial(self._note_event, device, device.process.core))
 
-    def _note_event(self, core: SyncCore, event: Event) -> None:
+    def _note_event(self, device: SimulatedDevice, core: SyncCore, event: Event) -> None:
         """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""
         if event.detail == GUESSED:
             self.guessed_s[family_of(event.path)] = self._simulation.now_s
+        elif event.kind in ("deleted", "removed") and not device.folder.exists(event.path):
+            self._sights[device].show(event.path, b"", self._simulation.now_s)
         elif event.kind in ("received", "conflict"):
             for conflict in core.replica.open(event.path).document.conflicts():
                 sides = (rival.content for rival in conflict.rivals if isinstance(rival.content, bytes))

@@ -108,7 +108,9 @@ class DeviceAssembly(Assembly):
         super().__init__(core, core, OTHER_RELEASE)
         self._core = core
         replica, add = core.replica, self.router.add
-        file_service = FileService(replica, core.files, core.catalog, core.mount, core.tracker, core.saves.guesses)
+        file_service = FileService(
+            replica, core.files, core.catalog, core.mount, core.tracker, core.saves.guesses, core.catch_up
+        )
         device_service = DeviceService(replica, core.peers)
         preview = Preview(replica, core.guard, core.mount, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)

@@ -1,7 +1,10 @@
 """Reading and writing files for programs, and the owner's decisions on conflicts, guesses and held deletions."""
 
+from collections.abc import Callable
+
 import soulchain_crdt as crdt
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job
 from soulchain.base.times import time_of
 from soulchain.features.files import api
 from soulchain.features.files.api import Conflict, Rival
@@ -20,7 +23,14 @@ from soulchain.sync.replica.tracker import ChangeTracker
 
 class FileService:
     def __init__(
-        self, replica: Replica, files: Files, catalog: Catalog, mount: Mount, tracker: ChangeTracker, guesses: Guesses
+        self,
+        replica: Replica,
+        files: Files,
+        catalog: Catalog,
+        mount: Mount,
+        tracker: ChangeTracker,
+        guesses: Guesses,
+        catch_up: Callable[[], Job[None]],
     ) -> None:
         self._replica = replica
         self._files = files
@@ -28,6 +38,7 @@ class FileService:
         self._mount = mount
         self._tracker = tracker
         self._guesses = guesses
+        self._catch_up = catch_up
         self._roster = Roster(replica)
 
     def routes(self) -> list[Route]:
@@ -72,13 +83,15 @@ class FileService:
     def held_deletions(self) -> list[str]:
         return self._mount.mirror.deletions.held if self._mount.mirror else []
 
-    def decide_deletions(self, is_confirmed: bool) -> list[str]:
+    def decide_deletions(self, is_confirmed: bool) -> Job[list[str]]:
         if not (self._mount.mirror and self.held_deletions()):
             raise UserError('No deletions are held. "soulchain status" says when some are.')
         try:
-            return self._mount.mirror.decide_held(is_confirmed=is_confirmed)
+            paths = self._mount.mirror.decide_held(is_confirmed=is_confirmed)
         except (FolderGoneError, OSError):
             raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
+        yield from self._catch_up()  # whoever is told "restored" goes on to use the files
+        return paths
 
     def _conflict(self, conflict_id: str, number: int | None) -> tuple[DocumentHandle, crdt.Conflict]:
         for handle in self._tracker.conflicted():
@@ -94,5 +107,7 @@ class FileService:
         device, time = self._roster.name_of(rival.stamp.device), time_of(min(rival.stamp.time_ms, 1 << 47))
         if isinstance(rival.content, crdt.Blob):
             return Rival(device, time, None, rival.content.size)
-        text = None if b"\0" in rival.content else rival.content.decode(errors="replace")
-        return Rival(device, time, text, len(rival.content))
+        if b"\0" not in rival.content:
+            return Rival(device, time, rival.content.decode(errors="replace"), len(rival.content))
+        utf16 = crdt.decode(rival.content)
+        return Rival(device, time, utf16[0] if utf16 else None, len(rival.content))

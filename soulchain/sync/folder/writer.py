@@ -43,7 +43,7 @@ class Writer:
     def prepare(self, path: str) -> tuple[DocumentHandle, Write | None]:
         """The write that brings a file up to date, if one is needed."""
         entry = self._reader.look(path, is_urgent=True)
-        if path in self._deletions.missing:
+        if path in self._deletions.missing or (entry is None and self._deletions.may_return_as(path)):
             raise NotYetError(GRACE_S)
         handle = self._replica.open(path)
         self._deletions.follow_move(handle)

@@ -3,7 +3,7 @@
 Erasing deletes the content and replaces the document's whole history by one checkpoint, in one transaction.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from contextlib import suppress
 from functools import partial
 
@@ -54,11 +54,12 @@ class Erasure:
             self._replica.store.mark(ERASED, handle.tag)
         if not handle.path:
             return False
+        carried_out = self._book.rules.keys() - self._book.unknown_to(self._replica.knows)
         with self._replica.database.transaction(), self._replica.knowing(self._book.latest(self._book.rules)):
             if is_table:
                 return self._erase_unaware(handle)
             self._follow_renames(handle)
-            if is_erased := self._erase_unaware(handle):
+            if is_erased := self._erase_unaware(handle, carried_out):
                 handle = self._replica.open(handle.path)
             return self._erase_returned(handle, passed) or self._repeat_deletion(handle) or is_erased
 
@@ -69,7 +70,8 @@ class Erasure:
                     names = Renames(self._replica).late_names(handle, change, rule, self._fingerprints(rule_id))
                     self._book.add_names(rule_id, names)
 
-    def _erase_unaware(self, handle: DocumentHandle) -> bool:
+    def _erase_unaware(self, handle: DocumentHandle, carried_out: Set[bytes] = frozenset()) -> bool:
+        """`carried_out` has the rules that this device has been through before."""
         if not (suspects := self._suspects(handle)):
             return False
         rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
@@ -83,11 +85,19 @@ class Erasure:
                 self._examined.put(handle.tag.hex(), examined)
             return False
         omits = {old for key in erased for old in traces.erased_names(handle, rules[key], suspects[key])}
+        has_returned = any(self._has_own_copy(handle, key, suspects[key]) for key in found & carried_out)
         if not is_table:
             revisions = [self._revision(handle, rule_id, suspects[rule_id]) for rule_id in sorted(found)]
             self._erase(handle, revisions, found)
         self._replace_history(handle, erased, omits)
+        if has_returned:
+            self.on_return(handle)
         return True
+
+    def _has_own_copy(self, handle: DocumentHandle, rule_id: bytes, suspects: set[bytes]) -> bool:
+        """Whether a save here since the forget was taken for an old copy, which knows of no rule."""
+        own = (change for change in handle.applied if change.author == self._replica.device.public_key)
+        return any(each.id in suspects and each.body.time >= self._book.rules[rule_id].time for each in own)
 
     def _revision(self, handle: DocumentHandle, rule_id: bytes, suspects: set[bytes]) -> Revise:
         """What a rule leaves of the document's content. All that it takes is fingerprinted."""
