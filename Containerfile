@@ -1,4 +1,4 @@
-# A node with no folder, which joins by itself at its first start (docs/home-server.md).
+# A node with no folder, which joins by itself at its first start (docs/guides/home-server.md).
 FROM python:3.11-slim
 
 WORKDIR /src

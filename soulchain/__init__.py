@@ -1,4 +1,4 @@
-"""soulchain keeps an AI companion's soul folder merged across devices. `Soul` is the API (docs/api.md)."""
+"""soulchain keeps an AI companion's soul folder merged across devices. `Soul` is the API (docs/reference/api.md)."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,1 +1,1 @@
-"""soulchain beside Syncthing, on the same work in one run (docs/benchmarks.md)."""
+"""soulchain beside Syncthing, on the same work in one run (docs/reference/benchmarks.md)."""

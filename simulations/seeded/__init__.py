@@ -1,1 +1,1 @@
-"""The seeded simulator: users edit, everything breaks, and the promises are checked (docs/simulator.md)."""
+"""The seeded simulator: users edit, everything breaks, and the promises are checked (docs/internals/simulator.md)."""

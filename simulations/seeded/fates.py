@@ -1,4 +1,4 @@
-"""Where each word may be in the end. docs/simulator.md lists every outcome that is tolerated here, with its reason."""
+"""Where each word may be in the end. docs/internals/simulator.md lists every tolerated outcome, with its reason."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping

@@ -1,1 +1,1 @@
-"""`Soul` and `AsyncSoul`, which gather the features' methods (docs/api.md)."""
+"""`Soul` and `AsyncSoul`, which gather the features' methods (docs/reference/api.md)."""

@@ -1,4 +1,4 @@
-"""`Soul` for programs that use asyncio or trio (docs/api.md, "Async")."""
+"""`Soul` for programs that use asyncio or trio (docs/reference/api.md, "Async")."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager

@@ -1,4 +1,4 @@
-"""A keeper: a node that stores and forwards records, and holds no key that opens or signs one (docs/keepers.md).
+"""A keeper: a node that stores and forwards records, and holds no key that opens or signs one (docs/guides/keepers.md).
 
 It is driven exactly as a `SyncCore` is, but has no documents and no folder.
 """

@@ -10,7 +10,7 @@ import click
 from soulchain.frontends.cli import main
 
 ROOT = Path(__file__).parents[2]
-GUIDES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+GUIDES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*/*.md")])
 PAGES = [*GUIDES, *sorted(ROOT.glob("protocol/*.md")), *sorted(ROOT.glob("crdt/**/*.md"))]
 
 _BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)

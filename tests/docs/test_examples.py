@@ -41,8 +41,8 @@ def keep_the_laptop(reader):
 SCENES = {
     "README.md": lambda reader: None,
     "CONTRIBUTING.md": lambda reader: None,
-    "docs/soul-chain.md": upgrade_from_soul_chain,
-    "docs/lost-device.md": keep_the_laptop,
+    "docs/guides/soul-chain.md": upgrade_from_soul_chain,
+    "docs/guides/lost-device.md": keep_the_laptop,
 }
 """What a page takes for granted, where that is not `Reader.found_soul`."""
 

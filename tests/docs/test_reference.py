@@ -10,8 +10,8 @@ import soulchain
 from soulchain import Soul
 from tests.docs.pages import GUIDES, PAGES, ROOT, commands, flags_in, flags_of, name_of, spans, unknown_flags
 
-COMMANDS = ROOT / "docs/commands.md"
-API = ROOT / "docs/api.md"
+COMMANDS = ROOT / "docs/reference/commands.md"
+API = ROOT / "docs/reference/api.md"
 SOURCE = "\n".join(path.read_text("utf-8") for path in ROOT.glob("soulchain/**/*.py"))
 
 SAID_ONCE = {"--soul", "--json", "--listen", "--peer", "--discovery", "--bootstrap", "--upnp"}

@@ -1,4 +1,4 @@
-"""Each limit of the protocol (docs/limits.md) refuses its excess, in a process with little memory to spare."""
+"""Each protocol limit (docs/reference/limits.md) refuses its excess, in a process with little memory to spare."""
 
 import subprocess
 import sys

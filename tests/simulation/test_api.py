@@ -133,7 +133,7 @@ def test_settling_gives_up_on_a_device_that_cannot_catch_up(simulation, monkeypa
 
 
 def test_the_example_in_the_manual_runs():
-    page = (Path(__file__).parents[2] / "docs/simulator.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/internals/simulator.md").read_text()
     exec(page.split("```python\n")[1].split("```")[0], {})
 
 

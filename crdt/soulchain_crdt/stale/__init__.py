@@ -1,4 +1,4 @@
-"""Telling, from a file's recent versions, which one a save was made from (docs/stale-saves.md)."""
+"""Telling, from a file's recent versions, which one a save was made from (docs/guides/stale-saves.md)."""
 
 from soulchain_crdt.stale.origin import Verdict, judge
 from soulchain_crdt.stale.shared import with_shared_lines

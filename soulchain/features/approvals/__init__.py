@@ -1,1 +1,1 @@
-"""What only the owner decides: proposals, a freeze and the shared settings (docs/history.md)."""
+"""What only the owner decides: proposals, a freeze and the shared settings (docs/guides/history.md)."""

@@ -1,4 +1,4 @@
-"""Proposals, a freeze and the shared settings (docs/history.md)."""
+"""Proposals, a freeze and the shared settings (docs/guides/history.md)."""
 
 from soulchain.features.approvals import api
 from soulchain.features.approvals.api import Proposal

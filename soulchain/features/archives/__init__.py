@@ -1,1 +1,1 @@
-"""soul-protocol's .soul archives, in and out (docs/soul-archives.md)."""
+"""soul-protocol's .soul archives, in and out (docs/guides/soul-archives.md)."""

@@ -1,4 +1,4 @@
-"""Import and export of .soul archives (docs/soul-archives.md)."""
+"""Import and export of .soul archives (docs/guides/soul-archives.md)."""
 
 import os
 from collections.abc import Callable

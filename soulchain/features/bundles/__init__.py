@@ -1,1 +1,1 @@
-"""The sealed soul as one file (docs/lost-device.md)."""
+"""The sealed soul as one file (docs/guides/lost-device.md)."""

@@ -1,4 +1,4 @@
-"""Bundles (docs/lost-device.md)."""
+"""Bundles (docs/guides/lost-device.md)."""
 
 from typing import TYPE_CHECKING
 

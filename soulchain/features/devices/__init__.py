@@ -1,1 +1,1 @@
-"""Naming and retiring devices, and keepers' credentials and quotas (docs/keepers.md)."""
+"""Naming and retiring devices, and keepers' credentials and quotas (docs/guides/keepers.md)."""

@@ -1,4 +1,4 @@
-"""Devices and keepers (docs/keepers.md, docs/lost-device.md)."""
+"""Devices and keepers (docs/guides/keepers.md, docs/guides/lost-device.md)."""
 
 from soulchain.features.devices import api
 from soulchain.features.devices.api import Device

@@ -1,1 +1,1 @@
-"""Reading and writing files, and deciding what a merge could not (docs/folder.md)."""
+"""Reading and writing files, and deciding what a merge could not (docs/guides/folder.md)."""

@@ -1,4 +1,4 @@
-"""Files, conflicts and held deletions (docs/folder.md, docs/stale-saves.md)."""
+"""Files, conflicts and held deletions (docs/guides/folder.md, docs/guides/stale-saves.md)."""
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Progress

@@ -1,1 +1,1 @@
-"""Asking for a forget, and the audit log (docs/forgetting.md). `sync.forgetting` does the erasing."""
+"""Asking for a forget, and the audit log (docs/guides/forgetting.md). `sync.forgetting` does the erasing."""

@@ -1,4 +1,4 @@
-"""Erasing for good (docs/forgetting.md)."""
+"""Erasing for good (docs/guides/forgetting.md)."""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""The knowledge graph (docs/agents.md). Each edit happens whole or not at all, and returns what it changed."""
+"""The knowledge graph (docs/guides/agents.md). Each edit happens whole or not at all, and returns what it changed."""
 
 from collections.abc import Iterable
 from datetime import datetime

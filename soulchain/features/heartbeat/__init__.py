@@ -1,1 +1,1 @@
-"""The daily entry in which a running node says how the soul is (docs/memory.md)."""
+"""The daily entry in which a running node says how the soul is (docs/guides/memory.md)."""

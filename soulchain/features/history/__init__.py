@@ -1,1 +1,1 @@
-"""A soul's past: who changed what, going back, snapshots and forks (docs/history.md)."""
+"""A soul's past: who changed what, going back, snapshots and forks (docs/guides/history.md)."""

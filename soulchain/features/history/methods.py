@@ -1,4 +1,4 @@
-"""History and snapshots (docs/history.md)."""
+"""History and snapshots (docs/guides/history.md)."""
 
 from collections.abc import Mapping
 from datetime import datetime

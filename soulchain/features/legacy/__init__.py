@@ -1,1 +1,1 @@
-"""Moving over from the Node.js tool soul-chain (docs/soul-chain.md)."""
+"""Moving over from the Node.js tool soul-chain (docs/guides/soul-chain.md)."""

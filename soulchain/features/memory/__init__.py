@@ -1,1 +1,1 @@
-"""Remembering, recalling and upkeep, over the same files that sync (docs/memory.md)."""
+"""Remembering, recalling and upkeep, over the same files that sync (docs/guides/memory.md)."""

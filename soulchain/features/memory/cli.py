@@ -1,4 +1,4 @@
-"""Commands for remembering and recalling (docs/memory.md)."""
+"""Commands for remembering and recalling (docs/guides/memory.md)."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""Remembering and recalling (docs/memory.md)."""
+"""Remembering and recalling (docs/guides/memory.md)."""
 
 import os
 from datetime import date, datetime

@@ -1,1 +1,1 @@
-"""What a node offers to a phone: the app, a certificate, and the sync socket (docs/https.md)."""
+"""What a node offers to a phone: the app, a certificate, and the sync socket (docs/guides/https.md)."""

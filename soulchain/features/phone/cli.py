@@ -1,4 +1,4 @@
-"""The command that serves the phone app: `pair` (docs/https.md)."""
+"""The command that serves the phone app: `pair` (docs/guides/https.md)."""
 
 import shutil
 import sys

@@ -1,1 +1,1 @@
-"""Replacing the token, and moving each device over to the new one (docs/lost-device.md)."""
+"""Replacing the token, and moving each device over to the new one (docs/guides/lost-device.md)."""

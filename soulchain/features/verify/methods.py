@@ -1,4 +1,4 @@
-"""Checking the store and the folder, and repairing them (docs/recovery.md)."""
+"""Checking the store and the folder, and repairing them (docs/guides/recovery.md)."""
 
 from soulchain.features.verify.api import Verdict, Verify
 from soulchain.rpc.caller import Caller

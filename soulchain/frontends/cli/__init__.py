@@ -1,4 +1,4 @@
-"""The `soulchain` command (docs/commands.md). Exit status: 0 done, 1 failed, 2 wrong call."""
+"""The `soulchain` command (docs/reference/commands.md). Exit status: 0 done, 1 failed, 2 wrong call."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""The command that shows the soul in a terminal: `monitor` (docs/monitor.md)."""
+"""The command that shows the soul in a terminal: `monitor` (docs/guides/monitor.md)."""
 
 import io
 import sys

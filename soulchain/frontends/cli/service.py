@@ -1,4 +1,4 @@
-"""`service` and its commands, for a node that runs unattended (docs/home-server.md)."""
+"""`service` and its commands, for a node that runs unattended (docs/guides/home-server.md)."""
 
 import shlex
 import sys

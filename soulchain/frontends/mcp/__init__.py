@@ -1,1 +1,1 @@
-"""The MCP server, a thin caller of `Soul` (docs/agents.md)."""
+"""The MCP server, a thin caller of `Soul` (docs/guides/agents.md)."""

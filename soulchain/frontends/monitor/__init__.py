@@ -1,1 +1,1 @@
-"""A live view of a soul in the terminal (docs/monitor.md). It changes nothing, and asks only through `Soul`."""
+"""A live view of a soul in the terminal (docs/guides/monitor.md). It changes nothing, and asks only through `Soul`."""

@@ -1,4 +1,4 @@
-"""Files whose past the store has lost (docs/recovery.md).
+"""Files whose past the store has lost (docs/guides/recovery.md).
 
 Such a file is left alone until a sync has had the chance to bring that past back: saying it again in new records would
 set it against whatever other devices have done since. Only then is the file read as an edit of what remains.

@@ -1,7 +1,8 @@
 """Recording a save so that it never silently removes or reverts what its writer may not have seen.
 
 A program reads a file, another device's change arrives, and the program writes back its old copy with an edit. Such a
-save is recorded against the version that it came from, and then merges like any concurrent edit (docs/stale-saves.md).
+save is recorded against the version that it came from, and then merges like any concurrent edit.
+See docs/guides/stale-saves.md.
 """
 
 from soulchain.base.events import Emit
