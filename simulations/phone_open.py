@@ -4,7 +4,7 @@
 
 Each opening is in a newly started Chromium with the node stopped, so all comes from the browser's own disk. The time
 runs from the start of navigation to the frame after the soul card shows its name and its latest notes, by the page's
-clock. Exits with 1 if the median misses its target. It needs what tests/phone/ needs.
+clock. Exits with 1 if the median misses its target. It needs what tests/features/phone/app/ needs.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from playwright.sync_api import Playwright, sync_playwright
 
 from simulations.processes import Process
 from simulations.recall_speed import Language
-from tests.phone import rig, wren
+from tests.features.phone.app import rig, wren
 
 MEDIAN_S_MAX = 2.0
 OPENINGS = 5

@@ -3,7 +3,9 @@ from contextlib import ExitStack
 import pytest
 
 from simulations.processes import Process
+from tests.features.rotation.rig import start_keeper
 from tests.household import Household
+from tests.shell import Shell
 
 
 @pytest.fixture(autouse=True)
@@ -27,3 +29,22 @@ def process(tmp_path):
     """Makes devices that run as real processes, and ends them afterwards."""
     with ExitStack() as made:
         yield lambda name, host=None: made.enter_context(Process(tmp_path, name, host))
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Makes devices whose commands run in this process."""
+    return lambda name: Shell(tmp_path / name / "home")
+
+
+@pytest.fixture
+def keeper_of(house):
+    def add(device, quota_bytes=None):
+        keeper = start_keeper(house, device.soul.keeper_credential())
+        house.callback(keeper.stop)
+        house.devices.append(keeper)
+        if quota_bytes:
+            keeper.soul.set_quota(quota_bytes)
+        return keeper
+
+    return add

@@ -48,4 +48,4 @@ jobs:
         with:
           python-version: "3.12"
       # Windows has no control socket yet, so these are the tests that need no node. test_disk.py expects POSIX modes.
-      - run: python run.py test tests/protocol tests/crdt tests/simulation --ignore tests/simulation/test_disk.py
+      - run: python run.py test tests/protocol tests/crdt tests/simulations tests/testing --ignore tests/simulations/test_kills.py --ignore tests/testing/test_disk.py

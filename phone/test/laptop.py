@@ -18,7 +18,7 @@ from soulchain.features.phone.websocket import NORMAL_CLOSURE, REFUSED
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
-from tests.custody.rig import rotate
+from tests.features.rotation.rig import rotate
 from tests.formats.sample import old_laptop
 from tests.household import Household
 

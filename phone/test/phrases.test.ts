@@ -7,7 +7,7 @@ import { normalForm } from "../src/replica/phrases.ts"
 import { Rule } from "../src/replica/rules.ts"
 
 const CASES: [string, string, boolean][] = JSON.parse(
-  readFileSync(new URL("../../tests/history/phrases.json", import.meta.url), "utf8"),
+  readFileSync(new URL("../../tests/sync/forgetting/phrases.json", import.meta.url), "utf8"),
 )
 
 function ruleFor(subject: string, options: object): Rule {

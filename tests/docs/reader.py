@@ -23,9 +23,9 @@ from simulations.processes import PATIENCE_S, wait_until
 from soulchain import Soul
 from soulchain.features.phone.authority import Authority
 from soulchain.frontends.cli import main
-from tests.agents.client import Client
 from tests.docs.machine import LOOPBACK, Machine
 from tests.docs.pages import parse
+from tests.frontends.mcp.client import Client
 from tests.household import Household
 
 DAY_S = 86400

@@ -7,7 +7,7 @@ import pytest
 
 from soulchain.sync.replica import retention
 from soulchain.sync.store.database import FORMAT, Database
-from tests.custody.rig import rotate
+from tests.features.rotation.rig import rotate
 from tests.formats.sample import FILES, SAMPLE, SHOWN, conflicts_of, old_laptop
 
 

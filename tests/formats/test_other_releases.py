@@ -9,7 +9,6 @@ from soulchain.features.status import sync_wait as once
 from soulchain.features.status.api import GetSyncState
 from soulchain_protocol.messages import Hello, Records
 from soulchain_protocol.records import FORMAT, Record
-from tests.custody.conftest import keeper_of  # noqa: F401
 from tests.formats.sample import old_laptop
 from tests.formats.visitor import Visitor
 
@@ -82,7 +81,7 @@ def test_an_upgraded_device_names_those_that_are_left_without_meeting_them(house
     assert about_releases(laptop) == []
 
 
-def test_a_keeper_turns_an_older_device_away_once_it_holds_later_records(house, keeper_of):  # noqa: F811
+def test_a_keeper_turns_an_older_device_away_once_it_holds_later_records(house, keeper_of):
     (laptop := old_laptop(house)).start()
     keeper, older = keeper_of(laptop), Visitor(house.token, 1)
     older.call(keeper)

@@ -1,3 +1,0 @@
-from tests.cli.conftest import shell
-
-__all__ = ["shell"]
