@@ -3,6 +3,7 @@
 import pytest
 
 from simulations.seeded.run import run_seed
+from soulchain.folder import deletions
 from soulchain.folder.inbound import Inbound
 from soulchain.folder.journal import Journal
 from soulchain.folder.marker import Marker
@@ -73,6 +74,7 @@ def trust_a_save_from_a_stale_read(patch):
 
 def take_a_missing_folder_for_an_empty_one(patch):
     patch.setattr(Marker, "check", lambda marker: None)
+    patch.setattr(deletions, "is_wipe", lambda *_: False)  # which would catch it next
 
 
 def pass_nothing_on(patch):
