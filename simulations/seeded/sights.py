@@ -65,7 +65,8 @@ class Sight:
             shared = kept.difference(version)
             removes_more = has_records(path) or not gone.isdisjoint(version)
             if (not shared and removes_more) if only_removes else len(shared) <= SHARED_MAX:
-                guess.may_stay |= (gone & recent).difference(version)
+                # If it is taken to come from before an arrival, all that has come since stays.
+                guess.may_stay |= gone.difference(version) if recent.difference(version) else set()
                 guess.may_double |= shared & recent
         if is_folded and not only_removes:
             guess.may_stay |= gone  # the version that it seems to come from may be gone
