@@ -38,7 +38,7 @@ class Comparison:
         """Places in `new`."""
 
     def fate(self, n: int) -> Fate:
-        if self.is_unique(n) and self._new_counts[self.old[n]] and self.old[n] in self._perhaps_written_twice:
+        if self.is_unique(n) and self._new_counts[self.old[n]] and self.old[n].strip() in self._perhaps_written_twice:
             return Fate.REMOVED if self._is_structured else Fate.REWORDED
         if self._is_moved(n):
             return Fate.KEPT

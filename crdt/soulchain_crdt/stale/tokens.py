@@ -23,7 +23,7 @@ _IDEOGRAPHS = r"\u2e80-\u9fff\uac00-\ud7af"  # in Chinese, Japanese and Korean, 
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u109f\u1780-\u17d3"  # `\w` lacks accents and the vowels of Indic scripts
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?:[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
 _LOG_TIME = re.compile(r"\W*((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)")
-_ITEM_NUMBER = re.compile(r"\n[ \t]*+[0-9]{1,3}[.)] ")  # it changes with every item above
+_ITEM_NUMBER = re.compile(r"(\n[ \t]*+)[0-9]{1,3}[.)] ")  # it changes with every item above
 _CELL_END = re.compile("[,;\t]")
 _ID = re.compile(rf'"id": ?(?:{_SCALAR})')
 _LONG_LINE = 160
@@ -40,9 +40,9 @@ def tokens_of(path: str, text: str) -> list[str]:
         return list(filter(None, map(str.strip, entry.findall(text))))
     if is_structured(path):
         return [_without_gap(value) if value[0] == '"' else value for value in _VALUE.findall(text)]
-    if max(map(len, pieces := _ITEM_NUMBER.sub("\n- ", "\n" + text).split("\n"))) > _LONG_LINE:
+    if max(map(len, pieces := _ITEM_NUMBER.sub(r"\1- ", "\n" + text).split("\n"))) > _LONG_LINE:
         pieces = [part for line in pieces for part in (_SENTENCE_END.split(line) if len(line) > _LONG_LINE else [line])]
-    return list(filter(None, map(str.strip, pieces)))
+    return list(filter(None, map(str.rstrip, pieces)))  # a line's indentation says whose child it is
 
 
 def _without_gap(value: str) -> str:
@@ -65,7 +65,7 @@ def entry_key(path: str, line: str) -> str:
 
 def is_label(token: str) -> bool:
     """Whether it is a heading, a key, a date or the like, which two writers arrive at alike."""
-    if token.startswith(("#", "@", "```")) or token.endswith(":"):
+    if token.lstrip().startswith(("#", "@", "```")) or token.endswith(":"):
         return True
     return all(word.isdecimal() and len(word) < _TELLING_DIGITS_MIN for word in words_of(token))
 

@@ -133,7 +133,9 @@ def test_time_in_which_the_node_did_not_run_does_not_count(end):
 
 @pytest.mark.parametrize("think_s", [20, 2 * HOUR_S])
 @pytest.mark.parametrize(
-    "theirs", ["- one\n", "- one\n- two, corrected\n", "- two\n- one\n"], ids=["removed", "rewritten", "moved"]
+    "theirs",
+    ["- one\n", "- one\n- two, corrected\n", "- two\n- one\n", "- one\n  - two\n"],
+    ids=["removed", "rewritten", "moved", "indented"],
 )
 def test_a_stale_save_reverts_nothing_in_silence(theirs, think_s):
     pair = Pair({"a.md": NOTE + "- one\n- two\n"})
@@ -209,8 +211,9 @@ def test_a_binary_file_that_a_peer_replaced_is_listed():
         "# Memory\n- heron by the old mill\n- otter\n",
         NOTE + "- heron by the old mill, twice\n",
         "# Memory\n- heron by the old mill\n- rows daily\n",
+        NOTE + "  - heron by the old mill\n- otter\n",
     ],
-    ids=["adds", "removes an old line", "extends the new line", "moves the new line"],
+    ids=["adds", "removes an old line", "extends the new line", "moves the new line", "indents the new line"],
 )
 @pytest.mark.parametrize("think_s", [1, 2 * HOUR_S])
 def test_a_writer_who_saw_the_change_is_not_second_guessed(saved, think_s):
