@@ -14,6 +14,7 @@ from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.opening import LazyRows
 from soulchain_crdt.overwrites import Overwrite, as_conflict
 from soulchain_crdt.rows import merged
+from soulchain_crdt.stale.tokens import is_structured, telling_tokens
 from soulchain_crdt.values import Blob, Conflict, File, Rival, Stamp
 
 WHOLE_FILE = "whole file"
@@ -65,7 +66,9 @@ class Document:
                 self._renew_parsed_version(change, stamp)
             return self._rows.write(change)
         self._keep_listed(change, [file.content, *([shown.content] if shown and not is_disputed else [])])
-        return self._save_content(change, file.content, stamp)
+        cleared = None if shown else self._clear_remains(file.content, stamp)
+        update = self._save_content(change, file.content, stamp)
+        return merged(cleared, update) if cleared else update
 
     def delete(self, stamp: Stamp) -> bytes | None:
         """Delete the file. Sides of its conflicts that it did not show stay listed. None if there is no file."""
@@ -201,6 +204,17 @@ class Document:
         if isinstance(raw, Blob) and raw.size > MERGE_BYTES_MAX:
             return f"larger than {MERGE_BYTES_MAX >> 20} MiB, so it syncs whole"
         return "it holds bytes that are not text, so it syncs whole"
+
+    def _clear_remains(self, content: bytes | Blob, stamp: Stamp) -> bytes | None:
+        """A new text that has no line of the deleted one is no rewrite of it, nor a rival of another new one."""
+        if is_structured(self._path) or not (remains := self._kind.render()):
+            return None
+        decoded = decode(content) if isinstance(content, bytes) else None
+        if not decoded or telling_tokens(self._path, remains) & telling_tokens(self._path, decoded[0]):
+            return None
+        update = self._rows.write(self._kind.save("", stamp))
+        self._refresh()
+        return update
 
     def _removal(self) -> Change:
         versions = self._header.versions

@@ -398,3 +398,14 @@ def test_an_item_that_is_moved_after_a_peers_sort_stays_where_it_was_put():
     save(simulation, laptop, "people.md", moved := "- Ann\n- Bo\n- Cy\n- Dan\n  - likes tea\n")
     assert healed(simulation) == {"people.md": moved.encode()}
     assert notices(laptop) == []
+
+
+def test_two_new_files_in_the_place_of_a_deleted_one_keep_their_items_apart():
+    simulation, laptop, server = pair({"people.md": "- Ann is old\n", "other.md": "- stays\n"})
+    laptop.folder.delete("people.md")
+    healed(simulation)
+    simulation.partition(laptop)
+    save(simulation, laptop, "people.md", ours := "- Bo is new\n  - likes tea\n")
+    save(simulation, server, "people.md", theirs := "- Cy is new\n  - likes bees\n")
+    assert healed(simulation)["people.md"].decode() in (ours + theirs, theirs + ours)
+    assert laptop.soul.conflicts() == []
