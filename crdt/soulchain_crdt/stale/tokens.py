@@ -78,7 +78,7 @@ def seems_made_apart(path: str, older: str, newer: str) -> bool:
     """Whether `newer` keeps nothing of `older`. A single line may have been rewritten, so then no word may be left."""
     if len(old := telling_tokens(path, older)) > 1:
         return old.isdisjoint(tokens_of(path, newer))
-    return set(words_of(" ".join(old) or older)).isdisjoint(words_of(newer))
+    return set(words_of(older)).isdisjoint(words_of(newer))
 
 
 def shares_most_tokens(path: str, older: str, newer: str) -> bool:
