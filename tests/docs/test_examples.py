@@ -9,7 +9,7 @@ import pytest
 from soulchain import Soul
 from soulchain.node.config import load_options, settings_path
 from soulchain.sync.home import Home
-from tests.docs.pages import GUIDES, Line, blocks, name_of, parse, shell_lines, spans, unknown_flags
+from tests.docs.pages import GUIDES, ROOT, Line, blocks, name_of, parse, shell_lines, spans, unknown_flags
 from tests.docs.reader import Reader
 
 NOT_RUN = (
@@ -21,9 +21,10 @@ NOT_RUN = (
     "soulchain embeddings on",
 )  # fmt: skip
 NOT_COMMANDS = ("soulchain dht key <day>",)
-NOT_EXAMPLES = ("markdown", "mermaid", "ini")
+NOT_EXAMPLES = ("markdown", "mermaid", "ini", "gitignore")
 
 _HANDED_ON = re.compile(r"""(?:-- soulchain|soulchain\)") (.*)""")
+_EXCERPT = re.compile(r"^# (soulchain/\S+\.py)\n", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"\b[A-Z]{2,}( |$)|--path$")
 
 
@@ -71,9 +72,20 @@ def has_examples(page):
     return any(language not in NOT_EXAMPLES for language, _ in blocks(page))
 
 
+def check_excerpts(text):
+    """Code under a comment that names a source file is not run, but must be in that file."""
+    _, *pieces = _EXCERPT.split(text)
+    for path, code in zip(pieces[::2], pieces[1::2], strict=True):
+        source = {line.strip() for line in (ROOT / path).read_text("utf-8").splitlines()}
+        quoted = {line.partition("  # ")[0].strip() for line in code.splitlines()}
+        assert quoted - {"", "..."} <= source, f"{path} has changed"
+
+
 def follow(page, reader):
     for language, text in blocks(page):
-        if language == "python":
+        if language == "python" and _EXCERPT.match(text):
+            check_excerpts(text)
+        elif language == "python":
             reader.run_python(text)
         elif language == "toml":
             settings_path(home := Home.find(root=reader.root)).parent.mkdir(parents=True, exist_ok=True)
@@ -133,6 +145,7 @@ def test_a_command_in_the_running_text_works(text, reader):
         ("sh\nsoulchian status", "add it to NOT_RUN"),
         ("sh\nsoulchain start --soul 'a b'", "did not start"),
         ("python\nfrom soulchain import Spirit", "Spirit"),
+        ("python\n# soulchain/layout.py\nSPIRIT = 1", "has changed"),
         ("toml\ndiscover = 'none'", "no setting"),
     ],
 )
