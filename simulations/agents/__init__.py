@@ -1,1 +1,1 @@
-"""Real nodes under agents that read, think and save whole files (docs/reference/benchmarks.md)."""
+"""Real nodes under agents that read, think and save whole files (docs/internals/testing.md)."""

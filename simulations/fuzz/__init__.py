@@ -1,1 +1,1 @@
-"""Fuzzing our own parsers (docs/reference/limits.md, "Fuzzing")."""
+"""Fuzzing our own parsers (docs/internals/testing.md, "Fuzzing")."""

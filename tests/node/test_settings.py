@@ -108,6 +108,6 @@ def test_start_and_sync_take_what_flags_and_environment_leave_open(process):
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs/guides/home-server.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     table = manual.partition("\n## Settings")[2].partition("\n## ")[0]
     assert re.findall(r"^\| `(\w+)`", table, re.MULTILINE) == [field.name for field in fields(Options)]

@@ -1,1 +1,1 @@
-"""Saying why devices do not meet (docs/guides/home-server.md)."""
+"""Saying why devices do not meet (docs/guides/troubleshooting.md)."""

@@ -1,4 +1,4 @@
-"""The command that explains why devices do not meet: `doctor` (docs/guides/home-server.md)."""
+"""The command that explains why devices do not meet: `doctor` (docs/guides/troubleshooting.md)."""
 
 import os
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""Listing what stays on this device (docs/guides/folder.md)."""
+"""Listing what stays on this device (docs/guides/ignoring.md)."""

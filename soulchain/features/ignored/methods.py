@@ -1,4 +1,4 @@
-"""What stays on this device (docs/guides/folder.md, "What does not sync")."""
+"""What stays on this device (docs/guides/ignoring.md)."""
 
 from soulchain.features.ignored import api
 from soulchain.features.ignored.api import Ignored

@@ -1,4 +1,4 @@
-"""One unbroken byte stream over a series of circuits (docs/guides/network.md, "On the wire").
+"""One unbroken byte stream over a series of circuits (docs/internals/transport.md, "Relays").
 
 A relay cuts each circuit after about 100 kB or two minutes. A new link for each would begin with handshakes and a
 reconciliation, which for a large soul leave no room for a record. So the dialler opens another circuit, each side says

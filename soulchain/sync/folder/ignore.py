@@ -1,4 +1,4 @@
-"""What stays on this device, and why (docs/guides/folder.md, "What does not sync").
+"""What stays on this device, and why (docs/guides/ignoring.md).
 
 `.soulignore` is synced, so it can take back only what is harmless: no peer can make this device publish a secret or
 accept a program. Programs are taken back by `.soulallow`, which never syncs, and secrets by nothing.
