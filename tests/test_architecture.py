@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,14 @@ def test_no_two_public_classes_share_a_name():
     modules = (ast.parse(path.read_bytes()) for path in SOURCE.rglob("*.py"))
     names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
     assert {name for name, count in names.items() if count > 1 and not name.startswith("_")} <= NAMED_TWICE
+
+
+def test_only_the_platform_layer_asks_which_system_it_is_on():
+    asking = re.compile(
+        r"\b(sys\.platform|os\.(name|uname|fsync|getuid)|AF_UNIX|(import|from) platform)\b|from sys import.* platform\b"
+    )
+    modules = [path.relative_to(SOURCE) for path in SOURCE.rglob("*.py") if asking.search(path.read_text("utf-8"))]
+    assert {module.parts[0] for module in modules} == {"system"}
 
 
 def test_every_request_has_a_route():

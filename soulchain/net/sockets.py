@@ -6,12 +6,12 @@ A port belongs to one process. libp2p's own listener shares it silently with a s
 import errno
 import ipaddress
 import socket
-import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 
 from soulchain.base.errors import UserError
 from soulchain.net.address import Address
+from soulchain.system.ports import make_exclusive
 
 BACKLOG = 128
 
@@ -69,10 +69,7 @@ def interface_ips() -> list[str]:
 def _bind(address: Address) -> socket.socket:
     sock = socket.socket(socket.AF_INET6 if address.scheme == "ip6" else socket.AF_INET)
     try:
-        if sys.platform == "win32":
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
-        else:
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # a port in TIME_WAIT is free
+        make_exclusive(sock)
         if address.scheme == "ip6":
             sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
         sock.bind((address.host, address.port))

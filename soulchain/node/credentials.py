@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from soulchain.base.errors import UserError
+from soulchain.system.services import systemd
 
 STANDARD_INPUT = Path("-")
 TOKEN_CREDENTIAL = "soulchain.token"
@@ -12,15 +13,9 @@ PASSPHRASE_CREDENTIAL = "soulchain.passphrase"
 SECRET_BYTES_MAX = 1 << 16
 
 
-def systemd_credential(name: str) -> Path | None:
-    """The file in which systemd has handed this service a credential, if it has."""
-    directory = os.environ.get("CREDENTIALS_DIRECTORY")
-    return Path(directory, name) if directory and os.path.lexists(Path(directory, name)) else None
-
-
 def adopt_passphrase() -> str | None:
     """The passphrase that systemd has handed over, if any. It is put where the key store looks for one."""
-    if not (path := systemd_credential(PASSPHRASE_CREDENTIAL)):
+    if not (path := systemd.credential(PASSPHRASE_CREDENTIAL)):
         return None
     if "\0" in (passphrase := read_secret(path, "passphrase")):
         raise UserError(f"The passphrase in {path} is not text. Save it as UTF-8.")

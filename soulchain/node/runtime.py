@@ -26,9 +26,10 @@ from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.node.open_store import OpenStore
 from soulchain.rpc.server import ControlServer
-from soulchain.sync.folder.watch import watch
+from soulchain.sync.folder.hints import MirrorHints
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
+from soulchain.system.watching import watch
 from soulchain_protocol.errors import PeerError, StrangerError
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ class Node:
             await self._folder.wait()
         while (mirror := self.core.mirror) and (disk := self.open_store.disk):
             async with trio.open_nursery() as nursery:
-                nursery.start_soon(watch, disk, mirror, self._work.set, self._notify)
+                nursery.start_soon(watch, disk.root, MirrorHints(disk, mirror, self._work.set), self._notify)
                 await self._folder.wait()
                 nursery.cancel_scope.cancel()
 

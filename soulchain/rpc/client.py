@@ -15,6 +15,7 @@ from soulchain.base.jobs import Progress
 from soulchain.rpc import wire
 from soulchain.rpc.cancellation import on_cancel
 from soulchain.rpc.request import Request, answer_type
+from soulchain.system import ipc
 
 T = TypeVar("T")
 
@@ -95,14 +96,7 @@ class _Connection:
 
     @classmethod
     def to(cls, path: Path) -> "_Connection | None":
-        connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(REPLY_TIMEOUT_S)
-        try:
-            connection.connect(str(path))
-        except OSError:
-            connection.close()
-            return None
-        return cls(connection)
+        return cls(connected) if (connected := ipc.connect(path, REPLY_TIMEOUT_S)) else None
 
     def ask(self, request: Request[Any], progress: Progress = lambda remaining: None) -> wire.Reply:
         """Returns the last reply."""

@@ -1,6 +1,5 @@
 """The node's end of the control socket, which only this user can open."""
 
-import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -9,6 +8,7 @@ from typing import Any
 
 import msgspec
 import trio
+from trio.socket import from_stdlib_socket
 
 from soulchain.base.diagnostics import log_failure
 from soulchain.base.errors import UserError
@@ -20,6 +20,7 @@ from soulchain.rpc import wire
 from soulchain.rpc.event_buffer import EventBuffer
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Router
+from soulchain.system import ipc
 
 PROGRESS_EVERY_S = 0.1
 REST_S = 0.001  # between turns, long enough for an edit to take all its steps and not one for each turn
@@ -40,19 +41,9 @@ class ControlServer:
 
     async def serve(self, path: Path, task_status: Any = trio.TASK_STATUS_IGNORED) -> None:
         """The caller holds the soul's lock, so a socket that is already there is a dead node's."""
-        with trio.socket.socket(trio.socket.AF_UNIX) as listening:
-            try:
-                path.unlink(missing_ok=True)
-                await listening.bind(str(path))
-                os.chmod(path, 0o600)  # before anyone can connect
-                listening.listen()
-            except OSError as error:
-                raise UserError(f"Cannot open the control socket {path}: {error.strerror}. Check its folder.") from None
-            try:
-                task_status.started()
-                await trio.serve_listeners(self._serve_client, [trio.SocketListener(listening)])
-            finally:
-                path.unlink(missing_ok=True)
+        with ipc.listening(path) as listener:
+            task_status.started()
+            await trio.serve_listeners(self._serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
 
     async def _serve_client(self, stream: trio.abc.Stream) -> None:
         """It goes on reading while it answers, because that is how it learns that the client has hung up."""

@@ -2,26 +2,23 @@
 
 import os
 import re
-import stat
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import Location, located
 from soulchain.rpc.client import Client
+from soulchain.system import ipc
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 DEFAULT_SOUL = "default"
 LOCK_PATIENCE_S = 20.0
-SOCKET_PATH_BYTES_MAX = 100
 
 ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
 
@@ -61,10 +58,7 @@ class Home:
 
     @property
     def socket(self) -> Path:
-        beside_store = self.directory / "control.sock"
-        if len(os.fsencode(beside_store)) <= SOCKET_PATH_BYTES_MAX:
-            return beside_store
-        return _private_temporary_folder() / f"{sha256(os.fsencode(self.directory)).hexdigest()[:16]}.sock"
+        return ipc.address_for(self.directory)
 
     @property
     def has_soul(self) -> bool:
@@ -116,16 +110,3 @@ class Home:
 
     def _unusable(self, error: OSError) -> UserError:
         return UserError(f"Cannot use {self.directory}: {error.strerror}. Mend that, or set SOULCHAIN_HOME.")
-
-
-def _private_temporary_folder() -> Path:
-    if sys.platform == "win32":
-        import tempfile
-
-        return Path(tempfile.gettempdir())
-    folder = Path("/tmp", f"soulchain-{os.getuid()}")  # not TMPDIR, on which a service and a shell may differ
-    folder.mkdir(mode=0o700, exist_ok=True)
-    found = folder.lstat()
-    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
-        raise UserError(f"{folder} is not private to you. Remove it, or set SOULCHAIN_HOME to a shorter path.")
-    return folder

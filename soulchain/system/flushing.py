@@ -1,14 +1,57 @@
-"""Making a file's new name durable, outside the soul's folder."""
+"""Making what was written survive a power loss."""
 
+import ctypes
 import os
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO, Any
+
+from soulchain.system import libc
+
+_SYNC_FILE_RANGE_WRITE = 2
+
+
+def flush_file(file: IO[Any]) -> None:
+    """The content of an open file. Its name needs `flush_folder`."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def flush_folder(folder: Path) -> None:
-    with suppress(OSError):  # not every system can, least of all on a stick
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    """The names in a folder, if its file system can do that. Some, such as those of USB sticks, cannot."""
+    with suppress(OSError):
+        flush_batch(str(folder), files=(), folders=[str(folder)])
+
+
+def flush_batch(root: str, files: Iterable[str], folders: Iterable[str]) -> None:
+    """The content of these files and the names in these folders, all on `root`'s drive. A folder may be gone."""
+    for file in files:
+        _on_descriptor(file, os.fsync)
+    for folder in folders:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            _on_descriptor(folder, os.fsync)
+
+
+def flush_file_system(root: str) -> bool:
+    """Everything in one call, which is far faster for many files. False, having done nothing, where there is none."""
+    syncfs = libc.function("syncfs")
+    return syncfs is not None and _on_descriptor(root, lambda descriptor: libc.succeeded(syncfs(descriptor)))
+
+
+def start_writing_out(descriptor: int, size: int) -> None:
+    """Have the disk begin on the bytes just read or written, so that a large file's flush has little left to do."""
+    if sync_file_range := libc.function("sync_file_range"):
+        start = os.lseek(descriptor, 0, os.SEEK_CUR) - size
+        sync_file_range(descriptor, ctypes.c_int64(start), ctypes.c_int64(size), _SYNC_FILE_RANGE_WRITE)
+
+
+def _on_descriptor(path: str, flush: Callable[[int], bool | None]) -> bool:
+    if sys.platform == "win32" and os.path.isdir(path):
+        return False  # Windows cannot open a folder, and journals its changes by itself
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        return bool(flush(descriptor))
+    finally:
+        os.close(descriptor)

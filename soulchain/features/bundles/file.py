@@ -15,7 +15,7 @@ from soulchain.base.errors import UserError
 from soulchain.features.bundles import api
 from soulchain.features.bundles.api import BATCH_BYTES, Bundle
 from soulchain.rpc.request import Request
-from soulchain.system.flushing import flush_folder
+from soulchain.system.flushing import flush_file, flush_folder
 from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Entry, Kind
 from soulchain_protocol.errors import BundleError, RecordError
@@ -36,8 +36,7 @@ def create(path: Path, access: Access, ask: Ask) -> Bundle:
         _require_replaceable(path)
         with staged.open("xb") as file:
             file.writelines(bundle.encode(_counted(_entries(access, ask), counts)))
-            file.flush()
-            os.fsync(file.fileno())
+            flush_file(file)
         staged.replace(path)
         flush_folder(path.parent)
         return Bundle(counts[Kind.RECORD], counts[Kind.PART], path.stat().st_size, new_records=0)

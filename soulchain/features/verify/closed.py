@@ -4,7 +4,6 @@ The file is examined through a read-only connection, and the folder is not scann
 """
 
 import sqlite3
-import sys
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -22,10 +21,8 @@ from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.home import Home
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import Secrets
+from soulchain.system.sqlite import VFS_WITHOUT_LOCKS
 from soulchain_protocol.keys import SoulKeys
-
-# The soul's lock keeps others out. SQLite's own, without which it makes a shared-memory file, needs write access.
-_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
 
 def verify_closed(
@@ -52,7 +49,8 @@ def _examine(store: Path, secrets: Secrets) -> Verdict:
     try:
         if fault := header_fault(store):
             return Verdict([fault])
-        connection = sqlite3.connect(f"{store.as_uri()}?mode=ro&vfs={_WITHOUT_LOCKS}", uri=True)
+        # The soul's lock keeps others out. SQLite's own, or its shared-memory file, would need write access.
+        connection = sqlite3.connect(f"{store.as_uri()}?mode=ro&vfs={VFS_WITHOUT_LOCKS}", uri=True)
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     except (sqlite3.Error, OSError) as error:
         raise UserError(f"Cannot open the store {store} ({error}). Check its permissions.") from None

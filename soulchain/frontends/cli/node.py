@@ -24,6 +24,7 @@ from soulchain.node.daemon import serve
 from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
 from soulchain.sync.home import Home
+from soulchain.system.services import systemd
 
 _ABOUT_THE_DHT = """\
 To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
@@ -88,7 +89,7 @@ def _enrolled(home: Home, options: Options, folder: Path | None, name: str | Non
         return enrol.join(home, enrol.token_from(words, folder), folder, name, None)
     if home.has_soul:
         return enrol.reopen(home, folder, name)
-    if source := options.token_file or credentials.systemd_credential(credentials.TOKEN_CREDENTIAL):
+    if source := options.token_file or systemd.credential(credentials.TOKEN_CREDENTIAL):
         return _joined(home, source, folder, name, passphrase)
     return _founded(home, folder or default_folder(), name, passphrase)
 

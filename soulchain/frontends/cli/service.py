@@ -1,5 +1,6 @@
 """`service` and its commands, for a node that runs unattended (docs/guides/home-server.md)."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -11,9 +12,14 @@ from soulchain.base.errors import UserError
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
 from soulchain.node.config import load_options
-from soulchain.sync.home import Home
-from soulchain.system import install as steps
-from soulchain.system.units import Unit, launchd_job, systemd_unit
+from soulchain.node.credentials import TOKEN_CREDENTIAL
+from soulchain.sync.home import DEFAULT_SOUL, Home
+from soulchain.sync.store.secrets import has_passphrase, keyring_account
+from soulchain.system.services import install as steps
+from soulchain.system.services.unit import SecretFile, ServiceSpec, Unit
+
+# A user who has turned discovery off in the shell must not find the service on the public DHT.
+_INHERITED = ("SOULCHAIN_DISCOVERY", "SOULCHAIN_HEALTH_PORT", "SOULCHAIN_KEYSTORE", "SOULCHAIN_WATCH")
 
 
 @click.group()
@@ -26,8 +32,8 @@ def _unit_options(command: Callable[..., None]) -> Callable[..., None]:
     system = click.option("--system", "is_system", is_flag=True, help="For the whole machine, from boot. Needs root.")
     manager = click.option(
         "--manager",
-        type=click.Choice(["systemd", "launchd"]),
-        default="launchd" if sys.platform == "darwin" else "systemd",
+        type=click.Choice(list(steps.MANAGERS)),
+        default=steps.NATIVE_MANAGER,
         show_default=True,
     )
     return system(manager(soul_option(json_option(command))))
@@ -52,8 +58,9 @@ def install(
         say_json({"path": str(unit.path), "text": unit.text}) if as_json else click.echo(unit.text, nl=False)
         return
     _check_can_run(home, token_file)
-    needs_passphrase = steps.check_token_in_reach(home, is_system=is_system)
-    if needs_passphrase and not no_start:
+    if is_system and keyring_account(home.secrets):
+        raise UserError("The token is in your keyring, which a system service cannot open. Leave out --system.")
+    if has_passphrase(home.secrets) and not no_start:
         raise UserError("The token is under a passphrase. Use --no-start, and give the service that as a credential.")
     was_installed = steps.is_installed(unit)
     if not no_start:
@@ -87,7 +94,21 @@ def uninstall(is_system: bool, manager: str, as_json: bool) -> None:
 
 
 def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) -> Unit:
-    return (launchd_job if manager == "launchd" else systemd_unit)(home, is_system=is_system, token_file=token_file)
+    """The command has no flags for the network: those belong in the settings file."""
+    if not home.name.isascii():
+        raise UserError(f'A service cannot be called "{home.name}". Use a soul whose name is ASCII.')
+    inherited = {key: os.environ[key] for key in _INHERITED if os.environ.get(key)}
+    spec = ServiceSpec(
+        name="soulchain" if home.name == DEFAULT_SOUL else f"soulchain-{home.name}",
+        description=f"soulchain node ({home.name})",
+        # With -P, a folder called soulchain in the working directory is not mistaken for the package.
+        command=[sys.executable, "-P", "-m", "soulchain", "start", "--soul", home.name],
+        environment={"SOULCHAIN_HOME": str(home.root)} | inherited,
+        directory=home.directory,
+        is_system=is_system,
+        secret_file=SecretFile(token_file, TOKEN_CREDENTIAL, "--token-file") if token_file else None,
+    )
+    return steps.MANAGERS[manager](spec)
 
 
 def _check_can_run(home: Home, token_file: Path | None) -> None:

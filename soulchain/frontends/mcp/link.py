@@ -6,7 +6,6 @@ node can be started, each call opens the store itself.
 
 import logging
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -20,6 +19,7 @@ from filelock import FileLock, Timeout
 from soulchain.client.soul import Soul
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
+from soulchain.system.processes import start_detached
 
 START_PATIENCE_S = 30.0
 START_RETRY_S = 60.0
@@ -60,19 +60,11 @@ class SoulOpener:
 
     def _start(self) -> None:
         """The node outlives this server. Its feed names files, so that is kept in no log."""
+        command = [sys.executable, "-m", "soulchain", "start", "--soul", self._home.name, *self._start_options]
         environment = {**os.environ, "SOULCHAIN_HOME": str(self._home.root)}
         environment.pop("SOUL_PATH", None)  # other MCP servers use this name, and "start" would take it for a folder
         with tempfile.TemporaryFile() as complaints:
-            node = subprocess.Popen(
-                [sys.executable, "-m", "soulchain", "start", "--soul", self._home.name, *self._start_options],
-                env=environment,
-                cwd=self._home.directory,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=complaints,
-                start_new_session=True,
-            )
-            threading.Thread(target=node.wait, daemon=True).start()
+            node = start_detached(command, environment=environment, folder=self._home.directory, errors=complaints)
             _log.info("Starting a node as process %d.", node.pid)
             deadline_s = time.monotonic() + START_PATIENCE_S
             while node.returncode is None and not self._is_running() and time.monotonic() < deadline_s:

@@ -7,7 +7,6 @@ refused, and never mistaken for that file.
 import errno
 import os
 import stat as modes
-import sys
 import unicodedata
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,12 +14,11 @@ from pathlib import Path
 
 from soulchain.sync.folder.disk import WORKSHOP, Reading, Stat
 from soulchain.sync.folder.paths import DEPTH_MAX, MARKER, RefusedError, check_path, parents
-from soulchain.system import syscalls
+from soulchain.system import files, flushing, renaming
 
 FLUSH_ONE_BY_ONE_MAX = 8
 
 _MARKER_FILE = f"{MARKER}/id"
-_READING = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _SYMLINK = (
     "It is a symbolic link or lies behind one, and links do not sync. Replace the link, or list it in .soulignore."
 )
@@ -62,8 +60,7 @@ class LocalDisk:
         for name, text in ((f"{MARKER}/.gitignore", b"*\n"), (f"{_MARKER_FILE}.new", content)):
             with open(f"{self.root}/{name}", "wb") as file:
                 file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
+                flushing.flush_file(file)
         os.replace(f"{self.root}/{_MARKER_FILE}.new", f"{self.root}/{_MARKER_FILE}")
         self.flush([MARKER, _MARKER_FILE], with_content=False)
 
@@ -125,31 +122,31 @@ class LocalDisk:
         return None if modes.S_ISDIR(found.st_mode) else _of_file(found)
 
     def read(self, name: str, bytes_max: int) -> Reading:
-        descriptor = os.open(self._spelled(name), _READING)
+        descriptor = os.open(self._spelled(name), files.FOR_READING)
         try:
             before, content = _of_file(os.fstat(descriptor)), b""
             while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
                 content += more
-            is_open = syscalls.is_open_for_writing(descriptor)
+            is_open = files.is_open_for_writing(descriptor)
             is_being_written = _of_file(os.fstat(descriptor)) != before or is_open
-            return Reading(content, before, is_being_written, syscalls.birth_ns(descriptor))
+            return Reading(content, before, is_being_written, files.birth_ns(descriptor))
         finally:
             os.close(descriptor)
 
     def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
-        with open(os.open(self._spelled(name), _READING), "rb") as file:
+        with open(os.open(self._spelled(name), files.FOR_READING), "rb") as file:
             while piece := file.read(piece_bytes):
-                syscalls.start_writing_out(file.fileno(), len(piece))
+                flushing.start_writing_out(file.fileno(), len(piece))
                 yield piece
 
     def stage(self, name: str, pieces: Iterable[bytes], mode: int | None, is_executable: bool) -> Generator[None]:
-        where, flags = f"{self.root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        where = f"{self.root}/{name}"
         default_mode = 0o777 if is_executable else 0o666
         try:
-            descriptor = os.open(where, flags, default_mode)
+            descriptor = os.open(where, files.FOR_CREATING, default_mode)
         except FileNotFoundError:  # backups often leave out empty folders
             os.mkdir(f"{self.root}/{WORKSHOP}", 0o700)
-            descriptor = os.open(where, flags, default_mode)
+            descriptor = os.open(where, files.FOR_CREATING, default_mode)
         try:
             if mode is not None:
                 if is_executable != bool(mode & 0o100):
@@ -161,28 +158,25 @@ class LocalDisk:
                 while unwritten:
                     unwritten = unwritten[os.write(descriptor, unwritten) :]
                 if number:
-                    syscalls.start_writing_out(descriptor, len(piece))
+                    flushing.start_writing_out(descriptor, len(piece))
                 yield
         finally:
             os.close(descriptor)
 
     def flush(self, names: Collection[str], *, with_content: bool) -> bool:
-        if len(names) > FLUSH_ONE_BY_ONE_MAX and _sync(self.root, syscalls.sync_file_system):
+        if len(names) > FLUSH_ONE_BY_ONE_MAX and flushing.flush_file_system(self.root):
             return True
-        for name in names if with_content else ():
-            _sync(self._spelled(name), os.fsync)
-        for folder in {name.rpartition("/")[0] for name in names}:
-            with suppress(FileNotFoundError, NotADirectoryError):
-                _sync(self._spelled(folder), os.fsync)
+        folders = {name.rpartition("/")[0] for name in names}
+        flushing.flush_batch(self.root, map(self._spelled, names if with_content else ()), map(self._spelled, folders))
         return False
 
     def move(self, name: str, to: str) -> None:
         self._locate(to, is_creating=True)
         self._listings.pop(self._spelled(name).rpartition("/")[0], None)
-        syscalls.rename_without_replacing(self._spelled(name), self._spelled(to))
+        renaming.rename_without_replacing(self._spelled(name), self._spelled(to))
 
     def exchange(self, name: str, other: str) -> bool:
-        return syscalls.exchange(self._spelled(name), self._spelled(other))
+        return renaming.exchange(self._spelled(name), self._spelled(other))
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -206,8 +200,8 @@ class LocalDisk:
 
     def _locate(self, path: str, *, is_creating: bool = False) -> str | None:
         """Where a path is or would be, having checked each step to it. None if it cannot be there."""
-        if sys.platform == "win32":
-            _check_windows_name(path)
+        if not files.allows_path(path):
+            raise RefusedError("This system cannot hold this name. Rename it on another device.")
         folder = path.rpartition("/")[0]
         if not self._is_in_turn:
             self._forget_folders()
@@ -259,23 +253,3 @@ def _of_file(found: os.stat_result) -> Stat:
     if not modes.S_ISREG(found.st_mode):
         raise RefusedError(_SYMLINK if modes.S_ISLNK(found.st_mode) else _SPECIAL)
     return Stat(found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino % (1 << 63), found.st_mode & 0o777)
-
-
-def _sync(where: str, how: Callable[[int], bool | None]) -> bool:
-    if sys.platform == "win32" and os.path.isdir(where):
-        return False  # Windows cannot open a folder, and journals its changes by itself
-    descriptor = os.open(where, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
-    try:
-        return bool(how(descriptor))
-    finally:
-        os.close(descriptor)
-
-
-def _check_windows_name(path: str) -> None:
-    for name in path.split("/"):
-        if (
-            any(char in '<>:"\\|?*' or char < " " for char in name)
-            or name[-1:] in (".", " ")
-            or Path(name).is_reserved()
-        ):
-            raise RefusedError("Windows cannot hold this name. Rename it on another device.")

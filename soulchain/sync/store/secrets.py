@@ -8,19 +8,18 @@ import json
 import logging
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import scrypt
 from pathlib import Path
 
 from soulchain.base.errors import UserError
-from soulchain.system.flushing import flush_folder
+from soulchain.system import keyring
+from soulchain.system.flushing import flush_file, flush_folder
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import KEY_BYTES, Access, Seal
 from soulchain_protocol.token import Token
 
 FORMAT = 1
-KEYRING_SERVICE = "soulchain"
 SCRYPT_COST = 1 << 17
 
 ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the soul. Run this on a device."
@@ -62,12 +61,11 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         held = _stretch(passphrase, salt).close(held.encode(), b"", os.urandom).hex()
     account = os.urandom(8).hex()
     wants_keyring = os.environ.get("SOULCHAIN_KEYSTORE") != "file"
-    contents |= {"keyring": account} if wants_keyring and _put_in_keyring(account, held) else {"secrets": held}
+    contents |= {"keyring": account} if wants_keyring and keyring.put(account, held) else {"secrets": held}
     staged = path.with_suffix(".new")
     with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         json.dump(contents, file)
-        file.flush()
-        os.fsync(file.fileno())
+        flush_file(file)
     replaced_account = keyring_account(path)
     staged.replace(path)
     if replaced_account:
@@ -118,10 +116,7 @@ def has_passphrase(path: Path) -> bool:
 def discard_secrets(account: str | None) -> None:
     """Remove from the keyring what no file names any more."""
     if account:
-        import keyring
-
-        with suppress(keyring.errors.KeyringError):
-            keyring.delete_password(KEYRING_SERVICE, account)
+        keyring.discard(account)
 
 
 def _outline(path: Path) -> dict[str, object]:
@@ -137,23 +132,7 @@ def _stretch(passphrase: str, salt: bytes) -> Seal:
     return Seal(scrypt(typed, salt=salt, n=SCRYPT_COST, r=8, p=1, maxmem=256 << 20, dklen=KEY_BYTES))
 
 
-def _put_in_keyring(account: str, held: str) -> bool:
-    import keyring  # slow to import, and often not needed
-
-    try:
-        keyring.set_password(KEYRING_SERVICE, account, held)
-        return keyring.get_password(KEYRING_SERVICE, account) == held  # some backends accept and keep nothing
-    except Exception:  # noqa: BLE001 (backends raise errors of their own, and the caller reports the failure)
-        return False
-
-
 def _get_from_keyring(account: str) -> str:
-    import keyring
-
-    try:
-        held = keyring.get_password(KEYRING_SERVICE, account)
-    except keyring.errors.KeyringError:
-        held = None
-    if held is None:
+    if (held := keyring.get(account)) is None:
         raise SecretsLostError(f"The system keyring does not give the token. Unlock it, or else: {_JOIN_AGAIN}")
     return held

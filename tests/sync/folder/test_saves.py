@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from soulchain.sync.folder.disk import WORKSHOP
-from soulchain.system import syscalls
+from soulchain.system import libc
 
 PLAN = "plan.md"
 
@@ -16,7 +16,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tell
 @pytest.fixture(params=["with exchange", "with plain renames"])
 def live(house, request, monkeypatch):
     if request.param == "with plain renames":
-        monkeypatch.setattr(syscalls, "_libc", None)
+        monkeypatch.setattr(libc, "function", lambda name: None)
     laptop, server = house.pair({PLAN: "- dig\n"})
     house.connect(laptop, server)
     house.settle()

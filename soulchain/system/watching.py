@@ -12,8 +12,6 @@ from typing import Protocol
 
 import trio
 
-from soulchain.sync.folder.local import LocalDisk
-
 RESCAN_S = 300.0
 POLL_S = 1.0
 POLLED_FILES_PER_S = 5000
@@ -22,31 +20,41 @@ POLLED_FILES_PER_S = 5000
 _REMOTE_FILE_SYSTEMS = ("nfs", "cifs", "smb", "9p", "vboxsf", "virtiofs", "fuse.", "drvfs", "ceph")
 
 
-class Listener(Protocol):
-    def hint(self, path: str) -> None: ...
+class FolderListener(Protocol):
+    """Paths are relative to the watched folder, with "/" between names, and spelled as the disk spells them."""
 
-    def scan(self, top: str = "") -> None: ...
+    def file_changed(self, path: str) -> None: ...
 
-    def ignores(self, path: str, *, is_folder: bool = False) -> bool: ...
+    def folder_changed(self, path: str) -> None:
+        """Anything under it may have changed. The watched folder itself has the empty path."""
+
+    def batch_ended(self) -> None: ...
+
+    def skips(self, folder: str) -> bool:
+        """Whether a watcher may spare itself this folder."""
 
     @property
     def file_count(self) -> int: ...
 
 
-async def watch(disk: LocalDisk, listener: Listener, wake: Callable[[], None], report: Callable[[str], None]) -> None:
-    """Runs until cancelled, and calls `wake` after each batch of hints."""
-    if os.environ.get("SOULCHAIN_WATCH") != "poll" and not _is_remote(disk.root):
+async def watch(root: str, listener: FolderListener, report: Callable[[str], None]) -> None:
+    """With the best watcher that works here. Like each of them, it runs until cancelled."""
+    if os.environ.get("SOULCHAIN_WATCH") != "poll" and not _is_remote(root):
         try:
-            await (watch_inotify if sys.platform == "linux" else watch_watchdog)(disk, listener, wake)
+            await (watch_inotify if sys.platform == "linux" else watch_watchdog)(root, listener)
         except OSError as error:
             report(f"File events are unavailable ({error.strerror}), so the folder is polled.")
+    await watch_polling(root, listener)
+
+
+async def watch_polling(root: str, listener: FolderListener) -> None:
     while True:
-        listener.scan()
-        wake()
+        listener.folder_changed("")
+        listener.batch_ended()
         await trio.sleep(max(POLL_S, listener.file_count / POLLED_FILES_PER_S))
 
 
-async def watch_inotify(disk: LocalDisk, listener: Listener, wake: Callable[[], None]) -> None:
+async def watch_inotify(root: str, listener: FolderListener) -> None:
     from inotify_simple import INotify, flags
 
     mask = flags.CREATE | flags.DELETE | flags.MODIFY | flags.CLOSE_WRITE | flags.ATTRIB | flags.MOVED_FROM
@@ -58,28 +66,28 @@ async def watch_inotify(disk: LocalDisk, listener: Listener, wake: Callable[[], 
         stack = [top]
         while stack:
             folder = stack.pop()
-            if folder and listener.ignores(disk.path_of(folder), is_folder=True):
+            if folder and listener.skips(folder):
                 continue
             try:
-                folders[inotify.add_watch(os.path.join(disk.root, folder), mask)] = folder
-                with os.scandir(os.path.join(disk.root, folder)) as entries:
+                folders[inotify.add_watch(os.path.join(root, folder), mask)] = folder
+                with os.scandir(os.path.join(root, folder)) as entries:
                     stack += [_inside(folder, each.name) for each in entries if each.is_dir(follow_symlinks=False)]
             except OSError as error:
                 if error.errno in (errno.ENOSPC, errno.ENOMEM):  # out of watches; the scan reports all else
                     raise
-        listener.scan(disk.path_of(top))
+        listener.folder_changed(top)
 
     def leave(top: str) -> None:
         for descriptor in [key for key, folder in folders.items() if (folder + "/").startswith(top + "/")]:
             del folders[descriptor]
             with suppress(OSError):
                 inotify.rm_watch(descriptor)
-        listener.scan(disk.path_of(top))
+        listener.folder_changed(top)
 
     with INotify(nonblocking=True) as inotify:
         while True:
             enter("")
-            wake()
+            listener.batch_ended()
             with trio.move_on_after(RESCAN_S) as until_rescan:
                 while True:
                     await trio.lowlevel.wait_readable(inotify.fileno())
@@ -90,27 +98,27 @@ async def watch_inotify(disk: LocalDisk, listener: Listener, wake: Callable[[], 
                         elif folder is None or not name:
                             continue
                         elif not happened & flags.ISDIR:
-                            _hint(disk, listener, disk.path_of(_inside(folder, name)))
+                            listener.file_changed(_inside(folder, name))
                         else:
                             (leave if happened & (flags.MOVED_FROM | flags.DELETE) else enter)(_inside(folder, name))
-                    wake()
+                    listener.batch_ended()
 
 
-async def watch_watchdog(disk: LocalDisk, listener: Listener, wake: Callable[[], None]) -> None:
+async def watch_watchdog(root: str, listener: FolderListener) -> None:
     from watchdog.events import FileSystemEvent, FileSystemEventHandler
     from watchdog.observers import Observer
 
     token = trio.lowlevel.current_trio_token()
 
     def tell(spelled: str, is_folder: bool) -> None:
-        path = disk.path_of(os.path.relpath(spelled, disk.root).replace(os.sep, "/"))
+        path = os.path.relpath(spelled, root).replace(os.sep, "/")
         if path == "." or path.startswith("../"):
-            listener.scan()
+            listener.folder_changed("")
         elif is_folder:
-            listener.scan(path)
+            listener.folder_changed(path)
         else:
-            _hint(disk, listener, path)
-        wake()
+            listener.file_changed(path)
+        listener.batch_ended()
 
     class Handler(FileSystemEventHandler):
         def on_any_event(self, event: FileSystemEvent) -> None:
@@ -122,22 +130,16 @@ async def watch_watchdog(disk: LocalDisk, listener: Listener, wake: Callable[[],
                 token.run_sync_soon(tell, os.fsdecode(spelled), event.is_directory, idempotent=True)
 
     observer = Observer()
-    observer.schedule(Handler(), disk.root, recursive=True)
+    observer.schedule(Handler(), root, recursive=True)
     observer.start()
     try:
         while True:
-            listener.scan()
-            wake()
+            listener.folder_changed("")
+            listener.batch_ended()
             await trio.sleep(RESCAN_S)
     finally:
         observer.stop()
         observer.join()
-
-
-def _hint(disk: LocalDisk, listener: Listener, path: str) -> None:
-    listener.hint(path)
-    if disk.may_have_twin(path):  # which only a listing shows
-        listener.scan(path.rpartition("/")[0])
 
 
 def _inside(folder: str, name: str) -> str:

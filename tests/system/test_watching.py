@@ -6,9 +6,10 @@ import sys
 import pytest
 import trio
 
-from soulchain.sync.folder import watch
-from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import is_under
+from soulchain.system import watching
+
+WATCHERS = [watching.watch_polling, watching.watch_watchdog] + [watching.watch_inotify] * (sys.platform == "linux")
 
 
 class Listener:
@@ -17,12 +18,15 @@ class Listener:
     def __init__(self):
         self.told = []
 
-    def hint(self, path=""):
+    def file_changed(self, path):
         self.told.append(path)
 
-    scan = hint
+    folder_changed = file_changed
 
-    def ignores(self, path, *, is_folder=False):
+    def batch_ended(self):
+        pass
+
+    def skips(self, folder):
         return False
 
     async def hears_of(self, path):
@@ -33,9 +37,10 @@ class Listener:
         self.told.clear()
 
 
-@pytest.mark.parametrize("watcher", [watch.watch_watchdog] + [watch.watch_inotify] * (sys.platform == "linux"))
-async def test_changes_are_told(tmp_path, nursery, watcher):
-    nursery.start_soon(watcher, LocalDisk(tmp_path), listener := Listener(), lambda: None)
+@pytest.mark.parametrize("watcher", WATCHERS)
+async def test_changes_are_told(tmp_path, nursery, monkeypatch, watcher):
+    monkeypatch.setattr(watching, "POLL_S", 0.01)
+    nursery.start_soon(watcher, str(tmp_path), listener := Listener())
     await listener.hears_of("")
     for change, path in (
         (lambda: os.makedirs(tmp_path / "a/b"), "a/b"),
@@ -52,8 +57,19 @@ async def test_polling_takes_over_where_there_are_no_events(tmp_path, nursery, m
     async def out_of_watches(*arguments):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(watch, "watch_inotify", out_of_watches)
-    monkeypatch.setattr(watch, "watch_watchdog", out_of_watches)
-    nursery.start_soon(watch.watch, LocalDisk(tmp_path), listener := Listener(), lambda: None, (said := []).append)
-    await trio.sleep(3.5 * watch.POLL_S)
+    monkeypatch.setattr(watching, "watch_inotify", out_of_watches)
+    monkeypatch.setattr(watching, "watch_watchdog", out_of_watches)
+    nursery.start_soon(watching.watch, str(tmp_path), listener := Listener(), (said := []).append)
+    await trio.sleep(3.5 * watching.POLL_S)
     assert (listener.told, len(said)) == ([""] * 4, 1)
+
+
+async def test_a_skipped_folder_does_not_hide_its_neighbours(tmp_path, nursery):
+    for name in ("skipped", "kept"):
+        (tmp_path / name).mkdir()
+    listener = Listener()
+    listener.skips = lambda folder: folder == "skipped"
+    nursery.start_soon(watching.watch, str(tmp_path), listener, pytest.fail)
+    await listener.hears_of("")
+    (tmp_path / "kept/note.md").write_text("x")
+    await listener.hears_of("kept/note.md")

@@ -1,0 +1,1 @@
+"""Keeping a program running, under systemd or launchd."""
