@@ -1,6 +1,11 @@
-"""Making what was written survive a power loss."""
+"""Making what was written survive a power loss.
+
+On macOS, `fsync` only hands the data to the drive. F_FULLFSYNC then has the drive write out its whole cache. That is
+slow, so a batch does it once, at its end.
+"""
 
 import ctypes
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -10,6 +15,14 @@ from typing import IO, Any
 
 from soulchain.system import libc
 
+if sys.platform == "win32":
+    _FULL_FSYNC = None
+else:
+    import fcntl
+
+    _FULL_FSYNC: int | None = getattr(fcntl, "F_FULLFSYNC", None)
+
+_LACKS_FULL_FSYNC = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY)  # network shares do
 _SYNC_FILE_RANGE_WRITE = 2
 
 
@@ -17,6 +30,7 @@ def flush_file(file: IO[Any]) -> None:
     """The content of an open file. Its name needs `flush_folder`."""
     file.flush()
     os.fsync(file.fileno())
+    _flush_drive(file.fileno())
 
 
 def flush_folder(folder: Path) -> None:
@@ -32,6 +46,9 @@ def flush_batch(root: str, files: Iterable[str], folders: Iterable[str]) -> None
     for folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError):
             _on_descriptor(folder, os.fsync)
+    if _FULL_FSYNC is not None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            _on_descriptor(root, _flush_drive)
 
 
 def flush_file_system(root: str) -> bool:
@@ -45,6 +62,16 @@ def start_writing_out(descriptor: int, size: int) -> None:
     if sync_file_range := libc.function("sync_file_range"):
         start = os.lseek(descriptor, 0, os.SEEK_CUR) - size
         sync_file_range(descriptor, ctypes.c_int64(start), ctypes.c_int64(size), _SYNC_FILE_RANGE_WRITE)
+
+
+def _flush_drive(descriptor: int) -> None:
+    if _FULL_FSYNC is None:
+        return
+    try:
+        fcntl.fcntl(descriptor, _FULL_FSYNC)
+    except OSError as error:
+        if error.errno not in _LACKS_FULL_FSYNC:
+            raise
 
 
 def _on_descriptor(path: str, flush: Callable[[int], bool | None]) -> bool:

@@ -6,7 +6,6 @@ Every command imports this, so it uses plain sockets. The server hands its own t
 import os
 import socket
 import stat
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -17,16 +16,30 @@ from soulchain.base.errors import UserError
 ADDRESS_BYTES_MAX = 100
 
 
+def is_available() -> bool:
+    return hasattr(socket, "AF_UNIX")
+
+
+def require() -> None:
+    if not is_available():
+        raise UserError(
+            "A node cannot run on this system, which has no Unix domain sockets. Run it on Linux, macOS or WSL. "
+            "Commands that need no node work here."
+        )
+
+
 def address_for(directory: Path) -> Path:
     """The socket of the program that owns this directory. It lies inside, unless that path is too long for one."""
     inside = directory / "control.sock"
-    if len(os.fsencode(inside)) <= ADDRESS_BYTES_MAX:
+    if len(os.fsencode(inside)) <= ADDRESS_BYTES_MAX or not is_available():
         return inside
     return _private_temporary_folder() / f"{sha256(os.fsencode(directory)).hexdigest()[:16]}.sock"
 
 
 def connect(address: Path, timeout_s: float) -> socket.socket | None:
     """None if nothing listens there."""
+    if not is_available():
+        return None
     connection = socket.socket(socket.AF_UNIX)
     connection.settimeout(timeout_s)
     try:
@@ -40,6 +53,7 @@ def connect(address: Path, timeout_s: float) -> socket.socket | None:
 @contextmanager
 def listening(address: Path) -> Iterator[socket.socket]:
     """Only this user can connect. The caller owns the address, so a socket that is already there is a dead one."""
+    require()
     with socket.socket(socket.AF_UNIX) as listener:
         try:
             address.unlink(missing_ok=True)
@@ -55,10 +69,6 @@ def listening(address: Path) -> Iterator[socket.socket]:
 
 
 def _private_temporary_folder() -> Path:
-    if sys.platform == "win32":
-        import tempfile
-
-        return Path(tempfile.gettempdir())
     folder = Path("/tmp", f"soulchain-{os.getuid()}")  # not TMPDIR, on which a service and a shell may differ
     folder.mkdir(mode=0o700, exist_ok=True)
     found = folder.lstat()

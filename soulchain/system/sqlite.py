@@ -2,4 +2,5 @@
 
 import sys
 
+FULL_FLUSH_PRAGMA = "fullfsync = ON"  # without it, macOS leaves a commit in the drive's cache; others ignore it
 VFS_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"

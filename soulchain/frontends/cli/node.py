@@ -24,6 +24,7 @@ from soulchain.node.daemon import serve
 from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
 from soulchain.sync.home import Home
+from soulchain.system import ipc
 from soulchain.system.services import systemd
 
 _ABOUT_THE_DHT = """\
@@ -35,6 +36,7 @@ To stay on the local network, use --discovery lan, or put discovery = "lan" in {
 
 def run(home: Home, options: Options, folder: Path | None, name: str | None, words: str | None) -> None:
     """Until a signal comes."""
+    ipc.require()  # before a soul is founded
     defer_facades()
     if home.has_soul:
         home.lock().release()  # a running node is the likelier cause of a busy port, so say that first

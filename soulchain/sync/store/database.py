@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError, UserError
+from soulchain.system.sqlite import FULL_FLUSH_PRAGMA
 
 FORMAT = 2
 """Format 1 has the same tables. The number keeps its release from misreading records and notes of format 2."""
@@ -69,7 +70,7 @@ class Database:
             raise UserError(f"Cannot open the store {path} ({error}). Check its permissions.") from None
         try:
             # The caller holds the soul's lock, and without shared memory a full disk cannot keep us from reading.
-            for pragma in ("locking_mode = EXCLUSIVE", "secure_delete = ON", "temp_store = MEMORY"):
+            for pragma in ("locking_mode = EXCLUSIVE", "secure_delete = ON", "temp_store = MEMORY", FULL_FLUSH_PRAGMA):
                 database.run(f"PRAGMA {pragma}")
             if create:
                 database.create()

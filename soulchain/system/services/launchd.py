@@ -8,7 +8,7 @@ from soulchain.system.services.unit import MARK, RESTART_AFTER_S, ServiceSpec, U
 
 
 def unit_for(spec: ServiceSpec) -> Unit:
-    label, log = f"local.{spec.name}", str(spec.directory / "node.log")
+    label, log = f"local.{spec.name}", str(spec.directory / "service.log")
     command = [*spec.command, *([secret.option, str(secret.path)] if (secret := spec.secret_file) else [])]
     job = {
         "Label": label,

@@ -4,30 +4,14 @@ import stat
 
 import keyring
 import pytest
-from keyring.backend import KeyringBackend
 from keyring.backends import fail, null
 
 from soulchain import Soul, UserError
 from soulchain.sync.store.secrets import Secrets, load_secrets, save_secrets
 from soulchain_protocol.token import Token
+from tests.system.memory_keyring import MemoryKeyring
 
 SECRETS = Secrets(Token(os.urandom(17)), os.urandom(32))
-
-
-class MemoryKeyring(KeyringBackend):
-    priority = 0
-
-    def __init__(self):
-        self.held = {}
-
-    def set_password(self, service, username, password):
-        self.held[service, username] = password
-
-    def get_password(self, service, username):
-        return self.held.get((service, username))
-
-    def delete_password(self, service, username):
-        del self.held[service, username]
 
 
 @pytest.fixture

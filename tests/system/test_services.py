@@ -1,0 +1,63 @@
+"""What holds under every service manager. Their programs are stand-ins, so no real service is touched."""
+
+from dataclasses import replace
+
+import pytest
+
+from soulchain import UserError
+from soulchain.system.services import install
+from soulchain.system.services.unit import SecretFile, ServiceSpec
+
+
+@pytest.fixture(params=install.MANAGERS)
+def unit_for(request, tmp_path, monkeypatch):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("systemctl", "launchctl"):
+        script = f'echo "$*" >>"{tmp_path}/calls"\nif [ -e "{tmp_path}/fail" ]; then echo No bus. >&2; exit 1; fi\n'
+        (programs / name).write_text(f"#!/bin/sh\n{script}")
+        (programs / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    spec = ServiceSpec("wren", "A bird", ["/bin/sing", "loudly"], {"TREE": "oak"}, tmp_path, is_system=False)
+    return lambda **changes: install.MANAGERS[request.param](replace(spec, **changes))
+
+
+def test_a_service_is_installed_started_stopped_and_removed(unit_for, tmp_path):
+    assert not install.is_installed(unit := unit_for())
+    install.write(unit)
+    assert install.is_installed(unit) and unit.path.is_relative_to(tmp_path)
+    assert all(word in unit.path.read_text() for word in ("/bin/sing", "loudly", "TREE", "oak"))
+    install.start(unit)
+    install.stop(unit)
+    commands = [*unit.start, unit.is_active[0], *unit.stop]
+    assert (tmp_path / "calls").read_text().splitlines() == [" ".join(command[1:]) for command in commands]
+    install.remove(unit)
+    assert not install.is_installed(unit)
+
+
+def test_a_managers_failure_is_quoted(unit_for, tmp_path):
+    (tmp_path / "fail").touch()
+    with pytest.raises(UserError, match="failed: No bus"):
+        install.start(unit_for())
+
+
+def test_someone_elses_file_is_not_taken_for_ours(unit_for):
+    install.write(replace(unit := unit_for(), text="mine"))
+    with pytest.raises(UserError, match="left alone"):
+        install.is_installed(unit)
+
+
+def test_the_file_names_a_secrets_place_and_not_the_secret(unit_for, tmp_path):
+    (path := tmp_path / "token").write_text("made-up words")
+    text = unit_for(secret_file=SecretFile(path, "wren.token", "--token-file")).text
+    assert str(path) in text and "made-up words" not in text
+
+
+def test_a_line_break_cannot_get_into_the_file(unit_for):
+    with pytest.raises(UserError, match="control characters"):
+        unit_for(environment={"TREE": "oak\nash"})
+
+
+def test_the_output_stays_out_of_the_diagnostic_log(unit_for):
+    assert "node.log" not in unit_for().text
