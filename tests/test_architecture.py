@@ -31,6 +31,11 @@ def test_only_the_platform_layer_asks_which_system_it_is_on():
     assert {module.parts[0] for module in modules} == {"system"}
 
 
+def test_nothing_writes_to_the_environment():
+    writing = re.compile(r"os\.(putenv|environb?(\[.*\] = |\.update|\.setdefault| \|=))")
+    assert [path.name for path in SOURCE.rglob("*.py") if writing.search(path.read_text("utf-8"))] == []
+
+
 def test_every_request_has_a_route():
     for api in SOURCE.glob("features/*/api.py"):
         import_module(f"soulchain.features.{api.parent.name}.api")

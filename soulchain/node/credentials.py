@@ -13,14 +13,18 @@ PASSPHRASE_CREDENTIAL = "soulchain.passphrase"
 SECRET_BYTES_MAX = 1 << 16
 
 
-def adopt_passphrase() -> str | None:
-    """The passphrase that systemd has handed over, if any. It is put where the key store looks for one."""
+def systemd_passphrase() -> str | None:
+    """The passphrase that systemd has handed over, if any."""
     if not (path := systemd.credential(PASSPHRASE_CREDENTIAL)):
         return None
     if "\0" in (passphrase := read_secret(path, "passphrase")):
         raise UserError(f"The passphrase in {path} is not text. Save it as UTF-8.")
-    os.environ["SOULCHAIN_PASSPHRASE"] = passphrase
     return passphrase
+
+
+def piped_passphrase() -> str:
+    """All of standard input, unchanged: it is from the program that started us, and not from a text editor."""
+    return os.fsdecode(sys.stdin.buffer.read())
 
 
 def read_secret(path: Path, what: str) -> str:

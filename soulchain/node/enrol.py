@@ -76,16 +76,18 @@ def join(
     passphrase: str | None,
     *,
     is_rotated: bool = False,
+    current_passphrase: str | None = None,
 ) -> OpenStore:
     """Join a soul. Joining it again is harmless, and puts back a token that the key store has lost.
 
     The words may also be those of a soul that succeeds the one here. `is_rotated` vouches that they are.
+    `passphrase` is the one to keep the token under, and `current_passphrase` opens a soul that is here already.
     """
     device_name = _device_name(name)
     if isinstance(token, Access) and folder:
         raise UserError(NO_FOLDER)
     if home.has_soul:
-        open_store = _rejoin(home, token, passphrase, is_rotated=is_rotated)
+        open_store = _rejoin(home, token, passphrase, current_passphrase, is_rotated=is_rotated)
     else:
         if folder and isinstance(token, Token):
             folder = checked_folder(home, folder, SoulKeys(token).access)
@@ -108,9 +110,9 @@ def join(
     return open_store
 
 
-def reopen(home: Home, folder: Path | None, name: str | None) -> OpenStore:
+def reopen(home: Home, folder: Path | None, name: str | None, passphrase: str | None) -> OpenStore:
     """Open the soul that is here."""
-    with _closed_on_failure(open_store := OpenStore(home, home.lock())):
+    with _closed_on_failure(open_store := OpenStore(home, home.lock(), passphrase=passphrase)):
         if folder:
             confirm_folder(open_store, folder)
         if name is not None:
@@ -155,9 +157,11 @@ def _secrets_of(token: Token | Access, seed: bytes) -> Secrets | KeeperSecrets:
     return Secrets(token, seed) if isinstance(token, Token) else KeeperSecrets(token, seed)
 
 
-def _rejoin(home: Home, token: Token | Access, passphrase: str | None, *, is_rotated: bool) -> OpenStore:
+def _rejoin(
+    home: Home, token: Token | Access, passphrase: str | None, current_passphrase: str | None, *, is_rotated: bool
+) -> OpenStore:
     try:
-        open_store = OpenStore(home, home.lock())
+        open_store = OpenStore(home, home.lock(), passphrase=current_passphrase)
     except SecretsLostError:
         return _restore_secrets(home, token, passphrase)
     with _closed_on_failure(open_store):

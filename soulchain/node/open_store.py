@@ -12,6 +12,7 @@ from soulchain.base.diagnostics import log_failure
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
 from soulchain.base.jobs import Paused, Progress, finish
+from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.base.world import World
 from soulchain.node.assembly import assemble
 from soulchain.rpc.caller import CLOSED, NO_EVENTS
@@ -36,8 +37,18 @@ T = TypeVar("T")
 class OpenStore:
     """A `Backend`, which answers one request at a time."""
 
-    def __init__(self, home: Home, lock: "BaseFileLock", secrets: Secrets | KeeperSecrets | None = None) -> None:
-        """Takes over the lock, and releases it on `close` or on failure."""
+    def __init__(
+        self,
+        home: Home,
+        lock: "BaseFileLock",
+        secrets: Secrets | KeeperSecrets | None = None,
+        *,
+        passphrase: str | None = None,
+    ) -> None:
+        """Takes over the lock, and releases it on `close` or on failure.
+
+        If the secrets need a passphrase and none is given, the user is asked.
+        """
         self.home = home
         self.passphrase: str | None = None
         """The one that opened the secrets, and under which any that replace them go."""
@@ -49,7 +60,7 @@ class OpenStore:
         try:
             if store_switch.finish_switch(home):
                 secrets = None  # any that the caller has read are the old soul's
-            self._open(secrets or load_any_secrets(home.secrets, self._ask_passphrase))
+            self._open(secrets or load_any_secrets(home.secrets, lambda: self._passphrase_to_use(passphrase)))
         except BaseException:
             lock.release()
             raise
@@ -139,13 +150,13 @@ class OpenStore:
             raise error
         log_failure(what, error)
 
-    def _ask_passphrase(self) -> str:
-        self.passphrase = ask_passphrase()
+    def _passphrase_to_use(self, given: str | None) -> str:
+        self.passphrase = given or ask_passphrase()
         return self.passphrase
 
 
 def ask_passphrase() -> str:
-    if passphrase := os.environ.get("SOULCHAIN_PASSPHRASE"):
+    if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
         return passphrase
     if not sys.stdin.isatty():
         raise UserError(

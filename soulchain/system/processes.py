@@ -1,27 +1,34 @@
-"""Starting other processes."""
+"""Starting other processes. None inherits a secret from the environment: one that needs it gets it through a pipe."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from soulchain.base.secret_variables import SECRET_VARIABLES
 
 COMMAND_TIMEOUT_S = 120
 
 
 def start_detached(
-    command: Sequence[str], *, environment: Mapping[str, str], folder: Path, errors: IO[bytes]
+    command: Sequence[str], *, environment: Mapping[str, str], folder: Path, errors: IO[bytes], stdin: bytes = b""
 ) -> subprocess.Popen[bytes]:
     """Start a process that outlives this one and its terminal. Its `returncode` is set when it ends."""
     process = subprocess.Popen(
         command,
-        env=environment,
+        env=_without_secrets(environment),
         cwd=folder,
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=errors,
         start_new_session=True,
     )
+    assert process.stdin
+    with suppress(BrokenPipeError), process.stdin as pipe:  # if it has ended already, `errors` says why
+        pipe.write(stdin)
     threading.Thread(target=process.wait, daemon=True).start()
     return process
 
@@ -29,9 +36,20 @@ def start_detached(
 def failure_of(command: Sequence[str]) -> str:
     """Run a command, and return why it failed. Empty if it succeeds."""
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=COMMAND_TIMEOUT_S)
+        done = subprocess.run(
+            command,
+            env=_without_secrets(os.environ),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=COMMAND_TIMEOUT_S,
+        )
     except OSError as error:
         return error.strerror or "it cannot be run"
     except subprocess.TimeoutExpired:
         return f"it gave no answer in {COMMAND_TIMEOUT_S} s"
     return (" ".join(done.stderr.split()).rstrip(".") or f"status {done.returncode}") if done.returncode else ""
+
+
+def _without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if name not in SECRET_VARIABLES}

@@ -85,6 +85,8 @@ def test_it_joins_from_systemd_credentials_and_logs_for_the_journal(laptop, proc
     server.start()
     assert server.ask("token")["token"] == laptop.token_file.read_text()
     assert server.stop() == 0
+    server.start(options=["--token", laptop.token_file.read_text()])
+    assert server.stop() == 0
     lines = server.log.read_text().splitlines()
     assert lines[0].startswith("<6>Joined") and lines[-1] == "<6>Stopped"
     assert all(line[:3] == "<6>" and line[3].isalpha() for line in lines)

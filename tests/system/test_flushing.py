@@ -3,7 +3,7 @@
 import errno
 import fcntl
 import os
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -71,11 +71,8 @@ def test_a_drive_may_lack_the_full_flush_but_not_fail_it(tmp_path, monkeypatch, 
 
     monkeypatch.setattr(flushing, "_FULL_FSYNC", F_FULLFSYNC)
     monkeypatch.setattr(fcntl, "fcntl", refuse)
-    with (tmp_path / "note").open("w") as file:
-        if is_raised:
-            pytest.raises(OSError, flushing.flush_file, file)
-        else:
-            flushing.flush_file(file)
+    with (tmp_path / "note").open("w") as file, pytest.raises(OSError) if is_raised else nullcontext():
+        flushing.flush_file(file)
     assert calls == [(tmp_path / "note").stat().st_ino]
 
 

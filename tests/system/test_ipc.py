@@ -58,7 +58,7 @@ def test_without_sockets_a_soul_still_opens(tmp_path, no_ipc, home):
     with Soul.init(tmp_path / "soul", home=tmp_path / home) as soul:
         soul.write("plan.md", "- dig\n")
     with Soul.open(home=tmp_path / home) as soul:
-        assert soul.read("plan.md") == "- dig\n"
+        assert soul.read("plan.md") == b"- dig\n"
 
 
 def test_without_sockets_a_node_says_why_it_cannot_start(tmp_path, no_ipc, shell):

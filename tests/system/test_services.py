@@ -24,7 +24,8 @@ def unit_for(request, tmp_path, monkeypatch):
 
 
 def test_a_service_is_installed_started_stopped_and_removed(unit_for, tmp_path):
-    assert not install.is_installed(unit := unit_for())
+    unit = unit_for()
+    assert not install.is_installed(unit)
     install.write(unit)
     assert install.is_installed(unit) and unit.path.is_relative_to(tmp_path)
     assert all(word in unit.path.read_text() for word in ("/bin/sing", "loudly", "TREE", "oak"))

@@ -8,10 +8,9 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
+from soulchain.base.secret_variables import ARCHIVE_PASSWORD_VARIABLE
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import progress_bar, say, say_json
-
-PASSWORD_VARIABLE = "SOULCHAIN_ARCHIVE_PASSWORD"
 
 _password_file_option = click.option(
     "--password-file",
@@ -46,7 +45,7 @@ def import_(file: str, password_file: TextIO | None, again: bool, as_json: bool)
 
 @click.command()
 @click.argument("file")
-@click.option("--encrypt", is_flag=True, help=f"Ask for a password, or take it from {PASSWORD_VARIABLE}.")
+@click.option("--encrypt", is_flag=True, help=f"Ask for a password, or take it from {ARCHIVE_PASSWORD_VARIABLE}.")
 @_password_file_option
 @click.option("--name", default="Soul", show_default=True, help="The soul's name, if no import has given it one.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
@@ -56,7 +55,7 @@ def export(file: str, encrypt: bool, password_file: TextIO | None, name: str, ov
     """Write the memories and the graph as a soul-protocol .soul archive."""
     if os.path.lexists(file) and not overwrite:
         raise UserError(f"{file} exists. Choose another name, or add --overwrite.")
-    is_secret = encrypt or password_file or os.environ.get(PASSWORD_VARIABLE)
+    is_secret = encrypt or password_file or os.environ.get(ARCHIVE_PASSWORD_VARIABLE)
     password = _password(password_file, is_new=True) if is_secret else None
     with open_soul() as soul:
         done = soul.export_archive(file, password=password, name=name, overwrite=overwrite)
@@ -68,8 +67,8 @@ def export(file: str, encrypt: bool, password_file: TextIO | None, name: str, ov
 def _password(file: TextIO | None, *, is_new: bool = False) -> str:
     if file:
         return file.readline().rstrip("\r\n")
-    if password := os.environ.get(PASSWORD_VARIABLE):
+    if password := os.environ.get(ARCHIVE_PASSWORD_VARIABLE):
         return password
     if not sys.stdin.isatty():
-        raise UserError(f"That needs a password. Use a terminal, --password-file or {PASSWORD_VARIABLE}.")
+        raise UserError(f"That needs a password. Use a terminal, --password-file or {ARCHIVE_PASSWORD_VARIABLE}.")
     return str(click.prompt("Password of the archive", hide_input=True, confirmation_prompt=is_new, err=True))

@@ -9,6 +9,7 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, size_text
+from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.client.soul import Soul
 from soulchain.features.ignored.cli import describe_folder
 from soulchain.frontends.cli.options import (
@@ -176,7 +177,7 @@ def _read_words() -> str:
 
 
 def _new_passphrase() -> str:
-    if passphrase := os.environ.get("SOULCHAIN_PASSPHRASE"):
+    if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
         return passphrase
     if not sys.stdin.isatty():
         raise UserError("There is no terminal to ask for a passphrase. Set SOULCHAIN_PASSPHRASE.")

@@ -34,7 +34,9 @@ They cannot read your files, or their names.
 To stay on the local network, use --discovery lan, or put discovery = "lan" in {settings}"""
 
 
-def run(home: Home, options: Options, folder: Path | None, name: str | None, words: str | None) -> None:
+def run(
+    home: Home, options: Options, folder: Path | None, name: str | None, words: str | None, passphrase: str | None
+) -> None:
     """Until a signal comes."""
     ipc.require()  # before a soul is founded
     defer_facades()
@@ -48,7 +50,7 @@ def run(home: Home, options: Options, folder: Path | None, name: str | None, wor
 
             endpoint = held.enter_context(closing(Endpoint(options.health_port)))
         is_new = not home.has_soul
-        open_store = held.enter_context(_enrolled(home, options, folder, name, words))
+        open_store = held.enter_context(_enrolled(home, options, folder, name, words, passphrase))
         for line in describe_folder(open_store) if is_new else ():
             log(line)
         _explain_dht_once(home, options, log)
@@ -81,16 +83,18 @@ def _explain_dht_once(home: Home, options: Options, tell: Callable[[str], None])
             told.touch()
 
 
-def _enrolled(home: Home, options: Options, folder: Path | None, name: str | None, words: str | None) -> OpenStore:
+def _enrolled(
+    home: Home, options: Options, folder: Path | None, name: str | None, words: str | None, passphrase: str | None
+) -> OpenStore:
     """The token file, and the folder and name in the settings, count only while there is no soul here."""
-    passphrase = credentials.adopt_passphrase()
+    passphrase = passphrase or credentials.systemd_passphrase()
     if not home.has_soul:
         folder, name = folder or options.folder, options.name if name is None else name
     if words is not None:
         folder = folder or (None if home.has_soul else default_folder())
-        return enrol.join(home, enrol.token_from(words, folder), folder, name, None)
+        return enrol.join(home, enrol.token_from(words, folder), folder, name, None, current_passphrase=passphrase)
     if home.has_soul:
-        return enrol.reopen(home, folder, name)
+        return enrol.reopen(home, folder, name, passphrase)
     if source := options.token_file or systemd.credential(credentials.TOKEN_CREDENTIAL):
         return _joined(home, source, folder, name, passphrase)
     return _founded(home, folder or default_folder(), name, passphrase)

@@ -16,6 +16,7 @@ from soulchain.frontends.cli.output import progress_bar, say, say_json
 from soulchain.node.config import discovery_methods, load_options
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
+from soulchain.system import ipc
 
 
 def _discovery(context: click.Context, parameter: click.Parameter, text: str | None) -> frozenset[str] | None:
@@ -64,13 +65,16 @@ def _network_options(command: Callable[..., None]) -> Callable[..., None]:
     help="Serve /health and /metrics on this port of 127.0.0.1.",
 )
 @click.option("--token", hidden=True)  # as the older tool took it; other users can read a process's arguments
+@click.option("--piped-passphrase", is_flag=True, hidden=True)  # for the MCP server, when it starts a node
 @soul_option
-def start(folder: str | None, name: str | None, token: str | None, **chosen: Any) -> None:
+def start(folder: str | None, name: str | None, token: str | None, piped_passphrase: bool, **chosen: Any) -> None:
     """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else founds one."""
     from soulchain.frontends.cli import node
+    from soulchain.node import credentials
 
     home = Home.find(soul_name())
-    node.run(home, load_options(home, **chosen), named_folder(folder), name, token)
+    passphrase = credentials.piped_passphrase() if piped_passphrase else None
+    node.run(home, load_options(home, **chosen), named_folder(folder), name, token, passphrase)
 
 
 @click.command()
@@ -84,6 +88,7 @@ def sync(timeout: float, as_json: bool, **chosen: Any) -> None:
     """Sync once with the devices that can be reached, and exit."""
     home = Home.find(soul_name())
     home.require_soul()
+    ipc.require()
     options = load_options(home, **chosen)
     with progress_bar("Syncing") as progress:
         wait = SyncWait(timeout, progress)

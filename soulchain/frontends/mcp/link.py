@@ -16,6 +16,7 @@ from math import inf
 
 from filelock import FileLock, Timeout
 
+from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.client.soul import Soul
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
@@ -61,10 +62,14 @@ class SoulOpener:
     def _start(self) -> None:
         """The node outlives this server. Its feed names files, so that is kept in no log."""
         command = [sys.executable, "-m", "soulchain", "start", "--soul", self._home.name, *self._start_options]
+        if passphrase := os.fsencode(os.environ.get(PASSPHRASE_VARIABLE, "")):
+            command.append("--piped-passphrase")
         environment = {**os.environ, "SOULCHAIN_HOME": str(self._home.root)}
         environment.pop("SOUL_PATH", None)  # other MCP servers use this name, and "start" would take it for a folder
         with tempfile.TemporaryFile() as complaints:
-            node = start_detached(command, environment=environment, folder=self._home.directory, errors=complaints)
+            node = start_detached(
+                command, environment=environment, folder=self._home.directory, errors=complaints, stdin=passphrase
+            )
             _log.info("Starting a node as process %d.", node.pid)
             deadline_s = time.monotonic() + START_PATIENCE_S
             while node.returncode is None and not self._is_running() and time.monotonic() < deadline_s:

@@ -4,6 +4,7 @@ import os
 import signal
 
 import mcp
+import psutil
 import pytest
 
 from simulations.processes import wait_until
@@ -95,6 +96,26 @@ def test_where_no_node_starts_the_server_works_alone_and_holds_no_lock(process, 
         assert soul.delete_entities(["Ada"]) == ["Ada"]
     assert server.call("read_graph")["entities"] == []
     assert len(server.nodes) == 1
+
+
+def test_a_node_that_the_server_starts_gets_the_passphrase_by_pipe_and_keeps_a_log(process, serve):
+    laptop = process("laptop")
+    passphrase = os.fsdecode(b" made-up lantern\xff\n")
+    laptop.environment |= {"SOULCHAIN_PASSPHRASE": passphrase, "SOULCHAIN_ARCHIVE_PASSWORD": "made-up lantern"}
+    laptop.run("init", laptop.folder, "--passphrase")
+    server = serve(*server_of(laptop))
+    server.call("create_entities", entities=[entity("Ada")])
+    assert is_running(laptop), server.log.read_text()
+
+    node = psutil.Process(*server.nodes)
+    assert node.environ()["SOULCHAIN_HOME"] == str(laptop.home)
+    assert "lantern" not in repr([node.environ(), node.cmdline()])
+
+    server.stop_nodes(signal.SIGTERM)
+    log = Home.find(root=laptop.home).log
+    wait_until(lambda: "Stopped" in log.read_text(), "the node has logged its end")
+    assert f"Started as process {node.pid}" in log.read_text()
+    assert "Ada" not in log.read_text()
 
 
 def test_the_server_founds_no_soul(process):

@@ -1,0 +1,49 @@
+"""Real child processes, none of which inherits a secret."""
+
+import os
+import sys
+
+import pytest
+
+from simulations.processes import wait_until
+from soulchain.system.processes import failure_of, start_detached
+
+
+@pytest.fixture(autouse=True)
+def _variables(monkeypatch):
+    monkeypatch.setenv("SOULCHAIN_PASSPHRASE", "made-up lantern")
+    monkeypatch.setenv("SOULCHAIN_ARCHIVE_PASSWORD", "made-up lantern")
+    monkeypatch.setenv("LAMP", "a harmless lantern")
+
+
+LANTERNS = "[name for name, value in os.environ.items() if 'lantern' in value]"
+
+
+def python(code):
+    return [sys.executable, "-S", "-c", f"import os, sys; {code}"]
+
+
+def detached(code, folder, stdin):
+    with (folder / "errors").open("wb") as errors:
+        process = start_detached(python(code), environment=os.environ, folder=folder, errors=errors, stdin=stdin)
+    wait_until(lambda: process.returncode is not None, "the process has ended")
+    return (folder / "errors").read_text().strip()
+
+
+def test_a_detached_process_has_its_own_session_and_its_input_and_no_secret(tmp_path):
+    code = f"sys.exit([os.getsid(0) == os.getpid(), os.listdir(), sys.stdin.buffer.read(), {LANTERNS}])"
+    assert detached(code, tmp_path, b"\xff\n") == str([True, ["errors"], b"\xff\n", ["LAMP"]])
+
+
+def test_a_process_may_end_without_reading_its_input(tmp_path):
+    assert detached("sys.exit('no')", tmp_path, bytes(1 << 20)) == "no"
+
+
+def test_a_command_gets_no_secret():
+    assert failure_of(python(f"sys.exit({LANTERNS})")) == "['LAMP']"
+
+
+def test_a_commands_failure_is_told(tmp_path):
+    assert failure_of(python("pass")) == ""
+    assert failure_of(python("sys.exit(3)")) == "status 3"
+    assert failure_of([str(tmp_path / "missing")]) == "No such file or directory"
