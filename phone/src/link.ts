@@ -10,7 +10,7 @@ import { Channel } from "./protocol/channel.ts"
 import type { Keys } from "./protocol/keys.ts"
 import { Session } from "./protocol/session.ts"
 import type { Store } from "./replica/store.ts"
-import type { Connection } from "./soul.ts"
+import type { Connection } from "./types.ts"
 
 /** The status with which a node closes when it cannot read our handshake. */
 const REFUSED = 4001

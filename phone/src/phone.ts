@@ -20,7 +20,7 @@ import { members, reinstate } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
 import { Store } from "./replica/store.ts"
 import { download, handOver, rekeyed } from "./rotation.ts"
-import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./soul.ts"
+import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./types.ts"
 
 const READS_PER_TURN = 64
 const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on the computer to see the new ones.'

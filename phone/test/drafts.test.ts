@@ -3,7 +3,7 @@
 import { expect, test } from "vitest"
 import { utf8 } from "../src/bytes.ts"
 import { unseal } from "../src/protocol/keys.ts"
-import type { Soul } from "../src/soul.ts"
+import type { Soul } from "../src/types.ts"
 import { apart, type Laptop, reopen, shelves } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"

@@ -9,7 +9,7 @@ import { unseal } from "../src/protocol/keys.ts"
 import { parseRecord } from "../src/protocol/records.ts"
 import { normalForm } from "../src/replica/phrases.ts"
 import type { Replica } from "../src/replica/replica.ts"
-import type { Change, Soul } from "../src/soul.ts"
+import type { Change, Soul } from "../src/types.ts"
 import { apart, type Laptop, reopen, stored } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"

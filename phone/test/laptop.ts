@@ -8,7 +8,8 @@ import { createInterface } from "node:readline"
 import { fileURLToPath } from "node:url"
 import { openDB } from "idb"
 import { expect, onTestFinished, vi } from "vitest"
-import { type Options, open, pair, type Soul } from "../src/soul.ts"
+import { type Options, open, pair } from "../src/soul.ts"
+import type { Soul } from "../src/types.ts"
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url))
 export const PYTHON = existsSync(`${ROOT}.venv/bin/python`) ? `${ROOT}.venv/bin/python` : "python3"

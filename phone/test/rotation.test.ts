@@ -2,7 +2,8 @@
 
 import { randomBytes } from "node:crypto"
 import { expect, test } from "vitest"
-import { pair, type Soul } from "../src/soul.ts"
+import { pair } from "../src/soul.ts"
+import type { Soul } from "../src/types.ts"
 import { apart, closing, generations, Laptop, OTHER_SOUL, reopen } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"

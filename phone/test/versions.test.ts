@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto"
 import { expect, test } from "vitest"
-import type { Soul } from "../src/soul.ts"
+import type { Soul } from "../src/types.ts"
 import { apart, type Laptop } from "./laptop.ts"
 
 const NOTE = "note.md"

@@ -8,7 +8,7 @@ import { fromUtf8, type Hex, utf8 } from "../bytes.ts"
 import { RecordError } from "../errors.ts"
 import { seal, unseal } from "../protocol/keys.ts"
 import type { Position } from "../protocol/records.ts"
-import type { CaptureDraft } from "../soul.ts"
+import type { CaptureDraft } from "../types.ts"
 import { type Database, put, remove } from "./database.ts"
 
 export interface StoredCapture extends CaptureDraft {

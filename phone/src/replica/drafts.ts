@@ -7,7 +7,7 @@
 import type { Hex } from "../bytes.ts"
 import { compare } from "../crdt/strings.ts"
 import { UserError } from "../errors.ts"
-import type { CaptureDraft } from "../soul.ts"
+import type { CaptureDraft } from "../types.ts"
 import type { Database } from "./database.ts"
 import { DraftStore, type Stored, type StoredCapture } from "./draft-store.ts"
 import { Editor, type Host } from "./editor.ts"

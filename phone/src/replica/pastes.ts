@@ -6,7 +6,7 @@
 
 import type { Hex } from "../bytes.ts"
 import { merge, surplus, union } from "../lines.ts"
-import type { Guess } from "../soul.ts"
+import type { Guess } from "../types.ts"
 import { type OpenRecord, Replay } from "./replay.ts"
 
 const VERSIONS_MAX = 64

@@ -4,7 +4,7 @@ import type { Hex } from "../bytes.ts"
 import { sortedBy } from "../crdt/strings.ts"
 import { UserError } from "../errors.ts"
 import { deviceId } from "../protocol/keys.ts"
-import type { Device } from "../soul.ts"
+import type { Device } from "../types.ts"
 import type { Replica } from "./replica.ts"
 
 const ROSTER = "/devices"

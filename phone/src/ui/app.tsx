@@ -6,7 +6,7 @@
 
 import { Activity, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
-import type { Soul } from "../soul.ts"
+import type { Soul } from "../types.ts"
 import { SessionContext } from "./hooks.ts"
 import { Message } from "./parts/controls.tsx"
 import { SyncState } from "./parts/sync-state.tsx"

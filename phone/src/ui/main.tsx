@@ -1,7 +1,8 @@
 /** Opens the paired soul, or else asks for the words. */
 
 import { render } from "preact"
-import { open, type Soul } from "../soul.ts"
+import { open } from "../soul.ts"
+import type { Soul } from "../types.ts"
 import { App } from "./app.tsx"
 import { explain } from "./model/wording.ts"
 import { Pairing } from "./screens/pairing.tsx"

@@ -1,6 +1,6 @@
 /** Daily notes and memories: where they live and how they are written. soulchain/features/memory/entry.py is the reference. */
 
-import type { FileInfo, Soul } from "../../soul.ts"
+import type { FileInfo, Soul } from "../../types.ts"
 import { dayName } from "./wording.ts"
 
 export type Tier = "episodic" | "semantic" | "emotional"

@@ -1,6 +1,6 @@
 /** Files as cards, each with the start of its text or the lines that a search found. */
 
-import type { FileInfo } from "../../soul.ts"
+import type { FileInfo } from "../../types.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { isDaily, shelfOf, titleOf } from "../model/notes.ts"
 import { excerpt, hasAny } from "../model/search.ts"

@@ -1,7 +1,7 @@
 /** Quick capture: a line for today's note, or a memory in a file of its own. It stays a draft until it is kept. */
 
 import { useLayoutEffect, useState } from "preact/hooks"
-import type { CaptureDraft } from "../../soul.ts"
+import type { CaptureDraft } from "../../types.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { addToDailyNote, remember } from "../model/notes.ts"
 import { explain } from "../model/wording.ts"

@@ -1,7 +1,7 @@
 /** The conflicts, each with its choice. A card keeps its place and size once it is resolved, so none slides under a finger. */
 
 import { useLayoutEffect, useState } from "preact/hooks"
-import type { Conflict, Device } from "../../soul.ts"
+import type { Conflict, Device } from "../../types.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
 import { ago, size } from "../model/wording.ts"
 import { Problem } from "../parts/controls.tsx"

@@ -2,7 +2,7 @@
 
 import { Laptop, Smartphone } from "lucide-preact"
 import { useState } from "preact/hooks"
-import type { Soul } from "../../soul.ts"
+import type { Soul } from "../../types.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
 import { ago, counted } from "../model/wording.ts"
 import { Problem } from "../parts/controls.tsx"

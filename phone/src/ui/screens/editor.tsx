@@ -6,7 +6,7 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import { merge } from "../../lines.ts"
-import type { Draft, Guess } from "../../soul.ts"
+import type { Draft, Guess } from "../../types.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { titleOf } from "../model/notes.ts"
 import { forField, fromField } from "../model/returns.ts"

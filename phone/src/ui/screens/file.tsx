@@ -2,7 +2,7 @@
 
 import { Pencil } from "lucide-preact"
 import { useEffect, useState } from "preact/hooks"
-import type { Draft, FileInfo } from "../../soul.ts"
+import type { Draft, FileInfo } from "../../types.ts"
 import { useAttempt, useSession, useTexts } from "../hooks.ts"
 import { bodyOf, titleOf } from "../model/notes.ts"
 import { explain, size } from "../model/wording.ts"
