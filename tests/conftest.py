@@ -3,7 +3,6 @@ from contextlib import ExitStack
 import pytest
 
 from simulations.processes import Process
-from tests.features.rotation.rig import start_keeper
 from tests.household import Household
 from tests.shell import Shell
 
@@ -40,9 +39,7 @@ def shell(tmp_path):
 @pytest.fixture
 def keeper_of(house):
     def add(device, quota_bytes=None):
-        keeper = start_keeper(house, device.soul.keeper_credential())
-        house.callback(keeper.stop)
-        house.devices.append(keeper)
+        keeper = house.add_keeper(device.soul.keeper_credential())
         if quota_bytes:
             keeper.soul.set_quota(quota_bytes)
         return keeper

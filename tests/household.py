@@ -1,68 +1,59 @@
-"""Devices in one process, with real folders and stores. The test carries their bytes and moves their steady clock."""
+"""The `house` fixture: a simulation of devices with real folders and stores, which are apart until they `meet`."""
 
-import time
 from contextlib import ExitStack
 from itertools import combinations
 
 from simulations.processes import Folder
 from soulchain import Soul
-from soulchain.base.jobs import finish
-from soulchain.base.world import World
-from soulchain.node.assembly import assemble
-from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.home import Home
-from soulchain.sync.store.database import Database
-from soulchain.sync.store.secrets import load_any_secrets
-
-STEP_S = 0.05
+from soulchain.testing import OnDiskDevice, Simulation
 
 
-class Device(Folder):
+class Device(OnDiskDevice, Folder):
     def __init__(self, house, name, folder=None):
-        super().__init__(folder or house.root / name / "soul")
-        self.house, self.name = house, name
-        self.home = Home.find(root=house.root / name / "home")
-        self.clock_offset_s = 0
-        self.events = []
-        self.core = None
+        Folder.__init__(self, folder or house.root / name / "soul")
+        OnDiskDevice.__init__(self, name, house.root / name / "home", self.folder, house.simulation.timeline)
+        self.house = house
+        house.simulation.include(self)
+        house.callback(self.stop)
 
-    def start(self):
-        world = World(lambda: self.house.now_s, lambda: time.time_ns() + self.clock_offset_s * 10**9)
-        secrets = load_any_secrets(self.home.secrets, str)
-        self.assembly = assemble(Database.open(self.home.store), secrets, world, "default")
-        self.core = self.assembly.core
-        self.core.events.connect(self.events.append)
-        if self.assembly.member:
-            self.disk = LocalDisk(self.folder)
-            self.core.mirror_to(self.disk)
-        self.soul = Soul(self)
+    @property
+    def core(self):
+        return self.process and self.process.core
 
-    def call(self, request, progress=None):
-        return finish(self.assembly.answer(request))
+    @property
+    def assembly(self):
+        return self.process.assembly
 
-    def stop(self, *, cleanly=True):
-        if self.core:
-            self.house.part(self)
-            (self.core if cleanly else self.core.database).close()
-            self.core = None
-
-    def scan(self):
-        if self.core.mirror:
-            self.core.mirror.scan()
-
-    def problems(self):
-        return {problem.path: problem.message for problem in self.soul.status().problems}
+    @property
+    def disk(self):
+        return self.process.disk
 
     @property
     def record_count(self):
         return len(self.core.store.ids)
 
+    def stop(self, *, cleanly=True):
+        self.house.part(self)
+        super().stop() if cleanly else self.crash()
+
+    def problems(self):
+        return {problem.path: problem.message for problem in self.soul.status().problems}
+
 
 class Household(ExitStack):
     def __init__(self, root):
         super().__init__()
-        self.root, self.now_s, self.token = root, 0.0, None
-        self.devices, self._links = [], []
+        self.root, self.token = root, None
+        self.simulation = Simulation()
+        self.devices = self.simulation.on_disk
+
+    @property
+    def now_s(self):
+        return self.simulation.now_s
+
+    @now_s.setter
+    def now_s(self, now_s):
+        self.simulation.timeline.now_s = now_s
 
     def add(self, name, files=None, *, folder=None, is_headless=False):
         """The first device founds the soul, and the others join it."""
@@ -75,9 +66,12 @@ class Household(ExitStack):
             with Soul.init(device.folder, home=home, device=name) as soul:
                 self.token = soul.token()
         device.start()
-        self.callback(device.stop)
-        self.devices.append(device)
         return device
+
+    def add_keeper(self, credential):
+        Soul.join(credential, home=self.root / "keeper" / "home").close()
+        (keeper := Device(self, "keeper")).start()
+        return keeper
 
     def pair(self, files):
         """A laptop and a server that have shared these files, and are now apart."""
@@ -87,14 +81,15 @@ class Household(ExitStack):
 
     def connect(self, *devices):
         for one, other in combinations(devices, 2):
-            ends = [(each, each.core.peers.connect(lambda: None, is_initiator=each is one)) for each in (one, other)]
-            self._links.append(ends)
+            link = self.simulation.connect(one, other)
+            link.is_strict = True
+            link.mend()
+            link.dial(one)
 
     def part(self, *devices):
-        for ends in [ends for ends in self._links if any(device in devices for device, _ in ends)]:
-            self._links.remove(ends)
-            for device, connection in ends:
-                device.core.peers.disconnect(connection)
+        for link in self.simulation.links:
+            if set(link.devices) & set(devices):
+                link.cut()
 
     def meet(self, *devices):
         """The devices scan, connect, sync and part. Returns the tree of the first."""
@@ -106,39 +101,18 @@ class Household(ExitStack):
         return devices[0].tree()
 
     def settle(self):
-        for device in self._running():
+        for device in self.devices:
             device.scan()
-        deadline_s = time.monotonic() + 60
-        while self.step() or not all(device.core.is_settled for device in self._running()):
-            assert time.monotonic() < deadline_s, "the devices do not come to rest"
+        self._wake()
+        self.simulation.settle()
 
     def run_for(self, seconds):
         """Time passes with no scan, as if no file event came."""
-        until_s = self.now_s + seconds
-        while self.now_s < until_s:
-            self.step()
+        self._wake()
+        self.simulation.run(seconds)
 
-    def step(self):
-        """Each device takes a turn and all bytes are delivered. Time moves only when nothing else does."""
-        is_busy = False
-        for device in self._running():
-            if device.core.next_due_s <= self.now_s:
-                device.core.work()
-                is_busy = True
-        is_busy |= self.deliver()
-        if not is_busy:
-            self.now_s += STEP_S
-            time.sleep(0.001)  # the disk's own clock must move too
-        return is_busy
-
-    def deliver(self):
-        has_moved = False
-        for ends in self._links:
-            for (_, source), (device, connection) in (ends, ends[::-1]):
-                if data := source.session.drain():
-                    device.core.peers.receive(connection, data)
-                    has_moved = True
-        return has_moved
-
-    def _running(self):
-        return [device for device in self.devices if device.core]
+    def _wake(self):
+        """A test may have called a core directly, and left it work."""
+        for device in self.devices:
+            if device.process:
+                device.process.wake()

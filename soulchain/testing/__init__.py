@@ -6,6 +6,17 @@ Each device runs the engine that a real node runs. Only its clocks, chance, disk
 from soulchain.testing.device import Backup, SimulatedDevice
 from soulchain.testing.folder import FileSystem, Folder, OpenFile
 from soulchain.testing.links import Link
+from soulchain.testing.on_disk import OnDiskDevice
 from soulchain.testing.simulation import NotSettledError, Simulation
 
-__all__ = ["Backup", "FileSystem", "Folder", "Link", "NotSettledError", "OpenFile", "SimulatedDevice", "Simulation"]
+__all__ = [
+    "Backup",
+    "FileSystem",
+    "Folder",
+    "Link",
+    "NotSettledError",
+    "OnDiskDevice",
+    "OpenFile",
+    "SimulatedDevice",
+    "Simulation",
+]

@@ -1,25 +1,20 @@
 """A simulated device: a folder, a store and a clock that last, and a node that can stop at any step."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from random import Random
-from typing import TypeVar
 
-from soulchain.base.errors import UserError
-from soulchain.base.events import Event
-from soulchain.base.jobs import Progress, finish
 from soulchain.base.world import World
-from soulchain.client.soul import Soul
-from soulchain.rpc.request import Request
+from soulchain.node.assembly import assemble
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.paths import MARKER, is_under
 from soulchain.sync.store.secrets import Secrets
+from soulchain.testing.base_device import BaseDevice
+from soulchain.testing.disk import MemoryDisk
 from soulchain.testing.folder import FileSystem, Folder
-from soulchain.testing.process import Process
-from soulchain.testing.store import MemoryStore
+from soulchain.testing.process import Process, Steps
+from soulchain.testing.store import MemoryDatabase, MemoryStore
 from soulchain.testing.timeline import Timeline
-
-T = TypeVar("T")
 
 EPOCH_NS = 1_772_442_000_123_000_000  # 2 March 2026, 09:00 UTC
 
@@ -40,68 +35,29 @@ class _Interruption:
     among: Collection[str] | None
 
 
-class SimulatedDevice:
+class SimulatedDevice(BaseDevice):
     """Made by `Simulation.add`."""
 
     def __init__(self, name: str, secrets: Secrets, system: FileSystem, timeline: Timeline, chance: Random) -> None:
-        self.name = name
-        self.clock_offset_s = 0.0
-        """How far its clock is ahead."""
+        super().__init__(name, timeline)
         self.is_watching = True
         """While it is not, the node learns of a save only when it scans."""
-        self.events: list[Event] = []
         self.folder = Folder(system, self._clock_ns)
         self.store = MemoryStore(name)
-        self.process: Process | None = None
-        self.on_start: list[Callable[[], None]] = []
         self._secrets = secrets
-        self._timeline = timeline
         self._chance = chance
         self._interruptions: list[_Interruption] = []
         self.folder.volume.on_change.append(self._watch)
-
-    def __repr__(self) -> str:
-        return f"<device {self.name}>"
-
-    @property
-    def soul(self) -> Soul:
-        """The API, as a program on this device has it while the node runs."""
-        return Soul(_Backend(self))
-
-    @property
-    def is_running(self) -> bool:
-        return self.process is not None
 
     @property
     def is_settled(self) -> bool:
         """Whether its node has nothing to do now, and is not waiting for a store or folder that is back already."""
         if not self.process:
             return True
-        core = self.process.core
+        core = self.process.assembly.require_member()
         is_halted = core.mirror and core.mirror.halt and not self.folder.is_unplugged
         is_paused = core.store_problem and not self.store.is_full
         return self.process.is_settled and not (is_halted or is_paused)
-
-    def start(self) -> None:
-        if self.process:
-            return
-        self._timeline.note(self.name, "starts")
-        world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
-        process = Process(self._timeline, world, self._secrets, self.store, self.folder, self._step, self._record)
-        self.process = process
-        process.run(lambda: process.core.mirror_to(process.disk))
-        for tell in self.on_start:
-            tell()
-
-    def stop(self) -> None:
-        """Stop the node cleanly."""
-        if process := self.process:
-            process.run(process.core.close)
-            self._end("stops", has_power=True)
-
-    def crash(self) -> None:
-        """Kill the node. What it has handed to the system stays."""
-        self._end("crashes", has_power=True)
 
     def lose_power(self) -> None:
         """Kill the node, lose some of what is not flushed, and tell no peer."""
@@ -140,18 +96,23 @@ class SimulatedDevice:
         """Do what `init` or `join` does. Without a phase the device is headless."""
         self.start()
         assert self.process, "nothing can interrupt a device that is still being made"
-        core, disk = self.process.core, self.process.disk
+        core, disk = self.process.assembly.require_member(), self.process.disk
         core.roster.set_own_name(self.name)
         if phase:
             marker.attach(core.local_state, core.replica.keys.access, disk, f"/{self.name}".encode(), phase)
-        self.process.run(lambda: core.mirror_to(disk))
+        self.process.mirror_folder()
 
-    def _end(self, how: str, *, has_power: bool) -> None:
-        if process := self.process:
-            self._timeline.note(self.name, how)
-            self.process = None
-            process.end(has_power=has_power)
-            self.store.connection.rollback()
+    def _new_process(self) -> Process:
+        world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
+        steps = Steps(self._step)
+        assembly = assemble(MemoryDatabase(self.store, steps.take), self._secrets, world, "simulated")
+        assembly.start_running()
+        process = Process(self._timeline, assembly, MemoryDisk(self.folder, steps.take))
+        process.on_end.append(lambda has_power: steps.end())
+        return process
+
+    def _release_store(self, process: Process) -> None:
+        self.store.connection.rollback()
 
     def _step(self, operation: str) -> None:
         for interruption in self._interruptions[:]:
@@ -166,34 +127,5 @@ class SimulatedDevice:
         if self.process and self.is_watching and not is_under(path, MARKER):
             self.process.hint(path)
 
-    def _record(self, event: Event) -> None:
-        self.events.append(event)
-        self._timeline.note(self.name, " ".join(filter(None, [f"[{event.kind}]", event.path, event.detail])))
-
     def _clock_ns(self) -> int:
         return max(0, EPOCH_NS + round(self._timeline.now_s * 1e9) + round(self.clock_offset_s * 1e9))
-
-
-class _Backend:
-    """Stands in for the control socket."""
-
-    def __init__(self, device: SimulatedDevice) -> None:
-        self._device = device
-
-    def call(self, request: Request[T], progress: Progress) -> T:
-        if (process := self._device.process) is None:
-            raise UserError(f"The node of {self._device.name} is not running. Start it first.")
-        answers: list[T] = []
-        try:
-            process.run(lambda: answers.append(finish(process.assembly.answer(request))))
-        finally:
-            process.run(lambda: None)  # a call that failed may have left work too
-        if not answers:
-            raise UserError("The node stopped before it answered. Try again.")
-        return answers[0]
-
-    def events(self, timeout_s: float | None) -> Iterator[Event]:
-        raise UserError("Nothing happens while a simulated device waits. Read its `events` after a `run` instead.")
-
-    def close(self) -> None:
-        """There is no socket to close."""

@@ -9,8 +9,8 @@ from itertools import pairwise
 from random import Random
 
 from soulchain.base.errors import StoreFullError
-from soulchain.sync.peers import Connection
-from soulchain.testing.device import SimulatedDevice
+from soulchain.sync.peers import Connection, DuplicateError
+from soulchain.testing.base_device import BaseDevice
 from soulchain.testing.process import Process
 from soulchain.testing.timeline import Alarm, Timeline
 from soulchain_protocol.errors import PeerError
@@ -18,26 +18,28 @@ from soulchain_protocol.errors import PeerError
 REDIAL_S = 1.0
 CUTS_PER_SEND_MAX = 3
 
-Tap = Callable[[SimulatedDevice, SimulatedDevice, bytes], None]
+Tap = Callable[[BaseDevice, BaseDevice, bytes], None]
 """Told the sender, the receiver and the bytes of each delivery."""
 
 
 class Link:
     """Made by `Simulation.connect`."""
 
-    def __init__(self, a: SimulatedDevice, b: SimulatedDevice, timeline: Timeline, chance: Random) -> None:
+    def __init__(self, a: BaseDevice, b: BaseDevice, timeline: Timeline, chance: Random) -> None:
         self.devices = a, b
         self.delay_s = 0.01
         """Bytes take between half of this and all of it."""
         self.splits = False
         """Whether bytes arrive in other pieces than they were sent in."""
+        self.is_strict = False
+        """Whether an error that ends a connection is also raised to whoever runs the simulation."""
         self.is_cut = False
         self.taps: list[Tap] = []
         self.timeline = timeline
         self.chance = chance
         self.ends: list[End] = []
         self.in_flight = 0
-        self._dials = {device: Alarm(timeline, partial(self._dial, device)) for device in self.devices}
+        self._dials = {device: Alarm(timeline, partial(self.dial, device)) for device in self.devices}
         for device in self.devices:
             device.on_start.append(self.dial_soon)
         self.dial_soon()
@@ -75,7 +77,8 @@ class Link:
         for alarm in self._dials.values():
             alarm.set(self.timeline.now_s + self.chance.uniform(0.1, 1) * REDIAL_S)
 
-    def _dial(self, device: SimulatedDevice) -> None:
+    def dial(self, device: BaseDevice) -> None:
+        """This device dials now, unless it has a connection."""
         if self.is_usable and not any(end.device is device for end in self.ends):
             near, far = End(self, device), End(self, self.devices[self.devices[0] is device])
             near.far, far.far = far, near
@@ -87,7 +90,7 @@ class End:
 
     far: "End"
 
-    def __init__(self, link: Link, device: SimulatedDevice) -> None:
+    def __init__(self, link: Link, device: BaseDevice) -> None:
         assert device.process, "only running devices are dialled"
         self.device = device
         self.is_severed = False
@@ -135,6 +138,8 @@ class End:
             self._process.run(lambda: action(connection))
         except (PeerError, StoreFullError) as error:
             self.close(str(error))
+            if self._link.is_strict and not isinstance(error, DuplicateError):
+                raise
         else:
             self._tick.set(connection.session.next_tick_s)
 

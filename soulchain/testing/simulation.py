@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from random import Random
 
 from soulchain.sync.store.secrets import Secrets
+from soulchain.testing.base_device import BaseDevice
 from soulchain.testing.device import SimulatedDevice
 from soulchain.testing.folder import FileSystem
 from soulchain.testing.links import Link, Tap
+from soulchain.testing.on_disk import OnDiskDevice
 from soulchain.testing.timeline import Timeline
 from soulchain_protocol.keys import KEY_BYTES
 from soulchain_protocol.token import SECRET_BYTES, Token
@@ -26,6 +28,7 @@ class Simulation:
 
     def __init__(self, seed: int = 0) -> None:
         self.devices: list[SimulatedDevice] = []
+        self.on_disk: list[OnDiskDevice] = []
         self.links: list[Link] = []
         self.taps: list[Tap] = []
         self.timeline = Timeline()
@@ -66,7 +69,11 @@ class Simulation:
         device.restore(original.backup())
         return device
 
-    def connect(self, a: SimulatedDevice, b: SimulatedDevice) -> Link:
+    def include(self, device: OnDiskDevice) -> None:
+        """Run a device that has a real folder and store, and a soul of its own. It reaches those that you `connect`."""
+        self.on_disk.append(device)
+
+    def connect(self, a: BaseDevice, b: BaseDevice) -> Link:
         """The link between two devices, which is made if there is none."""
         if a is b:
             raise ValueError(f"{a.name} cannot be linked to itself. Name two devices.")
@@ -76,7 +83,7 @@ class Simulation:
         link.taps = self.taps
         return link
 
-    def partition(self, *side: SimulatedDevice, is_silent: bool = False) -> None:
+    def partition(self, *side: BaseDevice, is_silent: bool = False) -> None:
         """Cut every link between these devices and the rest."""
         self.timeline.note("network", f"cuts off {', '.join(each.name for each in side)}{' silently' * is_silent}")
         for link in self.links:
@@ -111,7 +118,7 @@ class Simulation:
             self.run(max(SETTLE_CHECK_S, min(self.timeline.next_s, deadline_s) - self.now_s))
 
     def _busy(self) -> list[object]:
-        devices = [device for device in self.devices if not device.is_settled]
+        devices = [device for device in (*self.devices, *self.on_disk) if not device.is_settled]
         return [*devices, *(link for link in self.links if not link.is_settled)]
 
     def _make(self, name: str, system: FileSystem, peers: Devices | None) -> SimulatedDevice:

@@ -36,8 +36,6 @@ def old_laptop(house):
         marker.save_attachment(notes, attachment)
         database.run("PRAGMA user_version = 1")  # as it was before the folder was moved
     LocalDisk(laptop.folder).set_marker(attachment.marker)
-    house.callback(laptop.stop)
-    house.devices.append(laptop)
     return laptop
 
 

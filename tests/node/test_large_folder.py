@@ -1,6 +1,7 @@
 """A large folder is read while it syncs, so `init` need not wait for it."""
 
 import json
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
@@ -34,8 +35,8 @@ def test_a_device_is_not_synced_with_one_that_is_still_reading(house, monkeypatc
     laptop.write_all(NOTES)
     laptop.scan()
     laptop.core.work()
-    while house.deliver() or not server.core.is_settled:
-        server.core.work()
+    with patch.object(laptop.core, "work"):  # it reads no further
+        house.run_for(1)
     state = server.call(GetSyncState())
     assert not state.is_in_sync and state.pending == 13 - len(server.tree()) > 0
     house.settle()

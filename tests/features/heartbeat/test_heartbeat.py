@@ -20,8 +20,7 @@ def let_pass(house, seconds):
         house.now_s += heartbeat.CHECK_S
         for device in house.devices:
             device.clock_offset_s += int(heartbeat.CHECK_S)
-        while house.step():
-            pass
+        house.run_for(0.5)
     house.settle()
 
 

@@ -1,14 +1,7 @@
-"""Keepers and rotation for a `Household`."""
+"""Rotation for a `Household`."""
 
 from soulchain import Soul
 from soulchain.features.rotation.held import HeldRecords
-from tests.household import Device
-
-
-def start_keeper(house, credential):
-    Soul.join(credential, home=house.root / "keeper" / "home").close()
-    (keeper := Device(house, "keeper")).start()
-    return keeper
 
 
 def bytes_under(directory):

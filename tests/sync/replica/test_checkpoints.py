@@ -2,6 +2,7 @@
 
 import json
 import random
+from unittest.mock import patch
 
 import pytest
 
@@ -48,8 +49,8 @@ def test_an_unscanned_edit_survives_a_checkpoint_over_its_base(house, short_hist
         laptop.soul.write("log.md", laptop.read("log.md") + f"- {number}\n")
     server.write("log.md", "- start\n")
     house.connect(laptop, server)
-    while house.deliver():
-        pass
+    with patch.object(server.core, "work"):  # the records arrive before it looks at its folder
+        house.run_for(1)
     house.settle()
     assert laptop.read("log.md") == "- start\n" + "".join(f"- {number}\n" for number in range(25))
 
