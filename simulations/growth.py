@@ -1,6 +1,6 @@
 """How the store grows: python -m simulations.growth [--days N]
 
-A real engine and SQLite file on a clock of its own, with no folder. The node restarts every simulated day.
+A real core and SQLite file on a clock of its own, with no folder. The node restarts every simulated day.
 """
 
 import argparse

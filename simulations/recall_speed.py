@@ -4,7 +4,7 @@
 
 Words are drawn by Zipf's law, for memories and queries alike, so that some of a query's words are in most memories.
 Times are those of `Soul.recall`, through the control socket. Exits with 1 if the median misses its target. On a busy
-machine, the node's CPU time says more. Most of a run goes on founding the soul, which fewer files make quicker.
+machine, the node's CPU time says more. Most of a run goes on creating the soul, which fewer files make quicker.
 """
 
 import argparse
@@ -94,7 +94,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as root, Process(Path(root), "laptop") as device:
         fill(device, language, chance, files, options.per_file)
         os.environ["SOULCHAIN_KEYSTORE"] = "file"
-        print(f"founding a soul on {files * options.per_file:,} memories in {files:,} files", flush=True)
+        print(f"creating a soul from {files * options.per_file:,} memories in {files:,} files", flush=True)
         Soul.init(device.folder, home=device.home, device=device.name).close()
         device.start()
         return 0 if measure(device, language) < MEDIAN_MS_MAX else 1

@@ -56,7 +56,7 @@ class Household(ExitStack):
         self.simulation.timeline.now_s = now_s
 
     def add(self, name, files=None, *, folder=None, is_headless=False):
-        """The first device founds the soul, and the others join it."""
+        """The first device creates the soul, and the others join it."""
         device = Device(self, name, folder)
         device.write_all(files or {})
         home = self.root / name / "home"

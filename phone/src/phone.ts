@@ -19,7 +19,7 @@ import { Replica } from "./replica/replica.ts"
 import { members, reinstate } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
 import { Store } from "./replica/store.ts"
-import { download, handOver, rekeyed } from "./rotation.ts"
+import { download, migrate, rekeyed } from "./rotation.ts"
 import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./types.ts"
 
 const READS_PER_TURN = 64
@@ -63,10 +63,10 @@ export class Phone implements Soul {
   static async start(database: Database, keys: Keys, url: string): Promise<Phone> {
     const phone = new Phone(database, keys, url)
     await phone.turn(async () => {
-      do await phone.catalog.review()
+      do await phone.catalog.refresh()
       while (phone.catalog.due.size)
       await phone.drafts.recover()
-      await phone.catalog.review()
+      await phone.catalog.refresh()
     })
     for (const event of ["online", "visibilitychange"]) {
       globalThis.addEventListener?.(event, () => phone.reconnect(), { signal: phone.lifetime.signal })
@@ -191,7 +191,7 @@ export class Phone implements Soul {
     try {
       await download(successor, this.url)
       await this.turn(async () => {
-        await handOver(this.replica, successor)
+        await migrate(this.replica, successor)
         await this.drafts.copyTo(next)
         await next.write("strict", [put("keys", "device", keys)])
         void this.database.destroy() // within the turn, so that no tab writes to it again
@@ -243,7 +243,7 @@ export class Phone implements Soul {
     const result = await this.turn(async () => {
       const result = await job(this.folder)
       // The edit is durable. To report a failure now would have the user make it twice.
-      await this.catalog.review().catch((error) => this.report(error))
+      await this.catalog.refresh().catch((error) => this.report(error))
       return result
     })
     this.wake()
@@ -268,7 +268,7 @@ export class Phone implements Soul {
     const work = async () => {
       this.isAwake = false
       if (!this.catalog.isRetired) await this.link.exchange()
-      await this.catalog.review()
+      await this.catalog.refresh()
       if (this.catalog.isRetired) this.link.close()
       await this.drafts.tidy()
       if (this.catalog.due.size) this.wake()

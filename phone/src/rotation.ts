@@ -14,7 +14,7 @@ import { Link } from "./link.ts"
 import { deriveKeys, deviceId, type Keys } from "./protocol/keys.ts"
 import { isCheckpoint, type Position } from "./protocol/records.ts"
 import { secretOf } from "./protocol/token.ts"
-import { includes, type OpenRecord, positionOf, type Replay, type Vector } from "./replica/replay.ts"
+import { type DocumentHandle, includes, type OpenRecord, positionOf, type Vector } from "./replica/handle.ts"
 import type { Replica } from "./replica/replica.ts"
 import { ownName, reinstate, setOwnName } from "./replica/roster.ts"
 import { FORGETS, RuleBook } from "./replica/rules.ts"
@@ -58,7 +58,7 @@ export async function download({ store, keys }: Replica, url: string): Promise<v
 }
 
 /** Give `next` the edits that were made on this phone and that it lacks. */
-export async function handOver(old: Replica, next: Replica): Promise<void> {
+export async function migrate(old: Replica, next: Replica): Promise<void> {
   const origin = await next.table(ROTATIONS)
   const beganWith = origin.get(`predecessor.${old.keys.soulKey}`)
   const isOwn = (tag: Hex) => old.store.entries(tag).map(({ envelope }) => envelope.author === old.keys.deviceKey)
@@ -69,25 +69,31 @@ export async function handOver(old: Replica, next: Replica): Promise<void> {
 
   const book = new RuleBook(await next.table(FORGETS))
   for (const tag of tags.filter((each) => isOwn(each).some(Boolean))) {
-    const replay = await old.openTag(tag)
+    const handle = await old.openTag(tag)
     const forgetting = origin.get(`forgotten.${tag}`)
     const isForgotten = forgetting !== undefined && !old.store.ids.has(forgetting)
-    if (replay.path && !replay.path.startsWith("/") && !isForgotten) await carry(old, next, replay, book, forgetting)
+    if (handle.path && !handle.path.startsWith("/") && !isForgotten) await carry(old, next, handle, book, forgetting)
   }
   if (!(await ownName(next))) await setOwnName(next, (await ownName(old)) ?? "phone")
   await reinstate(next)
 }
 
 /** `vouched` is the id of a checkpoint that the device which rotated had, and could not seal anew. */
-async function carry(old: Replica, next: Replica, replay: Replay, book: RuleBook, vouched?: Hex): Promise<void> {
-  const { tag, vector } = await next.open(replay.path)
+async function carry(
+  old: Replica,
+  next: Replica,
+  handle: DocumentHandle,
+  book: RuleBook,
+  vouched?: Hex,
+): Promise<void> {
+  const { tag, vector } = await next.open(handle.path)
   const known = new Map(vector)
   const has = (positions: Position[]) => positions.every((position) => includes(known, position))
   // A record that names a rule which never comes would be spared by all other rules too.
   const knowsOf = ({ body }: OpenRecord) => body.knows.filter((id) => book.rules.has(id))
   const isOwn = ({ envelope }: OpenRecord) => envelope.author === old.keys.deviceKey
   const held = []
-  for (const record of replay.applied) {
+  for (const record of handle.applied) {
     const { id, envelope, body } = record
     if (has([positionOf(record)])) continue
     if (id === vouched || (isOwn(record) && has([...body.follows, [envelope.writer, envelope.counter - 1]]))) {
@@ -96,14 +102,14 @@ async function carry(old: Replica, next: Replica, replay: Replay, book: RuleBook
     } else if (!(isCheckpoint(envelope) && has(envelope.covers))) held.push(record)
   }
   const first = held.find(isOwn)
-  if (first && !syntaxOf(replay.path)) await rebase(next, replay, held, knowsOf(first))
+  if (first && !syntaxOf(handle.path)) await rebase(next, handle, held, knowsOf(first))
 }
 
 /**
  * Say this phone's edits again, without the doubtful records that they were made on. Yjs cannot apply an update without
  * those, so a scratch copy takes them all, the doubtful ones are undone there, and what is left becomes one new edit.
  */
-async function rebase(next: Replica, old: Replay, held: OpenRecord[], knows: Hex[]): Promise<void> {
+async function rebase(next: Replica, old: DocumentHandle, held: OpenRecord[], knows: Hex[]): Promise<void> {
   const { deviceKey } = next.keys
   const current = await next.open(old.path)
   const scratch = current.fork(old.updateOf)

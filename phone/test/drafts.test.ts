@@ -4,13 +4,13 @@ import { expect, test } from "vitest"
 import { utf8 } from "../src/bytes.ts"
 import { unseal } from "../src/protocol/keys.ts"
 import type { Soul } from "../src/types.ts"
-import { apart, type Laptop, reopen, shelves } from "./laptop.ts"
+import { apart, type Laptop, objectStores, reopen } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"
 const CAPTURE = { text: "Puffin came home\nand Mallory with her", kind: "emotional", isImportant: true } as const
 
 async function storedDrafts({ options }: Laptop): Promise<string> {
-  const { drafts, draftKey } = await shelves(options)
+  const { drafts, draftKey } = await objectStores(options)
   const opened = [...drafts!].map(([id, sealed]) => unseal(draftKey!.get("key"), sealed, utf8(id)))
   return Buffer.concat(await Promise.all(opened)).toString()
 }
@@ -28,7 +28,7 @@ test("typed text is sealed, and the next start saves it against the version that
   await laptop.write({ [NOTE]: "- dawn\n- tea\n- no sleep\n" })
   await laptop.meet(first)
   await draft.type("- tea\n- rain\n- sleep\n- a walk by the canal\n")
-  const { drafts, draftKey } = await shelves(laptop.options)
+  const { drafts, draftKey } = await objectStores(laptop.options)
   expect(Buffer.concat([...drafts!.values()]).toString()).not.toMatch(/canal|memory/)
   expect(draftKey!.get("key").extractable).toBe(false)
 
@@ -137,7 +137,9 @@ test("the capture outlasts a restart and unpairing, and a forget still reaches i
   const second = await restart(laptop, first)
   expect(second.captureDraft()).toEqual(CAPTURE)
   await second.unpair()
-  const left = Object.entries(await shelves(laptop.options)).flatMap(([name, shelf]) => (shelf.size ? name : []))
+  const left = Object.entries(await objectStores(laptop.options)).flatMap(([name, entries]) =>
+    entries.size ? name : [],
+  )
   expect(left).toEqual(["draftKey", "drafts", "marks"])
 
   await laptop.soul("forget", ["Mallory"], { confirm: true })

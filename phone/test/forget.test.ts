@@ -108,7 +108,7 @@ test("an unsent edit is hidden once the rule is known, and confirmed only when a
   await phone.append("plan.md", "- reap")
   expect(await unconfirmed(laptop)).toEqual([["phone"], ["phone"]])
 
-  await laptop.call("mend")
+  await laptop.call("repair")
   await laptop.meet(phone)
   await expect.poll(() => unconfirmed(laptop)).toEqual([[], []])
   expect(await unsealed(laptop)).not.toMatch(/linden/i)

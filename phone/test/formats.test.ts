@@ -12,17 +12,17 @@ const bytes = (base64: string) => new Uint8Array(Buffer.from(base64, "base64"))
 /** Fills a database of version 1, and returns its name. */
 async function oldStorage(): Promise<string> {
   const name = randomUUID()
-  const shelves: Record<string, Record<string, object>> = JSON.parse(sample("phone"), (_, value) =>
+  const objectStores: Record<string, Record<string, object>> = JSON.parse(sample("phone"), (_, value) =>
     value?.$bytes === undefined ? value : bytes(value.$bytes),
   )
-  const keys = shelves.keys!.device!
+  const keys = objectStores.keys!.device!
   for (const [use, { $key, format, algorithm, usages }] of Object.entries(keys)) {
     if ($key) Reflect.set(keys, use, await crypto.subtle.importKey(format, bytes($key), algorithm, false, usages))
   }
   const database = await openDB(name, 1, {
     upgrade(empty) {
-      for (const [shelf, values] of Object.entries(shelves)) {
-        const store = empty.createObjectStore(shelf)
+      for (const [storeName, values] of Object.entries(objectStores)) {
+        const store = empty.createObjectStore(storeName)
         for (const [key, value] of Object.entries(values)) store.put(value, key)
       }
     },

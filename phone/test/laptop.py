@@ -1,6 +1,6 @@
-"""A real engine with a real folder, for the phone's tests. Each line of input is a call, and gets a line in answer.
+"""A real core with a real folder, for the phone's tests. Each line of input is a call, and gets a line in answer.
 
-Every answer also carries what the engine has to say to the phone, once it has come to rest.
+Every answer also carries what the core has to say to the phone, once it has come to rest.
 """
 
 import json
@@ -80,7 +80,7 @@ class Laptop:
         self.cut = patch.object(Inbox, "take_records", side_effect=PeerError("the link broke"))
         self.cut.start()
 
-    def mend(self):
+    def repair(self):
         self.cut.stop()
 
     def write(self, files):

@@ -1,4 +1,4 @@
-/** The Python engine in a child process, and a stand-in for `WebSocket` that carries the phone's bytes to it. */
+/** The Python core in a child process, and a stand-in for `WebSocket` that carries the phone's bytes to it. */
 
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
@@ -134,9 +134,9 @@ export async function reopen(options: Options): Promise<Soul> {
 }
 
 /** All that one of the phone's object stores holds. */
-export async function stored(options: Options, shelf: string) {
+export async function stored(options: Options, storeName: string) {
   const database = await openDB(options.database!)
-  const values = await database.getAll(shelf)
+  const values = await database.getAll(storeName)
   database.close()
   return values
 }
@@ -147,13 +147,13 @@ export async function generations({ database }: Options): Promise<string[]> {
 }
 
 /** All that the phone's only database holds. */
-export async function shelves(options: Options) {
+export async function objectStores(options: Options) {
   const [name, ...others] = await generations(options)
   expect(others).toEqual([])
   const database = await openDB(name!)
-  const entries = [...database.objectStoreNames].map(async (shelf) => {
-    const [keys, values] = await Promise.all([database.getAllKeys(shelf), database.getAll(shelf)])
-    return [shelf, new Map(keys.map((key, n) => [String(key), values[n]]))] as const
+  const entries = [...database.objectStoreNames].map(async (storeName) => {
+    const [keys, values] = await Promise.all([database.getAllKeys(storeName), database.getAll(storeName)])
+    return [storeName, new Map(keys.map((key, n) => [String(key), values[n]]))] as const
   })
   return Object.fromEntries(await Promise.all(entries).finally(() => database.close()))
 }

@@ -53,7 +53,7 @@ async function transcriptChannel(): Promise<Channel> {
   return Channel.begin(keys.handshake, { privateKey, publicKey })
 }
 
-test("tokens are read, and one slip is named and mended", () => {
+test("tokens are read, and one slip is named and corrected", () => {
   const { tokens, spellings_of_the_first, refused } = vectors("token")
   for (const { words, secret } of tokens) expect(hex(secretOf(words))).toBe(secret)
   for (const words of spellings_of_the_first) expect(hex(secretOf(words))).toBe(tokens[0].secret)
@@ -134,8 +134,8 @@ test("bad records are refused, and unreadable ones are kept", async () => {
   for (const { why, record } of records.kept_but_unreadable) {
     const parsed = parseRecord(unhex(record))
     await verifyRecord(parsed, keys.soulKey)
-    const replay = await (await replicaOf([record])).openTag(parsed.envelope.tag)
-    expect([replay.applied, replay.fault], why).toEqual([[], expect.stringContaining("left out")])
+    const handle = await (await replicaOf([record])).openTag(parsed.envelope.tag)
+    expect([handle.applied, handle.fault], why).toEqual([[], expect.stringContaining("left out")])
   }
 })
 

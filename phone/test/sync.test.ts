@@ -1,4 +1,4 @@
-/** The phone against the real engine. */
+/** The phone against the real core. */
 
 import { createHash, randomBytes } from "node:crypto"
 import { deleteDB } from "idb"
@@ -89,8 +89,8 @@ test("the store holds no text and no key that can be exported, and a wiped phone
   const notes = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`marmalade/${n}.md`, `marmalade ${n}\n`]))
   const [laptop, first] = await apart(notes)
   await first.append(NOTE, "marmalade")
-  const shelves = ["keys", "marks", "documents", "records", "parts", "certificates"]
-  const everything = await Promise.all(shelves.map((shelf) => stored(laptop.options, shelf)))
+  const objectStores = ["keys", "marks", "documents", "records", "parts", "certificates"]
+  const everything = await Promise.all(objectStores.map((storeName) => stored(laptop.options, storeName)))
   const spelled = JSON.stringify(everything, (_, it) => (it instanceof Uint8Array ? Buffer.from(it).toString() : it))
   expect(spelled).not.toContain("marmalade")
   const keys = Object.values(everything[0]![0]).filter((value) => value instanceof CryptoKey)

@@ -1,7 +1,7 @@
 """The 16 words from which every shared key derives (SPEC.md, "Token").
 
 Words that fail the checksum are never accepted. The checksum is long enough to find one slip by search, so the
-error can say how to mend it.
+error can say how to correct it.
 """
 
 import re

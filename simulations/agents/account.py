@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from simulations.agents.chores import WORD, Mind
+from simulations.agents.edits import WORD, Mind
 
 ONLY_LISTED = "only in a listed conflict"
 

@@ -1,6 +1,6 @@
 """One soul on three real nodes, in a network namespace that has only loopback.
 
-The laptop founds it on a copy of the folder. The server joins with a copy of its own, and the desktop with nothing.
+The laptop creates it from a copy of the folder. The server joins with a copy of its own, and the desktop with nothing.
 Each file has one agent on each device, since two programs that overwrite one file lose lines with no sync at all.
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 
 from simulations.agents import account
-from simulations.agents.chores import CHORES, FIRST_FILES, Mind
+from simulations.agents.edits import EDITS, FIRST_FILES, Mind
 from simulations.agents.layouts import Layout, layout_of
 from simulations.lab import Host, Lab
 from simulations.processes import Process, wait_until
@@ -47,7 +47,7 @@ class Outcome:
 
 class Agent:
     def __init__(self, device: Process, pattern: str, think_s_max: float, chance: Random) -> None:
-        name = f"{device.name}-{CHORES[pattern].__name__.replace('_', '')}"
+        name = f"{device.name}-{EDITS[pattern].__name__.replace('_', '')}"
         zone = timezone(timedelta(hours=UTC_OFFSETS_H[device.name]))
         self.mind = Mind(name, zone, chance)
         self.paths: set[str] = set()
@@ -63,7 +63,7 @@ class Agent:
             self.paths.add(path := self.mind.now.strftime(self._pattern))
             seen = self._device.read(path)
             is_over.wait(chance.uniform(0, self._think_s_max) * chance.choice([1, 1, 0.1]))
-            saved = CHORES[self._pattern](seen or "", self.mind)
+            saved = EDITS[self._pattern](seen or "", self.mind)
             self.tally.update(saves=1, stale=self._device.read(path) != seen)
             if chance.random() < 0.5:
                 self._device.write(path, saved)
@@ -86,7 +86,7 @@ def run(folder: Path, root: Path, plan: Plan) -> Outcome:
         agents = [
             Agent(device, pattern, plan.think_s_max, Random(f"{plan.seed} {root.name} {device.name} {pattern}"))
             for device in devices
-            for pattern in CHORES
+            for pattern in EDITS
         ]
         _work(devices, agents, plan.work_s)
         paths = set(FIRST_FILES).union(*(agent.paths for agent in agents))

@@ -63,8 +63,8 @@ class Soulchain(Runner):
         if founder:
             self.id = self.shell.ask("join", self.folder, "--name", self.name, stdin=founder._token)["peer_id"]
         else:
-            founded = self.shell.ask("init", self.folder, "--name", self.name)
-            self.id, self._token = founded["peer_id"], founded["token"]
+            created = self.shell.ask("init", self.folder, "--name", self.name)
+            self.id, self._token = created["peer_id"], created["token"]
 
     def command(self, peers: Sequence[Self]) -> tuple[list[str], dict[str, str]]:
         options = [word for peer in peers for word in ("--peer", f"/ip4/{peer.ip}/tcp/{peer.port}/p2p/{peer.id}")]

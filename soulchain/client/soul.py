@@ -81,7 +81,7 @@ class Soul(
         passphrase: str | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Found a soul on the folder's files, or on a starter seed if it has none."""
+        """Create a soul from the folder's files, or from a starter seed if it has none."""
         from soulchain.node import enrol
 
         return cls._settled(enrol.create(Home.find(name, home), Path(folder), device, passphrase), progress)

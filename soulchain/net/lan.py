@@ -1,4 +1,4 @@
-"""LAN discovery: keeps the address book in step with what mDNS hears.
+"""LAN discovery: keeps the peer store in step with what mDNS hears.
 
 mDNS has a thread of its own, so the node neither waits for it nor silences it by being busy. It starts afresh, under
 new random names, whenever the day or this machine's addresses change.

@@ -1,7 +1,7 @@
 """Keeps a link to every known peer, and serves each link in a task of its own.
 
 That task owns its socket and is the boundary for errors: whatever a peer sends, at any layer, ends one connection at
-most. Discovery only writes to the address book, and a transport only supplies the byte stream inside a `Wire`.
+most. Discovery only writes to the peer store, and a transport only supplies the byte stream inside a `Wire`.
 """
 
 import math
@@ -27,7 +27,7 @@ from soulchain.net.wire import Wire
 if TYPE_CHECKING:  # each of these is imported only if it is switched on
     from soulchain.net.lan import LanDiscovery
     from soulchain.net.upnp import PortMapping
-    from soulchain.net.wan.area import Wan
+    from soulchain.net.wan.wan import Wan
 
 CONNECT_TIMEOUT_S = 5.0
 TRUST_TIMEOUT_S = 20.0
@@ -141,7 +141,7 @@ class Network:
             self._lan = LanDiscovery(secret, self._upgrader.peer_id, self._bound, peer_store, self._notify)
             nursery.start_soon(self._lan.run)
         if "dht" in settings.discovery:
-            from soulchain.net.wan.area import Wan
+            from soulchain.net.wan.wan import Wan
 
             self._wan = Wan(
                 secret,
@@ -236,23 +236,23 @@ class Network:
         # Addresses race as far as Noise, because whoever now holds a stale address may be the first to answer.
         if wire.is_initiator and self._peer_store.has_lost_race(peer, wire.remote):
             return
-        wide = self._wan if wire.remote.relay else None
+        wan = self._wan if wire.remote.relay else None
 
         def on_trust() -> None:
             probation.deadline = math.inf
             self._handshakes.leave(probation)
             self._peer_store.reset_backoff(peer)
-            if wide:
+            if wan:
                 lifetime.callback(self._peer_store.reset_backoff, peer)  # direct dials have gone on failing meanwhile
-                wide.on_relayed_member(peer, wire)
+                wan.on_relayed_member(peer, wire)
 
         with ExitStack() as lifetime:
-            lifetime.enter_context(self._peer_store.linked(peer, is_outbound=wire.is_initiator, is_relayed=bool(wide)))
+            lifetime.enter_context(self._peer_store.linked(peer, is_outbound=wire.is_initiator, is_relayed=bool(wan)))
             async with trio.open_nursery() as nursery:
-                protocols = [PROTOCOL, *(wide.protocols_for(peer) if wide else [])]
+                protocols = [PROTOCOL, *(wan.protocols_for(peer) if wan else [])]
                 link = await self._upgrader.open_link(wire, session, nursery, on_trust, protocols)
-                if wide and link.protocol != PROTOCOL:
-                    await wide.answer_punch(link, wire.remote)
+                if wan and link.protocol != PROTOCOL:
+                    await wan.answer_punch(link, wire.remote)
                 else:
                     await self._serve_guarded(link)
                 nursery.cancel_scope.cancel()

@@ -1,4 +1,4 @@
-"""The address book: where each peer may be, and when to dial it next.
+"""The peer store: where each peer may be, and when to dial it next.
 
 A peer is due when it has an address, no direct link, and its backoff has run out. Only a new address, a trusted link
 or a move of our own shortens the backoff, so a peer that answers but is no member is dialled as rarely as one that

@@ -33,7 +33,7 @@ def attach(open_store: OpenStore, folder: Path) -> None:
 
 
 def attach_first(open_store: OpenStore, folder: Path) -> bool:
-    """Attach the checked folder on which a soul is founded. Returns whether it holds any files."""
+    """Attach the checked folder from which a soul is created. Returns whether it holds any files."""
     holds_files = _holds_files(folder)
     _attach(open_store, folder, "mirroring")
     return holds_files
@@ -68,7 +68,7 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
         existing = next(above for above in (folder, *folder.parents) if above.exists())
         os.listdir(existing)
     except OSError as error:
-        raise UserError(f"Cannot read the folder {folder}: {error.strerror}. Mend that, or name another.") from None
+        raise UserError(f"Cannot read the folder {folder}: {error.strerror}. Fix that, or name another.") from None
     if not os.access(existing, os.W_OK | os.X_OK):
         raise UserError(f"Cannot write to the folder {existing}. Check its permissions, or name another.")
     if home.directory.is_relative_to(folder) or folder.is_relative_to(home.directory):
@@ -89,7 +89,7 @@ def _has_history(core: SyncCore) -> bool:
 
 
 def _holds_files(folder: Path) -> bool:
-    """With no layout's rules, so that a fresh clone counts: a starter seed would keep it from founding its own."""
+    """With no layout's rules, so that a fresh clone counts: a starter seed would keep it from creating its own."""
     rules = IgnoreRules()
     found = LocalDisk(folder).walk("", lambda inner: rules.ignores(inner, is_folder=True))
     return any(not rules.ignores(path) for path, _ in found)
@@ -100,7 +100,7 @@ def _attach(open_store: OpenStore, folder: Path, phase: marker.Phase) -> None:
     try:
         marker.attach(core.local_state, core.replica.keys.access, LocalDisk(folder), os.fsencode(folder), phase)
     except OSError as error:
-        raise UserError(f'Cannot write to {folder}: {error.strerror}. Mend that, and run "soulchain attach".') from None
+        raise UserError(f'Cannot write to {folder}: {error.strerror}. Fix that, and run "soulchain attach".') from None
     core.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
     open_store.mirror_attached_folder()
 

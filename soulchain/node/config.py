@@ -64,10 +64,10 @@ def _read(path: Path) -> Options:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         if path.is_symlink():
-            raise UserError(f"{path} links to a file that is missing. Mend the link, or remove it.") from None
+            raise UserError(f"{path} links to a file that is missing. Fix the link, or remove it.") from None
         return Options()
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. Mend that, or remove it.") from None
+        raise UserError(f"Cannot read {path}: {error.strerror}. Fix that, or remove it.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -31,7 +31,7 @@ from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostErro
 from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
-from soulchain_protocol.succession import seems_successor
+from soulchain_protocol.rotation import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
 
 _UNRELATED = (
@@ -54,7 +54,7 @@ def token_from(words: str, folder: Path | None) -> Token | Access:
 
 
 def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
-    """Found a soul on the folder's files. Where soul-chain ran, the other devices found the same soul on theirs."""
+    """Create a soul from the folder's files. Where soul-chain ran, each device creates the same soul from its own."""
     if home.has_soul:
         raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)

@@ -159,7 +159,7 @@ class Node:
                 self.addresses = network.addresses()
                 self.core.publish_addresses(self.addresses)
             except StoreFullError:
-                pass  # the engine reports that, and we try again below
+                pass  # the core reports that, and we try again below
             self._work.set()
             for member in self.core.known_devices():
                 network.learn(peer_id(member.key), () if member.is_retired else member.addresses)

@@ -1,4 +1,4 @@
-"""The seed of a soul that is founded on an empty folder."""
+"""The seed of a soul that is created in an empty folder."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Where a soul's state lives on this device, and the lock that gives it one owner at a time."""
+"""Where a soul's state lives on this device, and the lock that lets one process at a time open it."""
 
 import os
 import re
@@ -89,11 +89,11 @@ class Home:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A failure of the disk within the block is the user's to mend."""
+        """A failure of the disk within the block is the user's to fix."""
         try:
             yield
         except OSError as error:
-            raise UserError(f"Cannot write to {self.directory}: {error.strerror}. Mend that, and try again.") from None
+            raise UserError(f"Cannot write to {self.directory}: {error.strerror}. Fix that, and try again.") from None
 
     def _try_lock(self) -> "BaseFileLock | None":
         from filelock import FileLock, Timeout
@@ -109,4 +109,4 @@ class Home:
         return lock
 
     def _unusable(self, error: OSError) -> UserError:
-        return UserError(f"Cannot use {self.directory}: {error.strerror}. Mend that, or set SOULCHAIN_HOME.")
+        return UserError(f"Cannot use {self.directory}: {error.strerror}. Fix that, or set SOULCHAIN_HOME.")

@@ -246,7 +246,7 @@ class Peers:
 
     def _list(self, peer: Peer) -> None:
         if self._roster and peer.device_key:
-            with suppress(StoreFullError):  # the engine reports that, and a full node still serves
+            with suppress(StoreFullError):  # the core reports that, and a full node still serves
                 self._roster.note_connected(peer.device_key, peer.format)
 
     def _prefers(self, older: Connection, newer: Connection, peer: Peer) -> bool:

@@ -37,7 +37,7 @@ AWAITING_SUCCESSOR = (
 )
 DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
 
-_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns")  # shelves that name records or tags
+_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns")  # tables that name records or tags
 _OF_THE_FOLDER = ("forgetting", "forgotten names")  # what counts is which rules the folder has been through
 
 
@@ -107,7 +107,7 @@ def stage_joining(home: Home, old: SyncCore, secrets: Secrets) -> None:
 
 
 def stage_return(home: Home, current: SyncCore) -> None:
-    """Go back to the predecessor, of which nothing has been handed over yet."""
+    """Go back to the predecessor, of which nothing has been migrated yet."""
     own_key = current.replica.device.public_key
     files = (each for each in current.replica.documents() if each.path and not each.path.startswith(TABLE_PREFIX))
     if any(change.envelope.author == own_key for each in files for change in each.applied):
@@ -159,12 +159,12 @@ def remove_store(path: Path) -> None:
 
 
 def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) -> None:
-    """Copy notes and marks. `paths` has the documents that go along, by their old tags."""
-    for shelf in _OF_THE_FOLDER:
-        LocalTable(new.local_state, shelf, object).clear()
+    """Copy local state and marks. `paths` has the documents that go along, by their old tags."""
+    for table in _OF_THE_FOLDER:
+        LocalTable(new.local_state, table, object).clear()
     old.local_state.copy_to(new.local_state)
-    for shelf in _OF_ONE_SOUL:
-        LocalTable(new.local_state, shelf, object).clear()
+    for table in _OF_ONE_SOUL:
+        LocalTable(new.local_state, table, object).clear()
     for name, tag in old.database.run("SELECT name, tag FROM marks"):
         if tag in paths or not tag:
             new.store.mark(name, new.replica.keys.tag(paths[tag]) if tag else tag)

@@ -1,6 +1,6 @@
 """Many devices in one process, on virtual time, with no socket or file (docs/internals/simulator.md).
 
-Each device runs the engine that a real node runs. Only its clocks, chance, disk and network are simulated.
+Each device runs the core that a real node runs. Only its clocks, chance, disk and network are simulated.
 """
 
 from soulchain.testing.device import Backup, SimulatedDevice

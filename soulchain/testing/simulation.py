@@ -53,7 +53,7 @@ class Simulation:
         is_headless: bool = False,
         file_system: FileSystem | None = None,
     ) -> SimulatedDevice:
-        """The first device founds the soul on its `files`, and later ones join. Without `peers` it reaches all."""
+        """The first device creates the soul from its `files`, and later ones join. Without `peers` it reaches all."""
         if is_headless and files:
             raise ValueError(f"{name} is headless, so it has no folder for files. Write them through its `soul`.")
         is_joining_with_files = bool(files and self.devices)
@@ -91,7 +91,7 @@ class Simulation:
                 link.cut(is_silent=is_silent)
 
     def heal(self) -> None:
-        """Mend every link."""
+        """Restore every link."""
         self.timeline.note("network", "heals")
         for link in self.links:
             if link.is_cut:

@@ -59,7 +59,7 @@ class Reader(ExitStack):
             self.devices[name] = self.enter_context(Machine(self.root, name))
         return self.devices[name]
 
-    def found_soul(self):
+    def create_soul(self):
         """It is a week old, and has a conflict."""
         with Household(self.root) as house:
             desktop, laptop = house.add("desktop"), house.add("laptop")

@@ -35,7 +35,7 @@ def upgrade_from_soul_chain(reader):
 
 
 def keep_the_laptop(reader):
-    reader.found_soul()
+    reader.create_soul()
     reader.joiner = "laptop"
 
 
@@ -45,7 +45,7 @@ SCENES = {
     "docs/guides/soul-chain.md": upgrade_from_soul_chain,
     "docs/guides/lost-device.md": keep_the_laptop,
 }
-"""What a page takes for granted, where that is not `Reader.found_soul`."""
+"""What a page takes for granted, where that is not `Reader.create_soul`."""
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def follow(page, reader):
 @pytest.mark.parametrize("page", [page for page in GUIDES if has_examples(page)], ids=name_of)
 def test_a_page_can_be_followed_from_top_to_bottom(page, reader, monkeypatch):
     monkeypatch.chdir(reader.desktop.directory)
-    SCENES.get(name_of(page), Reader.found_soul)(reader)
+    SCENES.get(name_of(page), Reader.create_soul)(reader)
     follow(page, reader)
 
 
@@ -130,7 +130,7 @@ def test_a_command_in_the_running_text_works(text, reader):
         assert unknown_flags(text.removeprefix("soulchain ")) == []
         return
     for line in runnable([Line(text)]):
-        reader.found_soul()
+        reader.create_soul()
         device = OCCASIONS.get(line.arguments[0], lambda reader: reader.desktop)(reader)
         reader.type(device, line.arguments)
 
@@ -151,6 +151,6 @@ def test_a_command_in_the_running_text_works(text, reader):
 )
 def test_a_wrong_example_is_caught(block, complaint, reader):
     (page := reader.root / "page.md").write_text(f"```{block}\n```\n")
-    reader.found_soul()
+    reader.create_soul()
     with pytest.raises(Exception, match=complaint):
         follow(page, reader)

@@ -100,7 +100,7 @@ import sys
 from soulchain.net.facades import FACADES, defer_facades
 
 defer_facades()
-import soulchain.net.network, soulchain.net.wan.area
+import soulchain.net.network, soulchain.net.wan.wan
 print(*sys.modules)
 
 from libp2p import new_host
@@ -117,7 +117,7 @@ print(type(new_host()).__name__, all(sys.modules[name].__all__ for name in FACAD
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     env |= {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
-    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wan.area"]
+    command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wan.wan"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT) == b""
     assert list(tmp_path.iterdir()) == []
 

@@ -121,7 +121,7 @@ def test_it_joins_from_standard_input_and_an_inherited_journal_changes_nothing(l
     ("content", "cause"),
     [(None, "No such file"), (b"\n", "There is no token"), (b"\xff", "not UTF-8"), (b"zebra " * 16, "not a token")],
 )
-def test_a_bad_token_file_founds_no_soul_and_is_not_quoted(shell, tmp_path, content, cause):
+def test_a_bad_token_file_creates_no_soul_and_is_not_quoted(shell, tmp_path, content, cause):
     if content is not None:
         (tmp_path / "token").write_bytes(content)
     server = shell("server")
@@ -130,7 +130,7 @@ def test_a_bad_token_file_founds_no_soul_and_is_not_quoted(shell, tmp_path, cont
     assert not Home.find(root=server.home).has_soul
 
 
-def test_a_busy_health_port_founds_no_soul(shell, tmp_path):
+def test_a_busy_health_port_creates_no_soul(shell, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         server, port = shell("server"), taken.getsockname()[1]
         assert f"port {port}" in server.refusal("start", tmp_path / "soul", *LOOPBACK, "--health-port", port)

@@ -19,8 +19,8 @@ def test_what_init_leaves_unread_is_read_when_it_is_needed(process, monkeypatch)
     monkeypatch.setattr(inbound, "FILES_PER_TURN", 2)
     (laptop := process("laptop")).write_all(NOTES)
     said = CliRunner().invoke(main, ["init", str(laptop.folder), "--json"], env={"SOULCHAIN_HOME": str(laptop.home)})
-    founded = json.loads(said.stdout)
-    assert (founded["files"], founded["unread"] > 5) == (12, True)
+    created = json.loads(said.stdout)
+    assert (created["files"], created["unread"] > 5) == (12, True)
     with Soul.open(home=laptop.home, hurry=True) as soul:
         assert soul.status().pending >= 12 - soul.status().files > 5
     with Soul.open(home=laptop.home) as soul:

@@ -89,7 +89,7 @@ def test_a_mistake_names_the_file_the_key_and_the_fix(tmp_path, content, cause, 
     assert all(part in str(refusal.value) for part in (str(settings_path(home)), cause, fix))
 
 
-def test_a_mistake_stops_start_before_it_founds_anything(shell, tmp_path):
+def test_a_mistake_stops_start_before_it_creates_anything(shell, tmp_path):
     laptop = shell("laptop")
     home = home_with(laptop.home, "upnp = 1")
     assert "settings.toml" in laptop.refusal("start", tmp_path / "soul", "--listen", "/ip4/127.0.0.1/tcp/0")

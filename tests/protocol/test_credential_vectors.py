@@ -1,4 +1,4 @@
-"""The credential, a successor token and a bundle, as protocol/vectors/custody.json fixes them."""
+"""The credential, a successor token and a bundle, as protocol/vectors/recovery.json fixes them."""
 
 from base64 import b32encode
 from hashlib import sha256
@@ -10,11 +10,11 @@ from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Kind
 from soulchain_protocol.credential import PREFIX, parse_credential, write_credential
 from soulchain_protocol.errors import TokenError
-from soulchain_protocol.succession import seems_successor, successor_of
+from soulchain_protocol.rotation import seems_successor, successor_of
 from soulchain_protocol.token import Token
 from tests.protocol.test_vectors import KEYS, SOUL, unhex, vectors
 
-VECTORS = vectors("custody")
+VECTORS = vectors("recovery")
 
 
 def spelled(head):

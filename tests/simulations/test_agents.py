@@ -6,8 +6,8 @@ from random import Random
 from click.testing import CliRunner
 
 from simulations.agents import account
-from simulations.agents.chores import CHORES, FIRST_FILES, Mind
 from simulations.agents.command import main
+from simulations.agents.edits import EDITS, FIRST_FILES, Mind
 
 
 def test_the_account_tells_each_fate():
@@ -25,10 +25,10 @@ def test_the_account_tells_each_fate():
 
 
 def test_an_agent_alone_loses_nothing():
-    for path, chore in CHORES.items():
-        mind, text = Mind("laptop-chore", UTC, Random(0)), FIRST_FILES.get(path, "")
+    for path, edit in EDITS.items():
+        mind, text = Mind("laptop-edit", UTC, Random(0)), FIRST_FILES.get(path, "")
         for _ in range(50):
-            text = chore(text, mind)
+            text = edit(text, mind)
         assert len(mind.written) >= 50
         assert not any(account.fates([mind], [text], "").values())
 

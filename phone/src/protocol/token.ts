@@ -16,7 +16,7 @@ const WORD_BITS = 11
 const PREFIX_LETTERS = 4
 const LABEL = new TextEncoder().encode("soulchain token")
 
-/** `repaired` is the whole token with the slip mended. Offer it; do not use it unasked. */
+/** `repaired` is the whole token with the slip corrected. Offer it; do not use it unasked. */
 export type TokenCheck = { isValid: true } | { isValid: false; message: string; repaired?: string[] }
 
 export function splitWords(text: string): string[] {

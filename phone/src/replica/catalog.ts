@@ -11,8 +11,8 @@ import { RecordError } from "../errors.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { FORMAT, type Position } from "../protocol/records.ts"
 import type { FileInfo } from "../types.ts"
+import type { DocumentHandle } from "./handle.ts"
 import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
-import type { Replay } from "./replay.ts"
 import type { Replica } from "./replica.ts"
 import { isRetired } from "./roster.ts"
 import { FORGETS, type Rule, RuleBook } from "./rules.ts"
@@ -80,7 +80,7 @@ export class Catalog {
   }
 
   /** Bring these summaries up to date, or else some of those that are due. */
-  async review(wanted?: Hex[]): Promise<void> {
+  async refresh(wanted?: Hex[]): Promise<void> {
     if (this.areTablesDue) await this.readTables()
     const { store, keys } = this.replica
     const tags = wanted?.filter((tag) => this.due.has(tag)) ?? [...this.due].slice(0, DOCUMENTS_PER_TURN)
@@ -98,11 +98,11 @@ export class Catalog {
   }
 
   /** A file's document, and the rules whose subject must be hidden in it. */
-  async open(path: string): Promise<{ replay: Replay; hiding: Rule[] }> {
+  async open(path: string): Promise<{ handle: DocumentHandle; hiding: Rule[] }> {
     const tag = await tagOf(this.replica.keys, path)
-    await this.review([tag])
-    const replay = await this.replica.openTag(tag, path)
-    return { replay, hiding: this.hiding(tag, this.summaries.get(tag)?.traces) }
+    await this.refresh([tag])
+    const handle = await this.replica.openTag(tag, path)
+    return { handle, hiding: this.hiding(tag, this.summaries.get(tag)?.traces) }
   }
 
   /** The rules that this device has yet to confirm, and of which nothing is left here. */
@@ -129,19 +129,19 @@ export class Catalog {
     for (const tag of this.summaries.keys()) this.due.add(tag)
   }
 
-  private async summarize(replay: Replay): Promise<Summary> {
-    const { tag, applied, fault } = replay
+  private async summarize(handle: DocumentHandle): Promise<Summary> {
+    const { tag, applied, fault } = handle
     const { edition } = this.book
     const earlier = this.summaries.get(tag)
     const cleared = earlier?.edition === edition && !earlier.traces.open.length ? earlier.vector : []
-    const traces = await findTraces(this.replica, replay, this.book, new Map(cleared))
+    const traces = await findTraces(this.replica, handle, this.book, new Map(cleared))
     const hiding = this.hiding(tag, traces)
-    const isTable = replay.path.startsWith("/")
-    const path = isTable || hiding.some((rule) => rule.takesWhole(replay.path)) ? "" : replay.path
+    const isTable = handle.path.startsWith("/")
+    const path = isTable || hiding.some((rule) => rule.takesWhole(handle.path)) ? "" : handle.path
     const erasures = applied.flatMap(({ id, body }) => (body.erases.length ? [id] : []))
-    const file = path ? describe(replay, hiding) : null
-    const hasConflicts = path !== "" && !hiding.length && replay.document.conflicts().length > 0
-    const vector = [...replay.vector]
+    const file = path ? describe(handle, hiding) : null
+    const hasConflicts = path !== "" && !hiding.length && handle.document.conflicts().length > 0
+    const vector = [...handle.vector]
     return { format: FORMAT, path, file, hasConflicts, isTable, fault, edition, vector, traces, erasures }
   }
 
@@ -166,7 +166,7 @@ export class Catalog {
   }
 }
 
-function describe({ path, document, timeMs }: Replay, hiding: Rule[]): FileInfo | null {
+function describe({ path, document, timeMs }: DocumentHandle, hiding: Rule[]): FileInfo | null {
   const { content, text, header } = document
   if (!content) return null
   const { device } = readStamp(header.versions.at(-1)!.stamp)

@@ -14,8 +14,8 @@ import type { Keys } from "../protocol/keys.ts"
 import type { Envelope } from "../protocol/records.ts"
 
 const VERSION = 2 // version 1 has no drafts
-const SOUL_SHELVES = ["marks", "documents", "records", "parts", "certificates"] as const
-const SHELVES = ["keys", "drafts", "draftKey", ...SOUL_SHELVES] as const
+const SOUL_STORES = ["marks", "documents", "records", "parts", "certificates"] as const
+const STORES = ["keys", "drafts", "draftKey", ...SOUL_STORES] as const
 const REVISION_BYTES = 8
 const FULL = "This phone's storage is full, so the change was not saved. Free some space, and try again."
 const GONE = "This browser no longer holds the soul. Reload the app, and if it asks, pair it again."
@@ -49,15 +49,15 @@ interface Schema extends DBSchema {
   certificates: { key: Hex; value: Bytes }
 }
 
-type Shelf = (typeof SHELVES)[number]
+type StoreName = (typeof STORES)[number]
 type Write = (transaction: IDBTransaction) => void
 
-export function put<S extends Shelf>(shelf: S, key: Schema[S]["key"], value: Schema[S]["value"]): Write {
-  return (transaction) => transaction.objectStore(shelf).put(value, key)
+export function put<S extends StoreName>(storeName: S, key: Schema[S]["key"], value: Schema[S]["value"]): Write {
+  return (transaction) => transaction.objectStore(storeName).put(value, key)
 }
 
-export function remove(shelf: Shelf, key: Hex): Write {
-  return (transaction) => transaction.objectStore(shelf).delete(key)
+export function remove(storeName: StoreName, key: Hex): Write {
+  return (transaction) => transaction.objectStore(storeName).delete(key)
 }
 
 export class Database {
@@ -88,7 +88,8 @@ export class Database {
 
   private static async connect(name: string, family: string): Promise<Database> {
     const upgrade = (older: IDBPDatabase<Schema>) => {
-      for (const shelf of SHELVES) if (!older.objectStoreNames.contains(shelf)) older.createObjectStore(shelf)
+      for (const storeName of STORES)
+        if (!older.objectStoreNames.contains(storeName)) older.createObjectStore(storeName)
     }
     return new Database(await openDB<Schema>(name, VERSION, { upgrade }), family)
   }
@@ -117,7 +118,7 @@ export class Database {
   /** All of these, or none. What can be worked out again need not wait for the disk. */
   async write(durability: IDBTransactionDurability, writes: Write[]): Promise<void> {
     const revision = hex(random(REVISION_BYTES))
-    const transaction = this.reader.transaction(SHELVES, "readwrite", { durability })
+    const transaction = this.reader.transaction(STORES, "readwrite", { durability })
     let thrown: unknown
     try {
       for (const write of [...writes, put("marks", "revision", revision)]) write(unwrap(transaction))
@@ -136,7 +137,7 @@ export class Database {
   clearSoul(): Promise<void> {
     return this.write(
       "strict",
-      SOUL_SHELVES.map((shelf) => (to) => to.objectStore(shelf).clear()),
+      SOUL_STORES.map((storeName) => (to) => to.objectStore(storeName).clear()),
     )
   }
 

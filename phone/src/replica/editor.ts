@@ -13,8 +13,8 @@ import type { Draft, Guess } from "../types.ts"
 import type { Catalog } from "./catalog.ts"
 import type { DraftStore, StoredEdit } from "./draft-store.ts"
 import type { Files } from "./files.ts"
+import { type DocumentHandle, includes, positionOf, type Vector } from "./handle.ts"
 import { judgePaste } from "./pastes.ts"
-import { includes, positionOf, type Replay, type Vector } from "./replay.ts"
 import type { Rule } from "./rules.ts"
 import { rulesSince, scrub } from "./scrub.ts"
 
@@ -39,7 +39,7 @@ export class Editor implements Draft {
   isOpen = true
   private original: string
   private saved: string
-  private base: Replay | null
+  private base: DocumentHandle | null
   private readonly openedAt: Vector
   private readonly knownRules: Hex[]
   /** The rules that have come since the opening. Whatever is typed here may repeat their subject. */
@@ -50,7 +50,7 @@ export class Editor implements Draft {
 
   constructor(
     private readonly host: Host,
-    current: Replay,
+    current: DocumentHandle,
     readonly id = hex(random(ID_BYTES)),
   ) {
     this.path = current.path
@@ -62,11 +62,11 @@ export class Editor implements Draft {
 
   /** The closed editor of a stored draft, or null if that has been saved. */
   static async restore(host: Host, id: string, stored: StoredEdit): Promise<Editor | null> {
-    const { replay } = await host.catalog.open(stored.path)
-    if (includes(replay.vector, stored.next)) return null
+    const { handle } = await host.catalog.open(stored.path)
+    if (includes(handle.vector, stored.next)) return null
     const { text, saved, version } = stored
-    const base = version && (await replay.at(new Map(version)))
-    return Object.assign(new Editor(host, replay, id), { text, saved, original: saved, base, stored, isOpen: false })
+    const base = version && (await handle.at(new Map(version)))
+    return Object.assign(new Editor(host, handle, id), { text, saved, original: saved, base, stored, isOpen: false })
   }
 
   get isSaved(): boolean {
@@ -97,9 +97,9 @@ export class Editor implements Draft {
     this.text = after
     return this.host.turn(async () => {
       const { catalog, device } = this.host
-      const { replay } = await catalog.open(this.path)
-      const history = replay.applied.filter((record) => includes(this.openedAt, positionOf(record)))
-      const [text, guess] = await judgePaste(replay, device, { before, after, history })
+      const { handle } = await catalog.open(this.path)
+      const history = handle.applied.filter((record) => includes(this.openedAt, positionOf(record)))
+      const [text, guess] = await judgePaste(handle, device, { before, after, history })
       const returning = [...catalog.book.rules.values()].filter((rule) => !rule.countIn(this.path, before))
       const clean = scrub(text, this.path, returning)
       this.text = scrub(merge(after, this.text, clean), this.path, this.newRules)
@@ -185,7 +185,7 @@ export class Editor implements Draft {
   }
 
   private async catchUp(): Promise<void> {
-    await this.host.catalog.review([])
+    await this.host.catalog.refresh([])
     this.forget()
     // A tab that starts saves all stored drafts, this one too.
     if (this.stored && !this.host.store.all.has(this.id)) {
@@ -194,6 +194,6 @@ export class Editor implements Draft {
   }
 }
 
-function nextPosition({ writer, vector }: Replay): Position {
+function nextPosition({ writer, vector }: DocumentHandle): Position {
   return [writer, (vector.get(writer) ?? 0) + 1]
 }

@@ -9,8 +9,8 @@ import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
 import type { Conflict } from "../types.ts"
 import type { Catalog } from "./catalog.ts"
+import type { DocumentHandle, Vector } from "./handle.ts"
 import { keepLineEnds } from "./line-ends.ts"
-import type { Replay, Vector } from "./replay.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule } from "./rules.ts"
 
@@ -37,19 +37,19 @@ export class Files {
 
   async read(path: string): Promise<string | null> {
     if (!isPlain(path)) return null
-    const { replay, hiding } = await this.catalog.open(path)
-    return visibleText(replay, hiding)
+    const { handle, hiding } = await this.catalog.open(path)
+    return visibleText(handle, hiding)
   }
 
   async download(path: string): Promise<Blob | null> {
     if (!isPlain(path)) return null
-    const { replay, hiding } = await this.catalog.open(path)
-    const content = hiding.length ? visibleText(replay, hiding) : replay.document.content
+    const { handle, hiding } = await this.catalog.open(path)
+    const content = hiding.length ? visibleText(handle, hiding) : handle.document.content
     if (content === null) return null
     if (typeof content === "string" || !("digest" in content)) return new Blob([content])
     // A blob for each part lets the browser move them to its disk.
     const blobs = []
-    for await (const piece of this.replica.stream(replay.partsOf.get(content.digest) ?? []))
+    for await (const piece of this.replica.stream(handle.partsOf.get(content.digest) ?? []))
       blobs.push(new Blob([piece]))
     const whole = new Blob(blobs)
     if (whole.size !== content.size)
@@ -64,20 +64,20 @@ export class Files {
   }
 
   /** The current version of a file that may be edited. */
-  async base(path: string): Promise<Replay> {
-    const { replay, hiding } = await this.catalog.open(path)
+  async base(path: string): Promise<DocumentHandle> {
+    const { handle, hiding } = await this.catalog.open(path)
     refuse(hiding.length ? FORGETTING : this.whyNoText(path))
-    refuse(replay.document.content && replay.document.text === null ? BINARY : null)
-    return replay
+    refuse(handle.document.content && handle.document.text === null ? BINARY : null)
+    return handle
   }
 
   /** Record that `base` was edited into `given`. */
-  async save(base: Replay, given: string): Promise<void> {
+  async save(base: DocumentHandle, given: string): Promise<void> {
     const { document, rows, path } = base
     const { knows } = this.catalog
     // The line ends are the file's own. A CR that its text has before one is part of that line.
     const text = document.text?.includes("\r\n") ? given.toWellFormed() : given.toWellFormed().replaceAll("\r\n", "\n")
-    await this.catalog.review([]) // the soul may have been frozen since `base` was opened
+    await this.catalog.refresh([]) // the soul may have been frozen since `base` was opened
     refuse(this.whyNoText(path))
     refuse(document.content && document.text === null ? BINARY : null)
     refuse(text.includes("\0") ? "The text holds a NUL character. Remove it, and save again." : null)
@@ -92,15 +92,15 @@ export class Files {
 
   /** This shows the user nothing, so it also works on a file in which some line is hidden. */
   async append(path: string, lines: string, heading?: string): Promise<void> {
-    const { replay, hiding } = await this.catalog.open(path)
+    const { handle, hiding } = await this.catalog.open(path)
     refuse(hiding.some((rule) => rule.takesWhole(path)) ? FORGETTING : null)
-    const above = replay.document.text || (heading ? `${heading}\n\n` : "")
-    await this.save(replay, (above && ended(above)) + ended(lines))
+    const above = handle.document.text || (heading ? `${heading}\n\n` : "")
+    await this.save(handle, (above && ended(above)) + ended(lines))
   }
 
   async conflicts(path: string): Promise<Conflict[]> {
-    const { replay, hiding } = await this.catalog.open(path)
-    const { document } = replay
+    const { handle, hiding } = await this.catalog.open(path)
+    const { document } = handle
     return (hiding.length ? [] : document.conflicts()).map((conflict) => ({
       ...conflict,
       path,
@@ -115,8 +115,8 @@ export class Files {
 
   /** Returns the undo. */
   async resolve(path: string, id: string, choice: number | null): Promise<() => Promise<void>> {
-    const { replay, hiding } = await this.catalog.open(path)
-    const { document, rows } = replay
+    const { handle, hiding } = await this.catalog.open(path)
+    const { document, rows } = handle
     refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
     const conflict = document.conflicts().find((each) => each.id === id)
     if (!conflict) throw new UserError("This conflict has been resolved or changed meanwhile. Look at the list again.")
@@ -126,21 +126,21 @@ export class Files {
       throw new UserError(`This conflict has ${conflict.rivals.length} versions. Choose one of them.`)
     }
     const { knows } = this.catalog
-    const before = new Map(replay.vector)
-    await this.replica.edit(replay, {
+    const before = new Map(handle.vector)
+    await this.replica.edit(handle, {
       knows,
       attachments: digestsOf([kept]),
       make: (at) => rows.write(document.resolve(conflict, choice, at)),
     })
-    const after = new Map(replay.vector)
+    const after = new Map(handle.vector)
     return () => this.reopen(path, id, before, after)
   }
 
   /** List a conflict again, given the versions before and after it was resolved. */
   private async reopen(path: string, id: string, before: Vector, after: Vector): Promise<void> {
-    const { replay, hiding } = await this.catalog.open(path)
+    const { handle, hiding } = await this.catalog.open(path)
     refuse(hiding.length ? FORGETTING : this.whyNoRecord(path))
-    const [past, resolved] = [await replay.at(before), await replay.at(after)]
+    const [past, resolved] = [await handle.at(before), await handle.at(after)]
     const conflict = past?.document.conflicts().find((each) => each.id === id)
     if (!past || !resolved || !conflict) throw new UserError(NO_UNDO)
     const { knows } = this.catalog
@@ -154,7 +154,7 @@ export class Files {
     // Choose each rival in the version that had the conflict. Choices that know nothing of each other conflict again.
     for (const [choice, { stamp }] of conflict.rivals.entries()) {
       const base = past.fork()
-      base.timeMs = Math.max(replay.timeMs, Date.now()) + choice // in their old order, so that the same one shows
+      base.timeMs = Math.max(handle.timeMs, Date.now()) + choice // in their old order, so that the same one shows
       const underItsAuthor = (at: Stamp) => writeStamp(readStamp(at).timeMs, readStamp(stamp).device)
       await this.replica.edit(base, {
         knows,
@@ -175,7 +175,7 @@ export class Files {
   }
 }
 
-function visibleText({ path, document }: Replay, hiding: Rule[]): string | null {
+function visibleText({ path, document }: DocumentHandle, hiding: Rule[]): string | null {
   if (hiding.some((rule) => rule.takesWhole(path))) return null
   return hiding.reduce((text, rule) => text && rule.hideIn(path, text), document.text)
 }

@@ -2,10 +2,10 @@
 
 import type { Change, Stamp } from "../crdt/kind.ts"
 import { carryOver } from "../lines.ts"
-import type { Replay } from "./replay.ts"
+import type { DocumentHandle } from "./handle.ts"
 
 /** The change after which each line of `text` ends as it did. A new line ends like the one above it. */
-export function keepLineEnds({ document, rows }: Replay, text: string, stamp: Stamp): Change {
+export function keepLineEnds({ document, rows }: DocumentHandle, text: string, stamp: Stamp): Change {
   const { encoding, runs } = document.header.style
   if (!runs.some(Boolean)) return { added: [], removed: [] } // all lines end alike
   const lines = (document.text ?? "").split("\n")

@@ -7,7 +7,7 @@
 import type { Hex } from "../bytes.ts"
 import { merge, surplus, union } from "../lines.ts"
 import type { Guess } from "../types.ts"
-import { type OpenRecord, Replay } from "./replay.ts"
+import { DocumentHandle, type OpenRecord } from "./handle.ts"
 
 const VERSIONS_MAX = 64
 
@@ -19,7 +19,7 @@ export interface Paste {
   history: OpenRecord[]
 }
 
-export async function judgePaste(file: Replay, device: Hex, paste: Paste): Promise<[string, Guess | null]> {
+export async function judgePaste(file: DocumentHandle, device: Hex, paste: Paste): Promise<[string, Guess | null]> {
   const { before, after, history } = paste
   const distance = (text: string) => surplus(text, after).length + surplus(after, text).length
   let origin = before
@@ -35,10 +35,10 @@ export async function judgePaste(file: Replay, device: Hex, paste: Paste): Promi
 }
 
 /** The file as it was before each of the latest changes from other devices, oldest first. */
-async function* textsBeforeArrivals(file: Replay, device: Hex, history: OpenRecord[]): AsyncIterable<string> {
+async function* textsBeforeArrivals(file: DocumentHandle, device: Hex, history: OpenRecord[]): AsyncIterable<string> {
   const isArrival = ({ envelope, body }: OpenRecord) => (body.author ?? envelope.author) !== device
   const arrivals = new Set(history.filter(isArrival).slice(-VERSIONS_MAX))
-  const past = new Replay(file.tag, file.path, file.updateOf)
+  const past = new DocumentHandle(file.tag, file.path, file.updateOf)
   for (const record of history) {
     if (arrivals.has(record)) yield past.document.text ?? ""
     await past.feed([record])

@@ -20,7 +20,7 @@ import { decompress, frame } from "../protocol/compression.ts"
 import { deviceId, type Keys, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { type Envelope, FORMAT } from "../protocol/records.ts"
 import type { Entry } from "./database.ts"
-import { type OpenRecord, Replay } from "./replay.ts"
+import { DocumentHandle, type OpenRecord } from "./handle.ts"
 import type { Store } from "./store.ts"
 
 const CACHED_DOCUMENTS_MAX = 128
@@ -38,7 +38,7 @@ export interface Edit {
 
 export class Replica {
   /** Least recently used first. */
-  readonly cache = new Map<Hex, Replay>()
+  readonly cache = new Map<Hex, DocumentHandle>()
 
   constructor(
     readonly store: Store,
@@ -46,17 +46,17 @@ export class Replica {
   ) {}
 
   /** The document as it is now. One without records is empty. */
-  async open(path: string): Promise<Replay> {
+  async open(path: string): Promise<DocumentHandle> {
     return this.openTag(await tagOf(this.keys, path), path)
   }
 
-  async openTag(tag: Hex, path = ""): Promise<Replay> {
-    const replay = this.cache.get(tag) ?? new Replay(tag, path, (record) => this.updateOf(record))
-    this.cache.delete(tag) // so that a failure leaves no half-fed replay behind
-    const fresh = this.store.entries(tag).filter(({ id }) => !replay.seen.has(id))
-    await replay.feed((await Promise.all(fresh.map((entry) => this.openRecord(entry, replay)))).flat())
-    if (replay.applied.some(({ body }) => body.path)) this.remember(replay)
-    return replay
+  async openTag(tag: Hex, path = ""): Promise<DocumentHandle> {
+    const handle = this.cache.get(tag) ?? new DocumentHandle(tag, path, (record) => this.updateOf(record))
+    this.cache.delete(tag) // so that a failure leaves no half-fed handle behind
+    const fresh = this.store.entries(tag).filter(({ id }) => !handle.seen.has(id))
+    await handle.feed((await Promise.all(fresh.map((entry) => this.openRecord(entry, handle)))).flat())
+    if (handle.applied.some(({ body }) => body.path)) this.remember(handle)
+    return handle
   }
 
   async table(path: string): Promise<Map<string, string>> {
@@ -69,7 +69,7 @@ export class Replica {
   }
 
   /** Make an edit durable. If this fails, `base` holds a change that the store lacks, and must not be used again. */
-  async edit(base: Replay, { knows, attachments = [], make }: Edit): Promise<void> {
+  async edit(base: DocumentHandle, { knows, attachments = [], make }: Edit): Promise<void> {
     const { keys } = this
     const { tag, writer, path } = base
     const clock = Math.min(Math.max(Date.now(), 0), TIME_MS_MAX)
@@ -141,14 +141,14 @@ export class Replica {
     return hashes
   }
 
-  private async openRecord({ id, envelope }: Entry, replay: Replay): Promise<OpenRecord[]> {
-    replay.seen.add(id)
+  private async openRecord({ id, envelope }: Entry, handle: DocumentHandle): Promise<OpenRecord[]> {
+    handle.seen.add(id)
     try {
       const record = await this.store.record(id)
       if (record?.id !== id) throw new RecordError(DAMAGED)
       return [{ id, envelope, body: await openBody(record, this.keys) }]
     } catch (error) {
-      replay.blame(envelope, error)
+      handle.blame(envelope, error)
       return []
     }
   }
@@ -157,13 +157,13 @@ export class Replica {
     return decompress(body.updateParts ? await this.join(envelope.parts.slice(0, body.updateParts)) : body.update)
   }
 
-  private remember(replay: Replay): void {
+  private remember(handle: DocumentHandle): void {
     let sizeBytes = [...this.cache.values()].reduce((sum, each) => sum + each.sizeBytes, 0)
     for (const [tag, oldest] of this.cache) {
       if (this.cache.size < CACHED_DOCUMENTS_MAX && sizeBytes <= CACHED_BYTES_MAX) break
       this.cache.delete(tag)
       sizeBytes -= oldest.sizeBytes
     }
-    this.cache.set(replay.tag, replay)
+    this.cache.set(handle.tag, handle)
   }
 }

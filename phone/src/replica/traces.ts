@@ -12,7 +12,7 @@ import { RecordError } from "../errors.ts"
 import { decompress } from "../protocol/compression.ts"
 import { binary, fields, ShapeError, unpack } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
-import { includes, type OpenRecord, positionOf, Replay, type Vector } from "./replay.ts"
+import { DocumentHandle, includes, type OpenRecord, positionOf, type Vector } from "./handle.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule, RuleBook } from "./rules.ts"
 
@@ -28,37 +28,47 @@ export interface Traces {
 }
 
 /** `cleared` holds the records that were found clean under this very book. */
-export async function findTraces(replica: Replica, replay: Replay, book: RuleBook, cleared: Vector): Promise<Traces> {
+export async function findTraces(
+  replica: Replica,
+  handle: DocumentHandle,
+  book: RuleBook,
+  cleared: Vector,
+): Promise<Traces> {
   const suspects = new Map<Rule, OpenRecord[]>()
-  for (const record of replay.applied.filter((each) => !includes(cleared, positionOf(each)))) {
+  for (const record of handle.applied.filter((each) => !includes(cleared, positionOf(each)))) {
     for (const rule of book.unknownTo(record.body.knows)) addTo(suspects, rule, record)
   }
   const found = []
-  for (const [rule, records] of suspects) if (await isBrought(replica, replay, rule, records)) found.push(rule.id)
+  for (const [rule, records] of suspects) if (await isBrought(replica, handle, rule, records)) found.push(rule.id)
   // A late record of a document that held the subject may hide it in ways that no search would find.
-  const erasedBefore = new Set(replay.applied.flatMap(({ body }) => body.erases))
+  const erasedBefore = new Set(handle.applied.flatMap(({ body }) => body.erases))
   const late = [...suspects.keys()].filter(({ id }) => erasedBefore.has(id))
-  const waiting = replay.pending.flatMap(({ body }) => book.unknownTo(body.knows))
+  const waiting = handle.pending.flatMap(({ body }) => book.unknownTo(body.knows))
   return { found, open: [...new Set([...found, ...[...late, ...waiting].map(({ id }) => id)])] }
 }
 
-async function isBrought(replica: Replica, replay: Replay, rule: Rule, suspects: OpenRecord[]): Promise<boolean> {
-  const { path } = replay
-  if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(replay, rule, suspects)
-  if (path.startsWith(`${SNAPSHOTS}/`)) return isInSnapshot(replica, replay, rule)
+async function isBrought(
+  replica: Replica,
+  handle: DocumentHandle,
+  rule: Rule,
+  suspects: OpenRecord[],
+): Promise<boolean> {
+  const { path } = handle
+  if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(handle, rule, suspects)
+  if (path.startsWith(`${SNAPSHOTS}/`)) return isInSnapshot(replica, handle, rule)
   if (!path || path.startsWith("/")) return false
-  if (holdsOldFile(replay, rule, suspects)) return true
+  if (holdsOldFile(handle, rule, suspects)) return true
   if (suspects.some(({ body }) => body.movedFrom?.some((old) => rule.takesWhole(old)))) return true
   if (!rule.looksInside(path)) return false
-  const isWritten = await isInUpdates(replay, rule, suspects)
-  const isText = replay.document.content === null || replay.document.text !== null
+  const isWritten = await isInUpdates(handle, rule, suspects)
+  const isText = handle.document.content === null || handle.document.text !== null
   if (isWritten && isText && rule.kind === "text" && rule.phrase.length >= SAFE_IN_UPDATES_BYTES) return true
-  if (replay.applied.length === 1) return countIn(replay, rule) > 0
-  if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(replay, rule)) return false
-  return grewWith(replay, rule, new Set(suspects))
+  if (handle.applied.length === 1) return countIn(handle, rule) > 0
+  if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(handle, rule)) return false
+  return grewWith(handle, rule, new Set(suspects))
 }
 
-function holdsOldFile({ path, applied }: Replay, rule: Rule, suspects: OpenRecord[]): boolean {
+function holdsOldFile({ path, applied }: DocumentHandle, rule: Rule, suspects: OpenRecord[]): boolean {
   const name = rule.nameOf(path)
   if (!name) return false
   const newer = following(applied, name.end)
@@ -80,12 +90,12 @@ function following(records: OpenRecord[], positions: Position[]): Set<OpenRecord
 }
 
 /** Whether the subject stands more often after one of the suspects than before it. */
-async function grewWith(replay: Replay, rule: Rule, suspects: Set<OpenRecord>): Promise<boolean> {
-  const past = new Replay(replay.tag, replay.path, replay.updateOf)
+async function grewWith(handle: DocumentHandle, rule: Rule, suspects: Set<OpenRecord>): Promise<boolean> {
+  const past = new DocumentHandle(handle.tag, handle.path, handle.updateOf)
   let before = 0
-  for (const [n, record] of replay.applied.entries()) {
+  for (const [n, record] of handle.applied.entries()) {
     await past.feed([record])
-    if (!suspects.has(record) && !suspects.has(replay.applied[n + 1]!)) continue
+    if (!suspects.has(record) && !suspects.has(handle.applied[n + 1]!)) continue
     const after = countIn(past, rule)
     if (suspects.has(record) && after > before) return true
     before = after
@@ -93,36 +103,36 @@ async function grewWith(replay: Replay, rule: Rule, suspects: Set<OpenRecord>): 
   return false
 }
 
-function countIn({ document, path }: Replay, rule: Rule): number {
+function countIn({ document, path }: DocumentHandle, rule: Rule): number {
   return Math.max(...document.texts().map((text) => rule.countIn(path, text)))
 }
 
-async function isInUpdates(replay: Replay, rule: Rule, records: OpenRecord[]): Promise<boolean> {
+async function isInUpdates(handle: DocumentHandle, rule: Rule, records: OpenRecord[]): Promise<boolean> {
   for (const record of records) {
-    const update = await unlessMalformed(() => replay.updateOf(record))
+    const update = await unlessMalformed(() => handle.updateOf(record))
     if (update && rule.phrase.countIn(new TextDecoder().decode(update))) return true
   }
   return false
 }
 
 /** Packs are opened one at a time, and large files go by their path alone (TABLES.md, "Snapshots"). */
-async function isInSnapshot(replica: Replica, replay: Replay, rule: Rule): Promise<boolean> {
+async function isInSnapshot(replica: Replica, handle: DocumentHandle, rule: Rule): Promise<boolean> {
   const packs = new Set<Hex>()
-  for (const [path, listed] of readTable(replay.rows)) {
+  for (const [path, listed] of readTable(handle.rows)) {
     if (rule.takesWhole(path)) return true
     const [digest, attachment] = listed.match(/[0-9a-f]{64}/g) ?? []
     if (attachment && attachment !== digest) packs.add(attachment)
   }
   for (const pack of packs) {
-    for (const [path, content] of (await unlessMalformed(() => openPack(replica, replay, pack))) ?? []) {
+    for (const [path, content] of (await unlessMalformed(() => openPack(replica, handle, pack))) ?? []) {
       if (rule.takesWhole(path) || rule.countIn(path, textIn(content) ?? "")) return true
     }
   }
   return false
 }
 
-async function openPack(replica: Replica, replay: Replay, digest: Hex): Promise<[string, Bytes][]> {
-  const files = fields(unpack(decompress(await replica.join(replay.partsOf.get(digest) ?? []))))
+async function openPack(replica: Replica, handle: DocumentHandle, digest: Hex): Promise<[string, Bytes][]> {
+  const files = fields(unpack(decompress(await replica.join(handle.partsOf.get(digest) ?? []))))
   return Object.entries(files).map(([path, content]) => [path, binary(content)])
 }
 

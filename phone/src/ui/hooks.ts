@@ -3,7 +3,7 @@
 import { createContext } from "preact"
 import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks"
 import type { FileInfo, Soul, Status } from "../types.ts"
-import { explain } from "./model/wording.ts"
+import { explain } from "./model/formatting.ts"
 
 /** Reading in batches lets the first results show, and the screen answer, while a large soul is opened. */
 const BATCH_FILES = 200

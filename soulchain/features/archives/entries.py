@@ -87,9 +87,9 @@ def to_memory(entry: ArchiveEntry) -> Memory:
     return replace(_meaning(entry), extra={FRONT_MATTER_KEY: dump(rider, indent=None).decode()})
 
 
-def to_entry(memory: Memory, shelf: str, own_id: str) -> ArchiveEntry:
+def to_entry(memory: Memory, tier_folder: str, own_id: str) -> ArchiveEntry:
     """`own_id` is for a memory that no archive brought."""
-    now = _fields_of(memory, is_archived=shelf == ARCHIVE)
+    now = _fields_of(memory, is_archived=tier_folder == ARCHIVE)
     if not (rider := _rider_of(memory)):
         layer = _LAYER_OF_TIER.get(memory.tier, "semantic")
         return ArchiveEntry(layer, {"id": own_id, "type": layer, "content": memory.text, **now})

@@ -41,7 +41,7 @@ def create(path: Path, access: Access, ask: Ask) -> Bundle:
         flush_folder(path.parent)
         return Bundle(counts[Kind.RECORD], counts[Kind.PART], path.stat().st_size, new_records=0)
     except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}. Mend that, or name another file.") from None
+        raise UserError(f"Cannot write {path}: {error.strerror}. Fix that, or name another file.") from None
     finally:
         with suppress(OSError):
             staged.unlink()

@@ -42,7 +42,7 @@ class Facts:
 
 
 def diagnose(facts: Facts) -> Diagnosis:
-    """Causes come before their effects, so the first fault is the one to mend first."""
+    """Causes come before their effects, so the first fault is the one to fix first."""
     weaknesses = [*_reach(facts), *_lan(facts), *_open_wan(facts), *_strangers(facts)]
     missing = list(_missing(facts))
     faults = [*_node(facts), *_clocks(facts), *(weaknesses if missing else ()), *missing]

@@ -27,7 +27,7 @@ class ForkMethods(HistoryMethods):
         return [path for path, content in contents if content is not None and self._ask(api.PullFile(path, content))]
 
     def _fork_into(
-        self, home: Home, folder: Path, snapshot: str | None, tiers: Sequence[str] | None, found: Callable[[], Self]
+        self, home: Home, folder: Path, snapshot: str | None, tiers: Sequence[str] | None, create: Callable[[], Self]
     ) -> Self:
         folder = located(folder)
         if home.has_soul:
@@ -45,7 +45,7 @@ class ForkMethods(HistoryMethods):
             self._ask(
                 api.CopyOut(tiers=None if tiers is None else list(tiers), snapshot=snapshot, folder=bytes(folder))
             )
-            fork = found()
+            fork = create()
         except BaseException:
             if not home.has_soul:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -74,7 +74,7 @@ class LineageService:
                     with target.open("wb") as file:
                         file.writelines(pieces)
             except (OSError, RefusedError, PartLostError) as error:
-                raise UserError(f"Cannot copy {then.path} into {root} ({error}). Mend that, and try again.") from None
+                raise UserError(f"Cannot copy {then.path} into {root} ({error}). Fix that, and try again.") from None
 
     def pullable(self) -> Job[list[str]]:
         return [path for path in (yield from self._catalog.existing()) if tier_of(path) == "semantic"]

@@ -69,14 +69,14 @@ def is_recalled(path: str) -> bool:
 
 
 def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
-    memory, shelf = entry.parse(content, path), layout.tier_folder_of(path)
+    memory, tier_folder = entry.parse(content, path), layout.tier_folder_of(path)
     named = next(filter(None, map(entry.parse_time, _DATE.findall(path))), None)
     happened = memory.event or memory.recorded or named
     time_s = happened.timestamp() if happened else changed_s // DAY_S * DAY_S
     note = Note(
         path=path,
-        tier=memory.tier if shelf else None,
-        is_archived=shelf == layout.ARCHIVE,
+        tier=memory.tier if tier_folder else None,
+        is_archived=tier_folder == layout.ARCHIVE,
         day=happened.date() if happened else None,
         time_s=time_s,
         recorded_s=memory.recorded.timestamp() if memory.recorded else time_s,

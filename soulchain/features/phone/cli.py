@@ -109,7 +109,7 @@ def _export_authority(offer: Offer) -> Path | None:
     try:
         file.write_text(offer.authority_pem)
     except OSError as error:
-        raise UserError(f'Cannot write {file}: {error.strerror}. Mend that, and run "soulchain pair" again.') from None
+        raise UserError(f'Cannot write {file}: {error.strerror}. Fix that, and run "soulchain pair" again.') from None
     return file
 
 

@@ -1,4 +1,4 @@
-"""What this device remembers of its site. It is kept in notes, so an authority's key is as safe as the token.
+"""What this device remembers of its site. It is sealed, so an authority's key is as safe as the token.
 
 Turning the site off forgets nothing: phones find the same origin and the same authority when it comes back.
 """

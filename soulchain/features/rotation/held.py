@@ -152,7 +152,7 @@ class HeldRecords:
     def _admit(self, held: Held) -> None:
         core = self._core
         predecessor = store_switch.predecessor_of(core.local_state)
-        assert predecessor, "the note stays as long as any records are held"
+        assert predecessor, "the entry stays as long as any records are held"
         with unsynced.open_predecessor(core, predecessor) as old:
             found = unsynced.compare(old.replica, core.replica, held.path)
             resealer = Resealer(old.replica, core.replica)

@@ -1,7 +1,7 @@
 """Bringing a device's folder and unsynced edits over, once it has received the soul that succeeds its old one.
 
 Until then the folder is not mirrored and the old store is left whole, so wrong words give nothing away and lose
-nothing. The handover itself is one transaction.
+nothing. The migration itself is one transaction.
 """
 
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ class Migration:
             if self._is_done:
                 self._tidy()
         except StoreFullError:
-            raise  # the engine pauses, and tries again
+            raise  # the core pauses, and tries again
         except UserError as error:
             self._blocker = str(error)
             core.emit(Event("problem", detail=self._blocker))
@@ -97,7 +97,7 @@ class Migration:
     def _hand_over(self) -> None:
         core = self._core
         predecessor = store_switch.predecessor_of(core.local_state)
-        assert predecessor, "the note stays until the handover is done"
+        assert predecessor, "the entry stays until the migration is done"
         with unsynced.open_predecessor(core, predecessor) as old:
             # Edits made while the folder waited are read against their true bases, which only the old store has.
             if disk := attached_disk(old.local_state):
@@ -115,7 +115,7 @@ class Migration:
         core.emit(Event("notice", detail=f"This device has moved to the soul under its new words.{waiting}"))
 
     def _tidy(self) -> None:
-        """Each step can be taken again after a crash, until the last has been noted."""
+        """Each step can be taken again after a crash, until the last has been recorded."""
         if self._rules_applied is None:
             try:
                 store_switch.renew_marker(self._core)

@@ -14,7 +14,7 @@ from soulchain.sync.home import Home
 from soulchain.sync.replica.handle import PartLostError
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.errors import RecordError
-from soulchain_protocol.succession import successor_of
+from soulchain_protocol.rotation import successor_of
 
 
 def stage_successor(

@@ -12,7 +12,7 @@ STEP_S = 0.05
 
 
 class SyncWait:
-    """Done when all connected devices are level, and any that are known but absent have had a moment to turn up."""
+    """Done when all connected devices are in sync, and known ones that are absent have had a moment to turn up."""
 
     def __init__(self, timeout_s: float, progress: Callable[[int], None]) -> None:
         self._timeout_s = timeout_s
@@ -41,7 +41,7 @@ class SyncWait:
                 return False
             self._synced |= set(state.connected)
             self._first_in_sync_s = self._first_in_sync_s or now_s
-        # Even with nobody absent it takes a second look, since a chore may have waited for this very moment.
+        # Even with nobody absent it takes a second look, since a task may have waited for this very moment.
         if self._first_in_sync_s and now_s - self._first_in_sync_s >= (LATECOMERS_S if state.absent else STEP_S / 2):
             self._failure = ""
             return True
@@ -52,7 +52,7 @@ class SyncWait:
         return False
 
     def outcome(self) -> list[str]:
-        """The names of the devices that this one is level with."""
+        """The names of the devices that this one is in sync with."""
         if self._failure:
             raise UserError(self._failure)
         return sorted(self._synced - {A_KEEPER})

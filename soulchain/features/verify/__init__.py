@@ -1,1 +1,1 @@
-"""Checking all that a device stores, and mending what can be mended (docs/guides/recovery.md)."""
+"""Checking all that a device stores, and repairing what can be repaired (docs/guides/recovery.md)."""

@@ -28,15 +28,15 @@ _NAMELESS = 'This device\'s name is lost. Unless a sync brings it back, run "sou
 
 
 def examine(subject: Subject, core: SyncCore | None = None) -> Generator[None, None, Verdict]:
-    """With an engine, each fault is mended as it is found, unless the file itself is not fit to be written."""
+    """With a core, each fault is repaired as it is found, unless the file itself is not fit to be written."""
     faults = []
     for found in _checks(subject):
         if found:
             faults.append(found.fault)
             core = None if found.fault.area == "database" else core
-            if core and found.mend:
+            if core and found.repair:
                 with core.database.transaction():
-                    found.mend(core)
+                    found.repair(core)
                 if core.mirror:
                     core.mirror.restart()
         yield

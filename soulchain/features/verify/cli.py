@@ -10,7 +10,7 @@ from soulchain.frontends.cli.output import say, say_json
 
 
 @click.command()
-@click.option("--repair", is_flag=True, help="Mend what can be mended.")
+@click.option("--repair", is_flag=True, help="Repair what can be repaired.")
 @click.option("--alone", is_flag=True, help="With --repair: no other device will return, so do not wait for one.")
 @soul_option
 @json_option
@@ -28,7 +28,7 @@ def verify(context: click.Context, repair: bool, alone: bool, as_json: bool) -> 
 
 
 def _show(verdict: Verdict, *, was_repair: bool) -> None:
-    _list("Mended", verdict.mended)
+    _list("Repaired", verdict.mended)
     _list("Faults", verdict.faults)
     checked = f"{count(verdict.records, 'record')}, {count(verdict.parts, 'part')} and {count(verdict.files, 'file')}"
     advice = ' Run "soulchain verify --repair".' if verdict.faults and not was_repair else ""

@@ -94,8 +94,8 @@ def _check_handle(subject: Subject, snapshot: DocumentState, handle: DocumentHan
     if waiting and (snapshot.is_awaited or not all(subject.is_marked(STRANDED, each) for each in waiting)):
         message = "Some of its records follow one that is missing."
         yield finding("document", handle.path, message, partial(_await_predecessors, handle.tag, waiting))
-    is_reviewed = isinstance(handle.content, Document) and not snapshot.is_changed
-    if is_reviewed and bool(handle.document.conflicts()) != snapshot.is_conflicted:
+    is_tracked = isinstance(handle.content, Document) and not snapshot.is_changed
+    if is_tracked and bool(handle.document.conflicts()) != snapshot.is_conflicted:
         message = "The list of conflicts is wrong about it."
         yield finding("document", handle.path, message, partial(mark_changed, handle.tag))
 

@@ -39,13 +39,13 @@ class FolderCheck:
         self._entries = LocalTable(subject.local_state, "files", FileEntry)
         self._pending: set[str] = set()
         self.paths: dict[bytes, str] = {}
-        """Of the files that the ledger knows, by tag."""
+        """Of the files that the file index knows, by tag."""
 
     @classmethod
     def prepare(cls, subject: Subject) -> Generator[Defect | None, None, "FolderCheck | None"]:
         """Returns None where there is no folder to compare."""
         if subject.has_unsound_local_state:
-            subject.notice("The folder cannot be compared with the store until the notes are repaired.")
+            subject.notice("The folder cannot be compared with the store until the local state is repaired.")
         elif (attachment := attachment_of(subject.local_state)) is None:
             if subject.is_marked(recovery.FOLDER_LOST, b""):
                 subject.notice(f"The store no longer says which folder, if any, is this device's. {_ATTACH}")
@@ -77,10 +77,10 @@ class FolderCheck:
         version, wanted = handle.version if handle else {}, _digest_of(handle)
         held = (yield from self._hash(entry)) if entry else None
         if entry and entry.version and not includes(version, entry.version):
-            mend = None if snapshot.is_awaited else partial(_await_changes, snapshot.tag)
+            repair = None if snapshot.is_awaited else partial(_await_changes, snapshot.tag)
             if held and held == wanted:
-                mend = partial(self._note, entry, replace(entry, digest=held, version=dict(version)))
-            yield finding("folder", path, "Some of its changes are missing from the store.", mend)
+                repair = partial(self._put_entry, entry, replace(entry, digest=held, version=dict(version)))
+            yield finding("folder", path, "Some of its changes are missing from the store.", repair)
         elif entry and held and entry.digest and held != entry.digest:
             message = f"Its bytes have changed on the disk with no save. A repair moves them to {DAMAGED_FILES}."
             yield finding("folder", path, message, partial(self._set_aside, entry, snapshot.tag))
@@ -107,7 +107,7 @@ class FolderCheck:
             self._count_pending(path)
 
     def _hash(self, entry: FileEntry) -> Generator[Defect | None, None, bytes | None]:
-        """The digest of a file that by its stat is as the ledger last saw it, and None for any other."""
+        """The digest of a file that by its stat is as the file index last saw it, and None for any other."""
         hashed = sha256()
         try:
             if entry.is_racy or self._disk.stat(entry.name) != entry.stat:
@@ -128,12 +128,12 @@ class FolderCheck:
         self._pending.add(path)
         self._subject.pending = len(self._pending)
 
-    def _note(self, old: FileEntry, new: FileEntry, core: SyncCore) -> None:
+    def _put_entry(self, old: FileEntry, new: FileEntry, core: SyncCore) -> None:
         FileIndex(core.local_state).put(new)
         core.store.mark(recovery.AWAITED, core.replica.keys.tag(old.path), is_set=False)
 
     def _set_aside(self, entry: FileEntry, tag: bytes, core: SyncCore) -> None:
-        """The note goes first, because a file that is noted and missing counts as deleted."""
+        """The entry goes first, because a file that is indexed and missing counts as deleted."""
         name = f"{DAMAGED_FILES}/{core.world.entropy(4).hex()}/{entry.path}"
 
         def move() -> None:

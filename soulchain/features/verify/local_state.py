@@ -1,4 +1,4 @@
-"""Checks of the device's own notes. No peer has these, so what a lost one said must be learnt from the folder again."""
+"""Checks of the local state. No peer has it, so what a lost entry said must be learnt from the folder again."""
 
 import os
 from functools import partial
@@ -20,22 +20,22 @@ _OF_THE_FOLDER = {"attachment", "files", "journal", "hold"}
 def check_local_state(subject: Subject) -> Check:
     suspects = []
     for rowid, key, sealed in subject.rows("notes", "key, sealed"):
-        if not is_sound_note(subject.local_state, key, sealed):
+        if not is_sound_entry(subject.local_state, key, sealed):
             suspects.append(rowid)
         yield None
     # A running node may have written some of them anew since.
     query = "SELECT rowid, shelf, key, sealed FROM notes WHERE rowid = ?"
     rows = (row for rowid in suspects for row in subject.database.run(query, rowid))
     unsound = {
-        rowid: shelf for rowid, shelf, key, sealed in rows if not is_sound_note(subject.local_state, key, sealed)
+        rowid: table for rowid, table, key, sealed in rows if not is_sound_entry(subject.local_state, key, sealed)
     }
     subject.has_unsound_local_state = bool(unsound)
-    for number, (rowid, shelf) in enumerate(unsound.items()):
-        mend = None if number else partial(_discard, subject, unsound)
-        yield finding("note", "", f"Note {rowid}, about {shelf}, does not open.", mend)
+    for number, (rowid, table) in enumerate(unsound.items()):
+        repair = None if number else partial(_discard, subject, unsound)
+        yield finding("note", "", f"Entry {rowid} of the local state ({table}) is damaged.", repair)
 
 
-def is_sound_note(local_state: LocalState, key: object, sealed: object) -> bool:
+def is_sound_entry(local_state: LocalState, key: object, sealed: object) -> bool:
     try:
         return isinstance(key, bytes) and isinstance(sealed, bytes) and bool(local_state.seal.open(sealed, key))
     except RecordError:
@@ -49,7 +49,7 @@ def disk_of(attachment: Attachment) -> LocalDisk | None:
 
 
 def doubt_folder(core: SyncCore) -> None:
-    """Keep the mirror from drawing any conclusion from notes that are no longer there."""
+    """Keep the mirror from drawing any conclusion from entries that are no longer there."""
     attachment = attachment_of(core.local_state)
     if attachment is None or (disk := disk_of(attachment)) is None:
         # With the folder out of reach its files cannot be listed now, so that is left to the next attaching.
@@ -59,11 +59,11 @@ def doubt_folder(core: SyncCore) -> None:
         try:
             recovery.doubt_file_index(disk, core.replica, core.local_state)
         except (OSError, RefusedError) as error:
-            raise UserError(f"Cannot read the folder {disk.root} ({error}). Mend that, and try again.") from None
+            raise UserError(f"Cannot read the folder {disk.root} ({error}). Fix that, and try again.") from None
 
 
-def _discard(subject: Subject, shelves: dict[int, str], core: SyncCore) -> None:
-    core.database.run_many("DELETE FROM notes WHERE rowid = ?", [(rowid,) for rowid in shelves])
-    if not _OF_THE_FOLDER.isdisjoint(shelves.values()):
+def _discard(subject: Subject, tables: dict[int, str], core: SyncCore) -> None:
+    core.database.run_many("DELETE FROM notes WHERE rowid = ?", [(rowid,) for rowid in tables])
+    if not _OF_THE_FOLDER.isdisjoint(tables.values()):
         doubt_folder(core)
     subject.has_unsound_local_state = False

@@ -1,6 +1,6 @@
 """Building a new store from whatever still proves itself in a damaged one.
 
-The new store takes the old one's name only when it is whole, and already knows that its notes may be incomplete. The
+The new store takes the old one's name only when it is whole, and already knows that its local state may have gaps. The
 damaged file is never written, and is kept until the next forget.
 """
 
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
-from soulchain.features.verify.local_state import doubt_folder, is_sound_note
+from soulchain.features.verify.local_state import doubt_folder, is_sound_entry
 from soulchain.features.verify.pages import SqlitePages, Value
 from soulchain.features.verify.records import path_of, signed_record
 from soulchain.sync.core import SyncCore
@@ -37,7 +37,7 @@ def salvage(store: Path, secrets: Secrets, world: World) -> Path:
             database.run("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would, but keeps quiet if it cannot
         return _swap(store, staged)
     except OSError as error:
-        raise UserError(f"Cannot salvage the store {store}: {error.strerror}. Mend that, and try again.") from None
+        raise UserError(f"Cannot salvage the store {store}: {error.strerror}. Fix that, and try again.") from None
     finally:
         _discard(staged)
 
@@ -59,14 +59,14 @@ def _fill(core: SyncCore, pages: SqlitePages) -> None:
 
 
 def _take_small_row(core: SyncCore, row: list[Value]) -> bool:
-    """Returns whether it has the shape of a part or a note."""
+    """Returns whether it has the shape of a part or of local state."""
     match row:
         case [bytes(name), _, bytes(sealed)] if len(name) == HASH_BYTES:
             if part_hash(sealed) == name:
                 core.store.add_part(name, sealed)
-        case [str(shelf), key, sealed]:
-            if shelf not in _NOT_SALVAGED and is_sound_note(core.local_state, key, sealed):
-                core.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", shelf, key, sealed)
+        case [str(table), key, sealed]:
+            if table not in _NOT_SALVAGED and is_sound_entry(core.local_state, key, sealed):
+                core.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", table, key, sealed)
         case _:
             return False
     return True

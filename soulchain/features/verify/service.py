@@ -44,7 +44,7 @@ class VerifyService:
         return audit.combined([before], after, notices, is_awaiting=bool(core.store.marked(AWAITED)))
 
     def _settle(self) -> Job[None]:
-        """Let the mirror act on the mends, and a connected device send what it has."""
+        """Let the mirror act on the repairs, and a connected device send what it has."""
         core, pauses = self._core, 0
         while pauses < PAUSES_MAX:
             if core.next_due_s <= core.world.steady_s():

@@ -1,4 +1,4 @@
-"""Checks of the SQLite file itself. Only a salvage mends these faults."""
+"""Checks of the SQLite file itself. Only a salvage repairs these faults."""
 
 import sqlite3
 from contextlib import closing

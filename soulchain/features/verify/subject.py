@@ -1,7 +1,7 @@
 """What the checks share.
 
 A check only reads, and so never goes through `RecordStore`, which drops what it finds damaged. It is a generator that
-pauses often, and a running node may change anything during a pause. A finding's mend is run before the next pause.
+pauses often, and a running node may change anything during a pause. A finding's repair is run before the next pause.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,14 +20,14 @@ Repair = Callable[[SyncCore], object]
 @dataclass(frozen=True)
 class Defect:
     fault: Fault
-    mend: Repair | None
+    repair: Repair | None
 
 
 Check = Iterator[Defect | None]
 
 
-def finding(area: Area, path: str, message: str, mend: Repair | None = None) -> Defect:
-    return Defect(Fault(area, path, message), mend)
+def finding(area: Area, path: str, message: str, repair: Repair | None = None) -> Defect:
+    return Defect(Fault(area, path, message), repair)
 
 
 @dataclass

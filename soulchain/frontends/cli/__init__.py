@@ -8,7 +8,7 @@ from soulchain.frontends.cli.options import soul_option
 _COMMANDS = [
     LazyCommand("start", "frontends.cli.running", "Run the node until Ctrl-C."),
     LazyCommand("sync", "frontends.cli.running", "Sync once with the devices that can be reached, and exit."),
-    LazyCommand("init", "frontends.cli.joining", "Found a soul on a folder, and show its token."),
+    LazyCommand("init", "frontends.cli.joining", "Create a soul from a folder, and show its token."),
     LazyCommand("join", "frontends.cli.joining", "Join a soul with its 16 words."),
     LazyCommand("attach", "frontends.cli.joining", "Mirror the soul to another folder, merging what it holds."),
     LazyCommand("pair", "features.phone.cli", "Serve the phone app, and show where to open it."),

@@ -38,7 +38,7 @@ _passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the t
 @soul_option
 @json_option
 def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) -> None:
-    """Found a soul on a folder (default: ~/soul), and show its token."""
+    """Create a soul from a folder (default: ~/soul), and show its token."""
     from soulchain.node import enrol
 
     path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
@@ -52,7 +52,7 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
     if as_json:
         say_json({"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id})
         return
-    say(f"Founded a soul on {status.folder} ({count(files, 'file')}).")
+    say(f"Created a soul from {status.folder} ({count(files, 'file')}).")
     if unread:
         say(f"{unread:,} of them are not read yet. The node reads them as it syncs.")
     for line in about_folder:

@@ -97,7 +97,7 @@ def _enrolled(
         return enrol.reopen(home, folder, name, passphrase)
     if source := options.token_file or systemd.credential(credentials.TOKEN_CREDENTIAL):
         return _joined(home, source, folder, name, passphrase)
-    return _founded(home, folder or default_folder(), name, passphrase)
+    return _created(home, folder or default_folder(), name, passphrase)
 
 
 def _joined(home: Home, source: Path, folder: Path | None, name: str | None, passphrase: str | None) -> OpenStore:
@@ -114,15 +114,15 @@ def _joined(home: Home, source: Path, folder: Path | None, name: str | None, pas
     return open_store
 
 
-def _founded(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
+def _created(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
     is_upgrade = old_words(folder) is not None
     open_store = enrol.create(home, folder, name, passphrase)
     if is_upgrade:
         say("Took over from soul-chain. Your other devices meet this one as soon as they run soulchain too.")
     elif _is_logged():
-        say('Founded a soul. Run "soulchain token" to see its 16 words, which are kept out of logs.')
+        say('Created a soul. Run "soulchain token" to see its 16 words, which are kept out of logs.')
     else:
-        say("Founded a soul.")
+        say("Created a soul.")
         present_token(open_store.member.token.words)
         say()
     return open_store

@@ -68,7 +68,7 @@ def _network_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--piped-passphrase", is_flag=True, hidden=True)  # for the MCP server, when it starts a node
 @soul_option
 def start(folder: str | None, name: str | None, token: str | None, piped_passphrase: bool, **chosen: Any) -> None:
-    """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else founds one."""
+    """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else creates one."""
     from soulchain.frontends.cli import node
     from soulchain.node import credentials
 

@@ -112,6 +112,6 @@ def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) ->
 
 
 def _check_can_run(home: Home, token_file: Path | None) -> None:
-    """With neither a soul nor a token, the service would found a new soul where nobody sees it."""
+    """With neither a soul nor a token, the service would create a new soul where nobody sees it."""
     if not load_options(home, token_file=token_file).token_file and not home.has_soul:
         raise UserError(f'There is no soul in {home.directory}. Run "soulchain join" first, or give --token-file.')

@@ -46,7 +46,7 @@ class SoulOpener:
         with self._one_at_a_time:
             if time.monotonic() < self._retry_s or self._is_running():
                 return
-            self._home.require_soul()  # or "start" would found one
+            self._home.require_soul()  # or "start" would create one
             # Servers often start together. One of them starts the node, and the others wait for it.
             with suppress(Timeout), FileLock(self._home.directory / "start.lock", timeout=START_PATIENCE_S):
                 if not self._is_running():

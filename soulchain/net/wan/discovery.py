@@ -1,4 +1,4 @@
-"""DHT discovery: keeps this node announced under today's key, and the address book in step with the other providers.
+"""DHT discovery: keeps this node announced under today's key, and the peer store in step with the other providers.
 
 It works in rounds, which grow rare while nothing changes. That is enough, because a device that arrives or moves runs a
 round of its own, and dials us. Each round also looks under yesterday's and tomorrow's key, which covers midnight, and

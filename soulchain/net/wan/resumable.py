@@ -19,7 +19,7 @@ RESUME_TIMEOUT_S = 5.0
 FRUITLESS_PAUSE_S = 0.5
 
 _VERSION = b"splice 1"
-_GREETING = struct.Struct(">8s16sQ")  # version, the splice's name, bytes received
+_GREETING = struct.Struct(">8s16sQ")  # version, the stream's name, bytes received
 _HEADER = struct.Struct(">QH")  # bytes read, and the length of what follows
 _END = 0xFFFF  # in place of a length
 
@@ -135,7 +135,7 @@ class ResumableStream(trio.abc.HalfCloseableStream):
 
 
 class StreamResumer:
-    """Both ends of splicing, for one node."""
+    """Both ends of resumable streams, for one node."""
 
     def __init__(self, nursery: trio.Nursery) -> None:
         self._nursery = nursery
@@ -143,58 +143,58 @@ class StreamResumer:
 
     async def dial(self, open_circuit: OpenCircuit) -> ResumableStream:
         """Raises `OSError` if the first circuit fails."""
-        splice = ResumableStream(secrets.token_bytes(16))
-        self._nursery.start_soon(_keep_going, splice, open_circuit, *await _call(splice, open_circuit))
-        return splice
+        stream = ResumableStream(secrets.token_bytes(16))
+        self._nursery.start_soon(_keep_going, stream, open_circuit, *await _call(stream, open_circuit))
+        return stream
 
     async def answer(self, circuit: trio.abc.Stream, on_new: Callable[[ResumableStream], None]) -> None:
-        """Use an inbound circuit until it ends, for a new splice or for the one that it names."""
+        """Use an inbound circuit until it ends, for a new stream or for the one that it names."""
         async with circuit:
             try:
                 name, peer_received = await _hear_greeting(circuit)
             except _FAULTS:
                 return
-            if (splice := self._answered.get(name)) is None:
+            if (stream := self._answered.get(name)) is None:
                 if peer_received:
                     return  # it has ended here
-                splice = self._answered[name] = ResumableStream(name)
-                self._nursery.start_soon(self._forget_once_closed, splice)
-                on_new(splice)
-            splice._circuit.cancel()  # the dialler may learn of a cut before we do
-            splice._circuit = ours = trio.CancelScope()
+                stream = self._answered[name] = ResumableStream(name)
+                self._nursery.start_soon(self._forget_once_closed, stream)
+                on_new(stream)
+            stream._circuit.cancel()  # the dialler may learn of a cut before we do
+            stream._circuit = ours = trio.CancelScope()
             with ours, suppress(*_FAULTS):
-                async with splice._one_circuit:
-                    if not splice.is_closed:
-                        await splice._greet(circuit)
-                        await splice._carry(circuit, peer_received)
+                async with stream._one_circuit:
+                    if not stream.is_closed:
+                        await stream._greet(circuit)
+                        await stream._carry(circuit, peer_received)
         with trio.move_on_after(RESUME_TIMEOUT_S):
-            await splice._until(lambda: splice._circuit is not ours)
-        if splice._circuit is ours:
-            splice._close()
+            await stream._until(lambda: stream._circuit is not ours)
+        if stream._circuit is ours:
+            stream._close()
 
-    async def _forget_once_closed(self, splice: ResumableStream) -> None:
-        await splice._until(lambda: splice.is_closed)
-        del self._answered[splice.name]
+    async def _forget_once_closed(self, stream: ResumableStream) -> None:
+        await stream._until(lambda: stream.is_closed)
+        del self._answered[stream.name]
 
 
 async def _keep_going(
-    splice: ResumableStream, open_circuit: OpenCircuit, circuit: trio.abc.Stream, peer_received: int
+    stream: ResumableStream, open_circuit: OpenCircuit, circuit: trio.abc.Stream, peer_received: int
 ) -> None:
-    with splice._circuit, suppress(OSError):
+    with stream._circuit, suppress(OSError):
         while True:
-            before = splice._received, splice._peer_read
+            before = stream._received, stream._peer_read
             async with circuit:
-                await splice._carry(circuit, peer_received)
-            if (splice._received, splice._peer_read) == before:
+                await stream._carry(circuit, peer_received)
+            if (stream._received, stream._peer_read) == before:
                 await trio.sleep(FRUITLESS_PAUSE_S)
-            circuit, peer_received = await _call(splice, open_circuit)
-    splice._close()
+            circuit, peer_received = await _call(stream, open_circuit)
+    stream._close()
 
 
-async def _call(splice: ResumableStream, open_circuit: OpenCircuit) -> tuple[trio.abc.Stream, int]:
+async def _call(stream: ResumableStream, open_circuit: OpenCircuit) -> tuple[trio.abc.Stream, int]:
     circuit = await open_circuit()
     try:
-        await splice._greet(circuit)
+        await stream._greet(circuit)
         _, peer_received = await _hear_greeting(circuit)
     except BaseException as error:
         await trio.aclose_forcefully(circuit)
@@ -208,7 +208,7 @@ async def _hear_greeting(circuit: trio.abc.Stream) -> tuple[bytes, int]:
     with trio.fail_after(GREETING_TIMEOUT_S):
         version, name, received = _GREETING.unpack(await _read(circuit, _GREETING.size))
     if version != _VERSION:
-        raise ConnectionError("it is no splice")
+        raise ConnectionError("it is no resumable stream")
     return name, received
 
 

@@ -10,7 +10,7 @@ from soulchain.base.errors import CorruptStoreError, StoreFullError, UserError
 from soulchain.system.sqlite import FULL_FLUSH_PRAGMA
 
 FORMAT = 2
-"""Format 1 has the same tables. The number keeps its release from misreading records and notes of format 2."""
+"""Format 1 has the same tables. The number keeps its release from misreading records and local state of format 2."""
 
 APPLICATION_ID = int.from_bytes(b"soul")
 

@@ -1,6 +1,6 @@
 """What a device remembers for itself and never syncs, such as which version each file came from.
 
-Notes name files, so they are sealed like records and found by keyed hash.
+Entries name files, so they are sealed like records and found by keyed hash.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,14 +23,14 @@ class LocalState:
         self.hash_name = keyed_names(derive(secret, "note names"))
 
     def copy_to(self, other: "LocalState") -> None:
-        """Seal every note anew, in the store of a soul that succeeds this one."""
-        for shelf in self.database.column("SELECT DISTINCT shelf FROM notes"):
-            for name, note in LocalTable(self, shelf, object).items():
-                LocalTable(other, shelf, object).put(name, note)
+        """Seal every entry anew, in the store of the soul's successor."""
+        for table in self.database.column("SELECT DISTINCT shelf FROM notes"):
+            for name, value in LocalTable(self, table, object).items():
+                LocalTable(other, table, object).put(name, value)
 
 
 class LocalTable(Generic[T]):
-    """The notes of one type, by name."""
+    """The entries of one type, by name."""
 
     def __init__(self, local_state: LocalState, name: str, holds: type[T]) -> None:
         self._local_state = local_state
@@ -39,7 +39,7 @@ class LocalTable(Generic[T]):
         self._holds = holds
 
     def __iter__(self) -> Iterator[T]:
-        return (note for _, note in self.items())
+        return (value for _, value in self.items())
 
     @property
     def is_empty(self) -> bool:
@@ -54,9 +54,9 @@ class LocalTable(Generic[T]):
         sealed = self._database.one("SELECT sealed FROM notes WHERE (shelf, key) = (?, ?)", self._name, key)
         return None if sealed is None else self._open(key, sealed)[1]
 
-    def put(self, name: str, note: T) -> None:
+    def put(self, name: str, value: T) -> None:
         key = self._key(name)
-        sealed = self._local_state.seal.close(pack((name, note)), key, self._local_state.world.entropy)
+        sealed = self._local_state.seal.close(pack((name, value)), key, self._local_state.world.entropy)
         upsert = "INSERT INTO notes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sealed = ?3"
         self._database.write(upsert, self._name, key, sealed)
 
@@ -77,7 +77,7 @@ class LocalTable(Generic[T]):
 
     def _open(self, key: bytes, sealed: bytes) -> tuple[str, T]:
         try:
-            name, note = unpack_plain(self._local_state.seal.open(sealed, key))
-            return name, shape(note, self._holds)
+            name, value = unpack_plain(self._local_state.seal.open(sealed, key))
+            return name, shape(value, self._holds)
         except (RecordError, ValueError, TypeError):
-            raise self._database.damaged(f"a note about {self._name} does not open") from None
+            raise self._database.damaged(f"its local state about {self._name} cannot be decrypted") from None

@@ -18,7 +18,7 @@ def is_installed(unit: Unit) -> bool:
     except FileNotFoundError:
         return False
     except OSError as error:
-        raise UserError(f"Cannot read {unit.path}: {error.strerror}. Mend that, and try again.") from None
+        raise UserError(f"Cannot read {unit.path}: {error.strerror}. Fix that, and try again.") from None
     if MARK not in text:
         raise UserError(f"{unit.path} was not written by soulchain, so it is left alone. Move it away first.")
     return True
@@ -45,7 +45,7 @@ def remove(unit: Unit) -> None:
 def start(unit: Unit) -> None:
     for command in unit.start:
         if failure := failure_of(command):
-            raise UserError(f'Wrote {unit.path}, but "{shlex.join(command)}" failed: {failure}. Mend that, and retry.')
+            raise UserError(f'Wrote {unit.path}, but "{shlex.join(command)}" failed: {failure}. Fix that, and retry.')
 
 
 def stop(unit: Unit) -> None:
@@ -53,4 +53,4 @@ def stop(unit: Unit) -> None:
         return
     for command in unit.stop:
         if failure := failure_of(command):
-            raise UserError(f'"{shlex.join(command)}" failed: {failure}. Mend that, and try again.')
+            raise UserError(f'"{shlex.join(command)}" failed: {failure}. Fix that, and try again.')

@@ -51,7 +51,7 @@ def test_the_old_ways_to_give_the_words_work(shell, process, tmp_path, monkeypat
     assert server.ask("token")["token"] == token
 
 
-def test_a_damaged_old_token_file_founds_no_stray_soul(shell, tmp_path):
+def test_a_damaged_old_token_file_creates_no_stray_soul(shell, tmp_path):
     (tmp_path / "soul").mkdir()
     (tmp_path / "soul/.soul-chain").write_text(OLD_FILE[:40])
     assert "Cannot read the old token" in shell("a").refusal("start", tmp_path / "soul")

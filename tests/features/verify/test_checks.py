@@ -1,4 +1,4 @@
-"""One test for each kind of damage: it is found, finding it changes nothing, and a repair or a sync mends it."""
+"""One test for each kind of damage: it is found, finding it changes nothing, and a repair or a sync fixes it."""
 
 import json
 import random
@@ -94,7 +94,7 @@ def test_a_damaged_part_is_fetched_again(house, pair):
         "crc = 1",
     ],
 )
-def test_a_column_at_odds_with_its_envelope_is_mended_without_a_peer(house, pair, change):
+def test_a_column_at_odds_with_its_envelope_is_repaired_without_a_peer(house, pair, change):
     laptop, server = pair
     execute(laptop, f"UPDATE records SET {change} WHERE seq = ?", seqs_of(laptop, "plan.md")[1])
     verdict = verify(laptop, repair=True)
@@ -147,7 +147,7 @@ def test_records_come_back_to_life_when_their_checkpoint_is_lost(house):
     assert len(seqs_of(laptop, "plan.md")) == 2
 
 
-def test_damaged_notes_are_learnt_from_the_folder_again(house, pair):
+def test_damaged_local_state_is_learnt_from_the_folder_again(house, pair):
     laptop, server = pair
     flip(laptop, "notes", "sealed", "shelf = 'files'")
     heals(house, laptop, server, {("note", "")})

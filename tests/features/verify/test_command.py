@@ -21,7 +21,7 @@ def run(device, *arguments):
     return done.exit_code, done.output
 
 
-def test_it_fails_until_the_faults_are_mended(laptop):
+def test_it_fails_until_the_faults_are_repaired(laptop):
     seq = seqs_of(laptop, "plan.md")[0]
     assert run(laptop) == (0, "Checked 2 records, 0 parts and 1 file: no faults.\n")
     flip(laptop, "records", "data", "seq = ?", seq)

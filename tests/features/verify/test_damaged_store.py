@@ -88,7 +88,7 @@ def test_truncation_costs_nothing_that_a_peer_has(house, pair):
     assert survives(house, laptop, server, ((f"cut at {size}", sound[:size]) for size in sizes)) == len(sizes)
 
 
-def test_real_nodes_mend_a_record_by_themselves_and_name_the_way_out_of_a_truncated_store(process):
+def test_real_nodes_repair_a_record_by_themselves_and_name_the_way_out_of_a_truncated_store(process):
     laptop, server = process("laptop"), process("server")
     laptop.write_all(FILES)
     token = laptop.init()

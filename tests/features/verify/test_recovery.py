@@ -20,13 +20,13 @@ def lose_last_records(device):
     flip(device, "records", "data", f"seq IN ({','.join(map(str, seqs))})")
 
 
-def lose_records_and_notes(device):
+def lose_records_and_local_state(device):
     lose_last_records(device)
     flip(device, "notes", "sealed", "shelf = 'files'")
 
 
 def lose_the_header(device):
-    lose_records_and_notes(device)
+    lose_records_and_local_state(device)
     with device.home.store.open("r+b") as file:
         file.write(bytes(4096))
 
@@ -36,7 +36,9 @@ def lose_the_store(device):
     device.home.store.write_bytes(b"")
 
 
-LOSSES = pytest.mark.parametrize("lose", [lose_last_records, lose_records_and_notes, lose_the_header, lose_the_store])
+LOSSES = pytest.mark.parametrize(
+    "lose", [lose_last_records, lose_records_and_local_state, lose_the_header, lose_the_store]
+)
 
 
 def repair(device, **options):

@@ -31,7 +31,7 @@ def test_a_mistyped_word_is_named_with_its_fix(laptop, shell, tmp_path):
     assert files_under(tmp_path) == before
 
 
-def test_nothing_is_founded_or_joined_over_an_unrelated_soul(laptop, shell, tmp_path):
+def test_nothing_is_created_or_joined_over_an_unrelated_soul(laptop, shell, tmp_path):
     other_token = shell("other").ask("init", tmp_path / "other-soul")["token"]
     before = files_under(tmp_path)
     assert "already has a soul" in laptop.refusal("init", tmp_path / "new")
@@ -59,14 +59,14 @@ def test_a_second_node_on_one_store_is_refused(process):
     assert laptop.ask("status")["is_running"]
 
 
-def test_a_busy_port_founds_nothing(shell, tmp_path):
+def test_a_busy_port_creates_nothing(shell, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert str(port) in shell("a").refusal("start", tmp_path / "soul", "--listen", f"/ip4/127.0.0.1/tcp/{port}")
     assert files_under(tmp_path) == {}
 
 
-def test_an_unusable_folder_founds_nothing(shell, tmp_path, monkeypatch):
+def test_an_unusable_folder_creates_nothing(shell, tmp_path, monkeypatch):
     (tmp_path / "file").write_text("")
     before = files_under(tmp_path)
     assert "Not a directory" in shell("a").refusal("init", tmp_path / "file")
@@ -92,7 +92,7 @@ def test_a_wrong_call_exits_with_2(laptop, call):
     assert laptop.attempt(*call.split()).exit_code == 2
 
 
-def test_a_lost_key_store_is_mended_with_the_words(laptop, shell, tmp_path):
+def test_a_lost_key_store_is_repaired_with_the_words(laptop, shell, tmp_path):
     other_token = shell("other").ask("init", tmp_path / "other-soul")["token"]
     next(laptop.home.rglob("secrets.json")).unlink()
     assert "soulchain join" in laptop.refusal("status")

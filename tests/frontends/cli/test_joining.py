@@ -1,4 +1,4 @@
-"""Founding and joining say what they take and what they leave out, and never swap folders."""
+"""Creating and joining say what they take and what they leave out, and never swap folders."""
 
 import pytest
 

@@ -99,7 +99,7 @@ def test_another_souls_token_gets_no_data(pair, process):
     assert [device["name"] for device in stranger.ask("devices")["devices"]] == ["stranger"]
 
 
-def test_start_founds_a_soul_and_shows_the_token_to_a_terminal_only(process):
+def test_start_creates_a_soul_and_shows_the_token_to_a_terminal_only(process):
     laptop, server = process("laptop"), process("server")
     server.start(options=[server.folder])
     assert f"16. {server.ask('token')['token'].split()[-1]}" not in server.log.read_text()

@@ -118,7 +118,7 @@ def test_a_node_that_the_server_starts_gets_the_passphrase_by_pipe_and_keeps_a_l
     assert "Ada" not in log.read_text()
 
 
-def test_the_server_founds_no_soul(process):
+def test_the_server_creates_no_soul(process):
     done = (laptop := process("laptop")).attempt("mcp")
     assert (done.returncode, done.stdout) == (1, "")
     assert "no soul yet" in done.stderr

@@ -1,12 +1,12 @@
 /** Daily notes and memories: where they live and how they are written. soulchain/features/memory/entry.py is the reference. */
 
 import type { FileInfo, Soul } from "../../types.ts"
-import { dayName } from "./wording.ts"
+import { dayName } from "./formatting.ts"
 
 export type Tier = "episodic" | "semantic" | "emotional"
 
 const NAME_HASH_BYTES = 6
-const GERMAN_SHELVES: Record<string, string> = {
+const GERMAN_TIERS: Record<string, string> = {
   core: "kern",
   episodic: "episodisch",
   semantic: "semantisch",
@@ -14,10 +14,10 @@ const GERMAN_SHELVES: Record<string, string> = {
   emotional: "emotional",
   archive: "archiv",
 }
-const SHELF_OF = new Map(
-  Object.entries(GERMAN_SHELVES).flatMap(([shelf, german]) => [
-    [`memories/${shelf}`, shelf],
-    [`erinnerungen/${german}`, shelf],
+const TIER_OF = new Map(
+  Object.entries(GERMAN_TIERS).flatMap(([tier, german]) => [
+    [`memories/${tier}`, tier],
+    [`erinnerungen/${german}`, tier],
   ]),
 )
 const FRONT_MATTER = /^\uFEFF?---[ \t]*\n(\w[\w.-]*[ \t]*:[\s\S]*?)\n---[ \t]*(?:\n|$)/
@@ -28,7 +28,7 @@ export const dayOf = (path: string) => /\d{4}-\d\d-\d\d/.exec(path)?.[0]
 
 /** The tier, or "archive", whose folder holds this path in either language. */
 export function shelfOf(path: string): string | undefined {
-  return SHELF_OF.get(path.split("/", 2).join("/"))
+  return TIER_OF.get(path.split("/", 2).join("/"))
 }
 
 export function titleOf(path: string): string {
@@ -57,7 +57,7 @@ export async function addToDailyNote(soul: Soul, text: string, now = new Date())
 
 /** The name is drawn by chance, so that it says nothing about a text that is later forgotten. */
 export async function remember(soul: Soul, text: string, tier: Tier, importance: number): Promise<void> {
-  const folder = (await isGerman(soul)) ? `erinnerungen/${GERMAN_SHELVES[tier]}` : `memories/${tier}`
+  const folder = (await isGerman(soul)) ? `erinnerungen/${GERMAN_TIERS[tier]}` : `memories/${tier}`
   const name = Array.from(crypto.getRandomValues(new Uint8Array(NAME_HASH_BYTES)), (byte) => two(byte, 16)).join("")
   const time = localTime(new Date())
   const values = {

@@ -2,9 +2,9 @@
 
 import type { FileInfo } from "../../types.ts"
 import { useSession, useTexts } from "../hooks.ts"
+import { size } from "../model/formatting.ts"
 import { isDaily, shelfOf, titleOf } from "../model/notes.ts"
 import { excerpt, hasAny } from "../model/search.ts"
-import { size } from "../model/wording.ts"
 
 export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: string[] }) {
   const { status, openFile } = useSession()

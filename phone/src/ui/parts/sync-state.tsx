@@ -2,7 +2,7 @@
 
 import { Check, CloudOff, RefreshCw, TriangleAlert } from "lucide-preact"
 import { useSession } from "../hooks.ts"
-import { counted } from "../model/wording.ts"
+import { counted } from "../model/formatting.ts"
 
 const STATES = {
   offline: { word: "Offline", Icon: CloudOff },

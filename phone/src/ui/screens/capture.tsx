@@ -3,8 +3,8 @@
 import { useLayoutEffect, useState } from "preact/hooks"
 import type { CaptureDraft } from "../../types.ts"
 import { useAttempt, useSession } from "../hooks.ts"
+import { explain } from "../model/formatting.ts"
 import { addToDailyNote, remember } from "../model/notes.ts"
-import { explain } from "../model/wording.ts"
 import { Choice, Problem } from "../parts/controls.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 

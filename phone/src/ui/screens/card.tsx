@@ -2,9 +2,9 @@
 
 import { useMemo } from "preact/hooks"
 import { useSession, useTexts } from "../hooks.ts"
+import { counted, dayName } from "../model/formatting.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
 import { PORTRAIT_PATHS, portraitOf } from "../model/portrait.ts"
-import { counted, dayName } from "../model/wording.ts"
 import { FileList } from "../parts/file-list.tsx"
 
 const LATEST = 3

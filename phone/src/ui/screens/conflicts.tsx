@@ -3,7 +3,7 @@
 import { useLayoutEffect, useState } from "preact/hooks"
 import type { Conflict, Device } from "../../types.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
-import { ago, size } from "../model/wording.ts"
+import { ago, size } from "../model/formatting.ts"
 import { Problem } from "../parts/controls.tsx"
 
 interface Card {

@@ -2,9 +2,9 @@
 
 import { useMemo, useState } from "preact/hooks"
 import { useTexts } from "../hooks.ts"
+import { counted } from "../model/formatting.ts"
 import { type Entity, entitiesOf, GRAPH_PATH, layOut, PICTURE } from "../model/graph.ts"
 import { hasAll, termsOf } from "../model/search.ts"
-import { counted } from "../model/wording.ts"
 import { Empty, SearchBox } from "../parts/controls.tsx"
 
 const LISTED_MAX = 40

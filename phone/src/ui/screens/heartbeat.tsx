@@ -3,8 +3,8 @@
 import { useMemo, useState } from "preact/hooks"
 import { useSession, useTexts } from "../hooks.ts"
 import { type Beat, beatsOf, isHeartbeat } from "../model/beats.ts"
+import { counted, dayName } from "../model/formatting.ts"
 import { dayOf } from "../model/notes.ts"
-import { counted, dayName } from "../model/wording.ts"
 import { Empty } from "../parts/controls.tsx"
 import { Markdown } from "../parts/markdown.tsx"
 

@@ -2,15 +2,15 @@
 
 import { useMemo, useState } from "preact/hooks"
 import { useSession, useTexts } from "../hooks.ts"
+import { counted } from "../model/formatting.ts"
 import { GRAPH_PATH } from "../model/graph.ts"
 import { bodyOf, isDaily, isMemory, newestFirst } from "../model/notes.ts"
 import { hasAll, termsOf } from "../model/search.ts"
-import { counted } from "../model/wording.ts"
 import { Choice, Empty, SearchBox } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
 
 const PAGE = 30
-const SHELVES = {
+const CATEGORIES = {
   all: { name: "All", holds: (path: string) => !path.startsWith(".") && path !== GRAPH_PATH },
   daily: { name: "Daily", holds: isDaily },
   memories: { name: "Memories", holds: isMemory },
@@ -18,16 +18,16 @@ const SHELVES = {
 
 export function Notes() {
   const { files } = useSession()
-  const [shelf, setShelf] = useState<keyof typeof SHELVES>("all")
+  const [category, setCategory] = useState<keyof typeof CATEGORIES>("all")
   const [query, setQuery] = useState("")
   const [shown, setShown] = useState(PAGE)
 
   const terms = termsOf(query)
   const shelved = useMemo(() => {
-    const held = newestFirst(files.filter(({ path }) => SHELVES[shelf].holds(path)))
+    const held = newestFirst(files.filter(({ path }) => CATEGORIES[category].holds(path)))
     const isNote = (path: string) => Number(isDaily(path) || isMemory(path))
     return held.sort((a, b) => isNote(b.path) - isNote(a.path))
-  }, [files, shelf])
+  }, [files, category])
   const searched = useTexts(terms.length ? shelved.filter((file) => file.isText).map((file) => file.path) : [])
   const found = useMemo(
     () => shelved.filter(({ path }) => hasAll(`${path}\n${bodyOf(searched.texts.get(path) ?? "")}`, terms)),
@@ -56,7 +56,7 @@ export function Notes() {
           <Empty title="Nothing here yet">Tap Remember to keep a first thought.</Empty>
         ))}
       <search class="tools">
-        <Choice label="Show" options={SHELVES} value={shelf} onChange={setShelf} />
+        <Choice label="Show" options={CATEGORIES} value={category} onChange={setCategory} />
         <SearchBox label="Search" value={query} onInput={setQuery} />
       </search>
     </>

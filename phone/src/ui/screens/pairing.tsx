@@ -149,7 +149,7 @@ function Words({ action, onSubmit, children }: Props) {
         )}
         {fault?.repaired ? (
           <button type="button" class="primary" onClick={() => type(`${fault.repaired!.join(" ")} `)}>
-            Mend it
+            Correct it
           </button>
         ) : (
           <button type="button" class="primary" disabled={isBusy || !words.length} onClick={() => submit(text)}>

@@ -32,8 +32,8 @@ _STORED_BYTES = """async () => {
   }
   for (const { name } of await indexedDB.databases()) {
     const database = await result(indexedDB.open(name))
-    for (const shelf of database.objectStoreNames) {
-      const store = database.transaction(shelf).objectStore(shelf)
+    for (const storeName of database.objectStoreNames) {
+      const store = database.transaction(storeName).objectStore(storeName)
       visit(await Promise.all([result(store.getAllKeys()), result(store.getAll())]))
     }
     database.close()

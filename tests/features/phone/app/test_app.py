@@ -83,7 +83,7 @@ def test_offline_edits_of_one_daily_note_end_up_on_both_sides(phone, laptop):
     assert laptop.ask("conflicts") == {"conflicts": []}
 
 
-def test_words_are_completed_and_mended_and_never_leave_the_phone(new_phone, laptop):
+def test_words_are_completed_and_corrected_and_never_leave_the_phone(new_phone, laptop):
     phone, words, sent = new_phone, laptop.words.split(), []
     phone.page.on("request", lambda request: sent.append(f"{request.url} {request.post_data}".encode()))
     phone.page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
@@ -94,7 +94,7 @@ def test_words_are_completed_and_mended_and_never_leave_the_phone(new_phone, lap
     assert field.input_value() == f"{words[0]} "
     phone.pair(" ".join([*words[:6], "qqq", *words[7:]]))
     phone.sees(f'did you mean "{words[6]}"?')
-    phone.tap("Mend it")
+    phone.tap("Correct it")
     phone.tap("Pair")
     phone.sees("Wren")
     phone.wait_in_step()

@@ -81,7 +81,7 @@ class Wan:
                 self._adopt(Wire(*await punch.lead(link, hole), is_initiator=False), None)
 
     async def _answer(self, circuit: Stream, route: Address) -> None:
-        await self._resumer.answer(circuit, lambda splice: self._adopt(Wire(splice, route, is_initiator=False), None))
+        await self._resumer.answer(circuit, lambda stream: self._adopt(Wire(stream, route, is_initiator=False), None))
 
     async def _punch_until_direct(self, peer: str) -> None:
         pause_s = PUNCH_PAUSE_FIRST_S

@@ -2,7 +2,7 @@
  * One document, rebuilt from its records (SPEC.md, "Applying records").
  *
  * A record is applied only after all that it follows. An update that makes no sense counts as an empty change on every
- * device alike. Each replay writes as a Yjs client and a writer of its own, so no position is ever used twice.
+ * device alike. Each handle writes as a Yjs client and a writer of its own, so no position is ever used twice.
  */
 
 import { type Bytes, type Hex, hex, random } from "../bytes.ts"
@@ -32,7 +32,7 @@ export function positionOf({ envelope }: OpenRecord): Position {
   return [envelope.writer, envelope.counter]
 }
 
-export class Replay {
+export class DocumentHandle {
   readonly writer = hex(random(WRITER_BYTES))
   readonly rows = new Rows()
   /** The ids of all records that it was given, the unreadable ones too. */
@@ -68,16 +68,16 @@ export class Replay {
   }
 
   /** The same version without its records, to be edited while this one moves on. */
-  fork(updateOf = this.updateOf): Replay {
-    const fork = new Replay(this.tag, this.path, updateOf)
+  fork(updateOf = this.updateOf): DocumentHandle {
+    const fork = new DocumentHandle(this.tag, this.path, updateOf)
     fork.rows.apply(this.rows.state())
     for (const [digest, parts] of this.partsOf) fork.partsOf.set(digest, parts)
     return Object.assign(fork, { vector: new Map(this.vector), heads: new Map(this.heads), timeMs: this.timeMs })
   }
 
   /** An earlier version, to be edited. Null if a checkpoint has replaced its records. */
-  async at(version: Vector): Promise<Replay | null> {
-    const past = new Replay(this.tag, this.path, this.updateOf)
+  async at(version: Vector): Promise<DocumentHandle | null> {
+    const past = new DocumentHandle(this.tag, this.path, this.updateOf)
     await past.feed(this.applied.filter((record) => includes(version, positionOf(record))))
     return [...version].every((position) => includes(past.vector, position)) ? past : null
   }

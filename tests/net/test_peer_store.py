@@ -1,4 +1,4 @@
-"""When peers are dialled, and who may wait in the lobby, on a virtual clock."""
+"""When peers are dialled, and which handshakes may wait, on a virtual clock."""
 
 import pytest
 import trio

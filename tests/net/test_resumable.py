@@ -48,7 +48,7 @@ class Relay:
 
 
 @asynccontextmanager
-async def spliced(limits=()):
+async def relayed_streams(limits=()):
     async with trio.open_nursery() as nursery:
         relay = Relay(nursery, limits)
         dialled = await StreamResumer(nursery).dial(relay.open_circuit)
@@ -74,7 +74,7 @@ def test_every_byte_arrives_once_wherever_the_cuts_fall(limits, size_there, size
 
     async def main():
         with trio.fail_after(3600):
-            async with spliced(limits) as (dialled, answered, relay), trio.open_nursery() as nursery:
+            async with relayed_streams(limits) as (dialled, answered, relay), trio.open_nursery() as nursery:
                 for sender, receiver, data in ((dialled, answered, there), (answered, dialled, back)):
                     nursery.start_soon(send, sender, data)
                     nursery.start_soon(expect, receiver, data)
@@ -84,7 +84,7 @@ def test_every_byte_arrives_once_wherever_the_cuts_fall(limits, size_there, size
 
 
 async def test_an_idle_stream_outlives_many_cuts(autojump_clock):
-    async with spliced() as (dialled, answered, relay):
+    async with relayed_streams() as (dialled, answered, relay):
         for _ in range(5):
             await trio.sleep(120)
             await relay.cut()
@@ -94,7 +94,7 @@ async def test_an_idle_stream_outlives_many_cuts(autojump_clock):
 
 
 async def test_both_ends_give_up_when_no_circuit_follows(autojump_clock):
-    async with spliced() as (dialled, answered, relay):
+    async with relayed_streams() as (dialled, answered, relay):
         relay.is_up = False
         await relay.cut()
         with trio.fail_after(RESUME_TIMEOUT_S + 1):
@@ -104,7 +104,7 @@ async def test_both_ends_give_up_when_no_circuit_follows(autojump_clock):
 
 
 async def test_a_stream_that_one_end_has_dropped_is_not_resumed(autojump_clock):
-    async with spliced() as (dialled, answered, relay):
+    async with relayed_streams() as (dialled, answered, relay):
         await answered.send_all(b"hello")
         await trio.testing.wait_all_tasks_blocked()
         await answered.aclose()
@@ -113,13 +113,13 @@ async def test_a_stream_that_one_end_has_dropped_is_not_resumed(autojump_clock):
 
 
 async def test_a_relay_that_carries_nothing_is_not_hammered(autojump_clock):
-    async with spliced([GREETING_BYTES] * 1000) as (_, _, relay):
+    async with relayed_streams([GREETING_BYTES] * 1000) as (_, _, relay):
         await trio.sleep(10)
         assert len(relay.circuits) <= 10 / FRUITLESS_PAUSE_S + 1
 
 
 async def test_a_sender_waits_for_the_reader(autojump_clock):
-    async with spliced() as (dialled, _, _):
+    async with relayed_streams() as (dialled, _, _):
         with pytest.raises(trio.TooSlowError), trio.fail_after(600):
             await dialled.send_all(bytes(WINDOW_BYTES + 1))
 
@@ -130,7 +130,7 @@ async def test_a_sender_waits_for_the_reader(autojump_clock):
     ids=["reads what was not sent", "ignores the window"],
 )
 async def test_a_faulty_peer_ends_the_stream(frames, autojump_clock):
-    async with spliced() as (_, answered, relay):
+    async with relayed_streams() as (_, answered, relay):
         await trio.testing.wait_all_tasks_blocked()
         await relay.circuits[0][1].send_all(frames)
         await trio.testing.wait_all_tasks_blocked()

@@ -106,7 +106,7 @@ def plan(text: str, mind: Mind) -> str:
     return json.dumps(state, indent=2) + "\n"
 
 
-CHORES: dict[str, Callable[[str, Mind], str]] = {
+EDITS: dict[str, Callable[[str, Mind], str]] = {
     "MEMORY.md": curate,
     "memory/%Y-%m-%d.md": keep_the_log,
     "SEED.md": condense,
