@@ -1,4 +1,4 @@
-"""The public API. It behaves the same whether or not a node is running."""
+"""The public API. Its calls go to the running node, or else to the store in this process."""
 
 from collections.abc import Sequence
 from pathlib import Path
