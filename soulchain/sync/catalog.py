@@ -7,7 +7,6 @@ from soulchain.base.errors import UserError
 from soulchain.base.formatting import nearest
 from soulchain.base.jobs import Job, in_thread
 from soulchain.sync.folder.paths import is_under
-from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain.sync.replica.replica import Replica
 
 
@@ -40,7 +39,7 @@ class Catalog:
         while self._note_changes():
             tag = self._stale.pop()
             self._listings.pop(tag, None)
-            if (handle := self._replica.open_tag(tag)) and handle.path and not handle.path.startswith(TABLE_PREFIX):
+            if handle := self._replica.open_file(tag):
                 self._listings[tag] = Listing(handle.path, handle.document.render() is not None, handle.time_ms)
             yield len(self._stale)
         return sorted(self._listings.values())

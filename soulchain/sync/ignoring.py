@@ -68,7 +68,7 @@ class Ignoring:
             self._start_checking()
         for tag in list(islice(self._unchecked, documents_max)):
             del self._unchecked[tag]
-            if (handle := self._replica.open_tag(tag)) and _names_a_file(handle) and self.is_private(handle.path):
+            if (handle := self._replica.open_file(tag)) and _names_a_file(handle) and self.is_private(handle.path):
                 self._held[tag] = handle.path
         found = ((self.rules.outermost(path), self.rules.reason(path)) for path in sorted(self._held.values()))
         return {path: reason for path, reason in found if reason}

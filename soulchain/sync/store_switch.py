@@ -22,7 +22,6 @@ from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
-from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -109,7 +108,7 @@ def stage_joining(home: Home, old: SyncCore, secrets: Secrets) -> None:
 def stage_return(home: Home, current: SyncCore) -> None:
     """Go back to the predecessor, of which nothing has been migrated yet."""
     own_key = current.replica.device.public_key
-    files = (each for each in current.replica.documents() if each.path and not each.path.startswith(TABLE_PREFIX))
+    files = filter(None, map(current.replica.open_file, current.store.tags()))
     if any(change.envelope.author == own_key for each in files for change in each.applied):
         raise UserError(
             "Files have been written here under the new words, and going back would lose them. Sync with the device "

@@ -71,8 +71,10 @@ class Process:
 
     def mirror_folder(self) -> None:
         """Begin to mirror the attached folder, if there is one."""
-        member = self.assembly.member
-        self.run(lambda: member and member.mirror_to(self.disk))
+        if member := self.assembly.member:
+            self.run(lambda: member.mirror_to(self.disk))
+        else:
+            self.run(lambda: None)
 
     def hint(self, path: str) -> None:
         self._hints[path] = None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from soulchain.base.jobs import Job, map_steps
+from soulchain.base.jobs import Job
 from soulchain.features.forget.api import Finding
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
@@ -12,7 +12,7 @@ from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.mount import Mount, attached_folder
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
-from soulchain.sync.replica.handle import TABLE_PREFIX, readable
+from soulchain.sync.replica.handle import readable
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState
 
@@ -26,8 +26,10 @@ class Preview:
 
     def findings(self, rule: Rule) -> Job[list[Finding]]:
         with readable():
-            by_document = yield from map_steps(lambda tag: self._in_document(tag, rule), self._replica.store.tags())
-            found = [finding for findings in by_document for finding in findings]
+            found, tags = list[Finding](), self._replica.store.tags()
+            for done, tag in enumerate(tags):
+                found += yield from self._in_document(tag, rule)
+                yield len(tags) - done
             for held in self._guard.held:
                 found += (
                     Finding(held.path, "proposal", text) for text in rule.apply(held.path, held.content or b"")[1]
@@ -44,11 +46,14 @@ class Preview:
             shown = str(git).encode(errors="backslashreplace").decode()
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
 
-    def _in_document(self, tag: bytes, rule: Rule) -> list[Finding]:
-        handle = self._replica.open_tag(tag)
-        if not handle or not handle.path or handle.path.startswith(TABLE_PREFIX):
+    def _in_document(self, tag: bytes, rule: Rule) -> Job[list[Finding]]:
+        if not (handle := self._replica.open_file(tag)):
             return []
-        if not (ever := list(traces.brought_by(self._replica, handle, rule, {each.id for each in handle.applied}))):
+        ever: list[str] = []
+        for texts in traces.brought_by_each(self._replica, handle, rule, {each.id for each in handle.applied}):
+            ever += texts
+            yield None
+        if not ever:
             return []
         file, conflicts = handle.document.render(), handle.document.conflicts()
         rivals = [rival.content for conflict in conflicts for rival in conflict.rivals]
@@ -59,7 +64,8 @@ class Preview:
 
     def _in_snapshot(self, snapshot_id: str, label: snapshots.Label, rule: Rule) -> Job[list[Finding]]:
         where, found = f"snapshot {label.name}", list[Finding]()
-        for done, (path, file) in enumerate(snapshots.SnapshotTable.open(self._replica, snapshot_id).files()):
+        table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id)
+        for done, (path, file) in enumerate(table.files()):
             found += (Finding(path, where, text) for text in rule.apply(path, file.content)[1])
             yield max(label.files - done, 0)
         texts = (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ()

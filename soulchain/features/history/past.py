@@ -53,7 +53,7 @@ class Past:
         """Of one file, of a folder or of the whole soul. With neither a time nor a snapshot, the present."""
         if at is not None and snapshot is not None:
             raise UserError("Give a time or a snapshot, not both.")
-        table = None if snapshot is None else self._open_snapshot(snapshot)
+        table = None if snapshot is None else (yield from self._open_snapshot(snapshot))
         paths = [each.path for each in (yield from self._listings(path))]
         if table:
             wanted = {*paths, *(() if top_of(path) else table.listing)}
@@ -94,8 +94,8 @@ class Past:
     def _changes_of(self, path: str) -> list[tuple[str, OpenedRecord]]:
         return [(path, change) for change in self._replica.open(path).applied]
 
-    def _open_snapshot(self, name: str) -> snapshots.SnapshotTable:
-        table = snapshots.SnapshotTable.open(self._replica, snapshot_id := self.snapshot_id(name))
+    def _open_snapshot(self, name: str) -> Job[snapshots.SnapshotTable]:
+        table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id := self.snapshot_id(name))
         if not table.handle.applied and snapshots.labels(self._replica)[snapshot_id].files:
             raise UserError("That snapshot's files have not reached this device yet. Sync, and try again.")
         return table

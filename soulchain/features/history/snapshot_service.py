@@ -12,7 +12,6 @@ from soulchain.features.history.past import Past
 from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.replica import snapshots
-from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.snapshots import Label, SnapshotTable
@@ -68,7 +67,7 @@ class SnapshotService:
         paths, earlier = (yield from self._catalog.existing()), list(snapshots.labels(replica))
         while True:
             seq = replica.store.last_seq
-            parts |= yield from table.gather(paths, (SnapshotTable.open(replica, key) for key in earlier))
+            parts |= yield from table.gather(paths, earlier)
             paths, earlier = self._changed_since(seq), []
             if len(paths) <= CHANGED_MEANWHILE_MAX:
                 parts |= finish(table.gather(paths, ()))
@@ -77,8 +76,7 @@ class SnapshotService:
         return {digest: hashes for digest, hashes in parts.items() if digest.hex() in attachments}
 
     def _changed_since(self, seq: int) -> list[str]:
-        handles = map(self._replica.open_tag, self._replica.store.tags_since(seq))
-        return [each.path for each in handles if each and each.path and not each.path.startswith(TABLE_PREFIX)]
+        return [each.path for each in map(self._replica.open_file, self._replica.store.tags_since(seq)) if each]
 
     def _check_name(self, name: str) -> None:
         if not (0 < len(name) <= NAME_LETTERS_MAX and name.isprintable()):

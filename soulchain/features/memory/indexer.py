@@ -17,7 +17,6 @@ from soulchain.features.memory.passages import Note
 from soulchain.features.memory.words import Analyzer
 from soulchain.sync.files import Files
 from soulchain.sync.ignoring import Ignoring
-from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain.sync.replica.replica import Replica
 
 STEPS_PER_TURN_MAX = 1000
@@ -112,8 +111,8 @@ class Indexer:
             yield True
 
     def _read(self, tag: bytes) -> list[Section]:
-        handle = self._replica.open_tag(tag)
-        if handle is None or handle.path.startswith(TABLE_PREFIX) or not passages.is_recalled(handle.path):
+        handle = self._replica.open_file(tag)
+        if handle is None or not passages.is_recalled(handle.path):
             return []
         if self._ignoring.is_private(handle.path):
             return []

@@ -6,9 +6,11 @@ Erasing deletes the content and replaces the document's whole history by one che
 from collections.abc import Callable, Collection, Iterable, Set
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 
 from msgspec import Struct, structs
 
+from soulchain.base.jobs import Job
 from soulchain.sync.forgetting import traces
 from soulchain.sync.forgetting.fingerprints import Fingerprints
 from soulchain.sync.forgetting.incarnations import following
@@ -21,6 +23,7 @@ from soulchain.sync.replica.replica import CLIENT_ID_BITS, Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import Stamp
 from soulchain_crdt.erasing import Content, Revise, erase, has_missed_deletion
+from soulchain_protocol.errors import RecordError
 
 ERASED = "erased"
 """The mark of a document whose old records, or copies of whose old file, may still be on this disk."""
@@ -41,6 +44,19 @@ class Erasure:
         self.on_return: Callable[[DocumentHandle], None] = lambda handle: None
         self.new_packs: dict[bytes, tuple[bytes, ...]] = {}
         """So that snapshots which shared a pack share its revision."""
+        self.untouched: set[tuple[bytes, str, bytes]] = set()
+        """The snapshots' files that a rule is known to leave alone: its id, their path and their digest."""
+
+    def screen_snapshots(self, rule_ids: Collection[bytes]) -> Job[None]:
+        """A snapshot is revised in one transaction. This does the searching for that beforehand, with pauses."""
+        for snapshot_id in snapshots.labels(self._replica):
+            with suppress(PartLostError, RecordError):  # which the revision will report
+                table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id)
+                for path, file in table.files():
+                    for key in (_screened(rule_id, path, file.content) for rule_id in rule_ids):
+                        if key not in self.untouched and not self._book.rules[key[0]].apply(path, file.content)[1]:
+                            self.untouched.add(key)
+                    yield None
 
     def cleanse(self, handle: DocumentHandle, passed: Collection[bytes] = ()) -> bool:
         """Returns whether the document was erased, after which it must be opened again.
@@ -241,6 +257,8 @@ class Erasure:
         rule = self._book.rules[rule_id]
         if rule.name_of(path) and not rule.takes_whole(path):
             return self._fingerprints(rule_id).strip(path, content)
+        if not rule.takes_whole(path) and _screened(rule_id, path, content) in self.untouched:
+            return content
         rest, gone = rule.apply(path, content)
         if rule.takes_whole(path):
             self._fingerprints(rule_id).add_version(path, content)
@@ -258,3 +276,7 @@ class Erasure:
                 snapshots.set_label(self._replica, snapshot_id, revised)
                 is_found = True
         return is_found
+
+
+def _screened(rule_id: bytes, path: str, content: Content) -> tuple[bytes, str, bytes]:
+    return rule_id, path, sha256(content).digest() if isinstance(content, bytes) else content.digest

@@ -132,7 +132,7 @@ class Renames:
         return self._incarnations[path]
 
     def _survey(self, tag: bytes) -> None:
-        if (handle := self._replica.open_tag(tag)) and handle.path and not handle.path.startswith(TABLE_PREFIX):
+        if handle := self._replica.open_file(tag):
             self._moved_from[handle.path] = handle.moved_from
             for old in handle.moved_from:
                 self._moved_to[old].append(handle.path)

@@ -14,7 +14,7 @@ from msgspec import structs
 
 from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Emit, Event
-from soulchain.base.jobs import TURN_S, Job
+from soulchain.base.jobs import TURN_S, Job, Paused, take_turn
 from soulchain.base.work_queue import WorkQueue
 from soulchain.sync.forgetting import set_aside
 from soulchain.sync.forgetting.erasure import ERASED, Erasure
@@ -24,6 +24,7 @@ from soulchain.sync.forgetting.proposals import Proposals
 from soulchain.sync.forgetting.renames import Renames
 from soulchain.sync.forgetting.rules import Name, Rule, RuleBook
 from soulchain.sync.mount import Mount
+from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica, device_id
@@ -79,6 +80,7 @@ class ForgetTask:
         self._applied: set[bytes] = set()
         self._begun: set[bytes] = set()
         self._names_begun = 0
+        self._screening: Job[None] | None = None
         self.reload()
 
     @property
@@ -98,6 +100,7 @@ class ForgetTask:
         self._applied, self._begun = set(self._table.get("applied") or ()), set()
         self._names_begun = self._names_applied.get("count") or 0
         self._erasure.new_packs.clear()
+        self._screening = None
         self._follow_rules()
         if self.book.rules:
             self.follow(self._store.marked(CHANGED) + self._store.marked(ERASED))
@@ -175,6 +178,10 @@ class ForgetTask:
         if not self._queue:
             self._finish()
             return
+        screening, self._screening = self._screening, None
+        if screening and isinstance(take_turn(screening, self._world.steady_s), Paused):
+            self._screening = screening
+            return
         began_s = self._world.steady_s()
         with self._replica.database.transaction():
             for _ in range(DOCUMENTS_PER_TURN):
@@ -192,6 +199,8 @@ class ForgetTask:
         self._erasure.returns.reset()
         if (new := self.book.rules.keys() - self._applied - self._begun) or self._names_begun != self.book.name_count:
             self._begun |= new
+            if snapshots.labels(self._replica):
+                self._screening = self._erasure.screen_snapshots(self._begun - self._applied)
             self._names_begun, self._is_unfinished = self.book.name_count, True
             for tag in self._store.tags():
                 self._queue.add_to_backlog(tag)
@@ -247,6 +256,7 @@ class ForgetTask:
         # Old records stay only while the mirror needs them: as a file's base, or for a forgotten file's name.
         needed = {each.tag for each in waiting if each.tag in unwritten or not any(c.body.path for c in each.applied)}
         self._erasure.new_packs.clear()
+        self._erasure.untouched.clear()
         self._store.erase_covered(set(marked) - needed)
         self._replica.clear_cache()
         self._replica.database.scrub()

@@ -1,6 +1,7 @@
 """Where a rule's subject is in one document: in the file, in its conflicts, or only in its past."""
 
 from collections.abc import Container, Iterator
+from itertools import chain
 
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -20,20 +21,33 @@ HIDDEN_PART = "(a part of an earlier version)"
 
 def brought_by(replica: Replica, handle: DocumentHandle, rule: Rule, suspects: Container[bytes]) -> Iterator[str]:
     """The lines and facts holding the subject that came with the suspect records, which are given by id."""
+    return chain.from_iterable(brought_by_each(replica, handle, rule, suspects))
+
+
+def brought_by_each(
+    replica: Replica, handle: DocumentHandle, rule: Rule, suspects: Container[bytes]
+) -> Iterator[list[str]]:
+    """The same, a record at a time, so that a caller can pause within a long history."""
     if name := rule.name_of(handle.path):
         newer = following(handle.applied, name.end)
         is_held = any(change.id in suspects and change.id not in newer for change in handle.applied)
         # Until the newer file has come, there is no telling which lines it has kept.
         if is_held and (name.fate == "erased" or newer):
-            yield WHOLE_FILE if name.fate == "erased" else EARLIER_FILE
+            yield [WHOLE_FILE if name.fate == "erased" else EARLIER_FILE]
             return
     if erased_names(handle, rule, suspects):
-        yield EARLIER_NAME
-    yield from pieces_brought(replica, handle, rule, suspects)
+        yield [EARLIER_NAME]
+    yield from _pieces_by_record(replica, handle, rule, suspects)
 
 
 def pieces_brought(replica: Replica, handle: DocumentHandle, rule: Rule, suspects: Container[bytes]) -> Iterator[str]:
-    """The same, whatever the file's name."""
+    """The lines and facts alone, whatever the file's name."""
+    return chain.from_iterable(_pieces_by_record(replica, handle, rule, suspects))
+
+
+def _pieces_by_record(
+    replica: Replica, handle: DocumentHandle, rule: Rule, suspects: Container[bytes]
+) -> Iterator[list[str]]:
     if not rule.looks_inside(handle.path):
         return
     before: list[bytes] = []
@@ -43,11 +57,12 @@ def pieces_brought(replica: Replica, handle: DocumentHandle, rule: Rule, suspect
         after, new = list(past.document.contents()), []
         if change.id in suspects and any(may_bring([rule], before[:1], content) for content in after):
             known = pieces(rule, handle.path, before)
-            yield from (new := [piece for piece in pieces(rule, handle.path, after) if piece not in known])
+            new = [piece for piece in pieces(rule, handle.path, after) if piece not in known]
         # A merge can hide text at once, as when two devices wrote the same line and one of them deleted it.
         may_hide = change.id in suspects and rule.kind == "text" and rule.length >= SAFE_IN_UPDATES_BYTES
         if may_hide and not new and all(map(decode, after)) and rule.phrase.is_in(replica.update_text(change)):
-            yield HIDDEN_PART
+            new = [HIDDEN_PART]
+        yield new
         before = after
 
 

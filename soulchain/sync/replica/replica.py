@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
-from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, PartLostError, Version
+from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, PartLostError, Version
 from soulchain.sync.replica.parts import Parts
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.records import RecordStore
@@ -72,7 +72,7 @@ class Replica:
             del self._cache[tag]
         return self.open_tag(tag, path) or self._remember(self.empty(path, tag))
 
-    def open_tag(self, tag: bytes, path: str = "") -> DocumentHandle | None:
+    def open_tag(self, tag: bytes, path: str = "", *, is_file_only: bool = False) -> DocumentHandle | None:
         """None if no record of the document can be read here. A forgotten document has an empty path."""
         if handle := self._cache.get(tag):
             self._cache.move_to_end(tag)
@@ -84,6 +84,8 @@ class Replica:
         path = (
             path or _path_in(changes) or _path_in(self._open_records(self.store.of_document(tag, with_covered=True))[0])
         )
+        if is_file_only and path.startswith(TABLE_PREFIX):
+            return None
         handle = self.empty(path, tag)
         handle.fault = fault
         try:
@@ -91,6 +93,11 @@ class Replica:
         except PartLostError:
             return self.open_tag(tag, path)  # now without the records that listed the part
         return self._remember(handle)
+
+    def open_file(self, tag: bytes) -> DocumentHandle | None:
+        """None for a forgotten file, and for a table, which may be large and is left unread."""
+        handle = self.open_tag(tag, is_file_only=True)
+        return handle if handle and handle.path and not handle.path.startswith(TABLE_PREFIX) else None
 
     def open_at(self, path: str, version: Version) -> DocumentHandle | None:
         """The document as it once was, or None if the records for that are gone."""

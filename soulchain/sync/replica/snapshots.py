@@ -55,6 +55,15 @@ class SnapshotTable:
     def open(cls, replica: Replica, snapshot_id: str) -> "SnapshotTable":
         return cls(replica, replica.open(f"{INDEX}/{snapshot_id}"))
 
+    @classmethod
+    def load(cls, replica: Replica, snapshot_id: str) -> Job["SnapshotTable"]:
+        """As `open`, with pauses, since it has a row for every file."""
+        handle = replica.open(f"{INDEX}/{snapshot_id}")
+        yield None
+        handle.table.items()
+        yield None
+        return cls(replica, handle)
+
     def file(self, path: str) -> File:
         listed = self.listing[path]
         if listed.attachment == listed.digest:
@@ -70,10 +79,11 @@ class SnapshotTable:
         """Pack by pack, so that each is opened once."""
         return sorted(paths, key=lambda path: (self.listing[path].attachment if path in self.listing else "", path))
 
-    def gather(self, paths: Sequence[str], earlier: Iterable["SnapshotTable"]) -> Job[PartsByDigest]:
+    def gather(self, paths: Sequence[str], earlier_ids: Iterable[str]) -> Job[PartsByDigest]:
         """List these files as they are, and store their contents. Nothing is recorded yet."""
         shared: dict[tuple[str, str], tuple[Listed, SnapshotTable]] = {}
-        for old in earlier:
+        for snapshot_id in earlier_ids:
+            old = yield from self.load(self._replica, snapshot_id)
             shared |= {(path, each.digest): (each, old) for path, each in old.listing.items()}
             yield len(paths)
         parts, waiting, waiting_bytes = dict[bytes, tuple[bytes, ...]](), dict[str, File](), 0
