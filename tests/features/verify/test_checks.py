@@ -94,6 +94,7 @@ def test_a_damaged_part_is_fetched_again(house, pair):
         "crc = 1",
     ],
 )
+@pytest.mark.slow
 def test_a_column_at_odds_with_its_envelope_is_repaired_without_a_peer(house, pair, change):
     laptop, server = pair
     execute(laptop, f"UPDATE records SET {change} WHERE seq = ?", seqs_of(laptop, "plan.md")[1])
@@ -205,6 +206,7 @@ def test_another_souls_token_does_not_make_a_repair_drop_everything(pair):
     assert everything(laptop) == before
 
 
+@pytest.mark.slow
 def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
     laptop, server = pair
     monkeypatch.setattr(jobs, "STEPS_PER_TURN_MAX", 3)
@@ -223,3 +225,10 @@ def test_a_node_can_work_between_the_steps_of_a_check(house, pair, monkeypatch):
             laptop.core.store.sweep(keep=())
     assert turns > 7
     assert not turn.result.faults
+
+
+def test_a_repair_opens_a_store_in_which_no_local_state_does(house, pair):
+    laptop, server = pair
+    assert {("first sync",), ("uptime",)} <= set(execute(laptop, "SELECT shelf FROM notes"))
+    flip(laptop, "notes", "sealed", "shelf != 'attachment'")
+    heals(house, laptop, server, {("note", "")})

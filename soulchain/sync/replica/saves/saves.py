@@ -5,6 +5,8 @@ save is recorded against the version that it came from, and then merges like any
 See docs/guides/stale-saves.md.
 """
 
+from functools import cached_property
+
 from soulchain.base.events import Emit
 from soulchain.sync.replica import copies
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
@@ -36,10 +38,13 @@ class Saves:
         self._own_key = replica.device.public_key
         self._trails = Trails(local_state)
         self._flags = LocalTable(local_state, "first sync", bool)
-        self.is_first_sync = not self._flags.get("done")
-        """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
         self.uptime = Uptime(local_state)
         self.guesses = Guesses(local_state, emit)
+
+    @cached_property
+    def is_first_sync(self) -> bool:
+        """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
+        return not self._flags.get("done")
 
     def end_first_sync(self) -> None:
         self._flags.put("done", True)
