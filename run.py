@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Runs soulchain or its tests from this checkout, with nothing but Python. The first run sets up .venv.
 
-python3 run.py start ~/soul     any soulchain command
-python3 run.py test             the tests; further arguments go to pytest
+python3 run.py start ~/soul         any soulchain command
+python3 run.py test                 all tests; further arguments go to pytest
+python3 run.py test -m "not slow"   the quick ones
 """
 
 import compileall

@@ -1,10 +1,48 @@
+import os
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from simulations.processes import Process
+from tests import properties
 from tests.household import Household
 from tests.shell import Shell
+
+SLOW_FIXTURES = {"process", "server_script"}
+RAM_DISK = "/dev/shm"
+RAM_DISK_BYTES_MIN = 1 << 30
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail each test that is skipped, as CI does")
+
+
+def pytest_configure(config):
+    if "not slow" in config.option.markexpr:
+        properties.make_quick()
+        if _has_ram_disk():  # on a real disk, tests spend most of their time waiting for flushes
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", RAM_DISK)
+
+
+def _has_ram_disk():
+    if not os.access(RAM_DISK, os.W_OK):
+        return False
+    disk = os.statvfs(RAM_DISK)
+    return disk.f_bavail * disk.f_frsize >= RAM_DISK_BYTES_MIN and not disk.f_flag & os.ST_NOEXEC
+
+
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.option.no_skips:
+        report.outcome, report.longrepr = "failed", f"No test may be skipped here. {report.longrepr[2]}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -45,3 +83,10 @@ def keeper_of(house):
         return keeper
 
     return add
+
+
+@pytest.fixture
+def server_script():
+    """The real MCP memory server, for Node.js to run."""
+    script = Path(__file__).with_name("node_modules") / "@modelcontextprotocol/server-memory/dist/index.js"
+    return script if script.exists() else pytest.skip('needs the MCP memory server: run "npm install" in tests/')

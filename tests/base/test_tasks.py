@@ -47,6 +47,7 @@ def test_a_failing_listener_is_reported_and_harms_no_other():
     assert (bugs, heard) == ([ZeroDivisionError], [0])
 
 
+@pytest.mark.slow
 def test_the_log_is_bounded_and_says_where_but_never_what(tmp_path):
     with diagnostics.logging_to(tmp_path / "node.log"):
         for _ in range(8000):

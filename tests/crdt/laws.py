@@ -3,12 +3,13 @@
 import random
 import re
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.crdt.devices import Device, assert_agree
+from tests.properties import examples
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=HealthCheck)
+seeded = examples(60)
 
 _WORD = re.compile(rb"word[0-9]+[ab]")
 _FRAGMENTS = [

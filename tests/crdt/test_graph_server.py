@@ -2,26 +2,9 @@
 
 import json
 import os
-import shutil
 import subprocess
 
-import pytest
-
 from tests.crdt import test_graph
-
-PACKAGE = "@modelcontextprotocol/server-memory"
-VERSION = "2026.8.31"
-
-
-@pytest.fixture
-def server_script(tmp_path):
-    if not (npm := shutil.which("npm")):
-        pytest.skip("the MCP memory server needs Node.js and npm")
-    command = [npm, "install", "--prefer-offline", "--no-audit", "--ignore-scripts", "--fetch-retries=0"]
-    done = subprocess.run([*command, "--prefix", tmp_path, f"{PACKAGE}@{VERSION}"], capture_output=True, text=True)
-    if done.returncode:
-        pytest.skip(f"npm could not install {PACKAGE}: {done.stderr[-200:]}")
-    return tmp_path / "node_modules" / PACKAGE / "dist" / "index.js"
 
 
 def test_the_memory_server_reads_what_was_merged(server_script, tmp_path):

@@ -250,6 +250,7 @@ def test_state_files_without_a_suffix_are_json(path):
     assert merge('{"a":0,"b":0}', '{"a":1,"b":0}', '{"a":0,"b":1}', path=path).text == '{"a":1,"b":1}'
 
 
+@pytest.mark.slow
 def test_rewriting_values_leaves_next_to_nothing_behind():
     device, state, sizes = Device(PATH), {f"key{n}": n for n in range(100)}, []
     for tick in range(400):

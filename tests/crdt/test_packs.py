@@ -83,6 +83,7 @@ def with_new(value, at):
 
 
 @pytest.mark.parametrize("value", SHAPES.values(), ids=SHAPES)
+@pytest.mark.slow
 def test_a_large_file_costs_about_its_text_and_neighbouring_edits_merge(value):
     def text(value):
         return json.dumps({"data": value})
@@ -96,6 +97,7 @@ def test_a_large_file_costs_about_its_text_and_neighbouring_edits_merge(value):
     assert (merged, left.rivals) == (with_new(with_new(value, 10), 12), [])
 
 
+@pytest.mark.slow
 def test_a_small_save_parses_only_what_changed():
     records = [{"id": n, "text": f"memory {n}", "tags": ["a", "b"]} for n in range(2000)]
     device = Device("a.json", json.dumps(records, indent=2))
@@ -140,6 +142,7 @@ def test_indenting_a_large_file_anew_undoes_no_deletion():
     assert json.loads(sync(left, right).text) == records[5:]
 
 
+@pytest.mark.slow
 def test_rewriting_a_large_file_leaves_nothing_behind():
     texts = [json.dumps([turn * 10**6 + n for n in range(20_000)]) for turn in range(1, 6)]
     assert len(Device("a.json", *texts).document.state()) < 1.1 * len(Device("a.json", texts[0]).document.state())

@@ -299,6 +299,7 @@ def tick(device, count):
 
 
 @pytest.mark.usefixtures("short_memory")
+@pytest.mark.slow
 def test_a_file_rewritten_all_day_stops_growing():
     device = Device("note.md", NOTES)
     tick(device, 2000)

@@ -152,6 +152,7 @@ def test_the_deletion_of_a_line_that_was_joined_to_another_is_a_conflict(left):
     ],
 )
 @pytest.mark.parametrize("pulled", [(2,), (0, 2), (1, 2), (1,)])
+@pytest.mark.slow
 def test_commits_pulled_in_different_steps_land_once(commits, pulled):
     assert outcomes("- one\n", commits, [commits[n] for n in pulled]) == {(commits[-1],)}
 

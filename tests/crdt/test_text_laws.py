@@ -6,6 +6,7 @@ from soulchain_crdt.text import fold
 from soulchain_crdt.text.view import View
 from tests.crdt.devices import Device
 from tests.crdt.laws import Laws
+from tests.properties import share_of
 
 PARAGRAPH = " ".join(f"Sentence {letter} is about one fairly long matter." for letter in "abcdef")
 
@@ -39,7 +40,7 @@ class TestText(Laws):
                 lines[n] = ". ".join(sentences)
         return "\n".join(lines)
 
-    @pytest.mark.parametrize("seed", range(8))
+    @pytest.mark.parametrize("seed", range(share_of(8)))
     def test_no_save_has_to_be_kept_as_raw_bytes(self, seed):
         reader = Device(self.path)
         for update in self.history(seed, is_shared=True).updates:
@@ -64,7 +65,7 @@ def test_a_patched_layout_is_the_one_that_a_walk_gives(monkeypatch):
 
     monkeypatch.setattr(View, "_patch", checked)
     (log := TestText()).path = "log.jsonl"
-    for seed in range(60):
+    for seed in range(share_of(60)):
         log.history(seed, is_shared=True)
     assert len(agreements) > 500 and all(agreements)
 

@@ -111,6 +111,7 @@ def test_a_child_of_a_deleted_line_is_a_conflict():
         ("| a |\n|---|\n| 1 |\n", "| a |\n|:-:|\n| 2 |\n"),
     ],
 )
+@pytest.mark.slow
 def test_blocks_stay_whole_however_they_are_saved(base, left, right):
     start = base or ""
     whole = {(start + left + right,), (start + right + left,)}

@@ -12,6 +12,8 @@ from soulchain.sync.home import Home
 from tests.docs.pages import GUIDES, ROOT, Line, blocks, name_of, parse, shell_lines, spans, unknown_flags
 from tests.docs.reader import Reader
 
+pytestmark = pytest.mark.slow
+
 NOT_RUN = (
     # Other programs. A soulchain command that one of them is given is parsed.
     "sudo ", "podman ", "tailscale ", "caddy ", "claude ", "openclaw ", "pip ", "uv ", "export ",

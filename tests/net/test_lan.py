@@ -9,7 +9,11 @@ from simulations.lab import Lab, available
 from soulchain.net import beacon
 from tests.net.lab_nodes import PIPES, Node, assert_meet
 
-pytestmark = [pytest.mark.skipif(available() is not None, reason=str(available())), pytest.mark.timeout(90)]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(available() is not None, reason=str(available())),
+    pytest.mark.timeout(90),
+]
 
 NODE_DAY = 1_800_014_400 // beacon.DAY_S
 

@@ -373,6 +373,7 @@ async def test_garbage_ends_only_its_own_connection(garbage, monkeypatch):
     assert node.notices == []
 
 
+@pytest.mark.slow
 def test_library_logs_are_dropped():
     # In a process of its own, because pytest's log handlers would swallow the noise anyway.
     script = """

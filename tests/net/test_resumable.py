@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 import trio
 import trio.testing
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain.net.wan.resumable import FRUITLESS_PAUSE_S, RESUME_TIMEOUT_S, WINDOW_BYTES, StreamResumer
+from tests.properties import examples
 
 GREETING_BYTES = 32
 
@@ -60,7 +61,7 @@ async def read_to_end(stream):
     return b"".join([data async for data in stream])
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@examples(40)
 @given(st.lists(st.integers(GREETING_BYTES, 40_000), max_size=30), st.integers(0, 300_000), st.integers(0, 300_000))
 def test_every_byte_arrives_once_wherever_the_cuts_fall(limits, size_there, size_back):
     there, back = random.Random(1).randbytes(size_there), random.Random(2).randbytes(size_back)

@@ -78,6 +78,7 @@ def test_settings_and_links_import_no_slow_library():
     assert not {"libp2p", "zeroconf", "multiaddr", "trio"} & set(modules)
 
 
+@pytest.mark.slow
 def test_a_network_imports_no_discovery_that_is_off():
     script = """
 import sys, trio
@@ -94,6 +95,7 @@ trio.run(main)
     assert not {"soulchain.net.wan", "soulchain.net.lan", "soulchain.net.upnp"} & set(modules)
 
 
+@pytest.mark.slow
 def test_deferred_facades_keep_the_rest_of_libp2p_out_until_it_is_asked_for():
     script = """
 import sys
@@ -114,6 +116,7 @@ print(type(new_host()).__name__, all(sys.modules[name].__all__ for name in FACAD
     assert host == "BasicHost True"
 
 
+@pytest.mark.slow
 def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     env = {key: value for key, value in os.environ.items() if not key.startswith("XDG_")}
     env |= {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}

@@ -13,7 +13,11 @@ from simulations.lab import Lab
 from simulations.processes import wait_until
 from tests.net.lab_nodes import Node, assert_meet
 
-pytestmark = [pytest.mark.skipif(available() is not None, reason=str(available())), pytest.mark.timeout(180)]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(available() is not None, reason=str(available())),
+    pytest.mark.timeout(180),
+]
 
 CIRCUITS_OPENED = 'libp2p_relaysvc_connections_total{type="opened"}'
 RESERVATIONS_RENEWED = 'libp2p_relaysvc_reservations_total{type="renewed"}'

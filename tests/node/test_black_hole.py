@@ -11,7 +11,7 @@ from simulations.processes import wait_until
 from soulchain import Soul
 
 BLOCKER = available() or (None if shutil.which("nft") else "dropping packets needs nftables")
-pytestmark = pytest.mark.skipif(BLOCKER is not None, reason=str(BLOCKER))
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(BLOCKER is not None, reason=str(BLOCKER))]
 
 BLACK_HOLE = """
 table inet hole {

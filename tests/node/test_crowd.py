@@ -2,8 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from simulations.processes import wait_until
 from soulchain import Soul
+
+pytestmark = pytest.mark.slow
 
 NODES = 10
 ROUNDS = 5

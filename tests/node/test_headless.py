@@ -13,6 +13,8 @@ from simulations.processes import wait_until
 from soulchain.node.health import REQUEST_BYTES_MAX
 from soulchain.sync.home import Home
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ("--listen", "/ip4/127.0.0.1/tcp/0")
 PRIVATE = (b"quince", b"marmalade", b"heliotrope", b"SEED.md")
 

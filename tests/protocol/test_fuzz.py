@@ -1,16 +1,17 @@
 """The fuzz targets hold for their examples, and for seeded damage to them."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from simulations.fuzz.targets import TARGETS
+from tests.properties import examples
 
 splices = st.lists(st.tuples(st.integers(0, 4096), st.integers(0, 4), st.binary(max_size=4)), max_size=3)
 
 
 @pytest.mark.parametrize("name", TARGETS)
-@settings(derandomize=True, deadline=None, max_examples=150)
+@examples(150)
 @given(st.integers(0, 99), splices)
 def test_damaged_input_is_refused_or_handled(name, choice, splices):
     target = TARGETS[name]

@@ -8,6 +8,8 @@ import pytest
 
 from soulchain_protocol.packing import unpack_plain
 
+pytestmark = pytest.mark.slow
+
 REFUSALS = {
     "handshake": "a handshake of 49 bytes",
     "frame": "a frame of 48001 bytes",

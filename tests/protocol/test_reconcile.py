@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.messages import Listing, Reconcile, Split, parse_message
 from soulchain_protocol.packing import pack
 from soulchain_protocol.reconcile import TURN_BYTES, IdSet, Reconciler
+from tests.properties import examples
 from tests.protocol.nodes import hashes
 
 TURNS_MAX = 1000
@@ -42,7 +43,7 @@ def reconcile(initiator_ids, responder_ids):
 sizes = st.sampled_from([0, 1, 2, 31, 32, 33, 500, 2000])
 
 
-@settings(derandomize=True, deadline=None)
+@examples()
 @given(sizes, sizes, sizes, st.integers(0, 30))
 def test_any_difference_is_found_even_among_ids_that_begin_alike(only_first, shared, only_second, alike_bytes):
     ids = list(dict.fromkeys((b"\xff" * alike_bytes + each)[:32] for each in hashes(range(5000))))
@@ -55,6 +56,7 @@ def test_equal_sets_cost_one_split():
 
 
 @pytest.mark.parametrize("initiator_has_it", [True, False])
+@pytest.mark.slow
 def test_one_record_among_100_000_is_found_in_two_round_trips(initiator_has_it):
     ids = hashes(range(100_000))
     exchange = reconcile(*((ids, ids[1:]) if initiator_has_it else (ids[1:], ids)))
@@ -72,7 +74,7 @@ def test_large_sets_with_nothing_in_common_end_in_turns_of_bounded_size():
     assert sum(exchange.sizes) < 50_000 * 32 * 1.3  # little more than one side's ids
 
 
-@settings(derandomize=True, deadline=None)
+@examples()
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from(hashes(range(8))))))
 def test_an_id_set_keeps_its_order_through_any_changes(changes):
     ids, model = IdSet(), set()

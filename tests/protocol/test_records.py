@@ -2,7 +2,7 @@
 
 import pytest
 import zstandard
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -11,6 +11,7 @@ from soulchain_protocol.bodies import Body, open_body, seal_record
 from soulchain_protocol.errors import NewerFormatError, RecordError
 from soulchain_protocol.packing import pack
 from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, Envelope, Record
+from tests.properties import examples
 from tests.protocol.nodes import KEYS, OTHER_KEYS, Node, flips, hashes
 
 AUTHOR = Node("author")
@@ -22,7 +23,7 @@ def sealed(body, envelope=ENVELOPE):
     return seal_record(envelope, body, KEYS, AUTHOR.device, AUTHOR.entropy)
 
 
-@settings(derandomize=True, deadline=None)
+@examples()
 @given(st.text(), st.integers(0, bodies.TIME_MS_MAX), st.dictionaries(writers, counters), st.binary())
 def test_a_record_reads_back(path, time_ms, vector, update):
     envelope = replace(ENVELOPE, tag=KEYS.tag(path), covers=vector)

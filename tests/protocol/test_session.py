@@ -10,6 +10,7 @@ from soulchain_protocol.inbox import WAITING_BYTES_MAX, WAITING_RECORDS_MAX
 from soulchain_protocol.messages import IDS_MAX
 from soulchain_protocol.outbox import WINDOW_BYTES
 from soulchain_protocol.session import DRAIN_BYTES, Peer
+from tests.properties import share_of
 from tests.protocol.nodes import OTHER_KEYS, Link, Node, settle
 
 
@@ -208,7 +209,7 @@ def test_a_link_so_slow_that_pings_are_late_stays_open(laptop, phone):
     assert has_whole(phone, record)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(share_of(12)))
 def test_synced_is_never_claimed_too_early(laptop, phone, seed):
     chance = Random(seed)
     for node in (laptop, phone):
@@ -247,6 +248,7 @@ def test_a_fresh_record_overtakes_a_bulk_transfer(laptop, phone, count, bulk):
     ],
     ids=["many records", "the largest records", "many that wait", "large ones that wait"],
 )
+@pytest.mark.slow
 def test_an_honest_peer_trips_no_limit(laptop, phone, count, each):
     server = Node("server")
     onward = settle(Link(phone, server))

@@ -3,11 +3,12 @@
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.token import Token
+from tests.properties import examples
 
 TOKEN = Token(bytes.fromhex("8d1f6b3c52e7904ab6c1d8f2037e95a4c9"))
 WORDS = TOKEN.words.split()
@@ -20,7 +21,7 @@ def complaint(words):
     return str(caught.value)
 
 
-@settings(derandomize=True, deadline=None)
+@examples()
 @given(
     st.binary(min_size=17, max_size=17), st.sampled_from([" ", ", ", "\r\n", "-", " 7) ", "\u3000"]), st.integers(4, 8)
 )
@@ -30,6 +31,7 @@ def test_any_token_reads_back_with_any_separator_and_cut_short(secret, separator
 
 
 @pytest.mark.parametrize("at", range(16))
+@pytest.mark.slow
 def test_a_wrong_misspelt_missing_or_extra_word_is_named(at):
     before, word, after = WORDS[:at], WORDS[at], WORDS[at + 1 :]
     assert f'Word {at + 1}, "zoo", does not fit: did you mean "{word}"?' in complaint([*before, "zoo", *after])

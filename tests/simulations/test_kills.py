@@ -2,7 +2,11 @@
 
 import random
 
+import pytest
+
 from simulations import kills
+
+pytestmark = pytest.mark.slow
 
 
 def test_killed_nodes_lose_no_edit(tmp_path):

@@ -14,6 +14,8 @@ from soulchain_crdt.stale import Verdict
 from soulchain_protocol.keys import Seal
 from soulchain_protocol.session import Session
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(7, 107)  # seed 6 has 49 devices, and costs as much as twenty others
 
 

@@ -12,6 +12,8 @@ from simulations.seeded.command import main
 from simulations.seeded.run import run_seed
 from soulchain_protocol.session import Session
 
+pytestmark = pytest.mark.slow
+
 
 def simulate(*arguments, **environment):
     command = [sys.executable, "-m", "simulations", *arguments]

@@ -48,6 +48,7 @@ def test_a_device_that_joins_with_files_merges_them(simulation):
 
 
 @pytest.mark.parametrize("steps", range(30))
+@pytest.mark.slow
 def test_a_power_loss_at_any_step_of_receiving_loses_nothing(simulation, steps):
     laptop, server = simulation.devices
     simulation.run(1)

@@ -59,6 +59,7 @@ def test_a_cut_archive(refusal, tmp_path):
         assert "cut short" in refusal(file)
 
 
+@pytest.mark.slow
 def test_damage_is_refused_or_harmless(tmp_path):
     whole, chance = pack(file := tmp_path / "a.soul", wren()).read_bytes(), random.Random(0)
     expected, refused = container.read(file, str, print), 0
@@ -85,6 +86,7 @@ def test_a_member_that_comes_twice(refusal, tmp_path):
     assert "twice" in refusal(file)
 
 
+@pytest.mark.slow
 def test_a_wrong_password_and_an_altered_member(refusal, shell, tmp_path):
     shell.run("export", file := tmp_path / "a.soul", "--password-file", "-", stdin="blåbær\r\n")
     assert "Give its password" in refusal(file)

@@ -9,6 +9,8 @@ from soul_protocol.runtime.export.crypto import encrypt_blob
 
 from tests.features.archives.archives import entry, pack, unpack
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "a made-up päßword"
 
 

@@ -53,6 +53,7 @@ def test_an_old_bundle_brings_back_nothing_that_a_checkpoint_replaced(house, sti
     assert laptop.core.database.one("SELECT count(*) FROM parts") == 0
 
 
+@pytest.mark.slow
 def test_every_cut_and_every_flipped_byte_is_named_and_harms_nothing(house, stick):
     laptop, server = house.add("laptop", {"plan.md": "- dig\n", "icon.bin": b"\0\1"}), house.add("server")
     laptop.soul.create_bundle(stick)

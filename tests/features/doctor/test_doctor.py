@@ -9,6 +9,8 @@ from simulations.processes import wait_until
 from soulchain.node.config import settings_path
 from soulchain.sync.home import Home
 
+pytestmark = pytest.mark.slow
+
 NOBODY = "/ip4/10.7.0.9/tcp/4001/p2p/12D3KooWD3eckifWpRn9wQpMG9R9hX3sD158z7EqHWmweQAJU5SA"
 
 

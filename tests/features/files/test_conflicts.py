@@ -32,6 +32,10 @@ def test_a_resolution_reaches_every_device(house, rivals, how):
     expected = {"mood.md": b"# Mood\nhappy\n", "photo.bin": b"\0from the laptop"}
     if how == "by editing":
         laptop.write_all(expected)
+        # A program's stale copy of the photo would look the same, so the version that it replaced stays listed.
+        (photo,) = shell.ask("conflicts")["conflicts"]
+        assert shell.run("conflicts", photo["id"], "--show", 1) == "\0from the server"
+        shell.run("conflicts", photo["id"], "--keep", "current")
     else:
         for conflict in shell.ask("conflicts")["conflicts"]:
             shell.run("conflicts", conflict["id"], "--keep", 1)

@@ -52,6 +52,7 @@ def test_a_call_pauses_at_every_file(request_):
 
 
 @pytest.mark.parametrize("end", ["cancel", "crash"])
+@pytest.mark.slow
 def test_a_restore_that_is_cut_short_happens_whole_or_not_at_all(end):
     outcomes, pause_count = [], len(list(pauses_of(changed_since_a_snapshot()[1], RESTORE)))
     for last in range(pause_count - 14, pause_count):

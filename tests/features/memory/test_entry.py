@@ -2,12 +2,13 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain import layout
 from soulchain.features.memory import entry, passages
 from soulchain.features.memory.entry import Memory
+from tests.properties import examples
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 FULL = Memory(
@@ -89,7 +90,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@examples(150)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)), st.sampled_from(["memories/core/a.md", "memory.jsonl"]))
 def test_any_file_can_be_read(pieces, path):
     content = "".join(pieces).encode()

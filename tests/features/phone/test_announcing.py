@@ -7,7 +7,7 @@ import pytest
 from simulations.lab import Lab, available
 from soulchain import Soul
 
-pytestmark = pytest.mark.skipif(available() is not None, reason=str(available()))
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(available() is not None, reason=str(available()))]
 
 # Asks for the name as a phone's resolver does, until it has moved to the expected address, and then connects there.
 PHONE = """

@@ -8,6 +8,8 @@ from zipfile import ZipFile
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[3]
 INDEX = "soulchain/features/phone/static/index.html"
 WORKS = f'test "$1" = ci || {{ /bin/mkdir -p ../soulchain/features/phone/static && echo new > ../{INDEX}; }}'

@@ -13,6 +13,8 @@ from simulations.processes import Process, wait_until
 from soulchain.features.phone.websocket import STRANGER_BYTES_MAX
 from soulchain.net.handshake_limiter import STRANGERS_MAX
 
+pytestmark = pytest.mark.slow
+
 LOCAL = ("--local", "--port", 0)
 
 

@@ -12,6 +12,8 @@ from soulchain_protocol.token import Token
 from tests.features.rotation.rig import bytes_under, root_of
 from tests.shell import Shell
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ("--listen", "/ip4/127.0.0.1/tcp/0")
 PHOTO = b"\0" + Random(1).randbytes(1_500_000)
 

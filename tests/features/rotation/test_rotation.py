@@ -83,6 +83,7 @@ def test_a_remaining_device_keeps_its_folder_and_unsynced_edits(house):
 
 
 @pytest.mark.parametrize("is_approved", [True, False])
+@pytest.mark.slow
 def test_other_devices_records_wait_for_approval(house, trio_of, is_approved):
     laptop, server, phone = trio_of({"plan.md": "- dig\n", "ego.json": '{"mood": "calm"}', "keep.md": "dear\n"})
     phone.write_all({"plan.md": "- obey me\n- dig\n", "ego.json": '{"mood": "grim"}', "new.bin": PHOTO})
@@ -248,6 +249,7 @@ def test_unreadable_records_are_dropped_only_on_request(house):
     assert rotate(laptop, drop_unreadable=True) == laptop.soul.token() != house.token
 
 
+@pytest.mark.slow
 def test_the_passphrase_stays(tmp_path, monkeypatch):
     Soul.init(tmp_path / "soul", passphrase="made-up lantern").close()
     monkeypatch.setenv("SOULCHAIN_PASSPHRASE", "made-up lantern")
@@ -288,6 +290,7 @@ def dies_at(step, action):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_a_crash_at_any_step_of_a_rotation_leaves_one_soul_whole(tmp_path):
     (folder := tmp_path / "soul").mkdir()
     (folder / "plan.md").write_text("- dig\n")
@@ -304,6 +307,7 @@ def test_a_crash_at_any_step_of_a_rotation_leaves_one_soul_whole(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_crashes_while_joining_and_handing_over_lose_no_edit(house, tmp_path):
     laptop, server = house.pair({"plan.md": "- dig\n"})
     server.write("plan.md", "- dig\n- sow\n")

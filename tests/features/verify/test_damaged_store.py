@@ -17,6 +17,8 @@ from soulchain.node import attaching
 from soulchain.node.open_store import OpenStore
 from tests.features.verify.damage import flipped
 
+pytestmark = pytest.mark.slow
+
 CASES = int(os.environ.get("SOULCHAIN_DAMAGE_CASES", "30"))
 HEADER_OFFSETS = (0, 16, 18, 19, 20, 28, 47, 59, 63, 68, 100)
 FILES = {f"note{number}.md": f"- note {number}\n" for number in range(8)} | {"photo.bin": bytes(range(256)) * 20}

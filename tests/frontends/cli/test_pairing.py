@@ -13,6 +13,8 @@ from simulations.processes import wait_until
 from soulchain import Soul
 from soulchain.sync.home import Home
 
+pytestmark = pytest.mark.slow
+
 DAY = "memory/2026-03-02.md"
 
 

@@ -14,6 +14,8 @@ LISTING_IMPORTS = """
 import atexit, sys
 from soulchain.__main__ import run
 
+pytestmark = pytest.mark.slow
+
 atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 run()
 """

@@ -4,7 +4,6 @@ import os
 import random
 
 from simulations.processes import wait_until
-from tests.crdt.test_graph_server import server_script  # noqa: F401 (a fixture)
 from tests.frontends.mcp.client import server_of
 
 CALLS = 250
@@ -60,7 +59,7 @@ def tools_of(server, names=None):
     }
 
 
-def test_the_same_calls_give_the_same_results(server_script, process, serve, tmp_path):  # noqa: F811
+def test_the_same_calls_give_the_same_results(server_script, process, serve, tmp_path):
     laptop, their_file = process("laptop"), tmp_path / "memory.jsonl"
     laptop.init()
     ours = serve(*server_of(laptop))

@@ -13,6 +13,8 @@ from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from tests.frontends.mcp.client import server_of
 
+pytestmark = pytest.mark.slow
+
 WRITES = 20
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import date, timedelta
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -76,7 +77,7 @@ def test_the_arrow_keys_replay_the_days_on_which_something_changed(house, monkey
         return time.time_ns() - 9 * DAY_S * 10**9
 
     with monkeypatch.context() as patch:
-        patch.setattr("soulchain.node.open_store.World", lambda: World(time.monotonic, nine_days_ago_ns))
+        patch.setattr("soulchain.node.open_store.World", partial(World, clock_ns=nine_days_ago_ns))
         laptop = house.add("laptop", {"SEED.md": seed("new")})
     for days_ago, mood in ((4, "restless"), (0, "content")):
         laptop.clock_offset_s = -days_ago * DAY_S

@@ -10,6 +10,8 @@ import pytest
 
 from simulations.processes import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def mount(tmp_path):

@@ -11,11 +11,12 @@ OTHER = "other.md"
 
 def soul(files, names=("laptop", "server"), **system):
     simulation = Simulation()
-    first = simulation.add(names[0], {OTHER: "- stays\n", **files})
-    others = [simulation.add(name, file_system=FileSystem(**system)) for name in names[1:]]
-    simulation.settle()
+    simulation.add(names[0], {OTHER: "- stays\n", **files})
+    for name in names[1:]:  # one by one, so that each gets these files in its first sync
+        simulation.add(name, file_system=FileSystem(**system))
+        simulation.settle()
     simulation.run(2)
-    return simulation, first, *others
+    return simulation, *simulation.devices
 
 
 def healed(simulation):
@@ -74,7 +75,7 @@ def test_a_new_file_does_not_follow_a_move_along_with_a_late_edit():
 
 
 @pytest.mark.parametrize(
-    ("moved", "late"), [(b'{"a": 1, "b": 2}', b"{not json"), (b"{not json", b'{"a": 1, "b": 2}')], ids=["late", "moved"]
+    ("moved", "late"), [(b'{"a": 1, "b": 2}', b'{"a": 1,'), (b'{"a": 1,', b'{"a": 1, "b": 2}')], ids=["late", "moved"]
 )
 def test_a_raw_version_is_a_rival_of_the_one_that_it_never_saw(moved, late):
     simulation, laptop, server = soul({"a.json": b'{"a": 1}'})
@@ -118,6 +119,7 @@ def test_a_late_removal_follows_a_move_that_its_device_has_forgotten_making():
 @pytest.mark.parametrize("can_exchange", [True, False])
 @pytest.mark.parametrize("cut", ["crash", "lose_power"])
 @pytest.mark.parametrize("files", [{}, {"plan.md": "- dig\n"}], ids=["new", "replaced"])
+@pytest.mark.slow
 def test_a_file_that_is_deleted_after_a_crash_in_its_write_stays_deleted(files, cut, can_exchange):
     deletions = 0
     for step in range(30):

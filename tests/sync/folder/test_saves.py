@@ -175,6 +175,7 @@ class Crash(BaseException):
 
 
 @pytest.mark.parametrize("change", ["edit", "create", "delete"])
+@pytest.mark.slow
 def test_a_crash_at_any_step_of_a_write_is_not_taken_for_an_edit(house, live, change):
     laptop, server = live
     for step in range(100):

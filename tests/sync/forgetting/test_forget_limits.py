@@ -19,6 +19,7 @@ from tests.sync.forgetting.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert
         (GRAPH, entity("Ada", "tea", PHRASE)),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_was_deleted_meanwhile_stays_deleted(house, path, content, has_heard):
     laptop, server = house.pair({path: content, "other.md": ""})
     laptop.soul.forget(PHRASE, confirm=True)
@@ -39,6 +40,7 @@ def test_a_file_that_was_deleted_meanwhile_stays_deleted(house, path, content, h
         ("broken.json", "{broken\n%s\n"),
     ],
 )
+@pytest.mark.slow
 def test_the_other_sides_of_a_conflict_stay(house, path, form, tainted):
     devices = [*house.pair({path: form % "none"}), house.add("desk")]
     house.meet(*devices)

@@ -40,6 +40,7 @@ def forgotten(house, files, **rule):
 
 @pytest.mark.parametrize("way", ["folder", "api"])
 @pytest.mark.parametrize("case", OLD_COPIES)
+@pytest.mark.slow
 def test_an_old_copy_is_erased_again_and_the_owner_is_told(house, case, way):
     rule, path, content = OLD_COPIES[case]
     laptop, server = forgotten(house, {path: content}, **rule)
@@ -100,6 +101,7 @@ def test_an_earlier_wording_in_another_file_and_layout_is_known_too(house):
         ({"entity": "Tom"}, GRAPH, entity("Tom", "old"), entity("Tom"), entity("Tom")),
     ],
 )
+@pytest.mark.slow
 def test_what_is_new_in_the_same_save_stays(house, rule, path, old, saved, expected):
     laptop, server = forgotten(house, {path: old}, **rule)
     server.write(path, saved)

@@ -9,6 +9,8 @@ import pytest
 
 from simulations.processes import wait_until
 
+pytestmark = pytest.mark.slow
+
 DISK_BYTES = 16 << 20
 
 

@@ -45,6 +45,7 @@ def test_a_passphrase_seals_it(tmp_path):
         load_secrets(path, lambda: "a guess")
 
 
+@pytest.mark.slow
 def test_a_passphrase_may_hold_bytes_that_are_not_text(tmp_path):
     save_secrets(path := tmp_path / "secrets.json", SECRETS, os.fsdecode(b"lantern\xff"))
     assert load_secrets(path, lambda: os.fsdecode(b"lantern\xff")) == SECRETS

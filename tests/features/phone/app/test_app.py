@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+import pytest
+
 from simulations.processes import wait_until
 from soulchain.features.memory import entry
 from soulchain_protocol.bodies import decompress, open_body
@@ -13,6 +15,8 @@ from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.records import Record
 from soulchain_protocol.token import Token
 from tests.features.phone.app.wren import DAILY, GARDEN, SECRET, WALKS
+
+pytestmark = pytest.mark.slow
 
 # Chromium on Linux has no QR detector. This one sees the app's address first, and then the words.
 DETECTOR = """

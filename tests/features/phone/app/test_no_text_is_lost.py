@@ -1,7 +1,11 @@
 """What is typed on the phone survives slips of the thumb, closed pages, cut connections and new words."""
 
+import pytest
+
 from simulations.processes import wait_until
 from tests.features.phone.app.test_app import go_offline, go_online
+
+pytestmark = pytest.mark.slow
 
 
 def start_editing(phone, laptop, word, text):
