@@ -8,10 +8,10 @@ from collections.abc import Callable
 from itertools import starmap
 
 from soulchain_crdt.encoding import MERGE_BYTES_MAX, decode, encode
+from soulchain_crdt.first_update import LazyRows
 from soulchain_crdt.header import MARK, Header, gone_row, hidden_row, version_row
 from soulchain_crdt.kind import Change, UnparsableError, conflict_id, write_stamp
 from soulchain_crdt.kinds import kind_for
-from soulchain_crdt.opening import LazyRows
 from soulchain_crdt.overwrites import Overwrite, as_conflict
 from soulchain_crdt.rows import merged
 from soulchain_crdt.stale.tokens import is_structured, telling_tokens

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from soulchain_crdt.document import Document
+from soulchain_crdt.first_update import LazyRows
 from soulchain_crdt.header import MARK, Header, Version, gone_row, hidden_row, version_row
 from soulchain_crdt.kind import Change, write_stamp
-from soulchain_crdt.opening import LazyRows
 from soulchain_crdt.redaction import Holds
 from soulchain_crdt.values import Blob, Conflict, File, Stamp
 

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Mapping
 
+from soulchain_crdt.first_update import LazyRows
 from soulchain_crdt.kind import Change
-from soulchain_crdt.opening import LazyRows
 
 _STRING = r'"(?:[ !#-\[\]-~]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'  # JSON, in ASCII
 _ROW = re.compile(f"({_STRING}):({_STRING})")

@@ -127,11 +127,11 @@ def _furnish(device: Process, folder: Path, layout: Layout) -> None:
 
 
 def _found(devices: list[Process]) -> None:
-    founder, *others = devices
-    founder.write_all(FIRST_FILES)
-    (founder.folder / "BOOTSTRAP.md").unlink(missing_ok=True)  # as OpenClaw's agent does after its first talk
-    token, options = founder.init(), ["--listen", "/ip4/127.0.0.1/tcp/0"]
-    founder.start(options=options)
+    creator, *others = devices
+    creator.write_all(FIRST_FILES)
+    (creator.folder / "BOOTSTRAP.md").unlink(missing_ok=True)  # as OpenClaw's agent does after its first talk
+    token, options = creator.init(), ["--listen", "/ip4/127.0.0.1/tcp/0"]
+    creator.start(options=options)
     for number, device in enumerate(others, 1):
         device.join(token)
         device.start(*devices[:number], options=options)

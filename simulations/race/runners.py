@@ -28,7 +28,7 @@ class Runner(Folder, ABC):
         self._node: subprocess.Popen[bytes] | None = None
 
     @abstractmethod
-    def enrol(self, founder: Self | None) -> None: ...
+    def enrol(self, creator: Self | None) -> None: ...
 
     @abstractmethod
     def command(self, peers: Sequence[Self]) -> tuple[list[str], dict[str, str]]: ...
@@ -59,9 +59,9 @@ class Soulchain(Runner):
         self.shell = Process(root, name)
         self._token = ""
 
-    def enrol(self, founder: Self | None) -> None:
-        if founder:
-            self.id = self.shell.ask("join", self.folder, "--name", self.name, stdin=founder._token)["peer_id"]
+    def enrol(self, creator: Self | None) -> None:
+        if creator:
+            self.id = self.shell.ask("join", self.folder, "--name", self.name, stdin=creator._token)["peer_id"]
         else:
             created = self.shell.ask("init", self.folder, "--name", self.name)
             self.id, self._token = created["peer_id"], created["token"]
@@ -77,7 +77,7 @@ class Syncthing(Runner):
 
     program = os.environ.get("SYNCTHING", "syncthing")
 
-    def enrol(self, founder: Self | None) -> None:
+    def enrol(self, creator: Self | None) -> None:
         self.host.run(self.program, "generate", "--home", str(self.home))
         self.id = next(ElementTree.parse(self.home / "config.xml").iter("device")).attrib["id"]
         (self.folder / ".stfolder").mkdir(exist_ok=True)

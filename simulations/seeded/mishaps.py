@@ -27,7 +27,7 @@ class Mishaps(Feature):
     def heal(self) -> None:
         self.simulation.heal()
         for device in self.scene.devices:
-            self._mend(device)
+            self._repair(device)
 
     def partition(self) -> None:
         devices = self.scene.devices
@@ -61,7 +61,7 @@ class Mishaps(Feature):
         device.interrupt(partial(self._fail, device), after=self.chance.randrange(16), among=DURABLE_STEPS)
 
     def recover(self) -> None:
-        self._mend(self.scene.any_device())
+        self._repair(self.scene.any_device())
 
     def set_a_clock(self) -> None:
         device = self.scene.any_device()
@@ -108,10 +108,10 @@ class Mishaps(Feature):
                 if lost & _record_ids(other):
                     raise BrokenPromiseError("Not durable", f"{device.name} lost a record that {other.name} has")
 
-    def _mend(self, device: SimulatedDevice) -> None:
+    def _repair(self, device: SimulatedDevice) -> None:
         has_missed_hints = not device.is_watching or device.folder.is_unplugged
         if has_missed_hints or device.folder.is_full or device.store.is_full:
-            self.scene.did(device, "mended device")
+            self.scene.did(device, "repaired device")
         device.folder.is_full = device.folder.is_unplugged = device.store.is_full = False
         device.is_watching = True
         device.start()

@@ -1,4 +1,4 @@
-"""One seed, from founding the soul to the last check.
+"""One seed, from creating the soul to the last check.
 
 A run has one to three rounds: random actions, then healing, then the checks. Each seed leaves out some kinds of action,
 so that the rare ones are not always drowned by the common ones. Each action has a seed of its own, so that it does much

@@ -84,7 +84,7 @@ def checked_folder(home: Home, folder: Path, access: Access) -> Path:
 def _has_history(core: SyncCore) -> bool:
     if marker.attachment_of(core.local_state):
         return not marker.awaits_history(core.local_state)
-    has_synced = core.roster.has_founder and len(core.roster.members()) > 1
+    has_synced = core.roster.has_creator and len(core.roster.members()) > 1
     return has_synced or bool(core.store.marked(recovery.FOLDER_LOST))
 
 

@@ -60,7 +60,7 @@ def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
     name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
-    with _closed_on_failure(open_store := _new_soul(home, token, name, passphrase, is_founder=True)):
+    with _closed_on_failure(open_store := _new_soul(home, token, name, passphrase, is_creator=True)):
         holds_files = attach_first(open_store, folder)
         if not holds_files and not inherited:
             open_store.member.files.write(SEED, starter_seed(datetime.now(UTC)))
@@ -91,7 +91,7 @@ def join(
     else:
         if folder and isinstance(token, Token):
             folder = checked_folder(home, folder, SoulKeys(token).access)
-        open_store = _new_soul(home, token, device_name, passphrase, is_founder=False)
+        open_store = _new_soul(home, token, device_name, passphrase, is_creator=False)
     with _closed_on_failure(open_store):
         core = open_store.assembly.member
         if folder:
@@ -121,14 +121,14 @@ def reopen(home: Home, folder: Path | None, name: str | None, passphrase: str | 
 
 
 def _new_soul(
-    home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_founder: bool
+    home: Home, token: Token | Access, device_name: str, passphrase: str | None, *, is_creator: bool
 ) -> OpenStore:
     lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
     try:
         if home.has_soul:
             raise UserError("Another command has just set up a soul here. Try again.")
         with home.writing():
-            _write_soul(home, secrets, device_name, passphrase, is_founder=is_founder)
+            _write_soul(home, secrets, device_name, passphrase, is_creator=is_creator)
     except BaseException:
         lock.release()
         raise
@@ -136,7 +136,7 @@ def _new_soul(
 
 
 def _write_soul(
-    home: Home, secrets: Secrets | KeeperSecrets, device_name: str, passphrase: str | None, *, is_founder: bool
+    home: Home, secrets: Secrets | KeeperSecrets, device_name: str, passphrase: str | None, *, is_creator: bool
 ) -> None:
     """The store gets its name last, so a soul is either whole or not there."""
     staged = home.store.with_suffix(".new")
@@ -144,7 +144,7 @@ def _write_soul(
         leftover.unlink()
     assembly = assemble(Database.open(staged, create=True), secrets, World(), home.name)
     if assembly.member:
-        assembly.member.roster.enter_self(device_name, is_founder=is_founder)
+        assembly.member.roster.enter_self(device_name, is_creator=is_creator)
     else:
         assembly.core.roster.set_own_name(device_name)
     assembly.core.close()

@@ -200,7 +200,7 @@ class SyncCore:
     def history_arrived(self, *, is_alone: bool = False) -> None:
         """`is_alone` says that no more of it is to be expected."""
         if self.mirror:
-            self.mirror.history_arrived(is_whole=is_alone or self.roster.has_founder)
+            self.mirror.history_arrived(is_whole=is_alone or self.roster.has_creator)
 
     def close(self) -> None:
         try:

@@ -280,7 +280,7 @@ def test_a_removal_of_an_old_line_and_one_of_two_new_ones_works_at_once():
     assert healed(simulation) == {"notes.md": b"- otter\n"}
 
 
-def test_the_first_file_that_reaches_the_founder_is_kept_from_a_stale_save():
+def test_the_first_file_that_reaches_the_creator_is_kept_from_a_stale_save():
     simulation, laptop, server = pair()
     simulation.run(10)
     save(simulation, server, "notes.md", "- likes tea\n")

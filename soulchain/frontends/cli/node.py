@@ -38,7 +38,7 @@ def run(
     home: Home, options: Options, folder: Path | None, name: str | None, words: str | None, passphrase: str | None
 ) -> None:
     """Until a signal comes."""
-    ipc.require()  # before a soul is founded
+    ipc.require()  # before a soul is created
     defer_facades()
     if home.has_soul:
         home.lock().release()  # a running node is the likelier cause of a busy port, so say that first

@@ -51,7 +51,7 @@ class Deletions:
         self._bystanders: dict[bytes, list[str]] | None = None  # the files that are there, by digest, once asked for
         self._not_before_s = -inf
         self.missing: dict[str, float] = {}  # since when, in the order in which they went; the emptied are among them
-        self.emptied: dict[str, FileEntry] = {}  # as found, while the ledger keeps them as they were
+        self.emptied: dict[str, FileEntry] = {}  # as found, while the file index keeps them as they were
         self.is_held = bool(self._hold.get("deletions"))
         self._start_batch()
 

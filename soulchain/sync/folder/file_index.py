@@ -87,7 +87,7 @@ class FileIndex:
         self._enter(entry)
 
     def forget(self, paths: set[str]) -> None:
-        """Erase what is noted of these files' past."""
+        """Erase what is recorded of these files' past."""
         for path in paths:
             self.wipes.remove(path)
         self._old_moves.clear()

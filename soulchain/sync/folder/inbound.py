@@ -128,11 +128,11 @@ class Inbound:
             self._scan = None
 
     def _compare(self, top: str) -> Iterator[None]:
-        """Find what differs from the ledger, by names and stats alone."""
+        """Find what differs from the file index, by names and stats alone."""
         self.load_rules()
         self._tops.pop(top, None)
         files, unseen = self._file_index.files, self._file_index.under(top)
-        mended = set(self.problems.under(top))
+        resolved = set(self.problems.under(top))
         for path, found in self._disk.walk(top, lambda folder: self.rules.ignores(folder, is_folder=True)):
             yield
             unseen.discard(path)
@@ -140,12 +140,12 @@ class Inbound:
             if (entry and entry.stat == found and not entry.is_racy) or self.rules.ignores(path):
                 self._reader.is_present(path)
             elif isinstance(found, Stat):
-                mended.discard(path)
+                resolved.discard(path)
                 self.queue.add_to_backlog(path)
             else:
-                mended.discard(path)
+                resolved.discard(path)
                 self.problems.report(path, found)
-        for path in mended:
+        for path in resolved:
             self.problems.clear(path)
         for path in sorted(unseen):
             yield

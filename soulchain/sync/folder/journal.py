@@ -1,6 +1,6 @@
 """Replacing and deleting files, so that neither a crash nor another program's write can lose anything.
 
-    stage the new bytes -> flush -> note the intent -> swap -> flush -> update the ledger
+    stage the new bytes -> flush -> record the intent -> swap -> flush -> update the file index
 
 The old file is never overwritten. It is set aside, and read like any other file until no program has it open. Whether
 a swap took place is always read off the disk, so the same code ends a write that went well, failed or was cut short.
@@ -72,7 +72,7 @@ class Journal:
                 self._disk.remove(f"{WORKSHOP}/{name}")
 
     def release(self, names: Sequence[str]) -> None:
-        """Delete displaced files. The ledger goes first and durably, since recovery reads their presence."""
+        """Delete displaced files. The file index goes first and durably, since recovery reads their presence."""
         with self._database.transaction():
             for name in names:
                 self._file_index.remove(name)

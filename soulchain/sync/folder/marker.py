@@ -49,8 +49,8 @@ def attach(local_state: LocalState, access: Access, disk: Disk, folder: bytes, p
     marker = _soul_line(access) + local_state.world.entropy(8).hex().encode() + b"\n"
     disk.set_marker(marker)
     with local_state.database.transaction():
-        for shelf in ("files", "moves", "journal", "hold", "wipes"):
-            LocalTable(local_state, shelf, object).clear()
+        for table in ("files", "moves", "journal", "hold", "wipes"):
+            LocalTable(local_state, table, object).clear()
         local_state.database.run("INSERT OR IGNORE INTO marks SELECT 'changed', tag FROM records")
         save_attachment(local_state, Attachment(folder, marker, phase))
 

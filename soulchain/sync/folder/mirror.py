@@ -1,6 +1,6 @@
 """Keeps a folder and the soul equal, a short turn at a time.
 
-The mirror has no thread, timer or watcher of its own. Its owner passes on hints, and calls `work` when `next_due_s`
+The mirror has no thread, timer or watcher of its own. Its driver passes on hints, and calls `work` when `next_due_s`
 comes. All that it must not forget is in the store, so after any failure it simply starts over from there.
 """
 
@@ -106,7 +106,7 @@ class Mirror:
 
     @property
     def file_count(self) -> int:
-        """How many files sync. The ledger also remembers those that did under earlier rules."""
+        """How many files sync. The file index also remembers those that did under earlier rules."""
         if self._counted_by is not self.rules:
             self._counted_by, self._left_out = self.rules, list(filter(self.ignores, self.file_index.files))
         return len(self.file_index.files) - sum(path in self.file_index.files for path in self._left_out)
@@ -157,7 +157,7 @@ class Mirror:
     def history_arrived(self, *, is_whole: bool) -> None:
         """This device has synced, so files that it held when it joined can be matched against their past.
 
-        Identity files wait on, unless the history `is_whole`: it goes back to the device that founded the soul.
+        Identity files wait on, unless the history `is_whole`: it goes back to the device that created the soul.
         """
         if is_whole:
             self._inbound.history_arrived()

@@ -119,7 +119,7 @@ class Outbound:
             self._inbound.queue.add(write.aside, now_s)
 
     def _note_arrival(self, handle: DocumentHandle, old: FileEntry | None) -> None:
-        """Before the swap, so that no crash can leave a file that shows a change of which there is no note."""
+        """Before the swap, so that no crash can leave a file that shows a change of which there is no trace."""
         if old is None:
             self._saves.show(handle, None)
         elif old.version is not None and handle.path not in AXIOM_PATHS and (before := self._read(old, old.version)):

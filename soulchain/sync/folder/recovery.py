@@ -20,11 +20,11 @@ from soulchain.sync.store.local_state import LocalState
 AWAITED = "awaited"
 """The mark of a document that waits for lost records."""
 FOLDER_LOST = "folder lost"
-"""Marks the empty tag from when the note of the folder's location is lost until a folder is attached."""
+"""Marks the empty tag from when the folder's location is lost until a folder is attached."""
 
 
 def doubt_file_index(disk: Disk, replica: Replica, local_state: LocalState) -> None:
-    """Notes were lost or set back. So no file that differs from them need be an edit, and none that is gone deleted."""
+    """The file index is incomplete or too old. So a differing file may be no edit, and a missing one no deletion."""
     file_index, rules = FileIndex(local_state), rules_of(disk, signs_in_store(local_state, replica.keys))
     file_index.load()
     unseen = dict(file_index.files)

@@ -12,7 +12,7 @@ _ZEROS = bytes(1 << 20)
 
 def was_emptied(old: FileEntry, new: FileEntry, head: bytes) -> bool:
     """Whether a file that had content is now empty or all zeros, as a power cut leaves it. `head` is its start."""
-    if head.lstrip(b"\0") or old.is_displaced or not old.digest:  # without a digest, the ledger is in doubt
+    if head.lstrip(b"\0") or old.is_displaced or not old.digest:  # without a digest, the file index is in doubt
         return False
     return new.digest == _blank_digest(new.stat.size) and old.digest != _blank_digest(old.stat.size)
 

@@ -55,14 +55,14 @@ class Roster:
         return f"{self._own_key.hex()}.retired" in self._rows()
 
     @property
-    def has_founder(self) -> bool:
+    def has_creator(self) -> bool:
         """Until then, all that is here may have come from other devices that have only just joined."""
         rows = self._rows()
         return any(row.endswith(".name") and f"{row.removesuffix('.name')}.joined" not in rows for row in rows)
 
     @property
     def has_met_only_joiners(self) -> bool:
-        return not self.has_founder and sum(row.endswith(".joined") for row in self._rows()) > 1
+        return not self.has_creator and sum(row.endswith(".joined") for row in self._rows()) > 1
 
     def name_of(self, device: str) -> str:
         """A device's name by its id, or the id where no name has arrived."""
@@ -71,8 +71,8 @@ class Roster:
     def set_own_name(self, name: str) -> None:
         self._put_own(name=name)
 
-    def enter_self(self, name: str, *, is_founder: bool) -> None:
-        self._put_own(name=name, **({} if is_founder else {"joined": "yes"}))
+    def enter_self(self, name: str, *, is_creator: bool) -> None:
+        self._put_own(name=name, **({} if is_creator else {"joined": "yes"}))
 
     def set_name(self, key: bytes, name: str) -> None:
         self._replica.put(ROSTER, {f"{key.hex()}.name": name})

@@ -100,7 +100,7 @@ def test_joiners_that_meet_each_other_first_keep_their_identities_back(house):
     assert server.soul.status().problems == []
 
 
-def test_joiners_can_do_without_a_founder_that_is_gone(house):
+def test_joiners_can_do_without_a_creator_that_is_gone(house):
     house.add("laptop", {"IDENTITY.md": WREN})
     server, desktop = house.add("server", {"IDENTITY.md": KITE}), house.add("desktop", {"IDENTITY.md": BLANK})
     house.meet(server, desktop)

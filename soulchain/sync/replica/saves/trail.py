@@ -87,7 +87,7 @@ class Trails:
     def __init__(self, local_state: LocalState) -> None:
         self._table = LocalTable(
             local_state, "trails", bytes
-        )  # packed here, since a trail has more lists than a note may
+        )  # packed here, since a trail has more lists than local state may
 
     def get(self, path: str) -> Trail | None:
         return msgpack.decode(packed, type=Trail) if (packed := self._table.get(path)) else None

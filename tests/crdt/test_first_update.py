@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from soulchain_crdt import BadUpdateError
+from soulchain_crdt.first_update import LazyRows
 from soulchain_crdt.kind import Change
-from soulchain_crdt.opening import LazyRows
 from soulchain_crdt.rows import Rows
 from soulchain_crdt.update import CLIENT_MAX
 
