@@ -1,6 +1,7 @@
 """`Soul` for programs that use asyncio or trio (docs/reference/api.md, "Async")."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial, wraps
 from typing import Concatenate, ParamSpec, Self, TypeVar
@@ -29,6 +30,24 @@ async def _cancellable(call: Callable[[], T]) -> T:
         raise
 
 
+async def _opened(open_soul: Callable[[], Soul]) -> Soul:
+    """Opening cannot be interrupted. If the task is cancelled, the soul is closed, or its store would stay locked."""
+    executor = ThreadPoolExecutor(1)
+    opening = executor.submit(open_soul)
+    try:
+        return await _cancellable(opening.result)
+    except anyio.get_cancelled_exc_class():
+        executor.submit(_close_unwanted, opening)
+        raise
+    finally:
+        executor.shutdown(wait=False)
+
+
+def _close_unwanted(opening: Future[Soul]) -> None:
+    if opening.exception() is None:
+        opening.result().close()
+
+
 def _awaitable(method: Callable[Concatenate[Soul, P], T]) -> Callable[Concatenate["AsyncSoul", P], Awaitable[T]]:
     async def call(self: "AsyncSoul", /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await _cancellable(partial(method, self._soul, *args, **kwargs))
@@ -55,8 +74,7 @@ class AsyncSoul:
         hurry: bool = False,
     ) -> AsyncIterator[Self]:
         """Use it with `async with`. `progress` is called on another thread."""
-        with anyio.CancelScope(shield=True):  # or a store that was just opened would stay locked
-            soul = await to_thread.run_sync(partial(Soul.open, name, home=home, progress=progress, hurry=hurry))
+        soul = await _opened(partial(Soul.open, name, home=home, progress=progress, hurry=hurry))
         async with cls(soul) as opened:
             yield opened
 
@@ -86,9 +104,7 @@ class AsyncSoul:
         home: Location | None = None,
     ) -> Self:
         fork = partial(self._soul.fork, name, folder, snapshot=snapshot, tiers=tiers, home=home)
-        with anyio.CancelScope(shield=True):
-            soul = await to_thread.run_sync(fork)
-        return type(self)(soul)
+        return type(self)(await _opened(fork))
 
     async def pull(self, parent: "AsyncSoul") -> list[str]:
         return await _cancellable(partial(self._soul.pull, parent._soul))

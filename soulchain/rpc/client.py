@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -53,8 +54,10 @@ class Client:
 
     def events(self, timeout_s: float | None) -> Iterator[Event]:
         connection = self._take()
+        events = self._events_on(connection, timeout_s)
+        weakref.finalize(events, self._drop, connection)  # a generator that never starts runs no `finally`
         _value_of(connection.ask(wire.Subscribe()), list[Event])
-        return self._events_on(connection, timeout_s)
+        return events
 
     def close(self) -> None:
         """This also ends the calls of other threads."""
@@ -74,9 +77,10 @@ class Client:
 
     def _take(self) -> "_Connection":
         with self._lock:
-            self._idle = [each for each in self._idle if each.is_usable]
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                if (idle := self._idle.pop()).is_usable():
+                    return idle
+                self._drop(idle)
             if (connection := _Connection.to(self._path)) is None:
                 raise UserError(_STOPPED)
             self._open.add(connection)
@@ -92,7 +96,6 @@ class _Connection:
     def __init__(self, connected: socket.socket) -> None:
         self._socket = connected
         self._has_said_hello = False
-        self.is_usable = True
 
     @classmethod
     def to(cls, path: Path) -> "_Connection | None":
@@ -108,6 +111,7 @@ class _Connection:
             limit_mb = wire.MESSAGE_BYTES_MAX >> 20
             raise UserError(f"That is more than {limit_mb} MB. Put the file into the folder instead.")
         try:
+            self._socket.settimeout(REPLY_TIMEOUT_S)
             self._socket.sendall(frame)
         except OSError:
             raise UserError(_STOPPED) from None
@@ -129,8 +133,14 @@ class _Connection:
         except (OSError, msgspec.DecodeError):
             raise UserError(_STOPPED) from None
 
+    def is_usable(self) -> bool:
+        """Between calls there is nothing to read, unless either end has hung up."""
+        try:
+            return self.receive(0) is None
+        except UserError:
+            return False
+
     def interrupt(self) -> None:
-        self.is_usable = False
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 

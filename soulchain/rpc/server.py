@@ -46,6 +46,12 @@ class ControlServer:
             await trio.serve_listeners(self._serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
 
     async def _serve_client(self, stream: trio.abc.Stream) -> None:
+        try:
+            await self._converse(stream)
+        except* Exception as group:  # noqa: BLE001 (one client must not end the node)
+            log_failure("A control connection", group)
+
+    async def _converse(self, stream: trio.abc.Stream) -> None:
         """It goes on reading while it answers, because that is how it learns that the client has hung up."""
         requests, waiting = trio.open_memory_channel[wire.Message](1)
         async with trio.open_nursery() as nursery:
@@ -104,10 +110,10 @@ class ControlServer:
 
         self._events.connect(add)
         try:
-            await stream.send_all(wire.answer_frame([]))
+            await stream.send_all(wire.events_frame([]))
             while True:
                 await wakeup.wait()
-                await stream.send_all(wire.answer_frame(buffer.take()))
+                await stream.send_all(wire.events_frame(buffer.take()))
         finally:
             self._events.disconnect(add)
 

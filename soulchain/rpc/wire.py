@@ -5,6 +5,7 @@ replies that tell of progress, and then one with the answer or an error. To canc
 `Subscribe`, each reply holds events.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Raw, Struct, msgpack
@@ -49,7 +50,16 @@ def progress_frame(remaining: int) -> bytes:
 
 
 def error_frame(message: str) -> bytes:
-    return _frame((message.encode(errors="backslashreplace").decode(), None))  # it may quote a path
+    return _frame((_text(message), None))
+
+
+def events_frame(events: list[Event]) -> bytes:
+    return answer_frame([replace(each, path=_text(each.path), detail=_text(each.detail)) for each in events])
+
+
+def _text(text: str) -> str:
+    """It may quote a name from the disk, with bytes that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _frame(message: object) -> bytes:

@@ -1,5 +1,6 @@
 """The control socket, with a real client and server and a made-up feature."""
 
+import asyncio
 import sys
 import threading
 from functools import partial
@@ -67,15 +68,24 @@ def node(tmp_path_factory):
     router.add(status, lambda: [route(status.GetToken).to(endless)])
 
     async def serve():
-        async with trio.open_nursery() as made.nursery:
-            await made.nursery.start(server.ControlServer(router, router.answer, made.events, int).serve, made.path)
-            made.run = partial(trio.from_thread.run_sync, trio_token=trio.lowlevel.current_trio_token())
-            started.set()
+        made.run = partial(trio.from_thread.run_sync, trio_token=trio.lowlevel.current_trio_token())
+        while not made.is_over:
+            async with trio.open_nursery() as made.nursery:
+                await made.nursery.start(server.ControlServer(router, router.answer, made.events, int).serve, made.path)
+                started.set()
+
+    def restart():
+        started.clear()
+        made.run(made.nursery.cancel_scope.cancel)
+        assert started.wait(PATIENCE_S)
+
+    made.is_over, made.restart = False, restart
 
     (thread := threading.Thread(target=trio.run, args=[serve])).start()
     assert started.wait(PATIENCE_S)
     made.open = lambda progress=None: Soul(Client.connect(made.path), progress)
     yield made
+    made.is_over = True
     made.run(made.nursery.cancel_scope.cancel)
     thread.join()
 
@@ -142,3 +152,48 @@ def test_events_are_pushed_and_a_slow_reader_is_told_what_it_missed(node, monkey
         notice, *kept = next(events), next(events), next(events)
         assert ("Missed: 1" in notice.detail, [event.path for event in kept]) == (True, ["b", "c"])
         assert list(soul.events(timeout_s=0)) == []
+
+
+def test_an_event_may_name_a_file_whose_name_is_not_text(node):
+    with node.open() as soul:
+        events = soul.events()
+        node.run(node.events.send, Event("problem", "caf\udce9.md", detail="Rename caf\udce9.md."))
+        assert next(events) == Event("problem", r"caf\udce9.md", detail=r"Rename caf\udce9.md.")
+
+
+def test_a_bug_while_serving_a_client_ends_only_that_connection(node, monkeypatch):
+    monkeypatch.setattr(event_buffer.EventBuffer, "take", lambda self: 1 / 0)
+    with node.open() as soul:
+        events = soul.events()
+        node.run(node.events.send, Event("saved", "a"))
+        with pytest.raises(UserError):
+            next(events)
+        assert soul._ask(Add(2, 3)) == 5
+
+
+def test_an_open_soul_outlasts_a_restart_of_its_node(node):
+    with node.open() as soul:
+        assert soul._ask(Add(2, 3)) == 5
+        node.restart()
+        assert soul._ask(Add(2, 3)) == 5
+
+
+def test_events_that_are_never_read_hold_no_connection(node):
+    with node.open() as soul:
+        soul.events()
+        assert not soul._backend._open
+
+
+def test_a_soul_that_opens_after_asyncio_gave_up_on_it_is_closed(monkeypatch):
+    may_open, closed = threading.Event(), threading.Event()
+    soul = SimpleNamespace(close=closed.set)
+    monkeypatch.setattr(Soul, "open", lambda *names, **options: may_open.wait(PATIENCE_S) and soul)
+
+    async def main():
+        with pytest.raises(TimeoutError):
+            async with asyncio.timeout(0.05), AsyncSoul.open():
+                pass
+
+    asyncio.run(main())
+    may_open.set()
+    assert closed.wait(5)
