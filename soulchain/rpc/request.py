@@ -1,7 +1,8 @@
 """What a program can ask of a soul. Each kind of request is a class, which names the type of its answer."""
 
+import os
 from functools import cache
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, SupportsFloat, SupportsIndex, TypeVar, get_args
 
 import msgspec
 
@@ -26,10 +27,25 @@ def answer_type(kind: type[Request[Any]]) -> Any:
 def checked(request: Request[T]) -> Request[T]:
     """The request as a node would receive it, so that a wrong value fails alike whether or not one is running."""
     try:
-        return msgspec.msgpack.decode(msgspec.msgpack.encode(request), type=type(request), strict=False)
+        packed = msgspec.msgpack.encode(request, enc_hook=_plain)
+        return msgspec.msgpack.decode(packed, type=type(request), strict=False)
     except UnicodeEncodeError as error:
         raise UserError(f"{error.object!r:.200} is not valid UTF-8. Give it as text.") from None
     except OverflowError:
         raise UserError("That number is out of range. Give a smaller one.") from None
     except (msgspec.ValidationError, TypeError) as error:
         raise UserError(f"An argument has the wrong type ({error}). Check the values.") from None
+
+
+def _plain(value: object) -> object:
+    """msgspec takes no subclass of a basic type, and libraries such as NumPy hand those out."""
+    match value:
+        case str():
+            return str.__str__(value)
+        case os.PathLike():
+            return os.fspath(value)
+        case SupportsIndex():
+            return int(value)
+        case SupportsFloat():
+            return float(value)
+    raise TypeError(f"{type(value).__name__} is no text, number or path")

@@ -33,7 +33,7 @@ class ArchiveMethods(Caller):
             return password if isinstance(password, str) else password()
 
         members, passed_over = container.read(Path(file), ask, progress or (lambda remaining: None))
-        imported = self._ask(api.ImportMembers(members=members, again=again))
+        imported = self._ask(api.ImportMembers(members=members, again=bool(again)))
         return replace(imported, left_out=sorted(passed_over + imported.left_out))
 
     def export_archive(

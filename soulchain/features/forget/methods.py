@@ -34,7 +34,7 @@ class ForgetMethods(Caller):
         if len(subjects) != 1:
             raise UserError("Give one thing to forget: a phrase, an entity, a path or a date.")
         kind, subject = subjects[0]
-        return self._ask(api.Forget(kind, subject, reason, substring, confirm))
+        return self._ask(api.Forget(kind, subject, reason, substring or False, confirm or False))
 
     def propose_forget(self, text: str, *, reason: str = "") -> Forgetting:
         """Ask the owner to forget a phrase. Nothing is erased until they `approve` that, on any device."""

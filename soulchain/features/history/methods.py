@@ -40,7 +40,7 @@ class HistoryMethods(Caller):
         self, path: str | None = None, *, at: Moment | None = None, snapshot: str | None = None, preview: bool = False
     ) -> Restoration:
         """Bring a file, a folder or the whole soul back to how it was. That is a new change, which syncs."""
-        return self._ask(api.Restore(path=path, at=_text(at), snapshot=snapshot, is_preview=preview))
+        return self._ask(api.Restore(path=path, at=_text(at), snapshot=snapshot, is_preview=bool(preview)))
 
     def snapshot(
         self, name: str, message: str = "", *, changelog: str = "", scores: Mapping[str, float] | None = None

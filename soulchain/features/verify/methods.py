@@ -7,4 +7,4 @@ from soulchain.rpc.caller import Caller
 class VerifyMethods(Caller):
     def verify(self, repair: bool = False, *, alone: bool = False) -> Verdict:
         """List every fault, and with `repair` repair what can be. `alone` says that no other device will return."""
-        return self._ask(Verify(repair, alone))
+        return self._ask(Verify(repair or False, alone or False))
