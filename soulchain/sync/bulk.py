@@ -2,7 +2,7 @@
 
 The writes are first staged in batches. One commit then decides that they happen, and from there on they do, also if
 the caller goes away or the node crashes. Each is recorded against the version for which it was planned, so an edit
-that comes in between is merged and not overwritten.
+that comes in between is merged and not overwritten. Where a checkpoint makes that impossible, the edit alone stays.
 """
 
 from collections.abc import Callable, Sequence
@@ -79,9 +79,14 @@ class BulkWrites:
         old = handle.document.render()
         return FileWrite(handle.path, dict(handle.version), content, bool(old and old.executable))
 
-    def write(self, writes: Sequence[FileWrite], along: Callable[[], T], *, after_ms: int = 0) -> Job[T]:
-        """`along` runs in the deciding transaction, and gives the result. Records are dated after `after_ms`."""
-        plan_id, plan = self._replica.world.entropy(8).hex(), _Plan([], self._replica.knows, after_ms)
+    def write(
+        self, writes: Sequence[FileWrite], along: Callable[[], T], *, knows: tuple[bytes, ...], after_ms: int = 0
+    ) -> Job[T]:
+        """`along` runs in the deciding transaction, and gives the result. Records are dated after `after_ms`.
+
+        `knows` is `Replica.knows` from before the caller began to read. A later forget may have erased what it read.
+        """
+        plan_id, plan = self._replica.world.entropy(8).hex(), _Plan([], knows, after_ms)
         first, *rest = [writes[at : at + FILES_PER_BATCH] for at in range(0, len(writes), FILES_PER_BATCH)] or [[]]
         try:
             for number, batch in enumerate(rest):
@@ -92,6 +97,8 @@ class BulkWrites:
                     self._batches.put(name, list(batch))
                 yield len(writes)
             self._check(first)
+            if self._replica.knows != knows:
+                raise UserError("A forget came in between, so nothing was written. Try again.")
             with self._replica.database.transaction():
                 result = along()
                 self._apply(first, plan)
@@ -133,8 +140,10 @@ class BulkWrites:
     def _apply(self, batch: Sequence[FileWrite], plan: _Plan) -> None:
         for write in batch:
             current = self._files.open(write.path)  # first, since the user's own save knows what it knows
-            with self._replica.knowing(plan.knows), self._replica.after(plan.after_ms):
-                self._files.record(self._replica.open_at(write.path, write.base) or current, *self._file_of(write))
+            is_only_folded = [change.envelope.covers for change in current.applied] == [write.base]
+            if base := self._replica.open_at(write.path, write.base) or (current if is_only_folded else None):
+                with self._replica.knowing(plan.knows), self._replica.after(plan.after_ms):
+                    self._files.record(base, *self._file_of(write))
 
     def _file_of(self, write: FileWrite) -> tuple[File | None, PartsByDigest]:
         if write.blob:

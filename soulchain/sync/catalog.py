@@ -26,7 +26,6 @@ class Catalog:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self.clear()
-        replica.database.on_rollback.append(self.clear)
         replica.store.on_loss.append(lambda tag: self.clear())
 
     def clear(self) -> None:
@@ -35,7 +34,7 @@ class Catalog:
         self._seen_seq = 0
 
     def listings(self) -> Job[list[Listing]]:
-        """Of deleted files too, by path."""
+        """Of deleted files too, by path. As a job it runs in no transaction, so no rollback can outdate them."""
         while self._note_changes():
             tag = self._stale.pop()
             self._listings.pop(tag, None)

@@ -50,12 +50,13 @@ class Import:
         self._withheld = 0
 
     def run(self) -> Job[Imported]:
-        folder = self._folder()
+        knows, folder = self._replica.knows, self._folder()
         entries = self._contents.entries
         yield from self._plan_memories(entries if folder == FOLDER else [entry.listed() for entry in entries])
         memories = len(self._writes)
         yield from self._plan_rest(folder)
-        graph_items = yield from self._bulk.write([*self._writes.values(), *self._deletions], self._commit)
+        writes = [*self._writes.values(), *self._deletions]
+        graph_items = yield from self._bulk.write(writes, self._commit, knows=knows)
         name, files = whole(self._identity["name"]), len(self._writes) - memories
         return Imported(name, memories, graph_items, files, self._withheld, self._left_out)
 

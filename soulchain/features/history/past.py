@@ -96,7 +96,9 @@ class Past:
 
     def _open_snapshot(self, name: str) -> Job[snapshots.SnapshotTable]:
         table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id := self.snapshot_id(name))
-        if not table.handle.applied and snapshots.labels(self._replica)[snapshot_id].files:
+        if (label := snapshots.labels(self._replica).get(snapshot_id)) is None:
+            raise UserError(f"The snapshot {name} has just been deleted. Choose another.")
+        if not table.handle.applied and label.files:
             raise UserError("That snapshot's files have not reached this device yet. Sync, and try again.")
         return table
 

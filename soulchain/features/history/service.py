@@ -88,6 +88,7 @@ class HistoryService:
     def restore(self, path: str | None, at: str | None, snapshot: str | None, is_preview: bool) -> Job[Restoration]:
         if at is None and snapshot is None:
             raise UserError("Give the time or the snapshot to go back to.")
+        knows = self._replica.knows
         with readable():
             view = yield from self._past.at(path, at, snapshot)
             if path and len(view.paths) == 1:
@@ -98,7 +99,7 @@ class HistoryService:
             raise UserError(f"{path or 'The soul'} had nothing to restore then. Its latest changes are at {nearest}.")
         undo_ms = self._replica.world.clock_ms()
         if not is_preview:
-            yield from self._bulk.write(writes, lambda: None, after_ms=undo_ms)
+            yield from self._bulk.write(writes, lambda: None, knows=knows, after_ms=undo_ms)
         return Restoration(
             is_done=not is_preview,
             changed=sorted(write.path for write in writes if not write.is_deletion),

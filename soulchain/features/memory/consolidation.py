@@ -63,6 +63,7 @@ class ConsolidationRun:
         self._marks: dict[str, str | None] = {}
 
     def carry_out(self) -> Job[Consolidation]:
+        knows = self._replica.knows
         to_review = [note for note in self._notes if self._needs_review(note)]
         proposed = yield from self._plan_proposals()
         archived = yield from self._plan_archiving()
@@ -71,7 +72,7 @@ class ConsolidationRun:
             self._activation.consolidated.put(self._marks)
             return self._log({"proposed": proposed, "archived": archived, "review": self._flag(to_review)})
 
-        log = yield from self._bulk.write(self._writes, commit)
+        log = yield from self._bulk.write(self._writes, commit, knows=knows)
         return Consolidation(proposed, archived, [note.path for note in to_review], log)
 
     def _plan_proposals(self) -> Job[list[str]]:

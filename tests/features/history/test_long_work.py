@@ -1,10 +1,14 @@
 """Long calls pause, and whatever happens in a pause, nothing is lost or left half done."""
 
+from itertools import islice
+
 import pytest
 
+from soulchain import UserError
 from soulchain.base import jobs
+from soulchain.features.files.api import ListFiles
 from soulchain.features.forget.api import Forget
-from soulchain.features.history.api import ListChanges, Restore, TakeSnapshot
+from soulchain.features.history.api import ListChanges, ReadAt, Restore, TakeSnapshot
 from soulchain.sync import bulk
 from soulchain.testing import Simulation
 
@@ -91,3 +95,47 @@ def test_a_snapshot_is_of_one_moment_though_files_change_and_move_meanwhile():
             laptop.soul.delete("11.md")
             laptop.soul.delete("01.md")
     assert (laptop.soul.diff(snapshot="now"), laptop.soul.read_at("00.md", snapshot="now")) == ([], b"edited\n")
+
+
+def test_a_snapshot_that_is_deleted_while_it_loads_does_not_pass_for_empty():
+    _, laptop = changed_since_a_snapshot()
+    next(pauses := pauses_of(laptop, ReadAt("00.md", None, "then")))
+    laptop.soul.delete_snapshot("then")
+    with pytest.raises(UserError, match="deleted"):
+        list(pauses)
+
+
+@pytest.mark.parametrize("phrase", ["old", "Note 0"])
+def test_a_forget_during_a_restore_holds_and_loses_no_edit(phrase):
+    simulation, laptop = changed_since_a_snapshot()
+    laptop.soul.files()
+    list(islice(pauses := pauses_of(laptop, RESTORE), 8))
+    laptop.soul.write("00.md", "mine\n" + NEW["00.md"])
+    laptop.soul.forget(phrase, confirm=True)
+    with pytest.raises(UserError, match="A forget"):
+        list(pauses)
+    simulation.run(61)
+    assert ("mine" in laptop.folder.read("00.md"), laptop.soul.forget(phrase).findings) == (True, [])
+
+
+def test_a_decided_restore_keeps_an_edit_whose_base_has_been_folded_away():
+    simulation, laptop = changed_since_a_snapshot()
+    core, pauses = laptop.process.core, pauses_of(laptop, RESTORE)
+    while not core.bulk.is_due:
+        next(pauses)
+    core.files.write("11.md", b"mine\n")
+    for handle in map(core.replica.open, ["10.md", "11.md"]):
+        core.replica.checkpoint(handle)
+        core.store.erase_covered([handle.tag])
+    list(pauses)
+    simulation.run(61)
+    assert texts(laptop) == OLD | {"11.md": "mine\n"}
+
+
+def test_a_listing_ends_though_other_writes_keep_failing():
+    laptop = (simulation := Simulation()).add("laptop", OLD)
+    simulation.settle()
+    for number, _ in enumerate(pauses_of(laptop, ListFiles())):
+        assert number < 3 * len(OLD)
+        with pytest.raises(UserError):
+            laptop.soul.remember("Ada sails", supersedes="memories/semantic/none.md")
