@@ -23,6 +23,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -y -qq python3-venv
+      # .ci/run gets kubo with it.
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   macos:

@@ -1,4 +1,4 @@
-"""Many devices in one process, on virtual time, with no socket or file (docs/internals/simulator.md).
+"""Many devices in one process, on virtual time, with no socket (docs/internals/simulator.md).
 
 Each device runs the core that a real node runs. Only its clocks, chance, disk and network are simulated.
 """
