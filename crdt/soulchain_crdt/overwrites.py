@@ -12,7 +12,7 @@ from soulchain_crdt.encoding import escape, unescape
 from soulchain_crdt.excerpts import excerpts
 from soulchain_crdt.kind import STAMP_PATTERN, UnparsableError, conflict_id, read_stamp, write_stamp
 from soulchain_crdt.stale.shared import with_shared_lines
-from soulchain_crdt.stale.tokens import tokens_of, words_of
+from soulchain_crdt.stale.tokens import is_structured, tokens_of, words_of
 from soulchain_crdt.three_way import Merge
 from soulchain_crdt.values import Conflict, Rival, Stamp
 
@@ -74,7 +74,8 @@ class Overwrite(NamedTuple):
     def undo(self, path: str, text: str) -> str:
         """`text` with the other device's change. Raises `UnparsableError`."""
         theirs, ours = self.texts
-        return Merge(path, ours, text, theirs).prefer_theirs()
+        merge = Merge(path, ours, text, theirs)
+        return merge.prefer_theirs() if self.place or is_structured(path) else merge.text()
 
 
 def as_conflict(row: str, overwrite: Overwrite) -> Conflict:

@@ -100,6 +100,8 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
         is_written_again = each in save.put_back or each in save.reverted or each in _told(model, save).may_return
         if is_written_again and save.may_follow(removal):
             return False
+        if each in save.reverted and _has_removed(model, save, each):
+            return False  # to its node, that wrote the word anew
         if each in _told(model, save).may_stay and (save is removal or save.may_follow(removal)):
             return False
     if not (deletion := removal if removal.deletes_file else removal.deletion):
@@ -107,6 +109,11 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
     # An edit beats a concurrent deletion, and keeps the whole file.
     edits = (save for save in model.saves if family_of(save.path) == family_of(removal.path) and _is_edit(save))
     return all(deletion.follows(edit) or edit.follows(deletion) for edit in edits)
+
+
+def _has_removed(model: Model, save: Save, each: str) -> bool:
+    """Whether an earlier save on the same device removed the word."""
+    return any(other.device is save.device and other.bit < save.bit and each in other.removed for other in model.saves)
 
 
 def _is_edit(save: Save) -> bool:

@@ -32,7 +32,8 @@ class Forgets(Feature):
             return
         self.scene.did(device, "forget", word := self.chance.choice(words))
         self.model.forgotten.add(word)
-        self.model.folded.add(contents.family_of(self.model.authors[word].path))
+        self.model.folded.add(family := contents.family_of(self.model.authors[word].path))
+        self.model.purged.add(family)
         if forget_id := device.soul.forget(word, confirm=True).id:
             self._words[forget_id] = word
 

@@ -38,6 +38,8 @@ class Model:
         self.forgotten: set[str] = set()
         self.folded: set[str] = set()
         """The families of files whose history a checkpoint or a forget has replaced."""
+        self.purged: set[str] = set()
+        """Those of them in which a forget has also left no trace of what was removed."""
         self.keys: dict[SimulatedDevice, str] = {}
         """A clone has the key of its original."""
         self.units: dict[str, str | None] = {}
@@ -100,6 +102,7 @@ class Model:
         )
         self._note_holds(device)
         save.creates_file &= not any(each.is_held and each.path == path for each in self._saves_of(device))
+        save.creates_file &= not any(each.deletes_file for each in self._unread_at(device, path))  # it never went
         self.saves.append(save)
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
@@ -129,6 +132,8 @@ class Model:
         sight, seen = self._sights[device], set(words_in(reading.content))
         changed_since = seen.symmetric_difference(words_in(found))
         dropped, revived = changed_since - seen - set(words_in(saved)), changed_since & seen & set(words_in(saved))
+        if not device.is_running:
+            sight.started_s = now_s  # its node will judge the save at its next start
         local = set(self._own[self.keys[device]])
         if found is None and any(each.deletes_file and each.path == path for each in self._saves_of(device)):
             local |= revived  # it is a new file, whatever it was made from
@@ -145,7 +150,18 @@ class Model:
         # The node reads some of the saves in a row as one.
         for first in [*earlier, save]:
             save.guess.include(sight.guess(path, first.found, saved, now_s, is_folded=family_of(path) in self.folded))
+        if family_of(path) in self.purged:
+            save.guess.may_return |= revived
         return save
+
+    def write_through(self, reading: Reading, saved: bytes) -> None:
+        """A program writes through the API, and names the version that it read, which may be gone by now."""
+        save, family = self.save(reading, saved), family_of(reading.path)
+        self._sights[reading.device].versions[family].append(words_in(saved))  # that program has it, if no file does
+        if family in self.folded:
+            save.guess.may_stay |= save.removed
+        if family in self.purged:
+            save.guess.may_return |= set(words_in(saved))
 
     def note_written(self, save: Save) -> None:
         """The folder shows the save, whose words did not arrive from elsewhere."""
@@ -179,7 +195,8 @@ class Model:
 
     def _note_newcomers(self, device: SimulatedDevice, before: bytes | None, saved: bytes | None) -> None:
         for person in people_in(saved) - people_in(before):
-            self.replaced[person] |= (self._sights[device].people | people_in(before)) - people_in(saved)
+            gone = (self._sights[device].people | people_in(before)) - people_in(saved)
+            self.replaced[person] |= gone.union(*(self.replaced[each] for each in gone))
 
     def _note_holds(self, device: SimulatedDevice) -> None:
         mirror = device.process and device.process.core.mirror

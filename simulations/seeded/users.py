@@ -59,7 +59,7 @@ class Users:
     def write_through(self, soul: Soul, reading: Reading, how: str) -> None:
         """`soul` is the one through which the file was read."""
         self.note(reading, how, saved := self.edited(reading))
-        self._model.save(reading, saved)
+        self._model.write_through(reading, saved)
         soul.write(reading.path, saved)
 
     def close_log(self, device: SimulatedDevice, path: str) -> None:

@@ -409,3 +409,112 @@ def test_two_new_files_in_the_place_of_a_deleted_one_keep_their_items_apart():
     save(simulation, server, "people.md", theirs := "- Cy is new\n  - likes bees\n")
     assert healed(simulation)["people.md"].decode() in (ours + theirs, theirs + ours)
     assert laptop.soul.conflicts() == []
+
+
+def test_a_file_made_anew_keeps_the_peers_values_from_before_an_earlier_stale_save():
+    simulation, laptop, server = pair({"other.md": "- stays\n"})
+    save(simulation, laptop, "a.json", '{"goal": "heron"}')
+    save(simulation, laptop, "a.json", '{"goal": "heron", "mood": "crane"}')
+    save(simulation, server, "a.json", '{"goal": "heron", "mood": "crane", "tags": ["dig", "sow", "weed"]}')
+    save(simulation, server, "a.json", '{"goal": "heron", "plan": "otter"}')
+    save(simulation, server, "a.json", '{"name": "stoat"}')
+    assert json.loads(healed(simulation)["a.json"]).items() >= {"goal": "heron", "mood": "crane"}.items()
+
+
+def test_a_stale_save_keeps_the_edit_that_brought_its_deleted_file_back():
+    lines = "".join(f"- fact {name}\n" for name in "abcdefgh")
+    simulation, laptop, server = pair({"notes.md": lines, "other.md": "- stays\n"})
+    simulation.partition(server)
+    laptop.folder.delete("notes.md")
+    save(simulation, server, "notes.md", lines + "- heron\n")
+    simulation.run(3)
+    healed(simulation)
+    save(simulation, laptop, "notes.md", "- otter\n" + lines)
+    assert healed(simulation)["notes.md"].decode() == "- otter\n" + lines + "- heron\n"
+
+
+def test_a_line_that_a_save_brings_back_from_before_a_checkpoint_is_listed():
+    simulation, laptop, server = pair({"notes.md": "- one\n- two\n- wrong\n"})
+    save(simulation, server, "notes.md", "- heron\n- one\n- two\n")
+    fold(server, "notes.md")
+    for _ in range(2):
+        simulation.run(1)
+        simulation.skip(7200)
+    save(simulation, laptop, "notes.md", "- one\n- two\n- wrong\n- otter\n")
+    assert sorted(b"- wrong" in rival for rival in rivals(laptop)) == [False, True]
+
+
+def test_two_writes_in_one_millisecond_are_two_saves():
+    simulation, laptop, _ = pair({"people.md": "- Mira\n  - tea\n- Jonas\n  - milk\n"})
+    simulation.run(1)
+    read, version = laptop.soul.read_versioned("people.md")
+    laptop.soul.write("people.md", "- Jonas\n  - milk\n", base=version)
+    laptop.soul.write("people.md", read.replace(b"tea\n", b"tea\n  - herons\n"), base=version)
+    assert b"  - herons" in rivals(laptop)
+
+
+def deleted_by_a_peer(path, *versions):
+    simulation, laptop, server = pair({"other.md": "- stays\n"})
+    for version in versions:
+        save(simulation, laptop, path, version)
+    laptop.folder.delete(path)
+    simulation.run(3)
+    return simulation, server
+
+
+def test_a_new_file_with_only_the_headings_of_a_deleted_one_brings_nothing_back():
+    headings = "# Monday\n## Morning\n## Noon\n## Evening\n"
+    simulation, server = deleted_by_a_peer("day.md", headings + "- heron\n")
+    save(simulation, server, "day.md", "- otter\n" + headings)
+    assert healed(simulation)["day.md"].decode() == "- otter\n" + headings
+
+
+def test_a_stale_save_of_a_deleted_file_does_not_bring_back_a_line_that_was_removed_before():
+    simulation, server = deleted_by_a_peer("day.md", "- wrong\n", "# Monday\n", "# Monday\n- heron\n")
+    save(simulation, server, "day.md", "- otter\n- wrong\n")
+    assert sorted(healed(simulation)["day.md"].splitlines()) == [b"# Monday", b"- heron", b"- otter"]
+
+
+def test_a_file_that_a_peer_deleted_can_be_put_back_as_it_was():
+    simulation, server = deleted_by_a_peer("day.md", "- heron\n")
+    save(simulation, server, "day.md", "- heron\n")
+    assert healed(simulation)["day.md"] == b"- heron\n"
+
+
+@pytest.mark.parametrize("stats", range(8))
+def test_a_save_that_raced_the_swap_outlasts_an_unplugged_disk(stats):
+    simulation, laptop, server = pair({"notes.md": "- one\n"})
+
+    def save_and_unplug():
+        server.folder.replace("notes.md", "- otter\n- one\n")
+        server.interrupt(lambda: setattr(server.folder, "is_unplugged", True), after=stats, among=["stat"])
+
+    server.interrupt(save_and_unplug, among=["exchange"])
+    save(simulation, laptop, "notes.md", "- one\n- heron\n")
+    server.cancel_interruptions()
+    server.folder.is_unplugged = False
+    simulation.run(31)
+    assert healed(simulation)["notes.md"] == b"- otter\n- one\n- heron\n"
+
+
+def test_a_deletion_does_not_take_a_file_that_a_checkpoint_folded_with_the_deleted_one():
+    simulation, laptop, server = pair({"other.md": "- stays\n"})
+    _, no_file = laptop.process.core.files.read_for_editing("day.md")
+    save(simulation, server, "day.md", "- wrong\n")
+    simulation.partition(server)
+    laptop.soul.write("day.md", "- heron\n", base=no_file)
+    fold(laptop, "day.md")
+    server.soul.delete("day.md")
+    healed(simulation)
+    laptop.soul.write("day.md", "- otter\n", base=no_file)
+    assert {b"- heron", b"- otter"} <= set(healed(simulation)["day.md"].splitlines())
+
+
+def test_a_write_from_before_a_forget_says_that_it_may_bring_a_line_back():
+    simulation, laptop, server = pair({"notes.md": "- one\n- wrong\n"})
+    read, version = laptop.soul.read_versioned("notes.md")
+    save(simulation, server, "notes.md", "- one\n- secret\n")
+    laptop.soul.forget("secret", confirm=True)
+    simulation.run(5)
+    laptop.soul.write("notes.md", read + b"- otter\n", base=version)
+    assert [notice.path for notice in laptop.soul.status().notices] == ["notes.md"]

@@ -20,6 +20,8 @@ class Candidate:
     """The version before one step, as the origin of a save."""
 
     index: int
+    source: Source
+    """That of the first change since then that is protected."""
     harm: int
     """How many tokens of others the save would remove or revert unseen."""
     lost: int
@@ -52,13 +54,16 @@ class _Birth:
 def candidates(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> Iterator[Candidate]:
     """From the newest to the oldest."""
     walk = _Walk(comparison)
+    source: Source | None = None
     for index in reversed(range(len(steps))):
-        is_protected = steps[index].source in protected
+        is_protected, evidence = steps[index].source in protected, len(walk.evidence)
         walk.undo(steps[index], index, is_protected=is_protected)
         if len(walk.evidence) > EVIDENCE_MAX:
             return
-        if is_protected:
-            yield walk.candidate(index)
+        source = steps[index].source if is_protected else source
+        # What others have only brought back, as with a deleted file, a writer may have read before it went.
+        if source and (is_protected or len(walk.evidence) < evidence):
+            yield walk.candidate(index, source)
 
 
 class _Walk:
@@ -72,6 +77,7 @@ class _Walk:
         self._heirs: dict[int, list[_Birth]] = {}  # the lost tokens that came in the place of a gone one
         self._lost: dict[int, _Birth] = {}
         self._revived: dict[int, bool] = {}  # with whether its removal is protected
+        self._protected: set[int] = set()  # once others have brought or taken a token, it is theirs in older steps too
         self._misplaced: set[int] = set()  # those of the revived that were only moved
         self._followed = 0  # how many moved tokens the save has where they were moved to
         self.evidence: dict[int, int] = {}  # with the step that brought each
@@ -92,11 +98,12 @@ class _Walk:
             self._trace_heirs(self._version[splice.start : splice.end], older, is_protected=is_protected)
             self._version[splice.start : splice.end] = older
 
-    def candidate(self, index: int) -> Candidate:
+    def candidate(self, index: int, source: Source) -> Candidate:
         lost = [birth for birth in self._lost.values() if birth.is_protected]
         misplaced = sum(self._revived[token] for token in self._misplaced)
         return Candidate(
             index,
+            source,
             harm=len(lost) + sum(self._revived.values()) - misplaced,
             lost=len(lost),
             misplaced=misplaced if misplaced > self._followed else 0,
@@ -134,7 +141,7 @@ class _Walk:
             self._unseen[fingerprint(comparison.old[token])].append(token)
             fate = comparison.fate(token)
             if fate is not Fate.KEPT and (fate is not Fate.EXTENDED or is_rewrite):
-                self._lost[token] = _Birth(index, is_protected, fate)
+                self._lost[token] = _Birth(index, self._protect(token, is_protected), fate)
             elif comparison.is_telling(token, is_rewrite=is_rewrite):
                 self.evidence[token] = index
 
@@ -149,6 +156,12 @@ class _Walk:
                 self._lost.pop(token, None)
                 return token
         if added := self._added[mark]:
-            self._revived[token := added.pop()] = is_protected
+            token = added.pop()
+            self._revived[token] = self._protect(token, is_protected)
             return token
         return next(self._gone)
+
+    def _protect(self, token: int, is_protected: bool) -> bool:
+        if is_protected:
+            self._protected.add(token)
+        return token in self._protected

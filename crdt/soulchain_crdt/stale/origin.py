@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from soulchain_crdt.stale.candidates import Candidate, candidates
 from soulchain_crdt.stale.comparison import Comparison
 from soulchain_crdt.stale.steps import Source, Step, fingerprint
+from soulchain_crdt.stale.tokens import telling_tokens
 
 BY_CHANCE_MAX = 1
 """Two writers may well add one line that is the same."""
@@ -47,8 +48,8 @@ def judge(
     `known` are the fingerprints of tokens that the writer may have had without seeing any step.
     """
     comparison = Comparison(path, current, saved, frozenset(known))
-    if not comparison.removed and not _may_revive(comparison, steps, protected):
-        return Verdict()
+    if not comparison.removed and not _were_removed((comparison.new[n] for n in comparison.added), steps, protected):
+        return Verdict()  # which spares an ordinary append the walk
     found = [
         each for each in candidates(comparison, steps, protected) if each.harm or (each.misplaced and not each.evidence)
     ]
@@ -61,9 +62,7 @@ def judge(
         return Verdict(undone=len(steps) - 1 if best.evidence else best.index)
     origin = recent if recent and recent.harm + recent.misplaced > recent.rewritten + recent.reworded else None
     doubted = [
-        each
-        for each in found
-        if steps[each.index].source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)
+        each for each in found if each.source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)
     ]
     if (doubtful := _best(doubted)) and origin and doubtful.harm <= origin.harm:
         doubtful = None
@@ -87,7 +86,12 @@ def _best(found: Iterable[Candidate]) -> Candidate | None:
     return max(found, key=lambda each: (each.harm, each.lost, -each.rewritten, each.misplaced), default=None)
 
 
-def _may_revive(comparison: Comparison, steps: Sequence[Step], protected: Collection[Source]) -> bool:
-    """Spares an ordinary append the walk."""
-    replaced = b"".join(splice.replaced for step in steps if step.source in protected for splice in step.splices)
-    return bool(replaced) and any(fingerprint(comparison.new[n]) in replaced for n in comparison.added)
+def brings_back(path: str, current: str, saved: str, steps: Sequence[Step]) -> bool:
+    """Whether the save may revert a removal that a peer made in one of these steps."""
+    return _were_removed(telling_tokens(path, saved) - telling_tokens(path, current), steps, ["peer"])
+
+
+def _were_removed(tokens: Iterable[str], steps: Sequence[Step], by: Collection[Source]) -> bool:
+    """Whether any of them was."""
+    replaced = b"".join(splice.replaced for step in steps if step.source in by for splice in step.splices)
+    return bool(replaced) and any(fingerprint(token) in replaced for token in tokens)

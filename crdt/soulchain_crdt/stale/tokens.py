@@ -82,5 +82,5 @@ def seems_made_apart(path: str, older: str, newer: str) -> bool:
 
 
 def shares_most_tokens(path: str, older: str, newer: str) -> bool:
-    old, new = set(tokens_of(path, older)), set(tokens_of(path, newer))
+    old, new = telling_tokens(path, older), telling_tokens(path, newer)
     return 2 * len(old & new) > max(len(old), len(new))

@@ -6,7 +6,7 @@ import { SPACE, strip } from "./strings.ts"
 import { TextKind } from "./text/kind.ts"
 
 const OVERWRITTEN = "overwritten by a save"
-const ROW = new RegExp(`^!o(${STAMP_PATTERN})(${STAMP_PATTERN}) [0-9a-f]* ([^\0]*)\0([^\0]*)$`)
+const ROW = new RegExp(`^!o(${STAMP_PATTERN})(${STAMP_PATTERN}) ([0-9a-f]*) ([^\0]*)\0([^\0]*)$`)
 const CHOICES_MAX = 16 // each costs a pass over the file; past that, rival lines both stay
 const LONG_LINE = 160
 const SENTENCE_END = new RegExp(`(?<=[.!?])[${SPACE}]+|(?<=[。！？])`, "u")
@@ -18,14 +18,15 @@ export class Overwrite {
     /** An excerpt as it would be with the other device's change, and as it was saved. */
     private readonly theirs: string,
     private readonly ours: string,
+    private readonly isRewrite: boolean,
   ) {}
 
   static read(row: string): Overwrite | null {
     const match = ROW.exec(row)
     if (!match) return null
-    const rivals = [1, 2].map((n) => ({ stamp: match[n]!, content: unescapeBytes(match[n + 2]!) }))
+    const rivals = [1, 2].map((n) => ({ stamp: match[n]!, content: unescapeBytes(match[n + 3]!) }))
     const [theirs, ours] = rivals.map(({ content }) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(content))
-    return new Overwrite(row, { id: conflictId([row]), where: OVERWRITTEN, rivals }, theirs!, ours!)
+    return new Overwrite(row, { id: conflictId([row]), where: OVERWRITTEN, rivals }, theirs!, ours!, match[3] !== "")
   }
 
   /** Whether a text has the other device's change again. */
@@ -35,7 +36,7 @@ export class Overwrite {
     return wanted.some(([token]) => !ours.has(token)) && wanted.every(([token, n]) => (now.get(token) ?? 0) >= n)
   }
 
-  /** `text` with the other device's change: a three-way merge in a scratch document, in which that side wins. */
+  /** `text` with the other device's change: a three-way merge in a scratch document, in which a rewrite wins. */
   undo(path: string, text: string): string {
     const deviceOf = (n: number) => String(n).repeat(16)
     const [base, ours, theirs] = [deviceOf(1), deviceOf(2), deviceOf(3)]
@@ -46,7 +47,7 @@ export class Overwrite {
     for (let n = 0; ; n++) {
       const kind = new TextKind(path, rows)
       const [conflict] = kind.conflicts()
-      if (!conflict || n === CHOICES_MAX) return kind.render()
+      if (!conflict || !this.isRewrite || n === CHOICES_MAX) return kind.render()
       const choice = conflict.rivals.findIndex(({ stamp }) => readStamp(stamp).device === theirs)
       rows = applied(rows, kind.resolve(conflict.id, Math.max(choice, 0), writeStamp(4 + n, theirs)))
     }

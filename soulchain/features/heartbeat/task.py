@@ -49,6 +49,7 @@ class Heartbeat:
         self._settings = settings
         self._status = status
         self._device = device_id(replica.device.public_key)
+        self._own_beat: dict[str, int] = {}  # a clone overwrites our row, perhaps by another clock
         self.next_due_s = self._world.steady_s() + LISTEN_S
 
     def work(self) -> None:
@@ -56,13 +57,14 @@ class Heartbeat:
         self.next_due_s = self._world.steady_s() + CHECK_S
         rows = self._replica.open(BEATS).table.items()
         beats = {device: int(value) for device, value in rows.items() if value.isdecimal() and len(value) < 16}
-        silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in beats.items()}
+        silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in (beats | self._own_beat).items()}
         members = (device_id(member.key) for member in Roster(self._replica).members())
         writer = min([self._device, *(each for each in members if silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S)])
         own_silence_s = silence_s.get(self._device, GONE_AFTER_S)
         with suppress(UserError):  # frozen, full or ignored: the next check tries again
             if own_silence_s >= BEAT_S:
                 self._replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
+                self._own_beat[self._device] = int(now.timestamp())
             if own_silence_s >= GONE_AFTER_S:
                 self.next_due_s = self._world.steady_s() + LISTEN_S  # others may have just come back too
             elif writer == self._device and self._settings.is_on("heartbeat") and rows.get(_DAY) != str(now.date()):

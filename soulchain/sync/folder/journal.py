@@ -98,12 +98,13 @@ class Journal:
 
     def _finish(self, writes: Sequence[Write], *, is_recovering: bool = False) -> list[bool]:
         done = [self._took_place(write, is_recovering) for write in writes]
+        set_aside = {write.id for write in writes if write.old and self._exists(write.aside)}
         self._marker.check()  # or the disk has told us nothing, and the intent must wait for the folder's return
         self._disk.flush([WORKSHOP + "/", *(write.path for write in writes)], with_content=False)
         # If this commit is lost, the intent is still there, and so are the files that tell what became of it.
         with self._database.transaction(is_durable=not all(done) or is_recovering):
             for write, is_done in zip(writes, done, strict=True):
-                if write.old and self._exists(write.aside):
+                if write.old and write.id in set_aside:
                     self._file_index.put(replace(write.old, name=write.aside, is_racy=True))
                     if not is_done:  # a program found no file between our two renames, so its own is a new one
                         self._file_index.remove(write.path)

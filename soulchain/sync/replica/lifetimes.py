@@ -4,6 +4,7 @@ A record that follows no file, or only deletions, begins a new one. Any other co
 A new file never shows what a deleted one held, even if its author had not heard of that one.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
 from operator import or_
@@ -49,6 +50,17 @@ class Lifetimes:
     def members(self, mask: Mask) -> list[int]:
         return [place for place in range(len(self.changes)) if mask >> place & 1]
 
+    def may_hide_a_new_file(self, end: int) -> bool:
+        """Whether a checkpoint has folded something that this move or deletion did not know of."""
+        seen: Counter[bytes] = Counter()
+        for change in (self.changes[place] for place in self.members(self.pasts[end])):
+            if not change.envelope.is_checkpoint:
+                seen |= Counter(dict([*change.body.follows, change.envelope.position]))
+        checkpoints = [self.changes[place] for place in self._checkpoints]
+        for checkpoint in [each for each in checkpoints if each.is_part_of(seen)]:
+            seen |= Counter(checkpoint.envelope.covers)
+        return not all(each.is_part_of(seen) for each in checkpoints)
+
     def branch(self, replica: Replica, handle: DocumentHandle, mask: Mask) -> DocumentHandle:
         """The document with only these records."""
         branch = replica.empty(handle.path, handle.tag)
@@ -81,6 +93,15 @@ class Lifetimes:
         return [place for place in places if not behind >> place & 1]
 
 
+def before_deletion(replica: Replica, handle: DocumentHandle) -> DocumentHandle | None:
+    """The version that the latest deletion removed. None if there was none, or a checkpoint has folded it."""
+    places = (n for n, change in enumerate(handle.applied) if change.body.deleted and not change.envelope.is_checkpoint)
+    if (place := max(places, default=None)) is None:
+        return None
+    lifetimes = Lifetimes(handle)
+    return lifetimes.branch(replica, handle, lifetimes.pasts[place] ^ 1 << place)
+
+
 def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
     """Take a deleted file's content out of a new one that was made concurrently.
 
@@ -92,6 +113,9 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
     heads = lifetimes.heads
     living = lifetimes.files_of(head for head in heads if not lifetimes.changes[head].body.deleted)
     kept = [head for head in heads if lifetimes.files[head] & living]
+    ended = (head for head in heads if head not in kept and not lifetimes.changes[head].envelope.is_checkpoint)
+    if any(map(lifetimes.may_hide_a_new_file, ended)):
+        return
     if 0 < len(kept) < len(heads) and handle.document.render():
         wanted = lifetimes.branch(replica, handle, lifetimes.past_of(kept))
         replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, replica.new_client_id()))

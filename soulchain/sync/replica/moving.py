@@ -4,8 +4,6 @@ The new document starts as a copy of the old one, whose deletion says where the 
 other devices made without knowing that are *late*. Only the device that moved the file carries them, so they land once.
 """
 
-from collections import Counter
-
 from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
@@ -37,7 +35,7 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
         return
     lifetimes = Lifetimes(handle)
     for place, destination in moves.values():
-        if (late := _late(lifetimes, place)) and not _may_hide_a_new_file(lifetimes, place):
+        if (late := _late(lifetimes, place)) and not lifetimes.may_hide_a_new_file(place):
             _carry(replica, handle, lifetimes, place, late, destination)
 
 
@@ -46,18 +44,6 @@ def _late(lifetimes: Lifetimes, move: int) -> Mask:
     moved, unseen = lifetimes.files[move], lifetimes.members(~lifetimes.pasts[move])
     of_the_file = (place for place in unseen if lifetimes.files[place] | moved == moved)
     return lifetimes.past_of(place for place in of_the_file if not lifetimes.changes[place].body.moved_to)
-
-
-def _may_hide_a_new_file(lifetimes: Lifetimes, move: int) -> bool:
-    """Whether a checkpoint has folded something that the move did not know of."""
-    seen: Counter[bytes] = Counter()
-    for change in (lifetimes.changes[place] for place in lifetimes.members(lifetimes.pasts[move])):
-        if not change.envelope.is_checkpoint:
-            seen |= Counter(dict([*change.body.follows, change.envelope.position]))
-    checkpoints = [change for change in lifetimes.changes if change.envelope.is_checkpoint]
-    for checkpoint in [each for each in checkpoints if each.is_part_of(seen)]:
-        seen |= Counter(checkpoint.envelope.covers)
-    return not all(each.is_part_of(seen) for each in checkpoints)
 
 
 def _carry(

@@ -168,9 +168,9 @@ class Replica:
     ) -> bool:
         """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
         clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
-        time_ms = min(max(clock_ms, base.time_ms + 1), bodies.TIME_MS_MAX)
         with self.database.transaction():
             current = self.open(base.path)
+            time_ms = min(self._unused_time_ms(current, max(clock_ms, base.time_ms + 1)), bodies.TIME_MS_MAX)
             if (update := make(Stamp(time_ms, device_id(self.device.public_key)))) is None:
                 return False
             if len(update) > bodies.UPDATE_BYTES_MAX:
@@ -193,6 +193,14 @@ class Replica:
             if current is not base:
                 current.feed([change])
         return True
+
+    def _unused_time_ms(self, current: DocumentHandle, time_ms: int) -> int:
+        """Two edits of one older version would otherwise share a stamp, and pass for one save."""
+        if time_ms <= current.time_ms:
+            used = {change.body.time for change in current.applied if change.author == self.device.public_key}
+            while time_ms in used:
+                time_ms += 1
+        return time_ms
 
     def checkpoint(
         self,

@@ -68,3 +68,14 @@ def test_a_frozen_soul_gets_its_entry_once_it_is_thawed(house):
     laptop.core.settings.put("frozen", "off")
     let_pass(house, 3600)
     assert len(entries(laptop)) == 1
+
+
+def test_a_clone_with_another_clock_does_not_make_a_node_beat_more_often(house):
+    laptop = house.add("laptop")
+    beating(house, laptop, setting="off")
+    let_pass(house, heartbeat.CHECK_S)
+    replica = laptop.core.replica
+    replica.put(heartbeat.BEATS, dict.fromkeys(replica.open(heartbeat.BEATS).table.items(), "1"))
+    before = laptop.record_count
+    let_pass(house, 2 * heartbeat.CHECK_S)
+    assert laptop.record_count == before

@@ -296,3 +296,12 @@ def test_a_base_that_is_none_of_the_file_is_refused(base):
     with pytest.raises(UserError, match="is no version of a"):
         soul.write("a.md", "x", base=soul.read_versioned("other.md")[1] if " " in base else base)
     assert pair.text("a.md") == NOTE
+
+
+def test_bringing_back_what_was_overwritten_removes_no_line_that_was_written_since():
+    pair = Pair({"a.md": NOTE + "- wrong\n"})
+    pair.arrive("a.md", NOTE)
+    pair.think(2 * HOUR_S)
+    pair.save("a.md", "- otter\n" + NOTE + "- wrong\n")
+    pair.save("a.md", "- otter\n" + NOTE + "- wrong, or rather stoat\n")
+    assert pair.follow_the_notice() == "- otter\n" + NOTE + "- wrong, or rather stoat\n"

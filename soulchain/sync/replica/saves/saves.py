@@ -10,6 +10,7 @@ from functools import cached_property
 from soulchain.base.events import Emit
 from soulchain.sync.replica import copies
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
+from soulchain.sync.replica.lifetimes import before_deletion
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.saves.guesses import Guesses
 from soulchain.sync.replica.saves.trail import Shown, Trail, Trails
@@ -19,6 +20,7 @@ from soulchain_crdt import File, Merge, Overwrite, Stamp, decode, encode
 from soulchain_crdt.stale import (
     Source,
     Verdict,
+    brings_back,
     judge,
     seems_made_apart,
     shares_most_tokens,
@@ -116,9 +118,10 @@ class Saves:
 
     def add_only(self, base: DocumentHandle, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
         """The version that a save came from is gone, so it counts as an old copy, which removes nothing."""
+        before = dict(base.version)
         with self._replica.knowing(()):
             version = copies.absorb(self._replica, base, file, parts)
-        if version is None:
+        if version != before:  # even if the file now equals the save, that may have brought back a removed line
             device = device or device_id(base.latest_author(other_than=self._own_key))
             self.guesses.add(base.path, "merged", device, base.version, None)
         return version
@@ -185,19 +188,23 @@ class Saves:
         theirs = self._stamp_after(replaced, trail, index)
         if theirs.device == device_id(self._own_key) or current is None or saved is None:
             return None
-        # Where a checkpoint has replaced that version, the two are taken as made apart.
-        older = self._replica.open_at(replaced.path, version) if version is not None else None
-        texts = shown_by(older).text if older else None, current, saved
+        if version is not None and (past := self._replica.open_at(replaced.path, version)):
+            older = shown_by(past).text
+        else:  # The two are taken as made apart, unless that would hide a line that the save brings back.
+            steps = [link.step for link in trail.links[index:]]
+            older = saved if brings_back(replaced.path, current, saved, steps) else None
         now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
-        return Overwrite.find(replaced.path, texts, (theirs, now), is_rewrite=is_rewrite)
+        return Overwrite.find(replaced.path, (older, current, saved), (theirs, now), is_rewrite=is_rewrite)
 
     def _create(self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source) -> Version | None:
         """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
         trail, text = self._trails.get(base.path) if base.applied else None, text_of(file)
         if trail and text and self._unseen(base, trail.version):
             last = self._replica.open_at(base.path, trail.version)
-            if last and (old := shown_by(last).text) and shares_most_tokens(base.path, old, text):
-                return self.save(last, file, parts, source)
+            if last and (old := shown_by(last).text) and old != text:
+                steps = [link.step for link in trail.links]
+                if shares_most_tokens(base.path, old, text) or brings_back(base.path, old, text, steps):
+                    return self.save(last, file, parts, source)
         if trail:
             self._trails.remove(base.path)
         return self._record(base, file, parts)
@@ -236,11 +243,12 @@ class Saves:
 
     def _trail_to_no_file(self, handle: DocumentHandle) -> Trail | None:
         """The trail of a file that was deleted, of which a program may still have a copy."""
-        if not (trail := self._trails.get(handle.path)) or not (
-            past := self._replica.open_at(handle.path, trail.version)
-        ):
+        trail = self._trails.get(handle.path)
+        past = self._replica.open_at(handle.path, trail.version) if trail else before_deletion(self._replica, handle)
+        if past is None:
             return None
-        if (last := shown_by(past)).checksum != trail.checksum:
+        last = shown_by(past)
+        if (trail := trail or Trail.at(last)).checksum != last.checksum:
             return None
         gone = shown_by(copies.latest_without_file(self._replica, handle))
         trail.extend(handle.path, last.text, gone, "folder", self.uptime.now_s())
