@@ -26,6 +26,8 @@ class Candidate:
     """How many tokens of others the save would remove or revert unseen."""
     lost: int
     """How many of those it would remove."""
+    by_chance: int
+    """How many of those that it would revert are counts or the like, at which it may have arrived by itself."""
     misplaced: int
     """How many that others have moved it has elsewhere, so perhaps where they were."""
     evidence: int
@@ -101,11 +103,15 @@ class _Walk:
     def candidate(self, index: int, source: Source) -> Candidate:
         lost = [birth for birth in self._lost.values() if birth.is_protected]
         misplaced = sum(self._revived[token] for token in self._misplaced)
+        reverted = (
+            token for token, is_protected in self._revived.items() if is_protected and token not in self._misplaced
+        )
         return Candidate(
             index,
             source,
             harm=len(lost) + sum(self._revived.values()) - misplaced,
             lost=len(lost),
+            by_chance=sum(self._comparison.is_commonplace(token - self._length) for token in reverted),
             misplaced=misplaced if misplaced > self._followed else 0,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
             has_own_edits=self._has_own_edits(),

@@ -69,8 +69,11 @@ class Comparison:
         token = self.old[n]
         if not self.is_unique(n) or is_label(token) or fingerprint(token) in self._known:
             return False
-        # The key of a rewritten value was there before.
-        return not (is_rewrite and is_label(token.partition(":")[2] or token))
+        return not (is_rewrite and _has_common_value(token))  # its key was there before
+
+    def is_commonplace(self, m: int) -> bool:
+        """Whether this token of the save gives a key of the file a value that two writers may well both give it."""
+        return _has_common_value(self.new[m]) and self._key_counts[self.new[m].partition(":")[0]] == 1
 
     @cached_property
     def removed_apart(self) -> set[int]:
@@ -89,12 +92,22 @@ class Comparison:
         return Counter(self.old)
 
     @cached_property
+    def _key_counts(self) -> Counter[str]:
+        return Counter(token.partition(":")[0] for token in self.old if ":" in token)
+
+    @cached_property
     def _word_counts(self) -> Counter[str]:
         return Counter(words_of(" ".join(self.old)))
 
     @cached_property
     def _new_counts(self) -> Counter[str]:
         return Counter(self.new)
+
+
+def _has_common_value(token: str) -> bool:
+    """Such as a count, a time, or a one-word state like a mood."""
+    value = token.partition(":")[2]
+    return is_label(token) or (bool(value) and (is_label(value) or value.strip(' "').isalpha()))
 
 
 def _without_tick(words: list[str]) -> list[str]:

@@ -83,7 +83,11 @@ def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:
 
 def _best(found: Iterable[Candidate]) -> Candidate | None:
     """The newest of those that explain most."""
-    return max(found, key=lambda each: (each.harm, each.lost, -each.rewritten, each.misplaced), default=None)
+    return max(
+        found,
+        key=lambda each: (each.harm - each.by_chance, each.harm, each.lost, -each.rewritten, each.misplaced),
+        default=None,
+    )
 
 
 def brings_back(path: str, current: str, saved: str, steps: Sequence[Step]) -> bool:

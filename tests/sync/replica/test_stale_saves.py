@@ -305,3 +305,17 @@ def test_bringing_back_what_was_overwritten_removes_no_line_that_was_written_sin
     pair.save("a.md", "- otter\n" + NOTE + "- wrong\n")
     pair.save("a.md", "- otter\n" + NOTE + "- wrong, or rather stoat\n")
     assert pair.follow_the_notice() == "- otter\n" + NOTE + "- wrong, or rather stoat\n"
+
+
+def tally(*notes, runs, mood):
+    return json.dumps({"runs": runs, "a": 1, "mood": mood, "b": 2, "notes": notes})
+
+
+@pytest.mark.parametrize("later", [[], [("heron", "crane")]], ids=["and no more", "and then others"])
+def test_counting_as_far_as_a_peer_did_and_feeling_the_same_does_not_prove_having_seen_it(later):
+    pair = Pair({"s.json": tally(runs=1, mood="calm")})
+    pair.arrive("s.json", tally("heron", runs=2, mood="glad"))
+    for notes in later:
+        pair.arrive("s.json", tally(*notes, runs=3, mood="tired"))
+    kept = json.loads(pair.save("s.json", tally("otter", runs=2, mood="glad")))["notes"]
+    assert sorted(kept) == [*["crane"] * len(later), "heron", "otter"]
