@@ -66,8 +66,6 @@ class Agents(Feature):
             return None
         else:
             reading, soul = self.users.read(device), None
-        if reading.content is None and not soul and (not device.process or device.process.core.saves.is_first_sync):
-            return None  # docs/internals/simulator.md, "What it leaves out"
         self.users.note(reading, "read through the API" if soul else "read", reading.content)
         self._thoughts.append(thought := _Thought(reading, soul, self.scene.restores[device]))
         for _ in range(self.chance.choice([0, 1, 1, 1, 2])):

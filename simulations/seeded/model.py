@@ -226,7 +226,10 @@ class Model:
     def _watch(self, device: SimulatedDevice, path: str) -> None:
         is_synced = not is_under(path, MARKER) and not path.endswith(".tmp")
         if is_synced and (inode := device.folder.volume.inodes.get(path)):
-            self._sights[device].show(path, inode.content, self._simulation.now_s)
+            sight = self._sights[device]
+            sight.show(path, inode.content, self._simulation.now_s)
+            if device.process and device.process.core.saves.is_first_sync:
+                sight.first_synced.update(words_in(inode.content))
 
 
 def is_idle(device: SimulatedDevice) -> bool:

@@ -40,6 +40,8 @@ class Sight:
     """When each word last came into a file, unless a save in this folder brought it."""
     people: set[str] = field(default_factory=set)
     """All that the outline has named."""
+    first_synced: set[str] = field(default_factory=set)
+    """The words that the device's first sync brought."""
     _shown: dict[str, list[str]] = field(default_factory=dict)
 
     def show(self, path: str, content: bytes, now_s: float) -> None:
@@ -59,6 +61,8 @@ class Sight:
         gone, guess = before.difference(after), Guess()
         if any(set(after).issubset(version) for version in versions):
             guess.may_go, guess.may_return = gone, set(after) - before  # it may be meant to remove or to revert
+        if len(gone & self.first_synced) == 1:
+            guess.may_go = guess.may_go | gone & self.first_synced  # it may be meant to rewrite that line
         only_removes = _is_subsequence(_tokens(saved), _tokens(found or b""))
         kept, recent = before.intersection(after), {each for each in before if self._is_recent(each, now_s)}
         for version in versions:

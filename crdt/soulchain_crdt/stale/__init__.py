@@ -3,7 +3,7 @@
 from soulchain_crdt.stale.origin import Verdict, brings_back, judge
 from soulchain_crdt.stale.shared import with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
-from soulchain_crdt.stale.tokens import seems_made_apart, shares_most_tokens, telling_tokens
+from soulchain_crdt.stale.tokens import shares_most_tokens, telling_tokens
 
 __all__ = [
     "Source",
@@ -12,7 +12,6 @@ __all__ = [
     "brings_back",
     "fingerprints_added",
     "judge",
-    "seems_made_apart",
     "shares_most_tokens",
     "step_between",
     "telling_tokens",

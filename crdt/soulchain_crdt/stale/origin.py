@@ -5,12 +5,12 @@ and that it was read proves nothing, because indexers read it at every change.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from soulchain_crdt.stale.candidates import Candidate, candidates
 from soulchain_crdt.stale.comparison import Comparison
 from soulchain_crdt.stale.steps import Source, Step, fingerprint
-from soulchain_crdt.stale.tokens import telling_tokens
+from soulchain_crdt.stale.tokens import seems_made_apart, telling_tokens
 
 BY_CHANCE_MAX = 1
 """Two writers may well add one line that is the same."""
@@ -53,13 +53,30 @@ def judge(
     found = [
         each for each in candidates(comparison, steps, protected) if each.harm or (each.misplaced and not each.evidence)
     ]
+    later = [each for each in found if each.source != "first sync"]
+    verdict = _verdict(comparison, later, len(steps), first_recent)
+    if len(later) == len(found):
+        return verdict
+    weighed = (each.harm for each in later if each.index in (verdict.origin, verdict.disputed, verdict.undone))
+    if (whole := found[-1]).harm <= max(weighed, default=whole.reworded):
+        return verdict
+    # A program that found no file before the first sync makes its own. Most saves are edits, so none is held back.
+    loses_most = whole.harm > max(whole.evidence, 1) and _is_doubtful(whole, first_recent)
+    if (loses_most and whole.has_own_edits) or seems_made_apart(path, current, saved):
+        return replace(verdict, disputed=whole.index, is_rewrite=False)
+    if loses_most or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX):
+        return Verdict(undone=whole.index) if verdict == Verdict() else replace(verdict, disputed=whole.index)
+    return verdict
+
+
+def _verdict(comparison: Comparison, found: Sequence[Candidate], step_count: int, first_recent: int) -> Verdict:
     unproven = [each for each in found if each.evidence <= BY_CHANCE_MAX]
     best, recent = _best(unproven), _best(each for each in unproven if each.index >= first_recent)
     if best and (not best.has_own_edits or (best.evidence and not comparison.added)):
         # Lines that came at different times are less likely to be removed together, than to be missing from a copy.
         if best.steps_undone > 1:
             return Verdict(disputed=best.index)
-        return Verdict(undone=len(steps) - 1 if best.evidence else best.index)
+        return Verdict(undone=step_count - 1 if best.evidence else best.index)
     origin = recent if recent and recent.harm + recent.misplaced > recent.rewritten + recent.reworded else None
     doubted = [
         each for each in found if each.source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)

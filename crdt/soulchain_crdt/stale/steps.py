@@ -11,8 +11,8 @@ from soulchain_crdt.text.diff import diff
 
 FINGERPRINT_BYTES = 4
 
-Source = Literal["folder", "device", "peer"]
-"""A save in this device's folder, any other change that this device made, or another device's."""
+Source = Literal["folder", "device", "peer", "first sync"]
+"""A save in this device's folder, any other change that it made, another device's, or the file as it came at first."""
 
 
 class Splice(Struct, frozen=True, array_like=True, gc=False):

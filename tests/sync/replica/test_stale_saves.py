@@ -319,3 +319,39 @@ def test_counting_as_far_as_a_peer_did_and_feeling_the_same_does_not_prove_havin
         pair.arrive("s.json", tally(*notes, runs=3, mood="tired"))
     kept = json.loads(pair.save("s.json", tally("otter", runs=2, mood="glad")))["notes"]
     assert sorted(kept) == [*["crane"] * len(later), "heron", "otter"]
+
+
+TEMPLATE = "# Memory\n- be kind\n- be brief\n- be honest\n"
+LEARNED = "".join(f"- heron {name}\n" for name in "abcde")
+
+
+@pytest.mark.parametrize("arrives", ["", "- crane\n"], ids=["unchanged", "changed since"])
+def test_a_file_made_from_a_template_before_the_first_sync_lists_the_one_that_it_replaces(arrives):
+    pair = Pair({"a.md": TEMPLATE + LEARNED})
+    pair.arrive("a.md", TEMPLATE + LEARNED + arrives)
+    pair.save("a.md", TEMPLATE + "- otter\n")
+    (conflict,) = pair.server.soul.conflicts()
+    pair.server.soul.resolve(conflict.id, keep=1)
+    assert sorted(pair.text("a.md").splitlines()) == sorted(f"{TEMPLATE}{LEARNED}{arrives}- otter".splitlines())
+
+
+def test_an_hour_after_the_first_sync_a_few_kept_lines_show_that_the_file_was_read():
+    pair = Pair({"a.md": TEMPLATE + LEARNED})
+    pair.think(2 * HOUR_S)
+    assert (pair.save("a.md", TEMPLATE + "- otter\n"), pair.is_quiet) == (TEMPLATE + "- otter\n", True)
+
+
+@pytest.mark.parametrize(
+    ("path", "theirs", "ours"), [("a.md", "# Mood\ncalm\n", "# Mood\nglad\n"), ("a.bin", "\0calm", "\0glad")]
+)
+def test_rewriting_the_one_line_of_a_file_of_the_first_sync_can_be_undone(path, theirs, ours):
+    pair = Pair({path: theirs})
+    assert (pair.save(path, ours), pair.laptop.soul.conflicts()) == (ours, [])
+    assert pair.follow_the_notice() == theirs
+
+
+def test_a_file_of_the_first_sync_that_is_always_written_anew_is_listed_once():
+    pair = Pair({"a.md": "calm\nrested\n"})
+    for text in ("glad\nbusy\n", "tired\nhungry\n", "proud\nawake\n"):
+        pair.save("a.md", text)
+    assert len(pair.laptop.soul.conflicts()) == 1

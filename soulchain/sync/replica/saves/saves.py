@@ -22,7 +22,6 @@ from soulchain_crdt.stale import (
     Verdict,
     brings_back,
     judge,
-    seems_made_apart,
     shares_most_tokens,
     telling_tokens,
     with_shared_lines,
@@ -30,7 +29,7 @@ from soulchain_crdt.stale import (
 
 KEEP_BOTH_S = 3600
 
-_PROTECTED: dict[Source, list[Source]] = {"folder": ["device", "peer"], "device": ["peer"]}
+_PROTECTED: dict[Source, list[Source]] = {"folder": ["device", "peer", "first sync"], "device": ["peer", "first sync"]}
 _LONG_AGO_S = -KEEP_BOTH_S - 1
 
 
@@ -40,16 +39,19 @@ class Saves:
         self._own_key = replica.device.public_key
         self._trails = Trails(local_state)
         self._flags = LocalTable(local_state, "first sync", bool)
+        self._times = LocalTable(local_state, "first sync times", int)
         self.uptime = Uptime(local_state)
         self.guesses = Guesses(local_state, emit)
 
     @cached_property
     def is_first_sync(self) -> bool:
-        """The files of a first sync get no trail: they are too many, and no program has yet missed them."""
+        """The files of a first sync get no trail yet: they are too many. Each gets its own when it next changes."""
         return not self._flags.get("done")
 
     def end_first_sync(self) -> None:
-        self._flags.put("done", True)
+        with self._replica.database.transaction():
+            self._flags.put("done", True)
+            self._times.put("ended", self.uptime.now_s())
         self.is_first_sync = False
 
     def show(self, handle: DocumentHandle, before: Shown | None) -> None:
@@ -103,11 +105,11 @@ class Saves:
         version: Version | None
         if before.text is None or text is None:
             version = self._save_whole(base, file, parts, None if is_base_known else trail)
-        elif is_base_known or not (judged := trail or self._trail_of_first_sync(base, before, text)):
+        elif is_base_known or not trail:
             version = self._record(base, file, parts)
         else:
-            verdict = self._judge(path, judged, before.text, text, source)
-            version = self._carry_out(verdict, judged, base, file, parts)
+            verdict = self._judge(path, trail, before.text, text, source)
+            version = self._carry_out(verdict, trail, base, file, parts)
         if is_aside and (trail := self._trails.get(path)):
             trail.note_aside(path, before.text, text)
             self._trails.put(path, trail)
@@ -205,15 +207,19 @@ class Saves:
                 steps = [link.step for link in trail.links]
                 if shares_most_tokens(base.path, old, text) or brings_back(base.path, old, text, steps):
                     return self.save(last, file, parts, source)
-        if trail:
-            self._trails.remove(base.path)
-        return self._record(base, file, parts)
+        has_history, version = bool(base.applied), self._record(base, file, parts)
+        if has_history:
+            self._trails.put(base.path, Trail.at(Shown(version, text)))
+        return version
 
     def _save_whole(self, base: DocumentHandle, file: File, parts: PartsByDigest, trail: Trail | None) -> Version:
         """Nothing in binary content shows what its writer saw."""
         arrivals = [link for link in trail.links if link.step.source != "device"] if trail else []
-        is_disputed = bool(arrivals) and arrivals[-1].step.source == "peer"
+        source, before = arrivals[-1].step.source if arrivals else None, dict(base.version)
+        is_disputed = source == "peer"
         self._replica.edit(base, lambda stamp: base.document.save(file, stamp, is_disputed=is_disputed), parts)
+        if source == "first sync" and (change := self._unseen(base, {})):
+            self.guesses.add(base.path, "removed", device_id(change.author), dict(base.version), before)
         return dict(base.version)
 
     def _record(self, base: DocumentHandle, file: File, parts: PartsByDigest) -> Version:
@@ -228,7 +234,7 @@ class Saves:
     def _trail_to(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
         """The file's trail, made to end at `shown`."""
         if (trail := self._trails.get(handle.path)) is None:
-            return None
+            return self._trail_of_first_sync(handle, shown)
         last = trail.version
         if trail.checksum == shown.checksum and (shown.text is not None or last == shown.version):
             trail.rename_end(shown.version)
@@ -254,11 +260,12 @@ class Saves:
         trail.extend(handle.path, last.text, gone, "folder", self.uptime.now_s())
         return trail
 
-    def _trail_of_first_sync(self, base: DocumentHandle, before: Shown, text: str) -> Trail | None:
-        """A program that found no file on a new device makes its own, which has nothing of the soul's."""
-        if self._unseen(base, {}) and seems_made_apart(base.path, before.text or "", text):
-            return Trail.of_new_file(base.path, before, "peer", _LONG_AGO_S)
-        return None
+    def _trail_of_first_sync(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
+        """A file that has no trail, and yet holds a peer's work, came with the first sync."""
+        if not any(each.author != self._own_key and each.is_part_of(shown.version) for each in handle.applied):
+            return None
+        ended_s = self.uptime.now_s() if self.is_first_sync else self._times.get("ended")
+        return Trail.of_new_file(handle.path, shown, "first sync", _LONG_AGO_S if ended_s is None else ended_s)
 
     def _open_origin(self, base: DocumentHandle, trail: Trail, index: int, file: File) -> DocumentHandle | None:
         if (version := trail.version_before(index)) is None:
@@ -287,7 +294,9 @@ class Saves:
         """That of the latest change by another device since the version before this link, or else one of our own."""
         if change := self._unseen(handle, trail.version_before(index)):
             return Stamp(change.body.time, device_id(change.author))
-        is_folded = trail.links[index].step.source == "peer" and any(each.envelope.covers for each in handle.applied)
+        is_folded = trail.links[index].step.source in ("peer", "first sync") and any(
+            each.envelope.covers for each in handle.applied
+        )
         return Stamp(handle.time_ms, trail.peer if is_folded and trail.peer else device_id(self._own_key))
 
     def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
