@@ -117,5 +117,7 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
     if any(map(lifetimes.may_hide_a_new_file, ended)):
         return
     if 0 < len(kept) < len(heads) and handle.document.render():
-        wanted = lifetimes.branch(replica, handle, lifetimes.past_of(kept))
+        # An edit of the living file may lie behind a head that ends a later one.
+        of_living = (place for place, files in enumerate(lifetimes.files) if files & living)
+        wanted = lifetimes.branch(replica, handle, lifetimes.past_of(of_living))
         replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, replica.new_client_id()))

@@ -136,3 +136,15 @@ def test_a_file_that_is_deleted_after_a_crash_in_its_write_stays_deleted(files, 
         server.start()
         assert healed(simulation) == ({} if is_deleted else {"plan.md": b"- dig\n- sow\n"}), step
     assert deletions
+
+
+def test_an_edit_before_a_move_stays_when_a_later_file_at_that_path_ends_too():
+    simulation, laptop, server = soul({"plan.md": "- dig\n"})
+    simulation.partition(server)
+    server.folder.append("plan.md", "- weed\n")
+    for text, to in (("- buy\n- dig\n", "trip/plan.md"), ("- sow\n", "garden/plan.md")):
+        laptop.folder.write("plan.md", text)
+        simulation.run(2)
+        laptop.folder.move("plan.md", to)
+        simulation.run(3)
+    assert healed(simulation) == {"trip/plan.md": b"- buy\n- dig\n- weed\n", "garden/plan.md": b"- sow\n"}
