@@ -58,10 +58,10 @@ def judge(
     if len(later) == len(found):
         return verdict
     weighed = (each.harm for each in later if each.index in (verdict.origin, verdict.disputed, verdict.undone))
-    if (whole := found[-1]).harm <= max(weighed, default=whole.reworded):
+    if (whole := found[-1]).harm <= max(weighed, default=0) or not _is_doubtful(whole, first_recent):
         return verdict
     # A program that found no file before the first sync makes its own. Most saves are edits, so none is held back.
-    loses_most = whole.harm > max(whole.evidence, 1) and _is_doubtful(whole, first_recent)
+    loses_most = whole.harm > max(whole.evidence, 1)
     if (loses_most and whole.has_own_edits) or seems_made_apart(path, current, saved):
         return replace(verdict, disputed=whole.index, is_rewrite=False)
     if loses_most or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX):
