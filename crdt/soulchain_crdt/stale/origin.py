@@ -61,10 +61,10 @@ def judge(
     if (whole := found[-1]).harm <= max(weighed, default=0) or not _is_doubtful(whole, first_recent):
         return verdict
     # A program that found no file before the first sync makes its own. Most saves are edits, so none is held back.
-    loses_most = whole.harm > max(whole.evidence, 1)
-    if (loses_most and whole.has_own_edits) or seems_made_apart(path, current, saved):
+    is_made_apart = seems_made_apart(path, current, saved)
+    if whole.has_own_edits and (is_made_apart or whole.harm > max(whole.evidence, 1)):
         return replace(verdict, disputed=whole.index, is_rewrite=False)
-    if loses_most or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX):
+    if is_made_apart or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX):
         return Verdict(undone=whole.index) if verdict == Verdict() else replace(verdict, disputed=whole.index)
     return verdict
 

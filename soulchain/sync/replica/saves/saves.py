@@ -56,7 +56,7 @@ class Saves:
 
     def show(self, handle: DocumentHandle, before: Shown | None) -> None:
         """Programs can now read the document's file, in place of `before` or of no file."""
-        if before is None and self.is_first_sync:
+        if before is None and self.is_first_sync and all(each.author != self._own_key for each in handle.applied):
             return
         if before and (trail := self._trails.get(handle.path)) and not includes(before.version, trail.version):
             # The API has given out a version that the folder has yet to show.
