@@ -57,16 +57,16 @@ def judge(
     verdict = _verdict(comparison, later, len(steps), first_recent)
     if len(later) == len(found):
         return verdict
-    weighed = (each.harm for each in later if each.index in (verdict.origin, verdict.disputed, verdict.undone))
-    if (whole := found[-1]).harm <= max(weighed, default=0) or not _is_doubtful(whole, first_recent):
-        return verdict
     # A program that found no file before the first sync makes its own. Most saves are edits, so none is held back.
+    weighed = (each.harm for each in later if each.index in (verdict.origin, verdict.disputed, verdict.undone))
+    harm = (whole := found[-1]).harm - max(weighed, default=0)
+    if harm <= 0 or not _is_doubtful(whole, first_recent):
+        return verdict
     is_made_apart = seems_made_apart(path, current, saved)
-    if whole.has_own_edits and (is_made_apart or whole.harm > max(whole.evidence, 1)):
+    if whole.has_own_edits and (is_made_apart or harm > max(whole.evidence, 1)):
         return replace(verdict, disputed=whole.index, is_rewrite=False)
-    if is_made_apart or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX):
-        return Verdict(undone=whole.index) if verdict == Verdict() else replace(verdict, disputed=whole.index)
-    return verdict
+    may_be_made_apart = is_made_apart or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX)
+    return Verdict(undone=whole.index) if may_be_made_apart and verdict == Verdict() else verdict
 
 
 def _verdict(comparison: Comparison, found: Sequence[Candidate], step_count: int, first_recent: int) -> Verdict:

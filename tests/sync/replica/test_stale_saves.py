@@ -355,3 +355,10 @@ def test_a_file_of_the_first_sync_that_is_always_written_anew_is_listed_once():
     for text in ("glad\nbusy\n", "tired\nhungry\n", "proud\nawake\n"):
         pair.save("a.md", text)
     assert len(pair.laptop.soul.conflicts()) == 1
+
+
+def test_a_stale_save_may_rewrite_a_line_of_the_first_sync():
+    pair = Pair({"a.md": "- dig\n- sow\n"})
+    pair.arrive("a.md", "- dig\n- sow\n- heron\n")
+    assert pair.save("a.md", "- otter\n- sow\n") == "- otter\n- sow\n- heron\n"
+    assert pair.laptop.soul.conflicts() == []
