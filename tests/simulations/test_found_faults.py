@@ -518,3 +518,17 @@ def test_a_write_from_before_a_forget_says_that_it_may_bring_a_line_back():
     simulation.run(5)
     laptop.soul.write("notes.md", read + b"- otter\n", base=version)
     assert [notice.path for notice in laptop.soul.status().notices] == ["notes.md"]
+
+
+def test_a_file_that_is_deleted_in_the_instant_of_its_arrival_stays_deleted():
+    simulation, laptop, server = pair({"other.md": "- stays\n"})
+
+    def delete_once_it_is_there():
+        if server.folder.exists("day.md"):
+            server.folder.delete("day.md")
+        else:
+            server.interrupt(delete_once_it_is_there)
+
+    server.interrupt(delete_once_it_is_there)
+    save(simulation, laptop, "day.md", "- heron\n")
+    assert "day.md" not in healed(simulation)

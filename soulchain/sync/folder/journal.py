@@ -61,12 +61,13 @@ class Journal:
         self._intents.put("writes", list(writes))
         self._swapped_after_ns = self._world.clock_ns()
         errors = [self._swap(write) for write in writes]
-        return [error or is_done for error, is_done in zip(errors, self._finish(writes), strict=True)]
+        failed = {write.id for write, error in zip(writes, errors, strict=True) if error}
+        return [error or is_done for error, is_done in zip(errors, self._finish(writes, failed), strict=True)]
 
     def recover(self) -> None:
         """End the writes of a run that was cut short, and clear away what it had only begun."""
         if writes := self._intents.get("writes"):
-            self._finish(writes, is_recovering=True)
+            self._finish(writes, set(), is_recovering=True)
         for name in self._disk.names(WORKSHOP):
             if f"{WORKSHOP}/{name}" not in self._file_index.displaced:
                 self._disk.remove(f"{WORKSHOP}/{name}")
@@ -96,8 +97,8 @@ class Journal:
             return error
         return None
 
-    def _finish(self, writes: Sequence[Write], *, is_recovering: bool = False) -> list[bool]:
-        done = [self._took_place(write, is_recovering) for write in writes]
+    def _finish(self, writes: Sequence[Write], failed: set[str], *, is_recovering: bool = False) -> list[bool]:
+        done = [self._took_place(write, has_failed=write.id in failed) for write in writes]
         set_aside = {write.id for write in writes if write.old and self._exists(write.aside)}
         self._marker.check()  # or the disk has told us nothing, and the intent must wait for the folder's return
         self._disk.flush([WORKSHOP + "/", *(write.path for write in writes)], with_content=False)
@@ -118,12 +119,12 @@ class Journal:
                 self._disk.remove_empty_parents(write.path)
         return done
 
-    def _took_place(self, write: Write, is_recovering: bool) -> bool:
+    def _took_place(self, write: Write, *, has_failed: bool) -> bool:
         if not write.new:
             return self._exists(write.aside)
         if not self._exists(write.staged):
             # It was durable before the intent, and a rename is atomic. So it got to its path, if only for a while.
-            return self._exists(write.aside) if write.old else is_recovering or self._exists(write.path)
+            return self._exists(write.aside) if write.old else not has_failed or self._exists(write.path)
         if write.old and not self._exists(write.aside) and not self._is_still_staged(write, write.new):
             self._disk.move(write.staged, write.aside)  # the exchange was made, and this is the old file
             return True
