@@ -464,7 +464,7 @@ def deleted_by_a_peer(path, *versions):
 
 def test_a_new_file_with_only_the_headings_of_a_deleted_one_brings_nothing_back():
     headings = "# Monday\n## Morning\n## Noon\n## Evening\n"
-    simulation, server = deleted_by_a_peer("day.md", headings + "- heron\n")
+    simulation, server = deleted_by_a_peer("day.md", headings, headings + "- heron\n")
     save(simulation, server, "day.md", "- otter\n" + headings)
     assert healed(simulation)["day.md"].decode() == "- otter\n" + headings
 
