@@ -7,14 +7,14 @@ import pytest
 
 from soulchain.frontends.cli import main
 
+pytestmark = pytest.mark.slow
+
 FOR_A_NODE = {"asyncio", "dns", "libp2p", "noise.connection", "numpy", "rich", "textual", "trio", "zeroconf"}
 FOR_THE_STORE = {"cryptography", "filelock", "importlib.metadata", "keyring", "nacl", "pycrdt", "sqlite3"}
 
 LISTING_IMPORTS = """
 import atexit, sys
 from soulchain.__main__ import run
-
-pytestmark = pytest.mark.slow
 
 atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 run()
