@@ -6,7 +6,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from soulchain_crdt.stale.tokens import tokens_of
+from soulchain_crdt.stale.tokens import is_structured, tokens_of
 from soulchain_crdt.text.diff import diff
 
 FINGERPRINT_BYTES = 4
@@ -26,12 +26,19 @@ class Splice(Struct, frozen=True, array_like=True, gc=False):
 class Step(Struct, frozen=True, array_like=True, gc=False):
     source: Source
     splices: list[Splice]
+    length: int = 0  # of the newer version, in tokens
 
 
-def step_between(path: str, older: str, newer: str, source: Source) -> Step:
-    """It is diffed backwards, as a save that reverts it will be, so that both agree on which of two lines moved."""
+def step_between(path: str, older: str, newer: str, source: Source, older_length: int = 0) -> Step:
+    """It is diffed backwards, as a save that reverts it will be, so that both agree on which of two lines moved.
+
+    With `older_length`, which the step before has, an append to a long log costs only its own lines.
+    """
+    if older_length and older.endswith("\n") and newer.startswith(older) and not is_structured(path):
+        length = older_length + len(tokens_of(path, newer[len(older) :]))
+        return Step(source, [Splice(older_length, length, b"")] * (length > older_length), length)
     old, new = tokens_of(path, older), tokens_of(path, newer)
-    return Step(source, [Splice(i, j, b"".join(map(fingerprint, old[k:m]))) for i, j, k, m in diff(new, old)])
+    return Step(source, [Splice(i, j, b"".join(map(fingerprint, old[k:m]))) for i, j, k, m in diff(new, old)], len(new))
 
 
 def fingerprint(token: str) -> bytes:

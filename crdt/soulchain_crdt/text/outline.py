@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from functools import cached_property
+from itertools import compress, repeat
 
 from soulchain_crdt.text.diff import is_blank
 
@@ -64,12 +65,19 @@ class Outline:
     def enclosing(self, end: int) -> list[tuple[str, int]]:
         """The lines that one at `end` may belong to, as (depth, number), the outermost first. Ask in order."""
         found, least = [], _CODE
-        for n in reversed(range(self._enclosed, end)):
-            if least <= (2 if self.has_prose else _TEXT):
+        above = range(end - 1, self._enclosed - 1, -1)
+        for n in above:
+            if least <= _TEXT:
                 break
-            line = self.lines[n]
-            if (line[:1] == "#" or (least > _TEXT and not is_blank(line))) and (depth := self._depth(n)) < least:
+            if not is_blank(self.lines[n]) and (depth := self._depth(n)) < least:
                 found.append((least := depth, n))
+        if self.has_prose and least <= _TEXT:  # only headings are less deep, and a long text has few
+            rest = range(found[-1][1] - 1, above.stop, -1)
+            for n in compress(rest, map(str.startswith, map(self.lines.__getitem__, rest), repeat("#"))):
+                if least <= 2:
+                    break
+                if (depth := self._depth(n)) < least:
+                    found.append((least := depth, n))
         self._enclosing = [each for each in self._enclosing if each[0] < least] + found[::-1]
         self._enclosed = end
         return [(_DEPTHS[depth], n) for depth, n in self._enclosing]
@@ -139,7 +147,9 @@ class Outline:
     def fences(self) -> list[tuple[int, int]]:
         """The first and last line of each block of code. One that nothing closes ends past the text."""
         blocks, opener = list[tuple[int, int]](), ""
-        for n in [n for n, line in enumerate(self.lines) if "```" in line or "~~~" in line] if self.has_prose else ():
+        if not self.has_prose or ("`" not in (text := "".join(self.lines)) and "~" not in text):
+            return blocks
+        for n in [n for n, line in enumerate(self.lines) if "```" in line or "~~~" in line]:
             if not (fence := _FENCE.match(self.lines[n])):
                 continue
             if opener and fence[1].startswith(opener) and is_blank(fence[2]):

@@ -165,6 +165,7 @@ class IgnoreRules:
         self._memory = [_patterns(layout.memory) for layout in layouts if layout.memory]
         self._undecided = _patterns("" if is_sure else _OF_ANY_LAYOUT)
         self._judge_folder = lru_cache(4096)(lambda path: self._judge(path, is_folder=True))
+        self._judge_file = lru_cache(1024)(lambda path: self._judge(path, is_folder=False))
 
     @property
     def fault(self) -> str:
@@ -178,7 +179,7 @@ class IgnoreRules:
 
     def reason(self, path: str, *, is_folder: bool = False) -> Reason | None:
         """Why this does not sync, if it does not."""
-        return (self._judge_folder(path) if is_folder else self._judge(path, is_folder=False)).reason
+        return (self._judge_folder(path) if is_folder else self._judge_file(path)).reason
 
     def outermost(self, path: str) -> str:
         """An ignored file, or the highest ignored folder above it."""

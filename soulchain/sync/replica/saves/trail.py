@@ -55,7 +55,8 @@ class Trail(Struct, array_like=True):
 
     def extend(self, path: str, text: str | None, shown: Shown, source: Source, uptime_s: int) -> None:
         """The trail ended at `text`."""
-        step = step_between(path, text or "", shown.text or "", source)
+        length = self.links[-1].step.length if self.links else 0
+        step = step_between(path, text or "", shown.text or "", source, length)
         self.links.append(TrailStep(step, uptime_s, _way_back(self.version, shown.version)))
         self.version, self.checksum = shown.version, shown.checksum
         size_bytes = sum(map(_size_bytes, self.links))
