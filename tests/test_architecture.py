@@ -6,8 +6,12 @@ import re
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
+from re import _parser
 
 import soulchain
+import soulchain_crdt
+import soulchain_protocol
 from soulchain import AsyncSoul, Soul
 from soulchain.rpc.request import Request, name_of
 from soulchain.testing import Simulation
@@ -48,3 +52,24 @@ def test_every_request_has_a_route():
 def test_async_soul_has_every_method_of_an_open_soul():
     methods = {name for name, member in inspect.getmembers(Soul, inspect.isfunction) if not name.startswith("_")}
     assert methods - set(vars(AsyncSoul)) == {"rotate"}  # which needs the soul closed
+
+
+def test_no_pattern_repeats_a_plain_group_possessively():
+    """Before Python 3.11.5, `(?:…)*+` keeps what its last, failed round had read. `(?>…)*+` is right everywhere."""
+    packages = (soulchain, soulchain_crdt, soulchain_protocol)
+    names = (each.name for package in packages for each in walk_packages(package.__path__, package.__name__ + "."))
+    modules = (import_module(name) for name in names if not name.endswith("__main__"))
+    patterns = {each for module in modules for each in vars(module).values() if isinstance(each, re.Pattern)}
+    assert len(patterns) > 50
+    assert has_possessive_group(_parser.parse(r"(a|(?:\s++(?!#))*+)"))
+    assert [each for each in patterns if has_possessive_group(_parser.parse(each.pattern, each.flags))] == []
+
+
+def has_possessive_group(node):
+    if not isinstance(node, tuple | list | _parser.SubPattern):
+        return False
+    if isinstance(node, tuple) and node[0] is _parser.POSSESSIVE_REPEAT:
+        (first, _), *rest = node[1][2]
+        if rest or first not in (_parser.ATOMIC_GROUP, _parser.IN, _parser.LITERAL, _parser.NOT_LITERAL, _parser.ANY):
+            return True
+    return any(map(has_possessive_group, node))

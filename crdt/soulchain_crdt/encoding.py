@@ -17,8 +17,13 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 # The private-use characters from U+10FE00 stand for single bytes.
 _BYTE_ZERO = 0x10FE00
-_ESCAPE = re.compile("[\U0010fe00-\U0010feff]")
-_NEEDS_ESCAPE = re.compile("[\udc80-\udcff\U0010fe00-\U0010feff]")
+_ESCAPE = re.compile("([\U0010fe00-\U0010feff])")
+_NEEDS_ESCAPE = re.compile("([\udc80-\udcff\U0010fe00-\U0010feff])")
+_UNESCAPED = {chr(_BYTE_ZERO + byte): bytes([byte]).decode(errors="surrogateescape") for byte in range(256)}
+_ESCAPED = {
+    each: "".join(chr(_BYTE_ZERO + byte) for byte in each.encode(errors="surrogateescape"))
+    for each in (*_UNESCAPED, *_UNESCAPED.values())
+}
 _ESCAPE_LEAD = b"\xf4"
 _VALID_MULTIBYTE = re.compile("[^\x00-\x7f\udc80-\udcff]")
 
@@ -77,19 +82,17 @@ def unescape(text: str) -> bytes:
     content = text.encode()
     if _ESCAPE_LEAD not in content:
         return content
-    return _ESCAPE.sub(_as_byte, text).encode(errors="surrogateescape")
-
-
-def _as_byte(match: re.Match[str]) -> str:
-    return bytes([ord(match[0]) - _BYTE_ZERO]).decode(errors="surrogateescape")
-
-
-def _as_escapes(match: re.Match[str]) -> str:
-    return "".join(chr(_BYTE_ZERO + byte) for byte in match[0].encode(errors="surrogateescape"))
+    return _replaced(text, _ESCAPE, _UNESCAPED).encode(errors="surrogateescape")
 
 
 def _escape_invalid(content: bytes) -> str:
-    return _NEEDS_ESCAPE.sub(_as_escapes, content.decode(errors="surrogateescape"))
+    return _replaced(content.decode(errors="surrogateescape"), _NEEDS_ESCAPE, _ESCAPED)
+
+
+def _replaced(text: str, pattern: re.Pattern[str], table: dict[str, str]) -> str:
+    pieces = pattern.split(text)
+    pieces[1::2] = map(table.__getitem__, pieces[1::2])
+    return "".join(pieces)
 
 
 def _is_binary(head: bytes) -> bool:

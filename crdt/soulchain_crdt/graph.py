@@ -18,7 +18,7 @@ from soulchain_crdt.tree.view import Child, Slot
 
 _SPACE = " \t\r\n"
 _LINE = re.compile(r"\n[ \t\r\n]*+[^\n]+")  # with the blank lines above it
-_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_STRING = r'"[^"\\]*+(?>\\.[^"\\]*+)*+"'
 _OBSERVATION = re.compile(rf"[ \t\r]*+{_STRING}[ \t\r]*+")
 _MEMBER = re.compile(rf"[ \t\r]*+[{{,][ \t\r]*+({_STRING})[ \t\r]*+:[ \t\r]*+")
 _RELATION_FIELDS = ("from", "to", "relationType")

@@ -4,7 +4,7 @@ pycrdt trusts its input. Deep nesting ends the process, a change inside a surrog
 update that builds on a missing one leaves a gap in the state. So every update is walked here first.
 """
 
-import re
+from itertools import compress
 
 from soulchain_crdt.values import BadUpdateError
 
@@ -15,9 +15,14 @@ _NUMBER_BYTES_MAX = 8
 
 _DELETED, _STRING = 1, 4
 _HAS_LEFT, _HAS_RIGHT = 0x80, 0x40
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+_IS_LOW_SURROGATE = bytes(0xDC <= high_byte <= 0xDF for high_byte in range(256))
 
-Id = tuple[int, int]  # client and clock; a clock counts UTF-16 code units
+Id = int
+
+
+def _id(client: int, clock: int) -> Id:
+    """A clock counts UTF-16 code units."""
+    return client << 64 | clock
 
 
 class Gate:
@@ -79,7 +84,7 @@ class _Update:
             raise BadUpdateError("the update lists a client twice, or with no items")
         if clock > held:
             raise BadUpdateError("the update builds on one that is missing")
-        self.cuts.append((client, held))
+        self.cuts.append(_id(client, held))
         for _ in range(count):
             clock += self._read_item(client, clock)
         if clock > CLOCK_MAX:
@@ -95,7 +100,7 @@ class _Update:
         for side in (_HAS_LEFT, _HAS_RIGHT):
             if info & side:
                 other, at = self._number(CLIENT_MAX), self._number()
-                self.cuts.append((other, at + (side == _HAS_LEFT)))
+                self.cuts.append(_id(other, at + (side == _HAS_LEFT)))
                 if at >= (clock if other == client else self._held.get(other, 0)):
                     self.needs.setdefault(client, []).append((clock, other, at))
         if info == content and (self._number() != 1 or self._string() != ROOT):
@@ -104,15 +109,16 @@ class _Update:
         if not length:
             raise BadUpdateError("the update holds an empty item")
         if content == _DELETED:
-            self.cuts += [(client, clock), (client, clock + length)]
+            self.cuts += [_id(client, clock), _id(client, clock + length)]
         return length
 
     def _measure(self, text: str, client: int, clock: int) -> int:
-        length = len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-        if length > len(text):
-            pairs = enumerate(_ASTRAL.finditer(text), 1)
-            self.low_surrogates.update((client, clock + match.start() + n) for n, match in pairs)
-        return length
+        if text.isascii():
+            return len(text)
+        marks, first = text.encode("utf-16-le")[1::2].translate(_IS_LOW_SURROGATE), _id(client, clock)
+        if len(marks) > len(text):
+            self.low_surrogates.update(map(first.__add__, compress(range(len(marks)), marks)))
+        return len(marks)
 
     def _read_deletions(self) -> None:
         client = self._number(CLIENT_MAX)
@@ -120,7 +126,7 @@ class _Update:
             clock, length = self._number(), self._number()
             if not length or clock + length > self.ends.get(client, self._held.get(client, 0)):
                 raise BadUpdateError("the update deletes nothing, or text that is missing")
-            self.cuts += [(client, clock), (client, clock + length)]
+            self.cuts += [_id(client, clock), _id(client, clock + length)]
 
     def _number(self, most: int = CLOCK_MAX) -> int:
         value = shift = 0

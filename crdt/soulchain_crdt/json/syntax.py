@@ -19,9 +19,9 @@ from soulchain_crdt.tree.pieces import squeezed
 
 Rule = Callable[[Piece, str, str], None]  # may adjust a member, given its name and its scalar's spelling
 
-_STRING = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_STRING = r'"(?>[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _COMMENT = re.compile(r"//[^\n]*+\n|/\*.*?\*/", re.DOTALL)  # the line break too, so that it never swallows an item
-_GAP = rf"(?:[ \t\r\n]++|{_COMMENT.pattern})*+"
+_GAP = rf"(?>[ \t\r\n]++|{_COMMENT.pattern})*+"
 _REMARK = re.compile(r"//[^\n]*+\n|/\*.*?\*/(?:[ \t\r]*+\n)?", re.DOTALL)  # a comment between items
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NAME = re.compile(rf"({_STRING})({_GAP}:{_GAP})", re.DOTALL)
@@ -33,17 +33,17 @@ _CLOSERS = {"{": "}", "[": "]"}
 _ID_NAMES = {"projectContexts": "root", "associations": "targetId"}  # by the array's name; otherwise "id"
 
 _SPLIT_DEPTH_MAX = 12
-_ANY_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_ANY_STRING = r'"[^"\\]*+(?>\\.[^"\\]*+)*+"'
 
 
 def _brackets(depth: int) -> str:
     """A pattern for a pair of brackets and all between them, which may nest so deep."""
     inner = f"|{_brackets(depth - 1)}" if depth > 1 else ""
-    return rf'[\[{{](?:[^\[\]{{}}"]++|{_ANY_STRING}{inner})*+[\]}}]'
+    return rf'[\[{{](?>[^\[\]{{}}"]++|{_ANY_STRING}{inner})*+[\]}}]'
 
 
 _CONTAINER = re.compile(_brackets(_SPLIT_DEPTH_MAX))
-_ITEM = re.compile(rf'(?:[^\[\]{{}}",]++|{_ANY_STRING}|{_brackets(_SPLIT_DEPTH_MAX - 1)})++')
+_ITEM = re.compile(rf'(?>[^\[\]{{}}",]++|{_ANY_STRING}|{_brackets(_SPLIT_DEPTH_MAX - 1)})++')
 _SLIGHT_CHARACTERS_MAX = 64  # of an element with no string in it, such as a number, that needs no id in a pack
 _DENSE_COMMAS_MIN = 128  # of an element that is keyed by its tokens, which spares parsing it
 _read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

@@ -19,7 +19,7 @@ _FIELD_NAMES = {"seed": "SEED", "geboren": "born", "verdichtet": "condensed", "s
 _BLOCK_NAMES = {"BEZIEHUNG": "BONDS", "RELATIONSHIP": "BONDS"}
 _FIELD_START = r"#(?:SEED\b|(?:born|geboren|condensed|verdichtet|sessions|sitzungen)[ \t]*+:)"
 _HEADER = re.compile(rf"{_FIELD_START}[^\n]*(?:\n\s*+{_FIELD_START}[^\n]*)*", re.IGNORECASE)
-_FIELD = re.compile(r"(\s++)(#(\w*+)(?:[ \t]*+:)?((?:\S++|\s++(?!#))*+))")
+_FIELD = re.compile(r"(\s++)(#(\w*+)(?:[ \t]*+:)?((?>\S++|\s++(?!#))*+))")
 _NATURAL = re.compile("0|[1-9][0-9]{0,14}")
 _USUAL_BLOCKS = (
     "META|KERN|SELF|STATE|MEM|BONDS|BEZIEHUNG|RELATIONSHIP|SHADOW|DREAMS|GROWTH|OPEN|VORSCHLAG|INTERESTS|CONNECTIONS"
@@ -35,7 +35,7 @@ _LINE = re.compile(r"[^\n]*")
 _SEPARATOR = re.compile(r"(?:[ \t]*[,;])?[\s|]*")
 _FACET = re.compile(r"(?:\[[^\[\]\n]*+\]|[^|\n])+")
 _TAG = r"\[(?i:kern|core|aktiv|active|archiv|archive)[|\]]"
-_MEMORY = re.compile(rf"[^\n](?:(?![ |]{_TAG})[^\n])*+")
+_MEMORY = re.compile(rf"[^\n](?>(?![ |]{_TAG})[^\n])*+")
 _MEMORY_TAG = re.compile(r"\[[^\]]*+\](?:\|[^\[\]]*+\])?\s*")
 _KEY = re.compile(r"(?!\d{4}[-.]\d\d|\d\d?[-.]\d\d?[-.]\d\d)(\w[\w.-]*+):(?!//)")  # a date starts an entry in a list
 _MEMORIES = "MEM"

@@ -10,7 +10,7 @@ from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
-_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+_STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 _SCALAR = rf'{_STRING}|[^\s,{{}}\[\]"]++'
 _VALUE = re.compile(rf"{_STRING}\s*+:\s*+(?:{_SCALAR})?|{_SCALAR}")  # in JSON, with its name if it has one
 _NAME = re.compile(rf"({_STRING})\s*+:\s*+")
@@ -21,7 +21,7 @@ _ENTRIES: dict[type, re.Pattern[str]] = {
 }
 _IDEOGRAPHS = r"\u2e80-\u9fff\uac00-\ud7af"  # in Chinese, Japanese and Korean, each character is a word
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u109f\u1780-\u17d3"  # `\w` lacks accents and the vowels of Indic scripts
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?:[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?>[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
 _LOG_TIME = re.compile(r"\W*((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)")
 _ITEM_NUMBER = re.compile(r"(\n[ \t]*+)[0-9]{1,3}[.)] ")  # it changes with every item above
 _CELL_END = re.compile("[,;\t]")

@@ -10,7 +10,7 @@ from soulchain_crdt.tree.rows import Form
 
 DIGEST_LENGTH = 8
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
-_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|"|[^\s"]++')
+_TOKEN = re.compile(r'"[^"\\]*+(?>\\.[^"\\]*+)*+"|"|[^\s"]++')
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from soulchain_crdt.tree.pieces import Piece, digest
 from soulchain_crdt.tree.rows import Form
 from soulchain_crdt.tree.view import Version
 
-_ARRAY_OF_NUMBERS = re.compile(r'\s*+(?:"(?:[^"\\]|\\.)*+"\s*+:\s*+)?\[([-+.0-9eE,\s]*+)\]\s*+')
+_ARRAY_OF_NUMBERS = re.compile(r'\s*+(?:"(?>[^"\\]|\\.)*+"\s*+:\s*+)?\[([-+.0-9eE,\s]*+)\]\s*+')
 
 
 def as_kept(piece: Piece, shown: Version | None = None) -> Piece:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from soulchain.base.errors import UserError
 from soulchain.features.graph.api import Entity, Graph, Relation
 
-_MEMBER = re.compile(r'\s*[{,]\s*("(?:[^"\\]|\\.)*+")\s*:\s*')
+_MEMBER = re.compile(r'\s*[{,]\s*("(?>[^"\\]|\\.)*+")\s*:\s*')
 _DECODER = json.JSONDecoder()
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 

@@ -25,7 +25,7 @@ VALUE_LETTERS_MIN = 8  # any two JSON files may share a shorter value
 
 _PUNCTUATION = re.compile(rb"[ -/:-@\[-`{-~]+")
 _SENTENCE_END = re.compile(r'"|[.!?]\s|[。！？]')
-_STRING = re.compile(r'"((?:[^"\\\n]|\\.)*+)"(\s*:)?')
+_STRING = re.compile(r'"((?>[^"\\\n]|\\.)*+)"(\s*:)?')
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---(?=\n|\Z)", re.DOTALL)
 
 
