@@ -59,6 +59,7 @@ class Edits(Feature):
             self.simulation.run(self.chance.uniform(0, 0.3))
             self.users.note(reading, "save by deleting and recreating", saved)
             save = self.model.overwrite(reading, self.users.read(device, path).content or reading.content, saved)
+            save.is_new_inode = True
             device.folder.write(path, saved)
         else:
             with device.folder.open(path) as file:
@@ -98,7 +99,7 @@ class Edits(Feature):
         if not device.folder.is_unplugged and reading.content is not None:
             self.users.close_log(device, reading.path)
             self.users.note(reading, "deletion", None)
-            self.model.save(reading, None)
+            self.model.delete(reading)
             device.folder.delete(reading.path)
 
     def move(self) -> None:

@@ -64,7 +64,9 @@ def _is_superseded(model: Model, each: str) -> bool:
 def _may_be_doubled(model: Model, each: str) -> bool:
     if model.authors[each].is_read_twice:
         return True  # two devices have each recorded it
-    return any(each in _told(model, save).may_double for save in model.saves)
+    if any(save.moved_from and save.is_read_twice and each in words_in(save.found) for save in model.saves):
+        return True  # or the file that it came in
+    return each in model.may_double or any(each in _told(model, save).may_double for save in model.saves)
 
 
 def _told(model: Model, save: Save) -> Guess:
@@ -127,5 +129,17 @@ def _strayed_children(model: Model, path: str, content: bytes, listed: Collectio
     for child, parent in parents_in(content).items():
         if child in listed or child in model.listed_s:
             model.parents[child].add(parent)
-        elif model.parents[child].isdisjoint({parent, *model.replaced[parent]}):
+        elif not any(_are_one(model, parent, each) for each in _parents_of(model, child)):
             yield "Wrong parent", f"{child} is under {parent} in {path}, not under {min(model.parents[child])}"
+
+
+def _parents_of(model: Model, child: str) -> set[str]:
+    versions = [child]
+    for each in versions:
+        versions += model.rewrites[each].difference(versions)
+    return set[str]().union(*(model.parents[each] for each in versions))
+
+
+def _are_one(model: Model, person: str, other: str) -> bool:
+    """Whether their lines may pass for versions of one line."""
+    return person == other or other in model.replaced[person] or person in model.replaced[other]

@@ -47,6 +47,10 @@ class Model:
         """For the words of which a file holds one at a time, the family and the key."""
         self.parents = defaultdict[str, set[str]](set)
         """The people under whom users have put each child of the outline."""
+        self.rewrites = defaultdict[str, set[str]](set)
+        """For each child, those whose place it took. It follows where others have moved them."""
+        self.may_double: set[str] = set()
+        """Words that the owner has brought back beside a copy, by choosing the version that a save had overwritten."""
         self.replaced = defaultdict[str, set[str]](set)
         """For each person, those that had gone from the file when it came, and of whom it may seem a rewrite."""
         self._simulation = simulation
@@ -120,10 +124,17 @@ class Model:
         self._unread[device].append(save)
         return save
 
+    def delete(self, reading: Reading) -> None:
+        """What a save replaced goes with the file, if the node never got to read that save."""
+        self._drop_what_was_found(self._unread_at(reading.device, reading.path))
+        self.save(reading, None)
+
     def move(self, reading: Reading, to: str) -> None:
-        is_unclear = bool(self._unread_at(reading.device, reading.path))
+        unread = self._unread_at(reading.device, reading.path)
+        if any(save.is_new_inode for save in unread):  # the disk then shows a deletion and an unrelated file
+            self._drop_what_was_found(unread)
         departure = self.save(reading, None)
-        departure.moved_to, departure.is_unclear = to, is_unclear
+        departure.moved_to, departure.is_unclear = to, bool(unread)
         self.save(replace(reading, path=to), reading.content).moved_from = departure
 
     def overwrite(self, reading: Reading, found: bytes | None, saved: bytes) -> Save:
@@ -139,8 +150,10 @@ class Model:
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
-        self._note_newcomers(device, found, saved)
+        if family_of(path) == OUTLINE:
+            self._note_newcomers(device, found, saved)
         save.found, save.reverted = found, revived & local
+        save.creates_file &= found is None
         for first in earlier:
             first.guess.may_double |= revived  # a guess about that save may be bringing these back too
         # Where its own device's value is a hidden rival, the save may seem to come from before that, and to remove it.
@@ -174,6 +187,7 @@ class Model:
 
     def note_restore(self, device: SimulatedDevice, backup_round: int) -> None:
         self._restored_rounds[device] = backup_round
+        self._sights[device].show_only(device.folder.files(), self._simulation.now_s)
 
     def note_what_is_read(self) -> None:
         for device, unread in self._unread.items():
@@ -193,7 +207,13 @@ class Model:
     def _unread_at(self, device: SimulatedDevice, path: str) -> list[Save]:
         return [save for save in self._unread[device] if save.path == path]
 
+    def _drop_what_was_found(self, unread: list[Save]) -> None:
+        self.may_go.update(*(words_in(save.found) for save in unread))
+
     def _note_newcomers(self, device: SimulatedDevice, before: bytes | None, saved: bytes | None) -> None:
+        old, new = parents_in(before), parents_in(saved)
+        for child in new.keys() - old.keys():
+            self.rewrites[child] |= {each for each in old.keys() - new.keys() if old[each] == new[child]}
         for person in people_in(saved) - people_in(before):
             gone = (self._sights[device].people | people_in(before)) - people_in(saved)
             self.replaced[person] |= gone.union(*(self.replaced[each] for each in gone))

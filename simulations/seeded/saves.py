@@ -39,6 +39,7 @@ class Save:
     guess: Guess = field(default_factory=Guess)
     moved_to: str = ""
     moved_from: "Save | None" = None
+    is_new_inode: bool = False  # it was saved by a rename, or by deleting and recreating
     is_unclear: bool = False  # a move that the node may not see as one
     deletion: "Save | None" = None  # of its file, if that came before the node had read this save
     is_held: bool = False  # its node took the loss of the file for a wipe, and asked the user

@@ -5,7 +5,7 @@ A save is only bytes. If two stories end in the same bytes, no design can be rig
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from simulations.seeded.contents import family_of, has_records, words_in
@@ -50,6 +50,10 @@ class Sight:
             self.versions[family_of(path)].append(words)
             self._shown[path] = words
             self.people |= people_in(content)
+
+    def show_only(self, files: Mapping[str, bytes], now_s: float) -> None:
+        for path in [*self._shown, *files]:
+            self.show(path, files.get(path, b""), now_s)
 
     def words_of(self, path: str) -> set[str]:
         """All that the file has ever had here."""

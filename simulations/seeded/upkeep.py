@@ -47,3 +47,5 @@ class Upkeep(Feature):
         save = self.model.save(reading, reading.content or b"")
         save.is_resolution, save.removed, save.put_back = True, disputed - kept, kept
         self.model.chosen |= kept
+        if conflict.where == OVERWRITTEN and keep == 1:
+            self.model.may_double |= {each for each in before if sides[0].count(each) > sides[1].count(each)}

@@ -46,6 +46,7 @@ class Users:
         how += " from a stale read" * (now.content != reading.content) + (" by rename" if is_renamed else " in place")
         self.note(reading, how, saved)
         save = self._model.overwrite(reading, now.content, saved)
+        save.is_new_inode = is_renamed
         (device.folder.replace if is_renamed else device.folder.write)(now.path, saved)
         self._model.note_written(save)
         return save
