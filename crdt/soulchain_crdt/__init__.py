@@ -6,7 +6,7 @@ from soulchain_crdt.kind import UnparsableError
 from soulchain_crdt.kinds import is_graph
 from soulchain_crdt.overwrites import OVERWRITTEN, Overwrite
 from soulchain_crdt.redaction import redact
-from soulchain_crdt.saves import looks_cut_short
+from soulchain_crdt.saves import looks_cut_short, text_of
 from soulchain_crdt.seed.axioms import axioms_of, with_axioms_of
 from soulchain_crdt.table import Table
 from soulchain_crdt.three_way import Merge
@@ -33,5 +33,6 @@ __all__ = [
     "is_graph",
     "looks_cut_short",
     "redact",
+    "text_of",
     "with_axioms_of",
 ]

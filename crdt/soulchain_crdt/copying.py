@@ -4,7 +4,7 @@ Where both are of one kind the rows themselves are copied, so lines keep their n
 """
 
 from soulchain_crdt.document import Document
-from soulchain_crdt.header import version_row
+from soulchain_crdt.header import MARK, Header, version_row
 from soulchain_crdt.kind import Change
 from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.rows import Rows, merged
@@ -17,14 +17,34 @@ def have_one_kind(path: str, other: str) -> bool:
     return type(kind_for(path)) is type(kind_for(other))
 
 
-def copy_rows(source: Document, target: Document, client_id: int, *, renews: bool = False) -> bytes | None:
+def copy_rows(
+    source: Document, target: Document, client_id: int, *, renews: bool = False, keeps_listed: bool = False
+) -> bytes | None:
     """Give `target` exactly the rows of `source`, and return the update. None if it has them already.
 
     If it `renews`, rows that `target` has are written again too, which shields them from concurrent removals.
+    If it `keeps_listed`, the hidden versions and overwrites of `target` stay.
     """
     wanted, rows = set(_rows_of(source, client_id)), _rows_of(target, client_id)
+    if keeps_listed:
+        header = Header(row for row in rows if row.startswith(MARK))
+        wanted.update([version.row for version in header.hidden if version.raw is not None], header.overwrites)
     kept = set() if renews else wanted.intersection(rows)
     change = Change(added=sorted(wanted - kept), removed=[row for row in rows if row not in kept])
+    return _write(target, rows, change) if change else None
+
+
+def only_removes(update: bytes) -> bool:
+    return update[:1] == b"\0"
+
+
+def put_rows_back(
+    before: Document, after: Document, wanted: Document, target: Document, client_id: int
+) -> bytes | None:
+    """Give `target` the kind's rows that went between `before` and `after`, as far as `wanted` has them."""
+    old, new, kept, rows = (_rows_of(each, client_id) for each in (before, after, wanted, target))
+    lost = set(old).intersection(kept).difference(new, rows)
+    change = Change(sorted(row for row in lost if not row.startswith(MARK)))
     return _write(target, rows, change) if change else None
 
 

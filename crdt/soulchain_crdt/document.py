@@ -165,6 +165,13 @@ class Document:
         change.removed += header.gone
         return self._rows.write(change) if change else None
 
+    def drop_remains(self, is_unwanted: Callable[[bytes], bool], stamp: Stamp) -> bytes | None:
+        """Go further than `purge`, if any text that shows nowhere is unwanted."""
+        self._refresh()
+        if not any(is_unwanted(text.encode()) for text in self._kind.remains()):
+            return None
+        return self._rows.write(change) if (change := self._kind.drop_remains(stamp)) else None
+
     def contents(self) -> list[bytes]:
         """All that can be had from the document: the file, what it keeps of a deleted one, and its conflicts."""
         raws = [version.raw for version in reversed(self._refresh().versions)]
@@ -239,12 +246,17 @@ class Document:
         shown = self.render()
         decoded = decode(shown.content) if shown and isinstance(shown.content, bytes) else None
         text, style = decoded or (self._kind.render(), self._header.style)
+        change = Change(removed=[row])
         try:
-            content = encode(overwrite.undo(self._path, text), style)
+            undone, replaces_an_edit = overwrite.undo(self._path, text)
+            content = encode(undone, style)
+            if replaces_an_edit and shown:
+                stamps = self._header.versions[-1].stamp, stamp
+                change.added.append(Overwrite.between(self._path, text, undone, stamps).row)
         except UnparsableError:
             content = encode(overwrite.texts[0], style)
             decoded = None
-        self._keep_listed(change := Change(removed=[row]), [content, *([shown.content] if shown and decoded else [])])
+        self._keep_listed(change, [content, *([shown.content] if shown and decoded else [])])
         return self._save_content(change, content, stamp)
 
     def _save_content(self, change: Change, content: bytes | Blob, stamp: Stamp) -> bytes:

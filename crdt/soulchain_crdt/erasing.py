@@ -57,6 +57,7 @@ class _Draft:
             self._is_deleted = rest is None
             self._follow(self._document.save(File(rest or b"", file.executable), self._stamp))
             self._revise_conflicts(revise, holds)  # a disputed value that the save removed has become a rival
+        self._follow(self._document.drop_remains(lambda text: revise(text) != text, self._stamp))
         self._follow(self._document.purge(self._stamp))
 
     def rows_under(self, versions: list[Version]) -> set[str]:

@@ -79,8 +79,12 @@ class Kind(ABC):
         raise KeyError(conflict_id)
 
     def remains(self) -> list[str]:
-        """Text that the rows keep for a concurrent edit, and that shows nowhere until `purge` drops it."""
+        """Text that the rows keep for a concurrent edit, and that shows nowhere."""
         return []
+
+    def drop_remains(self, stamp: Stamp) -> Change:
+        """Drop those of the `remains` that `purge` must leave, because a conflict may change without them."""
+        return Change()
 
     def check(self, text: str) -> None:  # noqa: B027 (a kind that takes any text has nothing to check)
         """Raise `UnparsableError` if `save` would. Ignores the rows."""

@@ -12,7 +12,7 @@ from soulchain_crdt.encoding import escape, unescape
 from soulchain_crdt.excerpts import excerpts
 from soulchain_crdt.kind import STAMP_PATTERN, UnparsableError, conflict_id, read_stamp, write_stamp
 from soulchain_crdt.stale.shared import with_shared_lines
-from soulchain_crdt.stale.tokens import is_structured, tokens_of, words_of
+from soulchain_crdt.stale.tokens import is_structured, telling_tokens, tokens_of, words_of
 from soulchain_crdt.three_way import Merge
 from soulchain_crdt.values import Conflict, Rival, Stamp
 
@@ -50,9 +50,14 @@ class Overwrite(NamedTuple):
             restored = replaced
         if tokens_of(path, restored) == tokens_of(path, saved):
             return None
-        ours, theirs = excerpts(path, saved, restored)
-        place = conflict_id(*sorted(set(words_of(ours)) & set(words_of(theirs)))) if is_rewrite else ""
-        return cls(Rival(stamps[0], theirs.encode()), Rival(stamps[1], ours.encode()), place)
+        found = cls.between(path, restored, saved, stamps)
+        theirs, ours = (set(words_of(text)) for text in found.texts)
+        return found._replace(place=conflict_id(*sorted(ours & theirs))) if is_rewrite else found
+
+    @classmethod
+    def between(cls, path: str, overwritten: str, saved: str, stamps: tuple[Stamp, Stamp]) -> "Overwrite":
+        ours, theirs = excerpts(path, saved, overwritten)
+        return cls(Rival(stamps[0], theirs.encode()), Rival(stamps[1], ours.encode()), "")
 
     @property
     def row(self) -> str:
@@ -71,11 +76,17 @@ class Overwrite(NamedTuple):
         theirs, ours = (set(tokens_of(path, each)) for each in self.texts)
         return bool(theirs - ours) and Counter(tokens_of(path, text)) >= Counter(tokens_of(path, self.texts[0]))
 
-    def undo(self, path: str, text: str) -> str:
-        """`text` with the other device's change. Raises `UnparsableError`."""
+    def undo(self, path: str, text: str) -> tuple[str, bool]:
+        """`text` with the other device's change, and whether that has replaced a later edit.
+
+        Raises `UnparsableError`.
+        """
         theirs, ours = self.texts
         merge = Merge(path, ours, text, theirs)
-        return merge.prefer_theirs() if self.place or is_structured(path) else merge.text()
+        if merge.is_clean or not is_structured(path):
+            return merge.text(), False
+        undone = merge.prefer_theirs()
+        return undone, not telling_tokens(path, text) <= telling_tokens(path, ours) | telling_tokens(path, undone)
 
 
 def as_conflict(row: str, overwrite: Overwrite) -> Conflict:

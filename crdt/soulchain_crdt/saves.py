@@ -2,9 +2,15 @@
 
 from soulchain_crdt.encoding import decode
 from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.values import File
 
 
 def looks_cut_short(path: str, content: bytes) -> bool:
     """Whether this is probably a half-written file."""
     decoded = decode(content)
     return decoded is not None and kind_for(path).looks_cut_short(decoded[0])
+
+
+def text_of(file: File | None) -> str | None:
+    decoded = decode(file.content) if file and isinstance(file.content, bytes) else None
+    return decoded[0] if decoded else None

@@ -52,7 +52,7 @@ class MemoryDisk:
         self._step("read")
         inode = self._find(name)
         is_being_written = inode.writers > 0 if self._volume.system.tells_writers else None
-        return Reading(inode.content[:bytes_max], inode.stat, is_being_written)
+        return Reading(inode.content[:bytes_max], inode.stat, is_being_written, inode.birth_ns)
 
     def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
         self._step("read")

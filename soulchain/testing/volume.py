@@ -34,6 +34,7 @@ class Inode:
     mode: int
     mtime_ns: int
     ctime_ns: int
+    birth_ns: int
     content: bytes = b""
     flushed: bytes = b""
     writers: int = 0
@@ -76,7 +77,8 @@ class Volume:
             raise failure(errno.EEXIST, name)
         if any(above in self.inodes for above in parents(name)):
             raise failure(errno.ENOTDIR, name)
-        self.relink({name: (inode := Inode(next(self._numbers), mode, self._now_ns(), self._now_ns()))})
+        now_ns = self._now_ns()
+        self.relink({name: (inode := Inode(next(self._numbers), mode, now_ns, now_ns, now_ns))})
         return inode
 
     def fill(self, inode: Inode, content: bytes) -> None:

@@ -135,6 +135,18 @@ def test_a_value_that_rolls_out_and_in_again_outlives_a_deletion_of_the_old_one(
     assert merged(["x", "a", "b"], ["a", "b", "x"], ["a", "b"])[0] == ["a", "b", "x"]
 
 
+@pytest.mark.parametrize(
+    ("base", "reordered", "deleted"),
+    [
+        (["b", "c", "a", "d"], ["a", "b", "c", "d"], "a"),
+        (["on 2026-03-01", "b", "c"], ["b", "c", "on 2026-03-01"], "on 2026-03-01"),
+    ],
+)
+def test_a_deletion_holds_against_a_new_order(base, reordered, deleted):
+    rest, device = merged(base, reordered, [each for each in base if each != deleted])
+    assert (rest, device.rivals) == ([each for each in reordered if each != deleted], [])
+
+
 @pytest.mark.parametrize(("choice", "mood"), [(0, "glad"), (1, {"label": "tired"}), (None, {"label": "tired"})])
 def test_a_lost_value_is_a_conflict_until_one_is_chosen(choice, mood):
     result, device = merged(*({"self": {"mood": mood}} for mood in ("calm", "glad", {"label": "tired"})))

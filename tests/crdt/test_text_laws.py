@@ -67,7 +67,7 @@ def test_a_patched_layout_is_the_one_that_a_walk_gives(monkeypatch):
     (log := TestText()).path = "log.jsonl"
     for seed in range(share_of(60)):
         log.history(seed, is_shared=True)
-    assert len(agreements) > 500 and all(agreements)
+    assert len(agreements) > 8 * share_of(60) and all(agreements)
 
 
 class TestFrontMatter(TestText):

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 import pytest
 
-from tests.crdt.devices import merge, outcomes
+from tests.crdt.devices import Device, diverge, merge, outcomes, sync
 
 MIRA, JONAS, ZOE = "- Mira\n  - likes figs\n", "- Jonas\n  - likes plums\n", "- Zoe\n  - rows\n  - sings\n  - paints\n"
 NUTS = "  - is allergic to nuts\n"
@@ -124,3 +124,41 @@ def test_streamed_tables_keep_the_blank_line_between_them():
     base, left, right = "# Monday\n", "\n| a |\n|---|\n", "\n| b |\n|---|\n"
     for text, *_ in outcomes(base, streamed(base, left), streamed(base, right)):
         assert left[1:] in text and right[1:] in text and "|---|\n| " not in text
+
+
+def test_a_line_that_is_moved_under_a_deleted_parent_is_listed():
+    base, moved = MIRA + ZOE, MIRA + "  - paints\n" + ZOE.removesuffix("  - paints\n")
+    for _, *conflicts in outcomes(base, [moved], [ZOE]):
+        assert conflicts == [(b"", b"  - paints")]
+
+
+def test_a_line_stays_under_its_parent_when_the_one_above_it_has_gone_and_another_parent_has_come():
+    results = outcomes(MIRA, [MIRA + NUTS], ["- Mira\n", "- Mira\n" + JONAS])
+    assert results == {("- Mira\n" + NUTS + JONAS,)}
+
+
+def test_a_line_that_goes_to_the_next_parent_takes_no_neighbour_along():
+    moved = "- Mira\n- Jonas\n  - likes figs\n  - likes plums\n"
+    results = outcomes(MIRA + JONAS, [moved], [MIRA + NUTS + JONAS])
+    assert results == {(moved.replace("- Mira\n", "- Mira\n" + NUTS),)}
+
+
+def test_a_line_stays_under_a_parent_that_one_device_rewrote_twice():
+    first, second = diverge(JONAS + "- Mira\n", JONAS + "- Mira Holt\n", JONAS + "- Mira\n")
+    second.id = first.id
+    first.save(JONAS + "- Mira Holt\n" + NUTS), second.save(JONAS + "- Mira Berg\n")
+    assert sync(first, second).text == JONAS + "- Mira Berg\n" + NUTS
+
+
+def test_a_line_under_the_rival_that_another_device_removes_is_listed():
+    left = merge("- Mira\n", "- Mira Holt\n", "- Mira Berg\n")
+    right = left.clone()
+    left.save("- Mira Holt\n" + NUTS + "- Mira Berg\n"), right.save("- Mira Berg\n")
+    assert sync(left, right).rivals == [[NUTS.rstrip().encode(), b""]]
+
+
+def test_a_new_parent_from_an_old_copy_takes_no_line_from_another():
+    renamed = ZOE.replace("Zoe", "Zoe Holt")
+    device = Device("note.md", JONAS + ZOE, renamed + JONAS)
+    device.absorb("- Mira\n" + JONAS + ZOE)
+    assert device.text == renamed + "- Mira\n" + JONAS

@@ -1,9 +1,10 @@
 """Telling, from a file's recent versions, which one a save was made from (docs/guides/stale-saves.md)."""
 
-from soulchain_crdt.stale.origin import Verdict, brings_back, judge
-from soulchain_crdt.stale.shared import with_shared_lines
+from soulchain_crdt.stale.origin import Verdict, brings_back, has_seen_too_much, judge
+from soulchain_crdt.stale.parents import has_strays
+from soulchain_crdt.stale.shared import is_doubling, with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
-from soulchain_crdt.stale.tokens import shares_most_tokens, telling_tokens
+from soulchain_crdt.stale.tokens import is_structured, shares_most_tokens, telling_tokens, tokens_of
 
 __all__ = [
     "Source",
@@ -11,9 +12,14 @@ __all__ = [
     "Verdict",
     "brings_back",
     "fingerprints_added",
+    "has_seen_too_much",
+    "has_strays",
+    "is_doubling",
+    "is_structured",
     "judge",
     "shares_most_tokens",
     "step_between",
     "telling_tokens",
+    "tokens_of",
     "with_shared_lines",
 ]

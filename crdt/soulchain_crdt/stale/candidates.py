@@ -4,15 +4,17 @@ Against an older version, the tokens that came since are *unseen*. One that the 
 its writer read a later version. One that it lacks would be lost, and a token that it brings back would be revived.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from soulchain_crdt.stale.comparison import Comparison, Fate
 from soulchain_crdt.stale.steps import Source, Step, fingerprint, fingerprints_in
+from soulchain_crdt.stale.tokens import is_label
 
 EVIDENCE_MAX = 64  # past this, no older version is worth a look
+_SINCE_REMOVED = -1  # in the place of a step: by chance or not, such a token must not pass for a new one
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Candidate:
     """How many that others have moved it has elsewhere, so perhaps where they were."""
     evidence: int
     """How much the save has that its writer could only have read later. What came in a later step counts twice."""
+    shared: int
+    """How many tokens that is."""
+    unexplained: int
+    """How many tokens of the version neither the file nor the save has."""
     has_own_edits: bool
     steps_undone: int
     rewritten: int
@@ -75,14 +81,18 @@ class _Walk:
         self._comparison = comparison
         self._length = len(comparison.old)
         self._version = list(range(self._length))
-        self._gone = count(-1, -1)
+        self._gone, self._gone_count = count(-1, -1), 0
         self._heirs: dict[int, list[_Birth]] = {}  # the lost tokens that came in the place of a gone one
         self._lost: dict[int, _Birth] = {}
         self._revived: dict[int, bool] = {}  # with whether its removal is protected
-        self._protected: set[int] = set()  # once others have brought or taken a token, it is theirs in older steps too
+        self._removed_in: dict[int, int] = {}  # the step that took each of those
+        # Once others have brought or taken a token, it is theirs in older steps too. With the latest such step.
+        self._protected: dict[int, int] = {}
         self._misplaced: set[int] = set()  # those of the revived that were only moved
         self._followed = 0  # how many moved tokens the save has where they were moved to
         self.evidence: dict[int, int] = {}  # with the step that brought each
+        self._known_kept = Counter[int]()  # by step: tokens that show only that their own step was seen
+        self._source: Source = "folder"  # of the step that is being undone
         # Tokens that the version lacks, by fingerprint. Older versions may have them after all.
         self._unseen = defaultdict[bytes, list[int]](list)
         self._added = defaultdict[bytes, list[int]](list)
@@ -90,6 +100,7 @@ class _Walk:
             self._added[fingerprint(comparison.new[n])].append(self._length + n)
 
     def undo(self, step: Step, index: int, *, is_protected: bool) -> None:
+        self._source = step.source
         for splice in step.splices:
             for token in self._version[splice.start : splice.end]:
                 self._take_out(token, index, is_protected=is_protected, is_rewrite=bool(splice.replaced))
@@ -103,9 +114,9 @@ class _Walk:
     def candidate(self, index: int, source: Source) -> Candidate:
         lost = [birth for birth in self._lost.values() if birth.is_protected]
         misplaced = sum(self._revived[token] for token in self._misplaced)
-        reverted = (
+        reverted = [
             token for token, is_protected in self._revived.items() if is_protected and token not in self._misplaced
-        )
+        ]
         return Candidate(
             index,
             source,
@@ -113,11 +124,14 @@ class _Walk:
             lost=len(lost),
             by_chance=sum(self._comparison.is_commonplace(token - self._length) for token in reverted),
             misplaced=misplaced if misplaced > self._followed else 0,
-            evidence=sum(1 if born == index else 2 for born in self.evidence.values()),
+            evidence=sum(1 if born == index else 2 for born in self.evidence.values()) + self._known_kept[index],
+            shared=len(self.evidence) + self._known_kept[index],
+            unexplained=self._gone_count,
             has_own_edits=self._has_own_edits(),
-            steps_undone=len({birth.index for birth in lost}),
+            steps_undone=len({birth.index for birth in lost}.union(self._removed_in[token] for token in reverted)),
             rewritten=sum(birth.is_rewrite and birth.fate is not Fate.REMOVED for birth in lost),
-            reworded=sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost),
+            # Two programs that each found no file may have filled in one template.
+            reworded=sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost if self._version),
         )
 
     def _has_own_edits(self) -> bool:
@@ -141,33 +155,48 @@ class _Walk:
         comparison = self._comparison
         if token >= self._length:
             del self._revived[token]
-            self._misplaced.discard(token)
             self._added[fingerprint(comparison.new[token - self._length])].append(token)
-        elif token >= 0:
+            if comparison.is_rare(token - self._length, is_moved=token in self._misplaced):
+                self.evidence[token] = index if token in self._misplaced else _SINCE_REMOVED
+            self._misplaced.discard(token)
+        elif token < 0:
+            self._gone_count -= 1
+        else:
             self._unseen[fingerprint(comparison.old[token])].append(token)
             fate = comparison.fate(token)
             if fate is not Fate.KEPT and (fate is not Fate.EXTENDED or is_rewrite):
-                self._lost[token] = _Birth(index, self._protect(token, is_protected), fate)
-            elif comparison.is_telling(token, is_rewrite=is_rewrite):
+                self._lost[token] = _Birth(index, self._protect(token, index, is_protected), fate)
+            elif not comparison.is_telling(token, is_rewrite=is_rewrite):
+                return
+            elif not comparison.is_known(token):
                 self.evidence[token] = index
+            elif self._source == "device":
+                self._known_kept[index] += 1
 
     def _put_back(self, mark: bytes, index: int, *, is_protected: bool) -> int:
-        if unseen := self._unseen[mark]:
+        if (unseen := self._unseen[mark]) and not self._is_written_anew(unseen[-1], index):
             if self._added[mark] and self.evidence.get(unseen[-1], index) == index:
                 # The step moved this token, and the save has it elsewhere, so perhaps where it was.
                 self.evidence.pop(unseen[-1], None)
                 self._misplaced.add(self._added[mark][-1])
             else:
                 self._followed += self.evidence.pop(token := unseen.pop(), None) == index
-                self._lost.pop(token, None)
+                if (birth := self._lost.pop(token, None)) and self._protected.get(token) == birth.index == index:
+                    del self._protected[token]  # they have only moved it
                 return token
         if added := self._added[mark]:
-            token = added.pop()
-            self._revived[token] = self._protect(token, is_protected)
+            self.evidence.pop(token := added.pop(), None)
+            self._revived[token], self._removed_in[token] = self._protect(token, index, is_protected), index
             return token
+        self._gone_count += 1
         return next(self._gone)
 
-    def _protect(self, token: int, is_protected: bool) -> bool:
+    def _is_written_anew(self, token: int, index: int) -> bool:
+        """Whether it is a heading or the like that this device has added, and that only reads like an earlier one."""
+        birth = self._lost.get(token)
+        return bool(birth and birth.index != index and not birth.is_protected and is_label(self._comparison.old[token]))
+
+    def _protect(self, token: int, index: int, is_protected: bool) -> bool:
         if is_protected:
-            self._protected.add(token)
+            self._protected.setdefault(token, index)
         return token in self._protected

@@ -58,18 +58,30 @@ class Comparison:
         return Fate.REWORDED if any(len(rare.intersection(heir)) >= needed for heir in heirs) else Fate.REPLACED
 
     def _is_moved(self, n: int) -> bool:
-        """Whether the save has this line as often as before. A value means something else in another place."""
-        return not self._is_structured and self._new_counts[self.old[n]] >= self._counts[self.old[n]]
+        """Whether the save has this line as often as before. A common value means something else in another place."""
+        token = self.old[n]
+        if self._is_structured and (not self.is_unique(n) or _has_common_value(token)):
+            return False
+        return self._new_counts[token] >= self._counts[token]
 
     def is_unique(self, n: int) -> bool:
         return self._counts[self.old[n]] == 1
 
+    def is_known(self, n: int) -> bool:
+        """Whether the writer may have this token from a save that was made beside the steps."""
+        return fingerprint(self.old[n]) in self._known
+
     def is_telling(self, n: int, *, is_rewrite: bool) -> bool:
         """Whether a writer who had not seen this token would hardly have written it too."""
         token = self.old[n]
-        if not self.is_unique(n) or is_label(token) or fingerprint(token) in self._known:
+        if not self.is_unique(n) or is_label(token):
             return False
         return not (is_rewrite and _has_common_value(token))  # its key was there before
+
+    def is_rare(self, m: int, *, is_moved: bool) -> bool:
+        """Whether two writers would hardly both write this token, which the file lacks or has once elsewhere."""
+        token = self.new[m]
+        return not (self._counts[token] > is_moved or _has_common_value(token) or fingerprint(token) in self._known)
 
     def is_commonplace(self, m: int) -> bool:
         """Whether this token of the save gives a key of the file a value that two writers may well both give it."""
@@ -78,7 +90,7 @@ class Comparison:
     @cached_property
     def removed_apart(self) -> set[int]:
         """The removed tokens, without those that tell nothing and stood beside one that does."""
-        telling = {n for n in self.removed if self.is_telling(n, is_rewrite=False)}
+        telling = {n for n in self.removed if self.is_telling(n, is_rewrite=False) and not self.is_known(n)}
         hunks = {self.removed[n] for n in telling}
         return telling | {n for n, hunk in self.removed.items() if hunk not in hunks}
 

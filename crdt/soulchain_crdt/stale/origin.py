@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from soulchain_crdt.stale.candidates import Candidate, candidates
-from soulchain_crdt.stale.comparison import Comparison
+from soulchain_crdt.stale.comparison import Comparison, Fate
 from soulchain_crdt.stale.steps import Source, Step, fingerprint
-from soulchain_crdt.stale.tokens import seems_made_apart, telling_tokens
+from soulchain_crdt.stale.tokens import seems_made_apart, telling_tokens, tokens_of
 
 BY_CHANCE_MAX = 1
 """Two writers may well add one line that is the same."""
@@ -32,6 +32,12 @@ class Verdict:
     """Another that it may have come from, whose removed lines it would bring back. That is a conflict too."""
     undone: int | None = None
     """The one that it seems to go back to, with no edit of its own. That may be meant or not."""
+
+    def without_origin(self) -> "Verdict":
+        """Apply the save, and list what its origin would have kept."""
+        if self.disputed is None:
+            return Verdict(disputed=self.origin)
+        return Verdict(disputed=self.disputed, reverted=self.origin)
 
 
 def judge(
@@ -95,16 +101,33 @@ def _verdict(comparison: Comparison, found: Sequence[Candidate], step_count: int
 def _is_doubtful(candidate: Candidate, first_recent: int) -> bool:
     if candidate.index >= first_recent:
         return candidate.evidence <= BY_TEMPLATE_MAX
-    return candidate.evidence <= BY_CHANCE_MAX and candidate.harm + candidate.misplaced > candidate.reworded
+    return candidate.shared <= BY_CHANCE_MAX and candidate.harm + candidate.misplaced > candidate.reworded
 
 
 def _best(found: Iterable[Candidate]) -> Candidate | None:
     """The newest of those that explain most."""
-    return max(
-        found,
-        key=lambda each: (each.harm - each.by_chance, each.harm, each.lost, -each.rewritten, each.misplaced),
-        default=None,
-    )
+    return max(found, key=_rank, default=None)
+
+
+def _rank(each: Candidate) -> tuple[int, ...]:
+    harm = each.harm - each.by_chance, each.harm, each.lost
+    return *harm, -each.rewritten, each.misplaced, -each.evidence, -each.unexplained
+
+
+def has_seen_too_much(path: str, older: str, current: str, saved: str, known: Collection[bytes]) -> bool:
+    """Whether the save has more of what came since `older` than chance explains, whatever the steps between did.
+
+    The `known` tokens count only if it lacks others of them.
+    """
+    comparison, had = Comparison(path, current, saved, frozenset(known)), set(tokens_of(path, older))
+    new = (n for n, token in enumerate(comparison.old) if token not in had)
+    came = [n for n in new if comparison.is_telling(n, is_rewrite=True)]
+    shared = {n for n in came if comparison.fate(n) is Fate.KEPT}
+    if not comparison.added:
+        return bool(shared)  # its writer has thought of nothing, so nothing is there by chance
+    if not any(comparison.is_known(n) for n in came if n not in shared):
+        shared = {n for n in shared if not comparison.is_known(n)}
+    return len(shared) > BY_CHANCE_MAX
 
 
 def brings_back(path: str, current: str, saved: str, steps: Sequence[Step]) -> bool:

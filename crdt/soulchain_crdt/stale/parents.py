@@ -35,6 +35,14 @@ def perhaps_written_twice(path: str, current: str, saved: str) -> set[str]:
     return set() if is_tidying else {line for line in moved if len(words_of(line)) <= CHANCE_WORDS_MAX}
 
 
+def has_strays(path: str, older: str, copy: str, merged: str) -> bool:
+    """Whether an indented line that only the copy had has come to stand under another line."""
+    if is_structured(path):
+        return False
+    news = {line.strip() for line in set(copy.split("\n")).difference(older.split("\n")) if line[:1] in " \t"} - {""}
+    return bool(news) and any(line in news for _, line in _placed(path, merged) - _placed(path, copy))
+
+
 def _new_parents(path: str, older: str, newer: str) -> dict[str, str]:
     """The tokens that have left one parent for another, where both versions have both parents."""
     old, new = _placed(path, older), _placed(path, newer)

@@ -6,10 +6,12 @@ that they removed, which tells a deleted line under any other heading.
 """
 
 from collections import Counter
+from itertools import takewhile
+from operator import itemgetter
 
 from soulchain_crdt.text.diff import diff, is_blank
 from soulchain_crdt.text.kin import Kin
-from soulchain_crdt.text.names import digest, line_key, name_for, sentence_key
+from soulchain_crdt.text.names import digest, line_key, name_for, sentence_digest, sentence_key
 from soulchain_crdt.text.outline import Outline, has_word
 from soulchain_crdt.text.view import View
 
@@ -45,10 +47,21 @@ def unite(view: View, copy: Outline) -> list[str]:
             else:
                 news.append(line)
         if not all(map(is_blank, news)):
-            insertions.append((j, news))
+            # A new parent takes no line from its own, unless the copy has it right below.
+            insertions.append((j if news[-1] == copy.lines[m - 1] else _past_deeper(ours, j, news), news))
+    insertions.sort(key=itemgetter(0))
     for j, news in reversed(insertions):
         united[j:j] = news
     return united
+
+
+def _past_deeper(outline: Outline, at: int, news: list[str]) -> int:
+    written = [line for line in news if not is_blank(line)]
+    least = min(Outline(written, outline.has_prose).depths(0, len(written)))
+    rest = (n for n in range(at, len(outline.lines)) if not is_blank(outline.lines[n]))
+    for n in takewhile(lambda n: outline.depths(n, n + 1) > least, rest):
+        at = n + 1
+    return at
 
 
 def _with_tied_fences(outline: Outline) -> list[str]:
@@ -86,7 +99,7 @@ def _is_like(view: View, line: str, parts: list[str]) -> bool:
 
 
 def _once_had(view: View, line: str, sentence: str) -> bool:
-    return name_for(sentence_key(line, sentence), 1) in view.names
+    return name_for(sentence_key(line, sentence), 1) in view.names or sentence_digest(sentence) in view.removals.gone
 
 
 def _known_lines(view: View, copy: Outline) -> list[bool]:

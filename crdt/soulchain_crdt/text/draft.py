@@ -183,10 +183,9 @@ class Draft:
         gone = [unit for unit in old[i:j] if unit not in self._taken]
         splices = [self._remove(Splice(), gone)]
         for member in members:
-            if member.link or (member.restored and not gone):
+            if member.link or member.restored:
                 splices += [self._linked(member, []), Splice()]
                 continue
-            self._restore(splices[-1], member.restored)
             splices[-1].slots.append(member.slot)
             splices[-1].depths += member.depth
             if member.slot != member.unit:

@@ -78,6 +78,19 @@ class TextKind(Kind):
         shown = {row for line in lines for unit in (line, *sentences.get(line, ())) for row in self._view.rows_of(unit)}
         return Change(removed=sorted(self._view.all_text_rows() - shown) + self._front.unread_rows())
 
+    def drop_remains(self, stamp: Stamp) -> Change:
+        draft = Draft(self._view, stamp)
+        draft.drop_overruled(self._set_aside())
+        return draft.change
+
+    def remains(self) -> list[str]:
+        return [self._view.texts[line] for line in sorted(self._set_aside())]
+
+    def _set_aside(self) -> set[str]:
+        """Overruled lines that no conflict lists."""
+        listed = (unit for contest in self._contests() for side in contest.sides for unit in side.units)
+        return set(overruled).difference(listed) if (overruled := self._view.layout.overruled) else set()
+
     def looks_cut_short(self, text: str) -> bool:
         """Only a log of JSON lines shows it: its last line opens an object and does not close it."""
         last = text[text.rfind("\n") + 1 :].strip()

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from soulchain_crdt.text.edits import BLANK, EDIT, Ancestor, Edit, Link, Splice
 from soulchain_crdt.text.slots import Slots
 
+_PARENT_SEARCH_MAX = 1024  # slots
+
 
 @dataclass(eq=False, slots=True)
 class Line:
@@ -19,17 +21,17 @@ class Line:
     versions: list[str]
     parent: "Line | None" = None
     children: dict["Line", None] = field(default_factory=dict)  # those that edits put here
-    parent_written_at: str = ""  # the version of the parent that its writer saw
+    parent_unit: str = ""  # the version of the parent that its writer saw
     above: str = ""  # the unit behind which it was put
     put_at: str = ""
-    origin: Splice | None = None  # the splice that put it here, unless that moved it
+    origin: Splice | None = None  # the splice that put it here
     moved_at: str = ""
     moved_to: str = ""
     deletion: tuple[Splice, list[str]] | None = None  # with the units that its writer had seen
 
 
 class Orphan(NamedTuple):
-    """A unit that was added under a line which another writer deleted."""
+    """A unit that was put under a line which another writer deleted."""
 
     deletion: Splice
     origin: Splice
@@ -74,7 +76,9 @@ class Order:
             if not splice.slots:
                 continue
             if splice.anchors or not cursor:
-                cursor = self.slots.cursor(splice.anchors)
+                is_first, cursor = not cursor, self.slots.cursor(splice.anchors)
+                if is_first and edit.ancestors and not splice.link.is_in_place:
+                    cursor = self._back_under_parent(cursor, splice, edit.ancestors)
                 limit = next((anchor[1:] for anchor in splice.anchors[1:] if anchor[0] == "<"), "")
             own.add(limit)
             looked = "~"  # deeper than any line
@@ -82,7 +86,7 @@ class Order:
                 depth = splice.depths[n : n + 1]
                 if is_new := slot not in self.slots:
                     if "" < depth < looked and not splice.link.is_in_place:
-                        cursor = self.slots.past_deeper(cursor, depth, own)
+                        cursor = self.slots.past_deeper(self._past_versions(cursor, own), depth, own)
                     self.slots.insert(cursor, slot, depth)
                     if slot in splice.moved:
                         self.slots.move(splice.moved[slot], slot)
@@ -91,6 +95,33 @@ class Order:
                 cursor, looked = slot, depth if is_new else "~"
         if moved:
             self._carry_followers(moved, edit)
+
+    def _back_under_parent(self, cursor: str, splice: Splice, ancestors: list[Ancestor]) -> str:
+        """Where the line above has gone, others may have put another parent between the cursor and the right one."""
+        slots, depth = self.slots, splice.depths[:1]
+        above = next((anchor[1:] for anchor in reversed(splice.anchors) if anchor[0] == ">"), "")
+        parent = next((each for each in reversed(ancestors) if each.depth < depth), None)
+        if not parent or above not in slots or slots.standing_in(above) or slots.made_for(above) in slots.paragraphs:
+            return cursor
+        slot = best = cursor
+        for _ in range(_PARENT_SEARCH_MAX):
+            if slot[0] in ">/":
+                break
+            unit = slots.standing_in(slot)
+            if unit and self._line(unit) is self._line(parent.unit):
+                return best
+            if unit and (best == slot != cursor if unit[0] == BLANK else slots.depth_of(slot) < depth):
+                best = slots.before(slot)
+            slot = slots.before(slot)
+        return cursor
+
+    def _past_versions(self, cursor: str, limits: Container[str]) -> str:
+        """Rewrites go before the slot of what they replace, so a line's rivals stay above what is added under it."""
+        slots = self.slots
+        line = self._lines.get(slots.made_for(cursor))
+        while line and (slot := slots.after(cursor)) not in limits and self._lines.get(slots.made_for(slot)) is line:
+            cursor = slot
+        return cursor
 
     def _note_versions(self, splice: Splice, edit: Edit) -> None:
         added = splice.added
@@ -130,10 +161,10 @@ class Order:
         line.origin, line.put_at = splice, splice.stamp
         line.above = self.slots.made_for(self.slots.before(slot))
         if unit != slot or splice.link is Link.MOVE:
-            line.origin, line.moved_at, line.moved_to = None, splice.stamp, slot
+            line.moved_at, line.moved_to = splice.stamp, slot
             moved.append(line)
         if parent and line.parent:
-            line.parent.children[line], line.parent_written_at = None, self._written_at.get(parent.unit, "")
+            line.parent.children[line], line.parent_unit = None, parent.unit
             if line.parent.deletion:
                 self._bereaved[line.parent] = None
             if parent.seen_move < line.parent.moved_at != splice.stamp:
@@ -170,11 +201,15 @@ class Order:
         if not line.deletion:
             return
         deletion, seen = line.deletion
-        if deletion.link is Link.NONE and self._standing(line):
-            return
+        rivals = self._standing(line) if deletion.link is Link.NONE else []
+        if not set(rivals).issubset(seen):
+            return  # which is a dispute
         known = {self._lines.get(unit) for unit in seen}
         for child in line.children:
-            if child.origin and child not in known and child.parent_written_at < deletion.stamp != child.put_at:
+            if rivals and child.parent_unit not in deletion.removed:
+                continue
+            parent_written_at = self._written_at.get(child.parent_unit, "")
+            if child.origin and child not in known and parent_written_at < deletion.stamp != child.put_at:
                 units = [unit for unit in self._standing(child) if unit[0] != BLANK]
                 yield from (Orphan(deletion, child.origin, unit) for unit in units)
 

@@ -4,7 +4,7 @@ None of this is format. It follows a line's identity as far as the two texts sho
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -27,10 +27,12 @@ class Revision:
     sources: dict[int, tuple[Link, str]] = field(default_factory=dict)  # or the unit that it was made from
     split_off: set[int] = field(default_factory=set)  # new members that were made from the same unit as the one before
     joined: dict[int, list[str]] = field(default_factory=dict)  # further units that a new member was made from
+    strays: Collection[int] = ()  # new members that must count as moved
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        return diff(self.old, self.new)
+        new = ["\n" if n in self.strays else text for n, text in enumerate(self.new)] if self.strays else self.new
+        return diff(self.old, new)
 
     def went(self) -> Iterator[int]:
         return (n for i, j, _, _ in self.hunks for n in range(i, j))
@@ -46,6 +48,8 @@ class Plan:
         self.heirs: dict[int, str] = {}  # new lines that are an old paragraph
         self.paragraphs: dict[int, Revision] = {}  # the sentences of new and changed lines
         self.lines = self._revise_lines()
+        if strays := self._reparented(self.lines):
+            self.lines = Revision(self.lines.units, self.lines.old, self.lines.new, strays=strays)
         self._find_moves([self.lines])
         for n in self.lines.came():
             if n not in self.lines.moves and n not in self.paragraphs and (sentences := outline.sentences(n)):
@@ -78,6 +82,19 @@ class Plan:
             self.paragraphs[n] = self._revise_sentences(owner, self.paragraphs[n].new)
         old = ["\n" + line if line in claims else text for line, text in zip(lines, texts, strict=True)]
         return Revision(lines, old, ["\n" + self.heirs[n] if n in self.heirs else text for n, text in enumerate(new)])
+
+    def _reparented(self, lines: Revision) -> set[int]:
+        """New lines that have gone from one parent to another, if the diff has moved a parent past them instead."""
+        gone = {lines.old[n] for n in lines.went()}
+        if not gone or not any(lines.new[n] in gone and has_word(lines.new[n]) for n in lines.came()):
+            return set()
+        slots, came = self._view.slots, set(lines.came())
+        before = _parents(lines.old, [slots.depth_of(slots.slot_of(unit)) for unit in lines.units])
+        after = _parents(lines.new, self._outline.depths(0, len(lines.new)))
+        lasting = before.keys() & after.keys()
+        strays = {text for text in lasting if before[text] != after[text] and {before[text], after[text]} <= lasting}
+        found = {n for n, text in enumerate(lines.new) if text in strays}
+        return set() if found <= came else found
 
     def _revise_sentences(self, line: str, new: list[str]) -> Revision:
         units = self._view.layout.sentences[line]
@@ -164,3 +181,16 @@ class Plan:
             revision.split_off.update(after[1:])
             revision.joined[after[0]] = [revision.units[each] for each in before if each != at]
             self.taken.update(revision.joined[after[0]])
+
+
+def _parents(lines: list[str], depths: Sequence[str]) -> dict[str, str]:
+    """For each line with words that stands once, the line that it belongs to."""
+    counts, above, parents = Counter(lines), list[tuple[str, str]](), {}
+    for line, depth in zip(lines, depths, strict=True):
+        if depth and not is_blank(line):
+            while above and above[-1][0] >= depth:
+                above.pop()
+            if counts[line] == 1 and has_word(line):
+                parents[line] = above[-1][1] if above else ""
+            above.append((depth, line))
+    return parents

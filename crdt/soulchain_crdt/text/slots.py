@@ -37,6 +37,10 @@ class Slots:
         unit = self._units.get(slot, slot)
         return unit if self._slots.get(unit, unit) == slot else ""
 
+    def standing_in(self, slot: str) -> str:
+        """Nothing if the unit has moved on or was removed."""
+        return "" if (unit := self.unit_in(slot)) in self._removed else unit
+
     def is_plain_line(self, unit: str) -> bool:
         """Whether it is no sentence, and has none."""
         return unit not in self.paragraphs and self.slot_of(unit) not in self._in_paragraphs
@@ -46,6 +50,9 @@ class Slots:
 
     def before(self, slot: str) -> str:
         return self._before[slot]
+
+    def after(self, slot: str) -> str:
+        return self._after[slot]
 
     def walk(self, head: str) -> list[str]:
         """All slots of a list."""
@@ -86,7 +93,7 @@ class Slots:
         """Move a cursor behind the lines that others put there and that belong more closely to the line above."""
         slot, vacant = cursor, 0
         while vacant < _VACANT_SLOTS_MAX and (slot := self._after[slot])[0] not in ">/" and slot not in limits:
-            if not (unit := self.unit_in(slot)) or unit in self._removed:
+            if not self.standing_in(slot):
                 vacant += 1
             elif self.depth_of(slot) > depth:
                 cursor, vacant = slot, 0

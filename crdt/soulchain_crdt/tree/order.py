@@ -8,6 +8,7 @@ what two devices append while apart stands as two unbroken runs. The index rises
 holds for two saves that one device makes from one version.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
@@ -20,6 +21,7 @@ from soulchain_crdt.tree.rows import Position
 from soulchain_crdt.tree.view import Child, Slot
 
 _TRIPLE = 3
+_ONE_OF_A_KIND = re.compile(r'"[^"]*[0-9]{4}')  # a date or an id, unlike a bare number
 _EXPECTED_MOVES = 16  # lets the diff try a narrow band first
 _INDEXES_PER_MS = 32  # as many as fit in a position
 
@@ -51,6 +53,22 @@ class Ids:
         while (slot_id := f"{key}{number or ''}") in self.used:
             self._repeats[key] = number = number + 1
         return slot_id
+
+
+class Rolling:
+    """Tells an element that has moved from one that left a log at one end, while its equal came in at the other."""
+
+    def __init__(self, kept: Sequence[Child | None]) -> None:
+        self._stayers = [(n, child) for n, child in enumerate(kept) if child]
+
+    def has_come_again(self, slot: Slot, n: int, text: str) -> bool:
+        """`slot` is where the element stood that is now number `n`."""
+        if not slot.versions or _ONE_OF_A_KIND.search(text):
+            return False
+        if not self._stayers:
+            return True
+        (first_n, first), (last_n, last) = self._stayers[0], self._stayers[-1]
+        return (slot.position < first.position and n > last_n) or (slot.position > last.last_position and n < first_n)
 
 
 def align(old: Sequence[Child], keys: Sequence[str | Span]) -> list[Child | None]:

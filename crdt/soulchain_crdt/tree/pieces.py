@@ -32,7 +32,7 @@ class Piece:
     count: int | None = None  # of a counter, whose text ends in this number
     rank: float = 0
     quiet: bool = False
-    sequential: bool = False  # in a new place it is a new occurrence, not a move
+    sequential: bool = False  # an element with no id: in a new place it may be a new occurrence
     record_key: str | None = None  # of the child that names this piece, if it is of no use in part
     other_key: str | None = None  # by which a pack or an earlier format may have named the slot
     time_ms: int | None = None  # a timestamp in its text that is no part of its sense: the later spelling shows

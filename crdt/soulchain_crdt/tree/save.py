@@ -14,7 +14,7 @@ from soulchain_crdt.tree import counters
 from soulchain_crdt.tree.draft import Draft, keys_of
 from soulchain_crdt.tree.heirs import in_slot, with_heirs
 from soulchain_crdt.tree.matching import match
-from soulchain_crdt.tree.order import Ids, align, place
+from soulchain_crdt.tree.order import Ids, Rolling, align, place
 from soulchain_crdt.tree.packing import Batch, Entry, count_values
 from soulchain_crdt.tree.packs import Span
 from soulchain_crdt.tree.pieces import Piece, digest
@@ -138,6 +138,7 @@ class _Save(Draft):
         new = self.batched(piece, entries, old_slots, ids, slots)
         keys = with_heirs(piece, new, keys_of(piece, new, old_slots), old_slots)
         kept = align(old, keys)
+        rolling = Rolling(kept)
         placed = place(kept, self.device, self.time_ms)
         ids.used.update(child.id for child in kept if isinstance(child, Slot))
         name = digest(piece.record_key) if piece.record_key is not None and not _fits_a_spare(piece) else None
@@ -161,7 +162,7 @@ class _Save(Draft):
             if part is not parsed:  # an old copy would add it under its own id
                 own = tombstone(path + digest(parsed.key), fingerprint(parsed.form, parsed.sense))
                 self._tombstones[parent + slot.id].append(own)
-            anew = renamed or (part.sequential and kept[n] is None)
+            anew = renamed or (part.sequential and kept[n] is None and rolling.has_come_again(child, n, part.text))
             grew |= self.write(child, part, path, placed.get(n, child.position), anew)
         for child in old_slots:
             if child.id not in ids.used:

@@ -1,13 +1,12 @@
 /** What a save removed although its writer may not have seen it (FORMAT.md, "Overwrites"). Only nodes list one. */
 
 import { unescapeBytes } from "./encoding.ts"
-import { applied, type Conflict, conflictId, join, readStamp, STAMP_PATTERN, writeStamp } from "./kind.ts"
+import { applied, type Conflict, conflictId, join, STAMP_PATTERN, writeStamp } from "./kind.ts"
 import { SPACE, strip } from "./strings.ts"
 import { TextKind } from "./text/kind.ts"
 
 const OVERWRITTEN = "overwritten by a save"
 const ROW = new RegExp(`^!o(${STAMP_PATTERN})(${STAMP_PATTERN}) ([0-9a-f]*) ([^\0]*)\0([^\0]*)$`)
-const CHOICES_MAX = 16 // each costs a pass over the file; past that, rival lines both stay
 const LONG_LINE = 160
 const SENTENCE_END = new RegExp(`(?<=[.!?])[${SPACE}]+|(?<=[。！？])`, "u")
 
@@ -18,7 +17,6 @@ export class Overwrite {
     /** An excerpt as it would be with the other device's change, and as it was saved. */
     private readonly theirs: string,
     private readonly ours: string,
-    private readonly isRewrite: boolean,
   ) {}
 
   static read(row: string): Overwrite | null {
@@ -26,7 +24,7 @@ export class Overwrite {
     if (!match) return null
     const rivals = [1, 2].map((n) => ({ stamp: match[n]!, content: unescapeBytes(match[n + 3]!) }))
     const [theirs, ours] = rivals.map(({ content }) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(content))
-    return new Overwrite(row, { id: conflictId([row]), where: OVERWRITTEN, rivals }, theirs!, ours!, match[3] !== "")
+    return new Overwrite(row, { id: conflictId([row]), where: OVERWRITTEN, rivals }, theirs!, ours!)
   }
 
   /** Whether a text has the other device's change again. */
@@ -36,21 +34,14 @@ export class Overwrite {
     return wanted.some(([token]) => !ours.has(token)) && wanted.every(([token, n]) => (now.get(token) ?? 0) >= n)
   }
 
-  /** `text` with the other device's change: a three-way merge in a scratch document, in which a rewrite wins. */
+  /** `text` with the other device's change: a three-way merge in a scratch document, in which rivals both stay. */
   undo(path: string, text: string): string {
     const deviceOf = (n: number) => String(n).repeat(16)
     const [base, ours, theirs] = [deviceOf(1), deviceOf(2), deviceOf(3)]
-    let rows = applied(new Set(), new TextKind(path, new Set()).save(this.ours, writeStamp(1, base)))
+    const rows = applied(new Set(), new TextKind(path, new Set()).save(this.ours, writeStamp(1, base)))
     const save = (side: string, timeMs: number, device: string) =>
       new TextKind(path, rows).save(side, writeStamp(timeMs, device))
-    rows = applied(rows, join(save(text, 2, ours), save(this.theirs, 3, theirs)))
-    for (let n = 0; ; n++) {
-      const kind = new TextKind(path, rows)
-      const [conflict] = kind.conflicts()
-      if (!conflict || !this.isRewrite || n === CHOICES_MAX) return kind.render()
-      const choice = conflict.rivals.findIndex(({ stamp }) => readStamp(stamp).device === theirs)
-      rows = applied(rows, kind.resolve(conflict.id, Math.max(choice, 0), writeStamp(4 + n, theirs)))
-    }
+    return new TextKind(path, applied(rows, join(save(text, 2, ours), save(this.theirs, 3, theirs)))).render()
   }
 }
 

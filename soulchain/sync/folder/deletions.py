@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from soulchain.base.events import Emit, Event
 from soulchain.base.work_queue import NotYetError
+from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.disk import Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.moves import is_copied, is_renamed
@@ -23,6 +24,7 @@ from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import File
+from soulchain_crdt.copying import have_one_kind
 
 GRACE_S = 1.0
 PATIENCE_S = 30.0
@@ -107,22 +109,28 @@ class Deletions:
         """Raises `NotYetError` if this new file may be a missing one, at whose path an editor may still save."""
         self._wait_for(self._by_inode.get(stat.inode))
 
-    def move(self, path: str, digest: bytes, reading: Reading, file: File, parts: PartsByDigest) -> Version | None:
-        """Record a new file as a move, if it is one, and return its version. Raises `NotYetError` until that is clear.
-
-        Both halves are one transaction, so peers hear of them together.
-        """
+    def moved_file(self, path: str, digest: bytes, reading: Reading, file: File) -> FileEntry | None:
+        """The missing file that this new one is, if any. Raises `NotYetError` until that is clear."""
         old = self._absent(self._sources.get(path)) or self._source_of(digest, reading)
-        if not (old and (source := self._as_seen(old))):
+        if not (old and self._as_seen(old)):
             return None
         self._sources[path] = old.path  # the evidence may not outlast the next save
         self._wait_for(old.path)
-        target = self._replica.open(path)
-        if (shown := target.document.render()) == file:
-            return None  # a peer has made the same move
-        target = copies.latest_without_file(self._replica, target) if shown else target
-        self._emit(Event("saved", path))
-        self._move(source, target)
+        return None if self._replica.open(path).document.render() == file else old  # a peer may have made the same move
+
+    def move(self, old: FileEntry, found: FileEntry, file: File, parts: PartsByDigest) -> Version | None:
+        """Returns the version that the file equals. Both halves are one transaction, so peers hear of them together."""
+        source = self._as_seen(old)
+        if found.digest != old.digest and have_one_kind(old.path, found.path) and old.path not in AXIOM_PATHS:
+            # It may have been saved from an old copy before it moved. What that copy lacks follows as a late change.
+            version = self._recorder.edit(old, file, parts, found.stat)
+            source = self._replica.open_at(old.path, version) if version else None
+        target = self._replica.open(found.path)
+        target = copies.latest_without_file(self._replica, target) if target.document.render() else target
+        self._emit(Event("saved", found.path))
+        self._move(source or self._replica.open(old.path), target)
+        if not source:
+            return self._recorder.adopt(found.path, file, parts)
         self._replica.save(target, file, parts)
         return dict(target.version)
 

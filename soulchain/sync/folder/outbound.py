@@ -16,9 +16,9 @@ from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.writer import Writer
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
-from soulchain.sync.replica.saves import Saves, Shown, text_of
+from soulchain.sync.replica.saves import Saves, Shown
 from soulchain.sync.replica.tracker import ChangeTracker
-from soulchain_crdt import File, is_blob
+from soulchain_crdt import File, is_blob, text_of
 
 FILES_PER_TURN = 240
 TURN_S = 0.1

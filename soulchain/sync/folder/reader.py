@@ -24,6 +24,7 @@ from soulchain_crdt import Blob, File, is_blob
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
 
 WRITEBACK_NS = 60 * 10**9
+OLD_COPY_BYTES_MAX = 256 << 10
 
 
 class Reader:
@@ -109,13 +110,15 @@ class Reader:
                 if self._deletions.notice_emptied(found):
                     return None
             elif entry and entry.is_held:
-                entry = replace(entry, version=None)  # its writer found nothing there, so it has removed nothing
+                entry = replace(entry, version=None, old_copy=b"")  # its writer found nothing, and so removed nothing
             is_flushed = stat.ctime_ns + tick_ns(stat) < self._all_flushed_ns <= began_ns
             if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS and not is_flushed:
                 self._unflushed.append(name)
                 self._replica.database.before_commit(self._flush)
             version = self._record(entry, found, reading, file, parts)
         entry = FileEntry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
+        if version is None and isinstance(content, bytes) and len(content) <= OLD_COPY_BYTES_MAX:
+            entry = replace(entry, old_copy=content)
         self._file_index.put(entry)
         return entry
 
@@ -133,8 +136,9 @@ class Reader:
                 return self._recorder.edit(entry, file, parts, found.stat)
             if self.is_adopting and self._replica.open(path).applied:
                 return self._recorder.adopt(path, file, parts)
-            moved = self._deletions.move(path, found.digest, reading, file, parts)
-            return moved or self._recorder.create(path, file, parts)
+            if old := self._deletions.moved_file(path, found.digest, reading, file):
+                return self._deletions.move(old, found, file, parts)
+            return self._recorder.create(path, file, parts)
 
     def _is_set_apart(self, path: str, entry: FileEntry | None, file: File) -> bool:
         """A blank template, or another agent's identity, is offered to the owner and not merged."""

@@ -6,7 +6,7 @@ from soulchain.sync.folder.file_index import FileEntry
 from soulchain.sync.replica import ancestry, copies
 from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.replica import PartsByDigest, Replica
-from soulchain.sync.replica.saves import Saves
+from soulchain.sync.replica.saves import Saves, merged_cleanly
 from soulchain.sync.replica.tracker import ChangeTracker
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import File
@@ -31,6 +31,10 @@ class Recorder:
             base = ancestry.surviving_base(self._replica, current, origin, file, stat.mtime_ns // 10**6)
             self._replica.save(base, file, parts)
             return dict(base.version)
+        current = self._replica.open(entry.path)
+        if origin is None and (merged := merged_cleanly(current, entry.old_copy, file)):
+            version = self._save(current, merged, parts)
+            return version if merged == file else None
         return self.adopt(entry.path, file, parts)
 
     def create(self, path: str, file: File, parts: PartsByDigest) -> Version | None:

@@ -55,7 +55,7 @@ class Writer:
             return handle, Write(self._new_id(), path, entry, None) if entry else None
         digest = file.content.digest if isinstance(file.content, Blob) else sha256(file.content).digest()
         if entry and (entry.digest, entry.is_executable) == (digest, file.executable):
-            self._file_index.put(replace(entry, version=dict(handle.version)))
+            self._file_index.put(replace(entry, version=dict(handle.version), old_copy=b""))
             return handle, None
         check_size(file.content.size if isinstance(file.content, Blob) else len(file.content))
         mode, now_s = entry.stat.mode if entry else None, self._replica.world.steady_s()

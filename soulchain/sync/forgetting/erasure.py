@@ -19,6 +19,7 @@ from soulchain.sync.forgetting.returns import Returns
 from soulchain.sync.forgetting.rules import Rule, RuleBook
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, PartLostError, Version
+from soulchain.sync.replica.lifetimes import drop_deleted_content
 from soulchain.sync.replica.replica import CLIENT_ID_BITS, Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import Stamp
@@ -103,6 +104,7 @@ class Erasure:
         omits = {old for key in erased for old in traces.erased_names(handle, rules[key], suspects[key])}
         has_returned = any(self._has_own_copy(handle, key, suspects[key]) for key in found & carried_out)
         if not is_table:
+            drop_deleted_content(self._replica, handle)  # while the records still tell which that is
             revisions = [self._revision(handle, rule_id, suspects[rule_id]) for rule_id in sorted(found)]
             self._erase(handle, revisions, found)
         self._replace_history(handle, erased, omits)

@@ -5,7 +5,8 @@ What the copy lacks is never taken as a deletion, and what history shows was del
 
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import PartsByDigest, Replica
-from soulchain_crdt import File
+from soulchain_crdt import File, text_of
+from soulchain_crdt.stale import has_strays
 
 
 def closest_version(replica: Replica, current: DocumentHandle, copy: File) -> DocumentHandle:
@@ -30,8 +31,11 @@ def latest_without_file(replica: Replica, current: DocumentHandle) -> DocumentHa
 
 def absorb(replica: Replica, base: DocumentHandle, copy: File, parts: PartsByDigest) -> Version | None:
     """Add to `base` what only the copy has. Returns the version that the copy now equals, if there is one."""
-    if _distance(base.document.render(), copy) != 0:
-        replica.edit(base, lambda stamp: base.document.absorb(copy, stamp), parts)
+    before = base.document.render()
+    if _distance(before, copy) != 0 and replica.edit(base, lambda stamp: base.document.absorb(copy, stamp), parts):
+        older, ours, merged = (text_of(each) or "" for each in (before, copy, base.document.render()))
+        if has_strays(base.path, older, ours, merged):  # only the copy still shows where those lines belong
+            replica.edit(base, lambda stamp: base.document.offer(copy, stamp))
     return dict(base.version) if base.document.render() == copy else None
 
 

@@ -11,7 +11,8 @@ from operator import or_
 
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord
 from soulchain.sync.replica.replica import Replica
-from soulchain_crdt.copying import copy_rows
+from soulchain_crdt.copying import copy_rows, only_removes, put_rows_back
+from soulchain_crdt.stale import is_structured
 from soulchain_protocol.records import Position
 
 Mask = int
@@ -52,6 +53,8 @@ class Lifetimes:
 
     def may_hide_a_new_file(self, end: int) -> bool:
         """Whether a checkpoint has folded something that this move or deletion did not know of."""
+        if not self.files[end] & _FOLDED:
+            return False
         seen: Counter[bytes] = Counter()
         for change in (self.changes[place] for place in self.members(self.pasts[end])):
             if not change.envelope.is_checkpoint:
@@ -112,6 +115,8 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
     lifetimes = Lifetimes(handle)
     heads = lifetimes.heads
     living = lifetimes.files_of(head for head in heads if not lifetimes.changes[head].body.deleted)
+    if not is_structured(handle.path):  # there a late edit brings what it needs
+        _bring_back_dropped(replica, handle, lifetimes, living)
     kept = [head for head in heads if lifetimes.files[head] & living]
     ended = (head for head in heads if head not in kept and not lifetimes.changes[head].envelope.is_checkpoint)
     if any(map(lifetimes.may_hide_a_new_file, ended)):
@@ -120,4 +125,25 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
         # An edit of the living file may lie behind a head that ends a later one.
         of_living = (place for place, files in enumerate(lifetimes.files) if files & living)
         wanted = lifetimes.branch(replica, handle, lifetimes.past_of(of_living))
-        replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, replica.new_client_id()))
+        client_id = replica.new_client_id()
+        replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, client_id, keeps_listed=True))
+
+
+def _bring_back_dropped(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, living: Mask) -> None:
+    """A late edit revives its whole file, also one whose content has been taken out by now."""
+    changes, pasts, files = lifetimes.changes, lifetimes.pasts, lifetimes.files
+    for place, change in enumerate(changes):
+        if change.body.deleted or change.envelope.is_checkpoint or not (late := living & ~files[place]):
+            continue
+        followed = lifetimes.members(pasts[place])
+        late &= lifetimes.files_of(each for each in followed if changes[each].body.deleted)
+        late &= ~lifetimes.files_of(each for each in followed if changes[each].body.moved_to)  # the edit follows it
+        if not late or not only_removes(replica.update_of(change)):
+            continue
+        if any(files[later] & late and pasts[later] >> place & 1 for later in range(place, len(changes))):
+            continue  # it is back already
+        whole = lifetimes.branch(replica, handle, lifetimes.past_of(n for n, of in enumerate(files) if of & late))
+        before, after = (lifetimes.branch(replica, handle, mask) for mask in (pasts[place] ^ 1 << place, pasts[place]))
+        documents = before.document, after.document, whole.document, handle.document
+        replica.edit(handle, lambda stamp: put_rows_back(*documents, replica.new_client_id()))  # noqa: B023
+        return

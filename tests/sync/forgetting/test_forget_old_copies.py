@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from simulations.seeded.forgets import remains as simulated_remains
+from soulchain.testing import Simulation
 from tests.sync.forgetting import remains
 from tests.sync.forgetting.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert_gone_everywhere, entity, relation
 
@@ -144,3 +146,20 @@ def test_the_owner_is_told_of_a_stale_save_from_just_before_the_forget(house, ad
     assert [notice.path for notice in server.soul.status().notices if told in notice.message] == ["day.md"]
     assert laptop.soul.status().notices == []
     assert_gone_everywhere(house)
+
+
+def test_a_forget_reaches_a_line_that_was_put_back_and_does_not_show():
+    simulation = Simulation()
+    laptop, server = simulation.add("laptop", {"a.md": "- one\n- my secret pin\n"}), simulation.add("server")
+    simulation.settle()
+    simulation.partition(server)
+    for text in ("- one\n", "- one\n- my secret pin\n"):
+        laptop.folder.write("a.md", text)
+        simulation.run(3)
+    server.folder.write("a.md", "- one\n- my new pin\n")
+    simulation.heal()
+    simulation.settle()
+    laptop.soul.forget("secret", confirm=True)
+    simulation.run(5)
+    simulation.settle()
+    assert [place for each in (laptop, server) for place, data in simulated_remains(each) if b"secret" in data] == []

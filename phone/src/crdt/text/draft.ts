@@ -204,11 +204,11 @@ export class Draft {
     const gone = old.slice(i, j).filter((unit) => !this.taken.has(unit))
     const splices = [this.remove(new Splice(), gone)]
     for (const member of members) {
-      if (member.link || (member.restored && !gone.length)) {
+      if (member.link || member.restored) {
         splices.push(this.linked(member, []), new Splice())
         continue
       }
-      const splice = this.restore(splices.at(-1)!, member)
+      const splice = splices.at(-1)!
       splice.slots.push(member.slot)
       splice.depths += member.depth
       if (member.slot !== member.unit) splice.moved.set(member.slot, member.unit)

@@ -9,6 +9,8 @@ import type { Stamp } from "../kind.ts"
 import { type Ancestor, addedBy, BLANK, EDIT, type Edit, isInPlace, Link, type Splice } from "./edits.ts"
 import { Slots, type Units } from "./slots.ts"
 
+const PARENT_SEARCH_MAX = 1024 // slots
+
 /** Deeper than any line. */
 const DEEPEST = "~"
 
@@ -18,11 +20,11 @@ class Line {
   /** Those that edits put here. */
   readonly children = new Set<Line>()
   /** The version of the parent that its writer saw. */
-  parentWrittenAt = ""
+  parentUnit = ""
   /** The unit behind which it was put. */
   above = ""
   putAt = ""
-  /** The splice that put it here, unless that moved it. */
+  /** The splice that put it here. */
   origin: Splice | null = null
   movedAt = ""
   movedTo = ""
@@ -31,7 +33,7 @@ class Line {
   constructor(public versions: string[]) {}
 }
 
-/** A unit that was added under a line which another writer deleted. */
+/** A unit that was put under a line which another writer deleted. */
 export interface Orphan {
   deletion: Splice
   origin: Splice
@@ -78,7 +80,9 @@ export class Order {
       if (!splice.isFormat1) this.noteVersions(splice, edit)
       if (!splice.slots.length) continue
       if (splice.anchors.length || !cursor) {
+        const isFirst = !cursor
         cursor = this.slots.cursor(splice.anchors)
+        if (isFirst && !isInPlace(splice.link)) cursor = this.backUnderParent(cursor, splice, edit.ancestors)
         const limit = splice.anchors.find((anchor, n) => n > 0 && anchor[0] === "<")
         if (limit) own.add(limit.slice(1))
       }
@@ -86,7 +90,9 @@ export class Order {
       for (const [n, slot] of splice.slots.entries()) {
         const [depth, isNew] = [splice.depths[n] ?? "", !this.slots.has(slot)]
         if (isNew) {
-          if (depth && depth < looked && !isInPlace(splice.link)) cursor = this.slots.pastDeeper(cursor, depth, own)
+          if (depth && depth < looked && !isInPlace(splice.link)) {
+            cursor = this.slots.pastDeeper(this.pastVersions(cursor, own), depth, own)
+          }
           this.slots.insert(cursor, slot, depth)
           if (splice.moved.has(slot)) this.slots.move(splice.moved.get(slot)!, slot)
         }
@@ -96,6 +102,35 @@ export class Order {
       }
     }
     if (moved.length) this.carryFollowers(moved, edit)
+  }
+
+  /** Where the line above has gone, others may have put another parent between the cursor and the right one. */
+  private backUnderParent(cursor: string, splice: Splice, ancestors: Ancestor[]): string {
+    const { slots } = this
+    const depth = splice.depths[0] ?? ""
+    const above = splice.anchors.findLast((anchor) => anchor[0] === ">")?.slice(1) ?? ""
+    const parent = ancestors.findLast((each) => each.depth < depth)
+    if (!parent || !slots.has(above) || slots.standingIn(above) || slots.paragraphs.has(slots.madeFor(above))) {
+      return cursor
+    }
+    let [slot, best] = [cursor, cursor]
+    for (let n = 0; n < PARENT_SEARCH_MAX && !/^[>/]/.test(slot); n++, slot = slots.before(slot)) {
+      const unit = slots.standingIn(slot)
+      if (!unit) continue
+      if (this.line(unit) === this.line(parent.unit)) return best
+      if (unit[0] === BLANK ? best === slot && slot !== cursor : slots.depthOf(slot) < depth) best = slots.before(slot)
+    }
+    return cursor
+  }
+
+  /** Rewrites go before the slot of what they replace, so a line's rivals stay above what is added under it. */
+  private pastVersions(start: string, limits: Units): string {
+    const lineIn = (slot: string) => this.lines.get(this.slots.madeFor(slot))
+    const line = lineIn(start)
+    let cursor = start
+    const goesOn = (slot: string) => line && !limits.has(slot) && lineIn(slot) === line
+    while (goesOn(this.slots.after(cursor))) cursor = this.slots.after(cursor)
+    return cursor
   }
 
   private noteVersions(splice: Splice, { seen }: Edit): void {
@@ -134,12 +169,12 @@ export class Order {
     line.putAt = stamp
     line.above = this.slots.madeFor(this.slots.before(slot))
     if (unit !== slot || splice.link === Link.MOVE) {
-      Object.assign(line, { origin: null, movedAt: stamp, movedTo: slot })
+      Object.assign(line, { movedAt: stamp, movedTo: slot })
       moved.push(line)
     }
     if (!parent || !line.parent) return
     line.parent.children.add(line)
-    line.parentWrittenAt = this.writtenAt.get(parent.unit) ?? ""
+    line.parentUnit = parent.unit
     if (isUnseen(parent.seenMove, line.parent)) {
       this.carry(line, [unit], this.placeUnder(line.parent, line), line.parent.movedAt)
     }
@@ -184,10 +219,13 @@ export class Order {
   private orphansOf(line: Line): Orphan[] {
     if (!line.deletion || !line.children.size) return []
     const { splice: deletion, seen } = line.deletion
-    if (deletion.link === Link.NONE && this.standing(line).length) return []
+    const rivals = deletion.link === Link.NONE ? this.standing(line) : []
+    if (rivals.some((unit) => !seen.includes(unit))) return [] // which is a dispute
     const known = new Set(seen.map((unit) => this.lines.get(unit)))
     return [...line.children].flatMap((child) => {
-      const { origin, parentWrittenAt, putAt } = child
+      const { origin, parentUnit, putAt } = child
+      if (rivals.length && !deletion.removed.includes(parentUnit)) return []
+      const parentWrittenAt = this.writtenAt.get(parentUnit) ?? ""
       if (!origin || known.has(child) || parentWrittenAt >= deletion.stamp || putAt === deletion.stamp) return []
       return this.standing(child).flatMap((unit) => (unit[0] === BLANK ? [] : { deletion, origin, unit }))
     })

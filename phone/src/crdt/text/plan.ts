@@ -31,8 +31,10 @@ export class Revision {
     readonly units: string[],
     readonly old: string[],
     readonly now: string[],
+    /** New members that must count as moved. */
+    strays = new Set<number>(),
   ) {
-    this.hunks = diff(old, now)
+    this.hunks = diff(old, strays.size ? now.map((text, n) => (strays.has(n) ? "\n" : text)) : now)
     this.went = new Map(this.hunks.flatMap((hunk) => range(hunk[0], hunk[1]).map((n) => [n, hunk] as const)))
     this.came = new Map(this.hunks.flatMap((hunk) => range(hunk[2], hunk[3]).map((n) => [n, hunk] as const)))
   }
@@ -59,7 +61,9 @@ export class Plan {
     private readonly view: View,
     private readonly outline: Outline,
   ) {
-    const lines = this.reviseLines()
+    const revised = this.reviseLines()
+    const strays = this.reparented(revised)
+    const lines = strays.size ? new Revision(revised.units, revised.old, revised.now, strays) : revised
     this.lines = lines
     this.findMoves([lines])
     for (const n of lines.came.keys()) {
@@ -103,6 +107,21 @@ export class Plan {
       [...lines].map(([line, text]) => (claims.has(line) ? `\n${line}` : text)),
       this.outline.lines.map((text, n) => (this.heirs.has(n) ? `\n${this.heirs.get(n)}` : text)),
     )
+  }
+
+  /** New lines that have gone from one parent to another, if the diff has moved a parent past them instead. */
+  private reparented({ units, old, now, went, came }: Revision): Set<number> {
+    const gone = new Set([...went.keys()].map((n) => old[n]))
+    if (![...came.keys()].some((n) => gone.has(now[n]) && hasWord(now[n]!))) return new Set()
+    const { slots } = this.view
+    const depths = units.map((unit) => slots.depthOf(slots.slotOf(unit)))
+    const [before, after] = [parentsOf(old, depths), parentsOf(now, this.outline.depths(0, now.length))]
+    const lasts = (text = "") => before.has(text) && after.has(text)
+    const strays = range(0, now.length).filter((n) => {
+      const [from, to] = [before.get(now[n]!), after.get(now[n]!)]
+      return from !== to && lasts(from) && lasts(to)
+    })
+    return new Set(strays.every((n) => came.has(n)) ? [] : strays)
   }
 
   private reviseSentences(line: string, now: string[]): Revision {
@@ -208,4 +227,18 @@ function departures(revision: Revision): Place[] {
 
 function arrivals(revision: Revision): Place[] {
   return [...revision.came].map(([n, hunk]) => ({ revision, n, hunk, text: revision.now[n]! }))
+}
+
+/** For each line with words that stands once, the line that it belongs to. */
+function parentsOf(lines: string[], depths: ArrayLike<string>): Map<string, string> {
+  const [counts, parents] = [tally(lines), new Map<string, string>()]
+  const above: { depth: string; line: string }[] = []
+  for (const [n, line] of lines.entries()) {
+    const depth = depths[n]
+    if (!depth || isBlank(line)) continue
+    while (above.length && above.at(-1)!.depth >= depth) above.pop()
+    if (counts.get(line) === 1 && hasWord(line)) parents.set(line, above.at(-1)?.line ?? "")
+    above.push({ depth, line })
+  }
+  return parents
 }

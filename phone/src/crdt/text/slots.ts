@@ -92,13 +92,18 @@ export class Slots {
   pastDeeper(start: string, depth: string, limits: Units): string {
     let [cursor, vacant] = [start, 0]
     for (let slot = this.after(start); !HEAD.test(slot) && !limits.has(slot); slot = this.after(slot)) {
-      const unit = this.unitIn(slot)
-      if (!unit || this.removed.has(unit)) vacant++
+      if (!this.standingIn(slot)) vacant++
       else if (this.depthOf(slot) > depth) [cursor, vacant] = [slot, 0]
       else break
       if (vacant === VACANT_SLOTS_MAX) break
     }
     return cursor
+  }
+
+  /** Nothing if the unit has moved on or was removed. */
+  standingIn(slot: string): string {
+    const unit = this.unitIn(slot)
+    return this.removed.has(unit) ? "" : unit
   }
 
   insert(cursor: string, slot: string, depth: string): void {
@@ -119,7 +124,7 @@ export class Slots {
     this.move(unit, slot)
   }
 
-  private after(slot: string): string {
+  after(slot: string): string {
     return this.next.get(slot)!
   }
 

@@ -7,16 +7,19 @@ See docs/guides/stale-saves.md.
 
 from functools import cached_property
 
+from msgspec import structs
+
 from soulchain.base.events import Emit
 from soulchain.sync.replica import copies
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
 from soulchain.sync.replica.lifetimes import before_deletion
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.saves.guesses import Guesses
-from soulchain.sync.replica.saves.trail import Shown, Trail, Trails
+from soulchain.sync.replica.saves.merges import UnsafeMergeError, merged_around_shared_lines
+from soulchain.sync.replica.saves.trail import Shown, Trail, Trails, shown_by
 from soulchain.sync.replica.saves.uptime import Uptime
 from soulchain.sync.store.local_state import LocalState, LocalTable
-from soulchain_crdt import File, Merge, Overwrite, Stamp, decode, encode
+from soulchain_crdt import File, Overwrite, Stamp, text_of
 from soulchain_crdt.stale import (
     Source,
     Verdict,
@@ -24,7 +27,6 @@ from soulchain_crdt.stale import (
     judge,
     shares_most_tokens,
     telling_tokens,
-    with_shared_lines,
 )
 
 KEEP_BOTH_S = 3600
@@ -70,6 +72,10 @@ class Saves:
         source: Source = "peer" if change else "device"
         if before is None and (trail := self._trail_to_no_file(handle)):
             trail.extend(path, None, shown, source, self.uptime.now_s())
+        elif before is None and (moved := self._trail_before_respelling(handle)):
+            trail, text = moved
+            trail.extend(path, text, shown, source, self.uptime.now_s())
+            trail.links = [structs.replace(link, back=None) for link in trail.links]  # those are another document's
         elif before is None:
             trail = Trail.of_new_file(path, shown, source, self.uptime.now_s())
         else:
@@ -91,7 +97,14 @@ class Saves:
             self._trails.put(handle.path, Trail.of_new_file(handle.path, shown_by(handle), source, now_s))
 
     def save(
-        self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source, *, is_base_known: bool = False
+        self,
+        base: DocumentHandle,
+        file: File,
+        parts: PartsByDigest,
+        source: Source,
+        *,
+        is_base_known: bool = False,
+        is_revival: bool = False,
     ) -> Version | None:
         """Record a save over `base`. Returns the version that it equals, if there is one."""
         path, old = base.path, base.document.render()
@@ -109,6 +122,8 @@ class Saves:
             version = self._record(base, file, parts)
         else:
             verdict = self._judge(path, trail, before.text, text, source)
+            if is_revival and verdict.undone is not None:  # bringing the file back is an edit of its own
+                verdict = Verdict(disputed=verdict.undone)
             version = self._carry_out(verdict, trail, base, file, parts)
         if is_aside and (trail := self._trails.get(path)):
             trail.note_aside(path, before.text, text)
@@ -161,22 +176,26 @@ class Saves:
             if telling_tokens(path, text_of(file)) - _lines_of(base):
                 return self.add_only(base, file, parts, device)
             return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
+        try:
+            both = None if origin is base else merged_around_shared_lines(origin, base, file, trail.aside)
+        except UnsafeMergeError:
+            return self._carry_out(verdict.without_origin(), trail, base, file, parts)
         disputes = [(verdict.disputed, verdict.is_rewrite), (verdict.reverted, False)]
         overwrites = [
             self._overwrite(trail, at, origin, file, is_rewrite) for at, is_rewrite in disputes if at is not None
         ]
-        # Recorded against its origin, the save would add again each line that it shares with what came since.
-        if both := origin is not base and _merged_around_shared_lines(origin, base, file):
-            origin = base
+        if both:  # The save's own edits go first, so that none passes for a rewrite of a line that it only lacks.
+            self._replica.save(origin := base, both)
         self._replica.save(origin, file, parts)
         for overwrite in filter(None, overwrites):
             self._list(origin, overwrite)
         version = dict(origin.version)
         if both:
             self._replica.save(base, both)
+        merged = self._replica.open(path).document
         if verdict.undone is not None and device != device_id(self._own_key):
             self.guesses.add(path, "removed", device, version, before)
-        elif verdict.origin is not None and self._replica.open(path).document.render() != file:
+        elif verdict.origin is not None and (merged.render() != file or merged.conflicts()):
             self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
         return version
 
@@ -200,17 +219,23 @@ class Saves:
 
     def _create(self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source) -> Version | None:
         """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
-        trail, text = self._trails.get(base.path) if base.applied else None, text_of(file)
-        if trail and text and self._unseen(base, trail.version):
+        if not (current := self._replica.open(base.path)).applied:
+            return self._record(base, file, parts)
+        trail, text = self._trails.get(base.path), text_of(file)
+        if trail and text and (current.document.render() or self._unseen(current, trail.version)):
             last = self._replica.open_at(base.path, trail.version)
-            if last and (old := shown_by(last).text) and old != text:
+            if last and (old := shown_by(last).text) and (old != text or current.document.render()):
                 steps = [link.step for link in trail.links]
                 if shares_most_tokens(base.path, old, text) or brings_back(base.path, old, text, steps):
-                    return self.save(last, file, parts, source)
-        has_history, version = bool(base.applied), self._record(base, file, parts)
-        if has_history:
-            self._trails.put(base.path, Trail.at(Shown(version, text)))
-        return version
+                    return self.save(last, file, parts, source, is_revival=True)
+        if not (base.applied or trail):
+            return self._record(base, file, parts)
+        trail = trail and self._trail_to_no_file(base)  # a program may still have a copy of the deleted file
+        shown = Shown(self._record(base, file, parts), text)
+        if trail:
+            trail.extend(base.path, None, shown, source, self.uptime.now_s())
+        self._trails.put(base.path, trail or Trail.at(shown))
+        return shown.version
 
     def _save_whole(self, base: DocumentHandle, file: File, parts: PartsByDigest, trail: Trail | None) -> Version:
         """Nothing in binary content shows what its writer saw."""
@@ -260,9 +285,17 @@ class Saves:
         trail.extend(handle.path, last.text, gone, "folder", self.uptime.now_s())
         return trail
 
+    def _trail_before_respelling(self, handle: DocumentHandle) -> tuple[Trail, str | None] | None:
+        """With its last text. Where the disk ignores case, a save under the file's old name lands on the new one."""
+        old = next((old for old in handle.moved_from if old.casefold() == handle.path.casefold()), None)
+        if old and (trail := self._trails.get(old)) and (past := self._replica.open_at(old, trail.version)):
+            return trail, shown_by(past).text
+        return None
+
     def _trail_of_first_sync(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
         """A file that has no trail, and yet holds a peer's work, came with the first sync."""
-        if not any(each.author != self._own_key and each.is_part_of(shown.version) for each in handle.applied):
+        changes = (each for each in handle.applied if each.envelope.is_checkpoint or each.is_part_of(shown.version))
+        if not any(self._latest_by_peer(each, handle.tag, {}) for each in changes):
             return None
         ended_s = self.uptime.now_s() if self.is_first_sync else self._times.get("ended")
         return Trail.of_new_file(handle.path, shown, "first sync", _LONG_AGO_S if ended_s is None else ended_s)
@@ -301,36 +334,16 @@ class Saves:
 
     def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
         """The latest change by another device that `version` lacks."""
-        for change in reversed(handle.applied):
-            if change.is_part_of(version or {}):
-                continue
-            if change.author != self._own_key:
-                return change
-            if change.envelope.is_checkpoint:
-                folded = (each for each in self._replica.replaced(handle.tag) if each.author != self._own_key)
-                unseen = [each for each in folded if not each.is_part_of(version or {})]
-                if unseen:
-                    return max(unseen, key=lambda each: each.body.time)
-        return None
+        unseen = (change for change in reversed(handle.applied) if not change.is_part_of(version or {}))
+        return next(filter(None, (self._latest_by_peer(each, handle.tag, version or {}) for each in unseen)), None)
 
-
-def text_of(file: File | None) -> str | None:
-    decoded = decode(file.content) if file and isinstance(file.content, bytes) else None
-    return decoded[0] if decoded else None
-
-
-def shown_by(handle: DocumentHandle) -> Shown:
-    return Shown(dict(handle.version), text_of(handle.document.render()))
-
-
-def _merged_around_shared_lines(origin: DocumentHandle, base: DocumentHandle, file: File) -> File | None:
-    """The save with all that came between these versions. None if it shares no line with that."""
-    older, current = shown_by(origin).text or "", shown_by(base).text
-    if not (current and isinstance(file.content, bytes) and (decoded := decode(file.content))):
-        return None
-    if (common := with_shared_lines(base.path, older, current, decoded[0])) == older:
-        return None
-    return File(encode(Merge(base.path, common, decoded[0], current).text(), decoded[1]), file.executable)
+    def _latest_by_peer(self, change: OpenedRecord, tag: bytes, since: Version) -> OpenedRecord | None:
+        """The change itself, or one that it has folded."""
+        if change.author != self._own_key:
+            return change
+        folded = self._replica.replaced(tag) if change.envelope.is_checkpoint else []
+        theirs = (each for each in folded if each.author != self._own_key and not each.is_part_of(since))
+        return max(theirs, key=lambda each: each.body.time, default=None)
 
 
 def _lines_of(handle: DocumentHandle) -> set[str]:

@@ -9,8 +9,9 @@ from zlib import crc32
 
 from msgspec import Struct, msgpack, structs
 
-from soulchain.sync.replica.handle import Version
+from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain_crdt import text_of
 from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
 
 LINKS_MAX = 512
@@ -98,6 +99,10 @@ class Trails:
 
     def remove(self, path: str) -> None:
         self._table.remove(path)
+
+
+def shown_by(handle: DocumentHandle) -> Shown:
+    return Shown(dict(handle.version), text_of(handle.document.render()))
 
 
 def _way_back(earlier: Version, later: Version) -> Version:

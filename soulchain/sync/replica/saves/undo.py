@@ -3,7 +3,7 @@
 from soulchain.base.errors import UserError
 from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain.sync.replica.saves.guesses import Guess
-from soulchain.sync.replica.saves.saves import shown_by
+from soulchain.sync.replica.saves.trail import shown_by
 from soulchain_crdt import File, Merge, UnparsableError, decode, encode
 
 

@@ -1,0 +1,167 @@
+"""Which version a stale save is taken to come from, and when keeping both would do more harm than a conflict."""
+
+import json
+
+import pytest
+
+from soulchain.testing import FileSystem, Simulation
+from tests.simulations.test_found_faults import fold, rivals
+from tests.sync.replica.test_stale_saves import HOUR_S, NOTE, Pair, seed
+
+OPENING = "It was a long winter, " + "and the sky lay low on the roofs, " * 5 + "and we stayed in."
+
+
+def lines(*words):
+    return "".join(f"- {word}\n" for word in words)
+
+
+def listed(pair):
+    return b" ".join(rivals(pair.laptop)).decode()
+
+
+def test_a_sentence_that_both_added_stands_once():
+    pair = Pair({"story.md": f"{OPENING} Ada came.\n"})
+    pair.arrive("story.md", f"{OPENING} Ada came. Bo sang. A heron flew by.\n")
+    text = pair.save("story.md", f"{OPENING} Ada came. Bo sang. We saw no otter.\n")
+    assert [text.count(word) for word in ("Bo sang", "heron", "otter")] == [1, 1, 1]
+
+
+def test_a_line_that_the_save_has_under_another_heading_stands_once():
+    pair = Pair({"a.md": "## Ada\n## Bo\n"})
+    pair.arrive("a.md", "## Ada\n- likes tea\n- heron\n## Bo\n")
+    text = pair.save("a.md", "## Ada\n## Bo\n- likes tea\n- otter\n")
+    assert text.count("likes tea") == 1 and "heron" in text + listed(pair)
+
+
+def test_a_line_is_not_kept_without_its_parent():
+    pair = Pair({"a.md": "- Ada\n- Bo\n  - rows\n"})
+    pair.arrive("a.md", "- Ada\n  - sings\n- Bo\n  - rows\n  - heron\n")
+    assert pair.save("a.md", "- Ada\n  - sings\n  - otter\n") == "- Ada\n  - sings\n  - otter\n"
+    assert "heron" in listed(pair)
+
+
+def test_a_line_that_the_peer_added_and_removed_does_not_pass_for_the_savers_own():
+    pair = Pair({"a.md": lines("one")})
+    for version in (("one", "two"), ("one", "two", "wren"), ("one", "two", "heron")):
+        pair.arrive("a.md", lines(*version))
+    text = pair.save("a.md", lines("one", "otter", "wren"))
+    assert "wren" not in text or "wren" in listed(pair)
+
+
+def test_a_line_that_the_peer_only_moved_is_still_ours_to_replace():
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("one", "two"))
+    pair.think(2 * HOUR_S)
+    pair.save("a.md", lines("one", "two", "ours"))
+    pair.arrive("a.md", lines("ours", "one", "two"))
+    assert "ours" not in pair.save("a.md", lines("one", "two", "otter"))
+
+
+def test_sorting_a_seed_adds_nothing_anew():
+    pair = Pair({"SEED.md": seed("a:tea")})
+    pair.arrive("SEED.md", seed("a:tea", "b:heron_1", "c:otter_2", "d:wren_3"))
+    pair.simulation.partition(pair.server)
+    pair.server.folder.write("SEED.md", seed("a:tea", "b:heron_1", "d:wren_3"))
+    pair.laptop.folder.write("SEED.md", seed("d:wren_3", "c:otter_2", "b:heron_1", "a:tea", "e:jay_4"))
+    pair.simulation.run(3)
+    pair.simulation.heal()
+    assert "otter" not in pair.text("SEED.md") and pair.is_quiet
+
+
+def test_a_stale_save_removes_no_side_of_a_conflict():
+    pair = Pair({"a.json": json.dumps({"mood": "glad 1"})})
+    pair.simulation.run(5)
+    pair.simulation.partition(pair.server)
+    desk = pair.simulation.add("desk", peers=[])
+    desk.soul.write("a.json", json.dumps({"mood": "calm 2", "goal": "rest 3"}))
+    pair.simulation.connect(desk, pair.laptop)
+    pair.simulation.heal()
+    pair.simulation.settle()
+    assert "glad 1" in pair.save("a.json", json.dumps({"task": "row 4"})) + listed(pair)
+
+
+def test_a_file_of_the_first_sync_is_protected_after_a_checkpoint():
+    pair = Pair({"a.md": lines("heron", "wren", "jay")})
+    pair.simulation.partition(pair.server)
+    pair.server.folder.write("a.md", lines("heron", "wren"))
+    pair.simulation.run(3)
+    fold(pair.server, "a.md")
+    pair.simulation.heal()
+    pair.simulation.settle()
+    assert "heron" in pair.save("a.md", lines("otter")) + listed(pair)
+
+
+def test_two_programs_that_found_no_file_and_filled_in_one_template_both_keep_their_words():
+    pair = Pair({})
+    pair.arrive("day.md", "Then Ada came by for tea.\n")
+    pair.think(2 * HOUR_S)
+    assert "Ada" in pair.save("day.md", "Then Bo came by for tea.\n") + listed(pair)
+
+
+def test_an_edit_to_an_old_copy_counts_even_after_a_crash():
+    pair = Pair({"a.md": lines("one", "two")})
+    pair.arrive("a.md", lines("one", "two", "heron"))
+    fold(pair.laptop, "a.md")
+    pair.simulation.run(130)
+    pair.laptop.folder.is_full = True
+    pair.laptop.folder.write("a.md", lines("one", "two", "otter"))
+    pair.simulation.run(3)
+    pair.laptop.crash()
+    pair.laptop.folder.write("a.md", lines("two", "otter"))
+    pair.laptop.folder.is_full = False
+    pair.laptop.start()
+    assert sorted(pair.text("a.md").splitlines()) == ["- heron", "- otter", "- two"]
+
+
+def test_a_stale_save_that_is_moved_at_once_keeps_the_peers_line():
+    pair = Pair({"a.md": NOTE})
+    pair.arrive("a.md", NOTE + "- heron\n")
+    pair.laptop.folder.write("a.md", NOTE + "- otter\n")
+    pair.laptop.folder.move("a.md", "b.md")
+    text = pair.text("b.md")
+    assert "heron" in text and "otter" in text and not pair.server.folder.exists("a.md")
+
+
+def test_a_stale_save_to_a_moved_file_reverts_nothing_unlisted():
+    pair = Pair({"a.md": lines("one", "two", "wren")})
+    pair.arrive("a.md", lines("one", "two", "heron"))
+    pair.server.folder.move("a.md", "b.md")
+    pair.simulation.settle()
+    pair.laptop.folder.write("a.md", lines("one", "two", "wren"))
+    assert "heron" in pair.text("b.md") + listed(pair)
+
+
+def test_a_stale_save_under_a_files_old_spelling_keeps_the_peers_line():
+    simulation = Simulation()
+    server = simulation.add("server", {"notes.md": lines(*"abcdefgh"), "other.md": "x\n"})
+    laptop = simulation.add("laptop", file_system=FileSystem(ignores_case=True))
+    simulation.settle()
+    server.folder.append("notes.md", "- heron\n")
+    simulation.settle()
+    server.folder.move("notes.md", "Notes.md")
+    simulation.settle()
+    laptop.folder.write("notes.md", lines(*"abcdefgh", "otter"))
+    simulation.settle()
+    assert b"heron" in server.folder.read_bytes("Notes.md") + b" ".join(rivals(server))
+
+
+def test_a_file_that_was_deleted_and_made_anew_is_still_known_by_its_old_copies():
+    pair = Pair({"a.md": lines("one", "two", "wren")})
+    pair.arrive("a.md", lines("one", "two"))
+    pair.laptop.folder.delete("a.md")
+    pair.simulation.settle()
+    pair.save("a.md", lines("jay"))
+    assert "wren" not in pair.save("a.md", lines("one", "two", "wren", "otter"))
+
+
+@pytest.mark.parametrize(
+    ("path", "form"), [("a.md", "# Plan\nOur next aim is to {}.\n"), ("a.json", '{{"aim": "to {} the old boat"}}')]
+)
+def test_bringing_back_an_overwritten_change_loses_no_later_edit(path, form):
+    pair = Pair({path: form.format("dig")})
+    pair.arrive(path, form.format("sow"))
+    pair.save(path, form.format("row"))
+    pair.save(path, form.format("paint"))
+    (conflict,) = pair.laptop.soul.conflicts()
+    pair.laptop.soul.resolve(conflict.id, keep=1)
+    assert "sow" in pair.text(path) and "paint" in pair.text(path) + listed(pair)
