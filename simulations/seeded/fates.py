@@ -58,7 +58,12 @@ def _is_superseded(model: Model, each: str) -> bool:
     """Whether it is a version of a binary file or of a value, and its own device has written another."""
     author, place = model.authors[each], model.places.get(each)
     rivals = (model.authors[other] for other, at in model.places.items() if at == place and other != each)
-    return any(model.keys[save.device] == model.keys[author.device] and not author.follows(save) for save in rivals)
+    writers = [author, *(save for save in model.saves if save.is_resolution and each in save.put_back)]
+    return any(
+        model.keys[save.device] == model.keys[writer.device] and not writer.follows(save)
+        for save in rivals
+        for writer in writers
+    )
 
 
 def _may_be_doubled(model: Model, each: str) -> bool:

@@ -105,6 +105,7 @@ class Model:
             deletes_file=saved is None,
         )
         self._note_holds(device)
+        self._note_own_checkpoint(device, path)
         save.creates_file &= not any(each.is_held and each.path == path for each in self._saves_of(device))
         save.creates_file &= not any(each.deletes_file for each in self._unread_at(device, path))  # it never went
         self.saves.append(save)
@@ -223,6 +224,13 @@ class Model:
         for path in mirror.deletions.held if mirror else ():
             for save in self.saves:
                 save.is_held |= (save.device, save.path, save.round) == (device, path, self.round)
+
+    def _note_own_checkpoint(self, device: SimulatedDevice, path: str) -> None:
+        """A node folds old history by itself, and to one whose clock has jumped ahead all of it is old."""
+        query = "SELECT 1 FROM records WHERE tag = ? AND is_checkpoint"
+        tag = device.process and device.process.core.replica.keys.tag(path)
+        if tag and device.store.connection.execute(query, [tag]).fetchone():
+            self.folded.add(family_of(path))
 
     def _note_start(self, device: SimulatedDevice) -> None:
         self._sights[device].started_s = self._simulation.now_s
