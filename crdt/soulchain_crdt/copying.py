@@ -6,7 +6,7 @@ Where both are of one kind the rows themselves are copied, so lines keep their n
 from soulchain_crdt.document import Document
 from soulchain_crdt.header import MARK, Header, version_row
 from soulchain_crdt.kind import Change
-from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.kinds import kind_of
 from soulchain_crdt.rows import Rows, merged
 from soulchain_crdt.values import Blob, Stamp
 
@@ -14,7 +14,7 @@ NO_CHANGE = b"\0\0"
 
 
 def have_one_kind(path: str, other: str) -> bool:
-    return type(kind_for(path)) is type(kind_for(other))
+    return kind_of(path) is kind_of(other)
 
 
 def copy_rows(

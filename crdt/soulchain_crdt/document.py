@@ -14,7 +14,7 @@ from soulchain_crdt.kind import Change, UnparsableError, conflict_id, write_stam
 from soulchain_crdt.kinds import kind_for
 from soulchain_crdt.overwrites import Overwrite, as_conflict
 from soulchain_crdt.rows import merged
-from soulchain_crdt.stale.tokens import is_structured, telling_tokens
+from soulchain_crdt.stale.tokens import is_structured, shares_most_tokens
 from soulchain_crdt.values import Blob, Conflict, File, Rival, Stamp
 
 WHOLE_FILE = "whole file"
@@ -213,11 +213,11 @@ class Document:
         return "it holds bytes that are not text, so it syncs whole"
 
     def _clear_remains(self, content: bytes | Blob, stamp: Stamp) -> bytes | None:
-        """A new text that has no line of the deleted one is no rewrite of it, nor a rival of another new one."""
+        """A new text that has little of the deleted one is no rewrite of it, nor a rival of another new one."""
         if is_structured(self._path) or not (remains := self._kind.render()):
             return None
         decoded = decode(content) if isinstance(content, bytes) else None
-        if not decoded or telling_tokens(self._path, remains) & telling_tokens(self._path, decoded[0]):
+        if not decoded or shares_most_tokens(self._path, remains, decoded[0]):
             return None
         update = self._rows.write(self._kind.save("", stamp))
         self._refresh()

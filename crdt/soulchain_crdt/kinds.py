@@ -14,13 +14,16 @@ def is_graph(path: str) -> bool:
     return path.rpartition("/")[2] in _GRAPH_NAMES
 
 
-def kind_for(path: str) -> Kind:
-    """An empty view for the document at `path`, which is relative and has forward slashes."""
+def kind_of(path: str) -> type[Kind]:
+    """`path` is relative, and has forward slashes."""
     name = path.rpartition("/")[2]
-    if is_graph(path):
-        return GraphKind(path)
+    if name in _GRAPH_NAMES:
+        return GraphKind
     if name.endswith(".json") or name in _JSON_NAMES:
-        return JsonKind(path)
-    if name == "SEED.md":
-        return SeedKind(path)
-    return TextKind(path)
+        return JsonKind
+    return SeedKind if name == "SEED.md" else TextKind
+
+
+def kind_for(path: str) -> Kind:
+    """An empty view for the document at `path`."""
+    return kind_of(path)(path)

@@ -1,12 +1,16 @@
 """The text kind under random edits."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from soulchain_crdt.text import fold
+from soulchain_crdt import Stamp
+from soulchain_crdt.text import TextKind, fold
+from soulchain_crdt.text.untouched import untouched_lines
 from soulchain_crdt.text.view import View
 from tests.crdt.devices import Device
 from tests.crdt.laws import Laws
-from tests.properties import share_of
+from tests.properties import examples, share_of
 
 PARAGRAPH = " ".join(f"Sentence {letter} is about one fairly long matter." for letter in "abcdef")
 
@@ -138,3 +142,14 @@ class TestRepetitions(TestText):
         else:
             lines[n : n + rng.randrange(2)] = [rng.choice([f"- {word}", f"mood: {word}", "", prose + word])]
         return "\n".join(lines)
+
+
+@examples(300)
+@given(st.lists(st.sampled_from(["", "- a", "- b", "  - a", "# H", "```", "| x |", "---", "k: v", "é 🍵"]), max_size=8))
+def test_an_untouched_text_reads_as_its_view_does(lines):
+    rows = TextKind("a.md").save("\n".join(lines), Stamp(1, "0" * 16)).added
+    extra = [f"{row}!" for row in rows if row[0] == "+"][:1]
+    for changed in (rows, rows[1:], rows + extra, rows[1:] + extra):
+        (view := View()).update(changed, ())
+        assert untouched_lines(changed) in (None, view.layout.texts)
+    assert untouched_lines(rows) or {"```", "---"} & set(lines)

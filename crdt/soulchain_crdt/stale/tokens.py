@@ -6,7 +6,7 @@ This is far cheaper than parsing, and only has to be good enough to tell version
 import re
 
 from soulchain_crdt.graph import GraphKind
-from soulchain_crdt.kinds import kind_for
+from soulchain_crdt.kinds import kind_of
 from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
@@ -32,11 +32,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
 def is_structured(path: str) -> bool:
-    return not isinstance(kind_for(path), TextKind)
+    return kind_of(path) is not TextKind
 
 
 def tokens_of(path: str, text: str) -> list[str]:
-    if entry := _ENTRIES.get(type(kind_for(path))):
+    if entry := _ENTRIES.get(kind_of(path)):
         return list(filter(None, map(str.strip, entry.findall(text))))
     if is_structured(path):
         return [_without_gap(value) if value[0] == '"' else value for value in _VALUE.findall(text)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 _PAIRS_MAX = 1 << 29  # the exact method takes one bit for each pair of lines
+_SLICE_LINES = 512
 _RUN_LINES = 32  # as many equal lines in a row are no chance
 
 
@@ -47,8 +48,7 @@ def diff(old: list[str], new: list[str]) -> list[Hunk]:
 
 def _matches(old: list[str], new: list[str], i: int, k: int) -> Iterator[tuple[int, int, int]]:
     """Equal runs as (start in old, start in new, size), for lists that begin at the offsets `i` and `k`."""
-    head = next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
-    if head:
+    if head := _common_head(old, new):
         yield i, k, head
         old, new, i, k = old[head:], new[head:], i + head, k + head
     if not old or not new:
@@ -60,6 +60,14 @@ def _matches(old: list[str], new: list[str], i: int, k: int) -> Iterator[tuple[i
         j, m = _cut(old, new)
         yield from _matches(old[:j], new[:m], i, k)
         yield from _matches(old[j:], new[m:], i + j, k + m)
+
+
+def _common_head(old: list[str], new: list[str]) -> int:
+    """Comparing slices is several times quicker than comparing their lines."""
+    start, end = 0, min(len(old), len(new))
+    while start + _SLICE_LINES < end and old[start : start + _SLICE_LINES] == new[start : start + _SLICE_LINES]:
+        start += _SLICE_LINES
+    return next(compress(count(start), map(ne, old[start:end], new[start:end])), end)
 
 
 def _cut(old: list[str], new: list[str]) -> tuple[int, int]:

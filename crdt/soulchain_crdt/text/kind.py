@@ -9,29 +9,36 @@ from soulchain_crdt.text.contests import Contest, choice_of, contest_ids, unsett
 from soulchain_crdt.text.draft import Draft
 from soulchain_crdt.text.front_matter import ROW_MARKS, Entries, FrontMatter, split_front_matter
 from soulchain_crdt.text.outline import Outline
+from soulchain_crdt.text.untouched import untouched_lines
 from soulchain_crdt.text.view import SETTLED, View
 from soulchain_crdt.values import Conflict, Stamp
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 _PROSE_SUFFIXES = (*_MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".adoc")
+_EMPTY = View()
 
 
 class TextKind(Kind):
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self._view = View()
         self._front = FrontMatter()
         self._unsettled: list[Contest] | None = None
+        self._built: View | None = None
+        self._first_rows: Collection[str] = ()  # which wait until an edit needs the view
+        self._untouched: list[str] | None = None  # their lines
 
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
-        self._view.update(added, removed)
-        self._unsettled = None
+        if not (self._built or self._first_rows) and (lines := untouched_lines(added)):
+            self._first_rows, self._untouched, self._unsettled = added, lines, []
+        else:
+            self._build().update(added, removed)
+            self._untouched = self._unsettled = None
         came, went = ([row for row in rows if row[0] in ROW_MARKS] for rows in (added, removed))
         if came or went:
             self._front.update(came, went)
 
     def render(self) -> str:
-        front, body = self._front.lines(), self._view.layout.texts
+        front, body = self._front.lines(), self._untouched or self._view.layout.texts
         return "\n".join(front + body if front else body)
 
     def save(self, text: str, stamp: Stamp) -> Change:
@@ -88,6 +95,8 @@ class TextKind(Kind):
 
     def _set_aside(self) -> set[str]:
         """Overruled lines that no conflict lists."""
+        if self._untouched:
+            return set()
         listed = (unit for contest in self._contests() for side in contest.sides for unit in side.units)
         return set(overruled).difference(listed) if (overruled := self._view.layout.overruled) else set()
 
@@ -96,6 +105,17 @@ class TextKind(Kind):
         last = text[text.rfind("\n") + 1 :].strip()
         return self.path.lower().endswith((".jsonl", ".ndjson")) and last.startswith("{") and not last.endswith("}")
 
+    @property
+    def _view(self) -> View:
+        return self._build() if self._built or self._first_rows else _EMPTY
+
+    def _build(self) -> View:
+        if self._built is None:
+            self._built = View()
+            self._built.update(self._first_rows, ())
+            self._first_rows = ()
+        return self._built
+
     def _has_prose(self) -> bool:
         return self.path.lower().endswith(_PROSE_SUFFIXES)
 
@@ -103,7 +123,7 @@ class TextKind(Kind):
         entries, lines = Entries(), text.split("\n")
         if self.path.lower().endswith(_MARKDOWN_SUFFIXES):
             entries, lines = split_front_matter(lines)
-        return entries, Outline(lines, self._has_prose())
+        return entries, Outline(lines, self._has_prose(), None if entries else text)
 
     def _contests(self) -> list[Contest]:
         if self._unsettled is None:

@@ -6,11 +6,13 @@ and a save, which has seen everything, stands exactly as it was made.
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from soulchain_crdt.text.edits import BLANK, EDIT, Ancestor, Edit, Link, Splice
 from soulchain_crdt.text.slots import Slots
 
+_NESTING_MAX = 32
 _PARENT_SEARCH_MAX = 1024  # slots
 
 
@@ -28,6 +30,13 @@ class Line:
     moved_at: str = ""
     moved_to: str = ""
     deletion: tuple[Splice, list[str]] | None = None  # with the units that its writer had seen
+
+    def ancestors(self) -> Iterator["Line"]:
+        """Concurrent moves can make them a ring."""
+        line = self.parent
+        while line:
+            yield line
+            line = line.parent
 
 
 class Orphan(NamedTuple):
@@ -110,7 +119,7 @@ class Order:
             unit = slots.standing_in(slot)
             if unit and self._line(unit) is self._line(parent.unit):
                 return best
-            if unit and (best == slot != cursor if unit[0] == BLANK else slots.depth_of(slot) < depth):
+            if slots.depth_of(slot) < depth if unit and unit[0] != BLANK else best == slot != cursor:
                 best = slots.before(slot)
             slot = slots.before(slot)
         return cursor
@@ -188,7 +197,9 @@ class Order:
     def _place_under(self, parent: Line, child: Line) -> str:
         """Behind the line above, if that went along."""
         above = self._lines.get(child.above)
-        return above.moved_to if above and above.moved_at >= parent.moved_at else parent.moved_to
+        if not above or above.moved_at < parent.moved_at:
+            return parent.moved_to
+        return above.moved_to if parent in islice(above.ancestors(), _NESTING_MAX) else parent.moved_to
 
     def _carry(self, line: Line, units: list[str], cursor: str, stamp: str) -> None:
         for unit in units:

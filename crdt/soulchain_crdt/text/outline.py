@@ -4,10 +4,9 @@ None of this is format. It decides only which units of two writers coincide.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from functools import cached_property
-from itertools import compress, repeat
 
 from soulchain_crdt.text.diff import is_blank
 
@@ -32,8 +31,10 @@ def has_word(text: str) -> bool:
 
 
 class Outline:
-    def __init__(self, lines: list[str], has_prose: bool) -> None:
+    def __init__(self, lines: list[str], has_prose: bool, text: str | None = None) -> None:
+        """`text` is the lines joined, if the caller has that at hand."""
         self.lines = lines
+        self._text = "\n".join(lines) if text is None else text
         self.has_prose = has_prose
         self._scanned = 0
         self._heading = self._parent = ""
@@ -54,9 +55,11 @@ class Outline:
 
     def depths(self, start: int, end: int) -> str:
         below = next((self._depth(n) for n in range(end, len(self.lines)) if not is_blank(self.lines[n])), _TEXT)
-        depths = []
+        depths, lines, has_code = [], self.lines, bool(self.fences)
         for n in reversed(range(start, end)):
-            if is_blank(self.lines[n]):
+            if not has_code and "!" <= lines[n][:1] <= "z" and lines[n][0] != "#":  # as most lines are
+                depths.append(_DEPTHS[below := _TEXT])
+            elif is_blank(lines[n]):
                 depths.append(_DEPTHS[_CODE if self._is_code(n) else below - 1])
             else:
                 depths.append(_DEPTHS[below := self._depth(n)])
@@ -72,8 +75,7 @@ class Outline:
             if not is_blank(self.lines[n]) and (depth := self._depth(n)) < least:
                 found.append((least := depth, n))
         if self.has_prose and least <= _TEXT:  # only headings are less deep, and a long text has few
-            rest = range(found[-1][1] - 1, above.stop, -1)
-            for n in compress(rest, map(str.startswith, map(self.lines.__getitem__, rest), repeat("#"))):
+            for n in reversed(self._headings_in(self._enclosed, found[-1][1])):
                 if least <= 2:
                     break
                 if (depth := self._depth(n)) < least:
@@ -121,10 +123,24 @@ class Outline:
         return keys[start - first : end - first]
 
     def _skip_to(self, n: int) -> None:
-        passed = self.lines[self._scanned : n][::-1]
+        passed = map(self.lines.__getitem__, reversed(range(self._scanned, n)))
         self._parent = next((line for line in passed if line[:1] not in " \t"), self._parent)
-        self._heading = next((line for line in passed if line and line[0] == "#"), self._heading)
+        if n > self._scanned and (headings := self._headings_in(self._scanned, n)):
+            self._heading = self.lines[headings[-1]]
         self._scanned = n
+
+    def _headings_in(self, start: int, end: int) -> list[int]:
+        return self._headings[bisect_left(self._headings, start) : bisect_left(self._headings, end)]
+
+    @cached_property
+    def _headings(self) -> list[int]:
+        """The lines that start with "#". A long text has few, and searching it is quicker than asking each line."""
+        found, text, n, counted, at = [], self._text, 0, 0, -1
+        while (at := text.find("#", at + 1)) >= 0:
+            if at == 0 or text[at - 1] == "\n":
+                n, counted = n + text.count("\n", counted, at), at
+                found.append(n)
+        return found
 
     def _depth(self, n: int) -> int:
         line = self.lines[n]
@@ -147,7 +163,7 @@ class Outline:
     def fences(self) -> list[tuple[int, int]]:
         """The first and last line of each block of code. One that nothing closes ends past the text."""
         blocks, opener = list[tuple[int, int]](), ""
-        if not self.has_prose or ("`" not in (text := "".join(self.lines)) and "~" not in text):
+        if not self.has_prose or ("`" not in self._text and "~" not in self._text):
             return blocks
         for n in [n for n, line in enumerate(self.lines) if "```" in line or "~~~" in line]:
             if not (fence := _FENCE.match(self.lines[n])):

@@ -1,7 +1,7 @@
 """The requests about a device's state, and their answers."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
@@ -46,8 +46,17 @@ class SyncState:
     """For each absent device that was turned away because of its release, what to upgrade."""
 
 
+class DeviceIdentity(NamedTuple):
+    device: str
+    peer_id: str
+    folder: str | None
+
+
 class Reporter(Protocol):
     """A device's or a keeper's account of itself."""
+
+    def identity(self) -> DeviceIdentity:
+        """The part of `status` that costs nothing."""
 
     def status(self) -> Status: ...
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from soulchain.base.times import time_of
 from soulchain.features.devices.api import Device
 from soulchain.features.status import api
-from soulchain.features.status.api import Problem, Status, SyncState
+from soulchain.features.status.api import DeviceIdentity, Problem, Status, SyncState
 from soulchain.net.settings import peer_id
 from soulchain.rpc.router import Route, route
 from soulchain.sync.keeper import KEEPER_FULL, KeeperCore
@@ -30,6 +30,9 @@ class KeeperStatusService:
 
     def scan(self) -> None:
         """It has no folder."""
+
+    def identity(self) -> DeviceIdentity:
+        return DeviceIdentity(self._core.roster.own_name, peer_id(self._core.key), None)
 
     def status(self) -> Status:
         core = self._core

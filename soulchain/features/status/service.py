@@ -8,7 +8,7 @@ from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict
 from soulchain.features.status import api
-from soulchain.features.status.api import Problem, Status, SyncState
+from soulchain.features.status.api import DeviceIdentity, Problem, Status, SyncState
 from soulchain.features.status.notices import notices
 from soulchain.net.settings import peer_id
 from soulchain.rpc.router import Route, route
@@ -54,14 +54,18 @@ class StatusService:
     def token(self) -> str:
         return self._core.token.words
 
+    def identity(self) -> DeviceIdentity:
+        own_key, attachment = self._replica.device.public_key, attachment_of(self._core.local_state)
+        folder = _text(os.fsdecode(attachment.folder)) if attachment else None
+        return DeviceIdentity(self._core.roster.name_of(device_id(own_key)), peer_id(own_key), folder)
+
     def status(self) -> Status:
-        core, own_key = self._core, self._replica.device.public_key
-        attachment = attachment_of(core.local_state)
+        core, identity = self._core, self.identity()
         return Status(
             soul=self._soul_name,
-            device=core.roster.name_of(device_id(own_key)),
-            peer_id=peer_id(own_key),
-            folder=_text(os.fsdecode(attachment.folder)) if attachment else None,
+            device=identity.device,
+            peer_id=identity.peer_id,
+            folder=identity.folder,
             files=core.mirror.file_count if core.mirror else 0,
             is_running=self._sources.is_running(),
             pending=core.pending,

@@ -54,10 +54,10 @@ class Feed:
         node.core.events.connect(self._take)
 
     async def follow(self) -> None:
-        status = self._node.open_store.assembly.reporter.status()
-        log(f'Running as "{status.device}"' + (f", with the folder {status.folder}" if status.folder else ""))
+        device, peer_id, folder = self._node.open_store.assembly.reporter.identity()
+        log(f'Running as "{device}"' + (f", with the folder {folder}" if folder else ""))
         for address in self._node.addresses:
-            log(f"Listening on {address}/p2p/{status.peer_id}")
+            log(f"Listening on {address}/p2p/{peer_id}")
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._keep_status_file)

@@ -6,11 +6,10 @@ accept a program. Programs are taken back by `.soulallow`, which never syncs, an
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Set
 from enum import StrEnum
 from fnmatch import translate
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from soulchain.sync.folder.layouts import LAYOUTS, SIGNS
@@ -96,22 +95,34 @@ _OF_ANY_LAYOUT = " ".join(f"{layout.secrets} {layout.code} {layout.state}" for l
 
 class _Patterns:
     def __init__(self, patterns: str) -> None:
-        # A path meets only the patterns of its own depth, so "*" never crosses a "/". Names have depth 0.
-        by_depth = defaultdict(list)
-        for word in patterns.split():
-            by_depth[word.count("/")].append(translate(word.removeprefix("/")))
-        self._by_depth = {depth: re.compile("|".join(each), re.IGNORECASE) for depth, each in by_depth.items()}
-        self._words = patterns.split()
+        self.words = patterns.split()
+        self._suffixes = set(map(_suffix, self.words))
+        self._depths = {word.count("/") for word in self.words}
+        self._compiled = cache(self._compile)
 
     def match(self, path: str) -> bool:
-        by_name, by_path = self._by_depth.get(0), self._by_depth.get(path.count("/") + 1)
-        return bool((by_name and by_name.match(path.rpartition("/")[2])) or (by_path and by_path.match(path)))
+        name, depth = path.rpartition("/")[2], path.count("/") + 1
+        suffix = suffix if (suffix := _suffix(name)) in self._suffixes else ""
+        if self._compiled(0, suffix).match(name):
+            return True
+        return depth in self._depths and bool(self._compiled(depth, suffix).match(path))
+
+    def _compile(self, depth: int, suffix: str) -> re.Pattern[str]:
+        """A path meets only the patterns of its own depth, so "*" never crosses a "/". Names have depth 0."""
+        words = (word for word in self.words if word.count("/") == depth and _suffix(word) in ("", suffix))
+        return re.compile("|".join(translate(word.removeprefix("/")) for word in words) or "(?!)", re.IGNORECASE)
 
     def covers(self, path: str) -> bool:
         return self.match(path) or any(map(self.match, parents(path)))
 
     def lies_below(self, folder: str) -> bool:
-        return _patterns(" ".join(above for word in self._words for above in parents(word))).match(folder)
+        return _patterns(" ".join(above for word in self.words for above in parents(word))).match(folder)
+
+
+def _suffix(name: str) -> str:
+    """Empty unless it is plain letters and digits. Most patterns have one, so a name need meet only a few."""
+    _, dot, suffix = name.rpartition(".")
+    return suffix.casefold() if dot and suffix.isalnum() else ""
 
 
 _patterns = lru_cache(64)(_Patterns)  # rules are made anew at each scan, and translating takes milliseconds
@@ -164,6 +175,8 @@ class IgnoreRules:
         self._state = _patterns(" ".join([_STATE, *(layout.state for layout in layouts)]))
         self._memory = [_patterns(layout.memory) for layout in layouts if layout.memory]
         self._undecided = _patterns("" if is_sure else _OF_ANY_LAYOUT)
+        kinds = self._bookkeeping, self._secrets, self._code, self._state, self._litter, self._undecided
+        self._all = _patterns(" ".join(word for each in kinds for word in each.words))
         self._judge_folder = lru_cache(4096)(lambda path: self._judge(path, is_folder=True))
         self._judge_file = lru_cache(1024)(lambda path: self._judge(path, is_folder=False))
 
@@ -194,9 +207,12 @@ class IgnoreRules:
         above = self._judge_folder(parent) if parent else _Verdict(None)
         if above.reason:
             return above
+        is_restricted = above.needs_allowing or self._memory or self._ignored.lines
+        if not (is_restricted or is_folder or self._all.match(path) or self._names_a_secret(path)):
+            return above  # as for most files, at a sixth of the cost
         if self._bookkeeping.match(path):
             return _Verdict(Reason.BOOKKEEPING)
-        if self._secrets.match(path) or (not is_folder and self._names_a_secret(_COPY_MARKS.sub("", path))):
+        if self._secrets.match(path) or (not is_folder and self._names_a_secret(path)):
             return _Verdict(Reason.SECRET)
         if path == IGNORE_FILE:
             return _Verdict(None)
@@ -206,7 +222,10 @@ class IgnoreRules:
         return _Verdict(self._preference(path, is_folder), needs_allowing)
 
     def _names_a_secret(self, path: str) -> bool:
-        return self._secrets.match(path) or bool(_SECRET_FILE.fullmatch(path))
+        original = _COPY_MARKS.sub("", path) if not path.endswith(".md") or " " in path or ")" in path else path
+        if original != path and self._secrets.match(original):
+            return True
+        return not original.endswith(".md") and bool(_SECRET_FILE.fullmatch(original))
 
     def _needs_allowing(self, path: str, is_folder: bool) -> Reason | None:
         if self._code.match(path):

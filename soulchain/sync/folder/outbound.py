@@ -62,6 +62,7 @@ class Outbound:
                     continue
                 if (handle := self._tracker.open(tag)) and (plan := self._plan(handle)):
                     planned[tag] = plan
+        self._saves.trails.store_held_back()
         if not planned:
             return
         # Deletions go first, to make room for a name that differs only by case, or for a folder of the same name.
@@ -87,7 +88,8 @@ class Outbound:
                 return None  # it stays marked as changed, for the day when the rules change
             handle, write = self._writer.prepare(path)
             if write and write.new:
-                self._note_arrival(handle, write.old)
+                with self._saves.trails.holding_back():
+                    self._note_arrival(handle, write.old)
             if write:
                 return handle, write
             self._succeed(handle)

@@ -9,6 +9,7 @@ import type { Stamp } from "../kind.ts"
 import { type Ancestor, addedBy, BLANK, EDIT, type Edit, isInPlace, Link, type Splice } from "./edits.ts"
 import { Slots, type Units } from "./slots.ts"
 
+const NESTING_MAX = 32 // concurrent moves can make parents a ring
 const PARENT_SEARCH_MAX = 1024 // slots
 
 /** Deeper than any line. */
@@ -116,9 +117,9 @@ export class Order {
     let [slot, best] = [cursor, cursor]
     for (let n = 0; n < PARENT_SEARCH_MAX && !/^[>/]/.test(slot); n++, slot = slots.before(slot)) {
       const unit = slots.standingIn(slot)
-      if (!unit) continue
-      if (this.line(unit) === this.line(parent.unit)) return best
-      if (unit[0] === BLANK ? best === slot && slot !== cursor : slots.depthOf(slot) < depth) best = slots.before(slot)
+      if (unit && this.line(unit) === this.line(parent.unit)) return best
+      const isPassed = unit && unit[0] !== BLANK ? slots.depthOf(slot) < depth : best === slot && slot !== cursor
+      if (isPassed) best = slots.before(slot)
     }
     return cursor
   }
@@ -201,7 +202,11 @@ export class Order {
   /** Behind the line above, if that went along. */
   private placeUnder(parent: Line, child: Line): string {
     const above = this.lines.get(child.above)
-    return above && above.movedAt >= parent.movedAt ? above.movedTo : parent.movedTo
+    if (!above || above.movedAt < parent.movedAt) return parent.movedTo
+    for (let [line, n] = [above.parent, 0]; line && n < NESTING_MAX; line = line.parent, n++) {
+      if (line === parent) return above.movedTo
+    }
+    return parent.movedTo
   }
 
   private carry(line: Line, units: string[], start: string, stamp: Stamp): void {

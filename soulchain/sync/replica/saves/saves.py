@@ -39,7 +39,7 @@ class Saves:
     def __init__(self, replica: Replica, local_state: LocalState, emit: Emit) -> None:
         self._replica = replica
         self._own_key = replica.device.public_key
-        self._trails = Trails(local_state)
+        self.trails = Trails(local_state)
         self._flags = LocalTable(local_state, "first sync", bool)
         self._times = LocalTable(local_state, "first sync times", int)
         self.uptime = Uptime(local_state)
@@ -60,7 +60,7 @@ class Saves:
         """Programs can now read the document's file, in place of `before` or of no file."""
         if before is None and self.is_first_sync and all(each.author != self._own_key for each in handle.applied):
             return
-        if before and (trail := self._trails.get(handle.path)) and not includes(before.version, trail.version):
+        if before and (trail := self.trails.get(handle.path)) and not includes(before.version, trail.version):
             # The API has given out a version that the folder has yet to show.
             past = (
                 self._replica.open_at(handle.path, trail.version) if includes(trail.version, before.version) else None
@@ -82,11 +82,11 @@ class Saves:
             trail = self._trail_to(handle, before) or Trail.at(before)
             trail.extend(path, before.text, shown, source, self.uptime.now_s())
         trail.peer = device_id(change.author) if change else trail.peer
-        self._trails.put(path, trail)
+        self.trails.put(path, trail)
 
     def catch_up(self, handle: DocumentHandle, in_folder: Version | None) -> None:
         """A program reads or writes the document's file through the API, perhaps before the folder has it."""
-        trail = self._trails.get(handle.path)
+        trail = self.trails.get(handle.path)
         last = trail.version if trail else in_folder
         if last == handle.version or handle.document.render() is None:
             return
@@ -94,7 +94,7 @@ class Saves:
             self.show(handle, shown_by(past))
         elif self._unseen(handle, last or {}):
             source, now_s = self._source_of(handle, last or {}), self.uptime.now_s()
-            self._trails.put(handle.path, Trail.of_new_file(handle.path, shown_by(handle), source, now_s))
+            self.trails.put(handle.path, Trail.of_new_file(handle.path, shown_by(handle), source, now_s))
 
     def save(
         self,
@@ -125,12 +125,12 @@ class Saves:
             if is_revival and verdict.undone is not None:  # bringing the file back is an edit of its own
                 verdict = Verdict(disputed=verdict.undone)
             version = self._carry_out(verdict, trail, base, file, parts)
-        if is_aside and (trail := self._trails.get(path)):
+        if is_aside and (trail := self.trails.get(path)):
             trail.note_aside(path, before.text, text)
-            self._trails.put(path, trail)
+            self.trails.put(path, trail)
         elif trail and version:
             trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
-            self._trails.put(path, trail)
+            self.trails.put(path, trail)
         return version
 
     def add_only(self, base: DocumentHandle, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
@@ -145,7 +145,7 @@ class Saves:
 
     def delete(self, base: DocumentHandle) -> None:
         """Deleting is all that such a save does, so it is taken as meant."""
-        before, trail = dict(base.version), self._trails.get(base.path)
+        before, trail = dict(base.version), self.trails.get(base.path)
         self._replica.edit(base, base.document.delete)
         if trail and trail.links and self._first_recent(trail) < len(trail.links):
             last = len(trail.links) - 1
@@ -158,7 +158,7 @@ class Saves:
             for path in (path for path in paths if path and not path.startswith(TABLE_PREFIX)):
                 if self._replica.open(path).document.render() is None:
                     self.guesses.drop(path)
-                    self._trails.remove(path)
+                    self.trails.remove(path)
                 else:
                     self.guesses.drop_reversible(path)
 
@@ -221,7 +221,7 @@ class Saves:
         """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
         if not (current := self._replica.open(base.path)).applied:
             return self._record(base, file, parts)
-        trail, text = self._trails.get(base.path), text_of(file)
+        trail, text = self.trails.get(base.path), text_of(file)
         if trail and text and (current.document.render() or self._unseen(current, trail.version)):
             last = self._replica.open_at(base.path, trail.version)
             if last and (old := shown_by(last).text) and (old != text or current.document.render()):
@@ -234,7 +234,7 @@ class Saves:
         shown = Shown(self._record(base, file, parts), text)
         if trail:
             trail.extend(base.path, None, shown, source, self.uptime.now_s())
-        self._trails.put(base.path, trail or Trail.at(shown))
+        self.trails.put(base.path, trail or Trail.at(shown))
         return shown.version
 
     def _save_whole(self, base: DocumentHandle, file: File, parts: PartsByDigest, trail: Trail | None) -> Version:
@@ -253,12 +253,12 @@ class Saves:
 
     def _is_behind_trail(self, path: str, version: Version) -> bool:
         """Whether programs have been shown something newer. A trail that went back and forth would misname authors."""
-        trail = self._trails.get(path)
+        trail = self.trails.get(path)
         return trail is not None and not includes(version, trail.version)
 
     def _trail_to(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
         """The file's trail, made to end at `shown`."""
-        if (trail := self._trails.get(handle.path)) is None:
+        if (trail := self.trails.get(handle.path)) is None:
             return self._trail_of_first_sync(handle, shown)
         last = trail.version
         if trail.checksum == shown.checksum and (shown.text is not None or last == shown.version):
@@ -274,7 +274,7 @@ class Saves:
 
     def _trail_to_no_file(self, handle: DocumentHandle) -> Trail | None:
         """The trail of a file that was deleted, of which a program may still have a copy."""
-        trail = self._trails.get(handle.path)
+        trail = self.trails.get(handle.path)
         past = self._replica.open_at(handle.path, trail.version) if trail else before_deletion(self._replica, handle)
         if past is None:
             return None
@@ -288,7 +288,7 @@ class Saves:
     def _trail_before_respelling(self, handle: DocumentHandle) -> tuple[Trail, str | None] | None:
         """With its last text. Where the disk ignores case, a save under the file's old name lands on the new one."""
         old = next((old for old in handle.moved_from if old.casefold() == handle.path.casefold()), None)
-        if old and (trail := self._trails.get(old)) and (past := self._replica.open_at(old, trail.version)):
+        if old and (trail := self.trails.get(old)) and (past := self._replica.open_at(old, trail.version)):
             return trail, shown_by(past).text
         return None
 

@@ -4,7 +4,10 @@ Only the steps between them are kept, as fingerprints. Any sequence of versions 
 or a deletion has interrupted simply goes on from where it ended.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 from msgspec import Struct, msgpack, structs
@@ -25,7 +28,7 @@ class Shown:
     version: Version
     text: str | None  # None: binary
 
-    @property
+    @cached_property
     def checksum(self) -> int:
         return crc32((self.text or "").encode())
 
@@ -87,18 +90,43 @@ class Trail(Struct, array_like=True):
 
 class Trails:
     def __init__(self, local_state: LocalState) -> None:
-        self._table = LocalTable(
-            local_state, "trails", bytes
-        )  # packed here, since a trail has more lists than local state may
+        # Packed here, since a trail has more lists than local state may.
+        self._table = LocalTable(local_state, "trails", bytes)
+        self._database = local_state.database
+        self._held_back: dict[str, bytes] = {}
+        self._is_holding_back = False
+        self._database.on_rollback.append(self._held_back.clear)
 
     def get(self, path: str) -> Trail | None:
-        return msgpack.decode(packed, type=Trail) if (packed := self._table.get(path)) else None
+        packed = self._held_back.get(path) or self._table.get(path)
+        return msgpack.decode(packed, type=Trail) if packed else None
 
     def put(self, path: str, trail: Trail) -> None:
-        self._table.put(path, msgpack.encode(trail))
+        if self._is_holding_back:
+            self._held_back[path] = msgpack.encode(trail)
+        else:
+            self._held_back.pop(path, None)
+            self._table.put(path, msgpack.encode(trail))
 
     def remove(self, path: str) -> None:
+        self._held_back.pop(path, None)
         self._table.remove(path)
+
+    @contextmanager
+    def holding_back(self) -> Iterator[None]:
+        """What is put meanwhile waits for `store_held_back`, and so costs the open transaction no flush."""
+        self._is_holding_back = True
+        try:
+            yield
+        finally:
+            self._is_holding_back = False
+
+    def store_held_back(self) -> None:
+        """It becomes durable with the next transaction that is."""
+        if self._held_back:
+            with self._database.transaction(is_durable=False):
+                while self._held_back:
+                    self._table.put(*self._held_back.popitem())
 
 
 def shown_by(handle: DocumentHandle) -> Shown:
