@@ -56,6 +56,7 @@ class Model:
         self._simulation = simulation
         self._sights = defaultdict[SimulatedDevice, Sight](Sight)
         self._own = defaultdict[str, set[str]](set)  # the words that each key's programs have written or removed
+        self._guess_ids = set[str]()
         self._heard = defaultdict[SimulatedDevice, int](int)
         self._unread = defaultdict[SimulatedDevice, list[Save]](list)
         self._restored_rounds: dict[SimulatedDevice, int] = {}  # of the backups, until all next agree
@@ -109,6 +110,7 @@ class Model:
         save.creates_file &= not any(each.is_held and each.path == path for each in self._saves_of(device))
         save.creates_file &= not any(each.deletes_file for each in self._unread_at(device, path))  # it never went
         self.saves.append(save)
+        self._note_holds(device)
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
         self._heard[device] |= save.bit
@@ -236,11 +238,19 @@ class Model:
         self._sights[device].started_s = self._simulation.now_s
         if device.process:
             device.process.core.events.connect(partial(self._note_event, device, device.process.core))
+            self._note_guesses(device.process.core)  # a crash may have come before the event
+
+    def _note_guesses(self, core: SyncCore) -> None:
+        for guess in core.saves.guesses.all():
+            if guess.id not in self._guess_ids:
+                self._guess_ids.add(guess.id)
+                self.guessed_s[family_of(guess.path)] = self._simulation.now_s
 
     def _note_event(self, device: SimulatedDevice, core: SyncCore, event: Event) -> None:
         """Conflicts and notices come and go between two checks, and the API cannot be called within a turn."""
         if event.detail == GUESSED:
             self.guessed_s[family_of(event.path)] = self._simulation.now_s
+            self._note_guesses(core)
         elif event.kind in ("deleted", "removed") and not device.folder.exists(event.path):
             self._sights[device].show(event.path, b"", self._simulation.now_s)
         elif event.kind in ("received", "conflict"):

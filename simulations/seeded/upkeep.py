@@ -48,4 +48,5 @@ class Upkeep(Feature):
         save.is_resolution, save.removed, save.put_back = True, disputed - kept, kept
         self.model.chosen |= kept
         if conflict.where == OVERWRITTEN and keep == 1:
-            self.model.may_double |= {each for each in before if sides[0].count(each) > sides[1].count(each)}
+            brought = {each for each in sides[0] if sides[0].count(each) > sides[1].count(each)}
+            self.model.may_double |= brought if reading.content is None else brought & before
