@@ -4,7 +4,7 @@ Where both are of one kind the rows themselves are copied, so lines keep their n
 """
 
 from soulchain_crdt.document import Document
-from soulchain_crdt.header import MARK, Header, version_row
+from soulchain_crdt.header import MARK, Header, hidden_row, version_row
 from soulchain_crdt.kind import Change
 from soulchain_crdt.kinds import kind_of
 from soulchain_crdt.rows import Rows, merged
@@ -17,35 +17,41 @@ def have_one_kind(path: str, other: str) -> bool:
     return kind_of(path) is kind_of(other)
 
 
-def copy_rows(
-    source: Document, target: Document, client_id: int, *, renews: bool = False, keeps_listed: bool = False
-) -> bytes | None:
+def copy_rows(source: Document, target: Document, client_id: int, *, renews: bool = False) -> bytes | None:
     """Give `target` exactly the rows of `source`, and return the update. None if it has them already.
 
     If it `renews`, rows that `target` has are written again too, which shields them from concurrent removals.
-    If it `keeps_listed`, the hidden versions and overwrites of `target` stay.
     """
     wanted, rows = set(_rows_of(source, client_id)), _rows_of(target, client_id)
-    if keeps_listed:
-        header = Header(row for row in rows if row.startswith(MARK))
-        wanted.update([version.row for version in header.hidden if version.raw is not None], header.overwrites)
-    kept = set() if renews else wanted.intersection(rows)
-    change = Change(added=sorted(wanted - kept), removed=[row for row in rows if row not in kept])
-    return _write(target, rows, change) if change else None
+    return _change_to(wanted, set() if renews else wanted.intersection(rows), target, rows)
+
+
+def reduce_to(source: Document, target: Document, path: str, client_id: int) -> bytes | None:
+    """The same, but what `target` lists and no writer has seen stays listed."""
+    wanted, rows = set(_rows_of(source, client_id)), _rows_of(target, client_id)
+    header, shown = Header(row for row in rows if row.startswith(MARK)), target.render()
+    wanted.update(header.overwrites)
+    for version in header.hidden:
+        if version.raw is not None:
+            wanted.add(version.row)
+        elif version.row not in wanted:  # the rows of its conflicts go
+            others = _alternatives(target, path, client_id, version.stamp)
+            wanted.update(hidden_row(each, version.stamp) for each in others if not shown or each != shown.content)
+    return _change_to(wanted, wanted.intersection(rows), target, rows)
 
 
 def only_removes(update: bytes) -> bool:
     return update[:1] == b"\0"
 
 
-def put_rows_back(
-    before: Document, after: Document, wanted: Document, target: Document, client_id: int
-) -> bytes | None:
-    """Give `target` the kind's rows that went between `before` and `after`, as far as `wanted` has them."""
-    old, new, kept, rows = (_rows_of(each, client_id) for each in (before, after, wanted, target))
-    lost = set(old).intersection(kept).difference(new, rows)
-    change = Change(sorted(row for row in lost if not row.startswith(MARK)))
-    return _write(target, rows, change) if change else None
+def rows_lost(before: Document, after: Document, wanted: Document, current: Document) -> list[str]:
+    """The kind's rows that went between `before` and `after`, and that `wanted` has and `current` lacks."""
+    old, new, kept, rows = (_rows_of(each, 0) for each in (before, after, wanted, current))
+    return sorted(row for row in set(old).intersection(kept).difference(new, rows) if not row.startswith(MARK))
+
+
+def write_again(target: Document, rows: list[str], client_id: int) -> bytes:
+    return _write(target, _rows_of(target, client_id), Change(rows))
 
 
 def copy_content(source: Document, path: str, target: Document, client_id: int, stamp: Stamp) -> bytes | None:
@@ -82,6 +88,11 @@ def _rows_of(document: Document, client_id: int) -> Rows:
     rows = Rows(client_id)
     rows.apply(document.state())
     return rows
+
+
+def _change_to(wanted: set[str], kept: set[str], target: Document, rows: Rows) -> bytes | None:
+    change = Change(added=sorted(wanted - kept), removed=[row for row in rows if row not in kept])
+    return _write(target, rows, change) if change else None
 
 
 def _write(target: Document, rows: Rows, change: Change) -> bytes:

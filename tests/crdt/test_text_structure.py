@@ -162,3 +162,18 @@ def test_a_new_parent_from_an_old_copy_takes_no_line_from_another():
     device = Device("note.md", JONAS + ZOE, renamed + JONAS)
     device.absorb("- Mira\n" + JONAS + ZOE)
     assert device.text == renamed + "- Mira\n" + JONAS
+
+
+def test_a_sentence_that_two_devices_put_back_in_different_places_stands_once():
+    long = "It was a long winter, " + "and the sky lay low on the roofs, " * 5 + "and we stayed in."
+    left = Device("note.md", f"{long} Ada came. Bo sang. We ate.\n", f"{long} Bo sang. We ate.\n")
+    right = left.clone()
+    left.save(f"{long} Ada came. Bo sang. We ate.\n"), right.save(f"{long} Bo sang. We ate. Ada came.\n")
+    assert sync(left, right).text.count("Ada came") == 1
+
+
+def test_a_line_does_not_follow_its_neighbour_to_another_parent():
+    base, moved = MIRA + ZOE, ZOE + MIRA
+    steps = [moved, ZOE + "  - likes figs\n- Mira\n"]
+    for text, *_ in outcomes(base, ["- Jonas\n" + MIRA + ZOE, *("- Jonas\n" + s for s in steps)], [MIRA + NUTS + ZOE]):
+        assert "- Mira\n" + NUTS in text

@@ -173,9 +173,10 @@ class Draft:
                 members.append(_Member(unit, digest(self._stamp + unit), depth))
                 continue
             link, source = revision.sources.get(n, (Link.NONE, ""))
-            uid = self._add(key, text, source or previous)
+            restored = self._restorable(plan, revision, n)
+            uid = self._add(key, text, source or (restored[0] if restored else previous))
             previous = previous if source else uid
-            members.append(_Member(uid, uid, depth, link, source, self._restorable(plan, revision, n)))
+            members.append(_Member(uid, uid, depth, link, source, restored))
         return members
 
     def _run(self, head: str, old: list[str], i: int, j: int, members: list[_Member]) -> list[Splice]:

@@ -120,10 +120,16 @@ class TextKind(Kind):
         return self.path.lower().endswith(_PROSE_SUFFIXES)
 
     def _read(self, text: str) -> tuple[Entries, Outline]:
-        entries, lines = Entries(), text.split("\n")
+        entries, lines = Entries(), self._split(text)
         if self.path.lower().endswith(_MARKDOWN_SUFFIXES):
             entries, lines = split_front_matter(lines)
         return entries, Outline(lines, self._has_prose(), None if entries else text)
+
+    def _split(self, text: str) -> list[str]:
+        """After an append, the old lines are the view's own strings, which compare with themselves at once."""
+        kept = self._built.layout.texts[:-1] if self._built else []
+        head = "\n".join([*kept, ""])
+        return kept + text[len(head) :].split("\n") if text.startswith(head) else text.split("\n")
 
     def _contests(self) -> list[Contest]:
         if self._unsettled is None:

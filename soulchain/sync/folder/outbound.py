@@ -124,22 +124,29 @@ class Outbound:
         """Before the swap, so that no crash can leave a file that shows a change of which there is no trace."""
         if old is None:
             self._saves.show(handle, None)
-        elif old.version is not None and handle.path not in AXIOM_PATHS and (before := self._read(old, old.version)):
+        elif (before := old.version and self._read(old, old.version)) and self._is_as_recorded(handle.path, before):
             self._saves.show(handle, before)
-        else:  # the file equals no version, or may show axioms that are only proposed
+        else:
             self._saves.catch_up(handle, old.version)
+
+    def _is_as_recorded(self, path: str, shown: Shown) -> bool:
+        """A file may show axioms that are only proposed."""
+        return path not in AXIOM_PATHS or bool((trail := self._saves.trails.get(path)) and trail.ends_at(shown))
 
     def _read(self, entry: FileEntry, version: Version) -> Shown | None:
         """Far quicker than to replay the document up to that version."""
         try:
-            content = self._disk.read(entry.name, HEAD_BYTES).content
-            if is_blob(entry.stat.size, content):
+            reading = self._disk.read(entry.name, HEAD_BYTES)
+            if is_blob(entry.stat.size, reading.content):
                 return Shown(version, None)
             if entry.stat.size > HEAD_BYTES:
-                content = self._disk.read(entry.name, entry.stat.size).content
+                reading = self._disk.read(entry.name, entry.stat.size)
         except (OSError, RefusedError):
             return None
-        return Shown(version, text_of(File(content))) if sha256(content).digest() == entry.digest else None
+        is_unchanged = reading.stat == entry.stat and not entry.is_racy and not reading.is_being_written
+        if is_unchanged or sha256(reading.content).digest() == entry.digest:
+            return Shown(version, text_of(File(reading.content)))
+        return None
 
     def _is_file(self, path: str) -> bool:
         try:

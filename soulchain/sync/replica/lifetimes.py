@@ -11,7 +11,7 @@ from operator import or_
 
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord
 from soulchain.sync.replica.replica import Replica
-from soulchain_crdt.copying import copy_rows, only_removes, put_rows_back
+from soulchain_crdt.copying import only_removes, reduce_to, rows_lost, write_again
 from soulchain_crdt.stale import is_structured
 from soulchain_protocol.records import Position
 
@@ -126,7 +126,7 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
         of_living = (place for place, files in enumerate(lifetimes.files) if files & living)
         wanted = lifetimes.branch(replica, handle, lifetimes.past_of(of_living))
         client_id = replica.new_client_id()
-        replica.edit(handle, lambda stamp: copy_rows(wanted.document, handle.document, client_id, keeps_listed=True))
+        replica.edit(handle, lambda stamp: reduce_to(wanted.document, handle.document, handle.path, client_id))
 
 
 def _bring_back_dropped(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, living: Mask) -> None:
@@ -144,6 +144,11 @@ def _bring_back_dropped(replica: Replica, handle: DocumentHandle, lifetimes: Lif
             continue  # it is back already
         whole = lifetimes.branch(replica, handle, lifetimes.past_of(n for n, of in enumerate(files) if of & late))
         before, after = (lifetimes.branch(replica, handle, mask) for mask in (pasts[place] ^ 1 << place, pasts[place]))
-        documents = before.document, after.document, whole.document, handle.document
-        replica.edit(handle, lambda stamp: put_rows_back(*documents, replica.new_client_id()))  # noqa: B023
-        return
+        if rows := rows_lost(before.document, after.document, whole.document, handle.document):
+            # On the old file's own branch, so that the two stay apart, and that one can still be moved or deleted.
+            _write_again(replica, whole, rows)
+            return
+
+
+def _write_again(replica: Replica, branch: DocumentHandle, rows: list[str]) -> None:
+    replica.edit(branch, lambda stamp: write_again(branch.document, rows, replica.new_client_id()))

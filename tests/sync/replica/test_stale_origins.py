@@ -165,3 +165,14 @@ def test_bringing_back_an_overwritten_change_loses_no_later_edit(path, form):
     (conflict,) = pair.laptop.soul.conflicts()
     pair.laptop.soul.resolve(conflict.id, keep=1)
     assert "sow" in pair.text(path) and "paint" in pair.text(path) + listed(pair)
+
+
+def test_a_seed_is_protected_after_a_forget():
+    memories = [f"m{n}:fact_{n}" for n in range(8)]
+    pair = Pair({"SEED.md": seed("a:tea")})
+    pair.arrive("SEED.md", seed("a:secret"))
+    pair.arrive("SEED.md", seed(*memories))
+    pair.server.soul.forget("secret", confirm=True)
+    pair.think(120)
+    pair.arrive("SEED.md", seed(*memories, "b:heron"))
+    assert "heron" in pair.save("SEED.md", seed(*memories, "c:otter"))

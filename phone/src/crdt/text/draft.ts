@@ -164,9 +164,10 @@ export class Draft {
       const [n, unit] = [k + offset, revision.moves.get(k + offset)]
       const { link, source } = revision.sources.get(n) ?? { link: Link.NONE, source: "" }
       if (unit) return { unit, slot: digest(this.stamp + unit), depth, link, source, restored: null }
-      const uid = this.add(key, text, source || previous)
+      const restored = this.restorable(plan, revision, n)
+      const uid = this.add(key, text, source || (restored?.unit ?? previous))
       if (!source) previous = uid
-      return { unit: uid, slot: uid, depth, link, source, restored: this.restorable(plan, revision, n) }
+      return { unit: uid, slot: uid, depth, link, source, restored }
     })
   }
 

@@ -39,6 +39,11 @@ export class TextKind implements Kind {
     return [...this.front.conflicts(), ...inBody]
   }
 
+  /** Overruled lines, which may show nowhere. */
+  remains(): string[] {
+    return [...this.view.overruled.keys()].flatMap((line) => this.view.texts.get(line) ?? [])
+  }
+
   save(text: string, stamp: Stamp): Change {
     const lines = text.split("\n")
     const [entries, body] = MARKDOWN.test(this.path) ? splitFrontMatter(lines) : [new Map(), lines]

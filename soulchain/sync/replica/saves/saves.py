@@ -170,6 +170,7 @@ class Saves:
         self, verdict: Verdict, trail: Trail, base: DocumentHandle, file: File, parts: PartsByDigest
     ) -> Version | None:
         path, before = base.path, dict(base.version)
+        is_behind = before != self._replica.open(path).version
         index = verdict.undone if verdict.origin is None else verdict.origin
         device = "" if index is None else self._stamp_after(base, trail, index).device
         if (origin := base if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)) is None:
@@ -195,7 +196,7 @@ class Saves:
         merged = self._replica.open(path).document
         if verdict.undone is not None and device != device_id(self._own_key):
             self.guesses.add(path, "removed", device, version, before)
-        elif verdict.origin is not None and (merged.render() != file or merged.conflicts()):
+        elif verdict.origin is not None and (is_behind or merged.render() != file or merged.conflicts()):
             self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
         return version
 

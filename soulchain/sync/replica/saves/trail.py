@@ -57,6 +57,9 @@ class Trail(Struct, array_like=True):
         trail.links.append(TrailStep(step_between(path, "", shown.text or "", source), uptime_s, None))
         return trail
 
+    def ends_at(self, shown: Shown) -> bool:
+        return self.checksum == shown.checksum
+
     def extend(self, path: str, text: str | None, shown: Shown, source: Source, uptime_s: int) -> None:
         """The trail ended at `text`."""
         length = self.links[-1].step.length if self.links else 0
