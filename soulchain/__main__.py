@@ -4,7 +4,7 @@ import gc
 
 from soulchain.frontends.cli import main
 
-ALLOCATIONS_PER_COLLECTION = 20_000  # Python's own 700 has it search a batch of files many times over
+ALLOCATIONS_PER_COLLECTION = 50_000  # Python's own 700 has it search a batch of files many times over
 
 
 def run() -> None:

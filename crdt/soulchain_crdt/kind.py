@@ -93,6 +93,10 @@ class Kind(ABC):
         """What the user should know about text that shows but merges less well, as a clause."""
         return None
 
+    @property
+    def can_look_cut_short(self) -> bool:
+        return True
+
     def looks_cut_short(self, text: str) -> bool:
         """Whether `text` is probably a half-written file. Must be cheap. Ignores the rows."""
         return False

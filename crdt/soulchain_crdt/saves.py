@@ -7,8 +7,9 @@ from soulchain_crdt.values import File
 
 def looks_cut_short(path: str, content: bytes) -> bool:
     """Whether this is probably a half-written file."""
-    decoded = decode(content)
-    return decoded is not None and kind_for(path).looks_cut_short(decoded[0])
+    kind = kind_for(path)
+    decoded = decode(content) if kind.can_look_cut_short else None
+    return decoded is not None and kind.looks_cut_short(decoded[0])
 
 
 def text_of(file: File | None) -> str | None:

@@ -100,10 +100,14 @@ class TextKind(Kind):
         listed = (unit for contest in self._contests() for side in contest.sides for unit in side.units)
         return set(overruled).difference(listed) if (overruled := self._view.layout.overruled) else set()
 
+    @property
+    def can_look_cut_short(self) -> bool:
+        return self.path.lower().endswith((".jsonl", ".ndjson"))
+
     def looks_cut_short(self, text: str) -> bool:
-        """Only a log of JSON lines shows it: its last line opens an object and does not close it."""
+        """The last line of the log opens an object and does not close it."""
         last = text[text.rfind("\n") + 1 :].strip()
-        return self.path.lower().endswith((".jsonl", ".ndjson")) and last.startswith("{") and not last.endswith("}")
+        return last.startswith("{") and not last.endswith("}")
 
     @property
     def _view(self) -> View:

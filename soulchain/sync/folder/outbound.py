@@ -18,7 +18,7 @@ from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
 from soulchain.sync.replica.saves import Saves, Shown
 from soulchain.sync.replica.tracker import ChangeTracker
-from soulchain_crdt import File, is_blob, text_of
+from soulchain_crdt import File, is_blob
 
 FILES_PER_TURN = 240
 TURN_S = 0.1
@@ -145,7 +145,7 @@ class Outbound:
             return None
         is_unchanged = reading.stat == entry.stat and not entry.is_racy and not reading.is_being_written
         if is_unchanged or sha256(reading.content).digest() == entry.digest:
-            return Shown(version, text_of(File(reading.content)))
+            return Shown(version, File(reading.content))
         return None
 
     def _is_file(self, path: str) -> bool:

@@ -28,6 +28,7 @@ from soulchain_protocol.records import WRITER_BYTES, Envelope, Record
 CACHED_DOCUMENTS_MAX = 256
 CACHED_BYTES_MAX = 16 << 20
 CACHED_DOCUMENTS_MIN = 4
+TRIM_EVERY_BYTES = 256 << 10  # since adding up the cache takes as long as a small edit
 CLIENT_ID_BITS = 53
 HEAD_BYTES = 8192  # how much of a file tells whether it is a blob
 
@@ -61,6 +62,7 @@ class Replica:
         self._is_certified = False  # whether the store is known to hold our certificate
         self._writer = world.entropy(WRITER_BYTES)
         self._cache: OrderedDict[bytes, DocumentHandle] = OrderedDict()
+        self._taken_in_bytes = 0  # of updates, since the cache was last trimmed
         self._branch: DocumentHandle | None = None
         database.on_rollback.append(self._start_afresh)
         store.on_loss.append(lambda tag: self._start_afresh())
@@ -190,6 +192,7 @@ class Replica:
             body = replace(body, moved_from=moved_from, moved_to=moved_to)
             change = self._write(envelope, body, update, parts or {})
             base.note(change, len(update))
+            self._taken_in_bytes += len(update)
             if current is not base:
                 current.feed([change])
         return True
@@ -251,7 +254,9 @@ class Replica:
 
     def update_of(self, change: OpenedRecord) -> bytes:
         parts = change.envelope.parts[: change.body.update_parts]
-        return bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
+        update = bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
+        self._taken_in_bytes += len(update)
+        return update
 
     def update_text(self, change: OpenedRecord) -> str:
         """The strings in a record's update, with noise between them."""
@@ -308,6 +313,9 @@ class Replica:
         return handle
 
     def trim_cache(self) -> None:
+        if self._taken_in_bytes < TRIM_EVERY_BYTES:
+            return
+        self._taken_in_bytes = 0
         excess_bytes = sum(handle.size_bytes for handle in self._cache.values()) - CACHED_BYTES_MAX
         while excess_bytes > 0 and len(self._cache) > CACHED_DOCUMENTS_MIN:
             excess_bytes -= self._cache.popitem(last=False)[1].size_bytes

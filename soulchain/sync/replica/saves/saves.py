@@ -112,9 +112,12 @@ class Saves:
             return self._record(base, file, parts) if is_base_known else self._create(base, file, parts, source)
         if old.content == file.content:
             return self._record(base, file, parts)
-        before, text = shown_by(base), text_of(file)
+        before = shown_by(base)
         is_aside = self._is_behind_trail(path, before.version)
         trail = None if is_aside and is_base_known else self._trail_to(base, before)
+        if not (trail or is_aside):  # no other device has written to it
+            return self._record(base, file, parts)
+        text = text_of(file)
         version: Version | None
         if before.text is None or text is None:
             version = self._save_whole(base, file, parts, None if is_base_known else trail)
@@ -129,7 +132,7 @@ class Saves:
             trail.note_aside(path, before.text, text)
             self.trails.put(path, trail)
         elif trail and version:
-            trail.extend(path, before.text, Shown(version, text), source, self.uptime.now_s())
+            trail.extend(path, before.text, Shown(version, file), source, self.uptime.now_s())
             self.trails.put(path, trail)
         return version
 
@@ -232,7 +235,7 @@ class Saves:
         if not (base.applied or trail):
             return self._record(base, file, parts)
         trail = trail and self._trail_to_no_file(base)  # a program may still have a copy of the deleted file
-        shown = Shown(self._record(base, file, parts), text)
+        shown = Shown(self._record(base, file, parts), file)
         if trail:
             trail.extend(base.path, None, shown, source, self.uptime.now_s())
         self.trails.put(base.path, trail or Trail.at(shown))

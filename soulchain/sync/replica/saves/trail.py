@@ -14,7 +14,7 @@ from msgspec import Struct, msgpack, structs
 
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.store.local_state import LocalState, LocalTable
-from soulchain_crdt import text_of
+from soulchain_crdt import File, text_of
 from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
 
 LINKS_MAX = 512
@@ -26,7 +26,12 @@ ASIDE_MAX = 1024
 @dataclass(frozen=True)
 class Shown:
     version: Version
-    text: str | None  # None: binary
+    file: File | None
+
+    @cached_property
+    def text(self) -> str | None:
+        """None: binary."""
+        return text_of(self.file)
 
     @cached_property
     def checksum(self) -> int:
@@ -133,7 +138,7 @@ class Trails:
 
 
 def shown_by(handle: DocumentHandle) -> Shown:
-    return Shown(dict(handle.version), text_of(handle.document.render()))
+    return Shown(dict(handle.version), handle.document.render())
 
 
 def _way_back(earlier: Version, later: Version) -> Version:
