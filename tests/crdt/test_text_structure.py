@@ -177,3 +177,9 @@ def test_a_line_does_not_follow_its_neighbour_to_another_parent():
     steps = [moved, ZOE + "  - likes figs\n- Mira\n"]
     for text, *_ in outcomes(base, ["- Jonas\n" + MIRA + ZOE, *("- Jonas\n" + s for s in steps)], [MIRA + NUTS + ZOE]):
         assert "- Mira\n" + NUTS in text
+
+
+@pytest.mark.parametrize("added", [NUTS, "  - likes pears\n"])
+def test_a_line_that_takes_the_place_of_the_next_parent_stays_under_its_own(added):
+    for text, *_ in outcomes(MIRA + JONAS, [MIRA + added], [MIRA + ZOE + JONAS]):
+        assert text == MIRA + added + ZOE

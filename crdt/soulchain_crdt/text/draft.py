@@ -196,6 +196,8 @@ class Draft:
             first.anchors = self._anchors(head, old, i, j)
             if i < j and min(member.depth for member in members) < slots.depth_of(last := slots.slot_of(old[j - 1])):
                 first.anchors[0] = ">" + last  # so that what others add under the old lines comes first
+            elif 0 < i < j and members[0].depth > slots.depth_of(slots.slot_of(old[i])) > "":
+                del first.anchors[0]  # it belongs to a line above, so what others add before the old lines comes later
         return [splice for splice in splices if splice.slots or splice.removed]
 
     def _linked(self, member: _Member, anchors: list[str]) -> Splice:

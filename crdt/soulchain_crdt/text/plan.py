@@ -160,6 +160,9 @@ class Plan:
                 came[b]: a for a, b in pair_up(old, new) if revision is not self.lines or may_replace(old[a], new[b])
             }
             depths = self._outline.depths(k, m) if pairs and revision is self.lines else SENTENCE_DEPTH * (m - k)
+            if pairs and revision is self.lines:
+                orphans = self._orphans(i, j, set(went).difference(went[a] for a in pairs.values()))
+                pairs = {n: a for n, a in pairs.items() if went[a] not in orphans}
             inserted = "~"  # the least depth of the new lines just above
             linked = {}
             for n, depth in enumerate(depths, k):
@@ -168,6 +171,18 @@ class Plan:
                 elif not is_blank(revision.new[n]):
                     inserted = min(inserted, depth)
             self._link(revision, linked, set(went).difference(linked.values()), set(came).difference(linked))
+
+    def _orphans(self, i: int, j: int, deleted: set[int]) -> set[int]:
+        """The old lines under one that is deleted. What seems a rewrite of one has another parent, and so is new."""
+        slots, found, least = self._view.slots, set[int](), "~"
+        for n in range(i, j):
+            if is_blank(self.lines.old[n]) or not (depth := slots.depth_of(slots.slot_of(self.lines.units[n]))):
+                continue
+            if depth > least:
+                found.add(n)
+            else:
+                least = depth if n in deleted and depth >= SENTENCE_DEPTH else "~"
+        return found
 
     def _link(self, revision: Revision, pairs: dict[int, int], went: set[int], came: set[int]) -> None:
         """Each pair takes in those unpaired neighbours that were split off from it, or joined to it."""

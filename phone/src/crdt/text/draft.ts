@@ -217,9 +217,12 @@ export class Draft {
     const first = splices.find(({ slots }) => slots.length)
     if (first) first.anchors = this.anchors(head, old, i, j)
     if (first && i < j) {
-      const last = this.view.slots.slotOf(old[j - 1]!)
+      const { slots } = this.view
+      const [top, last] = [slots.depthOf(slots.slotOf(old[i]!)), slots.slotOf(old[j - 1]!)]
       // What others add under the old lines comes first.
-      if (members.some(({ depth }) => depth < this.view.slots.depthOf(last))) first.anchors[0] = `>${last}`
+      if (members.some(({ depth }) => depth < slots.depthOf(last))) first.anchors[0] = `>${last}`
+      // It belongs to a line above, so what others add before the old lines comes later.
+      else if (i > 0 && top && members[0]!.depth > top) first.anchors.shift()
     }
     return splices.filter(({ slots, removed }) => slots.length || removed.length)
   }

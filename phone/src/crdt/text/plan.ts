@@ -184,7 +184,10 @@ export class Plan {
       const found = pairUp(before, after).filter(
         ([a, b]) => revision !== this.lines || mayReplace(before[a]!, after[b]!),
       )
-      const pairs = new Map(found.map(([a, b]) => [came[b]!, went[a]!]))
+      const rewritten = new Set(found.map(([a]) => went[a]!))
+      const deleted = new Set(went.filter((at) => !rewritten.has(at)))
+      const orphans = revision === this.lines && found.length ? this.orphans(i, j, deleted) : new Set<number>()
+      const pairs = new Map(found.filter(([a]) => !orphans.has(went[a]!)).map(([a, b]) => [came[b]!, went[a]!]))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
       const linked = new Map<number, number>()
       let inserted = "~" // the least depth of the new lines just above
@@ -202,6 +205,19 @@ export class Plan {
       const unpaired = new Set(went.filter((at) => !paired.has(at)))
       this.link(revision, linked, unpaired, new Set(came.filter((n) => !linked.has(n))))
     }
+  }
+
+  /** The old lines under one that is deleted. What seems a rewrite of one has another parent, and so is new. */
+  private orphans(i: number, j: number, deleted: Set<number>): Set<number> {
+    const [{ slots }, found] = [this.view, new Set<number>()]
+    let least = "~"
+    for (const n of range(i, j)) {
+      const depth = slots.depthOf(slots.slotOf(this.lines.units[n]!))
+      if (isBlank(this.lines.old[n]!) || !depth) continue
+      if (depth > least) found.add(n)
+      else least = deleted.has(n) && depth >= SENTENCE_DEPTH ? depth : "~"
+    }
+    return found
   }
 
   /** Each pair takes in those unpaired neighbours that were split off from it, or joined to it. */
