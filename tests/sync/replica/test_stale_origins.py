@@ -176,3 +176,27 @@ def test_a_seed_is_protected_after_a_forget():
     pair.think(120)
     pair.arrive("SEED.md", seed(*memories, "b:heron"))
     assert "heron" in pair.save("SEED.md", seed(*memories, "c:otter"))
+
+
+def test_an_old_copy_of_a_file_that_we_deleted_does_not_silently_undo_a_peers_removal():
+    pair = Pair({"a.md": lines("one", "two", "three", "wren")})
+    pair.arrive("a.md", lines("one", "two", "three"))
+    pair.laptop.folder.delete("a.md")
+    pair.think(5)
+    text = pair.save("a.md", lines("one", "two", "three", "wren", "otter"))
+    assert "otter" in text and ("wren" not in text or "wren" in listed(pair))
+
+
+def test_a_file_that_returns_after_a_deletion_and_a_forget_is_protected():
+    words = [f"word {n}" for n in range(10)]
+    pair = Pair({"a.md": lines(*words)})
+    pair.arrive("a.md", lines(*words, "secret"))
+    pair.simulation.partition(pair.server)
+    pair.server.folder.append("a.md", "- heron\n")
+    pair.laptop.folder.delete("a.md")
+    pair.simulation.run(5)
+    pair.laptop.soul.forget("secret", confirm=True)
+    pair.simulation.run(5)
+    pair.simulation.heal()
+    pair.think(5)
+    assert "heron" in pair.save("a.md", lines(*words, "otter")) + listed(pair)

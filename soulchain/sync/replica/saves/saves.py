@@ -156,14 +156,17 @@ class Saves:
                 self.guesses.add(base.path, "deleted", device_id(change.author), base.version, before)
 
     def drop_traces(self, paths: set[str]) -> None:
-        """Something was forgotten from these files. One that is gone must not leave its name here."""
+        """Something was forgotten from these files, and their past is about to go. So must a forgotten name."""
         with self._replica.database.transaction():
             for path in (path for path in paths if path and not path.startswith(TABLE_PREFIX)):
-                if self._replica.open(path).document.render() is None:
-                    self.guesses.drop(path)
-                    self.trails.remove(path)
-                else:
+                if (handle := self._replica.open(path)).document.render() is not None:
                     self.guesses.drop_reversible(path)
+                    continue
+                self.guesses.drop(path)
+                if any(change.body.path for change in handle.applied) and (trail := self._trail_to_no_file(handle)):
+                    self.trails.put(path, trail)
+                else:
+                    self.trails.remove(path)
 
     def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
         steps = [link.step for link in trail.links]
@@ -222,15 +225,15 @@ class Saves:
         return Overwrite.find(replaced.path, (older, current, saved), (theirs, now), is_rewrite=is_rewrite)
 
     def _create(self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source) -> Version | None:
-        """Where a peer has deleted the file, this may be an edit of what it was, and then all of that comes back."""
+        """Where the file was deleted, this may be an edit of what it was, and then all of that comes back."""
         if not (current := self._replica.open(base.path)).applied:
             return self._record(base, file, parts)
         trail, text = self.trails.get(base.path), text_of(file)
-        if trail and text and (current.document.render() or self._unseen(current, trail.version)):
-            last = self._replica.open_at(base.path, trail.version)
-            if last and (old := shown_by(last).text) and (old != text or current.document.render()):
-                steps = [link.step for link in trail.links]
-                if shares_most_tokens(base.path, old, text) or brings_back(base.path, old, text, steps):
+        if trail and text and (last := self._replica.open_at(base.path, trail.version)):
+            is_there, steps = current.document.render(), [link.step for link in trail.links]
+            if (old := shown_by(last).text) and (old != text or is_there):
+                has_news = is_there or self._unseen(current, trail.version)
+                if (has_news and shares_most_tokens(base.path, old, text)) or brings_back(base.path, old, text, steps):
                     return self.save(last, file, parts, source, is_revival=True)
         if not (base.applied or trail):
             return self._record(base, file, parts)
@@ -279,6 +282,8 @@ class Saves:
     def _trail_to_no_file(self, handle: DocumentHandle) -> Trail | None:
         """The trail of a file that was deleted, of which a program may still have a copy."""
         trail = self.trails.get(handle.path)
+        if trail and trail.ends_at(Shown({}, None)) and not self._replica.open_at(handle.path, trail.version):
+            return trail
         past = self._replica.open_at(handle.path, trail.version) if trail else before_deletion(self._replica, handle)
         if past is None:
             return None
