@@ -147,4 +147,7 @@ def _parents_of(model: Model, child: str) -> set[str]:
 
 def _are_one(model: Model, person: str, other: str) -> bool:
     """Whether their lines may pass for versions of one line."""
-    return person == other or other in model.replaced[person] or person in model.replaced[other]
+    if person == other or other in model.replaced[person] or person in model.replaced[other]:
+        return True
+    are_listed = all(not model.words_of[each].isdisjoint(model.listed_s) for each in (person, other))
+    return are_listed and not model.replaced[person].isdisjoint(model.replaced[other])

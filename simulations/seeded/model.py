@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from simulations.seeded.contents import OUTLINE, family_of, keys_in, word, words_in
-from simulations.seeded.outlines import parents_in, people_in
+from simulations.seeded.outlines import descriptions_in, parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
 from soulchain.base.events import Event
@@ -53,6 +53,8 @@ class Model:
         """Words that the owner has brought back beside a copy, by choosing the version that a save had overwritten."""
         self.replaced = defaultdict[str, set[str]](set)
         """For each person, those that had gone from the file when it came, and of whom it may seem a rewrite."""
+        self.words_of = defaultdict[str, set[str]](set)
+        """The words that each person's own line has had."""
         self._simulation = simulation
         self._sights = defaultdict[SimulatedDevice, Sight](Sight)
         self._own = defaultdict[str, set[str]](set)  # the words that each key's programs have written or removed
@@ -118,6 +120,8 @@ class Model:
         if family_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
+            for person, each in descriptions_in(saved):
+                self.words_of[person].add(each)
             self._note_newcomers(device, seen, saved)
         for earlier in self._unread_at(device, path):
             if save.deletes_file:

@@ -34,6 +34,11 @@ def people_in(content: bytes | None) -> set[str]:
     return {name.decode() for name in re.findall(_NAME.pattern.encode(), content or b"")}
 
 
+def descriptions_in(content: bytes | None) -> list[tuple[str, str]]:
+    """Each person, with the word of their own line."""
+    return re.findall(f"{_NAME.pattern} is ({_WORD.pattern})", (content or b"").decode())
+
+
 def parents_in(content: bytes | None) -> dict[str, str]:
     """The word of each child, with the person that it stands under."""
     parents, person = {}, "nobody"
