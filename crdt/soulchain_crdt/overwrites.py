@@ -43,8 +43,8 @@ class Overwrite(NamedTuple):
             merge = Merge(path, with_shared_lines(path, older or "", replaced, saved) or older, saved, replaced)
             if is_rewrite and _has_their_words(older or "", replaced, saved):
                 return None
-            if is_rewrite and merge.is_clean and len(tokens_of(path, merge.text())) <= len(tokens_of(path, saved)):
-                return None  # the rivals were stamps or counters
+            if is_rewrite and merge.is_clean and _has_settled_rivals(path, older or "", saved, merge.text()):
+                return None
             restored = merge.prefer_theirs() if is_rewrite else merge.text()
         except UnparsableError:
             restored = replaced
@@ -96,6 +96,12 @@ def as_conflict(row: str, overwrite: Overwrite) -> Conflict:
 def _text_of(rival: Rival) -> str:
     assert isinstance(rival.content, bytes), "an excerpt is text"
     return rival.content.decode(errors="replace")
+
+
+def _has_settled_rivals(path: str, older: str, saved: str, merged: str) -> bool:
+    """Whether the merge has only replaced the save's own new values, as it does with stamps and counters."""
+    old, ours, result = (tokens_of(path, text) for text in (older, saved, merged))
+    return len(result) <= len(ours) and set(ours).difference(result).isdisjoint(old)
 
 
 def _has_their_words(older: str, newer: str, saved: str) -> bool:

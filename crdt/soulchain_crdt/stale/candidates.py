@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
+from math import inf
 
 from soulchain_crdt.stale.comparison import Comparison, Fate
 from soulchain_crdt.stale.steps import Source, Step, fingerprint, fingerprints_in
@@ -28,6 +29,8 @@ class Candidate:
     """How many tokens of others the save would remove or revert unseen."""
     lost: int
     """How many of those it would remove."""
+    first_lost: float
+    """The earliest step that brought one of those."""
     by_chance: int
     """How many of those that it would revert are counts or the like, at which it may have arrived by itself."""
     misplaced: int
@@ -117,11 +120,13 @@ class _Walk:
         reverted = [
             token for token, is_protected in self._revived.items() if is_protected and token not in self._misplaced
         ]
+        reworded = sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost)
         return Candidate(
             index,
             source,
             harm=len(lost) + sum(self._revived.values()) - misplaced,
             lost=len(lost),
+            first_lost=min((birth.index for birth in lost), default=inf),
             by_chance=sum(self._comparison.is_commonplace(token - self._length) for token in reverted),
             misplaced=misplaced if misplaced > self._followed else 0,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()) + self._known_kept[index],
@@ -131,7 +136,7 @@ class _Walk:
             steps_undone=len({birth.index for birth in lost}.union(self._removed_in[token] for token in reverted)),
             rewritten=sum(birth.is_rewrite and birth.fate is not Fate.REMOVED for birth in lost),
             # Two programs that each found no file may have filled in one template.
-            reworded=sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost if self._version),
+            reworded=reworded if reworded and self._version and not self._comparison.is_replacement else 0,
         )
 
     def _has_own_edits(self) -> bool:

@@ -88,6 +88,15 @@ class Comparison:
         return _has_common_value(self.new[m]) and self._key_counts[self.new[m].partition(":")[0]] == 1
 
     @cached_property
+    def is_replacement(self) -> bool:
+        """Whether the save keeps no line, and most have no heir, so that one which seems reworded may be chance."""
+        lines = [n for n, token in enumerate(self.old) if not is_label(token)]
+        if not all(n in self.removed for n in lines):
+            return False
+        fates = Counter(map(self.fate, lines))
+        return not fates[Fate.KEPT] and 2 * (fates[Fate.REMOVED] + fates[Fate.REPLACED]) > len(lines)
+
+    @cached_property
     def removed_apart(self) -> set[int]:
         """The removed tokens, without those that tell nothing and stood beside one that does."""
         telling = {n for n in self.removed if self.is_telling(n, is_rewrite=False) and not self.is_known(n)}

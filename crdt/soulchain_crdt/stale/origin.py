@@ -29,7 +29,7 @@ class Verdict:
     is_rewrite: bool = False
     """Whether all that is disputed was rewritten on both sides."""
     reverted: int | None = None
-    """Another that it may have come from, whose removed lines it would bring back. That is a conflict too."""
+    """Another that it may have come from, against which it would undo other changes. That is a conflict too."""
     undone: int | None = None
     """The one that it seems to go back to, with no edit of its own. That may be meant or not."""
 
@@ -87,9 +87,13 @@ def _verdict(comparison: Comparison, found: Sequence[Candidate], step_count: int
     doubted = [
         each for each in found if each.source == "peer" and each.has_own_edits and _is_doubtful(each, first_recent)
     ]
-    if (doubtful := _best(doubted)) and origin and doubtful.harm <= origin.harm:
-        doubtful = None
-    reverted = _best(each for each in doubted if doubtful and not origin and each.revived > doubtful.revived)
+    if origin:
+        doubted = [each for each in doubted if each.harm > origin.harm or each.first_lost < origin.index]
+    reverted = None
+    if (doubtful := _best(doubted)) and not origin:
+        reverted = _best(
+            each for each in doubted if each.revived > doubtful.revived or each.first_lost < doubtful.index
+        )
     return Verdict(
         origin=origin.index if origin else None,
         disputed=doubtful.index if doubtful else None,

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from soulchain.base.events import Emit, Event
 from soulchain.base.work_queue import NotYetError
-from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.disk import Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.moves import is_copied, is_renamed
@@ -121,7 +120,8 @@ class Deletions:
     def move(self, old: FileEntry, found: FileEntry, file: File, parts: PartsByDigest) -> Version | None:
         """Returns the version that the file equals. Both halves are one transaction, so peers hear of them together."""
         source = self._as_seen(old)
-        if found.digest != old.digest and have_one_kind(old.path, found.path) and old.path not in AXIOM_PATHS:
+        is_edited = found.digest != old.digest and have_one_kind(old.path, found.path)
+        if is_edited and self._guard.leaves_axioms(source or self._replica.open(old.path), file):
             # It may have been saved from an old copy before it moved. What that copy lacks follows as a late change.
             version = self._recorder.edit(old, file, parts, found.stat)
             source = self._replica.open_at(old.path, version) if version else None

@@ -78,6 +78,13 @@ class Guard:
             self._hold(base.path, content, held.version if held else dict(base.version))
         return _combine(base.path, file, old.content) if file else old
 
+    def leaves_axioms(self, base: DocumentHandle, file: File) -> bool:
+        """Whether a save to `base` needs no admitting."""
+        if base.path not in AXIOM_PATHS:
+            return True
+        old, new = (each.content if each else None for each in (base.document.render(), file))
+        return isinstance(old, bytes) and isinstance(new, bytes) and _axioms(base.path, old) == _axioms(base.path, new)
+
     def overlay(self, path: str, file: File | None) -> File | None:
         """The file as this device's folder shows it."""
         held = self.held.get(path) if path in AXIOM_PATHS else None

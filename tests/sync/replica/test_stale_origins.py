@@ -200,3 +200,58 @@ def test_a_file_that_returns_after_a_deletion_and_a_forget_is_protected():
     pair.simulation.heal()
     pair.think(5)
     assert "heron" in pair.save("a.md", lines(*words, "otter")) + listed(pair)
+
+
+def test_a_value_that_an_old_copy_reverts_is_listed_after_rewrites_on_both_devices():
+    pair = Pair({"a.json": '{"tags": ["wren"]}'})
+    pair.arrive("a.json", '{"tags": ["wren"], "goal": "row"}')
+    pair.save("a.json", '{"tags": ["tern"], "goal": "row"}')
+    pair.arrive("a.json", '{"tags": ["heron"], "goal": "row"}')
+    pair.arrive("a.json", '{"tags": ["heron"]}')
+    assert "heron" in pair.save("a.json", '{"tags": ["wren"], "mood": "calm"}') + listed(pair)
+
+
+def test_a_line_of_the_same_pattern_in_a_wholly_new_text_is_no_rewording():
+    pair = Pair({"a.md": lines("one")})
+    pair.save("a.md", lines("two", "three"))
+    pair.arrive("a.md", "Met Ada at the café.\n" + lines("two", "three"))
+    pair.think(2 * HOUR_S)
+    pair.save("a.md", lines("otter") + "Met Bo at the café.\n")
+    assert "Met Ada" in listed(pair)
+
+
+def test_a_removal_that_brought_a_deleted_file_back_is_protected():
+    simulation = Simulation()
+    laptop = simulation.add("laptop", {"a.md": lines("one", "two", "wren"), "b.md": lines("one")})
+    server = simulation.add("server")
+    simulation.settle()
+    simulation.partition(server)
+    laptop.folder.delete("a.md"), server.folder.write("a.md", lines("one", "two"))
+    simulation.run(5)
+    simulation.heal()
+    simulation.settle()
+    laptop.folder.write("a.md", lines("one", "two", "wren", "otter"))
+    simulation.settle()
+    assert server.folder.read("a.md") == lines("one", "two", "otter")
+
+
+def test_an_edit_that_followed_a_move_is_protected_as_the_peers():
+    pair = Pair({"a.md": lines("one", "two")})
+    pair.simulation.partition(pair.server)
+    pair.laptop.folder.move("a.md", "b.md"), pair.server.folder.append("a.md", "- heron\n")
+    pair.simulation.run(5)
+    pair.simulation.heal()
+    assert "heron" in pair.text("b.md")
+    assert pair.save("b.md", lines("one", "two")) == lines("one", "two")
+    assert "heron" in pair.follow_the_notice()
+
+
+def test_a_seed_that_is_saved_from_an_old_copy_and_moved_at_once_keeps_the_peers_entry():
+    versions = seed("a:tea"), seed("a:tea", "b:heron"), seed("a:tea", "c:otter")
+    read, theirs, ours = (each.replace("@KERN{1:care}\n", "") for each in versions)  # one with axioms cannot move
+    pair = Pair({"SEED.md": read})
+    pair.arrive("SEED.md", theirs)
+    pair.laptop.folder.write("SEED.md", ours)
+    pair.laptop.folder.move("SEED.md", "old/SEED.md")
+    pair.think(5)
+    assert all(word in pair.text("old/SEED.md") for word in ("heron", "otter"))

@@ -70,7 +70,7 @@ class Saves:
             return
         path, shown, change = handle.path, shown_by(handle), self._unseen(handle, before.version if before else {})
         source: Source = "peer" if change else "device"
-        if before is None and (trail := self._trail_to_no_file(handle)):
+        if before is None and (trail := self._trail_to_no_file(handle, source)):
             trail.extend(path, None, shown, source, self.uptime.now_s())
         elif before is None and (moved := self._trail_before_respelling(handle)):
             trail, text = moved
@@ -279,8 +279,11 @@ class Saves:
             return Trail.of_new_file(handle.path, shown, self._source_of(handle, {}), self.uptime.now_s())
         return trail
 
-    def _trail_to_no_file(self, handle: DocumentHandle) -> Trail | None:
-        """The trail of a file that was deleted, of which a program may still have a copy."""
+    def _trail_to_no_file(self, handle: DocumentHandle, source: Source = "folder") -> Trail | None:
+        """The trail of a file that was deleted, of which a program may still have a copy.
+
+        If an edit from `source` has brought the file back, what that removed did not just go with the file.
+        """
         trail = self.trails.get(handle.path)
         if trail and trail.ends_at(Shown({}, None)) and not self._replica.open_at(handle.path, trail.version):
             return trail
@@ -290,6 +293,9 @@ class Saves:
         last = shown_by(past)
         if (trail := trail or Trail.at(last)).checksum != last.checksum:
             return None
+        if _lines_of(past) & _lines_of(handle):
+            trail.extend(handle.path, last.text, back := shown_by(handle), source, self.uptime.now_s())
+            last = back
         gone = shown_by(copies.latest_without_file(self._replica, handle))
         trail.extend(handle.path, last.text, gone, "folder", self.uptime.now_s())
         return trail
@@ -347,9 +353,13 @@ class Saves:
         return next(filter(None, (self._latest_by_peer(each, handle.tag, version or {}) for each in unseen)), None)
 
     def _latest_by_peer(self, change: OpenedRecord, tag: bytes, since: Version) -> OpenedRecord | None:
-        """The change itself, or one that it has folded."""
+        """The change itself, or one that it has folded, or has carried here after a move."""
         if change.author != self._own_key:
             return change
+        is_first = not change.body.follows and change.envelope.counter == 1
+        if change.body.moved_from and not (is_first or change.envelope.is_checkpoint):
+            late = reversed(self._replica.open(change.body.moved_from[0]).applied)
+            return next((each for each in late if each.author != self._own_key), None)
         folded = self._replica.replaced(tag) if change.envelope.is_checkpoint else []
         theirs = (each for each in folded if each.author != self._own_key and not each.is_part_of(since))
         return max(theirs, key=lambda each: each.body.time, default=None)
