@@ -1,13 +1,14 @@
 """Noticing forgotten text that has come back from an old copy, at a cost that follows the change."""
 
 from collections import OrderedDict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from soulchain.sync.forgetting import traces
 from soulchain.sync.forgetting.fingerprints import Fingerprints
 from soulchain.sync.forgetting.incarnations import contents, held_by
 from soulchain.sync.forgetting.rules import RuleBook
 from soulchain.sync.replica.handle import DocumentHandle, Version
+from soulchain.sync.replica.lifetimes import Lifetimes
 from soulchain.sync.replica.replica import Replica
 from soulchain_crdt import Blob
 
@@ -49,12 +50,16 @@ class Returns:
             if (rule := self._book.rules[rule_id]).name_of(handle.path)
             or (rule.looks_inside(handle.path) and rule.phrase.is_in(updates))
         ]
-        held = (content for change, content in contents(self._replica, handle) if change.id in change_ids)
-        return {
-            each
-            for content in (held if rule_ids else ())
-            for each in self._find_in(handle.path, content, b"", rule_ids)
-        }
+        held = self._held_after(handle, change_ids) if rule_ids else ()
+        return {each for content in held for each in self._find_in(handle.path, content, b"", rule_ids)}
+
+    def _held_after(self, handle: DocumentHandle, change_ids: Container[bytes]) -> Iterator[bytes | Blob]:
+        """A save to an older version may hold text that the merge never shows."""
+        yield from (content for change, content in contents(self._replica, handle) if change.id in change_ids)
+        lifetimes = Lifetimes(handle)
+        for head in lifetimes.heads:
+            if lifetimes.changes[head].id in change_ids:
+                yield from held_by(lifetimes.branch(self._replica, handle, lifetimes.pasts[head]))
 
     def _known_to_authors(self, handle: DocumentHandle) -> list[bytes]:
         """A rule that no record knows has been tried on all of them."""

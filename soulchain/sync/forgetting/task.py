@@ -128,7 +128,7 @@ class ForgetTask:
         try:
             with self._replica.database.transaction():
                 for handle in filter(None, map(self._replica.open_tag, ids)):
-                    self.vet(handle, ids[handle.tag][:-1])
+                    self.vet(handle, ids[handle.tag][:-1] if len(handle.heads) == 1 else ids[handle.tag])
         except StoreFullError:
             return []  # the next reconciliation sends them
         return [each for each in written if not self._store.is_covered(each.envelope.tag, each.envelope.position)]

@@ -163,3 +163,20 @@ def test_a_forget_reaches_a_line_that_was_put_back_and_does_not_show():
     simulation.run(5)
     simulation.settle()
     assert [place for each in (laptop, server) for place, data in simulated_remains(each) if b"secret" in data] == []
+
+
+def test_an_old_copy_that_races_the_files_return_is_not_sent_unseen():
+    simulation = Simulation()
+    laptop = simulation.add("laptop", {"a.md": "- my secret pin\n", "b.md": "- one\n"})
+    server = simulation.add("server")
+    simulation.settle()
+    simulation.partition(server)
+    server.folder.append("a.md", "- heron\n")
+    laptop.soul.forget("secret", confirm=True)
+    simulation.run(5)
+    laptop.interrupt(lambda: laptop.folder.write("a.md", "- my secret pin\n"), among=["stage"])
+    simulation.heal()
+    simulation.run(60)
+    simulation.settle()
+    assert laptop.folder.read("a.md") == "- heron\n"
+    assert [place for each in (laptop, server) for place, data in simulated_remains(each) if b"secret" in data] == []
