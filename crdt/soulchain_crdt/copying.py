@@ -23,7 +23,10 @@ def copy_rows(source: Document, target: Document, client_id: int, *, renews: boo
     If it `renews`, rows that `target` has are written again too, which shields them from concurrent removals.
     """
     wanted, rows = set(_rows_of(source, client_id)), _rows_of(target, client_id)
-    return _change_to(wanted, set() if renews else wanted.intersection(rows), target, rows)
+    kept = set() if renews else wanted.intersection(rows)
+    if kept != wanted:  # an edit must outlive a concurrent deletion, even if it shares its stamp with an earlier one
+        kept.difference_update(each.row for each in Header(row for row in wanted if row.startswith(MARK)).versions)
+    return _change_to(wanted, kept, target, rows)
 
 
 def reduce_to(source: Document, target: Document, path: str, client_id: int) -> bytes | None:

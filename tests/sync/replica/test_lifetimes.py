@@ -51,3 +51,21 @@ def test_a_forget_in_the_new_file_brings_the_deleted_one_not_back():
     simulation.run(3)
     desk.soul.forget("the secret", confirm=True)
     assert healed(simulation)["a.md"] == b"- otter\n"
+
+
+def test_a_late_edit_outlives_the_moved_files_deletion_though_a_clone_saved_in_the_same_instant():
+    simulation = Simulation()
+    laptop = simulation.add("laptop", {"a.md": "- one\n- two\n", "other.md": "- one\n"})
+    server = simulation.add("server")
+    simulation.settle()
+    clone = simulation.clone(server, "clone", peers=[laptop])
+    simulation.settle()
+    simulation.partition(server)
+    laptop.folder.move("a.md", "b.md")
+    server.folder.append("a.md", "- heron\n"), clone.folder.append("a.md", "- otter\n")
+    simulation.run(10)
+    laptop.folder.delete("b.md")
+    simulation.run(10)
+    simulation.heal()
+    simulation.settle()
+    assert "heron" in laptop.folder.read("b.md")
