@@ -255,3 +255,14 @@ def test_a_seed_that_is_saved_from_an_old_copy_and_moved_at_once_keeps_the_peers
     pair.laptop.folder.move("SEED.md", "old/SEED.md")
     pair.think(5)
     assert all(word in pair.text("old/SEED.md") for word in ("heron", "otter"))
+
+
+def test_an_arrival_after_an_api_write_is_protected_once_both_are_folded():
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("one", "two", "three"))
+    pair.save("a.md", lines("one", "two", "three", "wren"), "api")
+    pair.arrive("a.md", lines("one", "two", "three", "wren", "heron"))
+    fold(pair.laptop, "a.md")
+    pair.think(120)
+    assert pair.save("a.md", lines("one", "two", "three")) == lines("one", "two", "three")
+    assert "heron" in pair.follow_the_notice()

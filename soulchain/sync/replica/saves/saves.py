@@ -342,9 +342,8 @@ class Saves:
         """That of the latest change by another device since the version before this link, or else one of our own."""
         if change := self._unseen(handle, trail.version_before(index)):
             return Stamp(change.body.time, device_id(change.author))
-        is_folded = trail.links[index].step.source in ("peer", "first sync") and any(
-            each.envelope.covers for each in handle.applied
-        )
+        has_arrivals = any(link.step.source in ("peer", "first sync") for link in trail.links[index:])
+        is_folded = has_arrivals and any(each.envelope.covers for each in handle.applied)
         return Stamp(handle.time_ms, trail.peer if is_folded and trail.peer else device_id(self._own_key))
 
     def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
