@@ -266,3 +266,29 @@ def test_an_arrival_after_an_api_write_is_protected_once_both_are_folded():
     pair.think(120)
     assert pair.save("a.md", lines("one", "two", "three")) == lines("one", "two", "three")
     assert "heron" in pair.follow_the_notice()
+
+
+def test_an_old_copy_at_a_path_that_has_a_new_file_removes_nothing_from_the_moved_one():
+    read = f"{OPENING} Ada came. Bo sang.\n"
+    pair = Pair({"a.md": f"{OPENING} Ada came.\n"})
+    for version in (read, f"{read}{OPENING} A heron flew by.\n"):
+        pair.arrive("a.md", version)
+    pair.server.folder.move("a.md", "b.md")
+    pair.think(5)
+    pair.arrive("a.md", f"{OPENING} A wren sang.\n")
+    pair.laptop.folder.write("a.md", f"{read}{OPENING} An otter swam.\n")
+    assert all(word in pair.text("a.md") + pair.text("b.md") + listed(pair) for word in ("heron", "wren", "otter"))
+
+
+def test_a_file_that_returns_after_a_checkpoint_and_a_deletion_is_protected():
+    words = [f"word {n}" for n in range(10)]
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines(*words))
+    fold(pair.laptop, "a.md")
+    pair.simulation.settle()
+    pair.simulation.partition(pair.server)
+    pair.server.folder.append("a.md", "- heron\n"), pair.laptop.folder.delete("a.md")
+    pair.simulation.run(130)
+    pair.simulation.heal()
+    pair.think(5)
+    assert "heron" in pair.save("a.md", lines(*words, "otter")) + listed(pair)

@@ -287,8 +287,8 @@ class Saves:
         trail = self.trails.get(handle.path)
         if trail and trail.ends_at(Shown({}, None)) and not self._replica.open_at(handle.path, trail.version):
             return trail
-        past = self._replica.open_at(handle.path, trail.version) if trail else before_deletion(self._replica, handle)
-        if past is None:
+        past = self._replica.open_at(handle.path, trail.version) if trail else None
+        if (past := past or before_deletion(self._replica, handle)) is None:
             return None
         last = shown_by(past)
         if (trail := trail or Trail.at(last)).checksum != last.checksum:
@@ -322,14 +322,14 @@ class Saves:
             return None  # it may be older still
         origin = self._replica.open_at(base.path, version)
         has_moved = any(each.body.moved_to and not each.is_part_of(version) for each in base.applied)
-        if (
-            origin
-            and has_moved
-            and not (_lines_of(origin) - _lines_of(base)) & telling_tokens(base.path, text_of(file))
-        ):
-            # What the save lacks would be removed from a file that now lives elsewhere.
+        if not (origin and has_moved):
+            return origin
+        # What the save lacks would be removed from a file that now lives elsewhere.
+        older, saved = shown_by(origin).text or "", text_of(file) or ""
+        if not (_lines_of(origin) - _lines_of(base)) & telling_tokens(base.path, saved):
             return copies.latest_without_file(self._replica, base)
-        return origin
+        verdict = self._judge(base.path, structs.replace(trail, links=trail.links[:index]), older, saved, "folder")
+        return origin if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)
 
     def _first_recent(self, trail: Trail) -> int:
         since_s = self.uptime.now_s() - KEEP_BOTH_S
