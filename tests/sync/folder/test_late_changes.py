@@ -2,10 +2,10 @@
 
 import pytest
 
-from soulchain.sync.replica import retention
 from soulchain.testing import FileSystem, Simulation
+from tests.sync import simulated
+from tests.sync.simulated import CROPPED, PHOTO, TINTED, fold, rivals
 
-PHOTO, CROPPED, TINTED = (b"\xff\xd8\0" + name for name in (b"photo", b"cropped", b"tinted"))
 OTHER = "other.md"
 
 
@@ -20,24 +20,7 @@ def soul(files, names=("laptop", "server"), **system):
 
 
 def healed(simulation):
-    """The files on which all devices agree in the end."""
-    simulation.heal()
-    simulation.run(1)
-    simulation.settle()
-    first, *others = (device.folder.files() for device in simulation.devices)
-    assert all(files == first for files in others)
-    return {path: content for path, content in first.items() if path != OTHER}
-
-
-def rivals(device):
-    soul = device.soul
-    return {soul.conflict_version(each.id, n + 1) for each in soul.conflicts() for n in range(len(each.versions))}
-
-
-def fold(device, path):
-    replica = device.process.core.replica
-    handle = replica.open(path)
-    device.process.run(lambda: retention.fold(replica, handle, len(handle.applied)))
+    return {path: content for path, content in simulated.healed(simulation).items() if path != OTHER}
 
 
 @pytest.mark.parametrize("is_folded", [False, True])

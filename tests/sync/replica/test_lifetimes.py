@@ -1,7 +1,7 @@
 """A file that one device deletes, while another makes a new one at its path."""
 
 from soulchain.testing import Simulation
-from tests.simulations.test_found_faults import CROPPED, PHOTO, TINTED, healed, rivals
+from tests.sync.simulated import CROPPED, PHOTO, TINTED, healed, rivals
 
 
 def three(files=None):

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from soulchain.testing import FileSystem, Simulation
-from tests.simulations.test_found_faults import fold, rivals
 from tests.sync.replica.test_stale_saves import HOUR_S, NOTE, Pair, seed
+from tests.sync.simulated import fold, rivals
 
 OPENING = "It was a long winter, " + "and the sky lay low on the roofs, " * 5 + "and we stayed in."
 
