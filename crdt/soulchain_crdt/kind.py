@@ -95,6 +95,7 @@ class Kind(ABC):
 
     @property
     def can_look_cut_short(self) -> bool:
+        """Whether to ask `looks_cut_short` at all. If not, the file need not be decoded for it."""
         return True
 
     def looks_cut_short(self, text: str) -> bool:

@@ -157,8 +157,9 @@ class Model:
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
-        for before in [found, *(first.found for first in earlier)] if family_of(path) == OUTLINE else ():
-            self._note_newcomers(device, before, saved)
+        if family_of(path) == OUTLINE:
+            for before in [found, *(first.found for first in earlier)]:
+                self._note_newcomers(device, before, saved)
         save.found, save.reverted = found, revived & local
         save.creates_file &= found is None
         for first in earlier:

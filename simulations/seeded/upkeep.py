@@ -46,7 +46,8 @@ class Upkeep(Feature):
         kept = disputed & before if keep is None or is_dismissed else set(sides[keep - 1])
         save = self.model.save(reading, reading.content or b"")
         save.is_resolution, save.removed, save.put_back = True, disputed - kept, kept
-        save.removed -= set(sides[-1]) if is_dismissed else set()
+        if is_dismissed:
+            save.removed -= set(sides[-1])
         self.model.chosen |= kept
         if conflict.where == OVERWRITTEN and keep == 1:
             brought = {each for each in sides[0] if sides[0].count(each) > sides[1].count(each)}

@@ -159,8 +159,9 @@ class Plan:
             pairs = {
                 came[b]: a for a, b in pair_up(old, new) if revision is not self.lines or may_replace(old[a], new[b])
             }
-            depths = self._outline.depths(k, m) if pairs and revision is self.lines else SENTENCE_DEPTH * (m - k)
+            depths = SENTENCE_DEPTH * (m - k)
             if pairs and revision is self.lines:
+                depths = self._outline.depths(k, m)
                 orphans = self._orphans(i, j, set(went).difference(went[a] for a in pairs.values()))
                 pairs = {n: a for n, a in pairs.items() if went[a] not in orphans}
             inserted = "~"  # the least depth of the new lines just above
