@@ -14,8 +14,9 @@ from simulations.seeded.outlines import descriptions_in, parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
 from soulchain.base.events import Event
+from soulchain.base.soul_paths import is_under
 from soulchain.sync.core import SyncCore
-from soulchain.sync.folder.paths import MARKER, is_under
+from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.replica.saves.guesses import GUESSED
 from soulchain.testing import SimulatedDevice, Simulation
 

@@ -3,10 +3,11 @@
 import unicodedata
 from typing import NamedTuple
 
+from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import nearest
 from soulchain.base.jobs import Job, in_thread
-from soulchain.sync.folder.paths import is_under
+from soulchain.base.soul_paths import is_under
 from soulchain.sync.replica.replica import Replica
 
 
@@ -18,8 +19,12 @@ class Listing(NamedTuple):
 
 def top_of(path: str | None) -> str:
     """A path as the user gave it, in the soul's spelling. Empty for the whole soul."""
-    top = unicodedata.normalize("NFC", path or "").removeprefix("./").rstrip("/")
-    return "" if top == "." else top
+    given = unicodedata.normalize("NFC", path or "")
+    folder, inner = soul_paths.split(given)
+    top = inner.removeprefix("./").rstrip("/")
+    if top not in ("", "."):
+        return soul_paths.join(folder, top)
+    return "" if inner == given else soul_paths.whole(folder)
 
 
 class Catalog:

@@ -1,9 +1,9 @@
 """Reading and writing the soul's files from inside the node."""
 
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 
+from soulchain.base import soul_paths
 from soulchain.base.errors import StoreFullError, UserError
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.ignoring import Ignoring
@@ -34,7 +34,7 @@ class Files:
 
     def open(self, path: str) -> DocumentHandle:
         """A file's document, with any save that the mirror had yet to notice."""
-        path = unicodedata.normalize("NFC", path)
+        path = soul_paths.resolve(path)
         try:
             check_path(path)
         except RefusedError as error:

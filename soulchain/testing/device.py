@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from random import Random
 
+from soulchain.base.soul_paths import is_under
 from soulchain.base.world import World
 from soulchain.node.assembly import assemble
 from soulchain.sync.folder import marker
-from soulchain.sync.folder.paths import MARKER, is_under
+from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.store.secrets import Secrets
 from soulchain.testing.base_device import BaseDevice
 from soulchain.testing.disk import MemoryDisk

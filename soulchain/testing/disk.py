@@ -7,8 +7,9 @@ import errno
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
+from soulchain.base.soul_paths import is_under
 from soulchain.sync.folder.disk import Reading, Stat
-from soulchain.sync.folder.paths import MARKER, RefusedError, is_under, parents
+from soulchain.sync.folder.paths import MARKER, RefusedError, parents
 from soulchain.testing.folder import Folder
 from soulchain.testing.volume import Inode, failure
 

@@ -4,7 +4,8 @@ import errno
 from collections.abc import Callable
 from typing import Self
 
-from soulchain.sync.folder.paths import MARKER, is_under
+from soulchain.base.soul_paths import is_under
+from soulchain.sync.folder.paths import MARKER
 from soulchain.testing.volume import FileSystem, Inode, Volume, failure
 
 __all__ = ["FileSystem", "Folder", "OpenFile"]

@@ -6,7 +6,7 @@ import sys
 import pytest
 import trio
 
-from soulchain.sync.folder.paths import is_under
+from soulchain.base.soul_paths import is_under
 from soulchain.system import watching
 
 WATCHERS = [watching.watch_polling, watching.watch_watchdog] + [watching.watch_inotify] * (sys.platform == "linux")

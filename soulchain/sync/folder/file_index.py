@@ -8,8 +8,8 @@ from collections import OrderedDict
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulchain.base.soul_paths import is_under
 from soulchain.sync.folder.disk import WORKSHOP, Stat
-from soulchain.sync.folder.paths import is_under
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.store.local_state import LocalState, LocalTable
 

@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterator
 
+from soulchain.base import soul_paths
+
 MARKER = ".soulchain"
 PATH_BYTES_MAX = 1024
 DEPTH_MAX = 64
@@ -14,11 +16,12 @@ class RefusedError(Exception):
 
 
 def check_path(path: str) -> None:
+    folder, inner = soul_paths.split(path)
     try:
-        size = len(path.encode())
+        size = len(inner.encode())
     except UnicodeEncodeError:
         raise RefusedError("Its name is not valid UTF-8. Rename it.") from None
-    names = path.split("/")
+    names = (inner if soul_paths.join(folder, inner) == path else path).split("/")
     if "\0" in path or not {"", ".", ".."}.isdisjoint(names) or not unicodedata.is_normalized("NFC", path):
         raise RefusedError("It is not a plain path inside the folder. Give one such as memory/note.md.")
     if size > PATH_BYTES_MAX:
@@ -35,10 +38,7 @@ def check_size(size: int) -> None:
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders above a path, innermost first."""
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def is_under(path: str, top: str) -> bool:
-    return not top or path == top or path.startswith(top + "/")
+    """The directories above a path within its folder, innermost first."""
+    folder, inner = soul_paths.split(path)
+    while inner := inner.rpartition("/")[0]:
+        yield soul_paths.join(folder, inner)

@@ -4,7 +4,8 @@ import errno
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Emit, Event
-from soulchain.sync.folder.paths import RefusedError, is_under
+from soulchain.base.soul_paths import is_under
+from soulchain.sync.folder.paths import RefusedError
 
 _ADVICE = {
     errno.ENOSPC: "Free some space on the folder's disk.",
