@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
+from soulchain.base.soul_paths import inner_of
 from soulchain.layout import AXIOM_PATHS, SEED
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import Replica, device_id
@@ -60,9 +61,13 @@ class Guard:
         if self.is_frozen:
             raise FrozenError
 
+    def guards(self, path: str) -> bool:
+        """Whether a change to this file may need approval."""
+        return inner_of(path) in AXIOM_PATHS
+
     def admit(self, base: DocumentHandle, file: File | None, *, is_from_folder: bool) -> File | None:
         """As much of a save to `base` as may be recorded. The rest is held as a proposal."""
-        if base.path not in AXIOM_PATHS:
+        if not self.guards(base.path):
             return file
         old, held = base.document.render(), self.held.get(base.path)
         if not (old and isinstance(old.content, bytes) and self._settings.is_on("guard-axioms")):
@@ -80,14 +85,14 @@ class Guard:
 
     def leaves_axioms(self, base: DocumentHandle, file: File) -> bool:
         """Whether a save to `base` needs no admitting."""
-        if base.path not in AXIOM_PATHS:
+        if not self.guards(base.path):
             return True
         old, new = (each.content if each else None for each in (base.document.render(), file))
         return isinstance(old, bytes) and isinstance(new, bytes) and _axioms(base.path, old) == _axioms(base.path, new)
 
     def overlay(self, path: str, file: File | None) -> File | None:
         """The file as this device's folder shows it."""
-        held = self.held.get(path) if path in AXIOM_PATHS else None
+        held = self.held.get(path) if self.guards(path) else None
         return _combine(path, file, held.content) if held else file
 
     def announcements(self) -> dict[str, Announcement]:
@@ -136,12 +141,12 @@ class Guard:
 
 
 def _axioms(path: str, content: bytes | None) -> object:
-    return axioms_of(content) if content is not None and path == SEED else content
+    return axioms_of(content) if content is not None and inner_of(path) == SEED else content
 
 
 def _combine(path: str, file: File | None, axioms_from: bytes | None) -> File | None:
     if axioms_from is None:
         return None
-    if file and path == SEED and isinstance(file.content, bytes):
+    if file and inner_of(path) == SEED and isinstance(file.content, bytes):
         return File(with_axioms_of(file.content, axioms_from), file.executable)
     return File(axioms_from, bool(file and file.executable))
