@@ -57,6 +57,12 @@ def whole(folder: str) -> str:
     return folder + SEPARATOR
 
 
+def in_full(path: str) -> str:
+    """With its folder's name even if that is the first, so that it means the same whichever folder is chosen."""
+    folder, inner = split(path)
+    return whole(folder) + inner
+
+
 def is_under(path: str, top: str) -> bool:
     if not top:
         return True

@@ -50,8 +50,12 @@ class WorkQueue(Generic[K]):
     def add_to_backlog(self, key: K) -> None:
         self._backlog[key] = None
 
+    def has_urgent(self, now_s: float) -> bool:
+        """Whether the next key is due, and not merely of the backlog."""
+        return self._first_due_s() <= now_s
+
     def take(self, now_s: float) -> K | None:
-        if self._first_due_s() <= now_s:
+        if self.has_urgent(now_s):
             key = heapq.heappop(self._heap)[2]
         elif self._backlog:
             key = next(iter(self._backlog))

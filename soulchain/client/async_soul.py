@@ -72,9 +72,10 @@ class AsyncSoul:
         home: Location | None = None,
         progress: Progress | None = None,
         hurry: bool = False,
+        folder: str | None = None,
     ) -> AsyncIterator[Self]:
         """Use it with `async with`. `progress` is called on another thread."""
-        soul = await _opened(partial(Soul.open, name, home=home, progress=progress, hurry=hurry))
+        soul = await _opened(partial(Soul.open, name, home=home, progress=progress, hurry=hurry, folder=folder))
         async with cls(soul) as opened:
             yield opened
 
@@ -134,6 +135,12 @@ class AsyncSoul:
     retire_device = _awaitable(Soul.retire_device)
     retired_devices = _awaitable(Soul.retired_devices)
 
+    folders = _awaitable(Soul.folders)
+    add_folder = _awaitable(Soul.add_folder)
+    attach_folder = _awaitable(Soul.attach_folder)
+    detach_folder = _awaitable(Soul.detach_folder)
+    remove_folder = _awaitable(Soul.remove_folder)
+    use_folder = _awaitable(Soul.use_folder)
     ignored = _awaitable(Soul.ignored)
 
     log = _awaitable(Soul.log)

@@ -9,6 +9,7 @@ from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
+from soulchain.features.folders.api import SoulFolder
 from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
 from soulchain.features.graph.api import Entity, Graph, Relation
 from soulchain.features.history.api import Change, Difference, Line, Lineage, Restoration, Snapshot
@@ -50,6 +51,7 @@ __all__ = [
     "Rotation",
     "Snapshot",
     "Soul",
+    "SoulFolder",
     "Status",
     "Usage",
     "UserError",

@@ -1,6 +1,7 @@
 """The public API. Its calls go to the running node, or else to the store in this process."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -11,6 +12,7 @@ from soulchain.features.archives.methods import ArchiveMethods
 from soulchain.features.bundles.methods import BundleMethods
 from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.files.methods import FileMethods
+from soulchain.features.folders.methods import FolderMethods
 from soulchain.features.forget.methods import ForgetMethods
 from soulchain.features.graph.methods import GraphMethods
 from soulchain.features.history.forks import ForkMethods
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 class Soul(
     StatusMethods,
     FileMethods,
+    FolderMethods,
     DeviceMethods,
     IgnoredMethods,
     ForgetMethods,
@@ -55,19 +58,28 @@ class Soul(
         home: Location | None = None,
         progress: Progress | None = None,
         hurry: bool = False,
+        folder: str | None = None,
     ) -> Self:
         """`progress` is told how much remains, while the folder is scanned and during any long call.
 
         With `hurry`, over a thousand changed files are not waited for. They stay unread, as `status().pending` tells.
+        `folder` names the one of the soul's folders to use, as `use_folder` does.
         """
-        found = Home.find(name, home)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(soul := cls._claim(Home.find(name, home), progress, is_hurried=hurry))
+            soul.use_folder(folder)
+            on_failure.pop_all()
+        return soul
+
+    @classmethod
+    def _claim(cls, found: Home, progress: Progress | None, *, is_hurried: bool) -> Self:
         found.require_soul()
         if isinstance(claimed := found.claim(), Client):
             return cls(claimed, progress)
         from soulchain.node.open_store import OpenStore  # a client of a running node is spared these imports
 
         open_store = OpenStore(found, claimed)
-        open_store.is_hurried = hurry
+        open_store.is_hurried = is_hurried
         return cls._settled(open_store, progress)
 
     @classmethod

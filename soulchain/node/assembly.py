@@ -22,6 +22,8 @@ from soulchain.features.doctor.observer import Observer
 from soulchain.features.doctor.service import DoctorService
 from soulchain.features.files import api as files
 from soulchain.features.files.service import FileService
+from soulchain.features.folders import api as folders
+from soulchain.features.folders.service import FolderService
 from soulchain.features.forget import api as forget
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.service import ForgetService
@@ -109,10 +111,11 @@ class DeviceAssembly(Assembly):
         self._core = core
         replica, add = core.replica, self.router.add
         file_service = FileService(
-            replica, core.files, core.catalog, core.mount, core.tracker, core.saves.guesses, core.catch_up
+            replica, core.files, core.catalog, core.mounts, core.tracker, core.saves.guesses, core.catch_up
         )
+        folder_service = FolderService(core)
         device_service = DeviceService(replica, core.peers)
-        preview = Preview(replica, core.guard, core.mount, core.local_state)
+        preview = Preview(replica, core.guard, core.mounts, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
         sources: list[approvals.ProposalSource] = [
             AxiomChanges(replica, core.guard),
@@ -130,6 +133,7 @@ class DeviceAssembly(Assembly):
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
+            folders=folder_service.folders,
             conflicts=file_service.conflicts,
             proposals=approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
@@ -138,6 +142,7 @@ class DeviceAssembly(Assembly):
 
         add(status, status_service.routes)
         add(files, file_service.routes)
+        add(folders, folder_service.routes)
         add(devices, device_service.routes)
         add(forget, forget_service.routes)
         add(approvals, approval_service.routes)

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,20 +12,14 @@ from soulchain.base.world import World
 from soulchain.features.legacy import soul_chain
 from soulchain.layout import SEED
 from soulchain.node.assembly import assemble
-from soulchain.node.attaching import (
-    NO_FOLDER,
-    attach,
-    attach_first,
-    checked_folder,
-    confirm_folder,
-    refuse_another_folder,
-)
+from soulchain.node.attaching import NO_FOLDER, confirm_folder, refuse_another_folder
 from soulchain.node.open_store import OpenStore
 from soulchain.node.starter_seed import starter_seed
 from soulchain.sync import store_switch
+from soulchain.sync.attaching import attach, attach_first, checked_directory
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import ANOTHER_SOUL, Home
-from soulchain.sync.replica.roster import NAME_LETTERS_MAX, checked_name
+from soulchain.sync.replica.roster import NAME_LETTERS_MAX, ROSTER, checked_name
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain_protocol.credential import is_credential, parse_credential
@@ -59,9 +53,9 @@ def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -
         raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)
     token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
-    name, folder = _device_name(name), checked_folder(home, folder, SoulKeys(token).access)
+    name, folder = _device_name(name), checked_directory(home.directory, folder, SoulKeys(token).access)
     with _closed_on_failure(open_store := _new_soul(home, token, name, passphrase, is_creator=True)):
-        holds_files = attach_first(open_store, folder)
+        holds_files = attach_first(open_store.member, folder)
         if not holds_files and not inherited:
             open_store.member.files.write(SEED, starter_seed(datetime.now(UTC)))
             open_store.member.settings.put("heartbeat", "on")
@@ -90,7 +84,7 @@ def join(
         open_store = _rejoin(home, token, passphrase, current_passphrase, is_rotated=is_rotated)
     else:
         if folder and isinstance(token, Token):
-            folder = checked_folder(home, folder, SoulKeys(token).access)
+            folder = checked_directory(home.directory, folder, SoulKeys(token).access)
         open_store = _new_soul(home, token, device_name, passphrase, is_creator=False)
     with _closed_on_failure(open_store):
         core = open_store.assembly.member
@@ -103,7 +97,7 @@ def join(
                 confirm_folder(open_store, folder)
             return open_store
         if folder:
-            attach(open_store, folder)
+            attach(core, folder)
         if not core.roster.has_own_name:
             core.roster.set_own_name(device_name)
         core.roster.set_retired(core.replica.device.public_key, is_retired=False)
@@ -185,14 +179,16 @@ def _rejoin(
 def _restore_secrets(home: Home, token: Token | Access, passphrase: str | None) -> OpenStore:
     if isinstance(token, Access):
         raise UserError(f"This node's own key is lost. If it was a keeper, delete {home.directory} and join again.")
-    with _closed_on_failure(
-        open_store := OpenStore(home, home.lock(), secrets := _secrets_of(token, os.urandom(KEY_BYTES)))
-    ):
-        core = open_store.member
-        if not core.store.of_document(core.roster.tag):
-            raise UserError(_UNRELATED)
-        with home.writing():
-            save_secrets(home.secrets, secrets, passphrase)
+    lock, secrets = home.lock(), _secrets_of(token, os.urandom(KEY_BYTES))
+    try:
+        with closing(Database.open(home.store)) as database:
+            if not database.one("SELECT 1 FROM records WHERE tag = ? LIMIT 1", SoulKeys(token).tag(ROSTER)):
+                raise UserError(_UNRELATED)
+    except BaseException:
+        lock.release()
+        raise
+    with _closed_on_failure(open_store := OpenStore(home, lock, secrets)), home.writing():
+        save_secrets(home.secrets, secrets, passphrase)
     return open_store
 
 

@@ -24,7 +24,6 @@ from soulchain.sync.driving import settle
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
 from soulchain.sync.interface import Core
-from soulchain.sync.mount import attached_disk
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import KeeperSecrets, Secrets, load_any_secrets
 
@@ -82,13 +81,9 @@ class OpenStore:
 
     @property
     def disk(self) -> LocalDisk | None:
-        """That of the folder which is being mirrored."""
-        disk = member.mount.disk if (member := self.assembly.member) else None
-        return cast(LocalDisk | None, disk)  # no other kind is mounted in a real process
-
-    def mirror_attached_folder(self) -> None:
-        if disk := attached_disk(self.member.local_state):
-            self.member.mirror_to(disk)
+        """That of the first folder, while it is being mirrored."""
+        mirror = member.mirror if (member := self.assembly.member) else None
+        return cast(LocalDisk, mirror.disk) if mirror else None  # no other kind is mounted in a real process
 
     def call(self, request: Request[T], progress: Progress) -> T:
         def between_turns(pause: Paused) -> None:
@@ -132,8 +127,8 @@ class OpenStore:
         try:
             self.assembly = assemble(database, secrets, World(on_bug=self._on_bug), self.home.name)
             if self.assembly.member:
-                store_switch.renew_marker(self.member)
-                self.mirror_attached_folder()
+                store_switch.renew_markers(self.member)
+                self.member.mount_all()
         except BaseException:
             database.close()
             raise

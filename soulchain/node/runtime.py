@@ -11,7 +11,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import trio
 
@@ -27,6 +27,8 @@ from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.node.open_store import OpenStore
 from soulchain.rpc.server import ControlServer
 from soulchain.sync.folder.hints import MirrorHints
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
 from soulchain.system.watching import watch
@@ -103,7 +105,7 @@ class Node:
             async with trio.open_nursery() as nursery:
                 await nursery.start(control.serve, self.open_store.home.socket)
                 nursery.start_soon(self.supervise, "Syncing", self._work_on)
-                nursery.start_soon(self.supervise, "Watching the folder", self._watch_on)
+                nursery.start_soon(self.supervise, "Watching the folders", self._watch_on)
                 nursery.start_soon(self._use_network, until, nursery.cancel_scope)
                 await anext(signals)
                 nursery.cancel_scope.cancel()
@@ -125,13 +127,13 @@ class Node:
             whole_node.cancel()
 
     async def _work_on(self) -> None:
-        core, epoch, roster_changes = self.core, 0, 0
+        core, epochs, roster_changes = self.core, set[tuple[Mirror, int]](), 0
         while True:
             if self._fatal:
                 raise self._fatal
             core.work()
             self._turn_taken.unpark_all()
-            if core.mirror and epoch != (epoch := core.mirror.epoch):
+            if epochs != (epochs := self._epochs()):
                 self._folder.set()
             if roster_changes != (roster_changes := core.roster_changes):
                 self._roster.set()
@@ -141,14 +143,26 @@ class Node:
                     await trio.lowlevel.checkpoint()
             await self._work.wait(core.next_due_s)
 
+    def _epochs(self) -> set[tuple[Mirror, int]]:
+        return {(mirror, mirror.epoch) for mirror in self.core.mounts if mirror.epoch}
+
     async def _watch_on(self) -> None:
-        while not (self.core.mirror and self.core.mirror.epoch):
-            await self._folder.wait()
-        while (mirror := self.core.mirror) and (disk := self.open_store.disk):
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(watch, disk.root, MirrorHints(disk, mirror, self._work.set), self._notify)
+        """Each mirror has a watcher, which starts over with each of the mirror's epochs."""
+        watchers: dict[tuple[Mirror, int], trio.CancelScope] = {}
+        async with trio.open_nursery() as nursery:
+            while True:
+                epochs = self._epochs()
+                for ended in watchers.keys() - epochs:
+                    watchers.pop(ended).cancel()
+                for begun in epochs - watchers.keys():
+                    watchers[begun] = trio.CancelScope()
+                    nursery.start_soon(self._watch, begun[0], watchers[begun])
                 await self._folder.wait()
-                nursery.cancel_scope.cancel()
+
+    async def _watch(self, mirror: Mirror, scope: trio.CancelScope) -> None:
+        disk = cast(LocalDisk, mirror.disk)
+        with scope:
+            await watch(disk.root, MirrorHints(disk, mirror, self._work.set), self._notify)
 
     async def _trade_addresses(self, network: "Network") -> None:
         """Tell the soul where we are, and the network where the others are."""
@@ -192,7 +206,7 @@ class Node:
                 link.trust()
             # Take no more than the folder can keep up with, or a fresh edit would queue behind it all.
             with trio.move_on_after(BACKLOG_PATIENCE_S):
-                while self.core.mirror and self.core.mirror.unwritten > BACKLOG_MAX:
+                while self.core.mounts.unwritten > BACKLOG_MAX:
                     await self._turn_taken.park()
 
     async def _send_on(self, link: Link, connection: Connection, wakeup: Wakeup) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol, Self, TypeVar
 
+from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
 from soulchain.base.jobs import Progress
@@ -28,6 +29,8 @@ class Caller:
     def __init__(self, backend: Backend, progress: Progress | None = None) -> None:
         self._backend: Backend | None = backend
         self._progress = progress or (lambda remaining: None)
+        self._folder: str | None = None
+        """The chosen folder. With none, a plain path is in the first, and what can cover all folders does."""
 
     def __enter__(self) -> Self:
         return self
@@ -53,6 +56,10 @@ class Caller:
         finally:
             if was_told:
                 self._progress(0)
+
+    def _resolve(self, path: str) -> str:
+        """What is no text goes on as it is, for the request to refuse."""
+        return soul_paths.resolve(path, self._folder or soul_paths.MAIN) if isinstance(path, str) else path
 
     def _open_backend(self) -> Backend:
         if self._backend is None:

@@ -4,6 +4,7 @@ A running node, a single command and the simulator all drive this same object: t
 `work` when `next_due_s` comes. No transaction stays open between calls.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 
@@ -11,6 +12,7 @@ from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Event
 from soulchain.base.jobs import Job
 from soulchain.base.signals import Signal
+from soulchain.base.soul_paths import MAIN
 from soulchain.base.tasks import Scheduler
 from soulchain.base.world import World
 from soulchain.layout import SEED
@@ -18,16 +20,19 @@ from soulchain.sync.bulk import BulkWrites
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.folder import recovery
+from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.ignore import IGNORE_FILE
-from soulchain.sync.folder.marker import attachment_of
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.marker import Attachment, attachments
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
-from soulchain.sync.mount import Mount
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica import retention
+from soulchain.sync.replica.folders import FOLDERS, FolderTable
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import ROSTER, Member, Roster
@@ -46,7 +51,7 @@ FULL_STORE_RETRY_S = 3.0
 SWEEP_S = 60.0
 RETENTION_CHECK_S = 6 * 3600.0
 
-_SENT_FIRST = (FORGETS, ROSTER, IGNORE_FILE, SEED)
+_SENT_FIRST = (FORGETS, ROSTER, FOLDERS, IGNORE_FILE, SEED)
 
 
 class SyncCore:
@@ -61,23 +66,24 @@ class SyncCore:
         self.changes = Signal[list[bytes]](world)
         """The tags of documents that have changed, whether here or on a peer."""
         self.tasks = Scheduler(world)
-        self.mount = Mount()
+        self.mounts = Mounts()
         self.local_state = LocalState(database, keys.local_secret, world)
         self.store = RecordStore(database, world)
         self.store.first_tags = {keys.tag(path) for path in _SENT_FIRST}
         self.replica = Replica(database, self.store, keys, Signer(secrets.device_seed), world)
         self.roster = Roster(self.replica)
+        self.folders = FolderTable(self.replica)
         self.tracker = ChangeTracker(self.replica, self.emit)
         self.peers = Peers(self.replica, self.local_state, self._take, self.emit)
         self.saves = Saves(self.replica, self.local_state, self.emit)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.local_state)
         self.forgetting = ForgetTask(
-            self.replica, self.tracker, self.guard, self.mount, self.local_state, self.emit, self._drop_traces
+            self.replica, self.tracker, self.guard, self.mounts, self.local_state, self.emit, self._drop_traces
         )
         self.tracker.vet = self.forgetting.vet
-        self.ignoring = Ignoring(self.replica, self.mount, self.local_state)
-        self.files = Files(self.replica, self.mount, self.tracker, self.guard, self.saves, self.ignoring)
+        self.ignoring = Ignoring(self.replica, self.mounts, self.local_state)
+        self.files = Files(self.replica, self.mounts, self.tracker, self.guard, self.saves, self.ignoring)
         self.catalog = Catalog(self.replica)
         self.bulk = BulkWrites(self.replica, self.files, self.local_state)
         self.forgetting.other_stores.append(lambda: not self.bulk.is_busy)
@@ -95,15 +101,26 @@ class SyncCore:
         self.store.on_loss.append(self._lose)
         database.on_rollback.append(self._doubt_memory)
 
-    def mirror_to(self, disk: Disk) -> None:
-        """Begin to mirror the attached folder, which is on this disk."""
-        if attachment := attachment_of(self.local_state):
-            parts = self.replica, self.tracker, self.guard, self.saves, self.local_state, self.emit
-            self.mount.mirror, self.mount.disk = Mirror(disk, attachment, *parts), disk
+    def mount(self, attachment: Attachment, disk: Disk) -> None:
+        """Begin to mirror an attached folder, which is on this disk."""
+        changes = FolderChanges(attachment.name, self.tracker, self._changes_of)
+        parts = self.replica, self.tracker, changes, self.guard, self.saves, self.local_state, self.emit
+        self.mounts.by_name[attachment.name] = Mirror(disk, attachment, *parts)
+
+    def mount_all(self, disk_of: Callable[[Attachment], Disk] = lambda each: LocalDisk(each.directory)) -> None:
+        for attachment in attachments(self.local_state).values():
+            self.mount(attachment, disk_of(attachment))
+
+    def unmount(self, name: str) -> None:
+        if mirror := self.mounts.by_name.get(name):
+            mirror.close()
+            del self.mounts.by_name[name]
+            self.tracker.reload()  # for what had been passed on to it
 
     @property
     def mirror(self) -> Mirror | None:
-        return self.mount.mirror
+        """That of the first folder."""
+        return self.mounts.by_name.get(MAIN)
 
     def emit(self, event: Event) -> None:
         """Tell subscribers, but of nothing that is then rolled back."""
@@ -111,7 +128,7 @@ class SyncCore:
 
     @property
     def next_due_s(self) -> float:
-        due_s = self.mirror.next_due_s if self.mirror else self.tracker.queue.next_due_s
+        due_s = self.mounts.next_due_s if self.mounts else self.tracker.queue.next_due_s
         due_s = min(due_s, self.tasks.next_due_s)
         return max(
             self._paused_until_s,
@@ -125,7 +142,7 @@ class SyncCore:
             return True
         if self._written or self._has_decisions or self.forgetting.is_busy or self.bulk.is_due:
             return False
-        return self.mirror.is_settled if self.mirror else not self.tracker.queue
+        return self.mounts.is_settled if self.mounts else not self.tracker.queue
 
     @property
     def has_unsent(self) -> bool:
@@ -135,7 +152,7 @@ class SyncCore:
     def pending(self) -> int:
         """How many changes this device has yet to receive, read or write."""
         incoming = max((connection.session.we_lack for connection in self.peers.open.values()), default=0)
-        return incoming + (self.mirror.unread + self.mirror.unwritten if self.mirror else 0)
+        return incoming + self.mounts.unread + self.mounts.unwritten
 
     def work(self) -> None:
         """Take one short turn at whatever is due."""
@@ -146,10 +163,10 @@ class SyncCore:
             self.send_written()
             if self._has_decisions:
                 self._follow_decisions()
-            if self.mirror is None:
+            if self.mounts:
+                self.mounts.work(self.world.steady_s)
+            else:
                 self._track_without_folder(now_s)
-            elif self.mirror.next_due_s <= now_s:
-                self.mirror.work()
             self.tasks.work(now_s)
             self._tidy(now_s)
         except StoreFullError as error:
@@ -160,7 +177,7 @@ class SyncCore:
             if self.next_due_s > now_s:
                 self.store_problem = ""
         self.send_written()
-        self.peers.tell_unread(self.mirror.unread if self.mirror and now_s >= self._paused_until_s else 0)
+        self.peers.tell_unread(self.mounts.unread if now_s >= self._paused_until_s else 0)
 
     def send_written(self) -> None:
         """Send the records that were made here, which are durable by now."""
@@ -199,18 +216,24 @@ class SyncCore:
 
     def history_arrived(self, *, is_alone: bool = False) -> None:
         """`is_alone` says that no more of it is to be expected."""
-        if self.mirror:
-            self.mirror.history_arrived(is_whole=is_alone or self.roster.has_creator)
+        is_whole = is_alone or self.roster.has_creator
+        for mirror in self.mounts:
+            mirror.history_arrived(is_whole=is_whole)
+            if is_whole and mirror.name not in self.folders.origins():  # it was attached before there was any list
+                self.folders.put(mirror.name, "")
 
     def close(self) -> None:
         try:
             with suppress(StoreFullError):
-                if self.mirror:
-                    self.mirror.close()
+                for mirror in self.mounts:
+                    mirror.close()
                 self.peers.save_contacts()
                 self.saves.uptime.note(is_last=True)
         finally:
             self.database.close()
+
+    def _changes_of(self, folder: str) -> FolderChanges | None:
+        return mirror.changes if (mirror := self.mounts.by_name.get(folder)) else None
 
     def _take(self, records: list[Record]) -> None:
         self.replica.take(records)
@@ -229,9 +252,9 @@ class SyncCore:
         """The owner may have decided on a proposal, or thawed the soul."""
         self.tracker.notice(self.guard.carry_out_decisions())
         self._has_decisions = False
-        if self.mirror and self.guard.has_refused and not self.guard.is_frozen:
+        if self.mounts and self.guard.has_refused and not self.guard.is_frozen:
             self.guard.has_refused = False
-            self.mirror.restart()
+            self.mounts.restart()
 
     def _track_without_folder(self, now_s: float) -> None:
         if self.tracker.queue.next_due_s > now_s:
@@ -250,7 +273,7 @@ class SyncCore:
     def _tidy(self, now_s: float) -> None:
         self.replica.trim_cache()
         self._end_first_sync()
-        if self._has_synced and self.mirror and not self.mirror.rules.is_sure and not self.pending:
+        if self._has_synced and self.mounts.is_unsure and not self.pending:
             self.history_arrived()  # the peer that had only just joined may have caught up since
         if self._aged and (handle := self.tracker.open(self._aged.pop())):
             retention.fold_if_aged(self.replica, handle, int(self.settings.get("retention-days")))
@@ -259,8 +282,8 @@ class SyncCore:
         self._sweep_due_s = now_s + SWEEP_S
         self.peers.save_contacts()
         self.saves.uptime.note()
-        if self.mirror is None or self.mirror.is_running:
-            displaced = self.mirror.file_index.displaced.values() if self.mirror else ()
+        if self.mounts.is_running:
+            displaced = (entry for mirror in self.mounts for entry in mirror.file_index.displaced.values())
             bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]
             self.store.sweep(keep={tag for tag, version in bases if self.store.needs_covered(tag, version)})
         if now_s >= self._retention_due_s:
@@ -292,5 +315,4 @@ class SyncCore:
         self.tracker.reload()
         self.forgetting.reload()
         self._has_decisions = True
-        if self.mirror:
-            self.mirror.restart()
+        self.mounts.restart()

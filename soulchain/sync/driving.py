@@ -13,7 +13,7 @@ def settle(core: Core, progress: Progress | None = None, *, is_hurried: bool = F
     """Work until the folder and the soul agree. A file that is still being written is waited for only briefly."""
     waited_s = 0.0
     while not core.is_settled and waited_s < PATIENCE_S:
-        if is_hurried and (mirror := core.mirror) and not mirror.is_scanning and mirror.unread > HURRIED_FILES_MAX:
+        if is_hurried and not core.mounts.is_scanning and core.mounts.unread > HURRIED_FILES_MAX:
             return
         if (delay_s := min(core.next_due_s - time.monotonic(), 0.1)) > 0:
             time.sleep(delay_s)

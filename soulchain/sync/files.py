@@ -7,7 +7,8 @@ from soulchain.base import soul_paths
 from soulchain.base.errors import StoreFullError, UserError
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.ignoring import Ignoring
-from soulchain.sync.mount import Mount
+from soulchain.sync.mounts import Mounts
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle, PartLostError
 from soulchain.sync.replica.replica import PartsByDigest, Replica
@@ -22,11 +23,11 @@ CONTENT_BYTES_MAX = 256 << 20
 
 class Files:
     def __init__(
-        self, replica: Replica, mount: Mount, tracker: ChangeTracker, guard: Guard, saves: Saves, ignoring: Ignoring
+        self, replica: Replica, mounts: Mounts, tracker: ChangeTracker, guard: Guard, saves: Saves, ignoring: Ignoring
     ) -> None:
         self._replica = replica
         self._database = replica.database
-        self._mount = mount
+        self._mounts = mounts
         self._tracker = tracker
         self._guard = guard
         self._saves = saves
@@ -39,8 +40,8 @@ class Files:
             check_path(path)
         except RefusedError as error:
             raise UserError(f"Cannot use {path!r}. {error}") from None
-        if self._mount.mirror:
-            self._mount.mirror.read_now(path)
+        if mirror := self._mounts.of(path):
+            mirror.read_now(path)
         return self._replica.open(path)
 
     def read(self, path: str) -> bytes | None:
@@ -116,6 +117,8 @@ class Files:
         self._tracker.notice([handle.tag])  # a proposal shows in the folder without a record
 
     def check_writable(self, path: str) -> None:
+        if not self._mounts.of(path):
+            FolderTable(self._replica).require(soul_paths.folder_of(path))
         if self.is_ignored(path):
             raise UserError(
                 f'{path} is ignored, so it would not sync. Choose another path, or see "soulchain ignored".'
@@ -131,7 +134,7 @@ class Files:
         return self._replica.open_at(current.path, wanted.version)
 
     def _catch_up(self, handle: DocumentHandle) -> None:
-        entry = self._mount.mirror.file_index.files.get(handle.path) if self._mount.mirror else None
+        entry = mirror.file_index.files.get(handle.path) if (mirror := self._mounts.of(handle.path)) else None
         self._saves.catch_up(handle, entry.version if entry else None)
 
     def is_ignored(self, path: str) -> bool:

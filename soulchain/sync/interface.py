@@ -5,7 +5,7 @@ from typing import Protocol
 
 from soulchain.base.events import Event
 from soulchain.base.signals import Signal
-from soulchain.sync.folder.mirror import Mirror
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.roster import Member
 from soulchain.sync.store.database import Database
@@ -25,6 +25,7 @@ class Core(Protocol):
     access: Access
     database: Database
     local_state: LocalState
+    mounts: Mounts
     peers: Peers
     events: Signal[Event]
     roster_changes: int
@@ -32,9 +33,6 @@ class Core(Protocol):
 
     @property
     def roster(self) -> Names: ...
-
-    @property
-    def mirror(self) -> Mirror | None: ...
 
     @property
     def next_due_s(self) -> float: ...

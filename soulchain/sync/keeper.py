@@ -11,6 +11,7 @@ from soulchain.base.events import Event
 from soulchain.base.signals import Signal
 from soulchain.base.world import World
 from soulchain.sync.keeper_store import KeeperStore
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.replica.roster import Member
@@ -50,13 +51,13 @@ class KeeperRoster:
 class KeeperCore:
     """A `Core` without the token."""
 
-    mirror = None
     roster_changes = 0
     is_settled = True
     has_unsent = False
 
     def __init__(self, database: Database, secrets: KeeperSecrets, world: World) -> None:
         self.database = database
+        self.mounts = Mounts()
         self.world = world
         self.key = Signer(secrets.device_seed).public_key
         self.access = secrets.access

@@ -171,17 +171,18 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
         new.store.mark(CHANGED, tag)
 
 
-def renew_marker(core: SyncCore) -> None:
-    """Make the folder's marker name this soul. Each step can be taken again, and an absent folder is left for later."""
+def renew_markers(core: SyncCore) -> None:
+    """Make each folder's marker name this soul. Each step can be taken again, and an absent one is left for later."""
     access = core.replica.keys.access
-    if (attachment := marker.attachment_of(core.local_state)) is None or marker.is_of_soul(attachment.marker, access):
-        return
-    disk, renewed = LocalDisk(Path(os.fsdecode(attachment.folder))), marker.renewed(attachment.marker, access)
-    if disk.marker() == attachment.marker:
-        with suppress(OSError):  # the old marker serves as well meanwhile
-            disk.set_marker(renewed)
-    if disk.marker() == renewed:
-        marker.save_attachment(core.local_state, replace(attachment, marker=renewed))
+    for attachment in marker.attachments(core.local_state).values():
+        if marker.is_of_soul(attachment.marker, access):
+            continue
+        disk, renewed = LocalDisk(attachment.directory), marker.renewed(attachment.marker, access)
+        if disk.marker() == attachment.marker:
+            with suppress(OSError):  # the old marker serves as well meanwhile
+                disk.set_marker(renewed)
+        if disk.marker() == renewed:
+            marker.save_attachment(core.local_state, replace(attachment, marker=renewed))
 
 
 def _remove_spare_copy(home: Home) -> None:

@@ -47,7 +47,7 @@ class BaseDevice(ABC):
         self._timeline.note(self.name, "starts")
         self.process = process = self._new_process()
         process.core.events.connect(self._record)
-        process.mirror_folder()
+        process.mirror_folders()
         for tell in self.on_start:
             tell()
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
-from soulchain.base.soul_paths import is_under
+from soulchain.base.errors import UserError
+from soulchain.base.soul_paths import folder_of, inner_of, is_under
 from soulchain.base.world import World
 from soulchain.node.assembly import assemble
+from soulchain.sync.attaching import has_history
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.store.secrets import Secrets
@@ -56,7 +59,7 @@ class SimulatedDevice(BaseDevice):
         if not self.process:
             return True
         core = self.process.assembly.require_member()
-        is_halted = core.mirror and core.mirror.halt and not self.folder.is_unplugged
+        is_halted = any(mirror.halt for mirror in core.mounts) and not self.folder.is_unplugged
         is_paused = core.store_problem and not self.store.is_full
         return self.process.is_settled and not (is_halted or is_paused)
 
@@ -101,14 +104,31 @@ class SimulatedDevice(BaseDevice):
         core.roster.set_own_name(self.name)
         if phase:
             marker.attach(core.local_state, core.replica.keys.access, disk, f"/{self.name}".encode(), phase)
-        self.process.mirror_folder()
+        self.process.mirror_folders()
+
+    def attach_folder(self, name: str) -> None:
+        """Mirror a further folder, which the soul gets if it lacks it. Its files are `NAME://PATH` in `folder`."""
+        if not (process := self.process):
+            raise UserError(f"The node of {self.name} is not running. Start it first.")
+        core, disk = process.assembly.require_member(), process.disk_of(name)
+        holds_files = any(folder_of(path) == name for path in self.folder.files())
+        phase: marker.Phase = "mirroring" if not holds_files else "adopting" if has_history(core) else "waiting"
+
+        def attach() -> None:
+            core.mount(
+                marker.attach(core.local_state, core.access, disk, f"/{self.name}-{name}".encode(), phase, name), disk
+            )
+            if name not in core.folders.origins():
+                core.folders.put(name, "")
+
+        process.run(attach)
 
     def _new_process(self) -> Process:
         world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
         steps = Steps(self._step)
         assembly = assemble(MemoryDatabase(self.store, steps.take), self._secrets, world, "simulated")
         assembly.start_running()
-        process = Process(self._timeline, assembly, MemoryDisk(self.folder, steps.take))
+        process = Process(self._timeline, assembly, partial(MemoryDisk, self.folder, steps.take))
         process.on_end.append(lambda has_power: steps.end())
         return process
 
@@ -125,7 +145,7 @@ class SimulatedDevice(BaseDevice):
                     interruption.action()
 
     def _watch(self, path: str) -> None:
-        if self.process and self.is_watching and not is_under(path, MARKER):
+        if self.process and self.is_watching and not is_under(inner_of(path), MARKER):
             self.process.hint(path)
 
     def _clock_ns(self) -> int:

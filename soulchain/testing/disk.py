@@ -7,7 +7,7 @@ import errno
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import MAIN, folder_of, inner_of, is_under, join
 from soulchain.sync.folder.disk import Reading, Stat
 from soulchain.sync.folder.paths import MARKER, RefusedError, parents
 from soulchain.testing.folder import Folder
@@ -17,7 +17,10 @@ _MARKER_FILE = f"{MARKER}/id"
 
 
 class MemoryDisk:
-    def __init__(self, folder: Folder, step: Callable[[str], None] = lambda operation: None) -> None:
+    def __init__(self, folder: Folder, step: Callable[[str], None] = lambda operation: None, name: str = MAIN) -> None:
+        """It shows the files of the folder `name`, which the simulated disk keeps under the soul's paths."""
+        self._name = name
+        self._top = join(name, "")
         self._folder = folder
         self._volume = folder.volume
         self._step = step
@@ -27,15 +30,15 @@ class MemoryDisk:
 
     def marker(self) -> bytes | None:
         self._step("marker")
-        return inode.content if (inode := self._inodes.get(_MARKER_FILE)) else None
+        return inode.content if (inode := self._inodes.get(self._top + _MARKER_FILE)) else None
 
     def set_marker(self, content: bytes) -> None:
         self._step("set_marker")
-        self._folder.write(_MARKER_FILE, content)
+        self._folder.write(self._top + _MARKER_FILE, content)
 
     def walk(self, top: str, skips: Callable[[str], bool]) -> Iterator[tuple[str, Stat | OSError | RefusedError]]:
         self._step("walk")
-        for path in sorted(self._inodes):
+        for path in sorted(self._paths):
             between = [above for above in parents(path) if len(above) > len(top)]
             if path != top and is_under(path, top) and not any(map(skips, between)) and (stat := self.stat(path)):
                 yield path, stat
@@ -43,11 +46,11 @@ class MemoryDisk:
     def names(self, folder: str) -> list[str]:
         self._step("names")
         prefix = f"{folder}/" if folder else ""
-        return sorted({path[len(prefix) :].partition("/")[0] for path in self._inodes if path.startswith(prefix)})
+        return sorted({path[len(prefix) :].partition("/")[0] for path in self._paths if path.startswith(prefix)})
 
     def stat(self, name: str) -> Stat | None:
         self._step("stat")
-        return inode.stat if (inode := self._inodes.get(name)) else None
+        return inode.stat if (inode := self._inodes.get(self._top + name)) else None
 
     def read(self, name: str, bytes_max: int) -> Reading:
         self._step("read")
@@ -70,7 +73,7 @@ class MemoryDisk:
         mode = 0o644 if mode is None else mode
         if is_executable != bool(mode & 0o100):
             mode = mode | 0o100 | (mode & 0o044) >> 2 if is_executable else mode & ~0o111
-        inode = self._volume.create(name, mode)
+        inode = self._volume.create(self._top + name, mode)
         for piece in pieces:
             self._step("stage")
             if self._folder.is_full and piece:
@@ -84,31 +87,31 @@ class MemoryDisk:
         for name in names if with_content else ():
             self._find(name)
         if not self._folder.is_unplugged:
-            self._volume.flush(names, with_content=with_content)
+            self._volume.flush([self._top + name for name in names], with_content=with_content)
         return False
 
     def move(self, name: str, to: str) -> None:
         self._step("move")
-        if (spelled := self._volume.spelling(to)) != to:
+        if (spelled := inner_of(self._spelling(to))) != to:
             raise RefusedError(f'This disk takes it for "{spelled}", which differs only by case. Rename one of them.')
-        if blocking := next((above for above in parents(to) if above in self._inodes), None):
+        if blocking := next((above for above in parents(to) if self._top + above in self._inodes), None):
             raise RefusedError(f'It needs a folder "{blocking}", where this device has a file. Rename one of them.')
         inode = self._find(name)
-        if to in self._inodes or self._volume.is_directory(to):
+        if self._top + to in self._inodes or self._volume.is_directory(self._top + to):
             raise failure(errno.EEXIST, to)
-        self._volume.relink({self._volume.spelling(name): None, to: inode})
+        self._volume.relink({self._spelling(name): None, self._top + to: inode})
 
     def exchange(self, name: str, other: str) -> bool:
         self._step("exchange")
         if self._volume.system.can_exchange:
-            spelling = self._volume.spelling
+            spelling = self._spelling
             self._volume.relink({spelling(name): self._find(other), spelling(other): self._find(name)})
         return self._volume.system.can_exchange
 
     def remove(self, name: str) -> None:
         self._step("remove")
-        if name in self._inodes:
-            self._volume.relink({name: None})
+        if self._top + name in self._inodes:
+            self._volume.relink({self._top + name: None})
 
     def remove_empty_parents(self, name: str) -> None:
         """A directory here exists only while it holds a file."""
@@ -117,7 +120,14 @@ class MemoryDisk:
     def _inodes(self) -> dict[str, Inode]:
         return {} if self._folder.is_unplugged else self._volume.inodes
 
+    @property
+    def _paths(self) -> list[str]:
+        return [inner_of(path) for path in self._inodes if folder_of(path) == self._name]
+
+    def _spelling(self, name: str) -> str:
+        return self._volume.spelling(self._top + name)
+
     def _find(self, name: str) -> Inode:
-        if inode := self._inodes.get(self._volume.spelling(name)):
+        if inode := self._inodes.get(self._spelling(name)):
             return inode
-        raise failure(errno.EISDIR if self._volume.is_directory(name) else errno.ENOENT, name)
+        raise failure(errno.EISDIR if self._volume.is_directory(self._top + name) else errno.ENOENT, name)

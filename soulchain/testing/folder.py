@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable
 from typing import Self
 
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.folder.paths import MARKER
 from soulchain.testing.volume import FileSystem, Inode, Volume, failure
 
@@ -22,7 +22,7 @@ class Folder:
     def files(self) -> dict[str, bytes]:
         """Every file's content, by path."""
         found = sorted(self.volume.inodes.items())
-        return {path: inode.content for path, inode in found if not is_under(path, MARKER)}
+        return {path: inode.content for path, inode in found if not is_under(inner_of(path), MARKER)}
 
     def exists(self, path: str) -> bool:
         return self.volume.spelling(path) in self.volume.inodes

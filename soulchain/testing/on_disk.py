@@ -7,9 +7,11 @@ and its randomness is real, because its keys are. So a seed does not repeat its 
 import time
 from pathlib import Path
 
+from soulchain.base.soul_paths import MAIN
 from soulchain.base.world import World
 from soulchain.node.assembly import assemble
 from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.marker import attachments
 from soulchain.sync.home import Home
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import load_any_secrets
@@ -32,15 +34,18 @@ class OnDiskDevice(BaseDevice):
         return not self.process or (self.process.is_settled and self.process.core.next_due_s > self._timeline.now_s)
 
     def scan(self) -> None:
-        """Have the node look for changes in the folder."""
-        if (process := self.process) and (mirror := process.core.mirror):
-            process.run(mirror.scan)
+        """Have the node look for changes in its folders."""
+        if process := self.process:
+            process.run(process.core.mounts.scan)
 
     def _new_process(self) -> Process:
         world = World(lambda: self._timeline.now_s, lambda: time.time_ns() + round(self.clock_offset_s * 1e9))
         secrets = load_any_secrets(self.home.secrets, str)
         assembly = assemble(Database.open(self.home.store), secrets, world, "default")
-        return Process(self._timeline, assembly, LocalDisk(self.folder))
+        attached = attachments(assembly.core.local_state)
+        return Process(
+            self._timeline, assembly, lambda name: LocalDisk(self.folder if name == MAIN else attached[name].directory)
+        )
 
     def _release_store(self, process: Process) -> None:
         process.core.database.close()

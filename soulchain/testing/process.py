@@ -7,7 +7,9 @@ that unwinds can touch the disk or the store.
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
+from soulchain.base.soul_paths import MAIN
 from soulchain.node.assembly import Assembly
 from soulchain.sync.folder.disk import Disk
 from soulchain.testing.timeline import Alarm, Timeline
@@ -41,16 +43,21 @@ class Steps:
 
 
 class Process:
-    def __init__(self, timeline: Timeline, assembly: Assembly, disk: Disk) -> None:
+    def __init__(self, timeline: Timeline, assembly: Assembly, disk_of: Callable[[str], Disk]) -> None:
         self.assembly = assembly
         self.core = assembly.core
-        self.disk = disk
+        self.disk_of = cache(disk_of)
+        """By the folder's name."""
         self.is_alive = True
         self.on_end: list[Callable[[bool], None]] = []
         """Told whether the system is still there to close this run's connections."""
         self._timeline = timeline
         self._hints: dict[str, None] = {}
         self._turn = Alarm(timeline, lambda: self.run(self._work))
+
+    @property
+    def disk(self) -> Disk:
+        return self.disk_of(MAIN)
 
     @property
     def is_settled(self) -> bool:
@@ -69,10 +76,10 @@ class Process:
             soon_s = self._timeline.now_s + TURN_S
             self._turn.set(soon_s if self._hints else max(soon_s, self.core.next_due_s))
 
-    def mirror_folder(self) -> None:
-        """Begin to mirror the attached folder, if there is one."""
+    def mirror_folders(self) -> None:
+        """Begin to mirror the attached folders."""
         if member := self.assembly.member:
-            self.run(lambda: member.mirror_to(self.disk))
+            self.run(lambda: member.mount_all(lambda attachment: self.disk_of(attachment.name)))
         else:
             self.run(lambda: None)
 
@@ -87,7 +94,6 @@ class Process:
 
     def _work(self) -> None:
         hints, self._hints = self._hints, {}
-        if mirror := self.core.mirror:
-            for path in hints:
-                mirror.hint(path)
+        for path in hints:
+            self.core.mounts.hint(path)
         self.core.work()

@@ -60,8 +60,9 @@ class ResolveConflict(Request[None]):
 
 
 class ListHeldDeletions(Request[list[str]]):
-    pass
+    folder: str | None
 
 
 class DecideDeletions(Request[list[str]]):
     is_confirmed: bool
+    folder: str | None

@@ -7,7 +7,7 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, local_time
 from soulchain.features.files.api import Conflict
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.options import folder_option, json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json
 
 LINES_SHOWN_MAX = 12
@@ -53,6 +53,7 @@ def undo(guess_id: str, as_json: bool) -> None:
 @click.command()
 @click.option("--confirm", is_flag=True, help="Delete the files on every device.")
 @click.option("--restore", is_flag=True, help="Bring the files back here.")
+@folder_option
 @soul_option
 @json_option
 def deletions(confirm: bool, restore: bool, as_json: bool) -> None:

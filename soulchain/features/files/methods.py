@@ -2,6 +2,7 @@
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Progress
+from soulchain.base.soul_paths import folder_of
 from soulchain.features.files import api
 from soulchain.features.files.api import Conflict
 from soulchain.features.files.reads import Reads
@@ -14,16 +15,16 @@ class FileMethods(Caller):
         self._reads = Reads()
 
     def files(self) -> list[str]:
-        return self._ask(api.ListFiles())
+        return [path for path in self._ask(api.ListFiles()) if self._folder in (None, folder_of(path))]
 
     def read(self, path: str) -> bytes:
-        content, version = self._read(path)
+        content, version = self._read(path := self._resolve(path))
         self._reads.note(path, version)  # also if there is no file, for a caller that then makes one
         return _existing(content, path)
 
     def read_versioned(self, path: str) -> tuple[bytes, str]:
         """A file's bytes, and the name of their version for `write` and `delete`."""
-        content, version = self._read(path)
+        content, version = self._read(path := self._resolve(path))
         return _existing(content, path), version
 
     def write(self, path: str, content: bytes | str, *, base: str | None = None) -> str:
@@ -31,11 +32,13 @@ class FileMethods(Caller):
 
         `base` is the version that the content was made from. Returns the version to give for a further edit of it.
         """
+        path = self._resolve(path)
         data = content.encode() if isinstance(content, str) else bytes(content)
         return self._ask(api.WriteFile(path=path, content=data, base_name=base or self._reads.answer(path)))
 
     def delete(self, path: str, *, base: str | None = None) -> None:
         """A file stays if it has been edited since you read it."""
+        path = self._resolve(path)
         self._ask(api.WriteFile(path=path, content=None, base_name=base or self._reads.answer(path)))
 
     def undo(self, guess_id: str) -> str:
@@ -55,13 +58,13 @@ class FileMethods(Caller):
 
     def held_deletions(self) -> list[str]:
         """Files that went missing all at once, and are not yet deleted on other devices."""
-        return self._ask(api.ListHeldDeletions())
+        return self._ask(api.ListHeldDeletions(folder=self._folder))
 
     def confirm_deletions(self) -> list[str]:
-        return self._ask(api.DecideDeletions(is_confirmed=True))
+        return self._ask(api.DecideDeletions(is_confirmed=True, folder=self._folder))
 
     def restore_deletions(self) -> list[str]:
-        return self._ask(api.DecideDeletions(is_confirmed=False))
+        return self._ask(api.DecideDeletions(is_confirmed=False, folder=self._folder))
 
     def _read(self, path: str) -> tuple[bytes | None, str]:
         return self._ask(api.ReadFile(path=path))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import soulchain_crdt as crdt
 from soulchain.base.errors import UserError
+from soulchain.base.formatting import some_of
 from soulchain.base.jobs import Job
 from soulchain.base.times import time_of
 from soulchain.features.files import api
@@ -12,7 +13,8 @@ from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.folder.marker import FolderGoneError
-from soulchain.sync.mount import Mount
+from soulchain.sync.folder.mirror import Mirror
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import Roster
@@ -27,7 +29,7 @@ class FileService:
         replica: Replica,
         files: Files,
         catalog: Catalog,
-        mount: Mount,
+        mounts: Mounts,
         tracker: ChangeTracker,
         guesses: Guesses,
         catch_up: Callable[[], Job[None]],
@@ -35,7 +37,7 @@ class FileService:
         self._replica = replica
         self._files = files
         self._catalog = catalog
-        self._mount = mount
+        self._mounts = mounts
         self._tracker = tracker
         self._guesses = guesses
         self._catch_up = catch_up
@@ -80,18 +82,24 @@ class FileService:
         choice = None if number is None else number - 1
         self._replica.edit(handle, lambda stamp: handle.document.resolve(conflict_id, choice, stamp))
 
-    def held_deletions(self) -> list[str]:
-        return self._mount.mirror.deletions.held if self._mount.mirror else []
+    def held_deletions(self, folder: str | None) -> list[str]:
+        return sorted(path for mirror in self._holding(folder) for path in mirror.deletions.held)
 
-    def decide_deletions(self, is_confirmed: bool) -> Job[list[str]]:
-        if not (self._mount.mirror and self.held_deletions()):
+    def decide_deletions(self, is_confirmed: bool, folder: str | None) -> Job[list[str]]:
+        if not (mirrors := self._holding(folder)):
             raise UserError('No deletions are held. "soulchain status" says when some are.')
+        if is_confirmed and len(mirrors) > 1:
+            names = some_of(sorted(mirror.name for mirror in mirrors))
+            raise UserError(f"Deletions are held in {names}. Confirm them one by one, with --folder NAME.")
         try:
-            paths = self._mount.mirror.decide_held(is_confirmed=is_confirmed)
+            paths = sorted(path for mirror in mirrors for path in mirror.decide_held(is_confirmed=is_confirmed))
         except (FolderGoneError, OSError):
             raise UserError("The folder itself is missing, so nothing was deleted. Put it back first.") from None
         yield from self._catch_up()  # whoever is told "restored" goes on to use the files
         return paths
+
+    def _holding(self, folder: str | None) -> list[Mirror]:
+        return [mirror for mirror in self._mounts if folder in (None, mirror.name) and mirror.deletions.held]
 
     def _conflict(self, conflict_id: str, number: int | None) -> tuple[DocumentHandle, crdt.Conflict]:
         for handle in self._tracker.conflicted():

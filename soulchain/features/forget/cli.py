@@ -6,7 +6,7 @@ import click
 
 from soulchain.base.formatting import count, local_time
 from soulchain.features.forget.api import Forgetting
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option, yes_option
+from soulchain.frontends.cli.options import json_option, open_soul, soul_option, soul_path, yes_option
 from soulchain.frontends.cli.output import confirm, say, say_json, say_table
 
 FINDINGS_SHOWN_MAX = 40
@@ -28,6 +28,9 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
     """Erase every line or fact that holds a phrase, from every device and all history."""
     if sum(request[kind] is not None for kind in ("text", "entity", "path", "before")) != 1:
         raise click.UsageError("Give one of TEXT, --entity, --path and --before. Put a phrase in quotes.")
+    if request["path"]:
+        with open_soul(hurry=True) as soul:
+            request["path"] = soul_path(soul, request["path"])
     if dry_run or not yes:
         with open_soul() as soul:
             preview = soul.forget(**request)

@@ -34,6 +34,7 @@ class ForgetMethods(Caller):
         if len(subjects) != 1:
             raise UserError("Give one thing to forget: a phrase, an entity, a path or a date.")
         kind, subject = subjects[0]
+        subject = self._resolve(subject) if kind == "path" and subject else subject
         return self._ask(api.Forget(kind, subject, reason, substring or False, confirm or False))
 
     def propose_forget(self, text: str, *, reason: str = "") -> Forgetting:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from soulchain.base.jobs import Job
+from soulchain.base.soul_paths import inner_of
 from soulchain.features.forget.api import Finding
+from soulchain.sync.folder.marker import attachments
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
 from soulchain.sync.forgetting.rules import Rule
-from soulchain.sync.mount import Mount, attached_folder
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import readable
@@ -18,10 +20,10 @@ from soulchain.sync.store.local_state import LocalState
 
 
 class Preview:
-    def __init__(self, replica: Replica, guard: Guard, mount: Mount, local_state: LocalState) -> None:
+    def __init__(self, replica: Replica, guard: Guard, mounts: Mounts, local_state: LocalState) -> None:
         self._replica = replica
         self._guard = guard
-        self._mount = mount
+        self._mounts = mounts
         self._local_state = local_state
 
     def findings(self, rule: Rule) -> Job[list[Finding]]:
@@ -41,8 +43,11 @@ class Preview:
     def notices(self) -> Iterator[str]:
         for store in set_aside.stores(self._replica.database):
             yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
-        folder, mirror = attached_folder(self._local_state), self._mount.mirror
-        for git in _repositories(folder, mirror.file_index.files if mirror else {}) if folder else ():
+        found: dict[Path, None] = {}
+        for name, attachment in attachments(self._local_state).items():
+            paths = mirror.file_index.files if (mirror := self._mounts.by_name.get(name)) else {}
+            found |= dict.fromkeys(_repositories(attachment.directory, map(inner_of, paths)))
+        for git in found:
             shown = str(git).encode(errors="backslashreplace").decode()
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
 

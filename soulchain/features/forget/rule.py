@@ -1,9 +1,9 @@
 """Making the rule for what the user wants forgotten."""
 
-import unicodedata
 from datetime import date
 
 from soulchain.base.errors import UserError
+from soulchain.sync.catalog import top_of
 from soulchain.sync.forgetting.phrases import Phrase, normal_form, with_letters_unescaped
 from soulchain.sync.forgetting.rules import Kind, Rule, RuleBook
 from soulchain.sync.replica.replica import Replica, device_id
@@ -23,8 +23,8 @@ def make_rule(replica: Replica, book: RuleBook, kind: Kind, subject: str, reason
             return Rule(*head, salt=world.entropy(SALT_BYTES), date=date.fromisoformat(subject).isoformat())
         except ValueError:
             raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
-    path = unicodedata.normalize("NFC", subject).removeprefix("./").rstrip("/")
-    if kind == "path" and path in ("", "."):
+    path = top_of(subject)
+    if kind == "path" and not path:
         raise UserError("A forget cannot take the whole soul. Name a file or a folder inside it.")
     whole_words = kind == "text" and not is_substring
     words = normal_phrase(subject) if whole_words else normal_form(subject)

@@ -15,4 +15,4 @@ class Ignored:
 
 
 class ListIgnored(Request[list[Ignored]]):
-    pass
+    folder: str | None

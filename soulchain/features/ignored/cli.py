@@ -1,12 +1,14 @@
 """`ignored`, and what the commands that take a folder say about it."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
 
 from soulchain.base.formatting import count, size_text, some_of
 from soulchain.base.jobs import finish
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.base.soul_paths import MAIN, in_full, inner_of
+from soulchain.frontends.cli.options import folder_option, json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -16,12 +18,13 @@ ADDITIONS_SHOWN = 20
 
 
 @click.command()
+@folder_option
 @soul_option
 @json_option
 def ignored(as_json: bool) -> None:
     """List what this device does not sync, and why."""
     with open_soul(hurry=True) as soul:
-        entries = soul.ignored()
+        entries, has_several = soul.ignored(), len(soul.folders()) > 1
     if as_json:
         say_json({"ignored": entries})
         return
@@ -33,26 +36,30 @@ def ignored(as_json: bool) -> None:
         say('To sync code or more than memory, list it in ".soulallow" on each device that is to have it.')
     if held := [each.path for each in entries if each.is_in_soul]:
         say(f"The soul already holds some of these. {ERASING}")
-        say_table([[erasing_command(path)] for path in held])
+        say_table([[erasing_command(in_full(path) if has_several else path)] for path in held])
 
 
 def describe_folder(open_store: "OpenStore") -> list[str]:
     """What a folder that has just been attached will bring into the soul, and what is left out of it."""
     from soulchain.sync.folder.identity import FIRST_RUN
-    from soulchain.sync.folder.ignore import PRIVATE
     from soulchain.sync.folder.marker import awaits_history
 
     if not open_store.disk:
         return []
-    found, lines = finish(open_store.member.ignoring.survey()), []
+    found, lines = finish(open_store.member.ignoring.survey(MAIN)), []
     if found.taken and awaits_history(open_store.member.local_state):
         lines += _additions(found.taken)
         if FIRST_RUN in found.left_out:
             lines.append(f"Delete {FIRST_RUN} here, or this agent will begin by choosing a new identity.")
-    by_reason = {why: sorted(path for path, each in found.left_out.items() if each is why) for why in PRIVATE}
-    if any(by_reason.values()):
-        lines.append('Left out, and kept on this device (see "soulchain ignored"):')
-    return lines + [f"  {why}: {some_of(paths)}" for why, paths in by_reason.items() if paths]
+    return lines + describe_left_out(found.left_out)
+
+
+def describe_left_out(reasons: Mapping[str, str]) -> list[str]:
+    from soulchain.sync.folder.ignore import PRIVATE
+
+    by_reason = {why: sorted(inner_of(path) for path, each in reasons.items() if each == why) for why in PRIVATE}
+    lines = [f"  {why}: {some_of(paths)}" for why, paths in by_reason.items() if paths]
+    return ['Left out, and kept on this device (see "soulchain ignored"):', *lines] if lines else []
 
 
 def _additions(sizes: dict[str, int]) -> list[str]:

@@ -8,4 +8,4 @@ from soulchain.rpc.caller import Caller
 class IgnoredMethods(Caller):
     def ignored(self) -> list[Ignored]:
         """The files and folders that this device leaves out, each with its reason."""
-        return self._ask(api.ListIgnored())
+        return self._ask(api.ListIgnored(folder=self._folder))

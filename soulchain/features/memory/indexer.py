@@ -34,7 +34,7 @@ class Indexer:
         self._changes = changes
         self._language_tag = replica.keys.tag(layout.LANGUAGE_FILE)
         self.index = Index(Analyzer("en"))
-        self._rules = ignoring.rules
+        self._rules = ignoring.all_rules()
         self.next_due_s = inf
         self._is_begun = self._is_language_stale = False
         self._sections: dict[bytes, list[Section]] = {}
@@ -68,8 +68,8 @@ class Indexer:
             self._is_language_stale = False
             if (language := filing.language(self._files)) != self.index.analyzer.language:
                 self._start_over(language)
-        if self._rules is not self._ignoring.rules:
-            self._rules, self._stale = self._ignoring.rules, set(self._replica.store.tags())
+        if self._rules != self._ignoring.all_rules():
+            self._rules, self._stale = self._ignoring.all_rules(), set(self._replica.store.tags())
         until_s = self._replica.world.steady_s() + TURN_S
         for _ in range(STEPS_PER_TURN_MAX):
             if not next(self._steps, False):

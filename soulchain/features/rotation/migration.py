@@ -23,10 +23,11 @@ from soulchain.sync.core import SyncCore
 from soulchain.sync.driving import settle
 from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.journal import Journal, Write
-from soulchain.sync.folder.marker import FolderGoneError, Marker, attachment_of
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.marker import Attachment, FolderGoneError, Marker, attachments
+from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.forgetting.rules import FORGETS
-from soulchain.sync.mount import attached_disk
 from soulchain.sync.replica.handle import PartLostError, includes
 from soulchain.sync.replica.roster import ROSTER
 from soulchain_protocol.errors import RecordError
@@ -100,8 +101,8 @@ class Migration:
         assert predecessor, "the entry stays until the migration is done"
         with unsynced.open_predecessor(core, predecessor) as old:
             # Edits made while the folder waited are read against their true bases, which only the old store has.
-            if disk := attached_disk(old.local_state):
-                old.mirror_to(disk)
+            old.mount_all()
+            if old.mounts:
                 settle(old)
             with core.database.transaction():
                 held = list(_Transfer(old, core).run())
@@ -118,11 +119,11 @@ class Migration:
         """Each step can be taken again after a crash, until the last has been recorded."""
         if self._rules_applied is None:
             try:
-                store_switch.renew_marker(self._core)
-                _withdraw_files(self._core)
+                store_switch.renew_markers(self._core)
+                for attachment in attachments(self._core.local_state).values():
+                    _withdraw_files(self._core, attachment)
             finally:
-                if disk := attached_disk(self._core.local_state):
-                    self._core.mirror_to(disk)
+                self._core.mount_all()
         HeldRecords(self._core).prune()
 
 
@@ -149,7 +150,8 @@ class _Transfer:
             if found.held and path not in _NOT_WORTH_ASKING:
                 yield describe(found, old)
         store_switch.carry_local_state(old, self._new, paths)
-        self._unpin_files()
+        for attachment in attachments(self._new.local_state).values():
+            self._unpin_files(attachment)
 
     def _carry(self, path: str, vouched_id: str | None) -> unsynced.Unsynced:
         old, new = self._old, self._new
@@ -165,19 +167,18 @@ class _Transfer:
             new.forgetting.book.reload()
         return found
 
-    def _unpin_files(self) -> None:
+    def _unpin_files(self, attachment: Attachment) -> None:
         """A file that shows held records is of no version of this soul, and is to be replaced by the current one."""
-        (file_index := FileIndex(self._new.local_state)).load()
+        (file_index := FileIndex(self._new.local_state, attachment)).load()
         for entry in [*file_index.files.values(), *file_index.displaced.values()]:
             if entry.version and not includes(self._new.replica.open(entry.path).version, entry.version):
                 file_index.put(replace(entry, version=None))
 
 
-def _withdraw_files(core: SyncCore) -> None:
+def _withdraw_files(core: SyncCore, attachment: Attachment) -> None:
     """Take away the files of which the new soul has no record at all, and at which the mirror would never look."""
-    if not ((attachment := attachment_of(core.local_state)) and (disk := attached_disk(core.local_state))):
-        return
-    (file_index := FileIndex(core.local_state)).load()
+    disk = named(LocalDisk(attachment.directory), attachment.name)
+    (file_index := FileIndex(core.local_state, attachment)).load()
     journal = Journal(disk, marker := Marker(disk, core.local_state, attachment), file_index, core.local_state)
     try:
         marker.check()
@@ -187,4 +188,4 @@ def _withdraw_files(core: SyncCore) -> None:
         unedited = [entry for entry in gone if disk.stat(entry.path) == entry.stat]
         journal.carry_out([Write(core.world.entropy(8).hex(), entry.path, entry, None) for entry in unedited])
     except (FolderGoneError, OSError, RefusedError):
-        raise UserError("The folder is out of reach. Put it back, and restart the node.") from None
+        raise UserError(f"{attachment.directory} is out of reach. Put it back, and restart the node.") from None

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict
+from soulchain.features.folders.api import SoulFolder
 from soulchain.rpc.request import Request
 
 
@@ -32,6 +33,8 @@ class Status:
     proposals: list[Proposal] = field(default_factory=list)
     notices: list[Problem] = field(default_factory=list)
     """Things that are not wrong, but that the owner should know: a wiped file, a frozen soul, a forget under way."""
+    folders: list[SoulFolder] = field(default_factory=list)
+    """All of the soul's. `folder` and `files` tell of the first."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import msgspec
 
 from soulchain.base.formatting import ago, count
 from soulchain.features.devices.cli import device_state, say_usage
+from soulchain.features.folders.cli import describe_place
 from soulchain.features.status.api import Problem
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table, say_words
@@ -27,10 +28,17 @@ def status(as_json: bool) -> None:
         return
     folder = f"{found.folder} ({count(found.files, 'file')})" if found.folder else "none: sealed records only"
     node = "running" if found.is_running else 'not running: run "soulchain start"'
-    say_usage(usage) if usage else say(f"Folder   {folder}")
+    if usage:
+        say_usage(usage)
+    elif len(found.folders) <= 1:
+        say(f"Folder   {folder}")
     say(f"Node     {node}" + (f", {count(found.pending, 'change')} to go" if found.pending else ""))
     say(f"Peer id  {found.peer_id}")
     say()
+    if len(found.folders) > 1:
+        say("Folders")
+        say_table([[each.name, describe_place(each)] for each in found.folders])
+        say()
     say("Devices")
     say_table([[device.name, device_state(device)] for device in found.devices])
     if keepers:

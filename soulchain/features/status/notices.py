@@ -25,7 +25,7 @@ def _notices(core: SyncCore) -> Iterator[tuple[str, str]]:
     ):
         yield "", f'A forget has yet to be confirmed by {", ".join(behind)}. See "soulchain audit".'
     yield from core.forgetting.notices()
-    for wipe in list(core.mirror.file_index.wipes) if core.mirror else ():
+    for wipe in [wipe for mirror in core.mounts for wipe in mirror.file_index.wipes]:
         if message := _about(wipe, core):
             yield wipe.path, message
     yield from core.ignoring.notices()
@@ -48,10 +48,10 @@ def _about_guess(guess: Guess, name: str) -> str:
 
 
 def _about(wipe: Wipe, core: SyncCore) -> str | None:
-    entry = core.mirror.file_index.files.get(wipe.path) if core.mirror else None
+    entry = mirror.file_index.files.get(wipe.path) if (mirror := core.mounts.of(wipe.path)) else None
     if not entry or entry.stat.size >= wipe.size / 2 or core.world.clock_ms() - wipe.time_ms > WIPE_SHOWN_MS:
         return None
     if not (before := [each for each in core.replica.open(wipe.path).applied if each.envelope.is_within(wipe.version)]):
         return None
-    undo = f"soulchain restore {shlex.quote(wipe.path)} --at {before[-1].id[:6].hex()}"
+    undo = f"soulchain restore {shlex.quote(core.folders.in_full(wipe.path))} --at {before[-1].id[:6].hex()}"
     return f"One save cut it from {wipe.size:,} to {entry.stat.size:,} bytes. To undo that, run: {undo}"

@@ -1,12 +1,12 @@
 """A device's status: the one place that looks at all its parts."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict
+from soulchain.features.folders.api import SoulFolder
 from soulchain.features.status import api
 from soulchain.features.status.api import DeviceIdentity, Problem, Status, SyncState
 from soulchain.features.status.notices import notices
@@ -30,6 +30,7 @@ class StatusSources:
 
     is_running: Callable[[], bool]
     devices: Callable[[], list[Device]]
+    folders: Callable[[], list[SoulFolder]]
     conflicts: Callable[[], list[Conflict]]
     proposals: Callable[[], list[Proposal]]
     blockers: Callable[[], list[str]]
@@ -56,7 +57,7 @@ class StatusService:
 
     def identity(self) -> DeviceIdentity:
         own_key, attachment = self._replica.device.public_key, attachment_of(self._core.local_state)
-        folder = _text(os.fsdecode(attachment.folder)) if attachment else None
+        folder = _text(str(attachment.directory)) if attachment else None
         return DeviceIdentity(self._core.roster.name_of(device_id(own_key)), peer_id(own_key), folder)
 
     def status(self) -> Status:
@@ -74,6 +75,7 @@ class StatusService:
             problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
             proposals=self._sources.proposals(),
             notices=notices(core),
+            folders=self._sources.folders(),
         )
 
     def sync_state(self) -> SyncState:
@@ -81,7 +83,7 @@ class StatusService:
         connections = core.peers.open.values()
         others = (member for member in core.roster.members() if member.key != own_key)
         is_in_sync = core.is_settled and all(connection.session.is_synced for connection in connections)
-        blockers = [core.store_problem, core.mirror.halt if core.mirror else ""]
+        blockers = [core.store_problem, *(mirror.halt for mirror in core.mounts)]
         blockers += self._sources.blockers() if is_in_sync and connections else []
         return SyncState(
             connected=[core.roster.name_of(connection.device) for connection in connections],
@@ -93,18 +95,17 @@ class StatusService:
         )
 
     def scan(self) -> None:
-        if self._core.mirror:
-            self._core.mirror.scan()
+        self._core.mounts.scan()
 
     def _problems(self) -> Iterator[tuple[str, str]]:
         core = self._core
         if core.store_problem:
             yield "", core.store_problem
-        if core.mirror:
-            yield from core.mirror.problems().items()
+        for mirror in core.mounts:
+            yield from mirror.problems().items()
         if core.store.marked(AWAITED):
             yield "", 'Some files wait for lost changes. Sync with another device, or see "soulchain verify".'
-        if core.mirror and not core.mirror.rules.is_sure and core.roster.has_met_only_joiners:
+        if core.mounts.is_unsure and core.roster.has_met_only_joiners:
             yield "", _ONLY_JOINERS
         yield from core.tracker.faults()
         yield from (("", text) for text in self._sources.blockers())

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError
+from soulchain.base.soul_paths import folder_of
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.documents import DocumentState, check_document
 from soulchain.features.verify.folder import FolderCheck
@@ -37,8 +38,7 @@ def examine(subject: Subject, core: SyncCore | None = None) -> Generator[None, N
             if core and found.repair:
                 with core.database.transaction():
                     found.repair(core)
-                if core.mirror:
-                    core.mirror.restart()
+                core.mounts.restart()
         yield
     if core:
         core.tracker.reload()
@@ -82,14 +82,15 @@ def _checks(subject: Subject) -> Check:
 
 
 def _check_documents(subject: Subject) -> Check:
-    folder = yield from FolderCheck.prepare(subject)
-    paths = folder.paths if folder else {}
+    folders = yield from FolderCheck.prepare_all(subject)
+    paths = {tag: path for folder in folders.values() for tag, path in folder.paths.items()}
     tags = subject.database.column("SELECT DISTINCT tag FROM records WHERE typeof(tag) = 'blob'")
     for tag in dict.fromkeys([*tags, *paths]):
         # Either error means that a running node has changed the document since it was checked.
         with suppress(PartLostError, RecordError):
             snapshot = DocumentState.take(subject, tag)
-            entry = folder.entry_of(snapshot.path or paths.get(tag, "")) if folder else None
+            folder = folders.get(folder_of(path := snapshot.path or paths.get(tag, "")))
+            entry = folder.entry_of(path) if folder else None
             handle = yield from check_document(subject, snapshot)
             if folder:
                 yield from folder.compare(snapshot, handle, entry)

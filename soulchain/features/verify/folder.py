@@ -3,7 +3,6 @@
 The two may differ while the mirror has work to do. A fault is a difference that it would never notice, or cannot end.
 """
 
-import os
 from collections.abc import Generator
 from contextlib import closing, suppress
 from functools import partial
@@ -11,6 +10,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from soulchain.base.soul_paths import inner_of
 from soulchain.features.verify.documents import DocumentState, mark_changed
 from soulchain.features.verify.local_state import disk_of
 from soulchain.features.verify.subject import Check, Defect, Subject, finding
@@ -19,52 +19,52 @@ from soulchain.sync.folder import recovery
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.journal import PIECE_BYTES
-from soulchain.sync.folder.marker import attachment_of
+from soulchain.sync.folder.marker import Attachment, attachments
+from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.signs import rules_of, signs_in_store
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, includes
-from soulchain.sync.store.local_state import LocalTable
 from soulchain_crdt import Blob
 
 DAMAGED_FILES = f"{MARKER}/damaged"
 
-_ATTACH = 'Run "soulchain attach FOLDER".'
+_ATTACH = 'Run "soulchain attach FOLDER", or for a further folder "soulchain folder attach NAME PATH".'
 
 
 class FolderCheck:
-    def __init__(self, subject: Subject, disk: Disk) -> None:
+    def __init__(self, subject: Subject, attachment: Attachment, disk: Disk) -> None:
         self._subject = subject
-        self._disk = disk
-        self._rules = rules_of(disk, signs_in_store(subject.local_state, subject.keys))
-        self._entries = LocalTable(subject.local_state, "files", FileEntry)
+        self._attachment = attachment
+        self._disk = named(disk, attachment.name)
+        self._rules = rules_of(disk, signs_in_store(subject.local_state, subject.keys, attachment.name))
+        self._entries = attachment.table(subject.local_state, "files", FileEntry)
         self._pending: set[str] = set()
         self.paths: dict[bytes, str] = {}
         """Of the files that the file index knows, by tag."""
 
     @classmethod
-    def prepare(cls, subject: Subject) -> Generator[Defect | None, None, "FolderCheck | None"]:
-        """Returns None where there is no folder to compare."""
+    def prepare_all(cls, subject: Subject) -> Generator[Defect | None, None, dict[str, "FolderCheck"]]:
+        """Returns those of the folders that can be compared, by name."""
+        checks: dict[str, FolderCheck] = {}
         if subject.has_unsound_local_state:
             subject.notice("The folder cannot be compared with the store until the local state is repaired.")
-        elif (attachment := attachment_of(subject.local_state)) is None:
-            if subject.is_marked(recovery.FOLDER_LOST, b""):
-                subject.notice(f"The store no longer says which folder, if any, is this device's. {_ATTACH}")
-        elif (disk := disk_of(attachment)) is None:
-            message = (
-                f"The folder {os.fsdecode(attachment.folder)} or its marker is missing. Put it back, or: {_ATTACH}"
-            )
-            yield finding("folder", "", _text(message))
-        elif attachment.phase == "waiting":
-            subject.notice("The folder is not compared with the store until this device has synced once.")
-        else:
-            try:
-                check = cls(subject, disk)
-            except (OSError, RefusedError) as error:
-                yield _unreadable("", error)
-                return None
-            yield from check._survey()
-            return check
-        return None
+            return checks
+        if subject.is_marked(recovery.FOLDER_LOST, b""):
+            subject.notice(f"The store no longer says which folder, if any, is this device's. {_ATTACH}")
+        for name, attachment in attachments(subject.local_state).items():
+            if (disk := disk_of(attachment)) is None:
+                message = f"The folder {attachment.directory} or its marker is missing. Put it back, or: {_ATTACH}"
+                yield finding("folder", attachment.top, _text(message))
+            elif attachment.phase == "waiting":
+                subject.notice("The folder is not compared with the store until this device has synced once.")
+            else:
+                try:
+                    checks[name] = cls(subject, attachment, disk)
+                except (OSError, RefusedError) as error:
+                    yield _unreadable(attachment.top, error)
+                else:
+                    yield from checks[name]._survey()
+        return checks
 
     def entry_of(self, path: str) -> FileEntry | None:
         return self._entries.get(path)
@@ -125,16 +125,16 @@ class FolderCheck:
         return None
 
     def _count_pending(self, path: str) -> None:
+        self._subject.pending += path not in self._pending
         self._pending.add(path)
-        self._subject.pending = len(self._pending)
 
     def _put_entry(self, old: FileEntry, new: FileEntry, core: SyncCore) -> None:
-        FileIndex(core.local_state).put(new)
+        FileIndex(core.local_state, self._attachment).put(new)
         core.store.mark(recovery.AWAITED, core.replica.keys.tag(old.path), is_set=False)
 
     def _set_aside(self, entry: FileEntry, tag: bytes, core: SyncCore) -> None:
         """The entry goes first, because a file that is indexed and missing counts as deleted."""
-        name = f"{DAMAGED_FILES}/{core.world.entropy(4).hex()}/{entry.path}"
+        name = f"{DAMAGED_FILES}/{core.world.entropy(4).hex()}/{inner_of(entry.path)}"
 
         def move() -> None:
             with suppress(OSError, RefusedError):  # then it is read as a copy, which takes nothing from the soul

@@ -1,15 +1,13 @@
 """Checks of the local state. No peer has it, so what a lost entry said must be learnt from the folder again."""
 
-import os
 from functools import partial
-from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.features.verify.subject import Check, Subject, finding
 from soulchain.sync.core import SyncCore
-from soulchain.sync.folder import recovery
+from soulchain.sync.folder import marker, recovery
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.marker import Attachment, attachment_of
+from soulchain.sync.folder.marker import Attachment, attachments, orphaned_tables
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.store.local_state import LocalState
 from soulchain_protocol.errors import RecordError
@@ -44,26 +42,29 @@ def is_sound_entry(local_state: LocalState, key: object, sealed: object) -> bool
 
 def disk_of(attachment: Attachment) -> LocalDisk | None:
     """None if the folder is not where it was."""
-    disk = LocalDisk(Path(os.fsdecode(attachment.folder)))
+    disk = LocalDisk(attachment.directory)
     return disk if disk.marker() == attachment.marker else None
 
 
-def doubt_folder(core: SyncCore) -> None:
-    """Keep the mirror from drawing any conclusion from entries that are no longer there."""
-    attachment = attachment_of(core.local_state)
-    if attachment is None or (disk := disk_of(attachment)) is None:
-        # With the folder out of reach its files cannot be listed now, so that is left to the next attaching.
-        core.database.run("DELETE FROM notes WHERE shelf = 'attachment'")
+def doubt_folders(core: SyncCore) -> None:
+    """Keep the mirrors from drawing any conclusion from entries that are no longer there."""
+    attached = attachments(core.local_state)
+    if not attached or orphaned_tables(core.local_state):
         core.store.mark(recovery.FOLDER_LOST, b"")
-    elif attachment.phase == "mirroring":
-        try:
-            recovery.doubt_file_index(disk, core.replica, core.local_state)
-        except (OSError, RefusedError) as error:
-            raise UserError(f"Cannot read the folder {disk.root} ({error}). Fix that, and try again.") from None
+    for attachment in attached.values():
+        if (disk := disk_of(attachment)) is None:
+            # With the folder out of reach its files cannot be listed now, so that is left to the next attaching.
+            marker.detach(core.local_state, attachment.name)
+            core.store.mark(recovery.FOLDER_LOST, b"")
+        elif attachment.phase == "mirroring":
+            try:
+                recovery.doubt_file_index(disk, attachment, core.replica, core.local_state)
+            except (OSError, RefusedError) as error:
+                raise UserError(f"Cannot read the folder {disk.root} ({error}). Fix that, and try again.") from None
 
 
 def _discard(subject: Subject, tables: dict[int, str], core: SyncCore) -> None:
     core.database.run_many("DELETE FROM notes WHERE rowid = ?", [(rowid,) for rowid in tables])
-    if not _OF_THE_FOLDER.isdisjoint(tables.values()):
-        doubt_folder(core)
+    if not _OF_THE_FOLDER.isdisjoint(table.partition(" ")[0] for table in tables.values()):
+        doubt_folders(core)
     subject.has_unsound_local_state = False

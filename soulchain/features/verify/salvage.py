@@ -11,7 +11,7 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
-from soulchain.features.verify.local_state import doubt_folder, is_sound_entry
+from soulchain.features.verify.local_state import doubt_folders, is_sound_entry
 from soulchain.features.verify.pages import SqlitePages, Value
 from soulchain.features.verify.records import path_of, signed_record
 from soulchain.sync.core import SyncCore
@@ -55,7 +55,7 @@ def _fill(core: SyncCore, pages: SqlitePages) -> None:
         for number in sorted(first_rowids, key=first_rowids.__getitem__):
             for _, row in pages.rows(number):
                 _take_record(core, row)
-        doubt_folder(core)
+        doubt_folders(core)
 
 
 def _take_small_row(core: SyncCore, row: list[Value]) -> bool:

@@ -11,6 +11,9 @@ _COMMANDS = [
     LazyCommand("init", "frontends.cli.joining", "Create a soul from a folder, and show its token."),
     LazyCommand("join", "frontends.cli.joining", "Join a soul with its 16 words."),
     LazyCommand("attach", "frontends.cli.joining", "Mirror the soul to another folder, merging what it holds."),
+    LazyCommand(
+        "folder", "features.folders.cli", "Keep several folders under one token, and choose which this device mirrors."
+    ),
     LazyCommand("pair", "features.phone.cli", "Serve the phone app, and show where to open it."),
     LazyCommand("monitor", "frontends.cli.monitor", "Watch the soul live."),
     LazyCommand("status", "features.status.cli", "Show the devices, what each lacks, conflicts and problems."),

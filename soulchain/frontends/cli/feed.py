@@ -83,7 +83,7 @@ class Feed:
 
     def _print(self) -> None:
         events, self._events = dict.fromkeys(self._events), deque()
-        named_max = BURST_FILES if self._node.open_store.disk else 0
+        named_max = BURST_FILES if self._node.core.mounts else 0
         for (kind, device), run in groupby(events, lambda event: (event.kind, event.device)):
             name = self._node.core.roster.name_of(device) if device else ""
             for event in summed_up(list(run), named_max):
@@ -94,7 +94,7 @@ class Feed:
         node = self._node
         if not (
             node.open_store.disk
-            and (mirror := node.core.mirror)
+            and (mirror := node.open_store.member.mirror)
             and Path(node.open_store.disk.root, TOKEN_FILE).exists()
         ):
             return

@@ -46,7 +46,7 @@ def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) 
         open_store.is_hurried = True
         open_store.settle()
         words, status = open_store.member.token.words, open_store.assembly.reporter.status()
-        unread = open_store.member.mirror.unread if open_store.member.mirror else 0
+        unread = open_store.member.mounts.unread
         about_folder = [] if as_json else describe_folder(open_store)
     files = status.files + unread
     if as_json:
@@ -133,13 +133,13 @@ def join(
 @json_option
 def attach(folder: str, as_json: bool) -> None:
     """Mirror the soul to another folder, merging what it holds."""
-    from soulchain.node import attaching
     from soulchain.node.open_store import OpenStore
+    from soulchain.sync import attaching
 
     home = Home.find(soul_name())
     home.require_soul()
     with OpenStore(home, home.lock()) as open_store, progress_bar("Merging") as progress:
-        attaching.attach(open_store, Path(folder))
+        attaching.attach(open_store.member, Path(folder))
         open_store.settle(progress)
         status, about_folder = open_store.assembly.reporter.status(), [] if as_json else describe_folder(open_store)
     if as_json:

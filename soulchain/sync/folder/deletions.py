@@ -20,7 +20,7 @@ from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.lifetimes import drop_deleted_content
 from soulchain.sync.replica.replica import PartsByDigest, Replica
-from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.local_state import LocalTable
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import File
 from soulchain_crdt.copying import have_one_kind
@@ -38,7 +38,7 @@ class Deletions:
         guard: Guard,
         file_index: FileIndex,
         recorder: Recorder,
-        local_state: LocalState,
+        hold: LocalTable[bool],
         emit: Emit,
     ) -> None:
         self._replica = replica
@@ -47,7 +47,7 @@ class Deletions:
         self._file_index = file_index
         self._recorder = recorder
         self._emit = emit
-        self._hold = LocalTable(local_state, "hold", bool)
+        self._hold = hold
         self._meant: dict[str, Stat] = {}  # emptied files that are to be read as any other save
         self._bystanders: dict[bytes, list[str]] | None = None  # the files that are there, by digest, once asked for
         self._not_before_s = -inf

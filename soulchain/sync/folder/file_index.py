@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from soulchain.base.soul_paths import is_under
 from soulchain.sync.folder.disk import WORKSHOP, Stat
+from soulchain.sync.folder.marker import Attachment
+from soulchain.sync.folder.paths import directory_of
 from soulchain.sync.replica.handle import Version
-from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.local_state import LocalState
 
 WIPE_BYTES_MIN = 100
 ARRIVALS_KEPT_S = 300.0
@@ -54,10 +56,12 @@ def tick_ns(stat: Stat) -> int:
 
 
 class FileIndex:
-    def __init__(self, local_state: LocalState) -> None:
-        self._table = LocalTable(local_state, "files", FileEntry)
-        self._old_moves = LocalTable(local_state, "moves", object)  # stores of format 1 noted here where files went
-        self.wipes = LocalTable(local_state, "wipes", Wipe)
+    def __init__(self, local_state: LocalState, attachment: Attachment) -> None:
+        self._table = attachment.table(local_state, "files", FileEntry)
+        self._old_moves = attachment.table(
+            local_state, "moves", object
+        )  # stores of format 1 noted here where files went
+        self.wipes = attachment.table(local_state, "wipes", Wipe)
         self._world = local_state.world
         self.files: dict[str, FileEntry] = {}
         self.displaced: dict[str, FileEntry] = {}
@@ -96,7 +100,7 @@ class FileIndex:
     def remove(self, name: str) -> None:
         if self.files.pop(name, None) or self.displaced.pop(name, None):
             self._table.remove(name)
-            self._by_folder.get(name.rpartition("/")[0], set()).discard(name)
+            self._by_folder.get(directory_of(name), set()).discard(name)
 
     def _note_arrival(self, path: str) -> None:
         self.arrivals_s[path] = now_s = self._world.steady_s()
@@ -109,4 +113,4 @@ class FileIndex:
             self.displaced[entry.name] = entry
         else:
             self.files[entry.name] = entry
-            self._by_folder.setdefault(entry.name.rpartition("/")[0], set()).add(entry.name)
+            self._by_folder.setdefault(directory_of(entry.name), set()).add(entry.name)

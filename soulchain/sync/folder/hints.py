@@ -15,12 +15,13 @@ class MirrorHints:
         self._wake = wake
 
     def file_changed(self, path: str) -> None:
-        self._mirror.hint(path := self._disk.path_of(path))
+        path = self._disk.path_of(path)
+        self._mirror.hint(self._mirror.top + path)
         if self._disk.may_have_twin(path):  # which only a listing shows
-            self._mirror.scan(path.rpartition("/")[0])
+            self._mirror.scan(self._mirror.top + path.rpartition("/")[0])
 
     def folder_changed(self, path: str) -> None:
-        self._mirror.scan(self._disk.path_of(path))
+        self._mirror.scan(self._mirror.top + self._disk.path_of(path))
 
     def batch_ended(self) -> None:
         self._wake()

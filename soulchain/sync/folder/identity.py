@@ -6,6 +6,7 @@ A blank template or another agent's file is listed as a conflict instead. Where 
 import re
 from contextlib import suppress
 
+from soulchain.base import soul_paths
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.replica import copies
@@ -29,7 +30,7 @@ _PLACEHOLDER = re.compile(r"[_*]\([^()]*\)[_*]")
 
 
 def is_identity(path: str) -> bool:
-    return bool(_IDENTITY.fullmatch(path))
+    return bool(_IDENTITY.fullmatch(soul_paths.inner_of(path)))
 
 
 class Identities:
@@ -40,9 +41,9 @@ class Identities:
 
     def set_apart(self, path: str, file: File, *, is_adopting: bool) -> bool:
         """Offer a file of unknown ancestry to the owner, if it must not merge. Returns whether it was one of those."""
-        if not (found := _IDENTITY.fullmatch(path)) or not isinstance(file.content, bytes):
+        if not (found := _IDENTITY.fullmatch(soul_paths.inner_of(path))) or not isinstance(file.content, bytes):
             return False
-        current, top = self._replica.open(path), found["top"] or ""
+        current, top = self._replica.open(path), soul_paths.join(soul_paths.folder_of(path), found["top"] or "")
         if not (current.applied if is_adopting else current.document.render()):
             return False  # a member may make a deleted file anew
         if top not in self._is_foreign:

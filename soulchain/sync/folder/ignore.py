@@ -12,6 +12,7 @@ from fnmatch import translate
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from soulchain.base.soul_paths import inner_of
 from soulchain.sync.folder.layouts import LAYOUTS, SIGNS
 from soulchain.sync.folder.paths import MARKER, parents
 
@@ -191,8 +192,8 @@ class IgnoreRules:
         return self.reason(path, is_folder=is_folder) is not None
 
     def reason(self, path: str, *, is_folder: bool = False) -> Reason | None:
-        """Why this does not sync, if it does not."""
-        return (self._judge_folder(path) if is_folder else self._judge_file(path)).reason
+        """Why this does not sync, if it does not. The rules are one folder's, so its name in the path is left aside."""
+        return (self._judge_folder if is_folder else self._judge_file)(inner_of(path)).reason
 
     def outermost(self, path: str) -> str:
         """An ignored file, or the highest ignored folder above it."""
@@ -200,7 +201,7 @@ class IgnoreRules:
 
     def is_declined(self, path: str) -> bool:
         """Whether the user has said in so many words that this device does not want it."""
-        return self._allowed.lists(path, is_folder=False) is False
+        return self._allowed.lists(inner_of(path), is_folder=False) is False
 
     def _judge(self, path: str, *, is_folder: bool) -> _Verdict:
         parent = path.rpartition("/")[0]

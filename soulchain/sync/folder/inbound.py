@@ -8,6 +8,7 @@ from math import inf
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit
+from soulchain.base.soul_paths import inner_of
 from soulchain.base.work_queue import NotYetError, WorkQueue
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileIndex, tick_ns
@@ -30,7 +31,10 @@ RETRY_S = 30.0
 
 
 class Inbound:
-    def __init__(self, disk: Disk, replica: Replica, file_index: FileIndex, reader: Reader, emit: Emit) -> None:
+    def __init__(
+        self, folder: str, disk: Disk, replica: Replica, file_index: FileIndex, reader: Reader, emit: Emit
+    ) -> None:
+        self._folder = folder
         self._disk = disk
         self._replica = replica
         self._world = replica.world
@@ -55,13 +59,15 @@ class Inbound:
         return -inf if self.is_scanning else self.queue.next_due_s
 
     def hint(self, path: str) -> None:
-        if path in (IGNORE_FILE, ALLOW_FILE) or (path in SIGNS and path not in self._signs):
+        if (inner := inner_of(path)) in (IGNORE_FILE, ALLOW_FILE) or (inner in SIGNS and inner not in self._signs):
             self.load_rules()
         if not self.rules.ignores(path):
             self.queue.add(path, self._world.steady_s())
 
     def scan(self, top: str = "") -> None:
-        if not (top and self.rules.ignores(top, is_folder=True)):
+        if not inner_of(top):
+            self._tops[""] = None
+        elif not self.rules.ignores(top, is_folder=True):
             self._tops[top] = None
 
     def load_rules(self) -> None:
@@ -69,7 +75,7 @@ class Inbound:
             self._signs |= signs_on_disk(self._disk)
         except (OSError, RefusedError):
             return  # the scan reports it, and the rules that we have still hold
-        self._signs |= signs_in_store(self._local_state, self._replica.keys)
+        self._signs |= signs_in_store(self._local_state, self._replica.keys, self._folder)
         ignored, allowed = self._read_rules(IGNORE_FILE), self._read_rules(ALLOW_FILE)
         rules = IgnoreRules(ignored, self._signs, allowed, is_sure=not self._replica.store.marked(NEVER_SYNCED))
         if rules.source != self.rules.source:
@@ -79,6 +85,8 @@ class Inbound:
     def history_arrived(self) -> None:
         if self._replica.store.marked(NEVER_SYNCED):
             self._replica.store.mark(NEVER_SYNCED, b"", is_set=False)
+            self.load_rules()
+        elif not self.rules.is_sure:  # another folder's mirror has heard first
             self.load_rules()
 
     def work(self) -> None:

@@ -17,7 +17,7 @@ from soulchain.sync.folder.disk import WORKSHOP, Disk
 from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy
 from soulchain.sync.folder.marker import Marker
 from soulchain.sync.folder.paths import RefusedError
-from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.local_state import LocalState
 
 PIECE_BYTES = 1 << 20
 
@@ -52,7 +52,7 @@ class Journal:
         self._file_index = file_index
         self._database = local_state.database
         self._world = local_state.world
-        self._intents = LocalTable(local_state, "journal", list[Write])
+        self._intents = marker.attachment.table(local_state, "journal", list[Write])
         self._swapped_after_ns: int | None = None
 
     def carry_out(self, writes: Sequence[Write]) -> list[Outcome]:

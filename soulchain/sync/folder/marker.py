@@ -1,16 +1,22 @@
-"""Which folder is this device's. Without its marker a folder is not empty but gone, and the mirror stops."""
+"""Which directory a folder is in on this device. Without its marker it is not empty but gone, and its mirror stops."""
 
 import hmac
-from typing import Literal
+import os
+from pathlib import Path
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulchain.base.soul_paths import MAIN, join
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_protocol.keys import Access
 
+T = TypeVar("T")
+
 FORMAT = b"1"
+MIRROR_TABLES = ("files", "moves", "journal", "hold", "wipes")
 NEVER_SYNCED = "never synced"
 """Marks the empty tag from when a device joins with a folder until it has the soul's history."""
 
@@ -23,40 +29,83 @@ class FolderGoneError(Exception):
 
 
 class Attachment(Struct, frozen=True):
-    folder: bytes  # as the system spells it, which need not be UTF-8
+    folder: bytes  # the directory as the system spells it, which need not be UTF-8
     marker: bytes
     phase: Phase
+    name: str = MAIN
+    key: str = ""  # ends the names of its local tables, which are not encrypted and so must not tell its own
+
+    @property
+    def directory(self) -> Path:
+        return Path(os.fsdecode(self.folder))
+
+    @property
+    def top(self) -> str:
+        """What the soul's path of each of its files begins with."""
+        return join(self.name, "")
+
+    def table(self, local_state: LocalState, name: str, holds: type[T]) -> LocalTable[T]:
+        """One of `MIRROR_TABLES`."""
+        return LocalTable(local_state, name + self.key, holds)
 
 
-def attachment_of(local_state: LocalState) -> Attachment | None:
-    return _table(local_state).get("folder")
+def attachments(local_state: LocalState) -> dict[str, Attachment]:
+    return {each.name: each for each in _table(local_state)}
+
+
+def attachment_of(local_state: LocalState, name: str = MAIN) -> Attachment | None:
+    return _table(local_state).get(_entry_name(name))
 
 
 def awaits_history(local_state: LocalState) -> bool:
     """Whether this device has joined with a folder, and has yet to sync."""
-    if attachment := attachment_of(local_state):
-        is_marked = local_state.database.one("SELECT 1 FROM marks WHERE name = ?", NEVER_SYNCED)
-        return attachment.phase == "waiting" or bool(is_marked)
-    return False
+    if not (attached := attachments(local_state).values()):
+        return False
+    is_marked = local_state.database.one("SELECT 1 FROM marks WHERE name = ?", NEVER_SYNCED)
+    return bool(is_marked) or any(each.phase == "waiting" for each in attached)
 
 
 def save_attachment(local_state: LocalState, attachment: Attachment) -> None:
-    _table(local_state).put("folder", attachment)
+    _table(local_state).put(_entry_name(attachment.name), attachment)
 
 
-def attach(local_state: LocalState, access: Access, disk: Disk, folder: bytes, phase: Phase) -> None:
-    """Make this the device's folder. All that was known of an earlier one is dropped, so no file counts as deleted."""
-    marker = _soul_line(access) + local_state.world.entropy(8).hex().encode() + b"\n"
-    disk.set_marker(marker)
+def attach(
+    local_state: LocalState, access: Access, disk: Disk, folder: bytes, phase: Phase, name: str = MAIN
+) -> Attachment:
+    """Keep a folder in this directory. What was known of an earlier one is dropped, so no file counts as deleted."""
+    nonce = local_state.world.entropy(8).hex()
+    label, key = (nonce, "") if name == MAIN else (f"{name}:{nonce}", f" {nonce}")
+    attachment = Attachment(folder, _soul_line(access) + label.encode() + b"\n", phase, name, key)
+    disk.set_marker(attachment.marker)
     with local_state.database.transaction():
-        for table in ("files", "moves", "journal", "hold", "wipes"):
-            LocalTable(local_state, table, object).clear()
+        detach(local_state, name)
         local_state.database.run("INSERT OR IGNORE INTO marks SELECT 'changed', tag FROM records")
-        save_attachment(local_state, Attachment(folder, marker, phase))
+        save_attachment(local_state, attachment)
+    return attachment
+
+
+def detach(local_state: LocalState, name: str) -> None:
+    with local_state.database.transaction():
+        _table(local_state).remove(_entry_name(name))
+        for table in orphaned_tables(local_state):
+            LocalTable(local_state, table, object).clear()
+
+
+def orphaned_tables(local_state: LocalState) -> list[str]:
+    """Those of mirrors whose attachment is gone."""
+    in_use = {table + each.key for each in attachments(local_state).values() for table in MIRROR_TABLES}
+    return [
+        name for name in local_state.table_names() if name.partition(" ")[0] in MIRROR_TABLES and name not in in_use
+    ]
 
 
 def is_of_soul(marker: bytes, access: Access) -> bool:
     return marker.startswith(_soul_line(access))
+
+
+def name_in(marker: bytes) -> str:
+    """Which of its soul's folders a marker is of."""
+    return marker.rpartition(b" ")[2].rpartition(b":")[0].decode(errors="replace") or MAIN
 
 
 def renewed(marker: bytes, access: Access) -> bytes:
@@ -68,24 +117,28 @@ class Marker:
     def __init__(self, disk: Disk, local_state: LocalState, attachment: Attachment) -> None:
         self._disk = disk
         self._local_state = local_state
-        self._attachment = attachment
+        self.attachment = attachment
 
     @property
     def phase(self) -> Phase:
-        return self._attachment.phase
+        return self.attachment.phase
 
     def enter(self, phase: Phase) -> None:
-        save_attachment(self._local_state, attachment := replace(self._attachment, phase=phase))
-        self._attachment = attachment
+        save_attachment(self._local_state, attachment := replace(self.attachment, phase=phase))
+        self.attachment = attachment
 
     def check(self) -> None:
-        if self._disk.marker() != self._attachment.marker:
+        if self._disk.marker() != self.attachment.marker:
             self._disk.names("")  # which raises the better error where the folder is there but cannot be read
             raise FolderGoneError
 
 
 def _table(local_state: LocalState) -> LocalTable[Attachment]:
     return LocalTable(local_state, "attachment", Attachment)
+
+
+def _entry_name(name: str) -> str:
+    return "folder" if name == MAIN else f"folder {name}"
 
 
 def _soul_line(access: Access) -> bytes:

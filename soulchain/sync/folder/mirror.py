@@ -7,6 +7,8 @@ comes. All that it must not forget is in the store, so after any failure it simp
 from math import inf
 
 from soulchain.base.events import Emit, Event
+from soulchain.base.soul_paths import folder_of
+from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
@@ -14,6 +16,7 @@ from soulchain.sync.folder.ignore import IGNORE_FILE, IgnoreRules
 from soulchain.sync.folder.inbound import Inbound
 from soulchain.sync.folder.journal import Journal
 from soulchain.sync.folder.marker import Attachment, FolderGoneError, Marker
+from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.outbound import Outbound
 from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.problems import Problems
@@ -33,7 +36,7 @@ DISPLACED_KEPT_IF_UNSURE_S = 3600.0
 
 _GONE = (
     f"The folder or its {MARKER} marker is missing, so it is not synced, and nothing is deleted. Put it back, or run "
-    '"soulchain attach FOLDER" to use another.'
+    '"soulchain {command}" to use another.'
 )
 _WAITING = (
     "The folder's files are left as they are until this device has synced once. Start another device of the soul."
@@ -50,12 +53,17 @@ class Mirror:
         attachment: Attachment,
         replica: Replica,
         tracker: ChangeTracker,
+        changes: FolderChanges,
         guard: Guard,
         saves: Saves,
         local_state: LocalState,
         emit: Emit,
     ) -> None:
-        self._disk = disk
+        self.name, self.top = attachment.name, attachment.top
+        self.disk = disk
+        """With the names that its files have inside the folder. All else here goes by the soul's paths."""
+        self.changes = changes
+        self._disk = named(disk, attachment.name)
         self._replica = replica
         self._tracker = tracker
         self._guard = guard
@@ -63,7 +71,7 @@ class Mirror:
         self._local_state = local_state
         self._world = replica.world
         self._emit = emit
-        self._marker = Marker(disk, local_state, attachment)
+        self._marker = Marker(self._disk, local_state, attachment)
         self._halt = Problems("use", emit)
         self._is_running = False
         self._retry_s = self._displaced_due_s = -inf
@@ -80,7 +88,7 @@ class Mirror:
             return inf
         if not self._is_running:
             return self._retry_s
-        due_s = min(self._inbound.next_due_s, self._tracker.queue.next_due_s, self.deletions.due_s)
+        due_s = min(self._inbound.next_due_s, self.changes.next_due_s, self.deletions.due_s)
         return min(due_s, self._displaced_due_s) if self.file_index.displaced else due_s
 
     @property
@@ -98,7 +106,7 @@ class Mirror:
     @property
     def halt(self) -> str:
         """Why the whole folder is not synced, if it is not."""
-        return self._halt.by_path.get("", "")
+        return self._halt.by_path.get(self.top, "")
 
     @property
     def rules(self) -> IgnoreRules:
@@ -120,21 +128,17 @@ class Mirror:
         """How many files a scan has found changed, and left to wait their turn."""
         return self._inbound.queue.backlog if self._is_running else 0
 
-    @property
-    def unwritten(self) -> int:
-        return self._tracker.queue.backlog if self._is_running else 0
-
     def problems(self) -> dict[str, str]:
-        """What does not sync, by path. The folder as a whole has the empty path."""
+        """What does not sync, by path. The folder as a whole goes by `top`."""
         if self._marker.phase == "waiting":
-            return {"": _WAITING}
+            return {self.top: _WAITING}
         if not self._is_running:
             return dict(self._halt.by_path)
         found = self._outbound.problems.by_path | self._inbound.problems.by_path
         if fault := self._inbound.rules.fault:
-            found[IGNORE_FILE] = fault
+            found[self.top + IGNORE_FILE] = fault
         if self.deletions.held:
-            found[""] = self._describe_hold()
+            found[self.top] = self._describe_hold()
         return found
 
     def ignores(self, path: str, *, is_folder: bool = False) -> bool:
@@ -176,7 +180,9 @@ class Mirror:
                     self._start()
                 self._take_turn()
         except (FolderGoneError, OSError, RefusedError) as error:
-            self._halt.report("", RefusedError(_GONE) if isinstance(error, FolderGoneError) else error)
+            self._halt.report(
+                self.top, RefusedError(self._describe_absence()) if isinstance(error, FolderGoneError) else error
+            )
             self._is_running, self._retry_s = False, self._world.steady_s() + RETURN_CHECK_S
 
     def decide_held(self, *, is_confirmed: bool) -> list[str]:
@@ -193,6 +199,7 @@ class Mirror:
 
     def drop_traces(self, paths: set[str], unwritten: set[str]) -> set[str]:
         """Erase what the mirror keeps of these files' past. Returns those of which the disk may still hold some."""
+        paths = {path for path in paths if folder_of(path) == self.name}
         if not self._is_running:
             return paths
         self.close()
@@ -211,14 +218,18 @@ class Mirror:
 
     def _assemble(self) -> None:
         disk, replica, emit = self._disk, self._replica, self._emit
-        self.file_index = file_index = FileIndex(self._local_state)
+        attachment = self._marker.attachment
+        self.file_index = file_index = FileIndex(self._local_state, attachment)
         recorder = Recorder(replica, self._tracker, self._saves, emit)
-        self.deletions = Deletions(replica, self._guard, file_index, recorder, self._local_state, emit)
+        hold = attachment.table(self._local_state, "hold", bool)
+        self.deletions = Deletions(replica, self._guard, file_index, recorder, hold, emit)
         self._journal = Journal(disk, self._marker, file_index, self._local_state)
         self._reader = reader = Reader(disk, replica, self._guard, file_index, self.deletions, recorder)
-        self._inbound = inbound = Inbound(disk, replica, file_index, reader, emit)
+        self._inbound = inbound = Inbound(self.name, disk, replica, file_index, reader, emit)
         writer = Writer(disk, replica, self._guard, file_index, self.deletions, reader)
-        self._outbound = Outbound(disk, replica, self._tracker, inbound, writer, self._journal, self._saves, emit)
+        self._outbound = Outbound(
+            disk, replica, self._tracker, self.changes, inbound, writer, self._journal, self._saves, emit
+        )
 
     def _start(self) -> None:
         self._assemble()
@@ -232,8 +243,8 @@ class Mirror:
         self._is_running, self._has_scanned = True, False
         self.epoch += 1
         if self._halt.by_path:
-            self._halt.clear("")
-            self._emit(Event("notice", detail="The folder syncs again."))
+            self._halt.clear(self.top)
+            self._emit(Event("notice", self.top, detail="The folder syncs again."))
 
     def _take_turn(self) -> None:
         now_s, inbound = self._world.steady_s(), self._inbound
@@ -243,7 +254,7 @@ class Mirror:
             self.epoch += 1
             self._tracker.reload()
         can_read = inbound.next_due_s <= now_s
-        can_write = self._has_scanned and self._tracker.queue.next_due_s <= now_s
+        can_write = self._has_scanned and self.changes.next_due_s <= now_s
         # One of the two in each turn, so that a saved edit is on its way before anything else is done.
         if can_write and (self._writes_next or not can_read):
             self._writes_next = False
@@ -265,7 +276,7 @@ class Mirror:
             if self._guard.is_frozen:
                 self._tracker.reload()
             if self.deletions.is_held and not was_held:
-                self._emit(Event("problem", detail=self._describe_hold()))
+                self._emit(Event("problem", self.top, detail=self._describe_hold()))
         self.deletions.lift_empty_hold()
         if self._marker.phase == "adopting" and not self._inbound.unsettled:
             self._marker.enter("mirroring")
@@ -277,6 +288,9 @@ class Mirror:
     def _read_again(self, paths: list[str]) -> None:
         for path in paths:
             self._inbound.look(path)
+
+    def _describe_absence(self) -> str:
+        return _GONE.format(command=f"folder attach {self.name} PATH" if self.top else "attach FOLDER")
 
     def _describe_hold(self) -> str:
         emptied = len(self.deletions.emptied)

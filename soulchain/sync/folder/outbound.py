@@ -4,8 +4,10 @@ from hashlib import sha256
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit, Event
+from soulchain.base.soul_paths import inner_of
 from soulchain.base.work_queue import NotYetError
 from soulchain.layout import AXIOM_PATHS
+from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry
 from soulchain.sync.folder.ignore import IGNORE_FILE
@@ -14,7 +16,7 @@ from soulchain.sync.folder.journal import Journal, Outcome, Write
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.writer import Writer
-from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, Version
+from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
 from soulchain.sync.replica.saves import Saves, Shown
 from soulchain.sync.replica.tracker import ChangeTracker
@@ -32,6 +34,7 @@ class Outbound:
         disk: Disk,
         replica: Replica,
         tracker: ChangeTracker,
+        changes: FolderChanges,
         inbound: Inbound,
         writer: Writer,
         journal: Journal,
@@ -42,6 +45,7 @@ class Outbound:
         self._replica = replica
         self._world = replica.world
         self._tracker = tracker
+        self._changes = changes
         self._inbound = inbound
         self._writer = writer
         self._journal = journal
@@ -56,12 +60,15 @@ class Outbound:
         began_s = self._world.steady_s()
         with self._replica.database.transaction():
             for _ in range(FILES_PER_TURN):
-                if self._world.steady_s() > began_s + TURN_S or not (tag := self._tracker.queue.take(began_s)):
+                if self._world.steady_s() > began_s + TURN_S or self._changes.next_due_s > began_s:
                     break
-                if tag in planned:  # it came up again while it was being planned, and is staged already
-                    continue
-                if (handle := self._tracker.open(tag)) and (plan := self._plan(handle)):
-                    planned[tag] = plan
+                # One that comes up again while it is being planned is staged already.
+                if (
+                    (handle := self._changes.take(began_s))
+                    and handle.tag not in planned
+                    and (plan := self._plan(handle))
+                ):
+                    planned[handle.tag] = plan
         self._saves.trails.store_held_back()
         if not planned:
             return
@@ -79,7 +86,7 @@ class Outbound:
         path = handle.path
         self.unsettled.discard(path)
         try:
-            if path.startswith(TABLE_PREFIX) or not path:
+            if not self._changes.is_own(handle):
                 self._tracker.finish(handle)
                 return None
             check_path(path)
@@ -115,7 +122,7 @@ class Outbound:
             author = device_id(handle.latest_author(other_than=self._replica.device.public_key))
             self._emit(Event("received" if write.new else "removed", write.path, author))
             self._succeed(handle)
-            if write.path == IGNORE_FILE:
+            if inner_of(write.path) == IGNORE_FILE:
                 self._inbound.load_rules()
         if write.old:
             self._inbound.queue.add(write.aside, now_s)

@@ -37,6 +37,12 @@ def check_size(size: int) -> None:
         )
 
 
+def directory_of(path: str) -> str:
+    """That which holds a file. For one at the top of a folder, this is what the folder's paths begin with."""
+    folder, inner = soul_paths.split(path)
+    return soul_paths.join(folder, inner.rpartition("/")[0])
+
+
 def parents(path: str) -> Iterator[str]:
     """The directories above a path within its folder, innermost first."""
     folder, inner = soul_paths.split(path)

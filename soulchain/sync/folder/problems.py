@@ -4,7 +4,7 @@ import errno
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Emit, Event
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.folder.paths import RefusedError
 
 _ADVICE = {
@@ -33,7 +33,7 @@ class Problems:
             cause = str(error)
         elif isinstance(error, OSError):
             advice = _ADVICE.get(error.errno or 0, "Check the disk.")
-            cause = f"Cannot {self._verb} {'it' if path else 'the folder'}: {error.strerror}. {advice}"
+            cause = f"Cannot {self._verb} {'it' if inner_of(path) else 'the folder'}: {error.strerror}. {advice}"
         else:
             cause = (
                 f"Cannot {self._verb} it, because of a bug in soulchain ({type(error).__name__}). Please report this."

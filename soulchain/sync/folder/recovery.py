@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
+from soulchain.sync.folder.marker import Attachment, attachments
+from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.signs import rules_of, signs_in_store
 from soulchain.sync.replica.ancestry import UNKNOWN
@@ -23,13 +25,13 @@ FOLDER_LOST = "folder lost"
 """Marks the empty tag from when the folder's location is lost until a folder is attached."""
 
 
-def doubt_file_index(disk: Disk, replica: Replica, local_state: LocalState) -> None:
+def doubt_file_index(disk: Disk, attachment: Attachment, replica: Replica, local_state: LocalState) -> None:
     """The file index is incomplete or too old. So a differing file may be no edit, and a missing one no deletion."""
-    file_index, rules = FileIndex(local_state), rules_of(disk, signs_in_store(local_state, replica.keys))
-    file_index.load()
+    rules = rules_of(disk, signs_in_store(local_state, replica.keys, attachment.name))
+    (file_index := FileIndex(local_state, attachment)).load()
     unseen = dict(file_index.files)
     with local_state.database.transaction():
-        for path, stat in disk.walk("", lambda folder: rules.ignores(folder, is_folder=True)):
+        for path, stat in named(disk, attachment.name).walk("", lambda folder: rules.ignores(folder, is_folder=True)):
             entry = unseen.pop(path, None)
             if not isinstance(stat, Stat) or (entry and entry.stat == stat) or rules.ignores(path):
                 continue
@@ -44,8 +46,8 @@ def doubt_file_index(disk: Disk, replica: Replica, local_state: LocalState) -> N
 
 def read_again(tags: Collection[bytes], replica: Replica, local_state: LocalState) -> None:
     """Make the files of these documents look edited. The mirror must start over afterwards."""
-    file_index = FileIndex(local_state)
-    file_index.load()
-    for entry in list(file_index.files.values()):
-        if replica.keys.tag(entry.path) in tags:
-            file_index.put(replace(entry, digest=b"", is_racy=True))
+    for attachment in attachments(local_state).values():
+        (file_index := FileIndex(local_state, attachment)).load()
+        for entry in list(file_index.files.values()):
+            if replica.keys.tag(entry.path) in tags:
+                file_index.put(replace(entry, digest=b"", is_racy=True))

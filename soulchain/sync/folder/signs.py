@@ -4,6 +4,7 @@ import os
 from collections.abc import Set
 from contextlib import suppress
 
+from soulchain.base.soul_paths import join
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.ignore import ALLOW_FILE, IGNORE_FILE, IgnoreRules
 from soulchain.sync.folder.layouts import SIGNS
@@ -25,11 +26,11 @@ def signs_on_disk(disk: Disk) -> set[str]:
     return found
 
 
-def signs_in_store(local_state: LocalState, keys: SoulKeys) -> set[str]:
+def signs_in_store(local_state: LocalState, keys: SoulKeys, folder: str) -> set[str]:
     """Deleted files count, so that no peer can lift a layout's rules by deleting its signs."""
     query = "SELECT 1 FROM records WHERE tag = ? LIMIT 1"
-    found = {path for path in SIGNS if local_state.database.one(query, keys.tag(path))}
-    if attachment := attachment_of(local_state):
+    found = {path for path in SIGNS if local_state.database.one(query, keys.tag(join(folder, path)))}
+    if attachment := attachment_of(local_state, folder):
         found.add(sign_of_name(attachment.folder))
     return found
 

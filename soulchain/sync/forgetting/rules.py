@@ -15,6 +15,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from soulchain.base import soul_paths
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting.phrases import Phrase, normal_form
 from soulchain.sync.replica.replica import Replica
@@ -89,11 +90,12 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
 
     def names_path(self, path: str) -> bool:
         """Whether the rule takes this path by itself, with no rename."""
+        folder, inner = soul_paths.split(path)
         if self.kind == "path":
-            return any(self.phrase.equals(each.encode()) for each in (path, *parents(path)))
+            return any(self.phrase.equals(each.encode()) for each in (path, *parents(path), soul_paths.whole(folder)))
         if self.kind == "before":
-            return bool(dates := _DATE.findall(path)) and dates[-1] < self.date
-        return self.kind == "text" and self.phrase.is_in(path)
+            return bool(dates := _DATE.findall(inner)) and dates[-1] < self.date
+        return self.kind == "text" and self.phrase.is_in(inner)
 
     def looks_inside(self, path: str) -> bool:
         return self.kind == "text" or (self.kind == "entity" and is_graph(path))

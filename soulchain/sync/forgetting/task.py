@@ -23,7 +23,7 @@ from soulchain.sync.forgetting.incarnations import following
 from soulchain.sync.forgetting.proposals import Proposals
 from soulchain.sync.forgetting.renames import Renames
 from soulchain.sync.forgetting.rules import Name, Rule, RuleBook
-from soulchain.sync.mount import Mount
+from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle
@@ -50,7 +50,7 @@ class ForgetTask:
         replica: Replica,
         tracker: ChangeTracker,
         guard: Guard,
-        mount: Mount,
+        mounts: Mounts,
         local_state: LocalState,
         emit: Emit,
         drop_local_traces: Callable[[set[str]], None],
@@ -71,7 +71,7 @@ class ForgetTask:
         self.proposed = Proposals(replica)
         self._emit = emit
         self._queue: WorkQueue[bytes] = WorkQueue()
-        self._mount = mount
+        self._mounts = mounts
         self._drop_local_traces = drop_local_traces
         self.other_stores: list[Callable[[], bool]] = []
         """Each says whether a store that is kept beside this one has been through the rules."""
@@ -87,7 +87,7 @@ class ForgetTask:
     def next_due_s(self) -> float:
         if self._queue:
             return -inf
-        if not self._is_unfinished or (self._mount.mirror and not self._mount.mirror.is_settled):
+        if not self._is_unfinished or not self._mounts.is_settled:
             return inf
         return self._retry_s if self._tried_seq == self._store.last_seq else -inf
 
@@ -204,8 +204,7 @@ class ForgetTask:
             self._names_begun, self._is_unfinished = self.book.name_count, True
             for tag in self._store.tags():
                 self._queue.add_to_backlog(tag)
-            if self._mount.mirror:
-                self._mount.mirror.scan()
+            self._mounts.scan()
         self._is_unfinished |= self._has_unconfirmed()
 
     def _has_unconfirmed(self) -> bool:
@@ -215,7 +214,7 @@ class ForgetTask:
     def _finish(self) -> None:
         if self._revise_proposals():
             return
-        is_all_read = not self._guard.has_refused and (self._mount.mirror is None or self._mount.mirror.is_running)
+        is_all_read = not self._guard.has_refused and self._mounts.is_running
         is_clean = self._erase_from_disk()
         if self._has_unconfirmed():
             is_clean &= set_aside.delete_all(self._replica.database) & all(is_done() for is_done in self.other_stores)
@@ -249,7 +248,7 @@ class ForgetTask:
         marked, unwritten = self._store.marked(ERASED), set(self._store.marked(CHANGED))
         handles = [handle for tag in marked if (handle := self._replica.open_tag(tag))]
         paths, stale = ({each.path for each in handles if each.tag in tags} for tags in (set(marked), unwritten))
-        lingering = self._mount.mirror.drop_traces(paths, stale) if self._mount.mirror else set()
+        lingering = {path for mirror in self._mounts for path in mirror.drop_traces(paths, stale)}
         self._drop_local_traces(paths)
         waiting = [each for each in handles if each.path in lingering]
         done = set(marked) - {each.tag for each in waiting}

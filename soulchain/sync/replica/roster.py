@@ -55,6 +55,11 @@ class Roster:
         return f"{self._own_key.hex()}.retired" in self._rows()
 
     @property
+    def has_joined(self) -> bool:
+        """Whether this device joined the soul, and did not create it."""
+        return f"{self._own_key.hex()}.joined" in self._rows()
+
+    @property
     def has_creator(self) -> bool:
         """Until then, all that is here may have come from other devices that have only just joined."""
         rows = self._rows()

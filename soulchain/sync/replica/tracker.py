@@ -6,6 +6,7 @@ The store marks a document in the same transaction as any new record, so a crash
 from collections.abc import Callable, Iterator
 
 from soulchain.base.events import Emit, Event
+from soulchain.base.soul_paths import inner_of
 from soulchain.base.work_queue import WorkQueue
 from soulchain.layout import PROPOSED
 from soulchain.sync.replica import retention
@@ -26,7 +27,7 @@ class ChangeTracker:
         self._store = replica.store
         self._emit = emit
         self.queue: WorkQueue[bytes] = WorkQueue()
-        """Changed documents. The mirror takes them if there is one, and calls `finish` once it has caught up."""
+        """Changed documents. A mirror takes them if there is one, and calls `finish` once it has caught up."""
         self.vet: Callable[[DocumentHandle], DocumentHandle] = lambda handle: handle
         """Gets to erase a document before anything else is done with it."""
         self._marked: dict[str, set[bytes]] = {}
@@ -56,7 +57,7 @@ class ChangeTracker:
     def finish(self, handle: DocumentHandle) -> None:
         self._store.mark(CHANGED, handle.tag, bool(handle.fault))
         self._mark(FAULTY, handle.tag, bool(_fault_of(handle)))
-        self._mark(PROPOSED, handle.tag, handle.path.startswith(PROPOSED) and bool(handle.document.render()))
+        self._mark(PROPOSED, handle.tag, inner_of(handle.path).startswith(PROPOSED) and bool(handle.document.render()))
         self.list_conflicts(handle)
         retention.fold_if_long(self._replica, handle)
 

@@ -22,9 +22,12 @@ class LocalState:
         self.seal = Seal(derive(secret, "notes"))
         self.hash_name = keyed_names(derive(secret, "note names"))
 
+    def table_names(self) -> list[str]:
+        return self.database.column("SELECT DISTINCT shelf FROM notes")
+
     def copy_to(self, other: "LocalState") -> None:
         """Seal every entry anew, in the store of the soul's successor."""
-        for table in self.database.column("SELECT DISTINCT shelf FROM notes"):
+        for table in self.table_names():
             for name, value in LocalTable(self, table, object).items():
                 LocalTable(other, table, object).put(name, value)
 

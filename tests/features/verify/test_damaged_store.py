@@ -13,8 +13,8 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import Soul, UserError
-from soulchain.node import attaching
 from soulchain.node.open_store import OpenStore
+from soulchain.sync import attaching
 from tests.features.verify.damage import flipped
 
 pytestmark = pytest.mark.slow
@@ -71,7 +71,7 @@ def survives(house, laptop, server, versions):
 
 def attach(device):
     with OpenStore(device.home, device.home.lock()) as open_store:
-        attaching.attach(open_store, device.folder)
+        attaching.attach(open_store.member, device.folder)
         open_store.settle()
 
 

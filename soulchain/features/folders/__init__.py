@@ -1,0 +1,1 @@
+"""Several folders under one token (docs/guides/folders.md)."""

@@ -1,0 +1,55 @@
+"""Which folder and file a user means, given where a command is run and what was typed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from soulchain.base import soul_paths
+from soulchain.base.errors import UserError
+from soulchain.base.paths import located
+from soulchain.features.folders.api import SoulFolder
+
+
+def folder_around(folders: Sequence[SoulFolder], place: Path) -> Folder | None:
+    return next((each for each in folders if each.path and place.is_relative_to(each.path)), None)
+
+
+def working_folder(folders: Sequence[SoulFolder]) -> Folder | None:
+    try:
+        return folder_around(folders, Path.cwd())
+    except OSError:  # the working directory has been deleted
+        return None
+
+
+def path_in_full(folders: Sequence[SoulFolder], typed: str, chosen: str | None) -> str:
+    """The soul's path with its folder's name, so that it means the same whichever is chosen. Empty stays empty.
+
+    A relative path may start at the working directory, or at the top of the `chosen` folder.
+    """
+    if not typed or soul_paths.inner_of(typed) != typed:
+        return typed
+    here = working_folder(folders)
+    home = next(each for each in folders if each.name == (chosen or (here.name if here else soul_paths.MAIN)))
+    from_top = soul_paths.whole(home.name) + typed
+    if os.path.isabs(typed) or typed.startswith(("~/", "../")) or typed == "..":
+        if not (found := _on_disk(folders, place := located(typed))):
+            raise UserError(f'{place} is in none of the soul\'s folders. "soulchain folder list" shows where they are.')
+        return found
+    if (here and here != home) or not (from_here := _on_disk(folders, place := located(f"./{typed}"))):
+        return from_top
+    if not home.path or (other := Path(home.path, typed)) == place or typed.startswith("./") or typed == ".":
+        return from_here
+    if os.path.lexists(place) and os.path.lexists(other):
+        raise UserError(f"{typed} may be {place} or {other}. Give the whole path of the one that you mean.")
+    return from_top if _likelihood(other) > _likelihood(place) else from_here
+
+
+def _on_disk(folders: Sequence[SoulFolder], place: Path) -> str | None:
+    if not (found := folder_around(folders, place)) or not found.path:
+        return None
+    return soul_paths.whole(found.name) + "/".join(place.relative_to(found.path).parts)
+
+
+def _likelihood(place: Path) -> tuple[bool, bool]:
+    """A deleted file has usually left its directory behind."""
+    return os.path.lexists(place), place.parent.is_dir()

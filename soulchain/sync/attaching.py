@@ -1,0 +1,149 @@
+"""Giving one of the soul's folders its directory on this device. A directory is checked before anything is written."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from soulchain.base.errors import UserError
+from soulchain.base.paths import located
+from soulchain.base.soul_paths import MAIN
+from soulchain.sync import store_switch
+from soulchain.sync.core import SyncCore
+from soulchain.sync.folder import marker, recovery
+from soulchain.sync.folder.ignore import IgnoreRules
+from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.paths import MARKER
+from soulchain_protocol.keys import Access
+
+_APART = "Folders never mix, so name a directory that is apart from it."
+
+
+def attach(core: SyncCore, directory: Path, name: str = MAIN) -> None:
+    """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is."""
+    directory = checked_for(core, directory, name)
+    if follow_marker(core, directory, name):
+        return
+    if core.store.marked(recovery.FOLDER_LOST) and LocalDisk(directory).marker():
+        # The store has forgotten its folder, whose files may be newer than anything that it still has.
+        with core.database.transaction():
+            attachment = _attach(core, directory, "mirroring", name)
+            recovery.doubt_file_index(LocalDisk(directory), attachment, core.replica, core.local_state)
+    else:
+        is_known = has_history(core)
+        core.store.mark(marker.NEVER_SYNCED, b"", is_set=not is_known)
+        _attach(
+            core, directory, "mirroring" if not _holds_files(directory) else "adopting" if is_known else "waiting", name
+        )
+
+
+def attach_first(core: SyncCore, directory: Path) -> bool:
+    """Attach the checked directory from which a soul is created. Returns whether it holds any files."""
+    holds_files = _holds_files(directory)
+    _attach(core, directory, "mirroring", MAIN)
+    return holds_files
+
+
+def detach(core: SyncCore, name: str) -> None:
+    """The directory keeps its files, and its marker, which tells later whose they are."""
+    store_switch.require_no_migration(core.local_state)
+    core.unmount(name)
+    marker.detach(core.local_state, name)
+
+
+def has_history(core: SyncCore) -> bool:
+    """Whether this device created the soul or has synced with it, and so knows what it holds."""
+    if marker.attachments(core.local_state):
+        return not marker.awaits_history(core.local_state)
+    has_synced = core.roster.has_creator and (len(core.roster.members()) > 1 or not core.roster.has_joined)
+    return has_synced or bool(core.store.marked(recovery.FOLDER_LOST))
+
+
+def follow_marker(core: SyncCore, directory: Path, name: str = MAIN) -> bool:
+    """If this is the very directory that is attached, note where it now is."""
+    attachment = marker.attachment_of(core.local_state, name)
+    if attachment is None or LocalDisk(directory).marker() != attachment.marker:
+        return False
+    # A copy has the marker too, but may be older than what we know of the original.
+    if directory != attachment.directory and LocalDisk(attachment.directory).marker() == attachment.marker:
+        return False
+    core.unmount(name)
+    marker.save_attachment(core.local_state, attachment := replace(attachment, folder=os.fsencode(directory)))
+    core.mount(attachment, LocalDisk(directory))
+    return True
+
+
+def checked_for(core: SyncCore, directory: Path, name: str) -> Path:
+    store_switch.require_no_migration(core.local_state)
+    directory = located(directory)
+    for other in marker.attachments(core.local_state).values():
+        if other.name != name:
+            _refuse_overlap(directory, other)
+    return checked_directory(Path(core.database.name).parent, directory, core.access, name)
+
+
+def checked_directory(state: Path, directory: Path, access: Access, name: str = MAIN) -> Path:
+    """`state` is where this device keeps the soul's token and store."""
+    directory = located(directory)
+    try:
+        existing = next(above for above in (directory, *directory.parents) if above.exists())
+        os.listdir(existing)
+    except OSError as error:
+        raise UserError(f"Cannot read the folder {directory}: {error.strerror}. Fix that, or name another.") from None
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise UserError(f"Cannot write to the folder {existing}. Check its permissions, or name another.")
+    if state.is_relative_to(directory) or directory.is_relative_to(state):
+        raise UserError(f"{directory} overlaps {state}, where the token is kept. Name a folder of its own.")
+    if (marked := LocalDisk(directory).marker()) and not marker.is_of_soul(marked, access):
+        raise UserError(
+            f'{directory} belongs to another soul. Run "soulchain join" with its words, or delete '
+            f"{directory / MARKER} to part the folder from it."
+        )
+    if marked and (former := marker.name_in(marked)) != name:
+        raise UserError(
+            f'{directory} holds the soul\'s folder "{former}". Run "soulchain folder attach {former} PATH", or delete '
+            f"{directory / MARKER} to use it for another."
+        )
+    return directory
+
+
+def _refuse_overlap(directory: Path, other: marker.Attachment) -> None:
+    is_inside, is_around = _lies_in(directory, other.directory), _lies_in(other.directory, directory)
+    if is_inside and is_around:
+        raise UserError(f'{directory} is the folder "{other.name}" already. {_APART}')
+    if is_inside or is_around:
+        relation = "lies inside" if is_inside else "contains"
+        raise UserError(f'{directory} {relation} the folder "{other.name}", which is {other.directory}. {_APART}')
+
+
+def _lies_in(inner: Path, outer: Path) -> bool:
+    """One directory may have several paths, through a bind mount or on a disk that ignores case."""
+    for above in (inner, *inner.parents):
+        with suppress(OSError):
+            if above == outer or above.samefile(outer):
+                return True
+    return False
+
+
+def _holds_files(directory: Path) -> bool:
+    """With no layout's rules, so that a fresh clone counts: a starter seed would keep it from creating its own."""
+    rules = IgnoreRules()
+    found = LocalDisk(directory).walk("", lambda inner: rules.ignores(inner, is_folder=True))
+    return any(not rules.ignores(path) for path, _ in found)
+
+
+def _attach(core: SyncCore, directory: Path, phase: marker.Phase, name: str) -> marker.Attachment:
+    disk = LocalDisk(directory)
+    if mirror := core.mounts.by_name.get(name):
+        mirror.close()
+    try:
+        attachment = marker.attach(core.local_state, core.access, disk, os.fsencode(directory), phase, name)
+    except OSError as error:
+        command = "attach" if name == MAIN else "folder attach"
+        raise UserError(
+            f'Cannot write to {directory}: {error.strerror}. Fix that, and run "soulchain {command}".'
+        ) from None
+    core.store.mark(recovery.FOLDER_LOST, b"", is_set=False)
+    core.mount(attachment, disk)
+    return attachment

@@ -1,0 +1,43 @@
+"""The table of the soul's folders (protocol/TABLES.md). Where a device keeps one is its own affair."""
+
+from msgspec import Struct
+
+from soulchain.base import soul_paths
+from soulchain.base.errors import UserError
+from soulchain.base.formatting import some_of
+from soulchain.base.soul_paths import MAIN
+from soulchain.sync.replica.replica import Replica
+from soulchain.sync.replica.rows import decoded, encoded
+
+FOLDERS = "/folders"
+
+
+class _Row(Struct, frozen=True, omit_defaults=True):
+    origin: str = ""
+
+
+class FolderTable:
+    def __init__(self, replica: Replica) -> None:
+        self._replica = replica
+
+    def origins(self) -> dict[str, str]:
+        """Every folder by its name, the first one first, with what tells it on another machine."""
+        rows = decoded(self._replica.open(FOLDERS), _Row)
+        return {MAIN: ""} | {name: rows[name].origin for name in sorted(rows) if soul_paths.is_folder_name(name)}
+
+    def put(self, name: str, origin: str) -> None:
+        self._replica.put(FOLDERS, {name: encoded(_Row(origin))})
+
+    def remove(self, name: str) -> None:
+        self._replica.put(FOLDERS, {name: None})
+
+    def require(self, name: str) -> None:
+        if name != MAIN and name not in (names := self.origins()):
+            raise UserError(
+                f'The soul has no folder "{name}", only {some_of(list(names))}. Name one of those, or see '
+                '"soulchain folder add".'
+            )
+
+    def in_full(self, path: str) -> str:
+        """A path for a command that the user may run inside any folder."""
+        return soul_paths.in_full(path) if len(self.origins()) > 1 else path
