@@ -51,5 +51,16 @@ def failure_of(command: Sequence[str]) -> str:
     return (" ".join(done.stderr.split()).rstrip(".") or f"status {done.returncode}") if done.returncode else ""
 
 
+def output_of(command: Sequence[str], timeout_s: float) -> str:
+    """Run a command, and return what it prints. Empty if it fails in any way."""
+    try:
+        done = subprocess.run(
+            command, env=_without_secrets(os.environ), stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout_s
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace")
+
+
 def _without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in SECRET_VARIABLES}

@@ -1,0 +1,1 @@
+"""Setting agents up to use the soul (docs/guides/connect.md)."""
