@@ -10,11 +10,11 @@ from soulchain.base.paths import located
 from soulchain.features.folders.api import SoulFolder
 
 
-def folder_around(folders: Sequence[SoulFolder], place: Path) -> Folder | None:
+def folder_around(folders: Sequence[SoulFolder], place: Path) -> SoulFolder | None:
     return next((each for each in folders if each.path and place.is_relative_to(each.path)), None)
 
 
-def working_folder(folders: Sequence[SoulFolder]) -> Folder | None:
+def working_folder(folders: Sequence[SoulFolder]) -> SoulFolder | None:
     try:
         return folder_around(folders, Path.cwd())
     except OSError:  # the working directory has been deleted
