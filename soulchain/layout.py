@@ -10,6 +10,13 @@ AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
 GRAPH_PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
 """A soul's graph is in the first of these that exists."""
 LANGUAGE_FILE = ".language"
+LANGUAGES = ("en", "de")
+AGENTS, IDENTITY, SOUL, USER, MEMORY = "AGENTS.md", "IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md"
+"""OpenClaw keeps these in a workspace. Claude Code keeps the last, as the index of the notes beside it."""
+FIRST_WORKSPACE = "workspace/"
+WORKSPACE = re.compile("^workspace(-[^/]+)?/")
+"""Where the workspaces are, if the folder is OpenClaw's state folder."""
+DAILY_NOTE = re.compile(r"memory/\d{4}-\d\d-\d\d[^/]*\.md")
 PROPOSED = "proposed/"
 """A file under here waits for the owner to approve it, and then moves to the rest of its path."""
 

@@ -28,6 +28,7 @@ class Exported:
 
 
 class ImportMembers(Request[Imported]):
+    folder: str
     members: dict[str, bytes]
     again: bool
 
@@ -35,4 +36,5 @@ class ImportMembers(Request[Imported]):
 class ExportMembers(Request[tuple[dict[str, bytes], str, int]]):
     """Gives the members, the soul's name and how many memories they hold. `name` is for a soul that has none."""
 
+    folder: str
     name: str

@@ -1,4 +1,4 @@
-"""What a soul holds, in an archive's terms. An export is this, and an import is compared with it."""
+"""What one folder holds, in an archive's terms. An export is this, and an import is compared with it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from posixpath import basename
 
 from soulchain import layout
 from soulchain.base.jobs import Job
+from soulchain.base.soul_paths import folder_of, inner_of, join
 from soulchain.features.archives.contents import Contents
 from soulchain.features.archives.entries import CORE_LAYER, OUR_FIELD, ArchiveEntry, to_entry
 from soulchain.features.archives.members import CORE, PRIVATE_KEY, PUBLIC_KEY, Members, load_object
@@ -44,9 +45,10 @@ def observation_in(entry: ArchiveEntry) -> tuple[str, str] | None:
 
 
 class Holdings:
-    """Once it has been read, it no longer touches the store."""
+    """Once it has been read, it no longer touches the store. Its paths are those inside the folder."""
 
-    def __init__(self, tag: Callable[[str], bytes], graph: Graph, personas: list[bytes]) -> None:
+    def __init__(self, folder: str, tag: Callable[[str], bytes], graph: Graph, personas: list[bytes]) -> None:
+        self.folder = folder
         self._tag = tag
         self._personas = personas
         self._stored: dict[str, bytes] = {}
@@ -54,14 +56,17 @@ class Holdings:
         self.memories: list[MemoryFile] = []
 
     @classmethod
-    def read(cls, replica: Replica, files: Files, catalog: Catalog) -> Job["Holdings"]:
-        paths = yield from catalog.existing()
-        holdings = cls(replica.keys.tag, read_graph(files), [files.read(path) or b"" for path in layout.PERSONA_PATHS])
+    def read(cls, replica: Replica, files: Files, catalog: Catalog, folder: str) -> Job["Holdings"]:
+        def content(path: str) -> bytes:
+            return files.read(join(folder, path)) or b""
+
+        paths = [inner_of(path) for path in (yield from catalog.existing()) if folder_of(path) == folder]
+        holdings = cls(folder, replica.keys.tag, read_graph(files, folder), [*map(content, layout.PERSONA_PATHS)])
         for done, path in enumerate(paths):
             if layout.tier_folder_of(path) and path.endswith(".md"):
-                holdings._note_memory(path, files.read(path) or b"")
+                holdings._note_memory(path, content(path))
             elif path.startswith(FOLDER + "/"):
-                holdings._stored[path] = files.read(path) or b""
+                holdings._stored[path] = content(path)
             yield len(paths) - done
         return holdings
 

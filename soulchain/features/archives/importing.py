@@ -13,6 +13,7 @@ from posixpath import basename
 
 from soulchain import layout
 from soulchain.base.jobs import Job, in_thread
+from soulchain.base.soul_paths import join
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import Contents, identity_of
 from soulchain.features.archives.entries import CORE_LAYER, ArchiveEntry, to_memory
@@ -62,12 +63,12 @@ class Import:
 
     def _commit(self) -> int:
         """All but the files. Returns how much it added to the graph."""
-        graph_items = edit_graph(self._files, self._add_to_graph)
+        graph_items = edit_graph(self._files, self._holdings.folder, self._add_to_graph)
         self._replica.put(IMPORTS, self._brought)
         return graph_items
 
     def _plan_memories(self, entries: list[ArchiveEntry]) -> Job[None]:
-        language = layout.language_of(self._files.read(layout.LANGUAGE_FILE))
+        language = layout.language_of(self._read(layout.LANGUAGE_FILE))
         by_name = {basename(file.path): file for file in self._holdings.memories}
         ours = yield from in_thread(lambda: self._holdings.entries() + self._holdings.persona())
         held = {(entry.id, entry.text) for entry in ours}
@@ -83,7 +84,7 @@ class Import:
             if file := by_name.get(basename(path)):
                 content = memory_files.render(to_memory(replace(entry, place=file.entry.place)))
                 if (path, content) != (file.path, file.content):  # read again, for a save that is not noticed yet
-                    self._plan(key, path, content, (file.path, self._files.read(file.path) or b""))
+                    self._plan(key, path, content, (file.path, self._read(file.path) or b""))
             elif (entry.id, entry.text) not in held:  # or else it went out from here in an export
                 self._plan(key, path, memory_files.render(to_memory(entry)), None)
 
@@ -98,15 +99,15 @@ class Import:
     def _plan_rest(self, folder: str) -> Job[None]:
         for name, content in self._contents.rest.items():
             yield None
-            if self._files.is_ignored(path := path_of(name, folder)):
+            if self._files.is_ignored(self._in_soul(path := path_of(name, folder))):
                 self._left_out.append(name)
             else:
-                old = self._files.read(path)
+                old = self._read(path)
                 self._plan(self._key("member", name), path, content, None if old is None else (path, old))
 
     def _folder(self) -> str:
         """The first archive gives the soul its identity. That of another soul is kept beside it."""
-        held = self._files.read(path_of(SOUL, FOLDER))
+        held = self._read(path_of(SOUL, FOLDER))
         try:
             is_same = held is None or _origin(identity_of({SOUL: held})) == self._origin
         except ShapeError:
@@ -125,8 +126,8 @@ class Import:
             self._withheld += 1
             return
         if held and held[0] != path:
-            self._deletions.append(self._bulk.plan(held[0], None))
-        self._writes[path] = self._bulk.plan(path, content)
+            self._deletions.append(self._bulk.plan(self._in_soul(held[0]), None))
+        self._writes[path] = self._bulk.plan(self._in_soul(path), content)
         self._brought[key] = _hash(path, content)
 
     def _add_to_graph(self, file: GraphFile) -> int:
@@ -153,8 +154,15 @@ class Import:
     def _was_deleted(self, key: str) -> bool:
         return key in self._earlier and not self._again
 
+    def _in_soul(self, path: str) -> str:
+        return join(self._holdings.folder, path)
+
+    def _read(self, path: str) -> bytes | None:
+        return self._files.read(self._in_soul(path))
+
     def _key(self, *identity: str | int) -> str:
-        return sha256(json.dumps([self._origin, *identity]).encode()).digest()[:HASH_BYTES].hex()
+        """Of one folder, since an item that is missing here was not deleted just because another folder has it."""
+        return sha256(json.dumps([self._in_soul(self._origin), *identity]).encode()).digest()[:HASH_BYTES].hex()
 
 
 def _origin(identity: Fields) -> str:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
+from soulchain.base.soul_paths import join
 from soulchain.features.archives import api
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import assemble, identity_of, take_apart
@@ -29,19 +30,19 @@ class ArchiveService:
     def routes(self) -> list[Route]:
         return [route(api.ImportMembers).to(self.take), route(api.ExportMembers).to(self.give)]
 
-    def take(self, members: Members, again: bool) -> Job[Imported]:
+    def take(self, folder: str, members: Members, again: bool) -> Job[Imported]:
         contents = yield from in_thread(lambda: take_apart(members))
-        holdings = yield from Holdings.read(self._replica, self._files, self._catalog)
+        holdings = yield from Holdings.read(self._replica, self._files, self._catalog, folder)
         return (yield from Import(self._replica, self._files, self._bulk, holdings, contents, again=again).run())
 
-    def give(self, name: str) -> Job[tuple[Members, str, int]]:
-        suffix = self._replica.keys.tag("/did")[:DID_BYTES].hex()
+    def give(self, folder: str, name: str) -> Job[tuple[Members, str, int]]:
+        suffix = self._replica.keys.tag(join(folder, "/did"))[:DID_BYTES].hex()
         identity = {"name": name, "did": f"did:soul:{'-'.join([*name.lower().split(), suffix])}"}
         now = datetime.fromtimestamp(self._replica.world.clock_ms() / 1000, UTC)
         try:
-            holdings = yield from Holdings.read(self._replica, self._files, self._catalog)
+            holdings = yield from Holdings.read(self._replica, self._files, self._catalog, folder)
             contents = yield from in_thread(holdings.contents)
             members = yield from in_thread(lambda: assemble(contents, identity, now))
         except ShapeError as error:
-            raise UserError(f"In the soul's folder {FOLDER}, {error}") from None
+            raise UserError(f"In the soul's folder {join(folder, FOLDER)}, {error}") from None
         return members, whole(str(identity_of(members)["name"])), len(contents.entries)

@@ -63,28 +63,34 @@ def _quoted(label: str) -> str:
 
 
 class ReadGraph(Request[Graph]):
-    pass
+    folder: str
 
 
 class AddEntities(Request[list[Entity]]):
+    folder: str
     items: list[Entity]
 
 
 class AddRelations(Request[list[Relation]]):
+    folder: str
     items: list[Relation]
 
 
 class AddObservations(Request[list[list[str]]]):
+    folder: str
     items: list[tuple[str, list[str]]]
 
 
 class DeleteEntities(Request[list[str]]):
+    folder: str
     items: list[str]
 
 
 class DeleteRelations(Request[list[Relation]]):
+    folder: str
     items: list[Relation]
 
 
 class DeleteObservations(Request[list[list[str]]]):
+    folder: str
     items: list[tuple[str, list[str]]]

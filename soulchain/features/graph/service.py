@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from soulchain.base.soul_paths import join
 from soulchain.features.graph import api
 from soulchain.features.graph.api import Entity, Graph, Relation
 from soulchain.features.graph.file import GraphFile
@@ -28,33 +29,33 @@ class GraphService:
             route(api.DeleteObservations).to(self.delete_observations),
         ]
 
-    def read(self) -> Graph:
-        return read_graph(self._files)
+    def read(self, folder: str) -> Graph:
+        return read_graph(self._files, folder)
 
-    def add_entities(self, items: list[Entity]) -> list[Entity]:
-        return edit_graph(self._files, lambda file: file.add_entities(items))
+    def add_entities(self, folder: str, items: list[Entity]) -> list[Entity]:
+        return edit_graph(self._files, folder, lambda file: file.add_entities(items))
 
-    def add_relations(self, items: list[Relation]) -> list[Relation]:
-        return edit_graph(self._files, lambda file: file.add_relations(items))
+    def add_relations(self, folder: str, items: list[Relation]) -> list[Relation]:
+        return edit_graph(self._files, folder, lambda file: file.add_relations(items))
 
-    def add_observations(self, items: list[tuple[str, list[str]]]) -> list[list[str]]:
-        return edit_graph(self._files, lambda file: [file.add_observations(*item) for item in items])
+    def add_observations(self, folder: str, items: list[tuple[str, list[str]]]) -> list[list[str]]:
+        return edit_graph(self._files, folder, lambda file: [file.add_observations(*item) for item in items])
 
-    def delete_entities(self, items: list[str]) -> list[str]:
-        return edit_graph(self._files, lambda file: file.delete_entities(items))
+    def delete_entities(self, folder: str, items: list[str]) -> list[str]:
+        return edit_graph(self._files, folder, lambda file: file.delete_entities(items))
 
-    def delete_relations(self, items: list[Relation]) -> list[Relation]:
-        return edit_graph(self._files, lambda file: file.delete_relations(items))
+    def delete_relations(self, folder: str, items: list[Relation]) -> list[Relation]:
+        return edit_graph(self._files, folder, lambda file: file.delete_relations(items))
 
-    def delete_observations(self, items: list[tuple[str, list[str]]]) -> list[list[str]]:
-        return edit_graph(self._files, lambda file: [file.delete_observations(*item) for item in items])
-
-
-def read_graph(files: Files) -> Graph:
-    return GraphFile(files.read(_path(files)) or b"").graph()
+    def delete_observations(self, folder: str, items: list[tuple[str, list[str]]]) -> list[list[str]]:
+        return edit_graph(self._files, folder, lambda file: [file.delete_observations(*item) for item in items])
 
 
-def edit_graph(files: Files, edit: Callable[[GraphFile], T]) -> T:
+def read_graph(files: Files, folder: str) -> Graph:
+    return GraphFile(files.read(_path(files, folder)) or b"").graph()
+
+
+def edit_graph(files: Files, folder: str, edit: Callable[[GraphFile], T]) -> T:
     """If `edit` raises, or changes nothing, nothing is written."""
     results = []
 
@@ -62,9 +63,10 @@ def edit_graph(files: Files, edit: Callable[[GraphFile], T]) -> T:
         results.append(edit(file := GraphFile(content)))
         return file.render()
 
-    files.edit(_path(files), change)
+    files.edit(_path(files, folder), change)
     return results[0]
 
 
-def _path(files: Files) -> str:
-    return next((path for path in GRAPH_PATHS if files.open(path).document.render()), GRAPH_PATHS[0])
+def _path(files: Files, folder: str) -> str:
+    paths = [join(folder, path) for path in GRAPH_PATHS]
+    return next((path for path in paths if files.open(path).document.render()), paths[0])

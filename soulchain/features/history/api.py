@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from soulchain.base.soul_paths import MAIN
 from soulchain.rpc.request import Request
 
 Action = Literal["created", "edited", "deleted", "folded"]
@@ -46,7 +47,7 @@ class Restoration:
     changed: list[str]
     deleted: list[str]
     unreachable: list[str]
-    """Files whose history does not go back that far. They are left as they are."""
+    """Files whose history does not go back that far, or whose folder had no files then. They are left as they are."""
     undo_at: datetime
     """Restoring to this time undoes it."""
 
@@ -70,6 +71,8 @@ class Lineage:
     parent_id: str
     time: datetime
     snapshot: str | None
+    folder: str = MAIN
+    """The parent's folder that the fork was made of."""
 
 
 class ListChanges(Request[list[Change]]):
@@ -130,15 +133,16 @@ class SetLineage(Request[None]):
 
 
 class CopyOut(Request[None]):
-    """Write the files that a fork takes into its new folder."""
+    """Write the files that a fork takes of one folder into its new directory."""
 
+    folder: str
     tiers: list[str] | None
     snapshot: str | None
-    folder: bytes
+    directory: bytes
 
 
 class ListPullable(Request[list[str]]):
-    pass
+    folder: str
 
 
 class PullFile(Request[bool]):

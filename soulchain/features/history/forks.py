@@ -1,4 +1,7 @@
-"""Forks. They concern two souls, so the work is done here, between their two stores."""
+"""Forks. They concern two souls, so the work is done here, between their two stores.
+
+A fork is made of one of the parent's folders, which becomes its first.
+"""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -8,6 +11,7 @@ from typing import Self
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
+from soulchain.base.soul_paths import MAIN, inner_of
 from soulchain.features.files.api import ReadFile
 from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
@@ -23,7 +27,8 @@ class ForkMethods(HistoryMethods):
             raise UserError('This soul is no fork. Name one with "--soul NAME".')
         if parent._ask(api.GetSoulId()) != ancestors[0].parent_id:
             raise UserError('That soul is not the parent of this one. Name the parent with "--parent NAME".')
-        contents = ((path, parent._ask(ReadFile(path))[0]) for path in parent._ask(api.ListPullable()))
+        paths = parent._ask(api.ListPullable(ancestors[0].folder))
+        contents = ((inner_of(path), parent._ask(ReadFile(path))[0]) for path in paths)
         return [path for path, content in contents if content is not None and self._ask(api.PullFile(path, content))]
 
     def _fork_into(
@@ -42,9 +47,7 @@ class ForkMethods(HistoryMethods):
             *self.lineage(),
         ]
         try:
-            self._ask(
-                api.CopyOut(tiers=None if tiers is None else list(tiers), snapshot=snapshot, folder=bytes(folder))
-            )
+            self._ask(api.CopyOut(MAIN, None if tiers is None else list(tiers), snapshot, bytes(folder)))
             fork = create()
         except BaseException:
             if not home.has_soul:

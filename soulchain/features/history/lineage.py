@@ -6,6 +6,7 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
+from soulchain.base.soul_paths import folder_of, inner_of, whole
 from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
 from soulchain.features.history.past import Past
@@ -53,16 +54,16 @@ class LineageService:
         rows = {f"{n:04}": encoded(each) for n, each in enumerate(ancestors)}
         self._replica.put(LINEAGE, rows)
 
-    def copy_out(self, tiers: list[str] | None, snapshot: str | None, folder: bytes) -> Job[None]:
+    def copy_out(self, folder: str, tiers: list[str] | None, snapshot: str | None, directory: bytes) -> Job[None]:
         if unknown := set(tiers or ()) - set(TIERS):
             raise UserError(f"There is no tier {min(unknown)!r}. Choose from {', '.join(TIERS)}.")
-        root = Path(os.fsdecode(folder))
-        view = yield from self._past.at(None, None, snapshot)
+        root = Path(os.fsdecode(directory))
+        view = yield from self._past.at(whole(folder), None, snapshot)
         for done, then in enumerate(map(view.read, view.paths)):
             yield len(view.paths) - done
             if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
                 continue
-            content, target = then.file.content, root / then.path
+            content, target = then.file.content, root / inner_of(then.path)
             if tiers is not None and PERSONAL not in tiers and target.name == SEED:
                 content = impersonal_seed(content) if isinstance(content, bytes) else b""
             pieces = [content] if isinstance(content, bytes) else self._replica.parts.get(then.parts[content.digest])
@@ -76,8 +77,9 @@ class LineageService:
             except (OSError, RefusedError, PartLostError) as error:
                 raise UserError(f"Cannot copy {then.path} into {root} ({error}). Fix that, and try again.") from None
 
-    def pullable(self) -> Job[list[str]]:
-        return [path for path in (yield from self._catalog.existing()) if tier_of(path) == "semantic"]
+    def pullable(self, folder: str) -> Job[list[str]]:
+        paths = yield from self._catalog.existing()
+        return [path for path in paths if folder_of(path) == folder and tier_of(path) == "semantic"]
 
     def take_in(self, path: str, content: bytes) -> bool:
         self._files.check_thawed()

@@ -8,6 +8,7 @@ from functools import partial
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import NEAREST_SHOWN, nearest
 from soulchain.base.jobs import Job, map_steps
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.base.times import CHANGE_ID, not_a_time, parse_time, time_of
 from soulchain.features.history import timeline
 from soulchain.sync.catalog import Catalog, Listing, top_of
@@ -54,9 +55,9 @@ class Past:
         if at is not None and snapshot is not None:
             raise UserError("Give a time or a snapshot, not both.")
         table = None if snapshot is None else (yield from self._open_snapshot(snapshot))
-        paths = [each.path for each in (yield from self._listings(path))]
+        top, paths = top_of(path), [each.path for each in (yield from self._listings(path))]
         if table:
-            wanted = {*paths, *(() if top_of(path) else table.listing)}
+            wanted = {*paths, *(each for each in table.listing if is_under(each, top))}
             return PastView(table.in_reading_order(wanted), partial(_in_snapshot, table))
         at_ms, change = (None, None) if at is None else (yield from self._moment(at, path, paths))
         return PastView(paths, partial(self._in_history, at_ms, change))
@@ -87,7 +88,9 @@ class Past:
         return found[0]
 
     def _listings(self, path: str | None) -> Job[list[Listing]]:
-        if (top := top_of(path)) and (handle := self._files.open(top)).applied:
+        if not inner_of(top := top_of(path)):
+            return [each for each in (yield from self._catalog.listings()) if is_under(each.path, top)]
+        if (handle := self._files.open(top)).applied:
             return [Listing(handle.path, handle.document.render() is not None, handle.time_ms)]
         return (yield from self._catalog.under(path))
 

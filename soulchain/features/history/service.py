@@ -4,6 +4,7 @@ from functools import partial
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, map_steps
+from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.base.times import time_of
 from soulchain.features.history import api, timeline
 from soulchain.features.history.api import Action, Change, Difference, Line, Restoration
@@ -70,7 +71,7 @@ class HistoryService:
         with readable():
             later = yield from self._past.at(path, until, until_snapshot)
             earlier = yield from self._past.at(path, since, snapshot)
-            if path and len(paths := earlier.paths) == 1:
+            if inner_of(path or "") and len(paths := earlier.paths) == 1:
                 self._require_known(paths[0], earlier, later)
             found = yield from map_steps(partial(_difference, earlier, later), earlier.paths)
         return sorted(filter(None, found), key=lambda difference: difference.path)
@@ -91,12 +92,13 @@ class HistoryService:
         knows = self._replica.knows
         with readable():
             view = yield from self._past.at(path, at, snapshot)
-            if path and len(view.paths) == 1:
+            if inner_of(path or "") and len(view.paths) == 1:
                 self._require_known(view.paths[0], view)
             writes, unreachable, had_files = yield from self._plan_restore(view)
         if not had_files:
             nearest = ", ".join((yield from self._past.nearest_times(path)))
-            raise UserError(f"{path or 'The soul'} had nothing to restore then. Its latest changes are at {nearest}.")
+            what = "The soul" if not path else path if inner_of(path) else f"The folder {folder_of(path)}"
+            raise UserError(f"{what} had nothing to restore then. Its latest changes are at {nearest}.")
         undo_ms = self._replica.world.clock_ms()
         if not is_preview:
             yield from self._bulk.write(writes, lambda: None, knows=knows, after_ms=undo_ms)
@@ -110,18 +112,21 @@ class HistoryService:
 
     def _plan_restore(self, view: PastView) -> Job[tuple[list[FileWrite], list[str], bool]]:
         """What to write, the files whose past is out of reach, and whether there were any files then."""
-        writes, unreachable, had_files = [], [], False
+        writes, unreachable, folders_then = [], [], set()
         for done, path in enumerate(view.paths):
             yield len(view.paths) - done
             if self._files.is_ignored(path):
                 continue
             current, then = self._files.open(path), view.read(path)
-            had_files |= then.file is not None
+            if then.file is not None:
+                folders_then.add(folder_of(path))
             if not then.is_known:
                 unreachable.append(path)
             elif current.document.render() != then.file:
                 writes.append(FileWrite.of(path, dict(current.version), then.file, then.parts))
-        return writes, unreachable, had_files
+        # A folder that was added since had its files before the soul knew of them, so it is not emptied.
+        unreachable += (write.path for write in writes if folder_of(write.path) not in folders_then)
+        return [write for write in writes if folder_of(write.path) in folders_then], unreachable, bool(folders_then)
 
     def _require_known(self, path: str, *views: PastView) -> None:
         if not all(view.read(path).is_known for view in views):

@@ -3,14 +3,14 @@
 import re
 
 from soulchain import layout
+from soulchain.base.soul_paths import inner_of
 from soulchain_crdt import decode, is_graph
 
 PERSONAL = "personal"
 
 TIERS = (*layout.TIERS, PERSONAL)
 
-_WORKSPACE = re.compile("^workspace(-[^/]+)?/")
-_CHARACTER = {*layout.PERSONA_PATHS, *layout.AXIOM_PATHS, layout.LANGUAGE_FILE, "IDENTITY.md", "AGENTS.md"}
+_CHARACTER = {*layout.PERSONA_PATHS, *layout.AXIOM_PATHS, layout.LANGUAGE_FILE, layout.IDENTITY, layout.AGENTS}
 _BLOCK_START = re.compile(r"(?:^|(?<=\}))(?=[ \t]*@[^\W\d]\w*[ \t]*(?:\{|\r?$))", re.MULTILINE)
 _BLOCK_NAME = re.compile(r"\s*@(\w+)")
 _IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNORECASE)
@@ -18,7 +18,7 @@ _IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNOREC
 
 def tier_of(path: str) -> str | None:
     """None for the agent's own character, which every fork takes."""
-    if (inner := _WORKSPACE.sub("", path)) in _CHARACTER:
+    if (inner := layout.WORKSPACE.sub("", inner_of(path))) in _CHARACTER:
         return None
     if is_graph(path):
         return "semantic"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from soulchain.base.soul_paths import MAIN
 from soulchain.features.memory.entry import Memory
 from soulchain.rpc.request import Request
 
@@ -19,6 +20,7 @@ class Hit:
     """None outside the memory folders."""
     day: date | None
     """When it happened, if the front matter or the path says so."""
+    folder: str = MAIN
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,14 @@ class Consolidation:
 
 
 class Remember(Request[str]):
+    folder: str
     memory: Memory
     event: str | None
     supersedes: str | None
 
 
 class Observe(Request[Observation]):
+    folder: str
     user: str
     agent: str
     valence: float | None
@@ -65,15 +69,17 @@ class Recall(Request[list[Hit]]):
     since: str | None
     until: str | None
     archived: bool
+    folder: str | None
 
 
 class GetContext(Request[str]):
+    folder: str
     topic: str
     budget: int
 
 
 class Consolidate(Request[Consolidation]):
-    pass
+    folder: str
 
 
 class GetEmbeddings(Request[str]):

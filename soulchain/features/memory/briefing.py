@@ -1,6 +1,6 @@
 """An agent's start, within a budget: who it is, what it must never lose, and what bears on the matter at hand.
 
-Each part is sure of its share of the budget, and what one leaves over goes to the others, the seed first.
+Each part is sure of its share of the budget, and what one leaves over goes to the others, in their order.
 """
 
 from typing import NamedTuple
@@ -8,11 +8,11 @@ from typing import NamedTuple
 CUT = "[cut to fit]\n"
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     heading: str
     items: list[str]
     share: float
-    is_one_text: bool
+    is_one_text: bool = False
 
     def within(self, room: int) -> str:
         """Whole items only. A text ends at the first line that does not fit, and says so."""
@@ -30,12 +30,13 @@ class _Part(NamedTuple):
         return "".join([heading, *taken, ending, "\n"]) if taken else ""
 
 
-def briefing(seed: str, core: list[str], relevant: list[str], budget: int) -> str:
-    parts = [
-        _Part("Seed", seed.strip().splitlines(), 0.5, is_one_text=True),
-        _Part("Core memories", core, 0.25, is_one_text=False),
-        _Part("Relevant", relevant, 0.25, is_one_text=False),
-    ]
+def assured(parts: list[Part], budget: int) -> set[str]:
+    """The lines, without their bullets, that a briefing holds whatever other parts it has."""
+    lines = (line for part in parts for line in part.within(int(budget * part.share)).splitlines())
+    return {line.strip().lstrip("-*+ ") for line in lines}
+
+
+def briefing(parts: list[Part], budget: int) -> str:
     texts = [part.within(int(budget * part.share)) for part in parts]
     for number, part in enumerate(parts):
         texts[number] = part.within(budget - sum(map(len, texts)) + len(texts[number]))

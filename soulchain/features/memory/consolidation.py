@@ -11,6 +11,7 @@ from datetime import UTC, datetime, time
 
 from soulchain import layout
 from soulchain.base.jobs import Job
+from soulchain.base.soul_paths import inner_of, join
 from soulchain.features.memory import entry, filing
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation
@@ -51,14 +52,15 @@ class Sighting:
 
 class ConsolidationRun:
     def __init__(
-        self, replica: Replica, files: Files, bulk: BulkWrites, indexer: Indexer, activation: Activation
+        self, replica: Replica, files: Files, bulk: BulkWrites, indexer: Indexer, activation: Activation, folder: str
     ) -> None:
         self._replica, self._files, self._bulk = replica, files, bulk
         self._indexer, self._activation = indexer, activation
-        self._reader = StatementReader(indexer.index.analyzer)
+        self._folder = folder
+        self._reader = StatementReader(indexer.analyzer(folder))
         self._now = filing.now(replica.world)
-        self._language = indexer.index.analyzer.language
-        self._notes = sorted((note for note in indexer.notes() if note.tier), key=_oldest_first)
+        self._language = indexer.analyzer(folder).language
+        self._notes = sorted((note for note in indexer.notes(folder) if note.tier), key=_oldest_first)
         self._writes: list[FileWrite] = []
         self._marks: dict[str, str | None] = {}
 
@@ -85,10 +87,10 @@ class ConsolidationRun:
                 if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group)):
                     continue
                 path, memory = draft
-                fact = self._indexer.key_of(path.rpartition("/")[2])
-                if not self._files.open(layout.PROPOSED + path).version:
-                    self._writes.append(self._bulk.plan(layout.PROPOSED + path, entry.render(memory)))
-                    proposed.append(layout.PROPOSED + path)
+                fact = self._indexer.key_of(self._folder, path.rpartition("/")[2])
+                if not self._files.open(proposal := join(self._folder, layout.PROPOSED + path)).version:
+                    self._writes.append(self._bulk.plan(proposal, entry.render(memory)))
+                    proposed.append(proposal)
             unmarked = (each for each, mark in zip(group, facts, strict=True) if not mark)
             self._marks |= {f"{each.note.key}.{each.number}": fact for each in unmarked}
         return proposed
@@ -139,10 +141,8 @@ class ConsolidationRun:
         )
 
     def _is_known(self, sighting: Sighting) -> bool:
-        index = self._indexer.index
-        facts = [
-            each for tier in ("semantic", "core") for each in search(index, sighting.text, FACTS_COMPARED, Filter(tier))
-        ]
+        filters = (Filter(tier, folder=self._folder) for tier in ("semantic", "core"))
+        facts = [each for only in filters for each in search(self._indexer.index, sighting.text, FACTS_COMPARED, only)]
         return any(sighting.gist.is_like(self._reader.gist(fact.passage.text)) for fact in facts)
 
     def _is_spent(self, note: Note) -> bool:
@@ -168,9 +168,9 @@ class ConsolidationRun:
         return [path for _, _, path in new]
 
     def _log(self, done: dict[str, list[str]]) -> str | None:
-        if not (lines := "".join(f"- {verb}: {path}\n" for verb, paths in done.items() for path in paths)):
+        if not (lines := "".join(f"- {verb}: {inner_of(path)}\n" for verb, paths in done.items() for path in paths)):
             return None
-        path = layout.state_log_path(self._language, self._now.date(), "consolidation")
+        path = join(self._folder, layout.state_log_path(self._language, self._now.date(), "consolidation"))
         self._files.append_to_log(path, f"{_TITLES[self._language]} — {self._now.date()}", lines)
         return path
 

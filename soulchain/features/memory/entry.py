@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 
+from soulchain.base.soul_paths import inner_of
 from soulchain.layout import GERMAN_NAMES, TIERS, tier_folder_of
 
 SOURCES = ("user", "tool", "web", "model")
@@ -53,7 +54,7 @@ def parse(content: bytes, path: str = "") -> Memory:
     """Never fails. The folder in `path` decides the tier, where it names one."""
     values, text = split(content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
     known = {key: _scalar(values.pop(key, "")) for key in KEYS}
-    folder = tier_folder_of(path)
+    folder = tier_folder_of(inner_of(path))
     return Memory(
         text=text.strip(),
         tier=folder if folder in TIERS else _TIER_NAMED.get(known["tier"].lower(), Memory.tier),

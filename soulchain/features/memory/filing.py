@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from soulchain import layout
+from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
 from soulchain.features.memory import entry
@@ -16,26 +17,27 @@ def now(world: World) -> datetime:
     return datetime.fromtimestamp(world.clock_ms() // 1000, UTC)
 
 
-def language(files: Files) -> str:
-    return layout.language_of(files.read(layout.LANGUAGE_FILE))
+def language(files: Files, folder: str) -> str:
+    return layout.language_of(files.read(soul_paths.join(folder, layout.LANGUAGE_FILE)))
 
 
 def text_of(files: Files, path: str) -> str:
     return (files.read(path) or b"").decode("utf-8-sig", "replace")
 
 
-def keep(files: Files, world: World, memory: Memory) -> str:
+def keep(files: Files, world: World, folder: str, memory: Memory) -> str:
     """The name's hash is drawn by chance, so that it says nothing about the text even to a token holder."""
     recorded = now(world).astimezone()
     event = memory.event or recorded
-    path = layout.memory_path(memory.tier, language(files), event.date(), world.entropy(layout.NAME_HASH_BYTES))
+    digest = world.entropy(layout.NAME_HASH_BYTES)
+    path = soul_paths.join(folder, layout.memory_path(memory.tier, language(files, folder), event.date(), digest))
     files.write(path, entry.render(replace(memory, event=event, recorded=recorded)))
     return path
 
 
 def archive(files: Files, path: str) -> str:
     """Move a memory, byte for byte, to the archive beside it. Call it inside a transaction."""
-    if layout.tier_folder_of(path) not in layout.TIERS or (content := files.read(path)) is None:
+    if layout.tier_folder_of(soul_paths.inner_of(path)) not in layout.TIERS or (content := files.read(path)) is None:
         raise UserError(f'{path} is not a current memory. Give a path as "soulchain recall" shows it.')
     files.write(target := place_in_archive(files, path, content), content)
     files.write(path, None)
@@ -43,6 +45,7 @@ def archive(files: Files, path: str) -> str:
 
 
 def place_in_archive(files: Files, path: str, content: bytes) -> str:
-    folder, name = layout.archive_beside(path), path.split("/", 2)[2]
-    places = (f"{folder}/{number}/{name}" if number > 1 else f"{folder}/{name}" for number in count(1))
+    folder, inner = soul_paths.split(path)
+    top, name = soul_paths.join(folder, layout.archive_beside(inner)), inner.split("/", 2)[2]
+    places = (f"{top}/{number}/{name}" if number > 1 else f"{top}/{name}" for number in count(1))
     return next(place for place in places if files.read(place) in (None, content))

@@ -1,6 +1,7 @@
 """The search index, which exists in memory only: BM25 over passages, each read in the light of its surroundings.
 
-Each passage has a slot. A section's slots are consecutive, so a passage's neighbours are the slots beside it.
+Each passage has a slot. A section's slots are consecutive, so a passage's neighbours are the slots beside it. All
+folders share one index, so that their scores compare. A passage is read in its folder's language, and so is the query.
 """
 
 import math
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from soulchain.features.memory.passages import Note, Passage, day_of
 from soulchain.features.memory.postings import Postings, Slots
 from soulchain.features.memory.words import Analyzer
-from soulchain.layout import TIERS
+from soulchain.layout import LANGUAGES, TIERS
 
 SATURATION = 1.0  # BM25's k1
 LENGTH_EFFECT = 0.5  # BM25's b
@@ -38,6 +39,8 @@ _COLUMNS = {
     "is_archived": np.bool_,
     "is_dated": np.bool_,
     "tier": np.int8,
+    "folder": np.int32,
+    "language": np.int8,
     "day": np.int32,
     "length": np.int32,
     "section_length": np.int32,
@@ -71,8 +74,9 @@ class _Shape(NamedTuple):
 
 
 class Index:
-    def __init__(self, analyzer: Analyzer) -> None:
-        self.analyzer = analyzer
+    def __init__(self) -> None:
+        self.analyzers = {language: Analyzer(language) for language in LANGUAGES}
+        self._folder_numbers: dict[str, int] = {}
         self.size = 0
         """How many slots there are, with the vacant ones."""
         self._postings = Postings()
@@ -93,6 +97,9 @@ class Index:
         section = self._sections[self._columns["section"][slot]]
         return section.note, section.passages[slot - section.start]
 
+    def is_in(self, folder: str) -> NDArray[np.bool_]:
+        return np.isin(self.column("folder"), self._folder_numbers.get(folder, []))
+
     def clear_vectors(self, dimensions: int) -> None:
         self._columns["has_vector"][:] = False
         self._columns["vector"] = np.zeros((len(self._columns["has_vector"]), dimensions), np.float32)
@@ -108,7 +115,7 @@ class Index:
     def add(self, section: Section, vectors: Mapping[str, Vector]) -> None:
         section.start, note, lengths = self.size, section.note, []
         for slot, passage in enumerate(section.passages, section.start):
-            terms = self._terms(passage)
+            terms = self._terms(note, passage)
             self._postings.add(slot, terms)
             lengths.append(len(terms))
         threads = {passage.thread: next(self._threads) for passage in section.passages}
@@ -118,6 +125,8 @@ class Index:
             is_archived=note.is_archived,
             is_dated=note.day is not None,
             tier=TIERS.index(note.tier) if note.tier else -1,
+            folder=self._folder_numbers.setdefault(note.folder, len(self._folder_numbers)),
+            language=LANGUAGES.index(note.language),
             day=day_of(note).toordinal(),
             length=lengths,
             section_length=sum(lengths),
@@ -134,7 +143,9 @@ class Index:
 
     def remove(self, section: Section) -> None:
         slots = section.slots
-        self._postings.remove(slots, {term for passage in section.passages for term in self._terms(passage)})
+        self._postings.remove(slots, {term for each in section.passages for term in self._terms(section.note, each)})
+        for analyzer in self.analyzers.values():
+            analyzer.clear()
         for name in ("is_live", "has_vector", "vector"):
             self._columns[name][slots.start : slots.stop] = 0
         del self._sections[section.start]
@@ -146,11 +157,15 @@ class Index:
 
     def relevance(self, query: str) -> Scores:
         """A score for each slot, which is 0 unless the passage or a neighbour holds a word of the query."""
+        scores = np.zeros(self.size, np.float32)
+        for number, language in enumerate(LANGUAGES if self._term_count else ()):
+            if (is_written_in := self.column("language") == number).any():
+                scores += self._relevance(self.analyzers[language].query_terms(query)) * is_written_in
+        return scores
+
+    def _relevance(self, terms: list[str]) -> Scores:
         of_passage, of_section = np.zeros(self.size, np.float32), np.zeros(self.size, np.float32)
-        if not self._term_count:
-            return of_passage
         shape, is_labelled = self._shape(), np.zeros(self.size, np.bool_)
-        terms = self.analyzer.query_terms(query)
         for term in sorted(terms, key=lambda term: self._postings.count(term) or math.inf)[:QUERY_TERMS_MAX]:
             slots, weights = self._occurrences(term)
             counts = self._summed(slots, weights)
@@ -190,10 +205,10 @@ class Index:
             )
         return self._known_shape
 
-    def _terms(self, passage: Passage) -> list[str]:
-        label = _LABEL.match(passage.text)
-        marked = [_LABEL_MARK + term for term in self.analyzer.terms(label[1])] if label else []
-        return self.analyzer.terms(passage.text) + marked
+    def _terms(self, note: Note, passage: Passage) -> list[str]:
+        analyzer, label = self.analyzers[note.language], _LABEL.match(passage.text)
+        marked = [_LABEL_MARK + term for term in analyzer.terms(label[1])] if label else []
+        return analyzer.terms(passage.text) + marked
 
     def _append(self, rows: int, /, **values: object) -> None:
         start, self.size = self.size, self.size + rows

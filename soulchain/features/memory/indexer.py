@@ -9,6 +9,7 @@ from dataclasses import replace
 from math import inf
 
 from soulchain import layout
+from soulchain.base import soul_paths
 from soulchain.base.jobs import TURN_S
 from soulchain.base.signals import Signal
 from soulchain.features.memory import filing, passages
@@ -32,8 +33,9 @@ class Indexer:
         self._files = files
         self._ignoring = ignoring
         self._changes = changes
-        self._language_tag = replica.keys.tag(layout.LANGUAGE_FILE)
-        self.index = Index(Analyzer("en"))
+        self._languages: dict[str, str] = {}  # by folder
+        self._language_tags: set[bytes] = set()
+        self.index = Index()
         self._rules = ignoring.all_rules()
         self.next_due_s = inf
         self._is_begun = self._is_language_stale = False
@@ -46,16 +48,23 @@ class Indexer:
     def backlog(self) -> int:
         return len(self._stale)
 
-    def notes(self) -> Iterator[Note]:
-        return (sections[0].note for sections in self._sections.values() if sections)
+    def notes(self, folder: str) -> Iterator[Note]:
+        notes = (sections[0].note for sections in self._sections.values() if sections)
+        return (note for note in notes if note.folder == folder)
+
+    def analyzer(self, folder: str) -> Analyzer:
+        if folder not in self._languages:
+            self._language_tags.add(self._replica.keys.tag(soul_paths.join(folder, layout.LANGUAGE_FILE)))
+            self._languages[folder] = filing.language(self._files, folder)
+        return self.index.analyzers[self._languages[folder]]
 
     def lines_of(self, note: Note) -> list[str]:
         sections = self._sections.get(self._replica.keys.tag(note.path), [])
         return [passage.text for section in sections for passage in section.passages]
 
-    def key_of(self, name: str) -> str:
+    def key_of(self, folder: str, name: str) -> str:
         """Stands for a memory in a table, where its name could not be forgotten."""
-        return self._replica.keys.tag(f"/memory/{name}")[:8].hex()
+        return self._replica.keys.tag(f"/memory/{soul_paths.join(folder, name)}")[:8].hex()
 
     def has_fact(self, key: str) -> bool:
         return key in self._facts
@@ -66,8 +75,8 @@ class Indexer:
             self._begin()
         if self._is_language_stale:
             self._is_language_stale = False
-            if (language := filing.language(self._files)) != self.index.analyzer.language:
-                self._start_over(language)
+            if any(filing.language(self._files, folder) != known for folder, known in self._languages.items()):
+                self._languages, self._stale = {}, set(self._replica.store.tags())
         if self._rules != self._ignoring.all_rules():
             self._rules, self._stale = self._ignoring.all_rules(), set(self._replica.store.tags())
         until_s = self._replica.world.steady_s() + TURN_S
@@ -85,19 +94,14 @@ class Indexer:
         self.catch_up()
 
     def _begin(self) -> None:
-        self._start_over(filing.language(self._files))
+        self._stale = set(self._replica.store.tags())
         self._changes.connect(self._notice)
         self._replica.store.on_loss.append(lambda tag: self._notice([tag]))
         self._is_begun = True
 
-    def _start_over(self, language: str) -> None:
-        self.index = Index(Analyzer(language))
-        self._sections, self._facts, self._stale = {}, {}, set(self._replica.store.tags())
-        self._steps = self._read_stale()
-
     def _notice(self, tags: list[bytes]) -> None:
         self._stale.update(tags)
-        self._is_language_stale |= self._language_tag in tags
+        self._is_language_stale |= not self._language_tags.isdisjoint(tags)
         self.next_due_s = min(self.next_due_s, self._replica.world.steady_s() + FOLLOW_DELAY_S)
 
     def _read_stale(self) -> Iterator[bool]:
@@ -119,8 +123,8 @@ class Indexer:
         if (file := handle.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
             return []
         note, found = passages.read(handle.path, file.content, handle.time_ms / 1000)
-        if note.tier:
-            note = replace(note, key=self.key_of(note.name))
+        key = self.key_of(note.folder, note.name) if note.tier else ""
+        note = replace(note, key=key, language=self.analyzer(note.folder).language)
         return [
             Section(note, found[at : at + SECTION_PASSAGES_MAX]) for at in range(0, len(found), SECTION_PASSAGES_MAX)
         ]
@@ -137,7 +141,6 @@ class Indexer:
             vectors |= self.index.vectors_of(held[-1])
             self._count_fact(held[-1].note, -1)
             self.index.remove(held.pop())
-            self.index.analyzer.clear()
             yield True
         for section in new[kept:]:
             self._count_fact(section.note, +1)

@@ -4,6 +4,7 @@ import os
 from datetime import date, datetime
 
 from soulchain.base.paths import Location
+from soulchain.base.soul_paths import MAIN
 from soulchain.features.memory import api, checks
 from soulchain.features.memory.api import Consolidation, Hit, Observation
 from soulchain.features.memory.entry import SOURCES, Memory
@@ -37,6 +38,7 @@ class MemoryMethods(Caller):
         )
         return self._ask(
             api.Remember(
+                folder=MAIN,
                 memory=memory,
                 event=None if event is None else checks.time("event", event),
                 supersedes=None if supersedes is None else checks.path(supersedes),
@@ -49,6 +51,7 @@ class MemoryMethods(Caller):
         """Keep one exchange as an episode, if it is significant. Emotion that is not given is read from the words."""
         return self._ask(
             api.Observe(
+                folder=MAIN,
                 user=checks.text("What the user said", user),
                 agent=checks.text("What the agent said", agent, may_be_empty=True),
                 valence=None if valence is None else checks.number("valence", valence),
@@ -77,16 +80,19 @@ class MemoryMethods(Caller):
                 since=None if since is None else checks.time("since", since),
                 until=None if until is None else checks.time("until", until),
                 archived=bool(archived),
+                folder=None,
             )
         )
 
     def context(self, topic: str = "", *, budget: int = 8000) -> str:
         """Markdown of at most `budget` characters: the seed, the core memories, and what bears on `topic`."""
-        return self._ask(api.GetContext(topic=checks.readable(topic), budget=checks.positive("budget", budget)))
+        return self._ask(
+            api.GetContext(folder=MAIN, topic=checks.readable(topic), budget=checks.positive("budget", budget))
+        )
 
     def consolidate(self) -> Consolidation:
         """Propose what was observed three times as a fact, archive old episodes, and flag old facts for review."""
-        return self._ask(api.Consolidate())
+        return self._ask(api.Consolidate(folder=MAIN))
 
     def embeddings(self) -> str | None:
         """The folder of the embedding model that recall uses on this device, if any."""

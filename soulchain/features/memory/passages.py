@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from soulchain import layout
+from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.features.memory import entry
 from soulchain.layout import GRAPH_PATHS
 
@@ -45,10 +46,16 @@ class Note:
     emotion: float
     key: str = ""
     """What stands for a memory in the tables."""
+    language: str = "en"
+    """That of its folder."""
+
+    @property
+    def folder(self) -> str:
+        return folder_of(self.path)
 
     @property
     def name(self) -> str:
-        """What identifies a memory, even after it has moved to another tier or to the archive."""
+        """What identifies a memory in its folder, even after it has moved to another tier or to the archive."""
         return self.path.rpartition("/")[2]
 
 
@@ -63,14 +70,14 @@ class _GraphLine(msgspec.Struct, rename="camel"):
 
 def is_recalled(path: str) -> bool:
     """Proposals are not yet part of the soul, and neither .soulignore nor an import's bookkeeping is a memory."""
-    if _IMPORT_STATE.fullmatch(path):
+    if _IMPORT_STATE.fullmatch(inner := inner_of(path)):
         return False
-    return not path.startswith(layout.PROPOSED) and not path.rpartition("/")[2].startswith(".")
+    return not inner.startswith(layout.PROPOSED) and not inner.rpartition("/")[2].startswith(".")
 
 
 def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
-    memory, tier_folder = entry.parse(content, path), layout.tier_folder_of(path)
-    named = next(filter(None, map(entry.parse_time, _DATE.findall(path))), None)
+    memory, tier_folder = entry.parse(content, path), layout.tier_folder_of(inner := inner_of(path))
+    named = next(filter(None, map(entry.parse_time, _DATE.findall(inner))), None)
     happened = memory.event or memory.recorded or named
     time_s = happened.timestamp() if happened else changed_s // DAY_S * DAY_S
     note = Note(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from soulchain.base.soul_paths import is_under
 from soulchain.features.memory.index import Index, Scores
 from soulchain.features.memory.passages import Note, Passage
 from soulchain.features.memory.periods import periods
@@ -27,6 +28,7 @@ class Filter:
     since: date | None = None
     until: date | None = None
     with_archive: bool = False
+    folder: str | None = None
 
 
 class Found(NamedTuple):
@@ -73,6 +75,8 @@ def _allowed(index: Index, only: Filter) -> NDArray[np.bool_]:
     is_allowed: NDArray[np.bool_] = index.column("is_live").copy()
     if not only.with_archive:
         is_allowed &= ~index.column("is_archived")
+    if only.folder:
+        is_allowed &= index.is_in(only.folder)
     if only.tier:
         is_allowed &= index.column("tier") == TIERS.index(only.tier)
     if only.since:
@@ -80,8 +84,7 @@ def _allowed(index: Index, only: Filter) -> NDArray[np.bool_]:
     if only.until:
         is_allowed &= index.column("day") <= only.until.toordinal()
     if only.path:
-        folder = f"{only.path}/"
-        starts = [each.start for each in index if each.note.path.startswith(folder) or each.note.path == only.path]
+        starts = [each.start for each in index if is_under(each.note.path, only.path)]
         is_allowed &= np.isin(index.column("section"), starts)
     return is_allowed
 

@@ -5,15 +5,18 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
+from soulchain.base.soul_paths import folder_of, join
 from soulchain.base.tasks import Scheduler
 from soulchain.features.memory import api, filing, significance
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation, Hit, Observation
-from soulchain.features.memory.briefing import briefing
+from soulchain.features.memory.briefing import Part, assured, briefing
 from soulchain.features.memory.consolidation import ConsolidationRun
 from soulchain.features.memory.embeddings import Embeddings
 from soulchain.features.memory.entry import Memory, parse_time
+from soulchain.features.memory.essentials import essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
 from soulchain.features.memory.search import Filter, Found, search
@@ -65,21 +68,26 @@ class MemoryService:
             route(api.UseEmbeddings).to(self.use_embeddings),
         ]
 
-    def remember(self, memory: Memory, event: str | None, supersedes: str | None) -> str:
+    def remember(self, folder: str, memory: Memory, event: str | None, supersedes: str | None) -> str:
+        if supersedes is not None and (other := folder_of(supersedes)) != folder:
+            raise UserError(f"That memory is in the folder {other}, not in {folder}. Choose {other} to supersede it.")
         with self._replica.database.transaction():
             if supersedes is not None:
                 filing.archive(self._files, supersedes)
             memory = replace(memory, event=parse_time(event or ""), supersedes=(supersedes or "").rpartition("/")[2])
-            return filing.keep(self._files, self._world, memory)
+            return filing.keep(self._files, self._world, folder, memory)
 
-    def observe(self, user: str, agent: str, valence: float | None, arousal: float | None) -> Job[Observation]:
+    def observe(
+        self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None
+    ) -> Job[Observation]:
         yield from self._await_index()
-        judged = significance.judge(self._indexer, filing.text_of(self._files, SEED), user, agent, valence, arousal)
+        seed = filing.text_of(self._files, join(folder, SEED))
+        judged = significance.judge(self._indexer, folder, seed, user, agent, valence, arousal)
         score, path, repeats = round(judged.significance, 2), None, None
         if score >= significance.KEPT_FROM:
             text, importance = exchange(user, agent), round(EPISODE_IMPORTANCE_MAX * score)
             episode = Memory(text, "episodic", importance, valence=judged.valence, arousal=judged.arousal)
-            path = filing.keep(self._files, self._world, episode)
+            path = filing.keep(self._files, self._world, folder, episode)
         elif judged.repeats:
             repeats = judged.repeats.path
             self._activation.repeats.add([judged.repeats.key])
@@ -94,33 +102,33 @@ class MemoryService:
         since: str | None,
         until: str | None,
         archived: bool,
+        folder: str | None,
     ) -> Job[list[Hit]]:
         yield from self._await_search()
         first, last = (datetime.fromisoformat(time).date() if time else None for time in (since, until))
-        found = self._search(query, limit, Filter(tier, path, first, last, archived))
+        found = self._search(query, limit, Filter(tier, path, first, last, archived, folder))
         self._activation.use([each.note for each in found[:HITS_COUNTED_AS_USED]])
         return [
-            Hit(passage.text, note.path, passage.line, round(score, 4), note.tier, note.day)
+            Hit(passage.text, note.path, passage.line, round(score, 4), note.tier, note.day, note.folder)
             for score, note, passage in found
         ]
 
-    def context(self, topic: str, budget: int) -> Job[str]:
+    def context(self, folder: str, topic: str, budget: int) -> Job[str]:
         yield from self._await_search() if topic else self._await_index()
-        core = [note for note in self._indexer.notes() if note.tier == "core" and not note.is_archived]
-        core.sort(key=lambda note: (-note.importance, -note.time_s, note.path))
-        shown = {SEED, *(note.path for note in core)}
-        found = [each for each in self._search(topic, CONTEXT_HITS_MAX, Filter()) if each.note.path not in shown]
+        parts = essentials(self._files, self._indexer, folder)
+        shown, seed = assured(parts, budget), join(folder, SEED)
+        found = [
+            each
+            for each in self._search(topic, CONTEXT_HITS_MAX, Filter(folder=folder))
+            if each.note.path != seed and each.note.tier != "core" and each.passage.text not in shown
+        ]
         self._activation.use([each.note for each in found[:HITS_COUNTED_AS_USED]])
-        return briefing(
-            filing.text_of(self._files, SEED),
-            [f"- {' '.join(line.lstrip('# ') for line in self._indexer.lines_of(note))}" for note in core],
-            [f"- {each.passage.text} ({each.note.path}:{each.passage.line})" for each in found],
-            budget,
-        )
+        lines = [f"- {each.passage.text} ({each.note.path}:{each.passage.line})" for each in found]
+        return briefing([*parts, Part("Relevant", lines, 1 - sum(part.share for part in parts))], budget)
 
-    def consolidate(self) -> Job[Consolidation]:
+    def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()
-        run = ConsolidationRun(self._replica, self._files, self._bulk, self._indexer, self._activation)
+        run = ConsolidationRun(self._replica, self._files, self._bulk, self._indexer, self._activation, folder)
         return (yield from run.carry_out())
 
     def embeddings(self) -> str:

@@ -39,12 +39,12 @@ class Judgement:
 
 
 def judge(
-    indexer: Indexer, seed: str, user: str, agent: str, valence: float | None, arousal: float | None
+    indexer: Indexer, folder: str, seed: str, user: str, agent: str, valence: float | None, arousal: float | None
 ) -> Judgement:
-    reader = StatementReader(indexer.index.analyzer)
+    reader = StatementReader(indexer.analyzer(folder))
     said, whole = reader.gist(user), reader.gist(user).terms | reader.gist(agent).terms
     new_terms, repeats = len(whole), None
-    for found in search(indexer.index, user, EPISODES_COMPARED, Filter(tier="episodic")):
+    for found in search(indexer.index, user, EPISODES_COMPARED, Filter(tier="episodic", folder=folder)):
         lines = indexer.lines_of(found.note)
         new_terms = min(new_terms, len(whole - reader.gist("\n".join(lines)).terms))
         earlier = reader.gist("\n".join(users_lines(lines)))
