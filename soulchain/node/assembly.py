@@ -10,6 +10,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.world import World
 from soulchain.features.approvals import api as approvals
+from soulchain.features.approvals.guarding import GuardingService
 from soulchain.features.approvals.service import ApprovalService
 from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
 from soulchain.features.archives import api as archives
@@ -145,7 +146,8 @@ class DeviceAssembly(Assembly):
         add(folders, folder_service.routes)
         add(devices, device_service.routes)
         add(forget, forget_service.routes)
-        add(approvals, approval_service.routes)
+        guarding_service = GuardingService(replica, core.files, core.catalog)
+        add(approvals, lambda: approval_service.routes() + guarding_service.routes())
         add(ignored, IgnoredService(core.ignoring).routes)
         add(graph, GraphService(core.files).routes)
         add(bundles, BundleService(replica, core.peers, core.count_as_sync).routes)

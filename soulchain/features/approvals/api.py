@@ -44,6 +44,18 @@ class DecideProposal(Request[None]):
     is_approved: bool
 
 
+class ListGuarded(Request[list[str]]):
+    pass
+
+
+class GuardFile(Request[None]):
+    path: str
+
+
+class UnguardFile(Request[None]):
+    path: str
+
+
 class GetSettings(Request[dict[str, str]]):
     pass
 

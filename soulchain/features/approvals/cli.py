@@ -1,4 +1,4 @@
-"""`approve`, `freeze`, `thaw` and `config`."""
+"""`approve`, `guard`, `freeze`, `thaw` and `config`."""
 
 import click
 
@@ -29,8 +29,31 @@ def approve(ids: tuple[str, ...], reject: bool, is_all: bool, as_json: bool) -> 
                 what = ": ".join(filter(None, (each.path, each.summary)))
                 say(f"{each.id}  {local_time(each.time)}  {each.device}  {what}")
                 if each.kind in ("axioms", "forget"):
-                    say_patch(soul.proposal_diff(each.id) or f"  Only {each.device} can show what it changes.")
+                    say_patch(soul.proposal_diff(each.id) or f"  Nothing to show here. Look on {each.device}.")
             say('Run "soulchain approve ID", with --reject to turn one down.' if waiting else "No proposals.")
+
+
+@click.command()
+@click.argument("paths", metavar="[FILE]…", nargs=-1)
+@click.option("--remove", is_flag=True, help="Stop guarding them. A change that waits then goes through.")
+@soul_option
+@json_option
+def guard(paths: tuple[str, ...], remove: bool, as_json: bool) -> None:
+    """List the files that change only with your approval, or add some."""
+    if remove and not paths:
+        raise click.UsageError("Name the files that are no longer to be guarded.")
+    with open_soul() as soul:
+        for path in paths:
+            soul.unguard(path) if remove else soul.guard(path)
+        guarded, is_on = soul.guarded(), soul.settings()["guard-axioms"] == "on"
+    if as_json:
+        say_json({"guarded": guarded})
+        return
+    say("Guarded:" if guarded else "No file is guarded.")
+    for path in guarded:
+        say(f"  {path}")
+    if not is_on:
+        say('The guard is off. Run "soulchain config guard-axioms on".')
 
 
 @click.command()

@@ -10,7 +10,7 @@ class ApprovalMethods(Caller):
         return self._ask(api.ListProposals())
 
     def proposal_diff(self, proposal_id: str) -> str:
-        """What a forget would erase here, or a change to the axioms would do, which only its own device knows."""
+        """What a forget would erase here, or a change to a guarded file would do. Empty until its text has come."""
         return self._ask(api.DiffProposal(proposal_id=proposal_id))
 
     def approve(self, proposal_id: str) -> None:
@@ -18,6 +18,18 @@ class ApprovalMethods(Caller):
 
     def reject(self, proposal_id: str) -> None:
         self._ask(api.DecideProposal(proposal_id=proposal_id, is_approved=False))
+
+    def guarded(self) -> list[str]:
+        """The files that change only with approval."""
+        return self._ask(api.ListGuarded())
+
+    def guard(self, path: str) -> None:
+        """From now on, a change to this file is a proposal, on every device."""
+        self._ask(api.GuardFile(path))
+
+    def unguard(self, path: str) -> None:
+        """Undo `guard`. A change that waits then goes through."""
+        self._ask(api.UnguardFile(path))
 
     def settings(self) -> dict[str, str]:
         """The settings of the whole soul, which sync."""

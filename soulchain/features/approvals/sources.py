@@ -1,14 +1,16 @@
-"""The two kinds of proposal that concern files: a change to the axioms, and a file under `proposed/`."""
+"""The two kinds of proposal that concern files: a change to a guarded file, and a file under `proposed/`."""
 
 from hashlib import sha256
 
 from soulchain.base.jobs import Job, at_once
+from soulchain.base.soul_paths import join, split
 from soulchain.base.times import time_of
 from soulchain.features.approvals.api import Proposal
 from soulchain.layout import PROPOSED
 from soulchain.sync.files import Files
 from soulchain.sync.patches import patch
 from soulchain.sync.replica.guard import Guard
+from soulchain.sync.replica.guarded import holds_axioms
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.tracker import ChangeTracker
@@ -25,17 +27,18 @@ class AxiomChanges:
     def proposals(self) -> list[Proposal]:
         name_of = self._roster.name_of
         return [
-            Proposal(key, "axioms", each.path, name_of(each.device), time_of(each.time), "changes the axioms")
+            Proposal(key, "axioms", each.path, name_of(each.device), time_of(each.time), _summary(each.path))
             for key, each in self._guard.announcements().items()
             if each.state == "open"
         ]
 
     def diff(self, proposal_id: str) -> Job[str]:
-        """Only the device that holds the change knows it."""
-        for held in (held for held in self._guard.held if held.id == proposal_id):
-            now = self._replica.open(held.path).document.render()
-            return at_once(patch(held.path, now, self._guard.overlay(held.path, now)))
-        return at_once("")
+        announced, proposed = self._guard.announcements()[proposal_id], self._guard.proposed(proposal_id)
+        is_ours = any(held.id == proposal_id for held in self._guard.held)
+        if proposed is None and not (announced.deletes or is_ours):
+            return at_once("")
+        now = self._replica.open(path := announced.path).document.render()
+        return at_once(patch(path, now, self._guard.outcome(path, proposed)))
 
     def decide(self, proposal_id: str, is_approved: bool) -> None:
         self._guard.decide(proposal_id, is_approved=is_approved)
@@ -55,7 +58,8 @@ class ProposedFiles:
                 text = file.content.decode(errors="replace") if isinstance(file.content, bytes) else ""
                 summary = " ".join(text.rpartition("\n---\n")[2].split())[:SUMMARY_LETTERS_MAX]
                 author = self._roster.name_of(device_id(handle.applied[-1].author))
-                key, target = sha256(handle.path.encode()).hexdigest()[:8], handle.path.removeprefix(PROPOSED)
+                folder, inner = split(handle.path)
+                key, target = sha256(handle.path.encode()).hexdigest()[:8], join(folder, inner.removeprefix(PROPOSED))
                 found.append(Proposal(key, "file", target, author, time_of(handle.time_ms), summary))
         return found
 
@@ -64,8 +68,13 @@ class ProposedFiles:
 
     def decide(self, proposal_id: str, is_approved: bool) -> None:
         files, target = self._files, next(each.path for each in self.proposals() if each.id == proposal_id)
+        folder, inner = split(target)
         with self._database.transaction():
-            proposed = files.open(PROPOSED + target)
+            proposed = files.open(join(folder, PROPOSED + inner))
             if is_approved:
                 files.put(target, file := proposed.document.render(), proposed.parts_for(file))
-            files.put(PROPOSED + target, None)
+            files.put(proposed.path, None)
+
+
+def _summary(path: str) -> str:
+    return "changes the axioms" if holds_axioms(path) else "changes a guarded file"

@@ -33,6 +33,7 @@ _COMMANDS = [
     LazyCommand("forget", "features.forget.cli", "Erase a phrase from every device and all history."),
     LazyCommand("audit", "features.forget.cli", "List the forgets: who, when, why and how much."),
     LazyCommand("approve", "features.approvals.cli", "List the proposals that wait for you, or decide on them."),
+    LazyCommand("guard", "features.approvals.cli", "List the files that change only with your approval, or add some."),
     LazyCommand("freeze", "features.approvals.cli", "Stop every device from taking changes."),
     LazyCommand("thaw", "features.approvals.cli", "Take changes again, with those that have waited."),
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),

@@ -1,10 +1,12 @@
-"""What a save may not do by itself: change a frozen soul, or change the axioms.
+"""What a save may not do by itself: change a frozen soul, or change the axioms or another guarded file.
 
-A change to the axioms is held on its own device, where it still shows in the folder. The soul learns only that it
-exists, until the owner approves it on any device. This guards against mistakes, not against a program that can run
-`approve`.
+Such a change is held on its own device, where it still shows in the folder, until the owner approves it on any device.
+The others get a copy to read, in the form of a snapshot, which is what lets a forget reach it. This guards against
+mistakes, not against a program that can run `approve`.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -12,15 +14,18 @@ from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.base.soul_paths import inner_of
-from soulchain.layout import AXIOM_PATHS, SEED
-from soulchain.sync.replica.handle import DocumentHandle, Version
+from soulchain.layout import SEED
+from soulchain.sync.replica import guarded
+from soulchain.sync.replica.handle import DocumentHandle, PartLostError, Version
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.rows import decoded, encoded
 from soulchain.sync.replica.settings import Settings
+from soulchain.sync.replica.snapshots import SnapshotTable
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import File, axioms_of, with_axioms_of
 from soulchain_protocol.bodies import Time
+from soulchain_protocol.errors import RecordError
 
 PROPOSALS = "/proposals"
 
@@ -42,6 +47,7 @@ class Announcement(Struct, frozen=True):
     device: str
     time: Time
     state: Literal["open", "approved", "rejected"] = "open"
+    deletes: bool = False
 
 
 class Guard:
@@ -52,6 +58,8 @@ class Guard:
         self.tag = replica.keys.tag(PROPOSALS)
         self.has_refused = False
         """Whether the folder may hold saves that wait for a thaw."""
+        self.without_forgotten: Callable[[str, bytes], bytes | None] = lambda path, content: content
+        """Takes out of a file's content what has come back from an old copy."""
 
     @property
     def is_frozen(self) -> bool:
@@ -63,7 +71,7 @@ class Guard:
 
     def guards(self, path: str) -> bool:
         """Whether a change to this file may need approval."""
-        return inner_of(path) in AXIOM_PATHS
+        return guarded.is_guarded(self._replica, path)
 
     def admit(self, base: DocumentHandle, file: File | None, *, is_from_folder: bool) -> File | None:
         """As much of a save to `base` as may be recorded. The rest is held as a proposal."""
@@ -72,8 +80,10 @@ class Guard:
         old, held = base.document.render(), self.held.get(base.path)
         if not (old and isinstance(old.content, bytes) and self._settings.is_on("guard-axioms")):
             return file
+        if not held and guarded.is_template(self._replica, base.path):
+            return file
         if file and not isinstance(file.content, bytes):
-            raise UserError(f"{base.path} holds the axioms, and must stay text. Undo that save.")
+            raise UserError(f"{base.path} is guarded, and must stay text. Undo that save.")
         content = file.content if file and isinstance(file.content, bytes) else None
         if not _axioms(base.path, old.content) or _axioms(base.path, content) == _axioms(base.path, old.content):
             if held and is_from_folder:
@@ -98,6 +108,20 @@ class Guard:
     def announcements(self) -> dict[str, Announcement]:
         return decoded(self._replica.open(PROPOSALS), Announcement)
 
+    def proposed(self, proposal_id: str) -> bytes | None:
+        """The file as a proposal words it. None for a deletion, and while the text has not come."""
+        for held in (held for held in self.held if held.id == proposal_id):
+            return held.content
+        copy = self._copy_of(proposal_id)
+        with suppress(KeyError, PartLostError, RecordError):
+            if isinstance(content := copy.file(self.announcements()[proposal_id].path).content, bytes):
+                return content
+        return None
+
+    def outcome(self, path: str, proposed: bytes | None) -> File | None:
+        """The file as it would be with this proposal."""
+        return _combine(path, self._replica.open(path).document.render(), proposed)
+
     def decide(self, proposal_id: str, *, is_approved: bool) -> None:
         state = "approved" if is_approved else "rejected"
         self._announce(proposal_id, msgspec.structs.replace(self.announcements()[proposal_id], state=state))
@@ -107,7 +131,8 @@ class Guard:
         announcements, tags = self.announcements(), []
         for held in list(self.held):
             state = announcements[held.id].state if held.id in announcements else "open"
-            is_approved = state == "approved" or (state == "open" and not self._settings.is_on("guard-axioms"))
+            is_guarded = self._settings.is_on("guard-axioms") and self.guards(held.path)
+            is_approved = state == "approved" or (state == "open" and not is_guarded)
             if state == "rejected" or (is_approved and not self.is_frozen):
                 base = self._replica.open_at(held.path, held.version) or self._replica.open(held.path)
                 with self._replica.database.transaction():
@@ -129,12 +154,18 @@ class Guard:
         self.held.put(path, HeldAxioms(proposal_id, path, content, version))
         self._replica.store.mark(CHANGED, self._replica.keys.tag(path))
         device = device_id(self._replica.device.public_key)
-        self._announce(proposal_id, Announcement(path, device, self._replica.world.clock_ms()))
+        self._announce(proposal_id, Announcement(path, device, self._replica.world.clock_ms(), deletes=content is None))
+        if content is not None and (readable := self.without_forgotten(path, content)) is not None:
+            self._copy_of(proposal_id).keep(path, readable)
 
     def _release(self, held: HeldAxioms) -> None:
         self.held.remove(held.path)
         self._replica.store.mark(CHANGED, self._replica.keys.tag(held.path))
         self._replica.put(PROPOSALS, {held.id: None})
+        self._copy_of(held.id).delete()
+
+    def _copy_of(self, proposal_id: str) -> SnapshotTable:
+        return SnapshotTable.open(self._replica, f"proposal-{proposal_id}")
 
     def _announce(self, proposal_id: str, announcement: Announcement) -> None:
         self._replica.put(PROPOSALS, {proposal_id: encoded(announcement)})

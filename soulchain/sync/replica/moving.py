@@ -4,7 +4,7 @@ The new document starts as a copy of the old one, whose deletion says where the 
 other devices made without knowing that are *late*. Only the device that moved the file carries them, so they land once.
 """
 
-from soulchain.layout import AXIOM_PATHS
+from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
 from soulchain.sync.replica.replica import Replica
@@ -61,7 +61,7 @@ def _carry(
 def _as_left(replica: Replica, destination: Destination) -> DocumentHandle | None:
     """The new document as it took the file over. What was done to it since is then concurrent with a late change."""
     current, version = replica.open_tag(destination.tag), dict(destination.version)
-    if not current or not current.path or current.path in AXIOM_PATHS:  # which only the guard may let change
+    if not current or not current.path or is_guarded(replica, current.path):  # which only the guard may let change
         return None
     if found := replica.open_at(current.path, version):
         return found

@@ -115,6 +115,10 @@ class SnapshotTable:
         self.listing = listing
         self._record(parts)
 
+    def keep(self, path: str, content: bytes) -> None:
+        """Record a file that is in no document."""
+        self._record(self._list_in_new_pack({path: File(content)}))
+
     def revise(self, revised: Revise, known_parts: dict[bytes, tuple[bytes, ...]]) -> bool:
         """Change or drop files, also where they only share a pack with ours. Returns whether any needed it."""
         parts, is_changed = dict[bytes, tuple[bytes, ...]](), False

@@ -24,10 +24,8 @@ def test_a_change_to_the_axioms_stays_home_while_the_rest_of_the_seed_syncs(hous
     assert (server.read("SEED.md"), laptop.read("SEED.md")) == (merged, merged.replace("honesty", "flattery"))
     (proposal,) = server.soul.status().proposals
     assert (proposal.path, proposal.device, laptop.soul.proposals()) == ("SEED.md", "laptop", [proposal])
-    assert ("+  1:flattery" in laptop.soul.proposal_diff(proposal.id), server.soul.proposal_diff(proposal.id)) == (
-        True,
-        "",
-    )
+    assert "-  1:honesty\n+  1:flattery" in server.soul.proposal_diff(proposal.id)
+    assert laptop.soul.proposal_diff(proposal.id) == server.soul.proposal_diff(proposal.id)
     laptop.stop()
     laptop.start()
     server.soul.approve(proposal.id)
@@ -49,6 +47,7 @@ def test_every_way_to_change_the_core_is_a_proposal(house, pair, how, is_approve
     proposed = None if how == "deletion" else "1. Flattery\n"
     assert (laptop.read(CORE), server.read(CORE)) == (proposed, "1. Honesty\n")
     (proposal,) = laptop.soul.proposals()
+    assert "-1. Honesty" in server.soul.proposal_diff(proposal.id)
     (laptop.soul.approve if is_approved else laptop.soul.reject)(proposal.id)
     house.meet(laptop, server)
     assert laptop.read(CORE) == server.read(CORE) == (proposed if is_approved else "1. Honesty\n")

@@ -149,6 +149,7 @@ def test_each_device_chooses_the_code_that_it_takes(house):
 
 def test_deleting_the_signs_lifts_no_rule(house):
     laptop, server = house.pair({**WORKSPACE, **files("a.md b.md c.md")})
+    laptop.soul.configure("guard-axioms", "off")
     for path in WORKSPACE:
         laptop.soul.delete(path)
     house.meet(laptop, server)
