@@ -2,8 +2,14 @@
 
 import click
 
+from soulchain.base.errors import UserError
 from soulchain.frontends.cli.options import soul_name, soul_option
 from soulchain.sync.home import Home
+
+_STRIPPED = (
+    "This server looked in {}. MCP clients pass on few variables, so if your shell sets SOULCHAIN_HOME or "
+    'XDG_DATA_HOME, set it in the server\'s "env" too.'
+)
 
 
 @click.command()
@@ -13,7 +19,10 @@ from soulchain.sync.home import Home
 def mcp(listen: tuple[str, ...], peer: tuple[str, ...]) -> None:
     """Serve the soul to an agent over MCP. Starts a node if none runs."""
     home = Home.find(soul_name())
-    home.require_soul()
+    try:
+        home.require_soul()
+    except UserError as error:
+        raise UserError(f"{error} {_STRIPPED.format(home.root)}") from None
     from soulchain.frontends.mcp.server import serve
 
     serve(home, [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peer)])
