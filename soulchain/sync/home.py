@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from soulchain.base.errors import UserError
+from soulchain.base.formatting import some_of
+from soulchain.base.hints import DEFAULT_SOUL
 from soulchain.base.paths import Location, located
 from soulchain.rpc.client import Client
 from soulchain.system import ipc
@@ -17,7 +19,6 @@ from soulchain.system import ipc
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-DEFAULT_SOUL = "default"
 LOCK_PATIENCE_S = 20.0
 
 ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
@@ -39,6 +40,14 @@ class Home:
             root = user_data_dir("soulchain", appauthor=False)
         return cls(name, located(root) / "souls" / name)
 
+    def neighbours(self) -> "list[Home]":
+        """Every soul in this state directory, by name."""
+        try:
+            stores = sorted(self.directory.parent.glob(f"*/{self.store.name}"))
+        except OSError as error:
+            raise self._unusable(error) from None
+        return [Home(store.parent.name, store.parent) for store in stores]
+
     @property
     def root(self) -> Path:
         """What `find` takes, and SOULCHAIN_HOME names."""
@@ -57,6 +66,11 @@ class Home:
         return self.directory / "node.log"
 
     @property
+    def start_lock(self) -> Path:
+        """Held while a node is being started for an agent, and while the soul is being removed."""
+        return self.directory / "start.lock"
+
+    @property
     def socket(self) -> Path:
         return ipc.address_for(self.directory)
 
@@ -68,9 +82,14 @@ class Home:
             raise self._unusable(error) from None
 
     def require_soul(self) -> None:
-        if not self.has_soul:
-            which = "no soul" if self.name == DEFAULT_SOUL else f'no soul named "{self.name}"'
-            raise UserError(f'This device has {which} yet. Run "soulchain start FOLDER" or "soulchain join FOLDER".')
+        if self.has_soul:
+            return
+        others = some_of([home.name for home in self.neighbours()])
+        which = "no soul" if self.name == DEFAULT_SOUL and not others else f'no soul named "{self.name}"'
+        choice = f' To use one that it has ({others}), add "--soul NAME".' if others else ""
+        raise UserError(
+            f'This device has {which} yet. Run "soulchain start FOLDER" or "soulchain join FOLDER".{choice}'
+        )
 
     def claim(self) -> "BaseFileLock | Client":
         """Take the lock, or else connect to the node that holds it. A command that holds it is waited for."""
@@ -84,7 +103,7 @@ class Home:
     def lock(self) -> "BaseFileLock":
         if isinstance(claimed := self.claim(), Client):
             claimed.close()
-            raise UserError('A node is already running for this soul. Stop it first, or see "soulchain status".')
+            raise UserError('A node is already running for this soul. Stop it first, with "soulchain stop".')
         return claimed
 
     @contextmanager

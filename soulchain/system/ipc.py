@@ -6,14 +6,18 @@ Every command imports this, so it uses plain sockets. The server hands its own t
 import os
 import socket
 import stat
+import struct
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
 from soulchain.base.errors import UserError
 
 ADDRESS_BYTES_MAX = 100
+
+_SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # from <sys/un.h> on macOS
 
 
 def is_available() -> bool:
@@ -48,6 +52,21 @@ def connect(address: Path, timeout_s: float) -> socket.socket | None:
         connection.close()
         return None
     return connection
+
+
+def listener_pid(connection: socket.socket) -> int:
+    """The process at the other end, as the kernel knows it."""
+    pid, option = 0, None
+    if sys.platform == "linux":
+        option = socket.SOL_SOCKET, socket.SO_PEERCRED
+    elif sys.platform == "darwin":
+        option = _SOL_LOCAL, _LOCAL_PEERPID
+    if option:
+        with suppress(OSError):
+            (pid,) = struct.unpack_from("i", connection.getsockopt(*option, struct.calcsize("3i")))
+    if pid <= 0:  # which as the target of a signal would mean a whole group
+        raise UserError("The node's process cannot be seen from here. If it is in a container, stop that.")
+    return pid
 
 
 @contextmanager

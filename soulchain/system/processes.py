@@ -1,6 +1,7 @@
-"""Starting other processes. None inherits a secret from the environment: one that needs it gets it through a pipe."""
+"""Starting and ending other processes. None inherits a secret from the environment: a pipe carries one if need be."""
 
 import os
+import signal
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from soulchain.base.errors import UserError
 from soulchain.base.secret_variables import SECRET_VARIABLES
 
 COMMAND_TIMEOUT_S = 120
@@ -31,6 +33,16 @@ def start_detached(
         pipe.write(stdin)
     threading.Thread(target=process.wait, daemon=True).start()
     return process
+
+
+def terminate(pid: int) -> None:
+    """Ask a process to end."""
+    try:
+        os.kill(pid, signal.SIGTERM)
+    except ProcessLookupError:
+        pass
+    except PermissionError:
+        raise UserError(f"Process {pid} belongs to another user. Run this as that user.") from None
 
 
 def failure_of(command: Sequence[str]) -> str:

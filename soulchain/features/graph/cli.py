@@ -6,7 +6,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.features.graph.api import Entity, Graph, Relation
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
-from soulchain.frontends.cli.output import say, say_json
+from soulchain.frontends.cli.output import say, say_json, say_text
 
 _at_option = click.option("--at", metavar="TIME", help='As it was then: an ISO date or time, or "2 days ago".')
 _mermaid_option = click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
@@ -135,7 +135,7 @@ def _print(shown: Graph, *, mermaid: bool, as_json: bool) -> None:
         say_json({"mermaid": shown.mermaid()} if mermaid else shown)
         return
     for line in shown.mermaid().split("\n") if mermaid else _lines(shown):
-        say(line)
+        say_text(line)
 
 
 def _lines(shown: Graph) -> list[str]:

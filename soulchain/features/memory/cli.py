@@ -8,7 +8,7 @@ import click
 from soulchain.base.formatting import count
 from soulchain.features.memory.entry import SOURCES
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
-from soulchain.frontends.cli.output import say, say_json
+from soulchain.frontends.cli.output import say, say_json, say_text
 from soulchain.layout import TIERS
 
 
@@ -73,7 +73,7 @@ def recall(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
         say_json({"hits": hits})
         return
     for hit in hits:
-        say(f"{hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
+        say_text(f"{hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
     if not hits:
         say("Nothing found.")
 
@@ -91,7 +91,7 @@ def context(words: tuple[str, ...], budget: int, as_json: bool) -> None:
         say_json({"context": text})
         return
     for line in text.splitlines():
-        say(line.replace("\t", " "))
+        say_text(line.replace("\t", " "))
 
 
 @click.command()

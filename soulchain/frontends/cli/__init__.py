@@ -7,6 +7,7 @@ from soulchain.frontends.cli.options import soul_option
 
 _COMMANDS = [
     LazyCommand("start", "frontends.cli.running", "Run the node until Ctrl-C."),
+    LazyCommand("stop", "frontends.cli.souls", "Stop the running node, however it was started."),
     LazyCommand("sync", "frontends.cli.running", "Sync once with the devices that can be reached, and exit."),
     LazyCommand("init", "frontends.cli.joining", "Create a soul from a folder, and show its token."),
     LazyCommand("join", "frontends.cli.joining", "Join a soul with its 16 words."),
@@ -17,6 +18,9 @@ _COMMANDS = [
     LazyCommand("pair", "features.phone.cli", "Serve the phone app, and show where to open it."),
     LazyCommand("monitor", "frontends.cli.monitor", "Watch the soul live."),
     LazyCommand("status", "features.status.cli", "Show the devices, what each lacks, conflicts and problems."),
+    LazyCommand("souls", "frontends.cli.souls", "List the souls on this device, with their folders."),
+    LazyCommand("ls", "frontends.cli.browsing", "List the soul's files, or what is left out and why."),
+    LazyCommand("cat", "frontends.cli.browsing", "Print a file, as it is or as it was."),
     LazyCommand("devices", "features.devices.cli", "List the soul's devices, or rename or retire one."),
     LazyCommand("token", "features.status.cli", "Show the 16 words, to add a device."),
     LazyCommand("conflicts", "features.files.cli", "List conflicts, or resolve one."),
@@ -53,6 +57,7 @@ _COMMANDS = [
     LazyCommand("doctor", "features.doctor.cli", "Say why devices do not meet, and what to do."),
     LazyCommand("service", "frontends.cli.service", "Keep the node running, under systemd or launchd."),
     LazyCommand("verify", "features.verify.cli", "Check every record, and the folder against the store."),
+    LazyCommand("completion", "frontends.cli.completion", "Print the script that completes commands in a shell."),
 ]
 
 

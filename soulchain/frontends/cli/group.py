@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from soulchain.base.errors import UserError
-from soulchain.frontends.cli.output import printable
+from soulchain.frontends.cli.output import hinted, printable
 
 
 class LazyCommand(click.Command):
@@ -36,4 +36,4 @@ class Group(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException(printable(hinted(str(error)))) from None

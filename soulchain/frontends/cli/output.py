@@ -1,5 +1,6 @@
-"""How every command talks to its user. All text passes through `say`, because some of it comes from peers."""
+"""How every command talks to its user. All text passes through `say_text`, because some of it comes from peers."""
 
+import os
 import re
 import sys
 import time
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from soulchain.base.errors import UserError
+from soulchain.base.hints import DEFAULT_SOUL, for_soul
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,7 +25,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 def confirm(question: str) -> None:
     if not sys.stdin.isatty():
         raise UserError("Nothing was changed, because there is no terminal to ask on. Add --yes to go ahead.")
-    if not click.confirm(printable(question), err=True):
+    if not click.confirm(printable(hinted(question)), err=True):
         raise UserError("Nothing was changed.")
 
 
@@ -31,7 +33,20 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def hinted(message: str) -> str:
+    """With `--soul` in each command that it suggests, if this command needed that."""
+    context = click.get_current_context(silent=True)
+    chosen = context.meta.get("soul") if context else None
+    return for_soul(message, None if chosen in ("", os.environ.get("SOULCHAIN_SOUL") or DEFAULT_SOUL) else chosen)
+
+
 def say(line: str = "") -> None:
+    """A line of our own."""
+    say_text(hinted(line))
+
+
+def say_text(line: str) -> None:
+    """A line from a file, in which a command is no hint."""
     encoding = sys.stdout.encoding or "utf-8"
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
@@ -48,7 +63,7 @@ def say_table(rows: list[list[str]]) -> None:
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        say_text("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def say_words(words: str) -> None:
@@ -67,7 +82,17 @@ def present_token(words: str) -> None:
 
 def say_patch(patch: str) -> None:
     for line in patch.split("\n"):
-        say(line.expandtabs(4))
+        say_text(line.expandtabs(4))
+
+
+def say_file(content: bytes) -> None:
+    """Byte for byte, except to a terminal, which would obey the control characters."""
+    if sys.stdout.isatty():
+        for line in re.split(r"\r?\n", content.decode(errors="replace").removesuffix("\n")) if content else ():
+            say_text(line.removesuffix("\r").expandtabs(4))
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
 
 
 @contextmanager

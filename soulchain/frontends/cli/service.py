@@ -11,9 +11,10 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
+from soulchain.frontends.cli.units import service_name
 from soulchain.node.config import load_options
 from soulchain.node.credentials import TOKEN_CREDENTIAL
-from soulchain.sync.home import DEFAULT_SOUL, Home
+from soulchain.sync.home import Home
 from soulchain.sync.store.secrets import has_passphrase, keyring_account
 from soulchain.system.services import install as steps
 from soulchain.system.services.unit import SecretFile, ServiceSpec, Unit
@@ -99,7 +100,7 @@ def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) ->
         raise UserError(f'A service cannot be called "{home.name}". Use a soul whose name is ASCII.')
     inherited = {key: os.environ[key] for key in _INHERITED if os.environ.get(key)}
     spec = ServiceSpec(
-        name="soulchain" if home.name == DEFAULT_SOUL else f"soulchain-{home.name}",
+        name=service_name(home),
         description=f"soulchain node ({home.name})",
         # With -P, a folder called soulchain in the working directory is not mistaken for the package.
         command=[sys.executable, "-P", "-m", "soulchain", "start", "--soul", home.name],

@@ -16,9 +16,11 @@ from math import inf
 
 from filelock import FileLock, Timeout
 
+from soulchain.base.errors import UserError
+from soulchain.base.hints import DEFAULT_SOUL, for_soul
 from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.client.soul import Soul
-from soulchain.rpc.client import Client
+from soulchain.node.stopping import is_running
 from soulchain.sync.home import Home
 from soulchain.system.processes import start_detached
 
@@ -38,26 +40,30 @@ class SoulOpener:
 
     @contextmanager
     def soul(self) -> Iterator[Soul]:
-        self.ensure_node()
-        with self._one_at_a_time, Soul.open(self._home.name, home=self._home.root) as soul:
-            yield soul
+        try:
+            self.ensure_node()
+            with self._one_at_a_time, Soul.open(self._home.name, home=self._home.root) as soul:
+                yield soul
+        except UserError as error:
+            # The agent hands the message on to the user, whose shell knows nothing of this server's soul.
+            raise UserError(for_soul(str(error), self.hinted_soul)) from None
+
+    @property
+    def hinted_soul(self) -> str | None:
+        return None if self._home.name == DEFAULT_SOUL else self._home.name
 
     def ensure_node(self) -> None:
         with self._one_at_a_time:
-            if time.monotonic() < self._retry_s or self._is_running():
+            if time.monotonic() < self._retry_s or is_running(self._home):
                 return
-            self._home.require_soul()  # or "start" would create one
+            self._home.require_soul()
             # Servers often start together. One of them starts the node, and the others wait for it.
-            with suppress(Timeout), FileLock(self._home.directory / "start.lock", timeout=START_PATIENCE_S):
-                if not self._is_running():
+            with suppress(Timeout), FileLock(self._home.start_lock, timeout=START_PATIENCE_S):
+                self._home.require_soul()  # it may have been removed meanwhile, and "start" would create one
+                if not is_running(self._home):
                     self._start()
-            if not self._is_running():
+            if not is_running(self._home):
                 self._retry_s = time.monotonic() + START_RETRY_S
-
-    def _is_running(self) -> bool:
-        if client := Client.connect(self._home.socket):
-            client.close()
-        return client is not None
 
     def _start(self) -> None:
         """The node outlives this server. Its feed names files, so that is kept in no log."""
@@ -72,9 +78,9 @@ class SoulOpener:
             )
             _log.info("Starting a node as process %d.", node.pid)
             deadline_s = time.monotonic() + START_PATIENCE_S
-            while node.returncode is None and not self._is_running() and time.monotonic() < deadline_s:
+            while node.returncode is None and not is_running(self._home) and time.monotonic() < deadline_s:
                 time.sleep(POLL_S)
-            if not self._is_running():
+            if not is_running(self._home):
                 complaints.seek(0)
                 cause = complaints.read().decode(errors="replace").strip() or "It has not answered yet."
                 _log.warning("No node runs, so changes stay on this device for now. %s", cause)

@@ -26,7 +26,10 @@ def serve(home: Home, start_options: Sequence[str]) -> None:
     logging.getLogger("soulchain").setLevel(logging.INFO)
     link = SoulOpener(home, start_options)
     threading.Thread(target=link.ensure_node, daemon=True).start()  # clients give the handshake only a few seconds
-    server = MCPServer("soulchain", version=version("soulchain"), instructions=INSTRUCTIONS, subscriptions=False)
+    which = f' Add "--soul {home.name}" to any soulchain command that you suggest.' if link.hinted_soul else ""
+    server = MCPServer(
+        "soulchain", version=version("soulchain"), instructions=INSTRUCTIONS + which, subscriptions=False
+    )
     serve_graph(server, link)
     serve_memory(server, link)
     trio.run(server.run_stdio_async)

@@ -153,11 +153,11 @@ class Monitor(App[None]):
     def _headline(self) -> Text:
         status, day = self._look.status, self._look.contents.day
         if self._failure:
-            state = self._failure, panels.BAD
+            state = panels.hinted(self._failure, status), panels.BAD
         elif day:
             state = f"◀ Replay: the end of {day:%A, %d %B %Y}", "bold"
         elif self._node_runs:
             state = f"● Live, {status.files:,} files", panels.GOOD
         else:
-            state = '○ No node is running. Run "soulchain start".', panels.BUSY
+            state = panels.hinted('○ No node is running. Run "soulchain start".', status), panels.BUSY
         return panels.line((status.soul, "bold"), f" on {status.device}  ", state)

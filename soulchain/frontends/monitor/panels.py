@@ -9,6 +9,7 @@ from rich.text import Text
 
 from soulchain.base.events import Event
 from soulchain.base.formatting import count
+from soulchain.base.hints import DEFAULT_SOUL, for_soul
 from soulchain.features.devices.api import Device
 from soulchain.features.graph.api import Graph, Relation
 from soulchain.features.history.api import Change
@@ -65,11 +66,15 @@ def conflicts(status: Status) -> Iterator[Text]:
         for rival in conflict.versions:
             yield line((f"  {rival.device}: ", QUIET), f"{rival.size:,} bytes" if rival.text is None else rival.text)
     for problem in status.problems:
-        yield line((f"{problem.path}: " if problem.path else "", "bold"), (problem.message, BAD))
+        yield line((f"{problem.path}: " if problem.path else "", "bold"), (hinted(problem.message, status), BAD))
     for proposal in status.proposals:
         yield line(("Awaits approval: ", BUSY), proposal.summary)
     for notice in status.notices:
-        yield line(f"{notice.path}: " if notice.path else "", notice.message)
+        yield line(f"{notice.path}: " if notice.path else "", hinted(notice.message, status))
+
+
+def hinted(message: str, status: Status) -> str:
+    return for_soul(message, None if status.soul == DEFAULT_SOUL else status.soul)
 
 
 def graph(whole: Graph | str) -> Iterator[Text]:

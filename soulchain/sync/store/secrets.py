@@ -13,6 +13,7 @@ from hashlib import scrypt
 from pathlib import Path
 
 from soulchain.base.errors import UserError
+from soulchain.base.hints import DEFAULT_SOUL, for_soul
 from soulchain.system import keyring
 from soulchain.system.flushing import flush_file, flush_folder
 from soulchain_protocol.errors import RecordError
@@ -29,6 +30,10 @@ _IN_A_PLAIN_FILE = (
     'To encrypt it, run "soulchain join --passphrase" with the same words.'
 )
 _JOIN_AGAIN = 'Run "soulchain join" with the 16 words, or a keeper\'s credential, to store it again.'
+_KEYRING_SILENT = (
+    'The system keyring does not give the token. Unlock it, or run "soulchain start" in your desktop session, and try '
+    f"again. If the keyring has lost the token: {_JOIN_AGAIN}"
+)
 
 
 class SecretsLostError(UserError):
@@ -72,7 +77,8 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         flush_folder(path.parent)  # or a power cut could bring back the file that names it
         discard_secrets(replaced_account)
     if wants_keyring and "secrets" in contents and not passphrase:
-        logging.getLogger(__name__).warning(_IN_A_PLAIN_FILE, path.parent)
+        soul = None if path.parent.name == DEFAULT_SOUL else path.parent.name
+        logging.getLogger(__name__).warning(for_soul(_IN_A_PLAIN_FILE, soul), path.parent)
 
 
 def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:
@@ -134,5 +140,5 @@ def _stretch(passphrase: str, salt: bytes) -> Seal:
 
 def _get_from_keyring(account: str) -> str:
     if (held := keyring.get(account)) is None:
-        raise SecretsLostError(f"The system keyring does not give the token. Unlock it, or else: {_JOIN_AGAIN}")
+        raise SecretsLostError(_KEYRING_SILENT)
     return held

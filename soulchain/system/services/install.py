@@ -13,15 +13,25 @@ NATIVE_MANAGER = "launchd" if sys.platform == "darwin" else "systemd"
 
 
 def is_installed(unit: Unit) -> bool:
+    return bool(_installed_text(unit))
+
+
+def has_environment(unit: Unit) -> bool:
+    """Whether it is installed, and with these variables."""
+    text = _installed_text(unit)
+    return bool(text) and all(piece in text for piece in unit.environment)
+
+
+def _installed_text(unit: Unit) -> str:
     try:
         text = unit.path.read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:
-        return False
+        return ""
     except OSError as error:
         raise UserError(f"Cannot read {unit.path}: {error.strerror}. Fix that, and try again.") from None
     if MARK not in text:
         raise UserError(f"{unit.path} was not written by soulchain, so it is left alone. Move it away first.")
-    return True
+    return text
 
 
 def write(unit: Unit) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+from html import escape
 from pathlib import Path
 
 from soulchain.system.services.unit import MARK, RESTART_AFTER_S, ServiceSpec, Unit, printable
@@ -25,6 +26,7 @@ def unit_for(spec: ServiceSpec) -> Unit:
     return Unit(
         path=path,
         text=plistlib.dumps(job).decode().replace("<plist", f"<!-- {MARK} -->\n<plist", 1),
+        environment=[f"<string>{escape(value, quote=False)}</string>" for value in spec.environment.values()],
         start=[["launchctl", "bootstrap", domain, str(path)]],
         stop=[["launchctl", "bootout", f"{domain}/{label}"]],
         is_active=[["launchctl", "print", f"{domain}/{label}"]],

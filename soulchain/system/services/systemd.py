@@ -25,7 +25,8 @@ SystemCallArchitectures=native""".splitlines()
 def unit_for(spec: ServiceSpec) -> Unit:
     name = f"{spec.name}.service"
     service = ["Type=exec", "ExecStart=" + " ".join(_quoted(word).replace("$", "$$") for word in spec.command)]
-    service += [f"Environment={_quoted(f'{key}={value}')}" for key, value in spec.environment.items()]
+    environment = [f"Environment={_quoted(f'{key}={value}')}" for key, value in spec.environment.items()]
+    service += environment
     if secret := spec.secret_file:
         service.append(f"LoadCredential={secret.credential}:{_one_line(str(secret.path))}")
         service.append("# An empty default, so that the file can be deleted once the node has joined.")
@@ -45,6 +46,7 @@ def unit_for(spec: ServiceSpec) -> Unit:
     return Unit(
         path=(Path("/etc/systemd/system") if spec.is_system else own_folder) / name,
         text=text,
+        environment=environment,
         start=[[*systemctl, "daemon-reload"], [*systemctl, "enable", name], [*systemctl, "restart", name]],
         stop=[[*systemctl, "disable", "--now", name]],
         is_active=[[*systemctl, "is-enabled", name], [*systemctl, "is-active", name]],

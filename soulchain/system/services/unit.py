@@ -46,6 +46,8 @@ class ServiceSpec:
 class Unit:
     path: Path
     text: str
+    environment: list[str]
+    """The pieces of `text` that set the variables."""
     start: list[list[str]]
     stop: list[list[str]]
     is_active: list[list[str]]

@@ -11,7 +11,7 @@ from soulchain.client.soul import Soul
 from soulchain.features.history.api import Snapshot
 from soulchain.features.history.cli.changes import say_differences
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option, yes_option
-from soulchain.frontends.cli.output import confirm, say, say_json, say_words
+from soulchain.frontends.cli.output import confirm, say, say_json, say_text, say_words
 
 
 @click.command()
@@ -107,6 +107,6 @@ def _list(snapshots: list[Snapshot], as_json: bool) -> None:
             f"{each.name}  {local_time(each.time)}  {each.device}  {count(each.files, 'file')}  {each.message}".rstrip()
         )
         for line in [f"{name}: {score:g}" for name, score in each.scores.items()] + each.changelog.splitlines():
-            say(f"  {line}")
+            say_text(f"  {line}")
     if not snapshots:
         say("No snapshots.")
