@@ -10,11 +10,13 @@ from collections.abc import Callable
 from random import Random
 
 from simulations.seeded import outlines
+from soulchain.base.soul_paths import folder_of, join
 
 Mint = Callable[[str | None], str]
 """Makes a new word. Words of one unit share a line or an array's object, and so are forgotten together."""
 
 BYSTANDER = "about.md"
+FURTHER_FOLDERS = "workplace", "allotment"
 OUTLINE = "people.md"
 PATHS = (
     "notes.md",
@@ -53,7 +55,11 @@ def keys_in(path: str, content: bytes | None) -> dict[str, str]:
 
 
 def family_of(path: str) -> str:
-    """A file keeps its name when it moves, bar its case."""
+    """A file keeps its folder and its name when it moves, bar its case."""
+    return join(folder_of(path), name_of(path))
+
+
+def name_of(path: str) -> str:
     return path.rpartition("/")[2].casefold()
 
 
@@ -63,16 +69,16 @@ def is_binary(path: str) -> bool:
 
 def has_records(path: str) -> bool:
     """Whether a word can go with the entity, task or entry that holds it, which is a removal of its own."""
-    return family_of(path) in ("memory.jsonl", "state.json", "seed.md")
+    return name_of(path) in ("memory.jsonl", "state.json", "seed.md")
 
 
 def is_list(path: str) -> bool:
     """Whether any of its lines can go or come without harm to the others."""
-    return is_log(path) or family_of(path) == "café.md"
+    return is_log(path) or name_of(path) == "café.md"
 
 
 def is_log(path: str) -> bool:
-    return family_of(path) in ("log.jsonl", "notes.md")
+    return name_of(path) in ("log.jsonl", "notes.md")
 
 
 def new_line(path: str, chance: Random, mint: Mint) -> str:
@@ -90,7 +96,7 @@ def edited(path: str, content: bytes | None, chance: Random, mint: Mint) -> byte
     edits = {"memory.jsonl": _graph, "state.json": _json, "seed.md": _seed, "story.md": _prose, OUTLINE: _outline}
     text = content.decode() if content else ""
     how = chance.choice(_HOWS) if text else "add"
-    return edits.get(family_of(path), _lines)(path, text, how, chance, mint).encode()
+    return edits.get(name_of(path), _lines)(path, text, how, chance, mint).encode()
 
 
 def must_parse(path: str, content: bytes) -> None:

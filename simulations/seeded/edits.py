@@ -5,6 +5,7 @@ from functools import partial
 
 from simulations.seeded import contents
 from simulations.seeded.scene import Action, Feature, Scene
+from soulchain.base.soul_paths import join, split
 from soulchain.testing import SimulatedDevice
 
 SWAP_STEPS = "stage", "flush", "commit", "committed", "exchange", "move", "remove"
@@ -108,10 +109,11 @@ class Edits(Feature):
         if device.folder.is_unplugged or reading.content is None:
             return
         self._move_count += 1
-        path = reading.path
+        folder, path = split(reading.path)
         to = f"box{self._move_count}/{path.rpartition('/')[2]}"
-        if path == "notes.md" and "Notes.md" not in device.folder.files() and self.chance.random() < 0.5:
+        if path == "notes.md" and join(folder, "Notes.md") not in device.folder.files() and self.chance.random() < 0.5:
             to = "Notes.md"
+        path, to = reading.path, join(folder, to)
         self.users.close_log(device, path)
         device.folder.move(path, to)
         self.scene.did(device, "move", f"{path} to {to}")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from math import inf
 
-from simulations.seeded.contents import OUTLINE, family_of, words_in
+from simulations.seeded.contents import OUTLINE, family_of, name_of, words_in
 from simulations.seeded.model import Model
 from simulations.seeded.outlines import parents_in
 from simulations.seeded.saves import Save
@@ -35,7 +35,7 @@ def faults(model: Model, files: Mapping[str, bytes], listed: Collection[str]) ->
                     and _holds(model, save, each)
                 ):
                     yield "Undone deletion", f"{each} is in {path}, though {save.device.name} deleted it"
-        if family_of(path) == OUTLINE:
+        if name_of(path) == OUTLINE:
             yield from _strayed_children(model, path, files[path], listed)
 
 
@@ -129,7 +129,7 @@ def _is_edit(save: Save) -> bool:
 
 
 def _strayed_children(model: Model, path: str, content: bytes, listed: Collection[str]) -> Iterator[Fault]:
-    if any(family_of(model.authors[each].path) == OUTLINE and not model.parents[each] for each in model.forgotten):
+    if any(name_of(model.authors[each].path) == OUTLINE and not model.parents[each] for each in model.forgotten):
         return  # a forget takes a parent's line, and leaves its children
     for child, parent in parents_in(content).items():
         if child in listed or child in model.listed_s:

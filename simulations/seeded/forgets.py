@@ -53,7 +53,7 @@ class Forgets(Feature):
 def remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:
     """Not the replaced files that may still be written to, which outlast a forget (docs/guides/forgetting.md)."""
     if process := device.process:
-        in_use = process.core.mirror.file_index.displaced if process.core.mirror else {}
+        in_use = {mirror.top + name for mirror in process.core.mounts for name in mirror.file_index.displaced}
         yield from ((name, inode.content) for name, inode in device.folder.volume.inodes.items() if name not in in_use)
         yield from _decrypted(process.core)
 

@@ -121,8 +121,8 @@ class Mishaps(Feature):
 
 def _scan(device: SimulatedDevice) -> None:
     """The real watcher asks for this now and then, and when it has lost track."""
-    if (process := device.process) and process.core.mirror:
-        process.run(process.core.mirror.scan)
+    if (process := device.process) and process.core.mounts:
+        process.run(process.core.mounts.scan)
 
 
 def _record_ids(device: SimulatedDevice) -> set[bytes]:

@@ -9,12 +9,12 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
-from simulations.seeded.contents import OUTLINE, family_of, keys_in, word, words_in
+from simulations.seeded.contents import OUTLINE, family_of, keys_in, name_of, word, words_in
 from simulations.seeded.outlines import descriptions_in, parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
 from soulchain.base.events import Event
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.replica.saves.guesses import GUESSED
@@ -118,7 +118,7 @@ class Model:
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
         self._heard[device] |= save.bit
         self._own[self.keys[device]] |= before ^ after
-        if family_of(path) == OUTLINE:
+        if name_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
             for person, each in descriptions_in(saved):
@@ -158,7 +158,7 @@ class Model:
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)
         save = self.save(reading, saved)
-        if family_of(path) == OUTLINE:
+        if name_of(path) == OUTLINE:
             for before in [found, *(first.found for first in earlier)]:
                 self._note_newcomers(device, before, saved)
         save.found, save.reverted = found, revived & local
@@ -228,8 +228,8 @@ class Model:
             self.replaced[person] |= gone.union(*(self.replaced[each] for each in gone))
 
     def _note_holds(self, device: SimulatedDevice) -> None:
-        mirror = device.process and device.process.core.mirror
-        for path in mirror.deletions.held if mirror else ():
+        mirrors = device.process.core.mounts if device.process else ()
+        for path in (path for mirror in mirrors for path in mirror.deletions.held):
             for save in self.saves:
                 save.is_held |= (save.device, save.path, save.round) == (device, path, self.round)
 
@@ -268,7 +268,7 @@ class Model:
         self._heard[receiver] |= self._heard[sender]
 
     def _watch(self, device: SimulatedDevice, path: str) -> None:
-        is_synced = not is_under(path, MARKER) and not path.endswith(".tmp")
+        is_synced = not is_under(inner_of(path), MARKER) and not path.endswith(".tmp")
         if is_synced and (inode := device.folder.volume.inodes.get(path)):
             sight = self._sights[device]
             sight.show(path, inode.content, self._simulation.now_s)
@@ -280,5 +280,5 @@ def is_idle(device: SimulatedDevice) -> bool:
     """Whether its node runs unhindered, and has nothing left to do."""
     if not (process := device.process) or not device.is_watching or device.folder.is_unplugged or device.store.is_full:
         return False
-    mirror = process.core.mirror
-    return process.is_settled and not process.core.store_problem and not (mirror and mirror.problems())
+    has_problems = process.core.store_problem or any(mirror.problems() for mirror in process.core.mounts)
+    return process.is_settled and not has_problems

@@ -7,7 +7,8 @@ from simulations.seeded.scene import BrokenPromiseError, Feature, Scene
 from soulchain import Soul
 from soulchain.testing import SimulatedDevice
 
-_PLAINTEXT = re.compile(b"|".join([rb"mark\d{4}", *(re.escape(path.encode()) for path in contents.PATHS)]))
+_NAMES = *contents.PATHS, *contents.FURTHER_FOLDERS
+_PLAINTEXT = re.compile(b"|".join([rb"mark\d{4}", *(re.escape(name.encode()) for name in _NAMES)]))
 
 
 class Agreement(Feature):

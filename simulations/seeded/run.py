@@ -20,6 +20,7 @@ from simulations.seeded.mishaps import Mishaps
 from simulations.seeded.promises import Agreement, Secrecy, Words
 from simulations.seeded.scene import Action, BrokenPromiseError, Feature, Scene
 from simulations.seeded.upkeep import Upkeep
+from soulchain.base.soul_paths import folder_of
 
 FEATURES: list[type[Feature]] = [Edits, Agents, Mishaps, Copies, Upkeep, Agreement, Words, Secrecy, Forgets]
 
@@ -121,9 +122,11 @@ def _heal(scene: Scene, features: list[Feature]) -> None:
     scene.simulation.run(1)
     scene.simulation.settle()
     for device in scene.devices:
-        if device not in scene.headless and device.soul.held_deletions():
-            scene.did(device, "confirmed deletions", device.soul.confirm_deletions())
-            scene.simulation.settle()
+        for folder in sorted(set(map(folder_of, device.soul.held_deletions()))):
+            (soul := device.soul).use_folder(folder)
+            if soul.held_deletions():
+                scene.did(device, "confirmed deletions", soul.confirm_deletions())
+                scene.simulation.settle()
     if any(problem.path for device in scene.devices for problem in device.soul.status().problems):
         scene.simulation.run(RETRIES_S)
         scene.simulation.settle()

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from random import Random
 
-from simulations.seeded.contents import BYSTANDER
+from simulations.seeded.contents import BYSTANDER, FURTHER_FOLDERS
 from simulations.seeded.model import Model
 from simulations.seeded.users import Users
+from soulchain.base.soul_paths import MAIN, join
 from soulchain.testing import FileSystem, SimulatedDevice, Simulation
 
 CROWD_SHARE = 0.004
@@ -30,6 +31,7 @@ class Scene:
         self.tally = Counter[str]()
         self.action_count = 0
         self.shape = self.chance.choice(["star", "line", "mesh"])
+        self.folders = MAIN, *FURTHER_FOLDERS[: Random(f"folders of {seed}").choice([0, 0, 0, 1, 1, 2])]
         self.headless: set[SimulatedDevice] = set()
         self.restores = Counter[SimulatedDevice]()
         self.users = Users(self)
@@ -38,7 +40,9 @@ class Scene:
         is_crowd = self.chance.random() < CROWD_SHARE
         count = self.chance.randint(7, DEVICES_MAX) if is_crowd else self.chance.choice([2, 2, 2, 2, 3, 3, 3, 4, 4, 6])
         self.simulation.timeline.note("network", f"is a {self.shape} of {count}")
-        self.add_device().soul.write(BYSTANDER, "Nobody touches this, so no deletion takes all files.\n")
+        first = self.add_device()
+        for folder in self.folders:
+            first.soul.write(join(folder, BYSTANDER), "Nobody touches this, so no deletion takes all files.\n")
         for _ in range(count - 1):
             self.add_device()
 
@@ -58,6 +62,8 @@ class Scene:
         device = self.simulation.add(name, files, peers=peers, is_headless=is_headless, file_system=system)
         if is_headless:
             self.headless.add(device)
+        for folder in self.folders[1:]:
+            device.add_folder(folder, is_mirrored=not is_headless)
         self.model.follow(device)
         return device
 

@@ -6,6 +6,7 @@ from simulations.seeded import contents
 from simulations.seeded.contents import BYSTANDER, words_in
 from simulations.seeded.saves import Reading, Save
 from soulchain import Soul, UserError
+from soulchain.base.soul_paths import inner_of, join
 from soulchain.testing import OpenFile, SimulatedDevice
 
 if TYPE_CHECKING:
@@ -19,10 +20,12 @@ class Users:
         self._scene = scene
         self._chance = scene.chance
         self._model = scene.model
-        self._paths = self._chance.sample(contents.PATHS, self._chance.choice([1, 1, 2, 2, 3, 5]))
+        paths = self._chance.sample(contents.PATHS, self._chance.choice([1, 1, 2, 2, 3, 5]))
+        self._paths = [join(folder, path) for folder in scene.folders for path in paths]  # the same names in each
 
     def any_path(self, device: SimulatedDevice) -> str:
-        return self._chance.choice([*self._paths, *(path for path in device.folder.files() if path != BYSTANDER)])
+        existing = (path for path in device.folder.files() if inner_of(path) != BYSTANDER)
+        return self._chance.choice([*self._paths, *existing])
 
     def read(self, device: SimulatedDevice, path: str | None = None) -> Reading:
         path = device.folder.volume.spelling(path or self.any_path(device))

@@ -6,7 +6,7 @@ from functools import partial
 from random import Random
 
 from soulchain.base.errors import UserError
-from soulchain.base.soul_paths import folder_of, inner_of, is_under
+from soulchain.base.soul_paths import check_folder_name, folder_of, inner_of, is_under
 from soulchain.base.world import World
 from soulchain.node.assembly import assemble
 from soulchain.sync.attaching import has_history
@@ -106,22 +106,22 @@ class SimulatedDevice(BaseDevice):
             marker.attach(core.local_state, core.replica.keys.access, disk, f"/{self.name}".encode(), phase)
         self.process.mirror_folders()
 
-    def attach_folder(self, name: str) -> None:
-        """Mirror a further folder, which the soul gets if it lacks it. Its files are `NAME://PATH` in `folder`."""
+    def add_folder(self, name: str, *, is_mirrored: bool = True) -> None:
+        """Give the soul a further folder, if it lacks it, and mirror it here. Its files are `NAME://PATH`."""
         if not (process := self.process):
             raise UserError(f"The node of {self.name} is not running. Start it first.")
-        core, disk = process.assembly.require_member(), process.disk_of(name)
+        check_folder_name(name)
+        core, disk, place = process.assembly.require_member(), process.disk_of(name), f"/{self.name}-{name}".encode()
         holds_files = any(folder_of(path) == name for path in self.folder.files())
         phase: marker.Phase = "mirroring" if not holds_files else "adopting" if has_history(core) else "waiting"
 
-        def attach() -> None:
-            core.mount(
-                marker.attach(core.local_state, core.access, disk, f"/{self.name}-{name}".encode(), phase, name), disk
-            )
+        def add() -> None:
+            if is_mirrored:
+                core.mount(marker.attach(core.local_state, core.access, disk, place, phase, name), disk)
             if name not in core.folders.origins():
                 core.folders.put(name, "")
 
-        process.run(attach)
+        process.run(add)
 
     def _new_process(self) -> Process:
         world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
