@@ -32,10 +32,9 @@ class Preview:
             for done, tag in enumerate(tags):
                 found += yield from self._in_document(tag, rule)
                 yield len(tags) - done
-            for held in self._guard.held:
-                found += (
-                    Finding(held.path, "proposal", text) for text in rule.apply(held.path, held.content or b"")[1]
-                )
+            for key, each in self._guard.announcements().items():
+                texts = rule.apply(each.path, self._guard.proposed(key) or b"")[1]
+                found += (Finding(each.path, "proposal", text) for text in texts)
             for snapshot_id, label in snapshots.labels(self._replica).items():
                 found += yield from self._in_snapshot(snapshot_id, label, rule)
         return found

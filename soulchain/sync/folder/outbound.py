@@ -6,7 +6,6 @@ from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit, Event
 from soulchain.base.soul_paths import inner_of
 from soulchain.base.work_queue import NotYetError
-from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry
@@ -16,6 +15,7 @@ from soulchain.sync.folder.journal import Journal, Outcome, Write
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.writer import Writer
+from soulchain.sync.replica.guarded import is_or_was_guarded
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
 from soulchain.sync.replica.saves import Saves, Shown
@@ -137,8 +137,10 @@ class Outbound:
             self._saves.catch_up(handle, old.version)
 
     def _is_as_recorded(self, path: str, shown: Shown) -> bool:
-        """A file may show axioms that are only proposed."""
-        return path not in AXIOM_PATHS or bool((trail := self._saves.trails.get(path)) and trail.ends_at(shown))
+        """A file may show a change that is only proposed."""
+        if not is_or_was_guarded(self._replica, path):
+            return True
+        return bool((trail := self._saves.trails.get(path)) and trail.ends_at(shown))
 
     def _read(self, entry: FileEntry, version: Version) -> Shown | None:
         """Far quicker than to replay the document up to that version."""

@@ -7,7 +7,6 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from soulchain.base.work_queue import Jobs, NotYetError
-from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk, Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy, tick_ns
@@ -144,7 +143,7 @@ class Reader:
         """A blank template, or another agent's identity, is offered to the owner and not merged."""
         if self._guard.is_frozen or (entry and entry.version is not None):
             return False
-        if path in AXIOM_PATHS and self._guard.held.get(path):
+        if self._guard.guards(path) and self._guard.held.get(path):
             return False  # this rewords the proposal that the owner already has
         return self._identities.set_apart(path, file, is_adopting=self.is_adopting)
 
@@ -160,7 +159,7 @@ class Reader:
         if self._guard.is_frozen and not (self.is_adopting and self._is_in_history(path, file)):
             self._guard.has_refused = True
             raise FrozenError
-        if path not in AXIOM_PATHS:
+        if not self._guard.guards(path):
             return file
         base = entry and entry.version and self._replica.open_at(path, entry.version)
         if not base:

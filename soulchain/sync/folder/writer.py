@@ -9,7 +9,6 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from soulchain.base.work_queue import Jobs, NotYetError
-from soulchain.layout import AXIOM_PATHS
 from soulchain.sync.folder.deletions import GRACE_S, Deletions
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
@@ -47,7 +46,7 @@ class Writer:
             raise NotYetError(GRACE_S)
         handle = self._replica.open(path)
         self._deletions.follow_move(handle)
-        if entry and entry.version == handle.version and path not in AXIOM_PATHS:
+        if entry and entry.version == handle.version and not self._guard.guards(path):
             return handle, None
         if entry and entry.version and not includes(handle.version, entry.version):
             raise RefusedError(_CHANGES_LOST)

@@ -64,6 +64,7 @@ class ForgetTask:
         self._device = device_id(replica.device.public_key)
         self._table = LocalTable(local_state, "forgetting", list[bytes])
         self.book = RuleBook(replica)
+        guard.without_forgotten = self._without_forgotten
         self._erasure = Erasure(replica, self.book, local_state)
         self._erasure.on_return = self._note_return
         self._returns = LocalTable(local_state, "returns", int)  # when, by tag: the name may be forgotten too
@@ -164,6 +165,13 @@ class ForgetTask:
         recent = (key for key, time_ms in self._returns.items() if self._world.clock_ms() - time_ms < RETURN_SHOWN_MS)
         for path in sorted({self._shown_path(bytes.fromhex(key)) for key in recent}):
             yield path, _RETURNED
+
+    def _without_forgotten(self, path: str, content: bytes) -> bytes | None:
+        for rule_id in self.book.rules:
+            if not isinstance(rest := Fingerprints(self._replica, self.book, rule_id).strip(path, content), bytes):
+                return None
+            content = rest
+        return content
 
     def _note_return(self, handle: DocumentHandle) -> None:
         self._returns.remove_if(lambda time_ms: self._world.clock_ms() - time_ms >= RETURN_SHOWN_MS)

@@ -70,12 +70,12 @@ class Guard:
             raise FrozenError
 
     def guards(self, path: str) -> bool:
-        """Whether a change to this file may need approval."""
-        return guarded.is_guarded(self._replica, path)
+        """Whether a change to this file may need approval, or the folder may still show one that was rejected."""
+        return guarded.is_or_was_guarded(self._replica, path)
 
     def admit(self, base: DocumentHandle, file: File | None, *, is_from_folder: bool) -> File | None:
         """As much of a save to `base` as may be recorded. The rest is held as a proposal."""
-        if not self.guards(base.path):
+        if not guarded.is_guarded(self._replica, base.path):
             return file
         old, held = base.document.render(), self.held.get(base.path)
         if not (old and isinstance(old.content, bytes) and self._settings.is_on("guard-axioms")):
@@ -95,7 +95,7 @@ class Guard:
 
     def leaves_axioms(self, base: DocumentHandle, file: File) -> bool:
         """Whether a save to `base` needs no admitting."""
-        if not self.guards(base.path):
+        if not guarded.is_guarded(self._replica, base.path):
             return True
         old, new = (each.content if each else None for each in (base.document.render(), file))
         return isinstance(old, bytes) and isinstance(new, bytes) and _axioms(base.path, old) == _axioms(base.path, new)
@@ -131,7 +131,7 @@ class Guard:
         announcements, tags = self.announcements(), []
         for held in list(self.held):
             state = announcements[held.id].state if held.id in announcements else "open"
-            is_guarded = self._settings.is_on("guard-axioms") and self.guards(held.path)
+            is_guarded = self._settings.is_on("guard-axioms") and guarded.is_guarded(self._replica, held.path)
             is_approved = state == "approved" or (state == "open" and not is_guarded)
             if state == "rejected" or (is_approved and not self.is_frozen):
                 base = self._replica.open_at(held.path, held.version) or self._replica.open(held.path)

@@ -27,6 +27,10 @@ def is_guarded(replica: Replica, path: str) -> bool:
     return is_always_guarded(replica, path) or is_chosen(replica, path)
 
 
+def is_or_was_guarded(replica: Replica, path: str) -> bool:
+    return is_always_guarded(replica, path) or replica.open(SETTINGS).table.get(_row_of(path)) is not None
+
+
 def is_always_guarded(replica: Replica, path: str) -> bool:
     return holds_axioms(path) or _workspace_of(replica, path) is not None
 
@@ -40,7 +44,7 @@ def is_chosen(replica: Replica, path: str) -> bool:
 
 
 def choose(replica: Replica, path: str, *, is_on: bool) -> None:
-    replica.put(SETTINGS, {_row_of(path): "on" if is_on else None})
+    replica.put(SETTINGS, {_row_of(path): "on" if is_on else "off"})
 
 
 def is_template(replica: Replica, path: str) -> bool:
