@@ -199,6 +199,9 @@ def saves():
         ("note.md", *(f"Mira likes figs.{it}She hates nuts, and kiwis too.\n" for it in (" ", "\n\n", " So. "))),
         ("note.md", "- Ann\n- Bob\n", "- Ann\n  - likes tea\n"),
         ("log.csv", front + PROSE),
+        ("note.md", "- Ann\n- Zoe\n- Bob\n  - likes tea\n", "- Bob\n- Ann\n- Zoe\n  - likes jam\n"),
+        ("note.md", "- Ann\n- Bob\n", "- Ann\n", "- Bob\n", "- Bob K.\n", "- Bob K.\n- Bob\n"),
+        ("note.md", f"{PROSE}\n- end\n", "- end\n", f"- end\n{PROSE} Bo came.\n"),
     ]:
         yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}
 

@@ -74,6 +74,28 @@ test.each(cases("saves"))("saves write the same rows: case %#", (vector) => {
   expect([...rows.all].sort(compare)).toEqual(vector.rows)
 })
 
+test.each([
+  [
+    "move under the chosen one",
+    "- Mira L.\n",
+    "- Mira K.\n- Bo\n- Mira L.\n  - figs\n",
+    "- Mira K.\n  - figs\n- Bo\n",
+    [],
+  ],
+  ["are listed if a deletion is chosen", "", "- Mira K.\n  - figs\n- Bo\n", "  - figs\n- Bo\n", ["", "  - figs"]],
+])("the lines under a dropped rival %s", (_, rival, edited, chosen, listed) => {
+  const stamp = (n: number) => writeStamp(n, String(n).repeat(16))
+  const show = (rows: ReadonlySet<string>) => new Document("note.md", rows)
+  const base = applied(new Set(), show(new Set()).save("- Mira\n- Bo\n", stamp(1)))
+  const ours = applied(base, show(base).save("- Mira K.\n- Bo\n", stamp(3)))
+  const theirs = show(base).save(`${rival}- Bo\n`, stamp(rival ? 4 : 2))
+  const merged = applied(ours, theirs)
+  const rows = applied(merged, show(rival ? merged : ours).save(edited, stamp(5)))
+  const after = show(applied(rows, show(rows).resolve(show(rows).conflicts()[0]!, 0, stamp(6))))
+  const sides = after.conflicts().flatMap(({ rivals }) => rivals.map(({ content }) => content as Uint8Array))
+  expect([after.text, sides.map((side) => Buffer.from(side).toString()).sort()]).toEqual([chosen, listed])
+})
+
 test.each([1, 2, 3])("devices that edit at random converge, and lose no word: seed %i", (seed) => {
   let state = seed
   const below = (bound: number) => {

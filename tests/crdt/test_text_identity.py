@@ -241,3 +241,12 @@ def test_a_stale_copy_shares_lines_with_what_arrived():
     stale.id = current.id
     stale.save(items("one a mine"))
     assert sync(stale, current).text in lists("one a b mine", "one a mine b")
+
+
+def test_a_sentence_that_two_devices_put_back_stands_once():
+    opening = "It was a long winter, " + "and the sky lay low on the roofs, " * 5 + "and we stayed in."
+    origin = Device("note.md", f"{opening} Ada came. Bo sang.\n- end\n", "- end\n")
+    first, second = origin.clone(), origin.clone()
+    first.save(f"{opening} Ada came.\n- end\n")
+    second.save(f"- end\n{opening} Bo sang. Ada came.\n")
+    assert_once(sync(first, second).text, opening, "Ada came.", "Bo sang.")

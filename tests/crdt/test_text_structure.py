@@ -183,3 +183,41 @@ def test_a_line_does_not_follow_its_neighbour_to_another_parent():
 def test_a_line_that_takes_the_place_of_the_next_parent_stays_under_its_own(added):
     for text, *_ in outcomes(MIRA + JONAS, [MIRA + added], [MIRA + ZOE + JONAS]):
         assert text == MIRA + added + ZOE
+
+
+def test_a_child_that_stays_behind_its_moved_parent_is_no_rewrite_of_the_one_that_it_replaced():
+    base = MIRA + ZOE + JONAS
+    assert outcomes(base, [JONAS + MIRA + ZOE], ["- Jonas\n" + MIRA + ZOE + "  - likes pears\n"]) == {
+        ("- Jonas\n" + MIRA + ZOE + "  - likes pears\n",)
+    }
+
+
+def test_a_line_that_is_put_back_in_the_place_of_another_takes_its_rewrite_along():
+    steps = [ZOE, "- Ana\n  - hums\n" + ZOE, MIRA + ZOE]
+    rewritten = "- Mira\n  - likes figs a lot\n"
+    assert outcomes(ZOE + MIRA, steps, [ZOE + rewritten]) == {(rewritten + ZOE,)}
+
+
+def test_a_rewrite_under_a_deleted_parent_stays_listed_when_the_old_wording_returns_beside_it():
+    rewritten = "- Mira\n  - likes figs a lot\n"
+    steps = [JONAS + rewritten, JONAS + rewritten + "  - likes figs\n"]
+    for text, *conflicts in outcomes(JONAS + MIRA, steps, [JONAS]):
+        listed = b"\n".join(side for sides in conflicts for side in sides).decode()
+        assert set(text.splitlines()) - set(JONAS.splitlines()) == {"  - likes figs a lot", "  - likes figs"}
+        assert set(listed.splitlines()) - {""} == {"  - likes figs a lot", "  - likes figs"}
+
+
+@pytest.mark.parametrize("kept", ["- Mira K.\n", "- Mira L.\n"])
+def test_the_lines_under_a_dropped_rival_go_to_the_chosen_one(kept):
+    device = merge(MIRA + JONAS, *(MIRA.replace("Mira", name) + JONAS for name in ("Mira K.", "Mira L.")))
+    device.save("- Mira K.\n" + NUTS + JONAS + "- Mira L.\n  - likes figs\n")
+    device.resolve([rival + b"\n" for rival in device.rivals[0]].index(kept.encode()))
+    mira, jonas = sorted(("\n" + device.text).split("\n- ")[1:], reverse=True)
+    assert f"- {jonas.strip()}\n" == JONAS
+    assert set(f"- {mira}".splitlines(keepends=False)) == {kept[:-1], NUTS[:-1], "  - likes figs"}
+
+
+def test_choosing_the_deletion_of_a_parent_lists_what_was_added_under_it():
+    device = merge(JONAS + MIRA, JONAS, JONAS + MIRA.replace("Mira", "Mira K.") + NUTS)
+    device.resolve(device.rivals[0].index(b""))
+    assert [sorted(sides) for sides in device.rivals] == [[b"", NUTS[:-1].encode()]]

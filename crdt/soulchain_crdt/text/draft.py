@@ -5,7 +5,7 @@ its whole hunk or from the unit that it was made from. So equal edits coincide, 
 not. The first save into an empty document, an import, writes bare names, so that copies of a file coincide too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,17 +88,20 @@ class Draft:
                 written = _Written([sentence_key(owners[n], it) for it in texts], texts, SENTENCE_DEPTH * len(texts))
                 self._record(self._splices(head, sentences, hunk, self._members(head, plan, sentences, hunk, written)))
 
-    def choose(self, disputes: Iterable[tuple[list[str], list[str]]]) -> None:
+    def choose(self, disputes: list[tuple[list[str], list[str]]]) -> None:
         """Write the kept units anew and remove the dropped ones: two opposite choices must not remove both rivals."""
-        splices = []
+        splices, disputed = [], {unit for kept, dropped in disputes for unit in kept + dropped}
+        undecided = set[str]()  # lines under a deleted one, which become a conflict of their own
         for kept, dropped in disputes:
             for unit in kept:
                 if unit not in self.removed and self._owners.get(unit) not in kept:
                     splices.append(self._rewrite(unit, dropped))
                     self._remove(splices[-1], dropped)
+                    splices += self._adopt(unit, dropped, disputed) if len(kept) == 1 else []
             if not self.removed.issuperset(dropped):
                 splices.append(self._remove(Splice(), dropped))
-        self._record(splices)
+                undecided.update(*map(self._view.order.unseen_by_deletion, dropped))
+        self._record(splices, unseen=undecided)
 
     def drop_overruled(self, units: set[str]) -> None:
         """Remove those of a contest's units that do not show, in favour of the lines that do."""
@@ -174,6 +177,8 @@ class Draft:
                 continue
             link, source = revision.sources.get(n, (Link.NONE, ""))
             restored = self._restorable(plan, revision, n)
+            if restored and head != TOP:  # two writers may put it back into paragraphs that each has begun
+                key = sentence_key(restored[0], text)
             uid = self._add(key, text, source or (restored[0] if restored else previous))
             previous = previous if source else uid
             members.append(_Member(uid, uid, depth, link, source, restored))
@@ -207,7 +212,7 @@ class Draft:
             if member.source in view.texts:  # a paragraph can outlive its line
                 splice.link = member.link
                 splice.seen_move = view.order.moved_at(member.source) if member.link.is_in_place else ""
-        elif member.restored and not view.order.lives_on(member.restored[0]):
+        elif member.restored and not view.order.heirs(member.restored[0]):
             splice.link = Link.MOVE
         self._restore(splice, member.restored)
         return splice
@@ -229,6 +234,9 @@ class Draft:
         unit = gone.get(hashed)
         if not unit or unit in self._restored or unit in self._layout.sentences or not plan.is_telling(revision, n):
             return None
+        source = revision.sources.get(n, (Link.NONE, ""))[1]
+        if not all(heir == source or plan.is_deleted(heir) for heir in self._view.order.heirs(unit)):
+            return None  # a rewrite that stays is not undone, or it would drop out of its disputes
         self._restored.add(unit)
         return unit, hashed
 
@@ -248,6 +256,23 @@ class Draft:
         splice = Splice(["<" + slot, "/" + owner if owner else TOP], [uid], view.slots.depth_of(slot) or SENTENCE_DEPTH)
         splice.link, splice.seen_move = Link.REWRITE, view.order.moved_at(unit)
         return self._remove(splice, [unit])
+
+    def _adopt(self, kept: str, dropped: list[str], disputed: set[str]) -> list[Splice]:
+        """Move the lines under a dropped rival behind the kept one, unless they come to stand under it anyway."""
+        slots, splice = self._view.slots, Splice()
+        depth, shown = slots.depth_of(slots.slot_of(kept)), {kept, *self._layout.lines}
+        parent, is_stray = "", False
+        for unit in filter(shown.__contains__, slots.units(TOP)) if depth and kept not in self._owners else ():
+            if (own := slots.depth_of(slots.slot_of(unit))) > depth:
+                if is_stray and unit not in disputed:
+                    splice.slots.append(slot := digest(self._stamp + unit))
+                    splice.moved[slot] = unit
+                    splice.depths += own
+            elif unit in dropped:
+                is_stray = own == depth and parent != kept
+            elif unit[0] != BLANK:
+                parent, is_stray = unit, False
+        return [splice] if splice.slots else []
 
     def _add_sentences(self, line: str, sentences: list[str]) -> None:
         run = [line]
@@ -292,9 +317,10 @@ class Draft:
                     )
         return splice
 
-    def _record(self, splices: list[Splice], ancestors: Iterable[Ancestor] = ()) -> None:
+    def _record(self, splices: list[Splice], ancestors: Iterable[Ancestor] = (), unseen: Container[str] = ()) -> None:
         leaders = [unit for splice in splices for unit in splice.moved.values()]
         leaders += [unit for splice in splices if splice.link is not Link.REWRITE for unit in splice.removed]
-        seen = dict.fromkeys(unit for leader in leaders for unit in self._view.order.followers(leader))
+        followers = (unit for leader in leaders for unit in self._view.order.followers(leader))
+        seen = dict.fromkeys(unit for unit in followers if unit not in unseen)
         if splices:
             self.change.added.append(Edit(self._rank, self._stamp, splices, list(ancestors), list(seen)).written())

@@ -75,7 +75,7 @@ class TextKind(Kind):
             return self._front.resolve(conflict_id, choice, stamp)
         draft = Draft(self._view, stamp)
         if choice is not None:
-            draft.choose(choice_of(self._view, contest, choice))
+            draft.choose(list(choice_of(self._view, contest, choice)))
         draft.drop_overruled(contest.units)
         return _join(draft.change, Change([SETTLED + conflict_id]))
 

@@ -58,9 +58,16 @@ class Order:
     def moved_at(self, unit: str) -> str:
         return self._lines[unit].moved_at if unit in self._lines else ""
 
-    def lives_on(self, unit: str) -> bool:
-        """Whether any version of its line stands."""
-        return unit in self._lines and bool(self._standing(self._lines[unit]))
+    def heirs(self, unit: str) -> list[str]:
+        """The versions of its line that stand."""
+        return self._standing(self._lines[unit]) if unit in self._lines else []
+
+    def unseen_by_deletion(self, unit: str) -> set[str]:
+        """The followers of a unit whose line another writer deleted, as far as that writer had not seen them."""
+        if not (line := self._lines.get(unit)) or not line.deletion:
+            return set()
+        known = {self._lines.get(each) for each in line.deletion[1]}
+        return {each for child in line.children if child not in known for each in self._standing(child)}
 
     def followers(self, unit: str) -> list[str]:
         """The units that would go along with this one: its rivals, and the lines that edits put under it."""

@@ -11,6 +11,7 @@ from functools import cached_property
 from soulchain_crdt.text.diff import Hunk, diff, is_blank
 from soulchain_crdt.text.edits import Link
 from soulchain_crdt.text.kin import Kin
+from soulchain_crdt.text.names import digest
 from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
 from soulchain_crdt.text.pairing import is_alike, may_replace, pair_up, pieces_of, wording
 from soulchain_crdt.text.view import View
@@ -63,6 +64,16 @@ class Plan:
 
     def is_telling(self, revision: Revision, n: int) -> bool:
         return self._outline.is_telling(n) if revision is self.lines else has_word(revision.new[n])
+
+    def is_deleted(self, unit: str) -> bool:
+        """Whether the save removes this unit and makes nothing from it."""
+        return unit in self._deleted
+
+    @cached_property
+    def _deleted(self) -> set[str]:
+        revisions = [self.lines, *self.paragraphs.values(), *self._dissolved]
+        sources = {unit for each in revisions for _, unit in each.sources.values()}
+        return {each.units[n] for each in revisions for n in each.went()} - self.taken - sources
 
     def _revise_lines(self) -> Revision:
         """A new line that shares a sentence with a paragraph that changed is split like one, and may be its heir."""
@@ -162,7 +173,8 @@ class Plan:
             depths = SENTENCE_DEPTH * (m - k)
             if pairs and revision is self.lines:
                 depths = self._outline.depths(k, m)
-                orphans = self._orphans(i, j, set(went).difference(went[a] for a in pairs.values()))
+                pairs = {n: a for n, a in pairs.items() if not self._is_another_line(n, revision.units[went[a]])}
+                orphans = self._orphans(i, j, set(range(i, j)).difference(went[a] for a in pairs.values()))
                 pairs = {n: a for n, a in pairs.items() if went[a] not in orphans}
             inserted = "~"  # the least depth of the new lines just above
             linked = {}
@@ -173,8 +185,13 @@ class Plan:
                     inserted = min(inserted, depth)
             self._link(revision, linked, set(went).difference(linked.values()), set(came).difference(linked))
 
-    def _orphans(self, i: int, j: int, deleted: set[int]) -> set[int]:
-        """The old lines under one that is deleted. What seems a rewrite of one has another parent, and so is new."""
+    def _is_another_line(self, n: int, unit: str) -> bool:
+        """Whether this new line puts back another that was removed. What others did to that one must follow it."""
+        gone = self._view.removals.gone.get(digest(self.lines.new[n]))
+        return bool(gone and self._outline.is_telling(n) and unit not in self._view.order.heirs(gone))
+
+    def _orphans(self, i: int, j: int, leaving: set[int]) -> set[int]:
+        """The old lines under one that goes or moves. What seems a rewrite of one has another parent, and so is new."""
         slots, found, least = self._view.slots, set[int](), "~"
         for n in range(i, j):
             if is_blank(self.lines.old[n]) or not (depth := slots.depth_of(slots.slot_of(self.lines.units[n]))):
@@ -182,7 +199,7 @@ class Plan:
             if depth > least:
                 found.add(n)
             else:
-                least = depth if n in deleted and depth >= SENTENCE_DEPTH else "~"
+                least = depth if n in leaving and depth >= SENTENCE_DEPTH else "~"
         return found
 
     def _link(self, revision: Revision, pairs: dict[int, int], went: set[int], came: set[int]) -> None:

@@ -77,15 +77,20 @@ export class Draft {
 
   /** Write the kept units anew and remove the dropped ones: two opposite choices must not remove both rivals. */
   choose(disputes: [kept: string[], dropped: string[]][]): void {
-    const splices = []
+    const [splices, disputed] = [[] as Splice[], new Set(disputes.flat(2))]
+    // Lines under a deleted one, which become a conflict of their own.
+    const undecided: string[] = []
     for (const [kept, dropped] of disputes) {
       for (const unit of kept) {
         if (this.removed.has(unit) || kept.includes(this.owners.get(unit) ?? "")) continue
         splices.push(this.remove(this.rewrite(unit, dropped), dropped))
+        if (kept.length === 1) splices.push(...this.adopt(unit, dropped, disputed))
       }
-      if (dropped.some((unit) => !this.removed.has(unit))) splices.push(this.remove(new Splice(), dropped))
+      if (dropped.every((unit) => this.removed.has(unit))) continue
+      splices.push(this.remove(new Splice(), dropped))
+      undecided.push(...dropped.flatMap((unit) => this.view.order.unseenByDeletion(unit)))
     }
-    this.record(splices)
+    this.record(splices, [], new Set(undecided))
   }
 
   /** Remove those of a contest's units that do not show, in favour of the lines that do. */
@@ -165,7 +170,9 @@ export class Draft {
       const { link, source } = revision.sources.get(n) ?? { link: Link.NONE, source: "" }
       if (unit) return { unit, slot: digest(this.stamp + unit), depth, link, source, restored: null }
       const restored = this.restorable(plan, revision, n)
-      const uid = this.add(key, text, source || (restored?.unit ?? previous))
+      // Two writers may put a sentence back into paragraphs that each has begun.
+      const ownKey = restored && head !== TOP ? sentenceKey(restored.unit, text) : key
+      const uid = this.add(ownKey, text, source || (restored?.unit ?? previous))
       if (!source) previous = uid
       return { unit: uid, slot: uid, depth, link, source, restored }
     })
@@ -234,7 +241,7 @@ export class Draft {
     if (source && this.view.texts.has(source)) {
       splice.link = link
       splice.seenMove = isInPlace(link) ? this.view.order.movedAt(source) : ""
-    } else if (!source && restored && !this.view.order.livesOn(restored.unit)) {
+    } else if (!source && restored && !this.view.order.heirs(restored.unit).length) {
       splice.link = Link.MOVE
     }
     return this.restore(splice, member)
@@ -253,6 +260,9 @@ export class Draft {
     const hash = (revision === plan.lines ? digest : sentenceDigest)(revision.now[n]!)
     const unit = this.view.removals.gone.get(hash)
     if (!unit || this.restored.has(unit) || this.view.sentences.has(unit) || !plan.isTelling(revision, n)) return null
+    // A rewrite that stays is not undone, or it would drop out of its disputes.
+    const source = revision.sources.get(n)?.source
+    if (this.view.order.heirs(unit).some((heir) => heir !== source && !plan.isDeleted(heir))) return null
     this.restored.add(unit)
     return { unit, hash }
   }
@@ -276,6 +286,29 @@ export class Draft {
     splice.link = Link.REWRITE
     splice.seenMove = order.movedAt(unit)
     return this.remove(splice, [unit])
+  }
+
+  /** Move the lines under a dropped rival behind the kept one, unless they come to stand under it anyway. */
+  private adopt(kept: string, dropped: string[], disputed: Set<string>): Splice[] {
+    const { slots, lines } = this.view
+    const [depth, splice] = [slots.depthOf(slots.slotOf(kept)), new Splice()]
+    if (!depth || this.owners.has(kept)) return []
+    let [parent, isStray] = ["", false]
+    for (const unit of slots.units(TOP).filter((each) => each === kept || lines.has(each))) {
+      const own = slots.depthOf(slots.slotOf(unit))
+      if (own > depth) {
+        if (!isStray || disputed.has(unit)) continue
+        const slot = digest(this.stamp + unit)
+        splice.slots.push(slot)
+        splice.moved.set(slot, unit)
+        splice.depths += own
+      } else if (dropped.includes(unit)) {
+        isStray = own === depth && parent !== kept
+      } else if (unit[0] !== BLANK) {
+        ;[parent, isStray] = [unit, false]
+      }
+    }
+    return splice.slots.length ? [splice] : []
   }
 
   private addSentences(line: string, sentences: string[]): void {
@@ -324,12 +357,13 @@ export class Draft {
     return splice
   }
 
-  private record(splices: Splice[], ancestors: Ancestor[] = []): void {
+  private record(splices: Splice[], ancestors: Ancestor[] = [], unseen = new Set<string>()): void {
     const leaders = [
       ...splices.flatMap(({ moved }) => [...moved.values()]),
       ...splices.flatMap(({ link, removed }) => (link === Link.REWRITE ? [] : removed)),
     ]
-    const seen = [...new Set(leaders.flatMap((leader) => this.view.order.followers(leader)))]
+    const followers = new Set(leaders.flatMap((leader) => this.view.order.followers(leader)))
+    const seen = [...followers].filter((unit) => !unseen.has(unit))
     if (splices.length)
       this.change.added.push(editRow({ rank: this.rank, stamp: this.stamp, splices, ancestors, seen }))
   }

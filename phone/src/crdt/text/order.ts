@@ -55,9 +55,17 @@ export class Order {
     return this.lines.get(unit)?.movedAt ?? ""
   }
 
-  /** Whether any version of its line stands. */
-  livesOn(unit: string): boolean {
-    return this.lines.has(unit) && this.standing(this.line(unit)).length > 0
+  /** The versions of its line that stand. */
+  heirs(unit: string): string[] {
+    return this.lines.has(unit) ? this.standing(this.line(unit)) : []
+  }
+
+  /** The followers of a unit whose line another writer deleted, as far as that writer had not seen them. */
+  unseenByDeletion(unit: string): string[] {
+    const line = this.lines.get(unit)
+    if (!line?.deletion) return []
+    const known = new Set(line.deletion.seen.map((each) => this.lines.get(each)))
+    return [...line.children].flatMap((child) => (known.has(child) ? [] : this.standing(child)))
   }
 
   /** The units that would go along with this one: its rivals, and the lines that edits put under it. */

@@ -8,6 +8,7 @@ import { addTo, greatest, isBlank, sortedBy, tally } from "../strings.ts"
 import { diff, type Hunk, range } from "./diff.ts"
 import { Link } from "./edits.ts"
 import { Kin } from "./kin.ts"
+import { digest } from "./names.ts"
 import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
 import { isAlike, mayReplace, pairUp, piecesOf, wording } from "./pairing.ts"
 import type { View } from "./view.ts"
@@ -56,6 +57,7 @@ export class Plan {
   /** The sentences of new and changed lines. */
   readonly paragraphs = new Map<number, Revision>()
   readonly lines: Revision
+  private readonly deleted: Set<string>
 
   constructor(
     private readonly view: View,
@@ -77,6 +79,15 @@ export class Plan {
     this.findMoves(ofSentences)
     this.findReworded([lines, ...ofSentences])
     for (const revision of [lines, ...this.paragraphs.values()]) this.pair(revision)
+    const revisions = [lines, ...ofSentences]
+    this.deleted = new Set(revisions.flatMap(({ went, units }) => [...went.keys()].map((n) => units[n]!)))
+    for (const unit of this.taken) this.deleted.delete(unit)
+    for (const { source } of revisions.flatMap(({ sources }) => [...sources.values()])) this.deleted.delete(source)
+  }
+
+  /** Whether the save removes this unit and makes nothing from it. */
+  isDeleted(unit: string): boolean {
+    return this.deleted.has(unit)
   }
 
   isTelling(revision: Revision, n: number): boolean {
@@ -182,11 +193,13 @@ export class Plan {
       if (!went.length || !came.length) continue
       const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
       const found = pairUp(before, after).filter(
-        ([a, b]) => revision !== this.lines || mayReplace(before[a]!, after[b]!),
+        ([a, b]) =>
+          revision !== this.lines ||
+          (mayReplace(before[a]!, after[b]!) && !this.isAnotherLine(came[b]!, units[went[a]!]!)),
       )
       const rewritten = new Set(found.map(([a]) => went[a]!))
-      const deleted = new Set(went.filter((at) => !rewritten.has(at)))
-      const orphans = revision === this.lines && found.length ? this.orphans(i, j, deleted) : new Set<number>()
+      const leaving = new Set(range(i, j).filter((at) => !rewritten.has(at)))
+      const orphans = revision === this.lines && found.length ? this.orphans(i, j, leaving) : new Set<number>()
       const pairs = new Map(found.filter(([a]) => !orphans.has(went[a]!)).map(([a, b]) => [came[b]!, went[a]!]))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
       const linked = new Map<number, number>()
@@ -207,15 +220,21 @@ export class Plan {
     }
   }
 
-  /** The old lines under one that is deleted. What seems a rewrite of one has another parent, and so is new. */
-  private orphans(i: number, j: number, deleted: Set<number>): Set<number> {
+  /** Whether this new line puts back another that was removed. What others did to that one must follow it. */
+  private isAnotherLine(n: number, unit: string): boolean {
+    const gone = this.view.removals.gone.get(digest(this.lines.now[n]!))
+    return gone !== undefined && this.outline.isTelling(n) && !this.view.order.heirs(gone).includes(unit)
+  }
+
+  /** The old lines under one that goes or moves. What seems a rewrite of one has another parent, and so is new. */
+  private orphans(i: number, j: number, leaving: Set<number>): Set<number> {
     const [{ slots }, found] = [this.view, new Set<number>()]
     let least = "~"
     for (const n of range(i, j)) {
       const depth = slots.depthOf(slots.slotOf(this.lines.units[n]!))
       if (isBlank(this.lines.old[n]!) || !depth) continue
       if (depth > least) found.add(n)
-      else least = deleted.has(n) && depth >= SENTENCE_DEPTH ? depth : "~"
+      else least = leaving.has(n) && depth >= SENTENCE_DEPTH ? depth : "~"
     }
     return found
   }
