@@ -221,3 +221,9 @@ def test_choosing_the_deletion_of_a_parent_lists_what_was_added_under_it():
     device = merge(JONAS + MIRA, JONAS, JONAS + MIRA.replace("Mira", "Mira K.") + NUTS)
     device.resolve(device.rivals[0].index(b""))
     assert [sorted(sides) for sides in device.rivals] == [[b"", NUTS[:-1].encode()]]
+
+
+def test_a_child_is_no_rewrite_of_a_like_parent_that_stood_in_its_place():
+    base, hums = MIRA + ZOE + "- Jonas from Oslo\n", "  - hums songs from Oslo\n"
+    for text, *_ in outcomes(base, [MIRA + ZOE + hums], ["- Jonas from Oslo\n" + MIRA + ZOE]):
+        assert text == MIRA + ZOE + hums

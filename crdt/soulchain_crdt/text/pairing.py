@@ -26,8 +26,9 @@ def is_alike(old: str, new: str) -> bool:
 
 
 def may_replace(old: str, new: str) -> bool:
-    """Other words at another level of the outline are another line."""
-    return _LEVEL.findall(old)[0] == _LEVEL.findall(new)[0] or is_alike(old, new)
+    """At another level of the outline it is another line, unless one has all the wording of the other."""
+    before, after = wording(old), wording(new)
+    return _LEVEL.findall(old)[0] == _LEVEL.findall(new)[0] or before in after or after in before
 
 
 def pair_up(old: list[str], new: list[str]) -> list[Pair]:

@@ -22,9 +22,10 @@ export function isAlike(old: string, now: string): boolean {
   return before === after || likeness(bigrams(before), bigrams(after)) > 0
 }
 
-/** Other words at another level of the outline are another line. */
+/** At another level of the outline it is another line, unless one has all the wording of the other. */
 export function mayReplace(old: string, now: string): boolean {
-  return LEVEL.exec(old)![0] === LEVEL.exec(now)![0] || isAlike(old, now)
+  const [before, after] = [wording(old), wording(now)]
+  return LEVEL.exec(old)![0] === LEVEL.exec(now)![0] || before.includes(after) || after.includes(before)
 }
 
 /** By equal wording, then by likeness, and then by position where as many lines came as went. In order. */
