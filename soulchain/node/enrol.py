@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import finish
 from soulchain.base.world import World
 from soulchain.features.legacy import soul_chain
 from soulchain.layout import SEED
@@ -18,6 +19,9 @@ from soulchain.node.starter_seed import starter_seed
 from soulchain.sync import store_switch
 from soulchain.sync.attaching import attach, attach_first, checked_directory
 from soulchain.sync.folder.local import LocalDisk
+from soulchain.sync.folder.paths import RefusedError
+from soulchain.sync.folder.signs import rules_of, sign_of_name
+from soulchain.sync.folder.survey import Survey, survey
 from soulchain.sync.home import ANOTHER_SOUL, Home
 from soulchain.sync.replica.roster import NAME_LETTERS_MAX, ROSTER, checked_name
 from soulchain.sync.store.database import Database
@@ -49,17 +53,37 @@ def token_from(words: str, folder: Path | None) -> Token | Access:
 
 def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:
     """Create a soul from the folder's files. Where soul-chain ran, each device creates the same soul from its own."""
-    if home.has_soul:
-        raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
     inherited = soul_chain.old_words(folder)
-    token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
-    name, folder = _device_name(name), checked_directory(home.directory, folder, SoulKeys(token).access)
+    token, name, folder = _checked_for_creation(home, folder, name, inherited)
     with _closed_on_failure(open_store := _new_soul(home, token, name, passphrase, is_creator=True)):
         holds_files = attach_first(open_store.member, folder)
         if not holds_files and not inherited:
             open_store.member.files.write(SEED, starter_seed(datetime.now(UTC)))
             open_store.member.settings.put("heartbeat", "on")
     return open_store
+
+
+def preview(home: Home, folder: Path, name: str | None) -> tuple[Path, Survey]:
+    """What `create` would take from the folder. It refuses the same things, and writes nothing."""
+    _, _, folder = _checked_for_creation(home, folder, name, soul_chain.old_words(folder))
+    if not folder.exists():
+        return folder, Survey()
+    try:
+        rules = rules_of(disk := LocalDisk(folder), {sign_of_name(os.fsencode(folder))})
+    except (OSError, RefusedError) as error:
+        raise UserError(f"Cannot read .soulignore or .soulallow in {folder}: {cause_of(error)}") from None
+    return folder, finish(survey(disk, rules))
+
+
+def cause_of(refusal: Exception) -> str:
+    return f"{refusal.strerror}. Check it, and try again." if isinstance(refusal, OSError) else str(refusal)
+
+
+def _checked_for_creation(home: Home, folder: Path, name: str | None, inherited: str | None) -> tuple[Token, str, Path]:
+    if home.has_soul:
+        raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
+    token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
+    return token, _device_name(name), checked_directory(home.directory, folder, SoulKeys(token).access)
 
 
 def join(

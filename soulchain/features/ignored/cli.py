@@ -36,7 +36,8 @@ def ignored(as_json: bool) -> None:
         say('To sync code or more than memory, list it in ".soulallow" on each device that is to have it.')
     if held := [each.path for each in entries if each.is_in_soul]:
         say(f"The soul already holds some of these. {ERASING}")
-        say_table([[erasing_command(in_full(path) if has_several else path)] for path in held])
+        for path in held:
+            say(f"  {erasing_command(in_full(path) if has_several else path)}")
 
 
 def describe_folder(open_store: "OpenStore") -> list[str]:
@@ -55,9 +56,12 @@ def describe_folder(open_store: "OpenStore") -> list[str]:
 
 
 def describe_left_out(reasons: Mapping[str, str]) -> list[str]:
-    from soulchain.sync.folder.ignore import PRIVATE
+    from soulchain.sync.folder.ignore import Reason
+    from soulchain.sync.folder.paths import MARKER
 
-    by_reason = {why: sorted(inner_of(path) for path, each in reasons.items() if each == why) for why in PRIVATE}
+    found = {inner_of(path): why for path, why in reasons.items() if inner_of(path) != MARKER}
+    decided = (why for why in Reason if why is not Reason.UNDECIDED)
+    by_reason = {why: sorted(path for path, each in found.items() if each == why) for why in decided}
     lines = [f"  {why}: {some_of(paths)}" for why, paths in by_reason.items() if paths]
     return ['Left out, and kept on this device (see "soulchain ignored"):', *lines] if lines else []
 

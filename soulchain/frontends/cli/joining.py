@@ -9,9 +9,10 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, size_text
+from soulchain.base.jobs import finish
 from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.client.soul import Soul
-from soulchain.features.ignored.cli import describe_folder
+from soulchain.features.ignored.cli import describe_folder, describe_left_out
 from soulchain.frontends.cli.options import (
     SIZE,
     default_folder,
@@ -35,27 +36,34 @@ _passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the t
 @click.argument("folder", required=False)
 @name_option
 @_passphrase_option
+@click.option("--dry-run", is_flag=True, help="List what would sync and what would not, and change nothing.")
 @soul_option
 @json_option
-def init(folder: str | None, name: str | None, passphrase: bool, as_json: bool) -> None:
+def init(folder: str | None, name: str | None, passphrase: bool, dry_run: bool, as_json: bool) -> None:
     """Create a soul from a folder (default: ~/soul), and show its token."""
+    from soulchain.frontends.cli.preview import left_out_of, show_preview
     from soulchain.node import enrol
 
-    path, secret = named_folder(folder) or default_folder(), _new_passphrase() if passphrase else None
+    path = named_folder(folder) or default_folder()
+    if dry_run:
+        show_preview(*enrol.preview(Home.find(soul_name()), path, name), as_json=as_json)
+        return
+    secret = _new_passphrase() if passphrase else None
     with enrol.create(Home.find(soul_name()), path, name, secret) as open_store:
         open_store.is_hurried = True
         open_store.settle()
         words, status = open_store.member.token.words, open_store.assembly.reporter.status()
         unread = open_store.member.mounts.unread
-        about_folder = [] if as_json else describe_folder(open_store)
+        found = finish(open_store.member.ignoring.survey())
     files = status.files + unread
     if as_json:
-        say_json({"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id})
+        made = {"token": words, "folder": status.folder, "files": files, "unread": unread, "peer_id": status.peer_id}
+        say_json(made | {"ignored": left_out_of(found)})
         return
     say(f"Created a soul from {status.folder} ({count(files, 'file')}).")
     if unread:
         say(f"{unread:,} of them are not read yet. The node reads them as it syncs.")
-    for line in about_folder:
+    for line in describe_left_out(found.left_out):
         say(line)
     present_token(words)
     if status.problems:

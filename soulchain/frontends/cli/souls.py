@@ -73,8 +73,8 @@ def _summary(home: Home, *, is_selected: bool) -> SoulSummary:
         with Soul.open(home.name, home=home.root, hurry=True) as soul:
             if soul.usage():
                 return SoulSummary(*known, is_keeper=True)
-            folder = soul.status().folder
-            return SoulSummary(*known, is_keeper=False, folders={"main": folder} if folder else {})
+            mirrored = {each.name: each.path for each in soul.folders() if each.path}
+            return SoulSummary(*known, is_keeper=False, folders=mirrored)
     except UserError as error:
         return SoulSummary(*known, problem=for_soul(str(error), home.name))
 

@@ -63,3 +63,19 @@ def test_neither_a_name_nor_a_file_can_command_a_terminal(laptop, monkeypatch):
     monkeypatch.setattr(sys, "stdout", terminal := Terminal())
     say_file(b"one\x1b]0;title\x07\r\ntwo\rthree\n")
     assert terminal.getvalue() == "one\\x1b]0;title\\x07\ntwo\\rthree\n"
+
+
+def test_every_folder_is_covered_and_a_path_says_which_is_meant(laptop, tmp_path, monkeypatch):
+    (work := Folder(tmp_path / "work")).write_all({"plan.md": "- ship\n", "docs/a.md": "a", "id_rsa": ""})
+    laptop.run("folder", "add", work.folder, "--as", "work")
+    assert laptop.run("ls").split()[-3:] == ["plan.md", "work://docs/a.md", "work://plan.md"]
+    assert laptop.run("ls", "--ignored", work.folder).split() == ["work://id_rsa", "secret"]
+    assert laptop.ask("souls")["souls"][0]["folders"] == {"main": str(laptop.files.folder), "work": str(work.folder)}
+    assert 'no folder "wrok"' in laptop.refusal("ls", "wrok://")
+    for arguments in (["work://plan.md"], [work.folder / "plan.md"], ["plan.md", "--folder", "work"]):
+        assert laptop.run("cat", *arguments) == "- ship\n"
+    monkeypatch.chdir(work.folder / "docs")
+    assert laptop.run("ls").split() == ["work://docs/a.md", "work://plan.md"]
+    assert (laptop.run("ls", "."), laptop.run("cat", "a.md")) == ("work://docs/a.md\n", "a")
+    assert laptop.ask("cat", laptop.files.folder / "plan.md")["text"] == "- dig\r\n"
+    assert laptop.ask("ls", "main://notes")["files"] == ["notes/a.png"]
