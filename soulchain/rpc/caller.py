@@ -57,9 +57,14 @@ class Caller:
             if was_told:
                 self._progress(0)
 
+    @property
+    def _one_folder(self) -> str:
+        """For what works in a single folder."""
+        return self._folder or soul_paths.MAIN
+
     def _resolve(self, path: str) -> str:
         """What is no text goes on as it is, for the request to refuse."""
-        return soul_paths.resolve(path, self._folder or soul_paths.MAIN) if isinstance(path, str) else path
+        return soul_paths.resolve(path, self._one_folder) if isinstance(path, str) else path
 
     def _open_backend(self) -> Backend:
         if self._backend is None:

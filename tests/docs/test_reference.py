@@ -14,7 +14,7 @@ COMMANDS = ROOT / "docs/reference/commands.md"
 API = ROOT / "docs/reference/api.md"
 SOURCE = "\n".join(path.read_text("utf-8") for path in ROOT.glob("soulchain/**/*.py"))
 
-SAID_ONCE = {"--soul", "--json", "--listen", "--peer", "--discovery", "--bootstrap", "--upnp"}
+SAID_ONCE = {"--soul", "--folder", "--json", "--listen", "--peer", "--discovery", "--bootstrap", "--upnp"}
 
 
 def anchors(page):

@@ -3,7 +3,13 @@
 import click
 
 from soulchain.base.formatting import count, local_time
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.options import (
+    folder_option,
+    json_option,
+    open_soul,
+    soul_option,
+    soul_path,
+)
 from soulchain.frontends.cli.output import say, say_json, say_patch, say_table
 
 
@@ -36,6 +42,7 @@ def approve(ids: tuple[str, ...], reject: bool, is_all: bool, as_json: bool) -> 
 @click.command()
 @click.argument("paths", metavar="[FILE]…", nargs=-1)
 @click.option("--remove", is_flag=True, help="Stop guarding them. A change that waits then goes through.")
+@folder_option
 @soul_option
 @json_option
 def guard(paths: tuple[str, ...], remove: bool, as_json: bool) -> None:
@@ -43,7 +50,7 @@ def guard(paths: tuple[str, ...], remove: bool, as_json: bool) -> None:
     if remove and not paths:
         raise click.UsageError("Name the files that are no longer to be guarded.")
     with open_soul() as soul:
-        for path in paths:
+        for path in [soul_path(soul, typed) for typed in paths]:
             soul.unguard(path) if remove else soul.guard(path)
         guarded, is_on = soul.guarded(), soul.settings()["guard-axioms"] == "on"
     if as_json:

@@ -25,11 +25,11 @@ class ApprovalMethods(Caller):
 
     def guard(self, path: str) -> None:
         """From now on, a change to this file is a proposal, on every device."""
-        self._ask(api.GuardFile(path))
+        self._ask(api.GuardFile(self._resolve(path)))
 
     def unguard(self, path: str) -> None:
         """Undo `guard`. A change that waits then goes through."""
-        self._ask(api.UnguardFile(path))
+        self._ask(api.UnguardFile(self._resolve(path)))
 
     def settings(self) -> dict[str, str]:
         """The settings of the whole soul, which sync."""

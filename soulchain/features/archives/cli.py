@@ -9,7 +9,12 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.base.secret_variables import ARCHIVE_PASSWORD_VARIABLE
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.options import (
+    folder_option,
+    json_option,
+    open_soul,
+    soul_option,
+)
 from soulchain.frontends.cli.output import progress_bar, say, say_json
 
 _password_file_option = click.option(
@@ -23,6 +28,7 @@ _password_file_option = click.option(
 @click.argument("file")
 @_password_file_option
 @click.option("--again", is_flag=True, help="Bring back what was deleted after an earlier import.")
+@folder_option
 @soul_option
 @json_option
 def import_(file: str, password_file: TextIO | None, again: bool, as_json: bool) -> None:
@@ -49,6 +55,7 @@ def import_(file: str, password_file: TextIO | None, again: bool, as_json: bool)
 @_password_file_option
 @click.option("--name", default="Soul", show_default=True, help="The soul's name, if no import has given it one.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@folder_option
 @soul_option
 @json_option
 def export(file: str, encrypt: bool, password_file: TextIO | None, name: str, overwrite: bool, as_json: bool) -> None:

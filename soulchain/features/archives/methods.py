@@ -7,7 +7,6 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import Location
-from soulchain.base.soul_paths import MAIN
 from soulchain.features.archives import api
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.rpc.caller import Caller
@@ -34,7 +33,7 @@ class ArchiveMethods(Caller):
             return password if isinstance(password, str) else password()
 
         members, passed_over = container.read(Path(file), ask, progress or (lambda remaining: None))
-        imported = self._ask(api.ImportMembers(folder=MAIN, members=members, again=bool(again)))
+        imported = self._ask(api.ImportMembers(folder=self._one_folder, members=members, again=bool(again)))
         return replace(imported, left_out=sorted(passed_over + imported.left_out))
 
     def export_archive(
@@ -49,6 +48,6 @@ class ArchiveMethods(Caller):
             raise UserError("The password is empty. Give one, or export without encryption.")
         if not (name.strip() and name.isprintable()):
             raise UserError(f"{name!r} cannot be a soul's name. Give one line of text.")
-        members, name, memories = self._ask(api.ExportMembers(folder=MAIN, name=name))
+        members, name, memories = self._ask(api.ExportMembers(folder=self._one_folder, name=name))
         container.write(Path(file), members, password)
         return Exported(name, memories, is_encrypted=password is not None)

@@ -5,7 +5,12 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.features.graph.api import Entity, Graph, Relation
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.options import (
+    folder_option,
+    json_option,
+    open_soul,
+    soul_option,
+)
 from soulchain.frontends.cli.output import say, say_json, say_text
 
 _at_option = click.option("--at", metavar="TIME", help='As it was then: an ISO date or time, or "2 days ago".')
@@ -15,6 +20,7 @@ _mermaid_option = click.option("--mermaid", is_flag=True, help="Print a Mermaid 
 @click.group(invoke_without_command=True)
 @_at_option
 @_mermaid_option
+@folder_option
 @soul_option
 @json_option
 @click.pass_context
@@ -30,6 +36,7 @@ def graph(ctx: click.Context, at: str | None, mermaid: bool, as_json: bool) -> N
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @_at_option
 @_mermaid_option
+@folder_option
 @soul_option
 @json_option
 def list_(names: tuple[str, ...], at: str | None, mermaid: bool, as_json: bool) -> None:
@@ -44,6 +51,7 @@ def list_(names: tuple[str, ...], at: str | None, mermaid: bool, as_json: bool) 
 @click.argument("query")
 @_at_option
 @_mermaid_option
+@folder_option
 @soul_option
 @json_option
 def search(query: str, at: str | None, mermaid: bool, as_json: bool) -> None:
@@ -55,6 +63,7 @@ def search(query: str, at: str | None, mermaid: bool, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("observations", metavar="[OBSERVATION]...", nargs=-1)
 @click.option("--type", "kind", metavar="TYPE", help="What a new entity is, such as person.")
+@folder_option
 @soul_option
 @json_option
 def add(name: str, observations: tuple[str, ...], kind: str | None, as_json: bool) -> None:
@@ -76,6 +85,7 @@ def add(name: str, observations: tuple[str, ...], kind: str | None, as_json: boo
 @graph.command()
 @click.argument("name")
 @click.argument("observations", metavar="[OBSERVATION]...", nargs=-1)
+@folder_option
 @soul_option
 @json_option
 def remove(name: str, observations: tuple[str, ...], as_json: bool) -> None:
@@ -98,6 +108,7 @@ def remove(name: str, observations: tuple[str, ...], as_json: bool) -> None:
 @click.argument("source")
 @click.argument("relation")
 @click.argument("target")
+@folder_option
 @soul_option
 @json_option
 def link(source: str, relation: str, target: str, as_json: bool) -> None:
@@ -111,6 +122,7 @@ def link(source: str, relation: str, target: str, as_json: bool) -> None:
 @click.argument("source")
 @click.argument("relation")
 @click.argument("target")
+@folder_option
 @soul_option
 @json_option
 def unlink(source: str, relation: str, target: str, as_json: bool) -> None:

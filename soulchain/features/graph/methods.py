@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.base.soul_paths import MAIN
 from soulchain.base.times import as_text
 from soulchain.features.graph import api
 from soulchain.features.graph.api import Entity, Graph, Relation
@@ -21,30 +20,30 @@ class GraphMethods(Caller):
     def graph(self, at: str | datetime | None = None) -> Graph:
         """The whole graph, now or as it was at a time."""
         if at is None:
-            return self._ask(api.ReadGraph(MAIN))
-        versions = (self._ask(ReadAt(path, as_text(at), None)) for path in GRAPH_PATHS)
+            return self._ask(api.ReadGraph(self._one_folder))
+        versions = (self._ask(ReadAt(self._resolve(path), as_text(at), None)) for path in GRAPH_PATHS)
         return GraphFile(next((content for content in versions if content is not None), b"")).graph()
 
     def add_entities(self, entities: Iterable[Entity]) -> list[Entity]:
         """One whose name is taken is left out, with its observations."""
-        return self._ask(api.AddEntities(MAIN, _listed(entities)))
+        return self._ask(api.AddEntities(self._one_folder, _listed(entities)))
 
     def add_relations(self, relations: Iterable[Relation]) -> list[Relation]:
-        return self._ask(api.AddRelations(MAIN, _listed(relations)))
+        return self._ask(api.AddRelations(self._one_folder, _listed(relations)))
 
     def add_observations(self, observations: Iterable[tuple[str, list[str]]]) -> list[list[str]]:
         """Takes pairs of an entity's name and its observations. The entities must exist."""
-        return self._ask(api.AddObservations(MAIN, _listed(observations)))
+        return self._ask(api.AddObservations(self._one_folder, _listed(observations)))
 
     def delete_entities(self, names: Iterable[str]) -> list[str]:
         """Their relations go too."""
-        return self._ask(api.DeleteEntities(MAIN, _listed(names)))
+        return self._ask(api.DeleteEntities(self._one_folder, _listed(names)))
 
     def delete_relations(self, relations: Iterable[Relation]) -> list[Relation]:
-        return self._ask(api.DeleteRelations(MAIN, _listed(relations)))
+        return self._ask(api.DeleteRelations(self._one_folder, _listed(relations)))
 
     def delete_observations(self, observations: Iterable[tuple[str, list[str]]]) -> list[list[str]]:
-        return self._ask(api.DeleteObservations(MAIN, _listed(observations)))
+        return self._ask(api.DeleteObservations(self._one_folder, _listed(observations)))
 
 
 def _listed(items: Iterable[T]) -> list[T]:

@@ -11,7 +11,7 @@ from typing import Self
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
-from soulchain.base.soul_paths import MAIN, inner_of
+from soulchain.base.soul_paths import inner_of
 from soulchain.features.files.api import ReadFile
 from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
@@ -40,14 +40,14 @@ class ForkMethods(HistoryMethods):
         if (existed := folder.exists()) and (not folder.is_dir() or any(folder.iterdir())):
             raise UserError(f"{folder} is not an empty folder. Name a new one.")
         status = self._ask(GetStatus())
-        if status.folder and folder.is_relative_to(status.folder):
+        if any(each.path and folder.is_relative_to(each.path) for each in status.folders):
             raise UserError(f"{folder} lies inside this soul's own folder. Name one outside it.")
         ancestors = [
-            Lineage(status.soul, self._ask(api.GetSoulId()), datetime.now(UTC), snapshot),
+            Lineage(status.soul, self._ask(api.GetSoulId()), datetime.now(UTC), snapshot, self._one_folder),
             *self.lineage(),
         ]
         try:
-            self._ask(api.CopyOut(MAIN, None if tiers is None else list(tiers), snapshot, bytes(folder)))
+            self._ask(api.CopyOut(self._one_folder, None if tiers is None else list(tiers), snapshot, bytes(folder)))
             fork = create()
         except BaseException:
             if not home.has_soul:

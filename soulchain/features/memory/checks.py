@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from soulchain.base.errors import UserError
+from soulchain.base.soul_paths import inner_of
 from soulchain.base.times import parse_ago
 from soulchain.features.memory.entry import RANGES
 
@@ -29,7 +30,9 @@ def readable(value: str) -> str:
 
 
 def path(value: str) -> str:
-    return unicodedata.normalize("NFC", readable(value)).removeprefix("./").rstrip("/")
+    given = unicodedata.normalize("NFC", readable(value))
+    inner = inner_of(given)
+    return given.removesuffix(inner) + inner.removeprefix("./").rstrip("/")
 
 
 def choice(name: str, value: str, choices: Sequence[str]) -> str:

@@ -6,8 +6,17 @@ from typing import Any
 import click
 
 from soulchain.base.formatting import count
+from soulchain.base.soul_paths import in_full
 from soulchain.features.memory.entry import SOURCES
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
+from soulchain.frontends.cli.options import (
+    folder_filter_option,
+    folder_name,
+    folder_option,
+    json_option,
+    open_soul,
+    soul_option,
+    soul_path,
+)
 from soulchain.frontends.cli.output import say, say_json, say_text
 from soulchain.layout import TIERS
 
@@ -22,13 +31,14 @@ from soulchain.layout import TIERS
 @click.option("--source", type=click.Choice(SOURCES), default="user", show_default=True)
 @click.option("--event", metavar="TIME", help="When it happened, if not now.")
 @click.option("--supersedes", metavar="PATH", help="A memory that this one replaces. It moves to the archive.")
+@folder_option
 @soul_option
 @json_option
-def remember(words: tuple[str, ...], as_json: bool, **details: Any) -> None:
+def remember(words: tuple[str, ...], supersedes: str | None, as_json: bool, **details: Any) -> None:
     """Write a memory. With "-" for TEXT, read it from standard input."""
     text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if words == ("-",) else " ".join(words)
     with open_soul() as soul:
-        path = soul.remember(text, **details)
+        path = soul.remember(text, supersedes=supersedes and soul_path(soul, supersedes), **details)
     say_json({"path": path}) if as_json else say(f"Remembered in {path}.")
 
 
@@ -37,6 +47,7 @@ def remember(words: tuple[str, ...], as_json: bool, **details: Any) -> None:
 @click.argument("agent", default="")
 @click.option("--valence", type=float, metavar="-1..1", help="How bad or good it felt. Else read from the words.")
 @click.option("--arousal", type=float, metavar="0..1", help="How strongly.")
+@folder_option
 @soul_option
 @json_option
 def observe(user: str, agent: str, valence: float | None, arousal: float | None, as_json: bool) -> None:
@@ -59,21 +70,24 @@ def observe(user: str, agent: str, valence: float | None, arousal: float | None,
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--limit", type=int, default=10, show_default=True, help="How many hits at most.")
 @click.option("--tier", type=click.Choice(TIERS), help="Only memories of this tier.")
-@click.option("--path", metavar="PATH", help="Only this file or folder.")
+@click.option("--path", metavar="PATH", help="Only this file or directory.")
 @click.option("--since", metavar="DATE", help="Only from this day on.")
 @click.option("--until", metavar="DATE", help="Only up to and including this day.")
 @click.option("--archived", is_flag=True, help="Search the archive too.")
+@folder_filter_option
 @soul_option
 @json_option
-def recall(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def recall(words: tuple[str, ...], path: str | None, as_json: bool, **options: Any) -> None:
     """Search notes, memories, the seed and the graph."""
     with open_soul() as soul:
-        hits = soul.recall(" ".join(words), **options)
+        soul.use_folder(None)  # so that the answer is the same wherever this is run
+        hits = soul.recall(" ".join(words), path=path and soul_path(soul, path), folder=folder_name(), **options)
+        has_several = len(soul.folders()) > 1
     if as_json:
         say_json({"hits": hits})
         return
     for hit in hits:
-        say_text(f"{hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
+        say_text(f"{in_full(hit.path) if has_several else hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
     if not hits:
         say("Nothing found.")
 
@@ -81,6 +95,7 @@ def recall(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @click.command()
 @click.argument("words", metavar="[TOPIC]", nargs=-1)
 @click.option("--budget", type=int, default=8000, show_default=True, help="How many characters at most.")
+@folder_option
 @soul_option
 @json_option
 def context(words: tuple[str, ...], budget: int, as_json: bool) -> None:
@@ -95,6 +110,7 @@ def context(words: tuple[str, ...], budget: int, as_json: bool) -> None:
 
 
 @click.command()
+@folder_option
 @soul_option
 @json_option
 def consolidate(as_json: bool) -> None:

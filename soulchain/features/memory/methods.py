@@ -1,10 +1,12 @@
 """Remembering and recalling (docs/guides/memory.md)."""
 
 import os
+from dataclasses import replace
 from datetime import date, datetime
 
 from soulchain.base.paths import Location
-from soulchain.base.soul_paths import MAIN
+from soulchain.base.soul_paths import MAIN, in_full, inner_of, whole
+from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory import api, checks
 from soulchain.features.memory.api import Consolidation, Hit, Observation
 from soulchain.features.memory.entry import SOURCES, Memory
@@ -38,10 +40,10 @@ class MemoryMethods(Caller):
         )
         return self._ask(
             api.Remember(
-                folder=MAIN,
+                folder=self._one_folder,
                 memory=memory,
                 event=None if event is None else checks.time("event", event),
-                supersedes=None if supersedes is None else checks.path(supersedes),
+                supersedes=None if supersedes is None else self._resolve(checks.path(supersedes)),
             )
         )
 
@@ -51,7 +53,7 @@ class MemoryMethods(Caller):
         """Keep one exchange as an episode, if it is significant. Emotion that is not given is read from the words."""
         return self._ask(
             api.Observe(
-                folder=MAIN,
+                folder=self._one_folder,
                 user=checks.text("What the user said", user),
                 agent=checks.text("What the agent said", agent, may_be_empty=True),
                 valence=None if valence is None else checks.number("valence", valence),
@@ -69,30 +71,40 @@ class MemoryMethods(Caller):
         since: date | str | None = None,
         until: date | str | None = None,
         archived: bool = False,
+        folder: str | None = None,
     ) -> list[Hit]:
-        """The lines of the soul that bear most on `query`, best first. `path` is a file or a folder."""
-        return self._ask(
+        """The lines that bear most on `query`, best first: of all folders, or of the one that `folder` names.
+
+        `path` is a file or a directory.
+        """
+        if folder is not None:
+            checks.choice("folder", folder, [each.name for each in self._ask(ListFolders())])
+        hits = self._ask(
             api.Recall(
                 query=checks.readable(query),
                 limit=checks.positive("limit", limit),
                 tier=None if tier is None else checks.choice("tier", tier, TIERS),
-                path=None if path is None else checks.path(path),
+                path=None if path is None else _under(checks.path(path), folder or self._one_folder),
                 since=None if since is None else checks.time("since", since),
                 until=None if until is None else checks.time("until", until),
                 archived=bool(archived),
-                folder=None,
+                folder=folder,
             )
         )
+        # With another folder chosen, a plain path would name a file in that one.
+        return hits if self._one_folder == MAIN else [replace(hit, path=in_full(hit.path)) for hit in hits]
 
     def context(self, topic: str = "", *, budget: int = 8000) -> str:
-        """Markdown of at most `budget` characters: the seed, the core memories, and what bears on `topic`."""
+        """Markdown of at most `budget` characters: an agent's start, and what bears on `topic`."""
         return self._ask(
-            api.GetContext(folder=MAIN, topic=checks.readable(topic), budget=checks.positive("budget", budget))
+            api.GetContext(
+                folder=self._one_folder, topic=checks.readable(topic), budget=checks.positive("budget", budget)
+            )
         )
 
     def consolidate(self) -> Consolidation:
         """Propose what was observed three times as a fact, archive old episodes, and flag old facts for review."""
-        return self._ask(api.Consolidate(folder=MAIN))
+        return self._ask(api.Consolidate(folder=self._one_folder))
 
     def embeddings(self) -> str | None:
         """The folder of the embedding model that recall uses on this device, if any."""
@@ -106,3 +118,7 @@ class MemoryMethods(Caller):
 
     def disable_embeddings(self) -> None:
         self._ask(api.UseEmbeddings(folder=""))
+
+
+def _under(path: str, folder: str) -> str:
+    return whole(folder) + path if path and inner_of(path) == path else path

@@ -3,7 +3,7 @@
 import click
 
 from soulchain.base.errors import UserError
-from soulchain.frontends.cli.options import soul_name, soul_option
+from soulchain.frontends.cli.options import folder_name, folder_option, soul_name, soul_option, working_folder_name
 from soulchain.sync.home import Home
 
 _STRIPPED = (
@@ -15,6 +15,7 @@ _STRIPPED = (
 @click.command()
 @click.option("--listen", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
 @click.option("--peer", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
+@folder_option
 @soul_option
 def mcp(listen: tuple[str, ...], peer: tuple[str, ...]) -> None:
     """Serve the soul to an agent over MCP. Starts a node if none runs."""
@@ -25,4 +26,6 @@ def mcp(listen: tuple[str, ...], peer: tuple[str, ...]) -> None:
         raise UserError(f"{error} {_STRIPPED.format(home.root)}") from None
     from soulchain.frontends.mcp.server import serve
 
-    serve(home, [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peer)])
+    start_options = [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peer)]
+    named = folder_name()
+    serve(home, start_options, lambda soul: named or working_folder_name(soul))

@@ -43,6 +43,9 @@ folder_option = click.option(
     callback=_remember,
     help="Which of the soul's folders to use. Default: the one that this is run in.",
 )
+folder_filter_option = click.option(
+    "--folder", metavar="NAME", expose_value=False, callback=_remember, help="Only this folder. Default: all of them."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 name_option = click.option("--name", metavar="DEVICE", help="What to call this device. Default: its host name.")

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import inf
 
@@ -32,8 +32,9 @@ _log = logging.getLogger(__name__)
 
 
 class SoulOpener:
-    def __init__(self, home: Home, start_options: Sequence[str] = ()) -> None:
+    def __init__(self, home: Home, start_options: Sequence[str], choose_folder: Callable[[Soul], str | None]) -> None:
         self._home = home
+        self._choose_folder = choose_folder
         self._start_options = start_options
         self._one_at_a_time = threading.Lock()
         self._retry_s = -inf
@@ -43,6 +44,7 @@ class SoulOpener:
         try:
             self.ensure_node()
             with self._one_at_a_time, Soul.open(self._home.name, home=self._home.root) as soul:
+                soul.use_folder(self._choose_folder(soul))
                 yield soul
         except UserError as error:
             # The agent hands the message on to the user, whose shell knows nothing of this server's soul.

@@ -17,7 +17,7 @@ Source = Literal["user", "tool", "web", "model"]
 Valence = Annotated[float, Field(ge=-1, le=1, description="How it felt, from bad to good.")]
 Arousal = Annotated[float, Field(ge=0, le=1, description="How strongly it was felt.")]
 Day = Annotated[str | None, Field(description="An ISO date, such as 2026-03-02.")]
-Path = Annotated[str | None, Field(description="Only this file or folder of the soul.")]
+Path = Annotated[str | None, Field(description="Only this file or directory. NAME://PATH is one in the folder NAME.")]
 Limit = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -73,10 +73,16 @@ def serve_memory(server: MCPServer, link: SoulOpener) -> None:
         since: Day = None,
         until: Day = None,
         archived: Annotated[bool, Field(description="Also search superseded and archived memories.")] = False,
+        folder: Annotated[str | None, Field(description="Only the folder of this name, as hits give it.")] = None,
     ) -> CallToolResult:
-        """Search notes, memories, the seed and the knowledge graph. The best lines come first."""
+        """Search notes, memories, the seed and the knowledge graph. The best lines come first.
+
+        It covers the folders of all the user's agents and projects, and each hit says which folder it is from.
+        """
         with link.soul() as soul:
-            hits = soul.recall(query, limit, tier=tier, path=path, since=since, until=until, archived=archived)
+            hits = soul.recall(
+                query, limit, tier=tier, path=path, since=since, until=until, archived=archived, folder=folder
+            )
         return result({"hits": hits})
 
     @tool(server, READS)
@@ -84,14 +90,14 @@ def serve_memory(server: MCPServer, link: SoulOpener) -> None:
         topic: Annotated[str, Field(description="What the conversation is about, if you know.")] = "",
         budget: Annotated[int, Field(ge=1, description="The most characters to return.")] = 8000,
     ) -> CallToolResult:
-        """Get the seed, the core memories and what bears on a topic. Call it when a conversation begins."""
+        """Get your seed or notes, core memories and what bears on a topic. Call it when a conversation begins."""
         with link.soul() as soul:
             text = soul.context(topic, budget=budget)
         return result({"context": text}, text)
 
     @tool(server, READS)
     def history(path: Path = None, limit: Limit = 20) -> CallToolResult:
-        """List the latest changes to the soul: which file, when, and on which device."""
+        """List the latest changes: which file, when, and on which device."""
         with link.soul() as soul:
             return result({"changes": soul.log(path, limit)})
 

@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import trio
 from mcp.server.mcpserver import MCPServer
 
+from soulchain.client.soul import Soul
 from soulchain.frontends.mcp.graph import serve_graph
 from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
@@ -20,11 +21,14 @@ INSTRUCTIONS = (
 )
 
 
-def serve(home: Home, start_options: Sequence[str]) -> None:
-    """Runs until the client closes standard input. `start_options` are for a node that has to be started."""
+def serve(home: Home, start_options: Sequence[str], choose_folder: Callable[[Soul], str | None]) -> None:
+    """Runs until the client closes standard input. `start_options` are for a node that has to be started.
+
+    `choose_folder` is asked at each call, since folders can be attached while the server runs.
+    """
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("soulchain").setLevel(logging.INFO)
-    link = SoulOpener(home, start_options)
+    link = SoulOpener(home, start_options, choose_folder)
     threading.Thread(target=link.ensure_node, daemon=True).start()  # clients give the handshake only a few seconds
     which = f' Add "--soul {home.name}" to any soulchain command that you suggest.' if link.hinted_soul else ""
     server = MCPServer(

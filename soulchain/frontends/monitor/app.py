@@ -14,6 +14,7 @@ from textual.widgets import Footer, Static
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
+from soulchain.base.soul_paths import MAIN, inner_of
 from soulchain.frontends.monitor import panels
 from soulchain.frontends.monitor.source import SHOWN_PATHS, Follower, Look, look
 from soulchain.sync.home import Home
@@ -46,6 +47,7 @@ class Monitor(App[None]):
         Binding("left", "step(1)", "Earlier day", priority=True),
         Binding("right", "step(-1)", "Later day", priority=True),
         Binding("escape", "now", "Now"),
+        Binding("f", "next_folder", "Next folder"),
         Binding("tab", "focus_next", "Next panel", priority=True),
         Binding("q,ctrl+c", "quit", "Quit"),
     ]
@@ -54,6 +56,7 @@ class Monitor(App[None]):
         super().__init__()
         self._home = home
         self._look = first
+        self._folder = first.contents.folder
         self._panels = {name: Panel(name) for name in ("soul", "graph", "devices", "conflicts", "events")}
         self._banner = Static(id="banner", markup=False)
         self._events: deque[tuple[datetime, Event]] = deque(maxlen=panels.LINES_MAX)
@@ -85,10 +88,21 @@ class Monitor(App[None]):
     def action_now(self) -> None:
         self.action_step(-self._steps_back)
 
+    def action_next_folder(self) -> None:
+        names = [each.name for each in self._look.status.folders]
+        self._folder = names[(names.index(self._folder) + 1) % len(names)] if self._folder in names else MAIN
+        self.action_now()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "next_folder" or self._has_other_folders()
+
+    def _has_other_folders(self) -> bool:
+        return self._folder != MAIN or len(self._look.status.folders) > 1
+
     def _take_event(self, event: Event) -> None:
         self._events.appendleft((datetime.now(), event))
         self._has_news = True
-        self._needs_contents |= event.path in SHOWN_PATHS and not self._steps_back
+        self._needs_contents |= inner_of(event.path) in SHOWN_PATHS and not self._steps_back
 
     def _take_running(self, is_running: bool) -> None:
         self._node_runs, self._failure = is_running, ""
@@ -124,7 +138,7 @@ class Monitor(App[None]):
         self._has_news = self._needs_contents = False
         node_ran = self._node_runs
         try:
-            self._look, self._failure = await asyncio.to_thread(look, self._home, steps_back, known), ""
+            self._look, self._failure = await asyncio.to_thread(look, self._home, self._folder, steps_back, known), ""
         except UserError as error:
             self._failure = str(error) if node_ran == self._node_runs else ""
         self._status_read_s = time.monotonic()
@@ -147,17 +161,20 @@ class Monitor(App[None]):
         for name, page in pages.items():
             self._panels[name].body.update(page)
         self._panels["events"].border_title = title
+        for name in ("soul", "graph"):
+            self._panels[name].border_subtitle = contents.folder if self._has_other_folders() else None
         self._banner.set_class(contents.day is not None, "replay")
         self._banner.update(self._headline())
 
     def _headline(self) -> Text:
         status, day = self._look.status, self._look.contents.day
+        files = sum(each.files for each in status.folders)
         if self._failure:
             state = panels.hinted(self._failure, status), panels.BAD
         elif day:
             state = f"◀ Replay: the end of {day:%A, %d %B %Y}", "bold"
         elif self._node_runs:
-            state = f"● Live, {status.files:,} files", panels.GOOD
+            state = f"● Live, {files:,} files", panels.GOOD
         else:
             state = panels.hinted('○ No node is running. Run "soulchain start".', status), panels.BUSY
         return panels.line((status.soul, "bold"), f" on {status.device}  ", state)

@@ -68,7 +68,7 @@ def conflicts(status: Status) -> Iterator[Text]:
     for problem in status.problems:
         yield line((f"{problem.path}: " if problem.path else "", "bold"), (hinted(problem.message, status), BAD))
     for proposal in status.proposals:
-        yield line(("Awaits approval: ", BUSY), proposal.summary)
+        yield line(("Awaits approval: ", BUSY), ": ".join(filter(None, (proposal.path, proposal.summary))))
     for notice in status.notices:
         yield line(f"{notice.path}: " if notice.path else "", hinted(notice.message, status))
 

@@ -11,6 +11,7 @@ from datetime import date, datetime, time
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
+from soulchain.base.soul_paths import MAIN
 from soulchain.client.soul import Soul
 from soulchain.features.graph.api import Graph
 from soulchain.features.history.api import Change
@@ -28,8 +29,9 @@ RECONNECT_S = 0.5
 
 @dataclass(frozen=True)
 class SoulContents:
-    """The soul now, or at the end of a day. In place of a part that cannot be read stands the reason."""
+    """One folder now, or at the end of a day. In place of a part that cannot be read stands the reason."""
 
+    folder: str
     seed: Seed | str
     graph: Graph | str
     day: date | None = None
@@ -44,13 +46,16 @@ class Look:
     contents: SoulContents
 
 
-def look(home: Home, steps_back: int = 0, known: SoulContents | None = None) -> Look:
+def look(home: Home, folder: str = MAIN, steps_back: int = 0, known: SoulContents | None = None) -> Look:
     """A step back is a day on which something changed. With `known` contents, only the status is read."""
     with Soul.open(home.name, home=home.root) as soul:
-        return Look(soul.status(), known or (_past(soul, steps_back) if steps_back else _contents(soul, None)))
+        if known:
+            return Look(soul.status(), known)
+        soul.use_folder(folder)
+        return Look(soul.status(), _past(soul, folder, steps_back) if steps_back else _contents(soul, folder, None))
 
 
-def _past(soul: Soul, steps_back: int) -> SoulContents:
+def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
     for limit in LOG_LIMITS:
         log, by_day = soul.log(limit=limit), dict[date, list[Change]]()
         for change in log:
@@ -58,13 +63,13 @@ def _past(soul: Soul, steps_back: int) -> SoulContents:
         if len(by_day) > steps_back or len(log) < limit:
             break
     if not (days := sorted(by_day, reverse=True)[:steps_back]):
-        return _contents(soul, None)
-    contents = _contents(soul, datetime.combine(days[-1], time(23, 59, 59, 999_000)))
+        return _contents(soul, folder, None)
+    contents = _contents(soul, folder, datetime.combine(days[-1], time(23, 59, 59, 999_000)))
     is_oldest = len(days) == len(by_day)
     return replace(contents, day=days[-1], changes=by_day[days[-1]], steps_back=len(days), is_oldest=is_oldest)
 
 
-def _contents(soul: Soul, at: datetime | None) -> SoulContents:
+def _contents(soul: Soul, folder: str, at: datetime | None) -> SoulContents:
     seed: Seed | str
     graph: Graph | str
     try:
@@ -77,7 +82,7 @@ def _contents(soul: Soul, at: datetime | None) -> SoulContents:
         graph = soul.graph(at)
     except UserError as error:
         graph = str(error)
-    return SoulContents(seed, graph)
+    return SoulContents(folder, seed, graph)
 
 
 class Follower:

@@ -157,3 +157,21 @@ async def test_an_agent_on_the_official_client_remembers_and_forgets(process):
         assert "under the heron statue" in laptop.run("approve")
         laptop.run("approve", proposal)
         assert (await call("recall", query="heron"))["hits"] == []
+
+
+def test_a_server_keeps_to_its_folder_and_recalls_from_all(process, serve, tmp_path):
+    laptop = process("laptop")
+    laptop.write("MEMORY.md", "- the home port is Leith\n")
+    laptop.init()
+    (work := tmp_path / "work").mkdir()
+    laptop.ask("folder", "add", str(work))
+    laptop.start()
+    server = serve(*server_of(laptop, "--folder", "work"))
+    assert server.call("remember", text="The port is 8443.")["path"].startswith("work://memories/")
+    server.call("create_entities", entities=[entity("API")])
+    assert {hit["folder"] for hit in server.call("recall", query="port")["hits"]} == {"main", "work"}
+    (hit,) = server.call("recall", query="port", folder="main")["hits"]
+    assert server.call("history", path=hit["path"])["changes"][0]["path"] == "MEMORY.md"
+    assert "8443" in (context := server.call("context", topic="port")["context"]) and "Leith" not in context
+    assert serve(*server_of(laptop)).call("read_graph")["entities"] == []
+    assert "no folder" in serve(*server_of(laptop, "--folder", "wrok")).refusal("remember", text="Lost.")

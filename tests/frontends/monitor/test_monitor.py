@@ -152,3 +152,20 @@ def test_it_refuses_a_keeper(house, tmp_path):
 def test_it_refuses_a_pipe():
     result = CliRunner().invoke(main, ["monitor"])
     assert (result.exit_code, "needs a terminal" in result.stderr) == (1, True)
+
+
+def test_a_key_steps_through_the_folders(house):
+    laptop = house.add("laptop", {"SEED.md": seed("calm")})
+    (work := house.root / "work").mkdir()
+    (work / "SEED.md").write_text(seed("busy"))
+    laptop.soul.add_folder(work, "work")
+    house.settle()
+    laptop.stop()
+
+    async def scenario(pilot):
+        for mood, folder in (("calm", "main"), ("busy", "work"), ("calm", "main")):
+            await shows(pilot, "soul", f"mood {mood}")
+            assert pilot.app.query_one("#soul").border_subtitle == folder
+            await pilot.press("f")
+
+    watch(laptop.home, scenario)

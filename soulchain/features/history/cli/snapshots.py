@@ -6,11 +6,17 @@ from typing import TextIO
 import click
 
 from soulchain.base.errors import UserError
-from soulchain.base.formatting import count, local_time
+from soulchain.base.formatting import count, local_time, some_of
 from soulchain.client.soul import Soul
 from soulchain.features.history.api import Snapshot
 from soulchain.features.history.cli.changes import say_differences
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option, yes_option
+from soulchain.frontends.cli.options import (
+    folder_option,
+    json_option,
+    open_soul,
+    soul_option,
+    yes_option,
+)
 from soulchain.frontends.cli.output import confirm, say, say_json, say_text, say_words
 
 
@@ -50,23 +56,27 @@ def snapshot(
 
 @click.command()
 @click.argument("name")
-@click.argument("folder", type=click.Path(path_type=Path))
+@click.argument("directory", metavar="FOLDER", type=click.Path(path_type=Path))
 @click.option("--snapshot", metavar="NAME", help="Start from this snapshot rather than from now.")
 @click.option(
     "--tiers",
     metavar="TIER,…",
     help="Take only these: core, episodic, semantic, procedural, emotional, personal, or none.",
 )
+@folder_option
 @soul_option
 @json_option
-def fork(name: str, folder: Path, snapshot: str | None, tiers: str | None, as_json: bool) -> None:
+def fork(name: str, directory: Path, snapshot: str | None, tiers: str | None, as_json: bool) -> None:
     """Make a new soul from this one, with a token of its own."""
     chosen = None if tiers is None else [tier.strip() for tier in tiers.split(",") if tier.strip() != "none"]
-    with open_soul() as soul, soul.fork(name, folder, snapshot=snapshot, tiers=chosen) as child:
+    with open_soul() as soul, soul.fork(name, directory, snapshot=snapshot, tiers=chosen) as child:
         words, status, lineage = child.token(), child.status(), child.lineage()
+        others = [each.name for each in soul.folders() if each.name != lineage[0].folder]
     if as_json:
         say_json({"soul": name, "token": words, "folder": status.folder, "files": status.files, "lineage": lineage})
         return
+    if others:
+        say(f"A fork takes one folder. This takes {lineage[0].folder}, and not {some_of(others)}.")
     say(f"Forked {count(status.files, 'file')} into {status.folder}. The new soul's token:")
     say_words(words)
     say(f'Use it with "--soul {name}", as in: soulchain start --soul {name}')
