@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import trio
-from mcp.server.mcpserver import MCPServer
 
 from soulchain.client.soul import Soul
 from soulchain.frontends.mcp.graph import serve_graph
 from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
+from soulchain.frontends.mcp.schemas import PlainSchemaServer
 from soulchain.sync.home import Home
 
 INSTRUCTIONS = (
@@ -31,7 +31,7 @@ def serve(home: Home, start_options: Sequence[str], choose_folder: Callable[[Sou
     link = SoulOpener(home, start_options, choose_folder)
     threading.Thread(target=link.ensure_node, daemon=True).start()  # clients give the handshake only a few seconds
     which = f' Add "--soul {home.name}" to any soulchain command that you suggest.' if link.hinted_soul else ""
-    server = MCPServer(
+    server = PlainSchemaServer(
         "soulchain", version=version("soulchain"), instructions=INSTRUCTIONS + which, subscriptions=False
     )
     serve_graph(server, link)
