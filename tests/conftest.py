@@ -10,6 +10,7 @@ from tests.household import Household
 from tests.shell import Shell
 
 SLOW_FIXTURES = {"process", "server_script"}
+AGENTS_VARIABLES = ("CLAUDE_", "OPENCLAW_", "XDG_CONFIG_HOME")  # which would lead `connect` to real settings
 RAM_DISK = "/dev/shm"
 RAM_DISK_BYTES_MIN = 1 << 30
 
@@ -50,6 +51,8 @@ def _private_state(monkeypatch, tmp_path):
     """No test may find the user's own soul, keyring or network."""
     for name in ("SOUL_PATH", "SOULCHAIN_SOUL", "SOULCHAIN_PASSPHRASE", "SOULCHAIN_WATCH"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(AGENTS_VARIABLES)]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("SOULCHAIN_HOME", str(tmp_path / "default-home"))
     monkeypatch.setenv("SOULCHAIN_KEYSTORE", "file")
     monkeypatch.setenv("SOULCHAIN_DISCOVERY", "none")

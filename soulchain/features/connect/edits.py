@@ -123,7 +123,7 @@ class OwnFile:
         if draft.text != self.text:
             draft.text = self.text
             draft.reversals.append(Reversal(str(self.file), "delete file"))
-            draft.summary.append("write the file")
+            draft.summary.append("write")
 
 
 Edit = SetValue | AddItem | OwnFile
@@ -137,7 +137,7 @@ def take_back(draft: Draft, reversal: Reversal) -> None:
     match reversal.action:
         case "delete file":
             draft.text = None
-            draft.summary.append("delete the file")
+            draft.summary.append("delete")
         case "delete if empty" if draft.text.strip() == "{}":
             draft.text = None
             draft.summary.append("delete the file, which is then empty")

@@ -50,6 +50,8 @@ _COMMANDS = [
     LazyCommand("graph", "features.graph.cli", "Show, search or edit the knowledge graph."),
     LazyCommand("import", "features.archives.cli", "Add a soul-protocol .soul archive to the soul."),
     LazyCommand("export", "features.archives.cli", "Write the memories and the graph as a .soul archive."),
+    LazyCommand("connect", "features.connect.cli.connect", "Set up Claude Code, OpenClaw and other agents."),
+    LazyCommand("hook", "features.connect.cli.hook", "Answer an event of a connected agent."),
     LazyCommand("mcp", "frontends.cli.mcp", "Serve the soul to an agent over MCP."),
     LazyCommand("quota", "features.devices.cli", "On a keeper, show or set how much it may store."),
     LazyCommand("bundle", "features.bundles.cli", "The sealed soul as one file, for a backup or a USB stick."),

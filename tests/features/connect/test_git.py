@@ -1,14 +1,9 @@
 import shutil
-import subprocess
 
 import pytest
 
 from soulchain.features.connect.git import remote_name, remote_of, repository_of
-
-
-def git(directory, *arguments):
-    identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
-    subprocess.run(["git", "-C", directory, *identity, *arguments], check=True, capture_output=True)
+from tests.features.connect.computer import git
 
 
 @pytest.fixture(autouse=True)

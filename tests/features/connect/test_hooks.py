@@ -1,0 +1,155 @@
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from soulchain import Soul
+from soulchain.features.connect import exchanges
+from tests.frontends.mcp.client import LOOPBACK, Client
+
+API = "git@example.org:ada/api.git"
+PROMPT = "We deploy the billing service from Lisbon on Tuesdays"
+
+
+@pytest.fixture
+def memory(laptop):
+    made = laptop.project("api", API, "- the port is 8443\n")
+    laptop.connect()
+    return made
+
+
+def run_installed_hook(computer, event):
+    """As Claude Code does, and with none of our variables."""
+    handler = computer.load(".claude/settings.json")["hooks"][event["hook_event_name"]][0]["hooks"][0]
+    environment = {"HOME": str(computer.folder), "PATH": computer.environment["PATH"]}
+    command = [handler["command"], *handler["args"]]
+    return subprocess.run(command, input=json.dumps(event), env=environment, text=True, capture_output=True)
+
+
+def test_a_session_starts_with_its_own_context_and_nothing_twice(laptop, memory):
+    laptop.write(f"{memory}/deploys.md", "Never deploy on Fridays.\n")
+    said = laptop.hook("SessionStart", "api")
+    assert "Fridays" in said and "8443" not in said and "honesty" not in said
+    assert "honesty" in laptop.hook("SessionStart", "soul")
+
+
+@pytest.mark.parametrize(("lines", "filler", "first_unloaded"), [(230, "", 200), (30, "x" * 990, 25)])
+def test_what_claude_code_does_not_load_of_its_index_is_handed_to_it(laptop, memory, lines, filler, first_unloaded):
+    laptop.write(f"{memory}/MEMORY.md", index := "".join(f"- note {at:02}{filler}\n" for at in range(lines)))
+    said = laptop.hook("SessionStart", "api")
+    assert [line for line in said.splitlines() if line.startswith("- ")] == index.splitlines()[first_unloaded:]
+    assert laptop.read(f"{memory}/MEMORY.md") == index
+
+
+def test_what_is_said_fits_claude_codes_limit(laptop, memory):
+    laptop.write(f"{memory}/MEMORY.md", "".join(f"- note number {at}\n" for at in range(3000)))
+    laptop.write(f"{memory}/long.md", "".join(f"Line {at} of a topic.\n" for at in range(3000)))
+    assert 7000 < len(laptop.hook("SessionStart", "api")) <= 10_000
+
+
+def test_an_exchange_is_kept_in_its_projects_folder_only(laptop, memory):
+    laptop.converse("api", PROMPT, "Tuesdays it is.")
+    laptop.project("unknown")
+    laptop.converse("unknown", "The quarterly audit of the harbour cranes is overdue")
+    assert "Lisbon" in laptop.episodes(memory) and "Tuesdays it is" in laptop.episodes(memory)
+    assert "Nothing found" in laptop.run("recall", "cranes")
+    assert laptop.episodes("soul") == "" and list(laptop.state.glob("souls/*/prompts/*")) == []
+
+
+def test_observing_can_be_turned_off_and_stays_off(laptop, memory):
+    laptop.connect("--no-observe")
+    laptop.connect()
+    laptop.converse("api", PROMPT)
+    assert laptop.episodes(memory) == ""
+    laptop.connect("--observe")
+    laptop.converse("api", PROMPT)
+    assert "Lisbon" in laptop.episodes(memory)
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "```\nprint('s3cret')\n```",
+        "DB_PASSWORD=s3cret",
+        'the "api_key": "my s3cret"',
+        "my password is s3cret",
+        "postgres://ada:s3cret@db/main",
+        "sk-made-up-0123456789s3cret",
+        "-----BEGIN PRIVATE KEY-----\ns3cret\n-----END PRIVATE KEY-----",
+    ],
+)
+def test_code_and_secrets_are_left_out_of_an_exchange(secret):
+    said = exchanges.of_prompt(f"{PROMPT} with {secret} from now on")
+    assert "s3cret" not in said and said.startswith(PROMPT) and said.endswith("from now on")
+
+
+@pytest.mark.parametrize("prompt", ["yes, go on", f"/review {PROMPT}", f"<task-notification>{PROMPT}"])
+def test_what_is_no_statement_of_the_user_is_not_observed(prompt):
+    assert exchanges.of_prompt(prompt) == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "event"),
+    [
+        (["claude-code"], ""),
+        (["claude-code"], "[]"),
+        (["claude-code"], '{"hook_event_name": "Stop", "cwd": "\\u0000", "prompt": 3}'),
+        (["claude-code", "--soul", "no such"], "{}"),
+        (["claude-code", "--from-a-later-release"], "{}"),
+    ],
+)
+def test_a_hook_that_fails_says_why_and_exits_with_zero(laptop, memory, arguments, event):
+    result = laptop.attempt("hook", *arguments, stdin=event)
+    assert (result.exit_code, result.stdout) == (0, "") and result.stderr
+
+
+@pytest.mark.slow
+def test_the_installed_hook_works_and_gives_up_on_a_busy_soul(laptop, memory):
+    laptop.write(f"{memory}/deploys.md", "Never deploy on Fridays.\n")
+    event = {"hook_event_name": "SessionStart", "cwd": str(laptop.folder / "api")}
+    assert "Fridays" in run_installed_hook(laptop, event).stdout
+    with Soul.open(home=laptop.state):
+        done = run_installed_hook(laptop, event)
+    assert (done.returncode, done.stdout) == (0, "") and "did not answer in time" in done.stderr
+
+
+@pytest.mark.slow
+def test_the_installed_server_writes_to_its_project_and_has_plain_schemas(laptop, memory, tmp_path):
+    server = laptop.load(".claude.json")["mcpServers"]["soulchain"]
+    environment = server["env"] | {"HOME": str(laptop.folder), "CLAUDE_PROJECT_DIR": str(laptop.folder / "api")}
+    with Client([server["command"], *server["args"], "--listen", LOOPBACK], environment, tmp_path / "log") as client:
+        assert client.call("remember", text=PROMPT)["path"].startswith("api-")
+        schemas = json.dumps([tool["inputSchema"] for tool in client.ask("tools/list")["tools"]])
+    assert "entityType" in schemas and "$ref" not in schemas and "$defs" not in schemas
+
+
+TURN = """
+const [plugin, workspaceDir, sessionKey, trigger, prompt] = process.argv.slice(1), hooks = {};
+(await import(plugin)).default.register({ on: (name, handler) => (hooks[name] = handler) });
+const context = { workspaceDir, sessionKey, trigger };
+console.log((await hooks.before_prompt_build({ prompt }, context))?.appendSystemContext ?? "");
+await hooks.agent_end({ success: true, messages: [{ role: "assistant", content: "Noted." }] }, context);
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.parametrize(
+    ("session", "trigger", "is_told", "is_kept"),
+    [
+        ("agent:main:main", "user", True, True),
+        ("agent:main:telegram:direct:7", "user", True, True),
+        ("agent:main:main", "heartbeat", True, False),
+        ("agent:main:telegram:group:7", "user", False, False),
+        ("agent:main:whatsapp:7@g.us", "user", False, False),
+    ],
+)
+def test_openclaws_plugin_serves_only_private_sessions(laptop, session, trigger, is_told, is_kept):
+    laptop.write(".openclaw/workspace/memory/2026-03-02.md", "- met a quokka\n")
+    laptop.connect()
+    plugin, workspace = (laptop.folder / ".openclaw" / each for each in ("extensions/soulchain/index.js", "workspace"))
+    command = ["node", "--input-type=module", "-e", TURN, plugin.as_uri(), workspace, session, trigger, PROMPT]
+    told = subprocess.run(command, env=os.environ, text=True, capture_output=True, check=True).stdout
+    assert ("quokka" in told, "Lisbon" in laptop.episodes(workspace)) == (is_told, is_kept)
