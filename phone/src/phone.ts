@@ -8,6 +8,7 @@
 import { compare, sortedBy } from "./crdt/strings.ts"
 import { UserError } from "./errors.ts"
 import { Link } from "./link.ts"
+import { folderOf, pathIn } from "./paths.ts"
 import { deviceId, type Keys } from "./protocol/keys.ts"
 import { Catalog } from "./replica/catalog.ts"
 import { type Database, put } from "./replica/database.ts"
@@ -150,7 +151,7 @@ export class Phone implements Soul {
   }
 
   status(): Status {
-    const { summaries, due, isFrozen, isRetired } = this.catalog
+    const { summaries, due, folders, isFrozen, isRetired } = this.catalog
     const unsent = [...this.store.unsent.values()]
       .flatMap((tag) => summaries.get(tag) ?? [])
       .filter((it) => !it.isTable)
@@ -164,6 +165,7 @@ export class Phone implements Soul {
       drafts: this.drafts.waiting(),
       hasConflicts: [...summaries.values()].some(({ hasConflicts }) => hasConflicts),
       isFrozen,
+      folders,
       problems: [...new Set([this.problem, this.link.problem, ...faults, ...this.strays()])].filter(Boolean),
     }
   }
@@ -297,12 +299,14 @@ export class Phone implements Soul {
 
   /** What was written here while a rule of .soulignore was on its way. */
   private strays(): string[] {
-    const { summaries, ignored } = this.catalog
+    const { summaries, folders } = this.catalog
     const device = deviceId(this.replica.keys.deviceKey)
     const files = [...summaries.values()].flatMap(({ file }) => file ?? [])
-    const sinceMs = files.find(({ path }) => path === IGNORE_FILE)?.timeMs ?? Number.POSITIVE_INFINITY
+    const rulesOf = (folder: string) => files.find(({ path }) => path === pathIn(folder, IGNORE_FILE))
+    const sinceMs = new Map(folders.map((folder) => [folder, rulesOf(folder)?.timeMs]))
+    const isLater = ({ path, timeMs }: FileInfo) => timeMs > (sinceMs.get(folderOf(path)) ?? timeMs)
     return files
-      .filter((file) => file.device === device && file.timeMs > sinceMs && ignored.has(file.path))
+      .filter((file) => file.device === device && isLater(file) && this.catalog.isIgnored(file.path))
       .map(({ path }) => `${path}: No computer shows this change, because .soulignore leaves the path out.`)
   }
 

@@ -11,6 +11,7 @@ import { Store } from "./replica/store.ts"
 import type { Soul } from "./types.ts"
 
 export { UserError } from "./errors.ts"
+export { folderOf, innerOf, MAIN, pathIn } from "./paths.ts"
 export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
 
 const DATABASE = "soulchain"

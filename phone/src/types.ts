@@ -2,7 +2,8 @@
  * The soul as the screens see it. The phone is a device of its own: every call works without a connection, and a call
  * that writes resolves once the change is durable here.
  *
- * A refusal is a `UserError`, whose message is fit to show. Paths are relative, with forward slashes.
+ * A refusal is a `UserError`, whose message is fit to show. Paths are relative, with forward slashes. One in any
+ * folder but the first begins with that folder's name, as in `work://MEMORY.md`.
  */
 
 export interface Soul {
@@ -15,7 +16,7 @@ export interface Soul {
   /** Any file's bytes. Only this loads a large media file. */
   download(path: string): Promise<Blob | null>
 
-  /** Why this path cannot be written here (frozen, axioms, a structured or binary file), or null if it can. */
+  /** Why this path cannot be written here (frozen, guarded, a structured or binary file), or null if it can. */
   whyReadOnly(path: string): string | null
   /** Begin to edit a file, which need not exist, or go on with its draft that could not be saved. */
   edit(path: string): Promise<Draft>
@@ -97,6 +98,8 @@ export interface CaptureDraft {
   text: string
   kind: "daily" | "episodic" | "semantic" | "emotional"
   isImportant: boolean
+  /** Where it is to go, once the user has begun it. */
+  folder?: string
 }
 
 export interface Conflict {
@@ -106,7 +109,7 @@ export interface Conflict {
   where: string
   /** Oldest first. `text` is null for binary content. */
   rivals: { timeMs: number; device: string; text: string | null; sizeBytes: number }[]
-  /** False where only a computer can resolve it: inside a structured file, in the axioms, or while frozen. */
+  /** False where only a computer can resolve it: inside a structured file, in a guarded file, or while frozen. */
   isResolvable: boolean
 }
 
@@ -135,6 +138,8 @@ export interface Status {
   drafts: string[]
   hasConflicts: boolean
   isFrozen: boolean
+  /** The names of the soul's folders, the first one first. */
+  folders: string[]
   /** Sentences for the user, such as that storage is full or a change cannot be read. */
   problems: string[]
 }

@@ -48,6 +48,16 @@ function erasures(phone: Soul): string[] {
   return paths
 }
 
+test("a forget reaches the phone's copy of a proposal", async () => {
+  const [laptop, phone] = await apart({ "soul/CORE.md": "1. Honesty\n" })
+  await laptop.write({ "soul/CORE.md": "1. Honesty\n2. Avoid Mallory\n3. Care\n" })
+  await laptop.meet(phone)
+  expect(await unsealed(laptop)).toContain("Mallory")
+  await laptop.soul("forget", ["mallory"], { confirm: true })
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[]])
+  expect(await unsealed(laptop)).not.toContain("Mallory")
+})
+
 test("a phrase, a path and their snapshot leave the phone, which then confirms", async () => {
   const photo = Buffer.concat([Buffer.from("\0a face"), randomBytes(50_000)])
   const [laptop, phone] = await apart({ [NOTE]: "- tea\n- Mallory called\n", "private/face.png": photo })

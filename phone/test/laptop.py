@@ -8,14 +8,17 @@ import os
 import shutil
 import sys
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import msgspec
 
+from simulations.processes import Folder
 from soulchain.features.phone.websocket import NORMAL_CLOSURE, REFUSED
 from soulchain.sync.folder.ignore import IgnoreRules
+from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
 from tests.features.rotation.rig import rotate
@@ -50,6 +53,18 @@ class Laptop:
 
     def ignored(self, sources, paths):
         return [list(filter(IgnoreRules(source.encode()).ignores, paths)) for source in sources]
+
+    def plain(self, paths):
+        def is_plain(path):
+            with suppress(RefusedError):
+                return check_path(path) is None
+
+        return list(filter(is_plain, paths))
+
+    def add_folder(self, name, files):
+        (directory := self.house.root / name).mkdir()
+        Folder(directory).write_all(files)
+        self.device.soul.add_folder(directory, name)
 
     def checkpoint(self, path):
         replica = self.device.core.replica

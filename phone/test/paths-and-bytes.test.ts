@@ -27,11 +27,11 @@ test("the phone reads .soulignore as a computer does", async () => {
 
 test("a capture that no folder would get is refused, or reported where the rule came too late", async () => {
   const [laptop, phone] = await apart({ ".soulignore": "memories/emotional/\n" })
-  await expect(remember(phone, "glad", "emotional", 5)).rejects.toThrow(".soulignore leaves this path out")
+  await expect(remember(phone, "main", "glad", "emotional", 5)).rejects.toThrow(".soulignore leaves this path out")
   expect(phone.status().unsent.count).toBe(0)
 
   await laptop.write({ ".soulignore": "/memory\n" })
-  await addToDailyNote(phone, "tea", new Date("2026-03-02T12:00Z"))
+  await addToDailyNote(phone, "main", "tea", new Date("2026-03-02T12:00Z"))
   await laptop.meet(phone)
   expect(phone.status().problems).toEqual([expect.stringMatching(/^memory\/2026-03-02.md: .*\.soulignore/)])
 

@@ -8,9 +8,11 @@
 import { type Bytes, fromUtf8, type Hex, unhex, utf8 } from "../bytes.ts"
 import { readStamp, sizeOf } from "../crdt/kind.ts"
 import { RecordError } from "../errors.ts"
+import { folderOf, innerOf, isFolderName, MAIN, pathIn } from "../paths.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { FORMAT, type Position } from "../protocol/records.ts"
 import type { FileInfo } from "../types.ts"
+import { isChosen, isPersona } from "./guarded.ts"
 import type { DocumentHandle } from "./handle.ts"
 import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
 import type { Replica } from "./replica.ts"
@@ -20,6 +22,7 @@ import { findTraces, type Traces } from "./traces.ts"
 
 const DOCUMENTS_PER_TURN = 64
 const SETTINGS = "/settings"
+const FOLDERS = "/folders"
 
 export interface Summary {
   /** The format that could be read when this was made. The first release did not note it. */
@@ -53,10 +56,13 @@ export class Catalog {
   book = new RuleBook()
   isFrozen = false
   isRetired = false
-  ignored = new IgnoreRules()
+  /** Their names, the first one first. */
+  folders = [MAIN]
   /** The latest rules that have been tried on every document. */
   knows: Hex[] = []
   private areTablesDue = true
+  private settings: ReadonlyMap<string, string> = new Map()
+  private ignored = new Map<string, IgnoreRules>()
 
   constructor(private readonly replica: Replica) {
     replica.store.onChange = (tag, hasLost) => {
@@ -105,6 +111,16 @@ export class Catalog {
     return { handle, hiding: this.hiding(tag, this.summaries.get(tag)?.traces) }
   }
 
+  isIgnored(path: string): boolean {
+    return this.ignored.get(folderOf(path))?.has(innerOf(path)) ?? false
+  }
+
+  /** Beyond the axioms. */
+  isGuarded(path: string): boolean {
+    const hasRecords = (sign: string) => [...this.summaries.values()].some((each) => each.path === sign)
+    return isChosen(path, this.settings) || isPersona(path, hasRecords)
+  }
+
   /** The rules that this device has yet to confirm, and of which nothing is left here. */
   confirmable(): Hex[] {
     const unconfirmed = this.due.size ? [] : this.book.unconfirmedBy(deviceId(this.replica.keys.deviceKey))
@@ -120,9 +136,16 @@ export class Catalog {
   private async readTables(): Promise<void> {
     const { edition } = this.book
     this.book = new RuleBook(await this.replica.table(FORGETS))
-    this.isFrozen = (await this.replica.table(SETTINGS)).get("frozen") === "on"
+    this.settings = await this.replica.table(SETTINGS)
+    this.isFrozen = this.settings.get("frozen") === "on"
     this.isRetired = await isRetired(this.replica)
-    this.ignored = new IgnoreRules((await this.replica.open(IGNORE_FILE)).document.text ?? "")
+    const named = [...(await this.replica.table(FOLDERS)).keys()].filter(isFolderName)
+    this.folders = [...new Set([MAIN, ...named.sort()])]
+    const rulesOf = async (folder: string) => {
+      const { document } = await this.replica.open(pathIn(folder, IGNORE_FILE))
+      return [folder, new IgnoreRules(document.text ?? "")] as const
+    }
+    this.ignored = new Map(await Promise.all(this.folders.map(rulesOf)))
     this.areTablesDue = false
     if (edition === this.book.edition) return
     this.replica.cache.clear()

@@ -1,20 +1,21 @@
 /**
  * Reading and writing files, within what the soul allows: nothing that a rule hides is given out, nothing is written
- * while the soul is frozen, and the axioms are never written. Use it only inside `Database.exclusive`.
+ * while the soul is frozen, and a guarded file is never written. Use it only inside `Database.exclusive`.
  */
 
 import { type Hex, utf8 } from "../bytes.ts"
 import { type Content, join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
+import { folderOf, innerOf, pathIn } from "../paths.ts"
 import type { Conflict } from "../types.ts"
 import type { Catalog } from "./catalog.ts"
+import { holdsAxioms } from "./guarded.ts"
 import type { DocumentHandle, Vector } from "./handle.ts"
 import { keepLineEnds } from "./line-ends.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule } from "./rules.ts"
 
-const AXIOM_PATHS = ["seed.md", "soul/core.md", "seele/kern.md"] // in lower case, since some disks ignore case
 const MARKER = ".soulchain"
 const PATH_BYTES_MAX = 1024
 const DEPTH_MAX = 64
@@ -22,10 +23,11 @@ const TEXT_BYTES_MAX = 8 << 20
 
 const FROZEN = 'The soul is frozen. Run "soulchain thaw" on a computer.'
 const AXIOMS = "This file holds the soul's axioms. Change it on a computer."
+const GUARDED = "This file is guarded, so a change needs your approval. Change it on a computer."
 const STRUCTURED = "This is a structured file, which the phone only reads. Change it on a computer."
 const BINARY = "This file is not text. Change it on a computer."
 const IGNORED =
-  "The soul's .soulignore leaves this path out, so no computer would get the file. Change that file first."
+  "This folder's .soulignore leaves this path out, so no computer would get the file. Change that file first."
 const NO_UNDO = "This choice can no longer be undone. Edit the file instead."
 const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
 
@@ -165,12 +167,15 @@ export class Files {
 
   private whyNoText(path: string): string | null {
     if (syntaxOf(path)) return this.whyNoRecord(path) ?? STRUCTURED
-    return this.whyNoRecord(path) ?? (this.catalog.ignored.has(path) ? IGNORED : null)
+    return this.whyNoRecord(path) ?? (this.catalog.isIgnored(path) ? IGNORED : null)
   }
 
   private whyNoRecord(path: string): string | null {
     if (!isPlain(path)) return `"${path}" is not a plain path inside the soul. Give one such as memory/note.md.`
-    if (AXIOM_PATHS.includes(path.toLowerCase())) return AXIOMS
+    if (!this.catalog.folders.includes(folderOf(path)))
+      return `The soul has no folder "${folderOf(path)}". Choose another.`
+    if (holdsAxioms(path)) return AXIOMS
+    if (this.catalog.isGuarded(path)) return GUARDED
     return this.catalog.isFrozen ? FROZEN : null
   }
 }
@@ -185,10 +190,12 @@ function digestsOf(contents: (Content | null)[]): Hex[] {
 }
 
 function isPlain(path: string): boolean {
-  const names = path.split("/")
+  const inner = innerOf(path)
+  const names = inner.split("/")
+  if (pathIn(folderOf(path), inner) !== path) return false
   const isCanonical = path.isWellFormed() && path === path.normalize("NFC") && !path.includes("\0")
   const isInside = names[0] !== MARKER && !names.some((name) => ["", ".", ".."].includes(name))
-  return isCanonical && isInside && names.length <= DEPTH_MAX && utf8(path).length <= PATH_BYTES_MAX
+  return isCanonical && isInside && names.length <= DEPTH_MAX && utf8(inner).length <= PATH_BYTES_MAX
 }
 
 function ended(text: string): string {

@@ -1,4 +1,4 @@
-/** The paths that the soul's .soulignore keeps out of every folder. soulchain/sync/folder/ignore.py is the reference. */
+/** The paths that a folder's .soulignore keeps off every disk. soulchain/sync/folder/ignore.py is the reference. */
 
 export const IGNORE_FILE = ".soulignore"
 

@@ -6,6 +6,7 @@
 
 import { concat, fromBase64, type Hex, hex, utf8 } from "../bytes.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
+import { folderOf, innerOf, pathIn, whole } from "../paths.ts"
 import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
 import { normalForm, Phrase } from "./phrases.ts"
@@ -77,11 +78,13 @@ export class Rule {
   }
 
   private namesPath(path: string): boolean {
+    const [folder, inner] = [folderOf(path), innerOf(path)]
     if (this.kind === "path") {
-      return path.split("/").some((_, n, names) => this.phrase.equals(utf8(names.slice(0, n + 1).join("/"))))
+      const upwards = inner.split("/").map((_, n, names) => pathIn(folder, names.slice(0, n + 1).join("/")))
+      return [whole(folder), ...upwards].some((each) => this.phrase.equals(utf8(each)))
     }
-    if (this.kind === "before") return (path.match(DATE)?.at(-1) ?? this.date) < this.date
-    return this.kind === "text" && this.phrase.countIn(path) > 0
+    if (this.kind === "before") return (inner.match(DATE)?.at(-1) ?? this.date) < this.date
+    return this.kind === "text" && this.phrase.countIn(inner) > 0
   }
 
   private isNamedBy(line: string): boolean {

@@ -6,9 +6,10 @@
 
 import { Activity, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
+import { MAIN } from "../soul.ts"
 import type { Soul } from "../types.ts"
 import { SessionContext } from "./hooks.ts"
-import { Message } from "./parts/controls.tsx"
+import { FolderChoice, Message } from "./parts/controls.tsx"
 import { SyncState } from "./parts/sync-state.tsx"
 import { Capture } from "./screens/capture.tsx"
 import { Card } from "./screens/card.tsx"
@@ -19,22 +20,29 @@ import { Heartbeat } from "./screens/heartbeat.tsx"
 import { Notes } from "./screens/notes.tsx"
 
 const MESSAGE_MS = 4000
+const CHOSEN_FOLDER = "folder"
 const CAPTURE_SHORTCUT = "#remember"
 
 const TABS = [
-  { hash: "#soul", name: "Soul", Icon: Sparkles, Screen: Card },
+  { hash: "#soul", name: "Soul", Icon: Sparkles, Screen: Card, isOfOneFolder: true },
   { hash: "#notes", name: "Notes", Icon: NotebookText, Screen: Notes },
-  { hash: "#heartbeat", name: "Heartbeat", Icon: Activity, Screen: Heartbeat },
-  { hash: "#graph", name: "Graph", Icon: Waypoints, Screen: GraphScreen },
+  { hash: "#heartbeat", name: "Heartbeat", Icon: Activity, Screen: Heartbeat, isOfOneFolder: true },
+  { hash: "#graph", name: "Graph", Icon: Waypoints, Screen: GraphScreen, isOfOneFolder: true },
   { hash: "#devices", name: "Devices", Icon: Smartphone, Screen: Devices },
 ]
 
 export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | null): void }) {
   const { files, status } = useSoul(soul)
+  const [folder, chooseFolder] = useFolder(status.folders)
   const hash = useHash()
   const [message, tell] = useMessage()
   const [openPath, setOpenPath] = useState<string | null>(null)
   const [isCapturing, setCapturing] = useState(hash === CAPTURE_SHORTCUT)
+
+  function replace(next: Soul | null) {
+    if (!next) localStorage.removeItem(CHOSEN_FOLDER)
+    onReplaced(next)
+  }
 
   const tab = TABS.find((each) => each.hash === hash) ?? TABS[0]!
   const needsAttention =
@@ -42,9 +50,12 @@ export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | 
     status.problems.length + status.drafts.length > 0 ||
     status.hasConflicts
   return (
-    <SessionContext.Provider value={{ soul, files, status, openFile: setOpenPath, message, tell }}>
+    <SessionContext.Provider
+      value={{ soul, files, status, folder, chooseFolder, openFile: setOpenPath, message, tell }}
+    >
       <main key={tab.hash} class="screen">
-        <tab.Screen onReplaced={onReplaced} />
+        {tab.isOfOneFolder && <FolderChoice value={folder} onChange={chooseFolder} />}
+        <tab.Screen key={tab.isOfOneFolder ? folder : ""} onReplaced={replace} />
       </main>
       <footer class="dock">
         <Message />
@@ -84,6 +95,16 @@ function useSoul(soul: Soul) {
     [soul],
   )
   return { files, status }
+}
+
+/** A chosen folder that the soul no longer has gives way to the first. */
+function useFolder(folders: string[]): [string, (name: string) => void] {
+  const [chosen, setChosen] = useState(() => localStorage.getItem(CHOSEN_FOLDER))
+  function choose(name: string) {
+    setChosen(name)
+    localStorage.setItem(CHOSEN_FOLDER, name)
+  }
+  return [folders.find((name) => name === chosen) ?? MAIN, choose]
 }
 
 function useHash(): string {

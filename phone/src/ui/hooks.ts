@@ -13,6 +13,9 @@ export interface Session {
   /** The same array until a file changes. */
   files: FileInfo[]
   status: Status
+  /** The one whose card, heartbeat and graph show, and to which a new capture goes. */
+  folder: string
+  chooseFolder(name: string): void
   openFile(path: string): void
   /** What `tell` was last given, while it shows. */
   message: string

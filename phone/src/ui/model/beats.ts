@@ -1,5 +1,7 @@
 /** The entries of a day's heartbeat log: `## 08:00 — kind`, then free text or bullets, in English or German. */
 
+import { innerOf } from "../../soul.ts"
+
 export interface Beat {
   time: string
   kind: string
@@ -10,7 +12,7 @@ export interface Beat {
 
 const RESULT = /^- \**(?:Result|Ergebnis)\**:\** *([A-Z_]+) *$\n?/m
 
-export const isHeartbeat = (path: string) => /^heartbeat\/\d{4}-\d\d-\d\d\.md$/.test(path)
+export const isHeartbeat = (path: string) => /^heartbeat\/\d{4}-\d\d-\d\d\.md$/.test(innerOf(path))
 
 /** Latest first. Text above the first entry counts as one with no time. */
 export function beatsOf(log: string): Beat[] {

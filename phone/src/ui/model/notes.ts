@@ -1,5 +1,6 @@
 /** Daily notes and memories: where they live and how they are written. soulchain/features/memory/entry.py is the reference. */
 
+import { innerOf, pathIn } from "../../soul.ts"
 import type { FileInfo, Soul } from "../../types.ts"
 import { dayName } from "./formatting.ts"
 
@@ -22,13 +23,13 @@ const TIER_OF = new Map(
 )
 const FRONT_MATTER = /^\uFEFF?---[ \t]*\n(\w[\w.-]*[ \t]*:[\s\S]*?)\n---[ \t]*(?:\n|$)/
 
-export const isDaily = (path: string) => /^memory\/\d{4}-\d\d-\d\d\.md$/.test(path)
+export const isDaily = (path: string) => /^memory\/\d{4}-\d\d-\d\d\.md$/.test(innerOf(path))
 export const isMemory = (path: string) => shelfOf(path) !== undefined
-export const dayOf = (path: string) => /\d{4}-\d\d-\d\d/.exec(path)?.[0]
+export const dayOf = (path: string) => /\d{4}-\d\d-\d\d/.exec(innerOf(path))?.[0]
 
 /** The tier, or "archive", whose folder holds this path in either language. */
 export function shelfOf(path: string): string | undefined {
-  return TIER_OF.get(path.split("/", 2).join("/"))
+  return TIER_OF.get(innerOf(path).split("/", 2).join("/"))
 }
 
 export function titleOf(path: string): string {
@@ -49,15 +50,21 @@ export function newestFirst(files: FileInfo[]): FileInfo[] {
 }
 
 /** As a companion writes it: the file's date is UTC and the line's time is local. */
-export async function addToDailyNote(soul: Soul, text: string, now = new Date()): Promise<void> {
-  const title = (await isGerman(soul)) ? "Tagesnotizen" : "Notes"
+export async function addToDailyNote(soul: Soul, folder: string, text: string, now = new Date()): Promise<void> {
+  const title = (await isGerman(soul, folder)) ? "Tagesnotizen" : "Notes"
   const line = `- ${localTime(now).slice(11, 16)} — ${text.trim().replaceAll("\n", "\n  ")}\n`
-  await soul.append(`memory/${utcDay(now)}.md`, line, `# ${title} — ${utcDay(now)}`)
+  await soul.append(pathIn(folder, `memory/${utcDay(now)}.md`), line, `# ${title} — ${utcDay(now)}`)
 }
 
 /** The name is drawn by chance, so that it says nothing about a text that is later forgotten. */
-export async function remember(soul: Soul, text: string, tier: Tier, importance: number): Promise<void> {
-  const folder = (await isGerman(soul)) ? `erinnerungen/${GERMAN_TIERS[tier]}` : `memories/${tier}`
+export async function remember(
+  soul: Soul,
+  folder: string,
+  text: string,
+  tier: Tier,
+  importance: number,
+): Promise<void> {
+  const shelf = (await isGerman(soul, folder)) ? `erinnerungen/${GERMAN_TIERS[tier]}` : `memories/${tier}`
   const name = Array.from(crypto.getRandomValues(new Uint8Array(NAME_HASH_BYTES)), (byte) => two(byte, 16)).join("")
   const time = localTime(new Date())
   const values = {
@@ -71,11 +78,12 @@ export async function remember(soul: Soul, text: string, tier: Tier, importance:
     recorded: time,
   }
   const lines = Object.entries(values).map(([key, value]) => `${key}: ${value}`)
-  await soul.save(`${folder}/${time.slice(0, 10)}-${name}.md`, ["---", ...lines, "---", text.trim(), ""].join("\n"))
+  const path = pathIn(folder, `${shelf}/${time.slice(0, 10)}-${name}.md`)
+  await soul.save(path, ["---", ...lines, "---", text.trim(), ""].join("\n"))
 }
 
-async function isGerman(soul: Soul): Promise<boolean> {
-  return /\bde\b/i.test((await soul.read(".language")) ?? "")
+async function isGerman(soul: Soul, folder: string): Promise<boolean> {
+  return /\bde\b/i.test((await soul.read(pathIn(folder, ".language"))) ?? "")
 }
 
 function utcDay(time: Date): string {

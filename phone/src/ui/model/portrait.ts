@@ -10,18 +10,18 @@ export interface Portrait {
   bonds: { name: string; facets: string[] }[]
 }
 
-export function portraitOf(texts: ReadonlyMap<string, string>): Portrait {
-  const seed = texts.get("SEED.md") ?? ""
+export function portraitOf(textOf: (path: string) => string | undefined): Portrait {
+  const seed = textOf("SEED.md") ?? ""
   const axioms = facetsOf(blockOf(seed, "KERN"))
-  const core = texts.get("soul/CORE.md") ?? texts.get("seele/KERN.md") ?? ""
+  const core = textOf("soul/CORE.md") ?? textOf("seele/KERN.md") ?? ""
   const name =
     facetNamed(`${blockOf(seed, "META")}\n${blockOf(seed, "SELF")}`, "name") ??
-    /^[-* ]*Name:[* ]*(\S.*)/im.exec(texts.get("IDENTITY.md") ?? "")?.[1] ??
+    /^[-* ]*Name:[* ]*(\S.*)/im.exec(textOf("IDENTITY.md") ?? "")?.[1] ??
     facetNamed(blockOf(seed, "META"), "project|projekt")
   return {
     name: name === "unnamed" ? undefined : name,
     born: /#(?:born|geboren):(\d{4}-\d\d-\d\d)/.exec(seed)?.[1],
-    mood: liveMood(texts.get(".soul-impulse-state")) ?? facetNamed(blockOf(seed, "STATE"), "mood|stimmung|zustand"),
+    mood: liveMood(textOf(".soul-impulse-state")) ?? facetNamed(blockOf(seed, "STATE"), "mood|stimmung|zustand"),
     axioms: (axioms.length ? axioms : (core.match(/^(?:##+|\d+\.|[-*]) .*/gm) ?? [])).map((axiom) =>
       spoken(axiom.replace(/^(?:#+ )?(?:\d+[:.]|[-*] )?/, "")),
     ),

@@ -1,6 +1,6 @@
 /** Small pieces that several screens share. */
 
-import { Search } from "lucide-preact"
+import { Folder, Search } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import { useId } from "preact/hooks"
 import { useSession } from "../hooks.ts"
@@ -49,6 +49,32 @@ export function Choice<T extends string>({ label, options, value, onChange }: Ch
         </label>
       ))}
     </fieldset>
+  )
+}
+
+interface FolderChoiceProps {
+  value: string
+  /** Offers all folders together, as the empty value. */
+  hasAll?: boolean
+  onChange(name: string): void
+}
+
+/** A soul with one folder has nothing to choose. */
+export function FolderChoice({ value, hasAll, onChange }: FolderChoiceProps) {
+  const { folders } = useSession().status
+  if (folders.length < 2) return null
+  return (
+    <label class="folder">
+      <Folder aria-hidden />
+      <select aria-label="Folder" value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+        {hasAll && <option value="">All folders</option>}
+        {folders.map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
   )
 }
 

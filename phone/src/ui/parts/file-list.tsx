@@ -1,5 +1,6 @@
 /** Files as cards, each with the start of its text or the lines that a search found. */
 
+import { folderOf, innerOf } from "../../soul.ts"
 import type { FileInfo } from "../../types.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { size } from "../model/formatting.ts"
@@ -18,8 +19,9 @@ export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: str
               <strong>{titleOf(path)}</strong>
               {conflicts > 0 && <span class="tag warn">conflict</span>}
               {status.unsent.paths.includes(path) && <span class="tag warn">not sent</span>}
-              <span class="tag">{isDaily(path) ? "daily note" : (shelfOf(path) ?? folderOf(path))}</span>
+              <span class="tag">{isDaily(path) ? "daily note" : (shelfOf(path) ?? directoryOf(innerOf(path)))}</span>
             </span>
+            {status.folders.length > 1 && <span class="quiet">in {folderOf(path)}</span>}
             <span class="excerpt" dir="auto">
               {isText ? marked(excerpt(texts.get(path) ?? "", terms), terms) : size(sizeBytes)}
             </span>
@@ -30,7 +32,7 @@ export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: str
   )
 }
 
-function folderOf(path: string): string {
+function directoryOf(path: string): string {
   return path.includes("/") ? path.slice(0, path.indexOf("/")) : "file"
 }
 

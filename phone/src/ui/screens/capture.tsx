@@ -5,7 +5,7 @@ import type { CaptureDraft } from "../../types.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { explain } from "../model/formatting.ts"
 import { addToDailyNote, remember } from "../model/notes.ts"
-import { Choice, Problem } from "../parts/controls.tsx"
+import { Choice, FolderChoice, Problem } from "../parts/controls.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 
 const IMPORTANCE = { usual: 5, high: 8 }
@@ -19,25 +19,31 @@ const KINDS = {
 const BLANK: CaptureDraft = { text: "", kind: "episodic", isImportant: false }
 
 export function Capture({ onClose }: { onClose(): void }) {
-  const { soul, tell } = useSession()
+  const { soul, status, folder: chosen, chooseFolder, tell } = useSession()
   const [draft, setDraft] = useState(() => soul.captureDraft() ?? BLANK)
   const { text, kind, isImportant } = draft
+  const folder = status.folders.find((name) => name === draft.folder) ?? chosen
   const { attempt, isBusy, problem } = useAttempt()
   useLayoutEffect(() => soul.subscribe(({ isErasure }) => isErasure && setDraft(soul.captureDraft() ?? BLANK)), [soul])
 
   function change(fields: Partial<CaptureDraft>) {
-    const next = { ...draft, ...fields }
-    const isBlank = JSON.stringify(next) === JSON.stringify(BLANK)
+    const next = { ...draft, folder, ...fields }
+    const isBlank = !next.text && next.kind === BLANK.kind && !next.isImportant
     setDraft(next)
     soul.setCaptureDraft(isBlank ? null : next).catch((error) => tell(explain(error)))
   }
 
   async function keep() {
-    if (kind === "daily") await addToDailyNote(soul, text)
-    else await remember(soul, text, kind, isImportant ? IMPORTANCE.high : IMPORTANCE.usual)
+    if (kind === "daily") await addToDailyNote(soul, folder, text)
+    else await remember(soul, folder, text, kind, isImportant ? IMPORTANCE.high : IMPORTANCE.usual)
     tell(kind === "daily" ? "Added to today's note" : "Remembered")
     change(BLANK)
     onClose()
+  }
+
+  function moveTo(folder: string) {
+    change({ folder })
+    chooseFolder(folder)
   }
 
   const action = (
@@ -56,6 +62,7 @@ export function Capture({ onClose }: { onClose(): void }) {
         readOnly={isBusy}
         onInput={(event) => change({ text: event.currentTarget.value })}
       />
+      <FolderChoice value={folder} onChange={moveTo} />
       <Choice label="Keep it as" options={KINDS} value={kind} onChange={(kind) => change({ kind })} />
       <label class="check">
         <input

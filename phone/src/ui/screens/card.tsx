@@ -1,6 +1,7 @@
 /** The soul card: who this is, how it feels, whom it knows, and what it has noted lately. */
 
 import { useMemo } from "preact/hooks"
+import { folderOf, MAIN, pathIn } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted, dayName } from "../model/formatting.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
@@ -20,9 +21,12 @@ const WAITING = {
 }
 
 export function Card() {
-  const { files, status } = useSession()
-  const { texts, isComplete } = useTexts(PORTRAIT_PATHS)
-  const notes = useMemo(() => newestFirst(files.filter(({ path }) => isDaily(path) || isMemory(path))), [files])
+  const { files, folder, status } = useSession()
+  const { texts, isComplete } = useTexts(PORTRAIT_PATHS.map((path) => pathIn(folder, path)))
+  const notes = useMemo(
+    () => newestFirst(files.filter(({ path }) => folderOf(path) === folder && (isDaily(path) || isMemory(path)))),
+    [files, folder],
+  )
 
   if (status.syncedMs === null && !files.length) {
     return (
@@ -35,12 +39,12 @@ export function Card() {
   }
   if (!isComplete) return null
 
-  const { name, born, mood, axioms, bonds } = portraitOf(texts)
+  const { name, born, mood, axioms, bonds } = portraitOf((path) => texts.get(pathIn(folder, path)))
   return (
     <>
       <header class="portrait">
         <div class={`orb ${tintOf(mood ?? "")}`} />
-        <h1>{name ?? "Your soul"}</h1>
+        <h1>{name ?? (folder === MAIN ? "Your soul" : folder)}</h1>
         {mood && <p class="mood">feels {mood}</p>}
         <p class="quiet">
           {born && `Born ${dayName(born).replace(/^(?:To|Yester)day/, (word) => word.toLowerCase())} · `}

@@ -2,6 +2,7 @@
 
 import { Pencil } from "lucide-preact"
 import { useEffect, useState } from "preact/hooks"
+import { folderOf, innerOf } from "../../soul.ts"
 import type { Draft, FileInfo } from "../../types.ts"
 import { useAttempt, useSession, useTexts } from "../hooks.ts"
 import { explain, size } from "../model/formatting.ts"
@@ -28,9 +29,10 @@ export function FileSheet({ path, onClose }: { path: string; onClose(): void }) 
       <Pencil aria-hidden /> {hasDraft ? "Open draft" : "Edit"}
     </button>
   )
-  const isProse = path.endsWith(".md") && path !== "SEED.md"
+  const isProse = path.endsWith(".md") && innerOf(path) !== "SEED.md"
+  const place = status.folders.length > 1 ? `${innerOf(path)} in ${folderOf(path)}` : path
   return (
-    <Sheet isTall title={titleOf(path)} subtitle={path} onClose={onClose} action={edit}>
+    <Sheet isTall title={titleOf(path)} subtitle={place} onClose={onClose} action={edit}>
       {whyReadOnly && <p class="notice">{whyReadOnly}</p>}
       <Problem>{problem}</Problem>
       {!file && <Empty title="This file is gone">It was deleted, moved or forgotten on another device.</Empty>}

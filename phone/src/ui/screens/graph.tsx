@@ -1,7 +1,8 @@
 /** The knowledge graph as a picture. All that it shows can also be reached as text, by the list below it. */
 
 import { useMemo, useState } from "preact/hooks"
-import { useTexts } from "../hooks.ts"
+import { pathIn } from "../../soul.ts"
+import { useSession, useTexts } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { type Entity, entitiesOf, GRAPH_PATH, layOut, PICTURE } from "../model/graph.ts"
 import { hasAll, termsOf } from "../model/search.ts"
@@ -19,8 +20,9 @@ interface Props {
 }
 
 export function GraphScreen() {
-  const { texts, isComplete } = useTexts([GRAPH_PATH])
-  const text = texts.get(GRAPH_PATH) ?? ""
+  const path = pathIn(useSession().folder, GRAPH_PATH)
+  const { texts, isComplete } = useTexts([path])
+  const text = texts.get(path) ?? ""
   const entities = useMemo(() => entitiesOf(text), [text])
   const types = useMemo(() => [...new Set(entities.map((entity) => entity.type))], [entities])
   const [name, setName] = useState<string | null>(null)

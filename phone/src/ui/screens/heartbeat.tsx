@@ -1,6 +1,7 @@
 /** The heartbeat logs as one timeline, latest first. */
 
 import { useMemo, useState } from "preact/hooks"
+import { folderOf } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { type Beat, beatsOf, isHeartbeat } from "../model/beats.ts"
 import { counted, dayName } from "../model/formatting.ts"
@@ -11,9 +12,12 @@ import { Markdown } from "../parts/markdown.tsx"
 const PAGE_DAYS = 7
 
 export function Heartbeat() {
-  const { files } = useSession()
+  const { files, folder } = useSession()
   const [shown, setShown] = useState(PAGE_DAYS)
-  const logs = useMemo(() => files.flatMap(({ path }) => (isHeartbeat(path) ? [path] : [])).reverse(), [files])
+  const logs = useMemo(
+    () => files.flatMap(({ path }) => (folderOf(path) === folder && isHeartbeat(path) ? [path] : [])).reverse(),
+    [files, folder],
+  )
   const { texts } = useTexts(logs.slice(0, shown))
   return (
     <>

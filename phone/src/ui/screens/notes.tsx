@@ -1,12 +1,13 @@
-/** Memories, daily notes and all other files. Only those in view are opened, until there is a search. */
+/** Memories, daily notes and all other files, of every folder. Only those in view are opened, until there is a search. */
 
 import { useMemo, useState } from "preact/hooks"
+import { folderOf, innerOf } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { GRAPH_PATH } from "../model/graph.ts"
 import { bodyOf, isDaily, isMemory, newestFirst } from "../model/notes.ts"
 import { hasAll, termsOf } from "../model/search.ts"
-import { Choice, Empty, SearchBox } from "../parts/controls.tsx"
+import { Choice, Empty, FolderChoice, SearchBox } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
 
 const PAGE = 30
@@ -19,23 +20,26 @@ const CATEGORIES = {
 export function Notes() {
   const { files } = useSession()
   const [category, setCategory] = useState<keyof typeof CATEGORIES>("all")
+  const [folder, setFolder] = useState("")
   const [query, setQuery] = useState("")
   const [shown, setShown] = useState(PAGE)
 
   const terms = termsOf(query)
   const shelved = useMemo(() => {
-    const held = newestFirst(files.filter(({ path }) => CATEGORIES[category].holds(path)))
+    const within = folder ? files.filter(({ path }) => folderOf(path) === folder) : files
+    const held = newestFirst(within.filter(({ path }) => CATEGORIES[category].holds(innerOf(path))))
     const isNote = (path: string) => Number(isDaily(path) || isMemory(path))
     return held.sort((a, b) => isNote(b.path) - isNote(a.path))
-  }, [files, category])
+  }, [files, folder, category])
   const searched = useTexts(terms.length ? shelved.filter((file) => file.isText).map((file) => file.path) : [])
   const found = useMemo(
-    () => shelved.filter(({ path }) => hasAll(`${path}\n${bodyOf(searched.texts.get(path) ?? "")}`, terms)),
+    () => shelved.filter(({ path }) => hasAll(`${innerOf(path)}\n${bodyOf(searched.texts.get(path) ?? "")}`, terms)),
     [shelved, searched, query],
   )
 
   return (
     <>
+      <FolderChoice hasAll value={folder} onChange={setFolder} />
       <header class="row">
         <h1>Notes</h1>
         <p class="quiet" aria-live="polite">
