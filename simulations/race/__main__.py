@@ -24,6 +24,7 @@ def main() -> None:
         "transfer": courses.during_a_transfer,
         "ten": courses.ten_devices,
         "far": partial(courses.far_apart, notes=options.notes),
+        "folders": partial(courses.several_folders, notes=options.notes),
         "commands": courses.commands,
     }
     if unknown := set(options.courses) - known.keys():

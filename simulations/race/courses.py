@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from simulations.lab import Host, Lab
+from simulations.processes import Folder
 from simulations.race import long_link
 from simulations.race.runners import Runner, Soulchain
 from simulations.race.workload import Writer
@@ -142,6 +143,32 @@ def far_apart(root: Path, host: Host, notes: int) -> Figures:
         yield f"from connecting to one change in {count + 1:,} files, round trips", trips
 
 
+def several_folders(root: Path, host: Host, notes: int) -> Figures:
+    """The same notes in one folder, and dealt out among five."""
+    for count, label in ((1, "one folder"), (5, "five")):
+        writer, (a, b) = Writer(7), (Soulchain(root / str(count), name, host) for name in "ab")
+        files = list(writer.notes(notes).items())
+        pairs: list[tuple[Folder, Folder]] = [(a, b)]
+        pairs += [(Folder(root / f"a{n}"), Folder(root / f"b{n}")) for n in range(1, count)]
+        for number, (here, _) in enumerate(pairs):
+            here.write_all(dict(files[number::count]) | {"today.md": "# Today\n"})
+        a.enrol(None)
+        b.enrol(a)
+        a.start(b)
+        for number, (here, there) in enumerate(pairs[1:], 1):
+            a.shell.run("folder", "add", here.folder, "--as", f"f{number}")
+            b.shell.run("folder", "attach", f"f{number}", there.folder)
+        b.start(a)
+        for number, (_, there) in enumerate(pairs):
+            _wait_for_all(there, dict(files[number::count]))
+        time.sleep(IDLE_WINDOW_S)
+        yield f"resident memory, with the notes in {label}, MB", max(a.usage()[1], b.usage()[1])
+        delays = [_arrival_ms(pairs[-1][0], [pairs[-1][1]], "today.md", writer.line()) for _ in range(EDITS)]
+        yield f"a saved edit arrives, with the notes in {label}, median ms", median(delays)
+        a.stop()
+        b.stop()
+
+
 def commands(root: Path, host: Host) -> Figures:
     small, large = Soulchain(root, "small", host), Soulchain(root, "large", host)
     for runner, notes in ((small, 100), (large, 10_000)):
@@ -176,7 +203,7 @@ def _catching_up_s(source: Runner, target: Runner, line: str) -> float:
     return time.perf_counter() - began_s
 
 
-def _arrival_ms(source: Runner, targets: Sequence[Runner], path: str, line: str) -> float:
+def _arrival_ms(source: Folder, targets: Sequence[Folder], path: str, line: str) -> float:
     size, began_s = (source.folder / path).stat().st_size + len(line), time.perf_counter()
     source.append(path, line)
     for target in targets:
@@ -197,14 +224,14 @@ def _command_ms(runner: Soulchain, *arguments: str) -> float:
     return median(delays)
 
 
-def _has_size(runner: Runner, path: str, size: int) -> bool:
+def _has_size(runner: Folder, path: str, size: int) -> bool:
     try:
         return (runner.folder / path).stat().st_size == size
     except FileNotFoundError:
         return False
 
 
-def _wait_for_all(runner: Runner, paths: Iterable[str]) -> None:
+def _wait_for_all(runner: Folder, paths: Iterable[str]) -> None:
     for path in paths:
         _wait((runner.folder / path).exists, step_s=0.05)
 

@@ -80,6 +80,9 @@ def checked_for(core: SyncCore, directory: Path, name: str) -> Path:
     for other in marker.attachments(core.local_state).values():
         if other.name != name:
             _refuse_overlap(directory, other)
+    for above in directory.parents if name != MAIN else ():
+        if (marked := LocalDisk(above).marker()) and not marker.is_of_soul(marked, core.access):
+            raise UserError(f"{directory} lies inside {above}, which is another soul's folder. {_APART}")
     return checked_directory(Path(core.database.name).parent, directory, core.access, name)
 
 

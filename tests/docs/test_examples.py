@@ -41,7 +41,17 @@ def keep_the_laptop(reader):
     reader.joiner = "laptop"
 
 
+def keep_a_workspace(reader):
+    """The desktop has heard of it by the time that it is attached there."""
+    reader.create_soul()
+    (workspace := reader.device("laptop").directory / ".openclaw/workspace").mkdir(parents=True)
+    (workspace / "MEMORY.md").write_text("- rows daily\n")
+    reader.type(reader.device("laptop"), ["folder", "add", str(workspace), "--as", "wren"])
+    reader.type(reader.desktop, ["sync"])
+
+
 SCENES = {
+    "docs/guides/folders.md": keep_a_workspace,
     "README.md": lambda reader: None,
     "CONTRIBUTING.md": lambda reader: None,
     "docs/guides/soul-chain.md": upgrade_from_soul_chain,

@@ -191,7 +191,9 @@ def test_directories_that_would_mix_are_refused_with_the_reason(house, two_folde
     laptop, _ = two_folders
     (link := house.root / "link").symlink_to(laptop.work.folder)
     shutil.copytree(laptop.work.folder, copy := house.root / "copy")
+    Soul.init(stranger := house.root / "stranger", home=house.root / "another home").close()
     for directory, reason in [
+        (Folder(stranger / "notes").folder, "another soul's folder"),
         (laptop.work.folder / "notes", 'lies inside the folder "work"'),
         (laptop.work.folder.parent, 'contains the folder "work"'),
         (link, 'is the folder "work" already'),
