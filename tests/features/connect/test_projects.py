@@ -39,10 +39,11 @@ def test_a_new_project_is_picked_up_and_has_its_memory_in_the_first_session(lapt
     desktop.connect("claude-code")
     here, there = laptop.project("api", API), desktop.project("work/backend", API)
     laptop.hook("SessionStart", "api")
-    laptop.write(f"{here}/MEMORY.md", "- the port is 8443\n")
+    laptop.write(f"{here}/MEMORY.md", index := "".join(f"- note {at} {'x' * 50}\n" for at in range(210)))
     laptop.meet(desktop)
-    assert "8443" in desktop.hook("SessionStart", "work/backend")
-    assert desktop.read(f"{there}/MEMORY.md") == "- the port is 8443\n"
+    said = desktop.hook("SessionStart", "work/backend")
+    assert "note 0 " in said and "note 209 " in said
+    assert desktop.read(f"{there}/MEMORY.md") == index
 
 
 def test_a_worktree_uses_its_repositorys_folder(laptop):

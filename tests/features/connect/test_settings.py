@@ -1,11 +1,13 @@
 """What `connect` does to the agents' own settings, and how it is undone."""
 
 import json
+import os
 import shutil
 import sys
 
 import pytest
 
+from soulchain.features.connect import config_file
 from soulchain.features.connect.json_text import parse
 
 ALL = "claude-code", "openclaw", "claude-desktop", "projectsoul"
@@ -93,6 +95,18 @@ def test_read_only_settings_are_not_replaced(laptop):
     (laptop.folder / ".claude/settings.json").chmod(0o444)
     assert "read-only" in laptop.attempt("connect", "--yes").stderr
     assert laptop.read(".claude.json") == SETTINGS[".claude.json"]
+
+
+def test_a_file_that_claude_code_is_saving_is_left_alone(laptop, monkeypatch):
+    monkeypatch.setattr(config_file, "LOCK_PATIENCE_S", 0)
+    monkeypatch.setattr(config_file, "LOCK_STALE_S", 3600)
+    laptop.write_all(SETTINGS)
+    (lock := laptop.folder / ".claude.json.lock").mkdir()
+    assert "Claude Code holds" in laptop.attempt("connect", "--yes").stderr
+    assert laptop.read(".claude.json") == SETTINGS[".claude.json"]
+    os.utime(lock, (0, 0))  # as after a crash
+    laptop.connect()
+    assert "soulchain" in laptop.load(".claude.json")["mcpServers"] and not lock.exists()
 
 
 def test_a_server_that_was_set_up_by_hand_keeps_its_variables_and_comes_back(laptop):

@@ -110,9 +110,10 @@ class _HookRun:
         known = session_start.lines_of(loaded)  # before the folder is attached, which may be too late for the agent
         with Soul.open(home.name, home=home.root, hurry=True) as soul:
             if folder := self._folder(soul, home, directory):
+                self.output = rest = session_start.overflow(index) if index else ""  # it may have just arrived
                 soul.use_folder(folder.name)
-                context = soul.context(budget=session_start.LETTERS_MAX - len(self.output))
-                self.output = session_start.without(context, known) + self.output
+                context = soul.context(budget=session_start.LETTERS_MAX - len(rest))
+                self.output = session_start.without(context, known + rest.splitlines()) + rest
 
     def _folder(self, soul: Soul, home: Home, directory: Path) -> SessionFolder | None:
         if self._agent == "claude-code":
