@@ -17,6 +17,7 @@ from soulchain.features.archives import api as archives
 from soulchain.features.bundles import api as bundles
 from soulchain.features.bundles.service import BundleService
 from soulchain.features.devices import api as devices
+from soulchain.features.devices.other_words import OtherWords
 from soulchain.features.devices.service import DeviceService, KeeperDeviceService
 from soulchain.features.doctor import api as doctor
 from soulchain.features.doctor.observer import Observer
@@ -34,6 +35,8 @@ from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.history import api as history
 from soulchain.features.ignored import api as ignored
 from soulchain.features.ignored.service import IgnoredService
+from soulchain.features.leaving import api as leaving
+from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
 from soulchain.features.memory import api as memory
 from soulchain.features.phone import api as phone
 from soulchain.features.status import api as status
@@ -67,6 +70,7 @@ def assemble(database: Database, secrets: Secrets | KeeperSecrets, world: World,
 
 class Assembly:
     reporter: status.Reporter
+    other_words: OtherWords
 
     def __init__(self, core: Core, member: SyncCore | None, refusal: str) -> None:
         self.core = core
@@ -101,7 +105,10 @@ class Assembly:
 class KeeperAssembly(Assembly):
     def __init__(self, core: KeeperCore, soul_name: str) -> None:
         super().__init__(core, None, ONLY_A_KEEPER)
-        self.reporter = status_service = KeeperStatusService(core, soul_name, lambda: self.is_running)
+        self.other_words = OtherWords(core, core.store, core.roster.members, is_keeper=True)
+        status_service = KeeperStatusService(core, soul_name, lambda: self.is_running, self.other_words.problems)
+        self.reporter = status_service
+        self.router.add(leaving, KeeperLeavingService(core).routes)
         self.router.add(status, status_service.routes)
         self.router.add(devices, KeeperDeviceService(core).routes)
 
@@ -131,6 +138,7 @@ class DeviceAssembly(Assembly):
             sources.append(migration)
             blockers.append(migration.blockers)
         approval_service = ApprovalService(sources, core.settings, core.catch_up)
+        self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -138,6 +146,9 @@ class DeviceAssembly(Assembly):
             conflicts=file_service.conflicts,
             proposals=approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
+            refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
+            problems=device_service.problems,
+            notices=self.other_words.notices,
         )
         self.reporter = status_service = StatusService(core, soul_name, contributions)
 
@@ -145,6 +156,7 @@ class DeviceAssembly(Assembly):
         add(files, file_service.routes)
         add(folders, folder_service.routes)
         add(devices, device_service.routes)
+        add(leaving, LeavingService(core).routes)
         add(forget, forget_service.routes)
         guarding_service = GuardingService(replica, core.files, core.catalog)
         add(approvals, lambda: approval_service.routes() + guarding_service.routes())

@@ -33,6 +33,7 @@ from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
 from soulchain.system.watching import watch
 from soulchain_protocol.errors import PeerError, StrangerError
+from soulchain_protocol.session import State
 
 if TYPE_CHECKING:
     from soulchain.net.network import Network
@@ -189,7 +190,10 @@ class Node:
                 nursery.start_soon(self._tick_on, connection)
                 await self._send_on(link, connection, wakeup)
                 nursery.cancel_scope.cancel()
-        except* (LinkClosedError, DuplicateError):
+        except* LinkClosedError:
+            if link.is_initiator and connection.session.state is State.AWAITING_HANDSHAKE:
+                self.open_store.assembly.other_words.note_hang_up(link.peer_id)
+        except* DuplicateError:
             pass
         except* Exception as group:  # noqa: BLE001 (the boundary of a connection)
             reason = self._explain(link, group.exceptions[0])
@@ -229,6 +233,8 @@ class Node:
         if not known:
             log_failure("A connection", error)
         reason = str(error) if known else f"a bug in soulchain ({type(error).__name__}); please report it"
+        if isinstance(error, StrangerError):
+            self.open_store.assembly.other_words.note_wrong_handshake(link.peer_id)
         host = link.remote_address.rpartition("/tcp/")[0]
         is_new = host not in self._strangers
         if isinstance(error, StrangerError) and not (is_new and len(self._strangers) >= STRANGERS_REPORTED_MAX):

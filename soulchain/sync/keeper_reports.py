@@ -19,6 +19,8 @@ class Keeper:
     lacks: int
     """At most this many changes are not stored there."""
     last_contact: datetime
+    name: str = ""
+    """As the owner has named it on any device, or else from the end of its id."""
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ AWAITING_SUCCESSOR = (
 )
 DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
 
-_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns")  # tables that name records or tags
+_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns", "other words")  # what holds under one token
 _OF_THE_FOLDER = ("forgetting", "forgotten names")  # what counts is which rules the folder has been through
 
 

@@ -159,6 +159,11 @@ class Reader(ExitStack):
         device.sync(*arguments[1:], *(() if "--peer" in arguments else ("--peer", peer.address)))
         peer.stop()
 
+    def _leave(self, device, *arguments):
+        with self._node(device, peer := self._peer_of(device)):
+            self._run(device, *arguments)
+        peer.stop()
+
     def _doctor(self, device, *arguments):
         with self._node(device, peer := self._peer_of(device)):
             self._run(device, "sync")

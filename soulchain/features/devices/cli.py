@@ -7,7 +7,7 @@ from soulchain.base.formatting import ago, count, size_text
 from soulchain.features.devices.api import Device
 from soulchain.frontends.cli.options import SIZE, json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json
-from soulchain.sync.keeper_reports import Usage
+from soulchain.sync.keeper_reports import Keeper, Usage
 
 
 @click.group(invoke_without_command=True)
@@ -32,11 +32,7 @@ def devices(context: click.Context, as_json: bool) -> None:
     for key, name in retired.items():
         say(f"{name} ({key}): retired")
     for keeper in keepers:
-        is_absent = keeper.last_contact and not keeper.is_connected
-        say(
-            f"a keeper ({keeper.peer_id or 'no id'}): "
-            + (f"last seen {ago(keeper.last_contact)}" if is_absent else "connected")
-        )
+        say(f"{keeper.name} ({keeper.peer_id or 'no id'}): a keeper, {keeper_state(keeper)}")
 
 
 @devices.command()
@@ -45,7 +41,7 @@ def devices(context: click.Context, as_json: bool) -> None:
 @soul_option
 @json_option
 def rename(device: str, name: str, as_json: bool) -> None:
-    """Give a device, by its name or id, another name."""
+    """Give a device or a keeper, by its name or id, another name."""
     with open_soul() as soul:
         former = soul.rename_device(device, name)
     say_json({"was": former, "name": name.strip()}) if _wants_json(as_json) else say(f"{former} is now {name.strip()}.")
@@ -99,3 +95,9 @@ def device_state(device: Device) -> str:
         return "never met directly"
     lacks = "up to date" if device.is_synced else f"may lack {count(device.lacks, 'change')}"
     return f"last seen {ago(device.last_contact)}, {lacks}"
+
+
+def keeper_state(keeper: Keeper) -> str:
+    contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
+    stored = "everything stored" if keeper.is_stored else f"may lack {count(keeper.lacks, 'change')}"
+    return f"{contact}, {stored}" + ", full" * keeper.is_full

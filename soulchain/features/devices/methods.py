@@ -26,7 +26,7 @@ class DeviceMethods(Caller):
         self._ask(api.SetQuota(quota_bytes=quota_bytes))
 
     def rename_device(self, device: str, name: str) -> str:
-        """`device` is a name, or the start of an id. Returns the name that it had."""
+        """`device` is a name, the start of an id, or a keeper's name or id. Returns the name that it had."""
         return self._ask(api.RenameDevice(device=device, name=name))
 
     def retire_device(self, device: str) -> str:

@@ -1,5 +1,7 @@
 """The soul's devices and keepers, as a device and as a keeper see them."""
 
+from dataclasses import replace
+
 from soulchain.base.errors import UserError
 from soulchain.base.times import time_of
 from soulchain.features.devices import api
@@ -7,15 +9,19 @@ from soulchain.features.devices.api import Device
 from soulchain.net.settings import peer_id
 from soulchain.rpc.router import Route, route
 from soulchain.sync.keeper import KeeperCore
-from soulchain.sync.keeper_reports import Usage
+from soulchain.sync.keeper_reports import Keeper, Usage
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import Replica, device_id
-from soulchain.sync.replica.roster import Member, Roster, checked_name
+from soulchain.sync.replica.roster import Member, Roster, checked_name, default_keeper_name
 from soulchain_protocol.credential import write_credential
 
 ID_LETTERS_MIN = 4
 
 _NOT_A_KEEPER = "This node is a device, and only a keeper has a quota. Run this on the keeper."
+_HALF_LEFT = (
+    'This device has begun to leave, so the others count it as retired. Run "soulchain leave" to finish, or stop the '
+    'node and run "soulchain join" to stay.'
+)
 
 
 class DeviceService:
@@ -31,13 +37,19 @@ class DeviceService:
             route(api.RenameDevice).to(self.rename),
             route(api.RetireDevice).to(self.retire),
             route(api.GetCredential).to(self.credential),
-            route(api.ListKeepers).to(self._peers.keepers),
+            route(api.ListKeepers).to(self.keepers),
             route(api.GetUsage).to(self.usage),
             route(api.SetQuota).to(self.set_quota),
         ]
 
     def devices(self) -> list[Device]:
         return sorted(map(self._device, self._roster.members()), key=lambda device: not device.is_this_device)
+
+    def keepers(self) -> list[Keeper]:
+        return [replace(each, name=self._roster.keeper_name(each.peer_id)) for each in self._peers.keepers()]
+
+    def problems(self) -> list[str]:
+        return [_HALF_LEFT] if self._roster.is_self_leaving else []
 
     def credential(self) -> str:
         return write_credential(self._replica.keys.access)
@@ -50,13 +62,18 @@ class DeviceService:
         raise UserError(_NOT_A_KEEPER)
 
     def rename(self, device: str, name: str) -> str:
+        if keeper := self._find_keeper(device):
+            self._roster.set_keeper_name(keeper.peer_id, checked_name(name))
+            return keeper.name
         self._roster.set_name((member := self._find(device)).key, checked_name(name))
         return member.name
 
     def retire(self, device: str) -> str:
+        if self._find_keeper(device):
+            raise UserError('A keeper is no member, so there is nothing to retire. Run "soulchain leave" there.')
         member = self._find(device)
         if member.key == self._replica.device.public_key:
-            raise UserError("A device cannot retire itself. Run this on one that stays.")
+            raise UserError('A device cannot retire itself. Run this on one that stays, or see "soulchain leave".')
         self._roster.set_retired(member.key, is_retired=True)
         return member.name
 
@@ -85,6 +102,16 @@ class DeviceService:
             last_contact=time_of(contact.last_ms) if contact.last_ms and not is_own else None,
         )
 
+    def _find_keeper(self, given: str) -> Keeper | None:
+        """A device of the same name comes first, since a keeper can still be reached by its id."""
+        if any(member.name == given for member in (*self._roster.members(), *self._roster.retired())):
+            return None
+        found = [keeper for keeper in self.keepers() if given in (keeper.name, keeper.peer_id)]
+        if len(found) > 1:
+            ids = ", ".join(keeper.peer_id for keeper in found)
+            raise UserError(f'Several keepers are called "{given}". Give the id of one: {ids}.')
+        return found[0] if found else None
+
     def _find(self, device: str) -> Member:
         roster = self._roster
         for members in (roster.members(), roster.retired()):
@@ -95,7 +122,8 @@ class DeviceService:
                 raise UserError(f'Several devices match "{device}". Give the id of one: {_listed(found)}.')
             if found:
                 return found[0]
-        raise UserError(f'There is no device "{device}". Choose one of {_listed(roster.members())}.')
+        choices = ", ".join([_listed(roster.members()), *(keeper.name for keeper in self.keepers())])
+        raise UserError(f'There is no device "{device}". Choose one of {choices}.')
 
 
 class KeeperDeviceService:
@@ -105,10 +133,14 @@ class KeeperDeviceService:
     def routes(self) -> list[Route]:
         core = self._core
         return [
-            route(api.ListKeepers).to(core.peers.keepers),
+            route(api.ListKeepers).to(self.keepers),
             route(api.GetUsage).to(core.store.usage),
             route(api.SetQuota).to(core.set_quota),
         ]
+
+    def keepers(self) -> list[Keeper]:
+        """The names that the owner gives are sealed."""
+        return [replace(each, name=default_keeper_name(each.peer_id)) for each in self._core.peers.keepers()]
 
 
 def _listed(members: list[Member]) -> str:

@@ -46,7 +46,7 @@ class SyncState:
     pending: int
     blocker: str
     refusals: list[str] = field(default_factory=list)
-    """For each absent device that was turned away because of its release, what to upgrade."""
+    """For each absent device that cannot sync because of its release or its token, what to do."""
 
 
 class DeviceIdentity(NamedTuple):

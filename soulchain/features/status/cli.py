@@ -5,13 +5,12 @@ import sys
 import click
 import msgspec
 
-from soulchain.base.formatting import ago, count
-from soulchain.features.devices.cli import device_state, say_usage
+from soulchain.base.formatting import count
+from soulchain.features.devices.cli import device_state, keeper_state, say_usage
 from soulchain.features.folders.cli import describe_place
 from soulchain.features.status.api import Problem
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table, say_words
-from soulchain.sync.keeper_reports import Keeper
 
 PROBLEMS_SHOWN_MAX = 20
 
@@ -44,7 +43,7 @@ def status(as_json: bool) -> None:
     if keepers:
         say()
         say("Keepers")
-        say_table([[keeper.peer_id, _keeper_state(keeper)] for keeper in keepers])
+        say_table([[keeper.name, keeper_state(keeper)] for keeper in keepers])
     if found.conflicts:
         say()
         say(f'{count(len(found.conflicts), "conflict")}: run "soulchain conflicts"')
@@ -85,9 +84,3 @@ def _say_list(title: str, items: list[Problem]) -> None:
         say(f"  {item.path}: {item.message}" if item.path else f"  {item.message}")
     if (hidden := len(items) - PROBLEMS_SHOWN_MAX) > 0:
         say(f'  and {hidden:,} more, which "soulchain status --json" lists')
-
-
-def _keeper_state(keeper: Keeper) -> str:
-    contact = "connected" if keeper.is_connected else f"last seen {ago(keeper.last_contact)}"
-    stored = "everything stored" if keeper.is_stored else f"may lack {count(keeper.lacks, 'change')}"
-    return f"{contact}, {stored}" + ", full" * keeper.is_full

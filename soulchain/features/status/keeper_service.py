@@ -16,10 +16,13 @@ _TURNED_AWAY = 'Device {} had changes for which there was no room. Give more wit
 
 
 class KeeperStatusService:
-    def __init__(self, core: KeeperCore, soul_name: str, is_running: Callable[[], bool]) -> None:
+    def __init__(
+        self, core: KeeperCore, soul_name: str, is_running: Callable[[], bool], refusals: Callable[[], list[str]]
+    ) -> None:
         self._core = core
         self._soul_name = soul_name
         self._is_running = is_running
+        self._refusals = refusals
 
     def routes(self) -> list[Route]:
         return [
@@ -37,7 +40,7 @@ class KeeperStatusService:
     def status(self) -> Status:
         core = self._core
         problems = [core.store_problem, KEEPER_FULL if self._is_full() else "", *core.peers.problems()]
-        problems += core.peers.compatibility.refusals()
+        problems += core.peers.compatibility.refusals() + self._refusals()
         problems += [
             _TURNED_AWAY.format(member.name)
             for member in core.roster.members()

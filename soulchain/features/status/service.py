@@ -35,6 +35,10 @@ class StatusSources:
     proposals: Callable[[], list[Proposal]]
     blockers: Callable[[], list[str]]
     """Why a sync that has come to rest is still not complete."""
+    refusals: Callable[[], list[str]]
+    """Why devices that answer do not sync."""
+    problems: Callable[[], list[str]]
+    notices: Callable[[], list[str]]
 
 
 class StatusService:
@@ -74,7 +78,7 @@ class StatusService:
             conflicts=self._sources.conflicts(),
             problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
             proposals=self._sources.proposals(),
-            notices=notices(core),
+            notices=[Problem("", text) for text in self._sources.notices()] + notices(core),
             folders=self._sources.folders(),
         )
 
@@ -91,7 +95,7 @@ class StatusService:
             is_in_sync=is_in_sync,
             pending=core.pending + sum(connection.session.peer_lacks for connection in connections),
             blocker=next(filter(None, blockers), ""),
-            refusals=core.peers.compatibility.refusals(),
+            refusals=self._sources.refusals(),
         )
 
     def scan(self) -> None:
@@ -109,7 +113,7 @@ class StatusService:
             yield "", _ONLY_JOINERS
         yield from core.tracker.faults()
         yield from (("", text) for text in self._sources.blockers())
-        yield from (("", text) for text in core.peers.compatibility.refusals())
+        yield from (("", text) for text in self._sources.refusals() + self._sources.problems())
         for connection in core.peers.open.values():
             if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:
                 name, minutes = core.roster.name_of(connection.device), abs(connection.skew_ms) // 60_000

@@ -15,6 +15,7 @@ _COMMANDS = [
     LazyCommand(
         "folder", "features.folders.cli", "Keep several folders under one token, and choose which this device mirrors."
     ),
+    LazyCommand("leave", "features.leaving.cli", "Retire this device, and remove its keys and store."),
     LazyCommand("pair", "features.phone.cli", "Serve the phone app, and show where to open it."),
     LazyCommand("monitor", "frontends.cli.monitor", "Watch the soul live."),
     LazyCommand("status", "features.status.cli", "Show the devices, what each lacks, conflicts and problems."),

@@ -1,11 +1,13 @@
-"""Running a node in this process, for `start` and `sync`. No other command pays for these imports."""
+"""Running a node in this process, for `start`, `sync` and `leave`. No other command pays for these imports."""
 
 import os
 import stat
 import sys
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import trio
 from filelock import BaseFileLock
@@ -23,9 +25,12 @@ from soulchain.node.config import Options, settings_path
 from soulchain.node.daemon import serve
 from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
+from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from soulchain.system import ipc
 from soulchain.system.services import systemd
+
+T = TypeVar("T")
 
 _ABOUT_THE_DHT = """\
 To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
@@ -72,6 +77,34 @@ def run_until_synced(
     with OpenStore(home, lock) as open_store:
         _explain_dht_once(home, options, tell)
         Node(open_store, options.network).run(until_over)
+
+
+def run_during(
+    open_store: OpenStore, options: Options, work: Callable[[Client], T], tell: Callable[[str], None]
+) -> T | None:
+    """Run a node for as long as `work`, which talks to it as to any other. None if a signal came first."""
+    outcome: Future[T] = Future()
+    is_done = False
+
+    def on_thread() -> None:
+        try:
+            if client := Client.connect(open_store.home.socket):
+                with closing(client):
+                    outcome.set_result(work(client))
+        except UserError as error:  # no failure of the node's, so it is raised after that has ended
+            outcome.set_exception(error)
+
+    async def until_done() -> None:
+        nonlocal is_done
+        await trio.to_thread.run_sync(on_thread)  # a signal closes the control socket, which ends the work
+        await trio.lowlevel.checkpoint()
+        is_done = outcome.done()
+
+    ipc.require()
+    defer_facades()
+    _explain_dht_once(open_store.home, options, tell)
+    Node(open_store, options.network).run(until_done)
+    return outcome.result() if is_done else None
 
 
 def _explain_dht_once(home: Home, options: Options, tell: Callable[[str], None]) -> None:

@@ -26,7 +26,7 @@ def _discovery(context: click.Context, parameter: click.Parameter, text: str | N
         raise click.BadParameter(f"{text!r} {error}.") from None
 
 
-def _network_options(command: Callable[..., None]) -> Callable[..., None]:
+def network_options(command: Callable[..., None]) -> Callable[..., None]:
     """Each is named as in `Options`, and has no default here, so that the settings file can give one."""
     options: list[Any] = [
         click.option("--listen", metavar="ADDR", multiple=True, help="Listen here, such as /ip4/0.0.0.0/tcp/4001."),
@@ -48,7 +48,7 @@ def _network_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @click.argument("folder", required=False)
-@_network_options
+@network_options
 @name_option
 @click.option(
     "--token-file",
@@ -78,7 +78,7 @@ def start(folder: str | None, name: str | None, token: str | None, piped_passphr
 
 
 @click.command()
-@_network_options
+@network_options
 @click.option(
     "--timeout", metavar="SECONDS", type=click.FloatRange(0), default=30, help="Give up after this long with no device."
 )

@@ -1,7 +1,7 @@
 """The soul's devices, as a table that syncs: their names, and where they can be reached.
 
 A retired device keeps its name, for history, and is otherwise no member: nobody dials it or waits for it, and it
-sends nothing.
+sends nothing. One that is leaving has retired itself, and still sends, or nobody would hear of that.
 """
 
 import re
@@ -31,6 +31,11 @@ def checked_name(given: str) -> str:
     return name
 
 
+def default_keeper_name(peer_id: str) -> str:
+    """All peer ids begin alike."""
+    return f"keeper-{peer_id[-6:]}" if peer_id else "keeper"
+
+
 class Roster:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
@@ -52,7 +57,11 @@ class Roster:
 
     @property
     def is_self_retired(self) -> bool:
-        return f"{self._own_key.hex()}.retired" in self._rows()
+        return f"{self._own_key.hex()}.retired" in self._rows() and not self.is_self_leaving
+
+    @property
+    def is_self_leaving(self) -> bool:
+        return f"{self._own_key.hex()}.leaving" in self._rows()
 
     @property
     def has_joined(self) -> bool:
@@ -83,7 +92,17 @@ class Roster:
         self._replica.put(ROSTER, {f"{key.hex()}.name": name})
 
     def set_retired(self, key: bytes, *, is_retired: bool) -> None:
-        self._replica.put(ROSTER, {f"{key.hex()}.retired": "yes" if is_retired else None})
+        self._replica.put(ROSTER, {f"{key.hex()}.retired": "yes" if is_retired else None, f"{key.hex()}.leaving": None})
+
+    def set_leaving(self, *, is_leaving: bool) -> None:
+        own, value = self._own_key.hex(), "yes" if is_leaving else None
+        self._replica.put(ROSTER, {f"{own}.retired": value, f"{own}.leaving": value})
+
+    def keeper_name(self, peer_id: str) -> str:
+        return self._rows().get(f"{peer_id}.keeper", "")[:NAME_LETTERS_MAX] or default_keeper_name(peer_id)
+
+    def set_keeper_name(self, peer_id: str, name: str) -> None:
+        self._replica.put(ROSTER, {f"{peer_id}.keeper": name})
 
     def set_own_addresses(self, addresses: list[str]) -> None:
         self._put_own(addresses=" ".join(sorted(addresses)))

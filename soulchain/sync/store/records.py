@@ -53,6 +53,12 @@ class RecordStore:
         query = "SELECT count(*) FROM records WHERE seq > ? AND is_live AND substr(data, 18, 32) != ?"
         return int(self._database.one(query, seq, except_author))
 
+    def authors_since(self, seq: int, except_tags: Sequence[bytes]) -> dict[bytes, int]:
+        """How many of the live records that arrived later are by each author."""
+        chosen = f"seq > ? AND is_live AND tag NOT IN ({', '.join('?' * len(except_tags))})"
+        query = f"SELECT substr(data, 18, 32), count(*) FROM records WHERE {chosen} GROUP BY 1"
+        return dict(self._database.run(query, seq, *except_tags))
+
     def tags(self) -> list[bytes]:
         return self._database.column("SELECT DISTINCT tag FROM records")
 

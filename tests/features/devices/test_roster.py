@@ -79,7 +79,7 @@ def test_devices_lists_keepers(house, keeper_of, shell):
     laptop = house.add("laptop")
     house.meet(laptop, keeper_of(laptop))
     laptop.stop()
-    assert "a keeper (no id): last seen" in shell("laptop").run("devices")
+    assert "keeper (no id): a keeper, last seen" in shell("laptop").run("devices")
 
 
 def test_a_device_is_named_without_doubt(house):

@@ -76,3 +76,11 @@ def test_with_no_keyring_a_tool_says_what_to_do(laptop, serve):
 def test_a_server_that_looks_in_the_wrong_place_names_the_variables(shell):
     refusal = shell("laptop").refusal("mcp")
     assert f"looked in {shell('laptop').home}" in refusal and "XDG_DATA_HOME" in refusal
+
+
+def test_leaving_takes_the_token_out_of_the_keyring(laptop):
+    account = keyring_account(Home.find(root=laptop.home).secrets)
+    look = [laptop.program[0], "-c", f"import keyring; print(bool(keyring.get_password('soulchain', '{account}')))"]
+    assert subprocess.check_output(look, env=laptop.environment) == b"True\n"
+    laptop.run("leave", "--yes", "--force")
+    assert subprocess.check_output(look, env=laptop.environment) == b"False\n"
