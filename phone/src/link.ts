@@ -9,6 +9,7 @@ import { PeerError, UserError } from "./errors.ts"
 import { Channel } from "./protocol/channel.ts"
 import type { Keys } from "./protocol/keys.ts"
 import { Session } from "./protocol/session.ts"
+import type { Selection } from "./replica/selection.ts"
 import type { Store } from "./replica/store.ts"
 import type { Connection } from "./types.ts"
 
@@ -31,6 +32,8 @@ class Call {
   unreadBytes = 0
   /** The records made here that the session knows of. */
   readonly pushed = new Set<Hex>()
+  /** The skipped records that it has asked for. */
+  readonly asked = new Set<Hex>()
   readonly beganMs = performance.now()
   heardMs = this.beganMs
   pongedMs = this.beganMs
@@ -53,6 +56,7 @@ export class Link {
     private readonly url: string,
     private readonly keys: Keys,
     private readonly store: Store,
+    private readonly selection: Selection,
     private readonly wake: () => void,
   ) {}
 
@@ -64,6 +68,10 @@ export class Link {
 
   get peerDevice(): Hex | null {
     return this.call?.session?.peerDevice ?? null
+  }
+
+  get peerSkippedFiles(): number {
+    return this.call?.session?.peerSkippedFiles ?? 0
   }
 
   /** Dial now, unless a connection stands. */
@@ -95,7 +103,7 @@ export class Link {
     if (call?.socket.readyState !== WebSocket.OPEN) return
     try {
       call.session ??= new Session(
-        { keys, archive: store, run, clockMs: Date.now() },
+        { keys, archive: store, run, clockMs: Date.now(), selector: this.selection },
         await Channel.begin(keys.handshake),
       )
       await this.advance(call, call.session)
@@ -120,6 +128,10 @@ export class Link {
         session.signal("Pong")
       }
     }
+    await this.selection.tidy()
+    const wanted = this.selection.wanted().filter((id) => !call.asked.has(id))
+    for (const id of wanted) call.asked.add(id)
+    session.askFor(wanted)
     for (let data = await session.drain(); data.length && this.call === call; data = await session.drain()) {
       for (const piece of pieces(data, SOCKET_MESSAGE_BYTES)) call.socket.send(piece)
     }

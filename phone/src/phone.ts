@@ -19,15 +19,19 @@ import { IGNORE_FILE } from "./replica/ignore.ts"
 import { Replica } from "./replica/replica.ts"
 import { members, reinstate } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
+import { Selection } from "./replica/selection.ts"
 import { Store } from "./replica/store.ts"
 import { download, migrate, rekeyed } from "./rotation.ts"
 import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./types.ts"
 
 const READS_PER_TURN = 64
+const SKIPPING_COMPUTER =
+  'The computer skips some files, so their changes do not reach this phone. "soulchain skipped" there lists them.'
 const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on the computer to see the new ones.'
 
 export class Phone implements Soul {
   private readonly store: Store
+  private readonly selection: Selection
   private readonly replica: Replica
   private readonly catalog: Catalog
   private readonly folder: Files
@@ -49,7 +53,10 @@ export class Phone implements Soul {
     this.store = new Store(database)
     this.replica = new Replica(this.store, keys)
     this.catalog = new Catalog(this.replica)
-    this.folder = new Files(this.replica, this.catalog)
+    this.selection = new Selection(database, this.store, keys)
+    this.selection.isForgotten = ({ path, timeMs }) =>
+      [...this.catalog.book.rules.values()].some((rule) => timeMs <= rule.timeMs && rule.takesWhole(path))
+    this.folder = new Files(this.replica, this.catalog, this.selection)
     this.drafts = new Drafts({
       store: new DraftStore(database),
       files: this.folder,
@@ -58,7 +65,7 @@ export class Phone implements Soul {
       turn: (job) => this.turn(job),
       write: (job) => this.write(job),
     })
-    this.link = new Link(url, keys, this.store, () => this.wake())
+    this.link = new Link(url, keys, this.store, this.selection, () => this.wake())
   }
 
   static async start(database: Database, keys: Keys, url: string): Promise<Phone> {
@@ -78,7 +85,7 @@ export class Phone implements Soul {
 
   files(): FileInfo[] {
     const files = [...this.catalog.summaries.values()].flatMap(({ file }) => file ?? [])
-    return sortedBy(files, ({ path }) => path)
+    return sortedBy([...files, ...this.selection.files()], ({ path }) => path)
   }
 
   read(path: string): Promise<string | null> {
@@ -108,6 +115,11 @@ export class Phone implements Soul {
 
   download(path: string): Promise<Blob | null> {
     return this.turn(() => this.folder.download(path))
+  }
+
+  async fetch(path: string): Promise<void> {
+    await this.turn(() => this.selection.want(path))
+    this.wake()
   }
 
   whyReadOnly(path: string): string | null {
@@ -157,6 +169,7 @@ export class Phone implements Soul {
       .filter((it) => !it.isTable)
     const paths = [...new Set(unsent.map(({ path }) => path))].filter(Boolean).sort(compare)
     const faults = [...summaries.values()].map(({ path, fault }) => (fault && path ? `${path}: ${fault}` : fault))
+    const relayed = this.link.peerSkippedFiles ? SKIPPING_COMPUTER : ""
     const connection = this.link.state === "synced" && due.size ? "syncing" : this.link.state
     return {
       connection: isRetired ? "retired" : connection,
@@ -166,7 +179,7 @@ export class Phone implements Soul {
       hasConflicts: [...summaries.values()].some(({ hasConflicts }) => hasConflicts),
       isFrozen,
       folders,
-      problems: [...new Set([this.problem, this.link.problem, ...faults, ...this.strays()])].filter(Boolean),
+      problems: [...new Set([this.problem, this.link.problem, relayed, ...faults, ...this.strays()])].filter(Boolean),
     }
   }
 
@@ -189,11 +202,13 @@ export class Phone implements Soul {
     }
     const next = await this.database.nextGeneration()
     const successor = new Replica(new Store(next), keys)
+    const selection = new Selection(next, successor.store, keys)
+    selection.kept = new Set([...this.catalog.summaries.values()].map(({ path }) => path))
     this.link.close()
     try {
-      await download(successor, this.url)
+      await download(successor, selection, this.url)
       await this.turn(async () => {
-        await migrate(this.replica, successor)
+        await migrate(this.replica, successor, selection)
         await this.drafts.copyTo(next)
         await next.write("strict", [put("keys", "device", keys)])
         void this.database.destroy() // within the turn, so that no tab writes to it again
@@ -227,6 +242,7 @@ export class Phone implements Soul {
     this.store.unload()
     this.replica.cache.clear()
     this.catalog.summaries.clear()
+    this.selection.documents.clear()
     this.database.close()
   }
 
@@ -255,6 +271,7 @@ export class Phone implements Soul {
   private async load(): Promise<void> {
     this.isLoaded = false
     await this.store.load()
+    await this.selection.load()
     await this.catalog.load()
     await this.drafts.load()
     this.syncedMs = ((await this.database.reader.get("marks", "syncedMs")) as number | undefined) ?? null
@@ -273,6 +290,7 @@ export class Phone implements Soul {
       await this.catalog.refresh()
       if (this.catalog.isRetired) this.link.close()
       await this.drafts.tidy()
+      await this.selection.tidy()
       if (this.catalog.due.size) this.wake()
       else if (this.link.state === "synced") await this.rest()
       this.problem = ""
@@ -316,7 +334,8 @@ export class Phone implements Soul {
   }
 
   private announce(): void {
-    const news = this.catalog.news.splice(0)
+    const ofStubs = this.selection.news.splice(0).map((path) => ({ tag: "", path, isErasure: false }))
+    const news = [...this.catalog.news.splice(0), ...ofStubs]
     const erased = new Set(news.flatMap(({ tag, isErasure }) => (isErasure ? [tag] : [])))
     const hasErasure = this.drafts.takeErasure() || erased.size > 0
     // While in step, the time of the last sync moves on with each ping, which is no news.

@@ -18,6 +18,7 @@ import { type DocumentHandle, includes, type OpenRecord, positionOf, type Vector
 import type { Replica } from "./replica/replica.ts"
 import { ownName, reinstate, setOwnName } from "./replica/roster.ts"
 import { FORGETS, RuleBook } from "./replica/rules.ts"
+import type { Selection } from "./replica/selection.ts"
 import type { Store } from "./replica/store.ts"
 
 const ROTATIONS = "/rotations"
@@ -34,10 +35,10 @@ export async function rekeyed({ signer, deviceKey }: Keys, words: string): Promi
   return deriveKeys(secretOf(words), { privateKey: signer, publicKey })
 }
 
-/** Fill an empty replica with all that the node has. */
-export async function download({ store, keys }: Replica, url: string): Promise<void> {
+/** Fill an empty replica with all that the node has, but for what the selection skips. */
+export async function download({ store, keys }: Replica, selection: Selection, url: string): Promise<void> {
   let ring = () => {}
-  const link = new Link(url, keys, store, () => ring())
+  const link = new Link(url, keys, store, selection, () => ring())
   const nextEvent = () =>
     new Promise<void>((resolve) => {
       ring = resolve
@@ -58,14 +59,14 @@ export async function download({ store, keys }: Replica, url: string): Promise<v
 }
 
 /** Give `next` the edits that were made on this phone and that it lacks. */
-export async function migrate(old: Replica, next: Replica): Promise<void> {
+export async function migrate(old: Replica, next: Replica, selection: Selection): Promise<void> {
   const origin = await next.table(ROTATIONS)
   const beganWith = origin.get(`predecessor.${old.keys.soulKey}`)
   const isOwn = (tag: Hex) => old.store.entries(tag).map(({ envelope }) => envelope.author === old.keys.deviceKey)
   const tags = [...old.store.dossiers.keys()]
   // A phone that has received nothing was given wrong words from the start, and what it holds is meant for this soul.
   if (!beganWith && !tags.flatMap(isOwn).every(Boolean)) throw new UserError(UNRELATED)
-  if (reach(next.store) < Number(beganWith ?? 0)) throw new UserError(INCOMPLETE)
+  if (reach(next.store, selection) < Number(beganWith ?? 0)) throw new UserError(INCOMPLETE)
 
   const book = new RuleBook(await next.table(FORGETS))
   for (const tag of tags.filter((each) => isOwn(each).some(Boolean))) {
@@ -129,12 +130,15 @@ async function rebase(next: Replica, old: DocumentHandle, held: OpenRecord[], kn
   await next.edit(current, { knows, make: (stamp) => current.rows.write(current.document.save(text, stamp)) })
 }
 
-/** How many positions the live records hold or cover. */
-function reach(store: Store): number {
+/** How many positions the live records and the stubs hold or cover. */
+function reach(store: Store, { documents }: Selection): number {
   let total = 0
-  for (const { entries } of store.dossiers.values()) {
+  for (const tag of new Set([...store.dossiers.keys(), ...documents.keys()])) {
     const version: Vector = new Map()
-    for (const { envelope } of entries) raise(version, [[envelope.writer, envelope.counter], ...envelope.covers])
+    for (const { envelope } of store.entries(tag)) {
+      raise(version, [[envelope.writer, envelope.counter], ...envelope.covers])
+    }
+    for (const { position, covers } of documents.get(tag)?.stubs ?? []) raise(version, [position, ...covers])
     for (const counter of version.values()) total += counter
   }
   return total

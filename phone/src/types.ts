@@ -15,6 +15,8 @@ export interface Soul {
   readAll(paths: string[]): Promise<Map<string, string>>
   /** Any file's bytes. Only this loads a large media file. */
   download(path: string): Promise<Blob | null>
+  /** Ask for a skipped file. It arrives when a computer that holds it is in reach, and then stays in sync. */
+  fetch(path: string): Promise<void>
 
   /** Why this path cannot be written here (frozen, guarded, a structured or binary file), or null if it can. */
   whyReadOnly(path: string): string | null
@@ -60,6 +62,8 @@ export interface FileInfo {
   device: string
   isText: boolean
   conflicts: number
+  /** Set on large media whose content is not on this phone. Its `device` is not known. */
+  absence?: "skipped" | "fetching"
 }
 
 /** A file as it was when opened. What other devices do meanwhile merges with the save, and is never undone by it. */

@@ -38,6 +38,12 @@ class Laptop:
             self.house.meet(self.device, self.house.add(name))
         self.device = next(device for device in self.house.devices if device.name == name)
 
+    def use_one_that_skips(self, pattern):
+        self.disconnect()
+        (desktop := self.house.add("desktop")).soul.skip(pattern)
+        self.house.meet(self.device, desktop)
+        self.device = desktop
+
     def become_the_sample(self):
         """The laptop that the first release's phone was paired with, newly upgraded."""
         self.device.stop()

@@ -201,7 +201,7 @@ test("a computer of another format is refused, and the user is told where to upg
   ] as const) {
     const channel = await transcriptChannel()
     const receive = channel.receive.bind(channel)
-    channel.receive = async (data) => (await receive(data)).map((hello) => hello.with(-1, format))
+    channel.receive = async (data) => (await receive(data)).map((hello) => hello.with(-2, format))
     const ours = new Session({ keys, archive: store, run: session.initiator.run, clockMs: 0 }, channel)
     await expect(ours.receive(unhex(session.flights[1].bytes))).rejects.toThrow(advice)
   }

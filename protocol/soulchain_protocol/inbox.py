@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from soulchain_protocol.archive import Archive
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.keys import Access
-from soulchain_protocol.messages import Chunk, Fetch, Gone, Offer, Records, Want
+from soulchain_protocol.messages import Chunk, Fetch, Gone, Offer, Outlines, Records
 from soulchain_protocol.records import PART_BYTES_MAX, Record, part_hash
+from soulchain_protocol.skipping import Known, Selector
 
 FETCHES_AT_ONCE = 4
 WAITING_RECORDS_MAX = 1024
@@ -34,8 +35,17 @@ class _Waiting:
 
 
 class Inbox:
-    def __init__(self, archive: Archive, access: Access, unfinished: UnfinishedParts, has_room: HasRoom) -> None:
+    def __init__(
+        self,
+        archive: Archive,
+        access: Access,
+        unfinished: UnfinishedParts,
+        has_room: HasRoom,
+        selector: Selector | None,
+    ) -> None:
         self._archive = archive
+        self._selector = selector
+        self._known = Known(archive.ids, selector)
         self._access = access
         self._unfinished = unfinished
         self._has_room = has_room
@@ -62,11 +72,19 @@ class Inbox:
         declined, self._declined = sorted(self._declined), set()
         return declined
 
-    def take_offer(self, offer: Offer) -> Want:
+    def take_offer(self, offer: Offer) -> list[bytes]:
+        """Returns the ids to ask for."""
         self._seen += 1
-        return Want([record_id for record_id in offer.ids if record_id not in self._archive.ids])
+        return [record_id for record_id in offer.ids if record_id not in self._known]
 
-    def take_records(self, message: Records) -> list[bytes]:
+    def take_outlines(self, message: Outlines) -> list[bytes]:
+        """Returns the ids to ask for."""
+        if self._selector is None:
+            raise PeerError("it sent outlines to a node that skips nothing")
+        self._seen += 1
+        return self._selector.take_outlines(message.outlines)
+
+    def take_records(self, message: Records, *, is_from_keeper: bool) -> list[bytes]:
         """Returns the ids of all the records, which the peer evidently has."""
         self._seen += 1
         for certificate in message.certificates:
@@ -77,11 +95,13 @@ class Inbox:
                 raise PeerError(f"it sent more than {CERTIFICATES_MAX} certificates")
         try:
             records = [Record.parse(data) for data in message.records]
-            for record in records:
-                if record.id not in self._archive.ids:
-                    self._admit(record)
+            new = [record for record in records if record.id not in self._known]
+            for record in new:
+                self._verify(record)
         except RecordError as error:
             raise PeerError(f"it sent a bad record: {error}") from None
+        for record in self._selector.sift(new, is_from_keeper=is_from_keeper) if self._selector else new:
+            self._admit(record)
         return [record.id for record in records]
 
     def take_chunk(self, chunk: Chunk) -> None:
@@ -135,10 +155,12 @@ class Inbox:
         for part in list(self._unfinished)[:-UNFINISHED_PARTS_MAX]:
             del self._unfinished[part]
 
-    def _admit(self, record: Record) -> None:
+    def _verify(self, record: Record) -> None:
         if record.envelope.author not in self._certificates:
             raise RecordError("its author has no certificate")
         record.verify(self._access.soul_key)
+
+    def _admit(self, record: Record) -> None:
         missing = {part: None for part in record.envelope.parts if not self._archive.has_part(part)}
         self._declined.discard(record.id)
         is_kept = self._has_room(record, len(missing))

@@ -20,6 +20,7 @@ COUNT_MAX = 2**53 - 1  # what JavaScript counts exactly
 Count = Annotated[int, Meta(ge=0, le=COUNT_MAX)]
 Hash = Annotated[bytes, Meta(min_length=32, max_length=32)]
 Ids = Annotated[list[Hash], Meta(max_length=IDS_MAX)]
+Position = tuple[Annotated[bytes, Meta(min_length=8, max_length=8)], Annotated[int, Meta(ge=1, le=2**32 - 1)]]
 Prefix = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,63}\Z")]
 
 
@@ -33,6 +34,7 @@ class Hello(Message, frozen=True, tag=0):
     certificate: bytes  # empty from a keeper, like the proof
     proof: bytes
     format: Annotated[int, Meta(ge=1, le=255)] = 1  # of the records that the sender writes
+    skips: Annotated[int, Meta(ge=0, le=2)] = 0  # nothing, only documents with attachments, or any document
 
 
 class Split(Struct, frozen=True, array_like=True, tag=0):
@@ -98,6 +100,41 @@ class Pong(Message, frozen=True, tag=10):
 
 class Declined(Message, frozen=True, tag=11):
     count: Count  # how many of your records I have turned away for lack of room
+
+
+class Facts(Struct, frozen=True, array_like=True):
+    """What a device needs to know of a document in order to skip it."""
+
+    path: str
+    time: Count  # of its latest change
+    size: Count | None  # of the file, if there is one
+    largest: Count  # the bytes of its largest attachment, in the past too
+
+
+class Stub(Struct, frozen=True, array_like=True):
+    """As much of a record as decides whether it is live."""
+
+    id: Hash
+    position: Position
+    covers: tuple[Position, ...]
+
+
+class Outline(Struct, frozen=True, array_like=True):
+    facts: Facts
+    stubs: Annotated[list[Stub], Meta(max_length=IDS_MAX)]
+
+
+class Outlines(Message, frozen=True, tag=12):
+    outlines: Annotated[list[Outline], Meta(max_length=IDS_MAX)]
+
+
+class Inquire(Message, frozen=True, tag=13):
+    ids: Ids
+
+
+class Skipped(Message, frozen=True, tag=14):
+    documents: Count  # of which I have only stubs
+    files: Count  # how many of those show a file
 
 
 _BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}

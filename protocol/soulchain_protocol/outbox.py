@@ -9,12 +9,15 @@ from heapq import nlargest
 
 from soulchain_protocol.archive import Archive
 from soulchain_protocol.errors import PeerError
-from soulchain_protocol.messages import Chunk, Fetch, Gone, Message, Offer, Progress, Records
+from soulchain_protocol.messages import Chunk, Fetch, Gone, Message, Offer, Outline, Outlines, Progress, Records
+from soulchain_protocol.skipping import Describe, stub_of
 
 WINDOW_BYTES = 512 << 10
 BATCH_BYTES = 40 << 10
 CHUNK_BYTES = 40 << 10
 OFFER_IDS = 1024
+OUTLINED_RECORDS = 128
+OUTLINES_WEIGHT_BYTES = WINDOW_BYTES // 2  # each takes opening its documents, so only a few are made in one go
 URGENT_RECORDS_MAX = 16
 PEER_WAITING_MAX = 64
 PEER_WAITING_BYTES_MAX = 4 << 20
@@ -27,6 +30,10 @@ class Outbox:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._offers, self._urgent, self._backlog, self._with_parts = Queue(), Queue(), Queue(), Queue()
+        self._unoutlined = Queue()
+        self._queues = self._offers, self._urgent, self._backlog, self._with_parts, self._unoutlined
+        self.describe: Describe | None = None
+        """Set if the peer gets to choose from outlines."""
         self._introduced: set[bytes] = set()
         self._unacknowledged: deque[tuple[int, int]] = deque()  # records and bytes of each message
         self._taken = 0
@@ -39,10 +46,19 @@ class Outbox:
     @property
     def owed(self) -> int:
         """How many records the peer may lack."""
-        queued = len(self._offers) + len(self._urgent) + len(self._backlog) + len(self._with_parts)
-        return queued + sum(count for count, _ in self._unacknowledged) + self._peer_waiting
+        return sum(map(len, self._queues)) + sum(count for count, _ in self._unacknowledged) + self._peer_waiting
 
     def push(self, ids: Collection[bytes]) -> None:
+        """The peer lacks these, but has not chosen them."""
+        if self.describe is None:
+            self.send(ids)
+            return
+        ordered = [record_id for record_id, _ in self._archive.in_sending_order(ids)]
+        self._unoutlined.update(dict.fromkeys(ordered))
+        for record_id in reversed(ordered) if len(ids) <= URGENT_RECORDS_MAX else ():
+            self._unoutlined.move_to_end(record_id, last=False)
+
+    def send(self, ids: Collection[bytes]) -> None:
         plain = self._urgent if len(ids) <= URGENT_RECORDS_MAX else self._backlog
         for record_id, has_parts in self._archive.in_sending_order(ids):
             (self._with_parts if has_parts else plain)[record_id] = None
@@ -50,15 +66,20 @@ class Outbox:
     def offer(self, ids: Iterable[bytes]) -> None:
         self._offers.update(dict.fromkeys(ids))
 
+    def probe(self) -> Offer:
+        """An offer of nothing. It counts as owed until the peer has dealt with all that was sent before it."""
+        self._unacknowledged.append((1, 0))
+        return Offer([])
+
     def withdraw(self, ids: Iterable[bytes]) -> None:
         """The peer turns out to have these."""
         for record_id in ids:
-            for queue in (self._offers, self._urgent, self._backlog, self._with_parts):
+            for queue in self._queues:
                 queue.pop(record_id, None)
 
     def clear(self) -> None:
         """Send none of what is queued."""
-        for queue in (self._offers, self._urgent, self._backlog, self._with_parts):
+        for queue in self._queues:
             queue.clear()
 
     def acknowledge(self, progress: Progress) -> None:
@@ -77,6 +98,9 @@ class Outbox:
 
     def next_message(self) -> Message | None:
         in_flight = sum(size for _, size in self._unacknowledged)
+        may_outline = not self._urgent and in_flight < 2 * WINDOW_BYTES
+        if self.describe and may_outline and (outlines := self._outlines(self.describe)):
+            return outlines
         if self._urgent and in_flight < 2 * WINDOW_BYTES:
             return self._records(self._urgent)
         if in_flight < WINDOW_BYTES:
@@ -100,6 +124,27 @@ class Outbox:
             and self._peer_waiting < PEER_WAITING_MAX
             and sum(self._waiting_sizes) < PEER_WAITING_BYTES_MAX
         )
+
+    def _outlines(self, describe: Describe) -> Outlines | None:
+        """Records of documents that have no outline move on to the other queues."""
+        by_tag: dict[bytes, Outline | None] = {}
+        plain, count, size = [], 0, 0
+        while self._unoutlined and count < OUTLINED_RECORDS and size < BATCH_BYTES:
+            if (record := self._archive.record(self._unoutlined.popitem(last=False)[0])) is None:
+                continue
+            if (tag := record.envelope.tag) not in by_tag:
+                by_tag[tag] = Outline(facts, []) if (facts := describe(tag)) else None
+            if outline := by_tag[tag]:
+                outline.stubs.append(stub_of(record))
+                count, size = count + 1, size + len(outline.facts.path) + 16 * len(record.envelope.covers)
+            else:
+                plain.append(record.id)
+        if plain:
+            self.send(plain)
+        if not count:
+            return None
+        self._unacknowledged.append((count, OUTLINES_WEIGHT_BYTES))
+        return Outlines([outline for outline in by_tag.values() if outline])
 
     def _records(self, queue: Queue) -> Records:
         certificates, records, size = [], [], 0

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Protocol
 
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.messages import FAN_OUT, FINGERPRINT_BYTES, Listing, Reconcile, Split
@@ -82,8 +83,14 @@ class Turn:
     answer: Reconcile | None
 
 
+class Reconcilable(Protocol):
+    def __contains__(self, record_id: bytes) -> bool: ...
+
+    def snapshot(self) -> Ranges: ...
+
+
 class Reconciler:
-    def __init__(self, ids: IdSet) -> None:
+    def __init__(self, ids: Reconcilable) -> None:
         self._ids = ids
         self._open_to_peer = {""}  # the ranges that it may still describe
         self._differing: list[str] = []

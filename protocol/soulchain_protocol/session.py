@@ -9,6 +9,7 @@ sent before the peer's hello has been checked. After any `PeerError` the caller 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -21,16 +22,20 @@ from soulchain_protocol.messages import (
     IDS_MAX,
     Chunk,
     Declined,
+    Facts,
     Fetch,
     Gone,
     Hello,
+    Inquire,
     Message,
     Offer,
+    Outlines,
     Ping,
     Pong,
     Progress,
     Reconcile,
     Records,
+    Skipped,
     Want,
     parse_message,
 )
@@ -38,6 +43,7 @@ from soulchain_protocol.outbox import Outbox
 from soulchain_protocol.packing import pack
 from soulchain_protocol.reconcile import Reconciler
 from soulchain_protocol.records import FORMAT, Record
+from soulchain_protocol.skipping import ANYTHING, NOTHING, Known, Selector
 
 HELLO_TIMEOUT_S = 10
 PING_AFTER_S = 10
@@ -70,6 +76,10 @@ class Host:
     """Whether the peer's format lets it sync with this node."""
     may_send: Callable[[], bool] = lambda: True
     """Not on a retired device, which only receives."""
+    selector: Selector | None = None
+    """On a device that skips some documents."""
+    describe: Callable[[int, bytes], Facts | None] | None = None
+    """A document's facts, by what the peer may skip and by its tag. A keeper cannot tell them."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +90,7 @@ class Peer:
     device_key: bytes | None  # None for a keeper
     clock_ms: int
     format: int
+    skips: int = NOTHING
 
 
 class Session:
@@ -99,12 +110,14 @@ class Session:
         self.peer_declined = 0
         """How many of our records the peer had no room for. They are not counted in `peer_lacks`."""
         self._told_declined = 0
+        self.peer_skipped = self._told_skipped = Skipped(0, 0)
+        """What the peer has only stubs of. That is not counted in `peer_lacks` either."""
         self._host = host
         self._clock_ms = clock_ms
         self._listens_first = listens_first
         self._channel = Channel(host.access.handshake_key, is_initiator=is_initiator)
-        self._reconciler = Reconciler(host.archive.ids)
-        self._inbox = Inbox(host.archive, host.access, host.unfinished, host.has_room)
+        self._reconciler = Reconciler(Known(host.archive.ids, host.selector))
+        self._inbox = Inbox(host.archive, host.access, host.unfinished, host.has_room, host.selector)
         self._outbox = Outbox(host.archive)
         self._told = self._heard = Progress(taken=0, waiting=0, owed=0, is_reconciled=False)
         self._began_s = self._heard_s = self._ponged_s = now_s
@@ -121,6 +134,11 @@ class Session:
     @property
     def declined(self) -> int:
         return self._inbox.declined
+
+    @property
+    def is_selective(self) -> bool:
+        """Whether our hello says that we may skip. That holds for the whole connection."""
+        return self._host.selector is not None
 
     @property
     def awaits_parts(self) -> bool:
@@ -183,8 +201,13 @@ class Session:
 
     def ask_again(self) -> None:
         """There is room now for records that were declined."""
-        self._want(ids := self._inbox.reconsider())
-        self._heard = replace(self._heard, owed=max(self._heard.owed, len(ids)))
+        self._expect(self._inbox.reconsider())
+
+    def ask_for(self, ids: list[bytes]) -> None:
+        """Ask for records that were skipped. The peer may not hold them, and we are synced once that is clear."""
+        if self.state is State.OPEN and ids:
+            self._want(ids)
+            self._send(self._outbox.probe())
 
     def tick(self, now_s: float) -> None:
         if now_s < self.next_tick_s:
@@ -209,6 +232,9 @@ class Session:
             if self._told_declined != self.declined:  # ahead of the progress that counts them as taken
                 self._told_declined = self.declined
                 self._send(Declined(self.declined))
+            if (selector := self._host.selector) and self._told_skipped != selector.tally:  # likewise
+                self._told_skipped = selector.tally
+                self._send(selector.tally)
             owed = self._outbox.owed + (self._host.unread() if may_send else 0)
             progress = Progress(self._inbox.taken, self._inbox.waiting, owed, self._reconciler.is_done)
             if progress != self._told:
@@ -222,7 +248,9 @@ class Session:
     def _say_hello(self) -> None:
         host = self._host
         proof = host.device.sign(self._claim(by_initiator=self.is_initiator)) if host.device else b""
-        self._send(Hello(host.run, self._clock_ms, host.certificate, proof, FORMAT))
+        self._send(
+            Hello(host.run, self._clock_ms, host.certificate, proof, FORMAT, ANYTHING if host.selector else NOTHING)
+        )
         self.has_said_hello = True
 
     def _take_hello(self, hello: Message | None) -> None:
@@ -235,10 +263,12 @@ class Session:
                 raise PeerError("it could not prove its device key")
         if hello.run == self._host.run:
             raise PeerError("it is this very node")
-        if not self._host.admits(peer := Peer(hello.run, device_key, hello.clock_ms, hello.format)):
+        if not self._host.admits(peer := Peer(hello.run, device_key, hello.clock_ms, hello.format, hello.skips)):
             self.refused, self.state = peer, State.REFUSING
             return
         self.peer, self.state = peer, State.OPEN
+        if peer.skips and device_key and self._host.describe:  # an outline names files, so no keeper gets one
+            self._outbox.describe = partial(self._host.describe, peer.skips)
         if not self.has_said_hello:
             self._say_hello()
         if self.is_initiator:
@@ -249,19 +279,24 @@ class Session:
             case Reconcile():
                 turn = self._reconciler.take(message)
                 self._outbox.push(turn.they_lack)
-                self._want(turn.we_lack)
+                self._want(turn.we_lack, is_chosen=False)
                 if turn.answer is not None:
                     self._send(turn.answer)
             case Offer():
                 self._outbox.withdraw(message.ids)
-                if (want := self._inbox.take_offer(message)).ids:
-                    self._send(want)
-                    # Its next progress will say as much, but we are not synced until then either.
-                    self._heard = replace(self._heard, owed=max(self._heard.owed, len(want.ids)))
+                self._expect(self._inbox.take_offer(message), is_chosen=False)
+            case Outlines():
+                if self._is_with_keeper:
+                    raise PeerError("it is a keeper, and sent outlines")
+                self._expect(self._inbox.take_outlines(message))
             case Want():
+                self._outbox.send(message.ids)
+            case Inquire():
                 self._outbox.push(message.ids)
+            case Skipped():
+                self.peer_skipped = message
             case Records():
-                self._outbox.withdraw(self._inbox.take_records(message))
+                self._outbox.withdraw(self._inbox.take_records(message, is_from_keeper=self._is_with_keeper))
             case Progress():
                 self._outbox.acknowledge(message)
                 self._heard = message
@@ -278,9 +313,19 @@ class Session:
             case Hello():
                 raise PeerError("it said hello twice")
 
-    def _want(self, ids: list[bytes]) -> None:
+    @property
+    def _is_with_keeper(self) -> bool:
+        return not (self.peer and self.peer.device_key)
+
+    def _expect(self, ids: list[bytes], *, is_chosen: bool = True) -> None:
+        self._want(ids, is_chosen=is_chosen)
+        # Its next progress will say as much, but we are not synced until then either.
+        self._heard = replace(self._heard, owed=max(self._heard.owed, len(ids)))
+
+    def _want(self, ids: list[bytes], *, is_chosen: bool = True) -> None:
+        kind = Inquire if self.is_selective and not (is_chosen or self._is_with_keeper) else Want
         for at in range(0, len(ids), IDS_MAX):
-            self._send(Want(ids[at : at + IDS_MAX]))
+            self._send(kind(ids[at : at + IDS_MAX]))
 
     def _pong(self) -> None:
         self._ponged_s = self._heard_s

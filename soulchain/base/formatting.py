@@ -1,5 +1,6 @@
 """Numbers, sizes and times, as every message writes them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -21,6 +22,13 @@ def some_of(names: Sequence[str], shown: int = 5) -> str:
 def size_text(size_bytes: int) -> str:
     unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
     return f"{round(size_bytes / unit_bytes, 1):g} {unit}"
+
+
+def parse_size(text: str) -> int | None:
+    """In bytes, from such as 500MB or 1.5 GiB."""
+    if not (found := re.fullmatch(r"(\d{1,16}(?:\.\d+)?) ?([kmgt])(i?)b?", text.strip().lower())):
+        return None
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
 
 
 def local_time(time: datetime) -> str:

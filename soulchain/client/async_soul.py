@@ -142,6 +142,12 @@ class AsyncSoul:
     remove_folder = _awaitable(Soul.remove_folder)
     use_folder = _awaitable(Soul.use_folder)
     ignored = _awaitable(Soul.ignored)
+    skip = _awaitable(Soul.skip)
+    unskip = _awaitable(Soul.unskip)
+    skipped = _awaitable(Soul.skipped)
+    fetch = _awaitable(Soul.fetch)
+    fetch_snapshot = _awaitable(Soul.fetch_snapshot)
+    give_up_fetching = _awaitable(Soul.give_up_fetching)
 
     log = _awaitable(Soul.log)
     blame = _awaitable(Soul.blame)

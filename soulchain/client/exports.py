@@ -16,6 +16,7 @@ from soulchain.features.history.api import Change, Difference, Line, Lineage, Re
 from soulchain.features.ignored.api import Ignored
 from soulchain.features.memory.api import Consolidation, Hit, Observation
 from soulchain.features.rotation.api import Rotation
+from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
 from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
@@ -33,6 +34,7 @@ __all__ = [
     "Event",
     "Exported",
     "Fault",
+    "Fetched",
     "Finding",
     "Forgetting",
     "Graph",
@@ -49,6 +51,8 @@ __all__ = [
     "Restoration",
     "Rival",
     "Rotation",
+    "SkippedFile",
+    "Skipping",
     "Snapshot",
     "Soul",
     "SoulFolder",

@@ -19,6 +19,7 @@ from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
 from soulchain.features.memory.methods import MemoryMethods
 from soulchain.features.rotation.api import Rotation
+from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
@@ -35,6 +36,7 @@ class Soul(
     FolderMethods,
     DeviceMethods,
     IgnoredMethods,
+    SkippingMethods,
     ForgetMethods,
     ApprovalMethods,
     MemoryMethods,

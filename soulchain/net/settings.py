@@ -28,6 +28,8 @@ class NetworkSettings:
     """Multiaddrs of DHT servers, that end in /p2p/<id>. With none, the public ones."""
     upnp: bool = False
     """Whether to ask the router to forward our port."""
+    upload_bytes_per_s: int | None = None
+    download_bytes_per_s: int | None = None
 
     def check(self) -> None:
         """Raise the `UserError` that opening the network with these settings would raise."""

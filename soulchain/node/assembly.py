@@ -39,6 +39,8 @@ from soulchain.features.leaving import api as leaving
 from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
 from soulchain.features.memory import api as memory
 from soulchain.features.phone import api as phone
+from soulchain.features.skipping import api as skipping
+from soulchain.features.skipping.service import SkippingService
 from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
@@ -123,7 +125,7 @@ class DeviceAssembly(Assembly):
         )
         folder_service = FolderService(core)
         device_service = DeviceService(replica, core.peers)
-        preview = Preview(replica, core.guard, core.mounts, core.local_state)
+        preview = Preview(replica, core.guard, core.mounts, core.selection, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
         sources: list[approvals.ProposalSource] = [
             AxiomChanges(replica, core.guard),
@@ -162,7 +164,8 @@ class DeviceAssembly(Assembly):
         add(approvals, lambda: approval_service.routes() + guarding_service.routes())
         add(ignored, IgnoredService(core.ignoring).routes)
         add(graph, GraphService(core.files).routes)
-        add(bundles, BundleService(replica, core.peers, core.count_as_sync).routes)
+        add(bundles, BundleService(replica, core.peers, core.selection, core.count_as_sync).routes)
+        add(skipping, SkippingService(core, lambda: self.is_running).routes)
         add(history, self._history)
         add(memory, self._memory)
         add(archives, self._archives)
@@ -184,7 +187,7 @@ class DeviceAssembly(Assembly):
         past = Past(core.replica, core.files, core.catalog)
         return [
             *HistoryService(core.replica, core.files, core.bulk, past).routes(),
-            *SnapshotService(core.replica, core.catalog, past, core.catch_up).routes(),
+            *SnapshotService(core.replica, core.catalog, past, core.selection, core.catch_up).routes(),
             *LineageService(core.replica, core.files, core.catalog, past, core.local_state).routes(),
         ]
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from soulchain.base.errors import UserError
+from soulchain.base.formatting import parse_size
 from soulchain.net.settings import DISCOVERY_METHODS, NetworkSettings
 from soulchain.sync.home import Home
 
 DEFAULT_DISCOVERY = "lan,dht"
 PORT_MAX = 65535
+RATE_BYTES_PER_S_MIN = 10_000
 
 
 def discovery_methods(text: str) -> frozenset[str]:
@@ -29,6 +31,16 @@ def discovery_methods(text: str) -> frozenset[str]:
     return methods
 
 
+def rate_bytes_per_s(text: str) -> int:
+    """Raises `ValueError` unless this is a size, with or without "/s"."""
+    size = text.strip().removesuffix("/s")
+    if size.endswith("b") and not size.islower():  # as in Mb/s, which is eight times less
+        raise ValueError("looks like bits, and must be bytes a second, such as 500kB")
+    if (rate := parse_size(size)) is None or rate < RATE_BYTES_PER_S_MIN:
+        raise ValueError("is not a rate of at least 10kB a second, such as 500kB")
+    return rate
+
+
 @dataclass(frozen=True)
 class Options:
     """The fields are the keys of the settings file."""
@@ -38,6 +50,8 @@ class Options:
     discovery: frozenset[str] = discovery_methods(DEFAULT_DISCOVERY)
     bootstrap: tuple[str, ...] = ()
     upnp: bool = False
+    max_upload: int | None = None
+    max_download: int | None = None
     health_port: int | None = None
     token_file: Path | None = None
     folder: Path | None = None
@@ -45,7 +59,15 @@ class Options:
 
     @property
     def network(self) -> NetworkSettings:
-        return NetworkSettings(self.listen, self.peers, self.discovery, bootstrap=self.bootstrap, upnp=self.upnp)
+        return NetworkSettings(
+            self.listen,
+            self.peers,
+            self.discovery,
+            bootstrap=self.bootstrap,
+            upnp=self.upnp,
+            upload_bytes_per_s=self.max_upload,
+            download_bytes_per_s=self.max_download,
+        )
 
 
 def settings_path(home: Home) -> Path:
@@ -141,6 +163,8 @@ _KEYS: dict[str, tuple[Callable[[object], object], str]] = {
         '["/dns/HOST/tcp/4001/p2p/ID"]',
     ),
     "upnp": (_switch, "true"),
+    "max_upload": (lambda value: rate_bytes_per_s(_text(value)), '"500kB"'),
+    "max_download": (lambda value: rate_bytes_per_s(_text(value)), '"2MB"'),
     "health_port": (_port, "9464"),
     "token_file": (_path, '"/etc/soulchain/token"'),
     "folder": (_path, '"~/soul"'),

@@ -31,7 +31,7 @@ class Metrics(Collector):
             ),
             ("connected_peers", "Members that are connected.", len(state.connected)),
             ("absent_devices", "Known devices that are not connected.", len(state.absent)),
-            ("unsynced_devices", "Devices that may lack a change.", sum(not each.is_synced for each in others)),
+            ("unsynced_devices", "Devices that may lack a change.", sum(each.lacks > 0 for each in others)),
             ("pending_changes", "Changes yet to be sent, received, read or written.", state.pending),
             ("files", "Files in the folder.", status.files),
             ("conflicts", "Open conflicts.", len(status.conflicts)),

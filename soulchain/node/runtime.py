@@ -24,6 +24,7 @@ from soulchain.features.doctor.observer import Observer
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings, peer_id
+from soulchain.net.throttle import Throttle, ThrottledLink
 from soulchain.node.open_store import OpenStore
 from soulchain.rpc.server import ControlServer
 from soulchain.sync.folder.hints import MirrorHints
@@ -55,6 +56,8 @@ class Node:
         self._ports = LocalTable(self.core.local_state, "ports", int)
         self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
         self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
+        self._upload = Throttle(rate) if (rate := settings.upload_bytes_per_s) else None
+        self._download = Throttle(rate) if (rate := settings.download_bytes_per_s) else None
         self._turn_taken = trio.lowlevel.ParkingLot()
         self._strangers: dict[str, float] = {}
         self._fatal: CorruptStoreError | None = None
@@ -182,7 +185,7 @@ class Node:
 
     async def serve(self, link: Link) -> None:
         """Sync over this link, from any transport, until it ends."""
-        wakeup, reason = Wakeup(), ""
+        link, wakeup, reason = ThrottledLink(link, self._upload, self._download), Wakeup(), ""
         connection = self.core.peers.connect(wakeup.set, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:
             async with trio.open_nursery() as nursery:

@@ -32,6 +32,7 @@ class Catalog:
         self._replica = replica
         self.clear()
         replica.store.on_loss.append(lambda tag: self.clear())
+        replica.store.on_release.append(lambda tag: self.clear())
 
     def clear(self) -> None:
         self._listings: dict[bytes, Listing] = {}

@@ -26,11 +26,13 @@ from soulchain.sync.folder.ignore import IGNORE_FILE
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.marker import Attachment, attachments
 from soulchain.sync.folder.mirror import Mirror
+from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
+from soulchain.sync.releasing import Releasing
 from soulchain.sync.replica import retention
 from soulchain.sync.replica.folders import FOLDERS, FolderTable
 from soulchain.sync.replica.guard import Guard
@@ -39,11 +41,13 @@ from soulchain.sync.replica.roster import ROSTER, Member, Roster
 from soulchain.sync.replica.saves import Saves
 from soulchain.sync.replica.settings import Settings
 from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState
 from soulchain.sync.store.records import CHANGED, RecordStore
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.keys import Signer, SoulKeys
+from soulchain_protocol.messages import Facts
 from soulchain_protocol.records import Record
 
 DOCUMENTS_PER_TURN = 128
@@ -74,7 +78,8 @@ class SyncCore:
         self.roster = Roster(self.replica)
         self.folders = FolderTable(self.replica)
         self.tracker = ChangeTracker(self.replica, self.emit)
-        self.peers = Peers(self.replica, self.local_state, self._take, self.emit)
+        self.selection = Selection(self.replica, self.local_state, self._is_in_folder, self._is_forgotten)
+        self.peers = Peers(self.replica, self.local_state, self._take, self.emit, self.selection)
         self.saves = Saves(self.replica, self.local_state, self.emit)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.local_state)
@@ -83,12 +88,18 @@ class SyncCore:
         )
         self.tracker.vet = self.forgetting.vet
         self.ignoring = Ignoring(self.replica, self.mounts, self.local_state)
-        self.files = Files(self.replica, self.mounts, self.tracker, self.guard, self.saves, self.ignoring)
+        self.files = Files(
+            self.replica, self.mounts, self.tracker, self.guard, self.saves, self.ignoring, self.selection
+        )
         self.catalog = Catalog(self.replica)
         self.bulk = BulkWrites(self.replica, self.files, self.local_state)
         self.forgetting.other_stores.append(lambda: not self.bulk.is_busy)
         self.tasks.add(self.forgetting)
         self.tasks.add(self.bulk)
+        self.releasing = Releasing(
+            self.replica, self.selection, self.peers, self.mounts, self.tracker, self.guard, self.bulk, self._let_go
+        )
+        self.tasks.add(self.releasing)
         self.store_problem = ""
         self.roster_changes = 0
         self._written: list[Record] = []
@@ -141,6 +152,8 @@ class SyncCore:
         if self.store_problem:
             return True
         if self._written or self._has_decisions or self.forgetting.is_busy or self.bulk.is_due:
+            return False
+        if self.releasing.is_busy:
             return False
         return self.mounts.is_settled if self.mounts else not self.tracker.queue
 
@@ -251,6 +264,7 @@ class SyncCore:
     def _follow_decisions(self) -> None:
         """The owner may have decided on a proposal, or thawed the soul."""
         self.tracker.notice(self.guard.carry_out_decisions())
+        self.selection.want_guarded()
         self._has_decisions = False
         if self.mounts and self.guard.has_refused and not self.guard.is_frozen:
             self.guard.has_refused = False
@@ -296,13 +310,33 @@ class SyncCore:
 
     def _drop_traces(self, paths: set[str]) -> None:
         self.saves.drop_traces(paths)
+        self.selection.erase_forgotten_names()
         if paths:
             self.catalog.clear()
+
+    def _let_go(self, paths: set[str]) -> None:
+        """These documents are skipped from now on. A forget would not find what is left of them."""
+        tags = [self.replica.keys.tag(path) for path in sorted(paths)]
+        self.saves.drop_traces(paths)
+        self.ignoring.follow(tags)
+        self.database.after_commit(lambda: self.changes.send(tags))
+
+    def _is_in_folder(self, path: str) -> bool:
+        with suppress(OSError, RefusedError):
+            check_path(path)
+            return bool((mirror := self.mounts.of(path)) and mirror.disk.stat(path))
+        return False
+
+    def _is_forgotten(self, facts: Facts) -> bool:
+        return any(
+            facts.time <= rule.time and rule.takes_whole(facts.path) for rule in self.forgetting.book.rules.values()
+        )
 
     def _follow(self, event: Event) -> None:
         if event.kind in ("synced", "stored"):
             self._has_synced = True
-            self.count_as_sync()
+            # What is lost here may be among what that peer skips.
+            self.count_as_sync() if self.peers.is_synced_with_whole_copy else self.history_arrived()
             self._end_first_sync()  # if it brought nothing, no turn follows
 
     def _lose(self, tag: bytes) -> None:

@@ -14,6 +14,7 @@ from soulchain.sync.replica.handle import DocumentHandle, PartLostError
 from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain.sync.replica.saves import Saves
 from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.versions import FileVersion
 from soulchain_crdt import Blob, File
 from soulchain_protocol.errors import RecordError
@@ -23,7 +24,14 @@ CONTENT_BYTES_MAX = 256 << 20
 
 class Files:
     def __init__(
-        self, replica: Replica, mounts: Mounts, tracker: ChangeTracker, guard: Guard, saves: Saves, ignoring: Ignoring
+        self,
+        replica: Replica,
+        mounts: Mounts,
+        tracker: ChangeTracker,
+        guard: Guard,
+        saves: Saves,
+        ignoring: Ignoring,
+        selection: Selection,
     ) -> None:
         self._replica = replica
         self._database = replica.database
@@ -32,6 +40,7 @@ class Files:
         self._guard = guard
         self._saves = saves
         self._ignoring = ignoring
+        self.selection = selection
 
     def open(self, path: str) -> DocumentHandle:
         """A file's document, with any save that the mirror had yet to notice."""
@@ -42,6 +51,7 @@ class Files:
             raise UserError(f"Cannot use {path!r}. {error}") from None
         if mirror := self._mounts.of(path):
             mirror.read_now(path)
+        self.selection.require_present(path)  # or it would pass for missing
         return self._replica.open(path)
 
     def read(self, path: str) -> bytes | None:

@@ -6,6 +6,7 @@ A keeper proves nothing about itself, so what it confirms is kept apart, and is 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from msgspec import Struct
 
@@ -17,9 +18,11 @@ from soulchain.sync.keeper_reports import A_KEEPER, Keeper
 from soulchain.sync.keeper_store import KeeperStore
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
+from soulchain.sync.skipping.facts import describe
+from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_protocol.errors import PeerError
-from soulchain_protocol.messages import RUN_BYTES
+from soulchain_protocol.messages import RUN_BYTES, Skipped
 from soulchain_protocol.records import Record
 from soulchain_protocol.session import Host, Peer, Session
 
@@ -42,6 +45,13 @@ class Contact(Struct, frozen=True):
     last_ms: int = 0
     synced_seq: int = 0  # it has all records that had arrived here by then
     is_full: bool = False  # whether either side had to turn records away
+    skipped_documents: int = 0  # of which it holds no copy
+    skipped_files: int = 0
+    heard_seq: int = 0  # as `synced_seq`, but it may have skipped some
+
+    @property
+    def caught_up_seq(self) -> int:
+        return max(self.synced_seq, self.heard_seq)
 
 
 @dataclass(eq=False)
@@ -70,8 +80,10 @@ class Peers:
         local_state: LocalState,
         on_stored: Callable[[list[Record]], None],
         emit: Emit,
+        selection: Selection | None = None,
     ) -> None:
         self._holder = holder
+        self._selection = selection
         self._store = holder.store if isinstance(holder, Replica) else holder
         self._database = local_state.database
         self._world = local_state.world
@@ -85,6 +97,7 @@ class Peers:
         if isinstance(holder, Replica):
             access, device = holder.keys.access, holder.device
             host = Host(access, holder.store, run, device, holder.certificate, unread=lambda: self._unread)
+            host = replace(host, describe=partial(describe, holder))
         else:
             host = Host(holder.access, holder, run, has_room=holder.has_room)
         self._host = replace(host, admits=self.compatibility.admits, may_send=lambda: not self._is_retired)
@@ -94,16 +107,24 @@ class Peers:
         self._contacts: dict[bytes, Contact] = {}
         self.open: dict[bytes, Connection] = {}
         """By the peer's run, which tells clones of one device apart."""
+        if selection:
+            selection.on_wanted = self._ask_for
 
     @property
     def awaits_parts(self) -> bool:
         return any(connection.session.awaits_parts for connection in self.open.values())
 
+    @property
+    def is_synced_with_whole_copy(self) -> bool:
+        sessions = (connection.session for connection in self.open.values())
+        return any(session.is_synced and not session.peer_skipped.documents for session in sessions)
+
     def connect(self, wake: Callable[[], None], *, is_initiator: bool, peer_id: str = "") -> Connection:
         now_s, clock_ms = self._world.steady_s(), self._world.clock_ms()
         # An older node that hears our hello dials again at once, however often it has been refused.
         is_told = peer_id in self.compatibility.told
-        session = Session(self._host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
+        host = replace(self._host, selector=self._selection) if self._is_selective else self._host
+        session = Session(host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
         return Connection(session, wake, now_s, peer_id)
 
     def receive(self, connection: Connection, data: bytes) -> None:
@@ -165,6 +186,18 @@ class Peers:
             connection.is_superseded = True
             connection.wake()
 
+    def full_devices(self) -> list[Connection]:
+        """To members that skip nothing, and know that we may. So no two devices can each rely on the other."""
+        if self._roster is None or self._is_retired:
+            return []
+        members = {member.key for member in self._roster.members()}
+        return [
+            each
+            for each in self.open.values()
+            if (peer := each.session.peer) and peer.device_key in members and not peer.skips
+            if each.session.is_selective and each.session.is_reconciled and not each.is_superseded
+        ]
+
     def keepers(self) -> list[Keeper]:
         found = []
         for peer_id, contact in sorted(self._known_keepers().items()):
@@ -198,13 +231,27 @@ class Peers:
         self._contacts.clear()
         self._keepers.clear()
 
+    @property
+    def _is_selective(self) -> bool:
+        return bool(self._selection and self._selection.rules)
+
+    def _ask_for(self, ids: list[bytes]) -> None:
+        for connection in self.open.values():
+            connection.session.ask_for(ids)
+            connection.wake()
+
     def _known_keepers(self) -> dict[str, Contact]:
         return (self._saved_keepers.get("all") or {}) | self._keepers
 
     def _updated(self, contact: Contact, session: Session) -> Contact:
         has_all = session.is_reconciled and not (session.peer_lacks or session.peer_declined or self._is_retired)
-        synced_seq = self._store.last_seq if has_all else contact.synced_seq
-        return Contact(self._world.clock_ms(), synced_seq, is_full=bool(session.peer_declined or session.declined))
+        # Until it is reconciled, it may not have said what it skips.
+        known = Skipped(contact.skipped_documents, contact.skipped_files)
+        skipped = session.peer_skipped if session.is_reconciled else known
+        heard_seq = self._store.last_seq if has_all else contact.heard_seq
+        synced_seq = heard_seq if has_all and not skipped.documents else contact.synced_seq
+        is_full = bool(session.peer_declined or session.declined)
+        return Contact(self._world.clock_ms(), synced_seq, is_full, skipped.documents, skipped.files, heard_seq)
 
     def _announce(self, connection: Connection) -> None:
         session = connection.session
@@ -219,6 +266,8 @@ class Peers:
     def _admit(self, connection: Connection, peer: Peer) -> None:
         if isinstance(self._holder, Replica):
             self._holder.repair_certificates()
+        if connection.session.is_selective != self._is_selective:
+            raise DuplicateError  # the rules changed during the handshake, so our hello is wrong
         connection.skew_ms = peer.clock_ms - self._world.clock_ms()
         if (older := self.open.get(peer.run)) is None:
             self._emit(Event("connected", device=connection.device))

@@ -23,9 +23,11 @@ from soulchain.sync.folder import marker
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
 from soulchain.sync.replica.replica import device_id
+from soulchain.sync.skipping.selection import LEAVING
+from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState, LocalTable
-from soulchain.sync.store.records import CHANGED
+from soulchain.sync.store.records import CHANGED, WITHDRAWN
 from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
 
 ROTATIONS = "/rotations"
@@ -102,6 +104,7 @@ def stage_joining(home: Home, old: SyncCore, secrets: Secrets) -> None:
         new.roster.set_own_name(old.roster.name_of(device_id(old.replica.device.public_key)))
         for name, port in LocalTable(old.local_state, "ports", int).items():
             LocalTable(new.local_state, "ports", int).put(name, port)
+        old.selection.hand_over(new.selection)
         new.database.scrub()
 
 
@@ -161,14 +164,19 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     """Copy local state and marks. `paths` has the documents that go along, by their old tags."""
     for table in _OF_THE_FOLDER:
         LocalTable(new.local_state, table, object).clear()
-    old.local_state.copy_to(new.local_state)
+    rules = new.selection.rules
+    old.local_state.copy_to(new.local_state, but=STUBS_TABLE)
+    if predecessor_of(new.local_state):  # it has had its own rules since it joined
+        new.selection.set_rules(rules)
+        LocalTable(old.local_state, STUBS_TABLE, object).clear()  # names that no later forget would reach
     for table in _OF_ONE_SOUL:
         LocalTable(new.local_state, table, object).clear()
     for name, tag in old.database.run("SELECT name, tag FROM marks"):
-        if tag in paths or not tag:
+        if (tag in paths or not tag) and (new.selection.rules or name not in (LEAVING, WITHDRAWN)):
             new.store.mark(name, new.replica.keys.tag(paths[tag]) if tag else tag)
     for tag in new.store.tags():
         new.store.mark(CHANGED, tag)
+    new.selection.reload()
 
 
 def renew_markers(core: SyncCore) -> None:

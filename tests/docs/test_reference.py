@@ -15,6 +15,7 @@ API = ROOT / "docs/reference/api.md"
 SOURCE = "\n".join(path.read_text("utf-8") for path in ROOT.glob("soulchain/**/*.py"))
 
 SAID_ONCE = {"--soul", "--folder", "--json", "--listen", "--peer", "--discovery", "--bootstrap", "--upnp"}
+SAID_ONCE |= {"--max-upload", "--max-download"}
 
 
 def anchors(page):
@@ -58,7 +59,9 @@ def test_every_environment_variable_is_in_the_reference():
 
 def test_every_method_is_in_the_reference_with_its_arguments():
     calls = filter(None, (re.fullmatch(r"(?:Soul\.)?(\w+)\((.*)\)", span) for span in spans(API)))
-    shown = {call[1]: re.findall(r"(?:^|, )(\w+)", call[2]) for call in calls if not hasattr(soulchain.Graph, call[1])}
+    shown = {
+        call[1]: re.findall(r"(?:^|, )\*?(\w+)", call[2]) for call in calls if not hasattr(soulchain.Graph, call[1])
+    }
     methods = {name: method for name, method in inspect.getmembers(Soul, callable) if not name.startswith("_")}
     assert shown == {
         name: [each for each in inspect.signature(method).parameters if each != "self"]

@@ -11,6 +11,7 @@ import type { Archive } from "./archive.ts"
 import { certifiedDevice } from "./keys.ts"
 import type { Message } from "./messages.ts"
 import { PART_BYTES_MAX, parseRecord, type SealedRecord, verifyRecord } from "./records.ts"
+import type { Outline, Selector } from "./skipping.ts"
 
 const FETCHES_AT_ONCE = 4
 const WAITING_RECORDS_MAX = 1024
@@ -27,6 +28,7 @@ export class Inbox {
   constructor(
     private readonly archive: Archive,
     private readonly soulKey: Hex,
+    private readonly selector?: Selector,
   ) {}
 
   /** After `commit`, the records that wait for parts. */
@@ -37,7 +39,14 @@ export class Inbox {
   /** Returns the ids to ask for. */
   takeOffer(ids: Hex[]): Hex[] {
     this.seen++
-    return ids.filter((id) => !this.archive.ids.has(id))
+    return ids.filter((id) => !this.knows(id))
+  }
+
+  /** Returns the ids to ask for. */
+  takeOutlines(outlines: Outline[]): Promise<Hex[]> {
+    if (!this.selector) throw new PeerError("it sent outlines to a device that skips nothing")
+    this.seen++
+    return this.selector.takeOutlines(outlines)
   }
 
   async takeRecords(message: Message<"Records">): Promise<void> {
@@ -98,10 +107,14 @@ export class Inbox {
   }
 
   private async admit(record: SealedRecord): Promise<void> {
-    if (this.archive.ids.has(record.id)) return
+    if (this.knows(record.id)) return
     if (!this.certificates.has(record.envelope.author)) throw new RecordError("its author has no certificate")
     await verifyRecord(record, this.soulKey)
     this.admitted.set(record.id, record)
+  }
+
+  private knows(id: Hex): boolean {
+    return this.archive.ids.has(id) || Boolean(this.selector?.ids.has(id))
   }
 
   private missing(record: SealedRecord): Hex[] {

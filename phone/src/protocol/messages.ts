@@ -3,6 +3,8 @@
 import { type Bytes, type Hex, unhex } from "../bytes.ts"
 import { PeerError } from "../errors.ts"
 import * as shape from "./packing.ts"
+import type { Position } from "./records.ts"
+import type { Outline } from "./skipping.ts"
 
 export const MEMBERS_MAX = 4096
 
@@ -24,6 +26,7 @@ const int = plain(shape.integer)
 const bin = plain(shape.binary)
 const bool = plain(shape.boolean)
 const format = plain((value) => (value === undefined ? 1 : shape.integer(value, 1, 255)))
+const skips = plain((value) => (value === undefined ? 0 : shape.integer(value, 0, 2)))
 const part = hexOf(32)
 const ids = listOf(hexOf(32))
 const range: Field<Range> = {
@@ -36,9 +39,39 @@ const range: Field<Range> = {
   write: (it) => ("ids" in it ? [1, it.prefix, ids.write(it.ids)] : [0, it.prefix, unhex(it.fingerprints)]),
 }
 
+const position: Field<Position> = {
+  read(value) {
+    const [writer, counter] = shape.array(value, 2)
+    return [shape.hexOf(8)(writer), shape.integer(counter, 1, 2 ** 32 - 1)]
+  },
+  write: ([writer, counter]) => [unhex(writer), counter],
+}
+const outline: Field<Outline> = {
+  read(value) {
+    const [facts, stubs] = shape.array(value)
+    const [path, time, size, largest] = shape.array(facts)
+    return {
+      facts: {
+        path: shape.string(path),
+        timeMs: shape.integer(time),
+        sizeBytes: size === null ? null : shape.integer(size),
+        largestBytes: shape.integer(largest),
+      },
+      stubs: shape.array(stubs, MEMBERS_MAX).map((stub) => {
+        const [id, own, covers] = shape.array(stub)
+        return { id: part.read(id), position: position.read(own), covers: shape.array(covers).map(position.read) }
+      }),
+    }
+  },
+  write: ({ facts, stubs }) => [
+    [facts.path, facts.timeMs, facts.sizeBytes, facts.largestBytes],
+    stubs.map((stub) => [unhex(stub.id), position.write(stub.position), stub.covers.map(position.write)]),
+  ],
+}
+
 /** In the order of their numbers, from 0. */
 const LAYOUTS = {
-  Hello: { run: hexOf(16), clockMs: int, certificate: bin, proof: bin, format },
+  Hello: { run: hexOf(16), clockMs: int, certificate: bin, proof: bin, format, skips },
   Reconcile: { ranges: listOf(range) },
   Offer: { ids },
   Want: { ids },
@@ -50,6 +83,9 @@ const LAYOUTS = {
   Ping: {},
   Pong: {},
   Declined: { count: int },
+  Outlines: { outlines: listOf(outline) },
+  Inquire: { ids },
+  Skipped: { documents: int, files: int },
 }
 
 type Layouts = typeof LAYOUTS

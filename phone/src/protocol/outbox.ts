@@ -36,6 +36,12 @@ export class Outbox {
     for (const id of ids) (this.archive.envelope(id)?.parts.length ? this.withParts : this.plain).add(id)
   }
 
+  /** An offer of nothing. It counts as owed until the peer has dealt with all that was sent before it. */
+  probe(): Message {
+    this.unacknowledged.push({ count: 1, size: 0 })
+    return { name: "Offer", ids: [] }
+  }
+
   acknowledge({ taken, waiting }: Message<"Progress">): void {
     const count = taken - this.taken
     if (count < 0 || count > this.unacknowledged.length) throw new PeerError("it acknowledged what was not sent")

@@ -55,7 +55,15 @@ export class Reconciler {
   private readonly differing: string[] = []
   private wasSilent = false
 
-  constructor(private readonly ids: ReadonlySet<Hex>) {}
+  /** `skipped` has the ids of stubs, which are reconciled like records. */
+  constructor(
+    private readonly held: ReadonlySet<Hex>,
+    private readonly skipped: ReadonlySet<Hex> = new Set(),
+  ) {}
+
+  private get ids(): ReadonlySet<Hex> {
+    return this.skipped.size ? new Set([...this.held, ...this.skipped]) : this.held
+  }
 
   begin(): Range[] {
     this.openToPeer.clear()
@@ -64,7 +72,8 @@ export class Reconciler {
 
   take(theirs: Range[]): Turn {
     if (this.isDone) throw new PeerError("it went on reconciling after the end")
-    const ours = new Ranges(this.ids)
+    const { ids } = this
+    const ours = new Ranges(ids)
     const turn: Turn = { theyLack: [], weLack: [], answer: null }
     for (const range of theirs) {
       // So the size of our own set bounds the work and the memory, whatever the peer says.
@@ -74,7 +83,7 @@ export class Reconciler {
       if ("ids" in range) {
         const listed = new Set(range.ids)
         turn.theyLack = turn.theyLack.concat(ours.ids(range.prefix).filter((id) => !listed.has(id)))
-        turn.weLack.push(...range.ids.filter((id) => !this.ids.has(id)))
+        turn.weLack.push(...range.ids.filter((id) => !ids.has(id)))
       } else {
         const agrees = (inner: string, n: number) =>
           range.fingerprints.startsWith(ours.fingerprint(inner), n * FINGERPRINT_DIGITS)

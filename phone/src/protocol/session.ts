@@ -14,6 +14,7 @@ import { MEMBERS_MAX, type Message, packMessage, parseMessage, type Range } from
 import { Outbox } from "./outbox.ts"
 import { Reconciler } from "./reconcile.ts"
 import { FORMAT } from "./records.ts"
+import { type Selector, SKIPS } from "./skipping.ts"
 
 const DRAIN_BYTES = 128 << 10
 const UNSENT_BYTES_MAX = 8 << 20
@@ -26,25 +27,29 @@ export interface Host {
   archive: Archive
   run: Hex
   clockMs: number
+  selector?: Selector
 }
 
 export class Session {
   state: "awaiting handshake" | "awaiting hello" | "open" = "awaiting handshake"
   /** Null for a keeper. */
   peerDevice: Hex | null = null
+  /** How many files the peer has only stubs of, and so cannot pass on. */
+  peerSkippedFiles = 0
   private readonly reconciler: Reconciler
   private readonly inbox: Inbox
   private readonly outbox: Outbox
   private told = NO_PROGRESS
   private heard = NO_PROGRESS
   private peerDeclined = 0
+  private toldSkipped = { documents: 0, files: 0 }
 
   constructor(
     private readonly host: Host,
     private readonly channel: Channel,
   ) {
-    this.reconciler = new Reconciler(host.archive.ids)
-    this.inbox = new Inbox(host.archive, host.keys.soulKey)
+    this.reconciler = new Reconciler(host.archive.ids, host.selector?.ids)
+    this.inbox = new Inbox(host.archive, host.keys.soulKey, host.selector)
     this.outbox = new Outbox(host.archive)
   }
 
@@ -74,6 +79,13 @@ export class Session {
     if (this.state === "open") this.outbox.push(ids)
   }
 
+  /** Ask for records that were skipped. The peer may not hold them, and we are synced once that is clear. */
+  askFor(ids: Hex[]): void {
+    if (this.state !== "open" || !ids.length) return
+    this.ask("Want", ids)
+    this.send(this.outbox.probe())
+  }
+
   signal(name: "Ping" | "Pong"): void {
     if (this.state === "open") this.send({ name })
   }
@@ -86,6 +98,9 @@ export class Session {
         if (!message) break
         this.send(message)
       }
+      const skipped = this.host.selector?.tally ?? this.toldSkipped
+      if (JSON.stringify(skipped) !== JSON.stringify(this.toldSkipped)) this.send({ name: "Skipped", ...skipped })
+      this.toldSkipped = skipped
       const { taken, waiting } = this.inbox
       const progress = { ...NO_PROGRESS, taken, waiting, owed: this.outbox.owed, isReconciled: this.reconciler.isDone }
       if (JSON.stringify(progress) !== JSON.stringify(this.told)) this.send(progress)
@@ -95,9 +110,10 @@ export class Session {
   }
 
   private async sayHello(): Promise<void> {
-    const { keys, run, clockMs } = this.host
+    const { keys, run, clockMs, selector } = this.host
+    const skips = selector ? SKIPS.attachments : SKIPS.nothing
     const proof = await sign(keys.signer, this.claim("initiator"))
-    this.send({ name: "Hello", run, clockMs, certificate: keys.certificate, proof, format: FORMAT })
+    this.send({ name: "Hello", run, clockMs, certificate: keys.certificate, proof, format: FORMAT, skips })
     this.state = "awaiting hello"
   }
 
@@ -121,8 +137,15 @@ export class Session {
       case "Reconcile":
         return this.reconcile(message.ranges)
       case "Offer":
-        return this.want(this.inbox.takeOffer(message.ids))
+        return this.want(this.unchosen, this.inbox.takeOffer(message.ids))
+      case "Outlines":
+        if (!this.peerDevice) throw new PeerError("it is a keeper, and sent outlines")
+        return this.want("Want", await this.inbox.takeOutlines(message.outlines))
+      case "Skipped":
+        this.peerSkippedFiles = message.files
+        return
       case "Want":
+      case "Inquire":
         return this.outbox.push(message.ids.filter((id) => this.host.archive.ids.has(id)))
       case "Records":
         return this.inbox.takeRecords(message)
@@ -148,13 +171,21 @@ export class Session {
   private reconcile(ranges: Range[]): void {
     const { theyLack, weLack, answer } = this.reconciler.take(ranges)
     this.outbox.push(theyLack)
-    this.want(weLack)
+    this.want(this.unchosen, weLack)
     if (answer) this.send({ name: "Reconcile", ranges: answer })
   }
 
-  private want(ids: Hex[]): void {
-    for (let at = 0; at < ids.length; at += MEMBERS_MAX)
-      this.send({ name: "Want", ids: ids.slice(at, at + MEMBERS_MAX) })
+  /** How to ask for records of which we know only the ids. */
+  private get unchosen(): "Want" | "Inquire" {
+    return this.host.selector && this.peerDevice ? "Inquire" : "Want"
+  }
+
+  private ask(name: "Want" | "Inquire", ids: Hex[]): void {
+    for (let at = 0; at < ids.length; at += MEMBERS_MAX) this.send({ name, ids: ids.slice(at, at + MEMBERS_MAX) })
+  }
+
+  private want(name: "Want" | "Inquire", ids: Hex[]): void {
+    this.ask(name, ids)
     // Its next progress will say as much, but we are not synced until then either.
     this.heard = { ...this.heard, owed: Math.max(this.heard.owed, ids.length) }
   }

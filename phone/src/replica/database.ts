@@ -42,7 +42,7 @@ interface Schema extends DBSchema {
   keys: { key: "device"; value: Keys }
   drafts: { key: string; value: Bytes }
   draftKey: { key: "key"; value: CryptoKey }
-  marks: { key: "revision" | "syncedMs"; value: Hex | number }
+  marks: { key: "revision" | "syncedMs" | "skipped"; value: Hex | number | Bytes }
   documents: { key: Hex; value: Dossier }
   records: { key: Hex; value: Bytes }
   parts: { key: Hex; value: Bytes }

@@ -15,6 +15,7 @@ import type { DocumentHandle, Vector } from "./handle.ts"
 import { keepLineEnds } from "./line-ends.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule } from "./rules.ts"
+import type { Selection } from "./selection.ts"
 
 const MARKER = ".soulchain"
 const PATH_BYTES_MAX = 1024
@@ -28,6 +29,7 @@ const STRUCTURED = "This is a structured file, which the phone only reads. Chang
 const BINARY = "This file is not text. Change it on a computer."
 const IGNORED =
   "This folder's .soulignore leaves this path out, so no computer would get the file. Change that file first."
+const SKIPPED = "This file is not on this phone. Fetch it first."
 const NO_UNDO = "This choice can no longer be undone. Edit the file instead."
 const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
 
@@ -35,6 +37,7 @@ export class Files {
   constructor(
     private readonly replica: Replica,
     private readonly catalog: Catalog,
+    private readonly selection: Selection,
   ) {}
 
   async read(path: string): Promise<string | null> {
@@ -45,6 +48,7 @@ export class Files {
 
   async download(path: string): Promise<Blob | null> {
     if (!isPlain(path)) return null
+    refuse(this.isSkipped(path) ? SKIPPED : null)
     const { handle, hiding } = await this.catalog.open(path)
     const content = hiding.length ? visibleText(handle, hiding) : handle.document.content
     if (content === null) return null
@@ -176,7 +180,12 @@ export class Files {
       return `The soul has no folder "${folderOf(path)}". Choose another.`
     if (holdsAxioms(path)) return AXIOMS
     if (this.catalog.isGuarded(path)) return GUARDED
+    if (this.isSkipped(path)) return SKIPPED
     return this.catalog.isFrozen ? FROZEN : null
+  }
+
+  private isSkipped(path: string): boolean {
+    return this.selection.files().some((file) => file.path === path)
   }
 }
 

@@ -27,6 +27,7 @@ export interface Name {
 export class Rule {
   readonly kind: (typeof KINDS)[number]
   readonly after: Hex[]
+  readonly timeMs: number
   readonly phrase: Phrase
   /** The other names that the forgotten file has had, by their hashes. */
   readonly names = new Map<Hex, Name>()
@@ -45,6 +46,7 @@ export class Rule {
     const isWholeWords = rule.whole_words === true
     this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255), isWholeWords)
     this.date = string(date)
+    this.timeMs = Number(rule.time) || 0
   }
 
   /** Whether the file goes, and its name with it. */

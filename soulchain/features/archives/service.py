@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import join
+from soulchain.base.soul_paths import whole as whole_folder
 from soulchain.features.archives import api
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import assemble, identity_of, take_apart
@@ -36,6 +37,7 @@ class ArchiveService:
         return (yield from Import(self._replica, self._files, self._bulk, holdings, contents, again=again).run())
 
     def give(self, folder: str, name: str) -> Job[tuple[Members, str, int]]:
+        self._files.selection.require_whole("an archive would be incomplete", whole_folder(folder))
         suffix = self._replica.keys.tag(join(folder, "/did"))[:DID_BYTES].hex()
         identity = {"name": name, "did": f"did:soul:{'-'.join([*name.lower().split(), suffix])}"}
         now = datetime.fromtimestamp(self._replica.world.clock_ms() / 1000, UTC)

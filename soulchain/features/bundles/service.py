@@ -8,6 +8,7 @@ from soulchain.features.bundles.api import BATCH_BYTES
 from soulchain.rpc.router import Route, route
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import Replica
+from soulchain.sync.skipping.selection import Selection
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.records import Record, part_hash
 
@@ -15,7 +16,8 @@ RECORDS_PER_PAGE = 512
 
 
 class BundleService:
-    def __init__(self, replica: Replica, peers: Peers, count_as_sync: Callable[[], None]) -> None:
+    def __init__(self, replica: Replica, peers: Peers, selection: Selection, count_as_sync: Callable[[], None]) -> None:
+        self._selection = selection
         self._replica = replica
         self._store = replica.store
         self._access = replica.keys.access
@@ -33,6 +35,7 @@ class BundleService:
         ]
 
     def page(self, after: int) -> tuple[int, list[bytes], list[bytes]]:
+        self._selection.require_whole("a bundle would be no backup of the soul", extent="everything")
         query = "SELECT seq, id FROM records WHERE seq > ? AND is_live ORDER BY seq LIMIT ?"
         records, size = [], 0
         for seq, record_id in self._replica.database.run(query, after, RECORDS_PER_PAGE):

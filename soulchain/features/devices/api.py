@@ -20,6 +20,8 @@ class Device:
     lacks: int
     """How many changes it has not confirmed. It may have had them from a third device."""
     last_contact: datetime | None
+    shortfall: str = ""
+    """Such as "skips 3 files", if it holds no copy of something on purpose. It is then never `is_synced`."""
 
 
 class ListDevices(Request[list[Device]]):

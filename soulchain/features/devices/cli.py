@@ -89,11 +89,12 @@ def _wants_json(as_json: bool) -> bool:
 def device_state(device: Device) -> str:
     if device.is_this_device:
         return "this device"
+    up_to_date = f"up to date, but {device.shortfall}" if device.shortfall else "up to date"
     if device.is_connected:
-        return "connected, up to date" if device.is_synced else f"connected, {count(device.lacks, 'change')} to go"
+        return f"connected, {count(device.lacks, 'change')} to go" if device.lacks else f"connected, {up_to_date}"
     if device.last_contact is None:
         return "never met directly"
-    lacks = "up to date" if device.is_synced else f"may lack {count(device.lacks, 'change')}"
+    lacks = f"may lack {count(device.lacks, 'change')}" if device.lacks else up_to_date
     return f"last seen {ago(device.last_contact)}, {lacks}"
 
 

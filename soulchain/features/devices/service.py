@@ -13,6 +13,7 @@ from soulchain.sync.keeper_reports import Keeper, Usage
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Member, Roster, checked_name, default_keeper_name
+from soulchain.sync.skipping.notices import shortfall
 from soulchain_protocol.credential import write_credential
 
 ID_LETTERS_MIN = 4
@@ -84,12 +85,13 @@ class DeviceService:
         is_own = member.key == self._replica.device.public_key
         connections = [] if is_own else self._peers.to_device(member.key)
         contact = self._peers.contact(member.key)
+        skips = "" if is_own else shortfall(contact.skipped_documents, contact.skipped_files)
         if is_own:
             lacks = 0
         elif connections and all(each.session.is_reconciled for each in connections):
             lacks = max(each.session.peer_lacks for each in connections)
         else:
-            lacks = self._replica.store.count_since(contact.synced_seq, except_author=member.key)
+            lacks = self._replica.store.count_since(contact.caught_up_seq, except_author=member.key)
         return Device(
             id=device_id(member.key),
             name=member.name,
@@ -97,9 +99,10 @@ class DeviceService:
             addresses=list(member.addresses),
             is_this_device=is_own,
             is_connected=bool(connections),
-            is_synced=not lacks,
+            is_synced=not (lacks or skips),
             lacks=lacks,
             last_contact=time_of(contact.last_ms) if contact.last_ms and not is_own else None,
+            shortfall=skips,
         )
 
     def _find_keeper(self, given: str) -> Keeper | None:

@@ -87,6 +87,7 @@ class FolderService:
         if name == MAIN:
             raise UserError('The first folder cannot be removed. To stop mirroring it, run "soulchain folder detach".')
         yield from self._core.catch_up()
+        self._core.selection.require_whole(f'"{name}" is not empty', soul_paths.whole(name))
         if held := [path for path in (yield from self._core.catalog.existing()) if soul_paths.folder_of(path) == name]:
             raise UserError(
                 f'"{name}" holds {count(len(held), "file")}. To erase them on every device, run "soulchain forget '

@@ -16,14 +16,19 @@ from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import readable
 from soulchain.sync.replica.replica import Replica
+from soulchain.sync.skipping.rules import is_snapshot
+from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.local_state import LocalState
 
 
 class Preview:
-    def __init__(self, replica: Replica, guard: Guard, mounts: Mounts, local_state: LocalState) -> None:
+    def __init__(
+        self, replica: Replica, guard: Guard, mounts: Mounts, selection: Selection, local_state: LocalState
+    ) -> None:
         self._replica = replica
         self._guard = guard
         self._mounts = mounts
+        self._stubs = selection.stubs
         self._local_state = local_state
 
     def findings(self, rule: Rule) -> Job[list[Finding]]:
@@ -32,6 +37,9 @@ class Preview:
             for done, tag in enumerate(tags):
                 found += yield from self._in_document(tag, rule)
                 yield len(tags) - done
+            skipped = (each.facts.path for each in self._stubs.by_tag.values())
+            named = {path for path in skipped if path and not is_snapshot(path)} - {each.path for each in found}
+            found += (Finding(path, "skipped", path) for path in sorted(named) if rule.takes_whole(path))
             for key, each in self._guard.announcements().items():
                 texts = rule.apply(each.path, self._guard.proposed(key) or b"")[1]
                 found += (Finding(each.path, "proposal", text) for text in texts)
@@ -40,6 +48,8 @@ class Preview:
         return found
 
     def notices(self) -> Iterator[str]:
+        if self._stubs.by_tag:
+            yield "What this device skips was searched only by name. The devices that hold it erase from it too."
         for store in set_aside.stores(self._replica.database):
             yield f"A repair has set the damaged store {store} aside. It cannot be edited, so a forget deletes it."
         found: dict[Path, None] = {}

@@ -114,7 +114,7 @@ def _about_store(database: Database) -> Check:
 
 
 def _about_status(status: Status, now: datetime) -> Iterator[Check]:
-    behind = [device for device in status.devices if not (device.is_synced or device.is_connected)]
+    behind = [device for device in status.devices if device.lacks and not device.is_connected]
     names = ", ".join(" ".join(device.name.split()) for device in behind)
     yield (
         all(each.last_contact and now - each.last_contact < USUAL_ABSENCE for each in behind),

@@ -57,6 +57,8 @@ class LineageService:
     def copy_out(self, folder: str, tiers: list[str] | None, snapshot: str | None, directory: bytes) -> Job[None]:
         if unknown := set(tiers or ()) - set(TIERS):
             raise UserError(f"There is no tier {min(unknown)!r}. Choose from {', '.join(TIERS)}.")
+        if snapshot is None:
+            self._files.selection.require_whole("a fork would be incomplete", whole(folder))
         root = Path(os.fsdecode(directory))
         view = yield from self._past.at(whole(folder), None, snapshot)
         for done, then in enumerate(map(view.read, view.paths)):

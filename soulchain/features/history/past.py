@@ -1,6 +1,7 @@
 """The soul as it was at a time or in a snapshot, and finding what the user means by a path, a time or a name."""
 
 import heapq
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -87,18 +88,27 @@ class Past:
             raise UserError(f"There is no snapshot {name}. {advice}")
         return found[0]
 
+    def held_snapshot_id(self, name: str) -> str:
+        if self._files.selection.is_absent(f"{snapshots.INDEX}/{(snapshot_id := self.snapshot_id(name))}"):
+            raise UserError(
+                f"This device skips snapshots. To get it, run: soulchain fetch --snapshot {shlex.quote(name)}"
+            )
+        return snapshot_id
+
     def _listings(self, path: str | None) -> Job[list[Listing]]:
         if not inner_of(top := top_of(path)):
             return [each for each in (yield from self._catalog.listings()) if is_under(each.path, top)]
         if (handle := self._files.open(top)).applied:
             return [Listing(handle.path, handle.document.render() is not None, handle.time_ms)]
-        return (yield from self._catalog.under(path))
+        if not (found := [each for each in (yield from self._catalog.listings()) if is_under(each.path, top)]):
+            self._files.selection.require_whole(f"it has no history of {top}", top, extent="history")
+        return found or (yield from self._catalog.under(path))
 
     def _changes_of(self, path: str) -> list[tuple[str, OpenedRecord]]:
         return [(path, change) for change in self._replica.open(path).applied]
 
     def _open_snapshot(self, name: str) -> Job[snapshots.SnapshotTable]:
-        table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id := self.snapshot_id(name))
+        table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id := self.held_snapshot_id(name))
         if (label := snapshots.labels(self._replica).get(snapshot_id)) is None:
             raise UserError(f"The snapshot {name} has just been deleted. Choose another.")
         if not table.handle.applied and label.files:

@@ -11,6 +11,7 @@ from soulchain.features.history.api import Action, Change, Difference, Line, Res
 from soulchain.features.history.past import Past, PastView
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites, FileWrite
+from soulchain.sync.catalog import top_of
 from soulchain.sync.files import Files
 from soulchain.sync.patches import lines_of
 from soulchain.sync.replica.handle import readable
@@ -89,6 +90,7 @@ class HistoryService:
     def restore(self, path: str | None, at: str | None, snapshot: str | None, is_preview: bool) -> Job[Restoration]:
         if at is None and snapshot is None:
             raise UserError("Give the time or the snapshot to go back to.")
+        self._files.selection.require_whole("a restore would be incomplete", top_of(path), extent="history")
         knows = self._replica.knows
         with readable():
             view = yield from self._past.at(path, at, snapshot)

@@ -15,16 +15,20 @@ from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.snapshots import Label, SnapshotTable
+from soulchain.sync.skipping.selection import Selection
 
 NAME_LETTERS_MAX = 64
 CHANGED_MEANWHILE_MAX = 64  # as many as are read in the turn that records the snapshot
 
 
 class SnapshotService:
-    def __init__(self, replica: Replica, catalog: Catalog, past: Past, catch_up: Callable[[], Job[None]]) -> None:
+    def __init__(
+        self, replica: Replica, catalog: Catalog, past: Past, selection: Selection, catch_up: Callable[[], Job[None]]
+    ) -> None:
         self._replica = replica
         self._catalog = catalog
         self._past = past
+        self._selection = selection
         self._catch_up = catch_up
 
     def routes(self) -> list[Route]:
@@ -40,9 +44,11 @@ class SnapshotService:
         if not all(map(math.isfinite, scores.values())):
             raise UserError("A score must be a finite number. Correct it.")
         yield from self._catch_up()
+        self._require_whole()
         knows, table = replica.knows, SnapshotTable.open(replica, snapshot_id := replica.world.entropy(6).hex())
         parts = yield from self._gather(table)
         self._check_name(name)
+        self._require_whole()
         if not all(replica.store.has_part(part) for hashes in parts.values() for part in hashes):
             raise UserError("A forget came while the snapshot was being taken. Take it again.")
         device, now_ms = device_id(replica.device.public_key), replica.world.clock_ms()
@@ -56,7 +62,7 @@ class SnapshotService:
         return [self._describe(*item) for item in snapshots.labels(self._replica).items()]
 
     def delete(self, name: str) -> None:
-        snapshot_id = self._past.snapshot_id(name)
+        snapshot_id = self._past.held_snapshot_id(name)
         with self._replica.database.transaction():
             snapshots.set_label(self._replica, snapshot_id, None)
             SnapshotTable.open(self._replica, snapshot_id).delete()
@@ -74,6 +80,9 @@ class SnapshotService:
                 break
         attachments = {listed.attachment for listed in table.listing.values()}
         return {digest: hashes for digest, hashes in parts.items() if digest.hex() in attachments}
+
+    def _require_whole(self) -> None:
+        self._selection.require_whole("going back to a snapshot from here would delete them")
 
     def _changed_since(self, seq: int) -> list[str]:
         return [each.path for each in map(self._replica.open_file, self._replica.store.tags_since(seq)) if each]

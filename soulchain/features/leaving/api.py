@@ -1,6 +1,6 @@
 """The requests with which a device leaves its soul, and their answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from soulchain.rpc.request import Request
 
@@ -20,6 +20,8 @@ class Departure:
     """A connected device that has confirmed that it holds all that is here."""
     obstacle: str = ""
     """Why no device can take over, whichever answers."""
+    skipping: list[str] = field(default_factory=list)
+    """The connected devices that cannot take over, because they skip files."""
 
 
 class GetDeparture(Request[Departure]):

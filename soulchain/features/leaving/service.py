@@ -9,6 +9,8 @@ from soulchain.sync.keeper import KeeperCore
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.replica.roster import ROSTER, Member
+from soulchain_protocol.session import Session
+from soulchain_protocol.skipping import ANYTHING
 
 _BOOKKEEPING = (ROSTER, "/heartbeats", "/uses", "/repeats")  # written without anyone's asking
 
@@ -34,6 +36,7 @@ class LeavingService:
             pending=core.mounts.unread + _unsent(core.peers),
             heir=_heir(core.peers, others) if is_at_rest else None,
             obstacle=self._obstacle(changes),
+            skipping=[each.name for each in others if any(_skips(to.session) for to in core.peers.to_device(each.key))],
         )
 
     def set_leaving(self, is_leaving: bool) -> None:
@@ -82,6 +85,11 @@ def _unsent(peers: Peers) -> int:
 def _heir(peers: Peers, members: list[Member]) -> str | None:
     for member in members:
         for session in (connection.session for connection in peers.to_device(member.key)):
-            if session.is_reconciled and not (session.peer_lacks or session.peer_declined):
+            if session.is_reconciled and not (session.peer_lacks or session.peer_declined or _skips(session)):
                 return member.name
     return None
+
+
+def _skips(session: Session) -> bool:
+    """A computer with rules may hold everything now, and be about to give some up because this device has it."""
+    return bool(session.peer_skipped.documents or (session.peer and session.peer.skips == ANYTHING))

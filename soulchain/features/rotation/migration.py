@@ -66,7 +66,7 @@ class Migration:
     def work(self) -> None:
         core = self._core
         try:
-            if not self._is_done and Origin(core.replica).has_all_of(self._old_soul_key):
+            if not self._is_done and Origin(core.replica).has_all_of(self._old_soul_key, core.selection.stubs.by_tag):
                 self._hand_over()
             if self._is_done:
                 self._tidy()

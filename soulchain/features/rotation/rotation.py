@@ -24,6 +24,7 @@ def stage_successor(
     store_switch.require_no_migration(old.local_state)
     if HeldRecords(old).proposals():
         raise UserError(store_switch.DECIDE_FIRST)
+    old.selection.require_whole("a rotation here would lose data", extent="everything")
     secrets = Secrets(successor_of(old.token, old.world.entropy), old.replica.device.seed)
     with store_switch.staging(home), closing(store_switch.staged_core(home, secrets)) as new:
         left_out = _Copy(old, new).run(progress)

@@ -47,6 +47,8 @@ class SyncState:
     blocker: str
     refusals: list[str] = field(default_factory=list)
     """For each absent device that cannot sync because of its release or its token, what to do."""
+    caveats: list[str] = field(default_factory=list)
+    """What this device and the connected ones skip, or have yet to fetch."""
 
 
 class DeviceIdentity(NamedTuple):

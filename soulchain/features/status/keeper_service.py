@@ -10,6 +10,7 @@ from soulchain.net.settings import peer_id
 from soulchain.rpc.router import Route, route
 from soulchain.sync.keeper import KEEPER_FULL, KeeperCore
 from soulchain.sync.replica.roster import Member
+from soulchain.sync.skipping.notices import shortfall
 from soulchain_protocol.records import PART_BYTES_MAX
 
 _TURNED_AWAY = 'Device {} had changes for which there was no room. Give more with "soulchain quota SIZE".'
@@ -79,7 +80,7 @@ class KeeperStatusService:
 
     def _device(self, member: Member) -> Device:
         contact = self._core.peers.contact(member.key)
-        lacks = self._core.store.count_since(contact.synced_seq, except_author=member.key)
+        lacks = self._core.store.count_since(contact.caught_up_seq, except_author=member.key)
         return Device(
             id=member.name,
             name=member.name,
@@ -87,7 +88,8 @@ class KeeperStatusService:
             addresses=[],
             is_this_device=False,
             is_connected=bool(self._core.peers.to_device(member.key)),
-            is_synced=not lacks,
+            is_synced=not (lacks or contact.skipped_documents),
+            shortfall=shortfall(contact.skipped_documents, contact.skipped_files),
             lacks=lacks,
             last_contact=time_of(contact.last_ms) if contact.last_ms else None,
         )

@@ -7,6 +7,7 @@ from soulchain.features.status.api import Problem
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.file_index import Wipe
 from soulchain.sync.replica.saves import Guess
+from soulchain.sync.skipping import notices as skipping
 from soulchain_crdt import OVERWRITTEN
 
 WIPE_SHOWN_MS = 3 * 24 * 3600 * 1000
@@ -29,6 +30,7 @@ def _notices(core: SyncCore) -> Iterator[tuple[str, str]]:
         if message := _about(wipe, core):
             yield wipe.path, message
     yield from core.ignoring.notices()
+    yield from (("", text) for text in skipping.notices(core.selection))
     for guess in core.saves.guesses.all():
         yield guess.path, _about_guess(guess, core.roster.name_of(guess.device))
     for handle in core.tracker.conflicted():

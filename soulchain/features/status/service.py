@@ -17,6 +17,7 @@ from soulchain.sync.folder.marker import attachment_of
 from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.peers import CLOCK_SKEW_MS_MAX
 from soulchain.sync.replica.replica import device_id
+from soulchain.sync.skipping import notices as skipping
 
 _ONLY_JOINERS = (
     "This device has met only others that are new to the soul, so its identity files wait. Start a device that has "
@@ -96,10 +97,17 @@ class StatusService:
             pending=core.pending + sum(connection.session.peer_lacks for connection in connections),
             blocker=next(filter(None, blockers), ""),
             refusals=self._sources.refusals(),
+            caveats=list(self._caveats()) if is_in_sync else [],
         )
 
     def scan(self) -> None:
         self._core.mounts.scan()
+
+    def _caveats(self) -> Iterator[str]:
+        for connection in self._core.peers.open.values():
+            if lack := skipping.shortfall((tally := connection.session.peer_skipped).documents, tally.files):
+                yield f"{self._core.roster.name_of(connection.device)} {lack}, so it is no full copy."
+        yield from skipping.notices(self._core.selection)
 
     def _problems(self) -> Iterator[tuple[str, str]]:
         core = self._core

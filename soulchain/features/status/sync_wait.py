@@ -21,13 +21,14 @@ class SyncWait:
         self._first_in_sync_s: float | None = None
         self._synced: set[str] = set()
         self._refusals: list[str] = []
+        self._caveats: list[str] = []
         self._first_refusal_s: float | None = None
         self._failure = "Stopped before the sync was complete. Run it again."
 
     def is_over(self, state: SyncState) -> bool:
         now_s = time.monotonic()
         self._progress(state.pending)
-        self._refusals = state.refusals
+        self._refusals, self._caveats = state.refusals, state.caveats if state.connected else self._caveats
         if state.refusals and self._first_refusal_s is None:
             self._first_refusal_s = now_s
         if state.blocker:
@@ -64,7 +65,7 @@ class SyncWait:
 
     def summary(self) -> str:
         devices = [f"Up to date with {', '.join(names)}."] if (names := self.outcome()) else []
-        return " ".join(devices + [f"Stored with {A_KEEPER}."] * self.is_stored + self._refusals)
+        return " ".join(devices + [f"Stored with {A_KEEPER}."] * self.is_stored + self._caveats + self._refusals)
 
     def _giving_up_s(self, state: SyncState, hopeful_s: float) -> float:
         if self._first_refusal_s is not None and len(state.refusals) >= len(state.absent):

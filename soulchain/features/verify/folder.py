@@ -24,6 +24,7 @@ from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.signs import rules_of, signs_in_store
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, includes
+from soulchain.sync.store.records import WITHDRAWN
 from soulchain_crdt import Blob
 
 DAMAGED_FILES = f"{MARKER}/damaged"
@@ -73,6 +74,8 @@ class FolderCheck:
         """`entry` was read in the same step as the snapshot."""
         path = entry.path if entry else snapshot.path
         if not path or path.startswith(TABLE_PREFIX) or self._rules.ignores(path):
+            return
+        if self._subject.is_marked(WITHDRAWN, snapshot.tag) and entry is None:
             return
         version, wanted = handle.version if handle else {}, _digest_of(handle)
         held = (yield from self._hash(entry)) if entry else None

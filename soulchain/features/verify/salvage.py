@@ -17,11 +17,13 @@ from soulchain.features.verify.records import path_of, signed_record
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.forgetting import set_aside
+from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.records import HASH_BYTES, part_hash
 
-_NOT_SALVAGED = {"contacts"}  # they count in the old store's order of arrival
+# Contacts count in the old store's order of arrival, and an outdated stub would keep a lost record from returning.
+_NOT_SALVAGED = {"contacts", STUBS_TABLE}
 
 
 def salvage(store: Path, secrets: Secrets, world: World) -> Path:

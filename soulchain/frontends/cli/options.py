@@ -1,7 +1,6 @@
 """The options that commands share, and the soul and the folder that they choose."""
 
 import os
-import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from soulchain.base import soul_paths
+from soulchain.base.formatting import parse_size
 from soulchain.frontends.cli import places
 from soulchain.frontends.cli.output import progress_bar
 
@@ -20,9 +20,9 @@ class _Size(click.ParamType):  # type: ignore[type-arg]  # generic only in recen
     name = "size"
 
     def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        if not (found := re.fullmatch(r"(\d{1,16}(?:\.\d+)?) ?([kmgt])(i?)b?", str(value).strip().lower())):
+        if (size_bytes := parse_size(str(value))) is None:
             self.fail(f"{value!r} is not a size. Write it like 500MB or 20GB.", param, ctx)
-        return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
+        return size_bytes
 
 
 SIZE = _Size()

@@ -13,7 +13,7 @@ from soulchain.features.status.api import GetSyncState, ScanFolder
 from soulchain.features.status.sync_wait import STEP_S, SyncWait
 from soulchain.frontends.cli.options import json_option, name_option, named_folder, soul_name, soul_option
 from soulchain.frontends.cli.output import progress_bar, say, say_json
-from soulchain.node.config import discovery_methods, load_options
+from soulchain.node.config import discovery_methods, load_options, rate_bytes_per_s
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from soulchain.system import ipc
@@ -22,6 +22,13 @@ from soulchain.system import ipc
 def _discovery(context: click.Context, parameter: click.Parameter, text: str | None) -> frozenset[str] | None:
     try:
         return None if text is None else discovery_methods(text)
+    except ValueError as error:
+        raise click.BadParameter(f"{text!r} {error}.") from None
+
+
+def _rate(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+    try:
+        return None if text is None else rate_bytes_per_s(text)
     except ValueError as error:
         raise click.BadParameter(f"{text!r} {error}.") from None
 
@@ -40,6 +47,8 @@ def network_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--bootstrap", metavar="ADDR", multiple=True, help="Enter the DHT here, not at the public peers."),
         click.option("--upnp/--no-upnp", default=None, help="Ask the router to forward a port. Default: no."),
+        click.option("--max-upload", metavar="RATE", callback=_rate, help="Send at most this a second, such as 500kB."),
+        click.option("--max-download", metavar="RATE", callback=_rate, help="Receive at most this a second."),
     ]
     for option in reversed(options):
         command = option(command)
@@ -86,19 +95,25 @@ def start(folder: str | None, name: str | None, token: str | None, piped_passphr
 @json_option
 def sync(timeout: float, as_json: bool, **chosen: Any) -> None:
     """Sync once with the devices that can be reached, and exit."""
+    wait = sync_once(timeout, chosen, is_quiet=as_json)
+    say_json({"synced_with": wait.outcome(), "is_stored": wait.is_stored}) if as_json else say(wait.summary())
+
+
+def sync_once(timeout_s: float, chosen: dict[str, Any], *, is_quiet: bool) -> SyncWait:
+    """`chosen` has the network options. `is_quiet` keeps standard output clear."""
     home = Home.find(soul_name())
     home.require_soul()
     ipc.require()
     options = load_options(home, **chosen)
     with progress_bar("Syncing") as progress:
-        wait = SyncWait(timeout, progress)
+        wait = SyncWait(timeout_s, progress)
         if isinstance(claimed := home.claim(), Client):
             _wait_for_running_node(claimed, wait)
         else:
             from soulchain.frontends.cli import node
 
-            node.run_until_synced(home, claimed, options, wait, partial(click.echo, err=True) if as_json else say)
-    say_json({"synced_with": wait.outcome(), "is_stored": wait.is_stored}) if as_json else say(wait.summary())
+            node.run_until_synced(home, claimed, options, wait, partial(click.echo, err=True) if is_quiet else say)
+    return wait
 
 
 def _wait_for_running_node(client: Client, wait: SyncWait) -> None:

@@ -124,7 +124,7 @@ def _entries(entries: Iterable[Entry], indent: str) -> Iterator[Text]:
 def _lag(device: Device, pending: int, is_here: bool) -> str:
     if device.is_this_device:
         return f"this device, {count(pending, 'change')} to go" if pending else "this device"
-    lag = "up to date" if device.is_synced else f"{count(device.lacks, 'change')} behind"
+    lag = f"{count(device.lacks, 'change')} behind" if device.lacks else device.shortfall or "up to date"
     if is_here:
         return lag
     if device.last_contact is None:

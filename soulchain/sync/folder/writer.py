@@ -18,6 +18,7 @@ from soulchain.sync.folder.reader import Reader
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import DocumentHandle, PartLostError, includes
 from soulchain.sync.replica.replica import Replica
+from soulchain.sync.store.records import WITHDRAWN
 from soulchain_crdt import Blob, File
 from soulchain_protocol.errors import RecordError
 
@@ -46,6 +47,9 @@ class Writer:
             raise NotYetError(GRACE_S)
         handle = self._replica.open(path)
         self._deletions.follow_move(handle)
+        is_recorded = entry is None or includes(handle.version, entry.version or {})
+        if is_recorded and self._replica.store.is_marked(WITHDRAWN, handle.tag):
+            return handle, Write(self._new_id(), path, entry, None) if entry else None
         if entry and entry.version == handle.version and not self._guard.guards(path):
             return handle, None
         if entry and entry.version and not includes(handle.version, entry.version):

@@ -66,6 +66,7 @@ class Replica:
         self._branch: DocumentHandle | None = None
         database.on_rollback.append(self._start_afresh)
         store.on_loss.append(lambda tag: self._start_afresh())
+        store.on_release.append(lambda tag: self._start_afresh())  # or the writer would count from 1 there again
 
     def open(self, path: str) -> DocumentHandle:
         """The document as it is now. One without records is empty."""

@@ -31,6 +31,7 @@ class ChangeTracker:
         self.vet: Callable[[DocumentHandle], DocumentHandle] = lambda handle: handle
         """Gets to erase a document before anything else is done with it."""
         self._marked: dict[str, set[bytes]] = {}
+        replica.store.on_release.append(self._unmark)
         self.reload()
 
     def reload(self) -> None:
@@ -86,6 +87,10 @@ class ChangeTracker:
 
     def _with_mark(self, name: str) -> list[DocumentHandle]:
         return sorted(filter(None, map(self._replica.open_tag, self._marked[name])), key=lambda handle: handle.path)
+
+    def _unmark(self, tag: bytes) -> None:
+        for tags in self._marked.values():
+            tags.discard(tag)
 
     def _mark(self, name: str, tag: bytes, is_set: bool) -> bool:
         """Returns whether that is news."""

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ FORMAT = 2
 """Format 1 has the same tables. The number keeps its release from misreading records and local state of format 2."""
 
 APPLICATION_ID = int.from_bytes(b"soul")
+
+SHRINK_BYTES_MAX = 256 << 20
 
 _SCHEMA = f"""
 BEGIN;
@@ -164,6 +166,14 @@ class Database:
     def scrub(self) -> None:
         """Deleted rows are zeroed in the database, but live on in its write-ahead log until that is emptied."""
         self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def shrink(self) -> None:
+        """Hand free pages back to the disk. That copies the rest through memory, so a large store reuses them."""
+        pages, free, page_bytes = (self.one(f"PRAGMA {name}") for name in ("page_count", "freelist_count", "page_size"))
+        if free > pages // 4 and (pages - free) * page_bytes <= SHRINK_BYTES_MAX:
+            with suppress(StoreFullError):  # the copy needs room of its own
+                self.run("VACUUM")
+        self.scrub()
 
     def before_commit(self, action: Callable[[], None]) -> None:
         """Once, however often it is asked for."""

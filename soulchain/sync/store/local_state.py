@@ -25,9 +25,9 @@ class LocalState:
     def table_names(self) -> list[str]:
         return self.database.column("SELECT DISTINCT shelf FROM notes")
 
-    def copy_to(self, other: "LocalState") -> None:
-        """Seal every entry anew, in the store of the soul's successor."""
-        for table in self.table_names():
+    def copy_to(self, other: "LocalState", *, but: str) -> None:
+        """Seal the entries of every table but one anew, in the store of the soul's successor."""
+        for table in (name for name in self.table_names() if name != but):
             for name, value in LocalTable(self, table, object).items():
                 LocalTable(other, table, object).put(name, value)
 

@@ -11,7 +11,7 @@ from zlib import crc32
 from soulchain.base.world import World
 from soulchain.sync.store.database import Database, Row
 from soulchain_protocol.errors import PeerError, RecordError
-from soulchain_protocol.keys import KEY_BYTES
+from soulchain_protocol.keys import KEY_BYTES, SEAL_OVERHEAD_BYTES
 from soulchain_protocol.reconcile import IdSet
 from soulchain_protocol.records import Position, Record, Vector
 from soulchain_protocol.records import part_hash as hash_of_part
@@ -19,6 +19,8 @@ from soulchain_protocol.records import part_hash as hash_of_part
 UNLISTED_PART_KEPT_MS = 24 * 3600 * 1000  # long enough to resume a transfer after a night offline
 CHANGED = "changed"
 """The mark of a document with records that the folder has not caught up with."""
+WITHDRAWN = "withdrawn"
+"""The mark of a document that is about to be skipped. Its file leaves the folder, and is not deleted from the soul."""
 
 _ROW = "seq, id, crc, data"
 _UNLISTED = "hash IN (SELECT hash FROM parts EXCEPT SELECT hash FROM listed_parts)"
@@ -36,6 +38,10 @@ class RecordStore:
         self.first_tags: Collection[bytes] = ()
         self.on_loss: list[Callable[[bytes], None]] = []
         """Called with a document's tag when one of its records is dropped as damaged, or loses its position."""
+        self.on_insert: list[Callable[[Record], None]] = []
+        """Called with each new live record, inside the transaction that stores it."""
+        self.on_release: list[Callable[[bytes], None]] = []
+        """Called with a document's tag when all its records are given up on purpose."""
         database.on_rollback.append(self._doubt_checkpoints)
 
     @property
@@ -64,6 +70,17 @@ class RecordStore:
 
     def tags_since(self, seq: int) -> list[bytes]:
         return self._database.column("SELECT DISTINCT +tag FROM records WHERE seq > ?", seq)
+
+    def has_document(self, tag: bytes) -> bool:
+        return bool(self._database.one("SELECT 1 FROM records WHERE tag = ? LIMIT 1", tag))
+
+    def has_position(self, tag: bytes, position: Position) -> bool:
+        """Whether a record is there, or a checkpoint covers it."""
+        query = "SELECT 1 FROM records WHERE (tag, writer, counter) = (?, ?, ?)"
+        return bool(self._database.one(query, tag, *position)) or self.is_covered(tag, position)
+
+    def lists_parts(self, tag: bytes) -> bool:
+        return bool(self._database.one("SELECT 1 FROM records WHERE tag = ? AND has_parts AND is_live LIMIT 1", tag))
 
     def record(self, record_id: bytes) -> Record | None:
         return next(iter(self._select("id = ? AND is_live", record_id)), None)
@@ -124,6 +141,11 @@ class RecordStore:
     def has_part(self, part_hash: bytes) -> bool:
         return bool(self._database.one("SELECT 1 FROM parts WHERE hash = ?", part_hash))
 
+    def content_bytes(self, part_hashes: Collection[bytes]) -> int:
+        """How much these parts hold once they are opened."""
+        sizes = (self._database.one("SELECT length(data) FROM parts WHERE hash = ?", each) for each in part_hashes)
+        return sum(max(0, size - SEAL_OVERHEAD_BYTES) for size in sizes if size)
+
     def part(self, part_hash: bytes) -> bytes | None:
         sealed = self._database.one("SELECT data FROM parts WHERE hash = ?", part_hash)
         if isinstance(sealed, bytes) and hash_of_part(sealed) == part_hash:
@@ -157,6 +179,9 @@ class RecordStore:
 
     def marked(self, name: str) -> list[bytes]:
         return self._database.column("SELECT tag FROM marks WHERE name = ?", name)
+
+    def is_marked(self, name: str, tag: bytes) -> bool:
+        return bool(self._database.one("SELECT 1 FROM marks WHERE (name, tag) = (?, ?)", name, tag))
 
     def sweep(self, keep: Collection[bytes]) -> None:
         """Erase covered records, except of these documents and of changed ones, and then parts that nothing lists."""
@@ -194,6 +219,16 @@ class RecordStore:
                 for tell in self.on_loss:
                     tell(tag)
 
+    def release(self, tag: bytes) -> None:
+        """Give up a whole document, with its marks and the parts that no other lists."""
+        with self._database.transaction():
+            for seq, record_id in self._database.run("SELECT seq, id FROM records WHERE tag = ?", tag):
+                self._erase(seq)
+                self._set_live(record_id, is_live=False)
+            self._database.run("DELETE FROM marks WHERE tag = ?", tag)
+            for tell in self.on_release:
+                tell(tag)
+
     def _insert(self, record: Record) -> bool:
         envelope, run = record.envelope, self._database.run
         if self.is_covered(envelope.tag, envelope.position):
@@ -218,6 +253,8 @@ class RecordStore:
             for (covered_id,) in run(f"SELECT id FROM records WHERE {covered}", envelope.tag, *position):
                 self._set_live(covered_id, is_live=False)
             run(f"UPDATE records SET is_live = 0 WHERE {covered}", envelope.tag, *position)
+        for tell in self.on_insert:
+            tell(record)
         return True
 
     def _erase(self, seq: int) -> None:

@@ -36,9 +36,28 @@ export function FileSheet({ path, onClose }: { path: string; onClose(): void }) 
       {whyReadOnly && <p class="notice">{whyReadOnly}</p>}
       <Problem>{problem}</Problem>
       {!file && <Empty title="This file is gone">It was deleted, moved or forgotten on another device.</Empty>}
-      {file && !file.isText && <Attachment key={file.timeMs} file={file} />}
+      {file?.absence && <Absent file={file} />}
+      {file && !file.isText && !file.absence && <Attachment key={file.timeMs} file={file} />}
       {text !== undefined && (isProse ? <Markdown text={bodyOf(text)} /> : <pre>{text}</pre>)}
     </Sheet>
+  )
+}
+
+function Absent({ file }: { file: FileInfo }) {
+  const { soul, status } = useSession()
+  const { attempt, problem } = useAttempt()
+  if (file.absence === "fetching") {
+    const isComing = status.connection === "syncing"
+    return <p class="notice">{isComing ? "Fetching…" : "It will arrive when a computer that has it is in reach."}</p>
+  }
+  return (
+    <>
+      <p class="notice">Large media stays off this phone until you fetch it.</p>
+      <Problem>{problem}</Problem>
+      <button type="button" class="primary" onClick={() => attempt(() => soul.fetch(file.path))}>
+        Fetch ({size(file.sizeBytes)})
+      </button>
+    </>
   )
 }
 

@@ -1,0 +1,1 @@
+"""Skipping files on one device, and fetching them."""
