@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from soulchain.base.errors import UserError
+from soulchain.features.connect import journal
 from soulchain.sync.folder.disk import WORKSHOP
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
@@ -16,6 +17,7 @@ from soulchain.system import keyring
 _OURS = (
     *("secrets.json", "secrets.new", "secrets.next", "store.db-*", "store.new*", "store.next*", "predecessor.db*"),
     *("damaged-*.db*", "node.log", "node.log.*", "service.log", "soulchain.crt", "dht-explained", "control.sock"),
+    *("prompts/*", "connections.lock"),
 )
 
 
@@ -29,6 +31,7 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
         if not keyring.discard(account):
             notes.append(f'The keyring did not give up the token. Delete its entry "{account}" of "{keyring.SERVICE}".')
     try:
+        notes += _forget_connections(home)
         for path in [*(path for pattern in _OURS for path in home.directory.glob(pattern)), home.store]:
             path.unlink(missing_ok=True)
     except OSError as error:
@@ -41,10 +44,21 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
 def remove_directory(home: Home) -> list[str]:
     """Once the locks are released. Returns what remains in it."""
     with suppress(OSError):
+        (home.directory / "prompts").rmdir()
+    with suppress(OSError):
         for path in (home.directory / "lock", home.start_lock):
             path.unlink(missing_ok=True)
         home.directory.rmdir()
     return [f"Kept {path}." for path in sorted(home.directory.glob("*"))]
+
+
+def _forget_connections(home: Home) -> list[str]:
+    """While an agent is connected, the journal is needed to put its settings back as they were."""
+    with suppress(UserError):  # a damaged one is listed with all else that stays
+        if agents := list(journal.read(home)):
+            return [f'To take the hooks and the MCP server out, run "soulchain connect --undo {" ".join(agents)}".']
+        (home.directory / "connections.json").unlink(missing_ok=True)
+    return []
 
 
 def _unmark(directory: Path, marker: bytes) -> list[str]:

@@ -1,14 +1,12 @@
 """Commands for what a merge cannot decide alone: `conflicts`, `undo` and `deletions`."""
 
-import sys
-
 import click
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, local_time
 from soulchain.features.files.api import Conflict
 from soulchain.frontends.cli.options import folder_option, json_option, open_soul, soul_option
-from soulchain.frontends.cli.output import say, say_json
+from soulchain.frontends.cli.output import say, say_file, say_json, say_text
 
 LINES_SHOWN_MAX = 12
 FILES_SHOWN_MAX = 20
@@ -28,7 +26,7 @@ def conflicts(conflict_id: str | None, keep: str | None, show: int | None, as_js
         raise click.UsageError('--keep takes a version\'s number or "current", and does not go with --show.')
     with open_soul() as soul:
         if conflict_id and show is not None:
-            _print_whole(soul.conflict_version(conflict_id, show))
+            say_file(soul.conflict_version(conflict_id, show))
         elif conflict_id and keep is not None:
             soul.resolve(conflict_id, None if keep == "current" else int(keep))
             say_json({"resolved": conflict_id}) if as_json else say(f"Resolved {conflict_id}.")
@@ -84,16 +82,8 @@ def _list(found: list[Conflict]) -> None:
                 [f"({count(version.size, 'byte')} of binary)"] if version.text is None else version.text.splitlines()
             )
             for line in lines[:LINES_SHOWN_MAX] or ["(nothing)"]:
-                say(f"     {line.expandtabs(4)}")
+                say_text(f"     {line.expandtabs(4)}")
             if len(lines) > LINES_SHOWN_MAX:
                 say(f'     ... "soulchain conflicts {conflict.id} --show {number}" prints it all')
         say()
     say('Choose with "soulchain conflicts ID --keep N", or "--keep current".' if found else "No conflicts.")
-
-
-def _print_whole(content: bytes) -> None:
-    if sys.stdout.isatty():
-        for line in content.decode(errors="replace").splitlines():
-            say(line.expandtabs(4))
-    else:
-        sys.stdout.buffer.write(content)

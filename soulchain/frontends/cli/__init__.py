@@ -12,9 +12,7 @@ _COMMANDS = [
     LazyCommand("init", "frontends.cli.joining", "Create a soul from a folder, and show its token."),
     LazyCommand("join", "frontends.cli.joining", "Join a soul with its 16 words."),
     LazyCommand("attach", "frontends.cli.joining", "Mirror the soul to another folder, merging what it holds."),
-    LazyCommand(
-        "folder", "features.folders.cli", "Keep several folders under one token, and choose which this device mirrors."
-    ),
+    LazyCommand("folder", "features.folders.cli", "Keep several folders under one token."),
     LazyCommand("leave", "features.leaving.cli", "Retire this device, and remove its keys and store."),
     LazyCommand("pair", "features.phone.cli", "Serve the phone app, and show where to open it."),
     LazyCommand("monitor", "frontends.cli.monitor", "Watch the soul live."),
@@ -42,7 +40,7 @@ _COMMANDS = [
     LazyCommand("forget", "features.forget.cli", "Erase a phrase from every device and all history."),
     LazyCommand("audit", "features.forget.cli", "List the forgets: who, when, why and how much."),
     LazyCommand("approve", "features.approvals.cli", "List the proposals that wait for you, or decide on them."),
-    LazyCommand("guard", "features.approvals.cli", "List the files that change only with your approval, or add some."),
+    LazyCommand("guard", "features.approvals.cli", "List or add files that change only with your approval."),
     LazyCommand("freeze", "features.approvals.cli", "Stop every device from taking changes."),
     LazyCommand("thaw", "features.approvals.cli", "Take changes again, with those that have waited."),
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),

@@ -3,25 +3,28 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
-from soulchain.features.folders.api import SoulFolder
+
+if TYPE_CHECKING:
+    from soulchain.features.folders.api import SoulFolder  # which `--help` is spared
 
 
-def folder_around(folders: Sequence[SoulFolder], place: Path) -> SoulFolder | None:
+def folder_around(folders: Sequence["SoulFolder"], place: Path) -> "SoulFolder | None":
     return next((each for each in folders if each.path and place.is_relative_to(each.path)), None)
 
 
-def working_folder(folders: Sequence[SoulFolder]) -> SoulFolder | None:
+def working_folder(folders: Sequence["SoulFolder"]) -> "SoulFolder | None":
     try:
         return folder_around(folders, Path.cwd())
     except OSError:  # the working directory has been deleted
         return None
 
 
-def path_in_full(folders: Sequence[SoulFolder], typed: str, chosen: str | None) -> str:
+def path_in_full(folders: Sequence["SoulFolder"], typed: str, chosen: str | None) -> str:
     """The soul's path with its folder's name, so that it means the same whichever is chosen. Empty stays empty.
 
     A relative path may start at the working directory, or at the top of the `chosen` folder.
@@ -44,7 +47,7 @@ def path_in_full(folders: Sequence[SoulFolder], typed: str, chosen: str | None) 
     return from_top if _likelihood(other) > _likelihood(place) else from_here
 
 
-def _on_disk(folders: Sequence[SoulFolder], place: Path) -> str | None:
+def _on_disk(folders: Sequence["SoulFolder"], place: Path) -> str | None:
     if not (found := folder_around(folders, place)) or not found.path:
         return None
     return soul_paths.whole(found.name) + "/".join(place.relative_to(found.path).parts)

@@ -16,13 +16,14 @@ import click
 from soulchain import layout
 from soulchain.base.diagnostics import log_failure, logging_to
 from soulchain.base.errors import UserError
+from soulchain.base.hints import DEFAULT_SOUL, for_soul
 from soulchain.client.soul import Soul
 from soulchain.features.connect import exchanges, journal, session_start, sessions
 from soulchain.features.connect.agents import claude_code
 from soulchain.features.connect.folders import holder
 from soulchain.features.connect.sessions import SessionFolder
 from soulchain.frontends.cli.options import soul_name, soul_option
-from soulchain.frontends.cli.output import printable
+from soulchain.frontends.cli.output import hinted, printable
 from soulchain.sync.home import Home
 
 START_PATIENCE_S = 5.0
@@ -55,7 +56,7 @@ def hook(agent: str, root: str | None) -> None:
     is_late = worker.is_alive()
     click.echo(run.output.encode(errors="replace"), nl=False)
     if is_late:
-        _complain('The soul did not answer in time. Keep a node running, with "soulchain service install".')
+        _complain(hinted('The soul did not answer in time. Keep a node running, with "soulchain service install".'))
         os._exit(0)  # the store takes this as it takes a crash
 
 
@@ -71,7 +72,7 @@ class _HookRun:
         try:
             self._answer(home := Home.find(self._soul, self._root), _read_event())
         except UserError as error:
-            _complain(str(error))
+            _complain(for_soul(str(error), self._soul if self._soul != DEFAULT_SOUL else None))
         except Exception as error:  # noqa: BLE001 (the boundary of the command)
             _complain(f"The hook failed with {type(error).__name__}. See the diagnostic log.")
             if home and home.has_soul:
