@@ -3,6 +3,7 @@
 import pytest
 
 from soulchain import UserError
+from tests.features.rotation.rig import rejoin, rotate
 from tests.sync.forgetting import remains
 
 FORM = "# IDENTITY.md\n\n- **Name:**\n  {}\n- **Vibe:**\n  {}\n"
@@ -143,3 +144,23 @@ def test_a_rejection_holds_though_the_guard_is_lifted_before_it_arrives(house):
     server.soul.reject(server.soul.proposals()[0].id)
     server.soul.unguard("rules.md")
     assert house.meet(laptop, server) == server.tree() == {"rules.md": b"- ask\n"}
+
+
+def test_moving_a_guarded_file_away_proposes_its_deletion(house):
+    laptop, server = house.pair(WORKSPACE)
+    (laptop.folder / "SOUL.md").rename(laptop.folder / "old.md")
+    assert house.meet(server, laptop)["SOUL.md"] == b"Be kind.\n"
+    assert server.soul.proposal_diff(server.soul.proposals()[0].id).endswith("\n-Be kind.")
+
+
+@pytest.mark.parametrize("has_synced", [True, False])
+def test_a_proposal_is_read_and_approved_after_a_rotation(house, has_synced):
+    laptop, server = house.pair(WORKSPACE)
+    laptop.write("SOUL.md", "Be brief.\n")
+    house.meet(laptop, server) if has_synced else house.settle()
+    rejoin(laptop, rotate(server))
+    house.meet(laptop, server)
+    (proposal,) = server.soul.proposals()
+    assert server.soul.proposal_diff(proposal.id).endswith("\n+Be brief.")
+    server.soul.approve(proposal.id)
+    assert house.meet(server, laptop)["SOUL.md"] == b"Be brief.\n"
