@@ -218,7 +218,11 @@ class Deletions:
         """A file with the same bytes that came after this one did, and no earlier than shortly before it went."""
         twins, arrivals_s = self._files_with(old.digest), self._file_index.arrivals_s
         since_s = max(arrivals_s.get(old.path, -inf) + GRACE_S, self.missing[old.path] - COPY_WINDOW_S)
-        return self._file_index.files[twins[-1]] if twins and arrivals_s.get(twins[-1], -inf) >= since_s else None
+        if not twins or (came_s := arrivals_s.get(twins[-1], -inf)) < since_s:
+            return None
+        twin = self._file_index.files[twins[-1]]
+        # One that a peer's move brought afterwards was not there when the user deleted this one.
+        return twin if twin.is_saved_here or came_s <= self.missing[old.path] else None
 
     def _delete_original(self, old: FileEntry, twin: FileEntry) -> None:
         """If `twin` is a copy that was made here and read before `old` was missed, this makes it a move."""

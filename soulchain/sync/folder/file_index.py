@@ -31,6 +31,7 @@ class FileEntry(Struct, frozen=True, array_like=True, gc=False):
     is_racy: bool  # whether it could change again and keep this stat
     is_held: bool = False  # whether it was lost in a wipe that awaits the user's decision
     old_copy: bytes = b""  # the bytes, if they equal no version: a user may edit them before they are replaced
+    is_saved_here: bool = False  # whether a program wrote it, rather than the mirror
 
     @property
     def is_displaced(self) -> bool:

@@ -4,6 +4,7 @@ The mirror has no thread, timer or watcher of its own. Its driver passes on hint
 comes. All that it must not forget is in the store, so after any failure it simply starts over from there.
 """
 
+from collections.abc import Container
 from math import inf
 
 from soulchain.base.events import Emit, Event
@@ -11,7 +12,8 @@ from soulchain.base.soul_paths import folder_of
 from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk
-from soulchain.sync.folder.file_index import FileEntry, FileIndex
+from soulchain.sync.folder.displaced import Displaced
+from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.ignore import IGNORE_FILE, IgnoreRules
 from soulchain.sync.folder.inbound import Inbound
 from soulchain.sync.folder.journal import Journal
@@ -32,7 +34,6 @@ from soulchain.sync.store.local_state import LocalState
 RETURN_CHECK_S = 1.0
 DISPLACED_CHECK_S = 0.5
 DISPLACED_KEPT_S = 2.0
-DISPLACED_KEPT_IF_UNSURE_S = 3600.0
 
 _GONE = (
     f"The folder or its {MARKER} marker is missing, so it is not synced, and nothing is deleted. Put it back, or run "
@@ -202,17 +203,17 @@ class Mirror:
         paths = {path for path in paths if folder_of(path) == self.name}
         if not self._is_running:
             return paths
-        self.close()
+        self.close(paths)
         with self._replica.database.transaction():
             self.file_index.forget(paths)
         lingering = {path for path in unwritten if path in self.file_index.files and not self.ignores(path)}
         return lingering | paths.intersection(entry.path for entry in self.file_index.displaced.values())
 
-    def close(self) -> None:
+    def close(self, forgotten: Container[str] = ()) -> None:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""
         if self._is_running and self.file_index.displaced:
             try:
-                self._tend_displaced(kept_s=0)
+                self._tend_displaced(0, forgotten)
             except (FolderGoneError, OSError):
                 self._is_running = False  # the next start takes them up
 
@@ -223,6 +224,7 @@ class Mirror:
         recorder = Recorder(replica, self._tracker, self._saves, emit)
         hold = attachment.table(self._local_state, "hold", bool)
         self.deletions = Deletions(replica, self._guard, file_index, recorder, hold, emit)
+        self._displaced = Displaced(disk, self._world)
         self._journal = Journal(disk, self._marker, file_index, self._local_state)
         self._reader = reader = Reader(disk, replica, self._guard, file_index, self.deletions, recorder)
         self._inbound = inbound = Inbound(self.name, disk, replica, file_index, reader, emit)
@@ -311,23 +313,12 @@ class Mirror:
                 self._inbound.hint(path)
         self._marker.check()
 
-    def _tend_displaced(self, kept_s: float) -> None:
+    def _tend_displaced(self, kept_s: float, forgotten: Container[str] = ()) -> None:
         """Read what programs still write to the files that we replaced, and delete those that none has open."""
         self._displaced_due_s = self._world.steady_s() + DISPLACED_CHECK_S
         with self._replica.database.transaction():
             for name in list(self.file_index.displaced):
                 self._inbound.look(name)
-        abandoned = [name for name, entry in self.file_index.displaced.items() if self._is_abandoned(entry, kept_s)]
+        abandoned = self._displaced.abandoned(self.file_index.displaced.values(), kept_s, forgotten)
         self._marker.check()
         self._journal.release(abandoned)
-
-    def _is_abandoned(self, entry: FileEntry, kept_s: float) -> bool:
-        try:
-            reading = self._disk.read(entry.name, 0)
-        except FileNotFoundError:
-            return True
-        except (OSError, RefusedError):
-            return False
-        quiet_s = abs(self._world.clock_ns() - reading.stat.ctime_ns) / 1e9
-        needed_s = DISPLACED_KEPT_IF_UNSURE_S if reading.is_being_written is None else kept_s
-        return reading.stat == entry.stat and not reading.is_being_written and quiet_s >= needed_s

@@ -115,7 +115,10 @@ class Reader:
                 self._unflushed.append(name)
                 self._replica.database.before_commit(self._flush)
             version = self._record(entry, found, reading, file, parts)
-        entry = FileEntry(name, path, digest, file.executable, version, stat, is_racy(stat, began_ns))
+        is_saved_here = entry is None or entry.is_saved_here or entry.digest != digest
+        entry = FileEntry(
+            name, path, digest, file.executable, version, stat, is_racy(stat, began_ns), is_saved_here=is_saved_here
+        )
         if version is None and isinstance(content, bytes) and len(content) <= OLD_COPY_BYTES_MAX:
             entry = replace(entry, old_copy=content)
         self._file_index.put(entry)

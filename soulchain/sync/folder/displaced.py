@@ -1,0 +1,62 @@
+"""When a file that the mirror has replaced can be deleted (docs/guides/folder.md, "Replaced files")."""
+
+from collections.abc import Collection, Container
+
+from soulchain.base.world import World
+from soulchain.sync.folder.disk import Disk, Stat
+from soulchain.sync.folder.file_index import FileEntry
+from soulchain.sync.folder.paths import RefusedError
+
+KEPT_IF_UNSURE_S = 3600.0
+IDLE_FILES_MAX = 32  # each is looked at twice a second
+IDLE_FILE_BYTES_MAX = 16 << 20
+
+
+class Displaced:
+    """Where the system cannot tell what is open, a file that a program here wrote may be its log, however *idle*."""
+
+    def __init__(self, disk: Disk, world: World) -> None:
+        self._disk = disk
+        self._world = world
+        self._idle: dict[str, Stat] = {}
+
+    def abandoned(self, entries: Collection[FileEntry], kept_s: float, forgotten: Container[str]) -> list[str]:
+        """The names of those to delete. No idle file of a `forgotten` path stays."""
+        names, idle = [], []
+        for entry in entries:
+            is_closed = None if self._idle.get(entry.name) == entry.stat else self._is_closed(entry, kept_s)
+            if is_closed is None:
+                idle.append(entry)
+            elif is_closed:
+                names.append(entry.name)
+        logs = [each for each in idle if _may_be_a_log(each) and each.path not in forgotten]
+        self._idle = {each.name: each.stat for each in _latest_of_each_path(logs)[:IDLE_FILES_MAX]}
+        return names + [each.name for each in idle if each.name not in self._idle]
+
+    def _is_closed(self, entry: FileEntry, kept_s: float) -> bool | None:
+        """Whether no program has it open, and it has been quiet for that long. None if it is only idle."""
+        try:
+            reading = self._disk.read(entry.name, 0)
+        except FileNotFoundError:
+            return True
+        except (OSError, RefusedError):
+            return False
+        if reading.stat != entry.stat or reading.is_being_written:
+            return False
+        quiet_s = abs(self._world.clock_ns() - reading.stat.ctime_ns) / 1e9
+        if reading.is_being_written is None:
+            return None if quiet_s >= KEPT_IF_UNSURE_S else False
+        return quiet_s >= kept_s
+
+
+def _may_be_a_log(entry: FileEntry) -> bool:
+    return entry.is_saved_here and entry.stat.size <= IDLE_FILE_BYTES_MAX
+
+
+def _latest_of_each_path(entries: list[FileEntry]) -> list[FileEntry]:
+    """First the latest of each path, then the second latest, so that a busy file crowds out no other's log."""
+    counts, ranked = dict[str, int](), []
+    for entry in sorted(entries, key=lambda each: -each.stat.ctime_ns):
+        counts[entry.path] = counts.get(entry.path, 0) + 1
+        ranked.append((counts[entry.path], entry))
+    return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
