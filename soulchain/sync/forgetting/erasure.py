@@ -226,7 +226,8 @@ class Erasure:
         return bool(self._brought(past, {rule_id: self._book.rules[rule_id] for rule_id in suspects}, suspects))
 
     def _unknown_to(self, change: OpenedRecord) -> frozenset[bytes]:
-        return self._book.unknown_to(change.body.knows)
+        unknown = self._book.unknown_to(change.body.knows)
+        return unknown if change.envelope.is_checkpoint else unknown | self._book.awaiting(change.body.time)
 
     def _suspects(self, handle: DocumentHandle) -> dict[bytes, set[bytes]]:
         """For each rule, the ids of the records that it has yet to be tried on."""

@@ -30,6 +30,7 @@ RULE_ID_BYTES = 8
 NAME_HASH_BYTES = 16
 FINGERPRINT_BYTES = 8
 FINGERPRINTS_PER_ROW = 512
+AWAITED_MS = 3600 * 1000
 
 Kind = Literal["text", "entity", "path", "before"]
 
@@ -167,6 +168,11 @@ class RuleBook:
                     trail += self.rules[each].after
             self._unknown_to[knows] = frozenset(unknown)
         return self._unknown_to[knows]
+
+    def awaiting(self, time_ms: int) -> set[bytes]:
+        """The rules of about that time that found nothing. A program may hold their text, which has no fingerprint."""
+        empty = ((key, rule) for key, rule in self.rules.items() if rule.kind == "text" and not rule.pieces)
+        return {key for key, rule in empty if abs(time_ms - rule.time) < AWAITED_MS}
 
     def add(self, rule: Rule) -> bytes:
         rule_id = self._replica.world.entropy(RULE_ID_BYTES)

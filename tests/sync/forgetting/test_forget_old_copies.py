@@ -8,6 +8,7 @@ from simulations.seeded.forgets import remains as simulated_remains
 from soulchain.testing import Simulation
 from tests.sync.forgetting import remains
 from tests.sync.forgetting.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert_gone_everywhere, entity, relation
+from tests.sync.simulated import healed, notices, pair
 
 PARAGRAPH = f"It was a long day. We met a {PHRASE} by the harbour. " + "Then we walked on. " * 8
 SEED = f"@KERN{{1:care}}\n@MEM{{\n  [core]a:met a {PHRASE}\n  [core]b:tea\n}}\n"
@@ -180,3 +181,17 @@ def test_an_old_copy_that_races_the_files_return_is_not_sent_unseen():
     simulation.settle()
     assert laptop.folder.read("a.md") == "- heron\n"
     assert [place for each in (laptop, server) for place, data in simulated_remains(each) if b"secret" in data] == []
+
+
+@pytest.mark.parametrize(("after_s", "is_erased"), [(20, True), (7200, False)])
+def test_a_forget_that_finds_nothing_erases_what_an_agent_was_about_to_save(after_s, is_erased):
+    simulation, laptop, server = pair({"day.md": "- one\n"})
+    laptop.soul.forget(PHRASE, confirm=True)
+    simulation.run(3)
+    simulation.skip(after_s)
+    simulation.settle()
+    server.folder.append("day.md", f"- met a {PHRASE}\n- two\n")
+    simulation.run(10)
+    assert healed(simulation)["day.md"].decode() == "- one\n" + f"- met a {PHRASE}\n" * (not is_erased) + "- two\n"
+    assert any(PHRASE.encode() in data for _, data in simulated_remains(laptop)) != is_erased
+    assert any("Forgotten text" in notice for notice in notices(server)) == is_erased
