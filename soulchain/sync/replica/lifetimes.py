@@ -114,6 +114,8 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
         return
     lifetimes = Lifetimes(handle)
     heads = lifetimes.heads
+    if any(_drop_folded(replica, handle, lifetimes, head) for head in heads):
+        return
     living = lifetimes.files_of(head for head in heads if not lifetimes.changes[head].body.deleted)
     if not is_structured(handle.path):  # there a late edit brings what it needs
         _bring_back_dropped(replica, handle, lifetimes, living)
@@ -127,6 +129,26 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
         wanted = lifetimes.branch(replica, handle, lifetimes.past_of(of_living))
         client_id = replica.new_client_id()
         replica.edit(handle, lambda stamp: reduce_to(wanted.document, handle.document, handle.path, client_id))
+
+
+def _drop_folded(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, head: int) -> bool:
+    """Take out a file that this device deleted, and that a checkpoint holds beside another. Returns whether it did.
+
+    Only the replaced records tell the two apart, and the deleting device still has those of its own.
+    """
+    change = lifetimes.changes[head]
+    is_own = change.author == replica.device.public_key and not change.envelope.is_checkpoint
+    if not (is_own and change.body.deleted and not change.body.moved_to and lifetimes.may_hide_a_new_file(head)):
+        return False
+    writer, counter = change.envelope.position
+    seen = dict(change.body.follows) | ({writer: counter - 1} if counter > 1 else {})
+    if sum(seen.values()) != 1 or not (deleted := replica.open_at(handle.path, seen)):
+        return False
+    # An edit replaces the save that it follows. So a file's only save still stands only if nobody has edited it.
+    if not deleted.document.saves() < lifetimes.branch(replica, handle, ~(1 << head)).document.saves():
+        return False
+    deleted.feed([change])
+    return replica.edit(deleted, deleted.document.purge)
 
 
 def _bring_back_dropped(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, living: Mask) -> None:

@@ -40,9 +40,12 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
 
 
 def _late(lifetimes: Lifetimes, move: int) -> Mask:
-    """The late changes of a moved file, with all that they follow. Another device's move of it is no change."""
+    """The late changes of a moved file, with all that they follow. Another device's move of it is no change.
+
+    Whoever edited it together with a file that was made apart saw the two as one, so then both follow.
+    """
     moved, unseen = lifetimes.files[move], lifetimes.members(~lifetimes.pasts[move])
-    of_the_file = (place for place in unseen if lifetimes.files[place] | moved == moved)
+    of_the_file = (place for place in unseen if lifetimes.files[place] & moved)
     return lifetimes.past_of(place for place in of_the_file if not lifetimes.changes[place].body.moved_to)
 
 

@@ -131,3 +131,31 @@ def test_an_edit_before_a_move_stays_when_a_later_file_at_that_path_ends_too():
         laptop.folder.move("plan.md", to)
         simulation.run(3)
     assert healed(simulation) == {"trip/plan.md": b"- buy\n- dig\n- weed\n", "garden/plan.md": b"- sow\n"}
+
+
+def test_a_late_removal_follows_a_move_though_the_file_has_merged_with_one_made_apart():
+    simulation, laptop, server, phone = soul({}, ("laptop", "server", "phone"))
+    simulation.partition(phone)
+    phone.folder.write("a.md", "- sow\n")
+    laptop.folder.write("a.md", "- dig\n- wrong\n")
+    simulation.run(3)
+    laptop.stop()
+    simulation.heal()
+    simulation.run(60)
+    server.folder.write("a.md", server.folder.read("a.md").replace("- wrong\n", ""))
+    laptop.folder.move("a.md", "b.md")
+    simulation.run(3)
+    laptop.start()
+    assert {path: sorted(text.splitlines()) for path, text in healed(simulation).items()} == {
+        "b.md": [b"- dig", b"- sow"]
+    }
+
+
+def test_a_deletion_holds_though_a_move_of_the_file_arrives_before_it_is_recorded():
+    simulation, laptop, server = soul({"a.md": "- dig\n"})
+    server.folder.append("a.md", "- sow\n")
+    simulation.run(3)
+    laptop.folder.move("a.md", "b.md")
+    simulation.run(0.5)
+    server.folder.delete("a.md")
+    assert healed(simulation) == {}

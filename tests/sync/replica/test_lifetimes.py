@@ -1,5 +1,7 @@
 """A file that one device deletes, while another makes a new one at its path."""
 
+import pytest
+
 from soulchain.testing import Simulation
 from tests.sync.simulated import CROPPED, PHOTO, TINTED, healed, rivals
 
@@ -69,3 +71,19 @@ def test_a_late_edit_outlives_the_moved_files_deletion_though_a_clone_saved_in_t
     simulation.heal()
     simulation.settle()
     assert "heron" in laptop.folder.read("b.md")
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_deletion_holds_after_a_forget_has_folded_its_file_with_a_new_one(is_edited):
+    simulation, laptop, server, desk = three({"a.md": "- heron\n"})
+    simulation.partition(laptop)
+    laptop.folder.delete("a.md")
+    desk.folder.write("a.md", "- otter\n- the secret\n")
+    if is_edited:
+        server.folder.append("a.md", "- wren\n")
+    simulation.connect(server, desk).mend()
+    simulation.run(60)
+    desk.soul.forget("the secret", confirm=True)
+    simulation.run(3)
+    expected = [b"- heron", b"- otter", b"- wren"] if is_edited else [b"- otter"]
+    assert sorted(healed(simulation)["a.md"].splitlines()) == expected
