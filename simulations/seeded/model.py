@@ -58,7 +58,7 @@ class Model:
         """The words that each person's own line has had."""
         self._simulation = simulation
         self._sights = defaultdict[SimulatedDevice, Sight](Sight)
-        self._own = defaultdict[str, set[str]](set)  # the words that each key's programs have written or removed
+        self._own = defaultdict[SimulatedDevice, set[str]](set)  # the words that its programs wrote or removed
         self._guess_ids = set[str]()
         self._heard = defaultdict[SimulatedDevice, int](int)
         self._unread = defaultdict[SimulatedDevice, list[Save]](list)
@@ -76,6 +76,7 @@ class Model:
         if original:
             self._hear(original, device, b"")
             self._sights[device] = deepcopy(self._sights[original])
+            self._own[device] = set(self._own[original])
             self._unread[device] = self._unread[original][:]
             if original in self._restored_rounds:
                 self._restored_rounds[device] = self._restored_rounds[original]
@@ -117,7 +118,7 @@ class Model:
         self.authors |= dict.fromkeys(save.added, save)
         self.places |= {each: (family_of(path), key) for each, key in keys_in(path, saved).items()}
         self._heard[device] |= save.bit
-        self._own[self.keys[device]] |= before ^ after
+        self._own[device] |= before ^ after
         if name_of(path) == OUTLINE:
             for child, parent in parents_in(saved).items() - parents_in(seen).items():
                 self.parents[child].add(parent)
@@ -153,7 +154,7 @@ class Model:
         dropped, revived = changed_since - seen - set(words_in(saved)), changed_since & seen & set(words_in(saved))
         if not device.is_running:
             sight.started_s = now_s  # its node will judge the save at its next start
-        local = set(self._own[self.keys[device]])
+        local = set(self._own[device])
         if found is None and any(each.deletes_file and each.path == path for each in self._saves_of(device)):
             local |= revived  # it is a new file, whatever it was made from
         earlier = self._unread_at(device, path)

@@ -38,7 +38,8 @@ AWAITING_SUCCESSOR = (
 )
 DECIDE_FIRST = 'Changes from before the last rotation still wait here. Decide on them with "soulchain approve" first.'
 
-_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns", "other words")  # what holds under one token
+# What holds under one token.
+_OF_ONE_SOUL = ("contacts", "keepers", "examined", "pulled", "returns", "other words", "own records received")
 _OF_THE_FOLDER = ("forgetting", "forgotten names")  # what counts is which rules the folder has been through
 
 

@@ -32,7 +32,7 @@ class Resealer:
         envelope = replace(change.envelope, tag=new.keys.tag(path), author=signer, parts=parts)
         body = replace(change.body, author=None if change.author == signer else change.author)
         record = seal_record(envelope, body, new.keys, new.device, new.world.entropy)
-        return new.store.add([record], [new.certificate])
+        return new.store.add_own([record], [new.certificate])
 
     def parts(self, hashes: tuple[bytes, ...]) -> tuple[bytes, ...]:
         return tuple(map(self._part, hashes))

@@ -103,7 +103,7 @@ def path_of(record: Record, keys: SoulKeys) -> str:
 
 def refile(seq: int, record: Record, core: SyncCore) -> None:
     core.store.drop(seq)
-    core.store.add([record], [])
+    core.store.add_own([record], [])
 
 
 def _check_filing(

@@ -50,10 +50,7 @@ class Recorder:
         self._saves.delete(base)
 
     def adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
-        """Take in a copy of unknown ancestry."""
-        base = copies.closest_version(self._replica, self._replica.open(path), file)
-        with self._replica.knowing(()):
-            return copies.absorb(self._replica, base, file, parts)
+        return self._saves.adopt(path, file, parts)
 
     def _save(
         self, base: DocumentHandle, file: File, parts: PartsByDigest, *, is_base_known: bool = False

@@ -289,7 +289,7 @@ class Replica:
         inline = b"" if update_parts else packed
         body = replace(body, update=inline, update_parts=len(update_parts), attachments=attachments)
         record = bodies.seal_record(envelope, body, self.keys, self.device, self.world.entropy)
-        if not self.store.add([record], [] if self._is_certified else [self.certificate]):
+        if not self.store.add_own([record], [] if self._is_certified else [self.certificate]):
             raise self.database.damaged("a new record's position is taken")
         self._is_certified = True
         self.database.after_commit(partial(self.on_written, record))

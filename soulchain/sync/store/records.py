@@ -42,6 +42,8 @@ class RecordStore:
         """Called with each new live record, inside the transaction that stores it."""
         self.on_release: list[Callable[[bytes], None]] = []
         """Called with a document's tag when all its records are given up on purpose."""
+        self.on_received: Callable[[list[Record]], None] = lambda records: None
+        """Called with new records from elsewhere, in the transaction that adds them."""
         database.on_rollback.append(self._doubt_checkpoints)
 
     @property
@@ -162,6 +164,13 @@ class RecordStore:
             self._database.run("INSERT OR IGNORE INTO parts VALUES (?, ?, ?)", part_hash, now_ms, sealed)
 
     def add(self, records: Sequence[Record], certificates: Collection[bytes]) -> list[Record]:
+        """Records from elsewhere. Returns the new ones."""
+        with self._database.transaction():
+            self.on_received(added := self.add_own(records, certificates))
+        return added
+
+    def add_own(self, records: Sequence[Record], certificates: Collection[bytes]) -> list[Record]:
+        """The same for records that this store has made, or had before."""
         if not all(self.has_part(part) for record in records for part in record.envelope.parts):
             raise PeerError("a part was swept away before its record was complete")
         with self._database.transaction():

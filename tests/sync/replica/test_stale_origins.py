@@ -292,3 +292,66 @@ def test_a_file_that_returns_after_a_checkpoint_and_a_deletion_is_protected():
     pair.simulation.heal()
     pair.think(5)
     assert "heron" in pair.save("a.md", lines(*words, "otter")) + listed(pair)
+
+
+def test_a_line_that_was_written_through_the_api_shows_that_its_base_was_seen():
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("one", "two", "wrong"))
+    _, version = pair.laptop.soul.read_versioned("a.md")
+    pair.save("a.md", lines("one", "two", "wrong", "three"))
+    pair.laptop.soul.write("a.md", lines("aside", "one", "two", "wrong"), base=version)
+    pair.think(10)
+    assert pair.save("a.md", lines("aside", "one", "two", "otter")) == lines("aside", "one", "two", "otter")
+
+
+def test_a_deletion_right_after_a_save_that_seemed_stale_holds_and_can_be_undone():
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("one", "heron"))
+    pair.think(10)
+    pair.laptop.interrupt(lambda: pair.laptop.folder.delete("a.md"), among=["committed"])
+    pair.laptop.folder.write("a.md", lines("one", "otter"))
+    pair.simulation.run(5)
+    assert not pair.server.folder.exists("a.md") and not pair.laptop.folder.exists("a.md")
+    assert sorted(pair.follow_the_notice().split()) == sorted(lines("one", "heron", "otter").split())
+
+
+def test_a_line_of_a_file_that_was_made_anew_during_a_hold_is_no_arrival():
+    simulation = Simulation()
+    laptop, server = simulation.add("laptop"), simulation.add("server")
+    simulation.settle()
+    laptop.folder.write("a.md", lines("one"))
+    simulation.settle()
+    server.folder.write("a.md", lines("one", "two"))
+    simulation.settle()
+    server.folder.delete("a.md")
+    simulation.run(3)
+    assert server.soul.held_deletions()
+    server.interrupt(lambda: server.folder.write("a.md", lines("otter")), among=["stage"])
+    server.folder.write("a.md", lines("wrong"))
+    simulation.run(5)
+    assert sorted(laptop.folder.read("a.md").splitlines()) == ["- one", "- otter", "- two"]
+
+
+@pytest.mark.parametrize("is_restarted", [False, True])
+def test_a_write_keeps_what_a_clone_of_its_device_wrote(is_restarted):
+    pair = Pair({"a.md": lines("one")})
+    clone = pair.simulation.clone(pair.laptop, "clone", peers=[pair.server])
+    pair.save("a.md", lines("one", "two"))
+    pair.think(2 * HOUR_S)
+    clone.folder.write("a.md", lines("one", "two", "heron"))
+    pair.simulation.settle()
+    if is_restarted:
+        pair.laptop.stop()
+        pair.laptop.start()
+    assert "heron" in pair.save("a.md", lines("one", "two", "otter"), "api")
+    assert pair.follow_the_notice() == lines("one", "two", "otter")
+
+
+def test_a_late_save_lists_what_a_clone_of_its_device_wrote():
+    pair = Pair({"a.md": lines("one")})
+    clone = pair.simulation.clone(pair.laptop, "clone", peers=[pair.server])
+    clone.folder.write("a.md", lines("one", "heron"))
+    pair.simulation.settle()
+    pair.think(2 * HOUR_S)
+    assert pair.save("a.md", lines("one", "otter")) == lines("one", "otter")
+    assert "heron" in listed(pair)

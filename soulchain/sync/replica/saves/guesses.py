@@ -42,6 +42,12 @@ class Guesses:
         self._table.put(path, [*earlier, guess][-PER_FILE_MAX:])
         self._emit(Event("notice", path, device, GUESSED))
 
+    def merged_into(self, path: str, saved: Version) -> Guess | None:
+        """The guess that kept another device's change beside the save which made this version."""
+        return next(
+            (each for each in self._table.get(path) or [] if (each.outcome, each.other) == ("merged", saved)), None
+        )
+
     def remove(self, guess: Guess) -> None:
         self._table.put(guess.path, [each for each in self._table.get(guess.path) or [] if each.id != guess.id])
 

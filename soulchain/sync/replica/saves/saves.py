@@ -5,6 +5,7 @@ save is recorded against the version that it came from, and then merges like any
 See docs/guides/stale-saves.md.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from soulchain.sync.replica import copies
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
 from soulchain.sync.replica.lifetimes import before_deletion
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
+from soulchain.sync.replica.saves.authors import Authors
 from soulchain.sync.replica.saves.guesses import Guesses
 from soulchain.sync.replica.saves.merges import UnsafeMergeError, merged_around_shared_lines
 from soulchain.sync.replica.saves.trail import Shown, Trail, Trails, shown_by
@@ -39,6 +41,8 @@ class Saves:
     def __init__(self, replica: Replica, local_state: LocalState, emit: Emit) -> None:
         self._replica = replica
         self._own_key = replica.device.public_key
+        self._authors = Authors(local_state, self._own_key)
+        replica.store.on_received = self._authors.note_received
         self.trails = Trails(local_state)
         self._flags = LocalTable(local_state, "first sync", bool)
         self._times = LocalTable(local_state, "first sync times", int)
@@ -129,10 +133,24 @@ class Saves:
                 verdict = Verdict(disputed=verdict.undone)
             version = self._carry_out(verdict, trail, base, file, parts)
         if is_aside and (trail := self.trails.get(path)):
-            trail.note_aside(path, before.text, text)
+            trail.note_aside(path, before, text)
             self.trails.put(path, trail)
         elif trail and version:
             trail.extend(path, before.text, Shown(version, file), source, self.uptime.now_s())
+            self.trails.put(path, trail)
+        return version
+
+    def adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
+        """Take in a copy of unknown ancestry from the folder."""
+        base = copies.closest_version(self._replica, current := self._replica.open(path), file)
+        before = shown_by(current)
+        may_add = before.text is not None and base.document.render() != file
+        trail = (self._trail_to(current, before) or Trail.at(before)) if may_add else None
+        with self._replica.knowing(()):
+            version = copies.absorb(self._replica, base, file, parts)
+        if trail and (after := shown_by(self._replica.open(path))).version != before.version:
+            # What it added must not pass for an arrival when the folder gets the merged file.
+            trail.extend(path, before.text, after, "folder", self.uptime.now_s())
             self.trails.put(path, trail)
         return version
 
@@ -148,6 +166,12 @@ class Saves:
 
     def delete(self, base: DocumentHandle) -> None:
         """Deleting is all that such a save does, so it is taken as meant."""
+        guess = self.guesses.merged_into(base.path, base.version)
+        if guess and (merged := self._replica.open_at(base.path, guess.taken)):
+            # The change that the guess kept had been shown here, so it is no edit that the deletion missed.
+            self._replica.edit(merged, merged.document.delete)
+            self.guesses.add(base.path, "deleted", guess.device, merged.version, guess.taken)
+            return
         before, trail = dict(base.version), self.trails.get(base.path)
         self._replica.edit(base, base.document.delete)
         if trail and trail.links and self._first_recent(trail) < len(trail.links):
@@ -170,7 +194,7 @@ class Saves:
 
     def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
         steps = [link.step for link in trail.links]
-        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source], trail.aside)
+        return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source], trail.saved_aside())
 
     def _carry_out(
         self, verdict: Verdict, trail: Trail, base: DocumentHandle, file: File, parts: PartsByDigest
@@ -178,13 +202,15 @@ class Saves:
         path, before = base.path, dict(base.version)
         is_behind = before != self._replica.open(path).version
         index = verdict.undone if verdict.origin is None else verdict.origin
-        device = "" if index is None else self._stamp_after(base, trail, index).device
+        theirs = None if index is None else self._stamp_after(base, trail, index)
+        device = theirs.device if theirs else device_id(self._own_key)
         if (origin := base if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)) is None:
             if telling_tokens(path, text_of(file)) - _lines_of(base):
                 return self.add_only(base, file, parts, device)
             return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
         try:
-            both = None if origin is base else merged_around_shared_lines(origin, base, file, trail.aside)
+            aside = trail.saved_aside(within=origin.version)
+            both = None if origin is base else merged_around_shared_lines(origin, base, file, aside)
         except UnsafeMergeError:
             return self._carry_out(verdict.without_origin(), trail, base, file, parts)
         disputes = [(verdict.disputed, verdict.is_rewrite), (verdict.reverted, False)]
@@ -200,7 +226,7 @@ class Saves:
         if both:
             self._replica.save(base, both)
         merged = self._replica.open(path).document
-        if verdict.undone is not None and device != device_id(self._own_key):
+        if verdict.undone is not None and theirs:
             self.guesses.add(path, "removed", device, version, before)
         elif verdict.origin is not None and (is_behind or merged.render() != file or merged.conflicts()):
             self.guesses.add(path, "merged", device, _joined(before, origin.version), version)
@@ -214,7 +240,7 @@ class Saves:
     ) -> Overwrite | None:
         version, current, saved = trail.version_before(index), shown_by(replaced).text, text_of(file)
         theirs = self._stamp_after(replaced, trail, index)
-        if theirs.device == device_id(self._own_key) or current is None or saved is None:
+        if theirs is None or current is None or saved is None:
             return None
         if version is not None and (past := self._replica.open_at(replaced.path, version)):
             older = shown_by(past).text
@@ -310,7 +336,7 @@ class Saves:
     def _trail_of_first_sync(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
         """A file that has no trail, and yet holds a peer's work, came with the first sync."""
         changes = (each for each in handle.applied if each.envelope.is_checkpoint or each.is_part_of(shown.version))
-        if not any(self._latest_by_peer(each, handle.tag, {}) for each in changes):
+        if not self._latest_by_peer(changes, handle.tag, {}):
             return None
         ended_s = self.uptime.now_s() if self.is_first_sync else self._times.get("ended")
         return Trail.of_new_file(handle.path, shown, "first sync", _LONG_AGO_S if ended_s is None else ended_s)
@@ -338,30 +364,39 @@ class Saves:
     def _source_of(self, handle: DocumentHandle, since: Version) -> Source:
         return "peer" if self._unseen(handle, since) else "device"
 
-    def _stamp_after(self, handle: DocumentHandle, trail: Trail, index: int) -> Stamp:
-        """That of the latest change by another device since the version before this link, or else one of our own."""
+    def _stamp_after(self, handle: DocumentHandle, trail: Trail, index: int) -> Stamp | None:
+        """That of the latest change by another device since the version before this link."""
         if change := self._unseen(handle, trail.version_before(index)):
             return Stamp(change.body.time, device_id(change.author))
         has_arrivals = any(link.step.source in ("peer", "first sync") for link in trail.links[index:])
         is_folded = has_arrivals and any(each.envelope.covers for each in handle.applied)
-        return Stamp(handle.time_ms, trail.peer if is_folded and trail.peer else device_id(self._own_key))
+        return Stamp(handle.time_ms, trail.peer) if is_folded and trail.peer else None
 
     def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
         """The latest change by another device that `version` lacks."""
         unseen = (change for change in reversed(handle.applied) if not change.is_part_of(version or {}))
-        return next(filter(None, (self._latest_by_peer(each, handle.tag, version or {}) for each in unseen)), None)
+        return self._latest_by_peer(unseen, handle.tag, version or {})
 
-    def _latest_by_peer(self, change: OpenedRecord, tag: bytes, since: Version) -> OpenedRecord | None:
-        """The change itself, or one that it has folded, or has carried here after a move."""
-        if change.author != self._own_key:
-            return change
-        is_first = not change.body.follows and change.envelope.counter == 1
-        if change.body.moved_from and not (is_first or change.envelope.is_checkpoint):
-            late = reversed(self._replica.open(change.body.moved_from[0]).applied)
-            return next((each for each in late if each.author != self._own_key), None)
-        folded = self._replica.replaced(tag) if change.envelope.is_checkpoint else []
-        theirs = (each for each in folded if each.author != self._own_key and not each.is_part_of(since))
-        return max(theirs, key=lambda each: each.body.time, default=None)
+    def _latest_by_peer(self, changes: Iterable[OpenedRecord], tag: bytes, since: Version) -> OpenedRecord | None:
+        """The first of these that is another device's, or that has folded one such, or carried it here after a move."""
+        is_theirs = self._authors.test_for(tag)
+        for change in changes:
+            if is_theirs(change):
+                return change
+            is_first = not change.body.follows and change.envelope.counter == 1
+            if change.envelope.is_checkpoint:
+                folded = (
+                    each for each in self._replica.replaced(tag) if is_theirs(each) and not each.is_part_of(since)
+                )
+                found = max(folded, key=lambda each: each.body.time, default=None)
+            elif change.body.moved_from and not is_first:
+                source = self._replica.open(change.body.moved_from[0])
+                found = next(filter(self._authors.test_for(source.tag), reversed(source.applied)), None)
+            else:
+                continue
+            if found:
+                return found
+        return None
 
 
 def _lines_of(handle: DocumentHandle) -> set[str]:

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from msgspec import Struct, msgpack, structs
 
-from soulchain.sync.replica.handle import DocumentHandle, Version
+from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import File, text_of
 from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
@@ -20,7 +20,8 @@ from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
 LINKS_MAX = 512
 TRAIL_BYTES_MAX = 256 << 10
 SPLICE_BYTES = 8
-ASIDE_MAX = 1024
+ASIDE_MAX = 1024  # fingerprints
+ASIDES_MAX = 64  # saves
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,20 @@ class TrailStep(Struct, frozen=True, array_like=True, gc=False):
     back: Version | None  # the counters that were different before it; None: there was no file
 
 
+class Aside(Struct, frozen=True, array_like=True):
+    """What was saved beside the trail, into a version that it had left."""
+
+    base: Version
+    fingerprints: list[bytes]
+
+
 class Trail(Struct, array_like=True):
     version: Version
     checksum: int
     links: list[TrailStep]
     is_cut: bool = False
     peer: str = ""  # the device whose change was last shown, which a checkpoint does not tell
-    aside: list[bytes] = []  # fingerprints of what was saved beside the trail, into a version that it had left
+    asides: list[Aside] = []
 
     @classmethod
     def at(cls, shown: Shown) -> "Trail":
@@ -76,9 +84,17 @@ class Trail(Struct, array_like=True):
             size_bytes -= _size_bytes(self.links.pop(0))
             self.is_cut = True
 
-    def note_aside(self, path: str, base: str | None, saved: str | None) -> None:
-        """A program may have read that save, so having its lines does not show that it saw what came before them."""
-        self.aside = [*self.aside, *fingerprints_added(path, base or "", saved or "")][-ASIDE_MAX:]
+    def note_aside(self, path: str, base: Shown, saved: str | None) -> None:
+        """A program may have read that save, so having its lines shows only that it saw their base."""
+        if added := fingerprints_added(path, base.text or "", saved or "")[-ASIDE_MAX:]:
+            self.asides = [*self.asides, Aside(base.version, added)][-ASIDES_MAX:]
+        while sum(len(each.fingerprints) for each in self.asides) > ASIDE_MAX:
+            del self.asides[0]
+
+    def saved_aside(self, within: Version | None = None) -> list[bytes]:
+        """The fingerprints of all such saves, or of those that a reader of nothing beyond this version can have."""
+        asides = (each for each in self.asides if within is None or includes(within, each.base))
+        return [fingerprint for each in asides for fingerprint in each.fingerprints]
 
     def rename_end(self, version: Version) -> None:
         """This version has the same text as the one at which the trail ends."""
