@@ -56,6 +56,9 @@ def _forget_connections(home: Home) -> list[str]:
     """While an agent is connected, the journal is needed to put its settings back as they were."""
     with suppress(UserError):  # a damaged one is listed with all else that stays
         if agents := list(journal.read(home)):
+            with journal.changing(home) as records:
+                for record in records.values():
+                    record.folders = {}  # or after joining again, each would count as detached by the user
             return [f'To take the hooks and the MCP server out, run "soulchain connect --undo {" ".join(agents)}".']
         (home.directory / "connections.json").unlink(missing_ok=True)
     return []

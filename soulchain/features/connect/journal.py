@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import msgspec
@@ -55,3 +55,11 @@ def changing(home: Home) -> Iterator[dict[str, AgentRecord]]:
             yield (agents := read(home))
             text = json.dumps(msgspec.to_builtins(_Stored(FORMAT, agents)), indent=2)
             config_file.replace(home.directory / "connections.json", text + "\n")
+
+
+def delete(home: Home) -> None:
+    """After the soul has left, this is the last of its directory."""
+    with suppress(OSError):
+        for name in ("connections.json", "connections.lock"):
+            (home.directory / name).unlink(missing_ok=True)
+        home.directory.rmdir()

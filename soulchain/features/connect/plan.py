@@ -96,8 +96,11 @@ def undo(soul: FolderCalls | None, home: Home, plan: AgentPlan) -> None:
     if soul:
         for name in plan.detach:
             soul.detach_folder(name)
+    if plan.agent in journal.read(home):
         with journal.changing(home) as records:
             records.pop(plan.agent, None)
+        if not (records or soul):
+            journal.delete(home)
 
 
 def _preview(plan: AgentPlan, changes: dict[Path, Callable[[Draft], None]]) -> None:
@@ -121,7 +124,7 @@ def _take_back(reversals: list[Reversal], draft: Draft) -> None:
 
 
 def _likely_reversals(home: Home, agent: str, folders: Sequence[SoulFolder]) -> list[Reversal]:
-    """The journal goes when the soul leaves the device. What we would write to empty files is then what to remove."""
+    """The state directory may have been deleted. What we would write to empty files is then what to remove."""
     edits = AGENTS[agent].setup(Launcher(home), folders).edits
     drafts = {edit.file: Draft(edit.file, "") for edit in edits}
     for draft in drafts.values():

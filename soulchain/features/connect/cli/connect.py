@@ -72,8 +72,8 @@ def connect(
 
 
 def _unnamed(home: Home, folders: list[SoulFolder], *, is_undoing: bool) -> list[str]:
-    if is_undoing and home.has_soul:
-        return list(journal.read(home))
+    if is_undoing and ((connected := list(journal.read(home))) or home.has_soul):
+        return connected
     return [name for name, agent in AGENTS.items() if agent.is_present(folders)]
 
 
