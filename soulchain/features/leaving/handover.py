@@ -42,9 +42,15 @@ def _await_heir(node: Backend, timeout_s: float, progress: Progress) -> str:
             deadline_s, least = time.monotonic() + timeout_s, departure.pending
         if time.monotonic() > deadline_s:
             at_stake = f" {count(departure.changes, 'change')} may be nowhere else." if departure.changes else ""
+            advice = f"Start one of {some_of(departure.others)}"
+            if departure.skipping:
+                advice = (
+                    f"A device that skips files cannot take over: {some_of(departure.skipping)}. Start one that skips "
+                    'nothing, or run "soulchain unskip --all" on a computer'
+                )
             raise UserError(
                 f"Nothing was removed, because no device confirmed within {timeout_s:g} s that it has all that is "
-                f"here.{at_stake} Start one of {some_of(departure.others)}, and try again."
+                f"here.{at_stake} {advice}, and try again."
             )
         time.sleep(STEP_S)
     return departure.heir

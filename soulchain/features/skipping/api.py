@@ -28,6 +28,7 @@ class Skipping:
 @dataclass(frozen=True)
 class Fetched:
     arrived: list[str]
+    """Of a deleted file, its history has arrived."""
     awaited: list[str]
     """No device in reach has these. They stay asked for, and come with a later sync."""
 

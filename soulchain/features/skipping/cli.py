@@ -1,7 +1,6 @@
 """`skip`, `unskip`, `skipped` and `fetch`."""
 
 import os
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -117,18 +116,14 @@ def fetch(path: str | None, snapshot: str | None, give_up: bool, timeout: float,
         found, is_running = ask(soul), soul.status().is_running
     if found.awaited and not is_running:
         sync_once(timeout, chosen, is_quiet=as_json)
-        with open_soul() as soul, suppress(UserError):  # the sync may have brought its deletion
-            found = Fetched([], [])
+        with open_soul() as soul:
             found = ask(soul)
     if found.awaited:
         raise UserError(
             f"No device in reach has {some_of(found.awaited)}. Start one that skips nothing, and it comes with the "
             "next sync."
         )
-    if as_json:
-        say_json(found)
-    else:
-        say(f"Here now: {some_of(found.arrived)}." if found.arrived else "Another device has deleted or moved it.")
+    say_json(found) if as_json else say(f"Here now: {some_of(found.arrived)}.")
 
 
 def _pattern(soul: "Soul", typed: str) -> str:

@@ -128,7 +128,7 @@ class SkippingService:
 
     def _files_under(self, top: str) -> Job[dict[bytes, str]]:
         """By tag, whether they are here or not. A deleted file counts only if it is named, for its history."""
-        held = yield from self._core.catalog.existing()
+        held = [each.path for each in (yield from self._core.catalog.listings()) if each.exists or each.path == top]
         skipped = [each.facts for each in self._selection.stubs.by_tag.values() if each.facts.path]
         paths = [*held, *(facts.path for facts in skipped if facts.size is not None or facts.path == top)]
         if not (found := [path for path in paths if is_under(path, top)]):
