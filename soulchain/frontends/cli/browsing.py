@@ -1,5 +1,6 @@
 """Commands that show the soul's files, also on a device that has no folder: `ls` and `cat`."""
 
+import shlex
 import unicodedata
 from base64 import b64encode
 from typing import TYPE_CHECKING
@@ -89,6 +90,9 @@ def _read(soul: "Soul", path: str) -> bytes:
 def _missing(soul: "Soul", path: str, files: list[str]) -> UserError:
     if left_out := next((each for each in soul.ignored() if soul_paths.is_under(path, each.path)), None):
         return UserError(f'{path} is left out of the soul ({left_out.reason}). See "soulchain ignored".')
+    if any(soul_paths.is_under(each.path, path) for each in soul.skipped().files):
+        fetch = f"soulchain fetch {shlex.quote(soul_paths.in_full(path))}"
+        return UserError(f"This device skips {path}. To get it, run: {fetch}")
     return UserError(f"The soul has no file {path}. {nearest(path, files) or 'It is empty.'}")
 
 

@@ -79,3 +79,12 @@ def test_every_folder_is_covered_and_a_path_says_which_is_meant(laptop, tmp_path
     assert (laptop.run("ls", "."), laptop.run("cat", "a.md")) == ("work://docs/a.md\n", "a")
     assert laptop.ask("cat", laptop.files.folder / "plan.md")["text"] == "- dig\r\n"
     assert laptop.ask("ls", "main://notes")["files"] == ["notes/a.png"]
+
+
+def test_a_skipped_file_is_not_called_missing(house, shell):
+    server, small = house.add("server", {"videos/a.mp4": PICTURE, "plan.md": "- dig\n"}), house.add("small")
+    small.soul.skip("videos/")
+    house.meet(server, small)
+    small.stop()
+    assert "run: soulchain fetch main://videos/a.mp4" in shell("small").refusal("cat", "videos/a.mp4")
+    assert "run: soulchain fetch main://videos" in shell("small").refusal("ls", "videos")
