@@ -5,10 +5,11 @@ from collections.abc import Callable
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import nearest, some_of
 from soulchain.base.jobs import Job, Sleep
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import folder_of, is_under
 from soulchain.features.skipping import api
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.rpc.router import Route, route
+from soulchain.sync import attaching
 from soulchain.sync.catalog import top_of
 from soulchain.sync.core import SyncCore
 from soulchain.sync.replica import snapshots
@@ -41,6 +42,9 @@ class SkippingService:
         """Only the rules that are given now remove files, so one that was fetched stays unless it is named again."""
         if not (given := SkipRules(tuple(map(checked_pattern, patterns)), over_bytes)):
             raise UserError("Give the paths to skip, or the size above which to skip.")
+        if attaching.has_history(self._core):  # before that, it has heard of no folder
+            for pattern in given.patterns:
+                self._core.folders.require(folder_of(pattern))
         yield from self._core.catch_up()
         old = self._selection.rules
         limit = old.over_bytes if over_bytes is None else over_bytes

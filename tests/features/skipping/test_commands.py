@@ -17,6 +17,8 @@ def test_skip_fetch_and_unskip_with_and_without_a_running_node(process):
     assert "This device skips 2 files (4 MB)" in laptop.run("sync", *network)
     assert "but skips 2 files" in server.run("status")
     assert "videos/b.mp4" in laptop.run("skipped")
+    for command in ("cat", "ls"):
+        assert "soulchain fetch videos/b.mp4" in laptop.attempt(command, "videos/b.mp4").stderr
     assert "The nearest: videos/b.mp4" in laptop.attempt("fetch", "videos/b.mp3").stderr
 
     film = laptop.folder / "videos/a [1].mp4"

@@ -140,10 +140,12 @@ def test_a_folder_whose_files_are_skipped_is_not_taken_for_empty(house, server, 
     (work := house.root / "work").mkdir()
     (work / "a.md").write_text("- mine\n")
     server.soul.add_folder(work, "work")
-    laptop.soul.skip("work://")
+    laptop.soul.skip("*://a.md")
     house.meet(laptop, server)
     with pytest.raises(UserError, match="not empty"):
         laptop.soul.remove_folder("work")
+    with pytest.raises(UserError, match='no folder "wrok", only main, work'):
+        laptop.soul.skip("wrok://")
 
 
 def test_a_device_cannot_leave_its_files_to_one_that_skips_them(house):
