@@ -272,9 +272,9 @@ class Model:
         is_synced = not is_under(inner_of(path), MARKER) and not path.endswith(".tmp")
         if is_synced and (inode := device.folder.volume.inodes.get(path)):
             sight = self._sights[device]
-            sight.show(path, inode.content, self._simulation.now_s)
-            if device.process and device.process.core.saves.is_first_sync:
+            if device.process and device.process.core.saves.is_first_sync and not sight.shows(path):
                 sight.first_synced.update(words_in(inode.content))
+            sight.show(path, inode.content, self._simulation.now_s)
 
 
 def is_idle(device: SimulatedDevice) -> bool:

@@ -41,7 +41,7 @@ class Sight:
     people: set[str] = field(default_factory=set)
     """All that the outline has named."""
     first_synced: set[str] = field(default_factory=set)
-    """The words that the device's first sync brought."""
+    """The words with which the device's first sync created files. A later change is an arrival like any other."""
     _shown: dict[str, list[str]] = field(default_factory=dict)
 
     def show(self, path: str, content: bytes, now_s: float) -> None:
@@ -50,6 +50,9 @@ class Sight:
             self.versions[family_of(path)].append(words)
             self._shown[path] = words
             self.people |= people_in(content)
+
+    def shows(self, path: str) -> bool:
+        return bool(self._shown.get(path))
 
     def show_only(self, files: Mapping[str, bytes], now_s: float) -> None:
         for path in [*self._shown, *files]:
