@@ -187,7 +187,8 @@ def test_narrowing_frees_the_folder_and_the_store_and_widening_brings_all_back()
     assert len(laptop.store.image()) < MB / 2
     assert (server.folder.files(), laptop.soul.held_deletions(), laptop.soul.files()) == (files, [], ["plan.md"])
 
-    laptop.folder.write("videos/0.md", b"- again\n")  # by the writer of the records that it has given up
+    laptop.folder.write("videos/0.md", b"- again\n")  # in the same run that wrote the records it has given up
+    rest(simulation)
     laptop.soul.unskip(everything=True)
     rest(simulation)
     assert laptop.folder.files() == server.folder.files()
@@ -209,6 +210,19 @@ def test_two_devices_that_skip_the_same_file_at_once_both_keep_it_until_a_third_
     rest(simulation)
     assert laptop.folder.files() == desktop.folder.files() == {"plan.md": NOTE}
     assert server.folder.files() == FILES
+
+
+def test_a_file_stays_while_the_other_device_is_still_receiving_it():
+    simulation = Simulation()
+    laptop = simulation.add("laptop", FILES)
+    rest(simulation)
+    laptop.soul.skip("videos/")
+    server = simulation.add("server")
+    simulation.connect(laptop, server).delay_s = 2
+    for _ in range(120):
+        simulation.run(0.5)
+        assert "videos/film.mp4" in (*laptop.folder.files(), *server.soul.files())
+    assert (laptop.folder.files(), server.folder.files()) == ({"plan.md": NOTE}, FILES)
 
 
 def test_a_file_that_is_edited_while_it_is_leaving_stays():

@@ -159,3 +159,15 @@ def test_a_device_cannot_leave_its_files_to_one_that_skips_them(house):
     house.run_for(5)
     house.settle()
     assert server.call(GetDeparture()).heir == "laptop"
+
+
+def test_lost_changes_are_still_awaited_after_a_sync_with_a_device_that_skips_them(house, server, laptop):
+    desktop = house.add("desktop")
+    house.meet(desktop, server)
+    desktop.core.database.write("DELETE FROM records WHERE tag = ?", desktop.core.replica.keys.tag("logs/day.md"))
+    desktop.stop()
+    desktop.start()
+    desktop.soul.verify(repair=True)
+    house.meet(desktop, laptop)
+    assert "wait for lost changes" in desktop.problems()[""]
+    assert (house.meet(desktop, server), desktop.problems()) == (FILES, {})
