@@ -111,11 +111,17 @@ def _holds(model: Model, removal: Save, each: str) -> bool:
             return False  # to its node, that wrote the word anew
         if each in _told(model, save).may_stay and (save is removal or save.may_follow(removal)):
             return False
+        if each in _told(model, save).may_stay and save.device is removal.device and not _is_found(removal, each):
+            return False  # the line had not come back yet, so the disk shows no second removal
     if not (deletion := removal if removal.deletes_file else removal.deletion):
         return True
     # An edit beats a concurrent deletion, and keeps the whole file.
     edits = (save for save in model.saves if family_of(save.path) == family_of(removal.path) and _is_edit(save))
     return all(deletion.follows(edit) or edit.follows(deletion) for edit in edits)
+
+
+def _is_found(save: Save, each: str) -> bool:
+    return each in words_in(save.found)
 
 
 def _has_removed(model: Model, save: Save, each: str) -> bool:
