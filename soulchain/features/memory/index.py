@@ -97,6 +97,10 @@ class Index:
         section = self._sections[self._columns["section"][slot]]
         return section.note, section.passages[slot - section.start]
 
+    def slots_of(self, term: str) -> Slots:
+        """The passages that hold exactly this term, in order, once for each time that they do."""
+        return self._postings.of(term)
+
     def is_in(self, folder: str) -> NDArray[np.bool_]:
         return np.isin(self.column("folder"), self._folder_numbers.get(folder, []))
 
