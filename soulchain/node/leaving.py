@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from soulchain.base.errors import UserError
-from soulchain.features.connect import journal
+from soulchain.features.connect import journal, plan
+from soulchain.features.connect.agents import AGENTS
 from soulchain.sync.folder.disk import WORKSHOP
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
@@ -22,7 +23,7 @@ _OURS = (
 
 
 def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
-    """The caller holds the lock, and the store is closed. Returns what remains for the user to do.
+    """The caller holds the lock, and the store is closed. Returns what the user must know, or has yet to do.
 
     While the store is there the soul counts as present, so a removal that breaks off can be run again.
     """
@@ -31,7 +32,7 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
         if not keyring.discard(account):
             notes.append(f'The keyring did not give up the token. Delete its entry "{account}" of "{keyring.SERVICE}".')
     try:
-        notes += _forget_connections(home)
+        notes += _disconnect_agents(home)
         for path in [*(path for pattern in _OURS for path in home.directory.glob(pattern)), home.store]:
             path.unlink(missing_ok=True)
     except OSError as error:
@@ -52,16 +53,24 @@ def remove_directory(home: Home) -> list[str]:
     return [f"Kept {path}." for path in sorted(home.directory.glob("*"))]
 
 
-def _forget_connections(home: Home) -> list[str]:
-    """While an agent is connected, the journal is needed to put its settings back as they were."""
-    with suppress(UserError):  # a damaged one is listed with all else that stays
-        if agents := list(journal.read(home)):
+def _disconnect_agents(home: Home) -> list[str]:
+    """An agent whose settings cannot be changed stays in the journal, which is what puts them back later."""
+    try:
+        agents = list(journal.read(home))
+    except UserError:
+        return ['Cannot read what "connect" has changed. Delete connections.json, and run "soulchain connect --undo".']
+    notes = []
+    for agent in agents:
+        try:
+            plan.undo(None, home, plan.plan_undoing(home, agent, []))
+            notes.append(f"Disconnected {AGENTS[agent].TITLE}. Restart it if it is running.")
+        except UserError as error:
             with journal.changing(home) as records:
-                for record in records.values():
-                    record.folders = {}  # or after joining again, each would count as detached by the user
-            return [f'To take the hooks and the MCP server out, run "soulchain connect --undo {" ".join(agents)}".']
+                records[agent].folders = {}  # or after joining again, each would count as detached by the user
+            notes.append(f'{AGENTS[agent].TITLE} is still connected. {error} Use "soulchain connect --undo {agent}".')
+    if not journal.read(home):
         (home.directory / "connections.json").unlink(missing_ok=True)
-    return []
+    return notes
 
 
 def _unmark(directory: Path, marker: bytes) -> list[str]:

@@ -54,7 +54,7 @@ class _Outcome:
 @soul_option
 @json_option
 def leave(yes: bool, force: bool, timeout: float, as_json: bool, **chosen: Any) -> None:
-    """Retire this device, and remove its keys, store and service. The files in its folders stay.
+    """Retire this device, and remove its keys, store and service, and what "connect" set up. The files stay.
 
     It first waits until another device has confirmed that it holds everything.
     """
@@ -63,7 +63,7 @@ def leave(yes: bool, force: bool, timeout: float, as_json: bool, **chosen: Any) 
     units = _removable_units(home)
     if not yes:
         loss = " What no other device has will be lost." if force else ""
-        confirm(f'Remove the soul "{home.name}" from this device? The files in its folders stay.{loss}')
+        confirm(f'Remove the soul "{home.name}" from this device and its agents? The files in its folders stay.{loss}')
     secrets = None
     try:
         secrets = load_any_secrets(home.secrets, ask_passphrase)
