@@ -35,7 +35,7 @@ _OUR_MEMORY = """
 _WORKSPACE_CODE = "/BOOT.md /BOOTSTRAP.md /HEARTBEAT.md /skills /hooks /canvas"
 _WORKSPACE_STATE = "/TOOLS.md /openclaw-workspace-state.json /.clawhub"
 
-LAYOUTS = (
+PROJECT_SOUL = (
     Layout(
         "a projectSoul clone",
         signs=((1, "SEED_SPEC.md soul-engine soul-engine/package.json"),),
@@ -52,6 +52,10 @@ LAYOUTS = (
         signs=((2, "SEED.md .language soul/CORE.md seele/KERN.md"),),
         code="/hooks /skills /scripts /HEARTBEAT.md",
     ),
+)
+
+LAYOUTS = (
+    *PROJECT_SOUL,
     Layout(
         "an OpenClaw workspace",
         signs=(

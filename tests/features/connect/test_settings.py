@@ -182,3 +182,27 @@ def test_a_device_that_has_just_joined_guesses_no_second_project_soul(desktop):
     desktop.write_all({"projectSoul/SEED_SPEC.md": "", ".claude.json": "{}"})
     desktop.connect()
     assert desktop.attached() == []
+
+
+def test_an_empty_folder_that_has_just_joined_needs_no_second_connect(laptop, desktop):
+    laptop.write("soul/.language", "lang:en")
+    desktop.connect()
+    assert desktop.load("soul/.mcp.json")["mcpServers"]["soulchain"]["args"][-2:] == ["--folder", "main"]
+    desktop.meet(laptop)
+    assert desktop.connect().endswith("Nothing to change.\n")
+    assert laptop.run("ls").split() == [".language", "SEED.md"]
+
+
+def test_an_empty_folder_of_another_agents_is_not_taken_for_a_project_soul(desktop):
+    desktop.write_all(
+        {"projectSoul/SEED_SPEC.md": "", ".openclaw/openclaw.json": "{agents: {defaults: {workspace: '~/soul'}}}"}
+    )
+    desktop.connect()
+    assert desktop.attached() == ["projectsoul"]
+    assert not (desktop.folder / "soul/.mcp.json").exists()
+
+
+def test_a_project_soul_is_known_by_its_synced_files_alone(laptop):
+    laptop.write("soul/soul/CORE.md", "# Core\n")
+    laptop.connect()
+    assert "soulchain" in laptop.load("soul/.mcp.json")["mcpServers"]

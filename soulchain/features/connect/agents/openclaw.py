@@ -29,7 +29,7 @@ def is_present(folders: Sequence[SoulFolder]) -> bool:
 
 
 def setup(launcher: Launcher, folders: Sequence[SoulFolder]) -> Setup:
-    config = _with_includes(config_file.load(_config()), _config(), INCLUDES_DEEP_MAX)
+    config = _settings()
     made = Setup(folders=_workspaces(_section(config, "agents")))
     first = (holder(folders, made.folders[0].path) or made.folders[0]).name
     made.edits += _plugin_files(launcher)
@@ -44,6 +44,16 @@ def setup(launcher: Launcher, folders: Sequence[SoulFolder]) -> Setup:
     if len(made.folders) > 1:
         made.notes.append(f'OpenClaw gives all its agents the same MCP server, which writes to "{first}".')
     return made
+
+
+def directories() -> list[Path]:
+    """Where it keeps things on this device."""
+    return [located(_state()), *(each.path for each in _workspaces(_section(_settings(), "agents")))]
+
+
+def _settings() -> dict[str, Any]:
+    settings: dict[str, Any] = _with_includes(config_file.load(_config()), _config(), INCLUDES_DEEP_MAX)
+    return settings
 
 
 def _home() -> Path:

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
 from soulchain.base.soul_paths import MAIN
+from soulchain.features.connect.agents import claude_projects, openclaw
 from soulchain.features.connect.agents.claude_code import hooks
 from soulchain.features.connect.edits import SetValue
 from soulchain.features.connect.folders import attached, holder
 from soulchain.features.connect.setup import AgentFolder, Launcher, Setup
 from soulchain.features.folders.api import SoulFolder
-from soulchain.layout import LANGUAGE_FILE, SEED
+from soulchain.sync.folder.layouts import PROJECT_SOUL, SIGNS
 
 TITLE = "projectSoul"
 HAS_HOOKS = True
@@ -41,18 +43,26 @@ def setup(launcher: Launcher, folders: Sequence[SoulFolder]) -> Setup:
 
 
 def _found(folders: Sequence[SoulFolder]) -> list[Path]:
-    """Those of the soul's folders that are one, or else the first in a likely place."""
+    """Those of the soul's folders that are one, else the first in a likely place, else one that may become one."""
     paths = attached(folders)
-    if own := [path for path in paths.values() if _is_project_soul(path)]:
+    if own := [path for name, path in paths.items() if name == _NAME or _is_project_soul(path)]:
         return own
     # On a device that has just joined, the empty first folder may be about to become one. A guess would make it two.
-    may_become_one = MAIN in paths and not any(paths[MAIN].glob("*.md"))
+    may_become_one = MAIN in paths and not any(paths[MAIN].glob("*.md")) and not _is_another_agents(paths[MAIN])
     places = (os.environ.get("SOUL_PATH"), os.curdir, *(() if may_become_one else _USUAL_PLACES))
-    return [path for path in map(located, filter(None, places)) if _is_project_soul(path)][:1]
+    if likely := [path for path in map(located, filter(None, places)) if _is_project_soul(path)]:
+        return likely[:1]
+    # Its settings lie inside it and never sync, so they do no harm if it turns out to be a plain folder.
+    return [paths[MAIN] for folder in folders if may_become_one and folder.name == MAIN and not folder.files]
+
+
+def _is_another_agents(path: Path) -> bool:
+    theirs = [located(claude_projects.base())]
+    with suppress(UserError):  # broken settings are reported when their own agent is connected
+        theirs += openclaw.directories()
+    return any(map(path.is_relative_to, theirs))
 
 
 def _is_project_soul(path: Path) -> bool:
-    def has(name: str) -> bool:
-        return os.path.exists(path / name)
-
-    return has("SEED_SPEC.md") or has("soul-engine") or (has(SEED) and has(LANGUAGE_FILE))
+    present = {sign for sign in SIGNS if os.path.exists(path / sign)}
+    return any(layout.is_shown_by(present) for layout in PROJECT_SOUL)
