@@ -145,6 +145,11 @@ class Index:
         self._passage_count += len(lengths)
         self._term_count += sum(lengths)
 
+    def retime(self, section: Section, note: Note) -> None:
+        """Give a section a note that differs from its own only in time."""
+        section.note, slots = note, slice(section.slots.start, section.slots.stop)
+        self._columns["time_s"][slots], self._columns["day"][slots] = note.time_s, day_of(note).toordinal()
+
     def remove(self, section: Section) -> None:
         slots = section.slots
         self._postings.remove(slots, {term for each in section.passages for term in self._terms(section.note, each)})

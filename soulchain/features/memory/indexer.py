@@ -133,8 +133,9 @@ class Indexer:
         """Sections that are as they were stay, so that a line added to a long log costs little."""
         held, kept = self._sections.setdefault(tag, []), 0
         for old, fresh in zip(held, new, strict=False):
-            if (old.note, old.passages) != (fresh.note, fresh.passages):
+            if (old.note.timeless(), old.passages) != (fresh.note.timeless(), fresh.passages):
                 break
+            self.index.retime(old, fresh.note)
             kept += 1
         vectors: dict[str, Vector] = {}
         while len(held) > kept:

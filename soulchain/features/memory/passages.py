@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from itertools import count
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Note:
     is_archived: bool
     day: date | None
     time_s: float
-    """When it happened, or else the day on which the file last changed."""
+    """When it happened, or else when the file last changed."""
     recorded_s: float
     importance: int
     confidence: float
@@ -48,6 +48,8 @@ class Note:
     """What stands for a memory in the tables."""
     language: str = "en"
     """That of its folder."""
+    source: str | None = None
+    """One of `entry.SOURCES`, or None for a file that is no memory."""
 
     @property
     def folder(self) -> str:
@@ -57,6 +59,10 @@ class Note:
     def name(self) -> str:
         """What identifies a memory in its folder, even after it has moved to another tier or to the archive."""
         return self.path.rpartition("/")[2]
+
+    def timeless(self) -> "Note":
+        """Without what each save of an undated file changes."""
+        return replace(self, time_s=0, recorded_s=0)
 
 
 class _GraphLine(msgspec.Struct, rename="camel"):
@@ -79,7 +85,7 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
     memory, tier_folder = entry.parse(content, path), layout.tier_folder_of(inner := inner_of(path))
     named = next(filter(None, map(entry.parse_time, _DATE.findall(inner))), None)
     happened = memory.event or memory.recorded or named
-    time_s = happened.timestamp() if happened else changed_s // DAY_S * DAY_S
+    time_s = happened.timestamp() if happened else changed_s // 1
     note = Note(
         path=path,
         tier=memory.tier if tier_folder else None,
@@ -90,6 +96,7 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         importance=memory.importance,
         confidence=memory.confidence,
         emotion=max(memory.arousal, abs(memory.valence)),
+        source=memory.source if tier_folder else None,
     )
     text = content.decode("utf-8-sig", "replace")
     found = _of_graph(text) if note.name in GRAPH_PATHS else _of_prose(text)

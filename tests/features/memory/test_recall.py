@@ -233,3 +233,17 @@ def test_what_is_forgotten_on_one_device_is_not_recalled_on_another(house):
     laptop.soul.forget("marzipan", confirm=True)
     house.meet(laptop, server)
     assert texts(laptop, "marzipan door") == texts(server, "marzipan door") == ["The door is blue."]
+
+
+def test_a_growing_log_keeps_its_sections_and_takes_the_time_of_its_last_change(house, monkeypatch):
+    monkeypatch.setattr(indexer, "SECTION_PASSAGES_MAX", 2)
+    laptop = house.add("laptop", {"log.md": "tea\ncake\n"})
+    laptop.soul.recall("tea")
+    (first,) = held = indexer_of(laptop).index
+    before_s = first.note.time_s
+    laptop.clock_offset_s += 90
+    laptop.soul.write("log.md", "tea\ncake\njam\n")
+    laptop.soul.recall("tea")
+    assert next(iter(held)) is first
+    assert first.note.time_s >= before_s + 90
+    assert set(held.column("time_s")) == {first.note.time_s}
