@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from soulchain.features.memory.masking import mask
 from soulchain.sync.home import Home
 
 LETTERS_READ_MAX = 20_000
@@ -16,14 +17,6 @@ PROMPT_LETTERS_MIN = 20
 WAITING_MAX_S = 24 * 3600
 
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|-----BEGIN .*?(?:-----END [\w ]*-*|\Z)", re.DOTALL)
-_SECRET = re.compile(
-    r"""
-      (?<=://)[^\s/:@]*:[^\s@]+(?=@)                                      # a login in an address
-    | (?:passw(?:or[dt])?|passphrase|secret|token|key)["']?(?:\s*[:=]|\s+is\b)\s*(?:"[^"\n]*"|'[^'\n]*'|\S+)
-    | (?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])[\w+=-]{20,}             # a long run of letters and digits
-    """,
-    re.VERBOSE | re.IGNORECASE | re.ASCII,
-)
 
 
 def of_prompt(prompt: str) -> str:
@@ -61,5 +54,5 @@ def _path(home: Home, turn: str) -> Path:
 
 def _prose(text: str, letters_max: int) -> str:
     text = text[:LETTERS_READ_MAX].replace("\0", "").encode(errors="replace").decode()
-    text = " ".join(_SECRET.sub("[secret]", _CODE.sub(" ", text)).split())
+    text = " ".join(mask(_CODE.sub(" ", text)).text.split())
     return text if len(text) <= letters_max else text[:letters_max] + "…"

@@ -1,6 +1,6 @@
 """The requests about memory, and their answers. `methods` has checked the values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from soulchain.base.soul_paths import MAIN
@@ -33,6 +33,12 @@ class Observation:
     goals: float
     repeats: str | None = None
     """The episode that already says this. The exchange is counted towards it, for `consolidate`."""
+    valence: float = 0.0
+    """From -1 (unpleasant) to 1 (pleasant)."""
+    arousal: float = 0.0
+    """From 0 (calm) to 1 (intense)."""
+    masked: list[str] = field(default_factory=list)
+    """The kinds of secret that were replaced by "[secret]"."""
 
 
 @dataclass(frozen=True)

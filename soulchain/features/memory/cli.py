@@ -8,6 +8,7 @@ import click
 from soulchain.base.formatting import count
 from soulchain.base.soul_paths import in_full
 from soulchain.features.memory.entry import SOURCES
+from soulchain.features.memory.masking import MASK
 from soulchain.frontends.cli.options import (
     folder_filter_option,
     folder_name,
@@ -64,6 +65,9 @@ def observe(user: str, agent: str, valence: float | None, arousal: float | None,
     say(
         f"Significance {seen.significance:g}: novelty {seen.novelty:g}, emotion {seen.emotion:g}, goals {seen.goals:g}."
     )
+    say(f"Valence {seen.valence:g}, arousal {seen.arousal:g}.")
+    if seen.masked:
+        say(f"Masked as {MASK}: {', '.join(seen.masked)}.")
 
 
 @click.command()

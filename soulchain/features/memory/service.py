@@ -9,7 +9,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import folder_of, join
 from soulchain.base.tasks import Scheduler
-from soulchain.features.memory import api, filing, significance
+from soulchain.features.memory import api, filing
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation, Hit, Observation
 from soulchain.features.memory.briefing import Part, assured, briefing
@@ -19,8 +19,8 @@ from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
+from soulchain.features.memory.observing import Observer
 from soulchain.features.memory.search import Filter, Found, search
-from soulchain.features.memory.statements import exchange
 from soulchain.layout import SEED
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites
@@ -30,7 +30,6 @@ from soulchain.sync.store.local_state import LocalState, LocalTable
 
 HITS_COUNTED_AS_USED = 3
 CONTEXT_HITS_MAX = 50
-EPISODE_IMPORTANCE_MAX = 7  # more would keep it out of the archive for good, which is for the user to decide
 
 
 class MemoryService:
@@ -51,6 +50,7 @@ class MemoryService:
         self._indexer = indexer
         self._activation = activation
         self._tasks = tasks
+        self._observer = Observer(replica.world, files, indexer, activation)
         self._embeddings: Embeddings | None = None
         self._choices = LocalTable(local_state, "memory", str)
         self._model_folder = os.environ.get("SOULCHAIN_EMBEDDINGS") or self._choices.get("model") or ""
@@ -81,17 +81,7 @@ class MemoryService:
         self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None
     ) -> Job[Observation]:
         yield from self._await_index()
-        seed = filing.text_of(self._files, join(folder, SEED))
-        judged = significance.judge(self._indexer, folder, seed, user, agent, valence, arousal)
-        score, path, repeats = round(judged.significance, 2), None, None
-        if score >= significance.KEPT_FROM:
-            text, importance = exchange(user, agent), round(EPISODE_IMPORTANCE_MAX * score)
-            episode = Memory(text, "episodic", importance, valence=judged.valence, arousal=judged.arousal)
-            path = filing.keep(self._files, self._world, folder, episode)
-        elif judged.repeats:
-            repeats = judged.repeats.path
-            self._activation.repeats.add([judged.repeats.key])
-        return Observation(path, score, round(judged.novelty, 2), judged.emotion, judged.goals, repeats)
+        return self._observer.observe(folder, user, agent, valence, arousal)
 
     def recall(
         self,

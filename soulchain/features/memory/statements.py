@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from soulchain.features.memory.words import Analyzer
+from soulchain.features.memory.words import Analyzer, words
 
 ALIKE = 0.6
 USER, AGENT = "User: ", "Agent: "
@@ -18,6 +18,50 @@ _SMALL_TALK = """ok okay yes yeah yep sure thanks thank please hi hello hey bye 
 welcome morning night today really well think know see let help lol hmm oh right got sounds wow awesome definitely lot
 ja nein danke bitte hallo tschüss gut guten morgen tag nacht gern gerne klar alles genau heute wirklich привет спасибо
 пока хорошо"""
+
+# Whole phrases, since their words tell something in other company: "Got it" does not, "I got it done" does.
+_COURTESIES = """ok|okay|k|kk|yes|yeah|yep|yup|no|nope|sure|sure thing|alright|all right|right|fine|good
+|great|nice|cool|perfect|awesome|excellent|wonderful|amazing|lovely|wow|oh|ah|aha|hm|hmm|mhm|um|uh|lol|haha
+|hahaha|hehe|well|so|and|then|too|very|really|indeed|exactly|absolutely|definitely|certainly|of course|noted
+|duly noted|understood|acknowledged|done|saved|got it|gotcha|i got it|i see|i understand|i know|roger|will do
+|i will|on it|makes sense|that makes sense|agreed|i agree|true|sounds good|sounds great|that sounds good
+|that sounds great|that s|that is|it s|good to know|interesting|fair enough|i ll remember|i will remember
+|i ll remember that|i will remember that|i ll keep that in mind|i ve noted that|i will keep that in mind
+|i ll note that|thanks|thank you|thx|ty|many thanks|a lot|so much|very much|again|cheers|please|for that
+|for the help|for your help|for sharing|for letting me know|for telling me|you re welcome|you are welcome
+|welcome|no problem|no worries|my pleasure|anytime|happy to help|glad to help|glad to hear it
+|glad to hear that|sorry|never mind|hi|hello|hey|there|bye|goodbye|good morning|morning|good afternoon
+|good evening|good night|see you|see ya|later|soon|talk to you|talk|take care|have a nice day|have a good day
+|have a great day|you too|how are you|how are you today|how are you doing|how s it going|what s up|and you
+|i am fine|i m fine|i m good|i am good|not much|go on|go ahead|continue|how can i help|how can i help you
+|anything else|let me know if you need anything else|idle|heartbeat ok|no reply|ja|jo|jep|nein|nee|nö|gut
+|sehr|schön|super|prima|toll|klasse|perfekt|genau|stimmt|richtig|klar|alles klar|na|ach|ach so|achso|also|und
+|dann|natürlich|sicher|gern|gerne|gern geschehen|in ordnung|passt|einverstanden|verstanden|verstehe
+|ich verstehe|notiert|ist notiert|vermerkt|gemerkt|gespeichert|erledigt|wird gemacht|mache ich|mach ich
+|geht klar|merke ich mir|das merke ich mir|ich merke es mir|ich merke mir das|habe ich notiert
+|hab ich notiert|gut zu wissen|klingt gut|das klingt gut|das ist|interessant|danke|danke dir|dankeschön
+|vielen dank|besten dank|für die hilfe|für die info|für deine hilfe|bitte|kein problem|keine ursache
+|entschuldigung|hallo|moin|servus|guten morgen|guten tag|guten abend|gute nacht|tschüss|ciao|bis später
+|bis bald|bis morgen|bis dann|schönen tag|schönen tag noch|wie geht s|wie gehts|wie geht es dir
+|wie geht s dir|mir geht es gut|mir geht s gut|und dir|dir auch|weiter|mach weiter|alles gut|привет|спасибо
+|пока|хорошо|да|нет|понятно|ладно|好的|谢谢|你好|はい|ありがとう|👍|👌|🙏|🙂|😊|😀|😂|✅"""
+_COURTESY = frozenset(tuple(words(phrase)) for phrase in _COURTESIES.split("|"))
+_COURTESY_WORDS_MAX = max(map(len, _COURTESY))
+_SPEAKER_LABEL = re.compile(r"^\W*(?:user|agent|assistant|nutzer|assistent)\W{0,2}:", re.IGNORECASE | re.MULTILINE)
+_LABELLED = re.compile(r"\w\W{0,2}[:=]\W*\w")  # "done: yes" is a value
+FILLER_LETTERS_MAX = 200
+
+
+def is_filler(text: str) -> bool:
+    """Whether it is only greetings, thanks and assent, such as "Agent: Okay, got it." or "Alles klar"."""
+    if len(text) > FILLER_LETTERS_MAX:
+        return False
+    said, ends = words(_SPEAKER_LABEL.sub("", text)), {0}
+    for start in range(len(said)):
+        if start in ends:
+            last = min(start + _COURTESY_WORDS_MAX, len(said))
+            ends.update(end for end in range(start + 1, last + 1) if tuple(said[start:end]) in _COURTESY)
+    return len(said) in ends and not _LABELLED.search(_SPEAKER_LABEL.sub("", text))
 
 
 class Gist(NamedTuple):

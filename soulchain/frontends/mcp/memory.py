@@ -60,7 +60,10 @@ def serve_memory(server: MCPServer, link: SoulOpener) -> None:
         valence: Valence | None = None,
         arousal: Arousal | None = None,
     ) -> CallToolResult:
-        """Offer one exchange. It is kept as an episode only if it is significant; otherwise path is null."""
+        """Offer one exchange. It is kept as an episode only if it is significant; otherwise path is null.
+
+        Keys, tokens and passwords are never stored: masked lists the kinds that were taken out.
+        """
         with link.soul() as soul:
             return result(soul.observe(user, agent, valence=valence, arousal=arousal))
 

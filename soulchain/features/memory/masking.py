@@ -1,0 +1,167 @@
+"""Keys, tokens and passwords that were pasted into talk, replaced before the text is stored.
+
+Masking loses text, so it needs a sign: a known form, a name that announces a secret, or letters that look drawn by
+chance. "The key is under the mat", a commit's hash and a link stay. Masked text comes out of `mask` unchanged.
+
+Scanners such as detect-secrets are made for source code: they need quotes around a value and know no prose.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from mnemonic import Mnemonic
+
+MASK = "[secret]"
+RECOVERY_WORDS_MIN = 12
+RANDOM_LETTERS_MIN = 20
+RANDOM_CHANGES_MIN = 0.4  # between capitals, small letters and digits: base64 has 0.63 a letter, camelCase about 0.3
+
+
+class Masked(NamedTuple):
+    text: str
+    kinds: list[str]
+    """Each kind of secret that was found, once, in the order of the text."""
+
+
+class _Rule(NamedTuple):
+    kind: str
+    pattern: re.Pattern[str]
+    """Its group "secret" is what is masked."""
+    accepts: Callable[[str], object] = bool
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.VERBOSE | re.IGNORECASE)
+
+
+_PASSWORD = r"(?:passw(?:or[dt]|d)|passphrase|passcode|kennwort|geheimzahl|[_-]pass|(?<![a-z])pwd?|пароль)"
+_PIN = r"(?<![a-z])(?:pin|puk|cvv|cvc)(?:[ -]?(?:code|number|nummer))?"
+_KEY = r"(?:key|token|secret|credentials?|schl(?:ü|ue)ssel|geheimnis|zugangsdaten)"
+_API_KEY = rf"(?:(?:api|access|secret|private|auth|client|app|bot|refresh|licen[cs]e)[ _-]?|_){_KEY}"
+_FOR = r"(?:[ ](?:for|of|to|on|at|für|fürs|von|vom|zu[mr]?|bei|im)(?:[ ][\w.@'’-]{1,40}){1,4}?)?"
+_IS = r"[ ](?:is|was|ist|war|lautet)(?:[ ](?:now|still|jetzt|nun|noch))?:?\s{1,3}"
+_SET = r"""["'*`]{0,2}[ \t]{0,9}(?::=|=>|[:=])\*{0,2}\s{0,9}"""
+_QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[„“][^“”\n]{1,200}[“”])"""
+_VALUE = rf"(?P<secret>{_QUOTED}|\S{{0,4000}}?[^\s.,;)](?=[.,;)]*+(?!\S)|&\w+=))"
+_ENCODED = r"[\w+/=.~-]"
+
+# What is said of a password, as against what it is.
+_PREDICATE = _pattern(
+    r"""a|an|the|my|your|his|her|our|their|its|in|on|at|under|with|for|from|by|behind|inside|not|no|never|too|very|so
+    |only|also|still|now|just|always|about|being|what|that|this|same|wrong|right|correct|incorrect|invalid|valid|weak
+    |strong|long|short|old|new|safe|secure|insecure|hard|easy|empty|blank|missing|gone|lost|set|reset|kept|written
+    |hidden|stolen|forgotten|unknown|optional|different|due|fine|ok|okay|good|bad|none|null|true|false|str|string|see
+    |(?:stor|sav|chang|expir|requir|ne|need|leak|rotat|shar|lock|reject|accept|hash|encrypt|compromis|updat|print|us)ed
+    |(?:real|actual|probab|definite|current|usual)ly|pretty|quite|somewhere|there|here
+    |der|die|das|dem|den|eine?|[mds]ein|ihr|unser|im|am|auf|unter|bei|beim|hinter|für|nicht|kein|nie|zu|sehr|nur|auch
+    |noch|jetzt|schon|immer|leider|wieder|seit|falsch|richtig|schwach|stark|lang|kurz|alt|neu|sicher|unsicher|leer|weg
+    |geheim|gleich|dasselbe|(?:un)?gültig|abgelaufen|geändert|gespeichert|hinterlegt|vergessen|gesperrt|siehe"""
+)
+_REFERENCE = re.compile(r"\$\{?[A-Z_]+\}?|\$\(.*|<.*>|\{\{.*|[*x•.…]+|(?:os|process)\.env.*|~?/[a-z.]+/[\w./-]*")
+_PUBLIC_ID = re.compile(r"12D3Koo|16Uiu2|Qm\w{44}$|AAAA[BCE]|sha\d+-")  # peers, files, SSH's public keys, digests
+
+
+def _is_value(text: str) -> bool:
+    bare = text.strip("\"'`„“”")
+    return bool(bare) and MASK[:-1] not in bare and not _REFERENCE.fullmatch(bare)
+
+
+def _is_password(text: str) -> bool:
+    return _is_value(text) and not _PREDICATE.fullmatch(text.rstrip("!?"))
+
+
+def _is_no_word(text: str) -> bool:
+    """Whether it has letters and also digits or signs, as no word, number or date has."""
+    return _is_value(text) and len(text) >= 6 and bool(re.search(r"[^\W\d]", text) and re.search(r"[\d@#$%&*+]", text))
+
+
+def _is_code(text: str) -> bool:
+    """Whether it has a long stretch of letters and digits, as "PROJ-1234" and "feature-flag-v2" have not."""
+    return any(len(part) >= 10 and re.search(r"\d\D|\D\d", part) for part in re.split(r"[_./-]", text)) or bool(
+        re.fullmatch(r"[\dA-Fa-f-]{32,}|(?:[\dA-Z]{4,6}-){3,}[\dA-Z]{4,6}", text)
+    )
+
+
+def _is_random(text: str) -> bool:
+    classes = [(letter.isupper(), letter.isdigit()) for letter in text if letter.isalnum()]
+    if len(set(classes)) < 3 or _PUBLIC_ID.match(text):
+        return False
+    # Names, paths and slugs are made of words, and in chance few small letters stand in such runs.
+    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|\d{4,}", text)))
+    changes = sum(one != other for one, other in pairwise(classes))
+    return len(classes) >= RANDOM_LETTERS_MIN and changes >= RANDOM_CHANGES_MIN * len(classes) > in_words * 0.65
+
+
+_RULES = (
+    _Rule(
+        "private key",
+        re.compile(
+            r"""(?P<secret>-----BEGIN[ A-Z0-9]{0,30}PRIVATE[ ]KEY[ A-Z]{0,9}-----
+            (?:(?:(?!-----).)*+-----END[ A-Z0-9]{0,50}-*|(?:(?:\s|\\n)*+[\w+/=]{16,})*)
+            |AGE-SECRET-KEY-1\w+)""",
+            re.VERBOSE | re.DOTALL,
+        ),
+    ),
+    _Rule(
+        "key",
+        re.compile(
+            r"""(?<![\w-])(?P<secret>
+              (?:sk|[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|gsk|xai|pplx|r8|npm|pypi
+                |dop_v1|shp(?:at|ss)|tskey|ntn|lin_api|GOCSPX)[_-](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}
+            | (?:AKIA|ASIA)[A-Z\d]{16}\b | AIza[\w-]{30,} | ya29\.[\w.-]{20,}[\w-] | SG\.[\w-]{16,}\.[\w-]{16,}
+            )""",
+            re.VERBOSE | re.ASCII,
+        ),
+    ),
+    _Rule("token", re.compile(r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}+\.[\w-]{8,}\.[\w-]*)")),  # a JWT
+    _Rule("token", re.compile(r"(?<!\d)(?P<secret>\d{8,12}:[\w-]{35})(?![\w-])")),  # a Telegram bot's
+    _Rule("token", _pattern(r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})")),
+    _Rule("token", _pattern(rf"authorization{_SET}[\"']?(?:bearer|basic|token)[ ](?P<secret>{_ENCODED}{{6,}})")),
+    _Rule("token", _pattern(rf"\bbearer[ ](?P<secret>{_ENCODED}{{11,}}[\w=])"), _is_no_word),
+    _Rule("token", _pattern(rf"[?&]\w{{0,20}}(?:{_KEY}|sig|signature|appid)=(?P<secret>[\w%+/=.~-]{{11,}}[\w=])")),
+    _Rule("password", _pattern(r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,200})@"), _is_value),
+    _Rule("password", _pattern(r"\bcurl\b[^\n]{0,200}?[ ](?:-u|--user)[ ][^\s:]{1,99}:" + _VALUE), _is_value),
+    _Rule("password", _pattern(rf"(?:{_PASSWORD}{_FOR}(?:{_SET}|{_IS})|--password[ ]){_VALUE}"), _is_password),
+    _Rule("password", _pattern(rf"{_PASSWORD}(?:[ ](?:to|auf|zu|in))?[ ]{_VALUE}"), _is_no_word),
+    _Rule("password", _pattern(rf"{_PIN}{_FOR}(?:{_SET}|{_IS}|[ ](?:to[ ]|auf[ ])?)(?P<secret>\d{{3,8}})\b")),
+    _Rule("key", _pattern(rf"{_API_KEY}{_SET}{_VALUE}"), _is_password),
+    _Rule("key", _pattern(rf"(?:{_API_KEY}{_FOR}{_IS}|(?:token|secret)(?:{_SET}|{_IS})){_VALUE}"), _is_no_word),
+    _Rule(
+        "key",
+        _pattern(rf"{_KEY}(?![a-z])[^\n.]{{0,40}}?(?<![\w+/.~-])(?P<secret>[\w+]{_ENCODED}{{10,4000}}[\w=])"),
+        lambda text: _is_code(text) and not _PUBLIC_ID.match(text),
+    ),
+    # Not after a slash or a dot: what looks like chance in a link or a path is how the thing is found.
+    _Rule("key", re.compile(r"(?<![\w+/.?&#%-])(?P<secret>[\w+][\w+/-]{19,}+={0,2}+)(?![\w=]|\.\w)", re.A), _is_random),
+)
+_LINK = re.compile(r"https?://\S+")
+
+
+def mask(text: str) -> Masked:
+    pieces, kinds, at = [], [], 0
+    for start, end, kind in sorted(_secrets(text), key=lambda found: found[0]):
+        if start >= at:
+            pieces += [text[at:start], MASK]
+            kinds.append(kind)
+        at = max(at, end)
+    return Masked("".join([*pieces, text[at:]]), list(dict.fromkeys(kinds)))
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    without_links = _LINK.sub(lambda link: " " * len(link[0]), text)
+    for rule in _RULES:
+        for found in rule.pattern.finditer(without_links if rule.accepts is _is_random else text):
+            if rule.accepts(found["secret"]):
+                yield *found.span("secret"), rule.kind
+    # A soul's token and a wallet's phrase are words of one list, which has no "the", "is" or "and".
+    for is_listed, group in groupby(re.finditer(r"[^\W\d_]+", text), lambda word: word[0].lower() in _recovery_words()):
+        if is_listed and len(run := list(group)) >= RECOVERY_WORDS_MIN and len({word[0] for word in run}) > 2:
+            yield run[0].start(), run[-1].end(), "recovery phrase"
+
+
+@cache
+def _recovery_words() -> frozenset[str]:
+    return frozenset(Mnemonic("english").wordlist)
