@@ -355,3 +355,14 @@ def test_a_late_save_lists_what_a_clone_of_its_device_wrote():
     pair.think(2 * HOUR_S)
     assert pair.save("a.md", lines("one", "otter")) == lines("one", "otter")
     assert "heron" in listed(pair)
+
+
+def test_a_file_of_the_first_sync_is_still_the_peers_after_a_forget():
+    pair = Pair({"a.md": lines("heron", "the secret")})
+    pair.server.stop()
+    pair.laptop.soul.forget("the secret", confirm=True)
+    pair.simulation.run(10)
+    pair.laptop.folder.write("a.md", lines("otter", "wren"))
+    pair.simulation.run(10)
+    (conflict,) = pair.laptop.soul.conflicts()
+    assert (conflict.versions[0].device, "heron" in listed(pair)) == ("server", True)

@@ -336,10 +336,12 @@ class Saves:
     def _trail_of_first_sync(self, handle: DocumentHandle, shown: Shown) -> Trail | None:
         """A file that has no trail, and yet holds a peer's work, came with the first sync."""
         changes = (each for each in handle.applied if each.envelope.is_checkpoint or each.is_part_of(shown.version))
-        if not self._latest_by_peer(changes, handle.tag, {}):
+        if not (change := self._latest_by_peer(changes, handle.tag, {})):
             return None
         ended_s = self.uptime.now_s() if self.is_first_sync else self._times.get("ended")
-        return Trail.of_new_file(handle.path, shown, "first sync", _LONG_AGO_S if ended_s is None else ended_s)
+        trail = Trail.of_new_file(handle.path, shown, "first sync", _LONG_AGO_S if ended_s is None else ended_s)
+        trail.peer = device_id(change.author)
+        return trail
 
     def _open_origin(self, base: DocumentHandle, trail: Trail, index: int, file: File) -> DocumentHandle | None:
         if (version := trail.version_before(index)) is None:
@@ -370,7 +372,7 @@ class Saves:
             return Stamp(change.body.time, device_id(change.author))
         has_arrivals = any(link.step.source in ("peer", "first sync") for link in trail.links[index:])
         is_folded = has_arrivals and any(each.envelope.covers for each in handle.applied)
-        return Stamp(handle.time_ms, trail.peer) if is_folded and trail.peer else None
+        return Stamp(handle.time_ms, trail.peer or device_id(self._own_key)) if is_folded else None
 
     def _unseen(self, handle: DocumentHandle, version: Version | None) -> OpenedRecord | None:
         """The latest change by another device that `version` lacks."""
