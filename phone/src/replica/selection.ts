@@ -105,9 +105,9 @@ export class Selection implements Selector {
     await this.save(documents)
   }
 
-  /** The screens show no snapshot, and each lists every large file. */
+  /** This also keeps out a snapshot that lists a large file. */
   private skips({ path, largestBytes }: Facts): boolean {
-    return path.startsWith("/snapshots/") || (largestBytes > MEDIA_BYTES_MAX && !this.kept.has(path))
+    return largestBytes > MEDIA_BYTES_MAX && !this.kept.has(path)
   }
 
   private hasPosition(tag: Hex, position: Position): boolean {

@@ -28,6 +28,7 @@ from soulchain_protocol.bodies import Time
 from soulchain_protocol.errors import RecordError
 
 PROPOSALS = "/proposals"
+PROPOSAL_PREFIX = "proposal-"
 
 
 class FrozenError(UserError):
@@ -165,7 +166,7 @@ class Guard:
         self._copy_of(held.id).delete()
 
     def _copy_of(self, proposal_id: str) -> SnapshotTable:
-        return SnapshotTable.open(self._replica, f"proposal-{proposal_id}")
+        return SnapshotTable.open(self._replica, PROPOSAL_PREFIX + proposal_id)
 
     def _announce(self, proposal_id: str, announcement: Announcement) -> None:
         self._replica.put(PROPOSALS, {proposal_id: encoded(announcement)})

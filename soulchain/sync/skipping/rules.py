@@ -16,6 +16,7 @@ from soulchain.layout import AXIOM_PATHS, WORKSPACE
 from soulchain.sync.folder.ignore import IGNORE_FILE
 from soulchain.sync.folder.layouts import SIGNS
 from soulchain.sync.replica import snapshots
+from soulchain.sync.replica.guard import PROPOSAL_PREFIX
 from soulchain.sync.replica.handle import TABLE_PREFIX
 from soulchain_protocol.messages import Facts
 
@@ -52,7 +53,8 @@ class SkipRules(Struct, frozen=True):
 
 
 def is_snapshot(path: str) -> bool:
-    return path.startswith(f"{snapshots.INDEX}/")
+    """A proposal's text is kept like one, and must be readable wherever the proposal can be approved."""
+    return path.startswith(f"{snapshots.INDEX}/") and not path.startswith(f"{snapshots.INDEX}/{PROPOSAL_PREFIX}")
 
 
 def may_skip(path: str) -> bool:

@@ -171,3 +171,11 @@ def test_lost_changes_are_still_awaited_after_a_sync_with_a_device_that_skips_th
     house.meet(desktop, laptop)
     assert "wait for lost changes" in desktop.problems()[""]
     assert (house.meet(desktop, server), desktop.problems()) == (FILES, {})
+
+
+def test_a_proposal_can_be_read_on_the_laptop(house, server, laptop):
+    server.soul.guard("plan.md")
+    server.write("plan.md", "- dig\n- obey\n")
+    house.meet(laptop, server)
+    (proposal,) = laptop.soul.proposals()
+    assert "+- obey" in laptop.soul.proposal_diff(proposal.id)
