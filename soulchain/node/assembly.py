@@ -197,7 +197,7 @@ class DeviceAssembly(Assembly):
         from soulchain.features.memory.service import MemoryService
 
         core = self._core
-        indexer = Indexer(core.replica, core.files, core.ignoring, core.changes)
+        indexer = Indexer(core.replica, core.files, core.ignoring, core.changes, core.derived)
         activation = Activation(core.replica, core.changes, indexer)
         return MemoryService(
             core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state

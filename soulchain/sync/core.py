@@ -43,6 +43,7 @@ from soulchain.sync.replica.settings import Settings
 from soulchain.sync.replica.tracker import ChangeTracker
 from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.database import Database
+from soulchain.sync.store.derived import DerivedData
 from soulchain.sync.store.local_state import LocalState
 from soulchain.sync.store.records import CHANGED, RecordStore
 from soulchain.sync.store.secrets import Secrets
@@ -74,6 +75,7 @@ class SyncCore:
         self.local_state = LocalState(database, keys.local_secret, world)
         self.store = RecordStore(database, world)
         self.store.first_tags = {keys.tag(path) for path in _SENT_FIRST}
+        self.derived = DerivedData(self.store, self.local_state)
         self.replica = Replica(database, self.store, keys, Signer(secrets.device_seed), world)
         self.roster = Roster(self.replica)
         self.folders = FolderTable(self.replica)
@@ -96,6 +98,7 @@ class SyncCore:
         self.forgetting.other_stores.append(lambda: not self.bulk.is_busy)
         self.tasks.add(self.forgetting)
         self.tasks.add(self.bulk)
+        self.tasks.add(self.derived)
         self.releasing = Releasing(
             self.replica, self.selection, self.peers, self.mounts, self.tracker, self.guard, self.bulk, self._let_go
         )
@@ -296,6 +299,7 @@ class SyncCore:
         self._sweep_due_s = now_s + SWEEP_S
         self.peers.save_contacts()
         self.saves.uptime.note()
+        self.derived.sweep()
         if self.mounts.is_running:
             displaced = (entry for mirror in self.mounts for entry in mirror.file_index.displaced.values())
             bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]
@@ -311,6 +315,7 @@ class SyncCore:
     def _drop_traces(self, paths: set[str]) -> None:
         self.saves.drop_traces(paths)
         self.selection.erase_forgotten_names()
+        self.derived.drop_outdated()
         if paths:
             self.catalog.clear()
 

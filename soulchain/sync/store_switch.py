@@ -26,6 +26,7 @@ from soulchain.sync.replica.replica import device_id
 from soulchain.sync.skipping.selection import LEAVING
 from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
+from soulchain.sync.store.derived import is_derived
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED, WITHDRAWN
 from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
@@ -166,7 +167,7 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     for table in _OF_THE_FOLDER:
         LocalTable(new.local_state, table, object).clear()
     rules = new.selection.rules
-    old.local_state.copy_to(new.local_state, but=STUBS_TABLE)
+    old.local_state.copy_to(new.local_state, but=lambda table: table == STUBS_TABLE or is_derived(table))
     if predecessor_of(new.local_state):  # it has had its own rules since it joined
         new.selection.set_rules(rules)
         LocalTable(old.local_state, STUBS_TABLE, object).clear()  # names that no later forget would reach

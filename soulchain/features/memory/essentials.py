@@ -17,7 +17,7 @@ TOPIC_NOTES_MAX = 20
 
 def essentials(files: Files, indexer: Indexer, folder: str) -> list[Part]:
     """Their shares leave a quarter of the budget."""
-    notes = {inner_of(note.path): note for note in indexer.notes(folder)}
+    notes = {inner_of(note.path): note for note in indexer.notes(folder, tiers=(None, "core"))}
     core = [note for note in notes.values() if note.tier == "core" and not note.is_archived]
     core.sort(key=lambda note: (-note.importance, -note.time_s, note.path))
     core_lines = [f"- {' '.join(line.lstrip('# ') for line in indexer.lines_of(note))}" for note in core]

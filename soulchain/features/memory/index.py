@@ -1,23 +1,31 @@
-"""The search index, which exists in memory only: BM25 over passages, each read in the light of its surroundings.
+"""The search index: BM25 over passages, each read in the light of its surroundings.
 
 Each passage has a slot. A section's slots are consecutive, so a passage's neighbours are the slots beside it. All
 folders share one index, so that their scores compare. A passage is read in its folder's language, and so is the query.
 """
 
 import math
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from soulchain.features.memory.passages import Note, Passage, day_of
+from soulchain.features.memory.passages import Note, Passage
 from soulchain.features.memory.postings import Postings, Slots
+from soulchain.features.memory.sections import (
+    LABEL_MARK,
+    NOTE_COLUMNS,
+    PASSAGE_COLUMNS,
+    PackedNote,
+    Section,
+    number_of,
+    terms_of,
+)
+from soulchain.features.memory.vectors import Vectors
 from soulchain.features.memory.words import Analyzer
-from soulchain.layout import LANGUAGES, TIERS
+from soulchain.layout import LANGUAGES
 
 SATURATION = 1.0  # BM25's k1
 LENGTH_EFFECT = 0.5  # BM25's b
@@ -28,40 +36,16 @@ LABEL_BONUS = 0.5
 
 QUERY_TERMS_MAX = 64
 VACANT_SLOTS_TOLERATED = 4096
+UNPACKED_SECTIONS_MAX = 512
 
 Scores = NDArray[np.float32]
-Vector = NDArray[np.float32]
 
-_LABEL = re.compile(r"[*_]*(\w[\w .'-]{0,31})[*_]*:[*_]*\s")  # who speaks, or what a line is about
-_LABEL_MARK = ":"
 _COLUMNS = {
-    "is_live": np.bool_,
-    "is_archived": np.bool_,
-    "is_dated": np.bool_,
-    "tier": np.int8,
-    "folder": np.int32,
-    "language": np.int8,
-    "day": np.int32,
-    "length": np.int32,
-    "section_length": np.int32,
-    "section": np.intp,  # its first slot
-    "thread": np.intp,
-    "time_s": np.float64,
-    "has_vector": np.bool_,
+    **{name: kind[name] for kind in (NOTE_COLUMNS, PASSAGE_COLUMNS) for name in kind.names or ()},
+    "is_live": np.dtype(np.bool_),
+    "section": np.dtype(np.intp),  # its first slot
+    "thread": np.dtype(np.intp),  # likewise
 }
-
-
-@dataclass(eq=False, slots=True)
-class Section:
-    """A file, or one stretch of a long one."""
-
-    note: Note
-    passages: list[Passage]
-    start: int = 0
-
-    @property
-    def slots(self) -> range:
-        return range(self.start, self.start + len(self.passages))
 
 
 class _Shape(NamedTuple):
@@ -76,14 +60,16 @@ class _Shape(NamedTuple):
 class Index:
     def __init__(self) -> None:
         self.analyzers = {language: Analyzer(language) for language in LANGUAGES}
-        self._folder_numbers: dict[str, int] = {}
         self.size = 0
         """How many slots there are, with the vacant ones."""
+        self.vectors = Vectors()
         self._postings = Postings()
-        self._sections: dict[int, Section] = {}
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
-        self.clear_vectors(0)
-        self._threads = count()
+        # Each of these is by a section's first slot.
+        self._sections: dict[int, Section] = {}
+        self._packed_notes: dict[int, PackedNote] = {}
+        self._notes: dict[int, Note] = {}
+        self._passages_of = lru_cache(UNPACKED_SECTIONS_MAX)(Section.passages)
         self._known_shape: _Shape | None = None
         self._passage_count = self._term_count = 0
 
@@ -94,73 +80,70 @@ class Index:
         return self._columns[name][: self.size]
 
     def at(self, slot: int) -> tuple[Note, Passage]:
-        section = self._sections[self._columns["section"][slot]]
-        return section.note, section.passages[slot - section.start]
+        start = int(self._columns["section"][slot])
+        return self._note(start), self._passages_of(self._sections[start])[slot - start]
+
+    def notes(self, is_chosen: NDArray[np.bool_]) -> list[Note]:
+        """Those of the chosen slots, each once. Unpacking takes a while, so choose by the columns first."""
+        slots = np.flatnonzero(is_chosen & self.column("is_live"))
+        starts = np.unique(self.column("section")[slots]).tolist()
+        return list(map(self._note, {self._packed_notes[start].path: start for start in starts}.values()))
+
+    def packed_note(self, section: Section) -> PackedNote:
+        return self._packed_notes[section.start]
+
+    def path_at(self, slot: int) -> str:
+        return self._packed_notes[self._columns["section"][slot]].path
 
     def slots_of(self, term: str) -> Slots:
         """The passages that hold exactly this term, in order, once for each time that they do."""
-        return self._postings.of(term)
+        return self._holders([term])
 
     def is_in(self, folder: str) -> NDArray[np.bool_]:
-        return np.isin(self.column("folder"), self._folder_numbers.get(folder, []))
+        is_there: NDArray[np.bool_] = self.column("folder") == number_of(folder)
+        return is_there
 
-    def clear_vectors(self, dimensions: int) -> None:
-        self._columns["has_vector"][:] = False
-        self._columns["vector"] = np.zeros((len(self._columns["has_vector"]), dimensions), np.float32)
+    def has_path(self, is_wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
+        starts = [start for start, note in self._packed_notes.items() if is_wanted(note.path)]
+        return np.isin(self.column("section"), starts)
 
-    def set_vector(self, slot: int, vector: Vector) -> None:
-        self._columns["vector"][slot], self._columns["has_vector"][slot] = vector, True
+    def extend(self, notes: Sequence[PackedNote], sections: Sequence[Section]) -> None:
+        """Add these sections, each with its note."""
+        rows = np.frombuffer(b"".join([section.rows for section in sections]), PASSAGE_COLUMNS)
+        sizes = np.array([len(section.rows) for section in sections], np.intp) // PASSAGE_COLUMNS.itemsize
+        starts, slots = self.size + sizes.cumsum() - sizes, np.arange(self.size, self.size + len(rows))
+        self._postings.add(terms := terms_of(sections), slots.repeat(rows["length"]))
+        of_notes = np.frombuffer(b"".join([note.row for note in notes]), NOTE_COLUMNS).repeat(sizes)
+        values = {name: each[name] for each in (rows, of_notes) for name in each.dtype.names or ()}
+        firsts = starts.repeat(sizes)
+        self._append(len(rows), values | {"is_live": True, "section": firsts, "thread": firsts + rows["thread"]})
+        for start, note, section in zip(starts.tolist(), notes, sections, strict=True):
+            section.start, self._sections[start], self._packed_notes[start] = start, section, note
+        self._known_shape = None
+        self._passage_count += len(rows)
+        self._term_count += len(terms)
 
-    def vectors_of(self, section: Section) -> dict[str, Vector]:
-        """By text, so that the passages that an edit leaves alone need not be embedded again."""
-        slots = (slot for slot in section.slots if self._columns["has_vector"][slot])
-        return {self.at(slot)[1].text: self._columns["vector"][slot].copy() for slot in slots}
-
-    def add(self, section: Section, vectors: Mapping[str, Vector]) -> None:
-        section.start, note, lengths = self.size, section.note, []
-        for slot, passage in enumerate(section.passages, section.start):
-            terms = self._terms(note, passage)
-            self._postings.add(slot, terms)
-            lengths.append(len(terms))
-        threads = {passage.thread: next(self._threads) for passage in section.passages}
-        self._append(
-            len(lengths),
-            is_live=True,
-            is_archived=note.is_archived,
-            is_dated=note.day is not None,
-            tier=TIERS.index(note.tier) if note.tier else -1,
-            folder=self._folder_numbers.setdefault(note.folder, len(self._folder_numbers)),
-            language=LANGUAGES.index(note.language),
-            day=day_of(note).toordinal(),
-            length=lengths,
-            section_length=sum(lengths),
-            section=section.start,
-            thread=[threads[passage.thread] for passage in section.passages],
-            time_s=note.time_s,
-        )
-        for slot, passage in enumerate(section.passages, section.start):
-            if len(vector := vectors.get(passage.text, ())) == self._columns["vector"].shape[1] > 0:
-                self.set_vector(slot, np.asarray(vector))
-        self._sections[section.start], self._known_shape = section, None
-        self._passage_count += len(lengths)
-        self._term_count += sum(lengths)
-
-    def retime(self, section: Section, note: Note) -> None:
-        """Give a section a note that differs from its own only in time."""
-        section.note, slots = note, slice(section.slots.start, section.slots.stop)
-        self._columns["time_s"][slots], self._columns["day"][slots] = note.time_s, day_of(note).toordinal()
+    def replace_note(self, section: Section, note: PackedNote) -> None:
+        """By one in the same language."""
+        row, slots = np.frombuffer(note.row, NOTE_COLUMNS), section.slots
+        for name in NOTE_COLUMNS.names or ():
+            self._columns[name][slots.start : slots.stop] = row[name]
+        self._packed_notes[section.start] = note
+        self._notes.pop(section.start, None)
 
     def remove(self, section: Section) -> None:
         slots = section.slots
-        self._postings.remove(slots, {term for each in section.passages for term in self._terms(section.note, each)})
+        self._postings.remove(terms := terms_of([section]))
+        self.vectors.remove(slots)
+        self._columns["is_live"][slots.start : slots.stop] = False
+        del self._sections[section.start], self._packed_notes[section.start]
+        self._notes.pop(section.start, None)
+        self._passages_of.cache_clear()
         for analyzer in self.analyzers.values():
             analyzer.clear()
-        for name in ("is_live", "has_vector", "vector"):
-            self._columns[name][slots.start : slots.stop] = 0
-        del self._sections[section.start]
         self._known_shape = None
         self._passage_count -= len(slots)
-        self._term_count -= int(self._columns["section_length"][slots.start])
+        self._term_count -= len(terms)
         if self.size > 2 * self._passage_count + VACANT_SLOTS_TOLERATED:
             self._close_gaps()
 
@@ -184,14 +167,14 @@ class Index:
             of_section += _saturated(
                 self._summed(self.column("section")[slots], weights) * shape.section_brevity, rarity
             )
-            is_labelled[self._postings.of(_LABEL_MARK + term)] = True
+            is_labelled[self._holders([LABEL_MARK + term])] = True
         of_passage += (SECTION_WEIGHT * of_section).take(self.column("section")) * (of_passage > 0)
         of_passage[is_labelled] *= 1 + LABEL_BONUS
         return of_passage
 
     def _occurrences(self, term: str) -> tuple[Slots, Scores]:
-        exact = self._postings.of(term)
-        slots = np.concatenate([exact, *map(self._postings.of, self._postings.relatives(term))])
+        exact = self._holders([term])
+        slots = np.concatenate([exact, self._holders(self._postings.relatives(term))])
         weights = np.ones(len(slots), np.float32)
         weights[len(exact) :] = RELATIVE_WEIGHT
         return slots, weights
@@ -214,16 +197,20 @@ class Index:
             )
         return self._known_shape
 
-    def _terms(self, note: Note, passage: Passage) -> list[str]:
-        analyzer, label = self.analyzers[note.language], _LABEL.match(passage.text)
-        marked = [_LABEL_MARK + term for term in analyzer.terms(label[1])] if label else []
-        return analyzer.terms(passage.text) + marked
+    def _holders(self, terms: Sequence[str]) -> Slots:
+        slots = self._postings.of(terms)
+        return slots if self.size == self._passage_count else slots[self._columns["is_live"][slots]]
 
-    def _append(self, rows: int, /, **values: object) -> None:
+    def _note(self, start: int) -> Note:
+        if start not in self._notes:
+            self._notes[start] = self._packed_notes[start].unpack()
+        return self._notes[start]
+
+    def _append(self, rows: int, values: dict[str, Any]) -> None:
         start, self.size = self.size, self.size + rows
         if len(self._columns["is_live"]) < self.size:
             for name, column in self._columns.items():
-                self._columns[name] = np.zeros((2 * self.size, *column.shape[1:]), column.dtype)
+                self._columns[name] = np.zeros(2 * self.size, column.dtype)
                 self._columns[name][:start] = column[:start]
         for name, value in values.items():
             self._columns[name][start : self.size] = value
@@ -231,12 +218,17 @@ class Index:
     def _close_gaps(self) -> None:
         is_live = self.column("is_live")
         new_slots = np.cumsum(is_live) - 1
-        self._postings.renumber(new_slots)
+        self._postings.renumber(is_live, new_slots)
+        self.vectors.keep(is_live)
         self._columns = {name: self.column(name)[is_live] for name in self._columns}
-        self._columns["section"] = new_slots[self._columns["section"]]
+        for name in ("section", "thread"):
+            self._columns[name] = new_slots[self._columns[name]]
+        moved = dict(zip(self._sections, new_slots[list(self._sections)].tolist(), strict=True))
         for section in self:
-            section.start = int(new_slots[section.start])
+            section.start = moved[section.start]
         self._sections = {section.start: section for section in self}
+        self._packed_notes = {moved[start]: note for start, note in self._packed_notes.items()}
+        self._notes = {}
         self.size = self._passage_count
 
 

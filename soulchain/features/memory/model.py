@@ -1,5 +1,6 @@
 """A sentence embedding model on ONNX. It needs `soulchain[embeddings]`, and only `fetch` uses the network."""
 
+import hashlib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
-from soulchain.features.memory.index import Vector
+from soulchain.features.memory.vectors import Vector
 
 DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENS_MAX = 128
@@ -29,6 +30,8 @@ class Model:
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
             self._inputs = [each.name for each in self._session.get_inputs()]
             self.dimensions = len(self.embed("a trial"))
+            self.fingerprint = _fingerprint([network, folder / TOKENIZER])
+            """Equal only for models that give the same vectors, wherever their files are."""
         except Exception as error:  # both libraries raise plain exceptions
             raise UserError(
                 f"{folder} holds no usable {TOKENIZER} and {NETWORKS[-1]}. "
@@ -62,6 +65,14 @@ def fetch(model: str) -> Path:
             f"Cannot fetch {model} ({reason}). Check the name and the connection, or give a folder."
         ) from error
     raise UserError(f"{model} is not offered as ONNX. Choose another model, or give a folder.")
+
+
+def _fingerprint(paths: list[Path]) -> bytes:
+    whole = hashlib.sha256(str(TOKENS_MAX).encode())
+    for path in paths:
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.digest()[:8]
 
 
 def _require_extra() -> None:

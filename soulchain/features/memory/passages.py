@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from itertools import count
 from typing import NamedTuple
@@ -59,10 +59,6 @@ class Note:
     def name(self) -> str:
         """What identifies a memory in its folder, even after it has moved to another tier or to the archive."""
         return self.path.rpartition("/")[2]
-
-    def timeless(self) -> "Note":
-        """Without what each save of an undated file changes."""
-        return replace(self, time_s=0, recorded_s=0)
 
 
 class _GraphLine(msgspec.Struct, rename="camel"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -84,8 +85,7 @@ def _allowed(index: Index, only: Filter) -> NDArray[np.bool_]:
     if only.until:
         is_allowed &= index.column("day") <= only.until.toordinal()
     if only.path:
-        starts = [each.start for each in index if is_under(each.note.path, only.path)]
-        is_allowed &= np.isin(index.column("section"), starts)
+        is_allowed &= index.has_path(partial(is_under, top=only.path))
     return is_allowed
 
 

@@ -128,6 +128,10 @@ class MemoryService:
         self._use_model((yield from _load_model(folder)) if folder else None)
         self._choices.put("model", folder)
         self._model_folder = folder
+        if not folder and self._indexer.has_model:
+            yield from self._await_index()
+            self._indexer.use_model(b"", 0)
+            yield from self._await_index()
 
     def _await_index(self) -> Job[None]:
         while not self._indexer.catch_up():
@@ -150,7 +154,6 @@ class MemoryService:
     def _use_model(self, model: Model | None) -> None:
         if self._embeddings:
             self._tasks.remove(self._embeddings)
-        self._indexer.index.clear_vectors(0)
         self._embeddings = Embeddings(model, self._indexer, self._world) if model else None
         if self._embeddings:
             self._tasks.add(self._embeddings)

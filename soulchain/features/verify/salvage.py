@@ -19,10 +19,12 @@ from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.forgetting import set_aside
 from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
+from soulchain.sync.store.derived import is_derived
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.records import HASH_BYTES, part_hash
 
-# Contacts count in the old store's order of arrival, and an outdated stub would keep a lost record from returning.
+# Contacts count in the old store's order of arrival, as derived data does. An outdated stub would keep a lost record
+# from returning.
 _NOT_SALVAGED = {"contacts", STUBS_TABLE}
 
 
@@ -67,7 +69,7 @@ def _take_small_row(core: SyncCore, row: list[Value]) -> bool:
             if part_hash(sealed) == name:
                 core.store.add_part(name, sealed)
         case [str(table), key, sealed]:
-            if table not in _NOT_SALVAGED and is_sound_entry(core.local_state, key, sealed):
+            if table not in _NOT_SALVAGED and not is_derived(table) and is_sound_entry(core.local_state, key, sealed):
                 core.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", table, key, sealed)
         case _:
             return False

@@ -25,9 +25,9 @@ class LocalState:
     def table_names(self) -> list[str]:
         return self.database.column("SELECT DISTINCT shelf FROM notes")
 
-    def copy_to(self, other: "LocalState", *, but: str) -> None:
-        """Seal the entries of every table but one anew, in the store of the soul's successor."""
-        for table in (name for name in self.table_names() if name != but):
+    def copy_to(self, other: "LocalState", *, but: Callable[[str], bool]) -> None:
+        """Seal the entries of all but some tables anew, in the store of the soul's successor."""
+        for table in (name for name in self.table_names() if not but(name)):
             for name, value in LocalTable(self, table, object).items():
                 LocalTable(other, table, object).put(name, value)
 

@@ -73,6 +73,10 @@ class RecordStore:
     def tags_since(self, seq: int) -> list[bytes]:
         return self._database.column("SELECT DISTINCT +tag FROM records WHERE seq > ?", seq)
 
+    def arrivals_since(self, seq: int, limit: int) -> dict[int, bytes]:
+        """The tags of the first records that arrived later, by their own `seq`."""
+        return dict(self._database.run("SELECT seq, tag FROM records WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit))
+
     def has_document(self, tag: bytes) -> bool:
         return bool(self._database.one("SELECT 1 FROM records WHERE tag = ? LIMIT 1", tag))
 

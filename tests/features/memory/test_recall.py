@@ -168,7 +168,7 @@ def test_many_recalls_make_few_records(house):
         assert (laptop.record_count, len(laptop.core.replica.open("/uses").table.items())) == (before + 2, 30)
 
 
-def test_the_index_follows_a_peer_and_never_reaches_the_disk(house):
+def test_the_index_follows_a_peer_and_never_reaches_the_disk_unsealed(house):
     laptop, server = house.pair({"a.md": "marzipan\n", "b.md": "liquorice\n"})
     assert texts(server, "marzipan") == ["marzipan"]
     laptop.write("a.md", "nougat\n")
@@ -185,7 +185,7 @@ def test_deleted_text_leaves_the_index_without_another_search(house):
     laptop.soul.delete("a.md")
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
-    assert (list(held), vars(held._postings)) == ([], {"_slots": {}, "_by_ending": {}})
+    assert (list(held), held._postings._vocabulary, held._postings._vocabulary.by_ending) == ([], {}, {})
 
 
 def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, monkeypatch):
@@ -240,10 +240,10 @@ def test_a_growing_log_keeps_its_sections_and_takes_the_time_of_its_last_change(
     laptop = house.add("laptop", {"log.md": "tea\ncake\n"})
     laptop.soul.recall("tea")
     (first,) = held = indexer_of(laptop).index
-    before_s = first.note.time_s
+    before_s = held.at(0)[0].time_s
     laptop.clock_offset_s += 90
     laptop.soul.write("log.md", "tea\ncake\njam\n")
     laptop.soul.recall("tea")
     assert next(iter(held)) is first
-    assert first.note.time_s >= before_s + 90
-    assert set(held.column("time_s")) == {first.note.time_s}
+    assert held.at(0)[0].time_s >= before_s + 90
+    assert set(held.column("time_s")) == {held.at(0)[0].time_s}
