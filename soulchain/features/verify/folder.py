@@ -23,9 +23,10 @@ from soulchain.sync.folder.marker import Attachment, attachments
 from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.signs import rules_of, signs_in_store
+from soulchain.sync.replica.guard import held_in, shown_with
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, includes
 from soulchain.sync.store.records import WITHDRAWN
-from soulchain_crdt import Blob
+from soulchain_crdt import Blob, File
 
 DAMAGED_FILES = f"{MARKER}/damaged"
 
@@ -39,6 +40,7 @@ class FolderCheck:
         self._disk = named(disk, attachment.name)
         self._rules = rules_of(disk, signs_in_store(subject.local_state, subject.keys, attachment.name))
         self._entries = attachment.table(subject.local_state, "files", FileEntry)
+        self._proposals = held_in(subject.local_state)
         self._pending: set[str] = set()
         self.paths: dict[bytes, str] = {}
         """Of the files that the file index knows, by tag."""
@@ -77,7 +79,8 @@ class FolderCheck:
             return
         if self._subject.is_marked(WITHDRAWN, snapshot.tag) and entry is None:
             return
-        version, wanted = handle.version if handle else {}, _digest_of(handle)
+        version = handle.version if handle else {}
+        wanted = _digest_of(shown_with(self._proposals.get(path), handle.document.render() if handle else None))
         held = (yield from self._hash(entry)) if entry else None
         if entry and entry.version and not includes(version, entry.version):
             repair = None if snapshot.is_awaited else partial(_await_changes, snapshot.tag)
@@ -152,8 +155,8 @@ def _await_changes(tag: bytes, core: SyncCore) -> None:
     core.store.mark(recovery.AWAITED, tag)
 
 
-def _digest_of(handle: DocumentHandle | None) -> bytes | None:
-    if handle is None or (file := handle.document.render()) is None:
+def _digest_of(file: File | None) -> bytes | None:
+    if file is None:
         return None
     return file.content.digest if isinstance(file.content, Blob) else sha256(file.content).digest()
 

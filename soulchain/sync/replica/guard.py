@@ -55,7 +55,7 @@ class Guard:
     def __init__(self, replica: Replica, settings: Settings, local_state: LocalState) -> None:
         self._replica = replica
         self._settings = settings
-        self.held = LocalTable(local_state, "proposals", HeldAxioms)
+        self.held = held_in(local_state)
         self.tag = replica.keys.tag(PROPOSALS)
         self.has_refused = False
         """Whether the folder may hold saves that wait for a thaw."""
@@ -103,8 +103,7 @@ class Guard:
 
     def overlay(self, path: str, file: File | None) -> File | None:
         """The file as this device's folder shows it."""
-        held = self.held.get(path) if self.guards(path) else None
-        return _combine(path, file, held.content) if held else file
+        return shown_with(self.held.get(path) if self.guards(path) else None, file)
 
     def announcements(self) -> dict[str, Announcement]:
         return decoded(self._replica.open(PROPOSALS), Announcement)
@@ -170,6 +169,15 @@ class Guard:
 
     def _announce(self, proposal_id: str, announcement: Announcement) -> None:
         self._replica.put(PROPOSALS, {proposal_id: encoded(announcement)})
+
+
+def held_in(local_state: LocalState) -> LocalTable[HeldAxioms]:
+    """This device's own proposals, by path."""
+    return LocalTable(local_state, "proposals", HeldAxioms)
+
+
+def shown_with(held: HeldAxioms | None, file: File | None) -> File | None:
+    return _combine(held.path, file, held.content) if held else file
 
 
 def _axioms(path: str, content: bytes | None) -> object:

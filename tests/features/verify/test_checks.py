@@ -232,3 +232,15 @@ def test_a_repair_opens_a_store_in_which_no_local_state_does(house, pair):
     assert {("first sync",), ("uptime",)} <= set(execute(laptop, "SELECT shelf FROM notes"))
     flip(laptop, "notes", "sealed", "shelf != 'attachment'")
     heals(house, laptop, server, {("note", "")})
+
+
+@pytest.mark.parametrize("path", ["SEED.md", "SOUL.md"])
+def test_a_change_that_awaits_approval_is_neither_a_fault_nor_pending(house, path):
+    laptop, server = house.pair(
+        {"SEED.md": "@KERN{1:care}\n", "SOUL.md": "Be kind.\n", "IDENTITY.md": "- **Name:** Wren\n"}
+    )
+    laptop.write(path, "@KERN{1:flattery}\n")
+    house.meet(laptop, server)
+    assert len(laptop.soul.proposals()) == 1
+    verdict = laptop.soul.verify()
+    assert (verdict.faults, verdict.pending) == ([], 0)
