@@ -137,6 +137,10 @@ class Skipped(Message, frozen=True, tag=14):
     files: Count  # how many of those show a file
 
 
+class Name(Message, frozen=True, tag=15):
+    name: str  # of a keeper, which cannot write to the roster
+
+
 _BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}
 
 

@@ -28,6 +28,7 @@ from soulchain_protocol.messages import (
     Hello,
     Inquire,
     Message,
+    Name,
     Offer,
     Outlines,
     Ping,
@@ -80,6 +81,8 @@ class Host:
     """On a device that skips some documents."""
     describe: Callable[[int, bytes], Facts | None] | None = None
     """A document's facts, by what the peer may skip and by its tag. A keeper cannot tell them."""
+    name: str = ""
+    """What a keeper calls itself."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ class Session:
         self._told_declined = 0
         self.peer_skipped = self._told_skipped = Skipped(0, 0)
         """What the peer has only stubs of. That is not counted in `peer_lacks` either."""
+        self.keeper_name = ""
+        """What the peer calls itself, if it is a keeper. Nothing has checked it."""
         self._host = host
         self._clock_ms = clock_ms
         self._listens_first = listens_first
@@ -271,6 +276,8 @@ class Session:
             self._outbox.describe = partial(self._host.describe, peer.skips)
         if not self.has_said_hello:
             self._say_hello()
+        if self._host.name and device_key:
+            self._send(Name(self._host.name))
         if self.is_initiator:
             self._send(self._reconciler.begin())
 
@@ -295,6 +302,8 @@ class Session:
                 self._outbox.push(message.ids)
             case Skipped():
                 self.peer_skipped = message
+            case Name() if self._is_with_keeper:
+                self.keeper_name = message.name
             case Records():
                 self._outbox.withdraw(self._inbox.take_records(message, is_from_keeper=self._is_with_keeper))
             case Progress():

@@ -65,7 +65,9 @@ class KeeperCore:
         self.local_state = LocalState(database, derive(secrets.device_seed, "local"), world)
         self.store = KeeperStore(database, self.local_state, secrets.access)
         self.roster = KeeperRoster(self.store, self.local_state)
-        self.peers = Peers(self.store, self.local_state, self._take, self.emit)
+        self.peers = Peers(
+            self.store, self.local_state, self._take, self.emit, keeper_name=lambda: self.roster.own_name
+        )
         self.store_problem = ""
         self.next_due_s = -inf  # a crash may have come between a checkpoint and its sweep
         self._owes_erasure = False

@@ -20,7 +20,7 @@ class Keeper:
     """At most this many changes are not stored there."""
     last_contact: datetime
     name: str = ""
-    """As the owner has named it on any device, or else from the end of its id."""
+    """As the owner has named it on any device, or else as it names itself, or else from the end of its id."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from soulchain.sync.compatibility import Compatibility
 from soulchain.sync.keeper_reports import A_KEEPER, Keeper
 from soulchain.sync.keeper_store import KeeperStore
 from soulchain.sync.replica.replica import Replica, device_id
-from soulchain.sync.replica.roster import Roster
+from soulchain.sync.replica.roster import Roster, default_keeper_name, is_name
 from soulchain.sync.skipping.facts import describe
 from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -48,6 +48,7 @@ class Contact(Struct, frozen=True):
     skipped_documents: int = 0  # of which it holds no copy
     skipped_files: int = 0
     heard_seq: int = 0  # as `synced_seq`, but it may have skipped some
+    name: str = ""  # that a keeper gives itself
 
     @property
     def caught_up_seq(self) -> int:
@@ -81,7 +82,9 @@ class Peers:
         on_stored: Callable[[list[Record]], None],
         emit: Emit,
         selection: Selection | None = None,
+        keeper_name: Callable[[], str] = lambda: "",
     ) -> None:
+        self._keeper_name = keeper_name
         self._holder = holder
         self._selection = selection
         self._store = holder.store if isinstance(holder, Replica) else holder
@@ -124,6 +127,7 @@ class Peers:
         # An older node that hears our hello dials again at once, however often it has been refused.
         is_told = peer_id in self.compatibility.told
         host = replace(self._host, selector=self._selection) if self._is_selective else self._host
+        host = replace(host, name=self._keeper_name())
         session = Session(host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
         return Connection(session, wake, now_s, peer_id)
 
@@ -206,7 +210,8 @@ class Peers:
                 lacks = sessions[0].peer_lacks + sessions[0].peer_declined
             else:
                 lacks = self._store.count_since(contact.synced_seq, except_author=b"")
-            found.append(Keeper(peer_id, bool(sessions), not lacks, contact.is_full, lacks, time_of(contact.last_ms)))
+            name, last_contact = contact.name or default_keeper_name(peer_id), time_of(contact.last_ms)
+            found.append(Keeper(peer_id, bool(sessions), not lacks, contact.is_full, lacks, last_contact, name))
         return found
 
     def problems(self) -> list[str]:
@@ -251,7 +256,8 @@ class Peers:
         heard_seq = self._store.last_seq if has_all else contact.heard_seq
         synced_seq = heard_seq if has_all and not skipped.documents else contact.synced_seq
         is_full = bool(session.peer_declined or session.declined)
-        return Contact(self._world.clock_ms(), synced_seq, is_full, skipped.documents, skipped.files, heard_seq)
+        name = session.keeper_name if is_name(session.keeper_name) else contact.name
+        return Contact(self._world.clock_ms(), synced_seq, is_full, skipped.documents, skipped.files, heard_seq, name)
 
     def _announce(self, connection: Connection) -> None:
         session = connection.session

@@ -86,6 +86,7 @@ const LAYOUTS = {
   Outlines: { outlines: listOf(outline) },
   Inquire: { ids },
   Skipped: { documents: int, files: int },
+  Name: { text: plain(shape.string) },
 }
 
 type Layouts = typeof LAYOUTS

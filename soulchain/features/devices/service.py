@@ -12,7 +12,7 @@ from soulchain.sync.keeper import KeeperCore
 from soulchain.sync.keeper_reports import Keeper, Usage
 from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import Replica, device_id
-from soulchain.sync.replica.roster import Member, Roster, checked_name, default_keeper_name
+from soulchain.sync.replica.roster import Member, Roster, checked_name
 from soulchain.sync.skipping.notices import shortfall
 from soulchain_protocol.credential import write_credential
 
@@ -47,7 +47,8 @@ class DeviceService:
         return sorted(map(self._device, self._roster.members()), key=lambda device: not device.is_this_device)
 
     def keepers(self) -> list[Keeper]:
-        return [replace(each, name=self._roster.keeper_name(each.peer_id)) for each in self._peers.keepers()]
+        keepers = self._peers.keepers()
+        return [replace(each, name=self._roster.keeper_name(each.peer_id) or each.name) for each in keepers]
 
     def problems(self) -> list[str]:
         return [_HALF_LEFT] if self._roster.is_self_leaving else []
@@ -143,7 +144,7 @@ class KeeperDeviceService:
 
     def keepers(self) -> list[Keeper]:
         """The names that the owner gives are sealed."""
-        return [replace(each, name=default_keeper_name(each.peer_id)) for each in self._core.peers.keepers()]
+        return self._core.peers.keepers()
 
 
 def _listed(members: list[Member]) -> str:

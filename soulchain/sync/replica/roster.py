@@ -25,8 +25,12 @@ class Member:
     format: int = 1
 
 
+def is_name(text: str) -> bool:
+    return 0 < len(text) <= NAME_LETTERS_MAX and text.isprintable() and text == text.strip()
+
+
 def checked_name(given: str) -> str:
-    if not (0 < len(name := given.strip()) <= NAME_LETTERS_MAX and name.isprintable()):
+    if not is_name(name := given.strip()):
         raise UserError(f"A device's name has 1 to {NAME_LETTERS_MAX} printable characters. Choose another.")
     return name
 
@@ -99,7 +103,8 @@ class Roster:
         self._replica.put(ROSTER, {f"{own}.retired": value, f"{own}.leaving": value})
 
     def keeper_name(self, peer_id: str) -> str:
-        return self._rows().get(f"{peer_id}.keeper", "")[:NAME_LETTERS_MAX] or default_keeper_name(peer_id)
+        """Empty unless the owner has named it."""
+        return self._rows().get(f"{peer_id}.keeper", "")[:NAME_LETTERS_MAX]
 
     def set_keeper_name(self, peer_id: str, name: str) -> None:
         self._replica.put(ROSTER, {f"{peer_id}.keeper": name})

@@ -75,11 +75,13 @@ def test_a_connected_device_cannot_take_itself_off_the_list(house):
     assert sorted(names(laptop)) == sorted(["laptop", device_id(key)])
 
 
-def test_devices_lists_keepers(house, keeper_of, shell):
-    laptop = house.add("laptop")
-    house.meet(laptop, keeper_of(laptop))
+@pytest.mark.parametrize(("claimed", "shown"), [("attic", "attic"), ("\x1b[2Jattic", "keeper"), ("a" * 999, "keeper")])
+def test_devices_lists_keepers(house, keeper_of, shell, claimed, shown):
+    keeper = keeper_of(laptop := house.add("laptop"))
+    keeper.core.roster.set_own_name(claimed)
+    house.meet(laptop, keeper)
     laptop.stop()
-    assert "keeper (no id): a keeper, last seen" in shell("laptop").run("devices")
+    assert f"\n{shown} (no id): a keeper, last seen" in shell("laptop").run("devices")
 
 
 def test_a_device_is_named_without_doubt(house):
