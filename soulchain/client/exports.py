@@ -14,7 +14,7 @@ from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
 from soulchain.features.graph.api import Entity, Graph, Relation
 from soulchain.features.history.api import Change, Difference, Line, Lineage, Restoration, Snapshot
 from soulchain.features.ignored.api import Ignored
-from soulchain.features.memory.api import Consolidation, Hit, Observation
+from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
@@ -48,6 +48,7 @@ __all__ = [
     "Problem",
     "Proposal",
     "Relation",
+    "Remembered",
     "Restoration",
     "Rival",
     "Rotation",

@@ -28,13 +28,16 @@ class Activation:
     def use(self, notes: list[Note]) -> None:
         self.uses.add([note.key for note in notes if note.tier], unless_within_s=SAME_USE_S)
 
-    def weight(self, note: Note, now_s: float) -> float:
-        strength = self._strength(note, now_s)
+    def weight(self, note: Note, now_s: float, *, with_uses: bool = True) -> float:
+        strength = self._strength(note, now_s, with_uses=with_uses)
         activation = strength / (1 + strength)  # the logistic of ACT-R's base level, which is ln(strength)
         bonus = (
             ACTIVATION_WEIGHT * activation + EMOTION_WEIGHT * note.emotion + IMPORTANCE_WEIGHT * (note.importance - 5)
         )
         return (1 + bonus) * (1 - DOUBT_WEIGHT * (1 - note.confidence))
+
+    def lift_by_use(self, note: Note, now_s: float) -> float:
+        return self.weight(note, now_s) / self.weight(note, now_s, with_uses=False)
 
     def last_use_s(self, note: Note) -> float:
         counts = (*self.uses.of(note.key).values(), *self.repeats.of(note.key).values())
@@ -45,11 +48,11 @@ class Activation:
         facts = self.consolidated.get().get(note.key, {})
         return any(map(self._indexer.has_fact, facts.values()))
 
-    def _strength(self, note: Note, now_s: float) -> float:
+    def _strength(self, note: Note, now_s: float, *, with_uses: bool) -> float:
         """Each use leaves a trace that decays. Of those before a device's last, only the span is known."""
         is_fading = note.tier == "episodic" and self.is_fading(note)
         traces = [(1, note.time_s)]
-        for count in self.uses.of(note.key).values():
+        for count in self.uses.of(note.key).values() if with_uses else ():
             traces += [(1, count.last_s), (max(count.times - 1, 0), (count.first_s + count.last_s) / 2)]
         decay, share = (FADED_DECAY, FADED_SHARE) if is_fading else (DECAY, 1.0)
         return share * sum(times * float((1 + max(now_s - then_s, 0) / DAY_S) ** -decay) for times, then_s in traces)

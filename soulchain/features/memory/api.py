@@ -21,6 +21,30 @@ class Hit:
     day: date | None
     """When it happened, if the front matter or the path says so."""
     folder: str = MAIN
+    source: str | None = None
+    """Who says so: user, tool, web or model. None outside the memory folders, as is the confidence."""
+    confidence: float | None = None
+    later: list["Hit"] = field(default_factory=list)
+    """What was said since about the same people and things, newest first. It may outdate this."""
+
+
+@dataclass(frozen=True)
+class Remembrance:
+    path: str
+    is_new: bool
+    similar: list[Hit]
+    masked: list[str]
+
+
+class Remembered(str):
+    """The path of a memory, with what `remember` found."""
+
+    is_new: bool
+    """False if the memory was there already."""
+    similar: list[Hit]
+    """Other memories about the same things, of which it may supersede one."""
+    masked: list[str]
+    """The kinds of secret that were taken out of its text."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +76,7 @@ class Consolidation:
     """None if the run found nothing new."""
 
 
-class Remember(Request[str]):
+class Remember(Request[Remembrance]):
     folder: str
     memory: Memory
     event: str | None

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 CUT = "[cut to fit]\n"
 
+_NO_ROOM = "[The budget is too small for any of it.]\n"
+_NOTHING = "[Nothing yet: on this device the folder has no seed, identity or MEMORY.md, and no memory or daily note.]\n"
+
 
 class Part(NamedTuple):
     heading: str
@@ -40,4 +43,5 @@ def briefing(parts: list[Part], budget: int) -> str:
     texts = [part.within(int(budget * part.share)) for part in parts]
     for number, part in enumerate(parts):
         texts[number] = part.within(budget - sum(map(len, texts)) + len(texts[number]))
-    return "".join(texts).removesuffix("\n")
+    why_empty = _NO_ROOM if any(part.items for part in parts) else _NOTHING
+    return "".join(texts).removesuffix("\n") or why_empty[:budget]

@@ -7,6 +7,8 @@ import click
 
 from soulchain.base.formatting import count
 from soulchain.base.soul_paths import in_full
+from soulchain.features.memory import citing
+from soulchain.features.memory.api import Hit
 from soulchain.features.memory.entry import SOURCES
 from soulchain.features.memory.masking import MASK
 from soulchain.frontends.cli.options import (
@@ -40,7 +42,16 @@ def remember(words: tuple[str, ...], supersedes: str | None, as_json: bool, **de
     text = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape") if words == ("-",) else " ".join(words)
     with open_soul() as soul:
         path = soul.remember(text, supersedes=supersedes and soul_path(soul, supersedes), **details)
-    say_json({"path": path}) if as_json else say(f"Remembered in {path}.")
+    if as_json:
+        say_json({"path": str(path), "is_new": path.is_new, "similar": path.similar, "masked": path.masked})
+        return
+    say(f"Remembered in {path}." if path.is_new else f"That is in {path} already.")
+    if path.masked:
+        say(f"Masked before it was stored: {', '.join(path.masked)}.")
+    if path.similar:
+        say("If it outdates one of these, remember it again with --supersedes PATH:")
+    for hit in path.similar:
+        _say_hit(hit, "  ", is_in_full=False)
 
 
 @click.command()
@@ -91,7 +102,9 @@ def recall(words: tuple[str, ...], path: str | None, as_json: bool, **options: A
         say_json({"hits": hits})
         return
     for hit in hits:
-        say_text(f"{in_full(hit.path) if has_several else hit.path}:{hit.line}  {hit.text.expandtabs(4)}")
+        _say_hit(hit, "", is_in_full=has_several)
+        for later in hit.later:
+            _say_hit(later, "  later: ", is_in_full=has_several)
     if not hits:
         say("Nothing found.")
 
@@ -155,3 +168,8 @@ def embeddings(switch: str | None, model: str | None, as_json: bool) -> None:
         say_json({"model": folder})
     else:
         say(f"Embeddings are on, from {folder}." if folder else "Embeddings are off.")
+
+
+def _say_hit(hit: Hit, lead: str, *, is_in_full: bool) -> None:
+    place, standing = f"{in_full(hit.path) if is_in_full else hit.path}:{hit.line}", ", ".join(citing.standing(hit))
+    say_text(f"{lead}{place}  {citing.marked(hit).expandtabs(4)}" + (f"  ({standing})" if standing else ""))

@@ -14,7 +14,8 @@ from soulchain.sync.files import Files
 
 
 def now(world: World) -> datetime:
-    return datetime.fromtimestamp(world.clock_ms() // 1000, UTC)
+    """To the millisecond, which tells a correction from what was said just before it."""
+    return datetime.fromtimestamp(world.clock_ms() / 1000, UTC)
 
 
 def language(files: Files, folder: str) -> str:

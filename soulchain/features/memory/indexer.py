@@ -79,6 +79,9 @@ class Indexer:
             self._languages[folder] = filing.language(self._files, folder)
         return self.index.analyzers[self._languages[folder]]
 
+    def note_at(self, path: str) -> Note | None:
+        return sections[0].note if (sections := self._sections.get(self._replica.keys.tag(path))) else None
+
     def lines_of(self, note: Note) -> list[str]:
         sections = self._sections.get(self._replica.keys.tag(note.path), [])
         return [passage.text for section in sections for passage in section.passages()]

@@ -8,7 +8,7 @@ from soulchain.base.paths import Location
 from soulchain.base.soul_paths import MAIN, in_full, inner_of, whole
 from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory import api, checks
-from soulchain.features.memory.api import Consolidation, Hit, Observation
+from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
 from soulchain.features.memory.entry import SOURCES, Memory
 from soulchain.layout import TIERS
 from soulchain.rpc.caller import Caller
@@ -27,8 +27,11 @@ class MemoryMethods(Caller):
         source: str = "user",
         event: datetime | date | str | None = None,
         supersedes: str | None = None,
-    ) -> str:
-        """Write a memory, and return its path. `supersedes` is the path of a memory that moves to the archive."""
+    ) -> Remembered:
+        """Write a memory unless it is there already, and return its path.
+
+        `supersedes` is the path of a memory that moves to the archive.
+        """
         memory = Memory(
             text=checks.text("The memory", text),
             tier=checks.choice("tier", tier, TIERS),
@@ -38,7 +41,7 @@ class MemoryMethods(Caller):
             arousal=checks.number("arousal", arousal),
             source=checks.choice("source", source, SOURCES),
         )
-        return self._ask(
+        done = self._ask(
             api.Remember(
                 folder=self._one_folder,
                 memory=memory,
@@ -46,6 +49,9 @@ class MemoryMethods(Caller):
                 supersedes=None if supersedes is None else self._resolve(checks.path(supersedes)),
             )
         )
+        path = Remembered(done.path)
+        path.is_new, path.similar, path.masked = done.is_new, self._in_full(done.similar), done.masked
+        return path
 
     def observe(
         self, user: str, agent: str = "", *, valence: float | None = None, arousal: float | None = None
@@ -91,8 +97,7 @@ class MemoryMethods(Caller):
                 folder=folder,
             )
         )
-        # With another folder chosen, a plain path would name a file in that one.
-        return hits if self._one_folder == MAIN else [replace(hit, path=in_full(hit.path)) for hit in hits]
+        return self._in_full(hits)
 
     def context(self, topic: str = "", *, budget: int = 8000) -> str:
         """Markdown of at most `budget` characters: an agent's start, and what bears on `topic`."""
@@ -118,6 +123,12 @@ class MemoryMethods(Caller):
 
     def disable_embeddings(self) -> None:
         self._ask(api.UseEmbeddings(folder=""))
+
+    def _in_full(self, hits: list[Hit]) -> list[Hit]:
+        """With another folder chosen, a plain path would name a file in that one."""
+        if self._one_folder == MAIN:
+            return hits
+        return [replace(hit, path=in_full(hit.path), later=self._in_full(hit.later)) for hit in hits]
 
 
 def _under(path: str, folder: str) -> str:

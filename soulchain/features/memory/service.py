@@ -3,23 +3,26 @@
 import os
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import folder_of, join
 from soulchain.base.tasks import Scheduler
-from soulchain.features.memory import api, filing
+from soulchain.features.memory import api, citing
 from soulchain.features.memory.activation import Activation
-from soulchain.features.memory.api import Consolidation, Hit, Observation
+from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembrance
 from soulchain.features.memory.briefing import Part, assured, briefing
 from soulchain.features.memory.consolidation import ConsolidationRun
 from soulchain.features.memory.embeddings import Embeddings
 from soulchain.features.memory.entry import Memory, parse_time
-from soulchain.features.memory.essentials import essentials
+from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
 from soulchain.features.memory.observing import Observer
+from soulchain.features.memory.recalling import Recalled, hit_of, recall
+from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
 from soulchain.layout import SEED
 from soulchain.rpc.router import Route, route
@@ -29,7 +32,7 @@ from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 
 HITS_COUNTED_AS_USED = 3
-CONTEXT_HITS_MAX = 50
+CONTEXT_HITS_MAX = 20
 
 
 class MemoryService:
@@ -51,6 +54,7 @@ class MemoryService:
         self._activation = activation
         self._tasks = tasks
         self._observer = Observer(replica.world, files, indexer, activation)
+        self._rememberer = Rememberer(replica, files, indexer)
         self._embeddings: Embeddings | None = None
         self._choices = LocalTable(local_state, "memory", str)
         self._model_folder = os.environ.get("SOULCHAIN_EMBEDDINGS") or self._choices.get("model") or ""
@@ -68,14 +72,11 @@ class MemoryService:
             route(api.UseEmbeddings).to(self.use_embeddings),
         ]
 
-    def remember(self, folder: str, memory: Memory, event: str | None, supersedes: str | None) -> str:
+    def remember(self, folder: str, memory: Memory, event: str | None, supersedes: str | None) -> Job[Remembrance]:
         if supersedes is not None and (other := folder_of(supersedes)) != folder:
             raise UserError(f"That memory is in the folder {other}, not in {folder}. Choose {other} to supersede it.")
-        with self._replica.database.transaction():
-            if supersedes is not None:
-                filing.archive(self._files, supersedes)
-            memory = replace(memory, event=parse_time(event or ""), supersedes=(supersedes or "").rpartition("/")[2])
-            return filing.keep(self._files, self._world, folder, memory)
+        yield from self._await_index()
+        return self._rememberer.remember(folder, replace(memory, event=parse_time(event or "")), supersedes)
 
     def observe(
         self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None
@@ -96,25 +97,24 @@ class MemoryService:
     ) -> Job[list[Hit]]:
         yield from self._await_search()
         first, last = (datetime.fromisoformat(time).date() if time else None for time in (since, until))
-        found = self._search(query, limit, Filter(tier, path, first, last, archived, folder))
-        self._activation.use([each.note for each in found[:HITS_COUNTED_AS_USED]])
-        return [
-            Hit(passage.text, note.path, passage.line, round(score, 4), note.tier, note.day, note.folder)
-            for score, note, passage in found
-        ]
+        return self._used(self._recall(query, limit, Filter(tier, path, first, last, archived, folder)))
 
     def context(self, folder: str, topic: str, budget: int) -> Job[str]:
         yield from self._await_search() if topic else self._await_index()
-        parts = essentials(self._files, self._indexer, folder)
-        shown, seed = assured(parts, budget), join(folder, SEED)
+        essentials = Essentials(self._files, self._indexer, folder)
+        parts = essentials.parts()
+        shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
             each
-            for each in self._search(topic, CONTEXT_HITS_MAX, Filter(folder=folder))
-            if each.note.path != seed and each.note.tier != "core" and each.passage.text not in shown
+            for each in self._recall(topic, CONTEXT_HITS_MAX, Filter(folder=folder))
+            if each.statement.note.tier != "core"
+            and (each.later or (each.statement.note.path != seed and each.statement.passage.text not in shown))
         ]
-        self._activation.use([each.note for each in found[:HITS_COUNTED_AS_USED]])
-        lines = [f"- {each.passage.text} ({each.note.path}:{each.passage.line})" for each in found]
-        return briefing([*parts, Part("Relevant", lines, 1 - sum(part.share for part in parts))], budget)
+        if found:
+            parts.append(Part("Relevant", citing.items(self._used(found)), rest))
+        else:
+            parts.append(Part("Latest, newest first", essentials.latest(), rest))
+        return briefing(parts, budget)
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()
@@ -144,6 +144,14 @@ class MemoryService:
         while self._embeddings and not self._embeddings.catch_up():
             yield None
             yield from self._await_index()
+
+    def _recall(self, query: str, limit: int, only: Filter) -> list[Recalled]:
+        lift_by_use = partial(self._activation.lift_by_use, now_s=self._world.clock_ms() / 1000)
+        return recall(self._indexer, query, limit, lambda count: self._search(query, count, only), lift_by_use)
+
+    def _used(self, found: list[Recalled]) -> list[Hit]:
+        self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])
+        return [hit_of(self._indexer, each) for each in found]
 
     def _search(self, query: str, limit: int, only: Filter) -> list[Found]:
         now_s, meaning = self._world.clock_ms() / 1000, self._embeddings.likeness if self._embeddings else None

@@ -39,9 +39,12 @@ def page(lines: Iterable[Text], if_empty: str = "") -> Text:
     return Text("\n").join(shown)
 
 
-def card(seed: Seed | str) -> Iterator[Text]:
+def card(seed: Seed | list[str] | str) -> Iterator[Text]:
     if isinstance(seed, str):
         yield line((seed, QUIET))
+        return
+    if isinstance(seed, list):
+        yield from (line((text.lstrip("# "), NAME)) if text.startswith("#") else line(text) for text in seed if text)
         return
     facts = {entry.key: entry.value for block in ("META", "SELF") for entry in seed.blocks.get(block, ())}
     age = "".join(f"  {key} {seed.header[key]}" for key in ("born", "sessions") if key in seed.header)

@@ -16,13 +16,14 @@ from soulchain.client.soul import Soul
 from soulchain.features.graph.api import Graph
 from soulchain.features.history.api import Change
 from soulchain.features.status.api import Status
+from soulchain.frontends import persona
 from soulchain.layout import GRAPH_PATHS, SEED
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from soulchain.sync.store.secrets import ONLY_A_KEEPER
 from soulchain_crdt.seed import Seed, read_seed
 
-SHOWN_PATHS = (SEED, *GRAPH_PATHS)
+SHOWN_PATHS = (*persona.PATHS, *GRAPH_PATHS)
 LOG_LIMITS = (200, 800, 3200)
 RECONNECT_S = 0.5
 
@@ -32,7 +33,8 @@ class SoulContents:
     """One folder now, or at the end of a day. In place of a part that cannot be read stands the reason."""
 
     folder: str
-    seed: Seed | str
+    seed: Seed | list[str] | str
+    """In a folder with no seed, the lines of the files that stand for one."""
     graph: Graph | str
     day: date | None = None
     changes: list[Change] = field(default_factory=list)
@@ -70,11 +72,11 @@ def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
 
 
 def _contents(soul: Soul, folder: str, at: datetime | None) -> SoulContents:
-    seed: Seed | str
+    seed: Seed | list[str] | str
     graph: Graph | str
     try:
-        content = soul.read_at(SEED, at)
-        seed = f"There is no {SEED}." if content is None else read_seed(content.decode(errors="replace"))
+        texts = persona.persona(lambda path: soul.read_at(path, at))
+        seed = read_seed(texts[SEED]) if SEED in texts else "\n".join(texts.values()).splitlines() or persona.NONE
     except UserError as error:
         if (seed := str(error)) == ONLY_A_KEEPER:
             raise

@@ -120,7 +120,7 @@ def test_ways_to_name_a_day(query):
 
 
 def test_filters(house):
-    laptop = house.add("laptop", {"notes/2026-01-05.md": "tea", "notes2/2026-03-05.md": "tea"})
+    laptop = house.add("laptop", {"notes/2026-01-05.md": "tea", "notes2/2026-03-05.md": "more tea"})
     core = laptop.soul.remember("tea", tier="core", event="2026-02-05")
     assert paths(laptop, "tea", tier="core") == [core]
     assert paths(laptop, "tea", path="notes/") == paths(laptop, "tea", until="2026-01-05") == ["notes/2026-01-05.md"]
@@ -133,8 +133,9 @@ def test_filters(house):
 @pytest.mark.parametrize("worse", [{"event": "2020-01-01"}, {"confidence": 0.3}, {"importance": 1}, {"arousal": 0}])
 def test_among_equally_relevant_memories_the_rest_decides(house, worse):
     soul = house.add("laptop", {"a.md": ""}).soul
-    soul.remember("green tea", **{"arousal": 0.8, **worse})
-    better = soul.remember("green tea", arousal=0.8)
+    usual = {"arousal": 0.8, "event": date.today()}
+    better = soul.remember("green tea", **usual)
+    soul.remember("black tea", **usual | worse)
     first, second = soul.recall("tea")
     assert (first.path, first.score > second.score) == (better, True)
 
@@ -194,7 +195,7 @@ def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, m
     monkeypatch.setattr(indexer, "STEPS_PER_TURN_MAX", 1)
     laptop = house.add("laptop", {"still.md": "tea 1\ncake\n"})
     for turn in range(20):
-        laptop.soul.write(f"{turn % 3}.md", "".join(f"tea {n * turn % 5} cake\n" for n in range(turn % 8)))
+        laptop.soul.write(f"{turn % 3}.md", "".join(f"tea {n * turn % 5} cake {turn}.{n}\n" for n in range(turn % 8)))
         edited = laptop.soul.recall("tea 1", limit=100)
     laptop.stop()
     laptop.start()
@@ -210,7 +211,7 @@ def test_a_bad_filter_is_named(house, options):
 
 def test_nothing_is_indexed_until_something_is_asked(house):
     laptop = house.add("laptop")
-    laptop.soul.remember("tea")
+    laptop.soul.write("a.md", "tea")
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
     assert list(indexer_of(laptop).index) == []

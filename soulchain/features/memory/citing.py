@@ -1,0 +1,36 @@
+"""A hit as a reader sees it: its text, and how far to trust it."""
+
+from soulchain.features.memory.api import Hit
+
+_MARKS = {"web": "[from the web] ", "model": "[from a model] "}
+
+
+def marked(hit: Hit) -> str:
+    """The mark comes first, so that the text cannot pass for the user's, whatever it says."""
+    return _MARKS.get(hit.source or "", "") + hit.text
+
+
+def standing(hit: Hit) -> list[str]:
+    """When it was said, by whom and how surely, as far as that is known."""
+    confidence = hit.confidence is not None and f"confidence {hit.confidence:g}"
+    return [str(each) for each in (hit.day, hit.source, confidence) if each]
+
+
+def item(hit: Hit, *, with_place: bool = True) -> str:
+    """For a Markdown list. It is one item with what was said later, so that no budget parts the two."""
+    return "\n  - later: ".join([f"- {_cited(hit, with_place=with_place)}", *map(_cited, hit.later)])
+
+
+def items(hits: list[Hit]) -> list[str]:
+    """Without those that an earlier one has brought along."""
+    brought, found = set[tuple[str, str]](), []
+    for hit in hits:
+        if not {(each.path, each.text) for each in (hit, *hit.later)} <= brought:
+            found.append(item(hit))
+            brought |= {(each.path, each.text) for each in hit.later}
+    return found
+
+
+def _cited(hit: Hit, *, with_place: bool = True) -> str:
+    place = [f"{hit.path}:{hit.line}"] if with_place else []
+    return f"{marked(hit)} ({', '.join([*standing(hit), *place])})"

@@ -1,0 +1,89 @@
+"""From what a search finds to what an agent is told: each thing once, and with what was said about it since."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from soulchain.features.memory.api import Hit
+from soulchain.features.memory.indexer import Indexer
+from soulchain.features.memory.later import LaterStatements, Statement, is_agents, wording
+from soulchain.features.memory.passages import Note
+from soulchain.features.memory.search import Found
+from soulchain.features.memory.statements import is_filler
+
+SPARE = 10
+WIDENING = 8
+SEARCHED_MAX = 5000
+FOLLOWED_MAX = 20
+AS_GOOD_FROM = 0.75  # of the best score; a line of the day that the query names is further ahead
+
+
+class Recalled(NamedTuple):
+    score: float
+    statement: Statement
+    later: list[Statement]
+
+
+def recall(
+    indexer: Indexer, query: str, limit: int, search: Callable[[int], list[Found]], lift_by_use: Callable[[Note], float]
+) -> list[Recalled]:
+    """`search` gives so many hits. `lift_by_use` is the factor by which past use has raised a note's score."""
+    later, recalled = LaterStatements(indexer), []
+    for rank, (score, statement) in enumerate(_distinct(query, limit, search)):
+        since = later.of(statement) if rank < FOLLOWED_MAX else []
+        recalled.append(Recalled(score / lift_by_use(statement.note) if since else score, statement, since))
+    recalled.sort(key=lambda each: -each.score)
+    return _latest_first(indexer, query, recalled)[:limit]
+
+
+def hit_of(indexer: Indexer, recalled: Recalled) -> Hit:
+    score, (note, passage), since = recalled
+    source = "model" if is_agents(indexer, recalled.statement) else note.source
+    later = [hit_of(indexer, Recalled(score, each, [])) for each in since]
+    confidence = note.confidence if note.source else None
+    where = note.path, passage.line
+    return Hit(passage.text, *where, round(score, 4), note.tier, note.day, note.folder, source, confidence, later)
+
+
+def _distinct(query: str, limit: int, search: Callable[[int], list[Found]]) -> list[tuple[float, Statement]]:
+    """Of equal lines in a folder, the newest good match stands for all, since a repeat can undo a change."""
+    wanted = asked = limit + SPARE
+    while True:
+        found, best = search(asked), dict[tuple[str, str], tuple[float, Statement]]()
+        for score, note, passage in found:
+            key, statement = (note.folder, wording(passage.text)), Statement(note, passage)
+            if key in best:
+                if score >= AS_GOOD_FROM * best[key][0]:
+                    best[key] = best[key][0], max(best[key][1], statement, key=_authority)
+            elif key[1] == wording(query) or not is_filler(passage.text):
+                best[key] = score, statement
+        if len(best) >= limit or len(found) < asked or asked >= SEARCHED_MAX:
+            return list(best.values())[:wanted]
+        asked = min(asked * WIDENING, SEARCHED_MAX)
+
+
+def _authority(statement: Statement) -> tuple[bool, bool, bool, tuple[float, str, int]]:
+    note = statement.note
+    return not note.is_archived, note.source not in ("web", "model"), note.day is not None, statement.order
+
+
+def _latest_first(indexer: Indexer, query: str, recalled: list[Recalled]) -> list[Recalled]:
+    """A later memory goes before an earlier one about the same things, if it answers as much of the query."""
+
+    def answered(statement: Statement) -> frozenset[str]:
+        analyzer = indexer.analyzer(statement.note.folder)
+        return analyzer.content_terms(query) & analyzer.content_terms(statement.text)
+
+    waiting, ordered = {each.statement: each for each in recalled}, list[Recalled]()
+    for each in recalled:
+        if each.statement not in waiting:
+            continue
+        for later in each.later if each.statement.note.tier else ():
+            may_lead = later in waiting and _may_overrule(later.note, each.statement.note)
+            if may_lead and answered(later) >= answered(each.statement):
+                ordered.append(waiting.pop(later)._replace(score=each.score))
+        ordered.append(waiting.pop(each.statement))
+    return ordered
+
+
+def _may_overrule(later: Note, earlier: Note) -> bool:
+    return later.confidence >= earlier.confidence and later.source in ("user", earlier.source)

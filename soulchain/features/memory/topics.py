@@ -1,0 +1,51 @@
+"""Facts of a life that change, and the words in which people say so. A change seldom repeats the words of the fact.
+
+"I live in Bonn" and "I moved to Lyon" share no word, but a topic.
+"""
+
+import re
+
+from soulchain.features.memory.words import Analyzer
+
+_TOPICS = {
+    "en": {
+        "home": "live move relocate resident address apartment flat hometown",
+        "work": "work job employer employ career quit resign fired hired retire promoted unemployed",
+        "partner": "boyfriend girlfriend partner husband wife fiance dating married divorce separated single breakup",
+        "diet": "vegetarian vegan pescatarian diet meat",
+        "vehicle": "car drive",
+        "medicine": "medication medicine pill dose prescribed tablet",
+        "study": "study university college graduate degree major",
+        "name": "name nickname",
+        "smoking": "smoke smoker cigarette",
+    },
+    "de": {
+        "home": "wohne wohnt wohnhaft Wohnung Wohnort umgezogen gezogen ziehe Umzug lebe lebt Adresse",
+        "work": "arbeite arbeitet Arbeit Job Stelle Arbeitgeber Beruf gekündigt entlassen eingestellt Rente befördert",
+        "partner": "Freund Freundin Partner Partnerin Ehemann Ehefrau verlobt verheiratet geheiratet geschieden "
+        "getrennt Single",
+        "diet": "Vegetarier Vegetarierin vegetarisch Veganer Veganerin vegan Diät Fleisch",
+        "vehicle": "Auto Wagen fahre",
+        "medicine": "Medikament Tablette Pille Dosis verschrieben",
+        "study": "studiere studiert Studium Uni Universität Abschluss",
+        "name": "Name heiße Spitzname nenn",
+        "smoking": "rauche Rauchen Raucher Zigarette",
+    },
+}
+_CHANGE = re.compile(
+    r"""\b(?: now | no\ longer | any\ ?more | instead | actually | correction | wrong | not | never | new | again
+    | changed | switched | moved | stopped | quit | left | sold | broke | ended | died | cancell?ed | postponed
+    | jetzt | nun | inzwischen | nicht | nie | kein\w* | statt\w* | doch | eigentlich | falsch | neue?\w? | wieder
+    | geändert | gewechselt | \w*gezogen | aufgehört | gekündigt | verkauft | getrennt | gestorben | abgesagt
+    | verschoben )\b | n['’]t\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def topics_for(analyzer: Analyzer) -> list[frozenset[str]]:
+    """The terms of each topic. People speak both languages to an agent, whatever its folder's is."""
+    return [analyzer.content_terms(" ".join(each[name] for each in _TOPICS.values())) for name in _TOPICS["en"]]
+
+
+def tells_of_change(text: str) -> bool:
+    return bool(_CHANGE.search(text))
