@@ -9,6 +9,7 @@ from soulchain.features.connect import journal
 from soulchain.features.connect.journal import AgentRecord
 from soulchain.features.connect.setup import AgentFolder
 from soulchain.features.folders.api import SoulFolder
+from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.home import Home
 
@@ -34,6 +35,14 @@ def holder(folders: Sequence[SoulFolder], path: Path) -> SoulFolder | None:
 
 def is_synced(wanted: AgentFolder, folders: Sequence[SoulFolder]) -> bool:
     return not wanted.replaces and holder(folders, wanted.path) is not None
+
+
+def is_lost(wanted: AgentFolder, folders: Sequence[SoulFolder]) -> bool:
+    """Whether the directory that this folder is attached to has been deleted or moved, so that nothing syncs."""
+    same = next((each for each in folders if (each.name, each.origin) == (wanted.name, wanted.origin)), None)
+    if not (same and same.path) or wanted.replaces or holder(folders, wanted.path) not in (None, same):
+        return False
+    return LocalDisk(Path(same.path)).marker() is None
 
 
 def obstacle(wanted: AgentFolder, folders: Sequence[SoulFolder], record: AgentRecord) -> str:
@@ -62,5 +71,7 @@ def take(soul: FolderCalls, home: Home, agent: str, wanted: AgentFolder) -> None
     # Entered afterwards, because a folder that is entered and not attached counts as detached by the user.
     with journal.changing(home) as records:
         record = records.setdefault(agent, AgentRecord())
-        record.folders = {path: name for path, name in record.folders.items() if name != wanted.replaces}
+        record.folders = {
+            path: name for path, name in record.folders.items() if name not in (wanted.replaces, wanted.name)
+        }
         record.folders[str(wanted.path)] = wanted.name

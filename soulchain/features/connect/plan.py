@@ -11,7 +11,7 @@ from soulchain.base.errors import UserError
 from soulchain.features.connect import config_file, journal
 from soulchain.features.connect.agents import AGENTS
 from soulchain.features.connect.edits import Draft, Edit, Reversal, take_back
-from soulchain.features.connect.folders import FolderCalls, attached, is_synced, obstacle, take
+from soulchain.features.connect.folders import FolderCalls, attached, is_lost, is_synced, obstacle, take
 from soulchain.features.connect.journal import AgentRecord
 from soulchain.features.connect.setup import AgentFolder, Launcher
 from soulchain.features.folders.api import SoulFolder
@@ -41,8 +41,12 @@ def plan_connecting(home: Home, agent: str, folders: Sequence[SoulFolder], obser
     plan = AgentPlan(agent, notes=setup.notes, edits=setup.edits)
     if AGENTS[agent].HAS_HOOKS and (record is None or observes not in (None, record.observes)):
         plan.observes = observes is not False
-    for wanted in (each for each in setup.folders if not is_synced(each, folders)):
-        if reason := obstacle(wanted, folders, record or AgentRecord()):
+    for wanted in setup.folders:
+        if is_lost(wanted, folders):
+            plan.attach.append(wanted)
+        elif is_synced(wanted, folders):
+            continue
+        elif reason := obstacle(wanted, folders, record or AgentRecord()):
             plan.notes.append(f"{wanted.path} is left out: {reason}")
         else:
             plan.attach.append(wanted)

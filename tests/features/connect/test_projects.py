@@ -1,6 +1,7 @@
 """Which folders `connect` and the hooks take, and how they meet their counterparts on another device."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -140,3 +141,14 @@ def test_slugs_are_those_that_claude_code_makes():
     """Both are from Claude Code 2.1.358."""
     assert slug(Path("/srv/my prö.j😀")) == "-srv-my-pr--j--"
     assert slug(Path(f"/srv/{'l' * 120}/{'m' * 120}")) == f"-srv-{'l' * 120}-{'m' * 74}-7xolhk"
+
+
+def test_connect_brings_back_a_memory_folder_that_was_deleted(laptop):
+    memory = laptop.project("api", "git@example.org:ada/api.git", "- the port is 8443\n")
+    laptop.connect()
+    shutil.rmtree(laptop.folder / memory)
+    laptop.write(f"{memory}/fresh.md", "- it uses gRPC\n")
+    laptop.connect()
+    assert laptop.read(f"{memory}/MEMORY.md") == "- the port is 8443\n"
+    assert laptop.run("cat", laptop.folder / memory / "fresh.md") == "- it uses gRPC\n"
+    assert laptop.connect().endswith("Nothing to change.\n")

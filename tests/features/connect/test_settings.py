@@ -206,3 +206,16 @@ def test_a_project_soul_is_known_by_its_synced_files_alone(laptop):
     laptop.write("soul/soul/CORE.md", "# Core\n")
     laptop.connect()
     assert "soulchain" in laptop.load("soul/.mcp.json")["mcpServers"]
+
+
+def test_connect_follows_a_workspace_that_has_moved(laptop):
+    laptop.write(".openclaw/workspace/MEMORY.md", "- tea\n")
+    laptop.connect()
+    (laptop.folder / ".openclaw/workspace").rename(laptop.folder / "wren")
+    laptop.write_all(
+        {"wren/MEMORY.md": "- coffee\n", ".openclaw/openclaw.json": "{agents: {defaults: {workspace: '~/wren'}}}"}
+    )
+    laptop.connect()
+    assert laptop.run("cat", "openclaw://MEMORY.md") == "- coffee\n"
+    laptop.connect("--undo")
+    assert laptop.attached() == []
