@@ -17,18 +17,18 @@ import numpy as np
 import Stemmer
 from msgspec import Struct
 
-import soulchain
 import soulchain_crdt
+from soulchain import layout
 from soulchain.features.memory.index import Index
 from soulchain.features.memory.sections import PASSAGE_COLUMNS, PackedNote, Section
 
 BATCH_BYTES = 1 << 16  # of terms
 
 ANALYSING_CODE = {
-    soulchain: ("base/*.py", "features/memory/*.py", "features/graph/*.py", "layout.py", "sync/folder/*.py"),
+    layout: ("base/*.py", "features/memory/*.py", "features/graph/*.py", "layout.py", "sync/folder/*.py"),
     soulchain_crdt: ("**/*.py",),
 }
-"""All that decides what the index makes of a file."""
+"""All that decides what the index makes of a file, beside each of these modules."""
 
 _encode = msgspec.msgpack.encode
 
