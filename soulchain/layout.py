@@ -9,6 +9,8 @@ PERSONA_PATHS = (SEED, "SOUL.md")
 AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
 GRAPH_PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
 """A soul's graph is in the first of these that exists."""
+OLD_GRAPH_PATH = "memory.json"
+"""What early releases of the MCP memory server called theirs. It merges as JSON, and so cannot serve as the graph."""
 LANGUAGE_FILE = ".language"
 LANGUAGES = ("en", "de")
 AGENTS, IDENTITY, SOUL, USER, MEMORY = "AGENTS.md", "IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md"
@@ -38,9 +40,31 @@ DIARY_FOLDERS = ("memory", "conversations", "media", _HEARTBEAT_FOLDER, *_STATE_
 """Those that fill day by day."""
 
 
-def language_of(language_file: bytes | None) -> str:
-    """Either "de" or "en", given the content of LANGUAGE_FILE."""
-    return "de" if re.search(rb"\bde\b", (language_file or b"").lower()) else "en"
+_BY_PRODUCTS = re.compile(
+    r"""(^|/)(
+        \.[^/]*$
+        | ( \.(obsidian[^/]*|logseq|vscode|idea|vs|zed|foam|history|trash|backups?|ipynb_checkpoints|smart-env|sync)
+            | logseq/(bak|version-files|\.recycle) | __MACOSX
+        )/
+        | logseq/[^/]*\.(edn|css|js)$
+    )
+    | \.(bak|backup|old|orig|rej|save|swp)([._-]?\d[\dTZ._:-]*)?(\.(md|txt|jsonl?))?$ | \.~\d+~$
+    | \.(sublime-workspace|code-workspace)$
+    | \.sync-conflict-\d | \([^/()]*(conflicted\ copy|in\ konflikt\ stehende\ kopie)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_by_product(path: str) -> bool:
+    """Whether it is a hidden file, an editor's state, or a copy that a program has set aside."""
+    return bool(_BY_PRODUCTS.search(path))
+
+
+def language_of(language_file: str) -> str:
+    """Either "de" or "en", given the text of LANGUAGE_FILE."""
+    setting = re.sub("#.*", "", language_file.lower())
+    return "de" if re.search(r"\b(de(_\w+)?|deutsch|german)\b", setting) else "en"
 
 
 def memory_path(tier: str, language: str, day: date, digest: bytes) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from soulchain import layout
-from soulchain_crdt import decode
+from soulchain.base.text import decoded
 
 NONE = f"There is no {layout.SEED}, {layout.IDENTITY}, {layout.SOUL} or {layout.MEMORY} in this folder."
 
@@ -16,7 +16,6 @@ PATHS = tuple(path for paths in _CHOICES for path in paths)
 def persona(read: Callable[[str], bytes | None]) -> dict[str, str]:
     """The text by path: the seed, or else OpenClaw's identity, or else Claude Code's index. Empty if there is none."""
     for paths in _CHOICES:
-        decoded = ((path, decode(read(path) or b"")) for path in paths)
-        if found := {path: each[0] for path, each in decoded if each and each[0].strip()}:
+        if found := {path: text for path in paths if (text := decoded(read(path))).strip()}:
             return found
     return {}

@@ -7,6 +7,7 @@ from posixpath import basename
 from soulchain import layout
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import folder_of, inner_of, join
+from soulchain.base.text import decoded
 from soulchain.features.archives.contents import Contents
 from soulchain.features.archives.entries import CORE_LAYER, OUR_FIELD, ArchiveEntry, to_entry
 from soulchain.features.archives.members import CORE, PRIVATE_KEY, PUBLIC_KEY, Members, load_object
@@ -81,7 +82,7 @@ class Holdings:
 
     def persona(self) -> list[ArchiveEntry]:
         """The seed stands in for a persona that no import has brought."""
-        texts = (content.decode(errors="replace") for content in self._personas)
+        texts = map(decoded, self._personas)
         return [ArchiveEntry(CORE_LAYER, {"id": "persona", "content": text}) for text in texts if text.strip()][:1]
 
     def _note_memory(self, path: str, content: bytes) -> None:

@@ -14,6 +14,7 @@ from posixpath import basename
 from soulchain import layout
 from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import join
+from soulchain.base.text import decoded
 from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import Contents, identity_of
 from soulchain.features.archives.entries import CORE_LAYER, ArchiveEntry, to_memory
@@ -68,7 +69,7 @@ class Import:
         return graph_items
 
     def _plan_memories(self, entries: list[ArchiveEntry]) -> Job[None]:
-        language = layout.language_of(self._read(layout.LANGUAGE_FILE))
+        language = layout.language_of(decoded(self._read(layout.LANGUAGE_FILE)))
         by_name = {basename(file.path): file for file in self._holdings.memories}
         ours = yield from in_thread(lambda: self._holdings.entries() + self._holdings.persona())
         held = {(entry.id, entry.text) for entry in ours}

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 from soulchain import layout
 from soulchain.base.errors import CorruptStoreError, UserError
+from soulchain.base.text import decoded
 from soulchain.base.times import time_of
 from soulchain.features.status.api import Status
 from soulchain.layout import SEED
@@ -77,7 +78,7 @@ class Heartbeat:
             _about_store(self._replica.database),
             *_about_status(status, now),
         ]
-        title, result = _WORDS[layout.language_of(self._files.read(layout.LANGUAGE_FILE))]
+        title, result = _WORDS[layout.language_of(decoded(self._files.read(layout.LANGUAGE_FILE)))]
         lines = [
             f"\n## {now:%H:%M} — soulchain ({' '.join(status.device.split())})",
             f"- {result}: {'HEARTBEAT_OK' if all(is_well for is_well, _ in findings) else 'ATTENTION'}",
@@ -93,7 +94,7 @@ class Heartbeat:
 def _about_seed(content: bytes | None) -> Check:
     if content is None:
         return True, "Seed: none"
-    blocks = read_seed(content.decode("utf-8-sig", "replace")).blocks
+    blocks = read_seed(decoded(content)).blocks
     missing = " ".join(f"@{name}" for name in SEED_BLOCKS if name not in blocks)
     size = f"{len(content):,} bytes"
     if len(content) > SEED_BYTES_MAX:

@@ -1,10 +1,11 @@
 """The requests about memory, and their answers. `methods` has checked the values."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 from soulchain.base.soul_paths import MAIN
 from soulchain.features.memory.entry import Memory
+from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.rpc.request import Request
 
 
@@ -26,6 +27,8 @@ class Hit:
     confidence: float | None = None
     later: list["Hit"] = field(default_factory=list)
     """What was said since about the same people and things, newest first. It may outdate this."""
+    time: datetime | None = None
+    """When it happened, if the front matter gives a time with its zone. This and `day` are in the caller's zone."""
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,8 @@ class Recall(Request[list[Hit]]):
     limit: int
     tier: str | None
     path: str | None
-    since: str | None
-    until: str | None
+    within: Period | None
+    named: NamedTime
     archived: bool
     folder: str | None
 
@@ -105,6 +108,7 @@ class Recall(Request[list[Hit]]):
 class GetContext(Request[str]):
     folder: str
     topic: str
+    named: NamedTime
     budget: int
 
 

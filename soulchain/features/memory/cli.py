@@ -11,6 +11,7 @@ from soulchain.features.memory import citing
 from soulchain.features.memory.api import Hit
 from soulchain.features.memory.entry import SOURCES
 from soulchain.features.memory.masking import MASK
+from soulchain.features.memory.periods import ambiguities
 from soulchain.frontends.cli.options import (
     folder_filter_option,
     folder_name,
@@ -82,18 +83,22 @@ def observe(user: str, agent: str, valence: float | None, arousal: float | None,
 
 
 @click.command()
-@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.option("--limit", type=int, default=10, show_default=True, help="How many hits at most.")
 @click.option("--tier", type=click.Choice(TIERS), help="Only memories of this tier.")
 @click.option("--path", metavar="PATH", help="Only this file or directory.")
-@click.option("--since", metavar="DATE", help="Only from this day on.")
-@click.option("--until", metavar="DATE", help="Only up to and including this day.")
+@click.option("--since", metavar="TIME", help='Only from this day or time on, such as today or "2 hours ago".')
+@click.option("--until", metavar="TIME", help="Only up to and including this day or time.")
 @click.option("--archived", is_flag=True, help="Search the archive too.")
 @folder_filter_option
 @soul_option
 @json_option
 def recall(words: tuple[str, ...], path: str | None, as_json: bool, **options: Any) -> None:
     """Search notes, memories, the seed and the graph."""
+    if not (words or options["since"] or options["until"]):
+        raise click.UsageError("Give some words to search for, or --since or --until to list a time.")
+    for remark in ambiguities(" ".join(words)):
+        click.echo(remark, err=True)
     with open_soul() as soul:
         soul.use_folder(None)  # so that the answer is the same wherever this is run
         hits = soul.recall(" ".join(words), path=path and soul_path(soul, path), folder=folder_name(), **options)

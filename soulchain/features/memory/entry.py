@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 
 from soulchain.base.soul_paths import inner_of
+from soulchain.base.text import decoded
+from soulchain.features.memory import dates
 from soulchain.layout import GERMAN_NAMES, TIERS, tier_folder_of
 
 SOURCES = ("user", "tool", "web", "model")
@@ -21,8 +23,8 @@ RANGES = {"importance": (1, 10), "confidence": (0, 1), "valence": (-1, 1), "arou
 
 _TIER_NAMED = {name: tier for tier in TIERS for name in (tier, GERMAN_NAMES[tier])}
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"(\w[\w.-]*)[ \t]*:")
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"(\w[\w.-]*(?: [\w.-]+)?)[ \t]*:")
 _CONTINUATION = re.compile(r"\s*$|[\s#\]}]|-\s")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 
@@ -52,8 +54,12 @@ KEYS = tuple(each.name for each in fields(Memory) if each.name not in ("text", "
 
 def parse(content: bytes, path: str = "") -> Memory:
     """Never fails. The folder in `path` decides the tier, where it names one."""
-    values, text = split(content.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
-    known = {key: _scalar(values.pop(key, "")) for key in KEYS}
+    return of_parts(*split(decoded(content)), path)
+
+
+def of_parts(front_matter: Mapping[str, str], text: str, path: str) -> Memory:
+    values = dict(front_matter)
+    known = {key: scalar(values.pop(key, "")) for key in KEYS}
     folder = tier_folder_of(inner_of(path))
     return Memory(
         text=text.strip(),
@@ -102,14 +108,13 @@ def split(text: str) -> tuple[dict[str, str], str]:
 
 
 def parse_time(text: str) -> datetime | None:
-    """An ISO date or time. One without a zone counts as UTC, so that all devices read it alike."""
-    with suppress(ValueError):
-        time = datetime.fromisoformat(text)
-        return time if time.tzinfo else time.replace(tzinfo=UTC)
-    return None
+    """None if it is ambiguous. One without a zone counts as UTC, so that all devices read it alike."""
+    if len(meanings := dates.readings(text)) != 1:
+        return None
+    return meanings[0] if meanings[0].tzinfo else meanings[0].replace(tzinfo=UTC)
 
 
-def _scalar(raw: str) -> str:
+def scalar(raw: str) -> str:
     with suppress(ValueError):
         if raw.startswith('"'):
             return str(json.JSONDecoder().raw_decode(raw)[0]).encode(errors="replace").decode()

@@ -7,6 +7,7 @@ from itertools import count
 from soulchain import layout
 from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
+from soulchain.base.text import decoded
 from soulchain.base.world import World
 from soulchain.features.memory import entry
 from soulchain.features.memory.entry import Memory
@@ -19,11 +20,11 @@ def now(world: World) -> datetime:
 
 
 def language(files: Files, folder: str) -> str:
-    return layout.language_of(files.read(soul_paths.join(folder, layout.LANGUAGE_FILE)))
+    return layout.language_of(text_of(files, soul_paths.join(folder, layout.LANGUAGE_FILE)))
 
 
 def text_of(files: Files, path: str) -> str:
-    return (files.read(path) or b"").decode("utf-8-sig", "replace")
+    return decoded(files.read(path))
 
 
 def keep(files: Files, world: World, folder: str, memory: Memory) -> str:

@@ -262,7 +262,7 @@ class Indexer:
             return None
         if self._ignoring.is_private(handle.path):
             return None
-        if (file := handle.document.render()) is None or not isinstance(file.content, bytes) or b"\0" in file.content:
+        if (file := handle.document.render()) is None or not isinstance(file.content, bytes):
             return None
         note, found = passages.read(handle.path, file.content, handle.time_ms / 1000)
         key = self.key_of(note.folder, note.name) if note.tier else ""

@@ -10,6 +10,7 @@ from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory import api, checks
 from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
 from soulchain.features.memory.entry import SOURCES, Memory
+from soulchain.features.memory.periods import named_time
 from soulchain.layout import TIERS
 from soulchain.rpc.caller import Caller
 
@@ -50,7 +51,11 @@ class MemoryMethods(Caller):
             )
         )
         path = Remembered(done.path)
-        path.is_new, path.similar, path.masked = done.is_new, self._in_full(done.similar), done.masked
+        path.is_new, path.similar, path.masked = (
+            done.is_new,
+            self._in_full([*map(_in_local_time, done.similar)]),
+            done.masked,
+        )
         return path
 
     def observe(
@@ -91,19 +96,22 @@ class MemoryMethods(Caller):
                 limit=checks.positive("limit", limit),
                 tier=None if tier is None else checks.choice("tier", tier, TIERS),
                 path=None if path is None else _under(checks.path(path), folder or self._one_folder),
-                since=None if since is None else checks.time("since", since),
-                until=None if until is None else checks.time("until", until),
+                within=checks.period(since, until),
+                named=named_time(checks.readable(query), datetime.now()),
                 archived=bool(archived),
                 folder=folder,
             )
         )
-        return self._in_full(hits)
+        return self._in_full([*map(_in_local_time, hits)])
 
     def context(self, topic: str = "", *, budget: int = 8000) -> str:
         """Markdown of at most `budget` characters: an agent's start, and what bears on `topic`."""
         return self._ask(
             api.GetContext(
-                folder=self._one_folder, topic=checks.readable(topic), budget=checks.positive("budget", budget)
+                folder=self._one_folder,
+                topic=checks.readable(topic),
+                named=named_time(checks.readable(topic), datetime.now()),
+                budget=checks.positive("budget", budget),
             )
         )
 
@@ -129,6 +137,11 @@ class MemoryMethods(Caller):
         if self._one_folder == MAIN:
             return hits
         return [replace(hit, path=in_full(hit.path), later=self._in_full(hit.later)) for hit in hits]
+
+
+def _in_local_time(hit: Hit) -> Hit:
+    hit = replace(hit, later=[*map(_in_local_time, hit.later)])
+    return replace(hit, time=(time := hit.time.astimezone()), day=time.date()) if hit.time else hit
 
 
 def _under(path: str, folder: str) -> str:

@@ -1,9 +1,9 @@
 """A file as recall sees it: a few facts about the whole, and passages that are each short enough to show as a hit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from itertools import count
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ import msgspec
 
 from soulchain import layout
 from soulchain.base.soul_paths import folder_of, inner_of
-from soulchain.features.memory import entry
+from soulchain.base.text import decoded
+from soulchain.features.memory import entry, json_values
+from soulchain.features.memory.dating import dating
 from soulchain.layout import GRAPH_PATHS
 
 PASSAGE_LETTERS_MAX = 1000
@@ -19,7 +21,8 @@ DAY_S = 86400
 
 
 _IMPORT_STATE = re.compile(r"soul-protocol(-[0-9a-f]{8})?/.*\.json")
-_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_JSON = re.compile(r".*\.(json[l5c]?|ndjson|canvas)", re.IGNORECASE)
+_GRAPH_ROW = re.compile(r'^[ \t]*\{.*"(name|from)"', re.MULTILINE)
 _BULLET = re.compile(r"^[-*+]\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _SHORT_RUN = re.compile(rf"\S.{{0,{PASSAGE_LETTERS_MAX - 1}}}(?!\S)|\S{{{PASSAGE_LETTERS_MAX}}}")
@@ -39,7 +42,7 @@ class Note:
     is_archived: bool
     day: date | None
     time_s: float
-    """When it happened, or else when the file last changed."""
+    """When it happened, or else when the file last changed. For a whole day, its start in UTC."""
     recorded_s: float
     importance: int
     confidence: float
@@ -50,6 +53,8 @@ class Note:
     """That of its folder."""
     source: str | None = None
     """One of `entry.SOURCES`, or None for a file that is no memory."""
+    is_local: bool = False
+    """Whether `time_s` is a day or a time with no zone. It is then read as UTC, and meant in the user's zone."""
 
     @property
     def folder(self) -> str:
@@ -60,8 +65,15 @@ class Note:
         """What identifies a memory in its folder, even after it has moved to another tier or to the archive."""
         return self.path.rpartition("/")[2]
 
+    @property
+    def instant(self) -> datetime | None:
+        """When it happened, if it gives a time and a zone. Its day then depends on where the user is."""
+        is_known = self.day is not None and not self.is_local and DAY_S < self.time_s < 1 << 37
+        return datetime.fromtimestamp(self.time_s, UTC) if is_known else None
+
 
 class _GraphLine(msgspec.Struct, rename="camel"):
+    type: str = ""
     name: str = ""
     entity_type: str = ""
     observations: list[str] = []
@@ -71,17 +83,19 @@ class _GraphLine(msgspec.Struct, rename="camel"):
 
 
 def is_recalled(path: str) -> bool:
-    """Proposals are not yet part of the soul, and neither .soulignore nor an import's bookkeeping is a memory."""
-    if _IMPORT_STATE.fullmatch(inner := inner_of(path)):
-        return False
-    return not inner.startswith(layout.PROPOSED) and not inner.rpartition("/")[2].startswith(".")
+    """Proposals are not yet part of the soul. Bookkeeping, an editor's state and backup copies are no memories."""
+    inner = inner_of(path)
+    return not (inner.startswith(layout.PROPOSED) or _IMPORT_STATE.fullmatch(inner) or layout.is_by_product(inner))
 
 
 def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
-    memory, tier_folder = entry.parse(content, path), layout.tier_folder_of(inner := inner_of(path))
-    named = next(filter(None, map(entry.parse_time, _DATE.findall(inner))), None)
-    happened = memory.event or memory.recorded or named
-    time_s = happened.timestamp() if happened else changed_s // 1
+    """Binary content has no passages."""
+    text, tier_folder = decoded(content), layout.tier_folder_of(inner_of(path))
+    values, body = entry.split(text)
+    memory, happened = entry.of_parts(values, body, path), dating(path, values).time
+    # A program that is given only a day writes its midnight, in whatever zone it has.
+    is_local = happened is not None and (happened.tzinfo is None or happened.time() == time.min)
+    time_s = (happened.replace(tzinfo=UTC) if is_local else happened).timestamp() if happened else changed_s // 1
     note = Note(
         path=path,
         tier=memory.tier if tier_folder else None,
@@ -93,9 +107,14 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         confidence=memory.confidence,
         emotion=max(memory.arousal, abs(memory.valence)),
         source=memory.source if tier_folder else None,
+        is_local=is_local,
     )
-    text = content.decode("utf-8-sig", "replace")
-    found = _of_graph(text) if note.name in GRAPH_PATHS else _of_prose(text)
+    if note.name in (*GRAPH_PATHS, layout.OLD_GRAPH_PATH) and _GRAPH_ROW.search(text):
+        found = _of_graph(text)
+    elif _JSON.fullmatch(note.name):
+        found = map(Passage._make, json_values.values(text))
+    else:
+        found = _of_prose(text[: len(text) - len(body)], values, body)
     return note, [each._replace(text=piece) for each in found for piece in _pieces(each.text)]
 
 
@@ -108,9 +127,7 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
-def _of_prose(text: str) -> Iterator[Passage]:
-    values, body = entry.split(text)
-    head = text[: len(text) - len(body)]
+def _of_prose(head: str, values: Mapping[str, str], body: str) -> Iterator[Passage]:
     thread = 0
     for number, line in enumerate(head.split("\n"), 1):
         # A note's title, tags or description are worth finding. Our own keys would match every memory.
@@ -129,10 +146,12 @@ def _of_graph(text: str) -> Iterator[Passage]:
             item = msgspec.json.decode(line, type=_GraphLine)
         except (msgspec.DecodeError, RecursionError):
             item = _GraphLine()
-        if item.name:
+        if item.type == "entity" and item.name:
             facts = [f"{item.name}: {fact}" for fact in (item.entity_type, *item.observations)]
+        elif item.source and item.relation_type and item.to:
+            facts = [f"{item.source} {item.relation_type} {item.to}"]
         else:
-            facts = [f"{item.source} {item.relation_type} {item.to}" if item.source else line]
+            facts = [", ".join(value.text for value in json_values.values(line))]
         yield from (Passage(" ".join(fact.split()), number, next(threads)) for fact in facts if fact.strip())
 
 

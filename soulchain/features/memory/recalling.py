@@ -41,7 +41,9 @@ def hit_of(indexer: Indexer, recalled: Recalled) -> Hit:
     later = [hit_of(indexer, Recalled(score, each, [])) for each in since]
     confidence = note.confidence if note.source else None
     where = note.path, passage.line
-    return Hit(passage.text, *where, round(score, 4), note.tier, note.day, note.folder, source, confidence, later)
+    return Hit(
+        passage.text, *where, round(score, 4), note.tier, note.day, note.folder, source, confidence, later, note.instant
+    )
 
 
 def _distinct(query: str, limit: int, search: Callable[[int], list[Found]]) -> list[tuple[float, Statement]]:

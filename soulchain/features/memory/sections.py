@@ -23,6 +23,7 @@ NOTE_COLUMNS = np.dtype(
     [
         ("is_archived", "?"),
         ("is_dated", "?"),
+        ("is_local", "?"),
         ("tier", "i1"),
         ("language", "i1"),
         ("day", "<i4"),
@@ -53,6 +54,7 @@ class PackedNote(Struct, array_like=True, gc=False):
         values = {
             "is_archived": note.is_archived,
             "is_dated": note.day is not None,
+            "is_local": note.is_local,
             "tier": TIERS.index(note.tier) if note.tier else -1,
             "language": LANGUAGES.index(note.language),
             "day": day_of(note).toordinal(),

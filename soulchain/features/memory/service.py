@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
 from soulchain.features.memory.observing import Observer
+from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.features.memory.recalling import Recalled, hit_of, recall
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
@@ -90,23 +90,22 @@ class MemoryService:
         limit: int,
         tier: str | None,
         path: str | None,
-        since: str | None,
-        until: str | None,
+        within: Period | None,
+        named: NamedTime,
         archived: bool,
         folder: str | None,
     ) -> Job[list[Hit]]:
         yield from self._await_search()
-        first, last = (datetime.fromisoformat(time).date() if time else None for time in (since, until))
-        return self._used(self._recall(query, limit, Filter(tier, path, first, last, archived, folder)))
+        return self._used(self._recall(query, limit, Filter(tier, path, within, archived, folder, named)))
 
-    def context(self, folder: str, topic: str, budget: int) -> Job[str]:
+    def context(self, folder: str, topic: str, named: NamedTime, budget: int) -> Job[str]:
         yield from self._await_search() if topic else self._await_index()
         essentials = Essentials(self._files, self._indexer, folder)
         parts = essentials.parts()
         shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
             each
-            for each in self._recall(topic, CONTEXT_HITS_MAX, Filter(folder=folder))
+            for each in self._recall(topic, CONTEXT_HITS_MAX, Filter(folder=folder, named=named))
             if each.statement.note.tier != "core"
             and (each.later or (each.statement.note.path != seed and each.statement.passage.text not in shown))
         ]

@@ -17,6 +17,8 @@ _WORD = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,:/-]\d+)*|(?:[^\W\d_{_UNSPACED}]|[
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _IS_CYRILLIC = re.compile("[\u0400-\u04ff]").match
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_WRITTEN_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae", "œ": "oe"})
+_WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _NUMBER = re.compile(r"\d+")
 
 _ENGLISH = """a about after again all also am an and any are as at be because been before being both but by can could
@@ -35,6 +37,14 @@ _STOP_WORDS = {
     "en": frozenset(f"{_ENGLISH} {_RUSSIAN}".split()),
     "de": frozenset(f"{_GERMAN} {_RUSSIAN}".split()),
 }
+_AROUND_A_DATE = "and at between from in of on since the till to until am bis dem den im seit und vom von zum zwischen"
+_ASKING = """what how anything everything happened notes recap show summarise summarize summary tell
+was wie worüber alles erzähl erzähle etwas notizen passiert zeig zeige"""
+_OF_ANY_TOPIC = """day discuss discussed done else get go going got happen happening new note noted please remember said
+say talk talked things told went work worked working
+besprochen bitte gab gemacht geredet gesagt geschah geschehen gesprochen getan gibt hab hast los machten neues passierte
+tag"""
+_WITHOUT_TOPIC = frozenset(f"{_ENGLISH} {_GERMAN} {_AROUND_A_DATE} {_ASKING} {_OF_ANY_TOPIC}".split())
 
 # Stemming cannot tell that these are one verb, and a note says "bought" where the question asks "did she buy".
 _IRREGULAR = """become became|begin began begun|break broke broken|bring brought|build built|buy bought|catch caught
@@ -64,7 +74,13 @@ class Analyzer:
 
     def query_terms(self, text: str) -> list[str]:
         """The commonest words count only where there are no others."""
-        return sorted(self.content_terms(text) or set(self.terms(text)))
+        found = words(text)
+        # A question need not be in the language of the notes.
+        language = max(
+            _STOP_WORDS, key=lambda each: (len(_STOP_WORDS[each].intersection(found)), each == self.language)
+        )
+        telling = [word for word in found if word not in self._stop_words and word not in _STOP_WORDS[language]]
+        return sorted({term for word in telling or found for term in self._terms_of(word)})
 
     def content_terms(self, text: str) -> frozenset[str]:
         """The terms of all but the commonest words."""
@@ -81,9 +97,22 @@ class Analyzer:
         word = word[:WORD_LETTERS_MAX]
         if _IS_CYRILLIC(word):
             return (self._cyrillic.stemWord(word.replace("ё", "е")),)
-        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
-        return (self._latin.stemWord(_BASE_FORM.get(word, word) if self.language == "en" else word),)
+        if word.isascii():
+            return (self._stem(word),)
+        # People who lack the key write "Jörg" as "Jorg" or as "Joerg". Reading "oe" as "o" would make a poet a pot.
+        spellings = (word.translate(_WITHOUT_STROKES), word.translate(_WRITTEN_OUT).translate(_WITHOUT_STROKES))
+        plain = (_ACCENTS.sub("", unicodedata.normalize("NFD", each)) for each in spellings)
+        return tuple(dict.fromkeys(map(self._stem, plain)))
+
+    def _stem(self, word: str) -> str:
+        return str(self._latin.stemWord(_BASE_FORM.get(word, word) if self.language == "en" else word))
 
 
 def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def has_topic(question: str) -> bool:
+    """Whether it asks for more than "what did we do?"."""
+    found = set(words(question)).difference(_AROUND_A_DATE.split())
+    return bool(found) and (found.isdisjoint(_ASKING.split()) or not found <= _WITHOUT_TOPIC)

@@ -8,15 +8,16 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from soulchain.base.errors import UserError
+from soulchain.features.memory.periods import ambiguities
 from soulchain.frontends import persona
 from soulchain.frontends.mcp.link import SoulOpener
-from soulchain.frontends.mcp.tools import ADDS, DELETES, READS, result, tool
+from soulchain.frontends.mcp.tools import ADDS, DELETES, READS, result, tool, with_remarks
 
 Tier = Literal["core", "episodic", "semantic", "procedural", "emotional"]
 Source = Literal["user", "tool", "web", "model"]
 Valence = Annotated[float, Field(ge=-1, le=1, description="How it felt, from bad to good.")]
 Arousal = Annotated[float, Field(ge=0, le=1, description="How strongly it was felt.")]
-Day = Annotated[str | None, Field(description="An ISO date, such as 2026-03-02.")]
+Day = Annotated[str | None, Field(description="A day or a time, such as 2026-03-02T14:30, today or 2 hours ago.")]
 Path = Annotated[str | None, Field(description="Only this file or directory. NAME://PATH is one in the folder NAME.")]
 Limit = Annotated[int, Field(ge=1, le=1000)]
 
@@ -90,7 +91,7 @@ def serve_memory(server: MCPServer, link: SoulOpener) -> None:
             hits = soul.recall(
                 query, limit, tier=tier, path=path, since=since, until=until, archived=archived, folder=folder
             )
-        return result({"hits": hits})
+        return with_remarks(result({"hits": hits}), ambiguities(query))
 
     @tool(server, READS)
     def context(

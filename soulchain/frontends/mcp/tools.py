@@ -42,5 +42,11 @@ def result(fields: object, text: str | None = None) -> CallToolResult:
     return CallToolResult(content=[content], structured_content=msgspec.to_builtins(fields))
 
 
+def with_remarks(answer: CallToolResult, remarks: list[str]) -> CallToolResult:
+    """They follow the result as texts of their own, so that a program can still parse the first."""
+    answer.content += [TextContent(text=remark) for remark in remarks]
+    return answer
+
+
 def as_json(value: object) -> str:
     return json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False)

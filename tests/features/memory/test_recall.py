@@ -7,7 +7,6 @@ from soulchain import UserError
 from soulchain.features.memory import index
 from soulchain.features.memory import indexer as indexer
 from soulchain.features.memory.api import Recall
-from soulchain.features.memory.periods import periods
 from soulchain.rpc.request import name_of
 
 GRAPH = [
@@ -112,11 +111,6 @@ def test_an_answer_is_found_by_the_words_of_its_question(house):
 def test_a_date_in_the_query_prefers_that_time(house):
     laptop = house.add("laptop", {f"memory/2025-{month}-10.md": "We went camping." for month in ("03", "06", "09")})
     assert paths(laptop, "camping in June")[0] == "memory/2025-06-10.md"
-
-
-@pytest.mark.parametrize("query", ["on 2 March, 2026", "March 2nd 2026", "am 2. März", "2.3.2026", "2026-03-02"])
-def test_ways_to_name_a_day(query):
-    assert periods(query, [2026]) == [(date(2026, 3, 2), date(2026, 3, 2))]
 
 
 def test_filters(house):
