@@ -80,7 +80,8 @@ class Indexer:
         return self.index.analyzers[self._languages[folder]]
 
     def note_at(self, path: str) -> Note | None:
-        return sections[0].note if (sections := self._sections.get(self._replica.keys.tag(path))) else None
+        sections = self._sections.get(self._replica.keys.tag(path))
+        return self.index.at(sections[0].start)[0] if sections else None
 
     def lines_of(self, note: Note) -> list[str]:
         sections = self._sections.get(self._replica.keys.tag(note.path), [])
