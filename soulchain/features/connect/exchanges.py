@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from soulchain.features.memory.masking import mask
+from soulchain.features.memory.statements import is_filler
 from soulchain.sync.home import Home
 
 LETTERS_READ_MAX = 20_000
 PROMPT_LETTERS_MAX = 1000
 REPLY_LETTERS_MAX = 300
-PROMPT_LETTERS_MIN = 20
 WAITING_MAX_S = 24 * 3600
 
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|-----BEGIN .*?(?:-----END [\w ]*-*|\Z)", re.DOTALL)
@@ -22,7 +22,7 @@ _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)|-----BEGIN .*?(?:-----END [\w ]*-*|\Z
 def of_prompt(prompt: str) -> str:
     """Empty for a command, a message of the agent's own machinery, or a mere "go on"."""
     said = "" if prompt.lstrip().startswith(("/", "!", "<")) else _prose(prompt, PROMPT_LETTERS_MAX)
-    return said if len(said.encode()) >= PROMPT_LETTERS_MIN else ""
+    return "" if is_filler(said) else said
 
 
 def of_reply(reply: str) -> str:

@@ -4,22 +4,21 @@ All that a run writes follows from the soul and the date, never from the device 
 once make the same edits, which land once. A proposal's sources are marked, so it is made only once, whatever its fate.
 """
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 from soulchain import layout
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import inner_of, join
-from soulchain.features.memory import entry, filing
+from soulchain.features.memory import entry, filing, speech, timers
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation
 from soulchain.features.memory.entry import Memory
 from soulchain.features.memory.indexer import Indexer
+from soulchain.features.memory.masking import MASK
 from soulchain.features.memory.passages import DAY_S, Note, day_of, sentences
 from soulchain.features.memory.search import Filter, search
-from soulchain.features.memory.statements import ALIKE, Gist, StatementReader, is_claim, users_lines
+from soulchain.features.memory.statements import AGENT, StatementReader, Wording, users_lines, wording
 from soulchain.sync.bulk import BulkWrites, FileWrite
 from soulchain.sync.files import Files
 from soulchain.sync.replica.replica import Replica
@@ -47,7 +46,18 @@ class Sighting:
     note: Note
     number: int
     text: str
-    gist: Gist
+    wording: Wording
+    terms: frozenset[str]
+    is_change: bool
+
+    def casts_doubt_on(self, other: "Sighting") -> bool:
+        """Whether it says something else about the same things."""
+        shared = len(self.terms & other.terms)
+        if not shared or self.wording == other.wording:
+            return False
+        own_words = iter(self.wording)
+        only_adds = all(word in own_words for word in other.wording)
+        return self.is_change or (2 * shared >= max(len(self.terms), len(other.terms)) and not only_adds)
 
 
 class ConsolidationRun:
@@ -80,11 +90,12 @@ class ConsolidationRun:
     def _plan_proposals(self) -> Job[list[str]]:
         proposed: list[str] = []
         consolidated = self._activation.consolidated.get()
-        for group in (yield from _groups(self._sightings())):
+        sightings = yield from self._sightings()
+        for group in _groups(sightings):
             yield None
             facts = [consolidated.get(each.note.key, {}).get(str(each.number)) for each in group]
             if not (fact := next(filter(None, facts), None)):
-                if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group)):
+                if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group, sightings)):
                     continue
                 path, memory = draft
                 fact = self._indexer.key_of(self._folder, path.rpartition("/")[2])
@@ -108,27 +119,37 @@ class ConsolidationRun:
                 self._writes += self._bulk.plan(target, content), self._bulk.plan(note.path, None)
         return archived
 
-    def _sightings(self) -> Iterator[Sighting]:
+    def _sightings(self) -> Job[list[Sighting]]:
+        """Oldest first."""
+        sightings: list[Sighting] = []
         episodes = [note for note in self._notes if note.tier == "episodic"]
         for note in episodes[-EPISODES_COMPARED_MAX:]:
-            said = [each for line in users_lines(self._indexer.lines_of(note)) for each in sentences(line)]
-            for number, text in enumerate(said[:SENTENCES_PER_EPISODE_MAX]):
-                if len((gist := self._reader.gist(text)).terms) >= FACT_TERMS_MIN and is_claim(text):
-                    yield Sighting(note, number, text, gist)
+            yield None
+            lines = self._indexer.lines_of(note)
+            reply = lines[-1].removeprefix(AGENT) if lines and lines[-1].startswith(AGENT) else ""
+            said = [each for line in users_lines(lines) for each in sentences(line)][:SENTENCES_PER_EPISODE_MAX]
+            if not timers.is_timers("\n".join(said), reply):
+                stated = (each for each in enumerate(said) if speech.act_of(each[1]) is speech.Act.STATEMENT)
+                sightings += (self._sighting(note, number, text) for number, text in stated)
+        return sightings
 
-    def _draft(self, group: list[Sighting]) -> tuple[str, Memory] | None:
+    def _sighting(self, note: Note, number: int, text: str) -> Sighting:
+        return Sighting(note, number, text, wording(text), self._reader.terms(text), speech.tells_of_change(text))
+
+    def _draft(self, group: list[Sighting], sightings: list[Sighting]) -> tuple[str, Memory] | None:
         """Only the first sightings shape it, so a device that has seen one more still writes the same file."""
         in_distinct_episodes = {each.note.key: each for each in group}.values()
         first = [each for each in in_distinct_episodes for _ in range(self._times(each))][:TIMES_FOR_A_FACT]
         if len(first) < TIMES_FOR_A_FACT:
             return None
-        typical = max(first, key=lambda one: sum(one.gist.likeness(other.gist) for other in first))
-        if self._is_known(typical):
+        last = group[-1]
+        later = (each for each in sightings if each.note.time_s >= last.note.time_s and each.note is not last.note)
+        if any(each.casts_doubt_on(last) for each in later) or self._is_settled(last):
             return None
         day = day_of(first[0].note)
         digest = self._replica.keys.tag(f"/fact/{first[0].note.name}/{first[0].number}")
         return layout.memory_path("semantic", self._language, day, digest), Memory(
-            typical.text,
+            first[0].text,
             confidence=FACT_CONFIDENCE,
             source="tool",
             event=datetime.combine(day, time(), UTC),
@@ -140,10 +161,15 @@ class ConsolidationRun:
             1 + sum(count.times for count in self._activation.repeats.of(sighting.note.key).values()), TIMES_FOR_A_FACT
         )
 
-    def _is_known(self, sighting: Sighting) -> bool:
+    def _is_settled(self, sighting: Sighting) -> bool:
+        """Whether a fact says it already, or a later one says otherwise."""
         filters = (Filter(tier, folder=self._folder) for tier in ("semantic", "core"))
         facts = [each for only in filters for each in search(self._indexer.index, sighting.text, FACTS_COMPARED, only)]
-        return any(sighting.gist.is_like(self._reader.gist(fact.passage.text)) for fact in facts)
+        return any(
+            fact.wording == sighting.wording
+            or (fact.note.recorded_s >= sighting.note.time_s and fact.casts_doubt_on(sighting))
+            for fact in (self._sighting(each.note, 0, each.passage.text) for each in facts)
+        )
 
     def _is_spent(self, note: Note) -> bool:
         if note.tier != "episodic" or note.is_archived or note.importance >= NEVER_ARCHIVED_IMPORTANCE:
@@ -179,19 +205,19 @@ def _oldest_first(note: Note) -> tuple[float, str]:
     return note.time_s, note.name
 
 
-def _groups(sightings: Iterator[Sighting]) -> Job[list[list[Sighting]]]:
-    """Each sighting joins the earliest group whose first it is like."""
-    groups: list[list[Sighting]] = []
-    holding: dict[str, list[int]] = {}
-    for sighting in sightings:
-        yield None
-        terms = sighting.gist.terms
-        shared = Counter(number for term in terms for number in holding.get(term, ()))
-        near = sorted(number for number, count in shared.items() if count >= int(ALIKE * len(terms)))
-        if group := next((groups[n] for n in near if sighting.gist.is_like(groups[n][0].gist)), None):
-            group.append(sighting)
-            continue
-        for term in terms:
-            holding.setdefault(term, []).append(len(groups))
-        groups.append([sighting])
-    return groups
+def _groups(sightings: list[Sighting]) -> list[list[Sighting]]:
+    """Those that say the same, and could stand alone as a fact."""
+    groups: dict[Wording, list[Sighting]] = {}
+    for each in sightings:
+        groups.setdefault(each.wording, []).append(each)
+    return [group for group in groups.values() if _is_lasting(group[0])]
+
+
+def _is_lasting(sighting: Sighting) -> bool:
+    text = sighting.text
+    if speech.points_back(text) or speech.is_bound_to_its_day(text) or text.endswith(("?", "？")) or MASK in text:
+        return False
+    if speech.names_its_speaker(text) or speech.is_standing(text):
+        return bool(sighting.terms)
+    is_cheer = text.endswith(("!", "！")) or speech.is_to_the_listener(text)
+    return len(sighting.terms) >= FACT_TERMS_MIN and not is_cheer

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import Note, Passage, sentences
-from soulchain.features.memory.statements import USER, is_filler, is_personal, users_lines
+from soulchain.features.memory.speech import is_personal
+from soulchain.features.memory.statements import USER, is_filler, users_lines
 from soulchain.features.memory.topics import tells_of_change, topics_for
 
 LATER_MAX = 3

@@ -1,45 +1,51 @@
 """`observe`: an exchange is masked, judged, and then kept as an episode or counted on the one that it repeats."""
 
 from soulchain.base.soul_paths import join
-from soulchain.base.world import World
-from soulchain.features.memory import filing, masking, significance
+from soulchain.features.memory import filing, masking, significance, timers
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Observation
 from soulchain.features.memory.entry import Memory
+from soulchain.features.memory.feeling import Feeling, feeling_of
 from soulchain.features.memory.indexer import Indexer
+from soulchain.features.memory.repeats import repeated
 from soulchain.features.memory.statements import exchange
 from soulchain.layout import SEED
 from soulchain.sync.files import Files
+from soulchain.sync.replica.replica import Replica
 
 EPISODE_IMPORTANCE_MAX = 7  # more would keep it out of the archive for good, which is for the user to decide
 
 
 class Observer:
-    def __init__(self, world: World, files: Files, indexer: Indexer, activation: Activation) -> None:
-        self._world, self._files = world, files
+    def __init__(self, replica: Replica, files: Files, indexer: Indexer, activation: Activation) -> None:
+        self._replica, self._files = replica, files
         self._indexer, self._activation = indexer, activation
 
     def observe(self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None) -> Observation:
         """The index must be up to date."""
         (user, of_user), (agent, of_agent) = masking.mask(user), masking.mask(agent)
+        felt = feeling_of(user, self._indexer.analyzer(folder).language)
+        felt = Feeling(felt.valence if valence is None else valence, felt.arousal if arousal is None else arousal)
         seed = filing.text_of(self._files, join(folder, SEED))
-        judged = significance.judge(self._indexer, folder, seed, user, agent, valence, arousal)
-        score, path, repeats = round(judged.significance, 2), None, None
-        if score >= significance.KEPT_FROM:
+        judged = significance.judge(self._indexer, folder, seed, user, agent, felt)
+        world, score, path, repeats = self._replica.world, judged.significance, None, None
+        if not judged.has_news_in_reply and not timers.is_timers(user, agent):
+            repeats = repeated(self._replica, self._indexer, folder, user, filing.now(world).astimezone().date())
+        if repeats:
+            score = 0.0
+            self._activation.repeats.add([repeats.key])
+        elif score >= significance.KEPT_FROM:
             text, importance = exchange(user, agent), round(EPISODE_IMPORTANCE_MAX * score)
-            episode = Memory(text, "episodic", importance, valence=judged.valence, arousal=judged.arousal)
-            path = filing.keep(self._files, self._world, folder, episode)
-        elif judged.repeats:
-            repeats = judged.repeats.path
-            self._activation.repeats.add([judged.repeats.key])
+            episode = Memory(text, "episodic", importance, valence=felt.valence, arousal=felt.arousal)
+            path = filing.keep(self._files, world, folder, episode)
         return Observation(
             path=path,
             significance=score,
-            novelty=round(judged.novelty, 2),
-            emotion=judged.emotion,
+            novelty=judged.novelty,
+            emotion=max(abs(felt.valence), felt.arousal),
             goals=judged.goals,
-            repeats=repeats,
-            valence=judged.valence,
-            arousal=judged.arousal,
+            repeats=repeats.path if repeats else None,
+            valence=felt.valence,
+            arousal=felt.arousal,
             masked=list(dict.fromkeys(of_user + of_agent)),
         )

@@ -53,7 +53,7 @@ class MemoryService:
         self._indexer = indexer
         self._activation = activation
         self._tasks = tasks
-        self._observer = Observer(replica.world, files, indexer, activation)
+        self._observer = Observer(replica, files, indexer, activation)
         self._rememberer = Rememberer(replica, files, indexer)
         self._embeddings: Embeddings | None = None
         self._choices = LocalTable(local_state, "memory", str)

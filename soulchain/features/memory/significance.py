@@ -1,71 +1,112 @@
-"""Whether an exchange is worth keeping. Novelty, emotion or a goal can each carry it, but only if something is new."""
+"""How much an exchange matters. What the user states scores at least `KEPT_FROM`, and the scale above ranks it."""
 
+import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from soulchain.features.memory import speech, timers
+from soulchain.features.memory.feeling import Feeling
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.passages import Note, sentences
 from soulchain.features.memory.search import Filter, search
-from soulchain.features.memory.statements import StatementReader, is_personal, users_lines
+from soulchain.features.memory.speech import Act
+from soulchain.features.memory.statements import StatementReader
 from soulchain.features.memory.words import words
 from soulchain_crdt.seed.reading import Entry, read_seed
 
 KEPT_FROM = 0.5
 NEW_TERMS_FOR_HALF = 4
+REPLY_TERMS_MIN = 4
+STRONG_FEELING = 0.6
 EPISODES_COMPARED = 20
+LETTERS_WEIGHED_MAX = 4000
+WEIGHT_FOR_HALF = 5.0
 
 _GOAL_BLOCKS = ("KERN", "INTERESTS", "OPEN", "GROWTH", "DREAMS")
-_GLAD = """love loved happy glad excited thrilled proud wonderful amazing delighted grateful relieved joy overjoyed
-liebe glücklich froh stolz begeistert wunderbar dankbar erleichtert freue люблю рад рада счастлив счастлива"""
-_PAINED = """hate sad angry furious afraid scared terrified worried anxious died grief hurt lonely awful terrible
-devastated upset frustrated hasse traurig wütend angst besorgt gestorben einsam schrecklich verletzt грустно боюсь"""
+_ASSENT = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|go ahead|ja|nein|genau)\b")
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+# What stays true of a person, by subject: kin, health, work and home, turns of life, tastes and plans.
+_LASTING = [
+    frozenset(words(each))
+    for each in (
+        """mom mum mother dad father parents sister brother son daughter kids children wife husband partner
+        boyfriend girlfriend grandma grandmother grandpa grandfather aunt uncle cousin family friend friends baby
+        dog cat mama mutter papa vater eltern schwester bruder sohn tochter kinder frau mann freund freundin oma
+        opa familie hund katze""",
+        """allergic allergy cancer diabetes asthma diagnosed surgery hospital pregnant medication pills therapy
+        injured vegan vegetarian allergisch allergie krebs diagnose operation krankenhaus schwanger medikamente
+        tabletten therapie""",
+        """name live lived living born grew job work working worked career study studying studied student major
+        university college school hometown birthday heiße wohne lebe geboren arbeite beruf studiere studium schule
+        geburtstag""",
+        """moved moving married wedding engaged divorced died graduated hired fired quit retired started joined
+        bought adopted won umgezogen geheiratet hochzeit verlobt geschieden gestorben getrennt gekündigt angefangen
+        gekauft""",
+        """favorite favourite love loved enjoy prefer hate hobby hobbies fan passion usually often always never
+        liebe mag hasse lieber liebsten gern gerne meistens oft immer nie""",
+        "plan planning plans goal dream want hoping going plane ziel traum möchte vorhaben",
+    )
+]
+_WHEN = re.compile(
+    r"(?i)\d|\b(?:yesterday|tomorrow|ago|last|next|recently|since|years?|months?|weeks?|weekend"
+    r"|gestern|letzte[nrs]?|nächste[nrs]?|seit|neulich|jahren?|monaten?|wochen?|wochenende)\b"
+)
 
 
 @dataclass(frozen=True)
 class Judgement:
+    significance: float
     novelty: float
-    valence: float
-    arousal: float
     goals: float
-    repeats: Note | None
-
-    @property
-    def emotion(self) -> float:
-        return max(abs(self.valence), self.arousal)
-
-    @property
-    def significance(self) -> float:
-        return 1 - (1 - self.novelty) * (1 - self.emotion) * (1 - self.goals) if self.novelty else 0.0
+    has_news_in_reply: bool
 
 
-def judge(
-    indexer: Indexer, folder: str, seed: str, user: str, agent: str, valence: float | None, arousal: float | None
-) -> Judgement:
+def judge(indexer: Indexer, folder: str, seed: str, user: str, agent: str, feeling: Feeling) -> Judgement:
+    """Whether it is a repeat is not judged here."""
     reader = StatementReader(indexer.analyzer(folder))
-    said, whole = reader.gist(user), reader.gist(user).terms | reader.gist(agent).terms
-    new_terms, repeats = len(whole), None
-    for found in search(indexer.index, user, EPISODES_COMPARED, Filter(tier="episodic", folder=folder)):
-        lines = indexer.lines_of(found.note)
-        new_terms = min(new_terms, len(whole - reader.gist("\n".join(lines)).terms))
-        earlier = reader.gist("\n".join(users_lines(lines)))
-        if repeats is None and said.terms <= earlier.terms and said.is_like(earlier):
-            repeats = found.note
-    if said.terms and not repeats:
-        new_terms = max(new_terms, 1)  # it may differ by what it leaves out, such as a "not"
+    said, replied = reader.terms(user), reader.terms(agent)
+    new_terms, new_in_reply = len(said | replied), len(replied - said)
+    for found in search(indexer.index, f"{user} {agent}", EPISODES_COMPARED, Filter(tier="episodic", folder=folder)):
+        known = reader.terms("\n".join(indexer.lines_of(found.note)))
+        new_terms = min(new_terms, len((said | replied) - known))
+        new_in_reply = min(new_in_reply, len(replied - said - known))
     blocks = read_seed(seed).blocks
-    aims = reader.gist(" ".join(_texts(each for name in _GOAL_BLOCKS for each in blocks.get(name, ()))))
-    glad, pained = (len(set(words(user)).intersection(feeling.split())) for feeling in (_GLAD, _PAINED))
-    return Judgement(
-        novelty=new_terms / (new_terms + NEW_TERMS_FOR_HALF),
-        valence=_towards_one(glad) - _towards_one(pained) if valence is None else valence,
-        arousal=_towards_one(glad + pained + ("!" in user) / 4) if arousal is None else arousal,
-        goals=_towards_one(len(whole & aims.terms) + any(map(is_personal, sentences(user)))),
-        repeats=repeats,
+    aims = reader.terms(" ".join(_texts(each for name in _GOAL_BLOCKS for each in blocks.get(name, ()))))
+    acts = speech.acts(timers.without_stamps(user))
+    stated = [sentence for sentence, act in acts if act is Act.STATEMENT]
+    emotion, has_news = max(abs(feeling.valence), feeling.arousal), new_in_reply >= REPLY_TERMS_MIN
+
+    if timers.is_timers(user, agent):
+        is_kept, stated = not timers.is_idle(agent) and new_in_reply > 0, []
+    elif any(act in (Act.STATEMENT, Act.REQUEST) for _, act in acts):
+        is_kept = True
+    elif any(act is Act.QUESTION for _, act in acts):
+        is_felt = emotion >= STRONG_FEELING and speech.names_its_speaker(user)
+        is_kept = new_terms > 0 and (is_felt or bool(said & aims))
+    else:
+        is_kept = has_news and bool(_ASSENT.match(user))  # the reply tells what was agreed to
+
+    novelty = new_terms / (new_terms + NEW_TERMS_FOR_HALF)
+    goals = 1 - 0.5 ** (len((said | replied) & aims) + any(map(speech.names_its_speaker, stated)))
+    weight = _weight(reader, stated) + novelty + emotion / 2 + min(len(said & aims), 2) / 2
+    share = weight**2 / (weight**2 + WEIGHT_FOR_HALF**2)
+    significance = KEPT_FROM + (1 - KEPT_FROM) * share if is_kept else min(KEPT_FROM * share, KEPT_FROM - 0.01)
+    return Judgement(round(significance, 2), round(novelty, 2), round(goals, 2), has_news)
+
+
+def _weight(reader: StatementReader, stated: list[str]) -> float:
+    """How much the statements tell, above all of the user's own life. Each sign counts less the more there is of it."""
+    told = [each for each in stated if speech.names_its_speaker(each) or not speech.is_to_the_listener(each)]
+    text = "\n".join(told)[:LETTERS_WEIGHED_MAX]
+    own = "\n".join(filter(speech.names_its_speaker, told))[:LETTERS_WEIGHED_MAX]
+    found = set(words(text))
+    return (
+        0.6 * math.log1p(len(reader.terms(text)))
+        + 0.6 * math.log1p(len(reader.terms(own)))
+        + 1.0 * math.log1p(sum(not found.isdisjoint(subject) for subject in _LASTING))
+        + 0.6 * math.log1p(min(len(set(_NAME.findall(text))), 3))
+        + 0.5 * bool(_WHEN.search(text))
     )
-
-
-def _towards_one(signs: float) -> float:
-    return round(1 - float(0.5**signs), 2)
 
 
 def _texts(entries: Iterable[Entry]) -> Iterator[str]:

@@ -1,19 +1,31 @@
-"""When two sentences say the same: most of their words agree, and so do their numbers and whether they deny."""
+"""When two sentences say the same: they have the same words in the same order, apart from spelling and padding.
+
+Nothing is stemmed or left out as too common, since "before", "was" and "me" can be all that a correction changes.
+"""
 
 import re
-from typing import NamedTuple
+import unicodedata
 
 from soulchain.features.memory.words import Analyzer, words
 
-ALIKE = 0.6
 USER, AGENT = "User: ", "Agent: "
 
-_DENIAL = re.compile(
-    r"\b(?:no|not|never|cannot|nicht|nie|niemals|kein\w*|не|нет|никогда)\b|n['’]t\b|[不没]|ない", re.IGNORECASE
+Wording = tuple[str, ...]
+
+_PADDING = re.compile(
+    r"""\A(?:(?:(?:ok|okay|oh|ah|well|so|hi|hello|hey|yes|yeah|thanks|also|anyway|again|hallo|ja|ach|danke|nochmal)[,:!]
+      |by[ ]the[ ]way|btw|fyi|(?:as|like)[ ]i[ ]said|please|übrigens|wie[ ]gesagt|bitte)[,:]?[ ]+){1,5}
+    |,[ ](?:please|thanks|by[ ]the[ ]way|bitte|danke)(?=[.!?]*\Z)""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_SPEAKER = re.compile(r"\b(?:i|my|we|our|ich|mein\w*|wir|unser\w*|я|мо[йяи]|меня|мы)\b|[我私]", re.IGNORECASE)
-_LISTENER = re.compile(r"\b(?:you|your|du|dir|dich|dein\w*|ты|тебе|тебя)\b|你", re.IGNORECASE)
-_DENIED = "¬"
+_CONTRACTIONS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'m": " am"}
+_CONTRACTIONS |= {"'re": " are", "'ve": " have", "'ll": " will", "ä": "ae", "ö": "oe", "ü": "ue"}
+_CONTRACTION = re.compile("|".join(_CONTRACTIONS))
+# Signs count, as in "-5", "$5", "C++" and "A-", and so does the comma of "No, pills".
+_TOKEN = re.compile(
+    r"\b(?:no|nein),|[.,]?\d+(?:[.,:]\d+)*|\w+|-(?=\d)|(?<=\w)-(?!\w)|!=|[^\s.,;:!'\"„“”«»()…。！、，–—-]"
+)
+_STRESS = frozenset({"really", "wirklich", "uebrigens"})
 _SMALL_TALK = """ok okay yes yeah yep sure thanks thank please hi hello hey bye goodbye good great fine nice cool
 welcome morning night today really well think know see let help lol hmm oh right got sounds wow awesome definitely lot
 ja nein danke bitte hallo tschüss gut guten morgen tag nacht gern gerne klar alles genau heute wirklich привет спасибо
@@ -64,17 +76,16 @@ def is_filler(text: str) -> bool:
     return len(said) in ends and not _LABELLED.search(_SPEAKER_LABEL.sub("", text))
 
 
-class Gist(NamedTuple):
-    terms: frozenset[str]
+def without_padding(sentence: str) -> str:
+    """Without "By the way," and the like."""
+    return _PADDING.sub("", sentence.strip())
 
-    def is_like(self, other: "Gist") -> bool:
-        return self.likeness(other) >= ALIKE
 
-    def likeness(self, other: "Gist") -> float:
-        differing = self.terms ^ other.terms
-        if not self.terms or any(term == _DENIED or term[0].isdigit() for term in differing):
-            return 0.0
-        return 1 - len(differing) / len(self.terms | other.terms)
+def wording(text: str) -> Wording:
+    """Equal for two texts that say the same."""
+    plain = unicodedata.normalize("NFKC", without_padding(text)).casefold().replace("’", "'")
+    found = _TOKEN.findall(_CONTRACTION.sub(lambda short: _CONTRACTIONS[short[0]], plain))
+    return tuple(word for word in found if word not in _STRESS)
 
 
 class StatementReader:
@@ -82,20 +93,9 @@ class StatementReader:
         self._analyzer = analyzer
         self._small_talk = analyzer.content_terms(_SMALL_TALK)
 
-    def gist(self, text: str) -> Gist:
-        terms = self._analyzer.content_terms(_DENIAL.sub(" ", text)) - self._small_talk
-        return Gist(terms | {_DENIED} if terms and _DENIAL.search(text) else terms)
-
-
-def is_personal(sentence: str) -> bool:
-    """Whether its speaker tells something of their own."""
-    return bool(_SPEAKER.search(sentence)) and not sentence.endswith(("?", "？"))
-
-
-def is_claim(sentence: str) -> bool:
-    """Questions are not, nor are the cheers and courtesies that every conversation repeats."""
-    is_chatter = sentence.endswith(("?", "？", "!", "！")) or _LISTENER.search(sentence)
-    return not is_chatter or is_personal(sentence)
+    def terms(self, text: str) -> frozenset[str]:
+        """What it is about, which is less than what it says."""
+        return self._analyzer.content_terms(text) - self._small_talk
 
 
 def exchange(user: str, agent: str) -> str:

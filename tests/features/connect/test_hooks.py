@@ -85,6 +85,10 @@ def test_code_and_secrets_are_left_out_of_an_exchange(secret):
     assert "s3cret" not in said and said.startswith(PROMPT) and said.endswith("from now on")
 
 
+def test_a_short_statement_is_observed():
+    assert exchanges.of_prompt("Call me Sam") == "Call me Sam"
+
+
 @pytest.mark.parametrize("prompt", ["yes, go on", f"/review {PROMPT}", f"<task-notification>{PROMPT}"])
 def test_what_is_no_statement_of_the_user_is_not_observed(prompt):
     assert exchanges.of_prompt(prompt) == ""

@@ -1,3 +1,5 @@
+import pytest
+
 from soulchain.features.memory import entry
 
 DAY_S = 86400
@@ -22,17 +24,46 @@ def test_what_was_observed_three_times_on_any_devices_is_proposed(house):
     assert server.soul.recall("tea", tier="semantic") == []
 
 
-def test_rewordings_count_but_denials_questions_cheers_and_the_agents_words_do_not(house):
+def test_spellings_count_but_denials_questions_cheers_and_the_agents_words_do_not(house):
     soul = house.add("laptop").soul
     for text in ("Ada drinks green tea.", "Ada doesn't drink green tea.", "Does Ada drink green tea?"):
         soul.remember(
             f"User: {text} Take care, friend! Your help matters.\nAgent: Noted down carefully.", tier="episodic"
         )
-    soul.remember("It rained. Ada drank green tea.", tier="episodic")
+    soul.remember("It rained. By the way, ada drinks green tea", tier="episodic")
     assert soul.consolidate().proposed == []
-    soul.remember("Ada often drinks green tea.", tier="episodic")
+    soul.remember("Ada really drinks green tea.", tier="episodic", event="2100-01-01")
     (proposal,) = soul.consolidate().proposed
     assert len(entry.parse(soul.read(proposal)).derived_from) == 3
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["I owe Tom 50 euros", "Tom owes me 50 euros", "I owed Tom 50 euros"],
+        [f"My sister Clara takes the early train to {town} on Mondays" for town in ("Bonn", "Lyon", "Oslo")],
+        ["Ich nehme die Tabletten vor dem Essen", "Ich nehme die Tabletten nach dem Essen"] * 2,
+        ["I live in Bonn"] * 3 + ["I moved from Bonn to Lyon"],
+        ["Ich trinke grünen Tee"] * 3 + ["Ich trinke keinen Tee mehr"],
+        ["I have a headache today"] * 3,
+        ["She likes green tea"] * 3,
+        ["Run the unit tests"] * 3,
+        ["[cron:mail] Look at the inbox. Urgent mail goes first."] * 3,
+    ],
+)
+def test_what_differs_or_has_changed_or_is_no_lasting_fact_is_not_proposed(house, said):
+    soul = house.add("laptop").soul
+    for minute, text in enumerate(said):
+        soul.remember(f"User: {text}", tier="episodic", event=f"2100-01-01T10:0{minute}")
+    assert soul.consolidate().proposed == []
+
+
+def test_a_repeat_counts_across_other_talk(house):
+    soul = house.add("laptop").soul
+    for text in ("I am vegetarian", "I keep bees", "I'm vegetarian.", "I row daily", "I am vegetarian"):
+        soul.observe(text)
+    (proposal,) = soul.consolidate().proposed
+    assert "vegetarian" in entry.parse(soul.read(proposal)).text
 
 
 def test_two_devices_at_once_duplicate_nothing(house):

@@ -1,0 +1,163 @@
+"""What a sentence of the user's does: it chats, asks, requests or states. In doubt it states, and so is kept."""
+
+import re
+from enum import Enum, auto
+
+from soulchain.features.memory.passages import sentences
+from soulchain.features.memory.statements import is_filler, without_padding
+from soulchain.features.memory.words import words
+
+QUESTION_WORDS_MAX = 25  # a longer one describes a situation
+
+
+class Act(Enum):
+    SMALL_TALK = auto()
+    QUESTION = auto()
+    REQUEST = auto()
+    """For one task, now."""
+    STATEMENT = auto()
+    """A fact, a correction or a standing instruction."""
+
+
+def _any_of(choices: str) -> re.Pattern[str]:
+    """Whole words or phrases. A line break in `choices` stands before a bar."""
+    source = re.sub(r"\n *", "", choices).replace("'", "['’]")
+    return re.compile(rf"\b(?:{source})\b", re.IGNORECASE)
+
+
+_SPEAKER = re.compile(r"\b(?:i|my|we|our|ich|mein\w*|wir|unser\w*|я|мо[йяи]|меня|мы)\b|[我私]", re.IGNORECASE)
+_LISTENER = re.compile(r"\b(?:you|your|du|dir|dich|dein\w*|ты|тебе|тебя)\b|你", re.IGNORECASE)
+_SOMEONE = _any_of("he|she|it|they|him|her|his|them|their|that|this|er|sie|es|ihn|ihm|ihr|sein|seine|ihre|das ist")
+_STANDING = _any_of(
+    r"""always|never|every|each|whenever|from now on|in (?:the )?future|going forward|by default|any ?more|stop
+    |don'?t|do not|call me|remember|remind|keep in mind|immer|nie|niemals|stets|jede[nrs]?
+    |ab (?:jetzt|sofort|heute|morgen)|künftig|zukünftig|in zukunft|nicht mehr|aufhören|nenn|nenne|nennen|duzen
+    |siezen|merk|merke|merken|erinner\w*"""
+)
+_CHANGE = _any_of(
+    r"""no|not|never|\w+n't|now|actually|instead|any ?more|rather|wrong|correction|mistake|meant|moved?|moving|left
+    |quit|stopped|started|changed?|switch\w*|broke|sold|new|cancel\w*|postponed|rescheduled|died|passed|forget
+    |scratch|rarely|seldom|used to|selten|kaum|früher|nein|nicht|nie|kein\w*|jetzt|nun|doch|eigentlich|statt\w*
+    |lieber|falsch|korrektur|inzwischen|mittlerweile|neue?[mnrs]?|\w*gezogen|gekündigt|aufgehört|geändert
+    |gewechselt|getrennt|verkauft|abgesagt|verschoben|gestorben|vergiss"""
+)
+_BOUND_TO_A_DAY = _any_of(
+    r"""today|tonight|tomorrow|yesterday|ago|just|again
+    |(?:last|next|this) (?:\w+day|week\w*|month|year|night|morning|afternoon|evening)
+    |in \w+ (?:minute|hour|day|week|month)s?|heute|morgen|übermorgen|gestern|vorgestern|gerade|vorhin|wieder
+    |(?:letzte|nächste|diese)[nrs]? (?:\w+tag|mittwoch|woche\w*|monat|jahr|nacht)
+    |(?:in|vor) \w+ (?:minuten?|stunden?|tag|tagen|wochen?|monat|monaten)"""
+)
+_ASKING = (
+    "what|which|who|whose|when|where|why|how|was|welche[mnrs]?|wer|wen|wem|wann|wo|woher|wohin|warum|wieso|weshalb|wie"
+)
+_AUXILIARY = (
+    "is|are|was|were|am|do|does|did|can|could|will|would|should|shall|may|has|have|isn|aren|doesn|didn"
+    "|ist|sind|war|bin|bist|hat|hast|habe|haben|kann|kannst|könntest|soll|sollte|wird|gibt|geht|weißt|kennst|magst"
+)
+_OPENS_A_QUESTION = _any_of(f"{_ASKING}|{_AUXILIARY}|any|anything|and|und|in|at|on|for|um|seit|bis|für")
+_UNMARKED_QUESTION = _any_of(
+    rf"(?:{_ASKING})(?:'?s|"
+    rf"(?: (?!(?:i|we|you|he|she|my|the|ich|wir|du|er|mein\w*|d(?:er|ie|as))\b)\w+)? (?:{_AUXILIARY}))"
+    "|(?:do|did|are|have) you|(?:hast|bist|weißt|kennst) du"
+)
+# A question that has a statement inside it.
+_PRESUPPOSES = _any_of(
+    r"""did i (?:tell|mention|say)|have i (?:told|mentioned)|(?:know|believe|remember|aware|note) that
+    |did you know (?:i|my|we)|because|given that|now that|(?:since|as) (?:i|my|we)|\w+,? who(?: is| has|'s)|i'm
+    |i am|i've|i have|we're|we are|we have|weil|dass|da (?:ich|mein\w*|wir)|obwohl|nachdem|seitdem
+    |ich (?:bin|habe|hab)|wir (?:sind|haben)"""
+)
+_POLITE = _any_of("(?:can|could|would|will) (?:you|we)|(?:kannst|könntest|würdest) du|können (?:sie|wir)")
+_FOR_AN_ANSWER = _any_of(
+    r"""(?:tell|show) me (?:a|an|the|about|what|who|where|why|how|more|another|something)|recommend|suggest
+    |help me$|explain (?:what|why|how)|erzähl\w*|erklären|empfehlen|mir sagen|sag mir,? w\w+"""
+)
+_TASK = re.compile(
+    r"""(?:check|look|run|find|search|summari[sz]e|open|read|translate|fix|review|commit|push|build|list|fetch|try|report
+    |(?:prüf|schau|such|starte|zeig|übersetz)e?|überprüfe|sieh|öffne|lies|fasse?|führe)
+    (?![\w-])(?!(?:[ ]\w+)?[ ](?:is|are|was|were|ist|sind|war)\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# No sentence of only these words tells anything. They hold no denial, and none for a person or a time.
+_CHAT = frozenset(
+    words(
+        """a an the that this it s is was so such very really pretty quite too what how oh ah wow well and just one
+        there sounds looks seems nice good great cool fine funny interesting awesome amazing lovely beautiful
+        hilarious true weather day out outside isn idea point question joke stuff haha lol yeah yes ok okay thanks
+        thank you re are hope doing having to see hear meet talk talking chat with helpful helps helped much lot
+        for all hi hello hey das ist war ja aber echt sehr wirklich so ein eine was für schön schönes schöner
+        schönen gut gute guter toll lustig witzig interessant spannend klingt wetter tag draußen idee frage witz
+        danke dir du bist hilfreich oder"""
+    )
+)
+_OF_THE_WEATHER = _any_of("weather|day|wetter|tag")
+_UNSURE = _any_of(
+    r"""i (?:don'?t|do not) know|i'm not sure|i guess(?: so)?|i think so|let me (?:think|see)|one (?:moment|sec\w*)
+    |hold on|just (?:saying hi|checking in|kidding)|test|testing|(?:ich )?weiß (?:ich )?nicht|keine ahnung
+    |mal sehen|moment"""
+)
+
+
+def acts(text: str) -> list[tuple[str, Act]]:
+    return [(sentence, act_of(sentence)) for line in text.split("\n") for sentence in sentences(line.strip())]
+
+
+def act_of(sentence: str) -> Act:
+    said = without_padding(sentence)
+    found = words(said)
+    if is_filler(sentence) or is_filler(said) or _is_chat(said, found):
+        return Act.SMALL_TALK
+    is_polite = _POLITE.match(said)
+    is_asked = said.rstrip("!").endswith(("?", "？")) or (said[-1] not in ".!" and _UNMARKED_QUESTION.match(said))
+    if len(found) > QUESTION_WORDS_MAX and is_asked:
+        return Act.STATEMENT
+    if is_polite or not is_asked:
+        if _STANDING.search(said) or _PRESUPPOSES.search(said):
+            return Act.STATEMENT
+        if _FOR_AN_ANSWER.search(said) if is_polite else _FOR_AN_ANSWER.match(said):
+            return Act.QUESTION
+        return Act.REQUEST if is_polite or _TASK.match(said) else Act.STATEMENT
+    if _OPENS_A_QUESTION.match(said):
+        # "What do I have?" and "Do you know where I am?" only ask.
+        asked = re.sub(rf"(?i)\b(?:{_ASKING}|{_AUXILIARY}|if|ob) (?:i|we)\b(?! (?:tell|told|mention|say))", "", said)
+        return Act.STATEMENT if _PRESUPPOSES.search(asked) else Act.QUESTION
+    # "Dad has cancer, what now?"
+    first, *others = re.split(r"[,;:–—]| - | (?:so|but|and|aber|und|also) ", said)
+    return Act.STATEMENT if (others and len(words(first)) > 1) or _SPEAKER.search(said) else Act.QUESTION
+
+
+def _is_chat(said: str, found: list[str]) -> bool:
+    ignored = {"today", "heute", "t"} if _OF_THE_WEATHER.search(said) else set()
+    return _CHAT.issuperset(set(found) - ignored) or bool(_UNSURE.fullmatch(said.rstrip(".!?… ")))
+
+
+def names_its_speaker(sentence: str) -> bool:
+    return bool(_SPEAKER.search(sentence))
+
+
+def is_personal(sentence: str) -> bool:
+    """Whether its speaker tells something of their own."""
+    return names_its_speaker(sentence) and not sentence.endswith(("?", "？"))
+
+
+def is_to_the_listener(sentence: str) -> bool:
+    return bool(_LISTENER.search(sentence))
+
+
+def is_standing(sentence: str) -> bool:
+    return bool(_STANDING.search(sentence))
+
+
+def tells_of_change(sentence: str) -> bool:
+    return bool(_CHANGE.search(sentence))
+
+
+def is_bound_to_its_day(sentence: str) -> bool:
+    """Whether it says something else on another day, as "I fly tomorrow" does."""
+    return bool(_BOUND_TO_A_DAY.search(sentence))
+
+
+def points_back(sentence: str) -> bool:
+    """Whether its subject was named before it, as in "She is ill"."""
+    return bool(_SOMEONE.match(without_padding(sentence)))
