@@ -14,14 +14,18 @@ from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker, recovery
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.paths import MARKER
+from soulchain.sync.folder.paths import MARKER, RefusedError
+from soulchain.sync.folder.signs import rules_of, sign_of_name
 from soulchain_protocol.keys import Access
 
 _APART = "Folders never mix, so name a directory that is apart from it."
 
 
-def attach(core: SyncCore, directory: Path, name: str = MAIN) -> None:
-    """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is."""
+def attach(core: SyncCore, directory: Path, name: str = MAIN, *, is_new: bool = False) -> None:
+    """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is.
+
+    `is_new` says that the soul is known to have no such folder.
+    """
     directory = checked_for(core, directory, name)
     if follow_marker(core, directory, name):
         return
@@ -30,6 +34,9 @@ def attach(core: SyncCore, directory: Path, name: str = MAIN) -> None:
         with core.database.transaction():
             attachment = _attach(core, directory, "mirroring", name)
             recovery.doubt_file_index(LocalDisk(directory), attachment, core.replica, core.local_state)
+    elif is_new and not LocalDisk(directory).marker():
+        # Its files are no old copies, and taken for such they would be erased by every forget that was ever made.
+        _attach(core, directory, "mirroring", name)
     else:
         is_known = has_history(core)
         core.store.mark(marker.NEVER_SYNCED, b"", is_set=not is_known)
@@ -108,7 +115,29 @@ def checked_directory(state: Path, directory: Path, access: Access, name: str = 
             f'{directory} holds the soul\'s folder "{former}". Run "soulchain folder attach {former} PATH", or delete '
             f"{directory / MARKER} to use it for another."
         )
+    if not marked and (inner := _folder_within(directory)):
+        theirs = LocalDisk(inner).marker() or b""
+        is_ours = marker.is_of_soul(theirs, access)
+        whose = f'the folder "{marker.name_in(theirs)}"' if is_ours else "another soul's folder"
+        raise UserError(
+            f"{directory} contains {inner}, which is {whose}. Folders never mix, so list that in "
+            f"{directory / '.soulignore'}, or delete {inner / MARKER} if its files are to sync from here."
+        )
     return directory
+
+
+def _folder_within(directory: Path) -> Path | None:
+    """A directory below this one that has a marker, and whose files would be taken along."""
+    try:
+        rules = rules_of(LocalDisk(directory), {sign_of_name(os.fsencode(directory))})
+    except (OSError, RefusedError):
+        rules = IgnoreRules()  # the mirror reports that
+    for place, names, _ in os.walk(directory):
+        if MARKER in names and LocalDisk(Path(place)).marker():
+            return Path(place)
+        inner = Path(place).relative_to(directory)
+        names[:] = [name for name in sorted(names) if not rules.ignores((inner / name).as_posix(), is_folder=True)]
+    return None
 
 
 def _refuse_overlap(directory: Path, other: marker.Attachment) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.base.paths import located
 from soulchain.features.folders.api import SoulFolder
@@ -45,6 +46,8 @@ def add(path: str, name: str | None, as_json: bool) -> None:
     """Make a directory a further folder of the soul."""
     if name is None:
         name = re.sub(r"[^a-z0-9._-]+", "-", located(path).name.lower()).strip("._-")
+        if not name:
+            raise UserError(f'No name of a-z and digits can be made from {located(path)}. Give one with "--as NAME".')
     with open_soul() as soul:
         added = soul.add_folder(path, name)
         if as_json:

@@ -59,9 +59,9 @@ class FolderService:
         else:
             self._core.guard.check_thawed()
         # A device that has yet to sync may not have heard of this name, and must not clear its origin.
-        is_listed_now = not known and (origin or attaching.has_history(self._core))
-        attaching.attach(self._core, path, name)
-        if is_listed_now:
+        is_new = not known and attaching.has_history(self._core)
+        attaching.attach(self._core, path, name, is_new=is_new)
+        if is_new or (origin and not known):
             self._table.put(name, origin)
         return (yield from self._once_read(name))
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def folder_around(folders: Sequence["SoulFolder"], place: Path) -> "SoulFolder | None":
-    return next((each for each in folders if each.path and place.is_relative_to(each.path)), None)
+    return next((each for each in folders if each.path and _as_listed(place).is_relative_to(each.path)), None)
 
 
 def working_folder(folders: Sequence["SoulFolder"]) -> "SoulFolder | None":
@@ -50,7 +50,12 @@ def path_in_full(folders: Sequence["SoulFolder"], typed: str, chosen: str | None
 def _on_disk(folders: Sequence["SoulFolder"], place: Path) -> str | None:
     if not (found := folder_around(folders, place)) or not found.path:
         return None
-    return soul_paths.whole(found.name) + "/".join(place.relative_to(found.path).parts)
+    return soul_paths.whole(found.name) + "/".join(place.parts[len(Path(found.path).parts) :])
+
+
+def _as_listed(place: Path) -> Path:
+    """The soul lists a directory with escapes for the bytes that are not UTF-8."""
+    return Path(str(place).encode(errors="backslashreplace").decode())
 
 
 def _likelihood(place: Path) -> tuple[bool, bool]:

@@ -1,4 +1,5 @@
 import shutil
+from datetime import date
 
 import pytest
 
@@ -274,3 +275,21 @@ def test_a_running_node_watches_a_folder_from_when_it_is_added(process, tmp_path
     wait_until(lambda: here.read("deep/a.md") == "- a\n", "the file arrives")
     here.append("deep/a.md", "- b\n")
     wait_until(lambda: there.read("deep/a.md") == "- a\n- b\n", "the edit arrives")
+
+
+@pytest.mark.parametrize("subject", [{"path": "work://"}, {"text": "postgres"}, {"before": date(2026, 1, 1)}])
+def test_an_earlier_forget_takes_only_its_own_text_from_a_new_folder(house, two_folders, subject):
+    laptop, server = two_folders
+    laptop.work.write("2025-03-01.md", "- an old day\n")
+    laptop.soul.forget(**subject, confirm=True)
+    house.meet(laptop, server)
+    if "path" in subject:
+        server.soul.detach_folder("work")
+        laptop.soul.remove_folder("work")
+    files = {"2025-06-01.md": b"- a day of another agent's\n", "notes/db.md": b"- we moved to postgres 17\n"}
+    (other := Folder(house.root / "other")).write_all(files | {"notes/db.md": b"- postgres\n" + files["notes/db.md"]})
+    laptop.soul.add_folder(other.folder, name := "work" if "path" in subject else "other")
+    house.meet(laptop, server)
+    kept = other.tree()
+    assert kept["2025-06-01.md"] == server.soul.read(f"{name}://2025-06-01.md") == files["2025-06-01.md"]
+    assert kept["notes/db.md"] == b"- postgres\n" * ("before" in subject) + files["notes/db.md"]
