@@ -5,6 +5,9 @@ Words cannot tell a correction from a remark. So the likeliest few are shown wit
 
 import math
 import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +15,13 @@ from numpy.typing import NDArray
 
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import Note, Passage, sentences
+from soulchain.features.memory.postings import Slots
 from soulchain.features.memory.speech import is_personal
 from soulchain.features.memory.statements import USER, is_filler, users_lines
 from soulchain.features.memory.topics import tells_of_change, topics_for
 
 LATER_MAX = 3
-CANDIDATES_MAX = 24
+CANDIDATES_MAX = 16
 TERMS_MAX = 16
 STEPS_MAX = 3
 RELATED_FROM = 0.45
@@ -26,10 +30,11 @@ NAME_BONUS = 0.3
 CHANGE_BONUS = 0.25
 FOLLOWED_FROM = 0.7
 STEP_DISCOUNT = 0.9
-COMMON_SHARE = 0.05  # a name in more passages than this, such as a speaker's, sets none apart
-COMMON_FROM = 30
+HOLDERS_MAX = 5000  # a commoner term finds no candidate by itself
+SMALL_INDEX = 100  # so that a name is not common just because little has been said yet
 
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w+")
+_ADDRESSED = re.compile(r",\s+[A-Z]\w+(?=[.!]*$)")  # as in "Thanks, Tom."
 _SENTENCE_OPENER = re.compile(r"(?:^|[.!?]\s+)\w+")
 
 
@@ -46,6 +51,12 @@ class Statement(NamedTuple):
         return self.passage.text.removeprefix(USER)
 
 
+class _Sentence(NamedTuple):
+    terms: frozenset[str]
+    is_personal: bool
+    tells_of_change: bool
+
+
 def is_agents(indexer: Indexer, statement: Statement) -> bool:
     """Whether it is on the agent's side of an exchange."""
     note, text = statement.note, statement.text
@@ -60,7 +71,9 @@ class LaterStatements:
         self._index = indexer.index
         self._topics: dict[str, list[frozenset[str]]] = {}
         self._current: dict[str, NDArray[np.bool_]] = {}
-        self._direct: dict[tuple[str, Passage], dict[Statement, float]] = {}
+        self._related = cache(self._find_related)
+        self._holders = cache(self._find_holders)
+        self._sentences = cache(self._read_sentences)
 
     def of(self, statement: Statement, related_from: float = RELATED_FROM) -> list[Statement]:
         """Newest first. A change of a change counts too, as when someone has moved twice, or has moved back."""
@@ -92,58 +105,64 @@ class LaterStatements:
         is_question = len(sentences(text)) == 1 and text.endswith(("?", "？"))
         return not (is_question or text.startswith("#") or is_filler(text) or is_agents(self._indexer, statement))
 
-    def _related(self, statement: Statement) -> dict[Statement, float]:
-        key = statement.note.path, statement.passage
-        if key not in self._direct:
-            self._direct[key] = self._find_related(statement)
-        return self._direct[key]
-
     def _find_related(self, statement: Statement) -> dict[Statement, float]:
+        """A later line is judged by its best sentence, or a long one would pass by chance."""
         folder, text = statement.note.folder, statement.text
-        analyzer = self._indexer.analyzer(folder)
-        terms = analyzer.content_terms(text)
-        holders = {term: self._index.slots_of(term) for term in terms}
-        rarest = sorted(terms, key=lambda term: (len(holders[term]), term))[:TERMS_MAX]
-        rarity = {term: math.log(2 + self._index.size / max(len(holders[term]), 2)) for term in rarest}
-        common_from = max(COMMON_FROM, COMMON_SHARE * self._index.size)
-        names = {term for term in analyzer.content_terms(_names_in(text)) if len(holders.get(term, ())) < common_from}
-        topic = self.topic_of(folder, text)
-        weights = {term: each / sum(rarity.values()) + NAME_BONUS * (term in names) for term, each in rarity.items()}
+        analyzer, topic = self._indexer.analyzer(folder), self.topic_of(folder, text)
+        rarity = {term: self._rarity(term) for term in analyzer.content_terms(text)}
+        rarest = sorted(rarity, key=lambda term: (-rarity[term], term))[:TERMS_MAX]
+        total = sum(rarity[term] for term in rarest)
+        shares = {term: rarity[term] / total for term in rarest}
+        names = {term: NAME_BONUS * rarity[term] for term in analyzer.content_terms(_names_in(text)) & shares.keys()}
+        is_own = is_personal(text)
 
+        def score_of(said: _Sentence) -> float:
+            name_bonus = max((names[term] for term in names.keys() & said.terms), default=0)
+            score = sum(shares[term] for term in shares.keys() & said.terms) + name_bonus
+            if not topic.isdisjoint(said.terms):
+                score += TOPIC_BONUS if name_bonus or (is_own and said.is_personal) else TOPIC_BONUS / 2
+            return score + CHANGE_BONUS * (score > 0 and said.tells_of_change)
+
+        bounds = Counter(shares) + Counter(names) + Counter(dict.fromkeys(topic, TOPIC_BONUS))
         found: dict[str, tuple[Statement, float]] = {}
-        for other in self._candidates(statement, dict.fromkeys(topic, TOPIC_BONUS) | _with_topic(weights, topic)):
-            theirs = analyzer.content_terms(other.text)
-            is_same_subject = theirs & names or (is_personal(text) and is_personal(other.text))
-            score = sum(rarity.get(term, 0) for term in theirs) / sum(rarity.values())
-            score += NAME_BONUS * bool(theirs & names)
-            score += TOPIC_BONUS * bool(theirs & topic) / (1 if is_same_subject else 2)
-            score += CHANGE_BONUS * (score > 0 and tells_of_change(other.text))
+        for other in self._candidates(statement, bounds):
+            score = max(map(score_of, self._sentences(other)), default=0)
             if score >= RELATED_FROM and wording(other.text) != wording(text) and self.is_telling(other):
                 found.setdefault(wording(other.text), (other, score))
         return dict(found.values())
 
-    def _candidates(self, statement: Statement, weights: dict[str, float]) -> list[Statement]:
-        """The later passages that share most with it, and of equals the newest."""
+    def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[Statement]:
+        """The later passages that may score highest, given the most that each term can add. Of equals, the newest."""
         index, note = self._index, statement.note
+        if not (holders := {term: slots for term in bounds if 0 < len(slots := self._holders(term)) <= HOLDERS_MAX}):
+            return []
+        weights = np.repeat([bounds[term] for term in holders], [len(each) for each in holders.values()])
+        sums = np.bincount(np.concatenate(list(holders.values())), weights)
+        slots = np.flatnonzero(sums >= RELATED_FROM - CHANGE_BONUS)
         if note.folder not in self._current:
             is_current = index.column("is_live") & ~index.column("is_archived") & index.column("is_dated")
             self._current[note.folder] = is_current & index.is_in(note.folder)
-        # When a line of an undated file was written is not known, so any dated one may be later.
-        since_s, times_s = note.time_s if note.day else -math.inf, index.column("time_s")
-        tiers, days, day = index.column("tier"), index.column("day"), note.day.toordinal() if note.day else 0
-        shares = []
-        for term in weights:
-            slots = index.slots_of(term)
-            is_days_note = (tiers[slots] < 0) & (days[slots] == day)
-            slots = slots[self._current[note.folder][slots] & ((times_s[slots] >= since_s) | is_days_note)]
-            shares.append(slots[np.diff(slots, prepend=-1) > 0])
-        if not any(map(len, shares)):
-            return []
-        slots, places = np.unique(np.concatenate(shares), return_inverse=True)
-        shared = np.bincount(places, np.repeat(list(weights.values()), [len(each) for each in shares]))
-        best = slots[np.lexsort((-slots, -times_s[slots], -shared.round(3)))[:CANDIDATES_MAX]]
+        slots, times_s = slots[self._current[note.folder][slots]], index.column("time_s")
+        if note.day:  # when a line of an undated file was written is not known, so any dated one may be later
+            is_days_note = (index.column("tier")[slots] < 0) & (index.column("day")[slots] == note.day.toordinal())
+            slots = slots[(times_s[slots] >= note.time_s) | is_days_note]
+        best = slots[np.lexsort((-slots, -times_s[slots], -sums[slots].round(3)))[:CANDIDATES_MAX]]
         found = (Statement(*index.at(slot)) for slot in best.tolist())
         return [each for each in found if _follows(each, statement)]
+
+    def _rarity(self, term: str) -> float:
+        """Near 1 for a term of one or two passages, and near 0 for one that all have."""
+        size = self._index.size + SMALL_INDEX
+        return math.log(size / max(len(self._holders(term)), 2)) / math.log(size / 2)
+
+    def _find_holders(self, term: str) -> Slots:
+        slots = self._index.slots_of(term)
+        return slots[np.append(True, slots[1:] != slots[:-1])] if len(slots) > 1 else slots
+
+    def _read_sentences(self, statement: Statement) -> list[_Sentence]:
+        analyzer, said = self._indexer.analyzer(statement.note.folder), sentences(statement.text)
+        told = (_ADDRESSED.sub("", each) for each in said if not each.endswith(("?", "？")))
+        return [_Sentence(analyzer.content_terms(each), is_personal(each), tells_of_change(each)) for each in told]
 
 
 def wording(text: str) -> str:
@@ -158,10 +177,6 @@ def _follows(later: Statement, earlier: Statement) -> bool:
     if earlier.note.tier and not later.note.tier and later.note.day == earlier.note.day:
         return True
     return not earlier.note.day or later.note.time_s > earlier.note.time_s
-
-
-def _with_topic(weights: dict[str, float], topic: frozenset[str]) -> dict[str, float]:
-    return {term: weight + TOPIC_BONUS * (term in topic) for term, weight in weights.items()}
 
 
 def _names_in(text: str) -> str:

@@ -10,10 +10,10 @@ from soulchain.features.memory.passages import Note
 from soulchain.features.memory.search import Found
 from soulchain.features.memory.statements import is_filler
 
-SPARE = 10
+SPARE = 5
 WIDENING = 8
 SEARCHED_MAX = 5000
-FOLLOWED_MAX = 20
+FOLLOWED_MAX = 10
 AS_GOOD_FROM = 0.75  # of the best score; a line of the day that the query names is further ahead
 
 

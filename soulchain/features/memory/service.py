@@ -32,7 +32,7 @@ from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 
 HITS_COUNTED_AS_USED = 3
-CONTEXT_HITS_MAX = 20
+CONTEXT_HITS_MAX = 30
 
 
 class MemoryService:

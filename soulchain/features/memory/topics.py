@@ -33,7 +33,8 @@ _TOPICS = {
     },
 }
 _CHANGE = re.compile(
-    r"""\b(?: now | no\ longer | any\ ?more | instead | actually | correction | wrong | not | never | new | again
+    r"""\b(?: now | no\ (?:longer|more) | any\ ?more | these\ days | used\ to | gave\ up | instead | actually
+    | correction | wrong | not | never | new | again | nur\ noch | früher
     | changed | switched | moved | stopped | quit | left | sold | broke | ended | died | cancell?ed | postponed
     | jetzt | nun | inzwischen | nicht | nie | kein\w* | statt\w* | doch | eigentlich | falsch | neue?\w? | wieder
     | geändert | gewechselt | \w*gezogen | aufgehört | gekündigt | verkauft | getrennt | gestorben | abgesagt
