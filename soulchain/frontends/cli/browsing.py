@@ -88,8 +88,6 @@ def _read(soul: "Soul", path: str) -> bytes:
 
 
 def _missing(soul: "Soul", path: str, files: list[str]) -> UserError:
-    if any(soul_paths.is_under(each.path, path) for each in soul.skipped().files):
-        return UserError(f"This device skips {path}. To get it, run: soulchain fetch {shlex.quote(path)}")
     if left_out := next((each for each in soul.ignored() if soul_paths.is_under(path, each.path)), None):
         return UserError(f'{path} is left out of the soul ({left_out.reason}). See "soulchain ignored".')
     if any(soul_paths.is_under(each.path, path) for each in soul.skipped().files):
