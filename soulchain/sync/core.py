@@ -44,7 +44,7 @@ from soulchain.sync.replica.tracker import ChangeTracker
 from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import DerivedData
-from soulchain.sync.store.local_state import LocalState
+from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED, RecordStore
 from soulchain.sync.store.secrets import Secrets
 from soulchain_protocol.keys import Signer, SoulKeys
@@ -79,6 +79,8 @@ class SyncCore:
         self.replica = Replica(database, self.store, keys, Signer(secrets.device_seed), world)
         self.roster = Roster(self.replica)
         self.folders = FolderTable(self.replica)
+        self.unlisted_origins = LocalTable(self.local_state, "origins", str)
+        """Of folders that were added before the first sync, when the soul's own list was not known."""
         self.tracker = ChangeTracker(self.replica, self.emit)
         self.selection = Selection(self.replica, self.local_state, self._is_in_folder, self._is_forgotten)
         self.peers = Peers(self.replica, self.local_state, self._take, self.emit, self.selection)
@@ -235,8 +237,10 @@ class SyncCore:
         is_whole = is_alone or self.roster.has_creator
         for mirror in self.mounts:
             mirror.history_arrived(is_whole=is_whole)
-            if is_whole and mirror.name not in self.folders.origins():  # it was attached before there was any list
-                self.folders.put(mirror.name, "")
+            if is_whole and mirror.name not in self.folders.origins():  # it was added before there was any list
+                self.folders.put(mirror.name, self.unlisted_origins.get(mirror.name) or "")
+            if is_whole and self.unlisted_origins.get(mirror.name):
+                self.unlisted_origins.remove(mirror.name)
 
     def close(self) -> None:
         try:

@@ -34,6 +34,9 @@ class FolderService:
 
     def folders(self) -> list[SoulFolder]:
         origins, attached = self._table.origins(), attachments(self._core.local_state)
+        origins |= {
+            name: each for name, each in self._core.unlisted_origins.items() if name in attached.keys() - origins
+        }
         found = []
         for name in dict.fromkeys([*origins, *attached]):
             mirror = self._core.mounts.by_name.get(name)
@@ -58,11 +61,12 @@ class FolderService:
             raise UserError(f"There is no directory {path}. Check the path, or create it first.")
         else:
             self._core.guard.check_thawed()
-        # A device that has yet to sync may not have heard of this name, and must not clear its origin.
         is_new = not known and attaching.has_history(self._core)
         attaching.attach(self._core, path, name, is_new=is_new)
-        if is_new or (origin and not known):
+        if is_new:
             self._table.put(name, origin)
+        elif origin and not known:  # the soul may have this folder already, whose row must then stay
+            self._core.unlisted_origins.put(name, origin)
         return (yield from self._once_read(name))
 
     def attach(self, name: str, directory: bytes) -> Job[SoulFolder]:

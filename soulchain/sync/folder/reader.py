@@ -16,6 +16,7 @@ from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import FrozenError, Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
@@ -133,7 +134,9 @@ class Reader:
         file = self._admit(path, entry, file)
         # An old copy of a file knows of no forget, whatever this device does.
         is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
-        with self._replica.knowing(() if is_old_copy else self._replica.knows):
+        with self._replica.knowing(
+            FolderTable(self._replica).older_rules(path) if is_old_copy else self._replica.knows
+        ):
             if entry:
                 return self._recorder.edit(entry, file, parts, found.stat)
             if self.is_adopting and self._replica.open(path).applied:

@@ -14,6 +14,7 @@ FOLDERS = "/folders"
 
 class _Row(Struct, frozen=True, omit_defaults=True):
     origin: str = ""
+    after: tuple[bytes, ...] = ()  # the latest forget rules that are older than the folder
 
 
 class FolderTable:
@@ -25,8 +26,14 @@ class FolderTable:
         rows = decoded(self._replica.open(FOLDERS), _Row)
         return {MAIN: ""} | {name: rows[name].origin for name in sorted(rows) if soul_paths.is_folder_name(name)}
 
+    def older_rules(self, path: str) -> tuple[bytes, ...]:
+        """The forgets from before this file's folder was added. No copy of its files is too old to know of those."""
+        if (name := soul_paths.folder_of(path)) == MAIN:
+            return ()
+        return decoded(self._replica.open(FOLDERS), _Row).get(name, _Row()).after
+
     def put(self, name: str, origin: str) -> None:
-        self._replica.put(FOLDERS, {name: encoded(_Row(origin))})
+        self._replica.put(FOLDERS, {name: encoded(_Row(origin, self._replica.knows_all))})
 
     def remove(self, name: str) -> None:
         self._replica.put(FOLDERS, {name: None})

@@ -293,3 +293,29 @@ def test_an_earlier_forget_takes_only_its_own_text_from_a_new_folder(house, two_
     kept = other.tree()
     assert kept["2025-06-01.md"] == server.soul.read(f"{name}://2025-06-01.md") == files["2025-06-01.md"]
     assert kept["notes/db.md"] == b"- postgres\n" * ("before" in subject) + files["notes/db.md"]
+
+
+@pytest.mark.parametrize("is_added_first_elsewhere", [False, True])
+def test_an_earlier_forget_spares_a_later_folder_on_a_device_that_has_never_synced(house, is_added_first_elsewhere):
+    laptop = house.add("laptop", HOME | {"memory/2020-01-01.md": "- old\n"})
+    laptop.soul.forget(before="2025-01-01", confirm=True)
+    if is_added_first_elsewhere:
+        laptop.soul.add_folder(Folder(house.root / "here").folder, "diary", origin="diary")
+    desktop, diary = house.add("desktop"), Folder(house.root / "there")
+    diary.write_all(kept := {"2021-06-01.md": b"- the soul has never had this\n"})
+    assert desktop.soul.add_folder(diary.folder, "diary", origin="diary").origin == "diary"
+    house.meet(laptop, desktop)
+    house.meet(laptop, desktop)
+    assert diary.tree() == kept and laptop.soul.files() == ["MEMORY.md", "diary://2021-06-01.md"]
+    assert laptop.soul.folders()[1].origin == "diary"
+
+
+def test_a_later_forget_reaches_an_old_copy_of_a_further_folder(house, two_folders):
+    laptop, _ = two_folders
+    laptop.soul.forget("8443", confirm=True)
+    desktop, old = house.add("desktop"), Folder(house.root / "old copy")
+    old.write("other.md", "- stays\n- once more, 8443\n")
+    desktop.soul.add_folder(old.folder, "work", origin="guessed")
+    house.meet(laptop, desktop)
+    house.meet(laptop, desktop)
+    assert old.read("other.md") == "- stays\n"
