@@ -185,6 +185,7 @@ class AsyncSoul:
     disable_embeddings = _awaitable(Soul.disable_embeddings)
 
     graph = _awaitable(Soul.graph)
+    namesakes = _awaitable(Soul.namesakes)
     add_entities = _awaitable(Soul.add_entities)
     add_relations = _awaitable(Soul.add_relations)
     add_observations = _awaitable(Soul.add_observations)

@@ -30,6 +30,7 @@ from soulchain.features.forget import api as forget
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.service import ForgetService
 from soulchain.features.graph import api as graph
+from soulchain.features.graph.notices import GraphNotices
 from soulchain.features.graph.service import GraphService
 from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.history import api as history
@@ -38,6 +39,7 @@ from soulchain.features.ignored.service import IgnoredService
 from soulchain.features.leaving import api as leaving
 from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
 from soulchain.features.memory import api as memory
+from soulchain.features.memory.notices import remark_on_date
 from soulchain.features.phone import api as phone
 from soulchain.features.skipping import api as skipping
 from soulchain.features.skipping.service import SkippingService
@@ -141,6 +143,7 @@ class DeviceAssembly(Assembly):
             blockers.append(migration.blockers)
         approval_service = ApprovalService(sources, core.settings, core.catch_up)
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
+        core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -151,6 +154,7 @@ class DeviceAssembly(Assembly):
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
             problems=device_service.problems,
             notices=self.other_words.notices,
+            file_notices=lambda: [*graph_notices.all(), *core.tracker.remarks()],
         )
         self.reporter = status_service = StatusService(core, soul_name, contributions)
 

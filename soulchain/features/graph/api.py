@@ -1,7 +1,8 @@
 """Entities and relations, and the requests that read and edit them."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from soulchain.rpc.request import Request
@@ -44,6 +45,29 @@ class Graph:
         wanted = {names} if isinstance(names, str) else set(names)
         return self._around([entity for entity in self.entities if entity.name in wanted])
 
+    def spellings(self) -> dict[str, list[str]]:
+        """The names of entities and of the ends of relations, grouped if they differ only in case or spacing."""
+        ends = (end for relation in self.relations for end in (relation.source, relation.target))
+        groups: dict[str, list[str]] = {}
+        for name in dict.fromkeys([*(entity.name for entity in self.entities), *ends]):
+            groups.setdefault(_plain(name), []).append(name)
+        return groups
+
+    def spelled(self, name: str) -> str:
+        """The name as the graph has it."""
+        known = self.spellings().get(_plain(name), [name])
+        return name if name in known else known[0]
+
+    def namesakes(self, names: Iterable[str]) -> list[str]:
+        """A sentence for each name that the graph also writes in another way."""
+        groups = self.spellings()
+        return [
+            f"The graph has {other!r}, which is another name than {name!r}. If they are the same, use {other!r}."
+            for name in dict.fromkeys(names)
+            for other in groups.get(_plain(name), [])[:1]
+            if other != name
+        ]
+
     def mermaid(self) -> str:
         labels = {end: end for relation in self.relations for end in (relation.source, relation.target)}
         labels |= {each.name: f"{each.name}, {each.type}" if each.type else each.name for each in self.entities}
@@ -57,6 +81,10 @@ class Graph:
         return Graph(entities, [each for each in self.relations if each.source in names or each.target in names])
 
 
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
 def _quoted(label: str) -> str:
     escaped = _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", label)
     return f'"{escaped or " "}"'
@@ -64,6 +92,11 @@ def _quoted(label: str) -> str:
 
 class ReadGraph(Request[Graph]):
     folder: str
+
+
+class FindNamesakes(Request[list[str]]):
+    folder: str
+    names: list[str]
 
 
 class AddEntities(Request[list[Entity]]):

@@ -42,6 +42,7 @@ def graph(ctx: click.Context, at: str | None, mermaid: bool, as_json: bool) -> N
 def list_(names: tuple[str, ...], at: str | None, mermaid: bool, as_json: bool) -> None:
     """Show all entities, or the named ones, with their relations."""
     whole = _read(at)
+    names = tuple(map(whole.spelled, names))
     if missing := set(names) - {entity.name for entity in whole.entities}:
         raise _no_entity(min(missing))
     _print(whole.select(names) if names else whole, mermaid=mermaid, as_json=as_json)
@@ -70,6 +71,7 @@ def add(name: str, observations: tuple[str, ...], kind: str | None, as_json: boo
     """Add observations to an entity. With --type, create it if it is new."""
     texts = list(dict.fromkeys(observations))
     with open_soul() as soul:
+        (name,) = _spelled(soul.graph(), name)
         is_new = kind is not None and bool(soul.add_entities([Entity(name, kind, texts)]))
         if not (found := soul.graph().select([name]).entities):
             raise UserError(f"The graph has no entity {name!r}. To create it, add --type, such as --type person.")
@@ -91,6 +93,8 @@ def add(name: str, observations: tuple[str, ...], kind: str | None, as_json: boo
 def remove(name: str, observations: tuple[str, ...], as_json: bool) -> None:
     """Remove observations, or with none the entity and its relations."""
     with open_soul() as soul:
+        if (known := soul.graph().spelled(name)) != name:  # or removing "mara" twice would remove "Mara" too
+            raise UserError(f"The graph has no entity {name!r}. If you mean {known!r}, write it so.")
         if not observations:
             if not (removed := soul.delete_entities([name])):
                 raise _no_entity(name)
@@ -114,6 +118,7 @@ def remove(name: str, observations: tuple[str, ...], as_json: bool) -> None:
 def link(source: str, relation: str, target: str, as_json: bool) -> None:
     """Add a relation, such as: Ada owns Puffin."""
     with open_soul() as soul:
+        source, target = _spelled(soul.graph(), source, target)
         added = soul.add_relations([Relation(source, relation, target)])
     say_json({"added": added}) if as_json else say("Linked." if added else "They were linked already.")
 
@@ -128,6 +133,7 @@ def link(source: str, relation: str, target: str, as_json: bool) -> None:
 def unlink(source: str, relation: str, target: str, as_json: bool) -> None:
     """Remove a relation."""
     with open_soul() as soul:
+        source, target = _spelled(soul.graph(), source, target)
         if not (removed := soul.delete_relations([Relation(source, relation, target)])):
             raise UserError('The graph has no such relation. "soulchain graph list" shows those that it has.')
     say_json({"removed": removed}) if as_json else say("Unlinked.")
@@ -136,6 +142,14 @@ def unlink(source: str, relation: str, target: str, as_json: bool) -> None:
 def _read(at: str | None) -> Graph:
     with open_soul() as soul:
         return soul.graph(at)
+
+
+def _spelled(whole: Graph, *names: str) -> list[str]:
+    spelled = [*map(whole.spelled, names)]
+    for given, known in zip(names, spelled, strict=True):
+        if given != known:
+            click.echo(f"Taking {given!r} for {known!r}.", err=True)
+    return spelled
 
 
 def _no_entity(name: str) -> UserError:

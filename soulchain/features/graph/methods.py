@@ -1,5 +1,6 @@
 """The knowledge graph (docs/guides/agents.md). Each edit happens whole or not at all, and returns what it changed."""
 
+import warnings
 from collections.abc import Iterable
 from datetime import datetime
 from typing import TypeVar
@@ -24,9 +25,16 @@ class GraphMethods(Caller):
         versions = (self._ask(ReadAt(self._resolve(path), as_text(at), None)) for path in GRAPH_PATHS)
         return GraphFile(next((content for content in versions if content is not None), b"")).graph()
 
+    def namesakes(self, names: Iterable[str]) -> list[str]:
+        """A sentence for each name that the graph has in another case or spacing, and so takes for another."""
+        return self._ask(api.FindNamesakes(self._one_folder, _listed(names)))
+
     def add_entities(self, entities: Iterable[Entity]) -> list[Entity]:
-        """One whose name is taken is left out, with its observations."""
-        return self._ask(api.AddEntities(self._one_folder, _listed(entities)))
+        """One whose name is taken is left out, with its observations. One that has a namesake gives a warning."""
+        added = self._ask(api.AddEntities(self._one_folder, _listed(entities)))
+        for remark in self.namesakes(entity.name for entity in added) if added else ():
+            warnings.warn(remark, stacklevel=2)
+        return added
 
     def add_relations(self, relations: Iterable[Relation]) -> list[Relation]:
         return self._ask(api.AddRelations(self._one_folder, _listed(relations)))

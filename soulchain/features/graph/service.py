@@ -21,6 +21,7 @@ class GraphService:
     def routes(self) -> list[Route]:
         return [
             route(api.ReadGraph).to(self.read),
+            route(api.FindNamesakes).to(self.namesakes),
             route(api.AddEntities).to(self.add_entities),
             route(api.AddRelations).to(self.add_relations),
             route(api.AddObservations).to(self.add_observations),
@@ -31,6 +32,9 @@ class GraphService:
 
     def read(self, folder: str) -> Graph:
         return read_graph(self._files, folder)
+
+    def namesakes(self, folder: str, names: list[str]) -> list[str]:
+        return self.read(folder).namesakes(names)
 
     def add_entities(self, folder: str, items: list[Entity]) -> list[Entity]:
         return edit_graph(self._files, folder, lambda file: file.add_entities(items))

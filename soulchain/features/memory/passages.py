@@ -76,7 +76,7 @@ class _GraphLine(msgspec.Struct, rename="camel"):
     type: str = ""
     name: str = ""
     entity_type: str = ""
-    observations: list[str] = []
+    observations: list[str] | None = None
     source: str = msgspec.field(default="", name="from")
     relation_type: str = ""
     to: str = ""
@@ -146,7 +146,7 @@ def _of_graph(text: str) -> Iterator[Passage]:
             item = msgspec.json.decode(line, type=_GraphLine)
         except (msgspec.DecodeError, RecursionError):
             item = _GraphLine()
-        if item.type == "entity" and item.name:
+        if item.type == "entity" and item.name and item.observations is not None:
             facts = [f"{item.name}: {fact}" for fact in (item.entity_type, *item.observations)]
         elif item.source and item.relation_type and item.to:
             facts = [f"{item.source} {item.relation_type} {item.to}"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
@@ -40,6 +41,8 @@ class StatusSources:
     """Why devices that answer do not sync."""
     problems: Callable[[], list[str]]
     notices: Callable[[], list[str]]
+    file_notices: Callable[[], list[tuple[str, str]]]
+    """Paths, each with what a reader of that file would miss."""
 
 
 class StatusService:
@@ -79,7 +82,11 @@ class StatusService:
             conflicts=self._sources.conflicts(),
             problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
             proposals=self._sources.proposals(),
-            notices=[Problem("", text) for text in self._sources.notices()] + notices(core),
+            notices=[
+                *(Problem("", text) for text in self._sources.notices()),
+                *notices(core),
+                *starmap(Problem, self._sources.file_notices()),
+            ],
             folders=self._sources.folders(),
         )
 

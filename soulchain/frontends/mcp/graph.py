@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from soulchain.base.errors import UserError
 from soulchain.features.graph import api as model
 from soulchain.frontends.mcp.link import SoulOpener
-from soulchain.frontends.mcp.tools import ADDS, DELETES, READS, as_json, result, tool
+from soulchain.frontends.mcp.tools import ADDS, DELETES, READS, as_json, result, tool, with_remarks
 
 
 class Entity(BaseModel):
@@ -67,14 +67,16 @@ def serve_graph(server: MCPServer, link: SoulOpener) -> None:
         """Add entities to the knowledge graph. One whose name is taken is skipped: use add_observations for it."""
         with link.soul() as soul:
             added = soul.add_entities(model.Entity(it.name, it.entityType, it.observations) for it in entities)
-        return _listed("entities", [_entity_fields(entity) for entity in added])
+            remarks = soul.namesakes(it.name for it in entities)
+        return with_remarks(_listed("entities", [_entity_fields(entity) for entity in added]), remarks)
 
     @tool(server, ADDS)
     def create_relations(relations: list[Relation]) -> Annotated[CallToolResult, Relations]:
         """Link entities of the knowledge graph. Returns the relations that were new."""
         with link.soul() as soul:
             added = soul.add_relations(map(_relation, relations))
-        return _listed("relations", [_relation_fields(relation) for relation in added])
+            remarks = soul.namesakes(_ends(relations))
+        return with_remarks(_listed("relations", [_relation_fields(relation) for relation in added]), remarks)
 
     @tool(server, ADDS)
     def add_observations(observations: list[Addition]) -> Annotated[CallToolResult, Additions]:
@@ -89,21 +91,21 @@ def serve_graph(server: MCPServer, link: SoulOpener) -> None:
         """Take entities and their relations out of the knowledge graph. History keeps them; forget does not."""
         with link.soul() as soul:
             soul.delete_entities(entityNames)
-        return _deleted("Entities")
+            return with_remarks(_deleted("Entities"), soul.namesakes(entityNames))
 
     @tool(server, DELETES)
     def delete_observations(deletions: list[Deletion]) -> Annotated[CallToolResult, Outcome]:
         """Take facts away from entities."""
         with link.soul() as soul:
             soul.delete_observations((it.entityName, it.observations) for it in deletions)
-        return _deleted("Observations")
+            return with_remarks(_deleted("Observations"), soul.namesakes(it.entityName for it in deletions))
 
     @tool(server, DELETES)
     def delete_relations(relations: list[Relation]) -> Annotated[CallToolResult, Outcome]:
         """Take relations out of the knowledge graph."""
         with link.soul() as soul:
             soul.delete_relations(map(_relation, relations))
-        return _deleted("Relations")
+            return with_remarks(_deleted("Relations"), soul.namesakes(_ends(relations)))
 
     @tool(server, READS)
     def read_graph() -> Annotated[CallToolResult, Graph]:
@@ -121,7 +123,8 @@ def serve_graph(server: MCPServer, link: SoulOpener) -> None:
     def open_nodes(names: list[str]) -> Annotated[CallToolResult, Graph]:
         """Get entities by their exact names, with their relations."""
         with link.soul() as soul:
-            return result(_graph_fields(soul.graph().select(names)))
+            whole = soul.graph()
+        return with_remarks(result(_graph_fields(whole.select(names))), whole.namesakes(names))
 
     @server.resource(
         "memory://knowledge-graph", name="knowledge-graph", title="Knowledge Graph", mime_type="application/json"
@@ -137,6 +140,10 @@ def serve_graph(server: MCPServer, link: SoulOpener) -> None:
 
 def _relation(relation: Relation) -> model.Relation:
     return model.Relation(relation.source, relation.relationType, relation.to)
+
+
+def _ends(relations: list[Relation]) -> list[str]:
+    return [end for relation in relations for end in (relation.source, relation.to)]
 
 
 def _entity_fields(entity: model.Entity) -> object:

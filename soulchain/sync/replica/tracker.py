@@ -16,9 +16,11 @@ from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import Document
 
 URGENT_DOCUMENTS_MAX = 16
+REMARKS_MAX = 20
 CONFLICTED = "conflicted"
 FAULTY = "faulty"
 """A file under this folder proposes the same file without it. It is the name of their mark too."""
+REMARKED = "remarked"
 
 
 class ChangeTracker:
@@ -30,12 +32,14 @@ class ChangeTracker:
         """Changed documents. A mirror takes them if there is one, and calls `finish` once it has caught up."""
         self.vet: Callable[[DocumentHandle], DocumentHandle] = lambda handle: handle
         """Gets to erase a document before anything else is done with it."""
+        self.remark: Callable[[DocumentHandle], str] = lambda handle: ""
+        """What a feature has to say of a document, if anything. It is asked at each change, so it must be quick."""
         self._marked: dict[str, set[bytes]] = {}
         replica.store.on_release.append(self._unmark)
         self.reload()
 
     def reload(self) -> None:
-        self._marked = {name: set(self._store.marked(name)) for name in (CONFLICTED, FAULTY, PROPOSED)}
+        self._marked = {name: set(self._store.marked(name)) for name in (CONFLICTED, FAULTY, PROPOSED, REMARKED)}
         for tag in self._store.marked(CHANGED):
             self.queue.add_to_backlog(tag)
 
@@ -59,6 +63,7 @@ class ChangeTracker:
         self._store.mark(CHANGED, handle.tag, bool(handle.fault))
         self._mark(FAULTY, handle.tag, bool(_fault_of(handle)))
         self._mark(PROPOSED, handle.tag, inner_of(handle.path).startswith(PROPOSED) and bool(handle.document.render()))
+        self._mark(REMARKED, handle.tag, bool(self.remark(handle)))
         self.list_conflicts(handle)
         retention.fold_if_long(self._replica, handle)
 
@@ -73,6 +78,15 @@ class ChangeTracker:
 
     def proposed(self) -> list[DocumentHandle]:
         return self._with_mark(PROPOSED)
+
+    def remarks(self) -> Iterator[tuple[str, str]]:
+        """A few paths, each with its remark, and then how many more there are."""
+        tags = sorted(self._marked[REMARKED])
+        for handle in filter(None, map(self._replica.open_tag, tags[:REMARKS_MAX])):
+            if remark := self.remark(handle):
+                yield handle.path, remark
+        if more := len(tags[REMARKS_MAX:]):
+            yield "", f"There are such notices for {more:,} more files."
 
     def faults(self) -> Iterator[tuple[str, str]]:
         """Paths, each with what is wrong with its document."""

@@ -23,7 +23,7 @@ def test_an_edit_keeps_all_that_it_does_not_understand(house):
     assert laptop.soul.add_relations([Relation("Ada", "owns", "Puffin")]) == []
     laptop.soul.add_entities([Entity("Ada", "person", ["likes tea"])])
     house.settle()
-    lines[1:2] = [odd % '7,"cut \\ud83d","ü"', ADA]
+    lines[1:2] = [odd % '7,"cut \\ud83d","\\u00fc"', ADA]
     assert laptop.tree()[FILE] == "\n".join(lines).encode() + b"\n\xff\n"
 
 
@@ -96,10 +96,84 @@ def test_a_refused_edit_changes_nothing(house, edit):
     assert laptop.record_count == before
 
 
-def test_a_file_in_another_encoding_is_not_added_to(house):
-    laptop = house.add("laptop", {FILE: ADA.encode("utf-16")})
-    with pytest.raises(UserError, match="not UTF-8"):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "cp1252"])
+def test_a_file_in_another_encoding_is_read_and_keeps_it(house, encoding):
+    mark, ada = "\ufeff" * (encoding != "cp1252"), ADA.replace("likes tea", "Jörg’s café")
+    laptop = house.add("laptop", {FILE: f"{mark}{ada}\r\n".encode(encoding)})
+    laptop.soul.add_entities([Entity("青岛", "city")])
+    house.settle()
+    assert laptop.tree()[FILE].startswith(f"{mark}{ada}\r\n{{".encode(encoding))
+    laptop.soul.add_observations([("Ada", ["🍵"])])
+    assert laptop.soul.graph().entities == [Entity("Ada", "person", ["Jörg’s café", "🍵"]), Entity("青岛", "city")]
+
+
+@pytest.mark.parametrize("content", [ADA.encode("utf-16-le"), ADA.encode("utf-16")[:-1]])
+def test_a_file_that_is_no_text_is_not_added_to(house, content):
+    laptop = house.add("laptop", {FILE: content})
+    with pytest.raises(UserError, match="not text"):
         laptop.soul.add_entities([Entity("Bo", "person")])
+    assert "not text" in notices(laptop)[FILE]
+
+
+def notices(device):
+    return {notice.path: notice.message for notice in device.soul.status().notices}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '{"name":"Bo","entityType":"cat","observations":["purrs"]}',
+        '{"type":"Entity","name":"Bo","entityType":"cat","observations":["purrs"]}',
+        '{"type":"entity","name":"Bo","entityType":"cat","observations":"purrs"}',
+        '{"type":"entity","name":"Bo","entityType":"cat","observations":[{"text":"purrs"}]}',
+        '{"type":"entity","name":"Bo","entityType":"cat","facts":["purrs"]}',
+        '{"type":"relation","from":"Bo","to":"Ada","relation_type":"purrs"}',
+    ],
+)
+def test_a_row_that_is_not_understood_is_named_and_still_recalled(house, row):
+    laptop = house.add("laptop", {FILE: f"{ADA}\n\n{row}\n{OWNS}"})
+    assert "line 3." in notices(laptop)[FILE]
+    assert [hit.line for hit in laptop.soul.recall("purrs")] == [3]
+    laptop.soul.write(FILE, f"{ADA}\n\n{OWNS}")
+    assert notices(laptop) == {}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "step"),
+    [
+        ({"memory.json": ADA}, "memory.json", "Rename it to memory.jsonl."),
+        ({"memory.json": f"{ADA}\n{OWNS}", FILE: ""}, "memory.json", f"Move its lines to {FILE}."),
+        ({"memory.jsonl": ADA, FILE: OWNS}, "memory.jsonl", f"Move its lines to {FILE}."),
+    ],
+)
+def test_a_graph_in_a_file_that_is_not_used_is_named(house, files, path, step):
+    assert notices(house.add("laptop", files))[path].endswith(step)
+
+
+def test_another_programs_memory_json_is_left_in_peace(house):
+    assert notices(house.add("laptop", {"memory.json": '{"name": "Ada"}'})) == {}
+
+
+@pytest.mark.parametrize("name", ["ada", "ADA ", "Ａda"])
+def test_a_namesake_is_pointed_out(house, name):
+    laptop = house.add("laptop", {FILE: ADA})
+    with pytest.raises(UserError, match="The graph has 'Ada'"):
+        laptop.soul.add_observations([(name, ["hums"])])
+    with pytest.warns(UserWarning, match="The graph has 'Ada'"):
+        laptop.soul.add_entities([Entity(name, "person")])
+    assert f"'Ada' and {name!r}" in notices(laptop)[FILE]
+    assert laptop.soul.namesakes(["Ada", "Bo"]) == []
+
+
+def test_the_commands_take_a_name_in_any_case(shell, tmp_path):
+    shell = shell("laptop")
+    shell.run("init", tmp_path / "soul")
+    shell.run("graph", "add", "Mara", "--type", "person")
+    assert "Updated Mara" in shell.run("graph", "add", "mara", "--type", "person", "rows")
+    shell.run("graph", "link", "MARA", "owns", "Puffin")
+    assert shell.run("graph", "list", "mara") == "Mara (person)\n  - rows\n\nMara --owns--> Puffin\n"
+    shell.run("graph", "unlink", "mara", "owns", "puffin")
+    assert "If you mean 'Mara'" in shell.refusal("graph", "remove", "mara")
 
 
 def test_the_graph_as_of_a_time(house):
@@ -138,10 +212,10 @@ def test_the_commands(shell, tmp_path):
     }
     assert 'n1 -->|"owns"| n2' in shell.run("graph", "--mermaid")
 
-    assert "--type" in shell.refusal("graph", "add", "ada", "hums")
+    assert "--type" in shell.refusal("graph", "add", "Ida", "hums")
     assert "'person'" in shell.refusal("graph", "add", "Ada", "--type", "cat")
     assert "no observation" in shell.refusal("graph", "remove", "Ada", "hums", "sings")
-    assert "no entity" in shell.refusal("graph", "remove", "ada")
+    assert "no entity" in shell.refusal("graph", "remove", "Ida")
     assert "no such relation" in shell.refusal("graph", "unlink", "Puffin", "owns", "Ada")
     assert "yesteryear" in shell.refusal("graph", "--at", "yesteryear")
 

@@ -281,3 +281,31 @@ def test_the_command_lists_a_day_and_points_out_an_ambiguous_date(shell, tmp_pat
     assert "Saw a heron" in done.stdout
     assert "2026-02-03 or 2026-03-02" in done.stderr
     assert "2026-02-03 or 2026-03-02" in shell.refusal("remember", "Saw a crane", "--event", "03/02/2026")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "told"),
+    [
+        ("03-02-2026.md", "heron", "'03-02-2026' can mean 2026-02-03 or 2026-03-02"),
+        ("a.md", "---\ndate: 3/2/26\n---\nheron", "'3/2/26' can mean 2026-02-03 or 2026-03-02"),
+        ("a.md", "---\ndate: 2026-02-30\n---\nheron", "'2026-02-30' is not understood"),
+        ("memories/episodic/a.md", "---\nevent: last week\n---\nheron", "'last week' is not understood"),
+    ],
+)
+def test_status_names_a_date_that_is_passed_over_until_it_is_mended(house, path, text, told):
+    others = {"party.md": "---\nevent: Birthday\ndate: {{date}}\n---\ncake", "13-02-2026.md": "cake"}
+    laptop, server = house.pair({path: text, **others})
+    server.stop()
+    server.start()
+    (notice,) = server.soul.status().notices
+    assert (notice.path, told in notice.message) == (path, True)
+    assert server.soul.recall("heron")[0].day is None
+    laptop.write(path, "---\nevent: 2026-03-02\n---\nheron")
+    house.meet(laptop, server)
+    assert server.soul.status().notices == []
+
+
+def test_many_ambiguous_dates_are_counted(house):
+    laptop = house.add("laptop", {f"0{day}-{month}-2026.md": "tea" for day in range(1, 10) for month in (10, 11, 12)})
+    *named, rest = laptop.soul.status().notices
+    assert (len(named), rest.message) == (20, "There are such notices for 7 more files.")

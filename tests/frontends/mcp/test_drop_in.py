@@ -37,6 +37,13 @@ def random_call(chance):
     return chance.choice(list(calls.items()))
 
 
+def without_remarks(result):
+    """Ours also points out a name that the graph has in another case."""
+    first, *others = result["content"]
+    assert all(each["text"].startswith("The graph has ") for each in others)
+    return result | {"content": [first | {"text": first["text"].partition(". The graph has ")[0]}]}
+
+
 def shape(schema, definitions):
     """A JSON schema without its prose and references."""
     if "$ref" in schema:
@@ -72,7 +79,7 @@ def test_the_same_calls_give_the_same_results(server_script, process, serve, tmp
     for _ in range(CALLS):
         tool, arguments = random_call(chance)
         result = theirs.attempt(tool, **arguments)
-        assert ours.attempt(tool, **arguments) == result, (tool, arguments)
+        assert without_remarks(ours.attempt(tool, **arguments)) == result, (tool, arguments)
         outcomes.add((tool, result["isError"]))
     assert outcomes == {(tool, False) for tool in expected} | {("add_observations", True)}
 
@@ -83,3 +90,19 @@ def test_the_same_calls_give_the_same_results(server_script, process, serve, tmp
     assert ours.ask("resources/read", **resource) == theirs.ask("resources/read", **resource)
     assert len(their_file.read_bytes()) > 500
     wait_until(lambda: laptop.tree()["knowledge-graph.jsonl"] == their_file.read_bytes(), "the files are alike", 20)
+
+
+def test_an_agent_is_told_of_a_namesake(process, serve):
+    laptop = process("laptop")
+    laptop.init()
+    server = serve(*server_of(laptop))
+    mara = {"name": "Mara", "entityType": "person", "observations": []}
+    assert len(server.attempt("create_entities", entities=[mara])["content"]) == 1
+    for tool, arguments in {
+        "open_nodes": {"names": ["mara"]},
+        "delete_entities": {"entityNames": ["mara"]},
+        "add_observations": {"observations": [{"entityName": "mara", "contents": ["rows"]}]},
+        "create_relations": {"relations": [{"from": "mara", "to": "Puffin", "relationType": "owns"}]},
+        "create_entities": {"entities": [mara | {"name": "mara"}]},
+    }.items():
+        assert "The graph has 'Mara'" in server.attempt(tool, **arguments)["content"][-1]["text"], tool
