@@ -58,7 +58,7 @@ class Graph:
         known = self.spellings().get(_plain(name), [name])
         return name if name in known else known[0]
 
-    def namesakes(self, names: Iterable[str]) -> list[str]:
+    def remarks_on(self, names: Iterable[str]) -> list[str]:
         """A sentence for each name that the graph also writes in another way."""
         groups = self.spellings()
         return [

@@ -76,7 +76,7 @@ class GraphFile:
     def add_observations(self, name: str, observations: list[str]) -> list[str]:
         if not (found := self._find(name)):
             refusal = f"Entity with name {name} not found"  # agents know the memory server's words
-            raise UserError(". ".join([refusal, *self.graph().namesakes([name])]))
+            raise UserError(". ".join([refusal, *self.graph().remarks_on([name])]))
         line, entity = found
         taken = set(entity.observations)
         if new := [text for text in observations if text not in taken]:

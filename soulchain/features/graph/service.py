@@ -34,7 +34,7 @@ class GraphService:
         return read_graph(self._files, folder)
 
     def namesakes(self, folder: str, names: list[str]) -> list[str]:
-        return self.read(folder).namesakes(names)
+        return self.read(folder).remarks_on(names)
 
     def add_entities(self, folder: str, items: list[Entity]) -> list[Entity]:
         return edit_graph(self._files, folder, lambda file: file.add_entities(items))

@@ -24,11 +24,20 @@ class Recalled(NamedTuple):
 
 
 def recall(
-    indexer: Indexer, query: str, limit: int, search: Callable[[int], list[Found]], lift_by_use: Callable[[Note], float]
+    indexer: Indexer,
+    query: str,
+    limit: int,
+    search: Callable[[int], list[Found]],
+    lift_by_use: Callable[[Note], float],
+    *,
+    is_by_note: bool = False,
 ) -> list[Recalled]:
-    """`search` gives so many hits. `lift_by_use` is the factor by which past use has raised a note's score."""
+    """`search` gives so many hits. `lift_by_use` is the factor by which past use has raised a note's score.
+
+    With `is_by_note`, equal lines of different notes each count: who asks about a time wants each entry of a diary.
+    """
     later, recalled = LaterStatements(indexer), []
-    for rank, (score, statement) in enumerate(_distinct(query, limit, search)):
+    for rank, (score, statement) in enumerate(_distinct(query, limit, search, is_by_note)):
         since = later.of(statement) if rank < FOLLOWED_MAX else []
         recalled.append(Recalled(score / lift_by_use(statement.note) if since else score, statement, since))
     recalled.sort(key=lambda each: -each.score)
@@ -46,13 +55,16 @@ def hit_of(indexer: Indexer, recalled: Recalled) -> Hit:
     )
 
 
-def _distinct(query: str, limit: int, search: Callable[[int], list[Found]]) -> list[tuple[float, Statement]]:
+def _distinct(
+    query: str, limit: int, search: Callable[[int], list[Found]], is_by_note: bool
+) -> list[tuple[float, Statement]]:
     """Of equal lines in a folder, the newest good match stands for all, since a repeat can undo a change."""
     wanted = asked = limit + SPARE
     while True:
         found, best = search(asked), dict[tuple[str, str], tuple[float, Statement]]()
         for score, note, passage in found:
-            key, statement = (note.folder, wording(passage.text)), Statement(note, passage)
+            place = note.path if is_by_note and not note.tier else note.folder
+            key, statement = (place, wording(passage.text)), Statement(note, passage)
             if key in best:
                 if score >= AS_GOOD_FROM * best[key][0]:
                     best[key] = best[key][0], max(best[key][1], statement, key=_authority)

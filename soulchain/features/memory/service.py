@@ -146,7 +146,15 @@ class MemoryService:
 
     def _recall(self, query: str, limit: int, only: Filter) -> list[Recalled]:
         lift_by_use = partial(self._activation.lift_by_use, now_s=self._world.clock_ms() / 1000)
-        return recall(self._indexer, query, limit, lambda count: self._search(query, count, only), lift_by_use)
+        is_timed = bool(only.within or (only.named and only.named.periods))
+        return recall(
+            self._indexer,
+            query,
+            limit,
+            lambda count: self._search(query, count, only),
+            lift_by_use,
+            is_by_note=is_timed,
+        )
 
     def _used(self, found: list[Recalled]) -> list[Hit]:
         self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])

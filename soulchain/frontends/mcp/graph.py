@@ -124,7 +124,7 @@ def serve_graph(server: MCPServer, link: SoulOpener) -> None:
         """Get entities by their exact names, with their relations."""
         with link.soul() as soul:
             whole = soul.graph()
-        return with_remarks(result(_graph_fields(whole.select(names))), whole.namesakes(names))
+        return with_remarks(result(_graph_fields(whole.select(names))), whole.remarks_on(names))
 
     @server.resource(
         "memory://knowledge-graph", name="knowledge-graph", title="Knowledge Graph", mime_type="application/json"

@@ -166,6 +166,12 @@ def test_the_day_named_comes_before_the_days_after_it(house):
     assert soul.recall("camping on 2 March 2026")[0].day == date(2026, 3, 2)
 
 
+def test_each_entry_of_a_diary_counts_when_a_time_is_named(house):
+    soul = house.add("laptop", {f"2026-03-0{day}.md": "Went swimming" for day in (1, 2, 3)}).soul
+    assert {hit.day.day for hit in soul.recall("swimming", since="2026-03-02")} == {2, 3}
+    assert len(soul.recall("swimming in March 2026")) == 3
+
+
 def test_a_day_is_found_inside_a_file(house):
     day = date.today() - timedelta(1)
     files = {
