@@ -3,6 +3,7 @@
 What the copy lacks is never taken as a deletion, and what history shows was deleted does not come back with it.
 """
 
+from soulchain.sync.replica.folders import as_old_copy
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain_crdt import File, text_of
@@ -42,7 +43,7 @@ def absorb(replica: Replica, base: DocumentHandle, copy: File, parts: PartsByDig
 def offer(replica: Replica, path: str, copy: File) -> None:
     """List the copy as a conflict, and leave the file as it is."""
     current = replica.open(path)
-    with replica.knowing(()):
+    with as_old_copy(replica, path):
         replica.edit(current, lambda stamp: current.document.offer(copy, stamp))
 
 

@@ -1,5 +1,7 @@
 """The table of the soul's folders (protocol/TABLES.md). Where a device keeps one is its own affair."""
 
+from contextlib import AbstractContextManager
+
 from msgspec import Struct
 
 from soulchain.base import soul_paths
@@ -26,12 +28,6 @@ class FolderTable:
         rows = decoded(self._replica.open(FOLDERS), _Row)
         return {MAIN: ""} | {name: rows[name].origin for name in sorted(rows) if soul_paths.is_folder_name(name)}
 
-    def older_rules(self, path: str) -> tuple[bytes, ...]:
-        """The forgets from before this file's folder was added. No copy of its files is too old to know of those."""
-        if (name := soul_paths.folder_of(path)) == MAIN:
-            return ()
-        return decoded(self._replica.open(FOLDERS), _Row).get(name, _Row()).after
-
     def put(self, name: str, origin: str) -> None:
         self._replica.put(FOLDERS, {name: encoded(_Row(origin, self._replica.knows_all))})
 
@@ -48,3 +44,9 @@ class FolderTable:
     def in_full(self, path: str) -> str:
         """A path for a command that the user may run inside any folder."""
         return soul_paths.in_full(path) if len(self.origins()) > 1 else path
+
+
+def as_old_copy(replica: Replica, path: str) -> AbstractContextManager[None]:
+    """Inside, records know of no forget but those from before the file's folder was added."""
+    name = soul_paths.folder_of(path)
+    return replica.knowing(() if name == MAIN else decoded(replica.open(FOLDERS), _Row).get(name, _Row()).after)

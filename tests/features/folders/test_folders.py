@@ -300,9 +300,10 @@ def test_an_earlier_forget_spares_a_later_folder_on_a_device_that_has_never_sync
     laptop = house.add("laptop", HOME | {"memory/2020-01-01.md": "- old\n"})
     laptop.soul.forget(before="2025-01-01", confirm=True)
     if is_added_first_elsewhere:
-        laptop.soul.add_folder(Folder(house.root / "here").folder, "diary", origin="diary")
+        (here := Folder(house.root / "here")).write("2021-06-01.md", "# June\n")
+        laptop.soul.add_folder(here.folder, "diary", origin="diary")
     desktop, diary = house.add("desktop"), Folder(house.root / "there")
-    diary.write_all(kept := {"2021-06-01.md": b"- the soul has never had this\n"})
+    diary.write_all(kept := {"2021-06-01.md": b"# June\n- the soul has never had this\n"})
     assert desktop.soul.add_folder(diary.folder, "diary", origin="diary").origin == "diary"
     house.meet(laptop, desktop)
     house.meet(laptop, desktop)

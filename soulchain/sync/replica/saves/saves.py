@@ -12,6 +12,7 @@ from msgspec import structs
 
 from soulchain.base.events import Emit
 from soulchain.sync.replica import copies
+from soulchain.sync.replica.folders import as_old_copy
 from soulchain.sync.replica.handle import TABLE_PREFIX, DocumentHandle, OpenedRecord, Version, includes
 from soulchain.sync.replica.lifetimes import before_deletion
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
@@ -146,7 +147,7 @@ class Saves:
         before = shown_by(current)
         may_add = before.text is not None and base.document.render() != file
         trail = (self._trail_to(current, before) or Trail.at(before)) if may_add else None
-        with self._replica.knowing(()):
+        with as_old_copy(self._replica, base.path):
             version = copies.absorb(self._replica, base, file, parts)
         if trail and (after := shown_by(self._replica.open(path))).version != before.version:
             # What it added must not pass for an arrival when the folder gets the merged file.
@@ -157,7 +158,7 @@ class Saves:
     def add_only(self, base: DocumentHandle, file: File, parts: PartsByDigest, device: str = "") -> Version | None:
         """The version that a save came from is gone, so it counts as an old copy, which removes nothing."""
         before = dict(base.version)
-        with self._replica.knowing(()):
+        with as_old_copy(self._replica, base.path):
             version = copies.absorb(self._replica, base, file, parts)
         if version != before:  # even if the file now equals the save, that may have brought back a removed line
             device = device or device_id(base.latest_author(other_than=self._own_key))
