@@ -44,6 +44,10 @@ class Laptop:
         self.house.meet(self.device, desktop)
         self.device = desktop
 
+    def use_a_new_one(self):
+        self.disconnect()
+        self.device = self.house.add("desktop")
+
     def become_the_sample(self):
         """The laptop that the first release's phone was paired with, newly upgraded."""
         self.device.stop()

@@ -69,3 +69,10 @@ test("a computer that skips a path takes the phone's edit of it, and the phone s
   expect(await laptop.read("logs/a.md")).toBe("- tea\n- a walk\n")
   expect(phone.status().problems).toEqual([expect.stringContaining("The computer skips some files")])
 })
+
+test("a computer that has met only the phone knows that it lacks the film", async () => {
+  const [laptop, phone] = await apart({ "film.mp4": FILM })
+  await laptop.call("use_a_new_one")
+  await laptop.meet(phone)
+  expect(JSON.stringify(await laptop.soul("status"))).toContain("lacks 1 file that another one skips")
+})

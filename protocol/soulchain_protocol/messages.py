@@ -20,6 +20,7 @@ COUNT_MAX = 2**53 - 1  # what JavaScript counts exactly
 Count = Annotated[int, Meta(ge=0, le=COUNT_MAX)]
 Hash = Annotated[bytes, Meta(min_length=32, max_length=32)]
 Ids = Annotated[list[Hash], Meta(max_length=IDS_MAX)]
+Tags = Annotated[list[Annotated[bytes, Meta(min_length=16, max_length=16)]], Meta(max_length=IDS_MAX)]
 Position = tuple[Annotated[bytes, Meta(min_length=8, max_length=8)], Annotated[int, Meta(ge=1, le=2**32 - 1)]]
 Prefix = Annotated[str, Meta(pattern=r"\A[0-9a-f]{0,63}\Z")]
 
@@ -139,6 +140,13 @@ class Skipped(Message, frozen=True, tag=14):
 
 class Name(Message, frozen=True, tag=15):
     name: str  # of a keeper, which cannot write to the roster
+
+
+class Missing(Message, frozen=True, tag=16):
+    """The tags of documents that I know of, and cannot send."""
+
+    files: Tags
+    others: Tags
 
 
 _BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}

@@ -6,10 +6,11 @@ Both sides follow the same rules, except that the initiator takes the first turn
 sent before the peer's hello has been checked. After any `PeerError` the caller must `close` it.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -28,6 +29,7 @@ from soulchain_protocol.messages import (
     Hello,
     Inquire,
     Message,
+    Missing,
     Name,
     Offer,
     Outlines,
@@ -44,12 +46,13 @@ from soulchain_protocol.outbox import Outbox
 from soulchain_protocol.packing import pack
 from soulchain_protocol.reconcile import Reconciler
 from soulchain_protocol.records import FORMAT, Record
-from soulchain_protocol.skipping import ANYTHING, NOTHING, Known, Selector
+from soulchain_protocol.skipping import ANYTHING, ATTACHMENTS, NOTHING, Known, Selector
 
 HELLO_TIMEOUT_S = 10
 PING_AFTER_S = 10
 SILENCE_TIMEOUT_S = 25
 DRAIN_BYTES = 128 << 10
+MISSING_TAGS = 1024
 UNSENT_BYTES_MAX = 8 << 20
 
 
@@ -81,6 +84,10 @@ class Host:
     """On a device that skips some documents."""
     describe: Callable[[int, bytes], Facts | None] | None = None
     """A document's facts, by what the peer may skip and by its tag. A keeper cannot tell them."""
+    missing: Callable[[Collection[bytes]], Mapping[bytes, bool]] = lambda ids: {}
+    """For those of these records that are only stubs here: their documents' tags, and whether each shows a file."""
+    take_missing: Callable[[Mapping[bytes, bool]], None] = lambda documents: None
+    """Is told the same by a peer that is a device."""
     name: str = ""
     """What a keeper calls itself."""
 
@@ -127,6 +134,7 @@ class Session:
         self._told = self._heard = Progress(taken=0, waiting=0, owed=0, is_reconciled=False)
         self._began_s = self._heard_s = self._ponged_s = now_s
         self._is_pinging = False
+        self._untold_missing: dict[bytes, bool] = {}
 
     @property
     def peer_lacks(self) -> int:
@@ -199,6 +207,11 @@ class Session:
         if self.state is State.OPEN:
             self._outbox.offer(ids)
 
+    def tell_missing(self, documents: Mapping[bytes, bool]) -> None:
+        """By tag, whether each shows a file. Without this, the peer would take what we send for the whole soul."""
+        if self.peer and self.peer.device_key and self.peer.skips != ATTACHMENTS:
+            self._untold_missing.update(documents)
+
     def send_notice(self, record_id: bytes) -> None:
         """Send a refused peer a record that it cannot read, so that it asks its owner for an upgrade."""
         self.has_notice = True
@@ -240,7 +253,9 @@ class Session:
             if (selector := self._host.selector) and self._told_skipped != selector.tally:  # likewise
                 self._told_skipped = selector.tally
                 self._send(selector.tally)
-            owed = self._outbox.owed + (self._host.unread() if may_send else 0)
+            while self._untold_missing and self._channel.unsent_bytes < DRAIN_BYTES:
+                self._send(self._next_missing())
+            owed = self._outbox.owed + len(self._untold_missing) + (self._host.unread() if may_send else 0)
             progress = Progress(self._inbox.taken, self._inbox.waiting, owed, self._reconciler.is_done)
             if progress != self._told:
                 self._told = progress
@@ -286,6 +301,7 @@ class Session:
             case Reconcile():
                 turn = self._reconciler.take(message)
                 self._outbox.push(turn.they_lack)
+                self.tell_missing(self._host.missing(turn.they_lack))
                 self._want(turn.we_lack, is_chosen=False)
                 if turn.answer is not None:
                     self._send(turn.answer)
@@ -298,8 +314,12 @@ class Session:
                 self._expect(self._inbox.take_outlines(message))
             case Want():
                 self._outbox.send(message.ids)
+                self.tell_missing(self._host.missing(message.ids))
             case Inquire():
                 self._outbox.push(message.ids)
+                self.tell_missing(self._host.missing(message.ids))
+            case Missing() if not self._is_with_keeper:
+                self._host.take_missing(dict.fromkeys(message.others, False) | dict.fromkeys(message.files, True))
             case Skipped():
                 self.peer_skipped = message
             case Name() if self._is_with_keeper:
@@ -335,6 +355,12 @@ class Session:
         kind = Inquire if self.is_selective and not (is_chosen or self._is_with_keeper) else Want
         for at in range(0, len(ids), IDS_MAX):
             self._send(kind(ids[at : at + IDS_MAX]))
+
+    def _next_missing(self) -> Missing:
+        message = Missing([], [])
+        for tag in list(islice(self._untold_missing, MISSING_TAGS)):
+            (message.files if self._untold_missing.pop(tag) else message.others).append(tag)
+        return message
 
     def _pong(self) -> None:
         self._ponged_s = self._heard_s

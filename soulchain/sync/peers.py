@@ -3,7 +3,7 @@
 A keeper proves nothing about itself, so what it confirms is kept apart, and is called "stored" and never "synced".
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +14,7 @@ from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Emit, Event
 from soulchain.base.times import time_of
 from soulchain.sync.compatibility import Compatibility
+from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.keeper_reports import A_KEEPER, Keeper
 from soulchain.sync.keeper_store import KeeperStore
 from soulchain.sync.replica.replica import Replica, device_id
@@ -67,6 +68,8 @@ class Connection:
     has_synced: bool = False
     was_full: bool = False
     is_superseded: bool = False
+    lacks_awaited: bool = False
+    """Whether the peer has said that it lacks a document whose records were lost here."""
 
     @property
     def device(self) -> str:
@@ -111,7 +114,8 @@ class Peers:
         self.open: dict[bytes, Connection] = {}
         """By the peer's run, which tells clones of one device apart."""
         if selection:
-            selection.on_wanted = self._ask_for
+            selection.on_wanted, selection.on_missing = self._ask_for, self._tell_missing
+            self._host = replace(self._host, missing=selection.missing_of)
 
     @property
     def awaits_parts(self) -> bool:
@@ -119,7 +123,7 @@ class Peers:
 
     @property
     def is_synced_with_whole_copy(self) -> bool:
-        sessions = (connection.session for connection in self.open.values())
+        sessions = (connection.session for connection in self.open.values() if not connection.lacks_awaited)
         return any(session.is_synced and not session.peer_skipped.documents for session in sessions)
 
     def connect(self, wake: Callable[[], None], *, is_initiator: bool, peer_id: str = "") -> Connection:
@@ -127,9 +131,10 @@ class Peers:
         # An older node that hears our hello dials again at once, however often it has been refused.
         is_told = peer_id in self.compatibility.told
         host = replace(self._host, selector=self._selection) if self._is_selective else self._host
-        host = replace(host, name=self._keeper_name())
+        host = replace(host, name=self._keeper_name(), take_missing=lambda found: self._take_missing(connection, found))
         session = Session(host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
-        return Connection(session, wake, now_s, peer_id)
+        connection: Connection = Connection(session, wake, now_s, peer_id)
+        return connection
 
     def receive(self, connection: Connection, data: bytes) -> None:
         """After any error the transport must call `disconnect`."""
@@ -245,6 +250,16 @@ class Peers:
             connection.session.ask_for(ids)
             connection.wake()
 
+    def _tell_missing(self, documents: Mapping[bytes, bool]) -> None:
+        for connection in self.open.values():
+            connection.session.tell_missing(documents)
+            connection.wake()
+
+    def _take_missing(self, source: Connection, documents: Mapping[bytes, bool]) -> None:
+        if self._selection and isinstance(self._holder, Replica):
+            source.lacks_awaited |= not documents.keys().isdisjoint(self._holder.store.marked(AWAITED))
+            self._selection.take_missing(documents)
+
     def _known_keepers(self) -> dict[str, Contact]:
         return (self._saved_keepers.get("all") or {}) | self._keepers
 
@@ -283,6 +298,9 @@ class Peers:
             older.is_superseded, connection.has_synced = True, older.has_synced
             older.wake()
         self.open[peer.run] = connection
+        if self._selection:
+            connection.session.tell_missing(self._selection.awaited())
+            connection.wake()
         if peer.device_key:
             self.compatibility.note_admitted(peer.device_key, connection.peer_id)
         self._follow_roster()

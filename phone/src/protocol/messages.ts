@@ -87,6 +87,7 @@ const LAYOUTS = {
   Inquire: { ids },
   Skipped: { documents: int, files: int },
   Name: { text: plain(shape.string) },
+  Missing: { files: listOf(hexOf(16)), others: listOf(hexOf(16)) },
 }
 
 type Layouts = typeof LAYOUTS

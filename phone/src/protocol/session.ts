@@ -129,6 +129,7 @@ export class Session {
     }
     if (hello.run === this.host.run) throw new PeerError("it is this very node")
     this.state = "open"
+    this.tellMissing()
     this.send({ name: "Reconcile", ranges: this.reconciler.begin() })
   }
 
@@ -146,6 +147,7 @@ export class Session {
         return
       case "Want":
       case "Inquire":
+        this.tellMissing(message.ids)
         return this.outbox.push(message.ids.filter((id) => this.host.archive.ids.has(id)))
       case "Records":
         return this.inbox.takeRecords(message)
@@ -171,8 +173,19 @@ export class Session {
   private reconcile(ranges: Range[]): void {
     const { theyLack, weLack, answer } = this.reconciler.take(ranges)
     this.outbox.push(theyLack)
+    this.tellMissing(theyLack)
     this.want(this.unchosen, weLack)
     if (answer) this.send({ name: "Reconcile", ranges: answer })
+  }
+
+  /** Without this, a node would take what we send for the whole soul. */
+  private tellMissing(ids?: Iterable<Hex>): void {
+    const missing = this.peerDevice ? [...(this.host.selector?.missing(ids) ?? [])] : []
+    for (let at = 0; at < missing.length; at += MEMBERS_MAX) {
+      const some = missing.slice(at, at + MEMBERS_MAX)
+      const tags = (isFile: boolean) => some.flatMap(([tag, each]) => (each === isFile ? tag : []))
+      this.send({ name: "Missing", files: tags(true), others: tags(false) })
+    }
   }
 
   /** How to ask for records of which we know only the ids. */

@@ -31,6 +31,8 @@ export interface Selector {
   /** Those of the stubs. */
   readonly ids: ReadonlySet<Hex>
   readonly tally: { documents: number; files: number }
+  /** By tag, whether each shows a file: of the skipped documents that these records are of, or else the wanted. */
+  missing(ids?: Iterable<Hex>): Map<Hex, boolean>
   /** Keep stubs of what is skipped. Returns the ids of the other records, where they are not held. */
   takeOutlines(outlines: Outline[]): Promise<Hex[]>
 }

@@ -68,6 +68,14 @@ export class Selection implements Selector {
     return stubs.flatMap(({ id }) => (this.store.ids.has(id) ? [] : id))
   }
 
+  missing(ids?: Iterable<Hex>): Map<Hex, boolean> {
+    const asked = new Set(ids)
+    const found = [...this.documents].filter(([, { isWanted, stubs }]) =>
+      ids ? stubs.some(({ id }) => asked.has(id) && this.ids.has(id)) : isWanted,
+    )
+    return new Map(found.map(([tag, { facts }]) => [tag, facts.sizeBytes !== null]))
+  }
+
   async takeOutlines(outlines: Outline[]): Promise<Hex[]> {
     const documents = new Map(this.documents)
     const wanted = []

@@ -104,7 +104,8 @@ def fetch(path: str | None, snapshot: str | None, give_up: bool, timeout: float,
     if give_up:
         with open_soul() as soul:
             dropped = soul.give_up_fetching()
-        say_json({"given_up": dropped}) if as_json else say(f"No longer waiting for {count(len(dropped), 'file')}.")
+        named = f" Given up: {some_of(dropped)}." if dropped else ""
+        say_json({"given_up": dropped}) if as_json else say(f"This device no longer waits for any file.{named}")
         return
 
     def ask(soul: "Soul") -> Fetched:

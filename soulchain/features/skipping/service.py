@@ -105,12 +105,7 @@ class SkippingService:
         return Fetched(sorted(names[tag] for tag in names.keys() - awaited), sorted(names[tag] for tag in awaited))
 
     def give_up(self) -> list[str]:
-        stubs = self._selection.stubs
-        wanted = {tag: document.facts for tag, document in stubs.by_tag.items() if document.is_wanted}
-        with self._core.database.transaction():
-            for tag in wanted:
-                stubs.remove(tag)
-        return sorted(facts.path for facts in wanted.values() if facts.size is not None)
+        return sorted(facts.path for facts in self._selection.give_up() if facts.size is not None)
 
     def _set_rules(self, rules: SkipRules) -> Job[None]:
         rules.check()

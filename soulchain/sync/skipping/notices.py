@@ -15,6 +15,9 @@ def notices(selection: Selection) -> Iterator[str]:
         yield "This device skips snapshots or the history of deleted files, and is no copy of them."
     if wanted := sum(each.is_wanted for each in documents):
         yield f"Still to be fetched, from a device that has them: {count(wanted, 'skipped file')}."
+    if gaps := selection.gaps.by_tag:
+        amount = count(files, "file") if (files := sum(gaps.values())) else "some history"
+        yield f"This device lacks {amount} that another one skips. Sync with a device that skips nothing."
     if selection.leaving:
         amount = count(len(selection.leaving), "file")
         yield f"Still here until a device that skips nothing confirms that it has them: {amount} to skip."

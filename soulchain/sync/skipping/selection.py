@@ -7,7 +7,7 @@ it up. So no file here is ever stale, and a skipped one has no record from which
 """
 
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Literal
 
@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
-from soulchain.base.soul_paths import is_under
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.skipping.facts import estimate
+from soulchain.sync.skipping.gaps import Gaps
 from soulchain.sync.skipping.rules import SkipRules, is_snapshot, may_skip
 from soulchain.sync.skipping.stubs import SkippedDocument, Stubs, live_stubs
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -59,6 +60,9 @@ class Selection:
         self._leaving: set[bytes] | None = None
         self._taken: set[bytes] = set()  # documents whose first records are on their way
         self.stubs = Stubs(local_state)
+        self.gaps = Gaps(self._store)
+        self.on_missing: Callable[[Mapping[bytes, bool]], None] = lambda documents: None
+        """Called with documents that this device has come to know of and cannot pass on."""
         self.on_wanted: Callable[[list[bytes]], None] = lambda ids: None
         """Called with the ids of skipped records that are to be fetched after all."""
         self._store.on_insert.append(self._follow_insert)
@@ -83,6 +87,32 @@ class Selection:
     @property
     def tally(self) -> Skipped:
         return self.stubs.tally
+
+    def missing_of(self, ids: Collection[bytes]) -> dict[bytes, bool]:
+        """The skipped documents that these records are of, and whether each shows a file."""
+        if not (skipped := {each for each in ids if each in self.ids}):
+            return {}
+        documents = self.stubs.by_tag.items()
+        return {tag: each.is_file for tag, each in documents if any(stub.id in skipped for stub in each.stubs)}
+
+    def awaited(self) -> dict[bytes, bool]:
+        """Likewise the documents that are lacking against this device's will, which no reconciliation shows."""
+        return {tag: each.is_file for tag, each in self.stubs.by_tag.items() if each.is_wanted} | {**self.gaps.by_tag}
+
+    def take_missing(self, documents: Mapping[bytes, bool]) -> None:
+        unknown = {tag: is_file for tag, is_file in documents.items() if tag not in self.stubs.by_tag}
+        with self._database.transaction():
+            if new := {tag: is_file for tag, is_file in unknown.items() if self.gaps.add(tag, is_file)}:
+                self._database.after_commit(partial(self.on_missing, new))
+
+    def give_up(self) -> list[Facts]:
+        """Stop waiting for all that is awaited. Returns the facts of those documents that had any."""
+        wanted = {tag: document.facts for tag, document in self.stubs.by_tag.items() if document.is_wanted}
+        with self._database.transaction():
+            self.gaps.give_up(self.awaited())
+            for tag in wanted:
+                self.stubs.remove(tag)
+        return list(wanted.values())
 
     def set_rules(self, rules: SkipRules) -> None:
         """What they no longer skip becomes wanted. What is held is not touched."""
@@ -182,6 +212,7 @@ class Selection:
         elif extent == "history":
             missing = [each for each in missing if each.facts.path and not is_snapshot(each.facts.path)]
         if not missing:
+            self._require_no_gap(consequence, top, extent)
             return
         files = sum(each.facts.size is not None for each in missing)
         lack = f"This device lacks {count(files, 'skipped file') if files else 'skipped history'}, so {consequence}."
@@ -193,6 +224,19 @@ class Selection:
             else "soulchain unskip --all"
         )
         raise UserError(f'{lack} Use a device that skips nothing, or run "{remedy}" and sync.')
+
+    def _require_no_gap(self, consequence: str, top: str, extent: Extent) -> None:
+        """A gap has no name, so it may be in any folder. Of a path inside one, only the document itself is known."""
+        if inner_of(top):
+            gaps = [self.gaps.by_tag[tag]] if (tag := self._replica.keys.tag(top)) in self.gaps.by_tag else []
+        else:
+            gaps = [is_file for is_file in self.gaps.by_tag.values() if is_file or extent == "everything"]
+        if gaps:
+            raise UserError(
+                f"This device lacks {count(sum(gaps), 'file') if any(gaps) else 'some history'} that another one "
+                f"skips, so {consequence}. Sync with a device that has it all. If none is left: "
+                '"soulchain fetch --give-up".'
+            )
 
     def _skip_record(self, record: Record) -> bool:
         if self._store.has_document(tag := record.envelope.tag):
@@ -227,7 +271,12 @@ class Selection:
         return self._is_in_folder(path) or is_guarded(self._replica, path)
 
     def _put(self, tag: bytes, facts: Facts, stubs: tuple[Stub, ...]) -> None:
-        self.stubs.put(tag, SkippedDocument(_nameless(facts) if self._is_forgotten(facts) else facts, stubs))
+        known = self.stubs.by_tag.get(tag)
+        document = SkippedDocument(_nameless(facts) if self._is_forgotten(facts) else facts, stubs)
+        self.stubs.put(tag, document)
+        self.gaps.close(tag)
+        if not known or known.is_file != document.is_file:
+            self._database.after_commit(partial(self.on_missing, {tag: document.is_file}))
 
     def _is_replaced(self, record: Record) -> bool:
         document = self.stubs.by_tag.get(record.envelope.tag)
@@ -238,6 +287,7 @@ class Selection:
 
     def _follow_insert(self, record: Record) -> None:
         envelope = record.envelope
+        self.gaps.close(envelope.tag)
         if document := self.stubs.by_tag.get(envelope.tag):
             if self._has_arrived(envelope.tag, document):
                 self.stubs.remove(envelope.tag)
@@ -249,6 +299,7 @@ class Selection:
 
     def reload(self) -> None:
         self._rules = self._leaving = None
+        self.gaps.reload()
 
 
 def _nameless(facts: Facts) -> Facts:

@@ -21,6 +21,10 @@ class SkippedDocument(Struct, frozen=True, array_like=True, gc=False):
     is_wanted: bool = False
     """Whether it has been asked for, and has yet to arrive whole. Peers then see that it is missing."""
 
+    @property
+    def is_file(self) -> bool:
+        return self.facts.size is not None
+
     def has_replaced(self, stub: Stub) -> bool:
         return any(_beats(held, stub) for held in self.stubs)
 
@@ -89,8 +93,7 @@ class Stubs:
             return
         for stub in document.stubs:
             (self._ids.add if sign > 0 else self._ids.discard)(stub.id)
-        is_file = document.facts.size is not None
-        self._tally = Skipped(self._tally.documents + sign, self._tally.files + sign * is_file)
+        self._tally = Skipped(self._tally.documents + sign, self._tally.files + sign * document.is_file)
 
     def _doubt_memory(self) -> None:
         self._by_tag = None
