@@ -40,12 +40,12 @@ def _pattern(source: str) -> re.Pattern[str]:
 _PASSWORD = r"(?:passw(?:or[dt]|d)|passphrase|passcode|kennwort|geheimzahl|[_-]pass|(?<![a-z])pwd?|пароль)"
 _PIN = r"(?<![a-z])(?:pin|puk|cvv|cvc)(?:[ -]?(?:code|number|nummer))?"
 _KEY = r"(?:key|token|secret|credentials?|schl(?:ü|ue)ssel|geheimnis|zugangsdaten)"
-_API_KEY = rf"(?:(?:api|access|secret|private|auth|client|app|bot|refresh|licen[cs]e)[ _-]?|_){_KEY}"
+_API_KEY = rf"(?:(?:api|access|secret|private|auth|client|app|bot|refresh|licen[cs]e)[ _-]?|(?-i:_(?=[A-Z]))){_KEY}"
 _FOR = r"(?:[ ](?:for|of|to|on|at|für|fürs|von|vom|zu[mr]?|bei|im)(?:[ ][\w.@'’-]{1,40}){1,4}?)?"
-_IS = r"[ ](?:is|was|ist|war|lautet)(?:[ ](?:now|still|jetzt|nun|noch))?:?\s{1,3}"
+_IS = r"(?:['’]s|[ ](?:is|was|ist|war|lautet))(?:[ ](?:now|still|jetzt|nun|noch))?:?\s{1,3}"
 _SET = r"""["'*`]{0,2}[ \t]{0,9}(?::=|=>|[:=])\*{0,2}\s{0,9}"""
 _QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[„“][^“”\n]{1,200}[“”])"""
-_VALUE = rf"(?P<secret>{_QUOTED}|\S{{0,4000}}?[^\s.,;)](?=[.,;)]*+(?!\S)|&\w+=))"
+_VALUE = rf"(?P<secret>{_QUOTED}|(?:(?!&\w{{1,40}}=)\S)+(?<![.,;)]))"
 _ENCODED = r"[\w+/=.~-]"
 
 # What is said of a password, as against what it is.
@@ -56,6 +56,7 @@ _PREDICATE = _pattern(
     |hidden|stolen|forgotten|unknown|optional|different|due|fine|ok|okay|good|bad|none|null|true|false|str|string|see
     |(?:stor|sav|chang|expir|requir|ne|need|leak|rotat|shar|lock|reject|accept|hash|encrypt|compromis|updat|print|us)ed
     |(?:real|actual|probab|definite|current|usual)ly|pretty|quite|somewhere|there|here
+    |can|could|you|please|how|and|or|but|to|of|is|it|i|since|difficult|impossible|und|oder|aber|ist|ich|du|bitte
     |der|die|das|dem|den|eine?|[mds]ein|ihr|unser|im|am|auf|unter|bei|beim|hinter|für|nicht|kein|nie|zu|sehr|nur|auch
     |noch|jetzt|schon|immer|leider|wieder|seit|falsch|richtig|schwach|stark|lang|kurz|alt|neu|sicher|unsicher|leer|weg
     |geheim|gleich|dasselbe|(?:un)?gültig|abgelaufen|geändert|gespeichert|hinterlegt|vergessen|gesperrt|siehe"""
@@ -74,8 +75,15 @@ def _is_password(text: str) -> bool:
 
 
 def _is_no_word(text: str) -> bool:
-    """Whether it has letters and also digits or signs, as no word, number or date has."""
-    return _is_value(text) and len(text) >= 6 and bool(re.search(r"[^\W\d]", text) and re.search(r"[\d@#$%&*+]", text))
+    """Whether it has letters and also digits or signs, as no word, number or date has, or is too long."""
+    is_mixed = len(text) >= 6 and re.search(r"[^\W\d]", text) and re.search(r"[\d@#$%&*+]", text)
+    return _is_value(text) and bool(is_mixed or re.fullmatch(r"\W?[A-Za-z]{16,}\W?", text))
+
+
+def _is_passphrase(text: str) -> bool:
+    """Whether its words make no sentence."""
+    first, *others = text.split()
+    return not any(map(_PREDICATE.fullmatch, others)) and (len(others) > 2 or not _PREDICATE.fullmatch(first))
 
 
 def _is_code(text: str) -> bool:
@@ -111,6 +119,7 @@ _RULES = (
             r"""(?<![\w-])(?P<secret>
               (?:sk|[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|gsk|xai|pplx|r8|npm|pypi
                 |dop_v1|shp(?:at|ss)|tskey|ntn|lin_api|GOCSPX)[_-](?=[\w-]{0,200}[\dA-Z])[\w-]{16,}
+            | sk-[a-z]{20,}
             | (?:AKIA|ASIA)[A-Z\d]{16}\b | AIza[\w-]{30,} | ya29\.[\w.-]{20,}[\w-] | SG\.[\w-]{16,}\.[\w-]{16,}
             )""",
             re.VERBOSE | re.ASCII,
@@ -126,6 +135,18 @@ _RULES = (
     _Rule("password", _pattern(r"\bcurl\b[^\n]{0,200}?[ ](?:-u|--user)[ ][^\s:]{1,99}:" + _VALUE), _is_value),
     _Rule("password", _pattern(rf"(?:{_PASSWORD}{_FOR}(?:{_SET}|{_IS})|--password[ ]){_VALUE}"), _is_password),
     _Rule("password", _pattern(rf"{_PASSWORD}(?:[ ](?:to|auf|zu|in))?[ ]{_VALUE}"), _is_no_word),
+    _Rule(
+        "password",
+        _pattern(rf"{_PASSWORD}{_FOR}(?:{_SET}|{_IS})(?P<secret>\w{{1,30}}(?:[ ]\w{{1,30}}){{2,7}})(?![ ]?\w)"),
+        _is_passphrase,
+    ),
+    _Rule("password", re.compile(r"\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p(?P<secret>\S+)"), _is_value),
+    _Rule("key", re.compile(rf"\b(?:TOKEN|SECRET|KEY)={_VALUE}"), _is_password),
+    _Rule(
+        "key",
+        _pattern(rf"(?<!{_ENCODED})(?P<secret>{_ENCODED}{{16,}}+)[ ](?:is|ist|as|als)(?:[ ]\w+){{1,3}}[ -]{_KEY}\b"),
+        _is_code,
+    ),
     _Rule("password", _pattern(rf"{_PIN}{_FOR}(?:{_SET}|{_IS}|[ ](?:to[ ]|auf[ ])?)(?P<secret>\d{{3,8}})\b")),
     _Rule("key", _pattern(rf"{_API_KEY}{_SET}{_VALUE}"), _is_password),
     _Rule("key", _pattern(rf"(?:{_API_KEY}{_FOR}{_IS}|(?:token|secret)(?:{_SET}|{_IS})){_VALUE}"), _is_no_word),

@@ -54,6 +54,8 @@ def repeated(replica: Replica, indexer: Indexer, folder: str, user: str, today: 
 
 def _told(text: str) -> list[str]:
     """Without the small talk around it. A "no" is none, and neither is what answers a question."""
+    if len(text) > speech.LETTERS_READ_MAX:
+        return [text]
     acts = speech.acts(without_stamps(text))
     has_question = any(act is Act.QUESTION for _, act in acts)
     if all(act is Act.SMALL_TALK for _, act in acts):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from soulchain.features.memory import speech, timers
 from soulchain.features.memory.feeling import Feeling
+from soulchain.features.memory.index import Index
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.search import Filter, search
 from soulchain.features.memory.speech import Act
@@ -19,12 +20,24 @@ NEW_TERMS_FOR_HALF = 4
 REPLY_TERMS_MIN = 4
 STRONG_FEELING = 0.6
 EPISODES_COMPARED = 20
-LETTERS_WEIGHED_MAX = 4000
-WEIGHT_FOR_HALF = 5.0
+TERMS_LOOKED_UP_MAX = 50
+WEIGHT_FOR_HALF = 3.0
+WEIGHT_SPREAD = 1.5
 
 _GOAL_BLOCKS = ("KERN", "INTERESTS", "OPEN", "GROWTH", "DREAMS")
 _ASSENT = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|go ahead|ja|nein|genau)\b")
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # one after a comma is mostly the listener's
+_DEED = re.compile(
+    r"""\b(?:i|we)(?:['’]ve|[ ](?:have|just|recently|also|even|finally)){0,3}
+      [ ](?:\w+ed|went|got|had|took|made|saw|met|was|were|been|did|found|bought|began|read)\b
+    | \b(?:ich[ ](?:war|hatte)|wir[ ](?:waren|hatten)|(?:habe?|haben|bin|sind)(?:[ ]\w+){0,8}[ ]\w*ge\w+(?:t|en))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HEDGE = re.compile(
+    r"""\b(?:i[ ](?:think|guess|suppose|mean|see|agree|bet|hope|wonder|will)|i['’]ll|let[ ]me|let['’]s|maybe|probably
+    |perhaps|not[ ]sure|don['’]t[ ]know|would|might|could|if|glaube|denke|vielleicht|wohl|würde|könnte|falls)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # What stays true of a person, by subject: kin, health, work and home, turns of life, tastes and plans.
 _LASTING = [
     frozenset(words(each))
@@ -64,23 +77,26 @@ class Judgement:
 def judge(indexer: Indexer, folder: str, seed: str, user: str, agent: str, feeling: Feeling) -> Judgement:
     """Whether it is a repeat is not judged here."""
     reader = StatementReader(indexer.analyzer(folder))
+    is_long = len(user) > speech.LETTERS_READ_MAX
+    user, agent = user[: speech.LETTERS_READ_MAX], agent[: speech.LETTERS_READ_MAX]
     said, replied = reader.terms(user), reader.terms(agent)
     new_terms, new_in_reply = len(said | replied), len(replied - said)
     for found in search(indexer.index, f"{user} {agent}", EPISODES_COMPARED, Filter(tier="episodic", folder=folder)):
-        known = reader.terms("\n".join(indexer.lines_of(found.note)))
+        known = reader.terms("\n".join(indexer.lines_of(found.note))[: 2 * speech.LETTERS_READ_MAX])
         new_terms = min(new_terms, len((said | replied) - known))
         new_in_reply = min(new_in_reply, len(replied - said - known))
     blocks = read_seed(seed).blocks
     aims = reader.terms(" ".join(_texts(each for name in _GOAL_BLOCKS for each in blocks.get(name, ()))))
     acts = speech.acts(timers.without_stamps(user))
     stated = [sentence for sentence, act in acts if act is Act.STATEMENT]
+    is_asking = any(act is Act.QUESTION for _, act in acts)
     emotion, has_news = max(abs(feeling.valence), feeling.arousal), new_in_reply >= REPLY_TERMS_MIN
 
     if timers.is_timers(user, agent):
         is_kept, stated = not timers.is_idle(agent) and new_in_reply > 0, []
-    elif any(act in (Act.STATEMENT, Act.REQUEST) for _, act in acts):
+    elif is_long or any(act in (Act.STATEMENT, Act.REQUEST) for _, act in acts):
         is_kept = True
-    elif any(act is Act.QUESTION for _, act in acts):
+    elif is_asking:
         is_felt = emotion >= STRONG_FEELING and speech.names_its_speaker(user)
         is_kept = new_terms > 0 and (is_felt or bool(said & aims))
     else:
@@ -88,25 +104,28 @@ def judge(indexer: Indexer, folder: str, seed: str, user: str, agent: str, feeli
 
     novelty = new_terms / (new_terms + NEW_TERMS_FOR_HALF)
     goals = 1 - 0.5 ** (len((said | replied) & aims) + any(map(speech.names_its_speaker, stated)))
-    weight = _weight(reader, stated) + novelty + emotion / 2 + min(len(said & aims), 2) / 2
-    share = weight**2 / (weight**2 + WEIGHT_FOR_HALF**2)
+    weight = _weight(indexer.index, reader, stated) + 1.2 * novelty + emotion / 4 + min(len(said & aims), 2) / 2
+    share = 1 / (1 + math.exp((WEIGHT_FOR_HALF - weight + 0.4 * is_asking) / WEIGHT_SPREAD))
     significance = KEPT_FROM + (1 - KEPT_FROM) * share if is_kept else min(KEPT_FROM * share, KEPT_FROM - 0.01)
     return Judgement(round(significance, 2), round(novelty, 2), round(goals, 2), has_news)
 
 
-def _weight(reader: StatementReader, stated: list[str]) -> float:
+def _weight(index: Index, reader: StatementReader, stated: list[str]) -> float:
     """How much the statements tell, above all of the user's own life. Each sign counts less the more there is of it."""
     told = [each for each in stated if speech.names_its_speaker(each) or not speech.is_to_the_listener(each)]
-    text = "\n".join(told)[:LETTERS_WEIGHED_MAX]
-    own = "\n".join(filter(speech.names_its_speaker, told))[:LETTERS_WEIGHED_MAX]
-    found = set(words(text))
-    return (
-        0.6 * math.log1p(len(reader.terms(text)))
-        + 0.6 * math.log1p(len(reader.terms(own)))
-        + 1.0 * math.log1p(sum(not found.isdisjoint(subject) for subject in _LASTING))
-        + 0.6 * math.log1p(min(len(set(_NAME.findall(text))), 3))
-        + 0.5 * bool(_WHEN.search(text))
+    text, own = "\n".join(told), "\n".join(filter(speech.names_its_speaker, told))
+    found, terms = set(words(text)), reader.terms(text)
+    signs = (
+        (0.15, len(terms)),
+        (0.4, sum(not len(index.slots_of(term)) for term in sorted(terms)[:TERMS_LOOKED_UP_MAX])),
+        (0.45, len(reader.terms(own))),
+        (0.6, sum(not found.isdisjoint(subject) for subject in _LASTING)),
+        (0.7, min(len(set(_NAME.findall(text))), 3)),
+        (1.0, bool(_WHEN.search(text))),
+        (0.35, len(_DEED.findall(text))),
+        (-0.45, len(_HEDGE.findall(text))),
     )
+    return sum(worth * math.log1p(count) for worth, count in signs)
 
 
 def _texts(entries: Iterable[Entry]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from soulchain.features.memory.passages import sentences
 from soulchain.features.memory.statements import is_filler, without_padding
 from soulchain.features.memory.words import words
 
+LETTERS_READ_MAX = 8000  # a longer message is a pasted text, and is not taken apart
 QUESTION_WORDS_MAX = 25  # a longer one describes a situation
 
 
@@ -63,7 +64,8 @@ _UNMARKED_QUESTION = _any_of(
 )
 # A question that has a statement inside it.
 _PRESUPPOSES = _any_of(
-    r"""did i (?:tell|mention|say)|have i (?:told|mentioned)|(?:know|believe|remember|aware|note) that
+    r"""instead|my new|our new|stattdessen|(?:mein|unser)\w* neue\w*
+    |did i (?:tell|mention|say)|have i (?:told|mentioned)|(?:know|believe|remember|aware|note) that
     |did you know (?:i|my|we)|because|given that|now that|(?:since|as) (?:i|my|we)|\w+,? who(?: is| has|'s)|i'm
     |i am|i've|i have|we're|we are|we have|weil|dass|da (?:ich|mein\w*|wir)|obwohl|nachdem|seitdem
     |ich (?:bin|habe|hab)|wir (?:sind|haben)"""

@@ -14,6 +14,7 @@ Wording = tuple[str, ...]
 
 _PADDING = re.compile(
     r"""\A(?:(?:(?:ok|okay|oh|ah|well|so|hi|hello|hey|yes|yeah|thanks|also|anyway|again|hallo|ja|ach|danke|nochmal)[,:!]
+      |(?:(?:quick|one)[ ]question|just[ ](?:wondering|curious)|sag[ ]mal|(?:kurze|eine)[ ]frage)(?=[,:])
       |by[ ]the[ ]way|btw|fyi|(?:as|like)[ ]i[ ]said|please|übrigens|wie[ ]gesagt|bitte)[,:]?[ ]+){1,5}
     |,[ ](?:please|thanks|by[ ]the[ ]way|bitte|danke)(?=[.!?]*\Z)""",
     re.IGNORECASE | re.VERBOSE,
@@ -55,7 +56,8 @@ _COURTESIES = """ok|okay|k|kk|yes|yeah|yep|yup|no|nope|sure|sure thing|alright|a
 |vielen dank|besten dank|für die hilfe|für die info|für deine hilfe|bitte|kein problem|keine ursache
 |entschuldigung|hallo|moin|servus|guten morgen|guten tag|guten abend|gute nacht|tschüss|ciao|bis später
 |bis bald|bis morgen|bis dann|schönen tag|schönen tag noch|wie geht s|wie gehts|wie geht es dir
-|wie geht s dir|mir geht es gut|mir geht s gut|und dir|dir auch|weiter|mach weiter|alles gut|привет|спасибо
+|wie geht s dir|mir geht es gut|mir geht s gut|und dir|dir auch|weiter|mach weiter|alles gut
+|sleep well|schlaf gut|привет|спасибо
 |пока|хорошо|да|нет|понятно|ладно|好的|谢谢|你好|はい|ありがとう|👍|👌|🙏|🙂|😊|😀|😂|✅"""
 _COURTESY = frozenset(tuple(words(phrase)) for phrase in _COURTESIES.split("|"))
 _COURTESY_WORDS_MAX = max(map(len, _COURTESY))

@@ -6,7 +6,7 @@ A changed number alone never makes a timer: "The meeting is at 9:00" corrects "T
 import re
 
 from soulchain.features.memory.passages import sentences
-from soulchain.features.memory.speech import Act, act_of, is_standing
+from soulchain.features.memory.speech import LETTERS_READ_MAX, Act, act_of, is_standing
 from soulchain.features.memory.statements import is_filler
 from soulchain.features.memory.words import words
 
@@ -50,6 +50,8 @@ def without_stamps(text: str) -> str:
 
 
 def is_timers(prompt: str, reply: str) -> bool:
+    if len(prompt) > LETTERS_READ_MAX:
+        return False
     bare = without_stamps(prompt)
     said = [sentence for line in bare.split("\n") for sentence in sentences(line)]
     if any(map(_OWN.match, said)):

@@ -93,13 +93,14 @@ STATEMENTS = """Call me Sam|Always answer in French|Dad has cancer|I quit|It's T
 |Did I tell you that Dad has cancer?|Dad has cancer, what should I do?|What can I cook now that I am vegan?
 |What helps my son who has asthma?|When I am tired I get migraines|Will is my brother|Tell me when the parcel arrives
 |Nenn mich Sam|Papa hat Krebs|Antworte immer auf Deutsch|Ich bin schwanger|Kannst du mich bitte duzen?|Das ist falsch
-|Wusstest du, dass ich Diabetes habe?|Oma ist gestorben, was soll ich tun?|Was ich brauche ist Ruhe|Я живу в Бонне"""
+|Wusstest du, dass ich Diabetes habe?|Oma ist gestorben, was soll ich tun?|Was ich brauche ist Ruhe
+|How about Tuesday instead?|Wie findest du meinen neuen Hund Bello?|Я живу в Бонне"""
 PASSING = """ok thanks!|Good morning, how are you?|Nice weather today|Haha, that's a good one|I don't know
 |What time is it?|what's the capital of peru
 |Who won the 1998 football World Cup final in Paris?|Tell me a joke|What do I have on Monday?
 |Can you tell me how tall Everest is?|How do I boil an egg?|Schönes Wetter heute|Wie spät ist es?|Keine Ahnung
 |Wer hat 2014 die Fußball-WM gewonnen?|Erzähl mir einen Witz|Guten Morgen, wie geht's?
-|Das ist ja lustig|wie spät ist es"""
+|Das ist ja lustig|wie spät ist es|Quick question: who won in 1998?|Sag mal, wie hoch ist der Everest?"""
 
 
 @pytest.mark.parametrize("said", STATEMENTS.replace("\n", "").split("|"))
