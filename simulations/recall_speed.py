@@ -3,8 +3,9 @@
     python -m simulations.recall_speed [--memories N] [--per-file N]
 
 Words are drawn by Zipf's law, for memories and queries alike, so that some of a query's words are in most memories.
-Times are those of `Soul.recall`, through the control socket. Exits with 1 if the median misses its target. On a busy
-machine, the node's CPU time says more. Most of a run goes on creating the soul, which fewer files make quicker.
+Times are those of `Soul.recall` and `Soul.context`, through the control socket. The node builds its index, and is then
+restarted. Exits with 1 if a time misses its target. On a busy machine, CPU time says more. Most of a run goes on
+creating the soul, which fewer files make quicker.
 """
 
 import argparse
@@ -27,8 +28,11 @@ from soulchain import Soul, layout
 from soulchain.features.memory import entry
 
 MEDIAN_MS_MAX = 20
+CONTEXT_MS_MAX = 50
+FIRST_RECALL_MS_MAX = 1000
+RESTARTS = 3
 VOCABULARY = 50_000
-QUERIES = 500
+QUERIES = 200
 PATIENCE_S = 1800
 
 
@@ -64,7 +68,7 @@ def cpu_s(process: psutil.Process) -> float:
     return times.user + times.system
 
 
-def measure(device: Process, language: Language) -> float:
+def measure(device: Process, language: Language) -> bool:
     with Soul.open(home=device.home) as soul, Soul.open(home=device.home) as other, ThreadPoolExecutor(1) as thread:
         wait_until(lambda: not soul.status().pending, "the node has scanned its folder", PATIENCE_S)
         node = psutil.Process(device.node.pid)
@@ -81,7 +85,37 @@ def measure(device: Process, language: Language) -> float:
         print(f"recall: median {median_ms:.1f} ms, 95th percentile {times_ms[int(QUERIES * 0.95)]:.1f} ms")
         mean_ms, resident_mb = (cpu_s(node) - built_s) * 1000 / QUERIES, node.memory_info().rss >> 20
         print(f"node: {mean_ms:.1f} ms of CPU for each recall, {resident_mb} MB resident")
-        return median_ms
+        return median_ms < MEDIAN_MS_MAX
+
+
+def measure_restart(device: Process, language: Language) -> bool:
+    """The first recall is sent as soon as the node listens, while that still scans its folder."""
+    device.stop()
+    began_s = time.perf_counter()
+    device.start()
+    start_s, node = time.perf_counter() - began_s, psutil.Process(device.node.pid)
+    with Soul.open(home=device.home) as soul:
+        began_s = cpu_s(node)
+        first_ms = timed_ms(soul.recall, language.sentence(1, 6))
+        print(f"restart: {start_s:.1f} s, then the first recall: {first_ms:.0f} ms", end=" ")
+        print(f"({(cpu_s(node) - began_s) * 1000:.0f} ms of the node's CPU)")
+        first_context_ms = timed_ms(soul.context, language.sentence(1, 6))
+        wait_until(lambda: not soul.status().pending, "the node has scanned its folder", PATIENCE_S)
+        began_s = cpu_s(node)
+        times_ms = sorted(timed_ms(soul.context, language.sentence(1, 6)) for _ in range(QUERIES))
+        high_ms, mean_ms = times_ms[int(QUERIES * 0.95)], (cpu_s(node) - began_s) * 1000 / QUERIES
+        print(f"  context: first {first_context_ms:.0f} ms, median {statistics.median(times_ms):.1f} ms,", end=" ")
+        print(f"95th percentile {high_ms:.1f} ms ({mean_ms:.1f} ms of CPU each)")
+    return first_ms < FIRST_RECALL_MS_MAX and high_ms < CONTEXT_MS_MAX
+
+
+def measure_without_node(device: Process, language: Language) -> None:
+    """Here nothing is loaded before the recall."""
+    device.stop()
+    with Soul.open(home=device.home) as soul:
+        began_s = time.process_time()
+        first_ms = timed_ms(soul.recall, language.sentence(1, 6))
+        print(f"first recall with no node: {first_ms:.0f} ms ({(time.process_time() - began_s) * 1000:.0f} ms of CPU)")
 
 
 def main() -> int:
@@ -97,7 +131,9 @@ def main() -> int:
         print(f"creating a soul from {files * options.per_file:,} memories in {files:,} files", flush=True)
         Soul.init(device.folder, home=device.home, device=device.name).close()
         device.start()
-        return 0 if measure(device, language) < MEDIAN_MS_MAX else 1
+        are_met = [measure(device, language), *(measure_restart(device, language) for _ in range(RESTARTS))]
+        measure_without_node(device, language)
+        return 0 if all(are_met) else 1
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Work that a node does by itself, a short turn at a time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 from typing import Protocol
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError
+from soulchain.base.jobs import Done, Job, take_turn
 from soulchain.base.world import World
 
 RETRY_FIRST_S = 1.0
@@ -16,6 +18,22 @@ class BackgroundTask(Protocol):
     def next_due_s(self) -> float: ...
 
     def work(self) -> None: ...
+
+
+class Errand:
+    """A job as a `BackgroundTask`. It is begun anew after a failure."""
+
+    def __init__(self, begin: Callable[[], Job[None]], world: World) -> None:
+        self._begin, self._world = begin, world
+        self._job: Job[None] | None = None
+        self.next_due_s = -inf
+
+    def work(self) -> None:
+        job, self._job = self._job or self._begin(), None
+        if isinstance(turn := take_turn(job, self._world.steady_s), Done):
+            self.next_due_s = inf
+        else:
+            self._job, self.next_due_s = job, self._world.steady_s() + turn.sleep_s
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
+from soulchain.base.tasks import Errand
 from soulchain.base.world import World
 from soulchain.features.approvals import api as approvals
 from soulchain.features.approvals.guarding import GuardingService
@@ -180,6 +181,9 @@ class DeviceAssembly(Assembly):
         super().start_running()
         core = self._core
         core.tasks.add(Heartbeat(core.replica, core.files, core.settings, self.reporter.status))
+        if core.derived.head():
+            # A device that has been asked before loads its index now, and keeps it up to date.
+            core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

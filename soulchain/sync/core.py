@@ -100,7 +100,6 @@ class SyncCore:
         self.forgetting.other_stores.append(lambda: not self.bulk.is_busy)
         self.tasks.add(self.forgetting)
         self.tasks.add(self.bulk)
-        self.tasks.add(self.derived)
         self.releasing = Releasing(
             self.replica, self.selection, self.peers, self.mounts, self.tracker, self.guard, self.bulk, self._let_go
         )
@@ -249,6 +248,7 @@ class SyncCore:
                     mirror.close()
                 self.peers.save_contacts()
                 self.saves.uptime.note(is_last=True)
+                self.derived.close()
         finally:
             self.database.close()
 
@@ -303,7 +303,6 @@ class SyncCore:
         self._sweep_due_s = now_s + SWEEP_S
         self.peers.save_contacts()
         self.saves.uptime.note()
-        self.derived.sweep()
         if self.mounts.is_running:
             displaced = (entry for mirror in self.mounts for entry in mirror.file_index.displaced.values())
             bases = [(self.replica.keys.tag(entry.path), entry.version or {}) for entry in displaced]

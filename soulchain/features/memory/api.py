@@ -116,6 +116,10 @@ class Consolidate(Request[Consolidation]):
     folder: str
 
 
+class PrepareRecall(Request[None]):
+    """Load the index and the model, so that the first recall need not."""
+
+
 class GetEmbeddings(Request[str]):
     """Gives the folder of the model in use, or nothing."""
 

@@ -21,7 +21,6 @@ from soulchain.features.memory.sections import (
     PackedNote,
     Section,
     number_of,
-    terms_of,
 )
 from soulchain.features.memory.vectors import Vectors
 from soulchain.features.memory.words import Analyzer
@@ -112,7 +111,7 @@ class Index:
         rows = np.frombuffer(b"".join([section.rows for section in sections]), PASSAGE_COLUMNS)
         sizes = np.array([len(section.rows) for section in sections], np.intp) // PASSAGE_COLUMNS.itemsize
         starts, slots = self.size + sizes.cumsum() - sizes, np.arange(self.size, self.size + len(rows))
-        self._postings.add(terms := terms_of(sections), slots.repeat(rows["length"]))
+        self._postings.add(sections, slots.repeat(rows["length"]))
         of_notes = np.frombuffer(b"".join([note.row for note in notes]), NOTE_COLUMNS).repeat(sizes)
         values = {name: each[name] for each in (rows, of_notes) for name in each.dtype.names or ()}
         firsts = starts.repeat(sizes)
@@ -121,7 +120,7 @@ class Index:
             section.start, self._sections[start], self._packed_notes[start] = start, section, note
         self._known_shape = None
         self._passage_count += len(rows)
-        self._term_count += len(terms)
+        self._term_count += int(rows["length"].sum())
 
     def replace_note(self, section: Section, note: PackedNote) -> None:
         """By one in the same language."""
@@ -133,7 +132,7 @@ class Index:
 
     def remove(self, section: Section) -> None:
         slots = section.slots
-        self._postings.remove(terms := terms_of([section]))
+        self._postings.remove(section)
         self.vectors.remove(slots)
         self._columns["is_live"][slots.start : slots.stop] = False
         del self._sections[section.start], self._packed_notes[section.start]
@@ -143,7 +142,7 @@ class Index:
             analyzer.clear()
         self._known_shape = None
         self._passage_count -= len(slots)
-        self._term_count -= len(terms)
+        self._term_count -= int(self._columns["section_length"][slots.start])
         if self.size > 2 * self._passage_count + VACANT_SLOTS_TOLERATED:
             self._close_gaps()
 
@@ -158,7 +157,8 @@ class Index:
     def _relevance(self, terms: list[str]) -> Scores:
         of_passage, of_section = np.zeros(self.size, np.float32), np.zeros(self.size, np.float32)
         shape, is_labelled = self._shape(), np.zeros(self.size, np.bool_)
-        for term in sorted(terms, key=lambda term: self._postings.count(term) or math.inf)[:QUERY_TERMS_MAX]:
+        occurrences = dict(zip(terms, self._postings.counts(terms), strict=True))
+        for term in sorted(terms, key=lambda term: occurrences[term] or math.inf)[:QUERY_TERMS_MAX]:
             slots, weights = self._occurrences(term)
             counts = self._summed(slots, weights)
             holders = np.count_nonzero(counts)

@@ -1,6 +1,6 @@
 """Keeps the index and its stored copy up to date with the soul's files, in turns short enough for a node to sync.
 
-Nothing is read before the first use, which loads the stored index and reads the files that have changed since. From
+Nothing is read before the first turn, which loads the stored index and reads the files that have changed since. From
 then on a changed file is read again before the next search, or after a few seconds if none comes, so that text which
 has left the soul does not linger here. A file is saved only as it is at that moment, so that no save undoes a forget.
 """
@@ -212,12 +212,14 @@ class Indexer:
             yield True
         loading.finish()
         yield True
-        self._stale |= loading.sections.keys() ^ store.tags() | loading.spare_vectors.keys()
+        self._stale.update(loading.spare_vectors)
         self.index, self._sections, self._spare_vectors = index, loading.sections, loading.spare_vectors
         self._unsaved |= loading.with_other_vectors
         self._languages, self._rules = dict(label.languages), label.rules if head else self._current_rules()
         self._is_loaded = self._is_language_stale = True
         self._find_changes()
+        if len(self._sections) + len(self._stale.difference(self._sections)) != store.document_count:
+            self._stale |= self._sections.keys() ^ store.tags()
         self._check_conditions()
 
     def _notice(self, tags: list[bytes]) -> None:

@@ -1,114 +1,127 @@
 """Which passages hold each term. A term that no passage holds any more is gone from here too.
 
-A posting is one number, with the term's in its upper half and the slot in its lower. Postings lie in a few sorted runs,
-each with later slots than the one before. Those of vacant slots stay until `renumber`, and the caller leaves them out.
+Postings lie in a few runs, each sorted by the terms' numbers and then by slot, so that adding a million takes no
+step for each. Those of vacant slots stay until `renumber`, and the caller leaves them out.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from soulchain.features.memory.sections import Numbers, Section, number_of, numbers_in, terms_in
+
 PART_LETTERS_MIN = 4
 RELATIVES_MAX = 32
-MERGED_POSTINGS_MAX = 1 << 18  # so that no merge takes long
-UNSORTED_BATCHES_MAX = 256
+RUN_POSTINGS_MAX = 1 << 17  # so that no sorting takes long
 
 Slots = NDArray[np.intp]
-_Run = NDArray[np.int64]
 
+_BOTH_ENDS = np.array([0, 1])
 _SLOT_BITS = 32
-_SLOT_MASK = (1 << _SLOT_BITS) - 1
 
 
-class _Vocabulary(dict[str, int]):
-    """Numbers each new term."""
+class _Run(NamedTuple):
+    numbers: Numbers
+    slots: Slots
 
-    def __init__(self) -> None:
-        self.numbers_used = 0
-        self.by_ending: dict[str, list[str]] = {}  # by their first letters, and by their last
-
-    def __missing__(self, term: str) -> int:
-        number = self[term] = self.numbers_used
-        self.numbers_used += 1
-        for ending in _endings(term):
-            self.by_ending.setdefault(ending, []).append(term)
-        return number
-
-    def discard(self, term: str) -> None:
-        del self[term]
-        for ending in _endings(term):
-            self.by_ending[ending].remove(term)
-            if not self.by_ending[ending]:
-                del self.by_ending[ending]
+    def bounds(self, numbers: Numbers) -> NDArray[np.intp]:
+        """Where each of these begins and ends."""
+        found: NDArray[np.intp] = self.numbers.searchsorted(numbers[:, None] + _BOTH_ENDS)
+        return found
 
 
 class Postings:
     def __init__(self) -> None:
-        self._vocabulary = _Vocabulary()
-        self._counts = np.zeros(0, np.int64)
+        self.terms: set[str] = set()
+        self._listed = ""  # the same between line feeds, or empty if they have changed since
         self._runs: list[_Run] = []
-        self._unsorted: list[_Run] = []
+        self._vacated: Counter[int] = Counter()
+        self._unsorted: list[Section] = []
+        self._unsorted_slots: list[Slots] = []
         self._unsorted_count = 0
 
-    def add(self, terms: Sequence[str], slots: Slots) -> None:
-        """Each term with its slot, which is above those of earlier calls."""
-        numbers = np.fromiter(map(self._vocabulary.__getitem__, terms), np.int64, len(terms))
-        if len(self._counts) < self._vocabulary.numbers_used:
-            self._counts = np.concatenate([self._counts, np.zeros(self._vocabulary.numbers_used, np.int64)])
-        np.add.at(self._counts, numbers, 1)
-        self._unsorted.append(numbers << _SLOT_BITS | slots)
-        self._unsorted_count += len(terms)
-        if len(self._unsorted) >= UNSORTED_BATCHES_MAX or self._unsorted_count >= MERGED_POSTINGS_MAX // 2:
+    def add(self, sections: Sequence[Section], slots: Slots) -> None:
+        """`slots` has one for each of their terms, and all are above those of earlier calls."""
+        self._unsorted += sections
+        self._unsorted_slots.append(slots)
+        self._unsorted_count += len(slots)
+        if self._unsorted_count >= RUN_POSTINGS_MAX:
             self._sort()
 
-    def remove(self, terms: Sequence[str]) -> None:
-        """All that were added with slots that are now vacant."""
-        for term in terms:
-            self._counts[number := self._vocabulary[term]] -= 1
-            if not self._counts[number]:
-                self._vocabulary.discard(term)
+    def remove(self, section: Section) -> None:
+        self._sort()
+        numbers = numbers_in([section])
+        self._vacated.update(numbers.tolist())
+        counted = zip(terms_in([section]), self._counts(numbers), strict=True)
+        self.terms.difference_update(term for term, count in counted if not count)
+        self._listed = ""
 
     def renumber(self, is_live: NDArray[np.bool_], new_slots: Slots) -> None:
         self._sort()
-        live = (run[is_live[run & _SLOT_MASK]] for run in self._runs)
-        self._runs = [run & ~_SLOT_MASK | new_slots[run & _SLOT_MASK] for run in live if len(run)]
+        runs, self._runs, self._vacated = self._runs, [], Counter()
+        for numbers, slots in runs:
+            self._append(_Run(numbers[is_live[slots]], new_slots[slots[is_live[slots]]]))
 
     def of(self, terms: Sequence[str]) -> Slots:
         """A slot once for each occurrence. Those of one term ascend."""
         self._sort()
-        numbers = np.array([self._vocabulary[term] for term in terms if term in self._vocabulary], np.int64)
-        bounds, found = np.add.outer(numbers, (0, 1)) << _SLOT_BITS, [np.zeros(0, np.int64)]
+        numbers, found = _numbers([term for term in terms if term in self.terms]), [np.zeros(0, np.intp)]
         for run in self._runs if len(numbers) else ():
-            found += [run[start:stop] for start, stop in run.searchsorted(bounds).tolist() if start < stop]
-        return (np.concatenate(found) & _SLOT_MASK).astype(np.intp, copy=False)
+            found += [run.slots[start:stop] for start, stop in run.bounds(numbers).tolist() if start < stop]
+        return np.concatenate(found)
 
-    def count(self, term: str) -> int:
-        return int(self._counts[self._vocabulary[term]]) if term in self._vocabulary else 0
+    def counts(self, terms: Sequence[str]) -> list[int]:
+        self._sort()
+        return self._counts(_numbers(terms))
 
     def relatives(self, term: str) -> list[str]:
         """Terms that begin or end with this one, or the reverse: compounds, and forms that stemming misses."""
-        near = {other for ending in _endings(term) for other in self._vocabulary.by_ending.get(ending, ())} - {term}
-        related = (other for other in near if _is_part(term, other) or _is_part(other, term))
-        return sorted(related, key=lambda other: (len(other), other))[:RELATIVES_MAX]
+        if len(term) < PART_LETTERS_MIN or not term.isalpha():
+            return []
+        self._sort()
+        parts = {part for size in range(PART_LETTERS_MIN, len(term)) for part in (term[:size], term[-size:])}
+        related = {*(parts & self.terms), *self._terms_at(f"\n{term}"), *self._terms_at(f"{term}\n")} - {term}
+        return sorted(filter(str.isalpha, related), key=lambda other: (len(other), other))[:RELATIVES_MAX]
+
+    def _terms_at(self, piece: str) -> Iterator[str]:
+        listed = self._listed = self._listed or "\n".join(["", *self.terms, ""])
+        at = -1
+        while (at := listed.find(piece, at + 1)) >= 0:
+            yield listed[listed.rfind("\n", 0, at + 1) + 1 : listed.find("\n", at + 1)]
+
+    def _counts(self, numbers: Numbers) -> list[int]:
+        counts = -np.array([self._vacated[number] for number in numbers.tolist()], np.intp)
+        for starts, stops in (run.bounds(numbers).T for run in self._runs):
+            counts += stops - starts
+        return list(counts.tolist())
 
     def _sort(self) -> None:
         if not self._unsorted:
             return
-        run = np.sort(np.concatenate(self._unsorted))
-        self._unsorted, self._unsorted_count = [], 0
-        while self._runs and len(self._runs[-1]) <= min(2 * len(run), MERGED_POSTINGS_MAX - len(run)):
-            run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")  # which only merges the two
-        self._runs.append(run)
+        numbers, terms, known = numbers_in(self._unsorted), terms_in(self._unsorted), len(self.terms)
+        order = numbers.argsort()
+        numbers, slots = numbers[order], np.concatenate(self._unsorted_slots)[order]
+        is_first = np.diff(numbers, prepend=~numbers[:1]) != 0
+        # Sorting twice is quicker than sorting once in a stable way.
+        run = _Run(numbers, np.sort(is_first.cumsum() << _SLOT_BITS | slots) & (1 << _SLOT_BITS) - 1)
+        self.terms.update(map(terms.__getitem__, np.sort(order[is_first]).tolist()))
+        self._listed = self._listed if len(self.terms) == known else ""
+        self._unsorted, self._unsorted_slots, self._unsorted_count = [], [], 0
+        self._append(run)
+
+    def _append(self, run: _Run) -> None:
+        """Runs of about one size are merged, so that there are few."""
+        runs = self._runs
+        while runs and len(runs[-1].slots) <= min(2 * len(run.slots), RUN_POSTINGS_MAX - len(run.slots)):
+            last = runs.pop()
+            numbers, slots = np.concatenate([last.numbers, run.numbers]), np.concatenate([last.slots, run.slots])
+            order = numbers.argsort(kind="stable")  # which only merges the two
+            run = _Run(numbers[order], slots[order])
+        runs.append(run)
 
 
-def _endings(term: str) -> set[str]:
-    return (
-        {term[:PART_LETTERS_MIN], term[-PART_LETTERS_MIN:]}
-        if len(term) >= PART_LETTERS_MIN and term.isalpha()
-        else set()
-    )
-
-
-def _is_part(part: str, whole: str) -> bool:
-    return whole.startswith(part) or whole.endswith(part)
+def _numbers(terms: Sequence[str]) -> Numbers:
+    return np.array(list(map(number_of, terms)), np.int64)

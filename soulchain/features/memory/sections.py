@@ -12,12 +12,15 @@ from typing import Self
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from soulchain.features.memory.passages import Note, Passage, day_of
 from soulchain.features.memory.words import Analyzer
 from soulchain.layout import LANGUAGES, TIERS
 
 LABEL_MARK = ":"
+
+Numbers = NDArray[np.int64]
 
 NOTE_COLUMNS = np.dtype(
     [
@@ -40,8 +43,8 @@ _decode_passages = msgspec.msgpack.Decoder(list[Passage]).decode
 
 
 def number_of(text: str) -> int:
-    """Stands for a text in a column."""
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    """Stands for a text in an array."""
+    return int.from_bytes(_digest(text), "little", signed=True)
 
 
 class PackedNote(Struct, array_like=True, gc=False):
@@ -70,11 +73,13 @@ class PackedNote(Struct, array_like=True, gc=False):
 
 
 class Section(Struct, array_like=True, gc=False, eq=False):
-    """A file, or one stretch of a long one. Only the first three fields are stored."""
+    """A file, or one stretch of a long one. All but `start` is stored."""
 
     rows: bytes
     terms: str
     """Those of all its passages in order, each with a line feed after it."""
+    numbers: bytes
+    """Of the same terms."""
     packed: bytes
     start: int = 0
 
@@ -86,8 +91,9 @@ class Section(Struct, array_like=True, gc=False, eq=False):
             (len(own), total, threads.setdefault(passage.thread, at))
             for at, (passage, own) in enumerate(zip(passages, terms, strict=True))
         ]
-        joined = "".join(f"{term}\n" for own in terms for term in own)
-        return cls(np.array(rows, PASSAGE_COLUMNS).tobytes(), joined, msgspec.msgpack.encode(passages))
+        flat = [term for own in terms for term in own]
+        listed, numbers = "\n".join([*flat, ""]), b"".join(map(_digest, flat))
+        return cls(np.array(rows, PASSAGE_COLUMNS).tobytes(), listed, numbers, msgspec.msgpack.encode(passages))
 
     @property
     def slots(self) -> range:
@@ -97,8 +103,16 @@ class Section(Struct, array_like=True, gc=False, eq=False):
         return _decode_passages(self.packed)
 
 
-def terms_of(sections: Sequence[Section]) -> list[str]:
+def numbers_in(sections: Sequence[Section]) -> Numbers:
+    return np.frombuffer(b"".join([section.numbers for section in sections]), "<i8")
+
+
+def terms_in(sections: Sequence[Section]) -> list[str]:
     return "".join([section.terms for section in sections]).split("\n")[:-1]
+
+
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=8).digest()
 
 
 def _terms(text: str, analyzer: Analyzer) -> list[str]:

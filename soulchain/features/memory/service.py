@@ -1,12 +1,13 @@
 """Remembering and recalling. A request that needs the index first waits until that is up to date."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from soulchain.base.errors import UserError
-from soulchain.base.jobs import Job, in_thread
+from soulchain.base.jobs import TURN_S, Job, Sleep, in_thread
 from soulchain.base.soul_paths import folder_of, join
 from soulchain.base.tasks import Scheduler
 from soulchain.features.memory import api, citing
@@ -56,6 +57,7 @@ class MemoryService:
         self._observer = Observer(replica, files, indexer, activation)
         self._rememberer = Rememberer(replica, files, indexer)
         self._embeddings: Embeddings | None = None
+        self._is_loading_model = False
         self._choices = LocalTable(local_state, "memory", str)
         self._model_folder = os.environ.get("SOULCHAIN_EMBEDDINGS") or self._choices.get("model") or ""
         tasks.add(indexer)
@@ -68,6 +70,7 @@ class MemoryService:
             route(api.Recall).to(self.recall),
             route(api.GetContext).to(self.context),
             route(api.Consolidate).to(self.consolidate),
+            route(api.PrepareRecall).to(self.prepare),
             route(api.GetEmbeddings).to(self.embeddings),
             route(api.UseEmbeddings).to(self.use_embeddings),
         ]
@@ -120,6 +123,11 @@ class MemoryService:
         run = ConsolidationRun(self._replica, self._files, self._bulk, self._indexer, self._activation, folder)
         return (yield from run.carry_out())
 
+    def prepare(self) -> Job[None]:
+        yield from self._await_index()
+        with suppress(UserError):  # a recall will say what is wrong with the model
+            yield from self._await_search()
+
     def embeddings(self) -> str:
         return self._model_folder
 
@@ -137,8 +145,17 @@ class MemoryService:
             yield self._indexer.backlog
 
     def _await_search(self) -> Job[None]:
-        if self._model_folder and not self._embeddings:
-            self._use_model((yield from _load_model(self._model_folder)))
+        while (folder := self._model_folder) and not self._embeddings:
+            if self._is_loading_model:
+                yield Sleep(TURN_S)
+                continue
+            self._is_loading_model = True
+            try:
+                model = yield from _load_model(folder)
+            finally:
+                self._is_loading_model = False
+            if folder == self._model_folder:
+                self._use_model(model)
         yield from self._await_index()
         while self._embeddings and not self._embeddings.catch_up():
             yield None

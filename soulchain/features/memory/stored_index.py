@@ -95,7 +95,7 @@ def entry_of(index: Index, sections: Sequence[Section]) -> list[bytes]:
     """A document with nothing to recall has an empty one, so that it is not read at each start."""
     if not sections:
         return []
-    later = ((index.vectors.pack(each.slots), (each.rows, each.terms, each.packed)) for each in sections)
+    later = ((index.vectors.pack(each.slots), (each.rows, each.terms, each.numbers, each.packed)) for each in sections)
     return [_encode(_Note(version(), index.vectors.model, index.packed_note(sections[0]))), *map(_encode, later)]
 
 

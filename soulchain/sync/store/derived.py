@@ -1,7 +1,8 @@
 """What a feature has worked out from each document, sealed in the store so that a start need not do it again.
 
 An entry gives its document's text away. So the core removes it, whether or not the feature is in use: with a record
-that is lost or given up, soon after its document changes, and before a forget is confirmed. Any entry may be missing.
+that is lost or given up, at the end of a run that changed its document, and before a forget is confirmed.
+Any entry may be missing.
 
     Only the entries of documents in `tags_since(current_seq)` can be out of date.
 
@@ -13,7 +14,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from itertools import groupby
-from math import inf
 
 import msgspec
 
@@ -23,7 +23,6 @@ from soulchain.sync.store.records import RecordStore
 
 PAGES = 1024
 INLINE_BYTES_MAX = 2048
-RECORDS_PER_TURN = 16
 
 _TABLE = "derived"
 
@@ -48,15 +47,12 @@ def by_page(tags: Iterable[bytes]) -> list[list[bytes]]:
 
 
 class DerivedData:
-    """A `BackgroundTask`."""
-
     def __init__(self, store: RecordStore, local_state: LocalState) -> None:
         self._store = store
         self._local_state = local_state
         self._database = local_state.database
         self._heads = LocalTable(local_state, _TABLE, Head)
         self._incomplete: set[bytes] = set()
-        self.next_due_s = inf
         self.on_dropped: Callable[[bytes], None] | None = None
         """Set by the feature while it keeps the entries up to date itself."""
         store.on_loss.append(lambda tag: self._drop([tag]))
@@ -90,28 +86,17 @@ class DerivedData:
 
     def drop_outdated(self) -> None:
         with self._database.transaction():
-            while self._drop_some_outdated():
-                pass
+            if (head := self.head()) is None:
+                self._clear()
+            elif tags := self._store.tags_since(head.current_seq):
+                self._drop(tags)
+                self._heads.put("head", Head(self._store.last_seq, head.label))
 
-    def sweep(self) -> None:
-        """Begin to drop what is out of date, unless the feature sees to that."""
+    def close(self) -> None:
+        """A run that has not used the entries leaves no deleted text in them either."""
         if self.on_dropped is None and (head := self.head()) and head.current_seq < self._store.last_seq:
-            self.next_due_s = -inf
-
-    def work(self) -> None:
-        with self._database.transaction(is_durable=False):
-            if self.on_dropped or not self._drop_some_outdated():
-                self.next_due_s = inf
-
-    def _drop_some_outdated(self) -> bool:
-        """Returns whether there may be more."""
-        if (head := self.head()) is None:
-            self._clear()
-            return False
-        if arrivals := self._store.arrivals_since(head.current_seq, RECORDS_PER_TURN):
-            self._drop(arrivals.values())
-            self._heads.put("head", Head(max(arrivals), head.label))
-        return bool(arrivals)
+            with suppress(CorruptStoreError):
+                self.drop_outdated()
 
     def _drop(self, tags: Iterable[bytes]) -> None:
         entries = dict.fromkeys(tag for tag in tags if isinstance(tag, bytes))  # a damaged row may hold anything

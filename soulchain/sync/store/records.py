@@ -57,6 +57,10 @@ class RecordStore:
     def last_seq(self) -> int:
         return int(self._database.one("SELECT max(seq) FROM records") or 0)
 
+    @property
+    def document_count(self) -> int:
+        return int(self._database.one("SELECT count(DISTINCT tag) FROM records"))
+
     def count_since(self, seq: int, except_author: bytes) -> int:
         query = "SELECT count(*) FROM records WHERE seq > ? AND is_live AND substr(data, 18, 32) != ?"
         return int(self._database.one(query, seq, except_author))
@@ -72,10 +76,6 @@ class RecordStore:
 
     def tags_since(self, seq: int) -> list[bytes]:
         return self._database.column("SELECT DISTINCT +tag FROM records WHERE seq > ?", seq)
-
-    def arrivals_since(self, seq: int, limit: int) -> dict[int, bytes]:
-        """The tags of the first records that arrived later, by their own `seq`."""
-        return dict(self._database.run("SELECT seq, tag FROM records WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit))
 
     def has_document(self, tag: bytes) -> bool:
         return bool(self._database.one("SELECT 1 FROM records WHERE tag = ? LIMIT 1", tag))

@@ -47,6 +47,18 @@ def test_only_new_lines_are_embedded(house, model, monkeypatch):
     assert (best(laptop, "dog"), embedded) == (["The puppy chased a ball."], ["It rained.", "dog"])
 
 
+def test_a_restart_embeds_only_the_query(house, model, monkeypatch):
+    laptop = house.add("laptop", FILES)
+    laptop.soul.enable_embeddings(model)
+    before = laptop.soul.recall("dog")
+    laptop.stop()
+    laptop.start()
+    embed, embedded = Model.embed, []
+    monkeypatch.setattr(Model, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    assert laptop.soul.recall("dog") == before != []
+    assert set(embedded) == {"a trial", "dog"}
+
+
 def test_a_folder_without_a_model_is_refused(house, tmp_path):
     pytest.importorskip("onnxruntime")
     soul = house.add("laptop", FILES).soul

@@ -180,7 +180,7 @@ def test_deleted_text_leaves_the_index_without_another_search(house):
     laptop.soul.delete("a.md")
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
-    assert (list(held), held._postings._vocabulary, held._postings._vocabulary.by_ending) == ([], {}, {})
+    assert (list(held), held._postings.terms, held._postings._listed) == ([], set(), "")
 
 
 def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, monkeypatch):
