@@ -201,6 +201,7 @@ def saves():
         ("log.csv", front + PROSE),
         ("note.md", "- Ann\n- Zoe\n- Bob\n  - likes tea\n", "- Bob\n- Ann\n- Zoe\n  - likes jam\n"),
         ("note.md", "- Ann\n- Bob\n", "- Ann\n", "- Bob\n", "- Bob K.\n", "- Bob K.\n- Bob\n"),
+        ("note.md", "- Ann\n  - tea\n", "- Ann\n  - tea too\n", "- Ann\n  - tea too\n  - tea\n"),
         ("note.md", f"{PROSE}\n- end\n", "- end\n", f"- end\n{PROSE} Bo came.\n"),
     ]:
         yield {"path": path, "texts": texts, "rows": rows_after(path, texts)}

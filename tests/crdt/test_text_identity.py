@@ -250,3 +250,9 @@ def test_a_sentence_that_two_devices_put_back_stands_once():
     first.save(f"{opening} Ada came.\n- end\n")
     second.save(f"- end\n{opening} Bo sang. Ada came.\n")
     assert_once(sync(first, second).text, opening, "Ada came.", "Bo sang.")
+
+
+def test_a_line_that_is_put_back_beside_what_replaced_it_still_yields_to_a_concurrent_edit():
+    steps = ["- dig\n- Met Ada.\n", "- dig\n- sow\n- Met Ada.\n"]
+    for text, *_ in outcomes("- dig\n- sow\n", steps, ["- dig\n- sow peas\n"]):
+        assert sorted(text.splitlines()) == ["- Met Ada.", "- dig", "- sow peas"]

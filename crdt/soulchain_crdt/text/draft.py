@@ -234,9 +234,10 @@ class Draft:
         unit = gone.get(hashed)
         if not unit or unit in self._restored or unit in self._layout.sentences or not plan.is_telling(revision, n):
             return None
-        source = revision.sources.get(n, (Link.NONE, ""))[1]
-        if not all(heir == source or plan.is_deleted(heir) for heir in self._view.order.heirs(unit)):
-            return None  # a rewrite that stays is not undone, or it would drop out of its disputes
+        source, slots = revision.sources.get(n, (Link.NONE, ""))[1], self._view.slots
+        staying = (heir for heir in self._view.order.heirs(unit) if heir != source and not plan.is_deleted(heir))
+        if any(slots.depth_of(slots.slot_of(heir)) > SENTENCE_DEPTH for heir in staying):
+            return None  # only its dispute lists a nested rewrite whose parent another writer has deleted
         self._restored.add(unit)
         return unit, hashed
 

@@ -260,9 +260,10 @@ export class Draft {
     const hash = (revision === plan.lines ? digest : sentenceDigest)(revision.now[n]!)
     const unit = this.view.removals.gone.get(hash)
     if (!unit || this.restored.has(unit) || this.view.sentences.has(unit) || !plan.isTelling(revision, n)) return null
-    // A rewrite that stays is not undone, or it would drop out of its disputes.
-    const source = revision.sources.get(n)?.source
-    if (this.view.order.heirs(unit).some((heir) => heir !== source && !plan.isDeleted(heir))) return null
+    const [source, { order, slots }] = [revision.sources.get(n)?.source, this.view]
+    const staying = order.heirs(unit).filter((heir) => heir !== source && !plan.isDeleted(heir))
+    // Only its dispute lists a nested rewrite whose parent another writer has deleted.
+    if (staying.some((heir) => slots.depthOf(slots.slotOf(heir)) > SENTENCE_DEPTH)) return null
     this.restored.add(unit)
     return { unit, hash }
   }
