@@ -16,6 +16,7 @@ from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import FrozenError, Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
