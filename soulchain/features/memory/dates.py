@@ -43,8 +43,7 @@ MONTH = rf"(?:{'|'.join(' '.join(MONTHS).split())})(?![^\W\d_])"
 YEAR = r"(?:19|20)\d\d"
 DAY = r"\d\d?(?:st|nd|rd|th)?"
 _GAP = r"[ ,._/-]{1,2}"
-WHOLE_DATE = re.compile(
-    rf"""(?<!\d){YEAR}[-_./ ]\d\d?[-_./ ]\d\d?(?!\d)
+WHOLE_DATE = rf"""(?xi)(?<!\d){YEAR}[-_./ ]\d\d?[-_./ ]\d\d?(?!\d)
     | (?<![^\W_])(?:
         {YEAR}(?:0[1-9]|1[0-2])[0-3]\d(?=(?:t?\d{{4}}(?:\d\d)?z?)?(?![^\W_]))
         | (?: \d\d?[-_./]\d\d?[-_./]{YEAR} | \d\d?\.\ \d\d?\.\ {YEAR}
@@ -52,12 +51,10 @@ WHOLE_DATE = re.compile(
             | {MONTH}{_GAP}{DAY}{_GAP}{YEAR}
             | {YEAR}{_GAP}(?:\d\d{_GAP})?{MONTH}{_GAP}{DAY}
         )(?!\d)
-    )""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    )"""
 
 _NUMBERS_ONLY = re.compile(r"(?<![\d:./-])\d\d?([-/ ])\d\d?\1(\d\d|\d{4})(?![\d:])")
-_MONTH_FOLDER = re.compile(rf"(?<=\d{{4}}[/-])\d\d{_GAP}(?={MONTH})", re.IGNORECASE)  # as in 2026/03-March/02
+_MONTH_FOLDER = rf"(?i)(?<=\d{{4}}[/-])\d\d{_GAP}(?={MONTH})"  # as in 2026/03-March/02
 _EPOCH = re.compile(r"1\d{9}(\d{3})?")
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), plain)
@@ -86,7 +83,7 @@ def readings(text: str) -> list[datetime]:
     with suppress(ValueError):
         if not text.isdigit() or len(text) == len("20260302"):
             return [datetime.fromisoformat(text)]
-    text = _MONTH_FOLDER.sub("", text)
+    text = re.sub(_MONTH_FOLDER, "", text)
     orders = [(not re.search(r"(?<![\d:+-])\d{4}[-_./ ]\d\d?[-_./ ]\d|\d{8}", text), False)]
     if numbers := _NUMBERS_ONLY.search(text.replace("_", "-")):
         orders = [(True, False), (False, False)] + [(False, True)] * (numbers[1] == "-" and len(numbers[2]) == 2)

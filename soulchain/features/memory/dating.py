@@ -41,7 +41,7 @@ def _candidates(path: str, front_matter: Mapping[str, str]) -> Iterator[tuple[st
         if (text := entry.scalar(front_matter.get(key, ""))) and not _PLACEHOLDER.search(text):
             yield text, key != "event" or bool(layout.tier_folder_of(path))  # elsewhere it may name a party
     name = path.rpartition("/")[2]
-    for found in (*dates.WHOLE_DATE.finditer(name), *reversed([*dates.WHOLE_DATE.finditer(path)])):
+    for found in (*re.finditer(dates.WHOLE_DATE, name), *reversed([*re.finditer(dates.WHOLE_DATE, path)])):
         yield found[0], False
     for key, raw in front_matter.items():
         if _KEYS_OF_THE_FILE.fullmatch(key):

@@ -7,6 +7,7 @@ default. A file's name holds none of its words, so that forgetting them leaves n
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
@@ -63,12 +64,12 @@ def of_parts(front_matter: Mapping[str, str], text: str, path: str) -> Memory:
     folder = tier_folder_of(inner_of(path))
     return Memory(
         text=text.strip(),
-        tier=folder if folder in TIERS else _TIER_NAMED.get(known["tier"].lower(), Memory.tier),
+        tier=folder if folder in TIERS else _TIER_NAMED.get(_keyword(known["tier"]), Memory.tier),
         importance=round(_number(known, "importance")),
         confidence=_number(known, "confidence"),
         valence=_number(known, "valence"),
         arousal=_number(known, "arousal"),
-        source=known["source"].lower() if known["source"].lower() in SOURCES else Memory.source,
+        source=_source(_keyword(known["source"])),
         event=parse_time(known["event"]),
         recorded=parse_time(known["recorded"]),
         supersedes=known["supersedes"],
@@ -119,6 +120,17 @@ def scalar(raw: str) -> str:
         if raw.startswith('"'):
             return str(json.JSONDecoder().raw_decode(raw)[0]).encode(errors="replace").decode()
     return _COMMENT.sub("", raw).strip().strip("'\"")
+
+
+def _keyword(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower().strip(" .,;!")
+
+
+def _source(keyword: str) -> str:
+    """A web clipper writes the page's address, and its text must not pass for the user's."""
+    if keyword.startswith(("http://", "https://", "www.")):
+        return "web"
+    return keyword if keyword in SOURCES else Memory.source
 
 
 def _number(known: Mapping[str, str], name: str) -> float:

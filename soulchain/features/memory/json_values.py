@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     r"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?)(?P<colon>\s*+:)?
     | (?P<comment>//[^\n]*+ | /\*(?s:.*?)(?:\*/|\Z))
     | [\[\]{}]
+    | (?:-?\d[\d.eE+-]*+,\s*+)++-?\d[\d.eE+-]*+  # a vector is one value, or each number would be a passage
     | [^\s"\[\]{},](?:[^\n"\[\]{},/]++|/(?![/*]))*+""",
     re.VERBOSE,
 )

@@ -88,8 +88,9 @@ _UNIT = rf"(?P<unit>{'|'.join(_UNITS.values())})"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _PART_OF_DAY = r"(?: ?(?:morning|afternoon|evening|night|morgen|früh|vormittag|mittag|nachmittag|abend|nacht))?"
 _WEEK = r"(?P<unit>week|woche)"
+# Every command imports this module, so the long patterns are compiled only when they are used.
 _RELATIVE = [
-    re.compile(rf"(?<!\w)(?:{form})(?!\w)")
+    rf"(?<!\w)(?:{form})(?!\w)"
     for form in (
         rf"{_WHICH} {_WEEK},? (?:on |am )?{_WEEKDAY}",
         rf"{_WEEKDAY},? (?:of |der )?{_WHICH} {_WEEK}",
@@ -105,7 +106,7 @@ _RELATIVE = [
 ]
 # The most exact form comes first. A month's name alone may be another word, as in "you may".
 _PARTIAL = [
-    (re.compile(rf"(?<!\w)(?:{form})(?!\w)"), unit)
+    (rf"(?<!\w)(?:{form})(?!\w)", unit)
     for form, unit in (
         (rf"(?<![\d.])\d\d?\.\d\d?\.\d\d(?![\d.])|{DAY}\.? (?:of )?{MONTH}|{MONTH}\.? {DAY}", "days"),
         (r"(?<=\bam )\d\d?\.\d\d?\.", "days"),
@@ -150,7 +151,7 @@ def named_time(query: str, now: datetime) -> NamedTime:
 
 def ambiguities(query: str) -> list[str]:
     """A sentence for each date in the query that can be read in two ways."""
-    phrases = (found[0] for found in dates.WHOLE_DATE.finditer(normal(query)))
+    phrases = (found[0] for found in re.finditer(dates.WHOLE_DATE, normal(query)))
     return [
         f"{dates.ambiguity(text, meanings)}, so both were searched. Write it as YYYY-MM-DD to choose."
         for text in dict.fromkeys(phrases)
@@ -162,7 +163,9 @@ def spans_of(value: str, now: datetime) -> list[Span]:
     """The meanings of a text that is a time and nothing else. One with a time of day lasts a second."""
     text = normal(value)
     if meanings := dates.readings(value):
-        has_clock = not dates.WHOLE_DATE.fullmatch(text) and (_CLOCK.search(text) or re.search(r"\dt\d|^\d{10}", text))
+        has_clock = not re.fullmatch(dates.WHOLE_DATE, text) and (
+            _CLOCK.search(text) or re.search(r"\dt\d|^\d{10}", text)
+        )
         return [_lasting(time, "seconds" if has_clock or time != _midnight(time) else "days") for time in meanings]
     if text in ("now", "jetzt"):
         return [_lasting(now, "seconds")]
@@ -189,10 +192,10 @@ def _calendar_phrases(text: str, now: datetime) -> list[_Phrase]:
     """Those of the most exact form that the text has."""
     phrases = [
         _Phrase(found, [_lasting(time, "days") for time in dates.readings(found[0])])
-        for found in [*dates.WHOLE_DATE.finditer(text)][:PHRASES_MAX]
+        for found in [*re.finditer(dates.WHOLE_DATE, text)][:PHRASES_MAX]
     ]
     for form, unit in () if phrases else _PARTIAL:
-        if matches := [*form.finditer(text)][:PHRASES_MAX]:
+        if matches := [*re.finditer(form, text)][:PHRASES_MAX]:
             return [_Phrase(found, [*_in_each_year(found[0], unit, now)]) for found in matches]
     return phrases
 
@@ -209,7 +212,7 @@ def _in_each_year(text: str, unit: str, now: datetime) -> Iterator[Span]:
 
 def _relative_phrases(text: str, now: datetime, *, is_exact: bool = False) -> list[_Phrase]:
     phrases: list[_Phrase] = []
-    for found in (found for form in _RELATIVE for found in [*form.finditer(text)][:PHRASES_MAX]):
+    for found in (found for form in _RELATIVE for found in [*re.finditer(form, text)][:PHRASES_MAX]):
         if all(found.end() <= other.start() or other.end() <= found.start() for other, _ in phrases):
             with suppress(ValueError, OverflowError):  # thousands of years ago
                 phrases.append(_Phrase(found, [_relative_span(found.groupdict(), now, is_exact)]))

@@ -49,6 +49,10 @@ def test_a_windows_editor_changes_nothing():
         ("tier: 'Kern'", {"tier": "core"}),
         ("event: 2026-03-02 12:00", {"event": NOON}),
         ("event: last week", {}),
+        ("event: 2. März 2026, 12 Uhr", {"event": NOON}),
+        ("event: 03/02/2026", {}),
+        ("source: Ｗeb.", {"source": "web"}),
+        ("source: https://example.org/tea", {"source": "web"}),
         ("derived_from:\n  - a.md\n  - b.md", {"derived_from": ("a.md", "b.md")}),
     ],
 )

@@ -58,6 +58,14 @@ def test_ways_to_name_the_language(text, language):
     assert language_of(text) == language
 
 
+def test_a_vector_is_not_a_passage_for_each_number():
+    assert lines("a.json", json.dumps({"a": 1, "v": [0.5, -1e-9, 3], "b": 2}, indent=1)) == [
+        ("a: 1", 2),
+        ("v: 0.5, -1e-09, 3", 4),
+        ("b: 2", 8),
+    ]
+
+
 def test_json_is_read_by_its_values():
     state = {"friend": {"name": "Jörg", "cities": ["青岛", "Bonn"], "age": 41, "car": None}, "note": 'a\n"b" \ud83d'}
     assert lines("state.json", json.dumps(state, indent=1)) == [

@@ -83,7 +83,8 @@ export async function remember(
 }
 
 async function isGerman(soul: Soul, folder: string): Promise<boolean> {
-  return /\bde\b/i.test((await soul.read(pathIn(folder, ".language"))) ?? "")
+  const setting = (await soul.read(pathIn(folder, ".language"))) ?? ""
+  return /\b(de(_\w+)?|deutsch|german)\b/i.test(setting.replace(/#.*/g, ""))
 }
 
 function utcDay(time: Date): string {
