@@ -1,7 +1,7 @@
 """From the folder to the soul: read one file, and record how it differs from the version that it came from."""
 
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
-from soulchain.sync.replica.folders import FolderTable
+from soulchain.sync.replica.folders import as_old_copy
 from soulchain.sync.replica.guard import FrozenError, Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
@@ -134,9 +134,7 @@ class Reader:
         file = self._admit(path, entry, file)
         # An old copy of a file knows of no forget, whatever this device does.
         is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
-        with self._replica.knowing(
-            FolderTable(self._replica).older_rules(path) if is_old_copy else self._replica.knows
-        ):
+        with as_old_copy(self._replica, path) if is_old_copy else nullcontext():
             if entry:
                 return self._recorder.edit(entry, file, parts, found.stat)
             if self.is_adopting and self._replica.open(path).applied:
