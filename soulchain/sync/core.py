@@ -41,6 +41,7 @@ from soulchain.sync.replica.roster import ROSTER, Member, Roster
 from soulchain.sync.replica.saves import Saves
 from soulchain.sync.replica.settings import Settings
 from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.skipping.rules import SkipRules
 from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import DerivedData
@@ -215,6 +216,12 @@ class SyncCore:
     def known_devices(self) -> list[Member]:
         return self.roster.members() + self.roster.retired()
 
+    def set_skip_rules(self, rules: SkipRules) -> None:
+        was_selective = bool(self.selection.rules)
+        self.tracker.notice(self.selection.set_rules(rules))
+        if was_selective != bool(rules):
+            self.peers.start_over()  # a hello says whether its sender skips
+
     def stop_awaiting(self) -> None:
         """No more lost records are to be expected from other devices, so take what is missing from the folder."""
         if not (awaited := set(self.store.marked(recovery.AWAITED))):
@@ -318,6 +325,8 @@ class SyncCore:
     def _drop_traces(self, paths: set[str]) -> None:
         self.saves.drop_traces(paths)
         self.selection.erase_forgotten_names()
+        if (rules := self.selection.unforgotten_rules()) != self.selection.rules:
+            self.set_skip_rules(rules)
         self.derived.drop_outdated()
         if paths:
             self.catalog.clear()

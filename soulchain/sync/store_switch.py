@@ -23,7 +23,7 @@ from soulchain.sync.folder import marker
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
 from soulchain.sync.replica.replica import device_id
-from soulchain.sync.skipping.selection import LEAVING
+from soulchain.sync.skipping.selection import LEAVING, PATTERN_TIMES_TABLE, RULES_TABLE
 from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import is_derived
@@ -170,7 +170,8 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     old.local_state.copy_to(new.local_state, but=lambda table: table == STUBS_TABLE or is_derived(table))
     if predecessor_of(new.local_state):  # it has had its own rules since it joined
         new.selection.set_rules(rules)
-        LocalTable(old.local_state, STUBS_TABLE, object).clear()  # names that no later forget would reach
+        for table in (STUBS_TABLE, RULES_TABLE, PATTERN_TIMES_TABLE):  # names that no later forget would reach
+            LocalTable(old.local_state, table, object).clear()
     for table in _OF_ONE_SOUL:
         LocalTable(new.local_state, table, object).clear()
     for name, tag in old.database.run("SELECT name, tag FROM marks"):

@@ -28,6 +28,7 @@ class Preview:
         self._replica = replica
         self._guard = guard
         self._mounts = mounts
+        self._selection = selection
         self._stubs = selection.stubs
         self._local_state = local_state
 
@@ -47,7 +48,14 @@ class Preview:
                 found += yield from self._in_snapshot(snapshot_id, label, rule)
         return found
 
+    def require_earlier_names(self, paths: Iterable[str]) -> None:
+        """Erasing a file erases where it came from, so no other device could follow that rename afterwards."""
+        for path in paths:
+            self._selection.require_held(path, "a forget would miss the file under that earlier name")
+
     def notices(self) -> Iterator[str]:
+        if self._selection.gaps.by_tag:
+            yield "This device lacks files that another one skips. The devices that hold them erase from them too."
         if self._stubs.by_tag:
             yield "What this device skips was searched only by name. The devices that hold it erase from it too."
         for store in set_aside.stores(self._replica.database):

@@ -48,6 +48,7 @@ class ForgetService:
         rule = make_rule(self._replica, self._task.book, kind, subject, reason, is_substring=is_substring)
         with readable():
             names = yield from self._task.other_names(rule)
+        self._preview.require_earlier_names(names)
         found = yield from self._preview.findings(rule.with_names(names))
         if kind == "path" and not found:
             yield from self._catalog.under(subject)  # which names the nearest paths

@@ -9,7 +9,7 @@ from soulchain.base.soul_paths import folder_of, is_under
 from soulchain.features.skipping import api
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.rpc.router import Route, route
-from soulchain.sync import attaching
+from soulchain.sync import attaching, store_switch
 from soulchain.sync.catalog import top_of
 from soulchain.sync.core import SyncCore
 from soulchain.sync.replica import snapshots
@@ -42,6 +42,8 @@ class SkippingService:
         """Only the rules that are given now remove files, so one that was fetched stays unless it is named again."""
         if not (given := SkipRules(tuple(map(checked_pattern, patterns)), over_bytes)):
             raise UserError("Give the paths to skip, or the size above which to skip.")
+        # The old store's records of a file that is skipped by now would pass for changes that the new soul lacks.
+        store_switch.require_no_migration(self._core.local_state)
         if attaching.has_history(self._core):  # before that, it has heard of no folder
             for pattern in given.patterns:
                 self._core.folders.require(folder_of(pattern))
@@ -109,15 +111,7 @@ class SkippingService:
 
     def _set_rules(self, rules: SkipRules) -> Job[None]:
         rules.check()
-        core, selection, was_selective = self._core, self._selection, bool(self._selection.rules)
-        with core.database.transaction():
-            selection.set_rules(rules)
-            kept = [tag for tag in selection.leaving if not ((facts := self._facts(tag)) and rules.skips(facts))]
-            for tag in kept:
-                selection.keep(tag)
-        core.tracker.notice(kept)
-        if was_selective != bool(rules):
-            core.peers.start_over()  # a hello says whether its sender skips
+        self._core.set_skip_rules(rules)
         yield None
 
     def _facts(self, tag: bytes) -> Facts | None:

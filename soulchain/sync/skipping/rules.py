@@ -52,6 +52,13 @@ class SkipRules(Struct, frozen=True):
             raise UserError("The size above which files are skipped is from 1 kB to 1,000 TB. Choose another.")
 
 
+def named_path(pattern: str) -> str:
+    """The pattern read as a plain path. Empty for a whole folder."""
+    folder, inner = _split(pattern)
+    plain = re.sub(r"\\(.)", r"\1", inner).strip("/")
+    return plain and soul_paths.join(soul_paths.MAIN if folder == "*" else folder, plain)
+
+
 def is_snapshot(path: str) -> bool:
     """A proposal's text is kept like one, and must be readable wherever the proposal can be approved."""
     return path.startswith(f"{snapshots.INDEX}/") and not path.startswith(f"{snapshots.INDEX}/{PROPOSAL_PREFIX}")

@@ -18,9 +18,9 @@ from soulchain.base.formatting import count
 from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.replica import Replica
-from soulchain.sync.skipping.facts import estimate
+from soulchain.sync.skipping.facts import describe, estimate
 from soulchain.sync.skipping.gaps import Gaps
-from soulchain.sync.skipping.rules import SkipRules, is_snapshot, may_skip
+from soulchain.sync.skipping.rules import SkipRules, is_snapshot, may_skip, named_path
 from soulchain.sync.skipping.stubs import SkippedDocument, Stubs, live_stubs
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED, WITHDRAWN
@@ -29,7 +29,10 @@ from soulchain_protocol.errors import RecordError
 from soulchain_protocol.messages import Facts, Outline, Skipped, Stub
 from soulchain_protocol.reconcile import IdSet
 from soulchain_protocol.records import Record
-from soulchain_protocol.skipping import stub_of
+from soulchain_protocol.skipping import ANYTHING, stub_of
+
+RULES_TABLE = "skip rules"
+PATTERN_TIMES_TABLE = "skip pattern times"
 
 LEAVING = "leaving"
 """The mark of a held document that is to be skipped, once another device is known to hold it."""
@@ -55,7 +58,8 @@ class Selection:
         self._database = replica.database
         self._is_in_folder = is_in_folder
         self._is_forgotten = is_forgotten
-        self._saved_rules = LocalTable(local_state, "skip rules", SkipRules)
+        self._saved_rules = LocalTable(local_state, RULES_TABLE, SkipRules)
+        self._pattern_times = LocalTable(local_state, PATTERN_TIMES_TABLE, dict[str, int])
         self._rules: SkipRules | None = None
         self._leaving: set[bytes] | None = None
         self._taken: set[bytes] = set()  # documents whose first records are on their way
@@ -114,15 +118,28 @@ class Selection:
                 self.stubs.remove(tag)
         return list(wanted.values())
 
-    def set_rules(self, rules: SkipRules) -> None:
-        """What they no longer skip becomes wanted. What is held is not touched."""
+    def set_rules(self, rules: SkipRules) -> list[bytes]:
+        """What they no longer skip becomes wanted, or stays if it was leaving. Returns the tags of those that stay."""
         with self._database.transaction():
+            times, now_ms = self._pattern_times.get("all") or {}, self._replica.world.clock_ms()
+            self._pattern_times.put("all", {pattern: times.get(pattern, now_ms) for pattern in rules.patterns})
             self._saved_rules.put("all", rules)
             self._rules = rules
             self._taken.clear()
             # A forgotten name can match nothing, so such a document waits until no rule is left.
             unwanted = (item for item in self.stubs.by_tag.items() if not item[1].is_wanted)
             self.want([tag for tag, each in unwanted if not (rules.skips(each.facts) if each.facts.path else rules)])
+            leaving = ((tag, describe(self._replica, ANYTHING, tag)) for tag in self.leaving)
+            for tag in (kept := [tag for tag, facts in leaving if not (facts and rules.skips(facts))]):
+                self.keep(tag)
+        return kept
+
+    def unforgotten_rules(self) -> SkipRules:
+        """Without the patterns that hold a name which was forgotten after they were given."""
+        times = self._pattern_times.get("all") or {}
+        named = ((each, Facts(named_path(each), times.get(each, 0), None, 0)) for each in self.rules.patterns)
+        patterns = tuple(each for each, facts in named if not (facts.path and self._is_forgotten(facts)))
+        return replace(self.rules, patterns=patterns)
 
     def want(self, tags: Iterable[bytes]) -> None:
         ids: list[bytes] = []
@@ -167,6 +184,7 @@ class Selection:
         """Under the new token the rules are the same, and what is held here is held there too."""
         successor.set_rules(self.rules)
         with successor._database.transaction():
+            successor._pattern_times.put("all", self._pattern_times.get("all") or {})
             for tag in self._store.tags() if self.rules else ():
                 if handle := self._replica.open_tag(tag):
                     successor._store.mark(KEPT, successor._replica.keys.tag(handle.path))
@@ -203,6 +221,17 @@ class Selection:
     def require_present(self, path: str) -> None:
         if self.is_absent(path):
             raise UserError(f"This device skips {path}. To get it, run: soulchain fetch {shlex.quote(path)}")
+
+    def require_held(self, path: str, consequence: str) -> None:
+        """For work that needs all the history of one path."""
+        tag = self._replica.keys.tag(path)
+        if tag in self.gaps.by_tag or ((document := self.stubs.by_tag.get(tag)) and document.facts.path):
+            fetching = f'run "soulchain fetch {shlex.quote(path)}"'
+            remedy = "sync with one that has it all" if tag in self.gaps.by_tag else fetching
+            raise UserError(
+                f"This device lacks the history of {path}, so {consequence}. Use a device that skips nothing, or first "
+                f"{remedy}."
+            )
 
     def require_whole(self, consequence: str, top: str = "", *, extent: Extent = "files") -> None:
         """For work that would pass off a part of the soul, or of what is under `top`, as all of it."""

@@ -95,6 +95,47 @@ def test_a_forget_leaves_nothing_of_a_file_that_the_laptop_once_held(house, serv
     assert_gone("zanzibar", house.root / "laptop", house.token)
 
 
+@pytest.mark.parametrize("subject", [{"text": "zanzibar"}, {"path": "zanzibar.mp4"}])
+def test_a_forgotten_name_leaves_the_rules_and_one_given_afterwards_stays(house, server, subject):
+    laptop = house.add("laptop")
+    laptop.soul.skip("/zanzibar.mp4", "logs/")
+    house.meet(laptop, server)
+    server.soul.forget(**subject, confirm=True)
+    house.meet(laptop, server)
+    assert laptop.soul.skipped().patterns == ["logs/"]
+    laptop.stop()
+    assert_gone("zanzibar", house.root / "laptop", house.token)
+
+    desktop = house.add("desktop")
+    desktop.soul.skip("/zanzibar.mp4")
+    house.meet(desktop, server)
+    assert desktop.soul.skipped().patterns == ["/zanzibar.mp4"]
+
+
+def test_a_forget_of_a_file_reaches_its_history_at_a_skipped_path(house, server, laptop):
+    (server.folder / "logs/day.md").rename(server.folder / "day.md")
+    house.meet(laptop, server)
+    desktop = house.add("desktop")
+    house.meet(desktop, laptop)
+    for device, remedy in ((laptop, "soulchain fetch logs/day.md"), (desktop, "sync with one that has it all")):
+        with pytest.raises(UserError, match=remedy):
+            device.soul.forget(path="day.md", confirm=True)
+    laptop.soul.fetch("logs/day.md")
+    house.meet(laptop, server)
+    laptop.soul.forget(path="day.md", confirm=True)
+    house.meet(laptop, server)
+    server.stop()
+    assert_gone("gate code", house.root / "server", house.token)
+
+
+def test_a_rule_waits_for_the_first_sync_after_a_rotation(house):
+    server, laptop = house.pair(FILES)
+    rejoin(laptop, rotate(server))
+    with pytest.raises(UserError, match="Sync with the device that rotated"):
+        laptop.soul.skip("logs/")
+    assert (house.meet(laptop, server), laptop.soul.proposals()) == (FILES, [])
+
+
 def test_the_choice_and_the_fetched_files_outlast_a_rotation(house, server, laptop):
     laptop.soul.fetch("logs/day.md")
     house.meet(laptop, server)
