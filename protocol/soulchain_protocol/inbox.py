@@ -124,14 +124,17 @@ class Inbox:
         self._fetching.pop(gone.part, None)
         self._waiting = {key: each for key, each in self._waiting.items() if gone.part not in each.missing}
 
-    def next_fetches(self) -> list[Fetch]:
+    def is_fetching(self, part: bytes) -> bool:
+        return part in self._fetching
+
+    def next_fetches(self, is_coming: Callable[[bytes], bool]) -> list[Fetch]:
         """Parts of the smallest records first, so that a long note does not wait for a film."""
         fetches: list[Fetch] = []
         for waiting in sorted(self._waiting.values(), key=lambda each: len(each.missing)):
             for part in list(waiting.missing):
                 if len(self._fetching) >= FETCHES_AT_ONCE:
                     return fetches
-                if part in self._fetching:
+                if part in self._fetching or is_coming(part):
                     continue
                 if self._archive.has_part(part):  # another connection brought it
                     self._tick_off(part)

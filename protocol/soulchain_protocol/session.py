@@ -84,6 +84,8 @@ class Host:
     """On a device that skips some documents."""
     describe: Callable[[int, bytes], Facts | None] | None = None
     """A document's facts, by what the peer may skip and by its tag. A keeper cannot tell them."""
+    is_coming: Callable[[bytes], bool] = lambda part: False
+    """Whether a part is left to another session. That is asked again whenever bytes arrive, if only a pong."""
     missing: Callable[[Collection[bytes]], Mapping[bytes, bool]] = lambda ids: {}
     """For those of these records that are only stubs here: their documents' tags, and whether each shows a file."""
     take_missing: Callable[[Mapping[bytes, bool]], None] = lambda documents: None
@@ -173,6 +175,9 @@ class Session:
             return self._began_s + HELLO_TIMEOUT_S
         return self._heard_s + (SILENCE_TIMEOUT_S if self._is_pinging else PING_AFTER_S)
 
+    def is_fetching(self, part: bytes) -> bool:
+        return self._inbox.is_fetching(part)
+
     def receive(self, data: bytes, now_s: float) -> list[Record]:
         """Returns the records that this made durable and that are new here."""
         self._heard_s, self._is_pinging = now_s, False
@@ -193,7 +198,7 @@ class Session:
         # On a slow link the peer's ping waits behind the data that we are reading, so answer it in advance.
         if self.state is State.OPEN and now_s >= self._ponged_s + PING_AFTER_S:
             self._pong()
-        for fetch in self._inbox.next_fetches():
+        for fetch in self._inbox.next_fetches(self._host.is_coming):
             self._send(fetch)
         return self._inbox.commit()
 

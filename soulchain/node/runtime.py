@@ -58,6 +58,7 @@ class Node:
         self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
         self._upload = Throttle(rate) if (rate := settings.upload_bytes_per_s) else None
         self._download = Throttle(rate) if (rate := settings.download_bytes_per_s) else None
+        self.core.peers.is_download_capped = self._download is not None
         self._turn_taken = trio.lowlevel.ParkingLot()
         self._strangers: dict[str, float] = {}
         self._fatal: CorruptStoreError | None = None

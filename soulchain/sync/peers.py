@@ -107,6 +107,8 @@ class Peers:
         else:
             host = Host(holder.access, holder, run, has_room=holder.has_room)
         self._host = replace(host, admits=self.compatibility.admits, may_send=lambda: not self._is_retired)
+        self._host = replace(self._host, is_coming=self._is_coming)
+        self.is_download_capped = False
         self._saved_keepers = LocalTable(local_state, "keepers", dict[str, Contact])
         self._keepers: dict[str, Contact] = {}
         self._saved_contacts = LocalTable(local_state, "contacts", Contact)
@@ -244,6 +246,11 @@ class Peers:
     @property
     def _is_selective(self) -> bool:
         return bool(self._selection and self._selection.rules)
+
+    def _is_coming(self, part: bytes) -> bool:
+        """Without a cap the faster peer wins. Under one, asking both halves the rate. A keeper might stall for ever."""
+        devices = (each.session for each in self.open.values() if each.device != A_KEEPER)
+        return self.is_download_capped and any(session.is_fetching(part) for session in devices)
 
     def _ask_for(self, ids: list[bytes]) -> None:
         for connection in self.open.values():
