@@ -105,7 +105,7 @@ def measure_restart(device: Process, language: Language) -> bool:
         times_ms = sorted(timed_ms(soul.context, language.sentence(1, 6)) for _ in range(QUERIES))
         high_ms, mean_ms = times_ms[int(QUERIES * 0.95)], (cpu_s(node) - began_s) * 1000 / QUERIES
         print(f"  context: first {first_context_ms:.0f} ms, median {statistics.median(times_ms):.1f} ms,", end=" ")
-        print(f"95th percentile {high_ms:.1f} ms ({mean_ms:.1f} ms of CPU each)")
+        print(f"95th percentile {high_ms:.1f} ms ({mean_ms:.1f} ms of CPU each), {node.memory_info().rss >> 20} MB")
     return first_ms < FIRST_RECALL_MS_MAX and high_ms < CONTEXT_MS_MAX
 
 

@@ -48,7 +48,7 @@ from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.verify import api as verify
-from soulchain.rpc.request import Request
+from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
 from soulchain.rpc.wire import OTHER_RELEASE
 from soulchain.sync import store_switch
@@ -183,6 +183,7 @@ class DeviceAssembly(Assembly):
         core.tasks.add(Heartbeat(core.replica, core.files, core.settings, self.reporter.status))
         if core.derived.head():
             # A device that has been asked before loads its index now, and keeps it up to date.
+            self.router.find(name_of(memory.PrepareRecall))  # its imports cannot pause, so they come before all else
             core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
 
     def _history(self) -> list[Route]:

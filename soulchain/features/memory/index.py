@@ -5,7 +5,7 @@ folders share one index, so that their scores compare. A passage is read in its 
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -98,6 +98,10 @@ class Index:
         """The passages that hold exactly this term, in order, once for each time that they do."""
         return self._holders([term])
 
+    def holder_counts(self, terms: Collection[str]) -> dict[str, int]:
+        """How many passages hold each term. That costs no more for a common one."""
+        return dict(zip(terms, self._postings.counts(list(terms)), strict=True))
+
     def is_in(self, folder: str) -> NDArray[np.bool_]:
         is_there: NDArray[np.bool_] = self.column("folder") == number_of(folder)
         return is_there
@@ -132,7 +136,7 @@ class Index:
 
     def remove(self, section: Section) -> None:
         slots = section.slots
-        self._postings.remove(section)
+        self._postings.remove(section, np.repeat(slots, self._columns["length"][slots.start : slots.stop]))
         self.vectors.remove(slots)
         self._columns["is_live"][slots.start : slots.stop] = False
         del self._sections[section.start], self._packed_notes[section.start]
@@ -157,8 +161,8 @@ class Index:
     def _relevance(self, terms: list[str]) -> Scores:
         of_passage, of_section = np.zeros(self.size, np.float32), np.zeros(self.size, np.float32)
         shape, is_labelled = self._shape(), np.zeros(self.size, np.bool_)
-        occurrences = dict(zip(terms, self._postings.counts(terms), strict=True))
-        for term in sorted(terms, key=lambda term: occurrences[term] or math.inf)[:QUERY_TERMS_MAX]:
+        held_by = self.holder_counts(terms)
+        for term in sorted(terms, key=lambda term: held_by[term] or math.inf)[:QUERY_TERMS_MAX]:
             slots, weights = self._occurrences(term)
             counts = self._summed(slots, weights)
             holders = np.count_nonzero(counts)

@@ -109,7 +109,8 @@ class LaterStatements:
         """A later line is judged by its best sentence, or a long one would pass by chance."""
         folder, text = statement.note.folder, statement.text
         analyzer, topic = self._indexer.analyzer(folder), self.topic_of(folder, text)
-        rarity = {term: self._rarity(term) for term in analyzer.content_terms(text)}
+        held_by = self._index.holder_counts(analyzer.content_terms(text))
+        rarity = {term: self._rarity(count) for term, count in held_by.items()}
         rarest = sorted(rarity, key=lambda term: (-rarity[term], term))[:TERMS_MAX]
         total = sum(rarity[term] for term in rarest)
         shares = {term: rarity[term] / total for term in rarest}
@@ -134,7 +135,8 @@ class LaterStatements:
     def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[Statement]:
         """The later passages that may score highest, given the most that each term can add. Of equals, the newest."""
         index, note = self._index, statement.note
-        if not (holders := {term: slots for term in bounds if 0 < len(slots := self._holders(term)) <= HOLDERS_MAX}):
+        held_by = index.holder_counts(bounds)
+        if not (holders := {term: self._holders(term) for term in bounds if 0 < held_by[term] <= HOLDERS_MAX}):
             return []
         weights = np.repeat([bounds[term] for term in holders], [len(each) for each in holders.values()])
         sums = np.bincount(np.concatenate(list(holders.values())), weights)
@@ -150,10 +152,10 @@ class LaterStatements:
         found = (Statement(*index.at(slot)) for slot in best.tolist())
         return [each for each in found if _follows(each, statement)]
 
-    def _rarity(self, term: str) -> float:
+    def _rarity(self, holder_count: int) -> float:
         """Near 1 for a term of one or two passages, and near 0 for one that all have."""
         size = self._index.size + SMALL_INDEX
-        return math.log(size / max(len(self._holders(term)), 2)) / math.log(size / 2)
+        return math.log(size / max(holder_count, 2)) / math.log(size / 2)
 
     def _find_holders(self, term: str) -> Slots:
         slots = self._index.slots_of(term)

@@ -26,6 +26,14 @@ _SLOT_BITS = 32
 class _Run(NamedTuple):
     numbers: Numbers
     slots: Slots
+    distinct_before: NDArray[np.int32]
+    """How many different postings precede each, and at last how many there are."""
+
+    @classmethod
+    def of(cls, numbers: Numbers, slots: Slots) -> "_Run":
+        is_new = np.ones(len(slots) + 1, np.bool_)
+        is_new[0], is_new[2:] = False, (numbers[1:] != numbers[:-1]) | (slots[1:] != slots[:-1])
+        return cls(numbers, slots, is_new.cumsum(dtype=np.int32))
 
     def bounds(self, numbers: Numbers) -> NDArray[np.intp]:
         """Where each of these begins and ends."""
@@ -51,10 +59,10 @@ class Postings:
         if self._unsorted_count >= RUN_POSTINGS_MAX:
             self._sort()
 
-    def remove(self, section: Section) -> None:
+    def remove(self, section: Section, slots: Slots) -> None:
         self._sort()
         numbers = numbers_in([section])
-        self._vacated.update(numbers.tolist())
+        self._vacated.update(number for number, _ in set(zip(numbers.tolist(), slots.tolist(), strict=True)))
         counted = zip(terms_in([section]), self._counts(numbers), strict=True)
         self.terms.difference_update(term for term, count in counted if not count)
         self._listed = ""
@@ -62,8 +70,8 @@ class Postings:
     def renumber(self, is_live: NDArray[np.bool_], new_slots: Slots) -> None:
         self._sort()
         runs, self._runs, self._vacated = self._runs, [], Counter()
-        for numbers, slots in runs:
-            self._append(_Run(numbers[is_live[slots]], new_slots[slots[is_live[slots]]]))
+        for numbers, slots, _ in runs:
+            self._append(_Run.of(numbers[is_live[slots]], new_slots[slots[is_live[slots]]]))
 
     def of(self, terms: Sequence[str]) -> Slots:
         """A slot once for each occurrence. Those of one term ascend."""
@@ -74,6 +82,7 @@ class Postings:
         return np.concatenate(found)
 
     def counts(self, terms: Sequence[str]) -> list[int]:
+        """How many passages hold each."""
         self._sort()
         return self._counts(_numbers(terms))
 
@@ -94,8 +103,9 @@ class Postings:
 
     def _counts(self, numbers: Numbers) -> list[int]:
         counts = -np.array([self._vacated[number] for number in numbers.tolist()], np.intp)
-        for starts, stops in (run.bounds(numbers).T for run in self._runs):
-            counts += stops - starts
+        for run in self._runs:
+            before, after = run.distinct_before[run.bounds(numbers)].T
+            counts += after - before
         return list(counts.tolist())
 
     def _sort(self) -> None:
@@ -106,7 +116,7 @@ class Postings:
         numbers, slots = numbers[order], np.concatenate(self._unsorted_slots)[order]
         is_first = np.diff(numbers, prepend=~numbers[:1]) != 0
         # Sorting twice is quicker than sorting once in a stable way.
-        run = _Run(numbers, np.sort(is_first.cumsum() << _SLOT_BITS | slots) & (1 << _SLOT_BITS) - 1)
+        run = _Run.of(numbers, np.sort(is_first.cumsum() << _SLOT_BITS | slots) & (1 << _SLOT_BITS) - 1)
         self.terms.update(map(terms.__getitem__, np.sort(order[is_first]).tolist()))
         self._listed = self._listed if len(self.terms) == known else ""
         self._unsorted, self._unsorted_slots, self._unsorted_count = [], [], 0
@@ -119,7 +129,7 @@ class Postings:
             last = runs.pop()
             numbers, slots = np.concatenate([last.numbers, run.numbers]), np.concatenate([last.slots, run.slots])
             order = numbers.argsort(kind="stable")  # which only merges the two
-            run = _Run(numbers[order], slots[order])
+            run = _Run.of(numbers[order], slots[order])
         runs.append(run)
 
 
