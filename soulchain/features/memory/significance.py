@@ -21,7 +21,8 @@ REPLY_TERMS_MIN = 4
 STRONG_FEELING = 0.6
 EPISODES_COMPARED = 20
 TERMS_LOOKED_UP_MAX = 50
-WEIGHT_FOR_HALF = 3.0
+COMMON_SHARE = 0.01  # a word in this share of all lines counts half
+WEIGHT_FOR_HALF = 3.5
 WEIGHT_SPREAD = 1.5
 
 _GOAL_BLOCKS = ("KERN", "INTERESTS", "OPEN", "GROWTH", "DREAMS")
@@ -31,6 +32,14 @@ _DEED = re.compile(
     r"""\b(?:i|we)(?:['’]ve|[ ](?:have|just|recently|also|even|finally)){0,3}
       [ ](?:\w+ed|went|got|had|took|made|saw|met|was|were|been|did|found|bought|began|read)\b
     | \b(?:ich[ ](?:war|hatte)|wir[ ](?:waren|hatten)|(?:habe?|haben|bin|sind)(?:[ ]\w+){0,8}[ ]\w*ge\w+(?:t|en))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TRAIT = re.compile(
+    r"""\b(?:i(?:['’]m|[ ]am|[ ]was)[ ](?:an?|from|into|\d+)
+    | (?:i|we)(?:[ ](?:\w+ly|also|do))?
+      [ ](?:like|love|enjoy|prefer|hate|play|live|work|study|own|used[ ]to|want[ ]to|have[ ](?:an?|two|three))
+    | (?:my|meine?)(?:[ ]\w+){1,3}[ ](?:is|are|was|has|ist|sind|war|hat|heißt)
+    | (?:ich|wir)[ ](?:bin|mag|mögen|(?:lieb|hass|spiel|wohn|leb|arbeit|studier|möcht)en?|haben?[ ](?:ein\w*|zwei)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEDGE = re.compile(
@@ -107,7 +116,7 @@ def judge(indexer: Indexer, folder: str, seed: str, user: str, agent: str, feeli
     weight = _weight(indexer.index, reader, stated) + 1.2 * novelty + emotion / 4 + min(len(said & aims), 2) / 2
     share = 1 / (1 + math.exp((WEIGHT_FOR_HALF - weight + 0.4 * is_asking) / WEIGHT_SPREAD))
     significance = KEPT_FROM + (1 - KEPT_FROM) * share if is_kept else min(KEPT_FROM * share, KEPT_FROM - 0.01)
-    return Judgement(round(significance, 2), round(novelty, 2), round(goals, 2), has_news)
+    return Judgement(round(significance, 3), round(novelty, 2), round(goals, 2), has_news)
 
 
 def _weight(index: Index, reader: StatementReader, stated: list[str]) -> float:
@@ -117,7 +126,8 @@ def _weight(index: Index, reader: StatementReader, stated: list[str]) -> float:
     found, terms = set(words(text)), reader.terms(text)
     signs = (
         (0.15, len(terms)),
-        (0.4, sum(not len(index.slots_of(term)) for term in sorted(terms)[:TERMS_LOOKED_UP_MAX])),
+        (0.7, sum(_rarity(index, term) for term in sorted(terms)[:TERMS_LOOKED_UP_MAX])),
+        (0.5, len(_TRAIT.findall(text))),
         (0.45, len(reader.terms(own))),
         (0.6, sum(not found.isdisjoint(subject) for subject in _LASTING)),
         (0.7, min(len(set(_NAME.findall(text))), 3)),
@@ -126,6 +136,11 @@ def _weight(index: Index, reader: StatementReader, stated: list[str]) -> float:
         (-0.45, len(_HEDGE.findall(text))),
     )
     return sum(worth * math.log1p(count) for worth, count in signs)
+
+
+def _rarity(index: Index, term: str) -> float:
+    """By its share of the lines and not their number, so that scores do not sink as the soul grows."""
+    return 1 / (1 + len(index.slots_of(term)) / (index.size + 1) / COMMON_SHARE)
 
 
 def _texts(entries: Iterable[Entry]) -> Iterator[str]:
