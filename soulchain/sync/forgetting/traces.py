@@ -55,6 +55,9 @@ def _pieces_by_record(
         if change.id not in suspects and not is_next_suspect:
             continue
         after, new = list(past.document.contents()), []
+        if change.envelope.is_checkpoint and len(past.applied) > 1:  # another may have removed what this one holds
+            (alone := replica.empty(handle.path, handle.tag)).feed([change])
+            after += alone.document.contents()
         if change.id in suspects and any(may_bring([rule], before[:1], content) for content in after):
             known = pieces(rule, handle.path, before)
             new = [piece for piece in pieces(rule, handle.path, after) if piece not in known]

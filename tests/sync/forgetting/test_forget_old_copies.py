@@ -8,7 +8,7 @@ from simulations.seeded.forgets import remains as simulated_remains
 from soulchain.testing import Simulation
 from tests.sync.forgetting import remains
 from tests.sync.forgetting.test_forget import CLEAN, GRAPH, NOTE, PHRASE, assert_gone_everywhere, entity, relation
-from tests.sync.simulated import healed, notices, pair
+from tests.sync.simulated import fold, healed, notices, pair, save
 
 PARAGRAPH = f"It was a long day. We met a {PHRASE} by the harbour. " + "Then we walked on. " * 8
 SEED = f"@KERN{{1:care}}\n@MEM{{\n  [core]a:met a {PHRASE}\n  [core]b:tea\n}}\n"
@@ -195,3 +195,17 @@ def test_a_forget_that_finds_nothing_erases_what_an_agent_was_about_to_save(afte
     assert healed(simulation)["day.md"].decode() == "- one\n" + f"- met a {PHRASE}\n" * (not is_erased) + "- two\n"
     assert any(PHRASE.encode() in data for _, data in simulated_remains(laptop)) != is_erased
     assert any("Forgotten text" in notice for notice in notices(server)) == is_erased
+
+
+def test_a_short_word_is_found_in_a_checkpoint_that_another_one_hides():
+    simulation, laptop, server = pair({"day.md": "- one\n- Wren\n"})
+    simulation.partition(server)
+    save(simulation, laptop, "day.md", "- one\n")
+    save(simulation, server, "day.md", "- two\n- one\n- Wren\n")
+    for device in (laptop, server):
+        fold(device, "day.md")
+    simulation.run(200)
+    healed(simulation)
+    laptop.soul.forget("Wren", confirm=True)
+    simulation.run(10)
+    assert not any(b"Wren" in data for device in (laptop, server) for _, data in simulated_remains(device))
