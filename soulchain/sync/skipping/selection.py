@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count
 from soulchain.base.soul_paths import inner_of, is_under
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.skipping.facts import describe, estimate
@@ -220,13 +221,13 @@ class Selection:
 
     def require_present(self, path: str) -> None:
         if self.is_absent(path):
-            raise UserError(f"This device skips {path}. To get it, run: soulchain fetch {shlex.quote(path)}")
+            raise UserError(f"This device skips {path}. To get it, run: {self._fetching(path)}")
 
     def require_held(self, path: str, consequence: str) -> None:
         """For work that needs all the history of one path."""
         tag = self._replica.keys.tag(path)
         if tag in self.gaps.by_tag or ((document := self.stubs.by_tag.get(tag)) and document.facts.path):
-            fetching = f'run "soulchain fetch {shlex.quote(path)}"'
+            fetching = f'run "{self._fetching(path)}"'
             remedy = "sync with one that has it all" if tag in self.gaps.by_tag else fetching
             raise UserError(
                 f"This device lacks the history of {path}, so {consequence}. Use a device that skips nothing, or first "
@@ -248,11 +249,14 @@ class Selection:
         if all(each.is_wanted for each in missing):
             raise UserError(f'{lack} Sync with a device that has it all. If none is left: "soulchain fetch --give-up".')
         remedy = (
-            f"soulchain fetch {shlex.quote(top)}"
+            self._fetching(top)
             if top and all(each.facts.size is not None or each.facts.path == top for each in missing)
             else "soulchain unskip --all"
         )
         raise UserError(f'{lack} Use a device that skips nothing, or run "{remedy}" and sync.')
+
+    def _fetching(self, path: str) -> str:
+        return f"soulchain fetch {shlex.quote(FolderTable(self._replica).in_full(path))}"
 
     def _require_no_gap(self, consequence: str, top: str, extent: Extent) -> None:
         """A gap has no name, so it may be in any folder. Of a path inside one, only the document itself is known."""

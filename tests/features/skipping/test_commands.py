@@ -1,5 +1,7 @@
 """The commands, with real nodes."""
 
+import re
+
 from simulations.processes import wait_until
 from tests.features.skipping.rig import media
 
@@ -18,7 +20,7 @@ def test_skip_fetch_and_unskip_with_and_without_a_running_node(process):
     assert "but skips 2 files" in server.run("status")
     assert "videos/b.mp4" in laptop.run("skipped")
     for command in ("cat", "ls"):
-        assert "soulchain fetch videos/b.mp4" in laptop.attempt(command, "videos/b.mp4").stderr
+        assert re.search("soulchain fetch (main://)?videos/b.mp4", laptop.attempt(command, "videos/b.mp4").stderr)
     assert "The nearest: videos/b.mp4" in laptop.attempt("fetch", "videos/b.mp3").stderr
 
     film = laptop.folder / "videos/a [1].mp4"

@@ -187,6 +187,8 @@ def test_a_folder_whose_files_are_skipped_is_not_taken_for_empty(house, server, 
         laptop.soul.remove_folder("work")
     with pytest.raises(UserError, match='no folder "wrok", only main, work'):
         laptop.soul.skip("wrok://")
+    with pytest.raises(UserError, match="soulchain fetch main://logs/day"):  # which works from inside any folder
+        laptop.soul.read("logs/day.md")
 
 
 def test_a_device_cannot_leave_its_files_to_one_that_skips_them(house):
