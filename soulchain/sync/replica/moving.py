@@ -42,10 +42,13 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
 def _late(lifetimes: Lifetimes, move: int) -> Mask:
     """The late changes of a moved file, with all that they follow. Another device's move of it is no change.
 
-    Whoever edited it together with a file that was made apart saw the two as one, so then both follow.
+    Whoever edited it together with a file that was made apart saw the two as one, so then both follow. Not so a file
+    that was made after a deletion or a move: it has taken the old one's lines away.
     """
     moved, unseen = lifetimes.files[move], lifetimes.members(~lifetimes.pasts[move])
-    of_the_file = (place for place in unseen if lifetimes.files[place] & moved)
+    ends = sum(1 << n for n, each in enumerate(lifetimes.changes) if each.body.deleted or each.envelope.is_checkpoint)
+    touching = (place for place in unseen if lifetimes.files[place] & moved)
+    of_the_file = (n for n in touching if lifetimes.files[n] | moved == moved or not lifetimes.pasts[n] & ends)
     return lifetimes.past_of(place for place in of_the_file if not lifetimes.changes[place].body.moved_to)
 
 

@@ -159,3 +159,20 @@ def test_a_deletion_holds_though_a_move_of_the_file_arrives_before_it_is_recorde
     simulation.run(0.5)
     server.folder.delete("a.md")
     assert healed(simulation) == {}
+
+
+def test_a_new_file_that_has_merged_with_a_late_edit_does_not_replace_the_moved_one():
+    simulation, laptop, server = soul({"a.md": "- dig\n"})
+    _, version = server.soul.read_versioned("a.md")
+    laptop.folder.move("a.md", "b.md")
+    simulation.run(3)
+    laptop.folder.write("a.md", "- sow\n")
+    simulation.run(3)
+    laptop.stop()
+    server.soul.write("a.md", "- dig\n- weed\n", base=version)
+    simulation.run(3)
+    server.folder.append("a.md", "- reap\n")
+    simulation.run(3)
+    laptop.start()
+    files = healed(simulation)
+    assert files["b.md"] == b"- dig\n- weed\n" and b"- sow\n" in files["a.md"] and b"- reap\n" in files["a.md"]
