@@ -15,11 +15,10 @@ from soulchain.features.memory.sections import Numbers, Section, number_of, numb
 
 PART_LETTERS_MIN = 4
 RELATIVES_MAX = 32
-RUN_POSTINGS_MAX = 1 << 17  # so that no sorting takes long
+RUN_POSTINGS_MAX = 1 << 18  # so that no sorting takes long
 
 Slots = NDArray[np.intp]
 
-_BOTH_ENDS = np.array([0, 1])
 _SLOT_BITS = 32
 
 
@@ -34,11 +33,6 @@ class _Run(NamedTuple):
         is_new = np.ones(len(slots) + 1, np.bool_)
         is_new[0], is_new[2:] = False, (numbers[1:] != numbers[:-1]) | (slots[1:] != slots[:-1])
         return cls(numbers, slots, is_new.cumsum(dtype=np.int32))
-
-    def bounds(self, numbers: Numbers) -> NDArray[np.intp]:
-        """Where each of these begins and ends."""
-        found: NDArray[np.intp] = self.numbers.searchsorted(numbers[:, None] + _BOTH_ENDS)
-        return found
 
 
 class Postings:
@@ -76,9 +70,9 @@ class Postings:
     def of(self, terms: Sequence[str]) -> Slots:
         """A slot once for each occurrence. Those of one term ascend."""
         self._sort()
-        numbers, found = _numbers([term for term in terms if term in self.terms]), [np.zeros(0, np.intp)]
-        for run in self._runs if len(numbers) else ():
-            found += [run.slots[start:stop] for start, stop in run.bounds(numbers).tolist() if start < stop]
+        ends, found = _ends(_numbers([term for term in terms if term in self.terms])), [np.zeros(0, np.intp)]
+        for run in self._runs if len(ends) else ():
+            found += [run.slots[start:stop] for start, stop in run.numbers.searchsorted(ends).tolist() if start < stop]
         return np.concatenate(found)
 
     def counts(self, terms: Sequence[str]) -> list[int]:
@@ -102,9 +96,10 @@ class Postings:
             yield listed[listed.rfind("\n", 0, at + 1) + 1 : listed.find("\n", at + 1)]
 
     def _counts(self, numbers: Numbers) -> list[int]:
+        ends = _ends(numbers)
         counts = -np.array([self._vacated[number] for number in numbers.tolist()], np.intp)
         for run in self._runs:
-            before, after = run.distinct_before[run.bounds(numbers)].T
+            before, after = run.distinct_before[run.numbers.searchsorted(ends)].T
             counts += after - before
         return list(counts.tolist())
 
@@ -131,6 +126,11 @@ class Postings:
             order = numbers.argsort(kind="stable")  # which only merges the two
             run = _Run.of(numbers[order], slots[order])
         runs.append(run)
+
+
+def _ends(numbers: Numbers) -> Numbers:
+    """What to search a run for, to find where each number begins and ends."""
+    return np.add.outer(numbers, (0, 1))
 
 
 def _numbers(terms: Sequence[str]) -> Numbers:
