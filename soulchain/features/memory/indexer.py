@@ -22,7 +22,7 @@ from soulchain.features.memory import filing, passages, stored_index
 from soulchain.features.memory.index import Index
 from soulchain.features.memory.passages import Note, Passage
 from soulchain.features.memory.sections import PackedNote, Section, number_of
-from soulchain.features.memory.stored_index import Label, Loading
+from soulchain.features.memory.stored_index import IndexLabel, Loading
 from soulchain.features.memory.vectors import Vectors
 from soulchain.features.memory.words import Analyzer
 from soulchain.sync.files import Files
@@ -128,7 +128,7 @@ class Indexer:
         is_all = not (self._stale or self._doubted or self._reading) and all(tag in entries for tag in self._unsaved)
         seq, vectors = self._seen_seq if is_all else self._saved_seq, self.index.vectors
         rules = b"" if self._is_reviewing and not is_all else self._rules
-        label = Label(rules, self._languages, vectors.model, vectors.dimensions)
+        label = IndexLabel(rules, self._languages, vectors.model, vectors.dimensions)
         try:
             self._stored.put(entries, Head(seq, msgspec.msgpack.encode(label)))
         except StoreFullError:  # recall goes on without it
@@ -196,8 +196,8 @@ class Indexer:
                 self.save(tags)
                 yield True
 
-    def _stored_label(self) -> Label:
-        return stored_index.read_label(head.label) if (head := self._stored.head()) else Label()
+    def _stored_label(self) -> IndexLabel:
+        return stored_index.read_label(head.label) if (head := self._stored.head()) else IndexLabel()
 
     def _load(self) -> Iterator[bool]:
         store, head, label = self._replica.store, self._stored.head(), self._stored_label()

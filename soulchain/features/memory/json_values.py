@@ -14,11 +14,11 @@ from typing import NamedTuple
 NAME_LETTERS_MAX = 64
 
 _TOKEN = re.compile(
-    r"""(?P<string>"(?:[^"\\\n]++|\\.)*+"?)(?P<colon>\s*+:)?
+    r"""(?P<string>"(?>[^"\\\n]++|\\.)*+"?)(?P<colon>\s*+:)?
     | (?P<comment>//[^\n]*+ | /\*(?s:.*?)(?:\*/|\Z))
     | [\[\]{}]
-    | (?:-?\d[\d.eE+-]*+,\s*+)++-?\d[\d.eE+-]*+  # a vector is one value, or each number would be a passage
-    | [^\s"\[\]{},](?:[^\n"\[\]{},/]++|/(?![/*]))*+""",
+    | (?>-?\d[\d.eE+-]*+,\s*+)++-?\d[\d.eE+-]*+  # a vector is one value, or each number would be a passage
+    | [^\s"\[\]{},](?>[^\n"\[\]{},/]++|/(?![/*]))*+""",
     re.VERBOSE,
 )
 _DECODER = json.JSONDecoder(strict=False)

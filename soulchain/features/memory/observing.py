@@ -16,7 +16,7 @@ from soulchain.sync.replica.replica import Replica
 EPISODE_IMPORTANCE_MAX = 7  # more would keep it out of the archive for good, which is for the user to decide
 
 
-class Observer:
+class EpisodeKeeper:
     def __init__(self, replica: Replica, files: Files, indexer: Indexer, activation: Activation) -> None:
         self._replica, self._files = replica, files
         self._indexer, self._activation = indexer, activation

@@ -20,7 +20,7 @@ from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.model import Model
-from soulchain.features.memory.observing import Observer
+from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.features.memory.recalling import Recalled, hit_of, recall
 from soulchain.features.memory.remembering import Rememberer
@@ -54,7 +54,7 @@ class MemoryService:
         self._indexer = indexer
         self._activation = activation
         self._tasks = tasks
-        self._observer = Observer(replica, files, indexer, activation)
+        self._observer = EpisodeKeeper(replica, files, indexer, activation)
         self._rememberer = Rememberer(replica, files, indexer)
         self._embeddings: Embeddings | None = None
         self._is_loading_model = False

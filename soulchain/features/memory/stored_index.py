@@ -33,7 +33,7 @@ ANALYSING_CODE = {
 _encode = msgspec.msgpack.encode
 
 
-class Label(Struct, frozen=True):
+class IndexLabel(Struct, frozen=True):
     """What holds for all entries."""
 
     rules: bytes = b""
@@ -85,10 +85,10 @@ def version() -> bytes:
     return sha256(_encode([setting, [path.read_bytes() for path in analysing_files()]])).digest()[:8]
 
 
-def read_label(packed: bytes) -> Label:
+def read_label(packed: bytes) -> IndexLabel:
     with suppress(msgspec.DecodeError):
-        return msgspec.msgpack.decode(packed, type=Label)
-    return Label()
+        return msgspec.msgpack.decode(packed, type=IndexLabel)
+    return IndexLabel()
 
 
 def entry_of(index: Index, sections: Sequence[Section]) -> list[bytes]:

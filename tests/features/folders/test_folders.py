@@ -320,3 +320,22 @@ def test_a_later_forget_reaches_an_old_copy_of_a_further_folder(house, two_folde
     house.meet(laptop, desktop)
     house.meet(laptop, desktop)
     assert old.read("other.md") == "- stays\n"
+
+
+@pytest.mark.parametrize("is_edited_meanwhile", [False, True])
+def test_attaching_again_brings_back_nothing_that_others_removed(house, two_folders, is_edited_meanwhile):
+    laptop, server = two_folders
+    laptop.work.write("list.md", "- dig\n- sow\n- water\n")
+    house.meet(laptop, server)
+    server.soul.detach_folder("work")
+    laptop.work.write("list.md", "- dig\n- water\n")
+    (laptop.work.folder / "notes/db.md").unlink()
+    if is_edited_meanwhile:
+        server.work.append("list.md", "- reap\n")
+    house.meet(laptop, server)
+    house.now_s += 3600
+    house.settle()
+    server.soul.attach_folder("work", server.work.folder)
+    house.meet(laptop, server)
+    expected = {"MEMORY.md": WORK["MEMORY.md"], "list.md": b"- dig\n- water\n" + b"- reap\n" * is_edited_meanwhile}
+    assert laptop.work.tree() == server.work.tree() == expected
