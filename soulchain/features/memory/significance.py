@@ -39,7 +39,8 @@ _TRAIT = re.compile(
     | (?:i|we)(?:[ ](?:\w+ly|also|do))?
       [ ](?:like|love|enjoy|prefer|hate|play|live|work|study|own|used[ ]to|want[ ]to|have[ ](?:an?|two|three))
     | (?:my|meine?)(?:[ ]\w+){1,3}[ ](?:is|are|was|has|ist|sind|war|hat|heißt)
-    | (?:ich|wir)[ ](?:bin|mag|mögen|(?:lieb|hass|spiel|wohn|leb|arbeit|studier|möcht)en?
+    | (?:ich|wir)[ ](?:bin|mag|mögen
+      |(?:lieb|hass|spiel|wohn|leb|arbeit|studier|möcht)en?
       |haben?[ ](?:ein\w*|zwei)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
