@@ -15,8 +15,9 @@ from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Consolidation
 from soulchain.features.memory.entry import Memory
 from soulchain.features.memory.indexer import Indexer
+from soulchain.features.memory.later import LaterStatements, Statement
 from soulchain.features.memory.masking import MASK
-from soulchain.features.memory.passages import DAY_S, Note, day_of, sentences
+from soulchain.features.memory.passages import DAY_S, Note, Passage, day_of, sentences
 from soulchain.features.memory.search import Filter, search
 from soulchain.features.memory.statements import AGENT, StatementReader, Wording, users_lines, wording
 from soulchain.sync.bulk import BulkWrites, FileWrite
@@ -144,7 +145,7 @@ class ConsolidationRun:
             return None
         last = group[-1]
         later = (each for each in sightings if each.note.time_s >= last.note.time_s and each.note is not last.note)
-        if any(each.casts_doubt_on(last) for each in later) or self._is_settled(last):
+        if any(each.casts_doubt_on(last) for each in later) or self._is_settled(last) or self._is_changed(last):
             return None
         day = day_of(first[0].note)
         digest = self._replica.keys.tag(f"/fact/{first[0].note.name}/{first[0].number}")
@@ -160,6 +161,11 @@ class ConsolidationRun:
         return min(
             1 + sum(count.times for count in self._activation.repeats.of(sighting.note.key).values()), TIMES_FOR_A_FACT
         )
+
+    def _is_changed(self, sighting: Sighting) -> bool:
+        """Whether a change was told since in other words, as "I moved to Lyon" ends "I live in Bonn"."""
+        said = Statement(sighting.note, Passage(sighting.text, 0, 0))
+        return any(speech.tells_of_change(each.text) for each in LaterStatements(self._indexer).of(said))
 
     def _is_settled(self, sighting: Sighting) -> bool:
         """Whether a fact says it already, or a later one says otherwise."""

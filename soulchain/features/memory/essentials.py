@@ -14,7 +14,7 @@ from soulchain.base.soul_paths import inner_of, join
 from soulchain.features.memory import citing, entry, filing
 from soulchain.features.memory.briefing import Part
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.later import LaterStatements, Statement, wording
+from soulchain.features.memory.later import LaterStatements, Statement, spelling
 from soulchain.features.memory.passages import Note, Passage
 from soulchain.features.memory.recalling import Recalled, hit_of
 from soulchain.sync.files import Files
@@ -61,7 +61,7 @@ class Essentials:
         tiers, found = self._index.column("tier"), dict[str, Statement]()
         for each in self._newest(self._is_current & (tiers > layout.TIERS.index("core"))):
             if len(found) < LATEST_MAX and self._later.is_telling(each):
-                found.setdefault(wording(each.text), each)
+                found.setdefault(spelling(each.text), each)
         return [citing.item(hit_of(self._indexer, Recalled(0, each, []))) for each in found.values()]
 
     def _text(self, inner: str) -> str:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import Note, Passage, sentences
 from soulchain.features.memory.postings import Slots
-from soulchain.features.memory.speech import is_personal
+from soulchain.features.memory.speech import is_personal, tells_of_change
 from soulchain.features.memory.statements import USER, is_filler, users_lines
-from soulchain.features.memory.topics import tells_of_change, topics_for
+from soulchain.features.memory.topics import topics_for
 
 LATER_MAX = 3
 CANDIDATES_MAX = 16
@@ -128,8 +128,8 @@ class LaterStatements:
         found: dict[str, tuple[Statement, float]] = {}
         for other in self._candidates(statement, bounds):
             score = max(map(score_of, self._sentences(other)), default=0)
-            if score >= RELATED_FROM and wording(other.text) != wording(text) and self.is_telling(other):
-                found.setdefault(wording(other.text), (other, score))
+            if score >= RELATED_FROM and spelling(other.text) != spelling(text) and self.is_telling(other):
+                found.setdefault(spelling(other.text), (other, score))
         return dict(found.values())
 
     def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[Statement]:
@@ -167,7 +167,7 @@ class LaterStatements:
         return [_Sentence(analyzer.content_terms(each), is_personal(each), tells_of_change(each)) for each in told]
 
 
-def wording(text: str) -> str:
+def spelling(text: str) -> str:
     """Equal for two texts that differ only in case, spacing and how they end."""
     return " ".join(text.removeprefix(USER).casefold().split()).rstrip(".!。 ")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from soulchain.features.memory.api import Hit
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.later import LaterStatements, Statement, is_agents, wording
+from soulchain.features.memory.later import LaterStatements, Statement, is_agents, spelling
 from soulchain.features.memory.passages import Note
 from soulchain.features.memory.search import Found
 from soulchain.features.memory.statements import is_filler
@@ -64,11 +64,11 @@ def _distinct(
         found, best = search(asked), dict[tuple[str, str], tuple[float, Statement]]()
         for score, note, passage in found:
             place = note.path if is_by_note and not note.tier else note.folder
-            key, statement = (place, wording(passage.text)), Statement(note, passage)
+            key, statement = (place, spelling(passage.text)), Statement(note, passage)
             if key in best:
                 if score >= AS_GOOD_FROM * best[key][0]:
                     best[key] = best[key][0], max(best[key][1], statement, key=_authority)
-            elif key[1] == wording(query) or not is_filler(passage.text):
+            elif key[1] == spelling(query) or not is_filler(passage.text):
                 best[key] = score, statement
         if len(best) >= limit or len(found) < asked or asked >= SEARCHED_MAX:
             return list(best.values())[:wanted]

@@ -6,10 +6,11 @@ from soulchain.features.memory import entry, filing
 from soulchain.features.memory.api import Hit, Remembrance
 from soulchain.features.memory.entry import Memory
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.later import LaterStatements, Statement, wording
+from soulchain.features.memory.later import LaterStatements, Statement
 from soulchain.features.memory.masking import mask
 from soulchain.features.memory.recalling import Recalled, hit_of
 from soulchain.features.memory.search import Filter, search
+from soulchain.features.memory.statements import wording
 from soulchain.layout import TIERS
 from soulchain.sync.files import Files
 from soulchain.sync.replica.replica import Replica
@@ -68,7 +69,7 @@ class Rememberer:
             is_of_a_day = memory.event is not None or memory.tier == "episodic"
             if (
                 each.note.tier == memory.tier
-                and wording(each.text) in said
+                and set(wording(each.text)) <= set(said)
                 and (not is_of_a_day or each.note.day == day)
             ):
                 old = entry.parse(self._files.read(each.note.path) or b"", each.note.path)

@@ -38,6 +38,7 @@ _STANDING = _any_of(
 _CHANGE = _any_of(
     r"""no|not|never|\w+n't|now|actually|instead|any ?more|rather|wrong|correction|mistake|meant|moved?|moving|left
     |quit|stopped|started|changed?|switch\w*|broke|sold|new|cancel\w*|postponed|rescheduled|died|passed|forget
+    |these days|gave up|ended|again|nur noch|wieder
     |scratch|rarely|seldom|used to|selten|kaum|früher|nein|nicht|nie|kein\w*|jetzt|nun|doch|eigentlich|statt\w*
     |lieber|falsch|korrektur|inzwischen|mittlerweile|neue?[mnrs]?|\w*gezogen|gekündigt|aufgehört|geändert
     |gewechselt|getrennt|verkauft|abgesagt|verschoben|gestorben|vergiss"""

@@ -1,9 +1,7 @@
-"""Facts of a life that change, and the words in which people say so. A change seldom repeats the words of the fact.
+"""Facts of a life that change, and the words that people use for each. A change seldom repeats the words of the fact.
 
 "I live in Bonn" and "I moved to Lyon" share no word, but a topic.
 """
-
-import re
 
 from soulchain.features.memory.words import Analyzer
 
@@ -32,21 +30,8 @@ _TOPICS = {
         "smoking": "rauche Rauchen Raucher Zigarette",
     },
 }
-_CHANGE = re.compile(
-    r"""\b(?: now | no\ (?:longer|more) | any\ ?more | these\ days | used\ to | gave\ up | instead | actually
-    | correction | wrong | not | never | new | again | nur\ noch | früher
-    | changed | switched | moved | stopped | quit | left | sold | broke | ended | died | cancell?ed | postponed
-    | jetzt | nun | inzwischen | nicht | nie | kein\w* | statt\w* | doch | eigentlich | falsch | neue?\w? | wieder
-    | geändert | gewechselt | \w*gezogen | aufgehört | gekündigt | verkauft | getrennt | gestorben | abgesagt
-    | verschoben )\b | n['’]t\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 def topics_for(analyzer: Analyzer) -> list[frozenset[str]]:
     """The terms of each topic. People speak both languages to an agent, whatever its folder's is."""
     return [analyzer.content_terms(" ".join(each[name] for each in _TOPICS.values())) for name in _TOPICS["en"]]
-
-
-def tells_of_change(text: str) -> bool:
-    return bool(_CHANGE.search(text))

@@ -144,3 +144,11 @@ def test_context_is_never_empty_without_saying_why(house):
     assert "no seed" in soul.context()
     soul.remember("A memory that is longer than the room there is for it")
     assert "too small" in soul.context(budget=50)
+
+
+@pytest.mark.parametrize(("since", "facts"), [("My sister plays the oboe", 1), ("We moved to Lyon", 0)])
+def test_consolidate_proposes_no_fact_that_has_changed_in_other_words(laptop, since, facts):
+    for said in ("I live in Bonn", "I live in Bonn", "I live in Bonn", since):
+        laptop.clock_offset_s += 1
+        laptop.soul.observe(said)
+    assert len(laptop.soul.consolidate().proposed) == facts
