@@ -94,10 +94,11 @@ def measure_restart(device: Process, language: Language) -> bool:
     began_s = time.perf_counter()
     device.start()
     start_s, node = time.perf_counter() - began_s, psutil.Process(device.node.pid)
+    print(f"restart, which loads the index: {start_s:.1f} s ({cpu_s(node):.1f} s of CPU)")
     with Soul.open(home=device.home) as soul:
         began_s = cpu_s(node)
         first_ms = timed_ms(soul.recall, language.sentence(1, 6))
-        print(f"restart: {start_s:.1f} s, then the first recall: {first_ms:.0f} ms", end=" ")
+        print(f"  first recall: {first_ms:.0f} ms", end=" ")
         print(f"({(cpu_s(node) - began_s) * 1000:.0f} ms of the node's CPU)")
         first_context_ms = timed_ms(soul.context, language.sentence(1, 6))
         wait_until(lambda: not soul.status().pending, "the node has scanned its folder", PATIENCE_S)

@@ -4,6 +4,7 @@ The daemon, a single command, the simulator and the tests all begin here. A serv
 when it is first needed, so that a command pays only for what it uses.
 """
 
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from soulchain.base.errors import UserError
@@ -59,6 +60,7 @@ from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
 
 if TYPE_CHECKING:
+    from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
 
 T = TypeVar("T")
@@ -182,8 +184,12 @@ class DeviceAssembly(Assembly):
         core = self._core
         core.tasks.add(Heartbeat(core.replica, core.files, core.settings, self.reporter.status))
         if core.derived.head():
-            # A device that has been asked before loads its index now, and keeps it up to date.
-            self.router.find(name_of(memory.PrepareRecall))  # its imports cannot pause, so they come before all else
+            # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.
+            self.router.find(name_of(memory.PrepareRecall))
+            try:
+                self._indexer.load()
+            except Exception as error:  # noqa: BLE001 (a node syncs without its index)
+                core.world.on_bug("Loading the search index", error)
             core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
 
     def _history(self) -> list[Route]:
@@ -200,13 +206,19 @@ class DeviceAssembly(Assembly):
             *LineageService(core.replica, core.files, core.catalog, past, core.local_state).routes(),
         ]
 
+    @cached_property
+    def _indexer(self) -> "Indexer":
+        from soulchain.features.memory.indexer import Indexer
+
+        core = self._core
+        return Indexer(core.replica, core.files, core.ignoring, core.changes, core.derived)
+
     def _memory(self) -> list[Route]:
         from soulchain.features.memory.activation import Activation
-        from soulchain.features.memory.indexer import Indexer
         from soulchain.features.memory.service import MemoryService
 
         core = self._core
-        indexer = Indexer(core.replica, core.files, core.ignoring, core.changes, core.derived)
+        indexer = self._indexer
         activation = Activation(core.replica, core.changes, indexer)
         return MemoryService(
             core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state

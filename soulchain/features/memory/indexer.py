@@ -141,6 +141,11 @@ class Indexer:
         if is_all:
             self._is_head_unsaved = self._is_reviewing = False
 
+    def load(self) -> None:
+        """Take in the stored index without a pause, for a node that has not begun to sync. This reads no file."""
+        for _ in self._load():
+            pass
+
     def catch_up(self) -> bool:
         """Take one turn. Returns whether the index is now up to date."""
         if self._is_loaded:
@@ -168,6 +173,7 @@ class Indexer:
     def _update(self) -> Iterator[bool]:
         if not self._is_loaded:
             yield from self._load()
+            self._check_conditions()
         while self._doubted:
             if self._is_misread(tag := self._doubted[-1]):
                 self._stale.add(tag)
@@ -220,7 +226,6 @@ class Indexer:
         self._find_changes()
         if len(self._sections) + len(self._stale.difference(self._sections)) != store.document_count:
             self._stale |= self._sections.keys() ^ store.tags()
-        self._check_conditions()
 
     def _notice(self, tags: list[bytes]) -> None:
         self._stale.update(tags)
