@@ -96,6 +96,14 @@ test.each([
   expect([after.text, sides.map((side) => Buffer.from(side).toString()).sort()]).toEqual([chosen, listed])
 })
 
+test("a line can be added behind a paragraph that is in no list", () => {
+  const stamp = (n: number) => writeStamp(n, "00000000000000aa")
+  const rows = new Set([`!v1${stamp(1)} kind`, `&2${stamp(1)}   /gone____;sentence0000;;E;`, "+sentence0000  Bo sang."])
+  const saved = applied(rows, new Document("note.md", rows).save("Bo sang.\n- dig\n", stamp(2)))
+  const { text, header } = new Document("note.md", saved)
+  expect([text, header.versions.map(({ raw }) => raw)]).toEqual(["Bo sang.\n- dig\n", [null]])
+})
+
 test.each([1, 2, 3])("devices that edit at random converge, and lose no word: seed %i", (seed) => {
   let state = seed
   const below = (bound: number) => {

@@ -256,3 +256,12 @@ def test_a_line_that_is_put_back_beside_what_replaced_it_still_yields_to_a_concu
     steps = ["- dig\n- Met Ada.\n", "- dig\n- sow\n- Met Ada.\n"]
     for text, *_ in outcomes("- dig\n- sow\n", steps, ["- dig\n- sow peas\n"]):
         assert sorted(text.splitlines()) == ["- Met Ada.", "- dig", "- sow peas"]
+
+
+@pytest.mark.parametrize("edit", ["{}\n- dig\n", "- dig\n{} Ada came.\n- sow\n"])
+def test_a_line_can_be_added_behind_a_paragraph_whose_own_line_is_gone(edit):
+    dropper, editor = diverge(f"{PROSE}\n", None, f"{PROSE} Bo sang.\n")
+    dropper.document.purge(dropper.stamp())
+    assert sync(editor, dropper).text == "Bo sang."
+    editor.save(edit.format(editor.text))
+    assert not editor.document.is_raw()

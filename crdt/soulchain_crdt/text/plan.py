@@ -49,7 +49,7 @@ class Plan:
         self.heirs: dict[int, str] = {}  # new lines that are an old paragraph
         self.paragraphs: dict[int, Revision] = {}  # the sentences of new and changed lines
         self.lines = self._revise_lines()
-        if strays := self._reparented(self.lines):
+        if strays := self._reparented(self.lines) | self._unplaced(self.lines):
             self.lines = Revision(self.lines.units, self.lines.old, self.lines.new, strays=strays)
         self._find_moves([self.lines])
         for n in self.lines.came():
@@ -106,6 +106,13 @@ class Plan:
         strays = {text for text in lasting if before[text] != after[text] and {before[text], after[text]} <= lasting}
         found = {n for n, text in enumerate(lines.new) if text in strays}
         return set() if found <= came else found
+
+    def _unplaced(self, lines: Revision) -> set[int]:
+        """New lines that are a paragraph in no list. Nothing can be put behind one until it has moved into a list."""
+        if not (units := set(self._view.slots.unplaced())):
+            return set()
+        texts = {text for unit, text in zip(lines.units, lines.old, strict=True) if unit in units}
+        return {n for n, text in enumerate(lines.new) if text in texts}
 
     def _revise_sentences(self, line: str, new: list[str]) -> Revision:
         units = self._view.layout.sentences[line]

@@ -64,7 +64,7 @@ export class Plan {
     private readonly outline: Outline,
   ) {
     const revised = this.reviseLines()
-    const strays = this.reparented(revised)
+    const strays = new Set([...this.reparented(revised), ...this.unplaced(revised)])
     const lines = strays.size ? new Revision(revised.units, revised.old, revised.now, strays) : revised
     this.lines = lines
     this.findMoves([lines])
@@ -133,6 +133,13 @@ export class Plan {
       return from !== to && lasts(from) && lasts(to)
     })
     return new Set(strays.every((n) => came.has(n)) ? [] : strays)
+  }
+
+  /** New lines that are a paragraph in no list. Nothing can be put behind one until it has moved into a list. */
+  private unplaced({ units, old, now }: Revision): number[] {
+    const unplaced = new Set(this.view.slots.unplaced())
+    const texts = new Set(old.filter((_, n) => unplaced.has(units[n]!)))
+    return [...now.keys()].filter((n) => texts.has(now[n]!))
   }
 
   private reviseSentences(line: string, now: string[]): Revision {
