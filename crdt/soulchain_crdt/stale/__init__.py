@@ -1,12 +1,13 @@
 """Telling, from a file's recent versions, which one a save was made from (docs/guides/stale-saves.md)."""
 
-from soulchain_crdt.stale.origin import Verdict, brings_back, has_seen_too_much, judge
+from soulchain_crdt.stale.origin import BY_CHANCE_MAX, Verdict, brings_back, has_seen_too_much, judge
 from soulchain_crdt.stale.parents import has_strays
 from soulchain_crdt.stale.shared import is_doubling, with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
 from soulchain_crdt.stale.tokens import is_structured, shares_most_tokens, telling_tokens, tokens_of
 
 __all__ = [
+    "BY_CHANCE_MAX",
     "Source",
     "Step",
     "Verdict",

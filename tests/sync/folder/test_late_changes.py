@@ -176,3 +176,21 @@ def test_a_new_file_that_has_merged_with_a_late_edit_does_not_replace_the_moved_
     laptop.start()
     files = healed(simulation)
     assert files["b.md"] == b"- dig\n- weed\n" and b"- sow\n" in files["a.md"] and b"- reap\n" in files["a.md"]
+
+
+def test_a_new_file_that_shares_one_line_with_a_moved_one_removes_nothing_from_it():
+    moved = "- slept well\n- dig\n- weed\n"
+    simulation, laptop, server, phone = soul({}, ("laptop", "server", "phone"))
+    simulation.partition(phone)
+    phone.folder.write("a.md", "- sow\n- water\n")
+    laptop.folder.write("a.md", moved)
+    simulation.run(3)
+    laptop.stop()
+    simulation.heal()
+    simulation.run(60)
+    laptop.folder.move("a.md", "b.md")
+    laptop.start()
+    assert healed(simulation)["a.md"] == b"- sow\n- water\n"
+    server.folder.append("a.md", "- slept well\n- reap\n")
+    files = healed(simulation)
+    assert files["b.md"] == moved.encode() and b"- reap\n" in files["a.md"]

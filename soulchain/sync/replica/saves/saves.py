@@ -24,6 +24,7 @@ from soulchain.sync.replica.saves.uptime import Uptime
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import File, Overwrite, Stamp, text_of
 from soulchain_crdt.stale import (
+    BY_CHANCE_MAX,
     Source,
     Verdict,
     brings_back,
@@ -355,7 +356,9 @@ class Saves:
             return origin
         # What the save lacks would be removed from a file that now lives elsewhere.
         older, saved = shown_by(origin).text or "", text_of(file) or ""
-        if not (_lines_of(origin) - _lines_of(base)) & telling_tokens(base.path, saved):
+        moved = _lines_of(origin) - _lines_of(base)
+        kept = moved & telling_tokens(base.path, saved)
+        if not kept or (len(kept) <= BY_CHANCE_MAX and kept != moved):
             return copies.latest_without_file(self._replica, base)
         verdict = self._judge(base.path, structs.replace(trail, links=trail.links[:index]), older, saved, "folder")
         return origin if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)
