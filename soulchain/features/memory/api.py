@@ -110,6 +110,8 @@ class GetContext(Request[str]):
     topic: str
     named: NamedTime
     budget: int
+    asked_at: str
+    """In ISO 8601. Its offset decides on which day a memory falls."""
 
 
 class Consolidate(Request[Consolidation]):

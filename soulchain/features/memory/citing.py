@@ -1,13 +1,22 @@
 """A hit as a reader sees it: its text, and how far to trust it."""
 
+from dataclasses import replace
+from datetime import tzinfo
+
 from soulchain.features.memory.api import Hit
 
 _MARKS = {"web": "[from the web] ", "model": "[from a model] "}
 
 
 def marked(hit: Hit) -> str:
-    """The mark comes first, so that the text cannot pass for the user's, whatever it says."""
-    return _MARKS.get(hit.source or "", "") + hit.text
+    """One line with the mark first, so that the text cannot pass for the user's, whatever it says."""
+    return _MARKS.get(hit.source or "", "") + " ".join(hit.text.splitlines())
+
+
+def in_zone(hit: Hit, zone: tzinfo | None = None) -> Hit:
+    """With its day as it is there. None is this process's zone."""
+    hit = replace(hit, later=[in_zone(each, zone) for each in hit.later])
+    return replace(hit, time=(time := hit.time.astimezone(zone)), day=time.date()) if hit.time else hit
 
 
 def standing(hit: Hit) -> list[str]:

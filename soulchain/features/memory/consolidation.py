@@ -123,7 +123,7 @@ class ConsolidationRun:
     def _sightings(self) -> Job[list[Sighting]]:
         """Oldest first."""
         sightings: list[Sighting] = []
-        episodes = [note for note in self._notes if note.tier == "episodic"]
+        episodes = [note for note in self._notes if note.tier == "episodic" and note.source not in ("web", "model")]
         for note in episodes[-EPISODES_COMPARED_MAX:]:
             yield None
             lines = self._indexer.lines_of(note)

@@ -4,6 +4,7 @@ A seed condenses its folder, and so stands for it. A folder without one gives th
 """
 
 from collections.abc import Iterator
+from datetime import tzinfo
 from itertools import islice
 
 import numpy as np
@@ -30,11 +31,12 @@ WHOLE_SHARE = 0.75
 
 
 class Essentials:
-    def __init__(self, files: Files, indexer: Indexer, folder: str) -> None:
+    def __init__(self, files: Files, indexer: Indexer, folder: str, zone: tzinfo | None) -> None:
         self._files = files
         self._indexer = indexer
         self._index = index = indexer.index
         self._folder = folder
+        self._zone = zone
         self._later = LaterStatements(indexer)
         self._is_current = index.column("is_live") & ~index.column("is_archived") & index.is_in(folder)
         self._top = layout.FIRST_WORKSPACE if self._text(layout.FIRST_WORKSPACE + layout.SOUL) else ""
@@ -62,7 +64,10 @@ class Essentials:
         for each in self._newest(self._is_current & (tiers > layout.TIERS.index("core"))):
             if len(found) < LATEST_MAX and self._later.is_telling(each):
                 found.setdefault(spelling(each.text), each)
-        return [citing.item(hit_of(self._indexer, Recalled(0, each, []))) for each in found.values()]
+        return [self._item(Recalled(0, each, [])) for each in found.values()]
+
+    def _item(self, recalled: Recalled, *, with_place: bool = True) -> str:
+        return citing.item(citing.in_zone(hit_of(self._indexer, recalled), self._zone), with_place=with_place)
 
     def _text(self, inner: str) -> str:
         return filing.text_of(self._files, join(self._folder, inner)).strip()
@@ -94,7 +99,7 @@ class Essentials:
         for rank, (note, first) in enumerate(core[:CORE_MEMORIES_MAX]):
             whole = Statement(note, first._replace(text=" ".join(_lines(self._indexer, note))))
             since = self._later.of(whole, SURELY_RELATED_FROM) if rank < LINES_FOLLOWED_MAX else []
-            items.append(citing.item(hit_of(self._indexer, Recalled(0, whole, since)), with_place=False))
+            items.append(self._item(Recalled(0, whole, since), with_place=False))
         return items
 
     def _corrections(self) -> list[str]:
@@ -105,7 +110,7 @@ class Essentials:
         telling = islice(filter(self._later.is_telling, lines), LINES_FOLLOWED_MAX)
         found = {later for each in telling for later in self._later.of(each, SURELY_RELATED_FROM) if later.note.tier}
         newest = sorted(found, key=lambda each: each.order, reverse=True)
-        return [citing.item(hit_of(self._indexer, Recalled(0, each, []))) for each in newest]
+        return [self._item(Recalled(0, each, [])) for each in newest]
 
     def _own_notes(self, is_wanted: NDArray[np.bool_]) -> dict[str, Note]:
         """The files that are no memories, by their paths in the workspace, newest first."""

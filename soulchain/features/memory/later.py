@@ -17,7 +17,7 @@ from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import Note, Passage, sentences
 from soulchain.features.memory.postings import Slots
 from soulchain.features.memory.speech import is_personal, tells_of_change
-from soulchain.features.memory.statements import USER, is_filler, users_lines
+from soulchain.features.memory.statements import USER, is_filler, sides_of
 from soulchain.features.memory.topics import topics_for
 
 LATER_MAX = 3
@@ -59,8 +59,10 @@ class _Sentence(NamedTuple):
 
 def is_agents(indexer: Indexer, statement: Statement) -> bool:
     """Whether it is on the agent's side of an exchange."""
-    note, text = statement.note, statement.text
-    return note.tier == "episodic" and not text.startswith("#") and text not in users_lines(indexer.lines_of(note))
+    if statement.note.tier != "episodic":
+        return False
+    users, agents = sides_of(indexer.lines_of(statement.note))
+    return statement.passage.text in agents and statement.passage.text not in users
 
 
 class LaterStatements:

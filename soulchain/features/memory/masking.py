@@ -140,6 +140,7 @@ _RULES = (
         _pattern(rf"{_PASSWORD}{_FOR}(?:{_SET}|{_IS})(?P<secret>\w{{1,30}}(?:[ ]\w{{1,30}}){{2,7}})(?![ ]?\w)"),
         _is_passphrase,
     ),
+    _Rule("password", _pattern(rf"<[\w:-]{{0,30}}{_PASSWORD}>(?P<secret>[^<\n]{{1,200}})</"), _is_value),
     _Rule("password", re.compile(r"\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p(?P<secret>\S+)"), _is_value),
     _Rule("key", re.compile(rf"\b(?:TOKEN|SECRET|KEY)={_VALUE}"), _is_password),
     _Rule(

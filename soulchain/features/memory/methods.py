@@ -9,6 +9,7 @@ from soulchain.base.soul_paths import MAIN, in_full, inner_of, whole
 from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory import api, checks
 from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
+from soulchain.features.memory.citing import in_zone
 from soulchain.features.memory.entry import SOURCES, Memory
 from soulchain.features.memory.periods import named_time
 from soulchain.layout import TIERS
@@ -53,7 +54,7 @@ class MemoryMethods(Caller):
         path = Remembered(done.path)
         path.is_new, path.similar, path.masked = (
             done.is_new,
-            self._in_full([*map(_in_local_time, done.similar)]),
+            self._in_full([*map(in_zone, done.similar)]),
             done.masked,
         )
         return path
@@ -102,7 +103,7 @@ class MemoryMethods(Caller):
                 folder=folder,
             )
         )
-        return self._in_full([*map(_in_local_time, hits)])
+        return self._in_full([*map(in_zone, hits)])
 
     def context(self, topic: str = "", *, budget: int = 8000) -> str:
         """Markdown of at most `budget` characters: an agent's start, and what bears on `topic`."""
@@ -112,6 +113,7 @@ class MemoryMethods(Caller):
                 topic=checks.readable(topic),
                 named=named_time(checks.readable(topic), datetime.now()),
                 budget=checks.positive("budget", budget),
+                asked_at=datetime.now().astimezone().isoformat(),
             )
         )
 
@@ -137,11 +139,6 @@ class MemoryMethods(Caller):
         if self._one_folder == MAIN:
             return hits
         return [replace(hit, path=in_full(hit.path), later=self._in_full(hit.later)) for hit in hits]
-
-
-def _in_local_time(hit: Hit) -> Hit:
-    hit = replace(hit, later=[*map(_in_local_time, hit.later)])
-    return replace(hit, time=(time := hit.time.astimezone()), day=time.date()) if hit.time else hit
 
 
 def _under(path: str, folder: str) -> str:

@@ -52,7 +52,7 @@ class Note:
     language: str = "en"
     """That of its folder."""
     source: str | None = None
-    """One of `entry.SOURCES`, or None for a file that is no memory."""
+    """One of `entry.SOURCES`, or None for a file that is no memory, unless it is from the web or a model."""
     is_local: bool = False
     """Whether `time_s` is a day or a time with no zone. It is then read as UTC, and meant in the user's zone."""
 
@@ -106,7 +106,7 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         importance=memory.importance,
         confidence=memory.confidence,
         emotion=max(memory.arousal, abs(memory.valence)),
-        source=memory.source if tier_folder else None,
+        source=memory.source if tier_folder or memory.source in ("web", "model") else None,
         is_local=is_local,
     )
     if note.name in (*GRAPH_PATHS, layout.OLD_GRAPH_PATH) and _GRAPH_ROW.search(text):

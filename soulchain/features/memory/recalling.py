@@ -46,7 +46,7 @@ def recall(
 
 def hit_of(indexer: Indexer, recalled: Recalled) -> Hit:
     score, (note, passage), since = recalled
-    source = "model" if is_agents(indexer, recalled.statement) else note.source
+    source = "model" if note.source != "web" and is_agents(indexer, recalled.statement) else note.source
     later = [hit_of(indexer, Recalled(score, each, [])) for each in since]
     confidence = note.confidence if note.source else None
     where = note.path, passage.line

@@ -38,7 +38,7 @@ def repeated(replica: Replica, indexer: Indexer, folder: str, user: str, today: 
             if (letters_left := letters_left - len(text)) < 0:
                 return None
             if _wording(other := _told(text)) == said:
-                same = note if note.tier == "episodic" else same
+                same = note if note.tier == "episodic" and note.source == "user" else same
             elif speech.points_back(told[0]) or any(
                 terms & reader.terms(each)
                 or (is_own and _is_own(each))

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 
@@ -101,9 +102,10 @@ class MemoryService:
         yield from self._await_search()
         return self._used(self._recall(query, limit, Filter(tier, path, within, archived, folder, named)))
 
-    def context(self, folder: str, topic: str, named: NamedTime, budget: int) -> Job[str]:
+    def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
         yield from self._await_search() if topic else self._await_index()
-        essentials = Essentials(self._files, self._indexer, folder)
+        zone = _zone_of(datetime.fromisoformat(asked_at))
+        essentials = Essentials(self._files, self._indexer, folder, zone)
         parts = essentials.parts()
         shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
@@ -113,9 +115,12 @@ class MemoryService:
             and (each.later or (each.statement.note.path != seed and each.statement.passage.text not in shown))
         ]
         if found:
-            parts.append(Part("Relevant", citing.items(self._used(found)), rest))
+            parts.append(
+                Part("Relevant", citing.items([citing.in_zone(each, zone) for each in self._used(found)]), rest)
+            )
         else:
-            parts.append(Part("Latest, newest first", essentials.latest(), rest))
+            # As one text, or an old fact would stay where its longer correction does not fit.
+            parts.append(Part("Latest, newest first", essentials.latest(), rest, is_one_text=True))
         return briefing(parts, budget)
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
@@ -189,6 +194,11 @@ class MemoryService:
         self._embeddings = Embeddings(model, self._indexer, self._world) if model else None
         if self._embeddings:
             self._tasks.add(self._embeddings)
+
+
+def _zone_of(moment: datetime) -> tzinfo | None:
+    """None if it is the node's own, whose summer time is known too."""
+    return None if moment.utcoffset() == moment.astimezone().utcoffset() else moment.tzinfo
 
 
 def _load_model(folder: str) -> Job[Model]:

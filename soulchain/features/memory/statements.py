@@ -6,9 +6,13 @@ Nothing is stemmed or left out as too common, since "before", "was" and "me" can
 import re
 import unicodedata
 
+from soulchain.features.memory.passages import PASSAGE_LETTERS_MAX
 from soulchain.features.memory.words import Analyzer, words
 
 USER, AGENT = "User: ", "Agent: "
+_LABEL = re.compile(r"(User|Agent):")
+_LEADING_LABEL = re.compile(r"^(\W*(?:User|Agent)):")
+_ESCAPED_LABEL = re.compile(r"(User|Agent)\\:")
 
 Wording = tuple[str, ...]
 
@@ -101,14 +105,27 @@ class StatementReader:
 
 
 def exchange(user: str, agent: str) -> str:
+    """A label within either side is escaped, so that neither can speak as the other."""
+    user, agent = ("\n".join(map(_escaped, text.strip().split("\n"))) for text in (user, agent))
     return f"{USER}{user}\n{AGENT}{agent}" if agent else f"{USER}{user}"
+
+
+def _escaped(line: str) -> str:
+    """A long line is read in pieces, and any of its words may begin one."""
+    is_long = len(AGENT + line) > PASSAGE_LETTERS_MAX
+    return (_LABEL if is_long else _LEADING_LABEL).sub(r"\1\\:", line)
+
+
+def sides_of(lines: list[str]) -> tuple[list[str], list[str]]:
+    """An episode's lines: the user's, and the agent's."""
+    users, agents, is_agent = list[str](), list[str](), False
+    for line in lines:
+        is_agent = f"{line} ".startswith(AGENT) or (is_agent and not line.startswith(USER))
+        (agents if is_agent else users).append(line)
+    return users, agents
 
 
 def users_lines(lines: list[str]) -> list[str]:
     """What an episode says, without headings or the agent's side. An agent repeating itself is no evidence."""
-    said, is_agent = [], False
-    for line in lines:
-        is_agent = line.startswith(AGENT) or (is_agent and not line.startswith(USER))
-        if not is_agent and not line.startswith("#"):
-            said.append(line.removeprefix(USER))
-    return said
+    said = (line.removeprefix(USER) for line in sides_of(lines)[0] if not line.startswith("#"))
+    return [_ESCAPED_LABEL.sub(r"\1:", line) for line in said]

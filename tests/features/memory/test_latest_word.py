@@ -152,3 +152,10 @@ def test_consolidate_proposes_no_fact_that_has_changed_in_other_words(laptop, si
         laptop.clock_offset_s += 1
         laptop.soul.observe(said)
     assert len(laptop.soul.consolidate().proposed) == facts
+
+
+def test_a_small_budget_never_keeps_a_fact_and_drops_its_longer_correction(laptop):
+    say(laptop, "I live in Bonn", f"After {'a very long search, ' * 15}I moved to Lyon", "I have a cat")
+    context = laptop.soul.context(budget=400)
+    assert "cat" in context
+    assert "Bonn" not in context

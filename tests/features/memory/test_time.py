@@ -315,3 +315,10 @@ def test_many_ambiguous_dates_are_counted(house):
     laptop = house.add("laptop", {f"0{day}-{month}-2026.md": "tea" for day in range(1, 10) for month in (10, 11, 12)})
     *named, rest = laptop.soul.status().notices
     assert (len(named), rest.message) == (20, "There are such notices for 7 more files.")
+
+
+@pytest.mark.parametrize("topic", ["", "kettle"])
+def test_context_dates_a_memory_by_the_callers_day(house, set_zone, topic):
+    set_zone("Asia/Kolkata")
+    files = {"memories/episodic/a.md": "---\nevent: 2026-03-02T18:40:00Z\n---\nThe kettle broke\n"}
+    assert "The kettle broke (2026-03-03," in house.add("laptop", files).soul.context(topic)
