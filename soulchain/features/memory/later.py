@@ -13,11 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from soulchain import layout
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.passages import Note, Passage, sentences
 from soulchain.features.memory.postings import Slots
 from soulchain.features.memory.speech import is_personal, tells_of_change
-from soulchain.features.memory.statements import USER, is_filler, sides_of
+from soulchain.features.memory.statements import AGENT, USER, is_filler, sides_of
 from soulchain.features.memory.topics import topics_for
 
 LATER_MAX = 3
@@ -29,12 +30,14 @@ TOPIC_BONUS = 0.45
 NAME_BONUS = 0.3
 CHANGE_BONUS = 0.25
 FOLLOWED_FROM = 0.7
+BY_REPLY_MAX = 0.65  # below FOLLOWED_FROM: the link rests on a model's words
 STEP_DISCOUNT = 0.9
 HOLDERS_MAX = 5000  # a commoner term finds no candidate by itself
 SMALL_INDEX = 100  # so that a name is not common just because little has been said yet
 
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w+")
 _ADDRESSED = re.compile(r",\s+[A-Z]\w+(?=[.!]*$)")  # as in "Thanks, Tom."
+_THE_USER = re.compile(r"(?:(?:the|der|die) )?(?:user|(?:be)?nutzer(?:in)?)\b", re.IGNORECASE)
 _SENTENCE_OPENER = re.compile(r"(?:^|[.!?]\s+)\w+")
 
 
@@ -117,7 +120,8 @@ class LaterStatements:
         total = sum(rarity[term] for term in rarest)
         shares = {term: rarity[term] / total for term in rarest}
         names = {term: NAME_BONUS * rarity[term] for term in analyzer.content_terms(_names_in(text)) & shares.keys()}
-        is_own = is_personal(text)
+        is_a_fact = not is_agents(self._indexer, statement)
+        is_own = _is_of_the_user(text) or statement.note.name == layout.USER
 
         def score_of(said: _Sentence) -> float:
             name_bonus = max((names[term] for term in names.keys() & said.terms), default=0)
@@ -128,13 +132,29 @@ class LaterStatements:
 
         bounds = Counter(shares) + Counter(names) + Counter(dict.fromkeys(topic, TOPIC_BONUS))
         found: dict[str, tuple[Statement, float]] = {}
-        for other in self._candidates(statement, bounds):
+        for slot, other in self._candidates(statement, bounds):
             score = max(map(score_of, self._sentences(other)), default=0)
+            if (
+                score >= RELATED_FROM - CHANGE_BONUS
+                and is_a_fact
+                and (answered := self._change_answered_by(other, slot))
+            ):
+                said = (each._replace(tells_of_change=True) for each in self._sentences(other))
+                other, score = answered, min(max(map(score_of, said)), BY_REPLY_MAX)
             if score >= RELATED_FROM and spelling(other.text) != spelling(text) and self.is_telling(other):
-                found.setdefault(spelling(other.text), (other, score))
+                first, best = found.get(spelling(other.text), (other, 0))
+                found[spelling(other.text)] = first, max(best, score) if first == other else best
         return dict(found.values())
 
-    def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[Statement]:
+    def _change_answered_by(self, reply: Statement, slot: int) -> Statement | None:
+        """A reply often names what the user's words have outdated, as in "So Postgres instead of MySQL"."""
+        if reply.note.tier != "episodic" or not reply.passage.text.startswith(AGENT) or is_filler(reply.text):
+            return None
+        told = Statement(*self._index.at(int(self._index.column("section")[slot])))
+        is_change = any(each.tells_of_change for side in (told, reply) for each in self._sentences(side))
+        return told if is_change and told.passage.text.startswith(USER) else None
+
+    def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[tuple[int, Statement]]:
         """The later passages that may score highest, given the most that each term can add. Of equals, the newest."""
         index, note = self._index, statement.note
         held_by = index.holder_counts(bounds)
@@ -151,8 +171,8 @@ class LaterStatements:
             is_days_note = (index.column("tier")[slots] < 0) & (index.column("day")[slots] == note.day.toordinal())
             slots = slots[(times_s[slots] >= note.time_s) | is_days_note]
         best = slots[np.lexsort((-slots, -times_s[slots], -sums[slots].round(3)))[:CANDIDATES_MAX]]
-        found = (Statement(*index.at(slot)) for slot in best.tolist())
-        return [each for each in found if _follows(each, statement)]
+        found = ((slot, Statement(*index.at(slot))) for slot in best.tolist())
+        return [(slot, each) for slot, each in found if _follows(each, statement)]
 
     def _rarity(self, holder_count: int) -> float:
         """Near 1 for a term of one or two passages, and near 0 for one that all have."""
@@ -166,7 +186,7 @@ class LaterStatements:
     def _read_sentences(self, statement: Statement) -> list[_Sentence]:
         analyzer, said = self._indexer.analyzer(statement.note.folder), sentences(statement.text)
         told = (_ADDRESSED.sub("", each) for each in said if not each.endswith(("?", "？")))
-        return [_Sentence(analyzer.content_terms(each), is_personal(each), tells_of_change(each)) for each in told]
+        return [_Sentence(analyzer.content_terms(each), _is_of_the_user(each), tells_of_change(each)) for each in told]
 
 
 def spelling(text: str) -> str:
@@ -181,6 +201,11 @@ def _follows(later: Statement, earlier: Statement) -> bool:
     if earlier.note.tier and not later.note.tier and later.note.day == earlier.note.day:
         return True
     return not earlier.note.day or later.note.time_s > earlier.note.time_s
+
+
+def _is_of_the_user(text: str) -> bool:
+    """In their own words, or in an agent's note."""
+    return is_personal(text) or bool(_THE_USER.match(text))
 
 
 def _names_in(text: str) -> str:

@@ -26,6 +26,7 @@ WRITTEN_UP_WITHIN_DAYS = 7
 MEANING_WEIGHT = 1.0
 SHORTLIST_SPARE = 50
 
+_THE_USER = re.compile(r"\buser(?:['’]?s)?\b", re.IGNORECASE)
 _IS_TIMESTAMP = re.compile(r"[\w .-]+: \W?\d{4}-[\d:.tz+ -]+\W?", re.IGNORECASE).fullmatch  # "modified: 2026-03-02"
 
 
@@ -69,7 +70,7 @@ def search(
             scores += PERIOD_BONUS * _with_all_terms(index, " ".join(named.phrases))
     elif query.strip():
         # In a note, "yesterday" is another day.
-        scores = index.relevance(topic if named.is_relative and is_then.any() else query) * is_allowed
+        scores = _relevance(index, topic if named.is_relative and is_then.any() else query) * is_allowed
         scores /= scores.max() or 1
         is_written_up = (scores > 0) & _is_written_up(index, named.periods)
         scores[is_then] *= MATCH_IN_PERIOD_FACTOR
@@ -85,6 +86,14 @@ def search(
         found.append(Found(float(scores[slot]) * factor * weight(note), note, passage))
     found.sort(key=lambda each: (-each.score, each.note.path, each.passage.line))
     return found[:limit]
+
+
+def _relevance(index: Index, query: str) -> Scores:
+    """Agents ask for "the user's job", and each episode begins with "User:"."""
+    scores, rest = index.relevance(query), _THE_USER.sub(" ", query)
+    if rest != query and has_topic(rest):
+        return np.where(index.column("tier") == TIERS.index("episodic"), index.relevance(rest), scores)
+    return scores
 
 
 def _shortlist(index: Index, scores: Scores, count: int) -> list[int]:

@@ -20,10 +20,11 @@ from soulchain.features.memory.embeddings import Embeddings
 from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
+from soulchain.features.memory.later import LaterStatements
 from soulchain.features.memory.model import Model
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.periods import NamedTime, Period
-from soulchain.features.memory.recalling import Recalled, hit_of, recall
+from soulchain.features.memory.recalling import FOLLOWED_MAX, Recalled, hit_of, recall
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
 from soulchain.layout import SEED
@@ -110,7 +111,7 @@ class MemoryService:
         shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
             each
-            for each in self._recall(topic, CONTEXT_HITS_MAX, Filter(folder=folder, named=named))
+            for each in self._bearing_on(topic, folder, named)
             if each.statement.note.tier != "core"
             and (each.later or (each.statement.note.path != seed and each.statement.passage.text not in shown))
         ]
@@ -177,6 +178,21 @@ class MemoryService:
             lift_by_use,
             is_by_note=is_timed,
         )
+
+    def _bearing_on(self, topic: str, folder: str, named: NamedTime) -> list[Recalled]:
+        """Where its words find little, a known topic's other words help: "job" finds "I work as a nurse"."""
+        only, later = Filter(folder=folder, named=named), LaterStatements(self._indexer)
+        found = self._recall(topic, CONTEXT_HITS_MAX, only)
+        if len(found) < FOLLOWED_MAX and not named.periods and (terms := later.topic_of(folder, topic)):
+            known = {each.statement for each in found}
+            found += [
+                each
+                for each in self._recall(" ".join(sorted(terms)), FOLLOWED_MAX, Filter(folder=folder))
+                if each.statement not in known
+                and later.is_telling(each.statement)
+                and terms & later.topic_of(folder, each.statement.text)
+            ]
+        return found
 
     def _used(self, found: list[Recalled]) -> list[Hit]:
         self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])

@@ -66,6 +66,7 @@ class Analyzer:
         self.language = language
         self._stop_words = _STOP_WORDS[language]
         self._latin = Stemmer.Stemmer("german" if language == "de" else "english", 0)
+        self._german = Stemmer.Stemmer("german", 0)
         self._cyrillic = Stemmer.Stemmer("russian", 0)
         self._terms_of = lru_cache(CACHED_WORDS_MAX)(self._analyze)
 
@@ -75,19 +76,25 @@ class Analyzer:
     def query_terms(self, text: str) -> list[str]:
         """The commonest words count only where there are no others."""
         found = words(text)
-        # A question need not be in the language of the notes.
-        language = max(
-            _STOP_WORDS, key=lambda each: (len(_STOP_WORDS[each].intersection(found)), each == self.language)
-        )
+        language = self._language_of(found)
         telling = [word for word in found if word not in self._stop_words and word not in _STOP_WORDS[language]]
-        return sorted({term for word in telling or found for term in self._terms_of(word)})
+        terms = {term for word in telling or found for term in self._terms_of(word)}
+        if language == "de" != self.language:  # "schwimmen" must lose its ending to match "Schwimmtraining"
+            terms.update(self._german.stemWords([word for word in telling if word.endswith("en")]))
+        return sorted(terms)
 
     def content_terms(self, text: str) -> frozenset[str]:
         """The terms of all but the commonest words."""
-        return frozenset(term for word in words(text) if word not in self._stop_words for term in self._terms_of(word))
+        found = words(text)
+        telling = set(found) - self._stop_words - _STOP_WORDS[self._language_of(found)]
+        return frozenset(term for word in telling for term in self._terms_of(word))
 
     def clear(self) -> None:
         self._terms_of.cache_clear()
+
+    def _language_of(self, found: list[str]) -> str:
+        """A text need not be in the language of its folder."""
+        return max(_STOP_WORDS, key=lambda each: (len(_STOP_WORDS[each].intersection(found)), each == self.language))
 
     def _analyze(self, word: str) -> tuple[str, ...]:
         if _IS_UNSPACED(word):

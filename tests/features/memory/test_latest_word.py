@@ -159,3 +159,46 @@ def test_a_small_budget_never_keeps_a_fact_and_drops_its_longer_correction(lapto
     context = laptop.soul.context(budget=400)
     assert "cat" in context
     assert "Bonn" not in context
+
+
+@pytest.mark.parametrize(
+    ("fact", "change", "reply"),
+    [
+        ("Our backend runs on Django", "It is all Rails now", "Understood, Rails and no more Django."),
+        ("Ich bin bei der Sparkasse", "Ich habe zur ING gewechselt", "Gut, also ING statt Sparkasse."),
+    ],
+)
+def test_a_reply_that_names_the_old_fact_links_the_change_to_it(laptop, fact, change, reply):
+    say(laptop, fact)
+    for said, answer in ((change, reply), ("My aunt keeps bees", f"Lovely. By the way: {fact}.")):
+        laptop.clock_offset_s += 1
+        laptop.soul.observe(said, answer)
+    hit = next(each for each in laptop.soul.recall(fact) if each.text == f"User: {fact}")
+    assert [each.text for each in hit.later] == [f"User: {change}"]
+
+
+def test_asking_about_the_user_does_not_match_every_episode(laptop):
+    say(laptop, "My bike is green", "I slept badly", "We need a user table")
+    assert [each.text for each in laptop.soul.recall("the user's bike")] == ["User: My bike is green"]
+    assert laptop.soul.recall("user table")[0].text == "User: We need a user table"
+
+
+def test_context_finds_a_fact_by_another_word_of_its_topic(laptop):
+    say(laptop, "I work as a baker", "The plumber did a good job", "My aunt keeps bees")
+    context = laptop.soul.context("job")
+    assert "baker" in context
+    assert "bees" not in context
+
+
+def test_an_agents_notes_on_the_user_are_corrected_by_the_users_words(house):
+    laptop = house.add("laptop", {"USER.md": "- Lives in Bonn\n", "MEMORY.md": "- The user works at Acme\n"})
+    say(laptop, "I moved to Lyon", "I quit last week")
+    since = laptop.soul.context("Acme").partition("# Said since")[2].partition("\n\n")[0]
+    assert "I moved to Lyon" in since
+    assert "I quit last week" in since
+
+
+def test_german_in_a_folder_with_no_language_is_linked_by_what_it_says(laptop):
+    say(laptop, "Der Hund ist krank", "Der Zug ist jetzt teurer", "Das Lauftraining ist freitags")
+    assert later_of(laptop, "Hund") == []
+    assert "Lauftraining" in laptop.soul.recall("Wann gehe ich laufen?")[0].text
