@@ -1,7 +1,8 @@
 """Which episode a message repeats: one that says the same, and is still the latest word on it.
 
-Words cannot show that "I eat meat" ends "I am a vegetarian". So anything later that may bear on a statement counts as
-having changed it, and the statement is kept again. A needless copy costs less than a lost correction.
+Words cannot show that "I eat meat" ends "I am a vegetarian". So whatever else the user has told since counts as having
+changed a statement, as does any other note that may bear on it, and the statement is kept again. A needless copy costs
+less than a lost correction.
 """
 
 from collections.abc import Iterator
@@ -37,10 +38,12 @@ def repeated(replica: Replica, indexer: Indexer, folder: str, user: str, today: 
             text = "\n".join(users_lines(indexer.lines_of(note)))
             if (letters_left := letters_left - len(text)) < 0:
                 return None
+            is_users = note.tier == "episodic" and note.source == "user"
             if _wording(other := _told(text)) == said:
-                same = note if note.tier == "episodic" and note.source == "user" else same
+                same = note if is_users else same
             elif speech.points_back(told[0]) or any(
-                terms & reader.terms(each)
+                is_users
+                or terms & reader.terms(each)
                 or (is_own and _is_own(each))
                 or speech.tells_of_change(each)
                 or speech.points_back(each)

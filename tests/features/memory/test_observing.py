@@ -67,9 +67,22 @@ def test_a_change_is_kept_and_so_is_changing_back(laptop, first, second):
 )
 def test_the_same_again_is_counted_on_its_episode(laptop, first, again):
     path = laptop.soul.observe(first).path
-    assert kept(laptop, "The ferry sails on Tuesdays") == [True]
+    laptop.soul.remember("The ferry sails on Tuesdays")
     seen = laptop.soul.observe(again, "Okay.")
     assert path and (seen.path, seen.repeats) == (None, path)
+
+
+@pytest.mark.parametrize(
+    ("first", "change"),
+    [
+        ("The meeting is on Monday", "Make it Tuesday"),
+        ("Answer in German", "Speak English"),
+        ("Dark mode", "Light theme"),
+        ("Das Treffen ist im Büro", "Wir sehen uns im Café"),
+    ],
+)
+def test_changing_back_is_kept_though_the_change_shared_no_word(laptop, first, change):
+    assert kept(laptop, first, change, first) == [True, True, True]
 
 
 def test_changing_back_from_a_remembered_fact_is_kept(laptop):
