@@ -16,7 +16,7 @@ def test_the_commands(laptop):
     (hit,) = laptop.ask("recall", "sencha", "--since", "2026-03-01")["hits"]
     assert (hit["text"], hit["tier"], hit["day"]) == ("Ada likes \x1b[31m sencha", "core", "2026-03-02")
     assert laptop.read(hit["path"]).split("\n")[hit["line"] - 1] == hit["text"]
-    assert "- Ada likes \\x1b[31m sencha\n" in laptop.run("context")
+    assert "- Ada likes \\x1b[31m sencha (2026-03-02, user, confidence 1)\n" in laptop.run("context")
     said = [laptop.run("observe", "I keep bees on the roof.", "Noted.") for _ in range(3)]
     assert [line.split()[0] for line in said] == ["Kept", "Counted", "Counted"]
     assert "1 fact proposed." in laptop.run("consolidate")

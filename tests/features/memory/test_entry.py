@@ -100,7 +100,7 @@ def test_any_file_can_be_read(pieces, path):
     content = "".join(pieces).encode()
     note, found = passages.read(path, content, 0)
     assert 1 <= note.importance <= 10
-    assert all(1 <= passage.line <= content.count(b"\n") + 1 for passage in found)
+    assert all(1 <= passage.line <= len(content.splitlines()) for passage in found)
 
 
 @pytest.mark.parametrize("line", ["A short sentence. " * 300, "word " * 1000, "茶" * 2500])
