@@ -366,3 +366,13 @@ def test_a_file_of_the_first_sync_is_still_the_peers_after_a_forget():
     pair.simulation.run(10)
     (conflict,) = pair.laptop.soul.conflicts()
     assert (conflict.versions[0].device, "heron" in listed(pair)) == ("server", True)
+
+
+def test_a_save_with_both_an_api_write_and_what_that_lacked_has_seen_their_merge():
+    pair = Pair({"a.md": lines("one")})
+    _, version = pair.laptop.soul.read_versioned("a.md")
+    pair.arrive("a.md", lines("zero", "one"))
+    pair.arrive("a.md", lines("zero", "one", "two", "wrong"))
+    pair.laptop.soul.write("a.md", lines("aside", "beside", "one"), base=version)
+    saved = pair.text("a.md").replace("wrong", "otter")
+    assert pair.save("a.md", saved) == saved

@@ -211,7 +211,7 @@ class Saves:
                 return self.add_only(base, file, parts, device)
             return self._carry_out(Verdict(undone=verdict.origin), trail, base, file, parts)  # or it would do nothing
         try:
-            aside = trail.saved_aside(within=origin.version)
+            aside = trail.saved_aside(origin.version)
             both = None if origin is base else merged_around_shared_lines(origin, base, file, aside)
         except UnsafeMergeError:
             return self._carry_out(verdict.without_origin(), trail, base, file, parts)

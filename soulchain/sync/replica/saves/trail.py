@@ -12,7 +12,7 @@ from zlib import crc32
 
 from msgspec import Struct, msgpack, structs
 
-from soulchain.sync.replica.handle import DocumentHandle, Version, includes
+from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import File, text_of
 from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
@@ -91,9 +91,9 @@ class Trail(Struct, array_like=True):
         while sum(len(each.fingerprints) for each in self.asides) > ASIDE_MAX:
             del self.asides[0]
 
-    def saved_aside(self, within: Version | None = None) -> list[bytes]:
-        """The fingerprints of all such saves, or of those that a reader of nothing beyond this version can have."""
-        asides = (each for each in self.asides if within is None or includes(within, each.base))
+    def saved_aside(self, base: Version | None = None) -> list[bytes]:
+        """The fingerprints of all such saves, or of those into this version: no other's reader can have them."""
+        asides = (each for each in self.asides if base in (None, each.base))
         return [fingerprint for each in asides for fingerprint in each.fingerprints]
 
     def rename_end(self, version: Version) -> None:
