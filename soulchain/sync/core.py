@@ -12,7 +12,7 @@ from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Event
 from soulchain.base.jobs import Job
 from soulchain.base.signals import Signal
-from soulchain.base.soul_paths import MAIN
+from soulchain.base.soul_paths import MAIN, inner_of
 from soulchain.base.tasks import Scheduler
 from soulchain.base.world import World
 from soulchain.layout import SEED
@@ -341,7 +341,7 @@ class SyncCore:
     def _is_in_folder(self, path: str) -> bool:
         with suppress(OSError, RefusedError):
             check_path(path)
-            return bool((mirror := self.mounts.of(path)) and mirror.disk.stat(path))
+            return bool((mirror := self.mounts.of(path)) and mirror.disk.stat(inner_of(path)))
         return False
 
     def _is_forgotten(self, facts: Facts) -> bool:

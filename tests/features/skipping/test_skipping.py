@@ -175,6 +175,23 @@ def test_a_joiner_that_has_a_skipped_file_already_keeps_it_in_sync():
     assert laptop.folder.files() == server.folder.files() == {"logs/a.md": b"- new\n"}
 
 
+def test_so_does_one_that_has_it_in_a_further_folder():
+    simulation = Simulation()
+    server = simulation.add("server", {"work://logs/a.md": b"- first\n"})
+    server.add_folder("work")
+    rest(simulation)
+    server.folder.write("work://logs/a.md", b"- old\n")
+    rest(simulation)
+    server.folder.write("work://logs/a.md", b"- new\n")
+    laptop = simulation.add("laptop", {"work://logs/a.md": b"- old\n"}, peers=[])
+    laptop.add_folder("work")
+    laptop.soul.skip("work://logs/")
+    rest(simulation)
+    simulation.connect(server, laptop)
+    rest(simulation)
+    assert laptop.folder.files() == server.folder.files() == {"work://logs/a.md": b"- new\n"}
+
+
 def test_narrowing_frees_the_folder_and_the_store_and_widening_brings_all_back():
     simulation = Simulation()
     files = FILES | {f"videos/{n}.md": prose(n, 5) for n in range(70)}
