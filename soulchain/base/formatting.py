@@ -19,6 +19,11 @@ def some_of(names: Sequence[str], shown: int = 5) -> str:
     return ", ".join(names[:shown]) + rest
 
 
+def escaped(text: str) -> str:
+    """Text that can be encoded, though it quotes a name from the disk with bytes that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def size_text(size_bytes: int) -> str:
     unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
     return f"{round(size_bytes / unit_bytes, 1):g} {unit}"

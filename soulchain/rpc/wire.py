@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Raw, Struct, msgpack
 
 from soulchain.base.events import Event
+from soulchain.base.formatting import escaped
 from soulchain.rpc.request import Request, name_of
 
 VERSION = 2
@@ -50,16 +51,11 @@ def progress_frame(remaining: int) -> bytes:
 
 
 def error_frame(message: str) -> bytes:
-    return _frame((_text(message), None))
+    return _frame((escaped(message), None))
 
 
 def events_frame(events: list[Event]) -> bytes:
-    return answer_frame([replace(each, path=_text(each.path), detail=_text(each.detail)) for each in events])
-
-
-def _text(text: str) -> str:
-    """It may quote a name from the disk, with bytes that are not UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
+    return answer_frame([replace(each, path=escaped(each.path), detail=escaped(each.detail)) for each in events])
 
 
 def _frame(message: object) -> bytes:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
-from soulchain.base.formatting import count
+from soulchain.base.formatting import count, escaped
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import MAIN
 from soulchain.features.folders import api
@@ -40,9 +40,7 @@ class FolderService:
         found = []
         for name in dict.fromkeys([*origins, *attached]):
             mirror = self._core.mounts.by_name.get(name)
-            path = (
-                str(attached[name].directory).encode(errors="backslashreplace").decode() if name in attached else None
-            )
+            path = escaped(str(attached[name].directory)) if name in attached else None
             found.append(SoulFolder(name, path, mirror.file_count if mirror else 0, origins.get(name, "")))
         return found
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from soulchain.base.formatting import escaped
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import inner_of
 from soulchain.features.forget.api import Finding
@@ -65,7 +66,7 @@ class Preview:
             paths = mirror.file_index.files if (mirror := self._mounts.by_name.get(name)) else {}
             found |= dict.fromkeys(_repositories(attachment.directory, map(inner_of, paths)))
         for git in found:
-            shown = str(git).encode(errors="backslashreplace").decode()
+            shown = escaped(str(git))
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
 
     def _in_document(self, tag: bytes, rule: Rule) -> Job[list[Finding]]:

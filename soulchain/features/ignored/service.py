@@ -1,5 +1,6 @@
 """What does not sync, for the owner to look through."""
 
+from soulchain.base.formatting import escaped
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.features.ignored import api
@@ -20,7 +21,7 @@ class IgnoredService:
         left_out = (yield from self._ignoring.survey(folder)).left_out
         held = yield from self._ignoring.all_held()
         return [
-            Ignored(path.encode(errors="backslashreplace").decode(), reason.value, is_in_soul=path in held)
+            Ignored(escaped(path), reason.value, is_in_soul=path in held)
             for path, reason in sorted((left_out | held).items())
             if inner_of(path) != MARKER and folder in (None, folder_of(path))
         ]

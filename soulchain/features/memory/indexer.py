@@ -69,10 +69,8 @@ class Indexer:
     def backlog(self) -> int:
         return len(self._stale) + len(self._doubted)
 
-    def notes(self, folder: str, tiers: Collection[str | None] = (None, *layout.TIERS)) -> list[Note]:
-        """The tier None is that of files which are no memories. The cost grows with the number of notes returned."""
-        numbers = [layout.TIERS.index(tier) if tier else -1 for tier in tiers]
-        return self.index.notes(self.index.is_in(folder) & np.isin(self.index.column("tier"), numbers))
+    def notes(self, folder: str) -> list[Note]:
+        return self.index.notes(self.index.is_in(folder))
 
     def analyzer(self, folder: str) -> Analyzer:
         if folder not in self._languages:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import starmap
 
+from soulchain.base.formatting import escaped
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict
@@ -65,7 +66,7 @@ class StatusService:
 
     def identity(self) -> DeviceIdentity:
         own_key, attachment = self._replica.device.public_key, attachment_of(self._core.local_state)
-        folder = _text(str(attachment.directory)) if attachment else None
+        folder = escaped(str(attachment.directory)) if attachment else None
         return DeviceIdentity(self._core.roster.name_of(device_id(own_key)), peer_id(own_key), folder)
 
     def status(self) -> Status:
@@ -80,7 +81,7 @@ class StatusService:
             pending=core.pending,
             devices=self._sources.devices(),
             conflicts=self._sources.conflicts(),
-            problems=[Problem(_text(path), _text(message)) for path, message in sorted(self._problems())],
+            problems=[Problem(escaped(path), escaped(message)) for path, message in sorted(self._problems())],
             proposals=self._sources.proposals(),
             notices=[
                 *(Problem("", text) for text in self._sources.notices()),
@@ -133,8 +134,3 @@ class StatusService:
             if abs(connection.skew_ms) > CLOCK_SKEW_MS_MAX:
                 name, minutes = core.roster.name_of(connection.device), abs(connection.skew_ms) // 60_000
                 yield "", f"The clock of {name} is {minutes} minutes off this one's. Merging is unharmed, but set it."
-
-
-def _text(name: str) -> str:
-    """A name from the disk may hold bytes that are not UTF-8."""
-    return name.encode(errors="backslashreplace").decode()

@@ -10,6 +10,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from soulchain.base.formatting import escaped
 from soulchain.base.soul_paths import inner_of
 from soulchain.features.verify.documents import DocumentState, mark_changed
 from soulchain.features.verify.local_state import disk_of
@@ -57,7 +58,7 @@ class FolderCheck:
         for name, attachment in attachments(subject.local_state).items():
             if (disk := disk_of(attachment)) is None:
                 message = f"The folder {attachment.directory} or its marker is missing. Put it back, or: {_ATTACH}"
-                yield finding("folder", attachment.top, _text(message))
+                yield finding("folder", attachment.top, escaped(message))
             elif attachment.phase == "waiting":
                 subject.notice("The folder is not compared with the store until this device has synced once.")
             else:
@@ -164,7 +165,3 @@ def _digest_of(file: File | None) -> bytes | None:
 def _unreadable(path: str, error: OSError | RefusedError) -> Defect:
     cause = f"Cannot read it: {error.strerror}. Check the disk." if isinstance(error, OSError) else str(error)
     return finding("folder", path, cause)
-
-
-def _text(message: str) -> str:
-    return message.encode(errors="backslashreplace").decode()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
+from soulchain.base.formatting import escaped
 from soulchain.base.paths import located
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def _on_disk(folders: Sequence["SoulFolder"], place: Path) -> str | None:
 
 def _as_listed(place: Path) -> Path:
     """The soul lists a directory with escapes for the bytes that are not UTF-8."""
-    return Path(str(place).encode(errors="backslashreplace").decode())
+    return Path(escaped(str(place)))
 
 
 def _likelihood(place: Path) -> tuple[bool, bool]:

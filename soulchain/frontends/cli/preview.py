@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from soulchain.base.formatting import count, size_text
+from soulchain.base.formatting import count, escaped, size_text
 from soulchain.features.ignored.api import Ignored
 from soulchain.frontends.cli.output import say, say_json, say_table
 from soulchain.node.enrol import cause_of
@@ -16,10 +16,10 @@ def show_preview(folder: Path, found: Survey, *, as_json: bool) -> None:
     if as_json:
         say_json(
             {
-                "folder": _text(str(folder)),
-                "files": [{"path": _text(path), "size": size} for path, size in taken],
+                "folder": escaped(str(folder)),
+                "files": [{"path": escaped(path), "size": size} for path, size in taken],
                 "ignored": left_out,
-                "problems": [{"path": _text(path), "message": _text(cause)} for path, cause in refused],
+                "problems": [{"path": escaped(path), "message": escaped(cause)} for path, cause in refused],
             }
         )
         return
@@ -36,12 +36,7 @@ def show_preview(folder: Path, found: Survey, *, as_json: bool) -> None:
 
 def left_out_of(found: Survey) -> list[Ignored]:
     return [
-        Ignored(_text(path), reason.value, is_in_soul=False)
+        Ignored(escaped(path), reason.value, is_in_soul=False)
         for path, reason in sorted(found.left_out.items())
         if path != MARKER
     ]
-
-
-def _text(name: str) -> str:
-    """A name from the disk may hold bytes that are not UTF-8."""
-    return name.encode(errors="backslashreplace").decode()
