@@ -19,7 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-async def _cancellable(call: Callable[[], T]) -> T:
+async def cancellable(call: Callable[[], T]) -> T:
     """Waits on a thread. Cancelling the task also stops the node's work on the call."""
     cancellation = Cancellation()
     try:
@@ -35,7 +35,7 @@ async def _opened(open_soul: Callable[[], Soul]) -> Soul:
     executor = ThreadPoolExecutor(1)
     opening = executor.submit(open_soul)
     try:
-        return await _cancellable(opening.result)
+        return await cancellable(opening.result)
     except anyio.get_cancelled_exc_class():
         executor.submit(_close_unwanted, opening)
         raise
@@ -50,7 +50,7 @@ def _close_unwanted(opening: Future[Soul]) -> None:
 
 def _awaitable(method: Callable[Concatenate[Soul, P], T]) -> Callable[Concatenate["AsyncSoul", P], Awaitable[T]]:
     async def call(self: "AsyncSoul", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await _cancellable(partial(method, self._soul, *args, **kwargs))
+        return await cancellable(partial(method, self._soul, *args, **kwargs))
 
     wraps(method)(call)
     return call
@@ -91,8 +91,8 @@ class AsyncSoul:
 
     async def events(self, timeout_s: float | None = None) -> AsyncIterator[Event]:
         """What the running node does, from the start of the loop until it has been quiet for `timeout_s`."""
-        events = await _cancellable(partial(self._soul.events, timeout_s))
-        while event := await _cancellable(lambda: next(events, None)):
+        events = await cancellable(partial(self._soul.events, timeout_s))
+        while event := await cancellable(lambda: next(events, None)):
             yield event
 
     async def fork(
@@ -108,7 +108,7 @@ class AsyncSoul:
         return type(self)(await _opened(fork))
 
     async def pull(self, parent: "AsyncSoul") -> list[str]:
-        return await _cancellable(partial(self._soul.pull, parent._soul))
+        return await cancellable(partial(self._soul.pull, parent._soul))
 
     token = _awaitable(Soul.token)
     status = _awaitable(Soul.status)

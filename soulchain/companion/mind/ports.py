@@ -1,0 +1,46 @@
+"""All that the mind has of the world, beside its model. A real process and the simulator each provide these."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from soulchain.companion.mind.model import ToolCall, ToolSpec
+from soulchain.rpc.request import Request
+
+T = TypeVar("T")
+
+
+class Body(Protocol):
+    async def ask(self, request: Request[T]) -> T:
+        """Send this device's node a request. Cancelling it ends the node's work on it."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+    async def race(self, *rivals: Callable[[], Awaitable[T]]) -> T:
+        """Run these side by side. The first to return or raise decides, and the others are cancelled."""
+
+    def now(self) -> datetime:
+        """By this device's clock, in its zone."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    changes_outside: bool
+    """Whether it may change anything outside the soul."""
+    is_allowed: bool = False
+    """Whether this device lets it do so without asking."""
+
+
+class Toolbox(Protocol):
+    async def tools(self) -> Sequence[Tool]:
+        """Those that can be used now. It answers at once."""
+
+    async def call(self, call: ToolCall) -> str:
+        """The result as text, within a bounded time. A failure is a result too, for the model to read."""
+
+
+class Ears(Protocol):
+    async def transcribe(self, audio: bytes) -> str:
+        """Raises `UserError` if it cannot."""

@@ -1,0 +1,1 @@
+"""The one conversation between the owner and the companion, over all devices and channels."""

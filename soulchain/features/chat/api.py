@@ -1,0 +1,123 @@
+"""The requests about the conversation, and their answers."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from soulchain.rpc.request import Request
+
+MESSAGE_LETTERS_MAX = 100_000
+ATTACHMENT_BYTES_MAX = 20 << 20
+ATTACHMENTS_MAX = 10
+EXTENSIONS = {
+    "image/jpeg": "jpg", "image/png": "png", "image/webp": "webp", "image/gif": "gif",
+    "audio/ogg": "ogg", "audio/mpeg": "mp3", "audio/mp4": "m4a", "audio/wav": "wav", "audio/webm": "webm",
+    "audio/flac": "flac",
+}  # fmt: skip
+"""What a message can carry, by media type."""
+
+Role = Literal["user", "companion", "notice", "approval"]
+
+
+@dataclass(frozen=True)
+class Attachment:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Cost:
+    model: str
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    id: str
+    role: Role
+    """A notice is soulchain's own word, such as why there is no answer yet. An approval asks whether a tool may run."""
+    text: str
+    time: datetime
+    """By the clock of the device that wrote it."""
+    device: str
+    channel: str = ""
+    """Empty unless it came through a messenger."""
+    reply_to: str = ""
+    media: list[str] = field(default_factory=list)
+    """The paths of its pictures and voice notes."""
+    is_cut: bool = False
+    """Whether the answer was stopped, or ran into the limit of its length."""
+    cost: Cost | None = None
+
+
+@dataclass(frozen=True)
+class Sent:
+    id: str
+    masked: list[str] = field(default_factory=list)
+    """The kinds of secret that were replaced by "[secret]"."""
+    reply_to: str = ""
+    """Set if this was the owner's yes or no to a tool: the message whose answer now goes on."""
+
+
+@dataclass(frozen=True)
+class ReplyState:
+    """How far the answer to one message has come."""
+
+    draft: str = ""
+    """All of the text so far. It starts again if the call does."""
+    answer: ChatMessage | None = None
+    notices: list[ChatMessage] = field(default_factory=list)
+    approval: ChatMessage | None = None
+    """What waits for the owner's yes or no."""
+    thinker: str | None = None
+    """The device that is to answer. None while no device with a working model is in reach."""
+    failure: str | None = None
+    """Why no answer is to be expected for now. The message is kept."""
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    key: str
+    message: ChatMessage
+
+
+class Say(Request[Sent]):
+    text: str
+    attachments: list[Attachment]
+    channel: str = ""
+    origin: str = ""
+    """What identifies it in its channel. With the same `sent_at` too, it is stored once, whichever devices hear it."""
+    sent_at: datetime | None = None
+
+
+class GetConversation(Request[list[ChatMessage]]):
+    limit: int
+
+
+class AwaitReply(Request[ReplyState]):
+    """Answered once the state is another than `version`, or else after `timeout_s`."""
+
+    id: str
+    version: str
+    timeout_s: float
+
+
+class StopAnswer(Request[None]):
+    id: str
+
+
+class Decide(Request[None]):
+    approval: str
+    is_approved: bool
+
+
+class NextOutgoing(Request[Outgoing]):
+    """Waits for the oldest answer, approval or failure that this channel has yet to deliver."""
+
+    channel: str
+
+
+class MarkDelivered(Request[None]):
+    key: str

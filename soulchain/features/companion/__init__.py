@@ -1,0 +1,1 @@
+"""What a device gives its companion: a model, channels, tools, a budget and a process."""

@@ -1,0 +1,139 @@
+"""The requests about this device's companion. No synced file and no peer can change its setup."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from soulchain.rpc.request import Request
+
+THINKING = "think"
+"""The lease of the device that answers. A channel's lease has the channel's name."""
+
+Purpose = Literal["conversation", "background"]
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    provider: str
+    name: str
+    url: str = ""
+    key: str = field(default="", repr=False)
+    daily_tokens: int | None = None
+    """None for no limit."""
+    context_tokens: int = 8192
+
+    @property
+    def label(self) -> str:
+        return f"{self.provider}:{self.name}"
+
+
+@dataclass(frozen=True)
+class ChannelSetup:
+    url: str = ""
+    secret: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class ToolServerSetup:
+    """An MCP server, with either a command or an address."""
+
+    command: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+    url: str = ""
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    allowed: list[str] = field(default_factory=list)
+    """The tools that may change things without the owner's yes."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    model: ModelSetup | None = None
+    channels: dict[str, ChannelSetup] = field(default_factory=dict)
+    tool_servers: dict[str, ToolServerSetup] = field(default_factory=dict)
+    speech_model: str = ""
+    """The folder of the model that transcribes voice notes."""
+
+
+@dataclass(frozen=True)
+class Thinking:
+    model: str | None
+    """This device's, as PROVIDER:NAME."""
+    thinker: str | None
+    """The name of the device that answers now, if one is in reach."""
+    preferred: str | None
+    models: dict[str, str]
+    """Every device's model, by the device's name."""
+    calls_today: int
+    tokens_today: int
+    daily_tokens: int | None
+
+
+class GetSetup(Request[Setup]):
+    """With the secrets."""
+
+
+class SetModel(Request[None]):
+    """This and the next three restart the companion of a running node."""
+
+    model: ModelSetup | None
+
+
+class SetChannel(Request[None]):
+    name: str
+    channel: ChannelSetup | None
+
+
+class SetToolServer(Request[None]):
+    name: str
+    server: ToolServerSetup | None
+
+
+class SetSpeechModel(Request[None]):
+    folder: str
+
+
+class GetThinking(Request[Thinking]):
+    pass
+
+
+class Prefer(Request[None]):
+    device: str | None
+
+
+class Stand(Request[None]):
+    """Never answered. For as long as it is open, this device is a candidate for the lease."""
+
+    lease: str
+
+
+class AwaitLease(Request[None]):
+    """Answered once this device holds the lease, or with `is_held` false once it does not."""
+
+    lease: str
+    is_held: bool
+
+
+class Reserve(Request[str]):
+    """Count a call before it is made, or refuse it for lack of budget. Gives the day that it counts for."""
+
+    tokens: int
+    purpose: Purpose
+
+
+class Refund(Request[None]):
+    """Give back what a call reserved and did not use. If it used more, `tokens` is negative."""
+
+    day: str
+    tokens: int
+
+
+class Announce(Request[None]):
+    """Tell `Soul.events()`, on every device in reach, what the companion does."""
+
+    kind: str
+
+
+class Complain(Request[None]):
+    """Show a problem of one part of the companion in `status`. With no text, the part is well again."""
+
+    part: str
+    text: str
