@@ -46,7 +46,7 @@ def doctor(context: click.Context, as_json: bool) -> None:
     with _Patient.open(soul_name()) as patient:
         found = patient.diagnose(Home.find(soul_name()))
     if as_json:
-        say_json(found)
+        say_json(found, messages=["message", "advice", "details"])
     else:
         _list("Faults", found.faults)
         _list("Notes", found.notes)

@@ -34,14 +34,14 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
     if dry_run or not yes:
         with open_soul() as soul:
             preview = soul.forget(**request)
-        say_json(preview) if as_json else _say_preview(preview)
+        say_json(preview, messages=["notices"]) if as_json else _say_preview(preview)
         if dry_run:
             return
         confirm("Erase this for good, on every device?" if preview.findings else "Erase it wherever else it is?")
     with open_soul() as soul:
         done = soul.forget(**request, confirm=True)
     if as_json:
-        say_json(done)
+        say_json(done, messages=["notices"])
         return
     say(f"Forgotten: {_extent(len(done.findings), len({finding.path for finding in done.findings}))}.")
     for notice in done.notices if yes else ():

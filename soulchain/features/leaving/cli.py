@@ -77,7 +77,7 @@ def leave(yes: bool, force: bool, timeout: float, as_json: bool, **chosen: Any) 
         outcome.notes.append('No device was told. On another, if there is one, run "soulchain devices retire DEVICE".')
     _remove(home, secrets, units, outcome, is_forced=force)
     if as_json:
-        say_json(outcome)
+        say_json(outcome, messages=["notes"])
         return
     heir = f" {outcome.confirmed_by} has everything." if outcome.confirmed_by else ""
     say(f"Left the soul, and removed its keys and store from this device.{heir}")

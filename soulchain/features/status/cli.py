@@ -23,7 +23,7 @@ def status(as_json: bool) -> None:
     with open_soul(hurry=True) as soul:
         found, keepers, usage = soul.status(), soul.keepers(), soul.usage()
     if as_json:
-        say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage})
+        say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage}, messages=["message"])
         return
     folder = f"{found.folder} ({count(found.files, 'file')})" if found.folder else "none: sealed records only"
     node = "running" if found.is_running else 'not running: run "soulchain start"'

@@ -23,7 +23,7 @@ def verify(context: click.Context, repair: bool, alone: bool, as_json: bool) -> 
     if alone and not repair:
         raise click.UsageError("--alone goes with --repair.")
     verdict = Soul.verify_unopened(soul_name(), repair=repair, alone=alone)
-    say_json(verdict) if as_json else _show(verdict, was_repair=repair)
+    say_json(verdict, messages=["message", "notices"]) if as_json else _show(verdict, was_repair=repair)
     context.exit(1 if verdict.faults else 0)
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -51,12 +51,22 @@ def say_text(line: str) -> None:
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def say_json(value: object) -> None:
+def say_json(value: object, *, messages: Collection[str] = ()) -> None:
+    """`messages` names the fields, at any depth, that hold our own words. In any other, a command is no hint."""
     import json
 
     import msgspec
 
-    print(json.dumps(msgspec.to_builtins(value), indent=2), flush=True)
+    plain = msgspec.to_builtins(value)
+    print(json.dumps(_with_hints(plain, messages) if messages else plain, indent=2), flush=True)
+
+
+def _with_hints(value: object, messages: Collection[str], field: str = "") -> object:
+    if isinstance(value, dict):
+        return {key: _with_hints(each, messages, key) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_hints(each, messages, field) for each in value]
+    return hinted(value) if isinstance(value, str) and field in messages else value
 
 
 def say_table(rows: list[list[str]]) -> None:

@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 
 import pytest
 
@@ -32,7 +33,20 @@ def test_a_command_in_a_file_is_no_hint(laptop):
     for command in (["recall", "daily"], ["context", "daily"], ["cat", path], ["diff", path], ["blame", path]):
         assert NOTE in laptop.run("--soul", "wren", *command), command
     assert NOTE in laptop.run("--soul", "wren", "graph")
+    assert any(
+        NOTE in each["text"] for each in laptop.ask("--soul", "wren", "forget", "daily", "--dry-run")["findings"]
+    )
 
 
 def test_a_missing_soul_names_those_that_there_are(laptop):
     assert 'it has (wren), add "--soul NAME"' in laptop.refusal("status")
+
+
+def test_a_hint_in_json_can_be_typed_too(laptop, tmp_path):
+    laptop.run("freeze", "--soul", "wren")
+    (notice,) = laptop.ask("status", "--soul", "wren")["notices"]
+    assert '"soulchain --soul wren thaw"' in notice["message"]
+    shutil.rmtree(tmp_path / "soul")
+    for command in ("status", "doctor", "verify"):
+        hints = re.findall(r'"soulchain (\S+)', laptop.attempt(command, "--json", "--soul", "wren").stdout)
+        assert {each for each in hints if "join" not in each} == {"--soul"}, command  # that is run elsewhere

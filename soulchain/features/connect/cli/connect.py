@@ -57,7 +57,8 @@ def connect(
                 elif soul and each.has_changes:
                     refusals += plan.connect(soul, home, each)
     if as_json:
-        say_json({"agents": [_described(each) for each in plans], "is_changed": bool(changing) and not dry_run})
+        described = [_described(each) for each in plans]
+        say_json({"agents": described, "is_changed": bool(changing) and not dry_run}, messages=["notes"])
     elif not (plans or undo):
         say(f"Found no agent on this device. To set one up anyway, name it: {', '.join(AGENTS)}.")
     elif not changing:
