@@ -21,10 +21,13 @@ INSTRUCTIONS = (
 )
 
 
-def serve(home: Home, start_options: Sequence[str], choose_folder: Callable[[Soul], str | None]) -> None:
+def serve(
+    home: Home, start_options: Sequence[str], choose_folder: Callable[[Soul], str | None], only_folder: str | None
+) -> None:
     """Runs until the client closes standard input. `start_options` are for a node that has to be started.
 
-    `choose_folder` is asked at each call, since folders can be attached while the server runs.
+    `choose_folder` is asked at each call, since folders can be attached while the server runs. With `only_folder`,
+    which must be the one that it chooses, no tool reaches another.
     """
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("soulchain").setLevel(logging.INFO)
@@ -35,5 +38,5 @@ def serve(home: Home, start_options: Sequence[str], choose_folder: Callable[[Sou
         "soulchain", version=version("soulchain"), instructions=INSTRUCTIONS + which, subscriptions=False
     )
     serve_graph(server, link)
-    serve_memory(server, link)
+    serve_memory(server, link, only_folder)
     trio.run(server.run_stdio_async)

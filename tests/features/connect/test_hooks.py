@@ -10,6 +10,7 @@ from soulchain.features.connect import exchanges
 from tests.frontends.mcp.client import LOOPBACK, Client
 
 API = "git@example.org:ada/api.git"
+API_ORIGIN = "git:example.org/ada/api"
 PROMPT = "We deploy the billing service from Lisbon on Tuesdays"
 
 
@@ -157,3 +158,30 @@ def test_openclaws_plugin_serves_only_private_sessions(laptop, session, trigger,
     command = ["node", "--input-type=module", "-e", TURN, plugin.as_uri(), workspace, session, trigger, PROMPT]
     told = subprocess.run(command, env=os.environ, text=True, capture_output=True, check=True).stdout
     assert ("quokka" in told, "Lisbon" in laptop.episodes(workspace)) == (is_told, is_kept)
+
+
+@pytest.mark.slow
+def test_openclaws_server_tells_nothing_of_another_folder(laptop, tmp_path):
+    memory = laptop.project("api", API, "- the harbour port is 8443\n")
+    laptop.write_all({f"{memory}/notes-zebra.md": "- stripes\n", "soul/harbour.md": "- the harbour port is 8443 too\n"})
+    laptop.write(".openclaw/workspace/MEMORY.md", "- the harbour port is Leith\n")
+    laptop.connect()
+    server, other = laptop.load(".openclaw/openclaw.json")["mcp"]["servers"]["soulchain"], laptop.name_of(API_ORIGIN)
+    with Client([server["command"], *server["args"], "--listen", LOOPBACK], server["env"], tmp_path / "log") as client:
+        answers = [
+            client.call("recall", query="harbour port"),
+            client.call("recall", query="harbour port", path=""),
+            client.call("context", topic="harbour port"),
+            client.call("history", path=""),
+            client.call("forget", text="harbour port"),
+            client.call("forget", text="harbour port", confirm=True),
+        ]
+        assert all("Leith" in str(each) or "openclaw://MEMORY.md" in str(each) for each in answers)
+        answers += [
+            client.call("remember", text="The harbour port has changed."),
+            client.refusal("recall", query="port", folder=other),
+            client.refusal("recall", query="port", path="main://"),
+            client.refusal("history", path=f"{other}://"),
+            client.refusal("history", path="notes-zebr.md"),
+        ]
+    assert [word for word in ("8443", other, "zebra", "harbour.md") if word in str(answers)] == []

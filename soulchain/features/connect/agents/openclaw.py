@@ -33,7 +33,8 @@ def setup(launcher: Launcher, folders: Sequence[SoulFolder]) -> Setup:
     made = Setup(folders=_workspaces(_section(config, "agents")))
     first = (holder(folders, made.folders[0].path) or made.folders[0]).name
     made.edits += _plugin_files(launcher)
-    made.edits.append(SetValue(*_place("mcp", "servers", launcher.label), launcher.server("--folder", first)))
+    server = launcher.server("--folder", first, "--confined")  # every chat gets it, a group of strangers too
+    made.edits.append(SetValue(*_place("mcp", "servers", launcher.label), server))
     entry = {"enabled": True, "hooks": {"allowConversationAccess": True}}
     made.edits.append(SetValue(*_place("plugins", "entries", launcher.label), entry))
     plugins = _section(config, "plugins")
@@ -42,7 +43,7 @@ def setup(launcher: Launcher, folders: Sequence[SoulFolder]) -> Setup:
     if plugins.get("enabled") is False or launcher.label in (plugins.get("deny") or ()):
         made.notes.append(f'No hook runs while "plugins" in {_config()} turns off or denies {launcher.label}.')
     if len(made.folders) > 1:
-        made.notes.append(f'OpenClaw gives all its agents the same MCP server, which writes to "{first}".')
+        made.notes.append(f'OpenClaw gives all its agents the same MCP server, which reads and writes "{first}".')
     return made
 
 
