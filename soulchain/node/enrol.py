@@ -17,7 +17,7 @@ from soulchain.node.attaching import NO_FOLDER, confirm_folder, refuse_another_f
 from soulchain.node.open_store import OpenStore
 from soulchain.node.starter_seed import starter_seed
 from soulchain.sync import store_switch
-from soulchain.sync.attaching import attach, attach_first, checked_directory
+from soulchain.sync.attaching import attach, attach_checked, attach_first, checked_directory
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.folder.signs import rules_of, sign_of_name
@@ -104,7 +104,7 @@ def join(
     device_name = _device_name(name)
     if isinstance(token, Access) and folder:
         raise UserError(NO_FOLDER)
-    if home.has_soul:
+    if is_rejoining := home.has_soul:
         open_store = _rejoin(home, token, passphrase, current_passphrase, is_rotated=is_rotated)
     else:
         if folder and isinstance(token, Token):
@@ -121,7 +121,7 @@ def join(
                 confirm_folder(open_store, folder)
             return open_store
         if folder:
-            attach(core, folder)
+            attach(core, folder) if is_rejoining else attach_checked(core, folder)
         if not core.roster.has_own_name:
             core.roster.set_own_name(device_name)
         core.roster.set_retired(core.replica.device.public_key, is_retired=False)

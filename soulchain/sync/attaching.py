@@ -11,22 +11,22 @@ from soulchain.base.paths import located
 from soulchain.base.soul_paths import MAIN
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
-from soulchain.sync.folder import marker, recovery
+from soulchain.sync.folder import marker, nesting, recovery
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.paths import MARKER, RefusedError
-from soulchain.sync.folder.signs import rules_of, sign_of_name
+from soulchain.sync.folder.paths import MARKER
 from soulchain_protocol.keys import Access
 
 _APART = "Folders never mix, so name a directory that is apart from it."
 
 
-def attach(core: SyncCore, directory: Path, name: str = MAIN, *, is_new: bool = False) -> None:
-    """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is.
+def attach(core: SyncCore, directory: Path, name: str = MAIN) -> None:
+    """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is."""
+    attach_checked(core, checked_for(core, directory, name), name)
 
-    `is_new` says that the soul is known to have no such folder.
-    """
-    directory = checked_for(core, directory, name)
+
+def attach_checked(core: SyncCore, directory: Path, name: str = MAIN, *, is_new: bool = False) -> None:
+    """For a caller that has made the checks, which walk the directory. With `is_new`, the soul has no such folder."""
     if follow_marker(core, directory, name):
         return
     if core.store.marked(recovery.FOLDER_LOST) and LocalDisk(directory).marker():
@@ -87,9 +87,6 @@ def checked_for(core: SyncCore, directory: Path, name: str) -> Path:
     for other in marker.attachments(core.local_state).values():
         if other.name != name:
             _refuse_overlap(directory, other)
-    for above in directory.parents if name != MAIN else ():
-        if (marked := LocalDisk(above).marker()) and not marker.is_of_soul(marked, core.access):
-            raise UserError(f"{directory} lies inside {above}, which is another soul's folder. {_APART}")
     return checked_directory(Path(core.database.name).parent, directory, core.access, name)
 
 
@@ -115,7 +112,8 @@ def checked_directory(state: Path, directory: Path, access: Access, name: str = 
             f'{directory} holds the soul\'s folder "{former}". Run "soulchain folder attach {former} PATH", or delete '
             f"{directory / MARKER} to use it for another."
         )
-    if not marked and (inner := _folder_within(directory)):
+    nesting.refuse_inside_another_soul(directory, lambda above: marker.is_of_soul(above, access))
+    if not marked and (inner := nesting.folder_within(directory)):
         theirs = LocalDisk(inner).marker() or b""
         is_ours = marker.is_of_soul(theirs, access)
         whose = f'the folder "{marker.name_in(theirs)}"' if is_ours else "another soul's folder"
@@ -124,20 +122,6 @@ def checked_directory(state: Path, directory: Path, access: Access, name: str = 
             f"{directory / '.soulignore'}, or delete {inner / MARKER} if its files are to sync from here."
         )
     return directory
-
-
-def _folder_within(directory: Path) -> Path | None:
-    """A directory below this one that has a marker, and whose files would be taken along."""
-    try:
-        rules = rules_of(LocalDisk(directory), {sign_of_name(os.fsencode(directory))})
-    except (OSError, RefusedError):
-        rules = IgnoreRules()  # the mirror reports that
-    for place, names, _ in os.walk(directory):
-        if MARKER in names and LocalDisk(Path(place)).marker():
-            return Path(place)
-        inner = Path(place).relative_to(directory)
-        names[:] = [name for name in sorted(names) if not rules.ignores((inner / name).as_posix(), is_folder=True)]
-    return None
 
 
 def _refuse_overlap(directory: Path, other: marker.Attachment) -> None:

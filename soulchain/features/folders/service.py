@@ -60,7 +60,7 @@ class FolderService:
         else:
             self._core.guard.check_thawed()
         is_new = not known and attaching.has_history(self._core)
-        attaching.attach(self._core, path, name, is_new=is_new)
+        attaching.attach_checked(self._core, path, name, is_new=is_new)
         if is_new:
             self._table.put(name, origin)
         elif origin and not known:  # the soul may have this folder already, whose row must then stay

@@ -42,6 +42,9 @@ class ForkMethods(HistoryMethods):
         status = self._ask(GetStatus())
         if any(each.path and folder.is_relative_to(each.path) for each in status.folders):
             raise UserError(f"{folder} lies inside this soul's own folder. Name one outside it.")
+        from soulchain.sync.folder.nesting import refuse_inside_another_soul  # which other commands are spared
+
+        refuse_inside_another_soul(folder)  # before any file is copied there
         ancestors = [
             Lineage(status.soul, self._ask(api.GetSoulId()), datetime.now(UTC), snapshot, self._one_folder),
             *self.lineage(),
