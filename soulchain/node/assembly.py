@@ -42,6 +42,7 @@ from soulchain.features.leaving import api as leaving
 from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
 from soulchain.features.memory import api as memory
 from soulchain.features.memory.notices import remark_on_date
+from soulchain.features.memory.waiting_turns import WaitingTurns
 from soulchain.features.phone import api as phone
 from soulchain.features.skipping import api as skipping
 from soulchain.features.skipping.service import SkippingService
@@ -137,6 +138,9 @@ class DeviceAssembly(Assembly):
             ProposedFiles(replica, core.files, core.tracker),
             forget_service,
         ]
+        self._waiting_turns = WaitingTurns(core.local_state)
+        core.tasks.add(self._waiting_turns)
+        core.forgetting.local_erasers.append(self._waiting_turns.erase)
         blockers = [core.peers.problems]
         if predecessor := store_switch.predecessor_of(core.local_state):
             from soulchain.features.rotation.migration import Migration
@@ -216,13 +220,13 @@ class DeviceAssembly(Assembly):
     def _memory(self) -> list[Route]:
         from soulchain.features.memory.activation import Activation
         from soulchain.features.memory.service import MemoryService
+        from soulchain.features.memory.turns import TurnService
 
         core = self._core
         indexer = self._indexer
         activation = Activation(core.replica, core.changes, indexer)
-        return MemoryService(
-            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state
-        ).routes()
+        service = MemoryService(core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state)
+        return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
 
     def _archives(self) -> list[Route]:
         from soulchain.features.archives.service import ArchiveService

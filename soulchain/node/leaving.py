@@ -18,7 +18,7 @@ from soulchain.system import keyring
 _OURS = (
     *("secrets.json", "secrets.new", "secrets.next", "store.db-*", "store.new*", "store.next*", "predecessor.db*"),
     *("damaged-*.db*", "node.log", "node.log.*", "service.log", "soulchain.crt", "dht-explained", "control.sock"),
-    *("prompts/*", "connections.lock"),
+    "connections.lock",
 )
 
 
@@ -44,8 +44,6 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
 
 def remove_directory(home: Home) -> list[str]:
     """Once the locks are released. Returns what remains in it."""
-    with suppress(OSError):
-        (home.directory / "prompts").rmdir()
     with suppress(OSError):
         for path in (home.directory / "lock", home.start_lock):
             path.unlink(missing_ok=True)

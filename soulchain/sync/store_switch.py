@@ -32,6 +32,7 @@ from soulchain.sync.store.records import CHANGED, WITHDRAWN
 from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
 
 ROTATIONS = "/rotations"
+WAITING_TURNS_TABLE = "waiting turns"
 
 AWAITING_SUCCESSOR = (
     "This device has yet to receive the soul under its new words, so its folder waits. Sync with the device that "
@@ -170,7 +171,7 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     old.local_state.copy_to(new.local_state, but=lambda table: table == STUBS_TABLE or is_derived(table))
     if predecessor_of(new.local_state):  # it has had its own rules since it joined
         new.selection.set_rules(rules)
-        for table in (STUBS_TABLE, RULES_TABLE, PATTERN_TIMES_TABLE):  # names that no later forget would reach
+        for table in (STUBS_TABLE, RULES_TABLE, PATTERN_TIMES_TABLE, WAITING_TURNS_TABLE):  # which no forget reaches
             LocalTable(old.local_state, table, object).clear()
     for table in _OF_ONE_SOUL:
         LocalTable(new.local_state, table, object).clear()

@@ -94,6 +94,24 @@ class Observe(Request[Observation]):
     arousal: float | None
 
 
+class HearPrompt(Request[None]):
+    """The first half of a turn, from a hook. It is observed once `HearReply` has come for the same `turn`."""
+
+    turn: str
+    prompt: str
+
+
+class HearReply(Request[None]):
+    turn: str
+    prompt: str
+    """Empty if `HearPrompt` brings it."""
+    reply: str
+    folder: str | None
+    """None drops the turn."""
+    may_wait: bool
+    """Whether `turn` names only this one, so that a prompt which comes later is surely its own."""
+
+
 class Recall(Request[list[Hit]]):
     query: str
     limit: int

@@ -76,6 +76,8 @@ class ForgetTask:
         self._drop_local_traces = drop_local_traces
         self.other_stores: list[Callable[[], bool]] = []
         """Each says whether a store that is kept beside this one has been through the rules."""
+        self.local_erasers: list[Callable[[Collection[Rule]], None]] = []
+        """Each applies new rules to text in the local state, before the database is scrubbed."""
         self._tried_seq, self._retry_s = -1, inf
         self._is_unfinished = False
         self._applied: set[bytes] = set()
@@ -222,6 +224,9 @@ class ForgetTask:
     def _finish(self) -> None:
         if self._revise_proposals():
             return
+        if new := [rule for key, rule in self.book.rules.items() if key not in self._applied]:
+            for erase in self.local_erasers:
+                erase(new)
         is_all_read = not self._guard.has_refused and self._mounts.is_running
         is_clean = self._erase_from_disk()
         if self._has_unconfirmed():

@@ -6,8 +6,10 @@ import subprocess
 import pytest
 
 from soulchain import Soul
-from soulchain.features.connect import exchanges
+from soulchain.features.memory import turns
+from tests.features.connect.computer import Computer
 from tests.frontends.mcp.client import LOOPBACK, Client
+from tests.sync.forgetting.remains import assert_gone, decrypted, every_byte
 
 API = "git@example.org:ada/api.git"
 API_ORIGIN = "git:example.org/ada/api"
@@ -56,7 +58,51 @@ def test_an_exchange_is_kept_in_its_projects_folder_only(laptop, memory):
     laptop.converse("unknown", "The quarterly audit of the harbour cranes is overdue")
     assert "Lisbon" in laptop.episodes(memory) and "Tuesdays it is" in laptop.episodes(memory)
     assert "Nothing found" in laptop.run("recall", "cranes")
-    assert laptop.episodes("soul") == "" and list(laptop.state.glob("souls/*/prompts/*")) == []
+    assert laptop.episodes("soul") == "" and "cranes" not in stored(laptop)
+
+
+def stored(computer):
+    return decrypted(computer.device.home.store, computer.house.token)
+
+
+def test_a_waiting_prompt_is_sealed_and_its_secrets_are_not_even_there(laptop, memory):
+    laptop.hook("UserPromptSubmit", "api", prompt=f"{PROMPT} with DB_PASSWORD=s3cret \ud800")
+    assert b"Lisbon" not in every_byte(laptop.state)
+    assert "lisbon" in stored(laptop) and "s3cret" not in stored(laptop)
+
+
+@pytest.mark.parametrize("is_forgotten_here", [True, False])
+def test_a_forget_erases_a_waiting_prompt_and_spares_the_others(house, laptop, memory, is_forgotten_here):
+    desktop = Computer(house, "desktop")
+    laptop.meet(desktop)
+    laptop.hook("UserPromptSubmit", "api", prompt=PROMPT)
+    laptop.hook("UserPromptSubmit", "api", prompt="I keep a quokka in the garden shed", session_id="two")
+    (laptop if is_forgotten_here else desktop).run("forget", "Lisbon", "--yes")
+    laptop.meet(desktop)
+    assert_gone("Lisbon", laptop.state, house.token)
+    for session in ("one", "two"):
+        laptop.hook("Stop", "api", last_assistant_message="Noted.", session_id=session)
+    assert "quokka" in laptop.episodes(memory) and "Lisbon" not in laptop.episodes(memory)
+
+
+def test_the_prompt_of_an_interrupted_turn_expires_with_no_further_hook(house, laptop, memory):
+    laptop.hook("UserPromptSubmit", "api", prompt=PROMPT)
+    for hours, is_kept in ((23, True), (2, False)):
+        laptop.device.start()
+        house.settle()
+        laptop.device.clock_offset_s += hours * 3600
+        house.run_for(100)
+        laptop.device.stop()
+        assert ("lisbon" in stored(laptop)) == is_kept
+
+
+def test_a_reply_that_overtakes_its_prompt_is_paired_with_it_and_with_no_other(laptop, memory):
+    laptop.hook("Stop", "api", last_assistant_message="Tuesdays it is.", prompt_id="1")
+    laptop.hook("UserPromptSubmit", "api", prompt=PROMPT, prompt_id="1")
+    laptop.hook("Stop", "api", last_assistant_message="Of an earlier turn.")
+    laptop.converse("api", "I keep a quokka in the garden shed")
+    episodes = laptop.episodes(memory)
+    assert [each in episodes for each in ("Lisbon", "Tuesdays it is", "quokka", "earlier")] == [True] * 3 + [False]
 
 
 def test_observing_can_be_turned_off_and_stays_off(laptop, memory):
@@ -82,17 +128,17 @@ def test_observing_can_be_turned_off_and_stays_off(laptop, memory):
     ],
 )
 def test_code_and_secrets_are_left_out_of_an_exchange(secret):
-    said = exchanges.of_prompt(f"{PROMPT} with {secret} from now on")
+    said = turns.of_prompt(f"{PROMPT} with {secret} from now on")
     assert "s3cret" not in said and said.startswith(PROMPT) and said.endswith("from now on")
 
 
 def test_a_short_statement_is_observed():
-    assert exchanges.of_prompt("Call me Sam") == "Call me Sam"
+    assert turns.of_prompt("Call me Sam") == "Call me Sam"
 
 
 @pytest.mark.parametrize("prompt", ["yes, go on", f"/review {PROMPT}", f"<task-notification>{PROMPT}"])
 def test_what_is_no_statement_of_the_user_is_not_observed(prompt):
-    assert exchanges.of_prompt(prompt) == ""
+    assert turns.of_prompt(prompt) == ""
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ def test_leaving_drops_held_prompts_and_disconnects_the_agents(laptop):
     laptop.write(".openclaw/openclaw.json", claw := "{\n  // mine\n  gateway: {port: 1},\n}\n")
     laptop.connect("claude-code", "openclaw", "projectsoul")
     laptop.hook("UserPromptSubmit", "api", prompt="I keep a quokka in the garden shed")
-    assert list(laptop.state.rglob("prompts/*"))
     assert "Disconnected Claude Code" in laptop.run("leave", "--yes", "--force")
     assert (laptop.read(".claude/settings.json"), laptop.read(".openclaw/openclaw.json")) == (own, claw)
     assert [path for path in laptop.folder.rglob("*") if path.is_file() and b"soulchain" in path.read_bytes()] == []

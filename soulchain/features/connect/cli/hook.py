@@ -18,10 +18,11 @@ from soulchain.base.diagnostics import log_failure, logging_to
 from soulchain.base.errors import UserError
 from soulchain.base.hints import DEFAULT_SOUL, for_soul
 from soulchain.client.soul import Soul
-from soulchain.features.connect import exchanges, journal, session_start, sessions
+from soulchain.features.connect import journal, session_start, sessions
 from soulchain.features.connect.agents import claude_code
 from soulchain.features.connect.folders import holder
 from soulchain.features.connect.sessions import SessionFolder
+from soulchain.features.memory.api import HearPrompt, HearReply
 from soulchain.frontends.cli.options import soul_name, soul_option
 from soulchain.frontends.cli.output import hinted, printable
 from soulchain.sync.home import Home
@@ -29,6 +30,7 @@ from soulchain.sync.home import Home
 START_PATIENCE_S = 5.0
 BACKGROUND_PATIENCE_S = 25.0
 EVENT_BYTES_MAX = 16 << 20
+LETTERS_READ_MAX = 20_000
 
 _LOADED_BY_OPENCLAW = (layout.IDENTITY, layout.SOUL, layout.USER, layout.MEMORY)
 
@@ -60,6 +62,11 @@ def hook(agent: str, root: str | None) -> None:
         os._exit(0)  # the store takes this as it takes a crash
 
 
+class _Listener(Soul):
+    def hear(self, half: HearPrompt | HearReply) -> None:
+        self._ask(half)
+
+
 class _HookRun:
     def __init__(self, agent: str, soul: str | None, root: str | None) -> None:
         self._agent, self._soul, self._root = agent, soul, root
@@ -83,26 +90,28 @@ class _HookRun:
         def text(key: str) -> str:
             return value if isinstance(value := event.get(key), str) else ""
 
-        kind, turn = text("hook_event_name"), f"{text('session_id')} {text('prompt_id')}"
+        def start_of(key: str) -> str:
+            return text(key)[:LETTERS_READ_MAX].replace("\0", "").encode(errors="replace").decode()
+
+        kind, turn = text("hook_event_name"), f"{start_of('session_id')} {start_of('prompt_id')}"
         self.is_in_background = kind != "SessionStart"
         if not home.has_soul or not (records := journal.read(home)):
             return
         directory = Path(text("cwd")).resolve()
         if self._agent == "claude-code":
             directory = claude_code.session_directory(directory)
-        said = exchanges.of_prompt(text("prompt"))
         if kind == "UserPromptSubmit":
-            if said and any(record.observes for name, record in records.items() if name in sessions.IN_CLAUDE_CODE):
-                exchanges.hold(home, turn, said)
+            if any(record.observes for name, record in records.items() if name in sessions.IN_CLAUDE_CODE):
+                with _Listener.open(home.name, home=home.root, hurry=True) as soul:
+                    soul.hear(HearPrompt(turn, start_of("prompt")))
         elif kind == "SessionStart":
             self._start(home, directory)
         elif kind == "Stop":
-            with Soul.open(home.name, home=home.root, hurry=True) as soul:
-                # Taken only now, since a quick reply can overtake the hook that holds its prompt.
-                said, folder = said or exchanges.release(home, turn), self._folder(soul, home, directory)
-                if said and folder and folder.observes:
-                    soul.use_folder(folder.name)
-                    soul.observe(said, exchanges.of_reply(text("last_assistant_message")))
+            with _Listener.open(home.name, home=home.root, hurry=True) as soul:
+                folder, reply = self._folder(soul, home, directory), start_of("last_assistant_message")
+                kept_in = folder.name if folder and folder.observes else None
+                # A quick reply can overtake the hook that brings its prompt.
+                soul.hear(HearReply(turn, start_of("prompt"), reply, kept_in, may_wait=bool(text("prompt_id"))))
 
     def _start(self, home: Home, directory: Path) -> None:
         index = sessions.index_of(directory) if self._agent == "claude-code" else None
