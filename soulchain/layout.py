@@ -33,6 +33,9 @@ _MEMORY_FOLDERS = {
     "de": {tier: f"erinnerungen/{name}" for tier, name in GERMAN_NAMES.items()},
 }
 _TIER_OF_FOLDER = {folder: tier for folders in _MEMORY_FOLDERS.values() for tier, folder in folders.items()}
+CONVERSATIONS = "conversations/"
+CONVERSATION_LOG = re.compile(r"conversations/\d{4}-\d\d-\d\d(-\d+)?\.jsonl")
+CONVERSATION_SUMMARY = "conversations/summary.jsonl"
 _HEARTBEAT_FOLDER = "heartbeat"
 _STATE_LOG_FOLDERS = {"en": "statelog", "de": "zustandslog"}
 
@@ -81,6 +84,14 @@ def archive_beside(memory: str) -> str:
     """The archive folder in the language of this memory's own."""
     archives = (folders[ARCHIVE] for folders in _MEMORY_FOLDERS.values())
     return next(folder for folder in archives if folder.partition("/")[0] == memory.partition("/")[0])
+
+
+def conversation_path(day: date, part: int) -> str:
+    return f"conversations/{day}{f'-{part}' if part > 1 else ''}.jsonl"
+
+
+def media_path(day: date, name: str) -> str:
+    return f"media/{day}/{name}"
 
 
 def heartbeat_path(day: date) -> str:

@@ -15,6 +15,7 @@ FAN_OUT = 16
 FINGERPRINT_BYTES = 16
 RUN_BYTES = 16
 IDS_MAX = 4096
+BROADCAST_BYTES_MAX = 16 << 10
 COUNT_MAX = 2**53 - 1  # what JavaScript counts exactly
 
 Count = Annotated[int, Meta(ge=0, le=COUNT_MAX)]
@@ -147,6 +148,10 @@ class Missing(Message, frozen=True, tag=16):
 
     files: Tags
     others: Tags
+
+
+class Broadcast(Message, frozen=True, tag=17):
+    sealed: Annotated[bytes, Meta(max_length=BROADCAST_BYTES_MAX)]
 
 
 _BY_NUMBER = {kind.__struct_config__.tag: kind for kind in Message.__subclasses__()}

@@ -21,6 +21,7 @@ from soulchain_protocol.inbox import HasRoom, Inbox, UnfinishedParts
 from soulchain_protocol.keys import Access, Signer, is_signed
 from soulchain_protocol.messages import (
     IDS_MAX,
+    Broadcast,
     Chunk,
     Declined,
     Facts,
@@ -54,6 +55,7 @@ SILENCE_TIMEOUT_S = 25
 DRAIN_BYTES = 128 << 10
 MISSING_TAGS = 1024
 UNSENT_BYTES_MAX = 8 << 20
+BROADCAST_BACKLOG_BYTES_MAX = 1 << 20
 
 
 class State(Enum):
@@ -90,6 +92,7 @@ class Host:
     """For those of these records that are only stubs here: their documents' tags, and whether each shows a file."""
     take_missing: Callable[[Mapping[bytes, bool]], None] = lambda documents: None
     """Is told the same by a peer that is a device."""
+    take_broadcast: Callable[[bytes], None] = lambda sealed: None
     name: str = ""
     """What a keeper calls itself."""
 
@@ -211,6 +214,12 @@ class Session:
         """Pass on records from elsewhere. The peer is asked first, since it has often had them directly."""
         if self.state is State.OPEN:
             self._outbox.offer(ids)
+
+    def broadcast(self, sealed: bytes) -> None:
+        """It is only of use at once, so a peer that is far behind goes without."""
+        has_room = self._channel.unsent_bytes < BROADCAST_BACKLOG_BYTES_MAX
+        if self.state is State.OPEN and has_room and self._host.may_send():
+            self._send(Broadcast(sealed))
 
     def tell_missing(self, documents: Mapping[bytes, bool]) -> None:
         """By tag, whether each shows a file. Without this, the peer would take what we send for the whole soul."""
@@ -342,6 +351,8 @@ class Session:
                 self._inbox.take_chunk(message)
             case Gone():
                 self._inbox.take_gone(message)
+            case Broadcast():
+                self._host.take_broadcast(message.sealed)
             case Ping():
                 self._pong()
             case Hello():

@@ -6,7 +6,7 @@ from typing import Literal
 
 EventKind = Literal[
     "saved", "deleted", "received", "removed", "conflict", "connected", "disconnected", "synced", "stored",
-    "problem", "notice",
+    "problem", "notice", "companion",
 ]  # fmt: skip
 
 

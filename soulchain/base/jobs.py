@@ -10,10 +10,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from soulchain.base.signals import Signal
+
 A = TypeVar("A")
 T = TypeVar("T")
 
 TURN_S = 0.01
+WAIT_CHECK_S = 60.0
 STEPS_PER_TURN_MAX = 1024  # for a simulation, whose clock stands still
 
 Progress = Callable[[int], None]
@@ -23,6 +26,7 @@ Progress = Callable[[int], None]
 @dataclass(frozen=True)
 class Sleep:
     seconds: float
+    or_until: Signal[None] | None = None
 
 
 Job = Generator[int | Sleep | None, None, T]
@@ -33,6 +37,7 @@ Job = Generator[int | Sleep | None, None, T]
 class Paused:
     remaining: int | None
     sleep_s: float = 0.0
+    or_until: Signal[None] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def take_turn(job: Job[T], steady_s: Callable[[], float] = time.monotonic) -> Pa
     try:
         for _ in range(STEPS_PER_TURN_MAX):
             if isinstance(step := next(job), Sleep):
-                return Paused(remaining, step.seconds)
+                return Paused(remaining, step.seconds, step.or_until)
             remaining = remaining if step is None else step
             if steady_s() >= until_s:
                 break
@@ -67,6 +72,13 @@ def finish(job: Job[T], between_turns: Callable[[Paused], None] = lambda pause: 
 def at_once(result: T) -> Job[T]:
     yield from ()
     return result
+
+
+def wait_for(find: Callable[[], T | None], changes: Signal[None]) -> Job[T]:
+    """The first true value that `find` gives. It is asked again after each signal."""
+    while not (found := find()):
+        yield Sleep(WAIT_CHECK_S, changes)
+    return found
 
 
 def map_steps(work: Callable[[A], T], items: Sequence[A]) -> Job[list[T]]:

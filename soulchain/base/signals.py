@@ -1,6 +1,7 @@
 """Telling whoever has asked, without knowing who they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from soulchain.base.world import World
@@ -20,6 +21,14 @@ class Signal(Generic[T]):
 
     def disconnect(self, listener: Callable[[T], object]) -> None:
         self._listeners = [each for each in self._listeners if each != listener]
+
+    @contextmanager
+    def connected(self, listener: Callable[[T], object]) -> Iterator[None]:
+        self.connect(listener)
+        try:
+            yield
+        finally:
+            self.disconnect(listener)
 
     def send(self, value: T) -> None:
         for listener in self._listeners:

@@ -13,6 +13,7 @@ from soulchain.base.events import Event
 from soulchain.base.jobs import Progress
 from soulchain.base.paths import Location
 from soulchain.client.soul import Soul
+from soulchain.features.chat.api import ReplyState
 from soulchain.rpc.cancellation import Cancellation
 
 P = ParamSpec("P")
@@ -94,6 +95,11 @@ class AsyncSoul:
         events = await cancellable(partial(self._soul.events, timeout_s))
         while event := await cancellable(lambda: next(events, None)):
             yield event
+
+    async def follow_reply(self, message: str, timeout_s: float | None = None) -> AsyncIterator[ReplyState]:
+        states = self._soul.follow_reply(message, timeout_s)
+        while state := await cancellable(lambda: next(states, None)):
+            yield state
 
     async def fork(
         self,
@@ -183,6 +189,12 @@ class AsyncSoul:
     embeddings = _awaitable(Soul.embeddings)
     enable_embeddings = _awaitable(Soul.enable_embeddings)
     disable_embeddings = _awaitable(Soul.disable_embeddings)
+
+    say = _awaitable(Soul.say)
+    chat = _awaitable(Soul.chat)
+    conversation = _awaitable(Soul.conversation)
+    stop_answer = _awaitable(Soul.stop_answer)
+    decide_tool = _awaitable(Soul.decide_tool)
 
     graph = _awaitable(Soul.graph)
     namesakes = _awaitable(Soul.namesakes)

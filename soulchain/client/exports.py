@@ -7,6 +7,7 @@ from soulchain.client.soul import Soul
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
+from soulchain.features.chat.api import Attachment, ChatMessage, Cost, ReplyState, Sent
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
 from soulchain.features.folders.api import SoulFolder
@@ -23,11 +24,14 @@ from soulchain.sync.keeper_reports import Keeper, Usage
 
 __all__ = [
     "AsyncSoul",
+    "Attachment",
     "AuditEntry",
     "Bundle",
     "Change",
+    "ChatMessage",
     "Conflict",
     "Consolidation",
+    "Cost",
     "Device",
     "Difference",
     "Entity",
@@ -49,9 +53,11 @@ __all__ = [
     "Proposal",
     "Relation",
     "Remembered",
+    "ReplyState",
     "Restoration",
     "Rival",
     "Rotation",
+    "Sent",
     "SkippedFile",
     "Skipping",
     "Snapshot",

@@ -10,6 +10,7 @@ from soulchain.base.paths import Location
 from soulchain.features.approvals.methods import ApprovalMethods
 from soulchain.features.archives.methods import ArchiveMethods
 from soulchain.features.bundles.methods import BundleMethods
+from soulchain.features.chat.methods import ChatMethods
 from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.files.methods import FileMethods
 from soulchain.features.folders.methods import FolderMethods
@@ -41,6 +42,7 @@ class Soul(
     ApprovalMethods,
     MemoryMethods,
     GraphMethods,
+    ChatMethods,
     ArchiveMethods,
     BundleMethods,
     VerifyMethods,

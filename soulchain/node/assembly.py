@@ -18,6 +18,10 @@ from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
 from soulchain.features.archives import api as archives
 from soulchain.features.bundles import api as bundles
 from soulchain.features.bundles.service import BundleService
+from soulchain.features.chat import api as chat
+from soulchain.features.chat import turn_api as turns
+from soulchain.features.companion import api as companion
+from soulchain.features.companion.service import CompanionService
 from soulchain.features.devices import api as devices
 from soulchain.features.devices.other_words import OtherWords
 from soulchain.features.devices.service import DeviceService, KeeperDeviceService
@@ -61,6 +65,7 @@ from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
 
 if TYPE_CHECKING:
+    from soulchain.features.chat.conversation import Conversation
     from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
 
@@ -87,6 +92,7 @@ class Assembly:
         self.router = Router(refusal)
         self.is_running = False
         self.observer: Observer | None = None
+        self.companion: CompanionService | None = None
         self.web_host: WebHost | None = None
         self.router.add(doctor, lambda: DoctorService(lambda: self.observer).routes())
 
@@ -151,6 +157,9 @@ class DeviceAssembly(Assembly):
         approval_service = ApprovalService(sources, core.settings, core.catch_up)
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
+        self.companion = companion_service = CompanionService(
+            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit
+        )
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -159,7 +168,7 @@ class DeviceAssembly(Assembly):
             proposals=approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
-            problems=device_service.problems,
+            problems=lambda: device_service.problems() + companion_service.problems(),
             notices=self.other_words.notices,
             file_notices=lambda: [*graph_notices.all(), *core.tracker.remarks()],
         )
@@ -177,6 +186,9 @@ class DeviceAssembly(Assembly):
         add(graph, GraphService(core.files).routes)
         add(bundles, BundleService(replica, core.peers, core.selection, core.count_as_sync).routes)
         add(skipping, SkippingService(core, lambda: self.is_running).routes)
+        add(companion, companion_service.routes)
+        add(chat, self._chat)
+        add(turns, self._turns)
         add(history, self._history)
         add(memory, self._memory)
         add(archives, self._archives)
@@ -195,6 +207,31 @@ class DeviceAssembly(Assembly):
             except Exception as error:  # noqa: BLE001 (a node syncs without its index)
                 core.world.on_bug("Loading the search index", error)
             core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
+
+    @cached_property
+    def _conversation(self) -> "Conversation":
+        from soulchain.features.chat.conversation import Conversation
+        from soulchain.features.chat.log import ConversationLog
+
+        core = self._core
+        log = ConversationLog(core.replica, core.files, core.catalog)
+        return Conversation(core.replica, log, core.leases, core.broadcasts, core.changes, self.router.answer)
+
+    def _chat(self) -> list[Route]:
+        from soulchain.features.chat.outbox import OutboxService
+        from soulchain.features.chat.service import ChatService
+        from soulchain.features.memory.masking import mask
+
+        core, conversation = self._core, self._conversation
+        service = ChatService(conversation, core.files, core.roster, core.leases, mask, lambda: self.is_running)
+        return service.routes() + OutboxService(conversation, core.leases).routes()
+
+    def _turns(self) -> list[Route]:
+        from soulchain.features.chat.turns import TurnService
+        from soulchain.features.memory.masking import mask
+
+        core = self._core
+        return TurnService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

@@ -8,6 +8,7 @@ import trio
 
 from soulchain.features.phone.host import WebHost
 from soulchain.features.phone.saved import Saved
+from soulchain.node.companion import run_companion
 from soulchain.node.runtime import Node
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[
     if assembly.member:
         assembly.web_host = WebHost(Saved(node.core.local_state), node.serve, node.core.emit, may_announce=may_announce)
         tasks["Serving the phone app"] = assembly.web_host.run
+    if assembly.companion:
+        tasks["Running the companion"] = partial(run_companion, assembly.companion, node.open_store.home)
     if endpoint:
         from soulchain.node.metrics import Metrics  # slow to import
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,15 +90,16 @@ class ControlServer:
             self._after_turn()
 
     async def _run(self, job: Job[object], stream: trio.abc.Stream) -> object:
-        told_s, remaining = time.monotonic(), 0
+        told_s, remaining, wakeup = time.monotonic(), 0, Wakeup()
         with closing(job):
             while isinstance(turn := take_turn(job), Paused):
                 self._after_turn()
                 remaining = remaining if turn.remaining is None else turn.remaining
-                if time.monotonic() >= told_s + PROGRESS_EVERY_S:
-                    told_s = time.monotonic()
-                    await stream.send_all(wire.progress_frame(remaining))
-                await trio.sleep(max(turn.sleep_s, REST_S))
+                with turn.or_until.connected(lambda _: wakeup.set()) if turn.or_until else nullcontext():
+                    if time.monotonic() >= told_s + PROGRESS_EVERY_S:
+                        told_s = time.monotonic()
+                        await stream.send_all(wire.progress_frame(remaining))
+                    await wakeup.wait(time.monotonic() + max(turn.sleep_s, REST_S))
         return turn.result
 
     async def _push_events(self, stream: trio.abc.Stream) -> None:

@@ -39,7 +39,7 @@ class Catalog:
         self._stale: set[bytes] = set()
         self._seen_seq = 0
 
-    def listings(self) -> Job[list[Listing]]:
+    def listings(self, beginning: str = "") -> Job[list[Listing]]:
         """Of deleted files too, by path. As a job it runs in no transaction, so no rollback can outdate them."""
         while self._note_changes():
             tag = self._stale.pop()
@@ -47,7 +47,7 @@ class Catalog:
             if handle := self._replica.open_file(tag):
                 self._listings[tag] = Listing(handle.path, handle.document.render() is not None, handle.time_ms)
             yield len(self._stale)
-        return sorted(self._listings.values())
+        return sorted(each for each in self._listings.values() if each.path.startswith(beginning))
 
     def existing(self) -> Job[list[str]]:
         return [each.path for each in (yield from self.listings()) if each.exists]

@@ -16,6 +16,7 @@ from soulchain.base.soul_paths import MAIN, inner_of
 from soulchain.base.tasks import Scheduler
 from soulchain.base.world import World
 from soulchain.layout import SEED
+from soulchain.sync.broadcasts import Broadcasts
 from soulchain.sync.bulk import BulkWrites
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
@@ -30,6 +31,7 @@ from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
+from soulchain.sync.leases import Leases
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
 from soulchain.sync.releasing import Releasing
@@ -85,6 +87,9 @@ class SyncCore:
         self.tracker = ChangeTracker(self.replica, self.emit)
         self.selection = Selection(self.replica, self.local_state, self._is_in_folder, self._is_forgotten)
         self.peers = Peers(self.replica, self.local_state, self._take, self.emit, self.selection)
+        self.broadcasts = Broadcasts(self.replica, self.peers)
+        self.leases = Leases(self.replica, self.peers, self.broadcasts, self.events)
+        self.tasks.add(self.leases)
         self.saves = Saves(self.replica, self.local_state, self.emit)
         self.settings = Settings(self.replica)
         self.guard = Guard(self.replica, self.settings, self.local_state)

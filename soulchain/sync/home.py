@@ -66,6 +66,10 @@ class Home:
         return self.directory / "node.log"
 
     @property
+    def companion_log(self) -> Path:
+        return self.directory / "companion.log"
+
+    @property
     def start_lock(self) -> Path:
         """Held while a node is being started for an agent, and while the soul is being removed."""
         return self.directory / "start.lock"

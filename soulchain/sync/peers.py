@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from hashlib import sha256
 
 from msgspec import Struct
 
@@ -30,6 +31,7 @@ from soulchain_protocol.session import Host, Peer, Session
 CROSSED_DIALS_S = 5.0
 CLOCK_SKEW_MS_MAX = 5 * 60 * 1000
 KEEPERS_REMEMBERED_MAX = 32
+BROADCASTS_REMEMBERED_MAX = 4096
 
 _FULL = 'A keeper is full, and has not stored all changes. Run "soulchain quota SIZE" there, or delete large files.'
 _RETIRED = (
@@ -99,7 +101,7 @@ class Peers:
         self._roster = Roster(holder) if isinstance(holder, Replica) else None
         self._is_retired = False
         self.compatibility = Compatibility(self._store, self._roster, emit)
-        run = self._world.entropy(RUN_BYTES)
+        self.run = run = self._world.entropy(RUN_BYTES)
         if isinstance(holder, Replica):
             access, device = holder.keys.access, holder.device
             host = Host(access, holder.store, run, device, holder.certificate, unread=lambda: self._unread)
@@ -109,6 +111,9 @@ class Peers:
         self._host = replace(host, admits=self.compatibility.admits, may_send=lambda: not self._is_retired)
         self._host = replace(self._host, is_coming=self._is_coming)
         self.is_download_capped = False
+        self.take_broadcast: Callable[[bytes], bool] = lambda sealed: True
+        """Says whether to pass it on."""
+        self._broadcast_digests: dict[bytes, None] = {}
         self._saved_keepers = LocalTable(local_state, "keepers", dict[str, Contact])
         self._keepers: dict[str, Contact] = {}
         self._saved_contacts = LocalTable(local_state, "contacts", Contact)
@@ -134,6 +139,7 @@ class Peers:
         is_told = peer_id in self.compatibility.told
         host = replace(self._host, selector=self._selection) if self._is_selective else self._host
         host = replace(host, name=self._keeper_name(), take_missing=lambda found: self._take_missing(connection, found))
+        host = replace(host, take_broadcast=lambda sealed: self.broadcast(sealed, source=connection))
         session = Session(host, is_initiator=is_initiator, now_s=now_s, clock_ms=clock_ms, listens_first=is_told)
         connection: Connection = Connection(session, wake, now_s, peer_id)
         return connection
@@ -178,6 +184,19 @@ class Peers:
         for connection in self.open.values():
             connection.session.push([record.id for record in records])
             connection.wake()
+
+    def broadcast(self, sealed: bytes, source: Connection | None = None) -> None:
+        """Every node passes each one on once, so that it also reaches devices with no connection of their own."""
+        if (digest := sha256(sealed).digest()) in self._broadcast_digests:
+            return
+        self._broadcast_digests[digest] = None
+        if len(self._broadcast_digests) > BROADCASTS_REMEMBERED_MAX:
+            del self._broadcast_digests[next(iter(self._broadcast_digests))]
+        if source is None or self.take_broadcast(sealed):
+            for other in self.open.values():
+                if other is not source:
+                    other.session.broadcast(sealed)
+                    other.wake()
 
     def tell_unread(self, count: int) -> None:
         """So many files here have yet to be read."""
@@ -332,5 +351,5 @@ class Peers:
     def _prefers(self, older: Connection, newer: Connection, peer: Peer) -> bool:
         """Of two crossed dials both sides keep the lower run's. Any later connection means that the old one is dead."""
         are_crossed = older.session.is_initiator != newer.session.is_initiator
-        is_lower_runs = older.session.is_initiator == (self._host.run < peer.run)
+        is_lower_runs = older.session.is_initiator == (self.run < peer.run)
         return are_crossed and abs(newer.began_s - older.began_s) < CROSSED_DIALS_S and is_lower_runs

@@ -13,6 +13,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.secret_variables import SECRET_VARIABLES
 
 COMMAND_TIMEOUT_S = 120
+CHILD_PATIENCE_S = 5.0
 
 
 def start_detached(
@@ -33,6 +34,26 @@ def start_detached(
         pipe.write(stdin)
     threading.Thread(target=process.wait, daemon=True).start()
     return process
+
+
+async def run_child(command: Sequence[str]) -> int:
+    """Run a process until it ends, or this is cancelled. Its standard input closes when we end, even by a kill."""
+    import trio  # slow to import, and few commands need it
+
+    silent = subprocess.DEVNULL
+    process = await trio.lowlevel.open_process(
+        command, env=_without_secrets(os.environ), stdin=subprocess.PIPE, stdout=silent, stderr=silent
+    )
+    assert process.stdin
+    try:
+        return await process.wait()
+    finally:
+        with trio.CancelScope(shield=True):
+            await process.stdin.aclose()
+            with trio.move_on_after(CHILD_PATIENCE_S):
+                await process.wait()
+            process.kill()
+            await process.wait()
 
 
 def terminate(pid: int) -> None:

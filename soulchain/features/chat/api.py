@@ -86,10 +86,10 @@ class Outgoing:
 class Say(Request[Sent]):
     text: str
     attachments: list[Attachment]
-    channel: str = ""
-    origin: str = ""
+    channel: str
+    origin: str
     """What identifies it in its channel. With the same `sent_at` too, it is stored once, whichever devices hear it."""
-    sent_at: datetime | None = None
+    sent_at: datetime | None
 
 
 class GetConversation(Request[list[ChatMessage]]):

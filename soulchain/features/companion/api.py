@@ -7,6 +7,8 @@ from soulchain.rpc.request import Request
 
 THINKING = "think"
 """The lease of the device that answers. A channel's lease has the channel's name."""
+MODELS = "/models"
+"""The table of the devices that have a model."""
 
 Purpose = Literal["conversation", "background"]
 

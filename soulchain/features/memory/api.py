@@ -132,6 +132,16 @@ class GetContext(Request[str]):
     """In ISO 8601. Its offset decides on which day a memory falls."""
 
 
+class GetBriefing(Request[tuple[str, str]]):
+    """The context in two pieces: what is the same for any topic, and the rest."""
+
+    folder: str
+    topic: str
+    named: NamedTime
+    budget: int
+    asked_at: str
+
+
 class Consolidate(Request[Consolidation]):
     folder: str
 

@@ -39,9 +39,10 @@ def assured(parts: list[Part], budget: int) -> set[str]:
     return {line.strip().lstrip("-*+ ") for line in lines}
 
 
-def briefing(parts: list[Part], budget: int) -> str:
+def briefing(parts: list[Part], budget: int) -> list[str]:
+    """A text for each part."""
     texts = [part.within(int(budget * part.share)) for part in parts]
     for number, part in enumerate(parts):
         texts[number] = part.within(budget - sum(map(len, texts)) + len(texts[number]))
     why_empty = _NO_ROOM if any(part.items for part in parts) else _NOTHING
-    return "".join(texts).removesuffix("\n") or why_empty[:budget]
+    return texts if any(texts) else [why_empty[:budget]]

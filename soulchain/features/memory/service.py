@@ -71,6 +71,7 @@ class MemoryService:
             route(api.Observe).to(self.observe),
             route(api.Recall).to(self.recall),
             route(api.GetContext).to(self.context),
+            route(api.GetBriefing).to(self.briefing),
             route(api.Consolidate).to(self.consolidate),
             route(api.PrepareRecall).to(self.prepare),
             route(api.GetEmbeddings).to(self.embeddings),
@@ -104,6 +105,10 @@ class MemoryService:
         return self._used(self._recall(query, limit, Filter(tier, path, within, archived, folder, named)))
 
     def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
+        text = "".join((yield from self.briefing(folder, topic, named, budget, asked_at)))
+        return text[:-1] if text.endswith("\n\n") else text
+
+    def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[tuple[str, str]]:
         yield from self._await_search() if topic else self._await_index()
         zone = _zone_of(datetime.fromisoformat(asked_at))
         essentials = Essentials(self._files, self._indexer, folder, zone)
@@ -122,7 +127,8 @@ class MemoryService:
         else:
             # As one text, or an old fact would stay where its longer correction does not fit.
             parts.append(Part("Latest, newest first", essentials.latest(), rest, is_one_text=True))
-        return briefing(parts, budget)
+        *lasting, topical = briefing(parts, budget)
+        return "".join(lasting), topical
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()

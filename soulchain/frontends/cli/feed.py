@@ -40,6 +40,7 @@ _LINES: dict[EventKind, str] = {
     "disconnected": "Lost {device}",
     "problem": "Problem with {path}",
     "notice": "{path}",
+    "companion": "Companion on {device}",
 }
 
 

@@ -1,0 +1,144 @@
+"""One attempt at one answer: gather what bears on the message, ask the model, run its tools, and store the result."""
+
+from dataclasses import dataclass, replace
+
+from soulchain.base.soul_paths import MAIN
+from soulchain.companion.mind.acting import Actor
+from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
+from soulchain.companion.mind.events import MindEvent, Publish
+from soulchain.companion.mind.model import Completion, Fault, Model, ModelError, Prompt, Utterance
+from soulchain.companion.mind.mood import mood_after
+from soulchain.companion.mind.perceiving import Percept, perceive
+from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
+from soulchain.companion.mind.prompt import Room, Situation, prompt_for
+from soulchain.features.chat.api import Cost
+from soulchain.features.chat.turn_api import AddNotice, Answer, Ticket, Turn, WriteDraft
+from soulchain.features.companion.api import Complain
+from soulchain.features.memory.api import GetBriefing
+from soulchain.features.memory.periods import named_time
+
+ROUNDS_MAX = 10
+CALLS_PER_ROUND_MAX = 8
+TOPIC_LETTERS_MAX = 1000
+ROOM_TOKENS_MIN = 512
+
+
+@dataclass(frozen=True)
+class Faculties:
+    body: Body
+    model: Model
+    toolbox: Toolbox
+    ears: Ears
+    publish: Publish
+
+
+class Draft(Listener):
+    """What the owner sees while the model writes. It keeps what was said before each call of a tool."""
+
+    def __init__(self, body: Body, ticket: Ticket) -> None:
+        self._body, self._ticket = body, ticket
+        self.kept = ""
+        self._shown = ""
+
+    async def begin(self) -> None:
+        if self._shown != self.kept:
+            self._shown = self.kept
+            await self._body.ask(WriteDraft(self._ticket, 0, self.kept))
+
+    async def hear(self, text: str) -> None:
+        offset, self._shown = len(self._shown), self._shown + text
+        await self._body.ask(WriteDraft(self._ticket, offset, text))
+
+
+class Attempt:
+    def __init__(self, faculties: Faculties, turn: Turn) -> None:
+        self._faculties, self._body, self._model, self._turn = faculties, faculties.body, faculties.model, turn
+        self._calls, self._draft = Calls(self._body, self._model, "conversation"), Draft(self._body, turn.ticket)
+        self._room = Room(self._model.context_tokens)
+        self._work: list[Utterance] = []
+        self._tools: list[Tool] = []
+
+    async def compose(self) -> Answer:
+        """Raises `ModelError`."""
+        actor = Actor(self._body, self._faculties.toolbox, self._turn, self._faculties.publish)
+        self._percept = await perceive(self._body, self._faculties.ears, self._turn)
+        if not (self._percept.text or self._percept.images):
+            raise ModelError(Fault.REFUSED, "There is nothing in that message to answer. Please write it.")
+        self._tools = await self._tools_that_fit()
+        self._situation = await self._gather(self._percept)
+        self._faculties.publish(MindEvent("attention.context_built", self._turn.message.channel))
+        for rounds_left in reversed(range(ROUNDS_MAX + 1)):
+            done = await self._complete()
+            if not (done.calls and rounds_left) or done.is_cut:
+                break
+            self._draft.kept += f"{done.text.strip()}\n\n" if done.text.strip() else ""
+            self._work.append(Utterance("assistant", done.text, calls=done.calls[:CALLS_PER_ROUND_MAX]))
+            for call in self._work[-1].calls:
+                is_last = rounds_left == 1
+                result = (
+                    "Not run: no more tools can be used. Answer now."
+                    if is_last
+                    else await actor.result_of(call, self._tools)
+                )
+                self._work.append(Utterance("tool", result, call_id=call.id))
+        if not (text := (self._draft.kept + done.text).strip()):
+            how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
+            raise ModelError(Fault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
+        cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
+        return Answer(self._turn.ticket, text, cost, done.is_cut or bool(done.calls))
+
+    async def _complete(self) -> Completion:
+        """Where the model cannot take the prompt, it gets a plainer one."""
+        while True:
+            prompt = prompt_for(self._situation, self._room, [tool.spec for tool in self._tools], self._work)
+            try:
+                if tokens_in(self._percept.text) > self._model.context_tokens:
+                    raise ModelError(Fault.TOO_LONG, "")
+                return await self._calls.complete(prompt, self._draft)
+            except ModelError as error:
+                if error.fault is Fault.NO_TOOLS and self._tools and not self._work:
+                    self._tools = []
+                elif error.fault is Fault.NO_IMAGES and self._percept.images:
+                    await self._go_without_images()
+                elif error.fault is Fault.TOO_LONG:
+                    await self._shrink(prompt)
+                else:
+                    raise
+
+    async def _go_without_images(self) -> None:
+        text = f"{self._model.name} cannot see pictures. The picture is kept; choose another model to have it seen."
+        await self._body.ask(AddNotice(self._turn.ticket, text))
+        remarks = (*self._percept.remarks, "A picture came with the message, but you cannot see it.")
+        self._percept = replace(self._percept, images=(), remarks=remarks)
+        self._situation = await self._gather(self._percept)
+
+    async def _shrink(self, refused: Prompt) -> None:
+        self._room = Room(min(self._room.tokens, input_tokens_of(refused) + refused.output_tokens) // 2)
+        if self._room.tokens < max(ROOM_TOKENS_MIN, tokens_in(self._percept.text) // 2):
+            raise ModelError(
+                Fault.REFUSED,
+                f"That is too long for {self._model.name}. Send it in shorter parts, or use a larger model.",
+            )
+        self._tools = self._tools if self._work else await self._tools_that_fit()
+        self._situation = await self._gather(self._percept)
+
+    async def _gather(self, percept: Percept) -> Situation:
+        now, topic, turn = self._body.now(), percept.text[:TOPIC_LETTERS_MAX], self._turn
+        named, room = named_time(topic, now.replace(tzinfo=None)), self._room
+        letters = max(1, min(room.briefing_letters, (room.input - tokens_in(percept.text)) * 2))
+        identity, recalled = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))
+        begun = (f"An earlier attempt at this answer broke off after: {action}" for action in turn.actions)
+        mood = mood_after(turn.background.exchanges, now)
+        remarks = (*percept.remarks, *begun)
+        return Situation(identity, recalled, turn.background, mood, now, percept.text, percept.images, remarks)
+
+    async def _tools_that_fit(self) -> list[Tool]:
+        tools, fitting = await self._faculties.toolbox.tools(), list[Tool]()
+        for tool in tools:
+            if input_tokens_of(Prompt("", (), 0, tuple(each.spec for each in (*fitting, tool)))) <= self._room.tools:
+                fitting.append(tool)
+        if any(tool.changes_outside for tool in tools):
+            left_out = len(tools) - len(fitting)
+            text = f"{left_out} tools do not fit the model's context. Raise --context-tokens, or remove a tool server."
+            await self._body.ask(Complain("tool room", text if left_out else ""))
+        return fitting

@@ -1,0 +1,105 @@
+"""The life of a device that has a model: hold the lease, answer each waiting message, and rest after a failure."""
+
+from functools import partial
+
+from soulchain.base.errors import UserError
+from soulchain.companion.mind.answering import Attempt, Faculties
+from soulchain.companion.mind.calls import Calls
+from soulchain.companion.mind.events import MindEvent
+from soulchain.companion.mind.leases import under_lease
+from soulchain.companion.mind.model import Fault, ModelError
+from soulchain.companion.mind.mood import BASELINE, mood_after
+from soulchain.companion.mind.prompt import Room
+from soulchain.companion.mind.summarising import summarise
+from soulchain.features.chat.turn_api import (
+    Answer,
+    AwaitNewMessage,
+    AwaitRevocation,
+    Fail,
+    GetBackground,
+    NextTurn,
+    Turn,
+)
+from soulchain.features.companion.api import THINKING, Complain
+from soulchain.features.memory.api import PrepareRecall
+
+ANSWER_S_MAX = 3600.0
+IDLE_AFTER_S = 0.5
+REST_FIRST_S = 30.0
+REST_S_MAX = 1800.0
+SUMMARY_PAUSE_EXCHANGES = 10
+
+_PART = "thinking"
+
+
+class Thinker:
+    def __init__(self, faculties: Faculties) -> None:
+        self._faculties, self._body, self._publish = faculties, faculties.body, faculties.publish
+        self._rest_s = REST_FIRST_S
+        self._mood = BASELINE
+        self._exchanges_until_summary = 0
+
+    async def run(self) -> None:
+        """While it rests it is no candidate, so another device answers in its place."""
+        await self._body.ask(PrepareRecall())
+        while True:
+            try:
+                await under_lease(self._body, THINKING, self._answer_each)
+            except (ModelError, UserError) as error:
+                await self._body.ask(Complain(_PART, f"The companion cannot answer. {error}"))
+                rest = partial(self._body.sleep, self._rest_s)
+                self._rest_s = min(2 * self._rest_s, REST_S_MAX)
+                # A model's failure is in the conversation by now, so a message without it is a new one.
+                await (self._body.race(rest, self._await_news) if isinstance(error, ModelError) else rest())
+
+    async def _await_news(self) -> None:
+        await self._body.ask(AwaitNewMessage())
+
+    async def _answer_each(self) -> None:
+        await self._body.ask(Complain(_PART, ""))
+        turn = await self._body.ask(NextTurn())
+        while True:
+            await self._take(turn)
+            turn = await self._body.race(partial(self._body.ask, NextTurn()), self._idle)
+
+    async def _take(self, turn: Turn) -> None:
+        body, channel = self._body, turn.message.channel
+        self._publish(MindEvent("message.received", channel))
+
+        async def answer() -> None:
+            composed: Answer = await Attempt(self._faculties, turn).compose()
+            self._publish(MindEvent("message.responded", channel))
+            await body.ask(composed)
+
+        async def give_up() -> None:
+            await body.sleep(ANSWER_S_MAX)
+            raise ModelError(Fault.REFUSED, "The answer took over an hour, and was given up. Ask for less at once.")
+
+        try:
+            await body.race(answer, partial(body.ask, AwaitRevocation(turn.ticket)), give_up)
+        except ModelError as error:
+            self._publish(MindEvent("message.failed", channel))
+            is_for_now = error.fault in (Fault.PASSING, Fault.SETUP)
+            kept = " Your message is kept, and will be tried again." if is_for_now else ""
+            await body.ask(Fail(turn.ticket, f"{error}{kept}", is_for_good=not is_for_now))
+            if is_for_now:
+                raise
+        self._rest_s = REST_FIRST_S
+
+    async def _idle(self) -> Turn:
+        """What follows an answer, unless another message comes first."""
+        await self._body.sleep(IDLE_AFTER_S)
+        background = await self._body.ask(GetBackground())
+        if (mood := mood_after(background.exchanges, self._body.now())).differs_from(self._mood):
+            self._mood = mood
+            self._publish(MindEvent("mood.changed", mood=mood))
+        self._exchanges_until_summary -= 1
+        if self._exchanges_until_summary <= 0:
+            model = self._faculties.model
+            try:
+                await summarise(
+                    self._body, Calls(self._body, model, "background"), background, Room(model.context_tokens)
+                )
+            except (ModelError, UserError):  # the oldest turns then simply leave the prompt
+                self._exchanges_until_summary = SUMMARY_PAUSE_EXCHANGES
+        return await self._body.ask(NextTurn())

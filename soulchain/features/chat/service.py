@@ -1,0 +1,184 @@
+"""The owner's side of the conversation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from hashlib import sha256
+
+import msgspec
+
+from soulchain import layout
+from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job, Sleep, in_thread
+from soulchain.features.chat import api
+from soulchain.features.chat.agenda import Item
+from soulchain.features.chat.api import Attachment, ChatMessage, ReplyState, Sent
+from soulchain.features.chat.conversation import ID_BYTES, Conversation
+from soulchain.features.chat.log import Thread
+from soulchain.features.companion.api import MODELS, THINKING
+from soulchain.rpc.router import Route, route
+from soulchain.sync.files import Files
+from soulchain.sync.leases import Leases
+from soulchain.sync.replica.replica import device_id
+from soulchain.sync.replica.roster import Roster
+
+THREADS_SEARCHED = 200
+MASKED_AT_ONCE_LETTERS = 4000
+
+_DECISIONS = dict.fromkeys(("yes", "y", "ja", "j"), True) | dict.fromkeys(("no", "n", "nein"), False)
+_KEPT = "Your message is kept, and will be answered then."
+_NO_NODE = f'No node is running here. Run "soulchain start". {_KEPT}'
+_NO_MODEL = f'No device has a model yet. Give one a model with "soulchain model use". {_KEPT}'
+_GONE = "That message is no longer in the conversation, so it will not be answered."
+
+
+class ChatService:
+    def __init__(
+        self,
+        conversation: Conversation,
+        files: Files,
+        roster: Roster,
+        leases: Leases,
+        mask: Callable[[str], tuple[str, list[str]]],
+        is_running: Callable[[], bool],
+    ) -> None:
+        self._conversation, self._agenda, self._log = conversation, conversation.agenda, conversation.log
+        self._files, self._roster, self._leases = files, roster, leases
+        self._mask, self._is_running = mask, is_running
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.Say).to(self.say),
+            route(api.GetConversation).to(self.messages),
+            route(api.AwaitReply).to(self.await_reply),
+            route(api.StopAnswer).to(self.stop),
+            route(api.Decide).to(self.decide),
+        ]
+
+    def say(
+        self, text: str, attachments: list[Attachment], channel: str, origin: str, sent_at: datetime | None
+    ) -> Job[Sent]:
+        _check(text := text.strip(), attachments)
+        is_long = len(text) > MASKED_AT_ONCE_LETTERS
+        text, masked = (yield from in_thread(lambda: self._mask(text))) if is_long else self._mask(text)
+        entry = self._conversation.new_entry("user", text=text, channel=channel)
+        if origin:
+            name = self._conversation.replica.keys.tag(f"/chat/{channel}/{origin}")[:ID_BYTES].hex()
+            entry = msgspec.structs.replace(entry, id=name)
+        if sent_at:
+            entry = msgspec.structs.replace(entry, time=sent_at.astimezone())
+        # Devices in two zones must file a channel's message under the same day, to see that they both have it.
+        day = entry.time.astimezone(UTC).date() if origin else entry.time.date()
+        paths = list(self._log.paths_of(day))
+        if origin and any(entry.id in self._log.threads_in(path) for path in paths):
+            return Sent(entry.id, masked)
+        if not attachments and (decided := self._decision_in(text, channel)):
+            with self._conversation.storing(paths[-1], entry):
+                self.decide(decided[0].entry, decided[1])
+            return Sent(entry.id, reply_to=decided[0].message)
+        media = {_media_path(day, entry.id, number, each): each.data for number, each in enumerate(attachments, 1)}
+        entry = msgspec.structs.replace(entry, media=tuple(media))
+        with self._conversation.storing(paths[-1], entry, "answer", "deliver"):
+            for path, content in media.items():
+                self._files.write(path, content)
+            for item, _ in list(self._conversation.open_approvals()):  # the owner has moved on
+                self.decide(item.entry, is_approved=False)
+        return Sent(entry.id, masked)
+
+    def messages(self, limit: int) -> Job[list[ChatMessage]]:
+        if limit < 1:
+            raise UserError(f"The limit is {limit}. Give 1 or more.")
+        latest = yield from self._log.latest(limit)
+        waiting = {thread.id: thread for thread in self._conversation.waiting()}
+        threads = [*(thread for thread in latest if thread.id not in waiting), *waiting.values()]
+        return [message for thread in threads for message in self._shown(thread)][-limit:]
+
+    def await_reply(self, id: str, version: str, timeout_s: float) -> Job[ReplyState]:
+        now_s = self._conversation.replica.world.steady_s
+        until_s, path = now_s() + timeout_s, (yield from self._path_of(id))
+        self._conversation.watch(path)
+        while (state := self._state_of(id, path)).version == version and now_s() < until_s and self._is_running():
+            yield Sleep(until_s - now_s(), self._conversation.changes)
+        return state
+
+    def stop(self, id: str) -> Job[None]:
+        """The thinker sees that the message is answered, and breaks off."""
+        conversation = self._conversation
+        if thread := conversation.find_waiting(id):
+            draft = conversation.drafts.of(id)
+            yield from conversation.answer(thread, draft, None, True, lambda: conversation.find_waiting(id))
+
+    def decide(self, approval: str, is_approved: bool) -> None:
+        if not (items := [item for item, _ in self._conversation.open_approvals() if item.entry == approval]):
+            raise UserError("That tool no longer waits for a decision. Ask the companion again.")
+        self._agenda.change(add=[msgspec.structs.replace(items[0], is_approved=is_approved)])
+
+    def _decision_in(self, text: str, channel: str) -> tuple[Item, bool] | None:
+        """A yes counts only where its question was asked, and only once that has been sent there."""
+        if (decision := _DECISIONS.get(text.casefold().strip("/.! "))) is None:
+            return None
+        for item, asked in self._conversation.open_approvals():
+            if asked.channel == channel and not self._agenda.find("deliver", asked.id):
+                return item, decision
+        return None
+
+    def _path_of(self, message: str) -> Job[str]:
+        if item := self._agenda.find("answer", message):
+            return item.path
+        for thread in (yield from self._log.latest(THREADS_SEARCHED)):
+            if thread.id == message:
+                return thread.path
+        raise UserError(f"No recent message has the id {message!r}. Give the one that `say` returned.")
+
+    def _state_of(self, message: str, path: str) -> ReplyState:
+        conversation = self._conversation
+        thread = self._log.threads_in(path).get(message) or Thread(message, path)
+        holder = self._leases.holder(THINKING)
+        approvals = (entry for item, entry in conversation.open_approvals() if item.message == message)
+        state = ReplyState(
+            draft=thread.answer.text if thread.answer else conversation.drafts.of(message),
+            answer=conversation.shown(thread.answer) if thread.answer else None,
+            notices=[conversation.shown(entry) for entry in thread.of("notice", "action")],
+            approval=next(map(conversation.shown, approvals), None),
+            thinker=holder and self._roster.name_of(holder),
+            failure=None if thread.answer else self._failure_of(thread, holder),
+        )
+        return replace(state, version=sha256(msgspec.msgpack.encode(state)).hexdigest())
+
+    def _failure_of(self, thread: Thread, holder: str | None) -> str | None:
+        if thread.ending or not thread.question:
+            return thread.ending.text if thread.ending else _GONE
+        if not self._is_running():
+            return _NO_NODE
+        if holder:
+            return None
+        if failures := [entry for entry in thread.entries if entry.failure]:
+            return failures[-1].text
+        models = self._conversation.replica.open(MODELS).table.items()
+        has_model = any(device_id(member.key) in models for member in self._roster.members())
+        return None if has_model or self._leases.is_catching_up else _NO_MODEL
+
+    def _shown(self, thread: Thread) -> list[ChatMessage]:
+        """Once there is an answer, the failures before it are of no interest."""
+        between = [each for each in thread.of("notice", "action", "approval") if not (each.failure and thread.answer)]
+        first = [self._conversation.shown(thread.question, thread.words)] if thread.question else []
+        return [*first, *map(self._conversation.shown, [*between, *filter(None, [thread.answer])])]
+
+
+def _check(text: str, attachments: list[Attachment]) -> None:
+    if not (text or attachments):
+        raise UserError("The message is empty. Write something.")
+    if len(text) > api.MESSAGE_LETTERS_MAX:
+        raise UserError(f"The message has over {api.MESSAGE_LETTERS_MAX:,} characters. Save it in the folder instead.")
+    if len(attachments) > api.ATTACHMENTS_MAX:
+        raise UserError(f"A message can carry {api.ATTACHMENTS_MAX} files. Send the rest with another.")
+    for each in attachments:
+        if each.media_type not in api.EXTENSIONS:
+            kinds = ", ".join(api.EXTENSIONS.values())
+            raise UserError(f"A message cannot carry {each.media_type!r}. Send one of these: {kinds}.")
+        if not 0 < len(each.data) <= api.ATTACHMENT_BYTES_MAX:
+            raise UserError(f"A file is empty, or over {api.ATTACHMENT_BYTES_MAX >> 20} MB. Send another.")
+
+
+def _media_path(day: date, message: str, number: int, attachment: Attachment) -> str:
+    return layout.media_path(day, f"{message}-{number}.{api.EXTENSIONS[attachment.media_type]}")

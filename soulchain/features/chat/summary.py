@@ -1,0 +1,37 @@
+"""What the conversation was about, before the turns that a prompt holds.
+
+A summary may say a forgotten thing in other words, so any forget ends it, and the next one is made from what is left.
+"""
+
+from contextlib import suppress
+
+import msgspec
+
+from soulchain.base.errors import UserError
+from soulchain.base.text import decoded
+from soulchain.layout import CONVERSATION_SUMMARY
+from soulchain.sync.files import Files
+
+
+class Summary(msgspec.Struct, frozen=True):
+    text: str = ""
+    summarised_to: int = 0
+    forgets: int = 0
+
+
+def current(files: Files, forgets: int) -> Summary:
+    """Devices that were apart may have left one each."""
+    found = []
+    with suppress(UserError):  # skipped, or frozen
+        for line in decoded(files.read(CONVERSATION_SUMMARY)).split("\n"):
+            with suppress(msgspec.DecodeError, RecursionError):
+                found.append(msgspec.json.decode(line, type=Summary))
+        if found and all(each.forgets < forgets for each in found):
+            files.write(CONVERSATION_SUMMARY, None)
+    return max(
+        (each for each in found if each.forgets >= forgets), key=lambda each: each.summarised_to, default=Summary()
+    )
+
+
+def save(files: Files, summary: Summary) -> None:
+    files.write(CONVERSATION_SUMMARY, msgspec.json.encode(summary) + b"\n")

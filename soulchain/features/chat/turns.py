@@ -1,0 +1,167 @@
+"""The thinker's side of the conversation."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from soulchain.base.errors import UserError
+from soulchain.base.jobs import WAIT_CHECK_S, Job, Sleep, wait_for
+from soulchain.features.chat import summary
+from soulchain.features.chat import turn_api as api
+from soulchain.features.chat.api import Cost
+from soulchain.features.chat.conversation import Conversation
+from soulchain.features.chat.log import Thread
+from soulchain.features.chat.turn_api import Background, PastExchange, Ticket, Turn
+from soulchain.features.companion.api import THINKING
+from soulchain.rpc.router import Route, route
+from soulchain.sync.files import Files
+from soulchain.sync.forgetting.task import ForgetTask
+from soulchain.sync.leases import Leases
+
+EXCHANGES_MAX = 100
+MEDIA_PATIENCE_S = 120.0
+CHECK_S = 0.25
+
+
+class TurnService:
+    def __init__(
+        self,
+        conversation: Conversation,
+        files: Files,
+        leases: Leases,
+        forgetting: ForgetTask,
+        mask: Callable[[str], tuple[str, list[str]]],
+    ) -> None:
+        self._conversation, self._agenda = conversation, conversation.agenda
+        self._files, self._leases, self._forgetting, self._mask = files, leases, forgetting, mask
+        self._now_s = conversation.replica.world.steady_s
+
+    def routes(self) -> list[Route]:
+        return [
+            route(api.NextTurn).to(self.next_turn),
+            route(api.AwaitRevocation).to(self.await_revocation),
+            route(api.AwaitNewMessage).to(self.await_new_message),
+            route(api.WriteDraft).to(self.write_draft),
+            route(api.Answer).to(self.answer),
+            route(api.Fail).to(self.fail),
+            route(api.AddNotice).to(self.add_notice),
+            route(api.BeginAction).to(self.begin_action),
+            route(api.AskApproval).to(self.ask_approval),
+            route(api.AddTranscript).to(self.add_transcript),
+            route(api.GetBackground).to(self.background),
+            route(api.SaveSummary).to(self.save_summary),
+        ]
+
+    def next_turn(self) -> Job[Turn]:
+        conversation = self._conversation
+        yield from self.background()  # so that the first message finds the files listed and read
+        while True:
+            thread = yield from wait_for(self._oldest_waiting, conversation.changes)
+            until_s = self._now_s() + MEDIA_PATIENCE_S
+            while self._leases.is_catching_up or (self._lacks_media(thread) and self._now_s() < until_s):
+                yield Sleep(CHECK_S, conversation.changes)
+            background = yield from self.background()
+            ticket = Ticket(thread.id, background.forgets)
+            if (valid := self._thread_of(ticket)) and valid.question:
+                message = conversation.shown(valid.question, valid.words)
+                actions = [entry.text for entry in valid.of("action")]
+                return Turn(ticket, message, bool(valid.of("transcript")), actions, background)
+
+    def await_revocation(self, ticket: Ticket) -> Job[None]:
+        with self._leases.using(THINKING):
+            yield from wait_for(lambda: not self._thread_of(ticket), self._conversation.changes)
+
+    def await_new_message(self) -> Job[None]:
+        conversation = self._conversation
+        yield from wait_for(lambda: not all(map(self._own_failures, conversation.waiting())), conversation.changes)
+
+    def write_draft(self, ticket: Ticket, offset: int, text: str) -> None:
+        if ticket.forgets == self._forgets:
+            self._conversation.drafts.write(ticket.message, offset, text)
+
+    def answer(self, ticket: Ticket, text: str, cost: Cost, is_cut: bool) -> Job[None]:
+        if thread := self._thread_of(ticket):
+            yield from self._conversation.answer(thread, text, cost, is_cut, lambda: self._thread_of(ticket))
+
+    def fail(self, ticket: Ticket, text: str, is_for_good: bool) -> None:
+        conversation = self._conversation
+        if not (thread := self._thread_of(ticket)):
+            return
+        conversation.drafts.write(thread.id, 0, "")
+        if is_for_good:
+            conversation.end(thread, "notice", text=text, failure="for good")
+            return
+        for each in list(conversation.waiting()):
+            if text not in self._own_failures(each):
+                conversation.add(each, "notice", "deliver", text=text, failure="for now")
+
+    def add_notice(self, ticket: Ticket, text: str) -> None:
+        if (thread := self._thread_of(ticket)) and all(entry.text != text for entry in thread.of("notice")):
+            self._conversation.add(thread, "notice", "deliver", text=text)
+
+    def begin_action(self, ticket: Ticket, text: str) -> bool:
+        if thread := self._thread_of(ticket):
+            self._conversation.add(thread, "action", text=self._mask(text)[0])
+        return bool(thread)
+
+    def ask_approval(self, ticket: Ticket, text: str, timeout_s: float) -> Job[bool | None]:
+        """An earlier attempt's question is withdrawn, so that a yes can only be meant for this one."""
+        if not (thread := self._thread_of(ticket)):
+            return False
+        earlier = [item for item in self._agenda.items("approve") if item.message == thread.id]
+        asked = self._conversation.add(thread, "approval", "approve", "deliver", done=earlier, text=self._mask(text)[0])
+        until_s = self._now_s() + timeout_s
+        while (item := self._agenda.find("approve", asked.id)) and item.is_approved is None and self._now_s() < until_s:
+            yield Sleep(min(WAIT_CHECK_S, until_s - self._now_s()), self._conversation.changes)
+        self._agenda.change(remove=[item] if item else [])
+        return item.is_approved if item else False
+
+    def add_transcript(self, ticket: Ticket, text: str) -> str:
+        text = self._mask(text)[0]
+        if thread := self._thread_of(ticket):
+            self._conversation.add(thread, "transcript", text=text)
+        return text
+
+    def background(self) -> Job[Background]:
+        """An answer whose question was forgotten is left out, since it may say the same in other words."""
+        while self._forgetting.is_busy:
+            yield Sleep(CHECK_S / 10)
+        forgets = self._forgets
+        threads = yield from self._conversation.log.latest(EXCHANGES_MAX)
+        exchanges = [
+            PastExchange(
+                each.words, answer.text, asked.time, answer.order, answer.valence, answer.arousal, [*asked.media]
+            )
+            for each in threads
+            if (asked := each.question) and (answer := each.answer)
+        ]
+        known = summary.current(self._files, forgets)
+        return Background(known.text, known.summarised_to, exchanges, forgets)
+
+    def save_summary(self, text: str, summarised_to: int, forgets: int) -> None:
+        if forgets == self._forgets:
+            summary.save(self._files, summary.Summary(text, summarised_to, forgets))
+
+    @property
+    def _forgets(self) -> int:
+        return len(self._forgetting.book.rules)
+
+    def _thread_of(self, ticket: Ticket) -> Thread | None:
+        is_current = ticket.forgets == self._forgets
+        return self._conversation.find_waiting(ticket.message) if is_current else None
+
+    def _oldest_waiting(self) -> Thread | None:
+        """It also clears away the rows that devices wrote again while they were apart."""
+        conversation, items = self._conversation, (*self._agenda.items("answer"), *self._agenda.items("approve"))
+        self._agenda.change(remove=[item for item in items if (each := conversation.thread_of(item)) and each.ending])
+        if thread := next(conversation.waiting(), None):
+            self._files.check_writable(thread.path)  # before a model is paid for
+        return thread
+
+    def _lacks_media(self, thread: Thread) -> bool:
+        with suppress(UserError):  # skipped here, so there is no use in waiting
+            paths = thread.question.media if thread.question else ()
+            return not all(self._files.open(path).version for path in paths)
+        return False
+
+    def _own_failures(self, thread: Thread) -> list[str]:
+        return [entry.text for entry in thread.entries if entry.failure and entry.device == self._conversation.device]

@@ -1,0 +1,45 @@
+"""What this device has spent on its model today. A call is counted durably before it is made."""
+
+from msgspec import Struct
+
+from soulchain.base.errors import UserError
+from soulchain.base.times import time_of
+from soulchain.features.companion.api import Purpose
+from soulchain.sync.store.local_state import LocalState, LocalTable
+
+BACKGROUND_SHARE = 0.5  # once so much is spent, the rest is kept for conversation
+
+
+class Spending(Struct, frozen=True):
+    calls: int = 0
+    tokens: int = 0
+
+
+class Budget:
+    """It keeps every day, so that setting the clock back and forth gains nothing."""
+
+    def __init__(self, local_state: LocalState) -> None:
+        self._local_state = local_state
+        self._days = LocalTable(local_state, "spending", Spending)
+
+    def today(self) -> Spending:
+        return self._days.get(self._day()) or Spending()
+
+    def reserve(self, tokens: int, purpose: Purpose, daily_tokens: int | None) -> str:
+        day, spent = self._day(), self.today()
+        share = BACKGROUND_SHARE if purpose == "background" else 1
+        if daily_tokens is not None and spent.tokens + tokens > daily_tokens * share:
+            raise UserError(
+                f"Today's budget of {daily_tokens:,} tokens has too little left. Wait until tomorrow, or raise it with "
+                '"soulchain model use" and --daily-tokens.'
+            )
+        self._days.put(day, Spending(spent.calls + 1, spent.tokens + tokens))
+        return day
+
+    def refund(self, day: str, tokens: int) -> None:
+        if spent := self._days.get(day):
+            with self._local_state.database.transaction(is_durable=tokens < 0):
+                self._days.put(day, Spending(spent.calls, max(0, spent.tokens - tokens)))
+
+    def _day(self) -> str:
+        return str(time_of(self._local_state.world.clock_ms()).astimezone().date())
