@@ -227,11 +227,11 @@ class DeviceAssembly(Assembly):
         return service.routes() + OutboxService(conversation, core.leases).routes()
 
     def _turns(self) -> list[Route]:
-        from soulchain.features.chat.turns import TurnService
+        from soulchain.features.chat.turns import ThinkerService
         from soulchain.features.memory.masking import mask
 
         core = self._core
-        return TurnService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
+        return ThinkerService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

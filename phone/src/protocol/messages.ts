@@ -88,6 +88,7 @@ const LAYOUTS = {
   Skipped: { documents: int, files: int },
   Name: { text: plain(shape.string) },
   Missing: { files: listOf(hexOf(16)), others: listOf(hexOf(16)) },
+  Broadcast: { sealed: bin },
 }
 
 type Layouts = typeof LAYOUTS

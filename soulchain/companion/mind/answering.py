@@ -12,7 +12,7 @@ from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
 from soulchain.companion.mind.prompt import Room, Situation, prompt_for
 from soulchain.features.chat.api import Cost
-from soulchain.features.chat.turn_api import AddNotice, Answer, Ticket, Turn, WriteDraft
+from soulchain.features.chat.turn_api import AddNotice, StoreAnswer, Ticket, Turn, WriteDraft
 from soulchain.features.companion.api import Complain
 from soulchain.features.memory.api import GetBriefing
 from soulchain.features.memory.periods import named_time
@@ -32,7 +32,7 @@ class Faculties:
     publish: Publish
 
 
-class Draft(Listener):
+class _Draft(Listener):
     """What the owner sees while the model writes. It keeps what was said before each call of a tool."""
 
     def __init__(self, body: Body, ticket: Ticket) -> None:
@@ -53,12 +53,12 @@ class Draft(Listener):
 class Attempt:
     def __init__(self, faculties: Faculties, turn: Turn) -> None:
         self._faculties, self._body, self._model, self._turn = faculties, faculties.body, faculties.model, turn
-        self._calls, self._draft = Calls(self._body, self._model, "conversation"), Draft(self._body, turn.ticket)
+        self._calls, self._draft = Calls(self._body, self._model, "conversation"), _Draft(self._body, turn.ticket)
         self._room = Room(self._model.context_tokens)
         self._work: list[Utterance] = []
         self._tools: list[Tool] = []
 
-    async def compose(self) -> Answer:
+    async def compose(self) -> StoreAnswer:
         """Raises `ModelError`."""
         actor = Actor(self._body, self._faculties.toolbox, self._turn, self._faculties.publish)
         self._percept = await perceive(self._body, self._faculties.ears, self._turn)
@@ -85,7 +85,7 @@ class Attempt:
             how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
             raise ModelError(Fault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
         cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
-        return Answer(self._turn.ticket, text, cost, done.is_cut or bool(done.calls))
+        return StoreAnswer(self._turn.ticket, text, cost, done.is_cut or bool(done.calls))
 
     async def _complete(self) -> Completion:
         """Where the model cannot take the prompt, it gets a plainer one."""

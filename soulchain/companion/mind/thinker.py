@@ -12,12 +12,12 @@ from soulchain.companion.mind.mood import BASELINE, mood_after
 from soulchain.companion.mind.prompt import Room
 from soulchain.companion.mind.summarising import summarise
 from soulchain.features.chat.turn_api import (
-    Answer,
     AwaitNewMessage,
     AwaitRevocation,
     Fail,
     GetBackground,
     NextTurn,
+    StoreAnswer,
     Turn,
 )
 from soulchain.features.companion.api import THINKING, Complain
@@ -67,7 +67,7 @@ class Thinker:
         self._publish(MindEvent("message.received", channel))
 
         async def answer() -> None:
-            composed: Answer = await Attempt(self._faculties, turn).compose()
+            composed: StoreAnswer = await Attempt(self._faculties, turn).compose()
             self._publish(MindEvent("message.responded", channel))
             await body.ask(composed)
 

@@ -33,7 +33,7 @@ OBSERVED_LETTERS_MAX = 20_000
 _SHOWN_AS: dict[EntryRole, Role] = {"user": "user", "companion": "companion", "approval": "approval"}
 
 
-class Ask(Protocol):
+class _Ask(Protocol):
     def __call__(self, request: Request[T], /) -> Job[T]: ...
 
 
@@ -45,7 +45,7 @@ class Conversation:
         leases: Leases,
         broadcasts: Broadcasts,
         changes: Signal[list[bytes]],
-        ask: Ask,
+        ask: _Ask,
     ) -> None:
         self.replica, self.log, self.agenda = replica, log, Agenda(replica)
         self.changes = Signal[None](replica.world)

@@ -65,7 +65,7 @@ class WriteDraft(Request[None]):
     text: str
 
 
-class Answer(Request[None]):
+class StoreAnswer(Request[None]):
     ticket: Ticket
     text: str
     cost: Cost

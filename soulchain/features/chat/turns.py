@@ -22,7 +22,7 @@ MEDIA_PATIENCE_S = 120.0
 CHECK_S = 0.25
 
 
-class TurnService:
+class ThinkerService:
     def __init__(
         self,
         conversation: Conversation,
@@ -41,7 +41,7 @@ class TurnService:
             route(api.AwaitRevocation).to(self.await_revocation),
             route(api.AwaitNewMessage).to(self.await_new_message),
             route(api.WriteDraft).to(self.write_draft),
-            route(api.Answer).to(self.answer),
+            route(api.StoreAnswer).to(self.answer),
             route(api.Fail).to(self.fail),
             route(api.AddNotice).to(self.add_notice),
             route(api.BeginAction).to(self.begin_action),
