@@ -4,6 +4,7 @@
 python3 run.py start ~/soul         any soulchain command
 python3 run.py test                 all tests; further arguments go to pytest
 python3 run.py test -m "not slow"   the quick ones
+python3 run.py extras [NAME...]     install these extras, or all; a command installs what it needs by itself
 """
 
 import compileall
@@ -17,6 +18,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PINS = ROOT / "requirements"
+EXTRAS = sorted(path.stem for path in PINS.glob("*.txt"))
+# The pins are complete. Without --no-deps, pip would insist on a fastecdsa that needs a C compiler.
+PIP = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
 
 
 def set_up() -> None:
@@ -30,9 +35,7 @@ def set_up() -> None:
     try:
         if not PYTHON.exists():
             venv.create(VENV, with_pip=True)
-        # The pins are complete. Without --no-deps, pip would insist on a fastecdsa that needs a C compiler.
-        pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
-        subprocess.run([*pip, "-r", "requirements.txt", "-e", "."], cwd=ROOT, check=True, stdout=sys.stderr)
+        subprocess.run([*PIP, "-r", "requirements.txt", "-e", "."], cwd=ROOT, check=True, stdout=sys.stderr)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"The set-up failed: {error}\nMend the cause above, delete {VENV} and run this again.")
     # As pip does for what it copies. Where Python may not write byte code itself, each command would start slowly.
@@ -41,12 +44,31 @@ def set_up() -> None:
     stamp.write_text(wanted.hexdigest())
 
 
+def install(extra: str) -> None:
+    if extra not in EXTRAS:
+        sys.exit(f'There is no extra "{extra}". There are: {", ".join(EXTRAS)}.')
+    pins, stamp = PINS / f"{extra}.txt", VENV / f"installed-{extra}"
+    if stamp.exists() and stamp.read_bytes() == pins.read_bytes():
+        return
+    print(f'Installing the extra "{extra}", once.', file=sys.stderr)
+    if subprocess.call([*PIP, "-r", str(pins)], stdout=sys.stderr):
+        sys.exit(f'The extra "{extra}" could not be installed. Mend the cause above, and run this again.')
+    stamp.write_bytes(pins.read_bytes())
+
+
 def main() -> None:
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit(
             f"soulchain needs Python 3.11 to 3.13, and this is {sys.version.split()[0]}. Run it with one of those."
         )
     set_up()
+    if sys.argv[1:2] == ["extras"]:
+        for extra in sys.argv[2:] or EXTRAS:
+            install(extra)
+        return
+    for extra in EXTRAS:  # one that is there already follows its pins
+        if sys.argv[1:2] == ["test"] or (VENV / f"installed-{extra}").exists():
+            install(extra)
     command = [str(PYTHON), "-m", "soulchain", *sys.argv[1:]]
     if sys.argv[1:2] == ["test"]:
         os.chdir(ROOT)

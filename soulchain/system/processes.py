@@ -84,6 +84,12 @@ def failure_of(command: Sequence[str]) -> str:
     return (" ".join(done.stderr.split()).rstrip(".") or f"status {done.returncode}") if done.returncode else ""
 
 
+def succeeds_in_view(command: Sequence[str]) -> bool:
+    """Run a command for as long as it takes. The user sees its standard error, and can interrupt it."""
+    streams = subprocess.DEVNULL
+    return subprocess.call(command, env=_without_secrets(os.environ), stdin=streams, stdout=streams) == 0
+
+
 def output_of(command: Sequence[str], timeout_s: float) -> str:
     """Run a command, and return what it prints. Empty if it fails in any way."""
     try:
