@@ -28,6 +28,7 @@ from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.marker import Attachment, attachments
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.folder.paths import RefusedError, check_path
+from soulchain.sync.folder.unmatched import UnmatchedCopies
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
@@ -86,6 +87,7 @@ class SyncCore:
         """Of folders that were added before the first sync, when the soul's own list was not known."""
         self.tracker = ChangeTracker(self.replica, self.emit)
         self.selection = Selection(self.replica, self.local_state, self._is_in_folder, self._is_forgotten)
+        self._unmatched = UnmatchedCopies(self.replica, self.selection)
         self.peers = Peers(self.replica, self.local_state, self._take, self.emit, self.selection)
         self.broadcasts = Broadcasts(self.replica, self.peers)
         self.leases = Leases(self.replica, self.peers, self.broadcasts, self.events)
@@ -115,6 +117,7 @@ class SyncCore:
         self._written: list[Record] = []
         self._has_decisions = True
         self._has_synced = False
+        self._matched_seq = -1
         self._aged: list[bytes] = []
         self._paused_until_s = -inf
         self._sweep_due_s = self._retention_due_s = world.steady_s() + SWEEP_S
@@ -125,8 +128,8 @@ class SyncCore:
     def mount(self, attachment: Attachment, disk: Disk) -> None:
         """Begin to mirror an attached folder, which is on this disk."""
         changes = FolderChanges(attachment.name, self.tracker, self._changes_of)
-        parts = self.replica, self.tracker, changes, self.guard, self.saves, self.local_state, self.emit
-        self.mounts.by_name[attachment.name] = Mirror(disk, attachment, *parts)
+        parts = self.replica, self.tracker, changes, self.guard, self.saves, self._unmatched
+        self.mounts.by_name[attachment.name] = Mirror(disk, attachment, *parts, self.local_state, self.emit)
 
     def mount_all(self, disk_of: Callable[[Attachment], Disk] = lambda each: LocalDisk(each.directory)) -> None:
         for attachment in attachments(self.local_state).values():
@@ -246,12 +249,19 @@ class SyncCore:
     def history_arrived(self, *, is_alone: bool = False) -> None:
         """`is_alone` says that no more of it is to be expected."""
         is_whole = is_alone or self.roster.has_creator
+        self.match_copies(is_synced=not self._is_receiving)
         for mirror in self.mounts:
             mirror.history_arrived(is_whole=is_whole)
             if is_whole and mirror.name not in self.folders.origins():  # it was added before there was any list
                 self.folders.put(mirror.name, self.unlisted_origins.get(mirror.name) or "")
             if is_whole and self.unlisted_origins.get(mirror.name):
                 self.unlisted_origins.remove(mirror.name)
+
+    def match_copies(self, *, is_synced: bool = False) -> None:
+        """Read the files that have waited for their history, if it has come or has been given up."""
+        if self._unmatched and (ready := self._unmatched.release(is_synced=is_synced)):
+            self.tracker.notice(ready)
+            self.mounts.scan()
 
     def close(self) -> None:
         try:
@@ -263,6 +273,14 @@ class SyncCore:
                 self.derived.close()
         finally:
             self.database.close()
+
+    @property
+    def _is_receiving(self) -> bool:
+        return any(connection.session.we_lack for connection in self.peers.open.values())
+
+    @property
+    def _is_at_rest_with_a_peer(self) -> bool:
+        return not self._is_receiving and any(each.session.is_synced for each in self.peers.open.values())
 
     def _changes_of(self, folder: str) -> FolderChanges | None:
         return mirror.changes if (mirror := self.mounts.by_name.get(folder)) else None
@@ -308,6 +326,9 @@ class SyncCore:
         self._end_first_sync()
         if self._has_synced and self.mounts.is_unsure and not self.pending:
             self.history_arrived()  # the peer that had only just joined may have caught up since
+        if self._unmatched and self._matched_seq != self.store.last_seq and self._is_at_rest_with_a_peer:
+            self._matched_seq = self.store.last_seq  # only the first sync of a connection is an event
+            self.match_copies(is_synced=True)
         if self._aged and (handle := self.tracker.open(self._aged.pop())):
             retention.fold_if_aged(self.replica, handle, int(self.settings.get("retention-days")))
         if now_s < self._sweep_due_s:

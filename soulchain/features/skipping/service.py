@@ -107,7 +107,9 @@ class SkippingService:
         return Fetched(sorted(names[tag] for tag in names.keys() - awaited), sorted(names[tag] for tag in awaited))
 
     def give_up(self) -> list[str]:
-        return sorted(facts.path for facts in self._selection.give_up() if facts.size is not None)
+        given_up = self._selection.give_up()
+        self._core.match_copies()
+        return sorted(facts.path for facts in given_up if facts.size is not None)
 
     def _set_rules(self, rules: SkipRules) -> Job[None]:
         rules.check()

@@ -24,6 +24,7 @@ from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.reader import Reader
 from soulchain.sync.folder.recorder import Recorder
+from soulchain.sync.folder.unmatched import UnmatchedCopies
 from soulchain.sync.folder.writer import Writer
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.replica import Replica
@@ -57,6 +58,7 @@ class Mirror:
         changes: FolderChanges,
         guard: Guard,
         saves: Saves,
+        unmatched: UnmatchedCopies,
         local_state: LocalState,
         emit: Emit,
     ) -> None:
@@ -69,6 +71,7 @@ class Mirror:
         self._tracker = tracker
         self._guard = guard
         self._saves = saves
+        self._unmatched = unmatched
         self._local_state = local_state
         self._world = replica.world
         self._emit = emit
@@ -226,7 +229,9 @@ class Mirror:
         self.deletions = Deletions(replica, self._guard, file_index, recorder, hold, emit)
         self._displaced = Displaced(disk, self._world)
         self._journal = Journal(disk, self._marker, file_index, self._local_state)
-        self._reader = reader = Reader(disk, replica, self._guard, file_index, self.deletions, recorder)
+        self._reader = reader = Reader(
+            disk, replica, self._guard, file_index, self.deletions, recorder, self._unmatched
+        )
         self._inbound = inbound = Inbound(self.name, disk, replica, file_index, reader, emit)
         writer = Writer(disk, replica, self._guard, file_index, self.deletions, reader)
         self._outbound = Outbound(

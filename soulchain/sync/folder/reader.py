@@ -14,6 +14,7 @@ from soulchain.sync.folder.identity import Identities
 from soulchain.sync.folder.paths import check_path, check_size
 from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
+from soulchain.sync.folder.unmatched import UnmatchedCopies
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
 from soulchain.sync.replica.folders import as_old_copy
@@ -36,6 +37,7 @@ class Reader:
         file_index: FileIndex,
         deletions: Deletions,
         recorder: Recorder,
+        unmatched: UnmatchedCopies,
     ) -> None:
         self._disk = disk
         self._replica = replica
@@ -44,6 +46,7 @@ class Reader:
         self._file_index = file_index
         self._deletions = deletions
         self._recorder = recorder
+        self._unmatched = unmatched
         self._identities = Identities(disk, replica)
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
@@ -57,6 +60,7 @@ class Reader:
         entry = self._file_index.get(name)
         if (stat := self._disk.stat(name)) is None:
             self._settling.forget(name)
+            self._unmatched.discard(name)
             if entry and not entry.is_displaced:
                 self._deletions.notice(entry)
             return None
@@ -67,6 +71,8 @@ class Reader:
             return entry
         if entry is None:
             check_path(name)
+            if self._adopts(name):
+                self._unmatched.require_history(name)
         check_size(stat.size)
         try:
             return self._read(name, entry, stat, is_urgent)
@@ -123,7 +129,11 @@ class Reader:
         if version is None and isinstance(content, bytes) and len(content) <= OLD_COPY_BYTES_MAX:
             entry = replace(entry, old_copy=content)
         self._file_index.put(entry)
+        self._unmatched.discard(name)
         return entry
+
+    def _adopts(self, path: str) -> bool:
+        return self.is_adopting or path in self._unmatched
 
     def _record(
         self, entry: FileEntry | None, found: FileEntry, reading: Reading, file: File, parts: PartsByDigest
@@ -133,11 +143,11 @@ class Reader:
             return None
         file = self._admit(path, entry, file)
         # An old copy of a file knows of no forget, whatever this device does.
-        is_old_copy = self.is_adopting or (entry and (entry.is_displaced or entry.version is None))
+        is_old_copy = self._adopts(path) or (entry and (entry.is_displaced or entry.version is None))
         with as_old_copy(self._replica, path) if is_old_copy else nullcontext():
             if entry:
                 return self._recorder.edit(entry, file, parts, found.stat)
-            if self.is_adopting and self._replica.open(path).applied:
+            if self._adopts(path) and self._replica.open(path).applied:
                 return self._recorder.adopt(path, file, parts)
             if old := self._deletions.moved_file(path, found.digest, reading, file):
                 return self._deletions.move(old, found, file, parts)
@@ -149,7 +159,7 @@ class Reader:
             return False
         if self._guard.guards(path) and self._guard.held.get(path):
             return False  # this rewords the proposal that the owner already has
-        return self._identities.set_apart(path, file, is_adopting=self.is_adopting)
+        return self._identities.set_apart(path, file, is_adopting=self._adopts(path))
 
     def _flush(self) -> None:
         """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
@@ -160,7 +170,7 @@ class Reader:
                 self._all_flushed_ns = began_ns
 
     def _admit(self, path: str, entry: FileEntry | None, file: File) -> File:
-        if self._guard.is_frozen and not (self.is_adopting and self._is_in_history(path, file)):
+        if self._guard.is_frozen and not (self._adopts(path) and self._is_in_history(path, file)):
             self._guard.has_refused = True
             raise FrozenError
         if not self._guard.guards(path):
@@ -168,7 +178,7 @@ class Reader:
         base = entry and entry.version and self._replica.open_at(path, entry.version)
         if not base:
             base = self._replica.open(path)
-            base = copies.closest_version(self._replica, base, file) if entry or self.is_adopting else base
+            base = copies.closest_version(self._replica, base, file) if entry or self._adopts(path) else base
         return self._guard.admit(base, file, is_from_folder=not (entry and entry.is_displaced)) or file
 
     def _is_in_history(self, path: str, file: File) -> bool:

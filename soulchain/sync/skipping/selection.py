@@ -151,6 +151,14 @@ class Selection:
                 ids += [stub.id for stub in document.stubs if stub.id not in self._store.ids]
             self._database.after_commit(partial(self.on_wanted, ids))
 
+    def lacks(self, tag: bytes) -> bool:
+        """Whether the soul has a document of which not all is here."""
+        return tag in self.gaps.by_tag or tag in self.stubs.by_tag
+
+    def ask_for(self, tag: bytes) -> None:
+        if (document := self.stubs.by_tag.get(tag)) and not document.is_wanted:
+            self.want([tag])
+
     def want_guarded(self) -> None:
         """The owner may have named a skipped file."""
         skipped = ((tag, each.facts.path) for tag, each in self.stubs.by_tag.items() if not each.is_wanted)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from simulations.processes import Folder
 from soulchain import UserError
 from tests.features.rotation.rig import rotate
 from tests.features.skipping.rig import MB, media, notices
@@ -94,3 +95,60 @@ def test_lost_changes_are_still_awaited_after_a_sync_with_a_device_that_lacks_th
     server.soul.verify(repair=True)
     house.meet(server, desktop)
     assert "wait for lost changes" in server.problems()[""]
+
+
+OLD_COPY = {"plan.md": b"- dig\n", "logs/day.md": b"- tea\n", "logs/list.md": b"- milk\n- eggs\n"}
+UP_TO_DATE = {"plan.md": b"- dig\n", "logs/list.md": b"- eggs\n", "film.mp4": FILES["film.mp4"]}
+
+
+@pytest.fixture
+def deleted_since(house, server, laptop):
+    server.write_all(OLD_COPY)
+    house.settle()
+    server.write("logs/list.md", "- eggs\n")
+    (server.folder / "logs/day.md").unlink()
+    house.meet(server, laptop)
+
+
+@pytest.mark.usefixtures("deleted_since")
+@pytest.mark.parametrize("is_dialling", [True, False])
+def test_an_old_copy_that_joins_by_way_of_a_skipping_device_revives_nothing(house, server, laptop, is_dialling):
+    desktop = house.add("desktop", OLD_COPY | {"logs/own.md": "- own\n"})
+    house.meet(*((desktop, laptop) if is_dialling else (laptop, desktop)))
+    assert desktop.problems().keys() == {"logs/day.md", "logs/list.md"} and "logs/own.md" in desktop.soul.files()
+    desktop.stop()
+    desktop.append("logs/list.md", "- jam\n")
+    desktop.start()
+    expected = UP_TO_DATE | {"logs/own.md": b"- own\n", "logs/list.md": b"- eggs\n- jam\n"}
+    assert house.meet(desktop, server) == server.tree() == expected and desktop.problems() == {}
+
+
+@pytest.mark.usefixtures("deleted_since")
+def test_an_old_copy_is_matched_when_its_history_comes_late_in_a_connection(house, server, laptop):
+    desktop = house.add("desktop", OLD_COPY)
+    house.connect(desktop, laptop)
+    house.settle()
+    laptop.soul.unskip(everything=True)
+    house.connect(laptop, server)
+    house.run_for(5)
+    assert desktop.tree() == server.tree() == UP_TO_DATE
+
+
+@pytest.mark.usefixtures("deleted_since")
+def test_an_old_copy_that_a_skipping_device_attaches_revives_nothing(house, server, laptop):
+    (old := Folder(house.root / "old copy")).write_all(OLD_COPY)
+    laptop.soul.attach_folder("main", old.folder)
+    laptop.stop()
+    laptop.folder = old.folder
+    laptop.start()
+    assert house.meet(server, laptop) == UP_TO_DATE
+    assert old.tree() == {"plan.md": b"- dig\n", "logs/list.md": b"- eggs\n"}
+
+
+@pytest.mark.usefixtures("deleted_since")
+def test_a_copy_whose_history_is_given_up_counts_as_new(house, laptop):
+    desktop = house.add("desktop", OLD_COPY)
+    house.meet(desktop, laptop)
+    desktop.soul.give_up_fetching()
+    house.run_for(1)
+    assert desktop.soul.files() == sorted(OLD_COPY) and desktop.problems() == {}
