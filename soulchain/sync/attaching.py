@@ -1,6 +1,7 @@
 """Giving one of the soul's folders its directory on this device. A directory is checked before anything is written."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from soulchain.base.soul_paths import MAIN
 from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker, nesting, recovery
+from soulchain.sync.folder.detached import DetachedDirectories
+from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
@@ -37,6 +40,9 @@ def attach_checked(core: SyncCore, directory: Path, name: str = MAIN, *, is_new:
     elif is_new and not LocalDisk(directory).marker():
         # Its files are no old copies, and taken for such they would be erased by every forget that was ever made.
         _attach(core, directory, "mirroring", name)
+    elif entries := _detached(core).entries(name, LocalDisk(directory)):
+        # What was written there meanwhile knew of no forget, and a new file may be an old copy.
+        _attach(core, directory, "adopting", name, entries)
     else:
         is_known = has_history(core)
         core.store.mark(marker.NEVER_SYNCED, b"", is_set=not is_known)
@@ -53,10 +59,16 @@ def attach_first(core: SyncCore, directory: Path) -> bool:
 
 
 def detach(core: SyncCore, name: str) -> None:
-    """The directory keeps its files, and its marker, which tells later whose they are."""
+    """The directory keeps its files, and a marker, which tells later whose they are."""
     store_switch.require_no_migration(core.local_state)
     core.unmount(name)
-    marker.detach(core.local_state, name)
+    if attachment := marker.attachment_of(core.local_state, name):
+        _detached(core).detach(attachment, LocalDisk(attachment.directory))
+
+
+def detach_for_good(core: SyncCore, name: str) -> None:
+    detach(core, name)
+    _detached(core).drop(name)
 
 
 def has_history(core: SyncCore) -> bool:
@@ -149,12 +161,28 @@ def _holds_files(directory: Path) -> bool:
     return any(not rules.ignores(path) for path, _ in found)
 
 
-def _attach(core: SyncCore, directory: Path, phase: marker.Phase, name: str) -> marker.Attachment:
+def _detached(core: SyncCore) -> DetachedDirectories:
+    return DetachedDirectories(core.replica, core.local_state)
+
+
+def _attach(
+    core: SyncCore, directory: Path, phase: marker.Phase, name: str, entries: Sequence[FileEntry] = ()
+) -> marker.Attachment:
+    """`entries` are the files that the directory is known to have held."""
     disk = LocalDisk(directory)
     if mirror := core.mounts.by_name.get(name):
         mirror.close()
+    earlier, detached = marker.attachment_of(core.local_state, name), _detached(core)
     try:
-        attachment = marker.attach(core.local_state, core.access, disk, os.fsencode(directory), phase, name)
+        with core.database.transaction():
+            if entries:
+                detached.drop(name)
+            if earlier and earlier.directory != directory:
+                detached.detach(earlier, LocalDisk(earlier.directory))
+            attachment = marker.attach(core.local_state, core.access, disk, os.fsencode(directory), phase, name)
+            file_index = FileIndex(core.local_state, attachment)
+            for entry in entries:
+                file_index.put(entry)
     except OSError as error:
         command = "attach" if name == MAIN else "folder attach"
         raise UserError(

@@ -20,6 +20,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.world import World
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker
+from soulchain.sync.folder.detached import DETACHED_TABLE
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.home import Home
 from soulchain.sync.replica.replica import device_id
@@ -168,7 +169,9 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     for table in _OF_THE_FOLDER:
         LocalTable(new.local_state, table, object).clear()
     rules = new.selection.rules
-    old.local_state.copy_to(new.local_state, but=lambda table: table == STUBS_TABLE or is_derived(table))
+    old.local_state.copy_to(
+        new.local_state, but=lambda table: table in (STUBS_TABLE, DETACHED_TABLE) or is_derived(table)
+    )
     if predecessor_of(new.local_state):  # it has had its own rules since it joined
         new.selection.set_rules(rules)
         for table in (STUBS_TABLE, RULES_TABLE, PATTERN_TIMES_TABLE, WAITING_TURNS_TABLE):  # which no forget reaches

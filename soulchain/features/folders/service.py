@@ -95,7 +95,7 @@ class FolderService:
                 f'"{name}" holds {count(len(held), "file")}. To erase them on every device, run "soulchain forget '
                 f'--path {soul_paths.whole(name)}" first. Detach it wherever you want to keep them.'
             )
-        attaching.detach(self._core, name)
+        attaching.detach_for_good(self._core, name)
         self._table.remove(name)
 
     def _once_read(self, name: str) -> Job[SoulFolder]:

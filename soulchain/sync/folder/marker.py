@@ -73,15 +73,21 @@ def attach(
     local_state: LocalState, access: Access, disk: Disk, folder: bytes, phase: Phase, name: str = MAIN
 ) -> Attachment:
     """Keep a folder in this directory. What was known of an earlier one is dropped, so no file counts as deleted."""
-    nonce = local_state.world.entropy(8).hex()
-    label, key = (nonce, "") if name == MAIN else (f"{name}:{nonce}", f" {nonce}")
-    attachment = Attachment(folder, _soul_line(access) + label.encode() + b"\n", phase, name, key)
+    marker = issue(local_state, access, name)
+    key = "" if name == MAIN else f" {marker.rpartition(b':')[2].decode().strip()}"
+    attachment = Attachment(folder, marker, phase, name, key)
     disk.set_marker(attachment.marker)
     with local_state.database.transaction():
         detach(local_state, name)
         local_state.database.run("INSERT OR IGNORE INTO marks SELECT 'changed', tag FROM records")
         save_attachment(local_state, attachment)
     return attachment
+
+
+def issue(local_state: LocalState, access: Access, name: str) -> bytes:
+    """A marker of this folder that no directory has had."""
+    nonce = local_state.world.entropy(8).hex()
+    return _soul_line(access) + (nonce if name == MAIN else f"{name}:{nonce}").encode() + b"\n"
 
 
 def detach(local_state: LocalState, name: str) -> None:

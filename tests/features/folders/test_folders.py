@@ -63,7 +63,7 @@ def test_detaching_takes_the_last_save_and_then_leaves_both_sides_alone(house, t
     server.soul.attach_folder("work", server.work.folder)
     house.meet(laptop, server)
     assert server.work.tree() == laptop.work.tree()
-    assert laptop.work.read("notes/db.md") == "- postgres\n- meanwhile\n" and server.work.read("MEMORY.md")
+    assert laptop.work.read("notes/db.md") == "- postgres\n- meanwhile\n" and laptop.work.read("MEMORY.md") is None
 
 
 def test_the_only_device_can_detach_every_folder_and_attach_one_again(house):
