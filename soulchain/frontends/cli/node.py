@@ -5,7 +5,7 @@ import stat
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,12 +16,13 @@ from soulchain.base.errors import UserError
 from soulchain.features.ignored.cli import describe_folder
 from soulchain.features.legacy.soul_chain import old_words
 from soulchain.features.status.sync_wait import STEP_S, SyncWait
+from soulchain.frontends.cli.dht_notice import explain_dht_once
 from soulchain.frontends.cli.feed import Feed, log
 from soulchain.frontends.cli.options import default_folder
 from soulchain.frontends.cli.output import present_token, progress_bar, say
 from soulchain.net.facades import defer_facades
 from soulchain.node import credentials, enrol
-from soulchain.node.config import Options, settings_path
+from soulchain.node.config import Options
 from soulchain.node.daemon import serve
 from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
@@ -31,12 +32,6 @@ from soulchain.system import ipc
 from soulchain.system.services import systemd
 
 T = TypeVar("T")
-
-_ABOUT_THE_DHT = """\
-To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
-Their operators see this machine's IP addresses and peer id, and which devices look for each other.
-They cannot read your files, or their names.
-To stay on the local network, use --discovery lan, or put discovery = "lan" in {settings}"""
 
 
 def run(
@@ -58,7 +53,7 @@ def run(
         open_store = held.enter_context(_enrolled(home, options, folder, name, words, passphrase))
         for line in describe_folder(open_store) if is_new else ():
             log(line)
-        _explain_dht_once(home, options, log)
+        explain_dht_once(home, options, log)
         if endpoint:
             log(f"Serving {endpoint.url}/health and /metrics")
         node = Node(open_store, options.network)
@@ -75,7 +70,7 @@ def run_until_synced(
 
     defer_facades()
     with OpenStore(home, lock) as open_store:
-        _explain_dht_once(home, options, tell)
+        explain_dht_once(home, options, tell)
         Node(open_store, options.network).run(until_over)
 
 
@@ -102,18 +97,9 @@ def run_during(
 
     ipc.require()
     defer_facades()
-    _explain_dht_once(open_store.home, options, tell)
+    explain_dht_once(open_store.home, options, tell)
     Node(open_store, options.network).run(until_done)
     return outcome.result() if is_done else None
-
-
-def _explain_dht_once(home: Home, options: Options, tell: Callable[[str], None]) -> None:
-    told = home.directory / "dht-explained"
-    if "dht" in options.discovery and not options.bootstrap and not told.exists():
-        for line in _ABOUT_THE_DHT.format(settings=settings_path(home)).splitlines():
-            tell(line)
-        with suppress(OSError):  # then it is said again
-            told.touch()
 
 
 def _enrolled(
