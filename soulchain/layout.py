@@ -15,12 +15,15 @@ LANGUAGE_FILE = ".language"
 LANGUAGES = ("en", "de")
 AGENTS, IDENTITY, SOUL, USER, MEMORY = "AGENTS.md", "IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md"
 """OpenClaw keeps these in a workspace. Claude Code keeps the last, as the index of the notes beside it."""
+CLAUDE = "CLAUDE.md"
 FIRST_WORKSPACE = "workspace/"
 WORKSPACE = re.compile("^workspace(-[^/]+)?/")
 """Where the workspaces are, if the folder is OpenClaw's state folder."""
 DAILY_NOTE = re.compile(r"memory/\d{4}-\d\d-\d\d[^/]*\.md")
 PROPOSED = "proposed/"
 """A file under here waits for the owner to approve it, and then moves to the rest of its path."""
+FOUNDING_NOTES = ".founding.json"
+"""The answers of a founding interview that is not over."""
 
 TIERS = ("core", "episodic", "semantic", "procedural", "emotional")
 ARCHIVE = "archive"
@@ -36,6 +39,11 @@ _TIER_OF_FOLDER = {folder: tier for folders in _MEMORY_FOLDERS.values() for tier
 CONVERSATIONS = "conversations/"
 CONVERSATION_LOG = re.compile(r"conversations/\d{4}-\d\d-\d\d(-\d+)?\.jsonl")
 CONVERSATION_SUMMARY = "conversations/summary.jsonl"
+_GERMAN_SELF = {
+    "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",
+    "GARDEN": "GARTEN", "INTERESTS": "INTERESSEN", "MANIFEST": "MANIFEST", "EVOLUTION": "EVOLUTION",
+}  # fmt: skip
+_NESTED_IDENTITY = re.compile(rf"{WORKSPACE.pattern}({IDENTITY}|{SOUL})|projects/[^/]+/memory/{MEMORY}")
 _HEARTBEAT_FOLDER = "heartbeat"
 _STATE_LOG_FOLDERS = {"en": "statelog", "de": "zustandslog"}
 
@@ -73,6 +81,24 @@ def language_of(language_file: str) -> str:
 def memory_path(tier: str, language: str, day: date, digest: bytes) -> str:
     """`tier` may be ARCHIVE. Key the `digest`, or a forgotten text could be confirmed by its file's name."""
     return f"{_MEMORY_FOLDERS[language][tier]}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
+
+
+def founding_memory_path(language: str, day: date) -> str:
+    return f"{_MEMORY_FOLDERS[language]['episodic']}/{day}-founding.md"
+
+
+def memory_index_path(language: str) -> str:
+    return f"{_MEMORY_FOLDERS[language][ARCHIVE].partition('/')[0]}/INDEX.md"
+
+
+def self_path(language: str, name: str) -> str:
+    """One of projectSoul's files about the agent itself, given its English name, such as "CORE"."""
+    return f"seele/{_GERMAN_SELF[name]}.md" if language == "de" else f"soul/{name}.md"
+
+
+def is_nested_identity(path: str) -> bool:
+    """Whether it says who an agent is, where the folder is OpenClaw's state folder or Claude Code's own."""
+    return bool(_NESTED_IDENTITY.fullmatch(path))
 
 
 def tier_folder_of(path: str) -> str:

@@ -35,6 +35,7 @@ from soulchain.features.folders.service import FolderService
 from soulchain.features.forget import api as forget
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.service import ForgetService
+from soulchain.features.founding import api as founding
 from soulchain.features.graph import api as graph
 from soulchain.features.graph.notices import GraphNotices
 from soulchain.features.graph.service import GraphService
@@ -192,6 +193,7 @@ class DeviceAssembly(Assembly):
         add(history, self._history)
         add(memory, self._memory)
         add(archives, self._archives)
+        add(founding, self._founding)
         add(verify, self._verify)
         add(phone, self._phone)
 
@@ -269,6 +271,12 @@ class DeviceAssembly(Assembly):
         from soulchain.features.archives.service import ArchiveService
 
         return ArchiveService(self._core.replica, self._core.files, self._core.catalog, self._core.bulk).routes()
+
+    def _founding(self) -> list[Route]:
+        from soulchain.features.founding.service import FoundingService
+        from soulchain.node.starter_seed import is_starter_seed
+
+        return FoundingService(self._core, is_starter_seed).routes()
 
     def _verify(self) -> list[Route]:
         from soulchain.features.verify.service import VerifyService

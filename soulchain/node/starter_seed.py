@@ -38,3 +38,12 @@ _TEMPLATE = """\
 
 def starter_seed(now: datetime) -> bytes:
     return _TEMPLATE.format(now=now).encode()
+
+
+def is_starter_seed(text: str) -> bool:
+    """Whether this is the seed as it was made, at whatever time."""
+    stamp = text.partition("#condensed:")[2].partition(" ")[0]
+    try:
+        return text == _TEMPLATE.format(now=datetime.fromisoformat(stamp))
+    except ValueError:
+        return False

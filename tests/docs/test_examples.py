@@ -21,6 +21,8 @@ NOT_RUN = (
     "python3 run.py test", ".ci/run", "python -m simulations",
     # Only parsed, because it downloads a model.
     "soulchain embeddings on",
+    # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.
+    "soulchain chat", "python3 run.py chat", "soulchain found",
 )  # fmt: skip
 NOT_COMMANDS = ("soulchain dht key <day>",)
 NOT_EXAMPLES = ("markdown", "mermaid", "ini", "gitignore")

@@ -6,6 +6,8 @@ from soulchain.frontends.cli.group import Group, LazyCommand
 from soulchain.frontends.cli.options import soul_option
 
 _COMMANDS = [
+    LazyCommand("chat", "frontends.cli.talk.chat", "Talk with the companion."),
+    LazyCommand("found", "frontends.cli.talk.found", "Found the soul, in an interview."),
     LazyCommand("start", "frontends.cli.running", "Run the node until Ctrl-C."),
     LazyCommand("stop", "frontends.cli.souls", "Stop the running node, however it was started."),
     LazyCommand("sync", "frontends.cli.running", "Sync once with the devices that can be reached, and exit."),

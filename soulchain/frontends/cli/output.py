@@ -45,6 +45,11 @@ def say(line: str = "") -> None:
     say_text(hinted(line))
 
 
+def say_aside(line: str) -> None:
+    """A line of our own that is no part of the command's result."""
+    click.echo(printable(hinted(line)), err=True)
+
+
 def say_text(line: str) -> None:
     """A line from a file, in which a command is no hint."""
     encoding = sys.stdout.encoding or "utf-8"

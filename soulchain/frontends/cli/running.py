@@ -33,18 +33,21 @@ def _rate(context: click.Context, parameter: click.Parameter, text: str | None) 
         raise click.BadParameter(f"{text!r} {error}.") from None
 
 
+discovery_option = click.option(
+    "--discovery",
+    metavar="none|lan|dht|lan,dht",
+    envvar="SOULCHAIN_DISCOVERY",
+    callback=_discovery,
+    help="How to find the other devices. Default: lan,dht, which uses the public libp2p DHT.",
+)
+
+
 def network_options(command: Callable[..., None]) -> Callable[..., None]:
     """Each is named as in `Options`, and has no default here, so that the settings file can give one."""
     options: list[Any] = [
         click.option("--listen", metavar="ADDR", multiple=True, help="Listen here, such as /ip4/0.0.0.0/tcp/4001."),
         click.option("--peer", "peers", metavar="ADDR", multiple=True, help="Dial this: /ip4/HOST/tcp/PORT/p2p/ID."),
-        click.option(
-            "--discovery",
-            metavar="none|lan|dht|lan,dht",
-            envvar="SOULCHAIN_DISCOVERY",
-            callback=_discovery,
-            help="How to find the other devices. Default: lan,dht, which uses the public libp2p DHT.",
-        ),
+        discovery_option,
         click.option("--bootstrap", metavar="ADDR", multiple=True, help="Enter the DHT here, not at the public peers."),
         click.option("--upnp/--no-upnp", default=None, help="Ask the router to forward a port. Default: no."),
         click.option("--max-upload", metavar="RATE", callback=_rate, help="Send at most this a second, such as 500kB."),
@@ -74,7 +77,7 @@ def network_options(command: Callable[..., None]) -> Callable[..., None]:
     help="Serve /health and /metrics on this port of 127.0.0.1.",
 )
 @click.option("--token", hidden=True)  # as the older tool took it; other users can read a process's arguments
-@click.option("--piped-passphrase", is_flag=True, hidden=True)  # for the MCP server, when it starts a node
+@click.option("--piped-passphrase", is_flag=True, hidden=True)  # for a node that is started in the background
 @soul_option
 def start(folder: str | None, name: str | None, token: str | None, piped_passphrase: bool, **chosen: Any) -> None:
     """Run the node until Ctrl-C. If this device has no soul, joins one with --token-file, or else creates one."""

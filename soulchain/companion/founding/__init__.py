@@ -1,0 +1,1 @@
+"""The interview that founds a soul (docs/guides/chat.md)."""

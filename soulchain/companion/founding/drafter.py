@@ -1,0 +1,50 @@
+"""This device's model, for the few calls of a founding. It is open only during one, and counts against the budget."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+import trio
+
+from soulchain.companion.body import TrioBody
+from soulchain.companion.founding.notes import InterviewNotes
+from soulchain.companion.mind import founding
+from soulchain.companion.mind.calls import Calls
+from soulchain.companion.mind.founding import Character
+from soulchain.companion.mind.model import ModelError
+from soulchain.companion.models import open_model
+from soulchain.features.companion.api import ModelSetup
+from soulchain.rpc.caller import Backend
+
+T = TypeVar("T")
+
+
+class ModelDrafter:
+    """A `Drafter`."""
+
+    def __init__(self, backend: Backend, setup: ModelSetup) -> None:
+        self._backend, self._setup = backend, setup
+        self.label = setup.label
+
+    def draft(self, notes: InterviewNotes, rejected: Sequence[str]) -> Character:
+        prompt = founding.drafting_prompt(notes.exchanges, notes.language, rejected, self._setup.context_tokens)
+        return self._run(partial(founding.draft, prompt=prompt, questions=[each for each, _ in notes.exchanges]))
+
+    def translate(self, questions: Sequence[str], language: str) -> list[str]:
+        return self._run(partial(founding.translate, questions=questions, language=language))
+
+    def _run(self, work: Callable[[Calls], Awaitable[T]]) -> T:
+        async def run() -> T | ModelError:
+            async with open_model(self._setup) as model:
+                try:
+                    return await work(Calls(TrioBody(self._backend), model, "conversation"))
+                except ModelError as error:  # raised below, since a nursery would wrap it in a group
+                    return error
+
+        try:
+            result = trio.run(run)
+        except* KeyboardInterrupt:
+            raise KeyboardInterrupt from None
+        if isinstance(result, ModelError):
+            raise result
+        return result

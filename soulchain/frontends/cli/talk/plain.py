@@ -1,0 +1,61 @@
+"""The conversation as plain lines or JSON, for a script or a pipe."""
+
+from collections.abc import Sequence
+
+from soulchain.base.errors import UserError
+from soulchain.base.formatting import local_time
+from soulchain.client.soul import Soul
+from soulchain.features.chat.api import ChatMessage, ReplyState, Sent
+from soulchain.frontends.cli.output import say, say_aside, say_json, say_patch, say_text
+
+NO_THINKER = "No device with a working model is in reach."
+KEPT = "Your message is kept, and will be answered later."
+
+
+def about_masking(kinds: Sequence[str]) -> str:
+    return f'Replaced by "[secret]": {", ".join(kinds)}.'
+
+
+def speaker_of(message: ChatMessage) -> str:
+    who = {"user": "you", "companion": "companion"}.get(message.role, "soulchain")
+    return f"{who} ({message.channel or message.device})"
+
+
+def timed_out(state: ReplyState, timeout_s: float) -> UserError:
+    return UserError(f"{f'No answer came in {timeout_s:g} s.' if state.thinker else NO_THINKER} {KEPT}")
+
+
+def print_history(messages: Sequence[ChatMessage]) -> None:
+    if not messages:
+        say('Nothing has been said yet. Run "soulchain chat".')
+    for number, message in enumerate(messages):
+        if number:
+            say()
+        say_text(f"{local_time(message.time)}  {speaker_of(message)}{', cut short' * message.is_cut}")
+        # Indented, so that no text can pass for another message's heading.
+        for line in [*message.text.splitlines(), *(f"[{path}]" for path in message.media)]:
+            say_text(f"  {line.expandtabs(4)}".rstrip())
+
+
+def print_reply(soul: Soul, sent: Sent, timeout_s: float, *, as_json: bool) -> None:
+    """Only the reply goes to standard output."""
+    state = ReplyState()
+    for state in soul.follow_reply(sent.reply_to or sent.id, timeout_s):
+        if state.answer or state.approval:
+            break
+        if state.failure:
+            raise UserError(state.failure)
+    if not (reply := state.answer or state.approval):
+        raise timed_out(state, timeout_s)
+    if as_json:
+        rest = {"is_cut": reply.is_cut, "approval": None if state.answer else reply.id, "masked": sent.masked}
+        rest["notices"] = [notice.text for notice in state.notices]
+        say_json({"reply": reply.text, "device": reply.device} | {key: value for key, value in rest.items() if value})
+        return
+    for notice in state.notices:
+        say_aside(notice.text)
+    say_patch("\n".join(reply.text.splitlines()))
+    if not state.answer:
+        say_aside('Answer with "soulchain chat yes" or "soulchain chat no".')
+    elif reply.is_cut:
+        say_aside("The answer was cut short.")
