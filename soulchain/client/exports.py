@@ -7,6 +7,7 @@ from soulchain.client.soul import Soul
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
+from soulchain.features.channels.api import ChannelOwner, SoulChannel
 from soulchain.features.chat.api import Attachment, ChatMessage, Cost, ReplyState, Sent
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
@@ -28,6 +29,7 @@ __all__ = [
     "AuditEntry",
     "Bundle",
     "Change",
+    "ChannelOwner",
     "ChatMessage",
     "Conflict",
     "Consolidation",
@@ -62,6 +64,7 @@ __all__ = [
     "Skipping",
     "Snapshot",
     "Soul",
+    "SoulChannel",
     "SoulFolder",
     "Status",
     "Usage",

@@ -10,6 +10,7 @@ from soulchain.base.paths import Location
 from soulchain.features.approvals.methods import ApprovalMethods
 from soulchain.features.archives.methods import ArchiveMethods
 from soulchain.features.bundles.methods import BundleMethods
+from soulchain.features.channels.methods import ChannelMethods
 from soulchain.features.chat.methods import ChatMethods
 from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.files.methods import FileMethods
@@ -47,6 +48,7 @@ class Soul(
     BundleMethods,
     VerifyMethods,
     ForkMethods,
+    ChannelMethods,
 ):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 

@@ -42,7 +42,7 @@ async def _live(home: Home, body: TrioBody) -> None:
     if setup.model:
         parts["Thinking"] = partial(_think, body, setup, setup.model)
     for name, channel in setup.channels.items():
-        from soulchain.companion.channels import run_channel  # type: ignore[import-not-found,unused-ignore]
+        from soulchain.companion.channels import run_channel
 
         parts[f"The channel {name}"] = partial(run_channel, name, channel, body, home.directory)
     async with trio.open_nursery() as nursery:

@@ -18,6 +18,7 @@ from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
 from soulchain.features.archives import api as archives
 from soulchain.features.bundles import api as bundles
 from soulchain.features.bundles.service import BundleService
+from soulchain.features.channels import api as channels
 from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
 from soulchain.features.companion import api as companion
@@ -196,6 +197,7 @@ class DeviceAssembly(Assembly):
         add(founding, self._founding)
         add(verify, self._verify)
         add(phone, self._phone)
+        add(channels, self._channels)
 
     def start_running(self) -> None:
         super().start_running()
@@ -277,6 +279,11 @@ class DeviceAssembly(Assembly):
         from soulchain.node.starter_seed import is_starter_seed
 
         return FoundingService(self._core, is_starter_seed).routes()
+
+    def _channels(self) -> list[Route]:
+        from soulchain.features.channels.service import ChannelService
+
+        return ChannelService(self._core.replica, self._core.roster, self._core.local_state).routes()
 
     def _verify(self) -> list[Route]:
         from soulchain.features.verify.service import VerifyService

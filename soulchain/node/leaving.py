@@ -19,6 +19,7 @@ _OURS = (
     *("secrets.json", "secrets.new", "secrets.next", "store.db-*", "store.new*", "store.next*", "predecessor.db*"),
     *("damaged-*.db*", "node.log", "node.log.*", "service.log", "soulchain.crt", "dht-explained", "control.sock"),
     "connections.lock",
+    "whatsapp/*",
 )
 
 
@@ -44,6 +45,8 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
 
 def remove_directory(home: Home) -> list[str]:
     """Once the locks are released. Returns what remains in it."""
+    with suppress(OSError):
+        (home.directory / "whatsapp").rmdir()
     with suppress(OSError):
         for path in (home.directory / "lock", home.start_lock):
             path.unlink(missing_ok=True)

@@ -75,7 +75,7 @@ def flags_in(text):
 def unknown_flags(text):
     """For a synopsis such as `graph add NAME [--type TYPE]`, which click cannot parse."""
     words, known = tuple(text.split()), commands()
-    command = known.get(words[:2]) or known[words[:1]]
+    command = known.get(words[:3]) or known.get(words[:2]) or known[words[:1]]
     names = {"--help", *(each for option in command.params for each in (*option.opts, *option.secondary_opts))}
     return [flag for flag in flags_in(text) if flag not in names]
 

@@ -90,6 +90,8 @@ class Say(Request[Sent]):
     origin: str
     """What identifies it in its channel. With the same `sent_at` too, it is stored once, whichever devices hear it."""
     sent_at: datetime | None
+    is_forwarded: bool
+    """Whether these are another's words. They are then kept as a quotation, approve nothing, and are not observed."""
 
 
 class GetConversation(Request[list[ChatMessage]]):

@@ -116,7 +116,7 @@ class Conversation:
         """Only the user's words are observed, so that nothing that a model said is ever learned."""
         felt: dict[str, object] = {}
         with suppress(UserError):  # such as a memory folder that is ignored; the words are in the log either way
-            if words := thread.words[:OBSERVED_LETTERS_MAX].strip():
+            if not thread.is_forwarded and (words := thread.words[:OBSERVED_LETTERS_MAX].strip()):
                 seen = yield from self._ask(Observe(MAIN, words, "", None, None))
                 felt = {"valence": round(seen.valence, 2), "arousal": round(seen.arousal, 2)}
                 felt["is_remembered"] = bool(seen.path or seen.repeats) and len(thread.words) <= OBSERVED_LETTERS_MAX

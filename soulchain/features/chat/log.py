@@ -46,6 +46,7 @@ class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     arousal: float = 0.0
     is_remembered: bool = False
     """In an answer: whether `observe` has kept the user's words, so that recall need not find them here too."""
+    is_forwarded: bool = False
     failure: Literal["", "for now", "for good"] = ""
 
 
@@ -80,9 +81,18 @@ class Thread:
         return (self.ending or self.entries[0]).order, self.id
 
     @property
+    def is_forwarded(self) -> bool:
+        return bool(self.question and self.question.is_forwarded)
+
+    @property
     def words(self) -> str:
         """What the user wrote, and said in a voice note."""
         return "\n".join(entry.text for entry in (*self.of("user")[:1], *self.of("transcript")[:1]) if entry.text)
+
+
+def quoted(text: str) -> str:
+    """The mark is in the text itself, so that whatever reads the log sees it."""
+    return "\n".join(["[Forwarded from someone else]", *(f"> {line}" for line in text.splitlines())])
 
 
 class ConversationLog:

@@ -15,7 +15,7 @@ WAIT_S_MAX = 60.0
 class ChatMethods(Caller):
     def say(self, text: str, attachments: Sequence[Attachment] = ()) -> Sent:
         """Store a message for the companion. This needs no node, and does not wait for the answer."""
-        return self._ask(api.Say(text=text, attachments=list(attachments), channel="", origin="", sent_at=None))
+        return self._ask(api.Say(text, list(attachments), channel="", origin="", sent_at=None, is_forwarded=False))
 
     def follow_reply(self, message: str, timeout_s: float | None = None) -> Iterator[ReplyState]:
         """Each state of the answer to the message with this id, up to the answer, a failure or the timeout."""

@@ -14,7 +14,7 @@ from soulchain.features.chat import api
 from soulchain.features.chat.agenda import Item
 from soulchain.features.chat.api import Attachment, ChatMessage, ReplyState, Sent
 from soulchain.features.chat.conversation import ID_BYTES, Conversation
-from soulchain.features.chat.log import Thread
+from soulchain.features.chat.log import Thread, quoted
 from soulchain.features.companion.api import MODELS, THINKING
 from soulchain.rpc.router import Route, route
 from soulchain.sync.files import Files
@@ -56,12 +56,19 @@ class ChatService:
         ]
 
     def say(
-        self, text: str, attachments: list[Attachment], channel: str, origin: str, sent_at: datetime | None
+        self,
+        text: str,
+        attachments: list[Attachment],
+        channel: str,
+        origin: str,
+        sent_at: datetime | None,
+        is_forwarded: bool,
     ) -> Job[Sent]:
         _check(text := text.strip(), attachments)
         is_long = len(text) > MASKED_AT_ONCE_LETTERS
         text, masked = (yield from in_thread(lambda: self._mask(text))) if is_long else self._mask(text)
-        entry = self._conversation.new_entry("user", text=text, channel=channel)
+        text = quoted(text) if is_forwarded else text
+        entry = self._conversation.new_entry("user", text=text, channel=channel, is_forwarded=is_forwarded)
         if origin:
             name = self._conversation.replica.keys.tag(f"/chat/{channel}/{origin}")[:ID_BYTES].hex()
             entry = msgspec.structs.replace(entry, id=name)

@@ -9,7 +9,7 @@ from soulchain.features.chat import summary
 from soulchain.features.chat import turn_api as api
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.conversation import Conversation
-from soulchain.features.chat.log import Thread
+from soulchain.features.chat.log import Thread, quoted
 from soulchain.features.chat.turn_api import Background, PastExchange, Ticket, Turn
 from soulchain.features.companion.api import THINKING
 from soulchain.rpc.router import Route, route
@@ -118,6 +118,7 @@ class ThinkerService:
     def add_transcript(self, ticket: Ticket, text: str) -> str:
         text = self._mask(text)[0]
         if thread := self._thread_of(ticket):
+            text = quoted(text) if thread.is_forwarded else text
             self._conversation.add(thread, "transcript", text=text)
         return text
 

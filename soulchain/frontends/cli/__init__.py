@@ -55,6 +55,7 @@ _COMMANDS = [
     LazyCommand("graph", "features.graph.cli", "Show, search or edit the knowledge graph."),
     LazyCommand("import", "features.archives.cli", "Add a soul-protocol .soul archive to the soul."),
     LazyCommand("export", "features.archives.cli", "Write the memories and the graph as a .soul archive."),
+    LazyCommand("channel", "features.channels.cli", "Talk to the companion through Telegram or WhatsApp."),
     LazyCommand("connect", "features.connect.cli.connect", "Set up Claude Code, OpenClaw and other agents."),
     LazyCommand("hook", "features.connect.cli.hook", "Answer an event of a connected agent."),
     LazyCommand("mcp", "frontends.cli.mcp", "Serve the soul to an agent over MCP."),
