@@ -73,9 +73,9 @@ _COMMANDS = [
 @click.version_option(package_name="soulchain")
 @soul_option
 def main() -> None:
-    """Keep an AI companion's soul folder merged across your devices, encrypted and with no server.
+    """Talk to an AI companion on any of your devices, and keep its soul merged across them, with no server.
 
     \b
-    On the first device:   soulchain start ~/soul
-    On each other one:     soulchain join ~/soul, and then soulchain start
+    On the first device:   soulchain chat, or only to sync: soulchain start ~/soul
+    On each other one:     soulchain join ~/soul, and then soulchain chat or start
     """
