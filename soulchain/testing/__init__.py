@@ -3,6 +3,7 @@
 Each device runs the core that a real node runs. Only its clocks, chance, disk and network are simulated.
 """
 
+from soulchain.testing.companion import SimulatedCompanion
 from soulchain.testing.device import Backup, SimulatedDevice
 from soulchain.testing.folder import FileSystem, Folder, OpenFile
 from soulchain.testing.links import Link
@@ -17,6 +18,7 @@ __all__ = [
     "NotSettledError",
     "OnDiskDevice",
     "OpenFile",
+    "SimulatedCompanion",
     "SimulatedDevice",
     "Simulation",
 ]

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
-from soulchain.base.jobs import Progress, finish
+from soulchain.base.jobs import Paused, Progress, finish
 from soulchain.client.soul import Soul
 from soulchain.rpc.request import Request
-from soulchain.testing.process import Process
+from soulchain.testing.process import Killed, Process
 from soulchain.testing.timeline import Timeline
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ class BaseDevice(ABC):
         self.events: list[Event] = []
         self.process: Process | None = None
         self.on_start: list[Callable[[], None]] = []
-        self._timeline = timeline
+        self.timeline = timeline
 
     def __repr__(self) -> str:
         return f"<device {self.name}>"
@@ -44,7 +45,7 @@ class BaseDevice(ABC):
     def start(self) -> None:
         if self.process:
             return
-        self._timeline.note(self.name, "starts")
+        self.timeline.note(self.name, "starts")
         self.process = process = self._new_process()
         process.core.events.connect(self._record)
         process.mirror_folders()
@@ -67,7 +68,7 @@ class BaseDevice(ABC):
             raise UserError(f"The node of {self.name} is not running. Start it first.")
         answers: list[T] = []
         try:
-            process.run(lambda: answers.append(finish(process.assembly.answer(request))))
+            process.run(lambda: answers.append(finish(process.assembly.answer(request), partial(self._wait, process))))
         finally:
             process.wake()  # a call that failed may have left work too
         if not answers:
@@ -81,16 +82,28 @@ class BaseDevice(ABC):
     def _release_store(self, process: Process) -> None:
         """Do what the system does to the store when a process ends."""
 
+    def _wait(self, process: Process, pause: Paused) -> None:
+        """A request that waits for news, such as an answer, lets time pass."""
+        if pause.or_until:
+            news: list[None] = []
+            process.wake()
+            self.timeline.at(self.timeline.now_s + pause.sleep_s, lambda: news.append(None))
+            with pause.or_until.connected(news.append):
+                while process.is_alive and not news:
+                    self.timeline.step()
+            if not process.is_alive:
+                raise Killed
+
     def _end(self, how: str, *, has_power: bool) -> None:
         if process := self.process:
-            self._timeline.note(self.name, how)
+            self.timeline.note(self.name, how)
             self.process = None
             process.end(has_power=has_power)
             self._release_store(process)
 
     def _record(self, event: Event) -> None:
         self.events.append(event)
-        self._timeline.note(self.name, " ".join(filter(None, [f"[{event.kind}]", event.path, event.detail])))
+        self.timeline.note(self.name, " ".join(filter(None, [f"[{event.kind}]", event.path, event.detail])))
 
 
 class _Backend:

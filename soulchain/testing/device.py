@@ -66,7 +66,7 @@ class SimulatedDevice(BaseDevice):
     def lose_power(self) -> None:
         """Kill the node, lose some of what is not flushed, and tell no peer."""
         self._end("goes down", has_power=False)
-        self._timeline.note(self.name, "loses power")
+        self.timeline.note(self.name, "loses power")
         self.store.lose_power(self._chance)
         self.folder.volume.lose_power(self._chance)
 
@@ -87,7 +87,7 @@ class SimulatedDevice(BaseDevice):
     def restore(self, backup: Backup) -> None:
         """Put back the store and the folder, as new files with new times, and start."""
         self.lose_power()
-        self._timeline.note(self.name, "is restored from a backup")
+        self.timeline.note(self.name, "is restored from a backup")
         self._secrets = backup.secrets
         self.store.load(backup.store)
         for name in list(self.folder.volume.inodes):
@@ -124,11 +124,11 @@ class SimulatedDevice(BaseDevice):
         process.run(add)
 
     def _new_process(self) -> Process:
-        world = World(lambda: self._timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
+        world = World(lambda: self.timeline.now_s, self._clock_ns, Random(self._chance.getrandbits(64)).randbytes)
         steps = Steps(self._step)
         assembly = assemble(MemoryDatabase(self.store, steps.take), self._secrets, world, "simulated")
         assembly.start_running()
-        process = Process(self._timeline, assembly, partial(MemoryDisk, self.folder, steps.take))
+        process = Process(self.timeline, assembly, partial(MemoryDisk, self.folder, steps.take))
         process.on_end.append(lambda has_power: steps.end())
         return process
 
@@ -141,7 +141,7 @@ class SimulatedDevice(BaseDevice):
                 interruption.steps_left -= 1
                 if interruption.steps_left < 0:
                     self._interruptions.remove(interruption)
-                    self._timeline.note(self.name, f'is interrupted at "{operation}"')
+                    self.timeline.note(self.name, f'is interrupted at "{operation}"')
                     interruption.action()
 
     def _watch(self, path: str) -> None:
@@ -149,4 +149,4 @@ class SimulatedDevice(BaseDevice):
             self.process.hint(path)
 
     def _clock_ns(self) -> int:
-        return max(0, EPOCH_NS + round(self._timeline.now_s * 1e9) + round(self.clock_offset_s * 1e9))
+        return max(0, EPOCH_NS + round(self.timeline.now_s * 1e9) + round(self.clock_offset_s * 1e9))

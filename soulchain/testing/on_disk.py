@@ -31,7 +31,7 @@ class OnDiskDevice(BaseDevice):
     @property
     def is_settled(self) -> bool:
         """Whether its node has nothing to do now, not even in the background."""
-        return not self.process or (self.process.is_settled and self.process.core.next_due_s > self._timeline.now_s)
+        return not self.process or (self.process.is_settled and self.process.core.next_due_s > self.timeline.now_s)
 
     def scan(self) -> None:
         """Have the node look for changes in its folders."""
@@ -39,12 +39,12 @@ class OnDiskDevice(BaseDevice):
             process.run(process.core.mounts.scan)
 
     def _new_process(self) -> Process:
-        world = World(lambda: self._timeline.now_s, lambda: time.time_ns() + round(self.clock_offset_s * 1e9))
+        world = World(lambda: self.timeline.now_s, lambda: time.time_ns() + round(self.clock_offset_s * 1e9))
         secrets = load_any_secrets(self.home.secrets, str)
         assembly = assemble(Database.open(self.home.store), secrets, world, "default")
         attached = attachments(assembly.core.local_state)
         return Process(
-            self._timeline, assembly, lambda name: LocalDisk(self.folder if name == MAIN else attached[name].directory)
+            self.timeline, assembly, lambda name: LocalDisk(self.folder if name == MAIN else attached[name].directory)
         )
 
     def _release_store(self, process: Process) -> None:

@@ -24,7 +24,7 @@ class NotSettledError(AssertionError):
 
 
 class Simulation:
-    """Time passes only inside `run`, `skip` and `settle`."""
+    """Time passes only inside `run`, `skip` and `settle`, and while a `Soul` waits for the companion."""
 
     def __init__(self, seed: int = 0) -> None:
         self.devices: list[SimulatedDevice] = []

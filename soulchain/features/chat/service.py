@@ -163,7 +163,8 @@ class ChatService:
             return failures[-1].text
         models = self._conversation.replica.open(MODELS).table.items()
         has_model = any(device_id(member.key) in models for member in self._roster.members())
-        return None if has_model or self._leases.is_catching_up else _NO_MODEL
+        knows_the_soul = self._roster.has_creator and not self._leases.is_catching_up
+        return _NO_MODEL if knows_the_soul and not has_model else None
 
     def _shown(self, thread: Thread) -> list[ChatMessage]:
         """Once there is an answer, the failures before it are of no interest."""

@@ -12,7 +12,7 @@ import msgspec
 from soulchain import layout
 from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.base.text import decoded
-from soulchain.features.memory import entry, json_values
+from soulchain.features.memory import conversation, entry, json_values
 from soulchain.features.memory.dating import dating
 from soulchain.layout import GRAPH_PATHS
 
@@ -85,7 +85,9 @@ class _GraphLine(msgspec.Struct, rename="camel"):
 def is_recalled(path: str) -> bool:
     """Proposals are not yet part of the soul. Bookkeeping, an editor's state and backup copies are no memories."""
     inner = inner_of(path)
-    return not (inner.startswith(layout.PROPOSED) or _IMPORT_STATE.fullmatch(inner) or layout.is_by_product(inner))
+    return inner != layout.CONVERSATION_SUMMARY and not (
+        inner.startswith(layout.PROPOSED) or _IMPORT_STATE.fullmatch(inner) or layout.is_by_product(inner)
+    )
 
 
 def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passage]]:
@@ -111,6 +113,8 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
     )
     if note.name in (*GRAPH_PATHS, layout.OLD_GRAPH_PATH) and _GRAPH_ROW.search(text):
         found = _of_graph(text)
+    elif layout.CONVERSATION_LOG.fullmatch(inner_of(path)):
+        found = (Passage(words, line, line) for words, line in conversation.users_words(text))
     elif _JSON.fullmatch(note.name):
         found = map(Passage._make, json_values.values(text))
     else:

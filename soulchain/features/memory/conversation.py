@@ -1,0 +1,29 @@
+"""The companion's conversation, as recall reads it: the user's words, where `observe` has not kept them already.
+
+What a model said is no memory. Nor is a message that still waits, or it would be found as the answer to itself.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import msgspec
+
+
+class _Entry(msgspec.Struct):
+    id: str
+    role: str
+    text: str = ""
+    reply_to: str = ""
+    is_remembered: bool = False
+
+
+def users_words(log: str) -> Iterator[tuple[str, int]]:
+    """Each text with the number of its line."""
+    entries = {}
+    for number, line in enumerate(log.split("\n"), 1):
+        with suppress(msgspec.DecodeError, RecursionError):
+            entries[number] = msgspec.json.decode(line, type=_Entry)
+    is_wanted = {entry.reply_to: not entry.is_remembered for entry in entries.values() if entry.role == "companion"}
+    for number, entry in entries.items():
+        if entry.role in ("user", "transcript") and entry.text and is_wanted.get(entry.reply_to or entry.id):
+            yield f"User: {' '.join(entry.text.split())}", number

@@ -1,0 +1,143 @@
+"""A fault of the model gives a retry or a clear message. The user's message is never lost."""
+
+import pytest
+
+from soulchain import Attachment, UserError
+from soulchain.companion.mind.calls import input_tokens_of
+from soulchain.companion.mind.model import Completion, Fault, ModelError
+from soulchain.features.companion.api import GetThinking, Prefer
+from tests.companion.scene import Tools, echo, in_turn, scene, texts
+
+BUSY, WRONG_KEY = ModelError(Fault.PASSING, "It is busy."), ModelError(Fault.SETUP, "The key is wrong.")
+
+
+def test_a_passing_fault_is_tried_again_as_late_as_the_provider_asks():
+    simulation, (a,), _ = scene(1, script=in_turn(BUSY, ModelError(Fault.PASSING, "Later.", retry_after_s=20)))
+    assert a.soul.chat("Hello").text == "About Hello"
+    assert simulation.now_s > 21 and texts(a, "notice") == [] and a.call(GetThinking()).calls_today == 3
+
+
+def test_a_stream_that_breaks_off_leaves_no_half_in_the_draft_or_the_answer():
+    _, (_, b), (companion,) = scene()
+    complete = companion.model.complete
+
+    async def break_off(prompt, on_text):
+        companion.model.complete = complete
+        await on_text("Half a")
+        raise BUSY
+
+    companion.model.complete = break_off
+    drafts = [state.draft for state in b.soul.follow_reply(b.soul.say("Hello").id)]
+    assert set(drafts) == {"", "Half a", "About", "About Hello"} and texts(b) == ["About Hello"]
+
+
+@pytest.mark.parametrize("fault", [BUSY, WRONG_KEY])
+def test_a_lasting_fault_is_told_once_for_each_message_and_all_are_answered_when_it_ends(fault):
+    simulation, (a, b), (companion,) = scene(script=lambda prompt: fault)
+    for text in ("one", "two"):
+        with pytest.raises(UserError, match=f"{fault} Your message is kept"):
+            b.soul.chat(text)
+    assert str(fault) in a.soul.status().problems[0].message
+    simulation.run(1000)
+    assert len(texts(b, "notice")) == 2 and len(companion.model.prompts) <= 24
+    companion.model.script = echo
+    simulation.run(1900)
+    assert [each.text for each in b.soul.conversation()] == ["one", "About one", "two", "About two"]
+    assert a.soul.status().problems == []
+
+
+def test_another_device_answers_for_one_whose_key_is_wrong():
+    simulation, (a, _), companions = scene(thinkers=2)
+    a.call(Prefer("a"))
+    companions[0].model.script = lambda prompt: WRONG_KEY
+    simulation.run(10)
+    assert [a.soul.chat(text).device for text in ("one", "two")] == ["b", "b"]
+    assert companions[0].model.prompts
+
+
+@pytest.mark.parametrize(
+    ("result", "message"), [(ModelError(Fault.REFUSED, "It refuses."), "It refuses"), (" ", "an empty answer")]
+)
+def test_a_message_that_cannot_be_answered_does_not_hold_up_the_next(result, message):
+    _, (a,), _ = scene(1, script=in_turn(result))
+    with pytest.raises(UserError, match=message):
+        a.soul.chat("one")
+    assert a.soul.chat("two").text == "About two" and texts(a, "user") == ["one", "two"]
+
+
+def test_a_prompt_that_is_too_long_is_shortened():
+    def script(prompt):
+        return ModelError(Fault.TOO_LONG, "Too long.") if input_tokens_of(prompt) > 800 else echo(prompt)
+
+    notes = "".join(f"- The harbour has boat number {number} at its pier\n" for number in range(300))
+    _, (a,), (companion,) = scene(1, files={"MEMORY.md": notes}, script=script)
+    assert a.soul.chat("harbour").text == "About harbour" and len(companion.model.prompts) > 1
+
+
+@pytest.mark.parametrize("letters", [3000, 90_000])
+def test_a_message_that_is_too_long_says_so(letters):
+    _, (a,), (companion,) = scene(1, script=lambda prompt: ModelError(Fault.TOO_LONG, "Too long."))
+    with pytest.raises(UserError, match="shorter parts"):
+        a.soul.chat("ah " * (letters // 3))
+    assert len(companion.model.prompts) <= (4 if letters == 3000 else 0)
+
+
+def test_a_model_that_takes_no_pictures_or_tools_is_asked_without():
+    def script(prompt):
+        if prompt.utterances[-1].images or prompt.tools:
+            return ModelError(Fault.NO_TOOLS if prompt.tools else Fault.NO_IMAGES, "No.")
+        return "I cannot see it."
+
+    _, (a,), (companion,) = scene(1, script=script)
+    companion.toolbox = Tools()
+    assert a.soul.chat("Look", [Attachment("image/png", b"\0")]).text == "I cannot see it."
+    assert "cannot see pictures" in texts(a, "notice")[0]
+
+
+def test_the_budget_is_hard_outlives_a_restart_and_begins_again_the_next_day():
+    costly = Completion("Yes", input_tokens=2900, output_tokens=100)
+    simulation, (a,), (companion,) = scene(1, script=lambda prompt: costly, daily_tokens=8000)
+    assert [a.soul.chat(text).cost.input_tokens for text in ("one", "two")] == [2900, 2900]
+    a.lose_power()
+    a.start()
+    with pytest.raises(UserError, match="budget of 8,000 tokens"):
+        a.soul.chat("three")
+    assert (len(companion.model.prompts), a.call(GetThinking()).tokens_today) == (2, 6000)
+    simulation.skip(86400)
+    simulation.run(60)
+    assert len(texts(a)) == 3
+
+
+def test_a_call_that_is_killed_still_counts():
+    simulation, (a,), (companion,) = scene(1, script=lambda prompt: "word " * 200)
+    a.soul.say("Hello")
+    simulation.run(3)
+    a.lose_power()
+    a.start()
+    assert a.call(GetThinking()).tokens_today > companion.model.prompts[0].output_tokens
+
+
+def test_an_idle_day_costs_no_call():
+    simulation, _, (companion,) = scene(1)
+    for _ in range(24):
+        simulation.skip(3600)
+        simulation.run(2)
+    assert not companion.model.prompts
+
+
+@pytest.mark.parametrize(
+    ("text", "attachments", "message"),
+    [
+        (" \n", [], "empty"),
+        ("x" * 100_001, [], "over 100,000"),
+        ("Look", [Attachment("text/html", b"x")], "cannot carry"),
+        ("Look", [Attachment("image/png", b"")], "empty, or over"),
+        ("Look", [Attachment("image/png", b"x")] * 11, "can carry 10"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_message_is_refused_and_stores_nothing(text, attachments, message):
+    _, (a,), _ = scene(1, thinkers=0)
+    with pytest.raises(UserError, match=message):
+        a.soul.say(text, attachments)
+    assert a.soul.files() == ["SEED.md"]
