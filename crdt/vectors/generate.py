@@ -86,6 +86,11 @@ def text_merges():
         "a child of a moved line", "note.md", people + "- Ana\n", grown + "- Ana\n", "- Jonas\n- Ana\n" + swapped[8:]
     )
     yield merge("a child of a deleted line", "note.md", people, grown, "- Jonas\n")
+    parted = people.replace("Mira", "Mira\n- Ana")
+    yield merge("an item that goes back to its parent", "note.md", people, parted, grown.replace("nuts", "nuts\n\n\tx"))
+    yield merge(
+        "an item whose new parent is deleted", "note.md", "- Bo\n" + parted, "- Bo\n" + people, "- Bo" + parted[6:]
+    )
     yield merge("an edit and a sort", "note.md", "c1\nb1\na1\n", "a1\nb1\nc1\n", "c1 too\nb1\na1 too\n")
     yield merge("a rewrite and a deletion", "note.md", people, people.replace("Jonas", "Jonas K."), swapped[8:])
     yield in_steps("a line put back", people, [swapped[8:], people], [people.replace("Jonas", "Jonas K.")])
@@ -145,6 +150,9 @@ def merges():
     splices = (">;a,b:,:c,d:a;;EEE;?", "<b,/a;e;b::x,:;;=", ";<;;;", "x;y", ">a;f:e;a:h;;^")
     edits = (f"&2{STAMP} a:E:,:,b:E a,, {splice}" for splice in splices)
     yield of_rows("odd rows of format 2", "note.md", *edits, *(f"+{it} {it}" for it in "abcdef"), f"-{STAMP} aaaaaaaa")
+    edits = (f"&2{STAMP}   {part}" for part in (">;a,b,c,d,e;;;", "a^d,,x b=d a=e ^c a^b^c", "e^b"))
+    texts = ("+a a", "+b  b", "+c c", "+d \td", "+e  e")
+    yield of_rows("odd namings", "note.md", *edits, *texts)
     root, leaf = ["v", "", "", "[", "", STAMP, [], "", "[", "]"], ["v", "[/", "a", "=", "", STAMP, [1], "", "1"]
     faults = ((0, "x"), (1, "x[/"), (2, "é"), (5, "0"), (6, [2**53]), (6, [0.5]), (7, None), (8, "\ud800"))
     odd = [[*leaf[:2], "b", *leaf[3:]] for _ in faults]
@@ -198,6 +206,9 @@ def saves():
         ("note.md", *(f"---\nmodified: 2026-03-0{day}\n---\n" for day in (1, 2))),
         ("note.md", *(f"Mira likes figs.{it}She hates nuts, and kiwis too.\n" for it in (" ", "\n\n", " So. "))),
         ("note.md", "- Ann\n- Bob\n", "- Ann\n  - likes tea\n"),
+        ("note.md", "- Mira is 30\n- Bo\n- Cy\n", "- Mara is 34\n- Bo\n- Cy\n- Mira is 30 now\n"),
+        ("note.md", "- Mira is 30\n", "- Mirabel is 300\n- Mira is 41, or so\n"),
+        ("note.md", "- Ann\n  - tea\n", "- Ann\n- Bob\n  - tea\n", "  - tea\n", "- Cy\n  1. jam\n\tplain\n"),
         ("log.csv", front + PROSE),
         ("note.md", "- Ann\n- Zoe\n- Bob\n  - likes tea\n", "- Bob\n- Ann\n- Zoe\n  - likes jam\n"),
         ("note.md", "- Ann\n- Bob\n", "- Ann\n", "- Bob\n", "- Bob K.\n", "- Bob K.\n- Bob\n"),

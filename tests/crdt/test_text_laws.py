@@ -129,6 +129,10 @@ class TestOutline(TestText):
         return "\n".join(lines)
 
 
+class TestOutlineThatFoldsAllTheTime(TestOutline, TestTextThatFoldsAllTheTime):
+    pass
+
+
 class TestRepetitions(TestText):
     """Paragraphs whose sentences stand several times, and a front matter block that comes and goes."""
 

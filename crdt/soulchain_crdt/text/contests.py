@@ -51,11 +51,13 @@ def contest_ids(view: View) -> set[str]:
 def unsettled_contests(view: View) -> list[Contest]:
     disputes = {id_: group for id_, group in view.removals.disputes().items() if id_ not in view.settled}
     orphans = {id_: claims for id_, claims in _orphans(view).items() if id_ not in view.settled}
-    if not disputes and not orphans:
+    if not disputes and not orphans and not view.arrangement.homeless:
         return []
     shown = _Shown(view)
     found = [_of_disputes(view, shown, *item) for item in disputes.items()]
     found += [_of_orphans(shown, *item) for item in orphans.items()]
+    listed = {unit for contest in found if contest.is_open for unit in contest.units}
+    found += [_of_orphans(shown, *item) for item in _homeless(view, listed).items()]
     return sorted(found, key=lambda contest: (contest.line, contest.id))
 
 
@@ -134,6 +136,18 @@ def _orphans(view: View) -> dict[str, list[Claim]]:
         claims = [Claim(deletion, deletion.stamp, []), Claim(origin, origin.stamp, [])]
         found.setdefault((deletion.row, origin.row), claims)[1].units.append(unit)
     return {conflict_id("", *rows): claims for rows, claims in found.items()}
+
+
+def _homeless(view: View, listed: set[str]) -> dict[str, list[Claim]]:
+    """The same for all other items whose parent does not show. Settling frees them, so no id counts as settled."""
+    found: dict[str, list[Claim]] = {}
+    for unit, parent in view.arrangement.homeless.items():
+        if unit not in listed:
+            naming = Splice(row=parent.stamp, stamp=parent.stamp)
+            removal = view.removals.removers.get(parent.unit, [Splice(stamp=parent.stamp)])[-1]
+            claims = [Claim(removal, removal.stamp, []), Claim(naming, naming.stamp, [])]
+            found.setdefault(conflict_id(parent.stamp, parent.unit), claims)[1].units.append(unit)
+    return found
 
 
 def _of_orphans(shown: _Shown, id_: str, claims: list[Claim]) -> Contest:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from soulchain_crdt.kind import Change, read_stamp, write_stamp
 from soulchain_crdt.text.diff import Hunk, is_blank
-from soulchain_crdt.text.edits import BLANK, EDIT, FOLD, IMPORT, TOP, Ancestor, Edit, Link, Splice, text_row
+from soulchain_crdt.text.edits import BLANK, EDIT, FOLD, IMPORT, TOP, Ancestor, Edit, Link, Naming, Splice, text_row
 from soulchain_crdt.text.names import digest, line_key, name_for, names_for, sentence_digest, sentence_key
 from soulchain_crdt.text.outline import LONG_LINE, SENTENCE_DEPTH, Outline
+from soulchain_crdt.text.parents import Saved, parents_to_name
 from soulchain_crdt.text.plan import Plan, Revision
 from soulchain_crdt.text.view import View
 from soulchain_crdt.values import Stamp
@@ -59,6 +60,7 @@ class Draft:
         self._counts: dict[str, int] = {}
         self._taken = set[str]()
         self._restored = set[str]()
+        self._namings = list[Naming]()
 
     def write(self, outline: Outline) -> None:
         """Turn what shows into the outline's lines."""
@@ -68,7 +70,7 @@ class Draft:
         plan = Plan(self._view, outline)
         revision, units, end = plan.lines, list[str](), 0
         self._taken = plan.taken
-        owners = dict(plan.heirs)
+        owners, placed = dict(plan.heirs), dict[int, _Member]()
         for hunk in revision.hunks:
             i, j, k, m = hunk
             texts = ["" if n in plan.paragraphs else outline.lines[n] for n in range(k, m)]
@@ -81,7 +83,12 @@ class Draft:
             owners |= {n: member.unit for n, member in enumerate(members, k) if n in plan.paragraphs}
             # Another row of this save may be replayed first, so a line is known by the unit that it was made from.
             units += [member.source or member.unit for member in members]
+            placed.update(enumerate(members, k))
             end = j
+        units += revision.units[end:]
+        self._namings += parents_to_name(
+            self._view, outline, revision.hunks, self._saved(units, placed), self._restored
+        )
         for n, sentences in plan.paragraphs.items():
             for hunk in sentences.hunks:
                 head, texts = "/" + owners[n], sentences.new[hunk.k : hunk.m]
@@ -107,6 +114,26 @@ class Draft:
         """Remove those of a contest's units that do not show, in favour of the lines that do."""
         for unit in sorted(units.intersection(self._layout.overruled) - self.removed):
             self._record([self._remove(Splice(slots=[self._layout.overruled[unit]]), [unit])])
+
+    def free(self, units: Iterable[str]) -> None:
+        """Let those of these items that have lost their parent stay where they are."""
+        homeless = (self._view.arrangement.homeless.keys() & units).difference(each.item for each in self._namings)
+        self._namings += [Naming(unit, "") for unit in sorted(homeless)]
+
+    def finish(self) -> Change:
+        """The change, once all is written."""
+        if self._namings:
+            self.change.added.append(Edit(EDIT, self._stamp, [], namings=self._namings).written())
+        return self.change
+
+    def _saved(self, known_as: list[str], placed: dict[int, _Member]) -> Saved:
+        saved = Saved(known_as.copy(), known_as.copy(), known_as.copy())
+        for n, (unit, _, _, link, source, _) in placed.items():
+            is_linked = source in self._view.texts
+            saved.units[n] = unit
+            saved.stayed[n] = source if is_linked and link.is_in_place else ""
+            saved.kin[n] = source if is_linked and link is not Link.REPLACE else unit
+        return saved
 
     @cached_property
     def _owners(self) -> dict[str, str]:

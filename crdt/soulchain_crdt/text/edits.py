@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from soulchain_crdt.kind import STAMP_PATTERN
 
@@ -15,6 +16,7 @@ EDIT_MARKS = "@&"  # how the rows of formats 1 and 2 start
 
 _FORMAT_1 = re.compile(rf"@([012])({STAMP_PATTERN}) ([-\w.,<>~/]*) ([-\w.,]*) ([-\w.,]*)", re.ASCII)
 _FORMAT_2 = re.compile(rf"&([012])({STAMP_PATTERN}) ([-\w.,:]*) ([-\w.,]*) ([-\w.,:;<>/=*^+ ]*)", re.ASCII)
+_NAMINGS = re.compile(r"(?<![^ ])([-\w.]*)([\^=])([-\w.,]*)(?![^ ])", re.ASCII)
 
 Resolve = Callable[[str], str]
 
@@ -77,6 +79,14 @@ class Ancestor:
     seen_move: str
 
 
+class Naming(NamedTuple):
+    """The line that a nested item stands under."""
+
+    item: str
+    parent: str  # empty to free the item
+    is_default: bool = False  # any other naming of the item counts first
+
+
 @dataclass(eq=False, slots=True)
 class Edit:
     rank: str
@@ -85,6 +95,7 @@ class Edit:
     ancestors: list[Ancestor] = field(default_factory=list)  # the outermost first
     seen: list[str] = field(default_factory=list)  # units that belong to a line which it moves or deletes
     row: str = ""
+    namings: list[Naming] = field(default_factory=list)
 
     @property
     def added(self) -> list[str]:
@@ -92,9 +103,11 @@ class Edit:
 
     def written(self) -> str:
         ancestors = ",".join(f"{each.unit}:{each.depth}:{each.seen_move}" for each in self.ancestors)
-        return " ".join(
-            [f"&{self.rank}{self.stamp}", ancestors, ",".join(self.seen), *map(Splice.written, self.splices)]
-        )
+        items: dict[str, list[str]] = {}
+        for item, parent, is_default in self.namings:
+            items.setdefault(parent + ("=" if is_default else "^"), []).append(item)
+        parts = [*map(Splice.written, self.splices), *(head + ",".join(units) for head, units in items.items())]
+        return " ".join([f"&{self.rank}{self.stamp}", ancestors, ",".join(self.seen), *parts])
 
 
 def text_row(uid: str, text: str) -> str:
@@ -116,6 +129,8 @@ def read_edit(row: str, unit: Resolve) -> Edit | None:
         members = [member.split(":") for member in match[3].split(",")]
         ancestors = [Ancestor(unit(each[0]), each[1], each[2]) for each in members if len(each) == 3 and each[0]]
         edit = Edit(match[1], match[2], splices, ancestors, _units(match[4], unit), row)
+        for parent, mark, items in () if splices else _NAMINGS.findall(match[5]):
+            edit.namings += [Naming(item, parent and unit(parent), mark == "=") for item in _units(items, unit)]
     else:
         return None
     for splice in edit.splices:

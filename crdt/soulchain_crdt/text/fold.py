@@ -5,7 +5,7 @@ may find its line forgotten: it then lands by a neighbour or at the end of the f
 """
 
 from soulchain_crdt.kind import Change, write_stamp
-from soulchain_crdt.text.edits import FOLD, TOP, Edit, Splice, text_row
+from soulchain_crdt.text.edits import EDIT, FOLD, TOP, Edit, Naming, Splice, text_row
 from soulchain_crdt.text.view import View
 from soulchain_crdt.values import Stamp
 
@@ -31,6 +31,8 @@ def fold(view: View, needed: set[str], stamp: Stamp) -> Change:
         if listed := [slot for slot in members if slot in wanted]:
             moved = {slot: unit for slot in listed if (unit := slots.unit_in(slot)) not in ("", slot)}
             change.added.append(Edit(FOLD, write_stamp(stamp), [Splice([head], listed, moved=moved)]).written())
+    for unit, parent in view.arrangement.homeless.items():  # which stay listed
+        change.added.append(Edit(EDIT, parent.stamp, [], namings=[Naming(unit, parent.unit)]).written())
     # Without their edits, twins would be units of their own again.
     for uid, unit in view.aliases.items():
         if unit in view.texts and text_row(unit, view.texts[unit]) in view.rows_of(unit):

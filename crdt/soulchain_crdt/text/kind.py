@@ -45,13 +45,13 @@ class TextKind(Kind):
         entries, outline = self._read(text)
         draft = Draft(self._view, stamp)
         draft.write(outline)
-        change, contests = draft.change, self._contests()
+        contests = self._contests()
         # Whoever edits a rival has seen the conflict, and leaves the file as they want it, unless a side is hidden.
         for contest in contests:
             if contest.is_open and (contest.has_hidden_side or contest.units.isdisjoint(draft.removed)):
                 continue
-            change.added.append(SETTLED + contest.id)
-            draft.drop_overruled(contest.units)
+            _settle(draft, contest)
+        change = draft.finish()
         if fold.is_due(self._view):
             change = _join(change, self._fold(contests, stamp))
         return _join(change, self._front.save(entries, stamp))
@@ -63,7 +63,7 @@ class TextKind(Kind):
             return change
         draft = Draft(self._view, stamp)
         draft.write(Outline(united, outline.has_prose))
-        return _join(draft.change, change)
+        return _join(draft.finish(), change)
 
     def conflicts(self) -> list[Conflict]:
         in_body = [contest.conflict(len(self._front.lines())) for contest in self._contests() if contest.is_open]
@@ -76,8 +76,8 @@ class TextKind(Kind):
         draft = Draft(self._view, stamp)
         if choice is not None:
             draft.choose(list(choice_of(self._view, contest, choice)))
-        draft.drop_overruled(contest.units)
-        return _join(draft.change, Change([SETTLED + conflict_id]))
+        _settle(draft, contest)
+        return draft.finish()
 
     def purge(self, stamp: Stamp) -> Change:
         showing, _, sentences, overruled = self._view.layout
@@ -144,6 +144,13 @@ class TextKind(Kind):
         change = fold.fold(self._view, {row for c in contests if c.is_open for row in c.rows}, stamp)
         change.removed += [SETTLED + id_ for id_ in sorted(self._view.settled - contest_ids(self._view))]
         return change
+
+
+def _settle(draft: Draft, contest: Contest) -> None:
+    draft.change.added.append(SETTLED + contest.id)
+    draft.drop_overruled(contest.units)
+    if contest.is_open:
+        draft.free(contest.units)
 
 
 def _join(first: Change, second: Change) -> Change:

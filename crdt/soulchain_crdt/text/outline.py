@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(r"(?<=[^0-9 ][.!?])(?= +[^ ])|(?<=[。！？])(?=.)")
 _NOT_PROSE = re.compile(r"""\t| {4}(?! *(?:[-*+]|[0-9]+[.)]) )| *(?:[|{<]|\[ *[\[{"0-9]+[",:])|.* \| """)
 _FENCE = re.compile(r" *(`{3,}|~{3,})(.*)")
 _WORD = re.compile(r"[0-9A-Za-z]|[^\0-\x7f]")
+_ITEM = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)]) ")
 _HEADING = re.compile(r"#{1,6}(?= )")
 
 # A line belongs to the nearest one above it that is less deep. Depths are even: a heading's is twice its level, and
@@ -89,6 +90,9 @@ class Outline:
         if self.fences and self.fences[-1] == (n, len(self.lines)):
             return True
         return self._is_row(n) and not self._is_row(n - 1) and not self._is_row(n + 1)
+
+    def is_item(self, n: int) -> bool:
+        return bool(_ITEM.match(self.lines[n])) and not self._is_code(n)
 
     def is_telling(self, n: int) -> bool:
         """Whether a line is known by its text alone, unlike a rule, a fence or a line that stands twice."""

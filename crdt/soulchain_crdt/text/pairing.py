@@ -9,6 +9,7 @@ from soulchain_crdt.text.diff import diff, is_blank
 _COMPARED_PAIRS_MAX = 4096
 _COMPARED_LENGTH_MAX = 400
 _PIECE_LENGTH_MIN = 4
+_MOST = 0.5  # of two lines' words
 _MARKUP = re.compile(r"[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?")
 _LEVEL = re.compile(r"[ \t]*#*")
 
@@ -32,7 +33,7 @@ def may_replace(old: str, new: str) -> bool:
 
 
 def pair_up(old: list[str], new: list[str]) -> list[Pair]:
-    """By equal wording, then by likeness, and then by position where as many lines came as went. In order."""
+    """By equal wording, then by words and likeness, then by position where as many lines came as went. In order."""
     went, came = ([n for n, line in enumerate(lines) if not is_blank(line)] for lines in (old, new))
     if not went or not came:
         return []
@@ -44,6 +45,13 @@ def pair_up(old: list[str], new: list[str]) -> list[Pair]:
         a, b = j, m
     pairs += zip(range(a, len(before)), range(b, len(after)), strict=True)
     return [(went[a], came[b]) for a, b in pairs]
+
+
+def doubtful(pairs: list[tuple[str, str]], others: list[str]) -> list[bool]:
+    """For each pair of an old and a new line, whether one of the other new lines has more of the old one's words."""
+    rivals = list(map(_words, others)) if len(pairs) * len(others) <= _COMPARED_PAIRS_MAX else []
+    compared = ((_words(old), _words(new)) for old, new in pairs)
+    return [any(_dice(old, rival) > max(_dice(old, new), _MOST) for rival in rivals) for old, new in compared]
 
 
 def pieces_of(whole: str, lines: list[str], n: int, free: Container[int]) -> range:
@@ -65,8 +73,12 @@ def pieces_of(whole: str, lines: list[str], n: int, free: Container[int]) -> ran
 def _by_likeness(old: list[str], new: list[str]) -> Iterator[Pair]:
     pairs = list[Pair]()
     if 1 < len(old) * len(new) <= _COMPARED_PAIRS_MAX:
-        scored = product(enumerate(map(_bigrams, old)), enumerate(map(_bigrams, new)))
-        for score, _, a, b in sorted((-_likeness(x, y), abs(a - b), a, b) for (a, x), (b, y) in scored):
+        before, after = ([(_words(line), _bigrams(line)) for line in lines] for lines in (old, new))
+        scored = (
+            (-_dice(v, w), -_likeness(x, y), abs(a - b), a, b)
+            for (a, (v, x)), (b, (w, y)) in product(enumerate(before), enumerate(after))
+        )
+        for _, score, _, a, b in sorted(scored):
             if score and all((a - c) * (b - d) > 0 for c, d in pairs):
                 pairs.append((a, b))
     i = k = 0
@@ -78,6 +90,14 @@ def _by_likeness(old: list[str], new: list[str]) -> Iterator[Pair]:
         i, k = j + 1, m + 1
 
 
+def _words(line: str) -> set[str]:
+    return set(wording(line)[:_COMPARED_LENGTH_MAX].split(" "))
+
+
+def _dice(a: set[str], b: set[str]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b))
+
+
 def _bigrams(text: str) -> set[str]:
     padded = f" {text[:_COMPARED_LENGTH_MAX]} "
     return {padded[n : n + 2] for n in range(len(padded) - 1)}
@@ -85,5 +105,4 @@ def _bigrams(text: str) -> set[str]:
 
 def _likeness(a: set[str], b: set[str]) -> float:
     """Dice's coefficient, or 0 unless half of the shorter is in the longer."""
-    shared = len(a & b)
-    return 2 * shared / (len(a) + len(b)) if 2 * shared >= min(len(a), len(b)) else 0
+    return _dice(a, b) if 2 * len(a & b) >= min(len(a), len(b)) else 0

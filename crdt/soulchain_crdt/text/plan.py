@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 from soulchain_crdt.text.diff import Hunk, diff, is_blank
 from soulchain_crdt.text.edits import Link
 from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.names import digest
 from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
-from soulchain_crdt.text.pairing import is_alike, may_replace, pair_up, pieces_of, wording
+from soulchain_crdt.text.pairing import doubtful, is_alike, may_replace, pair_up, pieces_of, wording
 from soulchain_crdt.text.view import View
 
 
@@ -40,6 +42,14 @@ class Revision:
 
     def came(self) -> Iterator[int]:
         return (n for _, _, k, m in self.hunks for n in range(k, m))
+
+
+class _Candidates(NamedTuple):
+    """The members of a hunk that have not moved."""
+
+    went: list[int]
+    came: list[int]
+    pairs: dict[int, int]  # for a new one, the old one that it may be a rewrite of
 
 
 class Plan:
@@ -77,7 +87,7 @@ class Plan:
 
     def _revise_lines(self) -> Revision:
         """A new line that shares a sentence with a paragraph that changed is split like one, and may be its heir."""
-        lines, texts, sentences, _ = self._view.layout
+        lines, texts, sentences, _ = self._view.placed
         new = self._outline.lines
         if not sentences:
             return Revision(lines, texts, new)
@@ -170,27 +180,39 @@ class Plan:
                 self.taken.add(unit)
 
     def _pair(self, revision: Revision) -> None:
-        for i, j, k, m in revision.hunks:
-            went = [n for n in range(i, j) if revision.units[n] not in self.taken]
-            came = [n for n in range(k, m) if n not in revision.moves and n not in revision.sources] if went else []
-            old, new = [revision.old[n] for n in went], [revision.new[n] for n in came]
-            pairs = {
-                came[b]: a for a, b in pair_up(old, new) if revision is not self.lines or may_replace(old[a], new[b])
-            }
+        found = [self._candidates(revision, hunk) for hunk in revision.hunks]
+        doubted = self._doubted(found) if revision is self.lines else set()
+        for (i, j, k, m), (went, came, candidates) in zip(revision.hunks, found, strict=True):
+            pairs = {n: at for n, at in candidates.items() if n not in doubted}
             depths = SENTENCE_DEPTH * (m - k)
             if pairs and revision is self.lines:
                 depths = self._outline.depths(k, m)
-                pairs = {n: a for n, a in pairs.items() if not self._is_another_line(n, revision.units[went[a]])}
-                orphans = self._orphans(i, j, set(range(i, j)).difference(went[a] for a in pairs.values()))
-                pairs = {n: a for n, a in pairs.items() if went[a] not in orphans}
+                pairs = {n: at for n, at in pairs.items() if not self._is_another_line(n, revision.units[at])}
+                orphans = self._orphans(i, j, set(range(i, j)).difference(pairs.values()))
+                pairs = {n: at for n, at in pairs.items() if at not in orphans}
             inserted = "~"  # the least depth of the new lines just above
             linked = {}
             for n, depth in enumerate(depths, k):
                 if n in pairs and depth <= inserted:  # one under a new parent is a new line
-                    linked[n], inserted = went[pairs[n]], "~"
+                    linked[n], inserted = pairs[n], "~"
                 elif not is_blank(revision.new[n]):
                     inserted = min(inserted, depth)
             self._link(revision, linked, set(went).difference(linked.values()), set(came).difference(linked))
+
+    def _candidates(self, revision: Revision, hunk: Hunk) -> _Candidates:
+        went = [n for n in range(hunk.i, hunk.j) if revision.units[n] not in self.taken]
+        came = [n for n in range(hunk.k, hunk.m) if n not in revision.moves and n not in revision.sources]
+        old, new = [revision.old[n] for n in went], [revision.new[n] for n in came] if went else []
+        pairs = ((a, b) for a, b in pair_up(old, new) if revision is not self.lines or may_replace(old[a], new[b]))
+        return _Candidates(went, came, {came[b]: went[a] for a, b in pairs})
+
+    def _doubted(self, found: list[_Candidates]) -> set[int]:
+        """New lines in the place of one that may have been rewritten and moved. Its items must not go to them."""
+        old, new = self.lines.old, self.lines.new
+        if not (pairs := {n: at for each in found for n, at in each.pairs.items()}):
+            return set()
+        others = [new[n] for each in found for n in each.came if n not in pairs]
+        return set(compress(pairs, doubtful([(old[at], new[n]) for n, at in pairs.items()], others)))
 
     def _is_another_line(self, n: int, unit: str) -> bool:
         """Whether this new line puts back another that was removed. What others did to that one must follow it."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from soulchain_crdt.text.edits import EDIT, EDIT_MARKS, NAME_LENGTH, TOP, Edit, read_edit, replay_order
+from soulchain_crdt.text.nesting import Arrangement, Nesting
 from soulchain_crdt.text.order import Order
 from soulchain_crdt.text.removals import Removals
 from soulchain_crdt.text.twins import find_twins
@@ -39,20 +40,23 @@ class View:
         self.removals = Removals()
         self.order = Order(self.removals.removers)
         self.slots = self.order.slots
+        self.nesting = Nesting()
         self.names = set[str]()  # every name that an edit mentions
         self.dead_rows = set[str]()  # texts of removed units, which the remover had not seen
         self.aliases: dict[str, str] = {}  # uids of twins, with the unit that they mean
         self._text_rows: dict[str, str] = {}
         self._twin_rows: dict[str, list[str]] = {}  # further texts of a unit
         self._imported = set[str]()
-        self._layout: Layout | None = None
+        self._placed: Layout | None = None
+        self._arranged: tuple[Arrangement, Layout] | None = None
 
     def update(self, added: Collection[str], removed: Collection[str]) -> None:
         self._rows.difference_update(removed)
         self._rows.update(added)
         self.settled.difference_update([row[1:] for row in removed if row[0] == SETTLED])
         self.settled.update([row[1:] for row in added if row[0] == SETTLED])
-        earlier, move_count, self._layout = self._layout, self.slots.move_count, None
+        earlier = self._placed if self._arranged and not self.arrangement.strays else None
+        move_count, self._placed, self._arranged = self.slots.move_count, None, None
         edits = self._read(added) if self.edits else []
         if not self.edits or not self._may_append(edits) or not all(map(self._drop, removed)):
             self._reset()
@@ -61,13 +65,23 @@ class View:
             self._replay(edit)
         self._add_texts([row for row in added if row[0] == "+"])
         if earlier and len(added) + len(removed) <= _PATCHED_ROWS_MAX and move_count == self.slots.move_count:
-            self._layout = self._patch(earlier, edits, [*added, *removed])
+            self._placed = self._patch(earlier, edits, [*added, *removed])
+            self._arranged = (Arrangement([], set(), {}), self._placed) if self._placed else None
 
     @property
     def layout(self) -> Layout:
-        if self._layout is None:
-            self._layout = self._lay_out()
-        return self._layout
+        return self._arrange()[1]
+
+    @property
+    def arrangement(self) -> Arrangement:
+        return self._arrange()[0]
+
+    @property
+    def placed(self) -> Layout:
+        """What shows, in the order of the slots. A save is diffed against this, and so moves the strays for good."""
+        if self._placed is None:
+            self._placed = self._lay_out()
+        return self._placed
 
     def rows_of(self, unit: str) -> list[str]:
         """The rows that hold the text of a unit."""
@@ -75,6 +89,16 @@ class View:
 
     def all_text_rows(self) -> set[str]:
         return {row for row in self._rows if row[0] == "+"}
+
+    def _arrange(self) -> tuple[Arrangement, Layout]:
+        if self._arranged is None:
+            layout = self.placed
+            found = self.nesting.arrange(layout.lines, layout.texts)
+            if found.order:
+                lines, texts = ([each[n] for n in found.order] for each in (layout.lines, layout.texts))
+                layout = layout._replace(lines=lines, texts=texts)
+            self._arranged = found, layout
+        return self._arranged
 
     def _lay_out(self) -> Layout:
         texts, sentences = self.texts, {}
@@ -94,13 +118,19 @@ class View:
         slots = self.slots
         touched = {self._unit(row[1:].partition(" ")[0]) for row in rows if row[0] == "+"}
         touched.update(*(splice.added + splice.removed for edit in edits for splice in edit.splices))
+        named = {naming.item for edit in edits for naming in edit.namings}
+        if any(item in self.removals.contested or not (item in self.texts or item in touched) for item in named):
+            return None  # its later versions take that parent too
+        touched |= named
         if slots.paragraphs or len(touched) > _PATCHED_ROWS_MAX or earlier.overruled or self._overruled():
             return None
         lines, texts = earlier.lines.copy(), earlier.texts.copy()
+        changed = list[int]()
         for unit in touched:
             with suppress(ValueError):
                 at = lines.index(unit)
                 del lines[at], texts[at]
+                changed.append(at)
         unplaced = {unit for unit in touched if unit in self.texts and slots.unit_in(slots.slot_of(unit)) == unit}
         unplaced = {unit for unit in unplaced if slots.slot_of(unit) in slots} - {"", TOP}
         while unplaced:
@@ -110,6 +140,11 @@ class View:
             at = 0 if slot == TOP else lines.index(slots.unit_in(slot)) + 1
             lines.insert(at, unit)
             texts.insert(at, self.texts[unit])
+            changed.append(at)
+        if changed:  # each change may have shifted the others by a line
+            start, end = min(changed) - len(changed), max(changed) + len(changed)
+            if self.nesting.has_strays(lines, texts, start, end):
+                return None
         return Layout(lines, texts, {}, {})
 
     def _overruled(self) -> dict[str, str]:
@@ -151,6 +186,7 @@ class View:
                     del self.texts[unit]
                     self.dead_rows.update([self._text_rows.pop(unit), *self._twin_rows.pop(unit, ())])
         self.order.apply(edit)
+        self.nesting.note(edit)
 
     def _add_texts(self, rows: list[str]) -> None:
         texts, text_rows, removers = self.texts, self._text_rows, self.removals.removers

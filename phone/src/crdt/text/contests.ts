@@ -2,7 +2,7 @@
 
 import { conflictId, type Stamp } from "../kind.ts"
 import { addTo, compare, distinct, greatest, sortedBy, withoutPrefix } from "../strings.ts"
-import { BLANK, type Splice } from "./edits.ts"
+import { BLANK, Splice } from "./edits.ts"
 import type { Orphan } from "./order.ts"
 import type { Dispute } from "./removals.ts"
 import { isTimestamp } from "./timestamps.ts"
@@ -40,12 +40,14 @@ export function unsettledContests(view: View): Contest[] {
   for (const orphan of view.order.orphans()) addTo(byRows, `\n${orphan.deletion.row}\n${orphan.origin.row}`, orphan)
   const orphaned = [...byRows].map(([rows, orphans]) => ({ id: conflictId([rows]), orphans }))
   const unsettled = orphaned.filter(({ id }) => !view.isSettled(id))
-  if (!view.disputes.size && !unsettled.length) return []
+  if (!view.disputes.size && !unsettled.length && !view.arrangement.homeless.size) return []
   const shown = new Shown(view)
   const contests = [
     ...[...view.disputes].map(([id, disputes]) => ofDisputes(view, shown, id, disputes)),
     ...unsettled.map(({ id, orphans }) => ofOrphans(shown, id, orphans)),
   ]
+  const listed = new Set(contests.flatMap(({ sides, units }) => (sides.length > 1 ? units : [])))
+  for (const [id, orphans] of homeless(view, listed)) contests.push(ofOrphans(shown, id, orphans))
   return sortedBy(contests, ({ line, id }) => [line, id])
 }
 
@@ -123,6 +125,18 @@ function ofDisputes(view: View, shown: Shown, id: string, disputes: Dispute[]): 
   const units = unitsOf(all.flat())
   const line = shown.firstLine(isFormat1 ? units : unitsOf(open.flat()))
   return { id, line, sides: sidesOf(shown, open.flat()), claims: open, units, hasHiddenSide: hidden.includes(true) }
+}
+
+/** All other items whose parent does not show. Settling frees them, so no id counts as settled. */
+function homeless(view: View, listed: Set<string>): Map<string, Orphan[]> {
+  const found = new Map<string, Orphan[]>()
+  for (const [unit, { unit: parent, stamp }] of view.arrangement.homeless) {
+    if (listed.has(unit)) continue
+    const origin = Object.assign(new Splice(), { row: stamp, stamp })
+    const deletion = view.removals.removers.get(parent)?.at(-1) ?? Object.assign(new Splice(), { stamp })
+    addTo(found, conflictId([stamp, parent]), { deletion, origin, unit })
+  }
+  return found
 }
 
 function ofOrphans(shown: Shown, id: string, orphans: Orphan[]): Contest {

@@ -8,9 +8,23 @@
 import { type Change, readStamp, type Stamp, writeStamp } from "../kind.ts"
 import { isBlank, withoutPrefix } from "../strings.ts"
 import { type Hunk, range } from "./diff.ts"
-import { type Ancestor, BLANK, EDIT, editRow, FOLD, IMPORT, isInPlace, Link, nameOf, Splice, TOP } from "./edits.ts"
+import {
+  type Ancestor,
+  BLANK,
+  EDIT,
+  editRow,
+  FOLD,
+  IMPORT,
+  isInPlace,
+  Link,
+  type Naming,
+  nameOf,
+  Splice,
+  TOP,
+} from "./edits.ts"
 import { digest, lineKey, nameFor, sentenceDigest, sentenceKey } from "./names.ts"
 import { type Outline, SENTENCE_DEPTH } from "./outline.ts"
+import { parentsToName, type Saved } from "./parents.ts"
 import { Plan, type Revision } from "./plan.ts"
 import type { View } from "./view.ts"
 
@@ -52,6 +66,7 @@ export class Draft {
   private readonly owners: Map<string, string>
   private readonly counts = new Map<string, number>()
   private readonly restored = new Set<string>()
+  private namings: Naming[] = []
   private taken = new Set<string>()
 
   constructor(
@@ -100,6 +115,21 @@ export class Draft {
     }
   }
 
+  /** Let those of these items that have lost their parent stay where they are. */
+  free(units: string[]): void {
+    const named = new Set(this.namings.map(({ item }) => item))
+    const homeless = units.filter((unit) => this.view.arrangement.homeless.has(unit) && !named.has(unit))
+    for (const item of homeless.sort()) this.namings.push({ item, parent: "" })
+  }
+
+  /** The change, once all is written. */
+  finish(): Change {
+    const { stamp, namings } = this
+    if (namings.length)
+      this.change.added.push(editRow({ rank: EDIT, stamp, splices: [], ancestors: [], seen: [], namings }))
+    return this.change
+  }
+
   private import(outline: Outline): void {
     const { lines, keys } = outline
     if (!lines.length) return
@@ -125,6 +155,7 @@ export class Draft {
   private revise(plan: Plan, outline: Outline): void {
     const [revision, units, owners] = [plan.lines, [] as string[], new Map(plan.heirs)]
     this.taken = plan.taken
+    const placed = new Map<number, Member>()
     let end = 0
     for (const hunk of revision.hunks) {
       const [i, j, k] = hunk
@@ -135,13 +166,17 @@ export class Draft {
         this.splices(TOP, revision, hunk, members),
         enclosing.map(({ depth, n }) => ({ unit: units[n]!, depth, seenMove: this.view.order.movedAt(units[n]!) })),
       )
-      for (const { source, unit } of members) {
+      for (const member of members) {
+        const { source, unit } = member
+        placed.set(units.length, member)
         if (plan.paragraphs.has(units.length)) owners.set(units.length, unit)
         // Another row of this save may be replayed first, so a line is known by the unit that it was made from.
         units.push(source || unit)
       }
       end = j
     }
+    const saved = units.concat(revision.units.slice(end)).map((unit, n) => this.saved(unit, placed.get(n)))
+    this.namings = parentsToName(this.view, outline, saved, this.restored)
     for (const [n, sentences] of plan.paragraphs) {
       const line = owners.get(n)!
       for (const hunk of sentences.hunks) {
@@ -149,6 +184,17 @@ export class Draft {
         const written = texts.map((text) => ({ key: sentenceKey(line, text), text, depth: SENTENCE_DEPTH }))
         this.record(this.splices(`/${line}`, sentences, hunk, this.members(`/${line}`, plan, sentences, hunk, written)))
       }
+    }
+  }
+
+  private saved(knownAs: string, member: Member | undefined): Saved {
+    if (!member) return { unit: knownAs, stayed: knownAs, kin: knownAs }
+    const { unit, link, source } = member
+    const isLinked = this.view.texts.has(source)
+    return {
+      unit,
+      stayed: isLinked && isInPlace(link) ? source : "",
+      kin: isLinked && link !== Link.REPLACE ? source : unit,
     }
   }
 
@@ -366,6 +412,6 @@ export class Draft {
     const followers = new Set(leaders.flatMap((leader) => this.view.order.followers(leader)))
     const seen = [...followers].filter((unit) => !unseen.has(unit))
     if (splices.length)
-      this.change.added.push(editRow({ rank: this.rank, stamp: this.stamp, splices, ancestors, seen }))
+      this.change.added.push(editRow({ rank: this.rank, stamp: this.stamp, splices, ancestors, seen, namings: [] }))
   }
 }

@@ -1,6 +1,7 @@
 /** The rows that say where units stand and which were removed (FORMAT.md, "Edits"), read and written. */
 
 import { STAMP_PATTERN, type Stamp } from "../kind.ts"
+import { addTo } from "../strings.ts"
 
 export const NAME_LENGTH = 8
 /** Starts the uid of a blank line. */
@@ -11,6 +12,7 @@ export const [FOLD, IMPORT, EDIT] = ["0", "1", "2"]
 
 const FORMAT_1 = new RegExp(String.raw`^@([012])(${STAMP_PATTERN}) ([-\w.,<>~/]*) ([-\w.,]*) ([-\w.,]*)$`)
 const FORMAT_2 = new RegExp(String.raw`^&([012])(${STAMP_PATTERN}) ([-\w.,:]*) ([-\w.,]*) ([-\w.,:;<>/=*^+ ]*)$`)
+const NAMINGS = /^([-\w.]*)([\^=])([-\w.,]*)$/
 
 type Resolve = (uid: string) => string
 
@@ -73,6 +75,15 @@ export interface Ancestor {
   seenMove: string
 }
 
+/** The line that a nested item stands under. */
+export interface Naming {
+  item: string
+  /** Empty to free the item. */
+  parent: string
+  /** Any other naming of the item counts first. */
+  isDefault?: boolean
+}
+
 export interface Edit {
   rank: string
   stamp: Stamp
@@ -81,6 +92,7 @@ export interface Edit {
   ancestors: Ancestor[]
   /** Units that belong to a line which it moves or deletes. */
   seen: string[]
+  namings: Naming[]
 }
 
 export function nameOf(uid: string): string {
@@ -91,9 +103,15 @@ export function addedBy(edit: Edit): string[] {
   return edit.splices.flatMap(({ added }) => added)
 }
 
-export function editRow({ rank, stamp, splices, ancestors, seen }: Edit): string {
+export function editRow({ rank, stamp, splices, ancestors, seen, namings }: Edit): string {
   const enclosing = ancestors.map(({ unit, depth, seenMove }) => `${unit}:${depth}:${seenMove}`)
-  return [`&${rank}${stamp}`, enclosing.join(), seen.join(), ...splices.map((splice) => splice.written())].join(" ")
+  const items = new Map<string, string[]>()
+  for (const { item, parent, isDefault } of namings) addTo(items, parent + (isDefault ? "=" : "^"), item)
+  const parts = [
+    ...splices.map((splice) => splice.written()),
+    ...[...items].map(([head, units]) => head + units.join()),
+  ]
+  return [`&${rank}${stamp}`, enclosing.join(), seen.join(), ...parts].join(" ")
 }
 
 /** The rows that may be edits: by rank and stamp, and then as rows sort. */
@@ -107,7 +125,7 @@ export function readEdit(row: string, unit: Resolve): Edit | null {
   const match = FORMAT_1.exec(row) ?? FORMAT_2.exec(row)
   if (!match) return null
   const [rank, stamp, first, second, third] = match.slice(1) as [string, Stamp, string, string, string]
-  const edit: Edit = { rank, stamp, splices: [], ancestors: [], seen: [] }
+  const edit: Edit = { rank, stamp, splices: [], ancestors: [], seen: [], namings: [] }
   if (row[0] === "@") {
     const splice = new Splice(readAnchors(first, unit), members(second).map(unit))
     splice.removed = members(third).map(unit)
@@ -120,6 +138,11 @@ export function readEdit(row: string, unit: Resolve): Edit | null {
     edit.seen = members(second).map(unit)
     const parts = third.split(" ").map((part) => part.split(";"))
     edit.splices = parts.filter((fields) => fields.length === 5).map((fields) => readSplice(fields, unit))
+    for (const part of edit.splices.length ? [] : third.split(" ")) {
+      const [, named = "", mark, items = ""] = NAMINGS.exec(part) ?? []
+      const parent = named && unit(named)
+      for (const item of members(items)) edit.namings.push({ item: unit(item), parent, isDefault: mark === "=" })
+    }
   }
   for (const splice of edit.splices) Object.assign(splice, { row, stamp })
   return edit

@@ -53,7 +53,7 @@ export class TextKind implements Kind {
     const isTouched = ({ units, hasHiddenSide }: Contest) =>
       !hasHiddenSide && units.some((unit) => draft.removed.has(unit))
     for (const contest of this.contests.filter((each) => !isOpen(each) || isTouched(each))) settle(draft, contest)
-    return join(draft.change, this.front.save(entries, stamp))
+    return join(draft.finish(), this.front.save(entries, stamp))
   }
 
   resolve(id: string, choice: number | null, stamp: Stamp): Change {
@@ -62,7 +62,7 @@ export class TextKind implements Kind {
     const draft = new Draft(this.view, stamp)
     if (choice !== null) draft.choose(choiceOf(this.view, contest, choice))
     settle(draft, contest)
-    return draft.change
+    return draft.finish()
   }
 }
 
@@ -73,4 +73,5 @@ function isOpen(contest: Contest): boolean {
 function settle(draft: Draft, contest: Contest): void {
   draft.change.added.push(SETTLED + contest.id)
   draft.dropOverruled(contest.units)
+  if (isOpen(contest)) draft.free(contest.units)
 }

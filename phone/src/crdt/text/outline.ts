@@ -12,6 +12,7 @@ const SENTENCE_END = /(?<=[^0-9 ][.!?])(?= +[^ ])|(?<=[。！？])(?=.)/su
 const NOT_PROSE = /^(?:\t| {4}(?! *(?:[-*+]|[0-9]+[.)]) )| *(?:[|{<]|\[ *[[{"0-9]+[",:])|.* \| )/s
 const FENCE = /^ *(`{3,}|~{3,})(.*)/s
 const TRAILING_SPACE = new RegExp(`(?<![${SPACE}])[${SPACE}]+$`, "u")
+const ITEM = /^[ \t]*(?:[-*+]|[0-9]{1,9}[.)]) /
 const HEADING = /^#{1,6}(?= )/
 
 // A line belongs to the nearest one above it that is less deep. Depths are even: a heading's is twice its level, and
@@ -57,6 +58,10 @@ export class Outline {
     const line = this.lines[n]!
     const isProse = this.hasProse && !isBlank(line) && !NOT_PROSE.test(line) && !this.code.has(n)
     return isProse ? ` ${line}`.split(SENTENCE_END) : []
+  }
+
+  isItem(n: number): boolean {
+    return ITEM.test(this.lines[n]!) && !this.code.has(n)
   }
 
   depths(start: number, end: number): string {

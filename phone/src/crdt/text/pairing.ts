@@ -6,6 +6,7 @@ import { diff, range } from "./diff.ts"
 const COMPARED_PAIRS_MAX = 4096
 const COMPARED_LENGTH_MAX = 400
 const PIECE_LENGTH_MIN = 4
+const MOST = 0.5 // of two lines' words
 const MARKUP = /^[ \t]*(?:(?:[-*+>]|#{1,6}|[0-9]{1,9}[.)]) +)?(?:\[[ xX]\] +)?/
 const LEVEL = /^[ \t]*#*/
 const CLOSING = /(?<![ \t.,;:!])[ \t.,;:!]+$/
@@ -28,7 +29,7 @@ export function mayReplace(old: string, now: string): boolean {
   return LEVEL.exec(old)![0] === LEVEL.exec(now)![0] || before.includes(after) || after.includes(before)
 }
 
-/** By equal wording, then by likeness, and then by position where as many lines came as went. In order. */
+/** By equal wording, then by words and likeness, then by position where as many lines came as went. In order. */
 export function pairUp(old: string[], now: string[]): Pair[] {
   const filled = (lines: string[]) => [...lines.keys()].filter((n) => !isBlank(lines[n]!))
   const [went, came] = [filled(old), filled(now)]
@@ -42,6 +43,16 @@ export function pairUp(old: string[], now: string[]): Pair[] {
   }
   runs.push(inStep(a, before.length, b))
   return runs.flat().map(([x, y]) => [went[x]!, came[y]!])
+}
+
+/** For each pair of an old and a new line, whether one of the other new lines has more of the old one's words. */
+export function doubtful(pairs: [old: string, now: string][], others: string[]): boolean[] {
+  const rivals = pairs.length * others.length <= COMPARED_PAIRS_MAX ? others.map(wordsOf) : []
+  return pairs.map(([old, now]) => {
+    const words = wordsOf(old)
+    const least = Math.max(dice(words, wordsOf(now)), MOST)
+    return rivals.some((rival) => dice(words, rival) > least)
+  })
 }
 
 /** Line `n`, and those of the free lines around it that hold other parts of `whole`. */
@@ -66,11 +77,12 @@ function inStep(i: number, j: number, k: number): Pair[] {
 function byLikeness(old: string[], now: string[]): Pair[] {
   const pairs: Pair[] = []
   if (old.length * now.length <= COMPARED_PAIRS_MAX) {
-    const after = now.map(bigrams)
+    const traits = (line: string) => [wordsOf(line), bigrams(line)] as const
+    const after = now.map(traits)
     const scored = old
-      .map(bigrams)
-      .flatMap((x, a) => after.map((y, b) => [-likeness(x, y), Math.abs(a - b), a, b] as const))
-    for (const [score, , a, b] of scored.sort(compare)) {
+      .map(traits)
+      .flatMap(([v, x], a) => after.map(([w, y], b) => [-dice(v, w), -likeness(x, y), Math.abs(a - b), a, b] as const))
+    for (const [, score, , a, b] of scored.sort(compare)) {
       if (score && pairs.every(([c, d]) => (a - c) * (b - d) > 0)) pairs.push([a, b])
     }
   }
@@ -82,6 +94,18 @@ function byLikeness(old: string[], now: string[]): Pair[] {
   })
 }
 
+function wordsOf(line: string): Set<string> {
+  return new Set([...wording(line)].slice(0, COMPARED_LENGTH_MAX).join("").split(" "))
+}
+
+function sharedBy(a: Set<string>, b: Set<string>): number {
+  return [...a].filter((member) => b.has(member)).length
+}
+
+function dice(a: Set<string>, b: Set<string>): number {
+  return (2 * sharedBy(a, b)) / (a.size + b.size)
+}
+
 function bigrams(text: string): Set<string> {
   const padded = [" ", ...[...text].slice(0, COMPARED_LENGTH_MAX), " "]
   return new Set(padded.slice(1).map((character, n) => padded[n] + character))
@@ -89,6 +113,5 @@ function bigrams(text: string): Set<string> {
 
 /** Dice's coefficient, or 0 unless half of the shorter is in the longer. */
 function likeness(a: Set<string>, b: Set<string>): number {
-  const shared = [...a].filter((bigram) => b.has(bigram)).length
-  return 2 * shared >= Math.min(a.size, b.size) ? (2 * shared) / (a.size + b.size) : 0
+  return 2 * sharedBy(a, b) >= Math.min(a.size, b.size) ? dice(a, b) : 0
 }

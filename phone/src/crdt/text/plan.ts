@@ -10,7 +10,7 @@ import { Link } from "./edits.ts"
 import { Kin } from "./kin.ts"
 import { digest } from "./names.ts"
 import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
-import { isAlike, mayReplace, pairUp, piecesOf, wording } from "./pairing.ts"
+import { doubtful, isAlike, mayReplace, pairUp, piecesOf, wording } from "./pairing.ts"
 import type { View } from "./view.ts"
 
 /** One list before and after. A paragraph that lives on reads as a token that no line can be. */
@@ -47,6 +47,14 @@ interface Place {
   n: number
   hunk: Hunk
   text: string
+}
+
+/** The members of a hunk that have not moved. */
+interface Candidates {
+  went: number[]
+  came: number[]
+  /** A new one, with the old one that it may be a rewrite of. */
+  pairs: [n: number, at: number][]
 }
 
 export class Plan {
@@ -96,7 +104,7 @@ export class Plan {
 
   /** A new line that shares a sentence with a paragraph that changed is split like one, and may be its heir. */
   private reviseLines(): Revision {
-    const { lines, sentences } = this.view
+    const { placed: lines, sentences } = this.view
     const [had, wanted] = [new Set(lines.values()), new Set(this.outline.lines)]
     const changed = [...lines.keys()].filter((line) => sentences.has(line) && !wanted.has(lines.get(line)!))
     const kin = new Kin(this.view, changed)
@@ -193,21 +201,19 @@ export class Plan {
   }
 
   private pair(revision: Revision): void {
-    const { units, old, now, moves, sources } = revision
-    for (const [i, j, k, m] of revision.hunks) {
-      const went = range(i, j).filter((n) => !this.taken.has(units[n]!))
-      const came = range(k, m).filter((n) => !moves.has(n) && !sources.has(n))
-      if (!went.length || !came.length) continue
-      const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
-      const found = pairUp(before, after).filter(
-        ([a, b]) =>
-          revision !== this.lines ||
-          (mayReplace(before[a]!, after[b]!) && !this.isAnotherLine(came[b]!, units[went[a]!]!)),
+    const { units, now } = revision
+    const candidates = revision.hunks.map((hunk) => this.candidates(revision, hunk))
+    const doubted = revision === this.lines ? this.doubted(candidates) : new Set<number>()
+    for (const [number, [i, j, k, m]] of revision.hunks.entries()) {
+      const { went, came, pairs: proposed } = candidates[number]!
+      const found = proposed.filter(
+        ([n, at]) => !doubted.has(n) && (revision !== this.lines || !this.isAnotherLine(n, units[at]!)),
       )
-      const rewritten = new Set(found.map(([a]) => went[a]!))
+      if (!found.length) continue
+      const rewritten = new Set(found.map(([, at]) => at))
       const leaving = new Set(range(i, j).filter((at) => !rewritten.has(at)))
-      const orphans = revision === this.lines && found.length ? this.orphans(i, j, leaving) : new Set<number>()
-      const pairs = new Map(found.filter(([a]) => !orphans.has(went[a]!)).map(([a, b]) => [came[b]!, went[a]!]))
+      const orphans = revision === this.lines ? this.orphans(i, j, leaving) : new Set<number>()
+      const pairs = new Map(found.filter(([, at]) => !orphans.has(at)))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
       const linked = new Map<number, number>()
       let inserted = "~" // the least depth of the new lines just above
@@ -225,6 +231,26 @@ export class Plan {
       const unpaired = new Set(went.filter((at) => !paired.has(at)))
       this.link(revision, linked, unpaired, new Set(came.filter((n) => !linked.has(n))))
     }
+  }
+
+  private candidates(revision: Revision, [i, j, k, m]: Hunk): Candidates {
+    const { units, old, now, moves, sources } = revision
+    const went = range(i, j).filter((n) => !this.taken.has(units[n]!))
+    const came = range(k, m).filter((n) => !moves.has(n) && !sources.has(n))
+    const [before, after] = [went.map((n) => old[n]!), came.map((n) => now[n]!)]
+    const found = pairUp(before, after).filter(([a, b]) => revision !== this.lines || mayReplace(before[a]!, after[b]!))
+    return { went, came, pairs: found.map(([a, b]) => [came[b]!, went[a]!]) }
+  }
+
+  /** New lines in the place of one that may have been rewritten and moved. Its items must not go to them. */
+  private doubted(found: Candidates[]): Set<number> {
+    const [{ old, now }, pairs] = [this.lines, new Map(found.flatMap((each) => each.pairs))]
+    const others = found.flatMap(({ came }) => came.flatMap((n) => (pairs.has(n) ? [] : now[n]!)))
+    const verdicts = doubtful(
+      [...pairs].map(([n, at]) => [old[at]!, now[n]!]),
+      others,
+    )
+    return new Set([...pairs.keys()].filter((_, number) => verdicts[number]))
   }
 
   /** Whether this new line puts back another that was removed. What others did to that one must follow it. */

@@ -7,6 +7,7 @@
 
 import { addTo, compare, withoutPrefix } from "../strings.ts"
 import { addedBy, EDIT, type Edit, inReplayOrder, NAME_LENGTH, nameOf, readEdit, TOP } from "./edits.ts"
+import { type Arrangement, Nesting } from "./nesting.ts"
 import { Order } from "./order.ts"
 import { type Dispute, Removals } from "./removals.ts"
 import { findTwins } from "./twins.ts"
@@ -19,13 +20,17 @@ export class View {
   readonly removals = new Removals()
   readonly order = new Order(this.removals.removers)
   readonly slots = this.order.slots
+  readonly nesting = new Nesting()
   /** Of the units that no edit removed. */
   readonly texts = new Map<string, string>()
   readonly textRows = new Map<string, string[]>()
   /** Texts of removed units, which the remover had not seen. */
   readonly deadRows: string[] = []
   /** The lines that show, in order, with what they read. */
-  readonly lines = new Map<string, string>()
+  readonly lines: Map<string, string>
+  /** The same in the order of the slots. A save is diffed against this, and so moves the strays for good. */
+  readonly placed = new Map<string, string>()
+  readonly arrangement: Arrangement
   /** By line. */
   readonly sentences = new Map<string, string[]>()
   /** Those that are not settled, by the id of their contest. */
@@ -42,11 +47,15 @@ export class View {
     for (const edit of this.edits) {
       for (const splice of edit.splices) this.removals.note(splice)
       this.order.apply(edit)
+      this.nesting.note(edit)
     }
     for (const row of rows) if (row.startsWith("+")) this.addText(row)
     this.disputes = new Map([...this.removals.disputes()].filter(([id]) => !this.isSettled(id)))
     this.overruled = this.removals.overruled(this.texts, this.slots, [...this.disputes.values()].flat())
     this.layOut()
+    const [units, texts] = [[...this.placed.keys()], [...this.placed.values()]]
+    this.arrangement = this.nesting.arrange(units, texts)
+    this.lines = new Map(this.arrangement.order.map((n) => [units[n]!, texts[n]!]))
   }
 
   isSettled(id: string): boolean {
@@ -87,7 +96,7 @@ export class View {
     for (const line of this.slots.units(TOP).concat(this.slots.unplaced())) {
       const sentences = this.sentences.get(line)?.map((unit) => this.texts.get(unit))
       const text = sentences ? withoutPrefix(sentences.join(""), " ") : this.texts.get(line)
-      if (text !== undefined && !this.overruled.has(line)) this.lines.set(line, text)
+      if (text !== undefined && !this.overruled.has(line)) this.placed.set(line, text)
     }
   }
 }
