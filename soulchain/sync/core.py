@@ -4,7 +4,7 @@ A running node, a single command and the simulator all drive this same object: t
 `work` when `next_due_s` comes. No transaction stays open between calls.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from math import inf
 
@@ -29,7 +29,8 @@ from soulchain.sync.folder.marker import Attachment, attachments
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.unmatched import UnmatchedCopies
-from soulchain.sync.forgetting.rules import FORGETS
+from soulchain.sync.forgetting.names_in_tables import holds_phrase
+from soulchain.sync.forgetting.rules import FORGETS, Rule
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.ignoring import Ignoring
 from soulchain.sync.leases import Leases
@@ -98,6 +99,7 @@ class SyncCore:
         self.forgetting = ForgetTask(
             self.replica, self.tracker, self.guard, self.mounts, self.local_state, self.emit, self._drop_traces
         )
+        self.forgetting.local_erasers.append(self._erase_unlisted_origins)
         self.tracker.vet = self.forgetting.vet
         self.ignoring = Ignoring(self.replica, self.mounts, self.local_state)
         self.files = Files(
@@ -356,6 +358,9 @@ class SyncCore:
         self.derived.drop_outdated()
         if paths:
             self.catalog.clear()
+
+    def _erase_unlisted_origins(self, rules: Collection[Rule]) -> None:
+        self.unlisted_origins.remove_if(lambda origin: any(holds_phrase(rule, origin) for rule in rules))
 
     def _let_go(self, paths: set[str]) -> None:
         """These documents are skipped from now on. A forget would not find what is left of them."""

@@ -14,6 +14,7 @@ from soulchain.rpc.router import Route, route
 from soulchain.sync import attaching
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.marker import attachments
+from soulchain.sync.replica.folders import FOLDERS
 
 ORIGIN_LETTERS_MAX = 1024
 
@@ -96,6 +97,7 @@ class FolderService:
                 f'--path {soul_paths.whole(name)}" first. Detach it wherever you want to keep them.'
             )
         attaching.detach_for_good(self._core, name)
+        self._core.tracker.open(self._core.replica.keys.tag(FOLDERS))  # which vets it, as a checkpoint requires
         self._table.remove(name)
 
     def _once_read(self, name: str) -> Job[SoulFolder]:

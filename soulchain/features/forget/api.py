@@ -13,7 +13,7 @@ SubjectKind = Literal["text", "entity", "path", "before"]
 class Finding:
     path: str
     where: str
-    """One of: file, conflict, history, proposal, skipped, snapshot NAME."""
+    """One of: file, conflict, history, proposal, skipped, origin, snapshot NAME."""
     text: str
 
 

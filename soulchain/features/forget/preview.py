@@ -6,16 +6,18 @@ from pathlib import Path
 
 from soulchain.base.formatting import escaped
 from soulchain.base.jobs import Job
-from soulchain.base.soul_paths import inner_of
+from soulchain.base.soul_paths import MAIN, folder_of, inner_of, whole
 from soulchain.features.forget.api import Finding
 from soulchain.sync.folder.marker import attachments
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
+from soulchain.sync.forgetting.names_in_tables import holds_phrase
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import snapshots
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import Guard
-from soulchain.sync.replica.handle import readable
+from soulchain.sync.replica.handle import DocumentHandle, readable
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.skipping.rules import is_snapshot
 from soulchain.sync.skipping.selection import Selection
@@ -33,11 +35,16 @@ class Preview:
         self._stubs = selection.stubs
         self._local_state = local_state
 
-    def findings(self, rule: Rule) -> Job[list[Finding]]:
+    def search(self, rule: Rule) -> Job[tuple[list[Finding], list[str]]]:
+        """The findings, and the notices."""
+        origins = FolderTable(self._replica).origins()
+        folders = {*origins, *(folder_of(each.facts.path) for each in self._stubs.by_tag.values())}
         with readable():
             found, tags = list[Finding](), self._replica.store.tags()
             for done, tag in enumerate(tags):
-                found += yield from self._in_document(tag, rule)
+                if handle := self._replica.open_file(tag):
+                    folders.add(folder_of(handle.path))
+                    found += yield from self._in_document(handle, rule)
                 yield len(tags) - done
             skipped = (each.facts.path for each in self._stubs.by_tag.values())
             named = {path for path in skipped if path and not is_snapshot(path)} - {each.path for each in found}
@@ -47,14 +54,16 @@ class Preview:
                 found += (Finding(each.path, "proposal", text) for text in texts)
             for snapshot_id, label in snapshots.labels(self._replica).items():
                 found += yield from self._in_snapshot(snapshot_id, label, rule)
-        return found
+        found += (Finding(whole(name), "origin", text) for name, text in origins.items() if holds_phrase(rule, text))
+        names = [name for name in sorted(folders - {MAIN}) if holds_phrase(rule, name)]
+        return found, [*(_about_name(name, is_listed=name in origins) for name in names), *self._notices()]
 
     def require_earlier_names(self, paths: Iterable[str]) -> None:
         """Erasing a file erases where it came from, so no other device could follow that rename afterwards."""
         for path in paths:
             self._selection.require_held(path, "a forget would miss the file under that earlier name")
 
-    def notices(self) -> Iterator[str]:
+    def _notices(self) -> Iterator[str]:
         if self._selection.gaps.by_tag:
             yield "This device lacks files that another one skips. The devices that hold them erase from them too."
         if self._stubs.by_tag:
@@ -69,9 +78,7 @@ class Preview:
             shown = escaped(str(git))
             yield f"A forget cannot reach git's history in {shown}, or its remotes. Rewrite that history, or delete it."
 
-    def _in_document(self, tag: bytes, rule: Rule) -> Job[list[Finding]]:
-        if not (handle := self._replica.open_file(tag)):
-            return []
+    def _in_document(self, handle: DocumentHandle, rule: Rule) -> Job[list[Finding]]:
         ever: list[str] = []
         for texts in traces.brought_by_each(self._replica, handle, rule, {each.id for each in handle.applied}):
             ever += texts
@@ -93,6 +100,17 @@ class Preview:
             yield max(label.files - done, 0)
         texts = (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ()
         return found + [Finding("", where, text) for text in texts if rule.phrase.is_in(text)]
+
+
+def _about_name(name: str, *, is_listed: bool) -> str:
+    """A phrase must not take a whole folder along, and the name is part of every path in it."""
+    erasing = f'run "soulchain forget --path {whole(name)}"'
+    if not is_listed:
+        return f'The history of the removed folder "{name}" keeps that name. To erase both, {erasing}.'
+    return (
+        f'The folder "{name}" keeps its name for as long as it has files or history. Copy what you want to keep into '
+        f'another folder, and then {erasing} and "soulchain folder remove {name}".'
+    )
 
 
 def _repositories(folder: Path, paths: Iterable[str]) -> list[Path]:

@@ -49,10 +49,9 @@ class ForgetService:
         with readable():
             names = yield from self._task.other_names(rule)
         self._preview.require_earlier_names(names)
-        found = yield from self._preview.findings(rule.with_names(names))
+        found, notices = yield from self._preview.search(rule.with_names(names))
         if kind == "path" and not found:
             yield from self._catalog.under(subject)  # which names the nearest paths
-        notices = list(self._preview.notices())
         if not is_confirmed:
             return Forgetting(found, None, [], notices)
         rule_id = self._task.enact(_with_extent(rule, found), names)
@@ -62,9 +61,9 @@ class ForgetService:
     def propose(self, text: str, reason: str) -> Job[Forgetting]:
         yield from self._catch_up()
         rule = make_rule(self._replica, self._task.book, "text", text, reason, is_substring=False)
-        found = yield from self._preview.findings(rule)
+        found, notices = yield from self._preview.search(rule)
         proposal_id = self._task.proposed.add(_with_extent(rule, found), normal_phrase(text))
-        return Forgetting(found, None, [], list(self._preview.notices()), proposal_id)
+        return Forgetting(found, None, [], notices, proposal_id)
 
     def audit(self) -> list[AuditEntry]:
         return [
@@ -88,9 +87,9 @@ class ForgetService:
         ]
 
     def diff(self, proposal_id: str) -> Job[str]:
-        found = yield from self._preview.findings(self._task.proposed.rules()[proposal_id])
+        found, notices = yield from self._preview.search(self._task.proposed.rules()[proposal_id])
         lines = [" ".join(f"-{each.path} ({each.where}): {each.text}".split()) for each in found]
-        return "\n".join([*(lines or ["This device holds none of it."]), *self._preview.notices(), ""])
+        return "\n".join([*(lines or ["This device holds none of it."]), *notices, ""])
 
     def decide(self, proposal_id: str, is_approved: bool) -> None:
         self._task.decide(proposal_id, is_approved)

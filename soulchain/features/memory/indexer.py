@@ -126,7 +126,8 @@ class Indexer:
         is_all = not (self._stale or self._doubted or self._reading) and all(tag in entries for tag in self._unsaved)
         seq, vectors = self._seen_seq if is_all else self._saved_seq, self.index.vectors
         rules = b"" if self._is_reviewing and not is_all else self._rules
-        label = IndexLabel(rules, self._languages, vectors.model, vectors.dimensions)
+        languages = {self.key_of(folder, ""): language for folder, language in self._languages.items()}
+        label = IndexLabel(rules, languages, vectors.model, vectors.dimensions)
         try:
             self._stored.put(entries, Head(seq, msgspec.msgpack.encode(label)))
         except StoreFullError:  # recall goes on without it
@@ -219,7 +220,9 @@ class Indexer:
         self._stale.update(loading.spare_vectors)
         self.index, self._sections, self._spare_vectors = index, loading.sections, loading.spare_vectors
         self._unsaved |= loading.with_other_vectors
-        self._languages, self._rules = dict(label.languages), label.rules if head else self._current_rules()
+        keys = {folder: self.key_of(folder, "") for folder in self._ignoring.all_rules()}
+        self._languages = {folder: label.languages[key] for folder, key in keys.items() if key in label.languages}
+        self._rules = label.rules if head else self._current_rules()
         self._is_loaded = self._is_language_stale = True
         self._find_changes()
         if len(self._sections) + len(self._stale.difference(self._sections)) != store.document_count:

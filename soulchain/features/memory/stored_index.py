@@ -39,6 +39,7 @@ class IndexLabel(Struct, frozen=True):
     rules: bytes = b""
     """Stands for the ignore rules. Empty while some entries have yet to be held against them, or the languages."""
     languages: dict[str, str] = {}
+    """By a hash of each folder's name, which may be forgotten."""
     model: bytes = b""
     dimensions: int = 0
 

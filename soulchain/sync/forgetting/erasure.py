@@ -14,6 +14,7 @@ from soulchain.base.jobs import Job
 from soulchain.sync.forgetting import traces
 from soulchain.sync.forgetting.fingerprints import Fingerprints
 from soulchain.sync.forgetting.incarnations import following
+from soulchain.sync.forgetting.names_in_tables import NAMING_TABLES, erase_rows
 from soulchain.sync.forgetting.renames import Renames
 from soulchain.sync.forgetting.returns import Returns
 from soulchain.sync.forgetting.rules import Rule, RuleBook
@@ -65,7 +66,7 @@ class Erasure:
         `passed` has the ids of changes that were overtaken before they could be vetted.
         """
         is_table = handle.path.startswith(TABLE_PREFIX)
-        if is_table and not handle.path.startswith(snapshots.INDEX):
+        if is_table and not (handle.path.startswith(snapshots.INDEX) or handle.path in NAMING_TABLES):
             return False
         if self._has_tainted_past(handle, is_table=is_table):
             self._replica.store.mark(ERASED, handle.tag)
@@ -93,7 +94,7 @@ class Erasure:
             return False
         rules = {rule_id: self._book.rules[rule_id] for rule_id in sorted(suspects)}
         is_table = handle.path.startswith(TABLE_PREFIX)
-        found = self._erase_snapshots(handle, rules) if is_table else self._brought(handle, rules, suspects)
+        found = self._erase_table(handle, rules, suspects) if is_table else self._brought(handle, rules, suspects)
         # A late record of a document that held the subject may hide it in ways that no search would find.
         erased = found | suspects.keys() & {rule_id for change in handle.applied for rule_id in change.body.erases}
         if not erased:
@@ -250,7 +251,11 @@ class Erasure:
     ) -> set[bytes]:
         return {key for key in rules if any(traces.brought_by(self._replica, handle, rules[key], suspects[key]))}
 
-    def _erase_snapshots(self, handle: DocumentHandle, rules: dict[bytes, Rule]) -> set[bytes]:
+    def _erase_table(
+        self, handle: DocumentHandle, rules: dict[bytes, Rule], suspects: dict[bytes, set[bytes]]
+    ) -> set[bytes]:
+        if handle.path in NAMING_TABLES:
+            return {key for key, rule in rules.items() if erase_rows(self._replica, handle, rule, suspects[key])}
         if handle.path == snapshots.INDEX:
             return {key for key, rule in rules.items() if rule.kind == "text" and self._erase_labels(handle, rule)}
         snapshot = snapshots.SnapshotTable(self._replica, handle)

@@ -248,7 +248,7 @@ class ForgetTask:
         is_changed = False
         for rule in (rule for key, rule in self.book.rules.items() if key not in self._applied):
             for held in list(self._guard.held):
-                if held.content is not None and (rest := rule.apply(held.path, held.content)[0]) != held.content:
+                if (rest := rule.apply(held.path, held.content or b"")[0]) != (held.content or b""):
                     with self._replica.database.transaction():
                         self._guard.revise(held, rest if isinstance(rest, bytes) else None)
                         self._store.mark(ERASED, tag := self._replica.keys.tag(held.path))

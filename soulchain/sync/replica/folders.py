@@ -1,5 +1,6 @@
 """The table of the soul's folders (protocol/TABLES.md). Where a device keeps one is its own affair."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from msgspec import Struct
@@ -32,7 +33,14 @@ class FolderTable:
         self._replica.put(FOLDERS, {name: encoded(_Row(origin, self._replica.knows_all))})
 
     def remove(self, name: str) -> None:
-        self._replica.put(FOLDERS, {name: None})
+        """With the table's history, where a forget that came first could not take the name while it was in use."""
+        with self._replica.database.transaction():
+            self._replica.put(FOLDERS, {name: None})
+            self._replica.checkpoint(self._replica.open(FOLDERS))
+
+    def drop_origins(self, names: Iterable[str]) -> None:
+        rows = decoded(self._replica.open(FOLDERS), _Row)
+        self._replica.put(FOLDERS, {name: encoded(_Row(after=rows[name].after)) for name in names})
 
     def require(self, name: str) -> None:
         if name != MAIN and name not in (names := self.origins()):
