@@ -1,27 +1,23 @@
-"""The companion on several simulated devices, through partitions, wrong clocks and kills. Each seed is one run."""
+"""One run: random messages and mishaps, then a healing, then the check that each message has one answer."""
 
-import gc
-import sys
-import time
 from collections import Counter
 from contextlib import suppress
 from functools import partial
-from multiprocessing import Pool
 from random import Random
 from traceback import format_exc
 from typing import NamedTuple
 
-import click
-
+from simulations.talk.messenger import NAME, OWNER, STRANGER, Messenger
 from soulchain import UserError
 from soulchain.companion.mind.model import Completion, Fault, ModelError, Prompt, ToolCall, ToolSpec
 from soulchain.companion.mind.ports import Tool
+from soulchain.features.channels.api import Claim, EnterChannel
 from soulchain.features.chat.agenda import AGENDA
 from soulchain.features.companion.api import THINKING, Prefer
 from soulchain.testing import SimulatedCompanion, SimulatedDevice, Simulation
 
 YEAR_S = 365 * 86400
-ACTIONS = 24
+ACTIONS = 6, 8, 12, 20
 HEALING_ROUNDS = 12
 LONGEST_WAIT_S = 1900  # beyond a thinker's longest rest, and an approval's timeout
 SEED = "@KERN{\n  1:honesty\n}\n"
@@ -43,7 +39,7 @@ class Run:
         self.tally = Counter[str]()
         self.devices = devices = [simulation.add("d0", {"SEED.md": SEED})]
         is_chain = chance.random() < 0.3
-        for number in range(1, chance.randint(2, 4)):
+        for number in range(1, chance.choice([2, 2, 3, 3, 4])):
             peers = devices[-1:] if is_chain else None
             devices.append(simulation.add(f"d{number}", peers=peers, is_headless=chance.random() < 0.5))
         thinkers = chance.sample(devices, chance.randint(1, len(devices)))
@@ -51,6 +47,12 @@ class Run:
         for companion in self.companions:
             companion.model.word_s = chance.choice([0.01, 0.3, 1.5])
             companion.toolbox = self
+        self.messenger, self.has_channel = Messenger(), chance.random() < 0.25
+        if self.has_channel:
+            first = self.companions[0].device
+            first.call(Claim(NAME, first.call(EnterChannel(NAME, "bot")), OWNER))
+            for companion in self.companions:
+                companion.parts.append(self.messenger.serve)
         self.fault_rate = chance.choice([0, 0.1, 0.4])
         self.said: dict[str, set[str]] = {}
         """For each message that a node has taken, those whose answers it showed by then."""
@@ -60,6 +62,7 @@ class Run:
     def carry_out(self) -> None:
         weights = {
             self.say: 8,
+            self.write_in_the_channel: 8 * self.has_channel,
             self.decide: 3,
             self.stop_an_answer: 0.5,
             self.partition: 3,
@@ -70,12 +73,13 @@ class Run:
             self.kill_at_a_step_of_the_store: 3,
             self.prefer: 0.5,
         }
-        for action in self.chance.choices(list(weights), list(weights.values()), k=ACTIONS):
+        for action in self.chance.choices(list(weights), list(weights.values()), k=self.chance.choice(ACTIONS)):
             with suppress(UserError):  # its node is down, or went down before it answered
                 action()
             self.simulation.run(self.chance.choice([0, 0.01, 0.2, 1, 4, 20]) * self.chance.random())
         self.heal()
         self.check()
+        self.check_the_channel()
         self.check_that_one_device_thinks()
 
     def complete(self, device: SimulatedDevice, prompt: Prompt) -> str | Completion | ModelError:
@@ -104,6 +108,13 @@ class Run:
         self.did(device, "message", text)
         device.soul.say(text)
         self.said[text] = seen
+
+    def write_in_the_channel(self) -> None:
+        is_owner = self.chance.random() < 0.8
+        text = f"Message {next(self.numbers)}." if is_owner else "Zeppelin."
+        self.did(self.devices[0], "message in the channel", text)
+        self.messenger.write(OWNER if is_owner else STRANGER, text)
+        self.said |= {text: set()} if is_owner else {}
 
     def decide(self) -> None:
         device, is_approved = self.chance.choice(self.devices), self.chance.random() < 0.7
@@ -172,12 +183,14 @@ class Run:
         for device in self.devices:
             device.cancel_interruptions()
             device.start()
-        for _ in range(HEALING_ROUNDS):
+        for round_number in range(HEALING_ROUNDS):
             simulation.settle()
-            simulation.run(30)
-            if not any(each.process.core.replica.open(AGENDA).table.items() for each in self.devices):
+            simulation.run(5 + 15 * bool(round_number))
+            if self.messenger.confirmed == len(self.messenger.incoming) and not any(
+                each.process.core.replica.open(AGENDA).table.items() for each in self.devices
+            ):
                 return
-            simulation.skip(LONGEST_WAIT_S)
+            simulation.skip(LONGEST_WAIT_S if round_number else 0)
 
     def check(self) -> None:
         first, *others = [each.soul.conversation(1000) for each in self.devices]
@@ -201,12 +214,22 @@ class Run:
         self.tally["answer stored"] += logs.count(b'"role":"companion"')
         self.tally["run of a tool"] += self.tool_runs
 
+    def check_the_channel(self) -> None:
+        """An answer may be sent twice: by devices that are apart, or after a kill between the send and its note."""
+        require(not self.calls["Zeppelin."], "A stranger has cost a call")
+        require(all(chat == OWNER.id for chat, _ in self.messenger.sent), "A stranger was written to")
+        for message in (each for each in self.messenger.incoming if each.sender == OWNER):
+            sends = sum(text.endswith(f"to: {message.text}") for _, text in self.messenger.sent)
+            require(sends or self.tally["stop"], f"The answer to {message.text} was never sent")
+            self.tally["answer sent"] += bool(sends)
+            self.tally["answer sent again"] += sends > 1
+
     def check_that_one_device_thinks(self) -> None:
         holders = [each for each in self.devices if each.process.core.leases.is_held(THINKING)]
         require(len(holders) <= 1, "Connected devices hold the lease together")
         calls = self.calls.total()
         answer = self.chance.choice(self.devices).soul.chat("The last.", timeout_s=30)
-        self.simulation.run(5)
+        self.simulation.run(2)
         require(answer.text.endswith("The last.") and self.calls.total() == calls + 1, "Something was answered again")
 
 
@@ -224,26 +247,3 @@ def run_seed(seed: int, *, keeps_trace: bool = False) -> Result:
     except Exception as error:  # noqa: BLE001 (any failure is the result of this seed)
         failure = str(error) if isinstance(error, BrokenPromiseError) else format_exc()
     return Result(seed, failure, run.tally, run.simulation.trace if keeps_trace else [])
-
-
-@click.command(help=__doc__)
-@click.option("--seeds", type=click.IntRange(1), default=100, show_default=True, help="How many seeds to run.")
-@click.option("--first", type=int, default=0, show_default=True, help="The first seed.")
-@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="How many processes to use.")
-@click.option("--trace", is_flag=True, help="Print all that happens.")
-def main(seeds: int, first: int, jobs: int, trace: bool) -> None:
-    gc.freeze()
-    began_s, tally, failed = time.monotonic(), Counter[str](), 0
-    with Pool(jobs) as pool:
-        for result in pool.imap(partial(run_seed, keeps_trace=trace), range(first, first + seeds)):
-            for line in [*result.trace, *([f"Seed {result.seed}: {result.failure}"] if result.failure else [])]:
-                click.echo(line)
-            tally, failed = tally + result.tally, failed + bool(result.failure)
-    for name, count in sorted(tally.items()):
-        click.echo(f"{count:>12,}  {name}")
-    click.echo(f"{seeds:,} seeds from {first}: {failed} failed. It took {time.monotonic() - began_s:.0f} s.")
-    sys.exit(bool(failed))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""The companion on simulated devices (docs/internals/simulator.md, "The companion")."""
