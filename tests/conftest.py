@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from simulations.processes import Process
+from soulchain.base.secret_variables import KEY_VARIABLES
 from tests import properties
 from tests.household import Household
 from tests.shell import Shell
@@ -53,6 +54,9 @@ def _private_state(monkeypatch, tmp_path):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith(AGENTS_VARIABLES)]:
         monkeypatch.delenv(name)
+    for name in (*KEY_VARIABLES, "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OLLAMA_HOST", "no address")
     monkeypatch.setenv("SOULCHAIN_HOME", str(tmp_path / "default-home"))
     monkeypatch.setenv("SOULCHAIN_KEYSTORE", "file")
     monkeypatch.setenv("SOULCHAIN_DISCOVERY", "none")

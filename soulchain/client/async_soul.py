@@ -199,6 +199,12 @@ class AsyncSoul:
     stop_answer = _awaitable(Soul.stop_answer)
     decide_tool = _awaitable(Soul.decide_tool)
 
+    use_model = _awaitable(Soul.use_model)
+    drop_model = _awaitable(Soul.drop_model)
+    model_setup = _awaitable(Soul.model_setup)
+    thinking = _awaitable(Soul.thinking)
+    prefer_device = _awaitable(Soul.prefer_device)
+
     graph = _awaitable(Soul.graph)
     namesakes = _awaitable(Soul.namesakes)
     add_entities = _awaitable(Soul.add_entities)

@@ -9,6 +9,7 @@ from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
 from soulchain.features.channels.api import ChannelOwner, SoulChannel
 from soulchain.features.chat.api import Attachment, ChatMessage, Cost, ReplyState, Sent
+from soulchain.features.companion.api import ModelSetup, Thinking
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
 from soulchain.features.folders.api import SoulFolder
@@ -50,6 +51,7 @@ __all__ = [
     "Keeper",
     "Line",
     "Lineage",
+    "ModelSetup",
     "Observation",
     "Problem",
     "Proposal",
@@ -67,6 +69,7 @@ __all__ = [
     "SoulChannel",
     "SoulFolder",
     "Status",
+    "Thinking",
     "Usage",
     "UserError",
     "Verdict",

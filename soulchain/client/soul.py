@@ -12,6 +12,7 @@ from soulchain.features.archives.methods import ArchiveMethods
 from soulchain.features.bundles.methods import BundleMethods
 from soulchain.features.channels.methods import ChannelMethods
 from soulchain.features.chat.methods import ChatMethods
+from soulchain.features.companion.methods import ModelMethods
 from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.files.methods import FileMethods
 from soulchain.features.folders.methods import FolderMethods
@@ -44,6 +45,7 @@ class Soul(
     MemoryMethods,
     GraphMethods,
     ChatMethods,
+    ModelMethods,
     ArchiveMethods,
     BundleMethods,
     VerifyMethods,

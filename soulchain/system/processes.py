@@ -7,10 +7,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from soulchain.base.errors import UserError
 from soulchain.base.secret_variables import SECRET_VARIABLES
+
+if TYPE_CHECKING:
+    from trio import Process
 
 COMMAND_TIMEOUT_S = 120
 CHILD_PATIENCE_S = 5.0
@@ -54,6 +57,20 @@ async def run_child(command: Sequence[str]) -> int:
                 await process.wait()
             process.kill()
             await process.wait()
+
+
+async def open_piped(command: Sequence[str]) -> "Process":
+    """Start a process with pipes to and from it. The one to it closes when we end, even by a kill."""
+    import trio
+
+    return await trio.lowlevel.open_process(
+        command,
+        env=_without_secrets(os.environ),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C in a terminal is for the node
+    )
 
 
 def terminate(pid: int) -> None:

@@ -19,8 +19,8 @@ NOT_RUN = (
     "sudo ", "podman ", "tailscale ", "caddy ", "claude ", "openclaw ", "pip ", "uv ", "export ",
     # The project's own checks and measurements.
     "python3 run.py test", ".ci/run", "python -m simulations",
-    # Only parsed, because it downloads a model.
-    "soulchain embeddings on",
+    # Only parsed, because they download a model or ask a provider.
+    "soulchain embeddings on", "soulchain model use",
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.
     "soulchain chat", "python3 run.py chat", "soulchain found",
 )  # fmt: skip

@@ -6,10 +6,11 @@ and a 400 at Anthropic, and llama.cpp says 500 to a picture. So the words of the
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from soulchain.base.formatting import nearest
 from soulchain.companion.mind.model import Fault, ModelError, Prompt
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import LOCAL, PROVIDERS
@@ -35,6 +36,10 @@ _RETRY_IN = re.compile(r"retry in (\d{1,6}(?:\.\d+)?)s")
 _PRIVATE = re.compile(r"\w+://\S+|\b\d{1,3}(\.\d{1,3}){3}\S*|(?<![\w.])(/|[A-Z]:\\)\S+[/\\]\S+|\S*\*{3}\S*")
 
 
+class WrongKeyError(ModelError):
+    pass
+
+
 def refusal(
     setup: ModelSetup, prompt: Prompt | None, status: int, body: object, headers: Mapping[str, str]
 ) -> ModelError:
@@ -47,7 +52,7 @@ def refusal(
         )
     if status == 401 or _WRONG_KEY.search(words):
         what = "refused the key" if setup.key else "needs a key"
-        return ModelError(Fault.SETUP, f"The server of {model} {what}. Give it a valid one with {again}.")
+        return WrongKeyError(Fault.SETUP, f"The server of {model} {what}. Give it a valid one with {again}.")
     if status == 403:
         return ModelError(Fault.SETUP, f"This account may not use {model}.{said} Check its rights, or choose another.")
     if status == 429 and "request too large" not in words:  # OpenAI's words for more than a minute's whole allowance
@@ -56,8 +61,7 @@ def refusal(
     if prompt and (lack := _lack(model, prompt, status, words, said)):
         return lack
     if status == 404:
-        fetch = f'Fetch it with "ollama pull {setup.name}", or check' if setup.provider == "ollama" else "Check"
-        return ModelError(Fault.SETUP, f"The server has no {model}. {fetch} the name and the address.")
+        return missing(setup, ())
     if 300 <= status < 400 or status == 405:
         return ModelError(Fault.SETUP, f"No model answers at the address of {model}. Give the right one with --url.")
     if status >= 500 or status == 200 or status in TRY_LATER:
@@ -74,6 +78,12 @@ def _lack(model: str, prompt: Prompt, status: int, words: str, said: str) -> Mod
     if prompt.tools and _NO_TOOLS.search(words):
         return ModelError(Fault.NO_TOOLS, f"{model} cannot call tools. Choose a model that can.")
     return None
+
+
+def missing(setup: ModelSetup, offered: Sequence[str]) -> ModelError:
+    fetch = f'Fetch it with "ollama pull {setup.name}", or check' if setup.provider == "ollama" else "Check"
+    hint = public(nearest(setup.name, offered))
+    return ModelError(Fault.SETUP, f"The server has no {setup.label}. {fetch} the name and the address. {hint}".strip())
 
 
 def unreachable(setup: ModelSetup) -> ModelError:
@@ -111,7 +121,11 @@ def _quoted(body: object, key: str) -> str:
     error = body.get("error", body)
     if not isinstance(message := error.get("message") if isinstance(error, dict) else error, str):
         return ""
-    words = (message.replace(key, "…") if key else message)[:READ_CHARACTERS_MAX].split()
-    shown = (word if len(word) <= QUOTED_CHARACTERS_MAX else "…" for word in words)
-    text = "".join(filter(str.isprintable, _PRIVATE.sub("…", " ".join(shown))))[:QUOTED_CHARACTERS_MAX]
+    text = public(message.replace(key, "…") if key else message)
     return f' It says: "{text}"' if text else ""
+
+
+def public(text: str) -> str:
+    """One short line, with no address, path or half-hidden key."""
+    shown = (word if len(word) <= QUOTED_CHARACTERS_MAX else "…" for word in text[:READ_CHARACTERS_MAX].split())
+    return "".join(filter(str.isprintable, _PRIVATE.sub("…", " ".join(shown))))[:QUOTED_CHARACTERS_MAX]

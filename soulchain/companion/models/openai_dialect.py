@@ -1,28 +1,34 @@
 """OpenAI's chat completions, which Ollama, llama.cpp and Gemini speak too, each with ways of its own."""
 
 import json
+import re
 from base64 import b64encode
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Any
 
 import httpx2
 import msgspec
 import openai
 from openai import omit
-from openai.types import chat
+from openai.types import ReasoningEffort, chat
 
 from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolCall, ToolSpec, Utterance
 from soulchain.companion.models import faults
-from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, StreamedAnswer, arguments_of
+from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, StreamedAnswer, Tokens, arguments_of
 from soulchain.features.companion.api import ModelSetup
-from soulchain.features.companion.providers import LOCAL, PROVIDERS
+from soulchain.features.companion.providers import LOCAL, NO_KEY, PROVIDERS
 
-NO_KEY = "none"  # without one, the SDK would take OPENAI_API_KEY
+EFFORTS: dict[str, tuple[ReasoningEffort, ...]] = {"openai": (None, "none"), "gemini": ("low",), "ollama": ("none",)}
+"""How much reasoning to ask for, in the order to try. Thoughts count against the limit, and take minutes on a laptop.
+
+Each model takes other values, and only its refusal tells. Some of OpenAI's call tools here only with "none".
+"""
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
-Tokens = Annotated[int, msgspec.Meta(ge=0, le=1 << 32)]
+_ABOUT_EFFORT = re.compile(r"reasoning.(effort|value)|(?<![\w-])think(ing)?\b", re.IGNORECASE)
 
 
 class _Function(msgspec.Struct):
@@ -93,12 +99,16 @@ class OpenAiDialect:
         )
         # OpenAI's reasoning models refuse the old name of the limit, and many other servers ignore the new one.
         self._has_new_limit = setup.provider == "openai" and not setup.url
+        self._efforts = list(EFFORTS.get(setup.provider, ()))
         self._signatures: deque[tuple[str, dict[str, Any]]] = deque(maxlen=CALLS_MAX)
 
-    async def names(self) -> list[str]:
+    async def check(self) -> None:
         with self._translating(None):
             listing = msgspec.json.decode((await self._client.models.with_raw_response.list()).content, type=_Listing)
-        return [each.id.removeprefix("models/") for each in listing.data or ()]
+        names, name = [each.id.removeprefix("models/") for each in listing.data or ()], self._setup.name
+        # llama.cpp serves its one model under any name.
+        if self._setup.provider != "llamacpp" and not {name.removeprefix("models/"), f"{name}:latest"} & set(names):
+            raise faults.missing(self._setup, names)
 
     async def stream(self, prompt: Prompt, answer: StreamedAnswer) -> None:
         by_index: dict[int | None, PartialCall] = {}
@@ -115,7 +125,6 @@ class OpenAiDialect:
                         await self._take(choice, answer, by_index)
 
     async def _request(self, prompt: Prompt) -> openai.AsyncStream[chat.ChatCompletionChunk]:
-        provider = self._setup.provider
         system: list[chat.ChatCompletionMessageParam] = [{"role": "system", "content": prompt.system}]
         return await self._client.chat.completions.create(
             model=self._setup.name,
@@ -131,11 +140,8 @@ class OpenAiDialect:
                 "type": "json_schema",
                 "json_schema": {"name": "answer", "strict": True, "schema": {**prompt.schema}},
             },
-            # Thoughts count against the limit, and on a laptop they take minutes.
-            reasoning_effort="low" if provider == "gemini" else "none" if provider == "ollama" else omit,
-            extra_body={"chat_template_kwargs": {"enable_thinking": False}}
-            if provider in (LOCAL, "llamacpp")
-            else None,
+            reasoning_effort=next(iter(self._efforts), None) or omit,
+            extra_body=NO_THINKING if self._setup.provider in (LOCAL, "llamacpp") else None,
         )
 
     def _message(self, utterance: Utterance) -> chat.ChatCompletionMessageParam:
@@ -182,15 +188,23 @@ class OpenAiDialect:
         if choice.finish_reason and choice.finish_reason != "error":
             answer.is_whole, answer.is_cut = True, choice.finish_reason == "length"
 
+    def _adapt_to(self, refusal: openai.APIStatusError) -> bool:
+        if refusal.param == "max_tokens" and refusal.code == "unsupported_parameter" and not self._has_new_limit:
+            self._has_new_limit = True
+        elif self._efforts and _ABOUT_EFFORT.search(str(refusal.body)):
+            del self._efforts[0]
+        else:
+            return False
+        return True
+
     @contextmanager
     def _translating(self, prompt: Prompt | None) -> Iterator[None]:
         setup = self._setup
         try:
             yield
         except openai.APIStatusError as error:
-            if error.param == "max_tokens" and error.code == "unsupported_parameter" and not self._has_new_limit:
-                self._has_new_limit = True
-                raise ModelError(Fault.PASSING, f"{setup.label} wants its limit by another name. Try again.") from None
+            if prompt and error.status_code == 400 and self._adapt_to(error):
+                raise ModelError(Fault.PASSING, f"{setup.label} wants other parameters. Try again.") from None
             raise faults.refusal(setup, prompt, error.status_code, error.body, error.response.headers) from None
         except (openai.APIConnectionError, httpx2.HTTPError):
             raise faults.unreachable(setup) from None

@@ -10,12 +10,14 @@ import httpx2
 import trio
 
 from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText, Prompt, ToolCall, ToolSpec, Utterance
+from soulchain.companion.models import faults
 from soulchain.companion.models.streamed import StreamedAnswer
 from soulchain.companion.models.turns import alternating
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import PROVIDERS
 
 CONNECT_TIMEOUT_S = 10
+CHECK_TIMEOUT_S = 10
 REHEARSAL = Prompt(
     "a",
     (
@@ -43,8 +45,11 @@ class Dialect(Protocol):
     async def stream(self, prompt: Prompt, answer: StreamedAnswer) -> None:
         """Make one call, and give `answer` all that comes. What the server or the network does is a `ModelError`."""
 
-    async def names(self) -> list[str]:
-        """The models on offer. It costs nothing."""
+    async def check(self) -> None:
+        """Ask whether the server takes the key and has the model, which costs nothing."""
+
+
+Speak = Callable[[ModelSetup, httpx2.AsyncClient], Dialect]
 
 
 class RemoteModel:
@@ -52,13 +57,18 @@ class RemoteModel:
 
     def __init__(self, setup: ModelSetup, dialect: Dialect, patience: Patience) -> None:
         self.name, self.context_tokens = setup.label, setup.context_tokens
-        self.dialect, self._patience = dialect, patience
+        self._setup, self._dialect, self._patience = setup, dialect, patience
+
+    async def check(self) -> None:
+        with trio.move_on_after(CHECK_TIMEOUT_S):
+            return await self._dialect.check()
+        raise faults.unreachable(self._setup)
 
     async def complete(self, prompt: Prompt, on_text: OnText) -> Completion:
         patience = self._patience
         with trio.move_on_after(patience.whole_s) as whole, trio.move_on_after(patience.first_token_s) as next_token:
             answer = StreamedAnswer(self.name, on_text, next_token, patience.silence_s)
-            await self.dialect.stream(replace(prompt, utterances=alternating(prompt.utterances)), answer)
+            await self._dialect.stream(replace(prompt, utterances=alternating(prompt.utterances)), answer)
             return await answer.completion()
         if whole.cancelled_caught:
             what = f"did not finish its answer in {patience.whole_s:g} s"
@@ -73,22 +83,27 @@ class RemoteModel:
 async def open_remote(setup: ModelSetup, patience: Patience | None = None) -> AsyncIterator[RemoteModel]:
     provider = PROVIDERS[setup.provider]
     patience = patience or (HOSTED if provider.is_hosted and not setup.url else OWN_HARDWARE)
-    module = "anthropic_dialect" if setup.provider == "anthropic" else "openai_dialect"
-    speak: Callable[[ModelSetup, httpx2.AsyncClient], Dialect]
-    speak = (await trio.to_thread.run_sync(import_module, f"{__package__}.{module}")).speak
-    await _rehearse(setup, speak)
-    async with httpx2.AsyncClient(
-        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
-        follow_redirects=False,  # a prompt goes only where the owner said
-        trust_env=(setup.url or provider.url).startswith("https:"),  # a proxy could read plain HTTP
-    ) as http:
+    speak = await load_dialect(setup)
+    async with http_client(setup.url or provider.url) as http:
         yield RemoteModel(setup, speak(setup, http), patience)
 
 
-async def _rehearse(setup: ModelSetup, speak: Callable[[ModelSetup, httpx2.AsyncClient], Dialect]) -> None:
+def http_client(url: str) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
+        follow_redirects=False,  # a prompt goes only where the owner said
+        trust_env=url.startswith("https:"),  # a proxy could read plain HTTP
+    )
+
+
+async def load_dialect(setup: ModelSetup) -> Speak:
     """An SDK loads much of itself in its first call. So that one is made now, and does not leave the process."""
 
     async def ignore(text: str) -> None: ...
 
+    module = "anthropic_dialect" if setup.provider == "anthropic" else "openai_dialect"
+    speak: Speak = (await trio.to_thread.run_sync(import_module, f"{__package__}.{module}")).speak
     async with httpx2.AsyncClient(transport=httpx2.MockTransport(lambda request: httpx2.Response(200))) as http:
-        await speak(setup, http).stream(REHEARSAL, StreamedAnswer(setup.label, ignore, trio.CancelScope(), 0))
+        dialect = speak(replace(setup, url="http://rehearsal.invalid", key=""), http)
+        await dialect.stream(REHEARSAL, StreamedAnswer(setup.label, ignore, trio.CancelScope(), 0))
+    return speak

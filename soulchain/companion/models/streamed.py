@@ -3,8 +3,9 @@
 import json
 import secrets
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import trio
 
 from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText, ToolCall
@@ -12,6 +13,8 @@ from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText
 ANSWER_CHARACTERS_MAX = 1 << 20
 CALLS_MAX = 128
 THINK, END_OF_THINK = "<think>", "</think>"
+
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=1 << 32)]
 
 
 @dataclass

@@ -46,6 +46,7 @@ _COMMANDS = [
     LazyCommand("freeze", "features.approvals.cli", "Stop every device from taking changes."),
     LazyCommand("thaw", "features.approvals.cli", "Take changes again, with those that have waited."),
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),
+    LazyCommand("model", "features.companion.cli", "Show or choose the model that answers on this device."),
     LazyCommand("remember", "features.memory.cli", "Write a memory."),
     LazyCommand("observe", "features.memory.cli", "Keep one exchange, if it is significant."),
     LazyCommand("recall", "features.memory.cli", "Search notes, memories, the seed and the graph."),
