@@ -11,7 +11,8 @@ from operator import or_
 
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord
 from soulchain.sync.replica.replica import Replica
-from soulchain_crdt.copying import only_removes, reduce_to, rows_lost, write_again
+from soulchain_crdt import Stamp
+from soulchain_crdt.copying import NO_CHANGE, only_removes, reduce_to, rows_lost, write_again
 from soulchain_crdt.stale import is_structured
 from soulchain_protocol.records import Position
 
@@ -132,23 +133,44 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
 
 
 def _drop_folded(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, head: int) -> bool:
-    """Take out a file that this device deleted, and that a checkpoint holds beside another. Returns whether it did.
+    """Take out a file that this device deleted, and that a checkpoint holds beside another. Returns whether it wrote.
 
-    Only the replaced records tell the two apart, and the deleting device still has those of its own.
+    Only the replaced records tell the two apart, and the deleting device still has those of its own. But where the
+    file had several versions, the other may be an edit of an early one, which keeps it whole. Then the owner is asked.
     """
     change = lifetimes.changes[head]
     is_own = change.author == replica.device.public_key and not change.envelope.is_checkpoint
     if not (is_own and change.body.deleted and not change.body.moved_to and lifetimes.may_hide_a_new_file(head)):
         return False
-    writer, counter = change.envelope.position
-    seen = dict(change.body.follows) | ({writer: counter - 1} if counter > 1 else {})
-    if sum(seen.values()) != 1 or not (deleted := replica.open_at(handle.path, seen)):
+    if not (deleted := _deleted_by(replica, handle, change)):
         return False
-    # An edit replaces the save that it follows. So a file's only save still stands only if nobody has edited it.
+    # An edit replaces the save that it follows. So a file's last save still stands only if nobody has edited that.
     if not deleted.document.saves() < lifetimes.branch(replica, handle, ~(1 << head)).document.saves():
         return False
+    has_one_version = sum(deleted.version.values()) == 1
     deleted.feed([change])
-    return replica.edit(deleted, deleted.document.purge)
+    if has_one_version:
+        return replica.edit(deleted, deleted.document.purge)
+
+    def offer_the_rest(stamp: Stamp) -> bytes | None:
+        rest = lifetimes.branch(replica, handle, -1).document
+        rest.apply(deleted.document.purge(stamp) or NO_CHANGE)
+        return handle.document.offer(file, stamp) if (file := rest.render()) else None
+
+    return replica.edit(handle, offer_the_rest)
+
+
+def _deleted_by(replica: Replica, handle: DocumentHandle, deletion: OpenedRecord) -> DocumentHandle | None:
+    """The version that a deletion removed, from replaced records too, and from no checkpoint that holds more."""
+    records = [*replica.replaced(handle.tag), *handle.applied]
+    plain = [each for each in records if not each.envelope.is_checkpoint]
+    for start in ([], *([each] for each in records if each.envelope.is_checkpoint)):
+        (past := replica.empty(handle.path, handle.tag)).feed([*start, *plain])
+        if deletion in past.applied:
+            lifetimes, place = Lifetimes(past), past.applied.index(deletion)
+            if not lifetimes.may_hide_a_new_file(place):
+                return lifetimes.branch(replica, past, lifetimes.pasts[place] ^ 1 << place)
+    return None
 
 
 def _bring_back_dropped(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, living: Mask) -> None:

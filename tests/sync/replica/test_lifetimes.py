@@ -1,9 +1,12 @@
 """A file that one device deletes, while another makes a new one at its path."""
 
+import json
+import re
+
 import pytest
 
 from soulchain.testing import Simulation
-from tests.sync.simulated import CROPPED, PHOTO, TINTED, healed, rivals
+from tests.sync.simulated import CROPPED, PHOTO, TINTED, fold, healed, rivals, save
 
 
 def three(files=None):
@@ -87,3 +90,56 @@ def test_a_deletion_holds_after_a_forget_has_folded_its_file_with_a_new_one(is_e
     simulation.run(3)
     expected = [b"- heron", b"- otter", b"- wren"] if is_edited else [b"- otter"]
     assert sorted(healed(simulation)["a.md"].splitlines()) == expected
+
+
+def entities(*names):
+    return "".join(f'{{"type":"entity","name":"{name}","entityType":"animal","observations":[]}}\n' for name in names)
+
+
+@pytest.mark.parametrize("before", ["nothing", "a checkpoint", "a restart", "an edit that stays here"])
+@pytest.mark.parametrize(
+    ("path", "written"),
+    [
+        ("a.md", lambda *names: "".join(f"- {name}\n" for name in names)),
+        ("a.json", lambda *names: json.dumps(dict.fromkeys(names, 1))),
+        ("memory.jsonl", entities),
+    ],
+)
+def test_an_edited_file_that_was_deleted_and_folded_with_a_new_one_goes_with_one_choice(path, written, before):
+    simulation, laptop, server, desk = three({path: written("heron")})
+    save(simulation, laptop, path, written("heron", "wren"))
+    if before == "a checkpoint":
+        fold(laptop, path)
+        simulation.run(130)
+    simulation.partition(laptop)
+    if before == "an edit that stays here":
+        save(simulation, laptop, path, written("heron", "wren", "newt"))
+    laptop.folder.delete(path)
+    save(simulation, desk, path, written("otter"))
+    simulation.connect(server, desk).mend()
+    simulation.run(60)
+    fold(desk, path)
+    simulation.run(130)
+    if before == "a restart":
+        laptop.stop()
+        laptop.start()
+    healed(simulation)
+    (conflict,) = desk.soul.conflicts()
+    desk.soul.resolve(conflict.id, len(conflict.versions))
+    assert re.findall(b"heron|wren|newt|otter", healed(simulation)[path]) == [b"otter"]
+
+
+def test_a_folded_edit_of_an_early_version_keeps_a_deleted_file_whole():
+    simulation, laptop, server, desk = three({"a.md": "- heron\n"})
+    simulation.heal()
+    simulation.settle()
+    simulation.partition(desk)
+    save(simulation, laptop, "a.md", "- heron\n- wren\n")
+    simulation.partition(laptop)
+    laptop.folder.delete("a.md")
+    save(simulation, desk, "a.md", "- otter\n- heron\n")
+    simulation.connect(server, desk).mend()
+    simulation.run(60)
+    fold(desk, "a.md")
+    simulation.run(130)
+    assert healed(simulation)["a.md"] == b"- otter\n- heron\n- wren\n"
