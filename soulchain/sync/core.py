@@ -317,7 +317,7 @@ class SyncCore:
                 if not (tag := self.tracker.queue.take(now_s)):
                     break
                 if handle := self.tracker.open(tag):
-                    self.tracker.finish(handle)
+                    self.tracker.finish_without_file(handle)
 
     def _end_first_sync(self) -> None:
         if self._has_synced and self.saves.is_first_sync and self.is_settled and not self.store_problem:

@@ -12,6 +12,7 @@ from soulchain.system import libc
 
 _BINARY = getattr(os, "O_BINARY", 0)
 FOR_READING = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | _BINARY
+FOR_CHANGING = FOR_READING | os.O_WRONLY
 FOR_CREATING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
 
 _AT_EMPTY_PATH = 0x1000

@@ -108,6 +108,12 @@ class MemoryDisk:
             self._volume.relink({spelling(name): self._find(other), spelling(other): self._find(name)})
         return self._volume.system.can_exchange
 
+    def empty(self, name: str) -> bool:
+        self._step("empty")
+        self._volume.fill(inode := self._find(name), b"")
+        inode.flushed = b""
+        return True
+
     def remove(self, name: str) -> None:
         self._step("remove")
         if self._top + name in self._inodes:

@@ -55,6 +55,20 @@ def content_of(disk, name):
     return disk.read(name, 100).content
 
 
+def test_a_file_that_is_emptied_stays_with_its_writer(both):
+    folder, disk = both
+    with folder.open("plan.md") as log:
+        assert disk.empty("plan.md")
+        log.append(b"sow")
+    assert content_of(disk, "plan.md") == b"sow"
+
+
+def test_a_file_with_a_second_name_is_not_emptied(tmp_path):
+    (tmp_path / "plan.md").write_bytes(b"dig")
+    os.link(tmp_path / "plan.md", tmp_path / "backup.md")
+    assert not LocalDisk(tmp_path).empty("plan.md") and (tmp_path / "backup.md").read_bytes() == b"dig"
+
+
 def test_the_marker_reads_back(both):
     _, disk = both
     assert disk.marker() == b"ours"

@@ -69,6 +69,9 @@ class Disk(Protocol):
     def exchange(self, name: str, other: str) -> bool:
         """Swap two files in one step. Returns False, having done nothing, where the system cannot."""
 
+    def empty(self, name: str) -> bool:
+        """Cut a file to nothing, in place and durably. Returns False, having done nothing, if it has other names."""
+
     def remove(self, name: str) -> None: ...
 
     def remove_empty_parents(self, name: str) -> None: ...

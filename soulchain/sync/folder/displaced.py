@@ -1,6 +1,6 @@
 """When a file that the mirror has replaced can be deleted (docs/guides/folder.md, "Replaced files")."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection
 
 from soulchain.base.world import World
 from soulchain.sync.folder.disk import Disk, Stat
@@ -20,8 +20,8 @@ class Displaced:
         self._world = world
         self._idle: dict[str, Stat] = {}
 
-    def abandoned(self, entries: Collection[FileEntry], kept_s: float, forgotten: Container[str]) -> list[str]:
-        """The names of those to delete. No idle file of a `forgotten` path stays."""
+    def abandoned(self, entries: Collection[FileEntry], kept_s: float) -> list[str]:
+        """The names of those to delete."""
         names, idle = [], []
         for entry in entries:
             is_closed = None if self._idle.get(entry.name) == entry.stat else self._is_closed(entry, kept_s)
@@ -29,9 +29,13 @@ class Displaced:
                 idle.append(entry)
             elif is_closed:
                 names.append(entry.name)
-        logs = [each for each in idle if _may_be_a_log(each) and each.path not in forgotten]
+        logs = [each for each in idle if _may_be_a_log(each)]
         self._idle = {each.name: each.stat for each in _latest_of_each_path(logs)[:IDLE_FILES_MAX]}
         return names + [each.name for each in idle if each.name not in self._idle]
+
+    def is_idle_log(self, entry: FileEntry) -> bool:
+        """Whether `abandoned` last spared it only because it may be open."""
+        return self._idle.get(entry.name) == entry.stat
 
     def _is_closed(self, entry: FileEntry, kept_s: float) -> bool | None:
         """Whether no program has it open, and it has been quiet for that long. None if it is only idle."""

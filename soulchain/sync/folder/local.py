@@ -178,6 +178,13 @@ class LocalDisk:
     def exchange(self, name: str, other: str) -> bool:
         return renaming.exchange(self._spelled(name), self._spelled(other))
 
+    def empty(self, name: str) -> bool:
+        with open(os.open(self._spelled(name), files.FOR_CHANGING), "wb") as file:
+            if is_alone := os.fstat(file.fileno()).st_nlink == 1:
+                file.truncate(0)
+                os.fsync(file.fileno())
+        return is_alone
+
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self._spelled(name))

@@ -210,7 +210,8 @@ class Mirror:
         with self._replica.database.transaction():
             self.file_index.forget(paths)
         lingering = {path for path in unwritten if path in self.file_index.files and not self.ignores(path)}
-        return lingering | paths.intersection(entry.path for entry in self.file_index.displaced.values())
+        displaced = (entry for entry in self.file_index.displaced.values() if entry.path in paths)
+        return lingering | {entry.path for entry in displaced if entry.stat.size or self._is_name_forgotten(entry.path)}
 
     def close(self, forgotten: Container[str] = ()) -> None:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""
@@ -324,6 +325,16 @@ class Mirror:
         with self._replica.database.transaction():
             for name in list(self.file_index.displaced):
                 self._inbound.look(name)
-        abandoned = self._displaced.abandoned(self.file_index.displaced.values(), kept_s, forgotten)
+        abandoned = self._displaced.abandoned(self.file_index.displaced.values(), kept_s)
         self._marker.check()
         self._journal.release(abandoned)
+        for entry in [each for each in self.file_index.displaced.values() if each.path in forgotten]:
+            if not self._displaced.is_idle_log(entry):
+                continue
+            if self._is_name_forgotten(entry.path):
+                self._journal.release([entry.name])
+            elif entry.stat.size:
+                self._journal.empty(entry)
+
+    def _is_name_forgotten(self, path: str) -> bool:
+        return not any(change.body.path for change in self._replica.open(path).applied)

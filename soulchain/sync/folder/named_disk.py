@@ -56,6 +56,9 @@ class _NamedDisk:
     def exchange(self, name: str, other: str) -> bool:
         return self._disk.exchange(inner_of(name), inner_of(other))
 
+    def empty(self, name: str) -> bool:
+        return self._disk.empty(inner_of(name))
+
     def remove(self, name: str) -> None:
         self._disk.remove(inner_of(name))
 

@@ -87,7 +87,7 @@ class Outbound:
         self.unsettled.discard(path)
         try:
             if not self._changes.is_own(handle):
-                self._tracker.finish(handle)
+                self._tracker.finish_without_file(handle)
                 return None
             check_path(path)
             if self._inbound.rules.ignores(path):

@@ -111,12 +111,10 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
 
     A deletion leaves the content in the document for the sake of a concurrent edit, so any concurrent save shows it.
     """
-    if len(handle.heads) < 2 or not any(change.body.deleted for change in handle.applied) or handle.fault:
+    if not _may_hold_deleted_content(handle) or drop_own_deleted_content(replica, handle):
         return
     lifetimes = Lifetimes(handle)
     heads = lifetimes.heads
-    if any(_drop_folded(replica, handle, lifetimes, head) for head in heads):
-        return
     living = lifetimes.files_of(head for head in heads if not lifetimes.changes[head].body.deleted)
     if not is_structured(handle.path):  # there a late edit brings what it needs
         _bring_back_dropped(replica, handle, lifetimes, living)
@@ -130,6 +128,18 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
         wanted = lifetimes.branch(replica, handle, lifetimes.past_of(of_living))
         client_id = replica.new_client_id()
         replica.edit(handle, lambda stamp: reduce_to(wanted.document, handle.document, handle.path, client_id))
+
+
+def drop_own_deleted_content(replica: Replica, handle: DocumentHandle) -> bool:
+    """The part of that which no other device can do. Returns whether it wrote."""
+    if not (_may_hold_deleted_content(handle) and handle.path and handle.applied[0].envelope.is_checkpoint):
+        return False
+    lifetimes = Lifetimes(handle)
+    return any(_drop_folded(replica, handle, lifetimes, head) for head in lifetimes.heads)
+
+
+def _may_hold_deleted_content(handle: DocumentHandle) -> bool:
+    return len(handle.heads) > 1 and any(change.body.deleted for change in handle.applied) and not handle.fault
 
 
 def _drop_folded(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, head: int) -> bool:

@@ -11,6 +11,7 @@ from soulchain.base.work_queue import WorkQueue
 from soulchain.layout import PROPOSED
 from soulchain.sync.replica import retention
 from soulchain.sync.replica.handle import DocumentHandle
+from soulchain.sync.replica.lifetimes import drop_own_deleted_content
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import Document
@@ -66,6 +67,11 @@ class ChangeTracker:
         self._mark(REMARKED, handle.tag, bool(self.remark(handle)))
         self.list_conflicts(handle)
         retention.fold_if_long(self._replica, handle)
+
+    def finish_without_file(self, handle: DocumentHandle) -> None:
+        """No mirror here has the document, but this device may have deleted its file through the API."""
+        drop_own_deleted_content(self._replica, handle)
+        self.finish(handle)
 
     def list_conflicts(self, handle: DocumentHandle) -> None:
         """Part of `finish`, which need not wait for a file that cannot be written."""

@@ -1,5 +1,7 @@
 """Replaced files on a system that cannot tell which files are open."""
 
+import pytest
+
 from simulations.seeded.forgets import remains
 from soulchain.sync.folder.displaced import IDLE_FILES_MAX
 from tests.sync.simulated import healed, pair, save
@@ -48,13 +50,37 @@ def test_a_busy_file_neither_piles_up_nor_crowds_out_an_idle_log():
     assert healed(simulation)["log.md"].endswith(b"- late\n")
 
 
-def test_a_forget_reaches_an_idle_log():
-    simulation, laptop, server, _ = idle_log()
+def forget(simulation, device, *phrase, **subject):
     pass_a_day(simulation)
-    assert replaced(server)
-    laptop.soul.forget("the secret", confirm=True)
+    device.soul.forget(*phrase, **subject, confirm=True)
     simulation.run(10)
     pass_a_day(simulation)  # for the file that the forget itself has replaced
     simulation.run(10)
-    assert not replaced(server) and not any(b"the secret" in data for _, data in remains(server))
+
+
+@pytest.mark.parametrize("crash_at", [None, "empty"])
+def test_a_forget_reaches_an_idle_log_and_loses_none_of_its_later_lines(crash_at):
+    simulation, laptop, server, log = idle_log()
+    if crash_at:
+        server.interrupt(server.crash, among=[crash_at])
+    forget(simulation, laptop, "the secret")
+    if crash_at:
+        assert not server.is_running
+        server.start()
+        simulation.run(10)
+        pass_a_day(simulation)
+        simulation.run(10)
+    assert not any(b"the secret" in inode.content for inode in server.folder.volume.inodes.values())
+    assert not any(b"the secret" in data for _, data in remains(server))
     assert laptop.soul.audit()[0].unconfirmed == []
+    for line in (b"- late\n", b"- later\n"):
+        log.append(line)
+        simulation.run(5)
+        pass_a_day(simulation)
+    assert healed(simulation)["log.md"] == b"- remote\n- early\n- late\n- later\n"
+
+
+def test_an_idle_log_goes_when_its_name_is_forgotten():
+    simulation, laptop, server, _ = idle_log()
+    forget(simulation, laptop, path="log.md")
+    assert not replaced(server) and laptop.soul.audit()[0].unconfirmed == []

@@ -197,6 +197,23 @@ def test_a_forget_that_finds_nothing_erases_what_an_agent_was_about_to_save(afte
     assert any("Forgotten text" in notice for notice in notices(server)) == is_erased
 
 
+def test_no_node_can_tell_an_old_copy_that_it_never_read_from_new_text():
+    """Why only time decides above. The stores are equal, so no rule could erase the one line and keep the other."""
+
+    def stores_after(first_save):
+        simulation, laptop, server = pair({"day.md": "- one\n"})
+        server.folder.write("day.md", first_save)  # an agent reads this, and the node does not get to
+        server.folder.write("day.md", "- one\n")
+        laptop.soul.forget(PHRASE, confirm=True)
+        simulation.run(3)
+        simulation.skip(2 * 3600)
+        server.folder.write("day.md", f"- one\n- met a {PHRASE}\n")
+        simulation.run(10)
+        return [list(device.store.connection.iterdump()) for device in (laptop, server)], simulation.trace
+
+    assert stores_after(f"- one\n- met a {PHRASE}\n") == stores_after("- one\n- two\n")
+
+
 def test_a_short_word_is_found_in_a_checkpoint_that_another_one_hides():
     simulation, laptop, server = pair({"day.md": "- one\n- Wren\n"})
     simulation.partition(server)

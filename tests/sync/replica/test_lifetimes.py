@@ -143,3 +143,20 @@ def test_a_folded_edit_of_an_early_version_keeps_a_deleted_file_whole():
     fold(desk, "a.md")
     simulation.run(130)
     assert healed(simulation)["a.md"] == b"- otter\n- heron\n- wren\n"
+
+
+def test_a_deletion_by_a_device_without_a_folder_holds_after_such_a_fold():
+    simulation, laptop, _, desk = three({"a.md": "- heron\n"})
+    hub = simulation.add("hub", peers=[laptop], is_headless=True)
+    simulation.settle()
+    simulation.partition(hub)
+    hub.soul.delete("a.md")
+    save(simulation, desk, "a.md", "- otter\n")
+    simulation.connect(laptop, desk).mend()
+    simulation.run(60)
+    fold(desk, "a.md")
+    simulation.run(130)
+    simulation.heal()
+    simulation.run(1)
+    simulation.settle()
+    assert desk.folder.read("a.md") == "- otter\n"
