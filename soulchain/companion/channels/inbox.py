@@ -4,6 +4,7 @@ Once `take` returns, the message may be confirmed: it is stored, or it is a stra
 it was not kept. Nothing of a stranger's is downloaded, stored or answered.
 """
 
+from collections import deque
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -20,6 +21,7 @@ TYPING_EVERY_S = 4.0
 TYPING_SHOWN_MAX = 150
 IDLE_S = 3600.0
 NOTE_LETTERS_MAX = 1000
+TOLD_KEPT = 100
 
 GREETING = "This chat is paired. What you write here goes to your companion, and nobody else is heard."
 NO_EDITS = "An edit does not reach your companion. Send it as a new message."
@@ -32,21 +34,26 @@ class Inbox:
     def __init__(self, name: str, channel: Channel, body: Body) -> None:
         self._name, self._channel, self._body = name, channel, body
         self._awaited: tuple[str, str] | None = None  # a chat, and the message whose answer it waits for
+        self._told = deque[tuple[str, bool]](maxlen=TOLD_KEPT)  # which come again if a later one of their batch fails
         self._has_failed_to_store = False
         self._has_told_of_no_thinker = False
 
     async def take(self, incoming: Incoming) -> None:
         """Raises `ChannelError` if the message is to come again."""
+        if (identity := (incoming.origin, incoming.is_edit)) in self._told:
+            return
         sender, words = incoming.sender, incoming.text.split()
         is_start = words[:1] == ["/start"] and len(words) <= 2 and not incoming.is_forwarded
         owner = (await self._body.ask(WatchChannel(self._name))).owner
         if owner is None:
             if is_start and words[1:] and await self._body.ask(Claim(self._name, words[1], sender)):
                 await self._tell(sender.id, GREETING)
+                self._told.append(identity)
         elif ({owner.id, owner.alias} & {sender.id, sender.alias}) - {""}:
             note = NO_EDITS if incoming.is_edit else GREETING if is_start else await self._keep(incoming, owner.id)
             if note:
                 await self._tell(owner.id, note)
+                self._told.append(identity)
 
     async def show_typing(self) -> NoReturn:
         """Runs beside the wait for messages, until that ends."""

@@ -39,6 +39,7 @@ class Courier:
                 await self._complain(f"An answer waits to be sent on {self._name}. {error}")
                 self._retry_s = min(2 * self._retry_s or RETRY_S_MIN, RETRY_S_MAX)
                 await self._body.sleep(max(self._retry_s, error.retry_after_s))
+                await self._complain("")  # another device may have sent it by now
 
     async def _next(self) -> Outgoing | None:
         """None once the lease is lost."""
@@ -55,9 +56,7 @@ class Courier:
             await self._body.ask(SetLettersSent(self._name, outgoing.message.id, sent))
         else:
             await self._body.ask(MarkDelivered(outgoing.key))
-        if self._retry_s:
-            self._retry_s = 0
-            await self._complain("")
+        self._retry_s = 0
         return True
 
     async def _send_or_excuse(self, text: str) -> bool:

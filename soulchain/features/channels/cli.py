@@ -87,9 +87,10 @@ def whatsapp(yes: bool) -> None:
     from soulchain.companion.channels.whatsapp.linking import link
     from soulchain.companion.extras import require
 
+    # A second link would get the whole backlog when it took over, with whatever was forgotten since.
     with open_soul(hurry=True) as soul:
-        if any(each.name == "whatsapp" and each.is_here for each in soul.channels()):
-            raise UserError('This device is linked already. To link anew, run "soulchain channel remove whatsapp".')
+        if linked := [device for each in soul.channels() if each.name == "whatsapp" for device in each.accounts]:
+            raise UserError(f'{linked[0]} is linked already. First run "soulchain channel remove whatsapp" there.')
     say(BAN_WARNING)
     if not yes:
         confirm("Take that risk?")

@@ -15,6 +15,7 @@ class _Entry(msgspec.Struct):
     text: str = ""
     reply_to: str = ""
     is_remembered: bool = False
+    is_forwarded: bool = False
 
 
 def users_words(log: str) -> Iterator[tuple[str, int]]:
@@ -24,6 +25,7 @@ def users_words(log: str) -> Iterator[tuple[str, int]]:
         with suppress(msgspec.DecodeError, RecursionError):
             entries[number] = msgspec.json.decode(line, type=_Entry)
     is_wanted = {entry.reply_to: not entry.is_remembered for entry in entries.values() if entry.role == "companion"}
+    is_wanted |= {entry.id: False for entry in entries.values() if entry.is_forwarded}  # another's words
     for number, entry in entries.items():
         if entry.role in ("user", "transcript") and entry.text and is_wanted.get(entry.reply_to or entry.id):
             yield f"User: {' '.join(entry.text.split())}", number

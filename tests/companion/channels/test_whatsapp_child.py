@@ -2,10 +2,12 @@
 
 import ctypes
 import importlib.util
+import sys
 from types import SimpleNamespace
 
 import pytest
 
+from soulchain.companion.channels.whatsapp import process
 from soulchain.companion.channels.whatsapp.child import Relay
 from soulchain.companion.channels.whatsapp.process import VARIABLES
 from soulchain.companion.channels.whatsapp.translation import MARK
@@ -139,3 +141,29 @@ def test_the_connections_states_are_passed_on(child):
     assert child.fire(events.TemporaryBanEv(Expire=3600)) == Halted("banned", lasts_s=3600)
     assert child.fire(events.ClientOutdatedEv()) == Halted("outdated")
     assert child.fire(events.KeepAliveTimeoutEv()) == child.fire(events.ConnectFailureEv()) == Halted("unreachable")
+
+
+OFFLINE_CHILD = """
+import os, time
+from neonize.client import NewClient
+from soulchain.companion.channels.whatsapp import child
+
+def connect(client, *_):
+    os.write(1, b"Login event: something\\n")
+    client.event._qr(client, b"2@abc")
+    time.sleep(600)
+
+NewClient.connect = NewClient.connect_with_proxy = connect
+child.main()
+"""
+
+
+@pytest.mark.slow
+async def test_the_real_child_loads_talks_and_ends_with_its_parent(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", OFFLINE_CHILD])
+    async with process.WhatsAppProcess.started(tmp_path) as child:
+        assert await child.read() == QrShown("2@abc")
+        await child.write(Order(1, "download", handle=b"no message"))
+        assert await child.read() == OrderDone(1, "DecodeError")
+        await child._stream.send_eof()
+        assert await child.read() == Halted("unreachable")
