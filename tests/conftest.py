@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from tests import properties
 from tests.household import Household
 from tests.shell import Shell
 
-SLOW_FIXTURES = {"process", "server_script"}
+SLOW_FIXTURES = {"process", "server_script", "whisper"}
 AGENTS_VARIABLES = ("CLAUDE_", "OPENCLAW_", "XDG_CONFIG_HOME")  # which would lead `connect` to real settings
 RAM_DISK = "/dev/shm"
 RAM_DISK_BYTES_MIN = 1 << 30
@@ -97,3 +98,11 @@ def server_script():
     """The real MCP memory server, for Node.js to run."""
     script = Path(__file__).with_name("node_modules") / "@modelcontextprotocol/server-memory/dist/index.js"
     return script if script.exists() else pytest.skip('needs the MCP memory server: run "npm install" in tests/')
+
+
+@pytest.fixture
+def whisper():
+    """The folder of a real speech model, with espeak-ng to speak to it."""
+    if not (os.environ.get("SOULCHAIN_TEST_WHISPER") and shutil.which("espeak-ng")):
+        pytest.skip("needs espeak-ng, and SOULCHAIN_TEST_WHISPER as .ci/run sets it")
+    return os.environ["SOULCHAIN_TEST_WHISPER"]

@@ -214,6 +214,11 @@ class AsyncSoul:
     delete_relations = _awaitable(Soul.delete_relations)
     delete_observations = _awaitable(Soul.delete_observations)
 
+    tool_servers = _awaitable(Soul.tool_servers)
+    set_tool_server = _awaitable(Soul.set_tool_server)
+    speech_model = _awaitable(Soul.speech_model)
+    set_speech_model = _awaitable(Soul.set_speech_model)
+
     import_archive = _awaitable(Soul.import_archive)
     export_archive = _awaitable(Soul.export_archive)
 

@@ -9,7 +9,7 @@ from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
 from soulchain.features.channels.api import ChannelOwner, SoulChannel
 from soulchain.features.chat.api import Attachment, ChatMessage, Cost, ReplyState, Sent
-from soulchain.features.companion.api import ModelSetup, Thinking
+from soulchain.features.companion.api import ModelSetup, Thinking, ToolServerSetup
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
 from soulchain.features.folders.api import SoulFolder
@@ -70,6 +70,7 @@ __all__ = [
     "SoulFolder",
     "Status",
     "Thinking",
+    "ToolServerSetup",
     "Usage",
     "UserError",
     "Verdict",

@@ -24,6 +24,7 @@ from soulchain.features.memory.methods import MemoryMethods
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
+from soulchain.features.tools.methods import ToolMethods
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
 from soulchain.rpc.client import Client
@@ -44,6 +45,7 @@ class Soul(
     ApprovalMethods,
     MemoryMethods,
     GraphMethods,
+    ToolMethods,
     ChatMethods,
     ModelMethods,
     ArchiveMethods,

@@ -12,6 +12,7 @@ MODULES = {
     "anthropic": ("anthropic",),
     "local": ("openai", "xllamacpp", "huggingface_hub"),
     "openai": ("openai",),
+    "voice": ("av", "faster_whisper", "huggingface_hub"),
     "whatsapp": ("neonize",),
 }
 """What each extra brings. It also has a line in pyproject.toml, and its pins in requirements/."""

@@ -68,8 +68,8 @@ async def _think(body: TrioBody, setup: Setup, chosen: ModelSetup) -> None:
     from soulchain.companion.mind.answering import Faculties
     from soulchain.companion.mind.thinker import Thinker
     from soulchain.companion.models import open_model  # type: ignore[import-not-found,unused-ignore]
-    from soulchain.companion.speech import open_ears  # type: ignore[import-not-found,unused-ignore]
-    from soulchain.companion.tools import open_toolbox  # type: ignore[import-not-found,unused-ignore]
+    from soulchain.companion.speech import open_ears
+    from soulchain.companion.tools import open_toolbox
 
     # A prompt that is larger than a day's budget could never be paid for.
     chosen = replace(chosen, context_tokens=min(chosen.context_tokens, chosen.daily_tokens or chosen.context_tokens))

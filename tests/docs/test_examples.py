@@ -20,7 +20,9 @@ NOT_RUN = (
     # The project's own checks and measurements.
     "python3 run.py test", ".ci/run", "python -m simulations",
     # Only parsed, because they download a model or ask a provider.
-    "soulchain embeddings on", "soulchain model use",
+    "soulchain embeddings on", "soulchain model use", "soulchain speech use",
+    # Only parsed, because they start a server from the internet, or need one.
+    "soulchain tool add", "soulchain tool allow", "soulchain tool revoke", "soulchain tool remove",
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.
     "soulchain chat", "python3 run.py chat", "soulchain found",
 )  # fmt: skip

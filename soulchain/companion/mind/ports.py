@@ -28,14 +28,14 @@ class Body(Protocol):
 class Tool:
     spec: ToolSpec
     changes_outside: bool
-    """Whether it may change anything outside the soul."""
+    """Whether it may change anything outside the soul, or carry its arguments out into the world."""
     is_allowed: bool = False
     """Whether this device lets it do so without asking."""
 
 
 class Toolbox(Protocol):
     async def tools(self) -> Sequence[Tool]:
-        """Those that can be used now. It answers at once."""
+        """Those that can be used now. It waits only just after the start, and briefly, for servers to connect."""
 
     async def call(self, call: ToolCall) -> str:
         """The result as text, within a bounded time. A failure is a result too, for the model to read."""

@@ -27,7 +27,7 @@ class Model:
         try:
             network = next(folder / name for name in NETWORKS if (folder / name).is_file())
             self._session = onnxruntime.InferenceSession(str(network), options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
             self._inputs = [each.name for each in self._session.get_inputs()]
             self.dimensions = len(self.embed("a trial"))
             self.fingerprint = _fingerprint([network, folder / TOKENIZER])

@@ -47,6 +47,8 @@ _COMMANDS = [
     LazyCommand("thaw", "features.approvals.cli", "Take changes again, with those that have waited."),
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),
     LazyCommand("model", "features.companion.cli", "Show or choose the model that answers on this device."),
+    LazyCommand("tool", "frontends.cli.tools", "Give the companion the tools of MCP servers."),
+    LazyCommand("speech", "frontends.cli.speech", "Choose the model that transcribes voice notes."),
     LazyCommand("remember", "features.memory.cli", "Write a memory."),
     LazyCommand("observe", "features.memory.cli", "Keep one exchange, if it is significant."),
     LazyCommand("recall", "features.memory.cli", "Search notes, memories, the seed and the graph."),

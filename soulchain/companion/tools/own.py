@@ -1,0 +1,137 @@
+"""The companion's memory and graph as tools, in the first folder. They have no I/O but `Body.ask`.
+
+They only read and add. What they add is marked as a model's, so it never passes for the owner's words or replaces them.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from soulchain.base.errors import UserError
+from soulchain.base.soul_paths import MAIN
+from soulchain.companion.mind.model import ToolCall, ToolSpec
+from soulchain.companion.mind.ports import Body, Tool
+from soulchain.companion.tools.texts import arguments_of, bounded, failure, unknown
+from soulchain.features.graph.api import AddEntities, AddObservations, AddRelations, Entity, ReadGraph, Relation
+from soulchain.features.memory import checks, citing
+from soulchain.features.memory.api import Recall, Remember
+from soulchain.features.memory.entry import Memory
+from soulchain.features.memory.masking import mask
+from soulchain.features.memory.periods import named_time
+
+HITS_MAX = 8
+CONFIDENCE = 0.5  # recall weighs it, so of two equal matches the owner's comes first
+MARK = "[from a model]"  # the graph has no field for a source
+
+_Words = Annotated[str, msgspec.Meta(max_length=1000)]
+_Name = Annotated[str, msgspec.Meta(max_length=80)]
+
+
+class _Recall(msgspec.Struct):
+    query: _Words
+
+    async def run(self, body: Body) -> str:
+        query, now = checks.text("query", self.query), body.now()
+        named = named_time(query, now.replace(tzinfo=None))
+        hits = await body.ask(Recall(query, HITS_MAX, None, None, None, named, archived=False, folder=MAIN))
+        return "\n".join(citing.items([citing.in_zone(hit, now.tzinfo) for hit in hits])) or "Nothing was found."
+
+
+class _Remember(msgspec.Struct):
+    text: _Words
+
+    async def run(self, body: Body) -> str:
+        memory = Memory(_line("text", self.text), confidence=CONFIDENCE, source="model")
+        done = await body.ask(Remember(MAIN, memory, event=None, supersedes=None))
+        return "Remembered." if done.is_new else "That was known already."
+
+
+class _ReadGraph(msgspec.Struct):
+    query: _Words | None = None
+
+    async def run(self, body: Body) -> str:
+        graph, query = await body.ask(ReadGraph(MAIN)), (self.query or "").strip().lower()
+        entities = [each for each in graph.entities if each.mentions(query)]
+        names = {each.name for each in entities}
+        lines = [f"{each.name} ({each.type}): {'; '.join(each.observations)}".removesuffix(": ") for each in entities]
+        for each in graph.relations:
+            if (
+                query in (line := f"{each.source} {each.type} {each.target}").lower()
+                or {each.source, each.target} & names
+            ):
+                lines.append(line)
+        return "\n".join(f"- {' '.join(line.split())}" for line in lines) or "Nothing was found."
+
+
+class _AddToGraph(msgspec.Struct):
+    name: _Name
+    type: _Name | None = None
+    fact: _Words | None = None
+    relation: _Name | None = None
+    target: _Name | None = None
+
+    async def run(self, body: Body) -> str:
+        if bool(self.relation) != bool(self.target):
+            raise UserError("Give both relation and target, or neither.")
+        graph = await body.ask(ReadGraph(MAIN))
+        name, kind = graph.spelled(_line("name", self.name)), _marked("type", self.type or "thing")
+        facts = [_marked("fact", self.fact)] if self.fact else []
+        relations = []
+        if self.relation and self.target:
+            target = graph.spelled(_line("target", self.target))
+            if Relation(name, _line("relation", self.relation), target) not in graph.relations:
+                relations.append(Relation(name, _marked("relation", self.relation), target))
+        is_new = bool(await body.ask(AddEntities(MAIN, [Entity(name, kind)])))
+        is_new |= any(await body.ask(AddObservations(MAIN, [(name, facts)])))
+        is_new |= bool(await body.ask(AddRelations(MAIN, relations)))
+        return "Added." if is_new else "That was known already."
+
+
+def _line(name: str, value: str) -> str:
+    return " ".join(mask(checks.text(name, value)).text.split())
+
+
+def _marked(name: str, value: str) -> str:
+    return f"{MARK} {_line(name, value.replace(MARK, ''))}"
+
+
+_Use = _Recall | _Remember | _ReadGraph | _AddToGraph
+_TOOLS: dict[str, tuple[type[_Use], str]] = {
+    "recall": (_Recall, "Search your memories and notes."),
+    "remember": (_Remember, "Keep one sentence for later."),
+    "read_graph": (_ReadGraph, "Look up people and things in your knowledge graph."),
+    "add_to_graph": (_AddToGraph, "Add a person or thing to your graph, with a fact, or a relation to a target."),
+}
+
+
+def _tool(name: str, shape: type[_Use], description: str) -> Tool:
+    """The schema leaves out the limits, since each word of it takes room in every prompt."""
+    fields = msgspec.structs.fields(shape)
+    schema = {
+        "type": "object",
+        "properties": {each.name: {"type": "string"} for each in fields},
+        "required": [each.name for each in fields if each.required],
+    }
+    return Tool(ToolSpec(name, description, schema), changes_outside=False)
+
+
+OWN_TOOLS = tuple(_tool(name, *rest) for name, rest in _TOOLS.items())
+
+
+class OwnTools:
+    """A `Toolbox`."""
+
+    def __init__(self, body: Body) -> None:
+        self._body = body
+
+    async def tools(self) -> Sequence[Tool]:
+        return OWN_TOOLS
+
+    async def call(self, call: ToolCall) -> str:
+        if call.name not in _TOOLS:
+            return unknown(call)
+        try:
+            return bounded(await msgspec.convert(arguments_of(call), _TOOLS[call.name][0]).run(self._body))
+        except (UserError, msgspec.ValidationError) as error:
+            return failure(error)
