@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job, finish
 from soulchain.base.paths import located
 from soulchain.base.soul_paths import MAIN
 from soulchain.sync import store_switch
@@ -25,11 +26,22 @@ _APART = "Folders never mix, so name a directory that is apart from it."
 
 def attach(core: SyncCore, directory: Path, name: str = MAIN) -> None:
     """Mirror the folder there from now on, merging what the directory holds. An earlier one is left as it is."""
-    attach_checked(core, checked_for(core, directory, name), name)
+    entries = finish(left_in(core, directory, name))
+    attach_checked(core, checked_for(core, directory, name), name, entries)
 
 
-def attach_checked(core: SyncCore, directory: Path, name: str = MAIN, *, is_new: bool = False) -> None:
-    """For a caller that has made the checks, which walk the directory. With `is_new`, the soul has no such folder."""
+def left_in(core: SyncCore, directory: Path, name: str) -> Job[list[FileEntry]]:
+    """The files that this directory held when the folder was detached from it, if it was."""
+    return _detached(core).entries(name, LocalDisk(located(directory)))
+
+
+def attach_checked(
+    core: SyncCore, directory: Path, name: str = MAIN, entries: Sequence[FileEntry] = (), *, is_new: bool = False
+) -> None:
+    """For a caller that has made the checks, which walk the directory.
+
+    `entries` are from `left_in`. `is_new` says that the soul is known to have no such folder.
+    """
     if follow_marker(core, directory, name):
         return
     if core.store.marked(recovery.FOLDER_LOST) and LocalDisk(directory).marker():
@@ -40,7 +52,7 @@ def attach_checked(core: SyncCore, directory: Path, name: str = MAIN, *, is_new:
     elif is_new and not LocalDisk(directory).marker():
         # Its files are no old copies, and taken for such they would be erased by every forget that was ever made.
         _attach(core, directory, "mirroring", name)
-    elif entries := _detached(core).entries(name, LocalDisk(directory)):
+    elif entries:
         # What was written there meanwhile knew of no forget, and a new file may be an old copy.
         _attach(core, directory, "adopting", name, entries)
     else:

@@ -13,6 +13,7 @@ from soulchain.features.folders.api import SoulFolder
 from soulchain.rpc.router import Route, route
 from soulchain.sync import attaching
 from soulchain.sync.core import SyncCore
+from soulchain.sync.folder.file_index import FileEntry
 from soulchain.sync.folder.marker import attachments
 from soulchain.sync.replica.folders import FOLDERS
 
@@ -49,7 +50,7 @@ class FolderService:
         soul_paths.check_folder_name(name)
         if len(origin) > ORIGIN_LETTERS_MAX:
             raise UserError(f"A folder's origin has at most {ORIGIN_LETTERS_MAX} characters. Give a shorter one.")
-        path = attaching.checked_for(self._core, Path(os.fsdecode(directory)), name)
+        path, entries = yield from self._checked(directory, name)
         if known := next((each for each in self.folders() if each.name == name), None):
             if known.path != str(path) and not (origin and origin == known.origin):
                 raise UserError(
@@ -61,7 +62,7 @@ class FolderService:
         else:
             self._core.guard.check_thawed()
         is_new = not known and attaching.has_history(self._core)
-        attaching.attach_checked(self._core, path, name, is_new=is_new)
+        attaching.attach_checked(self._core, path, name, entries, is_new=is_new)
         if is_new:
             self._table.put(name, origin)
         elif origin and not known:  # the soul may have this folder already, whose row must then stay
@@ -72,7 +73,8 @@ class FolderService:
         soul_paths.check_folder_name(name)
         if attaching.has_history(self._core) and name not in self._core.mounts.by_name:
             self._table.require(name)
-        attaching.attach(self._core, Path(os.fsdecode(directory)), name)
+        path, entries = yield from self._checked(directory, name)
+        attaching.attach_checked(self._core, path, name, entries)
         return (yield from self._once_read(name))
 
     def detach(self, name: str) -> Job[SoulFolder]:
@@ -99,6 +101,11 @@ class FolderService:
         attaching.detach_for_good(self._core, name)
         self._core.tracker.open(self._core.replica.keys.tag(FOLDERS))  # which vets it, as a checkpoint requires
         self._table.remove(name)
+
+    def _checked(self, directory: bytes, name: str) -> Job[tuple[Path, list[FileEntry]]]:
+        """The checks come last, since anything may change during a pause."""
+        entries = yield from attaching.left_in(self._core, path := Path(os.fsdecode(directory)), name)
+        return attaching.checked_for(self._core, path, name), entries
 
     def _once_read(self, name: str) -> Job[SoulFolder]:
         yield from self._core.catch_up()

@@ -4,7 +4,6 @@ It is kept by tags and holds no name and no text, so a forget has nothing to era
 as it leaves. A backup from before then lacks that marker, and what else it lacks is not taken for deleted.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -12,6 +11,7 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
+from soulchain.base.jobs import Job
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
@@ -54,26 +54,36 @@ class DetachedDirectories:
                 self._table.put(self._key(attachment.name), _Left(sha256(parting).digest(), files))
                 state.database.after_commit(partial(_mark, disk, parting))
 
-    def entries(self, name: str, disk: Disk) -> list[FileEntry]:
-        """The file index to go on from, if this is the directory that left."""
-        left = self._table.get(self._key(name))
-        is_same = left and left.marker_digest == sha256(disk.marker() or b"").digest()
-        return list(self._named(left)) if left and is_same else []
+    def entries(self, name: str, disk: Disk) -> Job[list[FileEntry]]:
+        """The file index to go on from, if this is the directory that left. It holds until the caller next pauses."""
+        store, left = self._replica.store, self._table.get(self._key(name))
+        if not left or left.marker_digest != sha256(disk.marker() or b"").digest():
+            return []
+        found, unseen = dict[bytes, FileEntry | None](), list(left.files)
+        while unseen:
+            seq = store.last_seq
+            for done, tag in enumerate(unseen):
+                found[tag] = self._named(tag, left.files[tag])
+                yield len(unseen) - done
+            unseen = [tag for tag in store.tags_since(seq) if tag in left.files]
+        is_still_left = left.marker_digest == sha256(disk.marker() or b"").digest()
+        return [entry for tag, entry in found.items() if is_still_left and entry and store.has_document(tag)]
 
     def drop(self, name: str) -> None:
         self._table.remove(self._key(name))
 
-    def _named(self, left: _Left) -> Iterator[FileEntry]:
-        """Without the files that have been forgotten or skipped since. Those are old copies now."""
-        for tag, entry in left.files.items():
-            handle = self._replica.open_file(tag)
-            if not handle or not any(change.body.path for change in handle.applied):
-                continue
-            if includes(handle.version, entry.version or {}):
-                # Its own version may have been folded into a checkpoint, and nothing can be deleted from that.
-                is_folded = handle.applied[0].envelope.is_checkpoint and _shows(handle, entry)
-                version = dict(handle.version) if is_folded else entry.version
-                yield replace(entry, name=handle.path, path=handle.path, version=version)
+    def _named(self, tag: bytes, entry: FileEntry) -> FileEntry | None:
+        """None for a file that has been forgotten or skipped since, and so is an old copy now."""
+        handle = self._replica.open_file(tag)
+        if not handle or not any(change.body.path for change in handle.applied):
+            return None
+        if not includes(handle.version, entry.version or {}):
+            return None
+        # Its own version may have been folded into a checkpoint, and nothing can be deleted from that.
+        is_folded = handle.applied[0].envelope.is_checkpoint and _shows(handle, entry)
+        return replace(
+            entry, name=handle.path, path=handle.path, version=dict(handle.version) if is_folded else entry.version
+        )
 
     def _key(self, name: str) -> str:
         return self._local_state.hash_name(name).hex()
