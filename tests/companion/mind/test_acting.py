@@ -75,16 +75,16 @@ def test_rounds_are_bounded_and_huge_results_are_cut_to_the_context():
 
 def test_in_a_channel_a_yes_counts_only_after_the_question_was_sent_there():
     simulation, b, companion = with_tools(in_turn(calling("send"), "Finished."))
-    b.call(Say("Write", [], "telegram", "1", None))
+    b.call(Say("Write", [], "telegram", "1", None, False))
     outgoing = b.call(NextOutgoing("telegram"))
     assert outgoing.message.role == "approval"
     b.call(MarkDelivered(outgoing.key))
-    assert b.call(Say("yes", [], "telegram", "2", None)).reply_to
+    assert b.call(Say("yes", [], "telegram", "2", None, False)).reply_to
     assert b.call(NextOutgoing("telegram")).message.text == "Finished." and companion.toolbox.called == ["send"]
 
     companion.model.script = in_turn(calling("send"))
-    b.call(Say("Again", [], "telegram", "3", None))
+    b.call(Say("Again", [], "telegram", "3", None, False))
     simulation.run(5)
-    assert not b.call(Say("yes", [], "telegram", "4", None)).reply_to
+    assert not b.call(Say("yes", [], "telegram", "4", None, False)).reply_to
     simulation.run(5)
     assert companion.toolbox.called == ["send"]
