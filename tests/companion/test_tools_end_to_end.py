@@ -11,8 +11,7 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import Attachment, Soul, UserError
-from soulchain.features.companion.api import SetModel
-from tests.companion.fake_openai import FakeOpenAi, Refusal, Reply
+from tests.companion.fake_openai import KEY, FakeOpenAi, Refusal, Reply
 from tests.companion.test_toolbox import has_ended
 from tests.companion.whisper import voice_note
 
@@ -29,7 +28,7 @@ def model():
 def laptop(process, model):
     laptop = process("laptop")
     with Soul.init(laptop.folder, home=laptop.home) as soul:
-        soul._ask(SetModel(model.setup(context_tokens=32_768)))
+        soul.use_model("openai:scripted", url=model.url, key=KEY, context_tokens=32_768)
     return laptop
 
 
