@@ -38,6 +38,7 @@ _MEMORY_FOLDERS = {
 _TIER_OF_FOLDER = {folder: tier for folders in _MEMORY_FOLDERS.values() for tier, folder in folders.items()}
 CONVERSATIONS = "conversations/"
 CONVERSATION_LOG = re.compile(r"conversations/\d{4}-\d\d-\d\d(-\d+)?\.jsonl")
+CONVERSATION_MEDIA = re.compile(r"media/\d{4}-\d\d-\d\d/[0-9a-f]{16}-\d+\.\w+")
 CONVERSATION_SUMMARY = "conversations/summary.jsonl"
 _GERMAN_SELF = {
     "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",

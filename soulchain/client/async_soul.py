@@ -196,6 +196,7 @@ class AsyncSoul:
     say = _awaitable(Soul.say)
     chat = _awaitable(Soul.chat)
     conversation = _awaitable(Soul.conversation)
+    explain = _awaitable(Soul.explain)
     stop_answer = _awaitable(Soul.stop_answer)
     decide_tool = _awaitable(Soul.decide_tool)
 

@@ -8,7 +8,7 @@ from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
 from soulchain.features.channels.api import ChannelOwner, SoulChannel
-from soulchain.features.chat.api import Attachment, ChatMessage, Cost, ReplyState, Sent
+from soulchain.features.chat.api import Attachment, ChatMessage, Cost, Explanation, ReplyState, Sent
 from soulchain.features.companion.api import ModelSetup, Thinking, ToolServerSetup
 from soulchain.features.devices.api import Device
 from soulchain.features.files.api import Conflict, Rival
@@ -39,6 +39,7 @@ __all__ = [
     "Difference",
     "Entity",
     "Event",
+    "Explanation",
     "Exported",
     "Fault",
     "Fetched",

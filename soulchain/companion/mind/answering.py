@@ -10,9 +10,9 @@ from soulchain.companion.mind.model import Completion, Fault, Model, ModelError,
 from soulchain.companion.mind.mood import mood_after
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
-from soulchain.companion.mind.prompt import Room, Situation, prompt_for
+from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for
 from soulchain.features.chat.api import Cost
-from soulchain.features.chat.turn_api import AddNotice, StoreAnswer, Ticket, Turn, WriteDraft
+from soulchain.features.chat.turn_api import AddNotice, Grounds, StoreAnswer, Ticket, Turn, WriteDraft
 from soulchain.features.companion.api import Complain
 from soulchain.features.memory.api import GetBriefing
 from soulchain.features.memory.periods import named_time
@@ -85,12 +85,25 @@ class Attempt:
             how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
             raise ModelError(Fault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
         cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
-        return StoreAnswer(self._turn.ticket, text, cost, done.is_cut or bool(done.calls))
+        return StoreAnswer(self._turn.ticket, text, cost, self._grounds(), done.is_cut or bool(done.calls))
+
+    def _grounds(self) -> Grounds:
+        told = [each.text for each in self._prompt.utterances if each.role == "user"]
+        known = {tool.spec.name for tool in self._tools}
+        return Grounds(
+            memories=self._briefing.paths if as_data(self._briefing.topical) in told[-1] else [],
+            turns=len(told) - 1,
+            has_summary=bool(self._situation.background.summary),
+            mood=self._situation.mood.label,
+            tools=sorted({call.name for each in self._work for call in each.calls} & known),
+        )
 
     async def _complete(self) -> Completion:
         """Where the model cannot take the prompt, it gets a plainer one."""
         while True:
-            prompt = prompt_for(self._situation, self._room, [tool.spec for tool in self._tools], self._work)
+            self._prompt = prompt = prompt_for(
+                self._situation, self._room, [tool.spec for tool in self._tools], self._work
+            )
             try:
                 if tokens_in(self._percept.text) > self._model.context_tokens:
                     raise ModelError(Fault.TOO_LONG, "")
@@ -126,11 +139,13 @@ class Attempt:
         now, topic, turn = self._body.now(), percept.text[:TOPIC_LETTERS_MAX], self._turn
         named, room = named_time(topic, now.replace(tzinfo=None)), self._room
         letters = max(1, min(room.briefing_letters, (room.input - tokens_in(percept.text)) * 2))
-        identity, recalled = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))
+        self._briefing = briefing = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))
         begun = (f"An earlier attempt at this answer broke off after: {action}" for action in turn.actions)
         mood = mood_after(turn.background.exchanges, now)
         remarks = (*percept.remarks, *begun)
-        return Situation(identity, recalled, turn.background, mood, now, percept.text, percept.images, remarks)
+        return Situation(
+            briefing.lasting, briefing.topical, turn.background, mood, now, percept.text, percept.images, remarks
+        )
 
     async def _tools_that_fit(self) -> list[Tool]:
         tools, fitting = await self._faculties.toolbox.tools(), list[Tool]()

@@ -30,6 +30,12 @@ REST_S_MAX = 1800.0
 SUMMARY_PAUSE_EXCHANGES = 10
 
 _PART = "thinking"
+_KEPT = "Your message is kept, and will be tried again."
+_BUG = 'A bug in soulchain has ended this answer. Ask again, and please report it: "soulchain status" names the log.'
+
+
+class _ToldError(Exception):
+    """A failure that each waiting message now has a notice of. So a message without one is new."""
 
 
 class Thinker:
@@ -45,12 +51,11 @@ class Thinker:
         while True:
             try:
                 await under_lease(self._body, THINKING, self._answer_each)
-            except (ModelError, UserError) as error:
+            except (_ToldError, UserError) as error:
                 await self._body.ask(Complain(_PART, f"The companion cannot answer. {error}"))
                 rest = partial(self._body.sleep, self._rest_s)
                 self._rest_s = min(2 * self._rest_s, REST_S_MAX)
-                # A model's failure is in the conversation by now, so a message without it is a new one.
-                await (self._body.race(rest, self._await_news) if isinstance(error, ModelError) else rest())
+                await (self._body.race(rest, self._await_news) if isinstance(error, _ToldError) else rest())
 
     async def _await_news(self) -> None:
         await self._body.ask(AwaitNewMessage())
@@ -77,12 +82,16 @@ class Thinker:
 
         try:
             await body.race(answer, partial(body.ask, AwaitRevocation(turn.ticket)), give_up)
-        except ModelError as error:
+        except Exception as error:
             self._publish(MindEvent("message.failed", channel))
-            is_for_now = error.fault in (Fault.PASSING, Fault.SETUP)
-            kept = " Your message is kept, and will be tried again." if is_for_now else ""
-            await body.ask(Fail(turn.ticket, f"{error}{kept}", is_for_good=not is_for_now))
-            if is_for_now:
+            is_refusal = isinstance(error, ModelError) and error.fault not in (Fault.PASSING, Fault.SETUP)
+            if is_refusal or not isinstance(error, ModelError | UserError):
+                # After a bug too, or this message would fail for ever, and hold up all later ones.
+                await body.ask(Fail(turn.ticket, str(error) if is_refusal else _BUG, is_for_good=True))
+            else:
+                await body.ask(Fail(turn.ticket, f"{error} {_KEPT}", is_for_good=False))
+                raise _ToldError(error) from None
+            if not is_refusal:
                 raise
         self._rest_s = REST_FIRST_S
 

@@ -28,7 +28,7 @@ class ProposalSource(Protocol):
     def diff(self, proposal_id: str) -> Job[str]:
         """What approving it would do, as far as this device can show that."""
 
-    def decide(self, proposal_id: str, is_approved: bool) -> None: ...
+    def decide(self, proposal_id: str, is_approved: bool) -> Job[None] | None: ...
 
 
 class ListProposals(Request[list[Proposal]]):

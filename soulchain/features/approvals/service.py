@@ -37,7 +37,7 @@ class ApprovalService:
         if (source := self._source_of(proposal_id)) is None:
             waiting = ", ".join(proposal.id for proposal in self.proposals()) or "none"
             raise UserError(f"No proposal {proposal_id} is waiting. Those that are: {waiting}.")
-        source.decide(proposal_id, is_approved)
+        yield from source.decide(proposal_id, is_approved) or ()
         yield from self._catch_up()
 
     def settings(self) -> dict[str, str]:

@@ -78,6 +78,21 @@ class ReplyState:
 
 
 @dataclass(frozen=True)
+class Explanation:
+    """What the model was given for one answer, beside the seed and the core memories."""
+
+    answer: ChatMessage
+    memories: list[str]
+    """The files of which recall showed it lines, but for those that were forgotten since."""
+    turns: int
+    """How many earlier exchanges."""
+    has_summary: bool
+    mood: str
+    tools: list[str]
+    """Those that it called."""
+
+
+@dataclass(frozen=True)
 class Outgoing:
     key: str
     message: ChatMessage
@@ -104,6 +119,10 @@ class AwaitReply(Request[ReplyState]):
     id: str
     version: str
     timeout_s: float
+
+
+class Explain(Request[Explanation]):
+    answer: str | None
 
 
 class StopAnswer(Request[None]):

@@ -13,7 +13,7 @@ from soulchain.base.signals import Signal
 from soulchain.base.soul_paths import MAIN
 from soulchain.base.times import time_of
 from soulchain.features.chat.agenda import AGENDA, Agenda, Duty, Item
-from soulchain.features.chat.api import ChatMessage, Cost, Role
+from soulchain.features.chat.api import ChatMessage, Role
 from soulchain.features.chat.drafts import Drafts
 from soulchain.features.chat.log import ConversationLog, EntryRole, LogEntry, Thread
 from soulchain.features.companion.api import MODELS
@@ -110,9 +110,7 @@ class Conversation:
         items = (*self.agenda.items("answer"), *self.agenda.items("approve"))
         self.add(thread, role, done=[item for item in items if item.message == thread.id], **fields)
 
-    def answer(
-        self, thread: Thread, text: str, cost: Cost | None, is_cut: bool, is_due: Callable[[], object]
-    ) -> Job[None]:
+    def answer(self, thread: Thread, is_due: Callable[[], object], **fields: Any) -> Job[None]:
         """Only the user's words are observed, so that nothing that a model said is ever learned."""
         felt: dict[str, object] = {}
         with suppress(UserError):  # such as a memory folder that is ignored; the words are in the log either way
@@ -121,7 +119,7 @@ class Conversation:
                 felt = {"valence": round(seen.valence, 2), "arousal": round(seen.arousal, 2)}
                 felt["is_remembered"] = bool(seen.path or seen.repeats) and len(thread.words) <= OBSERVED_LETTERS_MAX
         if is_due():
-            self.end(thread, "companion", text=text, cost=cost, is_cut=is_cut, **felt)
+            self.end(thread, "companion", **fields, **felt)
 
     def shown(self, entry: LogEntry, text: str | None = None) -> ChatMessage:
         role, device = _SHOWN_AS.get(entry.role, "notice"), self._roster.name_of(entry.device)

@@ -18,6 +18,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.text import decoded
 from soulchain.features.chat.api import Cost
+from soulchain.features.chat.turn_api import Grounds
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.replica.handle import Version
@@ -42,6 +43,8 @@ class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     media: tuple[str, ...] = ()
     is_cut: bool = False
     cost: Cost | None = None
+    grounds: Grounds | None = None
+    """With each file's tag in place of its path, which might be forgotten."""
     valence: float = 0.0
     arousal: float = 0.0
     is_remembered: bool = False

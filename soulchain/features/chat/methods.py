@@ -6,7 +6,7 @@ from math import inf
 
 from soulchain.base.errors import UserError
 from soulchain.features.chat import api
-from soulchain.features.chat.api import Attachment, ChatMessage, ReplyState, Sent
+from soulchain.features.chat.api import Attachment, ChatMessage, Explanation, ReplyState, Sent
 from soulchain.rpc.caller import Caller
 
 WAIT_S_MAX = 60.0
@@ -41,6 +41,10 @@ class ChatMethods(Caller):
     def conversation(self, limit: int = 100) -> list[ChatMessage]:
         """The latest messages of all channels, oldest first, each followed by its answer."""
         return self._ask(api.GetConversation(limit=limit))
+
+    def explain(self, answer: str | None = None) -> Explanation:
+        """What went into the answer with this id, or into the latest."""
+        return self._ask(api.Explain(answer=answer))
 
     def stop_answer(self, message: str) -> None:
         """End the answer to the message with this id where it is."""

@@ -1,5 +1,6 @@
 """The owner's side of the conversation."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -12,7 +13,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep, in_thread
 from soulchain.features.chat import api
 from soulchain.features.chat.agenda import Item
-from soulchain.features.chat.api import Attachment, ChatMessage, ReplyState, Sent
+from soulchain.features.chat.api import Attachment, ChatMessage, Explanation, ReplyState, Sent
 from soulchain.features.chat.conversation import ID_BYTES, Conversation
 from soulchain.features.chat.log import Thread, quoted
 from soulchain.features.companion.api import MODELS, THINKING
@@ -51,6 +52,7 @@ class ChatService:
             route(api.Say).to(self.say),
             route(api.GetConversation).to(self.messages),
             route(api.AwaitReply).to(self.await_reply),
+            route(api.Explain).to(self.explain),
             route(api.StopAnswer).to(self.stop),
             route(api.Decide).to(self.decide),
         ]
@@ -108,12 +110,24 @@ class ChatService:
             yield Sleep(until_s - now_s(), self._conversation.changes)
         return state
 
+    def explain(self, answer: str | None) -> Job[Explanation]:
+        threads = yield from self._log.latest(THREADS_SEARCHED)
+        entries = [entry for thread in threads if (entry := thread.answer) and answer in (None, entry.id)]
+        if not entries:
+            raise UserError('There is no such answer among the recent ones. See "soulchain chat --history".')
+        if not (grounds := entries[-1].grounds):
+            raise UserError("That answer was stopped before its grounds were noted. Ask about another.")
+        tags = (bytes.fromhex(tag) for tag in grounds.memories if re.fullmatch("[0-9a-f]{32}", tag))
+        paths = [handle.path for handle in map(self._conversation.replica.open_file, tags) if handle]
+        shown = self._conversation.shown(entries[-1])
+        return Explanation(shown, paths, grounds.turns, grounds.has_summary, grounds.mood, grounds.tools)
+
     def stop(self, id: str) -> Job[None]:
         """The thinker sees that the message is answered, and breaks off."""
         conversation = self._conversation
         if thread := conversation.find_waiting(id):
             draft = conversation.drafts.of(id)
-            yield from conversation.answer(thread, draft, None, True, lambda: conversation.find_waiting(id))
+            yield from conversation.answer(thread, lambda: conversation.find_waiting(id), text=draft, is_cut=True)
 
     def decide(self, approval: str, is_approved: bool) -> None:
         if not (items := [item for item, _ in self._conversation.open_approvals() if item.entry == approval]):

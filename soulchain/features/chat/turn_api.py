@@ -45,6 +45,17 @@ class Turn:
     background: Background
 
 
+@dataclass(frozen=True)
+class Grounds:
+    """What went into a prompt. It holds none of that text, so a forget need not find it."""
+
+    memories: list[str]
+    turns: int
+    has_summary: bool
+    mood: str
+    tools: list[str]
+
+
 class NextTurn(Request[Turn]):
     """Waits for a message to answer, and gives the oldest."""
 
@@ -69,6 +80,7 @@ class StoreAnswer(Request[None]):
     ticket: Ticket
     text: str
     cost: Cost
+    grounds: Grounds
     is_cut: bool
 
 

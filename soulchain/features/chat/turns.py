@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import WAIT_CHECK_S, Job, Sleep, wait_for
@@ -10,7 +12,7 @@ from soulchain.features.chat import turn_api as api
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.conversation import Conversation
 from soulchain.features.chat.log import Thread, quoted
-from soulchain.features.chat.turn_api import Background, PastExchange, Ticket, Turn
+from soulchain.features.chat.turn_api import Background, Grounds, PastExchange, Ticket, Turn
 from soulchain.features.companion.api import THINKING
 from soulchain.rpc.router import Route, route
 from soulchain.sync.files import Files
@@ -78,9 +80,12 @@ class ThinkerService:
         if ticket.forgets == self._forgets:
             self._conversation.drafts.write(ticket.message, offset, text)
 
-    def answer(self, ticket: Ticket, text: str, cost: Cost, is_cut: bool) -> Job[None]:
+    def answer(self, ticket: Ticket, text: str, cost: Cost, grounds: Grounds, is_cut: bool) -> Job[None]:
         if thread := self._thread_of(ticket):
-            yield from self._conversation.answer(thread, text, cost, is_cut, lambda: self._thread_of(ticket))
+            tag_of = self._conversation.replica.keys.tag
+            grounds = replace(grounds, memories=[tag_of(path).hex() for path in grounds.memories])
+            is_due = partial(self._thread_of, ticket)
+            yield from self._conversation.answer(thread, is_due, text=text, cost=cost, grounds=grounds, is_cut=is_cut)
 
     def fail(self, ticket: Ticket, text: str, is_for_good: bool) -> None:
         conversation = self._conversation
@@ -117,9 +122,9 @@ class ThinkerService:
 
     def add_transcript(self, ticket: Ticket, text: str) -> str:
         text = self._mask(text)[0]
-        if thread := self._thread_of(ticket):
+        if (thread := self._thread_of(ticket)) and thread.question:
             text = quoted(text) if thread.is_forwarded else text
-            self._conversation.add(thread, "transcript", text=text)
+            self._conversation.add(thread, "transcript", text=text, media=thread.question.media)
         return text
 
     def background(self) -> Job[Background]:

@@ -10,6 +10,7 @@ from soulchain.base.times import time_of
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.forget import api
 from soulchain.features.forget.api import AuditEntry, Finding, Forgetting, SubjectKind
+from soulchain.features.forget.media import media_of
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.rule import make_rule, normal_phrase
 from soulchain.rpc.router import Route, route
@@ -54,7 +55,9 @@ class ForgetService:
             yield from self._catalog.under(subject)  # which names the nearest paths
         if not is_confirmed:
             return Forgetting(found, None, [], notices)
-        rule_id = self._task.enact(_with_extent(rule, found), names)
+        with self._replica.database.transaction():
+            self._forget_media(found)
+            rule_id = self._task.enact(_with_extent(rule, found), names)
         yield from self._catch_up()
         return Forgetting(found, rule_id.hex(), self._task.unconfirmed(rule_id), notices)
 
@@ -91,8 +94,17 @@ class ForgetService:
         lines = [" ".join(f"-{each.path} ({each.where}): {each.text}".split()) for each in found]
         return "\n".join([*(lines or ["This device holds none of it."]), *notices, ""])
 
-    def decide(self, proposal_id: str, is_approved: bool) -> None:
-        self._task.decide(proposal_id, is_approved)
+    def decide(self, proposal_id: str, is_approved: bool) -> Job[None]:
+        found = (yield from self._preview.search(self._task.proposed.rules()[proposal_id]))[0] if is_approved else []
+        if proposal_id in self._task.proposed.rules():  # another device may have decided meanwhile
+            with self._replica.database.transaction():
+                self._forget_media(found)
+                self._task.decide(proposal_id, is_approved)
+
+    def _forget_media(self, found: list[Finding]) -> None:
+        for path in media_of(found):
+            rule = make_rule(self._replica, self._task.book, "path", path, "", is_substring=False)
+            self._task.enact(structs.replace(rule, files=1, pieces=1), {})
 
 
 def _with_extent(rule: Rule, found: list[Finding]) -> Rule:

@@ -79,6 +79,17 @@ class Consolidation:
     """None if the run found nothing new."""
 
 
+@dataclass(frozen=True)
+class Briefing:
+    """The context in two pieces."""
+
+    lasting: str
+    """The same for any topic."""
+    topical: str
+    paths: list[str]
+    """The files that the second piece cites."""
+
+
 class Remember(Request[Remembrance]):
     folder: str
     memory: Memory
@@ -132,9 +143,7 @@ class GetContext(Request[str]):
     """In ISO 8601. Its offset decides on which day a memory falls."""
 
 
-class GetBriefing(Request[tuple[str, str]]):
-    """The context in two pieces: what is the same for any topic, and the rest."""
-
+class GetBriefing(Request[Briefing]):
     folder: str
     topic: str
     named: NamedTime

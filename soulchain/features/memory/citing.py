@@ -1,11 +1,14 @@
 """A hit as a reader sees it: its text, and how far to trust it."""
 
+import re
 from dataclasses import replace
 from datetime import tzinfo
 
 from soulchain.features.memory.api import Hit
 
 _MARKS = {"web": "[from the web] ", "model": "[from a model] "}
+_STANDING = r"(?:[\d-]{10}|user|tool|web|model|confidence [\d.]+), "
+_PLACE = re.compile(rf" \((?>{_STANDING})*((?:[^()\n]|\([^()\n]*\))+):\d+\)$", re.MULTILINE)
 
 
 def marked(hit: Hit) -> str:
@@ -38,6 +41,11 @@ def items(hits: list[Hit]) -> list[str]:
             found.append(item(hit))
             brought |= {(each.path, each.text) for each in hit.later}
     return found
+
+
+def paths_in(text: str) -> list[str]:
+    """Those that a list of items cites."""
+    return list(dict.fromkeys(_PLACE.findall(text)))
 
 
 def _cited(hit: Hit, *, with_place: bool = True) -> str:

@@ -105,10 +105,11 @@ class MemoryService:
         return self._used(self._recall(query, limit, Filter(tier, path, within, archived, folder, named)))
 
     def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
-        text = "".join((yield from self.briefing(folder, topic, named, budget, asked_at)))
+        found = yield from self.briefing(folder, topic, named, budget, asked_at)
+        text = found.lasting + found.topical
         return text[:-1] if text.endswith("\n\n") else text
 
-    def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[tuple[str, str]]:
+    def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[api.Briefing]:
         yield from self._await_search() if topic else self._await_index()
         zone = _zone_of(datetime.fromisoformat(asked_at))
         essentials = Essentials(self._files, self._indexer, folder, zone)
@@ -128,7 +129,7 @@ class MemoryService:
             # As one text, or an old fact would stay where its longer correction does not fit.
             parts.append(Part("Latest, newest first", essentials.latest(), rest, is_one_text=True))
         *lasting, topical = briefing(parts, budget)
-        return "".join(lasting), topical
+        return api.Briefing("".join(lasting), topical, citing.paths_in(topical))
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()

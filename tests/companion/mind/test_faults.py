@@ -141,3 +141,13 @@ def test_a_bad_message_is_refused_and_stores_nothing(text, attachments, message)
     with pytest.raises(UserError, match=message):
         a.soul.say(text, attachments)
     assert a.soul.files() == ["SEED.md"]
+
+
+def test_a_bug_ends_one_answer_and_holds_up_no_other():
+    simulation, (a,), (companion,) = scene(1, script=lambda prompt: 1 / 0)
+    a.soul.say("one")
+    with pytest.raises(ZeroDivisionError):
+        simulation.run(5)
+    companion.model.script = echo
+    companion.crash()
+    assert a.soul.chat("two").text == "About two" and len(texts(a)) == 1 and "A bug" in texts(a, "notice")[0]

@@ -193,3 +193,37 @@ def test_a_busy_day_is_spread_over_several_files():
         a.soul.chat(f"{number} " + "ah " * 25_000)
     assert len([path for path in a.soul.files() if path.startswith("conversations/2")]) == 3
     assert [text[0] for text in texts(a, "user")] == list("01234")
+
+
+@pytest.mark.parametrize("is_proposed", [False, True])
+def test_a_forgotten_voice_note_leaves_no_recording_behind(is_proposed):
+    class Ears:
+        async def transcribe(self, audio):
+            return "I smuggled a quokka."
+
+    simulation, (a, b), (companion,) = scene(script=lambda prompt: "Oh.")
+    companion.ears = Ears()
+    b.soul.chat("", [VOICE])
+    b.soul.chat("My garden", [PICTURE])
+    recording, picture = (each.media[0] for each in b.soul.conversation() if each.role == "user")
+    assert recording in [each.path for each in b.soul.forget("quokka").findings]
+    if is_proposed:
+        b.soul.approve(b.soul.propose_forget("quokka").proposal)
+    else:
+        b.soul.forget("quokka", confirm=True)
+    simulation.settle()
+    for device in (a, b):
+        assert [path for path in device.folder.files() if path.startswith("media/")] == [picture]
+        assert recording not in [change.path for change in device.soul.log()]
+
+
+def test_what_went_into_an_answer_shows_on_every_device_and_obeys_a_forget():
+    simulation, (_, b), _ = scene(files={"notes/family (old).md": "- my sister is called Ottilie\n"})
+    first = b.soul.chat("Hello")
+    b.soul.chat("What is my sister called?")
+    why = b.soul.explain()
+    assert (why.memories, why.turns, why.mood) == (["notes/family (old).md"], 1, "content")
+    assert (why.answer.device, why.answer.cost.model, b.soul.explain(first.id).turns) == ("a", "scripted:model", 0)
+    b.soul.forget(path="notes/family (old).md", confirm=True)
+    simulation.run(120)
+    assert b.soul.explain().memories == [] and b"family" not in b.soul.read(log_of(b))
