@@ -30,6 +30,7 @@ UTF8_BYTES_PER_LETTER_MAX = 4
 @click.option("--attach", "files", metavar="FILE", multiple=True, help="Send this picture or voice note too.")
 @click.option("--no-wait", is_flag=True, help="Only store the message. This starts no node, and works offline.")
 @click.option("--history", is_flag=True, help="Print the conversation, over all channels.")
+@click.option("--why", is_flag=True, help="Print what went into the latest answer, and what it cost.")
 @click.option("--limit", metavar="N", type=click.IntRange(1, 10**9), help="With --history: how many. Default: 100.")
 @click.option(
     "--timeout",
@@ -48,6 +49,7 @@ def chat(
     files: tuple[str, ...],
     no_wait: bool,
     history: bool,
+    why: bool,
     limit: int | None,
     timeout: float,
     listen: tuple[str, ...],
@@ -59,6 +61,13 @@ def chat(
 
     If no node runs, this starts one in the background. A "-" after TEXT stands for standard input.
     """
+    if why:
+        if words or files or no_wait or history or limit:
+            raise click.UsageError("--why only prints. Give nothing else with it.")
+        with open_soul(hurry=True) as soul:
+            explanation = soul.explain()
+        say_json(explanation) if as_json else plain.print_explanation(explanation)
+        return
     if history:
         if words or files or no_wait:
             raise click.UsageError("--history only prints. Give no message with it.")

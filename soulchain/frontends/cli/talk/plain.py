@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from soulchain.base.errors import UserError
-from soulchain.base.formatting import local_time
+from soulchain.base.formatting import count, local_time
 from soulchain.client.soul import Soul
-from soulchain.features.chat.api import ChatMessage, ReplyState, Sent
+from soulchain.features.chat.api import ChatMessage, Explanation, ReplyState, Sent
 from soulchain.frontends.cli.output import say, say_aside, say_json, say_patch, say_text
 
 NO_THINKER = "No device with a working model is in reach."
@@ -35,6 +35,17 @@ def print_history(messages: Sequence[ChatMessage]) -> None:
         # Indented, so that no text can pass for another message's heading.
         for line in [*message.text.splitlines(), *(f"[{path}]" for path in message.media)]:
             say_text(f"  {line.expandtabs(4)}".rstrip())
+
+
+def print_explanation(why: Explanation) -> None:
+    print_history([why.answer])
+    say()
+    if cost := why.answer.cost:
+        say_text(f"Model:     {cost.model}, {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out")
+    say(f"Earlier:   {count(why.turns, 'exchange')}{', and a summary of older ones' * why.has_summary}")
+    say_text(f"Recalled:  {', '.join(why.memories) or 'nothing beside the seed and the core memories'}")
+    say_text(f"Tools:     {', '.join(why.tools) or 'none'}")
+    say_text(f"Mood:      {why.mood}")
 
 
 def print_reply(soul: Soul, sent: Sent, timeout_s: float, *, as_json: bool) -> None:
