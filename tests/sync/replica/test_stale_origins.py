@@ -6,7 +6,7 @@ import pytest
 
 from soulchain.testing import FileSystem, Simulation
 from tests.sync.replica.test_stale_saves import HOUR_S, NOTE, Pair, seed
-from tests.sync.simulated import fold, rivals
+from tests.sync.simulated import fold, healed, pair, rivals, save
 
 OPENING = "It was a long winter, " + "and the sky lay low on the roofs, " * 5 + "and we stayed in."
 
@@ -376,3 +376,16 @@ def test_a_save_with_both_an_api_write_and_what_that_lacked_has_seen_their_merge
     pair.laptop.soul.write("a.md", lines("aside", "beside", "one"), base=version)
     saved = pair.text("a.md").replace("wrong", "otter")
     assert pair.save("a.md", saved) == saved
+
+
+def test_a_line_is_not_doubled_by_a_file_that_only_seems_new_after_a_forget():
+    simulation, laptop, server = pair({"other.md": "- one\n"})
+    save(simulation, laptop, "people.md", "- Ada is a rower\n  - the secret\n")
+    server.interrupt(server.crash, among=["exchange"])
+    laptop.soul.forget("the secret", confirm=True)
+    simulation.run(1)
+    server.folder.replace("people.md", "- Ada is a rower\n  - likes figs\n")
+    server.start()
+    simulation.run(10)
+    save(simulation, server, "people.md", "- Ada sings\n  - likes figs\n")
+    assert healed(simulation)["people.md"].count(b"figs") == 1

@@ -96,11 +96,13 @@ class Saves:
         last = trail.version if trail else in_folder
         if last == handle.version or handle.document.render() is None:
             return
-        if last is not None and (past := self._replica.open_at(handle.path, last)) and past.document.render():
+        past = None if last is None else self._replica.open_at(handle.path, last)
+        if past and past.document.render():
             self.show(handle, shown_by(past))
         elif self._unseen(handle, last or {}):
-            source, now_s = self._source_of(handle, last or {}), self.uptime.now_s()
-            self.trails.put(handle.path, Trail.of_new_file(handle.path, shown_by(handle), source, now_s))
+            source, is_cut = self._source_of(handle, last or {}), bool(last and not past)
+            trail = Trail.of_new_file(handle.path, shown_by(handle), source, self.uptime.now_s(), is_cut=is_cut)
+            self.trails.put(handle.path, trail)
 
     def save(
         self,
@@ -304,7 +306,7 @@ class Saves:
             source = "folder" if is_back else self._source_of(handle, last)
             trail.extend(handle.path, shown_by(past).text, shown, source, self.uptime.now_s())
         else:
-            return Trail.of_new_file(handle.path, shown, self._source_of(handle, {}), self.uptime.now_s())
+            return Trail.of_new_file(handle.path, shown, self._source_of(handle, {}), self.uptime.now_s(), is_cut=True)
         return trail
 
     def _trail_to_no_file(self, handle: DocumentHandle, source: Source = "folder") -> Trail | None:
@@ -346,10 +348,11 @@ class Saves:
         return trail
 
     def _open_origin(self, base: DocumentHandle, trail: Trail, index: int, file: File) -> DocumentHandle | None:
-        if (version := trail.version_before(index)) is None:
-            return copies.latest_without_file(self._replica, base)
+        version = trail.version_before(index)
         if trail.is_cut and all(link.step.source == "folder" for link in trail.links[:index]):
-            return None  # it may be older still
+            return None  # it may be older still, or lie in what the trail has lost
+        if version is None:
+            return copies.latest_without_file(self._replica, base)
         origin = self._replica.open_at(base.path, version)
         has_moved = any(each.body.moved_to and not each.is_part_of(version) for each in base.applied)
         if not (origin and has_moved):

@@ -65,8 +65,9 @@ class Trail(Struct, array_like=True):
         return cls(shown.version, shown.checksum, [])
 
     @classmethod
-    def of_new_file(cls, path: str, shown: Shown, source: Source, uptime_s: int) -> "Trail":
-        trail = cls.at(shown)
+    def of_new_file(cls, path: str, shown: Shown, source: Source, uptime_s: int, *, is_cut: bool = False) -> "Trail":
+        """It `is_cut` if the file only seems new, because the version at which its trail ended is gone."""
+        trail = cls(shown.version, shown.checksum, [], is_cut)
         trail.links.append(TrailStep(step_between(path, "", shown.text or "", source), uptime_s, None))
         return trail
 
