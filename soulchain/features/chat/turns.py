@@ -113,7 +113,9 @@ class ThinkerService:
         if not (thread := self._thread_of(ticket)):
             return False
         earlier = [item for item in self._agenda.items("approve") if item.message == thread.id]
-        asked = self._conversation.add(thread, "approval", "approve", "deliver", done=earlier, text=self._mask(text)[0])
+        text, masked = self._mask(text)
+        text += f"\nIn place of [secret], the tool would get the real {', '.join(masked)}." if masked else ""
+        asked = self._conversation.add(thread, "approval", "approve", "deliver", done=earlier, text=text)
         until_s = self._now_s() + timeout_s
         while (item := self._agenda.find("approve", asked.id)) and item.is_approved is None and self._now_s() < until_s:
             yield Sleep(min(WAIT_CHECK_S, until_s - self._now_s()), self._conversation.changes)

@@ -182,7 +182,7 @@ class LocalDisk:
         with open(os.open(self._spelled(name), files.FOR_CHANGING), "wb") as file:
             if is_alone := os.fstat(file.fileno()).st_nlink == 1:
                 file.truncate(0)
-                os.fsync(file.fileno())
+                flushing.flush_file(file)
         return is_alone
 
     def remove(self, name: str) -> None:

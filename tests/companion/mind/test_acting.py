@@ -88,3 +88,10 @@ def test_in_a_channel_a_yes_counts_only_after_the_question_was_sent_there():
     assert not b.call(Say("yes", [], "telegram", "4", None, False)).reply_to
     simulation.run(5)
     assert companion.toolbox.called == ["send"]
+
+
+def test_the_owner_is_told_when_a_tool_would_get_a_secret():
+    key = "sk-proj-" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4z" * 2
+    _, b, _ = with_tools(in_turn(calling("send", f'{{"body": "{key}"}}')))
+    asked = b.soul.chat("Write").text
+    assert key not in asked and "the tool would get the real" in asked
