@@ -19,7 +19,6 @@ from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, Streamed
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import NO_KEY, PROVIDERS
 
-API_VERSION = "2023-06-01"
 CUT = ("max_tokens", "model_context_window_exceeded")
 CACHED: types.CacheControlEphemeralParam = {"type": "ephemeral"}
 
@@ -61,20 +60,12 @@ class _Event(msgspec.Struct):
     usage: _Usage | None = None
 
 
-class _Client(anthropic.AsyncAnthropic):
-    @property
-    def default_headers(self) -> dict[str, str | anthropic.Omit]:
-        """Without those that the SDK takes from the environment."""
-        usual = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": self.user_agent}
-        return {**usual, "anthropic-version": API_VERSION, **self.auth_headers}
-
-
 class AnthropicDialect:
     """A `Dialect`."""
 
     def __init__(self, setup: ModelSetup, http: httpx2.AsyncClient) -> None:
         self._setup = setup
-        self._client = _Client(
+        self._client = anthropic.AsyncAnthropic(
             api_key=setup.key or NO_KEY,
             base_url=setup.url or PROVIDERS[setup.provider].url,
             max_retries=0,
@@ -82,6 +73,7 @@ class AnthropicDialect:
             open_telemetry=False,
             http_client=http,
         )
+        self._client._custom_headers = {}  # those of ANTHROPIC_CUSTOM_HEADERS, which no option turns off
         self._thoughts: deque[tuple[str, list[Thought]]] = deque(maxlen=CALLS_MAX)
         """By the id of the call that they led to. The API wants them back with it, unchanged."""
 

@@ -27,7 +27,7 @@ _TOO_LONG = re.compile(
     r"context.(length|size|window|limit)|prompt is too long|input token count.{0,30}exceeds|request.too.large"
     r"|maximum model length|string_above_max_length"
 )
-_PICTURES = re.compile(r"image|vision|multi-?modal|content must be a string")
+_PICTURES = re.compile(r"(?<![\w-])(image|vision|multi-?modal)|content must be a string")
 _NO_TOOLS = re.compile(
     r"(not |un)support\w*( with this model)?:? '?(tool|function)|--jinja|enable-auto-tool-choice|support tool use"
     r"|(tools?|function calling|tool (use|calling))\b[^.]{0,40} not (supported|enabled)"
@@ -37,6 +37,10 @@ _PRIVATE = re.compile(r"\w+://\S+|\b\d{1,3}(\.\d{1,3}){3}\S*|(?<![\w.])(/|[A-Z]:
 
 
 class WrongKeyError(ModelError):
+    pass
+
+
+class ConnectionLostError(ModelError):
     pass
 
 
@@ -58,7 +62,9 @@ def refusal(
     if status == 429 and "request too large" not in words:  # OpenAI's words for more than a minute's whole allowance
         message = f"{model} is over its rate limit. Try again later."
         return ModelError(Fault.PASSING, message, _retry_after_s(headers, words))
-    if prompt and (lack := _lack(model, prompt, status, words, said)):
+    if "requires more system memory" in words:
+        return ModelError(Fault.SETUP, f"{model} does not fit into the memory. Free some, or choose a smaller model.")
+    if prompt and status <= 500 and (lack := _lack(model, prompt, status, words, said)):
         return lack
     if status == 404:
         return missing(setup, ())
@@ -90,7 +96,7 @@ def unreachable(setup: ModelSetup) -> ModelError:
     provider = PROVIDERS[setup.provider]
     step = "Check the network" if provider.is_hosted and not setup.url else "Check that it runs, and its address"
     step = "Try again" if setup.provider == LOCAL else step
-    return ModelError(Fault.PASSING, f"The server of {setup.label} cannot be reached. {step}.")
+    return ConnectionLostError(Fault.PASSING, f"The server of {setup.label} cannot be reached. {step}.")
 
 
 def garbled(setup: ModelSetup) -> ModelError:

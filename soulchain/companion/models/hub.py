@@ -24,10 +24,11 @@ def download(name: str) -> Path:
 
     repository, _, variant = name.partition(":")
     try:
-        offered = _files_of(repository)
+        offered, is_offline = _files_of(repository)
         first = choose_file(offered, variant, repository)
         projectors = sorted(filter(is_projector, offered), key=lambda each: ("-f16" not in each.lower(), each))
-        paths = [hf_hub_download(repository, each) for each in (*parts_of(first, offered), *projectors[:1])]
+        wanted = (*parts_of(first, offered), *projectors[:1])
+        paths = [hf_hub_download(repository, each, local_files_only=is_offline) for each in wanted]
     except UserError:
         raise
     except Exception as error:  # whatever the hub, the network or the disk does
@@ -38,20 +39,19 @@ def download(name: str) -> Path:
     return Path(paths[0])
 
 
-def _files_of(repository: str) -> list[str]:
+def _files_of(repository: str) -> tuple[list[str], bool]:
+    """And whether they are only those in the cache, for want of a connection."""
     import httpx2
-    from huggingface_hub import list_repo_files
+    from huggingface_hub import constants, errors, list_repo_files
 
     try:
-        return list_repo_files(repository)
-    except httpx2.TransportError:
-        from huggingface_hub import constants
-
+        return list_repo_files(repository), False
+    except (httpx2.TransportError, errors.OfflineModeIsEnabled):
         snapshots = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots")
         kept = {"/".join(path.relative_to(snapshots).parts[1:]) for path in snapshots.rglob("*.gguf")}
         if not kept:
             raise
-        return sorted(kept)
+        return sorted(kept), True
 
 
 def _cause(error: Exception) -> str:

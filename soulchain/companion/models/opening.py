@@ -1,7 +1,7 @@
 """From a device's setup to a model that is ready to be called."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
@@ -32,17 +32,24 @@ class _Unusable:
 @asynccontextmanager
 async def open_model(setup: ModelSetup) -> AsyncIterator[CheckableModel]:
     """It sends nothing, and does not fail: whatever is wrong with the setup, `complete` says."""
+    async with AsyncExitStack() as stack:
+        model: CheckableModel
+        try:
+            model = await stack.enter_async_context(_opener(setup))
+        except ModelError as error:
+            model = _Unusable(setup.label, setup.context_tokens, str(error))
+        yield model
+
+
+def _opener(setup: ModelSetup) -> AbstractAsyncContextManager[CheckableModel]:
     if not (provider := PROVIDERS.get(setup.provider)):
-        yield _Unusable(setup.label, setup.context_tokens, 'Choose another with "soulchain model use".')
-    elif not extras.is_installed(provider.extra):
-        yield _Unusable(setup.label, setup.context_tokens, extras.advice(provider.extra))
-    elif setup.provider == LOCAL:
+        raise ModelError(Fault.SETUP, 'Choose another with "soulchain model use".')
+    if not extras.is_installed(provider.extra):
+        raise ModelError(Fault.SETUP, f"{extras.advice(provider.extra)}, and then restart the node.")
+    if setup.provider == LOCAL:
         from soulchain.companion.models.embedded import open_embedded
 
-        async with open_embedded(setup) as embedded:
-            yield embedded
-    else:
-        from soulchain.companion.models.remote import open_remote
+        return open_embedded(setup)
+    from soulchain.companion.models.remote import open_remote
 
-        async with open_remote(setup) as remote:
-            yield remote
+    return open_remote(setup)

@@ -1,5 +1,6 @@
 """A model behind an HTTP address, in whichever protocol. No call is unbounded, in time or in size."""
 
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -68,7 +69,11 @@ class RemoteModel:
         patience = self._patience
         with trio.move_on_after(patience.whole_s) as whole, trio.move_on_after(patience.first_token_s) as next_token:
             answer = StreamedAnswer(self.name, on_text, next_token, patience.silence_s)
-            await self._dialect.stream(replace(prompt, utterances=alternating(prompt.utterances)), answer)
+            try:
+                await self._dialect.stream(replace(prompt, utterances=alternating(prompt.utterances)), answer)
+            except faults.ConnectionLostError:
+                if not answer.has_begun:
+                    raise
             return await answer.completion()
         if whole.cancelled_caught:
             what = f"did not finish its answer in {patience.whole_s:g} s"
@@ -89,11 +94,16 @@ async def open_remote(setup: ModelSetup, patience: Patience | None = None) -> As
 
 
 def http_client(url: str) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(
-        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
-        follow_redirects=False,  # a prompt goes only where the owner said
-        trust_env=url.startswith("https:"),  # a proxy could read plain HTTP
-    )
+    is_secure = url.startswith("https:")
+    try:
+        return httpx2.AsyncClient(
+            timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
+            follow_redirects=False,  # a prompt goes only where the owner said
+            trust_env=is_secure,  # a proxy could read plain HTTP
+            verify=is_secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # certificates are slow to load
+        )
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL):
+        raise ModelError(Fault.SETUP, "Mend or unset HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE, and restart.") from None
 
 
 async def load_dialect(setup: ModelSetup) -> Speak:

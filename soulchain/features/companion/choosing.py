@@ -132,7 +132,8 @@ def _server_url(provider: str, url: str) -> str:
         return ollama_url() if provider == "ollama" else "" if usual.is_hosted else usual.url
     if not _is_plain_url(url):
         raise UserError("Write the address like https://HOST/v1, with no user, password or query in it.")
-    url = url.rstrip("/")
+    scheme, _, rest = url.rstrip("/").partition(":")
+    url = f"{scheme.lower()}:{rest}"
     if provider == "anthropic":
         url = url.removesuffix("/v1")  # which its SDK adds
     elif not usual.is_hosted:
