@@ -26,10 +26,10 @@ def current(files: Files, forgets: int) -> Summary:
         for line in decoded(files.read(CONVERSATION_SUMMARY)).split("\n"):
             with suppress(msgspec.DecodeError, RecursionError):
                 found.append(msgspec.json.decode(line, type=Summary))
-        if found and all(each.forgets < forgets for each in found):
+        if found and all(each.forgets != forgets for each in found):
             files.write(CONVERSATION_SUMMARY, None)
     return max(
-        (each for each in found if each.forgets >= forgets), key=lambda each: each.summarised_to, default=Summary()
+        (each for each in found if each.forgets == forgets), key=lambda each: each.summarised_to, default=Summary()
     )
 
 
