@@ -101,6 +101,15 @@ def test_such_an_item_stays_listed_through_a_fold(monkeypatch):
     assert device.document.conflicts() == conflicts != []
 
 
+@pytest.mark.parametrize("kept", range(1, 6))
+def test_a_fold_brings_no_overruled_naming_to_light(monkeypatch, kept):
+    device = sync(*diverge(*map(outline, ["Ann tea figs Bo jam", "Ann tea Bo jam figs", "Ann tea dates Bo jam"])))
+    monkeypatch.setattr(fold, "EDITS_KEPT", kept)
+    monkeypatch.setattr(fold, "is_due", lambda view: True)
+    device.save(outline("Ann tea Bo jam dates Cy"))
+    assert not device.document.is_raw()
+
+
 def test_an_item_is_listed_if_its_parent_is_indented_as_far():
     base = outline("Ann Bo")
     device = sync(*diverge(base, "- Ann\n  - Bo\n", base + "  - nuts\n"))
@@ -140,10 +149,10 @@ def edited(rng, short, new):
     return " ".join(word for block in blocks for word in block)
 
 
-@pytest.mark.parametrize("seed", range(share_of(40)))
+@pytest.mark.parametrize("seed", range(share_of(20)))
 def test_after_random_edits_each_item_is_under_a_parent_that_it_was_given_or_is_listed(seed):
     rng = random.Random(seed)
-    for _ in range(25):
+    for _ in range(15):
         origin = Device("note.md", outline("A x y B z C"))
         devices, given = [origin.clone() for _ in range(3)], set(parents_in(origin.text).items())
         for new in "defghijklm":

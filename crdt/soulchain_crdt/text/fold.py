@@ -20,7 +20,8 @@ def is_due(view: View) -> bool:
 def fold(view: View, needed: set[str], stamp: Stamp) -> Change:
     """Replace all edits but the latest and those in the `needed` rows."""
     slots, rows = view.slots, needed.union(edit.row for edit in view.edits[-EDITS_KEPT:])
-    kept = {edit.row: edit for edit in view.edits if edit.row in rows and edit.rank != FOLD}
+    # All namings go, since one that is kept may have been overruled by one that is not.
+    kept = {edit.row: edit for edit in view.edits if edit.row in rows and edit.rank != FOLD and not edit.namings}
     wanted = {*view.texts, *view.layout.lines}
     for splice in (splice for edit in kept.values() for splice in edit.splices):
         wanted.update(splice.slots, splice.moved.values(), splice.removed, [anchor[1:] for anchor in splice.anchors])
