@@ -19,6 +19,7 @@ from soulchain.features.companion.api import Complain
 
 TYPING_EVERY_S = 4.0
 TYPING_SHOWN_MAX = 150
+THINKER_PATIENCE_S = 12.0  # for a companion to restart, or another device to take over
 IDLE_S = 3600.0
 NOTE_LETTERS_MAX = 1000
 TOLD_KEPT = 100
@@ -62,7 +63,7 @@ class Inbox:
                 break
             chat, message = self._awaited
             with suppress(ChannelError):
-                await self._show_progress(chat, message, has_waited=turn > 0)
+                await self._show_progress(chat, message, has_waited=turn * TYPING_EVERY_S >= THINKER_PATIENCE_S)
             await self._body.sleep(TYPING_EVERY_S)
         while True:
             await self._body.sleep(IDLE_S)
