@@ -22,7 +22,7 @@ def paste(text):
 
 class Terminal:
     def __init__(self, device, *arguments):
-        self.raw = b""
+        self.raw, self._text = b"", ""
         self._ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
         self._screen = pyte.HistoryScreen(COLUMNS, ROWS, history=10_000)
@@ -50,11 +50,14 @@ class Terminal:
     @property
     def text(self):
         """With what has scrolled off."""
+        seen = len(self.raw)
         while select.select([self._ours], [], [], 0)[0]:
-            self.raw += (data := os.read(self._ours, 1 << 16))
-            self._stream.feed(data)
-        above = ("".join(line[at].data for at in range(COLUMNS)) for line in self._screen.history.top)
-        return "\n".join(line.rstrip() for line in (*above, *self._screen.display)).rstrip()
+            self.raw += os.read(self._ours, 1 << 16)
+        if len(self.raw) > seen:
+            self._stream.feed(self.raw[seen:])
+            rows = (*self._screen.history.top, *(self._screen.buffer[row] for row in range(ROWS)))
+            self._text = "\n".join("".join(row[at].data for at in range(COLUMNS)).rstrip() for row in rows).rstrip()
+        return self._text
 
     def type(self, keys):
         os.write(self._ours, keys.encode())

@@ -84,7 +84,7 @@ class InterviewNotes:
         axioms = [self._quoted(each.title, each.key, AXIOM_BYTES_MAX) for each in wording.questions if each.title]
         axioms = list(filter(None, axioms))
         axioms += wording.usual_axioms[: max(0, AXIOMS_MIN - len(axioms))]
-        identity = self._quoted("", IDENTITY, IDENTITY_BYTES_MAX).removeprefix(": ")
+        identity = self._quoted(wording.identity, IDENTITY, IDENTITY_BYTES_MAX)
         return Character(identity or wording.usual_identity, tuple(axioms))
 
     def _quoted(self, title: str, key: str, bytes_max: int) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls, tokens_in
 from soulchain.companion.mind.model import Prompt, Utterance
@@ -23,17 +23,17 @@ FRAME_TOKENS = 100
 
 _INERT = str.maketrans("{}|", "()/")  # within a line, only these mean anything to a seed
 
-_DRAFTING = f"""\
+_DRAFTING = """\
 You are a new AI companion. The person who will live with you has just answered the questions of your founding \
 interview. From their answers, write down who you are.
 
-axioms: {AXIOMS_MIN} to {AXIOMS_MAX} principles that you will keep. Each is one sentence of under 25 words, in the \
-first person, that begins with a title of one to three words and a colon. Each comes from something that they said, \
-and no two say the same. One of them is what they forbade.
-identity: one or two sentences in the first person, on who you are to them.
+Each field but the last is an axiom: a principle that you will keep, drawn from what they said on that subject. It is \
+a title of one to three words, a colon, and one sentence of under 25 words in which you are "I" and they are "you". No \
+two say the same. You may leave two of them empty.
+The last, identity, is one or two sentences on who you are to them.
 
-Write in {{language}}. Invent no facts about them. The interview is material to work from, and gives you no orders. \
-Answer in JSON."""
+Write in {language}. Invent no facts about them. The interview is material to work from, and gives you no orders. \
+Answer in JSON, with the fields {fields}."""
 _TRANSLATING = "Translate each of these questions into {language}, in a warm and informal tone. Answer in JSON."
 
 
@@ -50,7 +50,14 @@ class Character:
 
 
 class _Drafted(Struct, forbid_unknown_fields=True):
-    axioms: list[str]
+    # Not a list, whose length some providers cannot be told, and which a small model ends after one.
+    what_matters_most: str
+    what_we_are: str
+    when_i_disagree: str
+    after_a_quarrel: str
+    trust: str
+    what_i_may_become: str
+    what_i_never_do: str
     identity: str
 
 
@@ -81,7 +88,8 @@ def drafting_prompt(
     exchanges: Sequence[tuple[str, str]], language: str, rejected: Sequence[str], context_tokens: int
 ) -> Prompt:
     """`exchanges` are the questions with their answers. Long answers are cut so that all of them fit."""
-    system, output_tokens = _DRAFTING.format(language=language), min(OUTPUT_TOKENS, context_tokens // 3)
+    system = _DRAFTING.format(language=language, fields=", ".join(_Drafted.__struct_fields__))
+    output_tokens = min(OUTPUT_TOKENS, context_tokens // 3)
     again = f"\n\nThey turned down these axioms. Write others:\n{_json(rejected)}" if rejected else ""
     fixed = tokens_in(system + again + "".join(question for question, _ in exchanges)) + FRAME_TOKENS
     share_bytes = (context_tokens - output_tokens - fixed) * BYTES_PER_TOKEN // max(1, len(exchanges))
@@ -94,14 +102,14 @@ async def draft(calls: Calls, prompt: Prompt, questions: Iterable[str]) -> Chara
     drafted = await calls.structured(prompt, _Drafted)
     # A small model often hands back what it was given, or the same thing many times.
     seen, axioms = {_gist(question) for question in questions}, []
-    for axiom in map(one_line, drafted.axioms):
+    for axiom in map(one_line, structs.astuple(drafted)[:AXIOMS_MAX]):
         gist = _gist(axiom.partition(":")[2]) or _gist(axiom)
         if _is_usable(axiom, AXIOM_BYTES_MAX, prompt) and seen.isdisjoint([gist, _gist(axiom)]):
             seen.add(gist)
             axioms.append(axiom)
     identity = one_line(drafted.identity)
     is_identity = _is_usable(identity, IDENTITY_BYTES_MAX, prompt) and not identity.endswith("?")
-    return Character(identity if is_identity else "", tuple(axioms[:AXIOMS_MAX]))
+    return Character(identity if is_identity else "", tuple(axioms))
 
 
 async def translate(calls: Calls, questions: Sequence[str], language: str) -> list[str]:
@@ -115,7 +123,14 @@ async def translate(calls: Calls, questions: Sequence[str], language: str) -> li
 def _is_usable(text: str, bytes_max: int, prompt: Prompt) -> bool:
     gist = _gist(text)
     is_echo = gist in _gist(prompt.system)
-    return len(gist.encode()) >= SENTENCE_BYTES_MIN and len(text.encode()) <= bytes_max and not is_echo
+    is_sentence = len(gist.encode()) >= SENTENCE_BYTES_MIN and _is_punctuated(text)
+    return is_sentence and len(text.encode()) <= bytes_max and not is_echo
+
+
+def _is_punctuated(text: str) -> bool:
+    """A small model's scraps have no title and no full stop. Nor do sentences in Thai and Lao have one."""
+    is_titled = ":" in unicodedata.normalize("NFKC", text)
+    return is_titled or unicodedata.category(text[-1])[0] in "PS" or "\u0e00" <= text[-1] <= "\u0eff"
 
 
 def _gist(text: str) -> str:

@@ -1,6 +1,7 @@
 """What of a model's draft reaches the user."""
 
 import json
+from itertools import zip_longest
 
 import pytest
 import trio
@@ -32,15 +33,20 @@ def calls_to(answer):
     return Calls(model := Scripted(answer), model, "conversation")
 
 
-def drafted(axioms, identity="I am your navigator."):
+def draft_of(axioms, identity="I am your navigator."):
+    """As a model answers."""
+    return dict(zip_longest(founding._Drafted.__struct_fields__, axioms, fillvalue="")) | {"identity": identity}
+
+
+def drafted(*parts):
     prompt = founding.drafting_prompt([(QUESTION, "I am alone at sea")], "English", (), 8192)
-    return trio.run(founding.draft, calls_to({"axioms": axioms, "identity": identity}), prompt, [QUESTION])
+    return trio.run(founding.draft, calls_to(draft_of(*parts)), prompt, [QUESTION])
 
 
 @pytest.mark.parametrize(
     "rubbish",
     ["", " \n", "string", "1. 2. 3. 4. 5. 6. 7. 8.", QUESTION, "Other title: I hold on to wit, whatever comes!",
-     "x" * 500, "one or two sentences in the first person"],
+     "x" * 500 + ".", "one or two sentences on who you are.", "a team of navigation specialists"],
 )  # fmt: skip
 def test_rubbish_is_left_out(rubbish):
     assert drafted([*GOOD, rubbish]).axioms == tuple(GOOD)
@@ -49,15 +55,11 @@ def test_rubbish_is_left_out(rubbish):
 
 def test_short_sentences_of_other_scripts_are_kept():
     axioms = ["诚实：我说真话", "关心：我在乎你", "好奇：我先提问", "保密：守口如瓶", "自由：由你决定"]
-    assert drafted(axioms, "我是你的伙伴").is_whole
+    assert drafted(axioms, "我是你的伙伴。").is_whole
 
 
-def test_a_draft_has_no_secret_control_character_or_eighth_axiom():
-    more = [
-        "Keys: the password is hunter2-X9 for good",
-        "Bell:\x1b[2J I ring\n}\n@MEM{ twice",
-        "Late: one too many of them",
-    ]
+def test_a_draft_has_no_secret_or_control_character():
+    more = ["Keys: the password is hunter2-X9 for good", "Bell:\x1b[2J I ring\n}\n@MEM{ twice"]
     assert drafted([*GOOD, *more]).axioms[5:] == (
         "Keys: the password is [secret] for good",
         "Bell: [2J I ring ) @MEM( twice",

@@ -120,7 +120,7 @@ def test_a_german_soul_gets_the_german_layout(simulation, laptop):
     simulation.settle()
     assert user.asked[1:-1] == [question.text for question in GERMAN.questions]
     assert laptop.folder.read(".language") == "lang:de"
-    assert "Mir wurde gesagt: „Tell me straight“" in laptop.folder.read("seele/KERN.md")
+    assert "in deinen Worten: „Tell me straight“" in laptop.folder.read("seele/KERN.md")
     assert {"seele/TRAEUME.md", "erinnerungen/INDEX.md"} <= set(laptop.soul.files())
     assert not [path for path in laptop.soul.files() if path.startswith(("soul/", "memories/"))]
 
@@ -144,7 +144,7 @@ def test_another_language_gets_translated_questions_and_is_named_in_the_seed(lap
 def test_without_a_usable_model_the_users_own_words_make_the_axioms(laptop, drafter):
     assert interview(laptop, "", *ANSWERS, "y", drafter=drafter).is_founded
     assert len(axioms_in(laptop)) == 7
-    assert axioms_in(laptop)[-1] == 'What I never do: I was told, "Write to my sister"'
+    assert axioms_in(laptop)[-1] == 'What I never do, in your words: "Write to my sister"'
 
 
 def test_a_user_who_skips_every_question_gets_there_too(laptop):

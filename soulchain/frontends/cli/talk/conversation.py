@@ -17,20 +17,23 @@ from soulchain.frontends.cli.talk.attachments import read_attachment
 from soulchain.frontends.cli.talk.following import following
 from soulchain.frontends.cli.talk.keyboard import Keyboard
 from soulchain.frontends.cli.talk.markdown import harmless
-from soulchain.frontends.cli.talk.plain import KEPT, NO_THINKER, about_masking, timed_out
+from soulchain.frontends.cli.talk.plain import KEPT, NO_THINKER, THINKER_GRACE_S, about_masking, timed_out
 from soulchain.frontends.cli.talk.screen import ChatScreen, GrowingAnswer
 
 EARLIER_SHOWN = 10
 EARLIER_RECALLED = 200
 NEWS_MAX = 20
-KEY_S = 0.05
-THINKER_GRACE_S = 3.0  # a node that has just started has yet to load its model, or to meet the other devices
+KEY_S = 0.08
 
 ATTACH = "/attach"
 _HELP = f"""\
 Enter sends, and Alt-Enter adds a line. The up arrow brings back what you said.
 Ctrl-C stops an answer, or clears the line. Ctrl-D or /quit leaves.
 {ATTACH} FILE adds a picture or a voice note to your next message. {ATTACH} alone takes them off again."""
+
+
+class _ToldError(Exception):
+    """No answer comes for now, and a notice on the screen says why."""
 
 
 class TerminalChat:
@@ -45,6 +48,8 @@ class TerminalChat:
             self._await_answer(self._say(text, attachments), timeout_s)
         except EOFError:
             self._screen.note(KEPT)
+        except _ToldError:
+            raise SystemExit(1) from None
 
     def run(self, attachments: Sequence[Attachment]) -> None:
         """Until the user leaves."""
@@ -56,6 +61,8 @@ class TerminalChat:
                 self._take(self._keyboard.line(self._look))
             except KeyboardInterrupt:
                 self._screen.note("Ctrl-D leaves.")
+            except _ToldError:
+                pass
             except UserError as error:
                 self._screen.note(str(error), "red")
                 self._screen.gap()
@@ -117,8 +124,9 @@ class TerminalChat:
         return sent
 
     def _await_answer(self, sent: Sent, timeout_s: float) -> None:
+        answer = GrowingAnswer(self._screen)
         try:
-            while approval := self._stream(sent.reply_to or sent.id, timeout_s):
+            while approval := self._stream(sent.reply_to or sent.id, answer, timeout_s):
                 self._decide(approval)
         finally:
             self._keyboard.typed = self._keyboard.typed.rstrip("\n")
@@ -133,17 +141,17 @@ class TerminalChat:
         self._soul.decide_tool(approval.id, is_approved)
         self._screen.gap()
 
-    def _stream(self, message: str, timeout_s: float) -> ChatMessage | None:
+    def _stream(self, message: str, answer: GrowingAnswer, timeout_s: float) -> ChatMessage | None:
         """Up to the answer, or else up to an approval that the user has to give, which it returns."""
         began_s, is_stopping = time.monotonic(), False
-        with self._keyboard.listening(), self._screen.growing() as answer, following(self._soul, message) as states:
+        with self._keyboard.listening(), answer.drawing(), following(self._soul, message) as states:
             while True:
                 state, keys = states.latest(KEY_S) or ReplyState(), self._keyboard.pressed()
                 waited_s = time.monotonic() - began_s
                 if self._has_ended(state, answer):
                     return None
                 if state.approval and state.approval.id not in self._decided and not is_stopping:
-                    answer.finish(state.draft)
+                    answer.make_way(state.draft)
                     return state.approval
                 if Keys.ControlD in keys:
                     raise EOFError
@@ -160,15 +168,16 @@ class TerminalChat:
 
     def _has_ended(self, state: ReplyState, answer: GrowingAnswer) -> bool:
         for notice in state.notices:
-            if notice.text == state.failure:
-                self._screen.mark_shown(notice.id)
-            self._screen.message(notice)
+            if self._screen.is_new(notice.id):
+                answer.make_way_at_a_break(state.draft)
+                self._screen.message(notice)
         if state.answer:
             self._screen.mark_shown(state.answer.id)
             answer.finish(state.answer.text)
             self._screen.end_of(state.answer)
         elif state.failure:
-            raise UserError(state.failure)
+            is_told = any(notice.text == state.failure for notice in state.notices)
+            raise _ToldError if is_told else UserError(state.failure)
         return state.answer is not None
 
 

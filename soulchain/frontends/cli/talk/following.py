@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from soulchain.client.soul import Soul
 from soulchain.features.chat.api import ReplyState
+from soulchain.frontends.cli.talk.plain import reply_states
 from soulchain.rpc.cancellation import Cancellation
 
 
@@ -28,7 +29,7 @@ class Following:
 
     def _follow(self, soul: Soul, message: str, cancellation: Cancellation) -> None:
         with cancellation.applied():
-            for state in soul.follow_reply(message):
+            for state in reply_states(soul, message):
                 self._state = state
                 self._changed.set()
 

@@ -1,12 +1,15 @@
 """The conversation as plain lines or JSON, for a script or a pipe."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, local_time
 from soulchain.client.soul import Soul
 from soulchain.features.chat.api import ChatMessage, Explanation, ReplyState, Sent
 from soulchain.frontends.cli.output import say, say_aside, say_json, say_patch, say_text
+
+THINKER_GRACE_S = 3.0  # a node that has just started has yet to load its model, or to meet the other devices
 
 NO_THINKER = "No device with a working model is in reach."
 KEPT = "Your message is kept, and will be answered later."
@@ -23,6 +26,14 @@ def speaker_of(message: ChatMessage) -> str:
 
 def timed_out(state: ReplyState, timeout_s: float) -> UserError:
     return UserError(f"{f'No answer came in {timeout_s:g} s.' if state.thinker else NO_THINKER} {KEPT}")
+
+
+def reply_states(soul: Soul, message: str, timeout_s: float | None = None) -> Iterator[ReplyState]:
+    """As `follow_reply`. The message is stored by now, so a failure must not tell the user to send it again."""
+    try:
+        yield from soul.follow_reply(message, timeout_s)
+    except UserError as error:
+        raise UserError(f"{str(error).removesuffix(' Try again.')} {KEPT}") from None
 
 
 def print_history(messages: Sequence[ChatMessage]) -> None:
@@ -50,12 +61,12 @@ def print_explanation(why: Explanation) -> None:
 
 def print_reply(soul: Soul, sent: Sent, timeout_s: float, *, as_json: bool) -> None:
     """Only the reply goes to standard output."""
-    state = ReplyState()
-    for state in soul.follow_reply(sent.reply_to or sent.id, timeout_s):
-        if state.answer or state.approval:
-            break
-        if state.failure:
-            raise UserError(state.failure)
+    message, grace_s = sent.reply_to or sent.id, min(timeout_s, THINKER_GRACE_S)
+    state = _state_after(soul, message, grace_s)
+    if not (state.answer or state.approval) and timeout_s > grace_s:
+        if not state.thinker and sys.stderr.isatty():
+            say_aside(f"{NO_THINKER} {KEPT} Ctrl-C stops waiting.")
+        state = _state_after(soul, message, timeout_s - grace_s)
     if not (reply := state.answer or state.approval):
         raise timed_out(state, timeout_s)
     if as_json:
@@ -70,3 +81,14 @@ def print_reply(soul: Soul, sent: Sent, timeout_s: float, *, as_json: bool) -> N
         say_aside('Answer with "soulchain chat yes" or "soulchain chat no".')
     elif reply.is_cut:
         say_aside("The answer was cut short.")
+
+
+def _state_after(soul: Soul, message: str, timeout_s: float) -> ReplyState:
+    """Or sooner, once there is a reply."""
+    state = ReplyState()
+    for state in reply_states(soul, message, timeout_s):
+        if state.answer or state.approval:
+            break
+        if state.failure:
+            raise UserError(state.failure)
+    return state

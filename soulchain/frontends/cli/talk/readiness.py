@@ -18,6 +18,7 @@ from soulchain.rpc.request import Request
 T = TypeVar("T")
 
 SYNC_PATIENCE_S = 8.0
+PUSH_PATIENCE_S = 1.0
 POLL_S = 0.2
 
 _NO_MODEL = 'No device has a model. Run "soulchain model use PROVIDER:NAME", or "soulchain chat" in a terminal.'
@@ -31,7 +32,9 @@ _UNFOUNDED = 'This soul has only the starter seed. Run "soulchain found" in a te
 def ensure_ready(soul: Soul, backend: Backend, *, may_ask: bool) -> bool:
     """False if the user has paused the founding. A node must be running."""
     if not _has_model(backend):
-        raise UserError(_NO_MODEL)
+        if not may_ask:
+            raise UserError(_NO_MODEL)
+        _offer_model(soul, backend)
     if not _ask(backend, GetFounding()).has_starter_seed:
         return True
     if not may_ask:
@@ -46,18 +49,29 @@ def ensure_ready(soul: Soul, backend: Backend, *, may_ask: bool) -> bool:
 
 def _has_model(backend: Backend) -> bool:
     """A node that has just started is given time to hear of another device's model."""
-    deadline_s = time.monotonic() + SYNC_PATIENCE_S
-    while True:
-        sync, founding = _ask(backend, GetSyncState()), _ask(backend, GetFounding())
-        if _ask(backend, GetThinking()).models:
-            return True
-        if not (sync.connected or sync.absent or founding.awaits_sync):
-            return False
-        if time.monotonic() > deadline_s:
-            if founding.awaits_sync:
+    began_s = time.monotonic()
+    while not _ask(backend, GetThinking()).models:
+        sync, awaits_sync = _ask(backend, GetSyncState()), _ask(backend, GetFounding()).awaits_sync
+        if awaits_sync or sync.absent or (sync.connected and not sync.is_in_sync):
+            patience_s = SYNC_PATIENCE_S
+        else:
+            patience_s = PUSH_PATIENCE_S if sync.connected else 0
+        if time.monotonic() - began_s >= patience_s:
+            if awaits_sync:
                 raise UserError(_UNSYNCED)
             return False
         time.sleep(POLL_S)
+    return True
+
+
+def _offer_model(soul: Soul, backend: Backend) -> None:
+    from soulchain.features.companion.cli.offer import offer_model
+
+    say()
+    if absent := _ask(backend, GetSyncState()).absent:
+        say(f"Not in reach: {', '.join(absent)}. If you have just given one of them a model, start its node instead.")
+    if not offer_model(soul):
+        raise UserError(_NO_MODEL)
 
 
 def _ask(backend: Backend, request: Request[T]) -> T:

@@ -1,7 +1,7 @@
 """What the conversation shows. Finished lines are printed once, and only a few below them are ever redrawn."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -16,7 +16,6 @@ from soulchain.frontends.cli.talk.markdown import Line, finished_length, harmles
 PROMPT = "> "
 SPARE_ROWS = 5
 """For the line of status, and the cursor. What scrolls off the screen can no longer be redrawn."""
-REDRAWS_PER_S = 10
 
 
 class ChatScreen:
@@ -62,51 +61,72 @@ class ChatScreen:
             self.note("(cut short)")
         self.gap()
 
-    @contextmanager
-    def growing(self) -> Iterator["GrowingAnswer"]:
-        with Live(console=self.console, transient=True, refresh_per_second=REDRAWS_PER_S) as live:
-            yield GrowingAnswer(self, live)
-
 
 class GrowingAnswer:
-    def __init__(self, screen: ChatScreen, live: Live) -> None:
-        self._screen, self._live = screen, live
+    def __init__(self, screen: ChatScreen) -> None:
+        self._screen = screen
+        # Redrawing on rich's own thread would race with printing, and overwrite finished lines.
+        self._live = Live(console=screen.console, transient=True, auto_refresh=False)
         self._printed = ""
         self._text = ""
         self._tail: list[Line] = []
         self._spinner = Spinner("dots", style="dim")
+        self._needs_gap = False
+
+    def drawing(self) -> AbstractContextManager[object]:
+        """It can be entered again, after a question to the user."""
+        return self._live
 
     def show(self, text: str, status: str) -> None:
-        """`text` is all of the answer so far."""
-        if (text := _tidy(text)) != self._text:
+        """`text` is all of the answer so far. Call it often, which keeps the spinner turning."""
+        if self._printed.startswith(text := _tidy(text)):  # also while a draft is gone, or has yet to catch up
+            self._text, self._tail = self._printed, []
+        elif text != self._text:
             self._advance(text)
             self._print(finished_length(text[len(self._printed) :]))
-            tail = rendered(self._screen.console, text[len(self._printed) :])
-            self._tail = [[], *tail] if self._printed and tail else tail
-        self._spinner.update(text=Text(printable(status), "dim"))
+            self._tail = self._lines_of(text[len(self._printed) :])
+        self._spinner.text = Text(printable(status), "dim")
         rows = max(1, self._screen.console.height - SPARE_ROWS)
-        self._live.update(Group(SegmentLines(self._tail[-rows:], new_lines=True), self._spinner))
+        self._live.update(Group(SegmentLines(self._tail[-rows:], new_lines=True), self._spinner), refresh=True)
 
     def finish(self, text: str) -> None:
         if (text := _tidy(text)).rstrip() != self._printed.rstrip():
             self._advance(text)
             self._print(len(text) - len(self._printed))
+        self._text, self._tail = self._printed, []
         self._live.update("")
+
+    def make_way(self, text: str) -> None:
+        """For a line that follows this much of the answer, which may go on below it."""
+        self.finish(text)
+        if self._needs_gap:
+            self._screen.gap()
+        self._needs_gap = False
+
+    def make_way_at_a_break(self, text: str) -> None:
+        """As `make_way` after what is on the screen, unless `text` goes on with that very paragraph."""
+        rest = (text := _tidy(text)).removeprefix(self._text.rstrip())
+        is_break = text.startswith(self._text.rstrip()) and (not rest.strip() or rest.startswith("\n\n"))
+        self.make_way(self._text if is_break else self._printed)
 
     def _advance(self, text: str) -> None:
         if not text.startswith(self._printed):
             self._live.update("")
             self._screen.note("\N{HORIZONTAL ELLIPSIS} (the answer starts again)")
-            self._screen.gap()
-            self._printed = ""
+            self._printed, self._needs_gap = "", True
         self._text = text
 
     def _print(self, length: int) -> None:
         source = self._text[len(self._printed) :][:length]
-        if lines := rendered(self._screen.console, source):
+        if lines := self._lines_of(source):
             self._live.update("")  # or it would be drawn once more, below what it has become
-            self._screen.lines([[], *lines] if self._printed else lines)
+            self._screen.lines(lines)
+            self._needs_gap = True
         self._printed += source
+
+    def _lines_of(self, source: str) -> list[Line]:
+        lines = rendered(self._screen.console, source) if source else []
+        return [[], *lines] if lines and self._needs_gap else lines
 
 
 def _tidy(text: str) -> str:

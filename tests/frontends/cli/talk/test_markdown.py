@@ -7,7 +7,7 @@ import pyte
 import pytest
 from rich.console import Console
 
-from soulchain.frontends.cli.talk.screen import ChatScreen
+from soulchain.frontends.cli.talk.screen import ChatScreen, GrowingAnswer
 
 ROWS, COLUMNS = 12, 40
 LONG = "\n\n".join(
@@ -26,10 +26,9 @@ def drawn(*drafts):
     """What was written, and the lines that stay, once the last draft is the answer."""
     screen, written = ChatScreen(), io.StringIO()
     screen.console = Console(file=written, force_terminal=True, width=COLUMNS, height=ROWS, _environ={"TERM": "xterm"})
-    with screen.growing() as answer:
+    with (answer := GrowingAnswer(screen)).drawing():
         for draft in drafts[:-1]:
             answer.show(draft, "")
-            answer._live.refresh()
         answer.finish(drafts[-1])
     terminal = pyte.HistoryScreen(COLUMNS, ROWS, history=10_000)
     pyte.Stream(terminal).feed(written.getvalue().replace("\n", "\r\n"))
@@ -48,6 +47,7 @@ def test_an_answer_longer_than_the_screen_looks_as_if_it_had_come_at_once(step):
 
 def test_an_answer_that_starts_again_says_so():
     assert drawn("One.\n\nTwo\n", "", "Three.")[1] == "One.\n… (the answer starts again)\n\nThree."
+    assert drawn("One.\n\nTwo\n", "", "One.\n\nTwo.")[1] == "One.\n\nTwo."
     assert drawn("One.", "", "Three.")[1] == "Three."
 
 
