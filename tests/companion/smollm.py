@@ -10,8 +10,15 @@ from filelock import FileLock
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "soulchain-ci" / "models"
 
-# SmolLM2's own template leaves tools out. This one has the form of its makers' example for calling them.
-TEMPLATE = """
+# The 135M recites the companion's notes instead of answering, and cannot call tools. So it is shown neither.
+PLAIN_TEMPLATE = """
+{%- for message in messages -%}
+{{- '<|im_start|>' + message.role + '\n' + (message.content.split('</notes>')[-1] | trim) + '<|im_end|>\n' -}}
+{%- endfor -%}
+{%- if add_generation_prompt -%}{{- '<|im_start|>assistant\n' -}}{%- endif -%}
+"""
+# The 360M can call tools, but its own template leaves them out.
+TOOLS_TEMPLATE = """
 {%- for message in messages -%}
 {{- '<|im_start|>' + ('user' if message.role == 'tool' else message.role) + '\n' -}}
 {%- if message.role == 'tool' -%}
@@ -32,6 +39,7 @@ TEMPLATE = """
 {%- endfor -%}
 {%- if add_generation_prompt -%}{{- '<|im_start|>assistant\n' -}}{%- endif -%}
 """
+TEMPLATES = {"135M": PLAIN_TEMPLATE, "360M": TOOLS_TEMPLATE}
 
 
 def smollm(size):
@@ -45,16 +53,17 @@ def smollm(size):
         if not path.exists():
             wanted = ["config.json", "tokenizer.json", "model.safetensors"]
             source = snapshot_download(f"HuggingFaceTB/{name}", allow_patterns=wanted)
-            convert(Path(source), partial := path.with_suffix(".partial"))
+            convert(Path(source), partial := path.with_suffix(".partial"), TEMPLATES[size])
             partial.rename(path)
     return path
 
 
-def convert(source, target):
+def convert(source, target, template):
     import gguf
 
     config, writer = json.loads((source / "config.json").read_bytes()), gguf.GGUFWriter(target, "llama")
     describe(writer, config)
+    writer.add_chat_template(template)
     add_vocabulary(writer, json.loads((source / "tokenizer.json").read_bytes()), config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_size = config["hidden_size"] // config["num_attention_heads"]
@@ -84,7 +93,6 @@ def describe(writer, config):
     }.items():
         add(config[setting])
     writer.add_sampling_top_k(1)
-    writer.add_chat_template(TEMPLATE)
 
 
 def add_vocabulary(writer, tokenizer, config):

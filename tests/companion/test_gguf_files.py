@@ -24,7 +24,7 @@ FILES = [
 ]
 DOWNLOAD = """
 import sys
-from soulchain import UserError
+from soulchain.base.errors import UserError
 from soulchain.companion.models.hub import download
 for name in sys.argv[1:]:
     try:
@@ -78,9 +78,9 @@ def test_a_path_is_not_taken_for_a_repository(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_a_download_brings_every_part_and_serves_offline(tmp_path):
-    def download(*names):
+    def download(*names, **more):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-        environment |= {"HF_ENDPOINT": server.address, "HF_HOME": str(tmp_path / "hub")}
+        environment |= {"HF_ENDPOINT": server.address, "HF_HOME": str(tmp_path / "hub"), **more}
         command = [sys.executable, "-c", DOWNLOAD, *names]
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout.splitlines()
 
@@ -90,5 +90,5 @@ def test_a_download_brings_every_part_and_serves_offline(tmp_path):
         fetched = {each.name for each in (tmp_path / "hub").rglob("*.gguf")}
         assert fetched == {"wren-BF16-00001-of-00002.gguf", "wren-BF16-00002-of-00002.gguf", "mmproj-F16.gguf"}
         assert model_file(path).read_bytes() == b"GGUF" + FILES[4].encode()
-        server.routes = dict.fromkeys(server.routes, Refusal(200, headers={"Content-Length": "no connection"}))
-        assert download("made/up:BF16") == [path]
+        server.received.clear()
+        assert download("made/up:BF16", HF_HUB_OFFLINE="1") == [path] and not server.received

@@ -316,6 +316,13 @@ async def test_a_reasoning_model_gets_the_parameters_that_it_asks_for(openai):
         assert (await model.complete(WITH_ALL, ignore)).text == "Within 100."
 
 
+async def test_ollama_is_sent_a_picture_only_if_its_model_sees(openai):
+    openai.routes["/api/show"] = {"capabilities": ["completion", "tools"]}
+    assert (await failure(openai.setup("ollama"), WITH_ALL)).fault is Fault.NO_IMAGES and not openai.requests
+    openai.routes["/api/show"]["capabilities"].append("vision")
+    assert (await ask(openai.setup("ollama"), WITH_ALL)).text == "Reply 1."
+
+
 async def test_a_missing_extra_is_named_by_the_call(openai, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     failed = await failure(openai.setup())

@@ -24,15 +24,15 @@ class _Tags(msgspec.Struct):
 
 
 class _Shown(msgspec.Struct):
-    capabilities: list[str] = msgspec.field(default_factory=lambda: ["completion"])
+    capabilities: list[str] | None = None
     parameters: str = ""
 
 
 def chat_models(url: str) -> list[str]:
-    """Those that run on its own hardware, with the ones that can call tools first. None if it does not answer."""
+    """Those that run on its own hardware, with the ones that can call tools first. Empty if it does not answer."""
     with suppress(*_FAILURES), _client(url) as http:
         own = [tag.name for tag in _tags(http, "tags") if not tag.remote_host][:MODELS_MAX]
-        able = {name: _show(http, name).capabilities for name in own}
+        able = {name: _show(http, name).capabilities or ["completion"] for name in own}
         return sorted((name for name in own if "completion" in able[name]), key=lambda name: "tools" not in able[name])
     return []
 
@@ -46,6 +46,15 @@ def context_tokens(url: str, name: str) -> int | None:
             next((tag.context_length for tag in _tags(http, "ps") if tag.name in (name, f"{name}:latest")), 0) or None
         )
     return None
+
+
+async def is_blind(http: httpx2.AsyncClient, url: str, name: str) -> bool:
+    """It drops a picture in silence if the model cannot see. False if it does not say."""
+    with suppress(*_FAILURES):
+        shown = await http.post(f"{url.removesuffix('/v1')}/api/show", json={"model": name}, timeout=TIMEOUT_S)
+        capabilities = msgspec.json.decode(shown.content, type=_Shown).capabilities
+        return capabilities is not None and "vision" not in capabilities
+    return False
 
 
 def _client(url: str) -> httpx2.Client:

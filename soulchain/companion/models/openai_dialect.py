@@ -15,7 +15,7 @@ from openai import omit
 from openai.types import ReasoningEffort, chat
 
 from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolCall, ToolSpec, Utterance
-from soulchain.companion.models import faults
+from soulchain.companion.models import faults, ollama
 from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, StreamedAnswer, Tokens, arguments_of
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import LOCAL, NO_KEY, PROVIDERS
@@ -88,7 +88,7 @@ class OpenAiDialect:
     """A `Dialect`."""
 
     def __init__(self, setup: ModelSetup, http: httpx2.AsyncClient) -> None:
-        self._setup = setup
+        self._setup, self._http = setup, http
         self._client = _Client(
             api_key=setup.key or NO_KEY,
             admin_api_key="",
@@ -111,6 +111,9 @@ class OpenAiDialect:
             raise faults.missing(self._setup, names)
 
     async def stream(self, prompt: Prompt, answer: StreamedAnswer) -> None:
+        setup, has_images = self._setup, any(each.images for each in prompt.utterances)
+        if has_images and setup.provider == "ollama" and await ollama.is_blind(self._http, setup.url, setup.name):
+            raise ModelError(Fault.NO_IMAGES, f"{setup.label} cannot see pictures. Describe it in words.")
         by_index: dict[int | None, PartialCall] = {}
         with self._translating(prompt):
             async with await self._request(prompt) as chunks:
