@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from soulchain.features.memory import speech, timers
+from soulchain.features.memory.dates import MONTHS, WEEKDAYS
 from soulchain.features.memory.feeling import Feeling
 from soulchain.features.memory.index import Index
 from soulchain.features.memory.indexer import Indexer
@@ -27,26 +28,39 @@ WEIGHT_SPREAD = 1.5
 
 _GOAL_BLOCKS = ("KERN", "INTERESTS", "OPEN", "GROWTH", "DREAMS")
 _ASSENT = re.compile(r"(?i)\W*(?:yes|yeah|yep|no|nope|go ahead|ja|nein|genau)\b")
-_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")  # one after a comma is mostly the listener's
+_NAME = re.compile(r"(?<=\w )[A-Z][A-Za-z]+")  # one after a comma is mostly the listener's
+_DID = """went|got|had|took|made|saw|met|been|found|bought|ate|came|left|lost|won|ran|sold|spent|wrote|built|drove|flew
+|gave|grew|broke|fell|became|taught|brought|caught|kept|paid|sent|slept|woke|done|gone|seen|taken"""
+# What the speaker did, is doing or is about to do. In a chat, the "I" is often left out.
 _DEED = re.compile(
-    r"""\b(?:i|we)(?:['’]ve|[ ](?:have|just|recently|also|even|finally)){0,3}
-      [ ](?:\w+ed|went|got|had|took|made|saw|met|was|were|been|did|found|bought|began|read)\b
-    | \b(?:ich[ ](?:war|hatte)|wir[ ](?:waren|hatten)|(?:habe?|haben|bin|sind)(?:[ ]\w+){0,8}[ ]\w*ge\w+(?:t|en))\b""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"""\b(?:i|we)(?:['’]ve|[ ](?:have|just|\w+ly|also|even|once|never|first)){{0,3}}
+      [ ](?:\w+ed|was|were|did|began|read|{_DID})\b
+    | ^(?:(?:just|recently|finally)[ ])?(?:started|finished|tried|{_DID})\b
+    | \b(?:i['’]?m|i[ ]am|we['’]re|we[ ]are)(?:[ ](?:\w+ly|just|also|still))?
+      [ ](?:gonna|(?!doing|feeling|hoping|looking|thinking|wondering)\w+ing)\b
+    | \b(?:(?:ich|wir)[ ](?:(?:war|ging|kam|fuhr|flog)(?:en)?|hatten?|\w+[ ]gerade)
+      |(?:habe?|haben|bin|sind)(?:[ ]\w+){{0,8}}[ ]\w*ge\w+(?:t|en))\b""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _TRAIT = re.compile(
     r"""\b(?:i(?:['’]m|[ ]am|[ ]was)[ ](?:an?|from|into|\d+)
     | (?:i|we)(?:[ ](?:\w+ly|also|do))?
       [ ](?:like|love|enjoy|prefer|hate|play|live|work|study|own|used[ ]to|want[ ]to|have[ ](?:an?|two|three))
+    | i[ ](?:don['’]t|do[ ]not|can['’]t)[ ](?:like|eat|drink|have|stand)
+    | i[ ](?:usually|often|always|sometimes|mostly|go|teach|drive|eat|read|run|watch|listen|speak|grew)
+    | called|named|namens
     | (?:my|meine?)(?:[ ]\w+){1,3}[ ](?:is|are|was|has|ist|sind|war|hat|heißt)
     | (?:ich|wir)[ ](?:bin|mag|mögen
-      |(?:lieb|hass|spiel|wohn|leb|arbeit|studier|möcht)en?
-      |haben?[ ](?:ein\w*|zwei)))\b""",
+      |(?:lieb|hass|spiel|wohn|leb|arbeit|studier|möcht|geh|unterricht|fahr|ess|trink|les|lauf|hör|sprech)en?
+      |haben?[ ](?:k?ein\w*|zwei)))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Doubt, and words that stand where a fact would have a name.
 _HEDGE = re.compile(
     r"""\b(?:i[ ](?:think|guess|suppose|mean|see|agree|bet|hope|wonder|will)|i['’]ll|let[ ]me|let['’]s|maybe|probably
-    |perhaps|not[ ]sure|don['’]t[ ]know|would|might|could|if|glaube|denke|vielleicht|wohl|würde|könnte|falls)\b""",
+    |perhaps|not[ ]sure|don['’]t[ ]know|would|might|could|if|glaube|denke|vielleicht|wohl|würde|könnte|falls
+    |(?:some|any|every)(?:thing|one)|things?|stuff|people|(?:kind|sort)[ ]of
+    |irgend\w+|etwas|alles|jemand|dinge?|sachen?|zeug|leute)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 # What stays true of a person, by subject: kin, health, work and home, turns of life, tastes and plans.
@@ -71,9 +85,15 @@ _LASTING = [
         "plan planning plans goal dream want hoping going plane ziel traum möchte vorhaben",
     )
 ]
+_KIN = _LASTING[0]
+_CALENDAR = "|".join([*" ".join(WEEKDAYS).split(), *(name for each in MONTHS for name in each.split()[:2])])
 _WHEN = re.compile(
-    r"(?i)\d|\b(?:yesterday|tomorrow|ago|last|next|recently|since|years?|months?|weeks?|weekend"
-    r"|gestern|letzte[nrs]?|nächste[nrs]?|seit|neulich|jahren?|monaten?|wochen?|wochenende)\b"
+    rf"""\d|\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|years?|months?|weeks?|weekend
+    |this[ ](?:morning|afternoon|evening)|every[ ](?:day|morning|night)|when[ ]i[ ]was|as[ ]a[ ](?:kid|child)|childhood
+    |gestern|heute|letzte[nrs]?|nächste[nrs]?|seit|neulich|jahren?|monaten?|wochen?|wochenende
+    |jeden[ ](?:tag|morgen|abend)|als[ ]kind|kindheit
+    |(?!may\b)(?:{_CALENDAR})s?|spring|summer|autumn|winter|frühling|sommer|herbst)\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -132,6 +152,7 @@ def _weight(index: Index, reader: StatementReader, stated: list[str]) -> float:
         (0.5, len(_TRAIT.findall(text))),
         (0.45, len(reader.terms(own))),
         (0.6, sum(not found.isdisjoint(subject) for subject in _LASTING)),
+        (0.43, not found.isdisjoint(_KIN)),
         (0.7, min(len(set(_NAME.findall(text))), 3)),
         (1.0, bool(_WHEN.search(text))),
         (0.35, len(_DEED.findall(text))),

@@ -155,6 +155,22 @@ def test_what_tells_of_the_users_life_ranks_higher(laptop):
 
 
 @pytest.mark.parametrize(
+    ("plainer", "telling"),
+    [
+        ("The market opens on time", "The market opens on friday"),
+        ("Der Markt öffnet leider", "Der Markt öffnet freitags"),
+        ("We sell the boat", "We sold the boat"),
+        ("Wir bauen dort ein Boot", "Wir bauen gerade ein Boot"),
+        ("The parcel holds stuff", "The parcel holds rope"),
+        ("im Paket ist zeug", "im Paket ist draht"),
+        ("The course is at ucla", "The course is at UCLA"),
+    ],
+)
+def test_a_time_a_deed_or_a_name_ranks_higher_and_a_vague_word_lower(house, plainer, telling):
+    assert house.add("one").soul.observe(plainer).significance < house.add("two").soul.observe(telling).significance
+
+
+@pytest.mark.parametrize(
     ("text", "sign"),
     [
         ("I am so happy about the new job", 1),
