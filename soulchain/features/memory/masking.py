@@ -17,6 +17,7 @@ from mnemonic import Mnemonic
 MASK = "[secret]"
 RECOVERY_WORDS_MIN = 12
 RANDOM_LETTERS_MIN = 20
+CUE_REACH_LETTERS = 80
 RANDOM_CHANGES_MIN = 0.4  # between capitals, small letters and digits: base64 has 0.63 a letter, camelCase about 0.3
 
 
@@ -47,6 +48,12 @@ _SET = r"""["'*`]{0,2}[ \t]{0,9}(?::=|=>|[:=])\*{0,2}\s{0,9}"""
 _QUOTED = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|`[^`\n]{1,200}`|[„“][^“”\n]{1,200}[“”])"""
 _VALUE = rf"(?P<secret>{_QUOTED}|(?:(?!&\w{{1,40}}=)\S)+(?<![.,;)]))"
 _ENCODED = r"[\w+/=.~-]"
+_WIFI = r"\b(?:wi-?fi|w-?lan|hotspot)"
+_LOGIN = r"""\b(?:(?:log|sign)(?:s|g?ed|g?ing)?[ -]?(?:in|on)(?:to|s)?|unlock|user[ ]?name|benutzer(?:name)?
+    |anmeld\w+|angemeldet|einloggen|eingeloggt|(?:melde?|logge?)[ ](?:dich|mich)|entsperr\w+|zugang)\b"""
+_CREDENTIALS = rf"""\b(?:credentials|creds|(?:zugangs|anmelde|login-?)daten|log-?in[ ]details
+    |(?:user[ ]?|benutzer)(?:name)?(?:[ ](?:and|und)[ ]|[ ]?/[ ]?){_PASSWORD})"""
+_ACCOUNT = r"[\w.@+-]{1,64}"
 
 # What is said of a password, as against what it is.
 _PREDICATE = _pattern(
@@ -63,6 +70,13 @@ _PREDICATE = _pattern(
 )
 _REFERENCE = re.compile(r"\$\{?[A-Z_]+\}?|\$\(.*|<.*>|\{\{.*|[*x•.…]+|(?:os|process)\.env.*|~?/[a-z.]+/[\w./-]*")
 _PUBLIC_ID = re.compile(r"12D3Koo|16Uiu2|Qm\w{44}$|AAAA[BCE]|sha\d+-")  # peers, files, SSH's public keys, digests
+# What has digits or signs and is said beside a login or a network, but is no password.
+_TECHNICAL = re.compile(
+    r"""\w+://.* | (?:[\w.+-]+@)?[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:[:/].*)? | [a-z]{3,}@[a-z][\w.-]* | ~?/.* | \w+=.*
+    | (?i: [~<>]?\d[\d.,:/-]*(?:[kmg](?:b|bit|bps|hz)(?:/s)?|[ap]m|ms|dbm|%)(?:-\w+)? | 802\.\w+ | v\d[\d.]*
+      | (?:wpa|oauth|saml|fido|ipv|wi-?fi|auth)\d[\w./-]* | 1password | (?:issue|bug|pr|ticket)\#\d+ )""",
+    re.VERBOSE,
+)
 
 
 def _is_value(text: str) -> bool:
@@ -78,6 +92,19 @@ def _is_no_word(text: str) -> bool:
     """Whether it has letters and also digits or signs, as no word, number or date has, or is too long."""
     is_mixed = len(text) >= 6 and re.search(r"[^\W\d]", text) and re.search(r"[\d@#$%&*+]", text)
     return _is_value(text) and bool(is_mixed or re.fullmatch(r"\W?[A-Za-z]{16,}\W?", text))
+
+
+def _may_be_password(text: str) -> bool:
+    """For a place where a password is likely, but a word or a technical term may stand too."""
+    return bool(re.search(r"[\d@#$%&*+]", text)) and _is_no_word(text) and not _TECHNICAL.fullmatch(text.rstrip("!?"))
+
+
+def _looks_like_password(text: str) -> bool:
+    """Whether it mixes letters, digits and signs as no name of a thing does, such as "Office365" or "SM-G991B"."""
+    classes = [(letter.isupper(), letter.isdigit()) for letter in text if letter.isalnum()]
+    is_jumbled = len(set(classes)) == 3 and 2 * sum(one != other for one, other in pairwise(classes)) > len(text)
+    has_sign = re.search(r"[@#$%&*^]|[!?]\w", text) and re.search(r"\d", text)
+    return _may_be_password(text) and bool(has_sign or is_jumbled) and not _PUBLIC_ID.match(text)
 
 
 def _is_passphrase(text: str) -> bool:
@@ -140,6 +167,32 @@ _RULES = (
         _pattern(rf"{_PASSWORD}{_FOR}(?:{_SET}|{_IS})(?P<secret>\w{{1,30}}(?:[ ]\w{{1,30}}){{2,7}})(?![ ]?\w)"),
         _is_passphrase,
     ),
+    _Rule(
+        "password",
+        _pattern(rf"{_CREDENTIALS}{_FOR}(?:{_SET}|{_IS}|[ ](?:are|sind|lauten):?[ ]){_ACCOUNT}[ ]?/[ ]?{_VALUE}"),
+        _is_password,
+    ),
+    _Rule(
+        "password",
+        _pattern(
+            rf"""(?:{_LOGIN}|{_WIFI}|{_CREDENTIALS}){_FOR}(?:{_SET}|{_IS}|[ ](?:(?:with|as|using|are|mit|als|sind)[ ])?)
+            {_ACCOUNT}(?:[ ]?/[ ]?|:|,?[ ](?:and|und)[ ]){_VALUE}"""
+        ),
+        _may_be_password,
+    ),
+    _Rule("password", _pattern(rf"(?:{_WIFI}|\bpass){_FOR}(?:{_SET}|{_IS}){_VALUE}"), _may_be_password),
+    _Rule(
+        "password",
+        _pattern(rf"{_WIFI}[ -]?(?:key|code|pass|schl(?:ü|ue)ssel){_FOR}(?:{_SET}|{_IS}){_VALUE}"),
+        _is_password,
+    ),
+    _Rule(
+        "password",
+        _pattern(
+            rf"(?<!\S)(?P<secret>\S{{6,64}}+)[ ](?:is|ist|as|als)(?:[ ]\w+){{0,3}}[ -]{_PASSWORD}\b(?![ ]manager)"
+        ),
+        _may_be_password,
+    ),
     _Rule("password", _pattern(rf"<[\w:-]{{0,30}}{_PASSWORD}>(?P<secret>[^<\n]{{1,200}})</"), _is_value),
     _Rule("password", re.compile(r"\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p(?P<secret>\S+)"), _is_value),
     _Rule("key", re.compile(rf"\b(?:TOKEN|SECRET|KEY)={_VALUE}"), _is_password),
@@ -160,6 +213,8 @@ _RULES = (
     _Rule("key", re.compile(r"(?<![\w+/.?&#%-])(?P<secret>[\w+][\w+/-]{19,}+={0,2}+)(?![\w=]|\.\w)", re.A), _is_random),
 )
 _LINK = re.compile(r"https?://\S+")
+_CUE = _pattern(rf"{_LOGIN}|{_WIFI}|{_CREDENTIALS}|{_PASSWORD}\b|\bpass\b")
+_WORD = re.compile(r"""(?<![^\s"'`„“(])[^\s"'`„“”(]{6,64}(?<![.,;:)])(?=[.,;:)"'`“”]*(?!\S))""")
 
 
 def mask(text: str) -> Masked:
@@ -178,6 +233,10 @@ def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
         for found in rule.pattern.finditer(without_links if rule.accepts is _is_random else text):
             if rule.accepts(found["secret"]):
                 yield *found.span("secret"), rule.kind
+    for cue in _CUE.finditer(text):
+        for word in _WORD.finditer(text, cue.end(), cue.end() + 2 * CUE_REACH_LETTERS):
+            if word.start() < cue.end() + CUE_REACH_LETTERS and _looks_like_password(word[0]):
+                yield *word.span(), "password"
     # A soul's token and a wallet's phrase are words of one list, which has no "the", "is" or "and".
     for is_listed, group in groupby(re.finditer(r"[^\W\d_]+", text), lambda word: word[0].lower() in _recovery_words()):
         if is_listed and len(run := list(group)) >= RECOVERY_WORDS_MIN and len({word[0] for word in run}) > 2:
