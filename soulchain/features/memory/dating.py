@@ -10,7 +10,10 @@ from soulchain.base.soul_paths import inner_of
 from soulchain.features.memory import dates, entry
 
 _KEYS_OF_THE_EVENT = ("event", "date", "datum", "recorded")
-_KEYS_OF_THE_FILE = re.compile(r"(date.?)?created(.?(at|on|date))?|creation.?date|erstellt(.am)?|published|timestamp")
+_KEYS_OF_THE_FILE = re.compile(
+    r"(date.?)?created(.?(at|on|date))?|creation.?date|erstellt(.am)?|published|publish.?date|timestamp"
+)
+_KEYS_OF_A_CHANGE = re.compile(r"(date.?|last.?)?(modified|updated|edited)(.?(at|on|date))?|lastmod|geändert(.am)?")
 _PLACEHOLDER = re.compile(r"\{\{|<%|^(null|~)$")
 
 
@@ -33,6 +36,13 @@ def dating(path: str, front_matter: Mapping[str, str]) -> Dating:
         elif is_surely_a_date:
             doubt = doubt or f"{text[: dates.DATE_LETTERS_MAX]!r} is not understood"
     return Dating(None, doubt)
+
+
+def is_stamp(key: str, raw: str) -> bool:
+    """Whether this front matter only tells when the note was made or changed, as "due" or "born" does not."""
+    is_its_key = key in _KEYS_OF_THE_EVENT or _KEYS_OF_THE_FILE.fullmatch(key) or _KEYS_OF_A_CHANGE.fullmatch(key)
+    text = entry.scalar(raw)
+    return bool(is_its_key and (not text or _PLACEHOLDER.search(text) or dates.readings(text)))
 
 
 def _candidates(path: str, front_matter: Mapping[str, str]) -> Iterator[tuple[str, bool]]:

@@ -7,11 +7,12 @@ default. A file's name holds none of its words, so that forgetting them leaves n
 import json
 import math
 import re
+import tomllib
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 
 from soulchain.base.soul_paths import inner_of
 from soulchain.base.text import decoded
@@ -25,6 +26,8 @@ RANGES = {"importance": (1, 10), "confidence": (0, 1), "valence": (-1, 1), "arou
 _TIER_NAMED = {name: tier for tier in TIERS for name in (tier, GERMAN_NAMES[tier])}
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\r?\n(.*?)^\+\+\+[ \t]*\r?$\n?", re.DOTALL | re.MULTILINE)
+_TOML_KEY = re.compile(r"""[ \t]*\[*["']?(\w[\w -]*?)["']?[ \t]*[=.\]]""")
 _KEY = re.compile(r"(\w[\w.-]*(?: [\w.-]+)?)[ \t]*:")
 _CONTINUATION = re.compile(r"\s*$|[\s#\]}]|-\s")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -95,6 +98,9 @@ def render(memory: Memory) -> bytes:
 def split(text: str) -> tuple[dict[str, str], str]:
     """The front matter's unparsed values by lower-case key, and the text below it."""
     values, key = dict[str, str](), ""
+    if found := _TOML_FRONT_MATTER.match(text):
+        values = _of_toml(found[1])
+        return (values, text[found.end() :]) if values else ({}, text)
     if not (found := _FRONT_MATTER.match(text)):
         return {}, text
     for line in found[1].removesuffix("\n").split("\n"):
@@ -106,6 +112,15 @@ def split(text: str) -> tuple[dict[str, str], str]:
         elif key and line.strip():
             values[key] += "\n" + line.rstrip()
     return (values, text[found.end() :]) if values else ({}, text)
+
+
+def key_lines(head: str) -> dict[str, int]:
+    """The line on which each key of this front matter first stands."""
+    pattern, lines = _TOML_KEY if _TOML_FRONT_MATTER.match(head) else _KEY, dict[str, int]()
+    for number, line in enumerate(head.split("\n"), 1):
+        if match := pattern.match(line):
+            lines.setdefault(match[1].lower(), number)
+    return lines
 
 
 def parse_time(text: str) -> datetime | None:
@@ -120,6 +135,19 @@ def scalar(raw: str) -> str:
         if raw.startswith('"'):
             return str(json.JSONDecoder().raw_decode(raw)[0]).encode(errors="replace").decode()
     return _COMMENT.sub("", raw).strip().strip("'\"")
+
+
+def _of_toml(source: str) -> dict[str, str]:
+    """As Hugo and Zola write it. Each value is put as it would stand after a colon, so that `render` can keep it."""
+    with suppress(ValueError, RecursionError):
+        return {
+            key.lower(): value.isoformat()
+            if isinstance(value, date | time)
+            else json.dumps(value, ensure_ascii=False, default=str)
+            for key, value in tomllib.loads(source).items()
+            if _KEY.fullmatch(f"{key}:")
+        }
+    return {}
 
 
 def _keyword(text: str) -> str:

@@ -13,7 +13,7 @@ from soulchain import layout
 from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.base.text import decoded
 from soulchain.features.memory import conversation, entry, json_values
-from soulchain.features.memory.dating import dating
+from soulchain.features.memory.dating import dating, is_stamp
 from soulchain.layout import GRAPH_PATHS
 
 PASSAGE_LETTERS_MAX = 1000
@@ -133,10 +133,12 @@ def sentences(text: str) -> list[str]:
 
 def _of_prose(head: str, values: Mapping[str, str], body: str) -> Iterator[Passage]:
     thread = 0
-    for number, line in enumerate(head.split("\n"), 1):
-        # A note's title, tags or description are worth finding. Our own keys would match every memory.
-        if (key := line.partition(":")[0].lower()) in values and key not in entry.KEYS and values[key][:1] != "{":
-            yield Passage(f"{key}: {' '.join(values[key].split())}", number, thread)
+    lines = entry.key_lines(head)
+    for key, value in values.items():
+        # A note's title, tags or description are worth finding. Our own keys and its date would match every memory.
+        is_bookkeeping = value[:1] == "{" and head.lstrip().startswith("-")
+        if key not in entry.KEYS and not is_bookkeeping and not is_stamp(key, value):
+            yield Passage(f"{key}: {' '.join(value.split())}", lines.get(key, 1), thread)
     for number, line in enumerate(body.split("\n"), head.count("\n") + 1):
         thread += line.startswith(("#", "@"))  # a heading, or a block of the seed
         if len(line := _BULLET.sub("", line.strip())) > 1 or line.isalnum():

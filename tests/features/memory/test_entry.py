@@ -60,9 +60,20 @@ def test_hand_edits_are_understood_or_give_way_to_the_default(line, meant):
     assert entry.parse(f"---\n{line}\n---\ntea\n".encode()) == replace(Memory("tea"), **meant)
 
 
-@pytest.mark.parametrize("text", ["just tea", "---\nprose between rules\n---\ntea", "---\ntier: core\nnever closed"])
+@pytest.mark.parametrize(
+    "text",
+    ["just tea", "---\nprose between rules\n---\ntea", "---\ntier: core\nnever closed", "+++\nno TOML\n+++\ntea"],
+)
 def test_what_is_not_front_matter_stays_text(text):
     assert entry.parse(text.encode()) == Memory(text)
+
+
+def test_toml_front_matter_is_read_and_its_own_keys_can_be_written_again():
+    head = 'importance = 9\nevent = 2026-03-02T12:00:00Z\nderived_from = ["a.md"]\nnote = """a\nsource: web"""'
+    memory = entry.parse(f"+++\r\n{head}\r\n+++\r\ntea\r\n".encode())
+    assert memory == Memory("tea", importance=9, event=NOON, derived_from=("a.md",), extra=memory.extra)
+    assert list(memory.extra) == ["note"]
+    assert entry.parse(entry.render(memory)) == memory
 
 
 def test_the_folder_decides_the_tier_except_in_the_archive():
@@ -81,6 +92,8 @@ def test_each_language_has_its_folders():
 
 PIECES = [
     "---\n",
+    "+++\n",
+    "date = ",
     "event: ",
     "importance: ",
     "0001-01-01T00:00+23:00",

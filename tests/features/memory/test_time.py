@@ -184,6 +184,25 @@ def test_a_day_is_found_inside_a_file(house):
     assert texts(soul, "2 March 2031") == ["The rent is due on 2 March 2031"]
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        '---\ndate: 2026-03-02\ntitle: "Herons"\nupdated: 4 March 2026\ndue: 2026-04-01\nsource: web\n---',
+        '+++\ndate = 2026-03-02\ntitle = "Herons"\nlastmod = "2026-03-04"\ndue = 2026-04-01\nsource = "web"\n+++',
+    ],
+)
+def test_front_matter_dates_a_note_and_its_stamps_are_no_hits(house, head):
+    soul = house.add("laptop", {"post.md": f"{head}\nTwo have nested\n"}).soul
+    hits = {(hit.text, hit.line, str(hit.day), hit.source) for hit in soul.recall("2026-03-02")}
+    lines = {'title: "Herons"': 3, "due: 2026-04-01": 5, "Two have nested": 8}
+    assert hits == {(text, line, "2026-03-02", "web") for text, line in lines.items()}
+
+
+def test_a_table_in_toml_front_matter_is_searched(house):
+    soul = house.add("laptop", {"post.md": '+++\ndraft = true\n[taxonomies]\ntags = ["herons"]\n+++\nText\n'}).soul
+    assert soul.recall("herons")[0].line == 3
+
+
 def test_filters_go_by_the_hour(house):
     soul = house.add("laptop", {"undated.md": "A heron nests here"}).soul
     soul.remember("A heron at dawn", event="5 hours ago")
