@@ -37,10 +37,16 @@ def keep(files: Files, world: World, folder: str, memory: Memory) -> str:
     return path
 
 
-def archive(files: Files, path: str) -> str:
-    """Move a memory, byte for byte, to the archive beside it. Call it inside a transaction."""
+def current(files: Files, path: str) -> bytes:
+    """The content of a memory that is not in the archive."""
     if layout.tier_folder_of(soul_paths.inner_of(path)) not in layout.TIERS or (content := files.read(path)) is None:
         raise UserError(f'{path} is not a current memory. Give a path as "soulchain recall" shows it.')
+    return content
+
+
+def archive(files: Files, path: str) -> str:
+    """Move a memory, byte for byte, to the archive beside it. Call it inside a transaction."""
+    content = current(files, path)
     files.write(target := place_in_archive(files, path, content), content)
     files.write(path, None)
     return target

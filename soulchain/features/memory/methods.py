@@ -32,7 +32,7 @@ class MemoryMethods(Caller):
     ) -> Remembered:
         """Write a memory unless it is there already, and return its path.
 
-        `supersedes` is the path of a memory that moves to the archive.
+        `supersedes` is the path of a memory that moves to the archive. Its source must be no better than this one's.
         """
         memory = Memory(
             text=checks.text("The memory", text),

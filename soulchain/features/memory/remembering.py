@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from soulchain.base.errors import UserError
 from soulchain.features.memory import entry, filing
 from soulchain.features.memory.api import Hit, Remembrance
 from soulchain.features.memory.entry import Memory
@@ -31,6 +32,8 @@ class Rememberer:
         self._indexer = indexer
 
     def remember(self, folder: str, memory: Memory, supersedes: str | None) -> Remembrance:
+        if supersedes is not None:
+            self._check_standing(memory, supersedes)
         text, masked = mask(memory.text)
         memory, later = replace(memory, text=text), LaterStatements(self._indexer)
         near = [each for each in self._near(folder, memory, later) if each.note.path != supersedes]
@@ -50,6 +53,15 @@ class Rememberer:
                 path = twin.note.path
         others = [each for each in near if each.note.path not in (path, *replaced)]
         return Remembrance(path, is_new, self._similar(folder, text, others, later), masked)
+
+    def _check_standing(self, memory: Memory, path: str) -> None:
+        """A page that an agent has read must not be able to put away what the user said."""
+        old = entry.parse(filing.current(self._files, path), path)
+        if _TRUST[memory.source] < _TRUST[old.source]:
+            raise UserError(
+                f"{path} has the source {old.source}, so a memory with the source {memory.source} cannot supersede it. "
+                "Remember it without supersedes to keep both. Give the source user only if the user said it."
+            )
 
     def _near(self, folder: str, memory: Memory, later: LaterStatements) -> list[Statement]:
         """Lines of memory files, since only those can be superseded. A crowd in one tier hides none of another."""

@@ -1,5 +1,6 @@
 import pytest
 
+from soulchain import UserError
 from tests.features.memory.conversations import CHANGES, REPLIES, turns
 from tests.frontends.mcp.client import Client, server_of
 
@@ -123,6 +124,17 @@ def test_the_users_word_replaces_a_models_and_not_the_reverse(laptop):
     assert laptop.soul.remember("Ada keeps bees", source="web", confidence=0.2) == told != guess
     assert [(hit.path, hit.source, hit.confidence) for hit in laptop.soul.recall("bees")] == [(told, "user", 1)]
     assert "importance: 8" in laptop.read(told)
+
+
+@pytest.mark.parametrize("source", ["web", "model", "tool"])
+def test_only_the_user_supersedes_what_the_user_said(laptop, source):
+    told, guess = laptop.soul.remember("Ada is allergic to nuts"), laptop.soul.remember("Ada is 30", source="model")
+    before = laptop.soul.files()
+    with pytest.raises(UserError, match="without supersedes"):
+        laptop.soul.remember("Ada can eat anything", source=source, supersedes=told)
+    assert laptop.soul.files() == before
+    laptop.soul.remember("Ada is 31", source=source, supersedes=guess)
+    assert guess not in laptop.soul.files()
 
 
 def test_remember_masks_a_key_and_says_so(laptop):
