@@ -31,13 +31,15 @@ WHOLE_SHARE = 0.75
 
 
 class Essentials:
-    def __init__(self, files: Files, indexer: Indexer, folder: str, zone: tzinfo | None) -> None:
+    def __init__(
+        self, files: Files, indexer: Indexer, later: LaterStatements, folder: str, zone: tzinfo | None
+    ) -> None:
         self._files = files
         self._indexer = indexer
         self._index = index = indexer.index
         self._folder = folder
         self._zone = zone
-        self._later = LaterStatements(indexer)
+        self._later = later
         self._is_current = index.column("is_live") & ~index.column("is_archived") & index.is_in(folder)
         self._top = layout.FIRST_WORKSPACE if self._text(layout.FIRST_WORKSPACE + layout.SOUL) else ""
 

@@ -61,6 +61,8 @@ class Index:
         self.analyzers = {language: Analyzer(language) for language in LANGUAGES}
         self.size = 0
         """How many slots there are, with the vacant ones."""
+        self.edition = 0
+        """Grows with each change, after which a slot or a passage that was found earlier may be gone."""
         self.vectors = Vectors()
         self._postings = Postings()
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
@@ -102,6 +104,10 @@ class Index:
         """How many passages hold each term. That costs no more for a common one."""
         return dict(zip(terms, self._postings.counts(list(terms)), strict=True))
 
+    def rare_holders(self, terms: Sequence[str], count_max: int) -> dict[str, tuple[int, list[Slots]]]:
+        """For each term, its count and, unless that is higher, its slots in pieces. Vacant ones are among them."""
+        return dict(zip(terms, zip(*self._postings.of_rare(terms, count_max), strict=True), strict=True))
+
     def is_in(self, folder: str) -> NDArray[np.bool_]:
         is_there: NDArray[np.bool_] = self.column("folder") == number_of(folder)
         return is_there
@@ -123,6 +129,7 @@ class Index:
         for start, note, section in zip(starts.tolist(), notes, sections, strict=True):
             section.start, self._sections[start], self._packed_notes[start] = start, section, note
         self._known_shape = None
+        self.edition += 1
         self._passage_count += len(rows)
         self._term_count += int(rows["length"].sum())
 
@@ -132,6 +139,7 @@ class Index:
         for name in NOTE_COLUMNS.names or ():
             self._columns[name][slots.start : slots.stop] = row[name]
         self._packed_notes[section.start] = note
+        self.edition += 1
         self._notes.pop(section.start, None)
 
     def remove(self, section: Section) -> None:
@@ -145,6 +153,7 @@ class Index:
         for analyzer in self.analyzers.values():
             analyzer.clear()
         self._known_shape = None
+        self.edition += 1
         self._passage_count -= len(slots)
         self._term_count -= int(self._columns["section_length"][slots.start])
         if self.size > 2 * self._passage_count + VACANT_SLOTS_TOLERATED:
@@ -165,7 +174,7 @@ class Index:
         for term in sorted(terms, key=lambda term: held_by[term] or math.inf)[:QUERY_TERMS_MAX]:
             slots, weights = self._occurrences(term)
             counts = self._summed(slots, weights)
-            holders = np.count_nonzero(counts)
+            holders = np.count_nonzero(counts > 0)
             rarity = math.log(1 + (self._passage_count - holders + 0.5) / (holders + 0.5))
             of_passage += _saturated(_with_neighbours(counts * shape.brevity, shape), rarity)
             of_section += _saturated(

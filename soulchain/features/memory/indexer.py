@@ -5,6 +5,7 @@ then on a changed file is read again before the next search, or after a few seco
 has left the soul does not linger here. A file is saved only as it is at that moment, so that no save undoes a forget.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from hashlib import sha256
@@ -31,6 +32,7 @@ from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.derived import DerivedData, Head, by_page
 
 STEPS_PER_TURN_MAX = 1000
+TAGS_PER_STEP = 500
 FOLLOW_DELAY_S = 5.0
 SECTION_PASSAGES_MAX = 200
 UNSAVED_DOCUMENTS_MAX = 128
@@ -179,7 +181,12 @@ class Indexer:
             self._doubted.pop()
             yield True
         # In the order of their tags, those that are saved together share a page of the store.
-        for tag in sorted(self._stale):
+        by_first_byte = defaultdict[bytes, list[bytes]](list)  # sorting all at once would take too long
+        for number, tag in enumerate(list(self._stale), 1):
+            by_first_byte[tag[:1]].append(tag)
+            if not number % TAGS_PER_STEP:
+                yield True
+        for tag in (each for first in sorted(by_first_byte) for each in sorted(by_first_byte[first])):
             self._stale.remove(tag)
             self._reading = tag
             try:
@@ -216,6 +223,11 @@ class Indexer:
             yield from loading.take(entries)
             yield True
         loading.finish()
+        last = b""
+        while not head and (tags := store.tags_after(last, TAGS_PER_STEP)):
+            self._stale.update(tags)
+            last = tags[-1]
+            yield True
         yield True
         self._stale.update(loading.spare_vectors)
         self.index, self._sections, self._spare_vectors = index, loading.sections, loading.spare_vectors
@@ -225,7 +237,7 @@ class Indexer:
         self._rules = label.rules if head else self._current_rules()
         self._is_loaded = self._is_language_stale = True
         self._find_changes()
-        if len(self._sections) + len(self._stale.difference(self._sections)) != store.document_count:
+        if head and len(self._sections) + len(self._stale.difference(self._sections)) != store.document_count:
             self._stale |= self._sections.keys() ^ store.tags()
 
     def _notice(self, tags: list[bytes]) -> None:

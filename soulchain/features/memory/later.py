@@ -5,9 +5,6 @@ Words cannot tell a correction from a remark. So the likeliest few are shown wit
 
 import math
 import re
-from collections import Counter
-from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +52,8 @@ class Statement(NamedTuple):
 
 
 class _Sentence(NamedTuple):
+    text: str
     terms: frozenset[str]
-    is_personal: bool
-    tells_of_change: bool
 
 
 def is_agents(indexer: Indexer, statement: Statement) -> bool:
@@ -69,23 +65,27 @@ def is_agents(indexer: Indexer, statement: Statement) -> bool:
 
 
 class LaterStatements:
-    """For one request, during which the index does not change."""
+    """For one request, since it keeps the text that it has read."""
 
     def __init__(self, indexer: Indexer) -> None:
         self._indexer = indexer
         self._index = indexer.index
-        self._topics: dict[str, list[frozenset[str]]] = {}
+        self._edition = -1
         self._current: dict[str, NDArray[np.bool_]] = {}
-        self._related = cache(self._find_related)
-        self._holders = cache(self._find_holders)
-        self._sentences = cache(self._read_sentences)
+        self._related: dict[Statement, dict[Statement, float]] = {}
+        self._sums = np.zeros(0)  # by slot, and all 0 between uses
 
     def of(self, statement: Statement, related_from: float = RELATED_FROM) -> list[Statement]:
         """Newest first. A change of a change counts too, as when someone has moved twice, or has moved back."""
+        if self._edition != self._index.edition:
+            self._edition, self._current, self._related = self._index.edition, {}, {}
+            self._sums = np.zeros(self._index.size)
         found: dict[Statement, float] = {}
         last, share = statement, 1.0
         for step in range(STEPS_MAX):
-            related = {each: score for each, score in self._related(last).items() if score >= related_from}
+            if last not in self._related:
+                self._related[last] = self._find_related(last)
+            related = {each: score for each, score in self._related[last].items() if score >= related_from}
             for each, score in related.items():
                 if not step or score >= FOLLOWED_FROM:
                     found[each] = max(found.get(each, 0), share * score)
@@ -100,10 +100,7 @@ class LaterStatements:
     def topic_of(self, folder: str, text: str) -> frozenset[str]:
         """The terms of the topics that a text touches."""
         analyzer = self._indexer.analyzer(folder)
-        if analyzer.language not in self._topics:
-            self._topics[analyzer.language] = topics_for(analyzer)
-        terms = analyzer.content_terms(text)
-        return frozenset[str]().union(*(each for each in self._topics[analyzer.language] if each & terms))
+        return _topic_of(analyzer.language, analyzer.content_terms(text))
 
     def is_telling(self, statement: Statement) -> bool:
         text = statement.text
@@ -113,9 +110,10 @@ class LaterStatements:
     def _find_related(self, statement: Statement) -> dict[Statement, float]:
         """A later line is judged by its best sentence, or a long one would pass by chance."""
         folder, text = statement.note.folder, statement.text
-        analyzer, topic = self._indexer.analyzer(folder), self.topic_of(folder, text)
-        held_by = self._index.holder_counts(analyzer.content_terms(text))
-        rarity = {term: self._rarity(count) for term, count in held_by.items()}
+        analyzer = self._indexer.analyzer(folder)
+        topic = _topic_of(analyzer.language, terms := analyzer.content_terms(text))
+        holders = self._index.rare_holders(sorted(terms | topic), HOLDERS_MAX)
+        rarity = {term: self._rarity(holders[term][0]) for term in terms}
         rarest = sorted(rarity, key=lambda term: (-rarity[term], term))[:TERMS_MAX]
         total = sum(rarity[term] for term in rarest)
         shares = {term: rarity[term] / total for term in rarest}
@@ -123,14 +121,18 @@ class LaterStatements:
         is_a_fact = not is_agents(self._indexer, statement)
         is_own = _is_of_the_user(text) or statement.note.name == layout.USER
 
-        def score_of(said: _Sentence) -> float:
-            name_bonus = max((names[term] for term in names.keys() & said.terms), default=0)
-            score = sum(shares[term] for term in shares.keys() & said.terms) + name_bonus
+        def score_of(said: _Sentence, *, is_change: bool = False) -> float:
+            name_bonus = max(map(names.__getitem__, names.keys() & said.terms), default=0)
+            score = sum(map(shares.__getitem__, shares.keys() & said.terms)) + name_bonus
             if not topic.isdisjoint(said.terms):
-                score += TOPIC_BONUS if name_bonus or (is_own and said.is_personal) else TOPIC_BONUS / 2
-            return score + CHANGE_BONUS * (score > 0 and said.tells_of_change)
+                score += TOPIC_BONUS if name_bonus or (is_own and _is_of_the_user(said.text)) else TOPIC_BONUS / 2
+            return score + CHANGE_BONUS * (score > 0 and (is_change or tells_of_change(said.text)))
 
-        bounds = Counter(shares) + Counter(names) + Counter(dict.fromkeys(topic, TOPIC_BONUS))
+        bounds = [
+            (pieces, shares.get(term, 0) + names.get(term, 0) + TOPIC_BONUS * (term in topic))
+            for term, (_, pieces) in holders.items()
+            if term in shares or term in topic
+        ]
         found: dict[str, tuple[Statement, float]] = {}
         for slot, other in self._candidates(statement, bounds):
             score = max(map(score_of, self._sentences(other)), default=0)
@@ -139,8 +141,8 @@ class LaterStatements:
                 and is_a_fact
                 and (answered := self._change_answered_by(other, slot))
             ):
-                said = (each._replace(tells_of_change=True) for each in self._sentences(other))
-                other, score = answered, min(max(map(score_of, said)), BY_REPLY_MAX)
+                scores = (score_of(each, is_change=True) for each in self._sentences(other))
+                other, score = answered, min(max(scores), BY_REPLY_MAX)
             if score >= RELATED_FROM and spelling(other.text) != spelling(text) and self.is_telling(other):
                 first, best = found.get(spelling(other.text), (other, 0))
                 found[spelling(other.text)] = first, max(best, score) if first == other else best
@@ -151,27 +153,35 @@ class LaterStatements:
         if reply.note.tier != "episodic" or not reply.passage.text.startswith(AGENT) or is_filler(reply.text):
             return None
         told = Statement(*self._index.at(int(self._index.column("section")[slot])))
-        is_change = any(each.tells_of_change for side in (told, reply) for each in self._sentences(side))
+        is_change = any(tells_of_change(each.text) for side in (told, reply) for each in self._sentences(side))
         return told if is_change and told.passage.text.startswith(USER) else None
 
-    def _candidates(self, statement: Statement, bounds: Mapping[str, float]) -> list[tuple[int, Statement]]:
-        """The later passages that may score highest, given the most that each term can add. Of equals, the newest."""
+    def _candidates(self, statement: Statement, bounds: list[tuple[list[Slots], float]]) -> list[tuple[int, Statement]]:
+        """The later passages that may score highest, given each term's holders and the most that it can add.
+
+        Of equals, the newest.
+        """
         index, note = self._index, statement.note
-        held_by = index.holder_counts(bounds)
-        if not (holders := {term: self._holders(term) for term in bounds if 0 < held_by[term] <= HOLDERS_MAX}):
+        if not (pieces := [(piece, bound) for of_term, bound in bounds for piece in of_term]):
             return []
-        weights = np.repeat([bounds[term] for term in holders], [len(each) for each in holders.values()])
-        sums = np.bincount(np.concatenate(list(holders.values())), weights)
-        slots = np.flatnonzero(sums >= RELATED_FROM - CHANGE_BONUS)
+        for piece, bound in pieces:
+            self._sums[piece] += bound  # once for a slot, however often it is there
+        slots = np.concatenate([piece for piece, _ in pieces])
+        sums = self._sums.take(slots)
+        self._sums[slots] = 0
         if note.folder not in self._current:
             is_current = index.column("is_live") & ~index.column("is_archived") & index.column("is_dated")
             self._current[note.folder] = is_current & index.is_in(note.folder)
-        slots, times_s = slots[self._current[note.folder][slots]], index.column("time_s")
+        is_enough = sums >= RELATED_FROM - CHANGE_BONUS
+        slots, sums = slots[is_enough], sums[is_enough]
+        is_later, times_s = self._current[note.folder].take(slots), index.column("time_s").take(slots)
         if note.day:  # when a line of an undated file was written is not known, so any dated one may be later
             is_days_note = (index.column("tier")[slots] < 0) & (index.column("day")[slots] == note.day.toordinal())
-            slots = slots[(times_s[slots] >= note.time_s) | is_days_note]
-        best = slots[np.lexsort((-slots, -times_s[slots], -sums[slots].round(3)))[:CANDIDATES_MAX]]
-        found = ((slot, Statement(*index.at(slot))) for slot in best.tolist())
+            is_later &= (times_s >= note.time_s) | is_days_note
+        slots = slots[is_later]
+        ranked = slots[np.lexsort((-slots, -times_s[is_later], -sums[is_later].round(3)))]
+        best = list(dict.fromkeys(ranked[: CANDIDATES_MAX * len(bounds)].tolist()))[:CANDIDATES_MAX]
+        found = ((slot, Statement(*index.at(slot))) for slot in best)
         return [(slot, each) for slot, each in found if _follows(each, statement)]
 
     def _rarity(self, holder_count: int) -> float:
@@ -179,19 +189,19 @@ class LaterStatements:
         size = self._index.size + SMALL_INDEX
         return math.log(size / max(holder_count, 2)) / math.log(size / 2)
 
-    def _find_holders(self, term: str) -> Slots:
-        slots = self._index.slots_of(term)
-        return slots[np.append(True, slots[1:] != slots[:-1])] if len(slots) > 1 else slots
-
-    def _read_sentences(self, statement: Statement) -> list[_Sentence]:
+    def _sentences(self, statement: Statement) -> list[_Sentence]:
         analyzer, said = self._indexer.analyzer(statement.note.folder), sentences(statement.text)
         told = (_ADDRESSED.sub("", each) for each in said if not each.endswith(("?", "？")))
-        return [_Sentence(analyzer.content_terms(each), _is_of_the_user(each), tells_of_change(each)) for each in told]
+        return [_Sentence(each, analyzer.content_terms(each)) for each in told]
 
 
 def spelling(text: str) -> str:
     """Equal for two texts that differ only in case, spacing and how they end."""
     return " ".join(text.removeprefix(USER).casefold().split()).rstrip(".!。 ")
+
+
+def _topic_of(language: str, terms: frozenset[str]) -> frozenset[str]:
+    return frozenset[str]().union(*(each for each in topics_for(language) if not each.isdisjoint(terms)))
 
 
 def _follows(later: Statement, earlier: Statement) -> bool:

@@ -15,11 +15,13 @@ from soulchain.features.memory.sections import Numbers, Section, number_of, numb
 
 PART_LETTERS_MIN = 4
 RELATIVES_MAX = 32
-RUN_POSTINGS_MAX = 1 << 18  # so that no sorting takes long
+UNSORTED_POSTINGS_MAX = 1 << 15  # so that no sorting takes long
+RUN_POSTINGS_MAX = 1 << 19  # nor any merging
 
 Slots = NDArray[np.intp]
 
 _SLOT_BITS = 32
+_BOTH_ENDS = np.arange(2)
 
 
 class _Run(NamedTuple):
@@ -50,14 +52,14 @@ class Postings:
         self._unsorted += sections
         self._unsorted_slots.append(slots)
         self._unsorted_count += len(slots)
-        if self._unsorted_count >= RUN_POSTINGS_MAX:
+        if self._unsorted_count >= UNSORTED_POSTINGS_MAX:
             self._sort()
 
     def remove(self, section: Section, slots: Slots) -> None:
         self._sort()
         numbers = numbers_in([section])
         self._vacated.update(number for number, _ in set(zip(numbers.tolist(), slots.tolist(), strict=True)))
-        counted = zip(terms_in([section]), self._counts(numbers), strict=True)
+        counted = zip(terms_in([section]), self._counts(numbers, self._spans(numbers)), strict=True)
         self.terms.difference_update(term for term, count in counted if not count)
         self._listed = ""
 
@@ -75,10 +77,22 @@ class Postings:
             found += [run.slots[start:stop] for start, stop in run.numbers.searchsorted(ends).tolist() if start < stop]
         return np.concatenate(found)
 
+    def of_rare(self, terms: Sequence[str], count_max: int) -> tuple[list[int], list[list[Slots]]]:
+        """`counts`, and in pieces what `of` gives for each term that is no commoner. One search serves both."""
+        self._sort()
+        numbers = _numbers(terms)
+        spans = self._spans(numbers)
+        counts, found = self._counts(numbers, spans), [list[Slots]() for _ in terms]
+        for run, of_run in zip(self._runs, spans, strict=True):
+            for pieces, count, (start, stop) in zip(found, counts, of_run.tolist(), strict=True):
+                if start < stop and 0 < count <= count_max:
+                    pieces.append(run.slots[start:stop])
+        return counts, found
+
     def counts(self, terms: Sequence[str]) -> list[int]:
         """How many passages hold each."""
         self._sort()
-        return self._counts(_numbers(terms))
+        return self._counts(numbers := _numbers(terms), self._spans(numbers))
 
     def relatives(self, term: str) -> list[str]:
         """Terms that begin or end with this one, or the reverse: compounds, and forms that stemming misses."""
@@ -86,22 +100,28 @@ class Postings:
             return []
         self._sort()
         parts = {part for size in range(PART_LETTERS_MIN, len(term)) for part in (term[:size], term[-size:])}
-        related = {*(parts & self.terms), *self._terms_at(f"\n{term}"), *self._terms_at(f"{term}\n")} - {term}
+        related = {*(parts & self.terms), *self._terms_around(term)} - {term}
         return sorted(filter(str.isalpha, related), key=lambda other: (len(other), other))[:RELATIVES_MAX]
 
-    def _terms_at(self, piece: str) -> Iterator[str]:
+    def _terms_around(self, piece: str) -> Iterator[str]:
+        """Those that begin or end with it."""
         listed = self._listed = self._listed or "\n".join(["", *self.terms, ""])
         at = -1
         while (at := listed.find(piece, at + 1)) >= 0:
-            yield listed[listed.rfind("\n", 0, at + 1) + 1 : listed.find("\n", at + 1)]
+            if "\n" in (listed[at - 1], listed[at + len(piece)]):
+                yield listed[listed.rfind("\n", 0, at) + 1 : listed.find("\n", at)]
 
-    def _counts(self, numbers: Numbers) -> list[int]:
+    def _spans(self, numbers: Numbers) -> list[Slots]:
+        """For each run, where each number's postings begin and end."""
         ends = _ends(numbers)
-        counts = -np.array([self._vacated[number] for number in numbers.tolist()], np.intp)
-        for run in self._runs:
-            before, after = run.distinct_before[run.numbers.searchsorted(ends)].T
-            counts += after - before
-        return list(counts.tolist())
+        return [run.numbers.searchsorted(ends) for run in self._runs]
+
+    def _counts(self, numbers: Numbers, spans: list[Slots]) -> list[int]:
+        sums = np.zeros((len(numbers), 2), np.int32)
+        for run, of_run in zip(self._runs, spans, strict=True):
+            sums += run.distinct_before.take(of_run)
+        counted = zip(numbers.tolist(), sums.tolist(), strict=True)
+        return [after - before - self._vacated.get(number, 0) for number, (before, after) in counted]
 
     def _sort(self) -> None:
         if not self._unsorted:
@@ -130,7 +150,7 @@ class Postings:
 
 def _ends(numbers: Numbers) -> Numbers:
     """What to search a run for, to find where each number begins and ends."""
-    return np.add.outer(numbers, (0, 1))
+    return numbers[:, np.newaxis] + _BOTH_ENDS
 
 
 def _numbers(terms: Sequence[str]) -> Numbers:

@@ -1,8 +1,10 @@
 """From what a search finds to what an agent is told: each thing once, and with what was said about it since."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
+from soulchain.base.jobs import Job
 from soulchain.features.memory.api import Hit
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.later import LaterStatements, Statement, is_agents, spelling
@@ -13,7 +15,6 @@ from soulchain.features.memory.statements import is_filler
 SPARE = 5
 WIDENING = 8
 SEARCHED_MAX = 5000
-FOLLOWED_MAX = 10
 AS_GOOD_FROM = 0.75  # of the best score; a line of the day that the query names is further ahead
 
 
@@ -25,23 +26,42 @@ class Recalled(NamedTuple):
 
 def recall(
     indexer: Indexer,
+    later: LaterStatements,
     query: str,
     limit: int,
     search: Callable[[int], list[Found]],
     lift_by_use: Callable[[Note], float],
     *,
     is_by_note: bool = False,
-) -> list[Recalled]:
+) -> Job[list[Recalled]]:
     """`search` gives so many hits. `lift_by_use` is the factor by which past use has raised a note's score.
 
     With `is_by_note`, equal lines of different notes each count: who asks about a time wants each entry of a diary.
+    It pauses, so see `still_there` if the index has changed by its end.
     """
-    later, recalled = LaterStatements(indexer), []
-    for rank, (score, statement) in enumerate(_distinct(query, limit, search, is_by_note)):
-        since = later.of(statement) if rank < FOLLOWED_MAX else []
-        recalled.append(Recalled(score / lift_by_use(statement.note) if since else score, statement, since))
-    recalled.sort(key=lambda each: -each.score)
-    return _latest_first(indexer, query, recalled)[:limit]
+    recalled = [Recalled(score, statement, []) for score, statement in _distinct(query, limit, search, is_by_note)]
+    followed: set[Statement] = set()
+    # A hit that proves outdated may sink, and one that takes its place must be followed too.
+    while True:
+        best = _latest_first(indexer, query, sorted(recalled, key=lambda each: -each.score))[:limit]
+        if not (unfollowed := {each.statement for each in best} - followed):
+            return best
+        for rank, (score, statement, _) in enumerate(recalled):
+            if statement in unfollowed:
+                if since := later.of(statement):
+                    recalled[rank] = Recalled(score / lift_by_use(statement.note), statement, since)
+                yield None
+        followed |= unfollowed
+
+
+def still_there(indexer: Indexer, recalled: list[Recalled]) -> list[Recalled]:
+    """Without what has been deleted or forgotten since it was found."""
+    lines_of = cache(lambda note: set(indexer.lines_of(note)))
+
+    def is_there(statement: Statement) -> bool:
+        return statement.passage.text in lines_of(statement.note)
+
+    return [each._replace(later=list(filter(is_there, each.later))) for each in recalled if is_there(each.statement)]
 
 
 def hit_of(indexer: Indexer, recalled: Recalled) -> Hit:

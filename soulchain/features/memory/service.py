@@ -24,7 +24,7 @@ from soulchain.features.memory.later import LaterStatements
 from soulchain.features.memory.model import Model
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.periods import NamedTime, Period
-from soulchain.features.memory.recalling import FOLLOWED_MAX, Recalled, hit_of, recall
+from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
 from soulchain.layout import SEED
@@ -35,7 +35,8 @@ from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
 
 HITS_COUNTED_AS_USED = 3
-CONTEXT_HITS_MAX = 30
+CONTEXT_HITS_MAX = 20
+TOPIC_HITS_MAX = 10
 
 
 class MemoryService:
@@ -102,7 +103,8 @@ class MemoryService:
         folder: str | None,
     ) -> Job[list[Hit]]:
         yield from self._await_search()
-        return self._used(self._recall(query, limit, Filter(tier, path, within, archived, folder, named)))
+        only = Filter(tier, path, within, archived, folder, named)
+        return self._used((yield from self._current(self._recall(LaterStatements(self._indexer), query, limit, only))))
 
     def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
         found = yield from self.briefing(folder, topic, named, budget, asked_at)
@@ -112,12 +114,14 @@ class MemoryService:
     def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[api.Briefing]:
         yield from self._await_search() if topic else self._await_index()
         zone = _zone_of(datetime.fromisoformat(asked_at))
-        essentials = Essentials(self._files, self._indexer, folder, zone)
+        later = LaterStatements(self._indexer)
+        bearing = yield from self._current(self._bearing_on(later, topic, folder, named))
+        essentials = Essentials(self._files, self._indexer, later, folder, zone)
         parts = essentials.parts()
         shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
             each
-            for each in self._bearing_on(topic, folder, named)
+            for each in bearing
             if each.statement.note.tier != "core"
             and (each.later or (each.statement.note.path != seed and each.statement.passage.text not in shown))
         ]
@@ -174,11 +178,19 @@ class MemoryService:
             yield None
             yield from self._await_index()
 
-    def _recall(self, query: str, limit: int, only: Filter) -> list[Recalled]:
+    def _current(self, finding: Job[list[Recalled]]) -> Job[list[Recalled]]:
+        """Text may be forgotten during a pause. It ends with the index up to date."""
+        edition = self._indexer.index.edition
+        found = yield from finding
+        yield from self._await_index()
+        return found if self._indexer.index.edition == edition else still_there(self._indexer, found)
+
+    def _recall(self, later: LaterStatements, query: str, limit: int, only: Filter) -> Job[list[Recalled]]:
         lift_by_use = partial(self._activation.lift_by_use, now_s=self._world.clock_ms() / 1000)
         is_timed = bool(only.within or (only.named and only.named.periods))
         return recall(
             self._indexer,
+            later,
             query,
             limit,
             lambda count: self._search(query, count, only),
@@ -186,15 +198,16 @@ class MemoryService:
             is_by_note=is_timed,
         )
 
-    def _bearing_on(self, topic: str, folder: str, named: NamedTime) -> list[Recalled]:
+    def _bearing_on(self, later: LaterStatements, topic: str, folder: str, named: NamedTime) -> Job[list[Recalled]]:
         """Where its words find little, a known topic's other words help: "job" finds "I work as a nurse"."""
-        only, later = Filter(folder=folder, named=named), LaterStatements(self._indexer)
-        found = self._recall(topic, CONTEXT_HITS_MAX, only)
-        if len(found) < FOLLOWED_MAX and not named.periods and (terms := later.topic_of(folder, topic)):
+        found = yield from self._recall(later, topic, CONTEXT_HITS_MAX, Filter(folder=folder, named=named))
+        if len(found) < TOPIC_HITS_MAX and not named.periods and (terms := later.topic_of(folder, topic)):
             known = {each.statement for each in found}
+            yield from self._await_search()
+            of_topic = yield from self._recall(later, " ".join(sorted(terms)), TOPIC_HITS_MAX, Filter(folder=folder))
             found += [
                 each
-                for each in self._recall(" ".join(sorted(terms)), FOLLOWED_MAX, Filter(folder=folder))
+                for each in of_topic
                 if each.statement not in known
                 and later.is_telling(each.statement)
                 and terms & later.topic_of(folder, each.statement.text)

@@ -23,7 +23,7 @@ class Act(Enum):
 def _any_of(choices: str) -> re.Pattern[str]:
     """Whole words or phrases. A line break in `choices` stands before a bar."""
     source = re.sub(r"\n *", "", choices).replace("'", "['’]")
-    return re.compile(rf"\b(?:{source})\b", re.IGNORECASE)
+    return re.compile(rf"\b(?=\w)(?:{source})\b", re.IGNORECASE)
 
 
 _SPEAKER = re.compile(r"\b(?:i|my|we|our|ich|mein\w*|wir|unser\w*|я|мо[йяи]|меня|мы)\b|[我私]", re.IGNORECASE)

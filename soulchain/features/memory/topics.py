@@ -3,6 +3,8 @@
 "I live in Bonn" and "I moved to Lyon" share no word, but a topic.
 """
 
+from functools import cache
+
 from soulchain.features.memory.words import Analyzer
 
 _TOPICS = {
@@ -32,6 +34,8 @@ _TOPICS = {
 }
 
 
-def topics_for(analyzer: Analyzer) -> list[frozenset[str]]:
+@cache
+def topics_for(language: str) -> list[frozenset[str]]:
     """The terms of each topic. People speak both languages to an agent, whatever its folder's is."""
+    analyzer = Analyzer(language)
     return [analyzer.content_terms(" ".join(each[name] for each in _TOPICS.values())) for name in _TOPICS["en"]]

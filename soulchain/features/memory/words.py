@@ -37,6 +37,7 @@ _STOP_WORDS = {
     "en": frozenset(f"{_ENGLISH} {_RUSSIAN}".split()),
     "de": frozenset(f"{_GERMAN} {_RUSSIAN}".split()),
 }
+_ANY_STOP_WORD = frozenset[str]().union(*_STOP_WORDS.values())
 _AROUND_A_DATE = "and at between from in of on since the till to until am bis dem den im seit und vom von zum zwischen"
 _ASKING = """what how anything everything happened notes recap show summarise summarize summary tell
 was wie worüber alles erzähl erzähle etwas notizen passiert zeig zeige"""
@@ -86,8 +87,10 @@ class Analyzer:
     def content_terms(self, text: str) -> frozenset[str]:
         """The terms of all but the commonest words."""
         found = words(text)
-        telling = set(found) - self._stop_words - _STOP_WORDS[self._language_of(found)]
-        return frozenset(term for word in telling for term in self._terms_of(word))
+        telling = set(found) - self._stop_words
+        if not telling.isdisjoint(_ANY_STOP_WORD):
+            telling -= _STOP_WORDS[self._language_of(found)]
+        return frozenset().union(*map(self._terms_of, telling))
 
     def clear(self) -> None:
         self._terms_of.cache_clear()

@@ -74,6 +74,9 @@ class RecordStore:
     def tags(self) -> list[bytes]:
         return self._database.column("SELECT DISTINCT tag FROM records")
 
+    def tags_after(self, tag: bytes, limit: int) -> list[bytes]:
+        return self._database.column("SELECT DISTINCT tag FROM records WHERE tag > ? ORDER BY tag LIMIT ?", tag, limit)
+
     def tags_since(self, seq: int) -> list[bytes]:
         return self._database.column("SELECT DISTINCT +tag FROM records WHERE seq > ?", seq)
 

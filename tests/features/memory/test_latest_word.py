@@ -1,6 +1,7 @@
 import pytest
 
 from soulchain import UserError
+from soulchain.features.memory.later import LaterStatements
 from tests.features.memory.conversations import CHANGES, REPLIES, turns
 from tests.frontends.mcp.client import Client, server_of
 
@@ -44,6 +45,40 @@ def test_a_hit_brings_what_was_said_since_newest_first_and_dated(laptop):
     say(laptop, "I moved to Bonn from Ulm", "I have a cat in Bonn", "I moved from Bonn to Lyon", "I left Lyon for Oslo")
     assert later_of(laptop, "cat") == ["I left Lyon for Oslo", "I moved from Bonn to Lyon"]
     assert all(each.day for each in laptop.soul.recall("cat")[0].later)
+
+
+def test_every_hit_brings_its_correction_however_far_down_it_is(house):
+    names = [f"Mi{first}{second}a" for first in "bdfg" for second in "klmn"]
+    facts = "".join(f"# Plot\n- {name} has a garden\n" for name in names)
+    changes = {f"memory/2026-04-{day:02}.md": f"- {name} gave up\n" for day, name in enumerate(names, 1)}
+    soul = house.add("laptop", {"memory/2026-03-02.md": facts, **changes}).soul
+    hits = [hit for hit in soul.recall("garden", 50) if "garden" in hit.text]
+    assert len(hits) == len(names)
+    assert all(f"{hit.text.split()[0]} gave up" in [each.text for each in hit.later] for hit in hits)
+    context = soul.context("garden", budget=50_000).partition("# Relevant")[2]
+    assert all(f"later: {name} gave up" in context for name in names)
+
+
+def test_one_context_looks_for_what_followed_a_statement_only_once(laptop, monkeypatch):
+    laptop.soul.remember("My job is at the bakery", tier="core")
+    say(laptop, "I work at the bakery and like the job", "I quit my job at the bakery")
+    asked, find = [], LaterStatements._find_related
+    monkeypatch.setattr(LaterStatements, "_find_related", lambda later, said: asked.append(said) or find(later, said))
+    laptop.soul.context("job")
+    assert len(asked) == len(set(asked)) == 3
+
+
+def test_text_that_is_deleted_while_a_recall_pauses_is_not_returned(laptop, monkeypatch):
+    paths = [laptop.soul.remember(f"The {thing} is in the shed") for thing in ("rake", "gun")]
+    follow = LaterStatements.of
+
+    def follow_then_delete(later, statement):
+        found = follow(later, statement)
+        laptop.assembly.core.files.write(str(paths[1]), None)
+        return found
+
+    monkeypatch.setattr(LaterStatements, "of", follow_then_delete)
+    assert [(hit.path, hit.later) for hit in laptop.soul.recall("shed")] == [(paths[0], [])]
 
 
 def test_what_is_about_other_things_or_in_another_folder_is_not_brought_along(house, laptop):

@@ -1,5 +1,6 @@
 import json
 from datetime import date
+from itertools import pairwise
 
 import pytest
 
@@ -181,6 +182,17 @@ def test_deleted_text_leaves_the_index_without_another_search(house):
     house.now_s += indexer.FOLLOW_DELAY_S
     house.settle()
     assert (list(held), held._postings.terms, held._postings._listed) == ([], set(), "")
+
+
+def test_the_first_build_lists_the_files_a_few_in_each_turn(house, monkeypatch):
+    monkeypatch.setattr(indexer, "STEPS_PER_TURN_MAX", 1)
+    monkeypatch.setattr(indexer, "TAGS_PER_STEP", 4)
+    laptop = house.add("laptop", {f"{n}.md": f"tea {n}\n" for n in range(30)})
+    building, backlogs = indexer_of(laptop), [0]
+    while not building.catch_up():
+        backlogs.append(building.backlog)
+    assert max(after - before for before, after in pairwise(backlogs)) == 4
+    assert len(texts(laptop, "tea", limit=50)) == 30
 
 
 def test_an_index_that_was_edited_in_small_turns_answers_as_a_fresh_one(house, monkeypatch):
