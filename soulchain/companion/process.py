@@ -19,7 +19,7 @@ from soulchain.companion.body import TrioBody
 from soulchain.companion.bus import Bus
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.pulse import PulseFiles
-from soulchain.features.companion.api import Announce, Complain, GetSetup, ModelSetup, Setup
+from soulchain.features.companion.api import Announce, CompanionSetup, Complain, GetSetup, ModelSetup
 from soulchain.features.folders.api import ListFolders
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
@@ -64,7 +64,7 @@ async def _supervise(body: TrioBody, home: Home, what: str, part: Callable[[], A
         await body.ask(Complain(what, ""))
 
 
-async def _think(body: TrioBody, setup: Setup, chosen: ModelSetup) -> None:
+async def _think(body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> None:
     from soulchain.companion.mind.answering import Faculties
     from soulchain.companion.mind.thinker import Thinker
     from soulchain.companion.models import open_model

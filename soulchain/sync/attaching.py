@@ -148,7 +148,7 @@ def checked_directory(state: Path, directory: Path, access: Access, name: str = 
     return directory
 
 
-def _refuse_overlap(directory: Path, other: marker.Attachment) -> None:
+def _refuse_overlap(directory: Path, other: marker.AttachedFolder) -> None:
     is_inside, is_around = _lies_in(directory, other.directory), _lies_in(other.directory, directory)
     if is_inside and is_around:
         raise UserError(f'{directory} is the folder "{other.name}" already. {_APART}')
@@ -179,7 +179,7 @@ def _detached(core: SyncCore) -> DetachedDirectories:
 
 def _attach(
     core: SyncCore, directory: Path, phase: marker.Phase, name: str, entries: Sequence[FileEntry] = ()
-) -> marker.Attachment:
+) -> marker.AttachedFolder:
     """`entries` are the files that the directory is known to have held."""
     disk = LocalDisk(directory)
     if mirror := core.mounts.by_name.get(name):

@@ -25,7 +25,7 @@ from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.ignore import IGNORE_FILE
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.marker import Attachment, attachments
+from soulchain.sync.folder.marker import AttachedFolder, attachments
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.unmatched import UnmatchedCopies
@@ -127,13 +127,13 @@ class SyncCore:
         self.store.on_loss.append(self._lose)
         database.on_rollback.append(self._doubt_memory)
 
-    def mount(self, attachment: Attachment, disk: Disk) -> None:
+    def mount(self, attachment: AttachedFolder, disk: Disk) -> None:
         """Begin to mirror an attached folder, which is on this disk."""
         changes = FolderChanges(attachment.name, self.tracker, self._changes_of)
         parts = self.replica, self.tracker, changes, self.guard, self.saves, self._unmatched
         self.mounts.by_name[attachment.name] = Mirror(disk, attachment, *parts, self.local_state, self.emit)
 
-    def mount_all(self, disk_of: Callable[[Attachment], Disk] = lambda each: LocalDisk(each.directory)) -> None:
+    def mount_all(self, disk_of: Callable[[AttachedFolder], Disk] = lambda each: LocalDisk(each.directory)) -> None:
         for attachment in attachments(self.local_state).values():
             self.mount(attachment, disk_of(attachment))
 

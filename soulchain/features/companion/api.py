@@ -47,7 +47,7 @@ class ToolServerSetup:
 
 
 @dataclass(frozen=True)
-class Setup:
+class CompanionSetup:
     model: ModelSetup | None = None
     channels: dict[str, ChannelSetup] = field(default_factory=dict)
     tool_servers: dict[str, ToolServerSetup] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Thinking:
     daily_tokens: int | None
 
 
-class GetSetup(Request[Setup]):
+class GetSetup(Request[CompanionSetup]):
     """With the secrets."""
 
 

@@ -13,9 +13,9 @@ from soulchain.features.companion.api import (
     MODELS,
     THINKING,
     ChannelSetup,
+    CompanionSetup,
     ModelSetup,
     Purpose,
-    Setup,
     Thinking,
     ToolServerSetup,
 )
@@ -48,7 +48,7 @@ class CompanionService:
         self._replica, self._roster, self._leases = replica, Roster(replica), leases
         self._broadcasts, self._emit = broadcasts, emit
         self._device = broadcasts.sender.device
-        self._setups, self._budget = LocalTable(local_state, "companion", Setup), Budget(local_state)
+        self._setups, self._budget = LocalTable(local_state, "companion", CompanionSetup), Budget(local_state)
         changes.connect(lambda tags: self._follow_preference() if replica.keys.tag(MODELS) in tags else None)
         broadcasts.listen(_TOPIC, str, lambda sender, kind: emit(Event("companion", device=sender.device, detail=kind)))
 
@@ -69,8 +69,8 @@ class CompanionService:
             route(api.Complain).to(self.complain),
         ]
 
-    def setup(self) -> Setup:
-        return self._setups.get("setup") or Setup()
+    def setup(self) -> CompanionSetup:
+        return self._setups.get("setup") or CompanionSetup()
 
     def set_model(self, model: ModelSetup | None) -> None:
         self._keep(replace(self.setup(), model=model))
@@ -134,7 +134,7 @@ class CompanionService:
     def problems(self) -> list[str]:
         return list(self.complaints.values())
 
-    def _keep(self, setup: Setup) -> None:
+    def _keep(self, setup: CompanionSetup) -> None:
         with self._replica.database.transaction():
             self._setups.put("setup", setup)
             self._replica.put(MODELS, {self._device: setup.model.label if setup.model else None})

@@ -24,7 +24,7 @@ from soulchain.sync.driving import settle
 from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.journal import Journal, Write
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.marker import Attachment, FolderGoneError, Marker, attachments
+from soulchain.sync.folder.marker import AttachedFolder, FolderGoneError, Marker, attachments
 from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.forgetting.rules import FORGETS
@@ -167,7 +167,7 @@ class _Transfer:
             new.forgetting.book.reload()
         return found
 
-    def _unpin_files(self, attachment: Attachment) -> None:
+    def _unpin_files(self, attachment: AttachedFolder) -> None:
         """A file that shows held records is of no version of this soul, and is to be replaced by the current one."""
         (file_index := FileIndex(self._new.local_state, attachment)).load()
         for entry in [*file_index.files.values(), *file_index.displaced.values()]:
@@ -175,7 +175,7 @@ class _Transfer:
                 file_index.put(replace(entry, version=None))
 
 
-def _withdraw_files(core: SyncCore, attachment: Attachment) -> None:
+def _withdraw_files(core: SyncCore, attachment: AttachedFolder) -> None:
     """Take away the files of which the new soul has no record at all, and at which the mirror would never look."""
     disk = named(LocalDisk(attachment.directory), attachment.name)
     (file_index := FileIndex(core.local_state, attachment)).load()

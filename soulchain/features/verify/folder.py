@@ -20,7 +20,7 @@ from soulchain.sync.folder import recovery
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
 from soulchain.sync.folder.journal import PIECE_BYTES
-from soulchain.sync.folder.marker import Attachment, attachments
+from soulchain.sync.folder.marker import AttachedFolder, attachments
 from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.signs import rules_of, signs_in_store
@@ -35,7 +35,7 @@ _ATTACH = 'Run "soulchain attach FOLDER", or for a further folder "soulchain fol
 
 
 class FolderCheck:
-    def __init__(self, subject: Subject, attachment: Attachment, disk: Disk) -> None:
+    def __init__(self, subject: Subject, attachment: AttachedFolder, disk: Disk) -> None:
         self._subject = subject
         self._attachment = attachment
         self._disk = named(disk, attachment.name)

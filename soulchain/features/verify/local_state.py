@@ -7,7 +7,7 @@ from soulchain.features.verify.subject import Check, Subject, finding
 from soulchain.sync.core import SyncCore
 from soulchain.sync.folder import marker, recovery
 from soulchain.sync.folder.local import LocalDisk
-from soulchain.sync.folder.marker import Attachment, attachments, orphaned_tables
+from soulchain.sync.folder.marker import AttachedFolder, attachments, orphaned_tables
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.store.local_state import LocalState
 from soulchain_protocol.errors import RecordError
@@ -40,7 +40,7 @@ def is_sound_entry(local_state: LocalState, key: object, sealed: object) -> bool
         return False
 
 
-def disk_of(attachment: Attachment) -> LocalDisk | None:
+def disk_of(attachment: AttachedFolder) -> LocalDisk | None:
     """None if the folder is not where it was."""
     disk = LocalDisk(attachment.directory)
     return disk if disk.marker() == attachment.marker else None

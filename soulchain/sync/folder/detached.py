@@ -15,7 +15,7 @@ from soulchain.base.jobs import Job
 from soulchain.sync.folder import marker
 from soulchain.sync.folder.disk import Disk
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
-from soulchain.sync.folder.marker import Attachment
+from soulchain.sync.folder.marker import AttachedFolder
 from soulchain.sync.replica.handle import DocumentHandle, includes
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -37,7 +37,7 @@ class DetachedDirectories:
         self._local_state = local_state
         self._table = LocalTable(local_state, DETACHED_TABLE, _Left)
 
-    def detach(self, attachment: Attachment, disk: Disk) -> None:
+    def detach(self, attachment: AttachedFolder, disk: Disk) -> None:
         """Its mirror is closed. Nothing is kept of a directory that is away, or in which a write was cut short."""
         state, entries = self._local_state, FileIndex(self._local_state, attachment)
         is_known = disk.marker() == attachment.marker and attachment.table(state, "journal", object).is_empty

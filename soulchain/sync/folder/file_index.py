@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from soulchain.base.soul_paths import is_under
 from soulchain.sync.folder.disk import WORKSHOP, Stat
-from soulchain.sync.folder.marker import Attachment
+from soulchain.sync.folder.marker import AttachedFolder
 from soulchain.sync.folder.paths import directory_of
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.store.local_state import LocalState
@@ -57,7 +57,7 @@ def tick_ns(stat: Stat) -> int:
 
 
 class FileIndex:
-    def __init__(self, local_state: LocalState, attachment: Attachment) -> None:
+    def __init__(self, local_state: LocalState, attachment: AttachedFolder) -> None:
         self._table = attachment.table(local_state, "files", FileEntry)
         self._old_moves = attachment.table(
             local_state, "moves", object

@@ -28,7 +28,7 @@ class FolderGoneError(Exception):
     """The marker is missing or is another's, so nothing that the disk shows can be believed."""
 
 
-class Attachment(Struct, frozen=True):
+class AttachedFolder(Struct, frozen=True):
     folder: bytes  # the directory as the system spells it, which need not be UTF-8
     marker: bytes
     phase: Phase
@@ -49,11 +49,11 @@ class Attachment(Struct, frozen=True):
         return LocalTable(local_state, name + self.key, holds)
 
 
-def attachments(local_state: LocalState) -> dict[str, Attachment]:
+def attachments(local_state: LocalState) -> dict[str, AttachedFolder]:
     return {each.name: each for each in _table(local_state)}
 
 
-def attachment_of(local_state: LocalState, name: str = MAIN) -> Attachment | None:
+def attachment_of(local_state: LocalState, name: str = MAIN) -> AttachedFolder | None:
     return _table(local_state).get(_entry_name(name))
 
 
@@ -65,17 +65,17 @@ def awaits_history(local_state: LocalState) -> bool:
     return bool(is_marked) or any(each.phase == "waiting" for each in attached)
 
 
-def save_attachment(local_state: LocalState, attachment: Attachment) -> None:
+def save_attachment(local_state: LocalState, attachment: AttachedFolder) -> None:
     _table(local_state).put(_entry_name(attachment.name), attachment)
 
 
 def attach(
     local_state: LocalState, access: Access, disk: Disk, folder: bytes, phase: Phase, name: str = MAIN
-) -> Attachment:
+) -> AttachedFolder:
     """Keep a folder in this directory. What was known of an earlier one is dropped, so no file counts as deleted."""
     marker = issue(local_state, access, name)
     key = "" if name == MAIN else f" {marker.rpartition(b':')[2].decode().strip()}"
-    attachment = Attachment(folder, marker, phase, name, key)
+    attachment = AttachedFolder(folder, marker, phase, name, key)
     disk.set_marker(attachment.marker)
     with local_state.database.transaction():
         detach(local_state, name)
@@ -120,7 +120,7 @@ def renewed(marker: bytes, access: Access) -> bytes:
 
 
 class Marker:
-    def __init__(self, disk: Disk, local_state: LocalState, attachment: Attachment) -> None:
+    def __init__(self, disk: Disk, local_state: LocalState, attachment: AttachedFolder) -> None:
         self._disk = disk
         self._local_state = local_state
         self.attachment = attachment
@@ -139,8 +139,8 @@ class Marker:
             raise FolderGoneError
 
 
-def _table(local_state: LocalState) -> LocalTable[Attachment]:
-    return LocalTable(local_state, "attachment", Attachment)
+def _table(local_state: LocalState) -> LocalTable[AttachedFolder]:
+    return LocalTable(local_state, "attachment", AttachedFolder)
 
 
 def _entry_name(name: str) -> str:

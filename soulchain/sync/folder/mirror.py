@@ -17,7 +17,7 @@ from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.ignore import IGNORE_FILE, IgnoreRules
 from soulchain.sync.folder.inbound import Inbound
 from soulchain.sync.folder.journal import Journal
-from soulchain.sync.folder.marker import Attachment, FolderGoneError, Marker
+from soulchain.sync.folder.marker import AttachedFolder, FolderGoneError, Marker
 from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.outbound import Outbound
 from soulchain.sync.folder.paths import MARKER, RefusedError
@@ -52,7 +52,7 @@ class Mirror:
     def __init__(
         self,
         disk: Disk,
-        attachment: Attachment,
+        attachment: AttachedFolder,
         replica: Replica,
         tracker: ChangeTracker,
         changes: FolderChanges,

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from soulchain.sync.folder.disk import Disk, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
-from soulchain.sync.folder.marker import Attachment, attachments
+from soulchain.sync.folder.marker import AttachedFolder, attachments
 from soulchain.sync.folder.named_disk import named
 from soulchain.sync.folder.paths import RefusedError, check_path
 from soulchain.sync.folder.signs import rules_of, signs_in_store
@@ -25,7 +25,7 @@ FOLDER_LOST = "folder lost"
 """Marks the empty tag from when the folder's location is lost until a folder is attached."""
 
 
-def doubt_file_index(disk: Disk, attachment: Attachment, replica: Replica, local_state: LocalState) -> None:
+def doubt_file_index(disk: Disk, attachment: AttachedFolder, replica: Replica, local_state: LocalState) -> None:
     """The file index is incomplete or too old. So a differing file may be no edit, and a missing one no deletion."""
     rules = rules_of(disk, signs_in_store(local_state, replica.keys, attachment.name))
     (file_index := FileIndex(local_state, attachment)).load()
