@@ -209,6 +209,7 @@ def saves():
         ("note.md", "- Mira is 30\n- Bo\n- Cy\n", "- Mara is 34\n- Bo\n- Cy\n- Mira is 30 now\n"),
         ("note.md", "- Mira is 30\n", "- Mirabel is 300\n- Mira is 41, or so\n"),
         ("note.md", "- Ann\n  - tea\n", "- Ann\n- Bob\n  - tea\n", "  - tea\n", "- Cy\n  1. jam\n\tplain\n"),
+        ("note.md", "- Mira is 30\n  - likes figs\n", "- Jonas is 31\n  - likes plums\n"),
         ("log.csv", front + PROSE),
         ("note.md", "- Ann\n- Zoe\n- Bob\n  - likes tea\n", "- Bob\n- Ann\n- Zoe\n  - likes jam\n"),
         ("note.md", "- Ann\n- Bob\n", "- Ann\n", "- Bob\n", "- Bob K.\n", "- Bob K.\n- Bob\n"),

@@ -42,6 +42,17 @@ def test_an_item_keeps_its_parent_wherever_its_neighbours_go(base, sides, item, 
         assert parents_in(result.text)[item] == parent and not result.rivals
 
 
+def test_an_item_behind_the_rewrite_of_a_deleted_one_keeps_its_parent():
+    for result in merged("Ann figs tea", "Ann figs, Ann figs Bo oars", "Ann figs teas, Ann figs teas nuts"):
+        assert parents_in(result.text)["nuts"] == "Ann"
+
+
+def test_the_item_of_a_new_entry_does_not_follow_that_of_the_like_entry_which_it_replaced():
+    old, new, rest = "- Mira is 30\n  - likes figs\n", "- Jonas is 31\n  - likes plums\n", outline("Bo tea jam")
+    for result in merge_steps(old + rest, [new + rest], ["- Mira is 30\n" + rest + "  - likes figs\n"]):
+        assert result.text == new + rest
+
+
 def strayed():
     return sync(*diverge(*map(outline, ["Ann figs Bo", "Ann Dee oars figs Bo", "Ann figs nuts Bo"])))
 

@@ -26,6 +26,10 @@ def is_alike(old: str, new: str) -> bool:
     return before == after or _likeness(_bigrams(before), _bigrams(after)) > 0
 
 
+def shares_most_words(old: str, new: str) -> bool:
+    return _dice(_words(old), _words(new)) > _MOST
+
+
 def may_replace(old: str, new: str) -> bool:
     """At another level of the outline it is another line, unless one has all the wording of the other."""
     before, after = wording(old), wording(new)

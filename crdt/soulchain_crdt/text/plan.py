@@ -15,7 +15,7 @@ from soulchain_crdt.text.edits import Link
 from soulchain_crdt.text.kin import Kin
 from soulchain_crdt.text.names import digest
 from soulchain_crdt.text.outline import SENTENCE_DEPTH, Outline, has_word
-from soulchain_crdt.text.pairing import doubtful, is_alike, may_replace, pair_up, pieces_of, wording
+from soulchain_crdt.text.pairing import doubtful, is_alike, may_replace, pair_up, pieces_of, shares_most_words, wording
 from soulchain_crdt.text.view import View
 
 
@@ -189,6 +189,8 @@ class Plan:
                 depths = self._outline.depths(k, m)
                 pairs = {n: at for n, at in pairs.items() if not self._is_another_line(n, revision.units[at])}
                 orphans = self._orphans(i, j, set(range(i, j)).difference(pairs.values()))
+                unsure = {at for n, at in pairs.items() if not shares_most_words(revision.old[at], revision.new[n])}
+                orphans |= self._orphans(i, j, unsure) & unsure  # one entry in the place of another of its pattern
                 pairs = {n: at for n, at in pairs.items() if at not in orphans}
             inserted = "~"  # the least depth of the new lines just above
             linked = {}

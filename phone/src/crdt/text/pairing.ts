@@ -23,6 +23,10 @@ export function isAlike(old: string, now: string): boolean {
   return before === after || likeness(bigrams(before), bigrams(after)) > 0
 }
 
+export function sharesMostWords(old: string, now: string): boolean {
+  return dice(wordsOf(old), wordsOf(now)) > MOST
+}
+
 /** At another level of the outline it is another line, unless one has all the wording of the other. */
 export function mayReplace(old: string, now: string): boolean {
   const [before, after] = [wording(old), wording(now)]

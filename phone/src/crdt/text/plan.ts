@@ -10,7 +10,7 @@ import { Link } from "./edits.ts"
 import { Kin } from "./kin.ts"
 import { digest } from "./names.ts"
 import { hasWord, type Outline, SENTENCE_DEPTH } from "./outline.ts"
-import { doubtful, isAlike, mayReplace, pairUp, piecesOf, wording } from "./pairing.ts"
+import { doubtful, isAlike, mayReplace, pairUp, piecesOf, sharesMostWords, wording } from "./pairing.ts"
 import type { View } from "./view.ts"
 
 /** One list before and after. A paragraph that lives on reads as a token that no line can be. */
@@ -201,7 +201,7 @@ export class Plan {
   }
 
   private pair(revision: Revision): void {
-    const { units, now } = revision
+    const { units, old, now } = revision
     const candidates = revision.hunks.map((hunk) => this.candidates(revision, hunk))
     const doubted = revision === this.lines ? this.doubted(candidates) : new Set<number>()
     for (const [number, [i, j, k, m]] of revision.hunks.entries()) {
@@ -213,6 +213,11 @@ export class Plan {
       const rewritten = new Set(found.map(([, at]) => at))
       const leaving = new Set(range(i, j).filter((at) => !rewritten.has(at)))
       const orphans = revision === this.lines ? this.orphans(i, j, leaving) : new Set<number>()
+      const unsure = new Set(
+        found.flatMap(([n, at]) => (revision !== this.lines || sharesMostWords(old[at]!, now[n]!) ? [] : at)),
+      )
+      // One entry in the place of another of its pattern.
+      for (const at of unsure.size ? this.orphans(i, j, unsure) : []) if (unsure.has(at)) orphans.add(at)
       const pairs = new Map(found.filter(([, at]) => !orphans.has(at)))
       const depths = revision === this.lines ? this.outline.depths(k, m) : SENTENCE_DEPTH.repeat(m - k)
       const linked = new Map<number, number>()
