@@ -65,6 +65,17 @@ class Lifetimes:
             seen |= Counter(checkpoint.envelope.covers)
         return not all(each.is_part_of(seen) for each in checkpoints)
 
+    def unrelated(self) -> list[Mask]:
+        """The records in groups that have no writer in common, so that none can hold an edit of another's file."""
+        groups: list[tuple[set[bytes], Mask]] = []
+        for place, change in enumerate(self.changes):
+            writers, mask = {change.envelope.writer, *change.envelope.covers, *dict(change.body.follows)}, 1 << place
+            for group in [each for each in groups if not writers.isdisjoint(each[0])]:
+                groups.remove(group)
+                writers, mask = writers | group[0], mask | group[1]
+            groups.append((writers, mask))
+        return [mask for _, mask in groups]
+
     def branch(self, replica: Replica, handle: DocumentHandle, mask: Mask) -> DocumentHandle:
         """The document with only these records."""
         branch = replica.empty(handle.path, handle.tag)
@@ -131,10 +142,14 @@ def drop_deleted_content(replica: Replica, handle: DocumentHandle) -> None:
 
 
 def drop_own_deleted_content(replica: Replica, handle: DocumentHandle) -> bool:
-    """The part of that which no other device can do. Returns whether it wrote."""
-    if not (_may_hold_deleted_content(handle) and handle.path and handle.applied[0].envelope.is_checkpoint):
+    """The part of that which a checkpoint calls for, and may fall to this device alone. Returns whether it wrote."""
+    if not (handle.path and _may_hold_deleted_content(handle)):
+        return False
+    if not any(change.envelope.is_checkpoint for change in handle.applied):
         return False
     lifetimes = Lifetimes(handle)
+    if _drop_unrelated(replica, handle, lifetimes):
+        return True
     return any(_drop_folded(replica, handle, lifetimes, head) for head in lifetimes.heads)
 
 
@@ -149,25 +164,44 @@ def _drop_folded(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes,
     file had several versions, the other may be an edit of an early one, which keeps it whole. Then the owner is asked.
     """
     change = lifetimes.changes[head]
-    is_own = change.author == replica.device.public_key and not change.envelope.is_checkpoint
-    if not (is_own and change.body.deleted and not change.body.moved_to and lifetimes.may_hide_a_new_file(head)):
+    if change.author != replica.device.public_key or not change.body.deleted or change.body.moved_to:
         return False
-    if not (deleted := _deleted_by(replica, handle, change)):
+    if change.envelope.is_checkpoint:
+        saves, others = handle.document.saves(), lifetimes.branch(replica, handle, ~(1 << head)).document.saves()
+        return set() < saves < others and _offer_without(replica, handle, lifetimes.branch(replica, handle, 1 << head))
+    if not lifetimes.may_hide_a_new_file(head) or not (deleted := _deleted_by(replica, handle, change)):
         return False
     # An edit replaces the save that it follows. So a file's last save still stands only if nobody has edited that.
     if not deleted.document.saves() < lifetimes.branch(replica, handle, ~(1 << head)).document.saves():
         return False
     has_one_version = sum(deleted.version.values()) == 1
     deleted.feed([change])
-    if has_one_version:
-        return replica.edit(deleted, deleted.document.purge)
+    return (
+        replica.edit(deleted, deleted.document.purge) if has_one_version else _offer_without(replica, handle, deleted)
+    )
 
-    def offer_the_rest(stamp: Stamp) -> bytes | None:
-        rest = lifetimes.branch(replica, handle, -1).document
-        rest.apply(deleted.document.purge(stamp) or NO_CHANGE)
-        return handle.document.offer(file, stamp) if (file := rest.render()) else None
 
-    return replica.edit(handle, offer_the_rest)
+def _offer_without(replica: Replica, handle: DocumentHandle, deleted: DocumentHandle) -> bool:
+    """List the file as it would be without what the deleted one held."""
+
+    def offer(stamp: Stamp) -> bytes | None:
+        (rest := replica.empty(handle.path, handle.tag)).feed(handle.applied)
+        rest.document.apply(deleted.document.purge(stamp) or NO_CHANGE)
+        return handle.document.offer(file, stamp) if (file := rest.document.render()) else None
+
+    return replica.edit(handle, offer)
+
+
+def _drop_unrelated(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes) -> bool:
+    """Take out a deleted file, where it and a new one were each folded by themselves."""
+    groups = lifetimes.unrelated()
+    for group in groups if len(groups) > 1 and not handle.is_deleted else ():
+        changes = [lifetimes.changes[place] for place in lifetimes.members(group)]
+        if any(each.body.deleted for each in changes) and not any(each.body.moved_to for each in changes):
+            branch = lifetimes.branch(replica, handle, group)
+            if branch.is_deleted and replica.edit(branch, branch.document.purge):
+                return True
+    return False
 
 
 def _deleted_by(replica: Replica, handle: DocumentHandle, deletion: OpenedRecord) -> DocumentHandle | None:

@@ -160,3 +160,40 @@ def test_a_deletion_by_a_device_without_a_folder_holds_after_such_a_fold():
     simulation.run(1)
     simulation.settle()
     assert desk.folder.read("a.md") == "- otter\n"
+
+
+@pytest.mark.parametrize("on_the_server", ["nothing", "a forget", "an edit"])
+def test_a_deletion_holds_where_its_file_and_a_new_one_were_each_folded(on_the_server):
+    simulation, laptop, server, desk = three({"a.md": "- heron\n- the secret\n"})
+    simulation.partition(laptop)
+    for text in ("- otter\n", "- otter\n- newt\n"):
+        save(simulation, desk, "a.md", text)
+    if on_the_server == "a forget":
+        server.soul.forget("the secret", confirm=True)
+    elif on_the_server == "an edit":
+        server.folder.append("a.md", "- wren\n")
+    laptop.folder.delete("a.md")
+    simulation.run(5)
+    for device in (laptop, desk):
+        fold(device, "a.md")
+    simulation.run(130)
+    expected = [b"heron", b"newt", b"otter", b"wren"] if on_the_server == "an edit" else [b"newt", b"otter"]
+    healed(simulation)
+    if on_the_server == "a forget":  # which folds the two files together as soon as the new one arrives
+        (conflict,) = desk.soul.conflicts()
+        desk.soul.resolve(conflict.id, len(conflict.versions))
+    assert sorted(re.findall(b"heron|wren|newt|otter", healed(simulation)["a.md"])) == expected
+
+
+def test_a_folded_deletion_is_listed_where_its_file_was_folded_with_a_new_one():
+    simulation, laptop, server, desk = three({"a.md": "- heron\n"})
+    simulation.partition(laptop)
+    laptop.folder.delete("a.md")
+    save(simulation, desk, "a.md", "- otter\n")
+    simulation.connect(server, desk).mend()
+    simulation.run(60)
+    for device in (laptop, desk):
+        fold(device, "a.md")
+    simulation.run(130)
+    healed(simulation)
+    assert b"- otter\n" in rivals(desk)
