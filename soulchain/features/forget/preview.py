@@ -8,12 +8,12 @@ from soulchain.base.formatting import escaped
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import MAIN, folder_of, inner_of, whole
 from soulchain.features.forget.api import Finding
-from soulchain.features.forget.media import media_of
+from soulchain.features.forget.derived import DERIVED, derived_from
 from soulchain.sync.folder.marker import attachments
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
 from soulchain.sync.forgetting.names_in_tables import holds_phrase
-from soulchain.sync.forgetting.rules import WHOLE_FILE, Rule
+from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.folders import FolderTable
@@ -55,8 +55,9 @@ class Preview:
                 found += (Finding(each.path, "proposal", text) for text in texts)
             for snapshot_id, label in snapshots.labels(self._replica).items():
                 found += yield from self._in_snapshot(snapshot_id, label, rule)
+            derived = yield from derived_from(self._replica, found)
         found += (Finding(whole(name), "origin", text) for name, text in origins.items() if holds_phrase(rule, text))
-        found += (Finding(path, "file", WHOLE_FILE) for path in media_of(found))
+        found += (Finding(path, "file", DERIVED) for path in derived if not rule.takes_whole(path))
         names = [name for name in sorted(folders - {MAIN}) if holds_phrase(rule, name)]
         return found, [*(_about_name(name, is_listed=name in origins) for name in names), *self._notices()]
 

@@ -10,12 +10,12 @@ from soulchain.base.times import time_of
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.forget import api
 from soulchain.features.forget.api import AuditEntry, Finding, Forgetting, SubjectKind
-from soulchain.features.forget.media import media_of
+from soulchain.features.forget.derived import DERIVED
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.rule import make_rule, normal_phrase
 from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
-from soulchain.sync.forgetting.rules import Rule
+from soulchain.sync.forgetting.rules import Name, Rule
 from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.replica.handle import readable
 from soulchain.sync.replica.replica import Replica
@@ -56,7 +56,7 @@ class ForgetService:
         if not is_confirmed:
             return Forgetting(found, None, [], notices)
         with self._replica.database.transaction():
-            self._forget_media(found)
+            self._forget_derived(found)
             rule_id = self._task.enact(_with_extent(rule, found), names)
         yield from self._catch_up()
         return Forgetting(found, rule_id.hex(), self._task.unconfirmed(rule_id), notices)
@@ -98,13 +98,15 @@ class ForgetService:
         found = (yield from self._preview.search(self._task.proposed.rules()[proposal_id]))[0] if is_approved else []
         if proposal_id in self._task.proposed.rules():  # another device may have decided meanwhile
             with self._replica.database.transaction():
-                self._forget_media(found)
+                self._forget_derived(found)
                 self._task.decide(proposal_id, is_approved)
 
-    def _forget_media(self, found: list[Finding]) -> None:
-        for path in media_of(found):
-            rule = make_rule(self._replica, self._task.book, "path", path, "", is_substring=False)
-            self._task.enact(structs.replace(rule, files=1, pieces=1), {})
+    def _forget_derived(self, found: list[Finding]) -> None:
+        """By one further rule, however many files they are, since each rule is tried on every document."""
+        if paths := sorted({each.path for each in found if each.text == DERIVED}):
+            further = make_rule(self._replica, self._task.book, "path", paths[0], "", is_substring=False)
+            names = dict.fromkeys(paths[1:], Name("erased"))
+            self._task.enact(structs.replace(further, files=len(paths), pieces=len(paths)), names)
 
 
 def _with_extent(rule: Rule, found: list[Finding]) -> Rule:

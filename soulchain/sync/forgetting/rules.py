@@ -15,8 +15,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from soulchain import layout
 from soulchain.base import soul_paths
 from soulchain.sync.folder.paths import parents
+from soulchain.sync.forgetting.log_entries import is_only_in_bookkeeping
 from soulchain.sync.forgetting.phrases import Phrase, normal_form
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.rows import encoded
@@ -115,7 +117,12 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
             return content, []
         if self.kind == "entity":
             return redact("lines", content, self._names_entity, keeps)
-        rest, gone = redact(path, content, self.phrase.is_in, keeps)
+        is_log = layout.CONVERSATION_LOG.fullmatch(path) is not None
+
+        def stays(piece: str) -> bool:
+            return keeps(piece) or (is_log and is_only_in_bookkeeping(self.phrase, piece))
+
+        rest, gone = redact(path, content, self.phrase.is_in, stays)
         # A memory is a file whose front matter only describes its text.
         return None if gone and path.endswith(".md") and _HOLLOW.fullmatch(rest) else rest, gone
 

@@ -1,0 +1,97 @@
+"""A forget takes all that was made from the forgotten part of the conversation, and no other part."""
+
+import json
+from datetime import date
+
+import pytest
+
+from soulchain import Attachment
+from soulchain.features.chat.log import LogEntry
+from soulchain.layout import CONVERSATION_SUMMARY
+from soulchain.sync.forgetting.log_entries import _BOOKKEEPING
+from tests.companion.scene import all_of, scene, texts
+
+LOG = "conversations/2026-03-02.jsonl"
+NEWS = "I am so happy, my sister Anna got married and we met a quokka!"
+
+
+def summarised_talk():
+    def script(prompt):
+        return '{"summary": "They saw a wallaby."}' if prompt.schema else "How very fine that is. " * 16
+
+    other = {"memories/episodic/2026-03-02-other.md": "The ferry was late.\n"}
+    simulation, (a, b), (companion,) = scene(context_tokens=2048, script=script, files=other)
+    b.soul.chat(NEWS, [Attachment("image/png", b"\0picture")])
+    for text in ("Go on", "And then", "Say more"):
+        b.soul.chat(text)
+        simulation.run(2)
+    simulation.settle()
+    assert CONVERSATION_SUMMARY in b.soul.files() and b.soul.recall("quokka", tier="episodic")
+    return simulation, a, b, companion
+
+
+@pytest.mark.parametrize("subject", [{"text": "quokka"}, {"path": LOG}, {"before": date(2026, 3, 3)}], ids=str)
+def test_the_summary_the_picture_and_the_episode_go_too_while_no_device_thinks(subject):
+    simulation, a, b, companion = summarised_talk()
+    a.stop()
+    assert CONVERSATION_SUMMARY in [each.path for each in b.soul.forget(**subject).findings]
+    b.soul.forget(**subject, confirm=True)
+    simulation.run(5)
+    for device in (b, a):
+        everything = b"".join(map(device.soul.read, device.soul.files()))
+        assert not any(word in everything for word in (b"quokka", b"wallaby", b"picture"))
+        assert CONVERSATION_SUMMARY not in [change.path for change in device.soul.log(limit=1000)]
+        assert (b"ferry" in everything) == ("before" not in subject)
+        if not a.is_running:
+            a.start()
+            simulation.settle()
+    b.soul.chat("Who got married?")
+    assert "Anna" not in all_of(companion.model.prompts[-1])
+
+
+def test_a_log_that_was_deleted_first_still_takes_its_episodes_along_from_the_archive():
+    simulation, (a,), _ = scene(1)
+    a.soul.chat(NEWS)
+    simulation.skip(400 * 86400)
+    a.soul.consolidate()
+    assert [path for path in a.soul.files() if path.startswith("memories/archive/")]
+    a.folder.delete(LOG)
+    simulation.settle()
+    a.soul.forget(path=LOG, confirm=True)
+    assert not any(b"quokka" in a.soul.read(path) for path in a.soul.files())
+
+
+def test_a_summary_is_made_again_after_a_forget():
+    simulation, _, b, _ = summarised_talk()
+    b.soul.forget("quokka", confirm=True)
+    for text in ("Once more", "And again"):
+        b.soul.chat(text)
+        simulation.run(3)
+    simulation.settle()
+    assert b"wallaby" in b.soul.read(CONVERSATION_SUMMARY)
+
+
+@pytest.mark.parametrize("phrase", ["time", "user", "scripted", "scripted:model", "content"])
+def test_a_phrase_is_not_looked_for_in_what_is_noted_beside_a_message(phrase):
+    simulation, (a, b), _ = scene(script=lambda prompt: "I see.")
+    b.soul.chat("Hello")
+    b.soul.chat(f"My secret is {phrase} on an island")
+    b.soul.forget(phrase, confirm=True)
+    b.soul.chat("Goodbye")
+    simulation.settle()
+    assert texts(a, "user") == ["Hello", "Goodbye"] and len(texts(a)) == 3
+
+
+@pytest.mark.parametrize("added", ['"note":"a quokka"', '"quokka":1', '"text":"a quokka"'])
+def test_what_someone_added_to_an_entry_is_searched(added):
+    simulation, (a,), _ = scene(1)
+    a.soul.chat("Hello")
+    first, rest = a.soul.read(LOG).decode().split("\n", 1)
+    a.soul.write(LOG, f"{{{added},{first[1:]}\n{rest}{json.dumps({'cost': 'a quokka'})}\n")
+    a.soul.forget("quokka", confirm=True)
+    simulation.settle()
+    assert a.soul.read(LOG).decode() == rest
+
+
+def test_a_forget_knows_each_field_of_the_log():
+    assert set(LogEntry.__struct_fields__) == _BOOKKEEPING | {"text"}
