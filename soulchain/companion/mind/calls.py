@@ -21,6 +21,7 @@ IMAGE_TOKENS = 1600
 RETRY_DELAYS_S = (1.0, 3.0, 8.0)
 RETRY_AFTER_S_MAX = 60.0
 SCHEMA_ATTEMPTS = 2
+CHECK = Prompt("Answer in one word.", (Utterance("user", "Are you there?"),), output_tokens=16)
 
 
 def tokens_in(text: str) -> int:
@@ -65,6 +66,14 @@ class Calls:
                 if error.fault is not Fault.PASSING or delay_s is None or asked_s > RETRY_AFTER_S_MAX:
                     raise
             await self._body.sleep(max(delay_s, asked_s))
+
+    async def check(self) -> None:
+        """Raises `ModelError` unless the model is working. It costs next to nothing, and is not tried again."""
+        try:
+            await self._once(CHECK, Listener().hear)
+        except ModelError as error:
+            if error.fault in (Fault.PASSING, Fault.SETUP):
+                raise
 
     async def structured(self, prompt: Prompt, shape: type[T]) -> T:
         """`shape` is a `msgspec.Struct` that forbids unknown fields, and whose fields have no defaults."""

@@ -1,5 +1,6 @@
 """The life of a device that has a model: hold the lease, answer each waiting message, and rest after a failure."""
 
+from collections import Counter
 from functools import partial
 
 from soulchain.base.errors import UserError
@@ -26,16 +27,23 @@ from soulchain.features.memory.api import PrepareRecall
 ANSWER_S_MAX = 3600.0
 IDLE_AFTER_S = 0.5
 REST_FIRST_S = 30.0
+BLOCKED_REST_S_MIN = 2.0
 REST_S_MAX = 1800.0
 SUMMARY_PAUSE_EXCHANGES = 10
+SUSPECT_AFTER_FAILURES = 2
 
 _PART = "thinking"
 _KEPT = "Your message is kept, and will be tried again."
+_ONLY_THIS = "The model works otherwise, so this message is given up. Ask again in another way."
 _BUG = 'A bug in soulchain has ended this answer. Ask again, and please report it: "soulchain status" names the log.'
 
 
 class _ToldError(Exception):
     """A failure that each waiting message now has a notice of. So a message without one is new."""
+
+
+class _BlockedError(Exception):
+    """No message that waits can be taken up here. Nothing was spent."""
 
 
 class Thinker:
@@ -44,6 +52,7 @@ class Thinker:
         self._rest_s = REST_FIRST_S
         self._mood = BASELINE
         self._exchanges_until_summary = 0
+        self._failures: Counter[str] = Counter()  # of the message that was last tried
 
     async def run(self) -> None:
         """While it rests it is no candidate, so another device answers in its place."""
@@ -51,28 +60,36 @@ class Thinker:
         while True:
             try:
                 await under_lease(self._body, THINKING, self._answer_each)
-            except (_ToldError, UserError) as error:
+            except (_ToldError, _BlockedError, UserError) as error:
                 await self._body.ask(Complain(_PART, f"The companion cannot answer. {error}"))
                 rest = partial(self._body.sleep, self._rest_s)
                 self._rest_s = min(2 * self._rest_s, REST_S_MAX)
-                await (self._body.race(rest, self._await_news) if isinstance(error, _ToldError) else rest())
+                if isinstance(error, _BlockedError):
+                    await self._body.sleep(BLOCKED_REST_S_MIN)
+                await (rest() if isinstance(error, UserError) else self._body.race(rest, self._await_news))
 
     async def _await_news(self) -> None:
         await self._body.ask(AwaitNewMessage())
 
     async def _answer_each(self) -> None:
         await self._body.ask(Complain(_PART, ""))
-        turn = await self._body.ask(NextTurn())
+        turn = await self._next_turn()
         while True:
             await self._take(turn)
-            turn = await self._body.race(partial(self._body.ask, NextTurn()), self._idle)
+            turn = await self._body.race(self._next_turn, self._idle)
+
+    async def _next_turn(self) -> Turn:
+        try:
+            return await self._body.ask(NextTurn())
+        except UserError as error:
+            raise _BlockedError(error) from None
 
     async def _take(self, turn: Turn) -> None:
         body, channel = self._body, turn.message.channel
         self._publish(MindEvent("message.received", channel))
 
         async def answer() -> None:
-            composed: StoreAnswer = await Attempt(self._faculties, turn).compose()
+            composed = await self._compose(turn)
             self._publish(MindEvent("message.responded", channel))
             await body.ask(composed)
 
@@ -95,6 +112,24 @@ class Thinker:
                 raise
         self._rest_s = REST_FIRST_S
 
+    async def _compose(self, turn: Turn) -> StoreAnswer:
+        """A message on which a working model keeps failing is ended, or it would be paid for and block all others."""
+        message, model = turn.ticket.message, self._faculties.model
+        self._failures = Counter({message: self._failures[message]})
+        check = Calls(self._body, model, "conversation").check
+        if is_suspect := self._failures[message] >= SUSPECT_AFTER_FAILURES:
+            await check()
+        try:
+            return await Attempt(self._faculties, turn).compose()
+        except ModelError as error:
+            if error.fault is not Fault.PASSING or error.retry_after_s:
+                raise
+            self._failures[message] += 1
+            if not is_suspect:
+                raise
+            await check()
+            raise ModelError(Fault.REFUSED, f"{error} {_ONLY_THIS}") from None
+
     async def _idle(self) -> Turn:
         """What follows an answer, unless another message comes first."""
         await self._body.sleep(IDLE_AFTER_S)
@@ -111,4 +146,4 @@ class Thinker:
                 )
             except (ModelError, UserError):  # the oldest turns then simply leave the prompt
                 self._exchanges_until_summary = SUMMARY_PAUSE_EXCHANGES
-        return await self._body.ask(NextTurn())
+        return await self._next_turn()

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from soulchain.sync.replica import rows
+from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import Replica
 
 AGENDA = "/chat"
@@ -36,18 +37,26 @@ class Item(Struct, frozen=True, omit_defaults=True):
 class Agenda:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
+        self._version: Version | None = None
+        self._items: dict[str, Item] = {}
 
     def next_order(self) -> int:
         return max(self._replica.world.clock_ms(), self._replica.open(AGENDA).time_ms + 1)
 
     def items(self, duty: Duty) -> list[Item]:
         """Oldest first."""
-        found = rows.decoded(self._replica.open(AGENDA), Item).values()
-        return sorted((item for item in found if item.duty == duty), key=lambda item: (item.order, item.entry))
+        return [item for item in self._current().values() if item.duty == duty]
 
     def find(self, duty: Duty, entry: str) -> Item | None:
-        return next((item for item in self.items(duty) if item.entry == entry), None)
+        return self._current().get(f"{duty}.{entry}")
 
     def change(self, add: Iterable[Item] = (), remove: Iterable[Item] = ()) -> None:
         removed: dict[str, str | None] = {item.key: None for item in remove}
         self._replica.put(AGENDA, removed | {item.key: rows.encoded(item) for item in add})
+
+    def _current(self) -> dict[str, Item]:
+        """Each piece of a draft has it looked at, so it is decoded only when it has changed."""
+        if (handle := self._replica.open(AGENDA)).version != self._version:
+            found = sorted(rows.decoded(handle, Item).values(), key=lambda item: (item.order, item.entry))
+            self._version, self._items = dict(handle.version), {item.key: item for item in found}
+        return self._items

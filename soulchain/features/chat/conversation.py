@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
@@ -61,19 +62,20 @@ class Conversation:
         self._watched.add(self.replica.keys.tag(path))
 
     def thread_of(self, item: Item) -> Thread | None:
-        if not layout.CONVERSATION_LOG.fullmatch(item.path):
-            return None
-        self.watch(item.path)
-        return self.log.threads_in(item.path).get(item.message)
+        return self._threads_in(item.path).get(item.message)
+
+    def threads_of(self, items: Iterable[Item]) -> Iterator[tuple[Item, Thread]]:
+        """Each file is opened once."""
+        threads_in = cache(self._threads_in)
+        return ((item, thread) for item in items if (thread := threads_in(item.path).get(item.message)))
 
     def waiting(self) -> Iterator[Thread]:
         """The messages that are still to be answered, oldest first."""
-        for item in self.agenda.items("answer"):
-            if (thread := self.thread_of(item)) and thread.question and not thread.ending:
-                yield thread
+        return (thread for _, thread in self.threads_of(self.agenda.items("answer")) if thread.is_open)
 
     def find_waiting(self, message: str) -> Thread | None:
-        return next((thread for thread in self.waiting() if thread.id == message), None)
+        thread = self.thread_of(item) if (item := self.agenda.find("answer", message)) else None
+        return thread if thread and thread.is_open else None
 
     def open_approvals(self) -> Iterator[tuple[Item, LogEntry]]:
         for item in self.agenda.items("approve"):
@@ -128,6 +130,12 @@ class Conversation:
             entry.id, role, entry.text if text is None else text, entry.time, device,
             entry.channel, entry.reply_to, list(entry.media), entry.is_cut, entry.cost,
         )  # fmt: skip
+
+    def _threads_in(self, path: str) -> dict[str, Thread]:
+        if not layout.CONVERSATION_LOG.fullmatch(path):
+            return {}
+        self.watch(path)
+        return self.log.threads_in(path)
 
     def _follow(self, tags: list[bytes]) -> None:
         if self.replica.keys.tag(FORGETS) in tags:

@@ -81,6 +81,10 @@ class Thread:
         return self.answer or next((entry for entry in self.entries if entry.failure == "for good"), None)
 
     @property
+    def is_open(self) -> bool:
+        return bool(self.question and not self.ending)
+
+    @property
     def order(self) -> tuple[int, str]:
         """A message that was written offline takes its place when it is answered."""
         return (self.ending or self.entries[0]).order, self.id
@@ -139,6 +143,15 @@ class ConversationLog:
             yield (path := layout.conversation_path(day, part))
             if len(self.files.read(path) or b"") < FILE_BYTES_ADVISED:
                 return
+
+    def obstacle_to(self, path: str) -> str:
+        """Why this device cannot add to a file, if it cannot."""
+        try:
+            self.files.open(path)
+            self.files.check_writable(path)
+        except UserError as error:
+            return str(error)
+        return ""
 
     def append(self, path: str, entry: LogEntry) -> None:
         def appended(old: bytes) -> bytes:

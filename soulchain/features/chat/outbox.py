@@ -35,9 +35,8 @@ class OutboxService:
         if self._leases.is_catching_up:
             return None
         ready = []
-        for item in self._agenda.items("deliver"):
-            if item.channel != channel or not (thread := self._conversation.thread_of(item)):
-                continue
+        owed = (item for item in self._agenda.items("deliver") if item.channel == channel)
+        for item, thread in list(self._conversation.threads_of(owed)):
             if self._is_needless(item, thread):
                 self._agenda.change(remove=[item])
             elif entry := _entry_of(item, thread):

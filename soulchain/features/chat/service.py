@@ -30,6 +30,7 @@ _DECISIONS = dict.fromkeys(("yes", "y", "ja", "j"), True) | dict.fromkeys(("no",
 _KEPT = "Your message is kept, and will be answered then."
 _NO_NODE = f'No node is running here. Run "soulchain start". {_KEPT}'
 _NO_MODEL = f'No device has a model yet. Give one a model with "soulchain model use". {_KEPT}'
+_IGNORED = f'The conversation is ignored. Take back the rule that "soulchain ignored" shows. {_KEPT}'
 _GONE = "That message is no longer in the conversation, so it will not be answered."
 
 
@@ -171,6 +172,8 @@ class ChatService:
             return thread.ending.text if thread.ending else _GONE
         if not self._is_running():
             return _NO_NODE
+        if self._files.is_ignored(thread.path):  # and so on every device
+            return _IGNORED
         if holder:
             return None
         if failures := [entry for entry in thread.entries if entry.failure]:

@@ -67,7 +67,7 @@ class AwaitRevocation(Request[None]):
 
 
 class AwaitNewMessage(Request[None]):
-    """Answered once a message waits that this device has not failed to answer."""
+    """Answered once a message waits whose answer this device can store, and has not failed to give."""
 
 
 class WriteDraft(Request[None]):

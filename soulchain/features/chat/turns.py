@@ -1,9 +1,9 @@
 """The thinker's side of the conversation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import WAIT_CHECK_S, Job, Sleep, wait_for
@@ -73,8 +73,7 @@ class ThinkerService:
             yield from wait_for(lambda: not self._thread_of(ticket), self._conversation.changes)
 
     def await_new_message(self) -> Job[None]:
-        conversation = self._conversation
-        yield from wait_for(lambda: not all(map(self._own_failures, conversation.waiting())), conversation.changes)
+        yield from wait_for(lambda: not all(map(self._own_failures, self._answerable())), self._conversation.changes)
 
     def write_draft(self, ticket: Ticket, offset: int, text: str) -> None:
         if ticket.forgets == self._forgets:
@@ -160,10 +159,18 @@ class ThinkerService:
     def _oldest_waiting(self) -> Thread | None:
         """It also clears away the rows that devices wrote again while they were apart."""
         conversation, items = self._conversation, (*self._agenda.items("answer"), *self._agenda.items("approve"))
-        self._agenda.change(remove=[item for item in items if (each := conversation.thread_of(item)) and each.ending])
-        if thread := next(conversation.waiting(), None):
-            self._files.check_writable(thread.path)  # before a model is paid for
-        return thread
+        self._agenda.change(remove=[item for item, thread in conversation.threads_of(items) if thread.ending])
+        if thread := next(self._answerable(), None):
+            return thread
+        paths = sorted({item.path for item in self._agenda.items("answer")})
+        if obstacle := next(filter(None, map(conversation.log.obstacle_to, paths)), None):
+            raise UserError(obstacle)  # which gives up the lease, so that another device can answer
+        return None
+
+    def _answerable(self) -> Iterator[Thread]:
+        """So that no model is paid for an answer that could not be stored, and such a message holds up no other."""
+        obstacle_to = cache(self._conversation.log.obstacle_to)
+        return (thread for thread in self._conversation.waiting() if not obstacle_to(thread.path))
 
     def _lacks_media(self, thread: Thread) -> bool:
         with suppress(UserError):  # skipped here, so there is no use in waiting

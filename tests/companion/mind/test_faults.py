@@ -5,8 +5,9 @@ import pytest
 from soulchain import Attachment, UserError
 from soulchain.companion.mind.calls import input_tokens_of
 from soulchain.companion.mind.model import Completion, Fault, ModelError
+from soulchain.features.chat.log import ConversationLog
 from soulchain.features.companion.api import GetThinking, Prefer
-from tests.companion.scene import Tools, echo, in_turn, scene, texts
+from tests.companion.scene import Tools, asked, echo, in_turn, scene, texts
 
 BUSY, WRONG_KEY = ModelError(Fault.PASSING, "It is busy."), ModelError(Fault.SETUP, "The key is wrong.")
 
@@ -151,3 +152,66 @@ def test_a_bug_ends_one_answer_and_holds_up_no_other():
     companion.model.script = echo
     companion.crash()
     assert a.soul.chat("two").text == "About two" and len(texts(a)) == 1 and "A bug" in texts(a, "notice")[0]
+
+
+def test_a_message_on_which_a_working_model_keeps_failing_is_ended_and_holds_up_no_other():
+    simulation, (a,), (companion,) = scene(1, script=lambda prompt: BUSY if asked(prompt) == "one" else echo(prompt))
+    a.soul.say("one")
+    a.soul.say("two")
+    simulation.run(200)
+    assert texts(a) == ["About two"] and "given up" in texts(a, "notice")[-1]
+    calls = len(companion.model.prompts)
+    simulation.run(4000)
+    assert len(companion.model.prompts) == calls
+
+
+def test_a_message_outlasts_a_rate_limit_that_lets_small_calls_through():
+    limited = ModelError(Fault.PASSING, "Too many tokens.", retry_after_s=300)
+    simulation, (a,), (companion,) = scene(1, script=lambda prompt: limited if asked(prompt) == "one" else "Yes")
+    a.soul.say("one")
+    simulation.run(1000)
+    companion.model.script = echo
+    simulation.run(1900)
+    assert texts(a) == ["About one"]
+
+
+def test_a_device_that_skips_the_conversation_says_so_and_lets_another_answer():
+    simulation, (a, b), _ = scene(thinkers=2)
+    a.call(Prefer("a"))
+    a.soul.skip("conversations/")
+    simulation.run(10)
+    assert b.soul.chat("Hello", timeout_s=20).device == "b"
+    assert "skips conversations/" in a.soul.status().problems[0].message
+
+
+def test_a_message_in_an_ignored_log_says_so_and_holds_up_none_in_another():
+    simulation, (a, b), _ = scene()
+    a.stop()
+    sent = b.soul.say("one")
+    a.start()
+    a.folder.write(".soulignore", "conversations/2026-03-02.jsonl\n")
+    simulation.run(10)
+    assert "is ignored" in next(b.soul.follow_reply(sent.id)).failure
+    simulation.skip(86400)
+    for text in ("two", "three"):
+        simulation.run(100)
+        b.soul.say(text)
+        simulation.run(10)
+        assert texts(b)[-1] == f"About {text}"
+
+
+def test_the_work_for_one_answer_does_not_grow_with_the_messages_that_wait(monkeypatch):
+    def opened_for_each(count):
+        simulation, (a, b), _ = scene()
+        a.stop()
+        for number in range(count):
+            b.soul.say(f"Message {number}")
+        opened.clear()
+        a.start()
+        simulation.run(10 + count / 2)
+        assert len(texts(b)) == count
+        return len(opened) / count
+
+    opened, threads_in = [], ConversationLog.threads_in
+    monkeypatch.setattr(ConversationLog, "threads_in", lambda log, path: opened.append(path) or threads_in(log, path))
+    assert opened_for_each(30) < 1.25 * opened_for_each(5)
