@@ -84,6 +84,11 @@ def memory_path(tier: str, language: str, day: date, digest: bytes) -> str:
     return f"{_MEMORY_FOLDERS[language][tier]}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
 
 
+def memory_name_of(path: str) -> str:
+    """The random end of a memory's name, which stays the same in the archive. Empty for any other name."""
+    return found[1] if (found := re.search(rf"-([0-9a-f]{{{2 * NAME_HASH_BYTES}}})\.md\Z", path)) else ""
+
+
 def founding_memory_path(language: str, day: date) -> str:
     return f"{_MEMORY_FOLDERS[language]['episodic']}/{day}-founding.md"
 

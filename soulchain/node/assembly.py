@@ -227,7 +227,9 @@ class DeviceAssembly(Assembly):
         from soulchain.features.memory.masking import mask
 
         core, conversation = self._core, self._conversation
-        service = ChatService(conversation, core.files, core.roster, core.leases, mask, lambda: self.is_running)
+        service = ChatService(
+            conversation, core.files, core.roster, core.leases, core.forgetting, mask, lambda: self.is_running
+        )
         return service.routes() + OutboxService(conversation, core.leases).routes()
 
     def _turns(self) -> list[Route]:

@@ -120,7 +120,7 @@ class Conversation:
                 seen = yield from self._ask(Observe(MAIN, words, "", None, None))
                 felt = {"valence": round(seen.valence, 2), "arousal": round(seen.arousal, 2)}
                 felt["is_remembered"] = bool(seen.path or seen.repeats) and len(thread.words) <= OBSERVED_LETTERS_MAX
-                felt["episode"] = self.replica.keys.tag(seen.path).hex() if seen.path else ""
+                felt["episode"] = layout.memory_name_of(seen.path or "")
         if is_due():
             self.end(thread, "companion", **fields, **felt)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from hashlib import sha256
+from typing import get_args
 
 import msgspec
 
@@ -12,26 +13,31 @@ from soulchain import layout
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep, in_thread
 from soulchain.features.chat import api
-from soulchain.features.chat.agenda import Item
+from soulchain.features.chat.agenda import Duty, Item
 from soulchain.features.chat.api import Attachment, ChatMessage, Explanation, ReplyState, Sent
 from soulchain.features.chat.conversation import ID_BYTES, Conversation
-from soulchain.features.chat.log import Thread, quoted
+from soulchain.features.chat.log import LogEntry, Thread, quoted
 from soulchain.features.companion.api import MODELS, THINKING
 from soulchain.rpc.router import Route, route
 from soulchain.sync.files import Files
+from soulchain.sync.forgetting.task import ForgetTask
 from soulchain.sync.leases import Leases
+from soulchain.sync.replica.guard import FrozenError
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.replica.roster import Roster
 
 THREADS_SEARCHED = 200
 MASKED_AT_ONCE_LETTERS = 4000
+ANSWER_LAG_S_MAX = 15.0  # behind the removal of its row, which is another record
 
 _DECISIONS = dict.fromkeys(("yes", "y", "ja", "j"), True) | dict.fromkeys(("no", "n", "nein"), False)
 _KEPT = "Your message is kept, and will be answered then."
 _NO_NODE = f'No node is running here. Run "soulchain start". {_KEPT}'
 _NO_MODEL = f'No device has a model yet. Give one a model with "soulchain model use". {_KEPT}'
-_IGNORED = f'The conversation is ignored. Take back the rule that "soulchain ignored" shows. {_KEPT}'
+_IGNORED = 'The conversation is ignored. Take back the rule that "soulchain ignored" shows.'
 _GONE = "That message is no longer in the conversation, so it will not be answered."
+_NO_LONGER_ANSWERED = "The answer to that message was removed, as by a forget or a restore. Ask again."
+_FORGOTTEN = "That message has words that were forgotten, so it was not kept. Say it without them."
 
 
 class ChatService:
@@ -41,12 +47,14 @@ class ChatService:
         files: Files,
         roster: Roster,
         leases: Leases,
+        forgetting: ForgetTask,
         mask: Callable[[str], tuple[str, list[str]]],
         is_running: Callable[[], bool],
     ) -> None:
         self._conversation, self._agenda, self._log = conversation, conversation.agenda, conversation.log
-        self._files, self._roster, self._leases = files, roster, leases
+        self._files, self._roster, self._leases, self._forgetting = files, roster, leases, forgetting
         self._mask, self._is_running = mask, is_running
+        self._unlisted_since_s: dict[str, float] = {}
 
     def routes(self) -> list[Route]:
         return [
@@ -93,6 +101,7 @@ class ChatService:
                 self._files.write(path, content)
             for item, _ in list(self._conversation.open_approvals()):  # the owner has moved on
                 self.decide(item.entry, is_approved=False)
+        self._require_kept(paths[-1], entry)
         return Sent(entry.id, masked)
 
     def messages(self, limit: int) -> Job[list[ChatMessage]]:
@@ -108,7 +117,7 @@ class ChatService:
         until_s, path = now_s() + timeout_s, (yield from self._path_of(id))
         self._conversation.watch(path)
         while (state := self._state_of(id, path)).version == version and now_s() < until_s and self._is_running():
-            yield Sleep(until_s - now_s(), self._conversation.changes)
+            yield Sleep(min(until_s - now_s(), ANSWER_LAG_S_MAX), self._conversation.changes)
         return state
 
     def explain(self, answer: str | None) -> Job[Explanation]:
@@ -134,6 +143,18 @@ class ChatService:
         if not (items := [item for item, _ in self._conversation.open_approvals() if item.entry == approval]):
             raise UserError("That tool no longer waits for a decision. Ask the companion again.")
         self._agenda.change(add=[msgspec.structs.replace(items[0], is_approved=is_approved)])
+
+    def _require_kept(self, path: str, entry: LogEntry) -> None:
+        """A forget erases what it takes for an old copy of its words. The owner is to hear of that at once."""
+        if not self._forgetting.book.rules:
+            return
+        self._forgetting.vet(self._files.open(path))
+        if entry.id not in self._log.threads_in(path):
+            with self._conversation.replica.database.transaction():
+                self._agenda.change(remove=filter(None, [self._agenda.find(duty, entry.id) for duty in get_args(Duty)]))
+                for each in entry.media:
+                    self._files.write(each, None)
+            raise UserError(_FORGOTTEN)
 
     def _decision_in(self, text: str, channel: str) -> tuple[Item, bool] | None:
         """A yes counts only where its question was asked, and only once that has been sent there."""
@@ -165,6 +186,8 @@ class ChatService:
             thinker=holder and self._roster.name_of(holder),
             failure=None if thread.answer else self._failure_of(thread, holder),
         )
+        if thread.ending:
+            self._unlisted_since_s.pop(message, None)
         return replace(state, version=sha256(msgspec.msgpack.encode(state)).hexdigest())
 
     def _failure_of(self, thread: Thread, holder: str | None) -> str | None:
@@ -172,8 +195,12 @@ class ChatService:
             return thread.ending.text if thread.ending else _GONE
         if not self._is_running():
             return _NO_NODE
-        if self._files.is_ignored(thread.path):  # and so on every device
-            return _IGNORED
+        if self._lacks_answer_for_good(thread.id):
+            return _NO_LONGER_ANSWERED
+        try:
+            self._files.check_writable(thread.path)  # what is ignored or frozen is so on every device
+        except UserError as error:
+            return f"{error if isinstance(error, FrozenError) else _IGNORED} {_KEPT}"
         if holder:
             return None
         if failures := [entry for entry in thread.entries if entry.failure]:
@@ -182,6 +209,14 @@ class ChatService:
         has_model = any(device_id(member.key) in models for member in self._roster.members())
         knows_the_soul = self._roster.has_creator and not self._leases.is_catching_up
         return _NO_MODEL if knows_the_soul and not has_model else None
+
+    def _lacks_answer_for_good(self, message: str) -> bool:
+        """For a message that has no ending. Without a row in the agenda, nobody will give it one."""
+        if self._agenda.find("answer", message) or self._leases.is_catching_up:
+            self._unlisted_since_s.pop(message, None)
+            return False
+        now_s = self._conversation.replica.world.steady_s()
+        return now_s - self._unlisted_since_s.setdefault(message, now_s) >= ANSWER_LAG_S_MAX
 
     def _shown(self, thread: Thread) -> list[ChatMessage]:
         """Once there is an answer, the failures before it are of no interest."""

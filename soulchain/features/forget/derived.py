@@ -4,8 +4,7 @@ A message takes its pictures and voice notes along, and the summary, which may s
 takes the episodes that were observed in it. A line that someone added can name nothing else.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Set
 from contextlib import suppress
 
 import msgspec
@@ -26,17 +25,20 @@ class _Entry(msgspec.Struct):
     episode: str = ""
 
 
-def derived_from(replica: Replica, found: list[Finding]) -> Job[list[str]]:
+def derived_from(replica: Replica, found: list[Finding], every_path: Set[str]) -> Job[list[str]]:
     in_logs = {(each.path, each.text) for each in found if layout.CONVERSATION_LOG.fullmatch(each.path)}
-    paths = {layout.CONVERSATION_SUMMARY} if in_logs and _has_existed(replica, layout.CONVERSATION_SUMMARY) else set()
+    if not in_logs:
+        return []
+    paths, episodes = set(every_path & {layout.CONVERSATION_SUMMARY}), set[str]()
     for log, text in sorted(in_logs):
         for line in (yield from _every_line(replica, log)) if text == WHOLE_FILE else [text]:
             with suppress(msgspec.DecodeError, RecursionError):
                 entry = msgspec.json.decode(line, type=_Entry)
                 paths.update(filter(layout.CONVERSATION_MEDIA.fullmatch, entry.media))
-                paths.update(_episode(replica, entry.episode) if text == WHOLE_FILE else ())
+                episodes.update([entry.episode] if entry.episode and text == WHOLE_FILE else ())
             yield None
-    return sorted(paths)
+    memories = (path for path in every_path if layout.tier_folder_of(path) in ("episodic", layout.ARCHIVE))
+    return sorted(paths.union(path for path in memories if layout.memory_name_of(path) in episodes))
 
 
 def _every_line(replica: Replica, log: str) -> Job[set[str]]:
@@ -46,15 +48,3 @@ def _every_line(replica: Replica, log: str) -> Job[set[str]]:
         lines.update(decoded(content).split("\n") if isinstance(content, bytes) else ())
         yield None
     return lines
-
-
-def _episode(replica: Replica, tag: str) -> Iterator[str]:
-    handle = replica.open_file(bytes.fromhex(tag)) if re.fullmatch("[0-9a-f]{32}", tag) else None
-    if handle and layout.tier_folder_of(handle.path) == "episodic":
-        yield handle.path
-        archived = f"{layout.archive_beside(handle.path)}/{handle.path.rpartition('/')[2]}"
-        yield from [archived] * _has_existed(replica, archived)
-
-
-def _has_existed(replica: Replica, path: str) -> bool:
-    return replica.open_file(replica.keys.tag(path)) is not None

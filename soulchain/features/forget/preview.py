@@ -41,13 +41,14 @@ class Preview:
         origins = FolderTable(self._replica).origins()
         folders = {*origins, *(folder_of(each.facts.path) for each in self._stubs.by_tag.values())}
         with readable():
-            found, tags = list[Finding](), self._replica.store.tags()
+            found, tags, paths = list[Finding](), self._replica.store.tags(), set[str]()
             for done, tag in enumerate(tags):
                 if handle := self._replica.open_file(tag):
-                    folders.add(folder_of(handle.path))
+                    paths.add(handle.path)
                     found += yield from self._in_document(handle, rule)
                 yield len(tags) - done
-            skipped = (each.facts.path for each in self._stubs.by_tag.values())
+            folders.update(map(folder_of, paths))
+            skipped = {each.facts.path for each in self._stubs.by_tag.values()}
             named = {path for path in skipped if path and not is_snapshot(path)} - {each.path for each in found}
             found += (Finding(path, "skipped", path) for path in sorted(named) if rule.takes_whole(path))
             for key, each in self._guard.announcements().items():
@@ -55,7 +56,7 @@ class Preview:
                 found += (Finding(each.path, "proposal", text) for text in texts)
             for snapshot_id, label in snapshots.labels(self._replica).items():
                 found += yield from self._in_snapshot(snapshot_id, label, rule)
-            derived = yield from derived_from(self._replica, found)
+            derived = yield from derived_from(self._replica, found, paths | skipped)
         found += (Finding(whole(name), "origin", text) for name, text in origins.items() if holds_phrase(rule, text))
         found += (Finding(path, "file", DERIVED) for path in derived if not rule.takes_whole(path))
         names = [name for name in sorted(folders - {MAIN}) if holds_phrase(rule, name)]

@@ -215,3 +215,15 @@ def test_the_work_for_one_answer_does_not_grow_with_the_messages_that_wait(monke
     opened, threads_in = [], ConversationLog.threads_in
     monkeypatch.setattr(ConversationLog, "threads_in", lambda log, path: opened.append(path) or threads_in(log, path))
     assert opened_for_each(30) < 1.25 * opened_for_each(5)
+
+
+def test_a_freeze_during_an_answer_says_so_and_a_thaw_brings_the_answer():
+    simulation, (_, b), (companion,) = scene(script=lambda prompt: "word " * 100)
+    sent = b.soul.say("Hello")
+    simulation.run(4)
+    b.soul.freeze()
+    simulation.run(300)
+    assert "frozen" in next(b.soul.follow_reply(sent.id)).failure and len(companion.model.prompts) == 1
+    b.soul.thaw()
+    simulation.run(70)
+    assert len(texts(b)) == 1

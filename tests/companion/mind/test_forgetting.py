@@ -5,11 +5,13 @@ from datetime import date
 
 import pytest
 
-from soulchain import Attachment
+from soulchain import Attachment, UserError
 from soulchain.features.chat.log import LogEntry
 from soulchain.layout import CONVERSATION_SUMMARY
 from soulchain.sync.forgetting.log_entries import _BOOKKEEPING
-from tests.companion.scene import all_of, scene, texts
+from soulchain.testing import SimulatedCompanion
+from tests.companion.scene import SEED, all_of, echo, scene, texts
+from tests.features.rotation.rig import rotate
 
 LOG = "conversations/2026-03-02.jsonl"
 NEWS = "I am so happy, my sister Anna got married and we met a quokka!"
@@ -95,3 +97,44 @@ def test_what_someone_added_to_an_entry_is_searched(added):
 
 def test_a_forget_knows_each_field_of_the_log():
     assert set(LogEntry.__struct_fields__) == _BOOKKEEPING | {"text"}
+
+
+def test_episodes_go_with_their_log_after_a_rotation_too(house):
+    device = house.add("laptop", {"SEED.md": SEED})
+    SimulatedCompanion(device, echo)
+    device.soul.say(NEWS)
+    house.run_for(10)
+    device.soul.say("Still there?")
+    rotate(device)
+    house.run_for(10)
+    assert texts(device) == [f"About {NEWS}", "About Still there?"] and device.soul.recall("quokka", tier="episodic")
+    device.soul.forget(path="conversations", confirm=True)
+    assert device.soul.files() == ["SEED.md"]
+
+
+@pytest.mark.parametrize("was_said", [False, True])
+def test_a_message_that_a_forget_would_erase_is_refused_with_the_reason(was_said):
+    simulation, (a, b), _ = scene(script=lambda prompt: "Oh.")
+    if was_said:
+        b.soul.chat(NEWS)
+    b.soul.forget("quokka", confirm=True)
+    simulation.settle()
+    with pytest.raises(UserError, match="words that were forgotten"):
+        b.soul.say(NEWS, [Attachment("image/png", b"\0")])
+    assert b.soul.chat("Hello").text == "Oh." and texts(a, "user") == ["Hello"]
+    assert not [path for path in a.soul.files() if path.startswith("media/") or b"quokka" in a.soul.read(path)]
+
+
+@pytest.mark.parametrize("how", ["forget", "restore"])
+def test_nobody_waits_for_an_answer_that_was_removed(how):
+    simulation, (a, b), _ = scene(script=lambda prompt: "A quokka.")
+    a.stop()
+    sent = b.soul.say("Name an animal")
+    b.soul.snapshot("asked")
+    a.start()
+    simulation.run(10)
+    a.soul.forget("quokka", confirm=True) if how == "forget" else a.soul.restore(snapshot="asked")
+    simulation.settle()
+    next(b.soul.follow_reply(sent.id))
+    simulation.run(20)
+    assert "was removed" in next(b.soul.follow_reply(sent.id)).failure
