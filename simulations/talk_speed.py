@@ -14,7 +14,7 @@ import psutil
 from simulations.processes import Process, wait_until
 from simulations.race.workload import Writer
 from soulchain import Soul
-from soulchain.features.companion.api import GetThinking, Prefer, SetModel
+from soulchain.features.companion.api import SetModel
 from tests.companion.fake_openai import FakeOpenAi
 
 PATIENCE_S = 600.0
@@ -63,7 +63,7 @@ def main(notes: int, messages: int) -> None:
         click.echo(f"node with no model, after its first sync: {megabytes(psutil.Process(laptop.node.pid))}")
 
         on_server._ask(SetModel(models[0].setup()))
-        on_server._ask(Prefer("server"))
+        on_server.prefer_device("server")
         click.echo(
             f"first message, which waits for the index: {seconds_to_the_model(on_laptop, models[0], 'Hi'):.1f} s"
         )
@@ -81,7 +81,7 @@ def main(notes: int, messages: int) -> None:
         on_laptop.recall("ready")
         time.sleep(10)
         for how, name in ((signal.SIGSTOP, "falls silent"), (signal.SIGKILL, "is killed")):
-            wait_until(lambda: on_laptop._ask(GetThinking()).thinker == "server", "the server thinks")
+            wait_until(lambda: on_laptop.thinking().thinker == "server", "the server thinks")
             taken_s = seconds_to_the_model(
                 on_laptop, models[1], "Still there?", lambda how=how: thinker.send_signal(how)
             )
