@@ -12,7 +12,7 @@ from soulchain.base.jobs import TURN_S
 from soulchain.base.world import World
 from soulchain.features.memory.index import Scores
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.model import Model
+from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.postings import Slots
 from soulchain.features.memory.sections import number_of
 from soulchain.sync.store.derived import by_page
@@ -26,7 +26,7 @@ UNRELATED = 0.2  # about the cosine of two texts that share nothing
 class Embeddings:
     """A `BackgroundTask`, which rests as long as it works."""
 
-    def __init__(self, model: Model, indexer: Indexer, world: World) -> None:
+    def __init__(self, model: EmbeddingModel, indexer: Indexer, world: World) -> None:
         self._model, self._indexer, self._world = model, indexer, world
         self._is_in_background = False
         self._unsaved: set[bytes] = set()

@@ -16,7 +16,7 @@ TOKENIZER = "tokenizer.json"
 NETWORKS = ("onnx/model_quint8_avx2.onnx", "onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # small first
 
 
-class Model:
+class EmbeddingModel:
     def __init__(self, folder: Path) -> None:
         _require_extra()
         import onnxruntime

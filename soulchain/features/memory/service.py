@@ -21,7 +21,7 @@ from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.later import LaterStatements
-from soulchain.features.memory.model import Model
+from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
@@ -224,7 +224,7 @@ class MemoryService:
             self._indexer.index, query, limit, only, lambda note: self._activation.weight(note, now_s), meaning
         )
 
-    def _use_model(self, model: Model | None) -> None:
+    def _use_model(self, model: EmbeddingModel | None) -> None:
         if self._embeddings:
             self._tasks.remove(self._embeddings)
         self._embeddings = Embeddings(model, self._indexer, self._world) if model else None
@@ -237,5 +237,5 @@ def _zone_of(moment: datetime) -> tzinfo | None:
     return None if moment.utcoffset() == moment.astimezone().utcoffset() else moment.tzinfo
 
 
-def _load_model(folder: str) -> Job[Model]:
-    return in_thread(lambda: Model(Path(folder)))
+def _load_model(folder: str) -> Job[EmbeddingModel]:
+    return in_thread(lambda: EmbeddingModel(Path(folder)))

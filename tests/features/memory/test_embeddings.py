@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from soulchain import UserError
-from soulchain.features.memory.model import Model
+from soulchain.features.memory.model import EmbeddingModel
 
 FILES = {"a.md": "The puppy chased a ball.\n", "b.md": "The invoice is overdue.\n"}
 
@@ -41,8 +41,8 @@ def test_only_new_lines_are_embedded(house, model, monkeypatch):
     laptop = house.add("laptop", FILES)
     laptop.soul.enable_embeddings(model)
     best(laptop, "dog")
-    embed, embedded = Model.embed, []
-    monkeypatch.setattr(Model, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    embed, embedded = EmbeddingModel.embed, []
+    monkeypatch.setattr(EmbeddingModel, "embed", lambda self, text: embedded.append(text) or embed(self, text))
     laptop.soul.write("a.md", FILES["a.md"] + "It rained.\n")
     assert (best(laptop, "dog"), embedded) == (["The puppy chased a ball."], ["It rained.", "dog"])
 
@@ -53,8 +53,8 @@ def test_a_restart_embeds_only_the_query(house, model, monkeypatch):
     before = laptop.soul.recall("dog")
     laptop.stop()
     laptop.start()
-    embed, embedded = Model.embed, []
-    monkeypatch.setattr(Model, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    embed, embedded = EmbeddingModel.embed, []
+    monkeypatch.setattr(EmbeddingModel, "embed", lambda self, text: embedded.append(text) or embed(self, text))
     assert laptop.soul.recall("dog") == before != []
     assert set(embedded) == {"a trial", "dog"}
 

@@ -1,4 +1,4 @@
-"""What a soul needs before it can answer: a model on some device, and more than the starter seed."""
+"""What a soul needs before it can answer: a model on some device. A terminal also offers the founding."""
 
 import time
 from typing import TypeVar
@@ -26,7 +26,6 @@ _UNSYNCED = (
     'This device has yet to receive the soul. Run "soulchain start" on another device, and try again. '
     '"soulchain doctor" says why devices do not meet.'
 )
-_UNFOUNDED = 'This soul has only the starter seed. Run "soulchain found" in a terminal, or write your own SEED.md.'
 
 
 def ensure_ready(soul: Soul, backend: Backend, *, may_ask: bool) -> bool:
@@ -35,10 +34,8 @@ def ensure_ready(soul: Soul, backend: Backend, *, may_ask: bool) -> bool:
         if not may_ask:
             raise UserError(_NO_MODEL)
         _offer_model(soul, backend)
-    if not _ask(backend, GetFounding()).has_starter_seed:
+    if not (may_ask and _ask(backend, GetFounding()).has_starter_seed):
         return True
-    if not may_ask:
-        raise UserError(_UNFOUNDED)
     say()
     say("This soul has only the starter seed. An interview of a dozen questions gives it a character of its own.")
     if click.confirm("Found it now?", default=True):

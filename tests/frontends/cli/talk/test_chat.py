@@ -126,8 +126,6 @@ def test_with_no_terminal_each_thing_that_is_missing_names_its_command(laptop, m
     assert '"soulchain stop"' in (complaint := refusal())
     assert '"soulchain model use' in complaint
     give_model(laptop, model)
-    assert '"soulchain found"' in refusal()
-    laptop.write("SEED.md", SEED)
     assert laptop.ask("chat", "Hello") == {"reply": "Reply 1.", "device": "laptop"}
     model.script.append("One\n\x1b[2J\ttwo")
     assert laptop.run("chat", stdin="And now?") == "One\n\\x1b[2J    two\n"
