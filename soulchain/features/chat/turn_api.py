@@ -85,7 +85,10 @@ class StoreAnswer(Request[None]):
 
 
 class Fail(Request[None]):
-    """Say why there is no answer. Unless that is for good, it holds for every message that waits."""
+    """Say why there is no answer. Unless that is for good, it holds for every message that waits.
+
+    A channel is then sent it once.
+    """
 
     ticket: Ticket
     text: str

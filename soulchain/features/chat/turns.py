@@ -9,6 +9,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import WAIT_CHECK_S, Job, Sleep, wait_for
 from soulchain.features.chat import summary
 from soulchain.features.chat import turn_api as api
+from soulchain.features.chat.agenda import Duty
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.conversation import Conversation
 from soulchain.features.chat.log import Thread, quoted
@@ -22,6 +23,7 @@ from soulchain.sync.leases import Leases
 EXCHANGES_MAX = 100
 MEDIA_PATIENCE_S = 120.0
 CHECK_S = 0.25
+FAILURES_TOLD_MAX = 3  # for one message, since a server may word each refusal differently
 
 
 class ThinkerService:
@@ -86,7 +88,7 @@ class ThinkerService:
             is_due = partial(self._thread_of, ticket)
             yield from self._conversation.answer(thread, is_due, text=text, cost=cost, grounds=grounds, is_cut=is_cut)
 
-    def fail(self, ticket: Ticket, text: str, is_for_good: bool) -> None:
+    def fail(self, ticket: Ticket, text: str, is_for_good: bool) -> Job[None]:
         conversation = self._conversation
         if not (thread := self._thread_of(ticket)):
             return
@@ -94,9 +96,15 @@ class ThinkerService:
         if is_for_good:
             conversation.end(thread, "notice", text=text, failure="for good")
             return
-        for each in list(conversation.waiting()):
-            if text not in self._own_failures(each):
-                conversation.add(each, "notice", "deliver", text=text, failure="for now")
+        told_channels = set()
+        for message in [each.id for each in self._answerable()][::-1]:
+            if (each := conversation.find_waiting(message)) and each.question:
+                earlier, channel = self._own_failures(each), each.question.channel
+                if text not in earlier and len(earlier) < FAILURES_TOLD_MAX:
+                    duties: list[Duty] = [] if channel in told_channels else ["deliver"]
+                    conversation.add(each, "notice", *duties, text=text, failure="for now")
+                    told_channels.add(channel)
+            yield None
 
     def add_notice(self, ticket: Ticket, text: str) -> None:
         if (thread := self._thread_of(ticket)) and all(entry.text != text for entry in thread.of("notice")):

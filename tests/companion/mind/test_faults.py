@@ -5,6 +5,7 @@ import pytest
 from soulchain import Attachment, UserError
 from soulchain.companion.mind.calls import input_tokens_of
 from soulchain.companion.mind.model import Completion, Fault, ModelError
+from soulchain.features.chat.api import MarkDelivered, NextOutgoing, Say
 from soulchain.features.chat.log import ConversationLog
 from soulchain.features.companion.api import GetThinking, Prefer
 from tests.companion.scene import Tools, asked, echo, in_turn, scene, texts
@@ -227,3 +228,23 @@ def test_a_freeze_during_an_answer_says_so_and_a_thaw_brings_the_answer():
     b.soul.thaw()
     simulation.run(70)
     assert len(texts(b)) == 1
+
+
+def test_a_fault_that_is_worded_anew_each_time_does_not_fill_the_conversation():
+    numbers = iter(range(1000))
+    simulation, (a,), _ = scene(1, script=lambda prompt: ModelError(Fault.SETUP, f"Request {next(numbers)} failed."))
+    a.soul.say("Hello")
+    simulation.run(2000)
+    assert next(numbers) > 5 and len(texts(a, "notice")) == 3
+
+
+def test_a_channel_hears_of_a_fault_once_however_many_of_its_messages_wait():
+    simulation, (a, b), (companion,) = scene(script=lambda prompt: WRONG_KEY)
+    a.stop()
+    for text in ("one", "two", "three"):
+        b.call(Say(text, [], "telegram", text, None, is_forwarded=False))
+    a.start()
+    simulation.run(20)
+    b.call(MarkDelivered((told := b.call(NextOutgoing("telegram"))).key))
+    companion.model.script = echo
+    assert "key is wrong" in told.message.text and b.call(NextOutgoing("telegram")).message.text == "About one"
