@@ -34,10 +34,11 @@ def ensure_ready(soul: Soul, backend: Backend, *, may_ask: bool) -> bool:
         if not may_ask:
             raise UserError(_NO_MODEL)
         _offer_model(soul, backend)
-    if not (may_ask and _ask(backend, GetFounding()).has_starter_seed):
+    if not may_ask or (founding := _ask(backend, GetFounding())).obstacle:
         return True
     say()
-    say("This soul has only the starter seed. An interview of a dozen questions gives it a character of its own.")
+    seed = "only the starter seed" if founding.has_starter_seed else "no seed"
+    say(f"This soul has {seed}. An interview of a dozen questions gives it a character of its own.")
     if click.confirm("Found it now?", default=True):
         return interview(backend)
     say('"soulchain found" does it later.')

@@ -252,3 +252,14 @@ def test_a_new_user_gets_a_founded_soul_that_answers_though_the_interview_is_kil
     assert f"Answer to {questions[4][-12:]}" in model.prompts[0]
     assert f"{AXIOMS[4]} Always." in model.prompts[1]
     wait_until(lambda: laptop.read("SOUL.md") == "# Wren\n\nI am your navigator.\n", "the folder has the soul")
+
+
+def test_a_folder_with_no_identity_is_offered_the_founding_in_a_terminal(laptop, model):
+    laptop.folder.mkdir(parents=True, exist_ok=True)
+    (laptop.folder / "notes.md").write_text("- tea\n")
+    laptop.init()
+    give_model(laptop, model)
+    with Terminal(laptop, "chat", *LOOPBACK) as terminal:
+        terminal.ends_with("Found it now? [Y/n]:")
+        assert "has no seed" in terminal.text
+    assert laptop.ask("chat", "Hello")["reply"] == "Reply 1."
