@@ -18,7 +18,7 @@ from soulchain.testing import Simulation
 
 SOURCE = Path(soulchain.__file__).parent
 # The MCP memory server's schemas name these, and the simulator's `Link` is public.
-NAMED_TWICE = {"Entity", "Graph", "Relation", "Link", "Fault"}
+NAMED_TWICE = {"Entity", "Graph", "Relation", "Link"}
 
 
 def test_no_two_public_classes_share_a_name():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from simulations.talk.messenger import NAME, OWNER, STRANGER, Messenger
 from soulchain import UserError
-from soulchain.companion.mind.model import Completion, Fault, ModelError, Prompt, ToolCall, ToolSpec
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, ToolCall, ToolSpec
 from soulchain.companion.mind.ports import Tool
 from soulchain.features.channels.api import Claim, EnterChannel
 from soulchain.features.chat.agenda import AGENDA
@@ -88,7 +88,9 @@ class Run:
         message = [each for each in prompt.utterances if each.role == "user"][-1].text.rpartition("\n")[2]
         self.calls[message] += 1
         if self.chance.random() < self.fault_rate:
-            return ModelError(self.chance.choice([Fault.PASSING, Fault.PASSING, Fault.SETUP]), "It failed.")
+            return ModelError(
+                self.chance.choice([ModelFault.PASSING, ModelFault.PASSING, ModelFault.SETUP]), "It failed."
+            )
         if message.endswith("Act.") and prompt.utterances[-1].role != "tool":
             return Completion("", (ToolCall("call", "act", "{}"),))
         return f"Answer of {device.name} to: {message}"

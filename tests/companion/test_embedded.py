@@ -9,7 +9,7 @@ import pytest
 
 from simulations.processes import wait_until
 from soulchain import Soul
-from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolSpec, Utterance
+from soulchain.companion.mind.model import Image, ModelError, ModelFault, Prompt, ToolSpec, Utterance
 from soulchain.companion.models import open_model
 from soulchain.features.companion.api import ModelSetup
 from tests.companion.smollm import smollm
@@ -75,8 +75,8 @@ async def test_the_server_is_private_knows_its_limits_and_comes_back_after_a_cra
     schema = {"type": "object", "properties": {"yes": {"type": "boolean"}}, "required": ["yes"]}
     schema["additionalProperties"] = False
     async with open_model(setup_of(smollm("135M"))) as model:
-        assert (await fault_of(model, asking("word " * 2000))).fault is Fault.TOO_LONG
-        assert (await fault_of(model, asking("Look", images=(Image("image/png", b"x"),)))).fault is Fault.NO_IMAGES
+        assert (await fault_of(model, asking("word " * 2000))).fault is ModelFault.TOO_LONG
+        assert (await fault_of(model, asking("Look", images=(Image("image/png", b"x"),)))).fault is ModelFault.NO_IMAGES
         (server,) = servers_under()
         (address,) = [each.laddr for each in server.net_connections() if each.status == psutil.CONN_LISTEN]
         async with httpx2.AsyncClient(trust_env=False) as stranger:
@@ -95,7 +95,7 @@ async def test_a_missing_or_damaged_file_is_named_until_it_is_mended(tmp_path):
         with smollm("135M").open("rb") as whole:
             path.write_bytes(whole.read(4_000_000))
         damaged = await fault_of(model, asking("Hello"))
-        assert damaged.fault is Fault.SETUP and "corrupted or incomplete" in str(damaged)
+        assert damaged.fault is ModelFault.SETUP and "corrupted or incomplete" in str(damaged)
         path.unlink()
         path.symlink_to(smollm("135M"))
         assert (await model.complete(asking("Hello", 2), ignore)).is_cut

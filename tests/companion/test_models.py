@@ -13,7 +13,7 @@ from time import time
 import pytest
 import trio
 
-from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolCall, ToolSpec, Utterance
+from soulchain.companion.mind.model import Image, ModelError, ModelFault, Prompt, ToolCall, ToolSpec, Utterance
 from soulchain.companion.models import open_model
 from soulchain.companion.models.remote import Patience, open_remote
 from tests.companion.fake_anthropic import FakeAnthropic, error
@@ -143,14 +143,14 @@ async def test_nothing_is_taken_from_the_environment(server, monkeypatch):
 async def test_a_redirect_is_not_followed(server):
     with FakeOpenAi() as elsewhere:
         server.script.append(Refusal(307, headers={"Location": f"{elsewhere.url}/chat/completions"}))
-        assert (await failure(server.setup())).fault is Fault.SETUP
+        assert (await failure(server.setup())).fault is ModelFault.SETUP
     assert not elsewhere.received
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"key": "wrong"}, "refused the key"), ({"name": "none"}, "has no ")])
 async def test_a_wrong_setup_is_found_by_a_call_and_by_a_check(server, change, cause):
     called = await failure(server.setup(**change))
-    assert called.fault is Fault.SETUP and cause in str(called)
+    assert called.fault is ModelFault.SETUP and cause in str(called)
     async with open_model(server.setup(**change)) as wrong, open_model(server.setup()) as right:
         await right.check()
         with pytest.raises(ModelError, match=cause):
@@ -164,31 +164,43 @@ def said(message, **more):
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
 REFUSALS = [
-    (Fault.SETUP, 429, said(QUOTA, code="insufficient_quota")),
-    (Fault.PASSING, 429, [said(f"{QUOTA} Please retry in 7.5s.", status="RESOURCE_EXHAUSTED")]),
-    (Fault.SETUP, 400, error("invalid_request_error", "Your credit balance is too low to access the Anthropic API.")),
-    (Fault.SETUP, 402, said("Insufficient Balance")),
-    (Fault.SETUP, 400, [said("API key not valid. Please pass a valid API key.", status="INVALID_ARGUMENT")]),
-    (Fault.SETUP, 403, said("Country, region, or territory not supported")),
-    (Fault.TOO_LONG, 400, said("Your input exceeds the limit.", code="context_length_exceeded")),
-    (Fault.TOO_LONG, 400, error("invalid_request_error", "prompt is too long: 200082 tokens > 200000 maximum")),
-    (Fault.TOO_LONG, 400, [said("The input token count (1200293) exceeds the maximum number of tokens allowed.")]),
-    (Fault.TOO_LONG, 429, said("Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 31538.")),
-    (Fault.TOO_LONG, 413, b"<html>Request Entity Too Large</html>"),
-    (Fault.NO_IMAGES, 400, said("Invalid content type. image_url is only supported by certain models.")),
-    (Fault.NO_IMAGES, 404, said("No endpoints found that support image input")),
-    (Fault.NO_IMAGES, 400, error("invalid_request_error", "messages.0.content.0.image.source: image exceeds 5 MB")),
-    (Fault.NO_TOOLS, 400, said("registry.ollama.ai/library/gemma3:latest does not support tools")),
-    (Fault.NO_TOOLS, 400, said("registry.ollama.ai/library/llama3.2-vision:latest does not support tools")),
-    (Fault.NO_TOOLS, 500, said("tools param requires --jinja flag")),
-    (Fault.NO_TOOLS, 400, said("Unsupported parameter: 'tools' is not supported with this model.")),
-    (Fault.SETUP, 404, said("model 'llama3.2-vision' not found")),
-    (Fault.SETUP, 500, said("model requires more system memory (9.1 GiB) than is available (4.2 GiB)")),
-    (Fault.PASSING, 529, error("overloaded_error", "Overloaded")),
-    (Fault.PASSING, 502, b"<html><img src='image.png'>Bad Gateway</html>"),
-    (Fault.PASSING, 408, b""),
-    (Fault.REFUSED, 400, said(f"Your prompt was flagged. See http://127.0.0.1/x with {KEY}\x1b[2J.")),
-    (Fault.REFUSED, 422, {"detail": [1]}),
+    (ModelFault.SETUP, 429, said(QUOTA, code="insufficient_quota")),
+    (ModelFault.PASSING, 429, [said(f"{QUOTA} Please retry in 7.5s.", status="RESOURCE_EXHAUSTED")]),
+    (
+        ModelFault.SETUP,
+        400,
+        error("invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
+    ),
+    (ModelFault.SETUP, 402, said("Insufficient Balance")),
+    (ModelFault.SETUP, 400, [said("API key not valid. Please pass a valid API key.", status="INVALID_ARGUMENT")]),
+    (ModelFault.SETUP, 403, said("Country, region, or territory not supported")),
+    (ModelFault.TOO_LONG, 400, said("Your input exceeds the limit.", code="context_length_exceeded")),
+    (ModelFault.TOO_LONG, 400, error("invalid_request_error", "prompt is too long: 200082 tokens > 200000 maximum")),
+    (ModelFault.TOO_LONG, 400, [said("The input token count (1200293) exceeds the maximum number of tokens allowed.")]),
+    (
+        ModelFault.TOO_LONG,
+        429,
+        said("Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 31538."),
+    ),
+    (ModelFault.TOO_LONG, 413, b"<html>Request Entity Too Large</html>"),
+    (ModelFault.NO_IMAGES, 400, said("Invalid content type. image_url is only supported by certain models.")),
+    (ModelFault.NO_IMAGES, 404, said("No endpoints found that support image input")),
+    (
+        ModelFault.NO_IMAGES,
+        400,
+        error("invalid_request_error", "messages.0.content.0.image.source: image exceeds 5 MB"),
+    ),
+    (ModelFault.NO_TOOLS, 400, said("registry.ollama.ai/library/gemma3:latest does not support tools")),
+    (ModelFault.NO_TOOLS, 400, said("registry.ollama.ai/library/llama3.2-vision:latest does not support tools")),
+    (ModelFault.NO_TOOLS, 500, said("tools param requires --jinja flag")),
+    (ModelFault.NO_TOOLS, 400, said("Unsupported parameter: 'tools' is not supported with this model.")),
+    (ModelFault.SETUP, 404, said("model 'llama3.2-vision' not found")),
+    (ModelFault.SETUP, 500, said("model requires more system memory (9.1 GiB) than is available (4.2 GiB)")),
+    (ModelFault.PASSING, 529, error("overloaded_error", "Overloaded")),
+    (ModelFault.PASSING, 502, b"<html><img src='image.png'>Bad Gateway</html>"),
+    (ModelFault.PASSING, 408, b""),
+    (ModelFault.REFUSED, 400, said(f"Your prompt was flagged. See http://127.0.0.1/x with {KEY}\x1b[2J.")),
+    (ModelFault.REFUSED, 422, {"detail": [1]}),
 ]
 
 
@@ -228,20 +240,20 @@ async def test_the_wait_that_a_server_asks_for_is_passed_on(server):
 async def test_a_broken_stream_is_no_answer(server, answer, cause):
     server.script.append(answer)
     failed = await failure(server.setup())
-    assert failed.fault is Fault.PASSING and cause in str(failed)
+    assert failed.fault is ModelFault.PASSING and cause in str(failed)
 
 
 @pytest.mark.parametrize("answer", [Reply("I", finish="content_filter"), Reply(["x" * 400_000] * 3)])
 async def test_a_declined_or_endless_answer_is_not_tried_again(server, answer):
     server.script.append(answer)
-    assert (await failure(server.setup())).fault is Fault.REFUSED
+    assert (await failure(server.setup())).fault is ModelFault.REFUSED
 
 
 async def test_a_server_that_is_off_is_worth_another_try(server):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         failed = await failure(server.setup(url=f"http://127.0.0.1:{closed.getsockname()[1]}"))
-    assert failed.fault is Fault.PASSING and "cannot be reached" in str(failed)
+    assert failed.fault is ModelFault.PASSING and "cannot be reached" in str(failed)
 
 
 @pytest.mark.parametrize(
@@ -257,7 +269,7 @@ async def test_every_wait_has_an_end(server, answer, patience, cause):
     async with open_remote(server.setup(), patience) as model:
         with pytest.raises(ModelError, match=cause) as caught:
             await model.complete(HELLO, ignore)
-    assert caught.value.fault is Fault.PASSING
+    assert caught.value.fault is ModelFault.PASSING
 
 
 async def test_a_call_can_be_cancelled_and_the_next_one_works(server):
@@ -312,13 +324,13 @@ async def test_a_reasoning_model_gets_the_parameters_that_it_asks_for(openai):
         for _ in range(2):
             with pytest.raises(ModelError) as caught:
                 await model.complete(WITH_ALL, ignore)
-            assert caught.value.fault is Fault.PASSING
+            assert caught.value.fault is ModelFault.PASSING
         assert (await model.complete(WITH_ALL, ignore)).text == "Within 100."
 
 
 async def test_ollama_is_sent_a_picture_only_if_its_model_sees(openai):
     openai.routes["/api/show"] = {"capabilities": ["completion", "tools"]}
-    assert (await failure(openai.setup("ollama"), WITH_ALL)).fault is Fault.NO_IMAGES and not openai.requests
+    assert (await failure(openai.setup("ollama"), WITH_ALL)).fault is ModelFault.NO_IMAGES and not openai.requests
     openai.routes["/api/show"]["capabilities"].append("vision")
     assert (await ask(openai.setup("ollama"), WITH_ALL)).text == "Reply 1."
 
@@ -326,13 +338,13 @@ async def test_ollama_is_sent_a_picture_only_if_its_model_sees(openai):
 async def test_a_missing_extra_is_named_by_the_call(openai, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     failed = await failure(openai.setup())
-    assert failed.fault is Fault.SETUP and 'the extra "openai"' in str(failed)
+    assert failed.fault is ModelFault.SETUP and 'the extra "openai"' in str(failed)
 
 
 async def test_a_proxy_that_cannot_be_used_is_named_by_the_call(openai, monkeypatch):
     monkeypatch.setenv("https_proxy", openai.address.replace("http", "gopher"))
     failed = await failure(openai.setup(url=openai.url.replace("http", "https")))
-    assert failed.fault is Fault.SETUP and "HTTPS_PROXY" in str(failed)
+    assert failed.fault is ModelFault.SETUP and "HTTPS_PROXY" in str(failed)
 
 
 FIRST_CALL = """

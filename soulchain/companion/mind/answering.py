@@ -6,7 +6,7 @@ from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
 from soulchain.companion.mind.events import MindEvent, Publish
-from soulchain.companion.mind.model import Completion, Fault, Model, ModelError, Prompt, Utterance
+from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, Prompt, Utterance
 from soulchain.companion.mind.mood import mood_after
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
@@ -63,7 +63,7 @@ class Attempt:
         actor = Actor(self._body, self._faculties.toolbox, self._turn, self._faculties.publish)
         self._percept = await perceive(self._body, self._faculties.ears, self._turn)
         if not (self._percept.text or self._percept.images):
-            raise ModelError(Fault.REFUSED, "There is nothing in that message to answer. Please write it.")
+            raise ModelError(ModelFault.REFUSED, "There is nothing in that message to answer. Please write it.")
         self._tools = await self._tools_that_fit()
         self._situation = await self._gather(self._percept)
         self._faculties.publish(MindEvent("attention.context_built", self._turn.message.channel))
@@ -83,7 +83,7 @@ class Attempt:
                 self._work.append(Utterance("tool", result, call_id=call.id))
         if not (text := (self._draft.kept + done.text).strip()):
             how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
-            raise ModelError(Fault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
+            raise ModelError(ModelFault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
         cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
         return StoreAnswer(self._turn.ticket, text, cost, self._grounds(), done.is_cut or bool(done.calls))
 
@@ -106,14 +106,14 @@ class Attempt:
             )
             try:
                 if tokens_in(self._percept.text) > self._model.context_tokens:
-                    raise ModelError(Fault.TOO_LONG, "")
+                    raise ModelError(ModelFault.TOO_LONG, "")
                 return await self._calls.complete(prompt, self._draft)
             except ModelError as error:
-                if error.fault is Fault.NO_TOOLS and self._tools and not self._work:
+                if error.fault is ModelFault.NO_TOOLS and self._tools and not self._work:
                     self._tools = []
-                elif error.fault is Fault.NO_IMAGES and self._percept.images:
+                elif error.fault is ModelFault.NO_IMAGES and self._percept.images:
                     await self._go_without_images()
-                elif error.fault is Fault.TOO_LONG:
+                elif error.fault is ModelFault.TOO_LONG:
                     await self._shrink(prompt)
                 else:
                     raise
@@ -129,7 +129,7 @@ class Attempt:
         self._room = Room(min(self._room.tokens, input_tokens_of(refused) + refused.output_tokens) // 2)
         if self._room.tokens < max(ROOM_TOKENS_MIN, tokens_in(self._percept.text) // 2):
             raise ModelError(
-                Fault.REFUSED,
+                ModelFault.REFUSED,
                 f"That is too long for {self._model.name}. Send it in shorter parts, or use a larger model.",
             )
         self._tools = self._tools if self._work else await self._tools_that_fit()

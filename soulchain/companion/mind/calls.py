@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from soulchain.base.errors import UserError
-from soulchain.companion.mind.model import Completion, Fault, Model, ModelError, OnText, Prompt, Utterance
+from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, OnText, Prompt, Utterance
 from soulchain.companion.mind.ports import Body
 from soulchain.features.companion.api import Purpose, Refund, Reserve
 
@@ -63,7 +63,7 @@ class Calls:
                 return await self._once(prompt, listener.hear)
             except ModelError as error:
                 delay_s, asked_s = next(delays_s, None), error.retry_after_s or 0
-                if error.fault is not Fault.PASSING or delay_s is None or asked_s > RETRY_AFTER_S_MAX:
+                if error.fault is not ModelFault.PASSING or delay_s is None or asked_s > RETRY_AFTER_S_MAX:
                     raise
             await self._body.sleep(max(delay_s, asked_s))
 
@@ -72,7 +72,7 @@ class Calls:
         try:
             await self._once(CHECK, Listener().hear)
         except ModelError as error:
-            if error.fault in (Fault.PASSING, Fault.SETUP):
+            if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
                 raise
 
     async def structured(self, prompt: Prompt, shape: type[T]) -> T:
@@ -86,7 +86,9 @@ class Calls:
             except (msgspec.DecodeError, RecursionError):
                 if attempt == SCHEMA_ATTEMPTS:
                     break
-        raise ModelError(Fault.REFUSED, f"{self._model.name} did not answer in the form asked. Try a larger model.")
+        raise ModelError(
+            ModelFault.REFUSED, f"{self._model.name} did not answer in the form asked. Try a larger model."
+        )
 
     async def _once(self, prompt: Prompt, on_text: OnText) -> Completion:
         """The most that it can cost is reserved first, so that a kill cannot make a call free."""
@@ -95,7 +97,7 @@ class Calls:
         try:
             day = await self._body.ask(Reserve(reserved, self._purpose))
         except UserError as error:
-            raise ModelError(Fault.SETUP, str(error)) from None
+            raise ModelError(ModelFault.SETUP, str(error)) from None
 
         async def hear(text: str) -> None:
             pieces.append(text)

@@ -61,7 +61,7 @@ class Completion:
     """Whether it ran into the limit of output tokens."""
 
 
-class Fault(Enum):
+class ModelFault(Enum):
     PASSING = auto()
     """Worth trying again: a rate limit, a server's error, a timeout, no connection or a stream that broke off."""
     SETUP = auto()
@@ -76,7 +76,7 @@ class Fault(Enum):
 class ModelError(Exception):
     """Its message names the cause and the next step. It goes into the conversation, so it holds no key or address."""
 
-    def __init__(self, fault: Fault, message: str, retry_after_s: float | None = None) -> None:
+    def __init__(self, fault: ModelFault, message: str, retry_after_s: float | None = None) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after_s = retry_after_s

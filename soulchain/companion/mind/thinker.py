@@ -8,7 +8,7 @@ from soulchain.companion.mind.answering import Attempt, Faculties
 from soulchain.companion.mind.calls import Calls
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.leases import under_lease
-from soulchain.companion.mind.model import Fault, ModelError
+from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.companion.mind.mood import BASELINE, mood_after
 from soulchain.companion.mind.prompt import Room
 from soulchain.companion.mind.summarising import summarise
@@ -95,13 +95,15 @@ class Thinker:
 
         async def give_up() -> None:
             await body.sleep(ANSWER_S_MAX)
-            raise ModelError(Fault.REFUSED, "The answer took over an hour, and was given up. Ask for less at once.")
+            raise ModelError(
+                ModelFault.REFUSED, "The answer took over an hour, and was given up. Ask for less at once."
+            )
 
         try:
             await body.race(answer, partial(body.ask, AwaitRevocation(turn.ticket)), give_up)
         except Exception as error:
             self._publish(MindEvent("message.failed", channel))
-            is_refusal = isinstance(error, ModelError) and error.fault not in (Fault.PASSING, Fault.SETUP)
+            is_refusal = isinstance(error, ModelError) and error.fault not in (ModelFault.PASSING, ModelFault.SETUP)
             if is_refusal or not isinstance(error, ModelError | UserError):
                 # After a bug too, or this message would fail for ever, and hold up all later ones.
                 await body.ask(Fail(turn.ticket, str(error) if is_refusal else _BUG, is_for_good=True))
@@ -122,13 +124,13 @@ class Thinker:
         try:
             return await Attempt(self._faculties, turn).compose()
         except ModelError as error:
-            if error.fault is not Fault.PASSING or error.retry_after_s:
+            if error.fault is not ModelFault.PASSING or error.retry_after_s:
                 raise
             self._failures[message] += 1
             if not is_suspect:
                 raise
             await check()
-            raise ModelError(Fault.REFUSED, f"{error} {_ONLY_THIS}") from None
+            raise ModelError(ModelFault.REFUSED, f"{error} {_ONLY_THIS}") from None
 
     async def _idle(self) -> Turn:
         """What follows an answer, unless another message comes first."""

@@ -13,7 +13,7 @@ import httpx2
 import msgspec
 from anthropic import omit, types
 
-from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolSpec, Utterance
+from soulchain.companion.mind.model import Image, ModelError, ModelFault, Prompt, ToolSpec, Utterance
 from soulchain.companion.models import faults
 from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, StreamedAnswer, Tokens, arguments_of
 from soulchain.features.companion.api import ModelSetup
@@ -176,7 +176,7 @@ class _Reading:
         if piece.stop_reason == "refusal":
             raise faults.declined(self._setup)
         if piece.stop_reason == "schema_enforcement_failed":
-            raise ModelError(Fault.PASSING, f"{self._setup.label} did not answer in the form asked. Try again.")
+            raise ModelError(ModelFault.PASSING, f"{self._setup.label} did not answer in the form asked. Try again.")
         if piece.stop_reason:
             answer.is_whole, answer.is_cut = True, piece.stop_reason in CUT
 

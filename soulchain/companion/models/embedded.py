@@ -11,7 +11,7 @@ import httpx2
 import msgspec
 import trio
 
-from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText, Prompt
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault, OnText, Prompt
 from soulchain.companion.models import faults, llama_server
 from soulchain.companion.models.llama_server import Launch, Launched
 from soulchain.companion.models.remote import OWN_HARDWARE, RemoteModel, Speak, http_client, load_dialect
@@ -73,11 +73,13 @@ class EmbeddedModel:
     def _unloadable(self, cause: str) -> ModelError:
         step = 'with "soulchain model use"'
         if not Path(self._setup.url).is_file():
-            return ModelError(Fault.SETUP, f"The file of {self.name} is gone. Put it back, or choose another {step}.")
+            return ModelError(
+                ModelFault.SETUP, f"The file of {self.name} is gone. Put it back, or choose another {step}."
+            )
         message = (
             f"{self.name} cannot be loaded ({faults.public(cause)}). Fetch it again, or choose a smaller one {step}."
         )
-        return ModelError(Fault.SETUP, message)
+        return ModelError(ModelFault.SETUP, message)
 
 
 async def _report_of(child: trio.Process) -> Launched:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from soulchain.base.formatting import nearest
-from soulchain.companion.mind.model import Fault, ModelError, Prompt
+from soulchain.companion.mind.model import ModelError, ModelFault, Prompt
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import LOCAL, PROVIDERS
 
@@ -52,61 +52,73 @@ def refusal(
     again = f'"soulchain model use {model}"'
     if status == 402 or _NO_CREDIT.search(words):
         return ModelError(
-            Fault.SETUP, f"The account for {model} has no credit left. Add some, or choose another model."
+            ModelFault.SETUP, f"The account for {model} has no credit left. Add some, or choose another model."
         )
     if status == 401 or _WRONG_KEY.search(words):
         what = "refused the key" if setup.key else "needs a key"
-        return WrongKeyError(Fault.SETUP, f"The server of {model} {what}. Give it a valid one with {again}.")
+        return WrongKeyError(ModelFault.SETUP, f"The server of {model} {what}. Give it a valid one with {again}.")
     if status == 403:
-        return ModelError(Fault.SETUP, f"This account may not use {model}.{said} Check its rights, or choose another.")
+        return ModelError(
+            ModelFault.SETUP, f"This account may not use {model}.{said} Check its rights, or choose another."
+        )
     if status == 429 and "request too large" not in words:  # OpenAI's words for more than a minute's whole allowance
         message = f"{model} is over its rate limit. Try again later."
-        return ModelError(Fault.PASSING, message, _retry_after_s(headers, words))
+        return ModelError(ModelFault.PASSING, message, _retry_after_s(headers, words))
     if "requires more system memory" in words:
-        return ModelError(Fault.SETUP, f"{model} does not fit into the memory. Free some, or choose a smaller model.")
+        return ModelError(
+            ModelFault.SETUP, f"{model} does not fit into the memory. Free some, or choose a smaller model."
+        )
     if prompt and status <= 500 and (lack := _lack(model, prompt, status, words, said)):
         return lack
     if status == 404:
         return missing(setup, ())
     if 300 <= status < 400 or status == 405:
-        return ModelError(Fault.SETUP, f"No model answers at the address of {model}. Give the right one with --url.")
+        return ModelError(
+            ModelFault.SETUP, f"No model answers at the address of {model}. Give the right one with --url."
+        )
     if status >= 500 or status == 200 or status in TRY_LATER:
         message = f"The server of {model} is busy or failing.{said} Try again later."
-        return ModelError(Fault.PASSING, message, _retry_after_s(headers, words))
-    return ModelError(Fault.REFUSED, f"{model} refused the request.{said} Put it another way, or choose another model.")
+        return ModelError(ModelFault.PASSING, message, _retry_after_s(headers, words))
+    return ModelError(
+        ModelFault.REFUSED, f"{model} refused the request.{said} Put it another way, or choose another model."
+    )
 
 
 def _lack(model: str, prompt: Prompt, status: int, words: str, said: str) -> ModelError | None:
     if _PICTURES.search(words) and any(each.images for each in prompt.utterances):
-        return ModelError(Fault.NO_IMAGES, f"{model} cannot see this picture.{said} Describe it in words.")
+        return ModelError(ModelFault.NO_IMAGES, f"{model} cannot see this picture.{said} Describe it in words.")
     if status == 413 or _TOO_LONG.search(words):
-        return ModelError(Fault.TOO_LONG, f"The prompt is too long for {model}. Say less, or lower --context-tokens.")
+        return ModelError(
+            ModelFault.TOO_LONG, f"The prompt is too long for {model}. Say less, or lower --context-tokens."
+        )
     if prompt.tools and _NO_TOOLS.search(words):
-        return ModelError(Fault.NO_TOOLS, f"{model} cannot call tools. Choose a model that can.")
+        return ModelError(ModelFault.NO_TOOLS, f"{model} cannot call tools. Choose a model that can.")
     return None
 
 
 def missing(setup: ModelSetup, offered: Sequence[str]) -> ModelError:
     fetch = f'Fetch it with "ollama pull {setup.name}", or check' if setup.provider == "ollama" else "Check"
     hint = public(nearest(setup.name, offered))
-    return ModelError(Fault.SETUP, f"The server has no {setup.label}. {fetch} the name and the address. {hint}".strip())
+    return ModelError(
+        ModelFault.SETUP, f"The server has no {setup.label}. {fetch} the name and the address. {hint}".strip()
+    )
 
 
 def unreachable(setup: ModelSetup) -> ModelError:
     provider = PROVIDERS[setup.provider]
     step = "Check the network" if provider.is_hosted and not setup.url else "Check that it runs, and its address"
     step = "Try again" if setup.provider == LOCAL else step
-    return ConnectionLostError(Fault.PASSING, f"The server of {setup.label} cannot be reached. {step}.")
+    return ConnectionLostError(ModelFault.PASSING, f"The server of {setup.label} cannot be reached. {step}.")
 
 
 def garbled(setup: ModelSetup) -> ModelError:
     return ModelError(
-        Fault.PASSING, f"The server of {setup.label} sent something that is no answer. Check its address."
+        ModelFault.PASSING, f"The server of {setup.label} sent something that is no answer. Check its address."
     )
 
 
 def declined(setup: ModelSetup) -> ModelError:
-    return ModelError(Fault.REFUSED, f"{setup.label} declined to answer this. Put it another way.")
+    return ModelError(ModelFault.REFUSED, f"{setup.label} declined to answer this. Put it another way.")
 
 
 def _retry_after_s(headers: Mapping[str, str], words: str) -> float | None:

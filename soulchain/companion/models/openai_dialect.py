@@ -14,7 +14,7 @@ import openai
 from openai import omit
 from openai.types import ReasoningEffort, chat
 
-from soulchain.companion.mind.model import Fault, Image, ModelError, Prompt, ToolCall, ToolSpec, Utterance
+from soulchain.companion.mind.model import Image, ModelError, ModelFault, Prompt, ToolCall, ToolSpec, Utterance
 from soulchain.companion.models import faults, ollama
 from soulchain.companion.models.streamed import CALLS_MAX, PartialCall, StreamedAnswer, Tokens, arguments_of
 from soulchain.features.companion.api import ModelSetup
@@ -113,7 +113,7 @@ class OpenAiDialect:
     async def stream(self, prompt: Prompt, answer: StreamedAnswer) -> None:
         setup, has_images = self._setup, any(each.images for each in prompt.utterances)
         if has_images and setup.provider == "ollama" and await ollama.is_blind(self._http, setup.url, setup.name):
-            raise ModelError(Fault.NO_IMAGES, f"{setup.label} cannot see pictures. Describe it in words.")
+            raise ModelError(ModelFault.NO_IMAGES, f"{setup.label} cannot see pictures. Describe it in words.")
         by_index: dict[int | None, PartialCall] = {}
         with self._translating(prompt):
             async with await self._request(prompt) as chunks:
@@ -207,7 +207,7 @@ class OpenAiDialect:
             yield
         except openai.APIStatusError as error:
             if prompt and error.status_code == 400 and self._adapt_to(error):
-                raise ModelError(Fault.PASSING, f"{setup.label} wants other parameters. Try again.") from None
+                raise ModelError(ModelFault.PASSING, f"{setup.label} wants other parameters. Try again.") from None
             raise faults.refusal(setup, prompt, error.status_code, error.body, error.response.headers) from None
         except (openai.APIConnectionError, httpx2.HTTPError):
             raise faults.unreachable(setup) from None

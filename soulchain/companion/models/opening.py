@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NoReturn, Protocol
 
 from soulchain.companion import extras
-from soulchain.companion.mind.model import Completion, Fault, Model, ModelError, OnText, Prompt
+from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, OnText, Prompt
 from soulchain.features.companion.api import ModelSetup
 from soulchain.features.companion.providers import LOCAL, PROVIDERS
 
@@ -26,7 +26,7 @@ class _Unusable:
         await self.check()
 
     async def check(self) -> NoReturn:
-        raise ModelError(Fault.SETUP, f"{self.name} cannot be used. {self.reason}")
+        raise ModelError(ModelFault.SETUP, f"{self.name} cannot be used. {self.reason}")
 
 
 @asynccontextmanager
@@ -43,9 +43,9 @@ async def open_model(setup: ModelSetup) -> AsyncIterator[CheckableModel]:
 
 def _opener(setup: ModelSetup) -> AbstractAsyncContextManager[CheckableModel]:
     if not (provider := PROVIDERS.get(setup.provider)):
-        raise ModelError(Fault.SETUP, 'Choose another with "soulchain model use".')
+        raise ModelError(ModelFault.SETUP, 'Choose another with "soulchain model use".')
     if not extras.is_installed(provider.extra):
-        raise ModelError(Fault.SETUP, f"{extras.advice(provider.extra)}, and then restart the node.")
+        raise ModelError(ModelFault.SETUP, f"{extras.advice(provider.extra)}, and then restart the node.")
     if setup.provider == LOCAL:
         from soulchain.companion.models.embedded import open_embedded
 

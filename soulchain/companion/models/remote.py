@@ -10,7 +10,16 @@ from typing import Protocol
 import httpx2
 import trio
 
-from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText, Prompt, ToolCall, ToolSpec, Utterance
+from soulchain.companion.mind.model import (
+    Completion,
+    ModelError,
+    ModelFault,
+    OnText,
+    Prompt,
+    ToolCall,
+    ToolSpec,
+    Utterance,
+)
 from soulchain.companion.models import faults
 from soulchain.companion.models.streamed import StreamedAnswer
 from soulchain.companion.models.turns import alternating
@@ -81,7 +90,7 @@ class RemoteModel:
             what = f"fell silent for {patience.silence_s:g} s in its answer"
         else:
             what = f"did not begin to answer in {patience.first_token_s:g} s"
-        raise ModelError(Fault.PASSING, f"{self.name} {what}. Try again, or choose a faster model.")
+        raise ModelError(ModelFault.PASSING, f"{self.name} {what}. Try again, or choose a faster model.")
 
 
 @asynccontextmanager
@@ -103,7 +112,9 @@ def http_client(url: str) -> httpx2.AsyncClient:
             verify=is_secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),  # certificates are slow to load
         )
     except (ImportError, ValueError, OSError, httpx2.InvalidURL):
-        raise ModelError(Fault.SETUP, "Mend or unset HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE, and restart.") from None
+        raise ModelError(
+            ModelFault.SETUP, "Mend or unset HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE, and restart."
+        ) from None
 
 
 async def load_dialect(setup: ModelSetup) -> Speak:

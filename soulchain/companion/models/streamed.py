@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 import trio
 
-from soulchain.companion.mind.model import Completion, Fault, ModelError, OnText, ToolCall
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault, OnText, ToolCall
 
 ANSWER_CHARACTERS_MAX = 1 << 20
 CALLS_MAX = 128
@@ -41,7 +41,9 @@ class StreamedAnswer:
         self._next_token.deadline = trio.current_time() + self._silence_s
         self._characters += characters
         if self._characters > ANSWER_CHARACTERS_MAX or len(self.calls) > CALLS_MAX:
-            raise ModelError(Fault.REFUSED, f"{self._model} wrote far more than it was asked to. Check its server.")
+            raise ModelError(
+                ModelFault.REFUSED, f"{self._model} wrote far more than it was asked to. Check its server."
+            )
 
     async def say(self, text: str) -> None:
         self.advance(len(text))
@@ -50,7 +52,9 @@ class StreamedAnswer:
     async def completion(self) -> Completion:
         if not self.is_whole:
             what = "broke off in its answer" if self.has_begun else "sent no answer"
-            raise ModelError(Fault.PASSING, f"{self._model} {what}. Try again, and check its server if this goes on.")
+            raise ModelError(
+                ModelFault.PASSING, f"{self._model} {what}. Try again, and check its server if this goes on."
+            )
         await self._pass_on(self._thoughts.rest())
         calls = tuple(
             ToolCall(_valid(call.id), _valid(call.name), _valid("".join(call.arguments)).strip() or "{}")

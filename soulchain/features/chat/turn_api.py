@@ -67,7 +67,7 @@ class AwaitRevocation(Request[None]):
 
 
 class AwaitNewMessage(Request[None]):
-    """Answered once a message waits whose answer this device can store, and has not failed to give."""
+    """Answered once no device thinks, and a message waits that this one could answer and has not failed to."""
 
 
 class WriteDraft(Request[None]):

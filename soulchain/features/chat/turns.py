@@ -75,7 +75,10 @@ class ThinkerService:
             yield from wait_for(lambda: not self._thread_of(ticket), self._conversation.changes)
 
     def await_new_message(self) -> Job[None]:
-        yield from wait_for(lambda: not all(map(self._own_failures, self._answerable())), self._conversation.changes)
+        def needs_this_device() -> bool:
+            return not (self._leases.holder(THINKING) or all(map(self._own_failures, self._answerable())))
+
+        yield from wait_for(needs_this_device, self._conversation.changes)
 
     def write_draft(self, ticket: Ticket, offset: int, text: str) -> None:
         if ticket.forgets == self._forgets:

@@ -6,7 +6,7 @@ import pytest
 from soulchain.companion.channels.inbox import GREETING, NO_EDITS, NO_THINKER, UNREADABLE
 from soulchain.companion.channels.outbox import NOT_SENT
 from soulchain.companion.channels.port import ChannelError, Download, Trouble
-from soulchain.companion.mind.model import Fault, ModelError
+from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.features.channels.api import CODE_LIFETIME_S
 from tests.companion.channels.messenger import NAME, OWNER, STRANGER, Messenger
 from tests.companion.scene import Tools, all_of, calling, in_turn, scene, texts
@@ -236,7 +236,7 @@ def test_typing_shows_until_the_answer_is_there():
 
 
 def test_the_owner_learns_once_why_no_answer_comes():
-    chat = paired(script=lambda prompt: ModelError(Fault.SETUP, "The key is wrong."))
+    chat = paired(script=lambda prompt: ModelError(ModelFault.SETUP, "The key is wrong."))
     chat.write("tea")
     chat.run(120)
     assert len(chat.texts()) == 1 and "The key is wrong." in chat.texts()[0]

@@ -14,7 +14,7 @@ from soulchain.companion.founding.notes import InterviewNotes, notes_of
 from soulchain.companion.founding.rendering import soul_files
 from soulchain.companion.founding.wording import ENGLISH, GERMAN
 from soulchain.companion.mind.founding import Character
-from soulchain.companion.mind.model import Fault, ModelError
+from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.features.founding.api import FoundSoul, GetFounding
 from soulchain.features.heartbeat.task import SEED_BLOCKS, SEED_BYTES_ADVISED
 from soulchain.node.starter_seed import starter_seed
@@ -137,7 +137,7 @@ def test_another_language_gets_translated_questions_and_is_named_in_the_seed(lap
         None,
         Scripted(Character("", ())),
         Scripted(Character("I am.", DRAFT.axioms[:4])),
-        Scripted(ModelError(Fault.SETUP, "The key is wrong.")),
+        Scripted(ModelError(ModelFault.SETUP, "The key is wrong.")),
         Scripted(KeyboardInterrupt()),
     ],
 )

@@ -4,17 +4,17 @@ import pytest
 
 from soulchain import Attachment, UserError
 from soulchain.companion.mind.calls import input_tokens_of
-from soulchain.companion.mind.model import Completion, Fault, ModelError
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault
 from soulchain.features.chat.api import MarkDelivered, NextOutgoing, Say
 from soulchain.features.chat.log import ConversationLog
 from soulchain.features.companion.api import GetThinking, Prefer
 from tests.companion.scene import Tools, asked, echo, in_turn, scene, texts
 
-BUSY, WRONG_KEY = ModelError(Fault.PASSING, "It is busy."), ModelError(Fault.SETUP, "The key is wrong.")
+BUSY, WRONG_KEY = ModelError(ModelFault.PASSING, "It is busy."), ModelError(ModelFault.SETUP, "The key is wrong.")
 
 
 def test_a_passing_fault_is_tried_again_as_late_as_the_provider_asks():
-    simulation, (a,), _ = scene(1, script=in_turn(BUSY, ModelError(Fault.PASSING, "Later.", retry_after_s=20)))
+    simulation, (a,), _ = scene(1, script=in_turn(BUSY, ModelError(ModelFault.PASSING, "Later.", retry_after_s=20)))
     assert a.soul.chat("Hello").text == "About Hello"
     assert simulation.now_s > 21 and texts(a, "notice") == [] and a.call(GetThinking()).calls_today == 3
 
@@ -54,11 +54,12 @@ def test_another_device_answers_for_one_whose_key_is_wrong():
     companions[0].model.script = lambda prompt: WRONG_KEY
     simulation.run(10)
     assert [a.soul.chat(text).device for text in ("one", "two")] == ["b", "b"]
-    assert companions[0].model.prompts
+    simulation.run(3)
+    assert a.soul.chat("three").device == "b" and len(companions[0].model.prompts) == 1
 
 
 @pytest.mark.parametrize(
-    ("result", "message"), [(ModelError(Fault.REFUSED, "It refuses."), "It refuses"), (" ", "an empty answer")]
+    ("result", "message"), [(ModelError(ModelFault.REFUSED, "It refuses."), "It refuses"), (" ", "an empty answer")]
 )
 def test_a_message_that_cannot_be_answered_does_not_hold_up_the_next(result, message):
     _, (a,), _ = scene(1, script=in_turn(result))
@@ -69,7 +70,7 @@ def test_a_message_that_cannot_be_answered_does_not_hold_up_the_next(result, mes
 
 def test_a_prompt_that_is_too_long_is_shortened():
     def script(prompt):
-        return ModelError(Fault.TOO_LONG, "Too long.") if input_tokens_of(prompt) > 800 else echo(prompt)
+        return ModelError(ModelFault.TOO_LONG, "Too long.") if input_tokens_of(prompt) > 800 else echo(prompt)
 
     notes = "".join(f"- The harbour has boat number {number} at its pier\n" for number in range(300))
     _, (a,), (companion,) = scene(1, files={"MEMORY.md": notes}, script=script)
@@ -78,7 +79,7 @@ def test_a_prompt_that_is_too_long_is_shortened():
 
 @pytest.mark.parametrize("letters", [3000, 90_000])
 def test_a_message_that_is_too_long_says_so(letters):
-    _, (a,), (companion,) = scene(1, script=lambda prompt: ModelError(Fault.TOO_LONG, "Too long."))
+    _, (a,), (companion,) = scene(1, script=lambda prompt: ModelError(ModelFault.TOO_LONG, "Too long."))
     with pytest.raises(UserError, match="shorter parts"):
         a.soul.chat("ah " * (letters // 3))
     assert len(companion.model.prompts) <= (4 if letters == 3000 else 0)
@@ -87,7 +88,7 @@ def test_a_message_that_is_too_long_says_so(letters):
 def test_a_model_that_takes_no_pictures_or_tools_is_asked_without():
     def script(prompt):
         if prompt.utterances[-1].images or prompt.tools:
-            return ModelError(Fault.NO_TOOLS if prompt.tools else Fault.NO_IMAGES, "No.")
+            return ModelError(ModelFault.NO_TOOLS if prompt.tools else ModelFault.NO_IMAGES, "No.")
         return "I cannot see it."
 
     _, (a,), (companion,) = scene(1, script=script)
@@ -167,7 +168,7 @@ def test_a_message_on_which_a_working_model_keeps_failing_is_ended_and_holds_up_
 
 
 def test_a_message_outlasts_a_rate_limit_that_lets_small_calls_through():
-    limited = ModelError(Fault.PASSING, "Too many tokens.", retry_after_s=300)
+    limited = ModelError(ModelFault.PASSING, "Too many tokens.", retry_after_s=300)
     simulation, (a,), (companion,) = scene(1, script=lambda prompt: limited if asked(prompt) == "one" else "Yes")
     a.soul.say("one")
     simulation.run(1000)
@@ -232,7 +233,9 @@ def test_a_freeze_during_an_answer_says_so_and_a_thaw_brings_the_answer():
 
 def test_a_fault_that_is_worded_anew_each_time_does_not_fill_the_conversation():
     numbers = iter(range(1000))
-    simulation, (a,), _ = scene(1, script=lambda prompt: ModelError(Fault.SETUP, f"Request {next(numbers)} failed."))
+    simulation, (a,), _ = scene(
+        1, script=lambda prompt: ModelError(ModelFault.SETUP, f"Request {next(numbers)} failed.")
+    )
     a.soul.say("Hello")
     simulation.run(2000)
     assert next(numbers) > 5 and len(texts(a, "notice")) == 3
