@@ -38,6 +38,7 @@ class Catalog:
         self._listings: dict[bytes, Listing] = {}
         self._stale: set[bytes] = set()
         self._seen_seq = 0
+        self._by_beginning: dict[str, set[bytes]] = {}
 
     def listings(self, beginning: str = "") -> Job[list[Listing]]:
         """Of deleted files too, by path. As a job it runs in no transaction, so no rollback can outdate them."""
@@ -46,8 +47,15 @@ class Catalog:
             self._listings.pop(tag, None)
             if handle := self._replica.open_file(tag):
                 self._listings[tag] = Listing(handle.path, handle.document.render() is not None, handle.time_ms)
+                for known, tags in self._by_beginning.items():
+                    tags.update([tag] if handle.path.startswith(known) else ())
             yield len(self._stale)
-        return sorted(each for each in self._listings.values() if each.path.startswith(beginning))
+        if not beginning:
+            return sorted(self._listings.values())
+        if beginning not in self._by_beginning:
+            found = (tag for tag, each in self._listings.items() if each.path.startswith(beginning))
+            self._by_beginning[beginning] = set(found)
+        return sorted(self._listings[tag] for tag in self._by_beginning[beginning] if tag in self._listings)
 
     def existing(self) -> Job[list[str]]:
         return [each.path for each in (yield from self.listings()) if each.exists]

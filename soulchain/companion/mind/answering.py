@@ -152,7 +152,7 @@ class Attempt:
         for tool in tools:
             if input_tokens_of(Prompt("", (), 0, tuple(each.spec for each in (*fitting, tool)))) <= self._room.tools:
                 fitting.append(tool)
-        left_out = len(tools) - len(fitting)
-        text = f"{left_out} tools do not fit the model's context. Raise --context-tokens, or remove a tool server."
-        await self._body.ask(Complain("tool room", text if left_out else ""))
+        if (left_out := len(tools) - len(fitting)) and self._room.tokens == self._model.context_tokens:
+            text = f"{left_out} tools do not fit the model's context. Raise --context-tokens, or remove a tool server."
+            await self._body.ask(Complain("tool room", text))  # either step restarts the companion, which clears it
         return fitting
