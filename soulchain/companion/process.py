@@ -1,5 +1,6 @@
 """The companion's process. It keeps nothing that matters, so it may end at any time, and it ends when the node does."""
 
+import gc
 import os
 import signal
 import time
@@ -85,5 +86,6 @@ async def _think(body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> N
                 files = PulseFiles(Path(folder.path))
                 for write in (files.write_pulse, files.write_mood, files.write_event):
                     bus.subscribe(partial(trio.to_thread.run_sync, write))
+        gc.freeze()  # or a search of the SDKs for garbage would now and then hold up a message
         bus.publish(MindEvent("session.started"))
         await Thinker(Faculties(body, model, toolbox, open_ears(setup.speech_model), bus.publish)).run()
