@@ -229,8 +229,9 @@ class Run:
     def check_that_one_device_thinks(self) -> None:
         holders = [each for each in self.devices if each.process.core.leases.is_held(THINKING)]
         require(len(holders) <= 1, "Connected devices hold the lease together")
-        calls = self.calls.total()
-        answer = self.chance.choice(self.devices).soul.chat("The last.", timeout_s=30)
+        calls, asked_s = self.calls.total(), self.simulation.now_s
+        answer = self.chance.choice(self.devices).soul.chat("The last.")
+        require(self.simulation.now_s < asked_s + 30, "An answer took over 30 s")
         self.simulation.run(2)
         require(answer.text.endswith("The last.") and self.calls.total() == calls + 1, "Something was answered again")
 

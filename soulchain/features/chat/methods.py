@@ -25,6 +25,8 @@ class ChatMethods(Caller):
             state = self._ask(api.AwaitReply(id=message, version=version, timeout_s=min(left_s, WAIT_S_MAX)))
             if version != (version := state.version):
                 yield state
+            else:  # the node has waited so long, by a clock that may be a simulation's
+                until_s = min(until_s, time.monotonic() + left_s - min(left_s, WAIT_S_MAX))
             if state.answer or state.failure or not left_s:
                 return
 

@@ -173,3 +173,11 @@ def test_a_soul_with_no_model_sends_no_broadcast():
     simulation, (a, _), _ = scene(thinkers=0)
     simulation.run(60)
     assert not a.process.core.peers._broadcast_digests
+
+
+def test_a_timeout_goes_by_the_simulations_clock():
+    simulation, (a, b), _ = scene()
+    a.stop()
+    with pytest.raises(UserError, match="No answer came in 100 s"):
+        b.soul.chat("Anyone?", timeout_s=100)
+    assert 99 < simulation.now_s < 130
