@@ -42,7 +42,7 @@ def embedded(monkeypatch):
     """The texts that are embedded, by the model "one" unless a test chooses another."""
     texts, embed = [], Hashing.embed
     monkeypatch.setenv("SOULCHAIN_EMBEDDINGS", "one")
-    monkeypatch.setattr(service, "Model", Hashing)
+    monkeypatch.setattr(service, "EmbeddingModel", Hashing)
     monkeypatch.setattr(Hashing, "embed", lambda self, text: texts.append(text) or embed(self, text))
     return texts
 
