@@ -9,6 +9,7 @@ from simulations.processes import wait_until
 from soulchain import Soul
 from soulchain.features.leaving import cli
 from soulchain.features.leaving.api import GetDeparture, SetLeaving
+from soulchain.node.leaving import erase
 from soulchain.sync.home import Home
 from tests.features.rotation.rig import rejoin, rotate
 from tests.shell import Shell
@@ -181,3 +182,12 @@ def test_a_device_between_two_tokens_does_not_leave(house):
     rejoin(server, rotate(laptop))
     server.stop()
     assert "new words" in Shell(server.home.root).refusal("leave", "--yes")
+
+
+def test_the_companions_logs_go_with_the_soul(tmp_path):
+    Soul.init(tmp_path / "soul", home=tmp_path / "home").close()
+    home = Home.find(root=tmp_path / "home")
+    home.companion_log.touch()
+    home.companion_log.with_suffix(".log.1").touch()
+    erase(home, {})
+    assert not list(home.root.rglob("companion.log*"))
