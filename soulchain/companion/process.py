@@ -66,7 +66,7 @@ async def _supervise(body: TrioBody, home: Home, what: str, part: Callable[[], A
 
 
 async def _think(body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> None:
-    from soulchain.companion.mind.answering import Faculties
+    from soulchain.companion.mind.ports import Faculties
     from soulchain.companion.mind.thinker import Thinker
     from soulchain.companion.models import open_model
     from soulchain.companion.speech import open_ears

@@ -2,17 +2,24 @@
 
 import os
 from functools import cache
-from typing import Any, Generic, SupportsFloat, SupportsIndex, TypeVar, get_args
+from typing import Any, Generic, Protocol, SupportsFloat, SupportsIndex, TypeVar, get_args
 
 import msgspec
 
 from soulchain.base.errors import UserError
+from soulchain.base.jobs import Job
 
 T = TypeVar("T")
 
 
 class Request(msgspec.Struct, Generic[T], forbid_unknown_fields=True):
     """Subclass `Request[Answer]` in a feature's `api` module."""
+
+
+class Asker(Protocol):
+    """How one feature reaches another, inside a node."""
+
+    def __call__(self, request: Request[T], /) -> Job[T]: ...
 
 
 def name_of(kind: type[Request[Any]]) -> str:

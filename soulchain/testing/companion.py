@@ -9,10 +9,10 @@ from typing import TypeVar
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Done, Job, Paused, take_turn
 from soulchain.base.times import time_of
-from soulchain.companion.mind.answering import Faculties
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.model import Completion, ModelError, OnText, Prompt, ToolCall
-from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
+from soulchain.companion.mind.ports import Body, Ears, Faculties, Tool, Toolbox
+from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.thinker import Thinker
 from soulchain.features.companion.api import ModelSetup, SetModel
 from soulchain.rpc.request import Request, checked
@@ -62,6 +62,8 @@ class SimulatedCompanion:
         self.toolbox: Toolbox = _NoTools()
         self.ears: Ears = _NoEars()
         self.events: list[MindEvent] = []
+        self.routine = dict(ROUTINE)
+        """Its chores by name, from its next start on."""
         self.parts: list[Callable[[Body], Awaitable[object]]] = [self._think]
         """What it runs, from its next start on."""
         self.on_step: Callable[[], None] = lambda: None
@@ -98,7 +100,7 @@ class SimulatedCompanion:
             fiber.cancel()
 
     async def _think(self, body: Body) -> None:
-        await Thinker(Faculties(body, self.model, self.toolbox, self.ears, self.events.append)).run()
+        await Thinker(Faculties(body, self.model, self.toolbox, self.ears, self.events.append), self.routine).run()
 
 
 class _SimulatedBody:

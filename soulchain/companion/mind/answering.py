@@ -1,15 +1,15 @@
 """One attempt at one answer: gather what bears on the message, ask the model, run its tools, and store the result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
-from soulchain.companion.mind.events import MindEvent, Publish
-from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.events import MindEvent
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, Utterance
 from soulchain.companion.mind.mood import mood_after
 from soulchain.companion.mind.perceiving import Percept, perceive
-from soulchain.companion.mind.ports import Body, Ears, Tool, Toolbox
+from soulchain.companion.mind.ports import Body, Faculties, Tool
 from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.turn_api import AddNotice, Grounds, StoreAnswer, Ticket, Turn, WriteDraft
@@ -21,15 +21,6 @@ ROUNDS_MAX = 10
 CALLS_PER_ROUND_MAX = 8
 TOPIC_LETTERS_MAX = 1000
 ROOM_TOKENS_MIN = 512
-
-
-@dataclass(frozen=True)
-class Faculties:
-    body: Body
-    model: Model
-    toolbox: Toolbox
-    ears: Ears
-    publish: Publish
 
 
 class _Draft(Listener):

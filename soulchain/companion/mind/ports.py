@@ -1,11 +1,12 @@
-"""All that the mind has of the world, beside its model. A real process and the simulator each provide these."""
+"""All that the mind has of the world. A real process and the simulator each provide these."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, TypeVar
 
-from soulchain.companion.mind.model import ToolCall, ToolSpec
+from soulchain.companion.mind.events import Publish
+from soulchain.companion.mind.model import Model, ToolCall, ToolSpec
 from soulchain.rpc.request import Request
 
 T = TypeVar("T")
@@ -44,3 +45,12 @@ class Toolbox(Protocol):
 class Ears(Protocol):
     async def transcribe(self, audio: bytes) -> str:
         """Raises `UserError` if it cannot."""
+
+
+@dataclass(frozen=True)
+class Faculties:
+    body: Body
+    model: Model
+    toolbox: Toolbox
+    ears: Ears
+    publish: Publish

@@ -1,16 +1,20 @@
-"""The life of a device that has a model: hold the lease, answer each waiting message, and rest after a failure."""
+"""The life of a device that has a model: hold the lease, answer, do chores in between, and rest after a failure."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 
 from soulchain.base.errors import UserError
-from soulchain.companion.mind.answering import Attempt, Faculties
+from soulchain.companion.mind.answering import Attempt
 from soulchain.companion.mind.calls import Calls
+from soulchain.companion.mind.chores import Chore, Chores
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.leases import under_lease
 from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.companion.mind.mood import BASELINE, mood_after
+from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room
+from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.summarising import summarise
 from soulchain.features.chat.turn_api import (
     AwaitNewMessage,
@@ -47,8 +51,9 @@ class _BlockedError(Exception):
 
 
 class Thinker:
-    def __init__(self, faculties: Faculties) -> None:
+    def __init__(self, faculties: Faculties, routine: Mapping[str, Chore] = ROUTINE) -> None:
         self._faculties, self._body, self._publish = faculties, faculties.body, faculties.publish
+        self._chores = Chores(faculties, routine)
         self._rest_s = REST_FIRST_S
         self._mood = BASELINE
         self._exchanges_until_summary = 0
@@ -73,7 +78,7 @@ class Thinker:
 
     async def _answer_each(self) -> None:
         await self._body.ask(Complain(_PART, ""))
-        turn = await self._next_turn()
+        turn: Turn = await self._body.race(self._next_turn, self._chores.run)
         while True:
             await self._take(turn)
             turn = await self._body.race(self._next_turn, self._idle)
@@ -148,4 +153,4 @@ class Thinker:
                 )
             except (ModelError, UserError):  # the oldest turns then simply leave the prompt
                 self._exchanges_until_summary = SUMMARY_PAUSE_EXCHANGES
-        return await self._next_turn()
+        await self._chores.run()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,23 +19,17 @@ from soulchain.features.chat.drafts import Drafts
 from soulchain.features.chat.log import ConversationLog, EntryRole, LogEntry, Thread
 from soulchain.features.companion.api import MODELS
 from soulchain.features.memory.api import Observe
-from soulchain.rpc.request import Request
+from soulchain.rpc.request import Asker
 from soulchain.sync.broadcasts import Broadcasts
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.leases import Leases
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import Roster
 
-T = TypeVar("T")
-
 ID_BYTES = 8
 OBSERVED_LETTERS_MAX = 20_000
 
 _SHOWN_AS: dict[EntryRole, Role] = {"user": "user", "companion": "companion", "approval": "approval"}
-
-
-class _Ask(Protocol):
-    def __call__(self, request: Request[T], /) -> Job[T]: ...
 
 
 class Conversation:
@@ -46,7 +40,7 @@ class Conversation:
         leases: Leases,
         broadcasts: Broadcasts,
         changes: Signal[list[bytes]],
-        ask: _Ask,
+        ask: Asker,
     ) -> None:
         self.replica, self.log, self.agenda = replica, log, Agenda(replica)
         self.changes = Signal[None](replica.world)

@@ -5,7 +5,6 @@ in that message's file. A line that cannot be read is left as it is.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import count
@@ -14,9 +13,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from soulchain import layout
+from soulchain.base import json_lines
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
-from soulchain.base.text import decoded
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.turn_api import Grounds
 from soulchain.sync.catalog import Catalog
@@ -154,11 +153,7 @@ class ConversationLog:
         return ""
 
     def append(self, path: str, entry: LogEntry) -> None:
-        def appended(old: bytes) -> bytes:
-            kept = decoded(old).encode() or old  # an editor may have saved it in another encoding
-            return kept + b"\n" * (kept[-1:] not in b"\n") + msgspec.json.encode(entry) + b"\n"
-
-        self.files.edit(path, appended)
+        self.files.edit(path, lambda old: json_lines.appended(old, [entry]))
 
     def _bound(self, path: str, time_ms: int) -> int:
         """No entry in the file has a higher order. A copied or forgotten file is dated much later than its entries."""
@@ -167,12 +162,8 @@ class ConversationLog:
 
 
 def _threads_of(path: str, content: bytes | None) -> dict[str, Thread]:
-    entries = []
-    for line in decoded(content).split("\n"):
-        with suppress(msgspec.DecodeError, RecursionError):
-            entries.append(msgspec.json.decode(line, type=LogEntry))
     threads: dict[str, Thread] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.order, entry.device, entry.id)):
+    for entry in sorted(json_lines.items(content, LogEntry), key=lambda entry: (entry.order, entry.device, entry.id)):
         message = entry.reply_to or entry.id
         threads.setdefault(message, Thread(message, path)).entries.append(entry)
     return threads

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import msgspec
 
+from soulchain.base import json_lines
 from soulchain.base.errors import UserError
-from soulchain.base.text import decoded
 from soulchain.layout import CONVERSATION_SUMMARY
 from soulchain.sync.files import Files
 
@@ -23,9 +23,7 @@ def current(files: Files, forgets: int) -> Summary:
     """Devices that were apart may have left one each."""
     found = []
     with suppress(UserError):  # skipped, or frozen
-        for line in decoded(files.read(CONVERSATION_SUMMARY)).split("\n"):
-            with suppress(msgspec.DecodeError, RecursionError):
-                found.append(msgspec.json.decode(line, type=Summary))
+        found = json_lines.items(files.read(CONVERSATION_SUMMARY), Summary)
         if found and all(each.forgets != forgets for each in found):
             files.write(CONVERSATION_SUMMARY, None)
     return max(
@@ -34,4 +32,4 @@ def current(files: Files, forgets: int) -> Summary:
 
 
 def save(files: Files, summary: Summary) -> None:
-    files.write(CONVERSATION_SUMMARY, msgspec.json.encode(summary) + b"\n")
+    files.write(CONVERSATION_SUMMARY, json_lines.appended(b"", [summary]))

@@ -114,6 +114,12 @@ class AwaitLease(Request[None]):
     is_held: bool
 
 
+class AwaitChange(Request[int]):
+    """A count of the soul's changes, once it is another than `after`."""
+
+    after: int | None
+
+
 class Reserve(Request[str]):
     """Count a call before it is made, or refuse it for lack of budget. Gives the day that it counts for."""
 

@@ -49,7 +49,8 @@ class CompanionService:
         self._broadcasts, self._emit = broadcasts, emit
         self._device = broadcasts.sender.device
         self._setups, self._budget = LocalTable(local_state, "companion", CompanionSetup), Budget(local_state)
-        changes.connect(lambda tags: self._follow_preference() if replica.keys.tag(MODELS) in tags else None)
+        self._changes, self._change_count = Signal[None](replica.world), 0
+        changes.connect(self._follow)
         broadcasts.listen(_TOPIC, str, lambda sender, kind: emit(Event("companion", device=sender.device, detail=kind)))
 
     def routes(self) -> list[Route]:
@@ -63,6 +64,7 @@ class CompanionService:
             route(api.Prefer).to(self.prefer),
             route(api.Stand).to(self.stand),
             route(api.AwaitLease).to(self.await_lease),
+            route(api.AwaitChange).to(self.await_change),
             route(api.Reserve).to(self.reserve),
             route(api.Refund).to(self._budget.refund),
             route(api.Announce).to(self.announce),
@@ -117,6 +119,10 @@ class CompanionService:
     def await_lease(self, lease: str, is_held: bool) -> Job[None]:
         yield from wait_for(lambda: self._leases.is_held(lease) == is_held, self._leases.changes)
 
+    def await_change(self, after: int | None) -> Job[int]:
+        yield from wait_for(lambda: self._change_count != after, self._changes)
+        return self._change_count
+
     def reserve(self, tokens: int, purpose: Purpose) -> str:
         return self._budget.reserve(tokens, purpose, model.daily_tokens if (model := self.setup().model) else None)
 
@@ -142,6 +148,12 @@ class CompanionService:
 
     def _rows(self) -> dict[str, str]:
         return self._replica.open(MODELS).table.items()
+
+    def _follow(self, tags: list[bytes]) -> None:
+        if self._replica.keys.tag(MODELS) in tags:
+            self._follow_preference()
+        self._change_count += 1
+        self._changes.send(None)
 
     def _follow_preference(self) -> None:
         self._leases.set_preferred(self._rows().get(_PREFERRED) == self._device)

@@ -4,9 +4,10 @@ What a model said is no memory. Nor is a message that still waits, or it would b
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
+
+from soulchain.base import json_lines
 
 
 class _Entry(msgspec.Struct):
@@ -20,10 +21,7 @@ class _Entry(msgspec.Struct):
 
 def users_words(log: str) -> Iterator[tuple[str, int]]:
     """Each text with the number of its line."""
-    entries = {}
-    for number, line in enumerate(log.split("\n"), 1):
-        with suppress(msgspec.DecodeError, RecursionError):
-            entries[number] = msgspec.json.decode(line, type=_Entry)
+    entries = dict(json_lines.numbered(log, _Entry))
     is_wanted = {entry.reply_to: not entry.is_remembered for entry in entries.values() if entry.role == "companion"}
     is_wanted |= {entry.id: False for entry in entries.values() if entry.is_forwarded}  # another's words
     for number, entry in entries.items():

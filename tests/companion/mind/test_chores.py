@@ -1,0 +1,64 @@
+from datetime import timedelta
+
+from soulchain.companion.mind.chores import QUIET_S
+from soulchain.companion.mind.model import ModelError, ModelFault
+from tests.companion.scene import scene, texts
+
+
+def with_routine(count=1, **routine):
+    simulation, devices, companions = scene(count, thinkers=count)
+    for companion in companions:
+        companion.routine = routine
+        companion.crash()
+    simulation.run(2 * QUIET_S)
+    return simulation, devices[0]
+
+
+def test_a_chore_is_looked_at_after_a_change_and_when_it_asked_to_be():
+    looks = []
+
+    async def chore(faculties):
+        looks.append(faculties.body.now())
+        return looks[-1] + timedelta(minutes=20)
+
+    simulation, device = with_routine(2, chore=chore)
+    simulation.run(300)
+    before = len(looks)
+    device.soul.write("note.md", "new\n")
+    simulation.run(1200)
+    assert len(looks) == before + 1
+    simulation.run(300)
+    assert len(looks) == before + 2
+
+
+def test_a_message_ends_a_chore_at_once_and_it_is_taken_up_again():
+    begun = []
+
+    async def endless(faculties):
+        begun.append(faculties.body.now())
+        await faculties.body.sleep(1e6)
+
+    simulation, device = with_routine(endless=endless)
+    device.soul.say("Hello")
+    simulation.run(2)
+    assert (texts(device), len(begun)) == (["About Hello"], 1)
+    simulation.run(2 * QUIET_S)
+    assert len(begun) == 2
+
+
+def test_a_failing_chore_rests_ever_longer_and_holds_up_no_other():
+    looks = []
+
+    async def failing(faculties):
+        looks.append("failing")
+        raise ModelError(ModelFault.PASSING, "Down.")
+
+    async def other(faculties):
+        looks.append("other")
+
+    simulation, device = with_routine(failing=failing, other=other)
+    for minute in range(60):
+        device.soul.write("note.md", f"{minute}\n")
+        simulation.run(60)
+    assert looks.count("failing") == 3
+    assert looks.count("other") > 50
