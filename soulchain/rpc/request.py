@@ -16,7 +16,7 @@ class Request(msgspec.Struct, Generic[T], forbid_unknown_fields=True):
     """Subclass `Request[Answer]` in a feature's `api` module."""
 
 
-class Asker(Protocol):
+class Requester(Protocol):
     """How one feature reaches another, inside a node."""
 
     def __call__(self, request: Request[T], /) -> Job[T]: ...

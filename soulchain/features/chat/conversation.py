@@ -19,7 +19,7 @@ from soulchain.features.chat.drafts import Drafts
 from soulchain.features.chat.log import ConversationLog, EntryRole, LogEntry, Thread
 from soulchain.features.companion.api import MODELS
 from soulchain.features.memory.api import Observe
-from soulchain.rpc.request import Asker
+from soulchain.rpc.request import Requester
 from soulchain.sync.broadcasts import Broadcasts
 from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.leases import Leases
@@ -40,7 +40,7 @@ class Conversation:
         leases: Leases,
         broadcasts: Broadcasts,
         changes: Signal[list[bytes]],
-        ask: Asker,
+        ask: Requester,
     ) -> None:
         self.replica, self.log, self.agenda = replica, log, Agenda(replica)
         self.changes = Signal[None](replica.world)
