@@ -94,6 +94,8 @@ class Leases:
 
     def work(self) -> None:
         now_s = self._now_s()
+        if now_s > self._say_at_s + REPEAT_S > -inf:  # it was we who stood still, so their silence proves nothing
+            self._doubt(now_s)
         self._rivals = {sender: rival for sender, rival in self._rivals.items() if rival.until_s > now_s}
         self._held = {lease for lease in +self._standing if self._is_ours(lease, now_s)}
         claims = self._claims()
@@ -116,6 +118,11 @@ class Leases:
         finally:
             counts[lease] -= 1
             self.next_due_s = -inf
+
+    def _doubt(self, now_s: float) -> None:
+        self._is_asking = True
+        for rival in self._rivals.values():
+            rival.until_s = max(rival.until_s, now_s + DOUBT_S)
 
     def _claims(self) -> Claims:
         return Claims(tuple(sorted(+self._standing)), tuple(sorted(self._held)), self._is_preferred)

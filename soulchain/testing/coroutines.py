@@ -55,7 +55,11 @@ async def _after_a_pause(work: Callable[[], Awaitable[object]]) -> None:
 
 
 async def sleep(timeline: Timeline, seconds: float) -> None:
-    await pause(partial(timeline.at, timeline.now_s + seconds))
+    timeline.appointments[key := object()] = due_s = timeline.now_s + seconds
+    try:
+        await pause(partial(timeline.at, due_s))
+    finally:
+        del timeline.appointments[key]
 
 
 async def race(timeline: Timeline, *rivals: Callable[[], Awaitable[T]]) -> T:

@@ -15,6 +15,8 @@ from soulchain_protocol.token import SECRET_BYTES, Token
 
 SETTLE_PATIENCE_S = 300.0
 SETTLE_CHECK_S = 0.05
+LIVE_STEP_S = 1.0
+LIVE_SKIP_S_MAX = 3600.0
 
 Devices = Collection[SimulatedDevice]
 
@@ -24,7 +26,7 @@ class NotSettledError(AssertionError):
 
 
 class Simulation:
-    """Time passes only inside `run`, `skip` and `settle`, and while a `Soul` waits for the companion."""
+    """Time passes only inside `run`, `skip`, `live` and `settle`, and while a `Soul` waits for the companion."""
 
     def __init__(self, seed: int = 0) -> None:
         self.devices: list[SimulatedDevice] = []
@@ -108,6 +110,15 @@ class Simulation:
         self.timeline.note("network", f"skips {seconds:.0f} s")
         self.timeline.now_s += seconds
         self.run(0)
+
+    def live(self, seconds: float) -> None:
+        """As `run`, but fast enough for years: it skips from one waking of a companion to the next."""
+        end_s = self.now_s + seconds
+        while self.now_s < end_s:
+            self.run(min(LIVE_STEP_S, end_s - self.now_s))
+            next_s = min(end_s, self.now_s + LIVE_SKIP_S_MAX, *self.timeline.appointments.values())
+            if next_s > self.now_s + LIVE_STEP_S and not self._busy():
+                self.timeline.now_s = next_s
 
     def settle(self) -> None:
         """Run until each running device has caught up with its folder, and with all that it can reach."""

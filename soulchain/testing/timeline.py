@@ -11,6 +11,8 @@ class Timeline:
         self.now_s = 0.0
         self.steps = 0
         self.trace: list[str] = []
+        self.appointments: dict[object, float] = {}
+        """When the companions' sleeps end. `Simulation.live` skips none of these."""
         self._queue: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
 

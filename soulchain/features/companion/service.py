@@ -152,8 +152,9 @@ class CompanionService:
     def _follow(self, tags: list[bytes]) -> None:
         if self._replica.keys.tag(MODELS) in tags:
             self._follow_preference()
-        self._change_count += 1
-        self._changes.send(None)
+        if set(tags) - {self._replica.keys.tag("/heartbeats")}:  # which only says that a device runs
+            self._change_count += 1
+            self._changes.send(None)
 
     def _follow_preference(self) -> None:
         self._leases.set_preferred(self._rows().get(_PREFERRED) == self._device)

@@ -1,4 +1,7 @@
 from datetime import timedelta
+from itertools import pairwise
+
+import pytest
 
 from soulchain.companion.mind.chores import QUIET_S
 from soulchain.companion.mind.model import ModelError, ModelFault
@@ -62,3 +65,26 @@ def test_a_failing_chore_rests_ever_longer_and_holds_up_no_other():
         simulation.run(60)
     assert looks.count("failing") == 3
     assert looks.count("other") > 50
+
+
+def test_the_thinker_stays_the_same_when_all_devices_stand_still():
+    simulation, devices, _ = scene(3, thinkers=3)
+    simulation.run(60)
+    thinker = devices[0].soul.thinking().thinker
+    simulation.skip(3600)
+    for _ in range(100):
+        assert {device.soul.thinking().thinker for device in devices} == {thinker}
+        simulation.run(0.002)
+
+
+def test_living_skips_no_time_that_a_chore_asked_for():
+    looks = []
+
+    async def chore(faculties):
+        looks.append(faculties.body.now())
+        return looks[-1] + timedelta(hours=5)
+
+    simulation, _ = with_routine(3, chore=chore)
+    simulation.live(86400)
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(looks[-5:])]
+    assert gaps == pytest.approx([5 * 3600 + QUIET_S] * 4, abs=1)
