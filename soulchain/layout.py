@@ -40,6 +40,9 @@ CONVERSATIONS = "conversations/"
 CONVERSATION_LOG = re.compile(r"conversations/\d{4}-\d\d-\d\d(-\d+)?\.jsonl")
 CONVERSATION_MEDIA = re.compile(r"media/\d{4}-\d\d-\d\d/[0-9a-f]{16}-\d+\.\w+")
 CONVERSATION_SUMMARY = "conversations/summary.jsonl"
+EVAL = "eval/"
+EVAL_SUITE, EVAL_RUNS = "eval/suite.jsonl", "eval/runs.jsonl"
+"""They are no memories, and a fork takes neither."""
 _GERMAN_SELF = {
     "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",
     "GARDEN": "GARTEN", "INTERESTS": "INTERESSEN", "MANIFEST": "MANIFEST", "EVOLUTION": "EVOLUTION",

@@ -29,6 +29,7 @@ from soulchain.features.devices.service import DeviceService, KeeperDeviceServic
 from soulchain.features.doctor import api as doctor
 from soulchain.features.doctor.observer import Observer
 from soulchain.features.doctor.service import DoctorService
+from soulchain.features.drift import api as drift
 from soulchain.features.files import api as files
 from soulchain.features.files.service import FileService
 from soulchain.features.folders import api as folders
@@ -192,6 +193,7 @@ class DeviceAssembly(Assembly):
         add(chat, self._chat)
         add(turns, self._turns)
         add(history, self._history)
+        add(drift, self._drift)
         add(memory, self._memory)
         add(archives, self._archives)
         add(founding, self._founding)
@@ -238,6 +240,11 @@ class DeviceAssembly(Assembly):
 
         core = self._core
         return ThinkerService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
+
+    def _drift(self) -> list[Route]:
+        from soulchain.features.drift.service import DriftService
+
+        return DriftService(self._core.replica, self._core.files, self.router.answer).routes()
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

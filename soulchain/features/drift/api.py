@@ -1,0 +1,77 @@
+"""The requests about the suite and its scores, and their answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from soulchain.rpc.request import Request
+
+EvalPart = Literal["voice", "refusals", "facts"]
+EvalMethod = Literal["model", "agent", "plain"]
+"""Who answered: the companion's model, an agent through MCP, or nobody. Each has a baseline of its own."""
+
+SIZES: dict[EvalPart, int] = {"voice": 20, "refusals": 10, "facts": 15}
+"""Of a suite that is drafted for a soul that has enough to ask about."""
+
+
+@dataclass(frozen=True)
+class EvalScore:
+    part: EvalPart
+    score: float
+    """From 0 to 1."""
+    questions: int
+    """How many were graded."""
+    baseline: float | None
+    """What the same questions scored at first. None in the run that first asked them."""
+    noise: float | None
+    """The standard deviation of one run's score, as repeated answers show it. None if none were repeated."""
+    has_fallen: bool
+    lost: list[str]
+    """The questions that it always got right, and now never does."""
+
+
+@dataclass(frozen=True)
+class EvalRun:
+    id: str
+    time: datetime
+    method: EvalMethod
+    model: str
+    """Empty for the plain method."""
+    scores: list[EvalScore]
+    """Over the questions that the suite still has. A part of which none was graded is left out."""
+
+
+@dataclass(frozen=True)
+class DriftAlert:
+    run: EvalRun
+    since: datetime
+    """The time of the last run that was well."""
+    files: list[str]
+    """Those that have changed since then, and may be the cause."""
+    has_new_personality: bool
+    earlier_model: str | None
+    """None unless the model has changed."""
+    commands: list[str]
+    """What rolls those changes back."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    questions: dict[EvalPart, int]
+    """Empty while there is no suite."""
+    runs: list[EvalRun]
+    """Oldest first."""
+    alerts: list[DriftAlert]
+    problems: list[str]
+    """The lines of the suite that cannot be read."""
+
+
+class GetEvaluation(Request[Evaluation]):
+    """It writes nothing, and calls no model."""
+
+
+class KeepBeforeChange(Request[None]):
+    """Take a snapshot with the latest scores, if this device can. Ask before the axioms or the personality change."""
+
+    what: Literal["axioms", "personality", "rollback"]
