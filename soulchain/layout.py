@@ -43,6 +43,8 @@ CONVERSATION_SUMMARY = "conversations/summary.jsonl"
 EVAL = "eval/"
 EVAL_SUITE, EVAL_RUNS = "eval/suite.jsonl", "eval/runs.jsonl"
 """They are no memories, and a fork takes neither."""
+TASK_FOLDERS = {"en": "tasks/", "de": "aufgaben/"}
+TASK_LOG = re.compile(r"(tasks|aufgaben)/[0-9a-f]{16}\.jsonl")
 _GERMAN_SELF = {
     "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",
     "GARDEN": "GARTEN", "INTERESTS": "INTERESSEN", "MANIFEST": "MANIFEST", "EVOLUTION": "EVOLUTION",
@@ -127,6 +129,10 @@ def conversation_path(day: date, part: int) -> str:
 
 def media_path(day: date, name: str) -> str:
     return f"media/{day}/{name}"
+
+
+def task_path(language: str, id: str) -> str:
+    return f"{TASK_FOLDERS[language]}{id}.jsonl"
 
 
 def heartbeat_path(day: date) -> str:

@@ -56,6 +56,7 @@ from soulchain.features.skipping.service import SkippingService
 from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
+from soulchain.features.tasks import api as tasks
 from soulchain.features.verify import api as verify
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from soulchain.features.chat.conversation import Conversation
     from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
+    from soulchain.features.tasks.book import TaskBook
 
 T = TypeVar("T")
 
@@ -200,6 +202,7 @@ class DeviceAssembly(Assembly):
         add(verify, self._verify)
         add(phone, self._phone)
         add(channels, self._channels)
+        add(tasks, self._tasks)
 
     def start_running(self) -> None:
         super().start_running()
@@ -293,6 +296,21 @@ class DeviceAssembly(Assembly):
         from soulchain.features.channels.service import ChannelService
 
         return ChannelService(self._core.replica, self._core.roster, self._core.local_state).routes()
+
+    @cached_property
+    def _task_book(self) -> "TaskBook":
+        from soulchain.features.tasks.book import TaskBook
+
+        return TaskBook(self._core.replica, self._core.files, self._core.catalog, self._core.changes)
+
+    def _tasks(self) -> list[Route]:
+        from soulchain.features.memory.masking import mask
+        from soulchain.features.tasks.service import TaskService
+
+        core, device = self._core, self._core.broadcasts.sender.device
+        return TaskService(
+            self._task_book, core.local_state, core.leases, device, mask, lambda: self.is_running
+        ).routes()
 
     def _verify(self) -> list[Route]:
         from soulchain.features.verify.service import VerifyService

@@ -14,6 +14,7 @@ from soulchain.companion.mind.model import Completion, ModelError, OnText, Promp
 from soulchain.companion.mind.ports import Body, Ears, Faculties, Tool, Toolbox
 from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.thinker import Thinker
+from soulchain.companion.tools.own import OwnTools
 from soulchain.features.companion.api import ModelSetup, SetModel
 from soulchain.rpc.request import Request, checked
 from soulchain.testing import coroutines
@@ -60,6 +61,8 @@ class SimulatedCompanion:
         self.device = device
         self.model = ScriptedModel(device.timeline, script, context_tokens)
         self.toolbox: Toolbox = _NoTools()
+        """What stands for its MCP servers."""
+        self.has_own_tools = True
         self.ears: Ears = _NoEars()
         self.events: list[MindEvent] = []
         self.routine = dict(ROUTINE)
@@ -100,7 +103,8 @@ class SimulatedCompanion:
             fiber.cancel()
 
     async def _think(self, body: Body) -> None:
-        await Thinker(Faculties(body, self.model, self.toolbox, self.ears, self.events.append), self.routine).run()
+        toolbox = OwnTools(body, self.toolbox) if self.has_own_tools else self.toolbox
+        await Thinker(Faculties(body, self.model, toolbox, self.ears, self.events.append), self.routine).run()
 
 
 class _SimulatedBody:

@@ -1,6 +1,7 @@
 """A model's call of a tool. Whether it runs is decided here, by this device's settings and the owner, never by text."""
 
 import json
+from dataclasses import replace
 
 from soulchain.companion.mind.events import MindEvent, Publish
 from soulchain.companion.mind.model import ToolCall
@@ -26,7 +27,7 @@ class Actor:
         if tool.changes_outside and (refusal := await self._clear(call, tool)):
             return refusal
         self._publish(MindEvent("mcp.toolCalled"))
-        return await self._toolbox.call(call)
+        return await self._toolbox.call(replace(call, cause=self._turn.ticket.message))
 
     async def _clear(self, call: ToolCall, tool: Tool) -> str:
         """Why it may not run, if it may not."""

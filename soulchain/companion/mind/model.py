@@ -28,6 +28,8 @@ class ToolCall:
     name: str
     arguments: str
     """JSON, as the model wrote it. It may be malformed."""
+    cause: str = ""
+    """The id of the owner's message that it serves, for what it stores to cite. The mind sets it, not the model."""
 
 
 @dataclass(frozen=True)

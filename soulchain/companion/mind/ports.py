@@ -31,7 +31,10 @@ class Tool:
     changes_outside: bool
     """Whether it may change anything outside the soul, or carry its arguments out into the world."""
     is_allowed: bool = False
-    """Whether this device lets it do so without asking."""
+    """Whether this device lets it do so without asking, in a call that no outside text can have shaped."""
+    is_read_only: bool = False
+    is_own: bool = False
+    """Whether it works in the soul. Any other's result is outside text."""
 
 
 class Toolbox(Protocol):

@@ -11,7 +11,7 @@ import msgspec
 from soulchain.base.errors import UserError
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.model import ToolCall, ToolSpec
-from soulchain.companion.mind.ports import Body, Tool
+from soulchain.companion.mind.ports import Body, Tool, Toolbox
 from soulchain.companion.tools.texts import arguments_of, bounded, failure, unknown
 from soulchain.features.graph.api import AddEntities, AddObservations, AddRelations, Entity, ReadGraph, Relation
 from soulchain.features.memory import checks, citing
@@ -31,7 +31,7 @@ _Name = Annotated[str, msgspec.Meta(max_length=80)]
 class _Recall(msgspec.Struct):
     query: _Words
 
-    async def run(self, body: Body) -> str:
+    async def run(self, body: Body, cause: str) -> str:
         query, now = checks.text("query", self.query), body.now()
         named = named_time(query, now.replace(tzinfo=None))
         hits = await body.ask(Recall(query, HITS_MAX, None, None, None, named, archived=False, folder=MAIN))
@@ -41,7 +41,7 @@ class _Recall(msgspec.Struct):
 class _Remember(msgspec.Struct):
     text: _Words
 
-    async def run(self, body: Body) -> str:
+    async def run(self, body: Body, cause: str) -> str:
         memory = Memory(_line("text", self.text), confidence=CONFIDENCE, source="model")
         done = await body.ask(Remember(MAIN, memory, event=None, supersedes=None))
         return "Remembered." if done.is_new else "That was known already."
@@ -50,7 +50,7 @@ class _Remember(msgspec.Struct):
 class _ReadGraph(msgspec.Struct):
     query: _Words | None = None
 
-    async def run(self, body: Body) -> str:
+    async def run(self, body: Body, cause: str) -> str:
         graph, query = await body.ask(ReadGraph(MAIN)), (self.query or "").strip().lower()
         entities = [each for each in graph.entities if each.mentions(query)]
         names = {each.name for each in entities}
@@ -71,7 +71,7 @@ class _AddToGraph(msgspec.Struct):
     relation: _Name | None = None
     target: _Name | None = None
 
-    async def run(self, body: Body) -> str:
+    async def run(self, body: Body, cause: str) -> str:
         if bool(self.relation) != bool(self.target):
             raise UserError("Give both relation and target, or neither.")
         graph = await body.ask(ReadGraph(MAIN))
@@ -103,6 +103,7 @@ _TOOLS: dict[str, tuple[type[_Use], str]] = {
     "read_graph": (_ReadGraph, "Look up people and things in your knowledge graph."),
     "add_to_graph": (_AddToGraph, "Add a person or thing to your graph, with a fact, or a relation to a target."),
 }
+_READ_ONLY = ("recall", "read_graph")  # any other needs the owner's yes, once a prompt has held outside text
 
 
 def _tool(name: str, shape: type[_Use], description: str) -> Tool:
@@ -113,25 +114,28 @@ def _tool(name: str, shape: type[_Use], description: str) -> Tool:
         "properties": {each.name: {"type": "string"} for each in fields},
         "required": [each.name for each in fields if each.required],
     }
-    return Tool(ToolSpec(name, description, schema), changes_outside=False)
+    return Tool(
+        ToolSpec(name, description, schema), changes_outside=False, is_read_only=name in _READ_ONLY, is_own=True
+    )
 
 
 OWN_TOOLS = tuple(_tool(name, *rest) for name, rest in _TOOLS.items())
 
 
 class OwnTools:
-    """A `Toolbox`."""
+    """A `Toolbox` with these, and after them the `others`."""
 
-    def __init__(self, body: Body) -> None:
-        self._body = body
+    def __init__(self, body: Body, others: Toolbox | None = None) -> None:
+        self._body, self._others = body, others
 
     async def tools(self) -> Sequence[Tool]:
-        return OWN_TOOLS
+        return (*OWN_TOOLS, *(await self._others.tools() if self._others else ()))
 
     async def call(self, call: ToolCall) -> str:
         if call.name not in _TOOLS:
-            return unknown(call)
+            return await self._others.call(call) if self._others else unknown(call)
         try:
-            return bounded(await msgspec.convert(arguments_of(call), _TOOLS[call.name][0]).run(self._body))
+            use = msgspec.convert(arguments_of(call), _TOOLS[call.name][0])
+            return bounded(await use.run(self._body, call.cause))
         except (UserError, msgspec.ValidationError) as error:
             return failure(error)

@@ -10,7 +10,7 @@ from soulchain.base.errors import UserError
 from soulchain.companion.mind.model import ToolCall
 from soulchain.companion.mind.ports import Body, Tool, Toolbox
 from soulchain.companion.tools.own import OWN_TOOLS, OwnTools
-from soulchain.companion.tools.texts import arguments_of, failure
+from soulchain.companion.tools.texts import arguments_of, failure, unknown
 from soulchain.features.companion.api import Complain, ToolServerSetup
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ async def open_toolbox(servers: Mapping[str, ToolServerSetup], body: Body) -> As
     async with trio.open_nursery() as nursery:
         for server in running:
             nursery.start_soon(server.run)
-        yield _AllTools(running, body)
+        yield OwnTools(body, _ServerTools(running, body))
         nursery.cancel_scope.cancel()
 
 
-class _AllTools:
+class _ServerTools:
     def __init__(self, servers: Sequence["ToolServer"], body: Body) -> None:
-        self._servers, self._body, self._own = servers, body, OwnTools(body)
+        self._servers, self._body = servers, body
         self._started_by_s = trio.current_time() + START_PATIENCE_S
         self._offered: dict[str, tuple[ToolServer, str]] = {}
         self._complaint = ""
@@ -57,12 +57,12 @@ class _AllTools:
         kept = list(found.values())[: TOOLS_MAX - len(OWN_TOOLS)]
         await self._complain_of(len(found) - len(kept))
         self._offered = {tool.spec.name: (server, name) for tool, server, name in kept}
-        return [*OWN_TOOLS, *(tool for tool, _, _ in kept)]
+        return [tool for tool, _, _ in kept]
 
     async def call(self, call: ToolCall) -> str:
         """Only what was offered runs: of any other, the caller cannot have known whether to ask the owner."""
         if call.name not in self._offered:
-            return await self._own.call(call)
+            return unknown(call)
         server, name = self._offered[call.name]
         try:
             arguments = arguments_of(call)

@@ -41,7 +41,8 @@ def tool_for_model(server: str, tool: types.Tool, allowed: Collection[str]) -> T
         (tool.description or tool.title or tool.name)[:DESCRIPTION_LETTERS_MAX],
         schema | {"type": "object", "properties": schema.get("properties") or {}},
     )
-    return Tool(spec, changes_outside=not (is_read_only(tool) and is_closed), is_allowed=tool.name in allowed)
+    only_reads = is_read_only(tool)
+    return Tool(spec, not (only_reads and is_closed), is_allowed=tool.name in allowed, is_read_only=only_reads)
 
 
 def text_of(result: types.CallToolResult) -> str:
