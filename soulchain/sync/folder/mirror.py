@@ -201,17 +201,22 @@ class Mirror:
         self._tracker.reload()
         return held
 
-    def drop_traces(self, paths: set[str], unwritten: set[str]) -> set[str]:
-        """Erase what the mirror keeps of these files' past. Returns those of which the disk may still hold some."""
+    def may_hold(self, path: str) -> bool:
+        """Whether the folder may have a file at this path that stands for some version of its document."""
+        if folder_of(path) != self.name:
+            return False
+        return not self._is_running or (path in self.file_index.files and not self.ignores(path))
+
+    def drop_traces(self, paths: set[str]) -> set[str]:
+        """Erase what the mirror keeps of these files' past. Returns those of which a replaced file may hold some."""
         paths = {path for path in paths if folder_of(path) == self.name}
         if not self._is_running:
             return paths
         self.close(paths)
         with self._replica.database.transaction():
             self.file_index.forget(paths)
-        lingering = {path for path in unwritten if path in self.file_index.files and not self.ignores(path)}
         displaced = (entry for entry in self.file_index.displaced.values() if entry.path in paths)
-        return lingering | {entry.path for entry in displaced if entry.stat.size or self._is_name_forgotten(entry.path)}
+        return {entry.path for entry in displaced if entry.stat.size or self._is_name_forgotten(entry.path)}
 
     def close(self, forgotten: Container[str] = ()) -> None:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""

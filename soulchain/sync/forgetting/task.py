@@ -261,12 +261,13 @@ class ForgetTask:
         marked, unwritten = self._store.marked(ERASED), set(self._store.marked(CHANGED))
         handles = [handle for tag in marked if (handle := self._replica.open_tag(tag))]
         paths, stale = ({each.path for each in handles if each.tag in tags} for tags in (set(marked), unwritten))
-        lingering = {path for mirror in self._mounts for path in mirror.drop_traces(paths, stale)}
+        lingering = {path for mirror in self._mounts for path in mirror.drop_traces(paths)}
+        outdated = {path for mirror in self._mounts for path in stale if mirror.may_hold(path)}
         self._drop_local_traces(paths)
-        waiting = [each for each in handles if each.path in lingering]
+        waiting = [each for each in handles if each.path in lingering or each.path in outdated]
         done = set(marked) - {each.tag for each in waiting}
         # Old records stay only while the mirror needs them: as a file's base, or for a forgotten file's name.
-        needed = {each.tag for each in waiting if each.tag in unwritten or not any(c.body.path for c in each.applied)}
+        needed = {each.tag for each in waiting if each.path in outdated or not any(c.body.path for c in each.applied)}
         self._erasure.new_packs.clear()
         self._erasure.untouched.clear()
         self._store.erase_covered(set(marked) - needed)

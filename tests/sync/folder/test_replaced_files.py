@@ -84,3 +84,13 @@ def test_an_idle_log_goes_when_its_name_is_forgotten():
     simulation, laptop, server, _ = idle_log()
     forget(simulation, laptop, path="log.md")
     assert not replaced(server) and laptop.soul.audit()[0].unconfirmed == []
+
+
+def test_a_replaced_file_does_not_keep_forgotten_records_for_a_name_that_the_disk_refuses():
+    simulation, laptop, server = pair({"notes.md": "- one\n"}, tells_writers=False, ignores_case=True)
+    laptop.folder.move("notes.md", "Notes.md")
+    simulation.run(5)
+    save(simulation, laptop, "notes.md", "- two\n- the secret\n")
+    laptop.soul.forget("the secret", confirm=True)
+    simulation.run(10)
+    assert replaced(server) and not any(b"the secret" in data for _, data in remains(server))
