@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from soulchain_crdt.stale.parents import perhaps_written_twice
 from soulchain_crdt.stale.steps import fingerprint
-from soulchain_crdt.stale.tokens import entry_key, is_label, is_structured, tokens_of, words_of
+from soulchain_crdt.stale.tokens import entry_key, is_label, is_structured, key_of, tokens_of, words_of
 from soulchain_crdt.text.diff import Hunk, diff
 
 HEIRS_SEARCHED_MAX = 32
@@ -85,7 +85,7 @@ class Comparison:
 
     def is_commonplace(self, m: int) -> bool:
         """Whether this token of the save gives a key of the file a value that two writers may well both give it."""
-        return _has_common_value(self.new[m]) and self._key_counts[self.new[m].partition(":")[0]] == 1
+        return _has_common_value(self.new[m]) and self._key_counts[key_of(self.new[m])] == 1
 
     @cached_property
     def is_replacement(self) -> bool:
@@ -114,7 +114,7 @@ class Comparison:
 
     @cached_property
     def _key_counts(self) -> Counter[str]:
-        return Counter(token.partition(":")[0] for token in self.old if ":" in token)
+        return Counter(key_of(token) for token in self.old if ":" in token)
 
     @cached_property
     def _word_counts(self) -> Counter[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from soulchain_crdt.stale.candidates import Candidate, candidates
 from soulchain_crdt.stale.comparison import Comparison, Fate
 from soulchain_crdt.stale.steps import Source, Step, fingerprint
-from soulchain_crdt.stale.tokens import seems_made_apart, telling_tokens, tokens_of
+from soulchain_crdt.stale.tokens import key_of, seems_made_apart, telling_tokens, tokens_of
 
 BY_CHANCE_MAX = 1
 """Two writers may well add one line that is the same."""
@@ -124,8 +124,8 @@ def has_seen_too_much(path: str, older: str, current: str, saved: str, known: Co
     The `known` tokens count only if it lacks others of them.
     """
     comparison, had = Comparison(path, current, saved, frozenset(known)), set(tokens_of(path, older))
-    new = (n for n, token in enumerate(comparison.old) if token not in had)
-    came = [n for n in new if comparison.is_telling(n, is_rewrite=True)]
+    new, keys = (n for n, token in enumerate(comparison.old) if token not in had), set(map(key_of, had))
+    came = [n for n in new if comparison.is_telling(n, is_rewrite=key_of(comparison.old[n]) in keys)]
     shared = {n for n in came if comparison.fate(n) is Fate.KEPT}
     if not comparison.added:
         return bool(shared)  # its writer has thought of nothing, so nothing is there by chance

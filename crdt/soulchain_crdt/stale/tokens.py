@@ -63,6 +63,11 @@ def entry_key(path: str, line: str) -> str:
     return found[1] if (found := _LOG_TIME.match(line)) else ""
 
 
+def key_of(token: str) -> str:
+    """The name of a value, or all of a token that has none."""
+    return token.partition(":")[0]
+
+
 def is_label(token: str) -> bool:
     """Whether it is a heading, a key, a date or the like, which two writers arrive at alike."""
     if token.lstrip().startswith(("#", "@", "```")) or token.endswith(":"):

@@ -389,3 +389,13 @@ def test_a_line_is_not_doubled_by_a_file_that_only_seems_new_after_a_forget():
     simulation.run(10)
     save(simulation, server, "people.md", "- Ada sings\n  - likes figs\n")
     assert healed(simulation)["people.md"].count(b"figs") == 1
+
+
+def test_new_keys_show_that_their_arrival_was_seen_however_common_their_values():
+    def flags(*keys):
+        return json.dumps({"seen": dict.fromkeys(keys, True)})
+
+    pair = Pair({"a.json": flags()})
+    pair.arrive("a.json", flags("owl"))
+    pair.arrive("a.json", flags("heron", "wren", "swift"))
+    assert pair.save("a.json", flags("heron", "otter", "swift")) == flags("heron", "otter", "swift")
