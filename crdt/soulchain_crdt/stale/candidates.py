@@ -67,11 +67,12 @@ def candidates(comparison: Comparison, steps: Sequence[Step], protected: Collect
     walk = _Walk(comparison)
     source: Source | None = None
     for index in reversed(range(len(steps))):
-        is_protected, evidence = steps[index].source in protected, len(walk.evidence)
-        walk.undo(steps[index], index, is_protected=is_protected)
+        step, evidence = steps[index], len(walk.evidence)
+        is_protected = step.remover in protected
+        walk.undo(step, index, protected)
         if len(walk.evidence) > EVIDENCE_MAX:
             return
-        source = steps[index].source if is_protected else source
+        source = step.remover if is_protected else source
         # What others have only brought back, as with a deleted file, a writer may have read before it went.
         if source and (is_protected or len(walk.evidence) < evidence):
             yield walk.candidate(index, source)
@@ -102,15 +103,15 @@ class _Walk:
         for n in reversed(comparison.added):
             self._added[fingerprint(comparison.new[n])].append(self._length + n)
 
-    def undo(self, step: Step, index: int, *, is_protected: bool) -> None:
-        self._source = step.source
+    def undo(self, step: Step, index: int, protected: Collection[Source]) -> None:
+        self._source, is_protected, is_upheld = step.source, step.source in protected, step.remover in protected
         for splice in step.splices:
             for token in self._version[splice.start : splice.end]:
                 self._take_out(token, index, is_protected=is_protected, is_rewrite=bool(splice.replaced))
                 if len(self.evidence) > EVIDENCE_MAX:
                     return
         for splice in reversed(step.splices):
-            older = [self._put_back(mark, index, is_protected=is_protected) for mark in fingerprints_in(splice)]
+            older = [self._put_back(mark, index, is_protected=is_upheld) for mark in fingerprints_in(splice)]
             self._trace_heirs(self._version[splice.start : splice.end], older, is_protected=is_protected)
             self._version[splice.start : splice.end] = older
 

@@ -141,5 +141,5 @@ def brings_back(path: str, current: str, saved: str, steps: Sequence[Step]) -> b
 
 def _were_removed(tokens: Iterable[str], steps: Sequence[Step], by: Collection[Source]) -> bool:
     """Whether any of them was."""
-    replaced = b"".join(splice.replaced for step in steps if step.source in by for splice in step.splices)
+    replaced = b"".join(splice.replaced for step in steps if step.remover in by for splice in step.splices)
     return bool(replaced) and any(fingerprint(token) in replaced for token in tokens)

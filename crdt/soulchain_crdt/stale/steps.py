@@ -27,6 +27,12 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
     source: Source
     splices: list[Splice]
     length: int = 0  # of the newer version, in tokens
+    is_upheld: bool = False  # whether what it removed was a conflict, which the owner has since closed
+
+    @property
+    def remover(self) -> Source:
+        """Whose doing its removals are."""
+        return "peer" if self.is_upheld else self.source
 
 
 def step_between(path: str, older: str, newer: str, source: Source, older_length: int = 0) -> Step:

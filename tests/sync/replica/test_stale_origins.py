@@ -399,3 +399,24 @@ def test_new_keys_show_that_their_arrival_was_seen_however_common_their_values()
     pair.arrive("a.json", flags("owl"))
     pair.arrive("a.json", flags("heron", "wren", "swift"))
     assert pair.save("a.json", flags("heron", "otter", "swift")) == flags("heron", "otter", "swift")
+
+
+@pytest.mark.parametrize("keep", [None, 2])
+@pytest.mark.parametrize("think_s", [0, 2 * HOUR_S])
+def test_an_old_copy_does_not_silently_undo_the_choice_of_a_save_over_what_it_overwrote(keep, think_s):
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("heron", "one"))
+    pair.think(2 * HOUR_S)
+    pair.save("a.md", lines("one", "otter"))
+    pair.server.soul.resolve(pair.server.soul.conflicts()[0].id, keep=keep)
+    pair.think(think_s)
+    text = pair.save("a.md", lines("heron", "one", "stoat"))
+    assert "stoat" in text and ("heron" in text) == ("heron" in listed(pair)) == bool(think_s)
+
+
+def test_a_save_may_bring_back_what_is_still_listed_as_overwritten():
+    pair = Pair({"a.md": lines("one")})
+    pair.arrive("a.md", lines("heron", "one"))
+    pair.think(2 * HOUR_S)
+    pair.save("a.md", lines("one", "otter"))
+    assert pair.save("a.md", saved := lines("heron", "one", "otter", "stoat")) == saved and pair.is_quiet

@@ -19,7 +19,7 @@ from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.saves.authors import Authors
 from soulchain.sync.replica.saves.guesses import Guesses
 from soulchain.sync.replica.saves.merges import UnsafeMergeError, merged_around_shared_lines
-from soulchain.sync.replica.saves.trail import Shown, Trail, Trails, shown_by
+from soulchain.sync.replica.saves.trail import Shown, Trail, Trails, overwrites_in, shown_by
 from soulchain.sync.replica.saves.uptime import Uptime
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain_crdt import File, Overwrite, Stamp, text_of
@@ -125,22 +125,25 @@ class Saves:
         trail = None if is_aside and is_base_known else self._trail_to(base, before)
         if not (trail or is_aside):  # no other device has written to it
             return self._record(base, file, parts)
-        text = text_of(file)
+        text, listed = text_of(file), frozenset[str]()
         version: Version | None
         if before.text is None or text is None:
             version = self._save_whole(base, file, parts, None if is_base_known else trail)
         elif is_base_known or not trail:
             version = self._record(base, file, parts)
         else:
-            verdict = self._judge(path, trail, before.text, text, source)
+            verdict = self._judge(base, trail, before.text, text, source)
             if is_revival and verdict.undone is not None:  # bringing the file back is an edit of its own
                 verdict = Verdict(disputed=verdict.undone)
+            earlier = None if verdict == Verdict() else overwrites_in(self._replica.open(path))
             version = self._carry_out(verdict, trail, base, file, parts)
+            listed = listed if earlier is None else overwrites_in(self._replica.open(path)) - earlier
         if is_aside and (trail := self.trails.get(path)):
             trail.note_aside(path, before, text)
             self.trails.put(path, trail)
         elif trail and version:
             trail.extend(path, before.text, Shown(version, file), source, self.uptime.now_s())
+            trail.note_listed(listed)
             self.trails.put(path, trail)
         return version
 
@@ -196,8 +199,8 @@ class Saves:
                 else:
                     self.trails.remove(path)
 
-    def _judge(self, path: str, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
-        steps = [link.step for link in trail.links]
+    def _judge(self, base: DocumentHandle, trail: Trail, current: str, saved: str, source: Source) -> Verdict:
+        path, steps = base.path, trail.steps(base)
         return judge(path, current, saved, steps, self._first_recent(trail), _PROTECTED[source], trail.saved_aside())
 
     def _carry_out(
@@ -260,7 +263,7 @@ class Saves:
             return self._record(base, file, parts)
         trail, text = self.trails.get(base.path), text_of(file)
         if trail and text and (last := self._replica.open_at(base.path, trail.version)):
-            is_there, steps = current.document.render(), [link.step for link in trail.links]
+            is_there, steps = current.document.render(), trail.steps(last)
             if (old := shown_by(last).text) and (old != text or is_there):
                 has_news = is_there or self._unseen(current, trail.version)
                 if (has_news and shares_most_tokens(base.path, old, text)) or brings_back(base.path, old, text, steps):
@@ -363,7 +366,7 @@ class Saves:
         kept = moved & telling_tokens(base.path, saved)
         if not kept or (len(kept) <= BY_CHANCE_MAX and kept != moved):
             return copies.latest_without_file(self._replica, base)
-        verdict = self._judge(base.path, structs.replace(trail, links=trail.links[:index]), older, saved, "folder")
+        verdict = self._judge(base, structs.replace(trail, links=trail.links[:index]), older, saved, "folder")
         return origin if verdict.origin is None else self._open_origin(base, trail, verdict.origin, file)
 
     def _first_recent(self, trail: Trail) -> int:

@@ -14,7 +14,7 @@ from msgspec import Struct, msgpack, structs
 
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.store.local_state import LocalState, LocalTable
-from soulchain_crdt import File, text_of
+from soulchain_crdt import OVERWRITTEN, File, text_of
 from soulchain_crdt.stale import Source, Step, fingerprints_added, step_between
 
 LINKS_MAX = 512
@@ -43,6 +43,7 @@ class TrailStep(Struct, frozen=True, array_like=True, gc=False):
     step: Step
     uptime_s: int
     back: Version | None  # the counters that were different before it; None: there was no file
+    listed: frozenset[str] = frozenset()  # the ids of the conflicts that list what it overwrote
 
 
 class Aside(Struct, frozen=True, array_like=True):
@@ -84,6 +85,15 @@ class Trail(Struct, array_like=True):
         while len(self.links) > LINKS_MAX or (size_bytes > TRAIL_BYTES_MAX and len(self.links) > 2):
             size_bytes -= _size_bytes(self.links.pop(0))
             self.is_cut = True
+
+    def note_listed(self, conflict_ids: frozenset[str]) -> None:
+        """These conflicts list what the last step overwrote."""
+        self.links[-1] = structs.replace(self.links[-1], listed=conflict_ids)
+
+    def steps(self, handle: DocumentHandle) -> list[Step]:
+        """The trail ends at this version, which tells whose conflicts have been closed."""
+        still = overwrites_in(handle) if any(link.listed for link in self.links) else frozenset[str]()
+        return [structs.replace(link.step, is_upheld=True) if link.listed - still else link.step for link in self.links]
 
     def note_aside(self, path: str, base: Shown, saved: str | None) -> None:
         """A program may have read that save, so having its lines shows only that it saw their base."""
@@ -156,6 +166,10 @@ class Trails:
 
 def shown_by(handle: DocumentHandle) -> Shown:
     return Shown(dict(handle.version), handle.document.render())
+
+
+def overwrites_in(handle: DocumentHandle) -> frozenset[str]:
+    return frozenset(conflict.id for conflict in handle.document.conflicts() if conflict.where == OVERWRITTEN)
 
 
 def _way_back(earlier: Version, later: Version) -> Version:
