@@ -1,6 +1,7 @@
 """Which files to write, and when. They go in batches, because a flush costs as much for one as for a hundred."""
 
 from hashlib import sha256
+from typing import NamedTuple
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit, Event
@@ -18,7 +19,7 @@ from soulchain.sync.folder.writer import Writer
 from soulchain.sync.replica.guarded import is_or_was_guarded
 from soulchain.sync.replica.handle import DocumentHandle, Version
 from soulchain.sync.replica.replica import HEAD_BYTES, Replica, device_id
-from soulchain.sync.replica.saves import Saves, Shown
+from soulchain.sync.replica.saves import Saves, Shown, Trail
 from soulchain.sync.replica.tracker import ChangeTracker
 from soulchain_crdt import File, is_blob
 
@@ -26,6 +27,12 @@ FILES_PER_TURN = 240
 TURN_S = 0.1
 RETRY_FIRST_S = 1.0
 RETRY_MAX_S = 30.0
+
+
+class _Planned(NamedTuple):
+    handle: DocumentHandle
+    write: Write
+    trail: Trail | None  # from before the write was noted in it
 
 
 class Outbound:
@@ -56,7 +63,7 @@ class Outbound:
         self.unsettled: set[str] = set()
 
     def work(self) -> None:
-        planned: dict[bytes, tuple[DocumentHandle, Write]] = {}
+        planned: dict[bytes, _Planned] = {}
         began_s = self._world.steady_s()
         with self._replica.database.transaction():
             for _ in range(FILES_PER_TURN):
@@ -73,16 +80,16 @@ class Outbound:
         if not planned:
             return
         # Deletions go first, to make room for a name that differs only by case, or for a folder of the same name.
-        plans = sorted(planned.values(), key=lambda plan: plan[1].new is not None)
-        outcomes = self._journal.carry_out([write for _, write in plans])
+        plans = sorted(planned.values(), key=lambda plan: plan.write.new is not None)
+        outcomes = self._journal.carry_out([plan.write for plan in plans])
         with self._replica.database.transaction():
-            for (handle, write), outcome in zip(plans, outcomes, strict=True):
-                self._conclude(handle, write, outcome)
-        if any(outcome is True and not write.new for (_, write), outcome in zip(plans, outcomes, strict=True)):
+            for plan, outcome in zip(plans, outcomes, strict=True):
+                self._conclude(plan, outcome)
+        if any(outcome is True and not plan.write.new for plan, outcome in zip(plans, outcomes, strict=True)):
             for tag in self._retry_s:  # what was in their way may be gone
                 self._tracker.queue.add(tag, began_s)
 
-    def _plan(self, handle: DocumentHandle) -> tuple[DocumentHandle, Write] | None:
+    def _plan(self, handle: DocumentHandle) -> _Planned | None:
         path = handle.path
         self.unsettled.discard(path)
         try:
@@ -94,11 +101,12 @@ class Outbound:
                 self.problems.clear(path)
                 return None  # it stays marked as changed, for the day when the rules change
             handle, write = self._writer.prepare(path)
-            if write and write.new:
-                with self._saves.trails.holding_back():
-                    self._note_arrival(handle, write.old)
             if write:
-                return handle, write
+                plan = _Planned(handle, write, self._saves.trails.get(path))
+                if write.new:
+                    with self._saves.trails.holding_back():
+                        self._note_arrival(handle, write.old)
+                return plan
             self._succeed(handle)
         except NotYetError as later:
             self.unsettled.add(path)
@@ -110,13 +118,14 @@ class Outbound:
             self._fail(handle, error)
         return None
 
-    def _conclude(self, handle: DocumentHandle, write: Write, outcome: Outcome) -> None:
-        now_s = self._world.steady_s()
+    def _conclude(self, plan: _Planned, outcome: Outcome) -> None:
+        (handle, write, trail), now_s = plan, self._world.steady_s()
         if isinstance(outcome, FileExistsError) and self._is_file(write.path):
             outcome = False  # a program has just made it, and we read that first
         if isinstance(outcome, Exception):
             self._fail(handle, outcome)
         elif not outcome:
+            self._saves.trails.restore(write.path, trail)  # no save can come from a version that never showed
             self._tracker.queue.add(handle.tag, now_s + 0.01)
         else:
             author = device_id(handle.latest_author(other_than=self._replica.device.public_key))

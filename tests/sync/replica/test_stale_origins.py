@@ -420,3 +420,14 @@ def test_a_save_may_bring_back_what_is_still_listed_as_overwritten():
     pair.think(2 * HOUR_S)
     pair.save("a.md", lines("one", "otter"))
     assert pair.save("a.md", saved := lines("heron", "one", "otter", "stoat")) == saved and pair.is_quiet
+
+
+def test_no_save_is_taken_to_come_from_a_version_that_the_folder_never_showed():
+    simulation, laptop, server = pair({"a.md": lines("one"), "other.md": lines("one")})
+    server.interrupt(lambda: server.folder.delete("a.md"), among=["stage"])
+    laptop.folder.write("a.md", lines("one", "two"))
+    simulation.run(0.2)
+    save(simulation, laptop, "a.md", lines("one", "two", "three", "wrong"))
+    assert healed(simulation)["a.md"] == lines("one", "two", "three", "wrong").encode()
+    save(simulation, server, "a.md", saved := lines("one", "two", "three", "otter"))
+    assert healed(simulation)["a.md"] == saved.encode()

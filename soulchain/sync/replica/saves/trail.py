@@ -147,6 +147,10 @@ class Trails:
         self._held_back.pop(path, None)
         self._table.remove(path)
 
+    def restore(self, path: str, trail: Trail | None) -> None:
+        """Go back to what `get` gave earlier."""
+        self.put(path, trail) if trail else self.remove(path)
+
     @contextmanager
     def holding_back(self) -> Iterator[None]:
         """What is put meanwhile waits for `store_held_back`, and so costs the open transaction no flush."""
