@@ -45,6 +45,10 @@ EVAL_SUITE, EVAL_RUNS = "eval/suite.jsonl", "eval/runs.jsonl"
 """They are no memories, and a fork takes neither."""
 TASK_FOLDERS = {"en": "tasks/", "de": "aufgaben/"}
 TASK_LOG = re.compile(r"(tasks|aufgaben)/[0-9a-f]{16}\.jsonl")
+THOUGHTS = "thoughts/"
+THOUGHTS_WEEK = re.compile(r"thoughts/week-\d{4}-\d\d-\d\d\.jsonl")
+WISHES = "thoughts/wishes.jsonl"
+"""Like the conversation's, these have one name in every language."""
 _GERMAN_SELF = {
     "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",
     "GARDEN": "GARTEN", "INTERESTS": "INTERESSEN", "MANIFEST": "MANIFEST", "EVOLUTION": "EVOLUTION",
@@ -125,6 +129,15 @@ def archive_beside(memory: str) -> str:
 
 def conversation_path(day: date, part: int) -> str:
     return f"conversations/{day}{f'-{part}' if part > 1 else ''}.jsonl"
+
+
+def thoughts_path(monday: date) -> str:
+    return f"thoughts/week-{monday}.jsonl"
+
+
+def is_thinking(path: str) -> bool:
+    """Whether it is a file of the companion's private thoughts, and not of a folder that someone has named alike."""
+    return path == WISHES or bool(THOUGHTS_WEEK.fullmatch(path))
 
 
 def media_path(day: date, name: str) -> str:

@@ -57,6 +57,7 @@ from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.tasks import api as tasks
+from soulchain.features.thoughts import api as thoughts
 from soulchain.features.verify import api as verify
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
@@ -194,6 +195,7 @@ class DeviceAssembly(Assembly):
         add(companion, companion_service.routes)
         add(chat, self._chat)
         add(turns, self._turns)
+        add(thoughts, self._thoughts)
         add(history, self._history)
         add(drift, self._drift)
         add(memory, self._memory)
@@ -235,7 +237,7 @@ class DeviceAssembly(Assembly):
         service = ChatService(
             conversation, core.files, core.roster, core.leases, core.forgetting, mask, lambda: self.is_running
         )
-        return service.routes() + OutboxService(conversation, core.leases).routes()
+        return service.routes() + OutboxService(conversation, core.leases, self.router.answer).routes()
 
     def _turns(self) -> list[Route]:
         from soulchain.features.chat.turns import ThinkerService
@@ -248,6 +250,17 @@ class DeviceAssembly(Assembly):
         from soulchain.features.drift.service import DriftService
 
         return DriftService(self._core.replica, self._core.files, self.router.answer).routes()
+
+    def _thoughts(self) -> list[Route]:
+        from soulchain.features.memory.masking import mask
+        from soulchain.features.thoughts.evidence import EvidenceService
+        from soulchain.features.thoughts.journal import ThoughtJournal
+        from soulchain.features.thoughts.promises import PromiseService
+
+        core, ask = self._core, self.router.answer
+        journal = ThoughtJournal(core.replica, core.files, core.catalog)
+        promises = PromiseService(journal, core.leases, core.changes, ask, mask)
+        return promises.routes() + EvidenceService(journal, mask).routes()
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

@@ -68,6 +68,18 @@ class Leases:
         since_s = self._now_s() - CATCH_UP_S_MAX
         return any(not each.has_synced and each.began_s > since_s for each in self._peers.open.values())
 
+    @property
+    def in_reach(self) -> set[str]:
+        """This device, and those that stand for anything and can be heard."""
+        return {sender.device for sender in (self._broadcasts.sender, *self._rivals)}
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether who holds a lease, or who is in reach, turns on the next few seconds."""
+        now_s = self._now_s()
+        is_waiting = max(self._listen_until_s, *self._free_from_s.values(), -inf) > now_s and +self._standing
+        return bool(is_waiting) or any(rival.until_s <= now_s + DOUBT_S for rival in self._rivals.values())
+
     def is_held(self, lease: str) -> bool:
         return lease in self._held
 

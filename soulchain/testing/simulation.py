@@ -117,7 +117,7 @@ class Simulation:
         while self.now_s < end_s:
             self.run(min(LIVE_STEP_S, end_s - self.now_s))
             next_s = min(end_s, self.now_s + LIVE_SKIP_S_MAX, *self.timeline.appointments.values())
-            if next_s > self.now_s + LIVE_STEP_S and not self._busy():
+            if next_s > self.now_s + LIVE_STEP_S and not (self._busy() or self._is_electing()):
                 self.timeline.now_s = next_s
 
     def settle(self) -> None:
@@ -131,6 +131,9 @@ class Simulation:
     def _busy(self) -> list[object]:
         devices = [device for device in (*self.devices, *self.on_disk) if not device.is_settled]
         return [*devices, *(link for link in self.links if not link.is_settled)]
+
+    def _is_electing(self) -> bool:
+        return any(each.process and each.process.assembly.require_member().leases.is_undecided for each in self.devices)
 
     def _make(self, name: str, system: FileSystem, peers: Devices | None) -> SimulatedDevice:
         secrets = Secrets(self._token, self._chance.randbytes(KEY_BYTES))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from soulchain.base.hours import zone_of
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
@@ -128,6 +129,7 @@ class Attempt:
 
     async def _gather(self, percept: Percept) -> Situation:
         now, topic, turn = self._body.now(), percept.text[:TOPIC_LETTERS_MAX], self._turn
+        now = now.astimezone(zone_of(turn.background.zone) or now.tzinfo)
         named, room = named_time(topic, now.replace(tzinfo=None)), self._room
         letters = max(1, min(room.briefing_letters, (room.input - tokens_in(percept.text)) * 2))
         self._briefing = briefing = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))

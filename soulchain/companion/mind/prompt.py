@@ -95,6 +95,7 @@ def unsummarised(background: Background) -> list[PastExchange]:
 def utterances_of(exchange: PastExchange, tokens: int) -> tuple[Utterance, Utterance]:
     """Each side within so many tokens, and none empty, which some providers refuse."""
     user = " ".join(filter(None, [exchange.user, *(f"[sent {path}]" for path in exchange.media)]))
+    user = f"[No message. You wrote next unasked: {exchange.occasion}]" if exchange.occasion else user
     return Utterance("user", cut(as_data(user), tokens)), Utterance("assistant", cut(exchange.companion or "…", tokens))
 
 

@@ -14,6 +14,7 @@ from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.companion.mind.mood import BASELINE, mood_after
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room
+from soulchain.companion.mind.reminding import keep_promises
 from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.summarising import summarise
 from soulchain.features.chat.turn_api import (
@@ -60,6 +61,9 @@ class Thinker:
         self._failures: Counter[str] = Counter()  # of the message that was last tried
 
     async def run(self) -> None:
+        await self._body.race(self._think, partial(keep_promises, self._body))
+
+    async def _think(self) -> None:
         """While it rests it is no candidate, so another device answers in its place."""
         await self._body.ask(PrepareRecall())
         while True:

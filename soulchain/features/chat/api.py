@@ -1,9 +1,10 @@
 """The requests about the conversation, and their answers."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
+from soulchain.base.hours import OwnerHours
 from soulchain.rpc.request import Request
 
 MESSAGE_LETTERS_MAX = 100_000
@@ -15,6 +16,9 @@ EXTENSIONS = {
     "audio/flac": "flac",
 }  # fmt: skip
 """What a message can carry, by media type."""
+
+REMINDER, REPORT = "reminder", "report"
+"""The occasions that the owner has asked for. Any other is an impulse of the companion's."""
 
 Role = Literal["user", "companion", "notice", "approval"]
 
@@ -49,6 +53,8 @@ class ChatMessage:
     is_cut: bool = False
     """Whether the answer was stopped, or ran into the limit of its length."""
     cost: Cost | None = None
+    occasion: str = ""
+    """Why the companion wrote without being asked: "reminder", "report" or a kind of impulse."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,17 @@ class Explanation:
     mood: str
     tools: list[str]
     """Those that it called."""
+    reasons: list[str] = field(default_factory=list)
+    """For a message that answers none: what it rests on."""
+
+
+@dataclass(frozen=True)
+class Presence:
+    hours: OwnerHours
+    is_backed_up: bool
+    """Whether an impulse has yet to reach the owner's messenger."""
+    late_delivery: datetime | None
+    """When one last reached it long after it was written."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +124,8 @@ class Say(Request[Sent]):
     sent_at: datetime | None
     is_forwarded: bool
     """Whether these are another's words. They are then kept as a quotation, approve nothing, and are not observed."""
+    zone: str = ""
+    """That of the keyboard, if there was one."""
 
 
 class GetConversation(Request[list[ChatMessage]]):
@@ -142,3 +161,24 @@ class NextOutgoing(Request[Outgoing]):
 
 class MarkDelivered(Request[None]):
     key: str
+
+
+class Tell(Request[None]):
+    """Write to the owner unasked, in the log and on their messenger. It never pauses, so a transaction can hold it."""
+
+    key: str
+    day: date
+    """With the same `key` and `day` it is shown once, whichever devices write it."""
+    occasion: str
+    text: str
+    sources: list[str]
+    reasons: list[str]
+    cost: Cost | None
+
+
+class Withdraw(Request[None]):
+    """No impulse that has yet to reach the messenger is sent there."""
+
+
+class GetPresence(Request[Presence]):
+    pass

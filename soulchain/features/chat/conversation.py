@@ -17,6 +17,7 @@ from soulchain.features.chat.agenda import AGENDA, Agenda, Duty, Item
 from soulchain.features.chat.api import ChatMessage, Role
 from soulchain.features.chat.drafts import Drafts
 from soulchain.features.chat.log import ConversationLog, EntryRole, LogEntry, Thread
+from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion.api import MODELS
 from soulchain.features.memory.api import Observe
 from soulchain.rpc.request import Requester
@@ -25,6 +26,7 @@ from soulchain.sync.forgetting.rules import FORGETS
 from soulchain.sync.leases import Leases
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import Roster
+from soulchain.sync.replica.settings import SETTINGS
 
 ID_BYTES = 8
 OBSERVED_LETTERS_MAX = 20_000
@@ -43,12 +45,13 @@ class Conversation:
         ask: Requester,
     ) -> None:
         self.replica, self.log, self.agenda = replica, log, Agenda(replica)
+        self.owner = Whereabouts(replica)
         self.changes = Signal[None](replica.world)
         """Whatever a request here may be waiting for."""
         self.drafts = Drafts(broadcasts, lambda: self.changes.send(None))
         self.device = broadcasts.sender.device
         self._ask, self._roster = ask, Roster(replica)
-        self._watched = {replica.keys.tag(path) for path in (AGENDA, FORGETS, MODELS)}
+        self._watched = {replica.keys.tag(path) for path in (AGENDA, FORGETS, MODELS, SETTINGS)}
         leases.changes.connect(self.changes.send)
         changes.connect(self._follow)
 
@@ -122,7 +125,7 @@ class Conversation:
         role, device = _SHOWN_AS.get(entry.role, "notice"), self._roster.name_of(entry.device)
         return ChatMessage(
             entry.id, role, entry.text if text is None else text, entry.time, device,
-            entry.channel, entry.reply_to, list(entry.media), entry.is_cut, entry.cost,
+            entry.channel, entry.reply_to, list(entry.media), entry.is_cut, entry.cost, entry.occasion,
         )  # fmt: skip
 
     def _threads_in(self, path: str) -> dict[str, Thread]:

@@ -52,11 +52,15 @@ class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     """In an answer: the random name of the memory that `observe` made, so that forgetting this log takes it too."""
     is_forwarded: bool = False
     failure: Literal["", "for now", "for good"] = ""
+    occasion: str = ""
+    """In a message of the companion's that answers none. So are the next two."""
+    sources: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass
 class Thread:
-    """One message of the user's, and all that followed from it."""
+    """One message of the user's or an unprompted one, and all that followed from it."""
 
     id: str
     path: str
@@ -91,6 +95,10 @@ class Thread:
     @property
     def is_forwarded(self) -> bool:
         return bool(self.question and self.question.is_forwarded)
+
+    @property
+    def occasion(self) -> str:
+        return self.answer.occasion if self.answer else ""
 
     @property
     def words(self) -> str:

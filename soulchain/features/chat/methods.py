@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from soulchain.base.errors import UserError
+from soulchain.base.hours import local_zone
 from soulchain.features.chat import api
 from soulchain.features.chat.api import Attachment, ChatMessage, Explanation, ReplyState, Sent
 from soulchain.rpc.caller import Caller
@@ -15,7 +16,7 @@ WAIT_S_MAX = 60.0
 class ChatMethods(Caller):
     def say(self, text: str, attachments: Sequence[Attachment] = ()) -> Sent:
         """Store a message for the companion. This needs no node, and does not wait for the answer."""
-        return self._ask(api.Say(text, list(attachments), channel="", origin="", sent_at=None, is_forwarded=False))
+        return self._ask(api.Say(text, list(attachments), "", "", sent_at=None, is_forwarded=False, zone=local_zone()))
 
     def follow_reply(self, message: str, timeout_s: float | None = None) -> Iterator[ReplyState]:
         """Each state of the answer to the message with this id, up to the answer, a failure or the timeout."""

@@ -74,6 +74,7 @@ class ChatService:
         origin: str,
         sent_at: datetime | None,
         is_forwarded: bool,
+        zone: str = "",
     ) -> Job[Sent]:
         _check(text := text.strip(), attachments)
         is_long = len(text) > MASKED_AT_ONCE_LETTERS
@@ -97,6 +98,7 @@ class ChatService:
         media = {_media_path(day, entry.id, number, each): each.data for number, each in enumerate(attachments, 1)}
         entry = msgspec.structs.replace(entry, media=tuple(media))
         with self._conversation.storing(paths[-1], entry, "answer", "deliver"):
+            self._conversation.owner.hear(channel, zone)
             for path, content in media.items():
                 self._files.write(path, content)
             for item, _ in list(self._conversation.open_approvals()):  # the owner has moved on
@@ -125,11 +127,13 @@ class ChatService:
         entries = [entry for thread in threads if (entry := thread.answer) and answer in (None, entry.id)]
         if not entries:
             raise UserError('There is no such answer among the recent ones. See "soulchain chat --history".')
+        shown = self._conversation.shown(entries[-1])
+        if shown.occasion:
+            return Explanation(shown, [], 0, has_summary=False, mood="", tools=[], reasons=list(entries[-1].reasons))
         if not (grounds := entries[-1].grounds):
             raise UserError("That answer was stopped before its grounds were noted. Ask about another.")
         tags = (bytes.fromhex(tag) for tag in grounds.memories if re.fullmatch("[0-9a-f]{32}", tag))
         paths = [handle.path for handle in map(self._conversation.replica.open_file, tags) if handle]
-        shown = self._conversation.shown(entries[-1])
         return Explanation(shown, paths, grounds.turns, grounds.has_summary, grounds.mood, grounds.tools)
 
     def stop(self, id: str) -> Job[None]:

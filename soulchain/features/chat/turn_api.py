@@ -23,6 +23,8 @@ class PastExchange:
     valence: float
     arousal: float
     media: list[str]
+    occasion: str = ""
+    """If the companion wrote unasked. `user` is then empty."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Background:
     exchanges: list[PastExchange]
     """The latest, oldest first. Some may be in the summary."""
     forgets: int
+    zone: str = ""
+    """The owner's, if it is known."""
 
 
 @dataclass(frozen=True)

@@ -145,15 +145,9 @@ class ThinkerService:
             yield Sleep(CHECK_S / 10)
         forgets = self._forgets
         threads = yield from self._conversation.log.latest(EXCHANGES_MAX)
-        exchanges = [
-            PastExchange(
-                each.words, answer.text, asked.time, answer.order, answer.valence, answer.arousal, [*asked.media]
-            )
-            for each in threads
-            if (asked := each.question) and (answer := each.answer)
-        ]
+        exchanges = list(filter(None, map(_exchange_of, threads)))
         known = summary.current(self._files, forgets)
-        return Background(known.text, known.summarised_to, exchanges, forgets)
+        return Background(known.text, known.summarised_to, exchanges, forgets, self._conversation.owner.hours.zone)
 
     def save_summary(self, text: str, summarised_to: int, forgets: int) -> None:
         if forgets == self._forgets:
@@ -191,3 +185,10 @@ class ThinkerService:
 
     def _own_failures(self, thread: Thread) -> list[str]:
         return [entry.text for entry in thread.entries if entry.failure and entry.device == self._conversation.device]
+
+
+def _exchange_of(thread: Thread) -> PastExchange | None:
+    if not ((answer := thread.answer) and (first := answer if answer.occasion else thread.question)):
+        return None
+    felt = answer.valence, answer.arousal
+    return PastExchange(thread.words, answer.text, first.time, answer.order, *felt, [*first.media], answer.occasion)

@@ -69,6 +69,19 @@ class Thinking:
     daily_tokens: int | None
 
 
+@dataclass(frozen=True)
+class Reach:
+    """The names, by id, of the devices with a model on this side of any break in the network, and of the others."""
+
+    present: dict[str, str]
+    absent: dict[str, str]
+    preferred: str
+
+
+class GetReach(Request[Reach]):
+    pass
+
+
 class GetSetup(Request[CompanionSetup]):
     """With the secrets."""
 

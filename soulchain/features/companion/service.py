@@ -16,6 +16,7 @@ from soulchain.features.companion.api import (
     CompanionSetup,
     ModelSetup,
     Purpose,
+    Reach,
     Thinking,
     ToolServerSetup,
 )
@@ -61,6 +62,7 @@ class CompanionService:
             route(api.SetToolServer).to(self.set_tool_server),
             route(api.SetSpeechModel).to(self.set_speech_model),
             route(api.GetThinking).to(self.thinking),
+            route(api.GetReach).to(self.reach),
             route(api.Prefer).to(self.prefer),
             route(api.Stand).to(self.stand),
             route(api.AwaitLease).to(self.await_lease),
@@ -99,6 +101,13 @@ class CompanionService:
             tokens_today=spent.tokens,
             daily_tokens=model.daily_tokens if model else None,
         )
+
+    def reach(self) -> Reach:
+        rows, here = self._rows(), self._leases.in_reach
+        names = {device: each.name for each in self._roster.members() if (device := device_id(each.key)) in rows}
+        present = {device: name for device, name in names.items() if device in here}
+        absent = {device: name for device, name in names.items() if device not in here}
+        return Reach(present, absent, rows.get(_PREFERRED, ""))
 
     def prefer(self, device: str | None) -> None:
         members = self._roster.members()

@@ -22,7 +22,7 @@ def tier_of(path: str) -> str | None:
         return None
     if is_graph(path):
         return "semantic"
-    folder = layout.tier_folder_of(inner)
+    folder = "episodic" if layout.is_thinking(inner) else layout.tier_folder_of(inner)
     if folder == layout.ARCHIVE or inner.startswith((layout.PROPOSED, *(f"{each}/" for each in layout.DIARY_FOLDERS))):
         return "episodic"
     return folder or PERSONAL

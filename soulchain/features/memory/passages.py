@@ -85,7 +85,7 @@ class _GraphLine(msgspec.Struct, rename="camel"):
 def is_recalled(path: str) -> bool:
     """Proposals are not yet part of the soul. Bookkeeping, an editor's state and backup copies are no memories."""
     inner = inner_of(path)
-    if layout.TASK_LOG.fullmatch(inner):  # it holds what tools and a model have said
+    if layout.TASK_LOG.fullmatch(inner) or layout.is_thinking(inner):  # they hold what tools and a model have said
         return False
     return inner != layout.CONVERSATION_SUMMARY and not (
         inner.startswith(layout.PROPOSED) or _IMPORT_STATE.fullmatch(inner) or layout.is_by_product(inner)

@@ -10,7 +10,7 @@ from soulchain.sync.forgetting.phrases import Phrase
 _REQUIRED = {"id", "role", "time", "order", "device"}
 _BOOKKEEPING = _REQUIRED | {
     "channel", "reply_to", "media", "is_cut", "cost", "grounds", "valence", "arousal", "is_remembered", "episode",
-    "is_forwarded", "failure",
+    "is_forwarded", "failure", "occasion", "sources",
 }  # fmt: skip
 
 
@@ -22,5 +22,5 @@ def is_only_in_bookkeeping(phrase: Phrase, line: str) -> bool:
         return False
     if not (isinstance(pairs, tuple) and {key for key, _ in pairs} >= _REQUIRED):
         return False
-    said = (value if key == "text" else (key, value) for key, value in pairs if key not in _BOOKKEEPING)
+    said = (value if key in ("text", "reasons") else (key, value) for key, value in pairs if key not in _BOOKKEEPING)
     return not any(phrase.is_in(json.dumps(each, ensure_ascii=False)) for each in said)

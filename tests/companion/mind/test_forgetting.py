@@ -96,7 +96,7 @@ def test_what_someone_added_to_an_entry_is_searched(added):
 
 
 def test_a_forget_knows_each_field_of_the_log():
-    assert set(LogEntry.__struct_fields__) == _BOOKKEEPING | {"text"}
+    assert set(LogEntry.__struct_fields__) == _BOOKKEEPING | {"text", "reasons"}
 
 
 def test_episodes_go_with_their_log_after_a_rotation_too(house):

@@ -21,7 +21,8 @@ def about_masking(kinds: Sequence[str]) -> str:
 
 def speaker_of(message: ChatMessage) -> str:
     who = {"user": "you", "companion": "companion"}.get(message.role, "soulchain")
-    return f"{who} ({message.channel or message.device})"
+    occasion = f", {message.occasion.replace('_', ' ')}" if message.occasion else ""
+    return f"{who} ({message.channel or message.device}{occasion})"
 
 
 def timed_out(state: ReplyState, timeout_s: float) -> UserError:
@@ -53,6 +54,10 @@ def print_explanation(why: Explanation) -> None:
     say()
     if cost := why.answer.cost:
         say_text(f"Model:     {cost.model}, {cost.input_tokens:,} tokens in and {cost.output_tokens:,} out")
+    if why.answer.occasion:
+        for reason in why.reasons:
+            say_text(f"Because:   {reason}")
+        return
     say(f"Earlier:   {count(why.turns, 'exchange')}{', and a summary of older ones' * why.has_summary}")
     say_text(f"Recalled:  {', '.join(why.memories) or 'nothing beside the seed and the core memories'}")
     say_text(f"Tools:     {', '.join(why.tools) or 'none'}")

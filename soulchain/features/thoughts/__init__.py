@@ -1,0 +1,1 @@
+"""What the companion thinks between conversations, and what of that it tells (docs/guides/thoughts.md)."""
