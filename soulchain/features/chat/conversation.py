@@ -79,6 +79,15 @@ class Conversation:
             if item.is_approved is None and (thread := self.find_waiting(item.message)):
                 yield from ((item, entry) for entry in thread.of("approval") if entry.id == item.entry)
 
+    def clear_deleted(self) -> None:
+        """Remove the rows of deleted messages. Only a row's author can tell those from ones that have yet to arrive."""
+        own = [
+            item for item in self.agenda.items("answer") + self.agenda.items("deliver") if item.device == self.device
+        ]
+        found = {item for item, thread in self.threads_of(own) if thread.question or thread.ending}
+        gone = (item for item in own if item not in found and item.entry == item.message)
+        self.agenda.change(remove=[item for item in gone if not self.log.obstacle_to(item.path)])
+
     def new_entry(self, role: EntryRole, **fields: Any) -> LogEntry:
         world = self.replica.world
         time = time_of(world.clock_ms()).astimezone().replace(microsecond=0)

@@ -46,6 +46,7 @@ class OutboxService:
         name, paths = conversation.replica.keys.tag(f"/told/{key}")[:ID_BYTES].hex(), [*conversation.log.paths_of(day)]
         if any(name in conversation.log.threads_in(path) for path in paths):
             return
+        conversation.clear_deleted()
         entry = conversation.new_entry("companion", id=name, text=text, channel=self._owners_channel(), cost=cost)
         entry = replace(entry, occasion=occasion, sources=tuple(sources), reasons=tuple(reasons))
         with conversation.storing(paths[-1], entry, "deliver"):

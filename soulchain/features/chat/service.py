@@ -95,6 +95,7 @@ class ChatService:
             with self._conversation.storing(paths[-1], entry):
                 self.decide(decided[0].entry, decided[1])
             return Sent(entry.id, reply_to=decided[0].message)
+        self._conversation.clear_deleted()
         media = {_media_path(day, entry.id, number, each): each.data for number, each in enumerate(attachments, 1)}
         entry = msgspec.structs.replace(entry, media=tuple(media))
         with self._conversation.storing(paths[-1], entry, "answer", "deliver"):

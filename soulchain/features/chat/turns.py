@@ -38,6 +38,7 @@ class ThinkerService:
         self._conversation, self._agenda = conversation, conversation.agenda
         self._files, self._leases, self._forgetting, self._mask = files, leases, forgetting, mask
         self._now_s = conversation.replica.world.steady_s
+        self._is_warm = False
 
     def routes(self) -> list[Route]:
         return [
@@ -57,7 +58,9 @@ class ThinkerService:
 
     def next_turn(self) -> Job[Turn]:
         conversation = self._conversation
-        yield from self.background()  # so that the first message finds the files listed and read
+        if not self._is_warm:
+            yield from self.background()  # so that the first message finds the files listed and read
+            self._is_warm = True
         while True:
             thread = yield from wait_for(self._oldest_waiting, conversation.changes)
             until_s = self._now_s() + MEDIA_PATIENCE_S
@@ -165,6 +168,7 @@ class ThinkerService:
         """It also clears away the rows that devices wrote again while they were apart."""
         conversation, items = self._conversation, (*self._agenda.items("answer"), *self._agenda.items("approve"))
         self._agenda.change(remove=[item for item, thread in conversation.threads_of(items) if thread.ending])
+        conversation.clear_deleted()
         if thread := next(self._answerable(), None):
             return thread
         paths = sorted({item.path for item in self._agenda.items("answer")})
