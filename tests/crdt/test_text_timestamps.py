@@ -47,3 +47,14 @@ def test_devices_may_go_on_updating_it_while_they_hear_of_each_other_late(page):
             device.document.apply((b, a)[n % 2].document.state())
             device.save(device.text + "\n")
     assert (sync(a, b).text.rstrip(), a.rivals) == (page.format("updated: 10:39").rstrip(), [])
+
+
+def test_a_save_that_settles_two_timestamps_leaves_another_conflict_over_that_line_listed():
+    stamped = IN_BODY.format("Last updated: 2026-03-0{}").format
+    ours, theirs = diverge(stamped(1), stamped(2), IN_BODY.format("Nobody keeps this up"))
+    twin = ours.clone()
+    ours.save(stamped(3))
+    twin.save(stamped(4))
+    rivals = sync(ours, theirs, twin).rivals
+    ours.save(ours.text + "- paint\n")
+    assert ours.rivals and len(ours.rivals) == len(rivals)

@@ -45,10 +45,10 @@ class TextKind(Kind):
         entries, outline = self._read(text)
         draft = Draft(self._view, stamp)
         draft.write(outline)
-        contests = self._contests()
+        contests, edited = self._contests(), draft.removed.copy()  # settling removes more, which nobody has edited
         # Whoever edits a rival has seen the conflict, and leaves the file as they want it, unless a side is hidden.
         for contest in contests:
-            if contest.is_open and (contest.has_hidden_side or contest.units.isdisjoint(draft.removed)):
+            if contest.is_open and (contest.has_hidden_side or contest.units.isdisjoint(edited)):
                 continue
             _settle(draft, contest)
         change = draft.finish()
