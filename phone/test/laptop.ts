@@ -13,6 +13,7 @@ import type { Soul } from "../src/types.ts"
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url))
 export const PYTHON = existsSync(`${ROOT}.venv/bin/python`) ? `${ROOT}.venv/bin/python` : "python3"
+export const PYTHONPATH = [ROOT, `${ROOT}protocol`, `${ROOT}crdt`].join(delimiter)
 
 export const OTHER_SOUL = "acid zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo poverty snap slot"
 const LOST = 1006
@@ -58,7 +59,7 @@ export class Laptop {
   socket?: Socket
   private readonly child = spawn(PYTHON, ["phone/test/laptop.py"], {
     cwd: ROOT,
-    env: { ...process.env, PYTHONPATH: [ROOT, `${ROOT}protocol`, `${ROOT}crdt`].join(delimiter) },
+    env: { ...process.env, PYTHONPATH },
     stdio: ["pipe", "pipe", "inherit"],
   })
   private readonly answers = createInterface(this.child.stdout)[Symbol.asyncIterator]()
