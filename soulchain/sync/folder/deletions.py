@@ -173,7 +173,7 @@ class Deletions:
 
     def follow_move(self, handle: DocumentHandle) -> None:
         """Leave in a document only what belongs at its path: not what was moved away, nor what was deleted."""
-        moving.carry_late_changes(self._replica, handle)
+        self._recorder.carry_late_changes(handle)
         drop_deleted_content(self._replica, handle)
 
     @property

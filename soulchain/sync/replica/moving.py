@@ -4,12 +4,15 @@ The new document starts as a copy of the old one, whose deletion says where the 
 other devices made without knowing that are *late*. Only the device that moved the file carries them, so they land once.
 """
 
+from collections.abc import Callable
+
 from soulchain.sync.replica.guarded import is_guarded
-from soulchain.sync.replica.handle import DocumentHandle, Version, includes
+from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
 from soulchain.sync.replica.replica import Replica
-from soulchain_crdt import BadUpdateError, Document, Stamp
+from soulchain_crdt import BadUpdateError, Document, Stamp, text_of
 from soulchain_crdt.copying import NO_CHANGE, copy_content, copy_rows, have_one_kind
+from soulchain_crdt.stale import telling_tokens
 from soulchain_protocol.bodies import Destination
 
 
@@ -24,7 +27,7 @@ def leave(replica: Replica, source: DocumentHandle, tag: bytes, version: Version
     replica.edit(source, lambda stamp: source.document.save(None, stamp) or NO_CHANGE, moved_to=moved_to)
 
 
-def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
+def carry_late_changes(replica: Replica, handle: DocumentHandle, was_received: Callable[[OpenedRecord], bool]) -> None:
     """Where the records cannot tell what is late, it stays at the old path, which loses nothing."""
     moves = {
         change.body.moved_to.tag: (place, change.body.moved_to)
@@ -35,8 +38,19 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
         return
     lifetimes = Lifetimes(handle)
     for place, destination in moves.values():
-        if (late := _late(lifetimes, place)) and not lifetimes.may_hide_a_new_file(place):
+        if not (late := _late(lifetimes, place)) or lifetimes.may_hide_a_new_file(place):
+            continue
+        # A backup or a clone may have had the move on its disk, unread. A new file there passes for an edit.
+        if not (was_received(lifetimes.changes[place]) and _is_another_file(replica, handle, lifetimes, place, late)):
             _carry(replica, handle, lifetimes, place, late, destination)
+
+
+def _is_another_file(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, move: int, late: Mask) -> bool:
+    """Whether the late changes leave a file that has nothing of the moved one."""
+    masks = lifetimes.pasts[move] ^ 1 << move, late
+    moved, left = (lifetimes.branch(replica, handle, mask).document.render() for mask in masks)
+    old, new = (telling_tokens(handle.path, text_of(file)) for file in (moved, left))
+    return bool(moved and left) and moved != left and old.isdisjoint(new)
 
 
 def _late(lifetimes: Lifetimes, move: int) -> Mask:

@@ -194,3 +194,14 @@ def test_a_new_file_that_shares_one_line_with_a_moved_one_removes_nothing_from_i
     server.folder.append("a.md", "- slept well\n- reap\n")
     files = healed(simulation)
     assert files["b.md"] == moved.encode() and b"- reap\n" in files["a.md"]
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"- dig\n- sow\n", b"- rest\n"), (PHOTO, CROPPED)])
+def test_a_new_file_does_not_follow_a_move_that_a_restored_backup_had_yet_to_read(old, new):
+    simulation, _, server = soul({"plan.md": old})
+    server.folder.move("plan.md", "garden.md")
+    backup = server.backup()
+    simulation.run(5)
+    server.restore(backup)
+    server.folder.replace("plan.md", new)
+    assert healed(simulation) == {"garden.md": old, "plan.md": new}
