@@ -69,6 +69,13 @@ def test_a_file_with_a_second_name_is_not_emptied(tmp_path):
     assert not LocalDisk(tmp_path).empty("plan.md") and (tmp_path / "backup.md").read_bytes() == b"dig"
 
 
+def test_a_file_that_has_become_read_only_is_emptied_too(tmp_path):
+    (tmp_path / "plan.md").write_bytes(b"dig")
+    (tmp_path / "plan.md").chmod(0o444)
+    assert LocalDisk(tmp_path).empty("plan.md") and (tmp_path / "plan.md").read_bytes() == b""
+    assert (tmp_path / "plan.md").stat().st_mode & 0o200  # without which only root could have done it
+
+
 def test_the_marker_reads_back(both):
     _, disk = both
     assert disk.marker() == b"ours"

@@ -70,7 +70,7 @@ class Disk(Protocol):
         """Swap two files in one step. Returns False, having done nothing, where the system cannot."""
 
     def empty(self, name: str) -> bool:
-        """Cut a file to nothing, in place and durably. Returns False, having done nothing, if it has other names."""
+        """Cut a file to nothing, in place and durably, even a read-only one. False if it has other names, and stays."""
 
     def remove(self, name: str) -> None: ...
 

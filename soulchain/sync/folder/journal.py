@@ -80,18 +80,21 @@ class Journal:
         for name in names:
             self._disk.remove(name)
 
-    def empty(self, entry: FileEntry) -> None:
-        """Erase what a displaced file holds, and go on reading what a program appends to it.
+    def empty(self, entry: FileEntry) -> bool:
+        """Erase what a displaced file holds, and go on reading what a program appends to it. False if it must stay.
 
         First it ceases to stand for a version, or after a crash its emptiness would pass for the removal of all lines.
         """
-        with self._database.transaction():
-            self._file_index.put(replace(entry, digest=sha256().digest(), version=None, old_copy=b""))
-        is_emptied = False
-        with suppress(PermissionError):
-            is_emptied = self._disk.empty(entry.name)
-        if not is_emptied:
+        if (blank := replace(entry, digest=sha256().digest(), version=None, old_copy=b"")) != entry:
+            with self._database.transaction():
+                self._file_index.put(blank)
+        try:
+            return self._disk.empty(entry.name)
+        except PermissionError:
+            return False
+        except FileNotFoundError:
             self.release([entry.name])
+            return True
 
     def _swap(self, write: Write) -> OSError | RefusedError | None:
         disk = self._disk

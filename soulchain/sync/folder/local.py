@@ -179,11 +179,14 @@ class LocalDisk:
         return renaming.exchange(self._spelled(name), self._spelled(other))
 
     def empty(self, name: str) -> bool:
-        with open(os.open(self._spelled(name), files.FOR_CHANGING), "wb") as file:
-            if is_alone := os.fstat(file.fileno()).st_nlink == 1:
-                file.truncate(0)
-                flushing.flush_file(file)
-        return is_alone
+        if (found := os.lstat(where := self._spelled(name))).st_nlink > 1:
+            return False
+        if not (mode := _of_file(found).mode) & modes.S_IWUSR:
+            os.chmod(where, modes.S_IMODE(mode) | modes.S_IWUSR)
+        with open(os.open(where, files.FOR_CHANGING), "wb") as file:
+            file.truncate(0)
+            flushing.flush_file(file)
+        return True
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):

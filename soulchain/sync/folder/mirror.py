@@ -8,7 +8,7 @@ from collections.abc import Container
 from math import inf
 
 from soulchain.base.events import Emit, Event
-from soulchain.base.soul_paths import folder_of
+from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.sync.folder.changes import FolderChanges
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk
@@ -46,6 +46,10 @@ _WAITING = (
 _HELD = (
     '{}, so other devices keep what was there. Run "soulchain deletions --restore" or "soulchain deletions --confirm".'
 )
+_UNERASED = (
+    "A replaced copy of it holds forgotten text. It cannot be emptied, since it has another hard link or another "
+    "owner, and a program may still append to it. Delete the other link, or once no program has it open, delete {}."
+)
 
 
 class Mirror:
@@ -82,6 +86,7 @@ class Mirror:
         self._writes_next = self._has_scanned = False
         self._counted_by: IgnoreRules | None = None
         self._left_out: list[str] = []
+        self._unerased: list[str] = []  # the names of replaced files that a forget could not empty
         self.epoch = 0
         """Counts up when there may be other directories to watch: the folder has returned, or the rules changed."""
         self._assemble()
@@ -141,6 +146,8 @@ class Mirror:
         found = self._outbound.problems.by_path | self._inbound.problems.by_path
         if fault := self._inbound.rules.fault:
             found[self.top + IGNORE_FILE] = fault
+        for entry in filter(None, map(self.file_index.get, self._unerased)):
+            found[entry.path] = _UNERASED.format(inner_of(entry.name))
         if self.deletions.held:
             found[self.top] = self._describe_hold()
         return found
@@ -222,7 +229,8 @@ class Mirror:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""
         if self._is_running and self.file_index.displaced:
             try:
-                self._tend_displaced(0, forgotten)
+                self._tend_displaced(0)
+                self._erase_idle_logs(forgotten)
             except (FolderGoneError, OSError):
                 self._is_running = False  # the next start takes them up
 
@@ -324,7 +332,7 @@ class Mirror:
                 self._inbound.hint(path)
         self._marker.check()
 
-    def _tend_displaced(self, kept_s: float, forgotten: Container[str] = ()) -> None:
+    def _tend_displaced(self, kept_s: float) -> None:
         """Read what programs still write to the files that we replaced, and delete those that none has open."""
         self._displaced_due_s = self._world.steady_s() + DISPLACED_CHECK_S
         with self._replica.database.transaction():
@@ -333,13 +341,16 @@ class Mirror:
         abandoned = self._displaced.abandoned(self.file_index.displaced.values(), kept_s)
         self._marker.check()
         self._journal.release(abandoned)
+
+    def _erase_idle_logs(self, forgotten: Container[str]) -> None:
+        self._unerased = []
         for entry in [each for each in self.file_index.displaced.values() if each.path in forgotten]:
             if not self._displaced.is_idle_log(entry):
                 continue
             if self._is_name_forgotten(entry.path):
                 self._journal.release([entry.name])
-            elif entry.stat.size:
-                self._journal.empty(entry)
+            elif entry.stat.size and not self._journal.empty(entry):
+                self._unerased.append(entry.name)
 
     def _is_name_forgotten(self, path: str) -> bool:
         return not any(change.body.path for change in self._replica.open(path).applied)

@@ -1,9 +1,13 @@
 """Replaced files on a system that cannot tell which files are open."""
 
+import os
+
 import pytest
 
 from simulations.seeded.forgets import remains
+from soulchain.sync.folder import displaced
 from soulchain.sync.folder.displaced import IDLE_FILES_MAX
+from soulchain.system import files
 from tests.sync.simulated import healed, pair, save
 
 DAY_S = 24 * 3600
@@ -94,3 +98,26 @@ def test_a_replaced_file_does_not_keep_forgotten_records_for_a_name_that_the_dis
     laptop.soul.forget("the secret", confirm=True)
     simulation.run(10)
     assert replaced(server) and not any(b"the secret" in data for _, data in remains(server))
+
+
+@pytest.mark.parametrize("deleted", ["the other link", "the replaced file"])
+def test_an_idle_log_with_a_hard_link_loses_no_line_and_holds_up_the_forget(house, tmp_path, monkeypatch, deleted):
+    monkeypatch.setattr(files, "is_open_for_writing", lambda descriptor: None)
+    monkeypatch.setattr(displaced, "KEPT_IF_UNSURE_S", 0)  # a real disk has the real time
+    laptop, server = house.pair({"log.md": "- the secret\n- old\n"})
+    os.link(server.folder / "log.md", backup := tmp_path / "backup.md")
+    with (server.folder / "log.md").open("ab", buffering=0) as log:
+        log.write(b"- early\n")
+        house.meet(laptop, server)
+        laptop.soul.forget("the secret", confirm=True)
+        house.connect(laptop, server)
+        house.run_for(10)
+        log.write(b"- late\n")
+        house.run_for(10)
+    assert laptop.read("log.md") == "- old\n- early\n- late\n" and b"the secret" in backup.read_bytes()
+    (kept,) = (server.folder / ".soulchain/work").iterdir()
+    assert kept.name in server.problems()["log.md"] and laptop.soul.audit()[0].unconfirmed == ["server"]
+    (backup if deleted == "the other link" else kept).unlink()
+    house.run_for(10)
+    assert not server.problems() and laptop.soul.audit()[0].unconfirmed == []
+    assert not kept.exists() or kept.read_bytes() == b""
