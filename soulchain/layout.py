@@ -49,6 +49,9 @@ THOUGHTS = "thoughts/"
 THOUGHTS_WEEK = re.compile(r"thoughts/week-\d{4}-\d\d-\d\d\.jsonl")
 WISHES = "thoughts/wishes.jsonl"
 """Like the conversation's, these have one name in every language."""
+_LEARNED_FOLDERS = {"en": "memories/learned", "de": "erinnerungen/gelernt"}
+LEARNED = re.compile(rf"({'|'.join(_LEARNED_FOLDERS.values())})/\d{{4}}-\d\d-\d\d\.jsonl")
+_RELATIONSHIP_FOLDERS = {"en": "soul/relationships", "de": "seele/beziehungen"}
 _GERMAN_SELF = {
     "CORE": "KERN", "CONSCIOUSNESS": "BEWUSSTSEIN", "SHADOW": "SCHATTEN", "DREAMS": "TRAEUME", "GROWTH": "WACHSTUM",
     "GARDEN": "GARTEN", "INTERESTS": "INTERESSEN", "MANIFEST": "MANIFEST", "EVOLUTION": "EVOLUTION",
@@ -109,6 +112,22 @@ def memory_index_path(language: str) -> str:
 def self_path(language: str, name: str) -> str:
     """One of projectSoul's files about the agent itself, given its English name, such as "CORE"."""
     return f"seele/{_GERMAN_SELF[name]}.md" if language == "de" else f"soul/{name}.md"
+
+
+def learned_path(language: str, day: date) -> str:
+    return f"{_LEARNED_FOLDERS[language]}/{day}.jsonl"
+
+
+def person_path(language: str, name: str) -> str:
+    """`name` must have been checked."""
+    return f"{_RELATIONSHIP_FOLDERS[language]}/{name}.md"
+
+
+def shows_beliefs(path: str) -> bool:
+    """Whether it is the file of the interests, or of a person."""
+    folder, _, name = path.rpartition("/")
+    is_person = folder in _RELATIONSHIP_FOLDERS.values() and name.endswith(".md") and not name.startswith("_")
+    return is_person or path in (self_path(language, "INTERESTS") for language in LANGUAGES)
 
 
 def is_nested_identity(path: str) -> bool:

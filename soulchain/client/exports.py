@@ -17,6 +17,7 @@ from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
 from soulchain.features.graph.api import Entity, Graph, Relation
 from soulchain.features.history.api import Change, Difference, Line, Lineage, Restoration, Snapshot
 from soulchain.features.ignored.api import Ignored
+from soulchain.features.learning.api import Belief, BeliefClaim, Learned, Refusal
 from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
@@ -28,6 +29,8 @@ __all__ = [
     "AsyncSoul",
     "Attachment",
     "AuditEntry",
+    "Belief",
+    "BeliefClaim",
     "Bundle",
     "Change",
     "ChannelOwner",
@@ -50,12 +53,14 @@ __all__ = [
     "Ignored",
     "Imported",
     "Keeper",
+    "Learned",
     "Line",
     "Lineage",
     "ModelSetup",
     "Observation",
     "Problem",
     "Proposal",
+    "Refusal",
     "Relation",
     "Remembered",
     "ReplyState",

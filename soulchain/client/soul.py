@@ -20,6 +20,7 @@ from soulchain.features.forget.methods import ForgetMethods
 from soulchain.features.graph.methods import GraphMethods
 from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
+from soulchain.features.learning.methods import LearningMethods
 from soulchain.features.memory.methods import MemoryMethods
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
@@ -44,6 +45,7 @@ class Soul(
     ForgetMethods,
     ApprovalMethods,
     MemoryMethods,
+    LearningMethods,
     GraphMethods,
     ToolMethods,
     ChatMethods,

@@ -45,6 +45,7 @@ from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.history import api as history
 from soulchain.features.ignored import api as ignored
 from soulchain.features.ignored.service import IgnoredService
+from soulchain.features.learning import api as learning
 from soulchain.features.leaving import api as leaving
 from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
 from soulchain.features.memory import api as memory
@@ -199,6 +200,7 @@ class DeviceAssembly(Assembly):
         add(history, self._history)
         add(drift, self._drift)
         add(memory, self._memory)
+        add(learning, self._learning)
         add(archives, self._archives)
         add(founding, self._founding)
         add(verify, self._verify)
@@ -293,6 +295,13 @@ class DeviceAssembly(Assembly):
         activation = Activation(core.replica, core.changes, indexer)
         service = MemoryService(core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state)
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
+
+    def _learning(self) -> list[Route]:
+        from soulchain.features.learning.notebook import Notebook
+        from soulchain.features.learning.service import LearningService
+
+        core = self._core
+        return LearningService(Notebook(core.replica, core.files, core.catalog, core.forgetting, core.leases)).routes()
 
     def _archives(self) -> list[Route]:
         from soulchain.features.archives.service import ArchiveService

@@ -23,6 +23,8 @@ DAY_S = 86400
 _IMPORT_STATE = re.compile(r"soul-protocol(-[0-9a-f]{8})?/.*\.json")
 _JSON = re.compile(r".*\.(json[l5c]?|ndjson|canvas)", re.IGNORECASE)
 _GRAPH_ROW = re.compile(r'^[ \t]*\{.*"(name|from)"', re.MULTILINE)
+_SHOWS_A_BELIEF = re.compile(r"-\d\d\) \^[0-9a-f]{12}\b")  # whose memory is found instead, while it is current
+_IDS = re.compile(r"\[(?:[0-9a-f]{12,}[, ]*)*\]")
 _BULLET = re.compile(r"^[-*+]\s+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _SHORT_RUN = re.compile(rf"\S.{{0,{PASSAGE_LETTERS_MAX - 1}}}(?!\S)|\S{{{PASSAGE_LETTERS_MAX}}}")
@@ -88,7 +90,10 @@ def is_recalled(path: str) -> bool:
     if layout.TASK_LOG.fullmatch(inner) or layout.is_thinking(inner):  # they hold what tools and a model have said
         return False
     return inner != layout.CONVERSATION_SUMMARY and not (
-        inner.startswith(layout.PROPOSED) or _IMPORT_STATE.fullmatch(inner) or layout.is_by_product(inner)
+        inner.startswith(layout.PROPOSED)
+        or layout.LEARNED.fullmatch(inner)
+        or _IMPORT_STATE.fullmatch(inner)
+        or layout.is_by_product(inner)
     )
 
 
@@ -121,6 +126,8 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         found = map(Passage._make, json_values.values(text))
     else:
         found = _of_prose(text[: len(text) - len(body)], values, body)
+    if layout.shows_beliefs(inner_of(path)) or note.name in GRAPH_PATHS:
+        found = (each for each in found if not _SHOWS_A_BELIEF.search(each.text))
     return note, [each._replace(text=piece) for each in found for piece in _pieces(each.text)]
 
 
@@ -138,7 +145,7 @@ def _of_prose(head: str, values: Mapping[str, str], body: str) -> Iterator[Passa
     lines = entry.key_lines(head)
     for key, value in values.items():
         # A note's title, tags or description are worth finding. Our own keys and its date would match every memory.
-        is_bookkeeping = value[:1] == "{" and head.lstrip().startswith("-")
+        is_bookkeeping = (value[:1] == "{" and head.lstrip().startswith("-")) or _IDS.fullmatch(value)
         if key not in entry.KEYS and not is_bookkeeping and not is_stamp(key, value):
             yield Passage(f"{key}: {' '.join(value.split())}", lines.get(key, 1), thread)
     for number, line in enumerate(body.split("\n"), head.count("\n") + 1):

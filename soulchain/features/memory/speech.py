@@ -50,6 +50,24 @@ _BOUND_TO_A_DAY = _any_of(
     |(?:letzte|nächste|diese)[nrs]? (?:\w+tag|mittwoch|woche\w*|monat|jahr|nacht)
     |(?:in|vor) \w+ (?:minuten?|stunden?|tag|tagen|wochen?|monat|monaten)"""
 )
+_HYPOTHETICAL = _any_of(
+    r"""if|unless|whether|suppose|supposing|imagine|pretend\w*|hypothetically|let's say|role-?play
+    |in my (?:story|novel|dream)|i wish|i dream(?:t|ed)|would(?! (?:like|love|rather|prefer|not))|might|maybe|perhaps
+    |translate|falls|wenn|angenommen|stell dir|wünschte|wäre|hätte|würde(?! gerne?)|vielleicht|geträumt|übersetze?
+    |imagina|supongamos|ojalá|quizás?|tal vez|si (?:yo|je|j'\w+|\w+(?:era|ara))|imaginons|supposons|peut-être
+    |если|бы|представь|допустим"""
+)
+_HYPOTHETICAL_UNSPACED = re.compile("如果|假如|假设|要是|もし|만약")
+_DENIAL = _any_of(
+    r"""no|not|never|\w+n't|cannot|hate|dislike|quit|stopped|gave up|used to|ex|former|was|were|nicht|nie|kein\w*|hasse
+    |früher|aufgehört|ehemalige?r?|war|nunca|odio|ne|pas|jamais|déteste|non|mai|não|niet|geen|не|нет|ненавижу|бывш\w+"""
+)
+_DENIAL_UNSPACED = re.compile("[不没沒]|讨厌|ない|ません|嫌い|않|싫|ไม่")
+_QUALIFIES = _any_of(
+    r"""not|no|never|\w+n't|that|said|says|told|tells|thinks?|thought|believes?|heard|claims?|wrote|hopes?|when|before
+    |after|until|because|used to|ago|last|back then|nicht|nie|kein\w*|dass|sagte?|meinte?|denkt?e?|dachte|glaubt?e?
+    |schrieb|hoffe|als|bevor|weil|früher|damals"""
+)
 _ASKING = (
     "what|which|who|whose|when|where|why|how|was|welche[mnrs]?|wer|wen|wem|wann|wo|woher|wohin|warum|wieso|weshalb|wie"
 )
@@ -112,7 +130,7 @@ def act_of(sentence: str) -> Act:
     if is_filler(sentence) or is_filler(said) or _is_chat(said, found):
         return Act.SMALL_TALK
     is_polite = _POLITE.match(said)
-    is_asked = said.rstrip("!").endswith(("?", "？")) or (said[-1] not in ".!" and _UNMARKED_QUESTION.match(said))
+    is_asked = has_form_of_a_question(said)
     if len(found) > QUESTION_WORDS_MAX and is_asked:
         return Act.STATEMENT
     if is_polite or not is_asked:
@@ -128,6 +146,12 @@ def act_of(sentence: str) -> Act:
     # "Dad has cancer, what now?"
     first, *others = re.split(r"[,;:–—]| - | (?:so|but|and|aber|und|also) ", said)
     return Act.STATEMENT if (others and len(words(first)) > 1) or _SPEAKER.search(said) else Act.QUESTION
+
+
+def has_form_of_a_question(said: str) -> bool:
+    """Even if it tells something too. `said` has no padding."""
+    is_unmarked = not said.endswith((".", "!")) and _UNMARKED_QUESTION.match(said)
+    return said.rstrip("!").endswith(("?", "？")) or bool(is_unmarked)
 
 
 def _is_chat(said: str, found: list[str]) -> bool:
@@ -154,6 +178,22 @@ def is_standing(sentence: str) -> bool:
 
 def tells_of_change(sentence: str) -> bool:
     return bool(_CHANGE.search(sentence))
+
+
+def is_hypothetical(sentence: str) -> bool:
+    """Whether it sets a condition, or only imagines. A standing instruction may have a condition."""
+    is_marked = _HYPOTHETICAL.search(sentence) or _HYPOTHETICAL_UNSPACED.search(sentence)
+    return bool(is_marked) and not re.match(r"(?i)(?:always|from now on|ab jetzt)\b", without_padding(sentence))
+
+
+def has_denial(sentence: str) -> bool:
+    """Whether it may say that something is not so, or is no longer."""
+    return bool(_DENIAL.search(sentence) or _DENIAL_UNSPACED.search(sentence))
+
+
+def is_qualified(sentence: str) -> bool:
+    """Whether one part may deny, date, report or quote another, so that no part can be read alone."""
+    return bool(_QUALIFIES.search(sentence) or _HYPOTHETICAL.search(sentence) or re.search(r'[:"“„«\d]', sentence))
 
 
 def is_bound_to_its_day(sentence: str) -> bool:

@@ -122,6 +122,22 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+def has_words(text: str, phrase: str) -> bool:
+    """Whether the phrase stands in the text as whole words, in any case. In an unspaced script, anywhere."""
+    found, wanted = (
+        " ".join(" ".join(word) if _IS_UNSPACED(word) else word for word in words(each)) for each in (text, phrase)
+    )
+    return bool(wanted) and f" {wanted} " in f" {found} "
+
+
+def is_english_or_german(text: str) -> bool:
+    """By its commonest words, without the shortest ones, which other languages have too."""
+    found = {
+        word for word in words(text) if word.isascii() and (len(word) > 2 or word in ("i", "my", "is", "we", "it"))
+    }
+    return not found.isdisjoint(_ANY_STOP_WORD)
+
+
 def has_topic(question: str) -> bool:
     """Whether it asks for more than "what did we do?"."""
     found = set(words(question)).difference(_AROUND_A_DATE.split())

@@ -52,6 +52,7 @@ _COMMANDS = [
     LazyCommand("remember", "features.memory.cli", "Write a memory."),
     LazyCommand("observe", "features.memory.cli", "Keep one exchange, if it is significant."),
     LazyCommand("recall", "features.memory.cli", "Search notes, memories, the seed and the graph."),
+    LazyCommand("about", "features.learning.cli", "List what the companion believes, and why."),
     LazyCommand("context", "features.memory.cli", "Print what an agent should know as it starts."),
     LazyCommand("consolidate", "features.memory.cli", "Propose repeated things as facts, and archive old episodes."),
     LazyCommand("embeddings", "features.memory.cli", "Let recall on this device match by meaning too."),

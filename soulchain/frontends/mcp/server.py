@@ -7,8 +7,10 @@ from importlib.metadata import version
 
 import trio
 
+from soulchain.base.soul_paths import MAIN
 from soulchain.client.soul import Soul
 from soulchain.frontends.mcp.graph import serve_graph
+from soulchain.frontends.mcp.learning import serve_learning
 from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
 from soulchain.frontends.mcp.schemas import PlainSchemaServer
@@ -39,4 +41,6 @@ def serve(
     )
     serve_graph(server, link)
     serve_memory(server, link, only_folder)
+    if only_folder in (None, MAIN):  # beliefs are kept in the main folder
+        serve_learning(server, link)
     trio.run(server.run_stdio_async)

@@ -1,0 +1,133 @@
+"""Judging a claim. Whoever makes one can only point at the user's words, and label them.
+
+What is kept is the user's own sentence, never a claimant's wording of it. Each label is from a fixed list, or is itself
+in those words. So there is no field in which an invention could be stored.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from soulchain.features.learning.api import TOPICS, BeliefClaim, BeliefKind
+from soulchain.features.learning.remarks import Saying
+from soulchain.features.learning.rules import plain_claim
+from soulchain.features.learning.sentences import Sentence, bare
+from soulchain.features.learning.terms import terms_of
+from soulchain.features.memory.speech import Act, has_denial, names_its_speaker, points_back
+from soulchain.features.memory.words import has_words, is_english_or_german
+
+QUOTE_BYTES_MIN = 4
+SENTENCES_MAX = 3
+LABEL_LETTERS_MAX = 40
+
+_THE_OWNER = re.compile(
+    r"(?i)(?:the |der |die )?(?:user|owner|person|speaker|self|none|null|i|me|my|myself|we|you|ich"
+    r"|nutzer|yo|je|я|我|私)?"
+)
+
+
+class UnfoundedError(Exception):
+    """Its message says why, to whoever made the claim."""
+
+
+@dataclass(frozen=True)
+class Grounded:
+    heard: Saying
+    text: str
+    quote: str
+    kind: BeliefKind
+    about: str
+    relation: str = ""
+    topic: str = ""
+
+
+def grounded(claim: BeliefClaim, batch: list[Saying], known_names: Collection[str]) -> list[Grounded]:
+    """One for each remark that says it. Raises `UnfoundedError` if there is none."""
+    if len((quote := bare(claim.quote)).encode()) < QUOTE_BYTES_MIN:
+        raise UnfoundedError("The quote is too short. Give the user's sentence.")
+    found = [(heard, span) for heard in batch if (span := _span_of(quote, heard.sentences))]
+    if not found:
+        raise UnfoundedError("The quote is not in the user's own words, or is small talk or beside a secret.")
+    texts = [bare(" ".join(each.text for each in heard.sentences[span])) for heard, span in found]
+    closest = min(texts, key=len)
+    return [_judged(claim, *each, known_names) for each, text in zip(found, texts, strict=True) if text == closest]
+
+
+def _span_of(quote: str, sentences: list[Sentence]) -> slice | None:
+    """The fewest sentences that hold it, and of those the shortest."""
+    for length in range(1, SENTENCES_MAX + 1):
+        spans = (slice(start, start + length) for start in range(len(sentences) - length + 1))
+        texts = ((bare(" ".join(each.text for each in sentences[span])), span) for span in spans)
+        if holding := [(len(text), span.start, span) for text, span in texts if quote in text]:
+            return min(holding)[2]
+    return None
+
+
+def _judged(claim: BeliefClaim, heard: Saying, span: slice, known_names: Collection[str]) -> Grounded:
+    quoted = heard.sentences[span]
+    for sentence in quoted:
+        _check_mood(sentence, claim.kind)
+    name = "" if _THE_OWNER.fullmatch(claim.about.strip()) else claim.about
+    text = quoted[0].part_with(claim.quote) if len(quoted) == 1 else _joined(quoted)
+    about = _name_in(text, name, known_names)
+    if (name and not about and not names_its_speaker(text)) or (not name and points_back(text)):
+        # "She moved to Lyon" is kept with the sentence that says who.
+        for start in range(span.start, max(0, span.stop - SENTENCES_MAX) - 1, -1):
+            if (wider := _joined(heard.sentences[start : span.stop])) != text:
+                text, about = wider, _name_in(wider, name, known_names)
+                if about or not name:
+                    break
+    if name and not about:
+        raise UnfoundedError("The quoted words do not name that person.")
+    return _labelled(Grounded(heard, text, max(text, _joined(quoted), key=len), "fact", about), claim)
+
+
+def _labelled(found: Grounded, claim: BeliefClaim) -> Grounded:
+    """An interest or a relation stands in the graph without its sentence, so a denial in that leaves a bare fact."""
+    text, topic = found.text, claim.topic.strip().casefold()
+    if (sure := plain_claim(text)) and sure.kind == "fact" and sure.topic and not found.about:
+        return replace(found, topic=sure.topic.casefold())
+    if claim.kind == "interest" and has_denial(text):
+        return found
+    is_own = names_its_speaker(text) or not is_english_or_german(text)
+    return replace(
+        found,
+        kind=claim.kind,
+        relation=_label_in(text, claim.relation) if found.about and is_own and not has_denial(text) else "",
+        topic=topic if topic in TOPICS and claim.kind == "fact" else _label_in(text, topic),
+    )
+
+
+def _check_mood(sentence: Sentence, kind: BeliefKind) -> None:
+    if kind == "question":
+        return
+    if sentence.act is Act.QUESTION:
+        raise UnfoundedError("The user asks this, and does not say that it is so.")
+    if sentence.act is Act.REQUEST and kind != "problem":
+        raise UnfoundedError("The user asks for a task, and tells nothing lasting.")
+    if not sentence.is_meant:
+        raise UnfoundedError("The user only supposes this, or takes it back.")
+
+
+def _joined(sentences: list[Sentence]) -> str:
+    return " ".join(each.text for each in sentences)
+
+
+def _name_in(text: str, name: str, known_names: Collection[str]) -> str:
+    """As it was first spelled. A name that is known already may stand in another case, as Russian's do."""
+    terms = terms_of(name)
+    for known in known_names:
+        if known.casefold() == name.casefold() and terms and terms <= terms_of(text):
+            return known
+    return _label_in(text, name)
+
+
+def _label_in(text: str, label: str) -> str:
+    """The label in the text's own spelling, or "". It has only letters, digits and what joins them, as a path may."""
+    label = " ".join(unicodedata.normalize("NFC", label).split())
+    is_plain = all(unicodedata.category(each)[0] in "LMN" or each in " -'’" for each in label)
+    if not (is_plain and label[:1].isalnum() and len(label) <= LABEL_LETTERS_MAX and has_words(text, label)):
+        return ""
+    found = re.search(re.escape(label), unicodedata.normalize("NFC", text), re.IGNORECASE)
+    return found[0] if found else ""

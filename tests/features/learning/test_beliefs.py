@@ -1,0 +1,250 @@
+"""Beliefs as files: without a model, across devices, under the owner's edits and after a forget."""
+
+import json
+from contextlib import suppress
+from itertools import permutations
+
+import pytest
+
+from soulchain import BeliefClaim, Entity, UserError
+from soulchain.features.chat.api import Say
+from soulchain.features.learning import lessons
+from soulchain.features.learning.api import LearnPlainly, ListBeliefs, ListRemarks
+from tests.companion.scene import scene
+
+
+def texts(device, **options):
+    return [each.text for each in device.soul.about(**options)]
+
+
+def say(simulation, device, *sentences):
+    for sentence in sentences:
+        simulation.run(5)
+        device.soul.say(sentence)
+
+
+def learn(simulation, device, *sentences):
+    say(simulation, device, *sentences)
+    return device.call(LearnPlainly())
+
+
+def paths(device, folder):
+    changed = {each.path for each in device.soul.log(limit=1000) if each.path.startswith(folder)}
+    return sorted(path for path in changed if read(device, path))
+
+
+def read(device, path):
+    with suppress(UserError):
+        return device.soul.read(path).decode()
+    return ""
+
+
+@pytest.fixture
+def alone():
+    simulation, (device,), _ = scene(1, thinkers=0)
+    return simulation, device
+
+
+@pytest.mark.parametrize(
+    ("said", "found"),
+    [
+        ("By the way, I just moved to Lyon.", [("fact", "", "home")]),
+        ("Ich arbeite jetzt bei Siemens.", [("fact", "", "employer")]),
+        ("My favourite colour is green and I love jazz.", [("fact", "", "favourite colour"), ("interest", "", "jazz")]),
+        ("My sister Ana is a nurse.", [("fact", "Ana", "")]),
+        ("I feel so lonely.", [("feeling", "", "")]),
+        ("I live in hope.", []),
+        ("I love you. I love it!", []),
+        ("I work at Starbucks today.", []),
+        ("My sister is here.", []),
+        ("Tom says I live in Bonn.", []),
+        ("I live in Rome? I live in Oslo. Just kidding.", []),
+    ],
+)
+def test_the_plain_rules_take_only_what_is_sure(alone, said, found):
+    assert learn(*alone, said) == len(found)
+    assert sorted((each.kind, each.about, each.topic) for each in alone[1].soul.about()) == found
+
+
+def test_only_the_users_own_words_are_remarks(alone):
+    simulation, device = alone
+    assert device.soul.observe("My sister Ana got married in Rome!", "I live in Narnia.").path
+    device.soul.remember("User: I live in Mordor.", tier="episodic", source="web")
+    device.soul.remember("User: [cron] Check the mail at 08:00.\nAgent: HEARTBEAT_OK", tier="episodic")
+    device.call(Say("I live in Oz.", [], channel="", origin="", sent_at=None, is_forwarded=True))
+    say(simulation, device, "I live in Bonn.")
+    assert [each.text for each in device.call(ListRemarks(10))] == [
+        "My sister Ana got married in Rome!",
+        "I live in Bonn.",
+    ]
+    assert device.call(LearnPlainly()) == 2
+    before = device.soul.log()
+    assert (device.call(LearnPlainly()), device.soul.log()) == (0, before)
+
+
+def test_a_repeat_is_a_mention_and_a_return_is_a_new_belief(alone):
+    learn(*alone, "I live in Bonn.", "By the way, i live in Bonn!")
+    device = alone[1]
+    assert [each.mentions for each in device.soul.about()] == [2]
+    assert len(paths(device, "memories/semantic")) == 1
+    learn(*alone, "I moved to Lyon.", "I live in Bonn.")
+    assert [(each.text[-5:], each.ending) for each in device.soul.about(past=True)] == [
+        ("Bonn.", "replaced"), ("Lyon.", "replaced"), ("Bonn.", None),
+    ]  # fmt: skip
+    assert paths(device, "memories/semantic") == [device.soul.about()[0].path]
+
+
+@pytest.mark.parametrize("sides", ["ab", "ba", "aba", "abb", "bab", "abab"])
+def test_what_was_said_last_holds_everywhere_after_a_partition(sides):
+    simulation, (a, b), _ = scene(2, thinkers=0)
+    simulation.partition(a)
+    homes = [f"I live in {city}." for city in ("Bonn", "Lyon", "Bonn", "Oslo")][: len(sides)]
+    for side, home in zip(sides, homes, strict=True):
+        learn(simulation, {"a": a, "b": b}[side], home)
+    simulation.heal()
+    simulation.settle()
+    assert texts(a) == texts(b) == homes[-1:]
+    for device in (a, b):
+        device.call(LearnPlainly())
+    simulation.settle()
+    assert a.soul.about(past=True) == b.soul.about(past=True)
+    assert [each.text for each in a.soul.about(past=True)] == homes
+    assert paths(b, "memories/semantic") == [b.soul.about()[0].path]
+    assert a.soul.conflicts() == []
+
+
+@pytest.mark.parametrize("arrivals", [*permutations(range(3))])
+def test_the_order_of_learning_does_not_matter(arrivals):
+    simulation, (hub, *others), _ = scene(4, thinkers=0)
+    for device in others:
+        simulation.partition(device)
+    for device, city in zip(others, ("Bonn", "Lyon", "Bonn"), strict=True):
+        learn(simulation, device, f"I live in {city}.")
+        device.stop()
+    simulation.heal()
+    for number in arrivals:
+        others[number].start()
+        simulation.settle()
+        hub.call(LearnPlainly())
+    assert [each.until is None for each in hub.soul.about(past=True)] == [False, False, True]
+    assert paths(hub, "memories/semantic") == [hub.soul.about()[0].path]
+
+
+def test_two_devices_apart_that_learn_the_same_write_it_once():
+    simulation, (a, b), _ = scene(2, thinkers=0)
+    say(simulation, a, "My sister Ana lives in Rome.", "I love chess.")
+    simulation.settle()
+    simulation.partition(a)
+    assert a.call(LearnPlainly()) == b.call(LearnPlainly()) == 2
+    alone = {path: read(a, path) for path in ("knowledge-graph.jsonl", *paths(a, "soul/"), *paths(a, "memories/sem"))}
+    simulation.heal()
+    simulation.settle()
+    assert {path: read(b, path) for path in alone} == alone
+    assert ([each.mentions for each in b.soul.about()], b.soul.conflicts()) == ([1, 1], [])
+
+
+def test_people_and_interests_show_with_their_time_beside_what_others_wrote():
+    files = {"soul/relationships/ana.md": "# Ana\r\n\r\nShe is kind.", "soul/INTERESTS.md": "# Interests\n- ferns\n"}
+    simulation, (device,), _ = scene(1, thinkers=0, files=files)
+    soul = device.soul
+    soul.add_entities([Entity("ANA", "human", ["plays the oboe"])])
+    learn(simulation, device, "My sister Ana lives in Rome.", "I love chess.")
+    old, chess = soul.about()
+    simulation.skip(2 * 86400)
+    (new,) = soul.learn("Ana moved to Oslo.", [BeliefClaim("Ana moved to Oslo.", about="Ana", replaces=old.id)]).beliefs
+    first, last = old.since.date(), new.since.date()
+    lines = [
+        f"My sister Ana lives in Rome. ({first} to {last}) ^{old.id}",
+        f"Ana moved to Oslo. (since {last}) ^{new.id}",
+    ]
+    assert read(device, "soul/relationships/ana.md") == "# Ana\r\n\r\nShe is kind.\r\n- {}\r\n- {}\r\n".format(*lines)
+    assert read(device, "soul/INTERESTS.md") == f"# Interests\n- ferns\n- I love chess. (since {first}) ^{chess.id}\n"
+    (ana,) = soul.graph().entities
+    assert (ana.name, ana.type, sorted(ana.observations)) == ("ANA", "human", sorted(["plays the oboe", *lines]))
+    assert {(each.source, each.type, each.target) for each in soul.graph().relations} == {
+        ("ANA", f"is sister of (since {first}) ^{old.id}", "user"),
+        ("user", f"is interested in (since {first}) ^{chess.id}", "chess"),
+    }
+    assert all(len(json.loads(line)) == 4 for line in read(device, "knowledge-graph.jsonl").splitlines())
+    found = [(each.text, each.path) for each in soul.recall("Ana Rome Oslo", limit=20)]
+    assert (new.text, new.path) in found
+    assert [path.partition("/")[0] for text, path in found if "Rome" in text or "^" in text or "sources" in text] == []
+
+
+def test_a_german_soul_gets_german_files():
+    simulation, (device,), _ = scene(1, thinkers=0, files={".language": "lang:de"})
+    learn(simulation, device, "Meine Schwester Jördis wohnt in Kiel.", "Ich liebe Schach.")
+    assert "Kiel. (seit " in read(device, "seele/beziehungen/Jördis.md")
+    assert "Schach" in read(device, "seele/INTERESSEN.md")
+    assert (len(paths(device, "erinnerungen/semantisch")), paths(device, "memories")) == (2, [])
+
+
+def test_whoever_edits_or_deletes_a_memory_changes_the_belief(alone):
+    learn(*alone, "I live in Bonn.", "I love chess.", "I love jazz.")
+    soul = alone[1].soul
+    home, chess, _ = soul.about()
+    soul.write(home.path, soul.read(home.path).replace(b"Bonn", b"Bonn-Beuel"))
+    soul.delete(chess.path)
+    soul.write("soul/INTERESTS.md", "- ferns\n")
+    learn(*alone, "I work at Siemens.")
+    assert texts(alone[1]) == ["I live in Bonn-Beuel.", "I love jazz.", "I work at Siemens."]
+    assert (read(alone[1], chess.path), soul.read("soul/INTERESTS.md")) == ("", b"- ferns\n")
+
+
+def test_the_owner_corrects_and_withdraws(alone):
+    learn(*alone, "I live in Bonn.", "My sister Ana is a nurse.")
+    device = alone[1]
+    home, ana = device.soul.about()
+    assert device.soul.about("ANA") == [ana]
+    new = device.soul.correct_belief(home.id[:6], "My home is Lyon.")
+    assert (new.replaces, new.topic, new.sources) == (home.id, "home", [])
+    assert device.soul.withdraw_belief(ana.id).ending == "withdrawn"
+    assert texts(device) == ["My home is Lyon."]
+    assert (paths(device, "soul/"), device.soul.graph().search("Ana").entities) == ([], [])
+    device.soul.correct_belief(home.id, "I live in Bonn.")
+    assert texts(device) == ["I live in Bonn."]
+    for wrong in (
+        lambda: device.soul.withdraw_belief(ana.id),
+        lambda: device.soul.withdraw_belief(""),
+        lambda: device.soul.correct_belief(new.id, " "),
+        lambda: device.soul.correct_belief(new.id, "My password is hunter2!x9Q."),
+    ):
+        with pytest.raises(UserError):
+            wrong()
+
+
+def test_forgetting_a_change_does_not_bring_back_what_is_known_to_be_over(alone):
+    learn(*alone, "I live in Bonn.", "I moved to Lyon.")
+    simulation, device = alone
+    device.soul.forget("Lyon", confirm=True)
+    simulation.settle()
+    device.call(LearnPlainly())
+    assert (texts(device), texts(device, past=True)) == ([], ["I live in Bonn."])
+
+
+def test_a_forgotten_name_is_in_no_path_and_no_file(alone):
+    simulation, device = alone
+    device.soul.learn("Ana María is my aunt.", [BeliefClaim("is my aunt", about="Ana María", relation="aunt")])
+    assert paths(device, "soul/") == ["soul/relationships/Ana María.md"]
+    device.soul.forget("ana maría", confirm=True)
+    simulation.settle()
+    device.call(LearnPlainly())
+    assert device.call(ListBeliefs(with_past=True)) == []
+    assert not any("María" in path + read(device, path) for path in paths(device, ""))
+
+
+def test_a_damaged_journal_loses_only_the_damaged_line(alone):
+    learn(*alone, "I live in Bonn.", "I love chess.")
+    device = alone[1]
+    (path,) = paths(device, "memories/learned")
+    damaged = read(device, path).replace('"kind":"interest"', '"kind":7') + '\n\n[1]\n{"entry":"told"}'
+    device.soul.write(path, damaged.replace("\n", "\r\n").encode("utf-16"))
+    learn(*alone, "I work at Siemens.")
+    assert texts(device) == ["I live in Bonn.", "I work at Siemens."]
+
+
+def test_too_long_a_backlog_is_passed_over_for_good(alone, monkeypatch):
+    monkeypatch.setattr(lessons, "BACKLOG_MAX", 2)
+    assert learn(*alone, "I love chess.", "I love jazz.", "I love ferns.", "Thanks!") == 2
+    assert learn(*alone) == 0
+    assert texts(alone[1]) == ["I love jazz.", "I love ferns."]
