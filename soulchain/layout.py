@@ -7,6 +7,9 @@ SEED = "SEED.md"
 PERSONA_PATHS = (SEED, "SOUL.md")
 """The files that say who the agent is, the most telling first."""
 AXIOM_PATHS = (SEED, "soul/CORE.md", "seele/KERN.md")
+PERSONALITY_PATHS = {"en": "soul/personality.json", "de": "seele/persoenlichkeit.json"}
+PSYCHE_JOURNALS = {"en": "soul/psyche.jsonl", "de": "seele/psyche.jsonl"}
+PSYCHE_PATHS = (*PERSONALITY_PATHS.values(), *PSYCHE_JOURNALS.values())
 GRAPH_PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
 """A soul's graph is in the first of these that exists."""
 OLD_GRAPH_PATH = "memory.json"

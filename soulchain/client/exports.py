@@ -19,6 +19,7 @@ from soulchain.features.history.api import Change, Difference, Line, Lineage, Re
 from soulchain.features.ignored.api import Ignored
 from soulchain.features.learning.api import Belief, BeliefClaim, Learned, Refusal
 from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
+from soulchain.features.psyche.api import Mood, Psyche, SelfImage, Style, Traits
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
@@ -57,9 +58,11 @@ __all__ = [
     "Line",
     "Lineage",
     "ModelSetup",
+    "Mood",
     "Observation",
     "Problem",
     "Proposal",
+    "Psyche",
     "Refusal",
     "Relation",
     "Remembered",
@@ -67,6 +70,7 @@ __all__ = [
     "Restoration",
     "Rival",
     "Rotation",
+    "SelfImage",
     "Sent",
     "SkippedFile",
     "Skipping",
@@ -75,8 +79,10 @@ __all__ = [
     "SoulChannel",
     "SoulFolder",
     "Status",
+    "Style",
     "Thinking",
     "ToolServerSetup",
+    "Traits",
     "Usage",
     "UserError",
     "Verdict",

@@ -22,6 +22,7 @@ from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
 from soulchain.features.learning.methods import LearningMethods
 from soulchain.features.memory.methods import MemoryMethods
+from soulchain.features.psyche.methods import PsycheMethods
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
@@ -46,6 +47,7 @@ class Soul(
     ApprovalMethods,
     MemoryMethods,
     LearningMethods,
+    PsycheMethods,
     GraphMethods,
     ToolMethods,
     ChatMethods,

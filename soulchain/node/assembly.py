@@ -52,6 +52,9 @@ from soulchain.features.memory import api as memory
 from soulchain.features.memory.notices import remark_on_date
 from soulchain.features.memory.waiting_turns import WaitingTurns
 from soulchain.features.phone import api as phone
+from soulchain.features.psyche import api as psyche
+from soulchain.features.psyche.proposals import PersonalityProposals
+from soulchain.features.psyche.store import PsycheStore
 from soulchain.features.skipping import api as skipping
 from soulchain.features.skipping.service import SkippingService
 from soulchain.features.status import api as status
@@ -146,10 +149,13 @@ class DeviceAssembly(Assembly):
         device_service = DeviceService(replica, core.peers)
         preview = Preview(replica, core.guard, core.mounts, core.selection, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
+        self._psyche_store = PsycheStore(replica, core.files, core.guard, core.peers)
+        self._personality_proposals = PersonalityProposals(replica, self._psyche_store, self.router.answer)
         sources: list[approvals.ProposalSource] = [
             AxiomChanges(replica, core.guard),
             ProposedFiles(replica, core.files, core.tracker),
             forget_service,
+            self._personality_proposals,
         ]
         self._waiting_turns = WaitingTurns(core.local_state)
         core.tasks.add(self._waiting_turns)
@@ -201,6 +207,7 @@ class DeviceAssembly(Assembly):
         add(drift, self._drift)
         add(memory, self._memory)
         add(learning, self._learning)
+        add(psyche, self._psyche)
         add(archives, self._archives)
         add(founding, self._founding)
         add(verify, self._verify)
@@ -293,7 +300,9 @@ class DeviceAssembly(Assembly):
         core = self._core
         indexer = self._indexer
         activation = Activation(core.replica, core.changes, indexer)
-        service = MemoryService(core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state)
+        service = MemoryService(
+            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, self._psyche_store
+        )
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
 
     def _learning(self) -> list[Route]:
@@ -303,10 +312,16 @@ class DeviceAssembly(Assembly):
         core = self._core
         return LearningService(Notebook(core.replica, core.files, core.catalog, core.forgetting, core.leases)).routes()
 
+    def _psyche(self) -> list[Route]:
+        from soulchain.features.psyche.service import PsycheService
+
+        return PsycheService(self._psyche_store, self._personality_proposals, self.router.answer).routes()
+
     def _archives(self) -> list[Route]:
         from soulchain.features.archives.service import ArchiveService
 
-        return ArchiveService(self._core.replica, self._core.files, self._core.catalog, self._core.bulk).routes()
+        core = self._core
+        return ArchiveService(core.replica, core.files, core.catalog, core.bulk, self.router.answer).routes()
 
     def _founding(self) -> list[Route]:
         from soulchain.features.founding.service import FoundingService

@@ -11,9 +11,9 @@ from simulations.processes import wait_until
 from soulchain import Soul
 from soulchain.companion.bus import Bus
 from soulchain.companion.mind.events import MindEvent
-from soulchain.companion.mind.mood import Mood
 from soulchain.companion.pulse import EVENTS, MOOD, PULSE, PulseFiles
 from soulchain.features.companion.api import SetModel
+from soulchain.features.psyche.api import Mood
 from tests.companion.fake_openai import FakeOpenAi
 
 

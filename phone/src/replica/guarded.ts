@@ -6,12 +6,17 @@ import { innerOf } from "../paths.ts"
 
 // In lower case, since some disks ignore case.
 const AXIOM_PATHS = ["seed.md", "soul/core.md", "seele/kern.md"]
+const PERSONALITY_PATHS = ["soul/personality.json", "seele/persoenlichkeit.json"]
 const PERSONA = /^(?:workspace(?:-[^/]+)?\/)?(soul\.md|identity\.md)$/i
 const SIGNS = ["AGENTS.md", "IDENTITY.md", "MEMORY.md", "SOUL.md", "USER.md"]
 const PATH_HASH_BYTES = 16
 
 export function holdsAxioms(path: string): boolean {
   return AXIOM_PATHS.includes(innerOf(path).toLowerCase())
+}
+
+export function holdsPersonality(path: string): boolean {
+  return PERSONALITY_PATHS.includes(innerOf(path).toLowerCase())
 }
 
 export function isChosen(path: string, settings: ReadonlyMap<string, string>): boolean {

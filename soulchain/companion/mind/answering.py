@@ -8,7 +8,7 @@ from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, Utterance
-from soulchain.companion.mind.mood import mood_after
+from soulchain.companion.mind.mood import standing_of
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Faculties, Tool
 from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for
@@ -17,6 +17,7 @@ from soulchain.features.chat.turn_api import AddNotice, Grounds, StoreAnswer, Ti
 from soulchain.features.companion.api import Complain
 from soulchain.features.memory.api import GetBriefing
 from soulchain.features.memory.periods import named_time
+from soulchain.features.psyche.api import GetPsyche
 
 ROUNDS_MAX = 10
 CALLS_PER_ROUND_MAX = 8
@@ -134,8 +135,8 @@ class Attempt:
         letters = max(1, min(room.briefing_letters, (room.input - tokens_in(percept.text)) * 2))
         self._briefing = briefing = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))
         begun = (f"An earlier attempt at this answer broke off after: {action}" for action in turn.actions)
-        mood = mood_after(turn.background.exchanges, now)
-        remarks = (*percept.remarks, *begun)
+        psyche = await self._body.ask(GetPsyche())
+        mood, remarks = psyche.mood, (*standing_of(psyche), *percept.remarks, *begun)
         return Situation(
             briefing.lasting, briefing.topical, turn.background, mood, now, percept.text, percept.images, remarks
         )

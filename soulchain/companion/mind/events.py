@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from soulchain.companion.mind.mood import Mood
+from soulchain.features.psyche.api import Mood
 
 MindEventKind = Literal[
     "session.started", "message.received", "attention.context_built", "mcp.toolCalled",

@@ -1,50 +1,31 @@
-"""The companion's mood. It is derived from the conversation and never stored, so devices have nothing to merge."""
+"""What the mind makes of the psyche, which the node derives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+import json
 
-from soulchain.features.chat.turn_api import PastExchange
+from soulchain.features.psyche.api import Mood, Psyche
 
-PULL = 0.3  # how far one exchange takes the mood towards the user's
-STEP_MAX = 0.3
-HALF_LIFE_S = 6 * 3600
-
-
-@dataclass(frozen=True)
-class Mood:
-    valence: float
-    """From -1 to 1."""
-    energy: float
-    """From 0 to 1."""
-
-    @property
-    def label(self) -> str:
-        low, high = ("content", "cheerful") if self.valence > 0.2 else ("calm", "alert")
-        low, high = ("subdued", "concerned") if self.valence < -0.2 else (low, high)
-        return high if self.energy > 0.5 else low
-
-    def differs_from(self, other: "Mood") -> bool:
-        """Enough to tell of."""
-        has_moved = abs(self.valence - other.valence) > 0.1 or abs(self.energy - other.energy) > 0.15
-        return has_moved or self.label != other.label
+DOMAINS_MAX = 3
+CONFIDENT_FROM = 0.4
+CLOSE_FROM = 75
+DISTANT_UNDER = 35
+LONG_SILENCE_DAYS = 7
 
 
-BASELINE = Mood(0.3, 0.5)
+def has_moved(mood: Mood, before: Mood) -> bool:
+    """Enough to tell of."""
+    is_far = abs(mood.valence - before.valence) > 0.1 or abs(mood.energy - before.energy) > 0.15
+    return is_far or mood.label != before.label
 
 
-def mood_after(exchanges: Sequence[PastExchange], now: datetime) -> Mood:
-    mood = BASELINE
-    for exchange, then in zip(exchanges, [*(each.time for each in exchanges[1:]), now], strict=False):
-        if exchange.valence or exchange.arousal:
-            mood = Mood(_towards(mood.valence, exchange.valence), _towards(mood.energy, exchange.arousal))
-        left = 0.5 ** (max(0, (then - exchange.time).total_seconds()) / HALF_LIFE_S)
-        mood = Mood(
-            BASELINE.valence + left * (mood.valence - BASELINE.valence),
-            BASELINE.energy + left * (mood.energy - BASELINE.energy),
-        )
-    return Mood(round(mood.valence, 2), round(mood.energy, 2))
-
-
-def _towards(value: float, goal: float) -> float:
-    return value + max(-STEP_MAX, min(STEP_MAX, PULL * (max(-1, min(1, goal)) - value)))
+def standing_of(psyche: Psyche) -> list[str]:
+    """Notes on the bond and the self-model, where there is anything to say."""
+    notes = []
+    if psyche.bond >= CLOSE_FROM:
+        notes.append("You two have grown close.")
+    elif psyche.bond < DISTANT_UNDER:
+        notes.append("You two have grown apart. Do not reproach them for it.")
+    if (psyche.days_silent or 0) >= LONG_SILENCE_DAYS:
+        notes.append(f"You last talked {psyche.days_silent} days ago.")
+    if domains := [each.domain for each in psyche.self_model if each.confidence >= CONFIDENT_FROM][:DOMAINS_MAX]:
+        notes.append(f"They often come to you about: {json.dumps(domains, ensure_ascii=False)}.")
+    return notes

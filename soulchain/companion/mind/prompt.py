@@ -7,8 +7,8 @@ from datetime import datetime
 
 from soulchain.companion.mind.calls import BYTES_PER_TOKEN, input_tokens_of, tokens_in, tokens_of
 from soulchain.companion.mind.model import Image, Prompt, ToolSpec, Utterance
-from soulchain.companion.mind.mood import Mood
 from soulchain.features.chat.turn_api import Background, PastExchange
+from soulchain.features.psyche.api import Mood
 
 OUTPUT_TOKENS_MAX = 4096
 BRIEFING_TOKENS_MAX = 5000

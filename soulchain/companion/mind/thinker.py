@@ -11,7 +11,7 @@ from soulchain.companion.mind.chores import Chore, Chores
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.leases import under_lease
 from soulchain.companion.mind.model import ModelError, ModelFault
-from soulchain.companion.mind.mood import BASELINE, mood_after
+from soulchain.companion.mind.mood import has_moved
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room
 from soulchain.companion.mind.reminding import keep_promises
@@ -28,6 +28,7 @@ from soulchain.features.chat.turn_api import (
 )
 from soulchain.features.companion.api import THINKING, Complain
 from soulchain.features.memory.api import PrepareRecall
+from soulchain.features.psyche.api import BASELINE, GetPsyche
 
 ANSWER_S_MAX = 3600.0
 IDLE_AFTER_S = 0.5
@@ -66,6 +67,7 @@ class Thinker:
     async def _think(self) -> None:
         """While it rests it is no candidate, so another device answers in its place."""
         await self._body.ask(PrepareRecall())
+        await self._body.ask(GetPsyche())  # so that the first message finds its files read
         while True:
             try:
                 await under_lease(self._body, THINKING, self._answer_each)
@@ -145,7 +147,7 @@ class Thinker:
         """What follows an answer, unless another message comes first."""
         await self._body.sleep(IDLE_AFTER_S)
         background = await self._body.ask(GetBackground())
-        if (mood := mood_after(background.exchanges, self._body.now())).differs_from(self._mood):
+        if has_moved(mood := (await self._body.ask(GetPsyche())).mood, self._mood):
             self._mood = mood
             self._publish(MindEvent("mood.changed", mood=mood))
         self._exchanges_until_summary -= 1

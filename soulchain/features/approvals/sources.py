@@ -10,7 +10,7 @@ from soulchain.layout import PROPOSED
 from soulchain.sync.files import Files
 from soulchain.sync.patches import patch
 from soulchain.sync.replica.guard import Guard
-from soulchain.sync.replica.guarded import holds_axioms
+from soulchain.sync.replica.guarded import holds_axioms, holds_personality
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.tracker import ChangeTracker
@@ -77,4 +77,6 @@ class ProposedFiles:
 
 
 def _summary(path: str) -> str:
+    if holds_personality(path):
+        return "changes the personality"
     return "changes the axioms" if holds_axioms(path) else "changes a guarded file"

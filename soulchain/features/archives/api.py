@@ -18,6 +18,8 @@ class Imported:
     """Items that an earlier import brought, and that have been changed or deleted here since. They stay as they are."""
     left_out: list[str]
     """Members that must not sync, such as the private key."""
+    proposal: str | None = None
+    """If the soul has a personality already, the id of the proposal to take the archive's."""
 
 
 @dataclass(frozen=True)

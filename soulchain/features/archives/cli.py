@@ -43,6 +43,8 @@ def import_(file: str, password_file: TextIO | None, again: bool, as_json: bool)
         say(f"Imported {done.name}: {', '.join(parts)} and {count(done.files, 'other file')}.")
     else:
         say(f"Nothing in {done.name}'s archive is new.")
+    if done.proposal:
+        say(f'Its personality differs from this soul\'s. To take it, run "soulchain approve {done.proposal}".')
     if done.withheld:
         say(f"Left as you changed or deleted them: {count(done.withheld, 'item')}. --again brings back deleted ones.")
     if done.left_out:

@@ -12,6 +12,7 @@ from hashlib import sha256
 from posixpath import basename
 
 from soulchain import layout
+from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import join
 from soulchain.base.text import decoded
@@ -20,10 +21,13 @@ from soulchain.features.archives.contents import Contents, identity_of
 from soulchain.features.archives.entries import CORE_LAYER, ArchiveEntry, to_memory
 from soulchain.features.archives.holdings import FOLDER, Holdings, observation_in, path_of
 from soulchain.features.archives.members import SOUL, Fields, ShapeError, whole
+from soulchain.features.archives.psyche import heritage_in
 from soulchain.features.graph.api import Entity
 from soulchain.features.graph.file import GraphFile
 from soulchain.features.graph.service import edit_graph
 from soulchain.features.memory import entry as memory_files
+from soulchain.features.psyche.api import Inherit
+from soulchain.rpc.request import Requester
 from soulchain.sync.bulk import BulkWrites, FileWrite
 from soulchain.sync.files import Files
 from soulchain.sync.replica.replica import Replica
@@ -61,6 +65,24 @@ class Import:
         graph_items = yield from self._bulk.write(writes, self._commit, knows=knows)
         name, files = whole(self._identity["name"]), len(self._writes) - memories
         return Imported(name, memories, graph_items, files, self._withheld, self._left_out)
+
+    def pass_on_psyche(self, ask: Requester) -> Job[str | None]:
+        """After `run`, and only from the archive that gave the soul its identity. Returns the id of any proposal."""
+        if self._brought[self._key("folder")] != FOLDER:
+            return None
+        heritage = heritage_in(self._contents.rest)
+        of_personality = self._key("personality", repr(heritage.personality))
+        of_all = self._key("psyche", repr(heritage))
+        if self._was_deleted(of_all):
+            return None
+        if self._was_deleted(of_personality):
+            heritage = replace(heritage, personality={})
+        try:
+            proposal = yield from ask(Inherit(self._holdings.folder, heritage))
+        except UserError as error:
+            raise UserError(f"The memories came in, but not the personality. {error} Then import again.") from None
+        self._replica.put(IMPORTS, dict.fromkeys((of_personality, of_all), ""))
+        return proposal
 
     def _commit(self) -> int:
         """All but the files. Returns how much it added to the graph."""

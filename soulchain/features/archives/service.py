@@ -1,5 +1,6 @@
 """Importing and exporting members. The caller packs and unpacks the file."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from soulchain.base.errors import UserError
@@ -11,7 +12,10 @@ from soulchain.features.archives.api import Imported
 from soulchain.features.archives.contents import assemble, identity_of, take_apart
 from soulchain.features.archives.holdings import FOLDER, Holdings
 from soulchain.features.archives.importing import Import
-from soulchain.features.archives.members import Members, ShapeError, whole
+from soulchain.features.archives.members import SOUL, Members, ShapeError, whole
+from soulchain.features.archives.psyche import with_psyche
+from soulchain.features.psyche.api import GetPsyche
+from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites
 from soulchain.sync.catalog import Catalog
@@ -22,11 +26,12 @@ DID_BYTES = 3
 
 
 class ArchiveService:
-    def __init__(self, replica: Replica, files: Files, catalog: Catalog, bulk: BulkWrites) -> None:
+    def __init__(self, replica: Replica, files: Files, catalog: Catalog, bulk: BulkWrites, ask: Requester) -> None:
         self._replica = replica
         self._files = files
         self._catalog = catalog
         self._bulk = bulk
+        self._ask = ask
 
     def routes(self) -> list[Route]:
         return [route(api.ImportMembers).to(self.take), route(api.ExportMembers).to(self.give)]
@@ -34,7 +39,8 @@ class ArchiveService:
     def take(self, folder: str, members: Members, again: bool) -> Job[Imported]:
         contents = yield from in_thread(lambda: take_apart(members))
         holdings = yield from Holdings.read(self._replica, self._files, self._catalog, folder)
-        return (yield from Import(self._replica, self._files, self._bulk, holdings, contents, again=again).run())
+        work = Import(self._replica, self._files, self._bulk, holdings, contents, again=again)
+        return replace((yield from work.run()), proposal=(yield from work.pass_on_psyche(self._ask)))
 
     def give(self, folder: str, name: str) -> Job[tuple[Members, str, int]]:
         self._files.selection.require_whole("an archive would be incomplete", whole_folder(folder))
@@ -44,7 +50,9 @@ class ArchiveService:
         try:
             holdings = yield from Holdings.read(self._replica, self._files, self._catalog, folder)
             contents = yield from in_thread(holdings.contents)
-            members = yield from in_thread(lambda: assemble(contents, identity, now))
+            plain = yield from in_thread(lambda: assemble(contents, identity, now))
+            psyche = yield from self._ask(GetPsyche(folder))
+            members = yield from in_thread(lambda: with_psyche(plain, psyche, was_imported=SOUL in contents.rest))
         except ShapeError as error:
             raise UserError(f"In the soul's folder {join(folder, FOLDER)}, {error}") from None
         return members, whole(str(identity_of(members)["name"])), len(contents.entries)

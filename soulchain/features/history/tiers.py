@@ -10,7 +10,10 @@ PERSONAL = "personal"
 
 TIERS = (*layout.TIERS, PERSONAL)
 
-_CHARACTER = {*layout.PERSONA_PATHS, *layout.AXIOM_PATHS, layout.LANGUAGE_FILE, layout.IDENTITY, layout.AGENTS}
+_CHARACTER = {
+    *(*layout.PERSONA_PATHS, *layout.AXIOM_PATHS, *layout.PERSONALITY_PATHS.values()),
+    *(layout.LANGUAGE_FILE, layout.IDENTITY, layout.AGENTS),
+}
 _BLOCK_START = re.compile(r"(?:^|(?<=\}))(?=[ \t]*@[^\W\d]\w*[ \t]*(?:\{|\r?$))", re.MULTILINE)
 _BLOCK_NAME = re.compile(r"\s*@(\w+)")
 _IMPERSONAL_META = re.compile(r"\b(?:proje[ck]t|modell?):[^|}\r\n]+", re.IGNORECASE)

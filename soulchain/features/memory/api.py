@@ -1,7 +1,9 @@
 """The requests about memory, and their answers. `methods` has checked the values."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import Protocol
 
 from soulchain.base.soul_paths import MAIN
 from soulchain.features.memory.entry import Memory
@@ -88,6 +90,22 @@ class Briefing:
     topical: str
     paths: list[str]
     """The files that the second piece cites."""
+
+
+Leaning = Callable[[str | None, int, float, str | None], float]
+"""From a memory's tier, importance, emotion and source to a factor for its score."""
+
+
+class Character(Protocol):
+    """What memory needs of a folder's psyche."""
+
+    def leaning(self, folder: str) -> Leaning | None:
+        """None with the default traits."""
+
+    def description(self, folder: str) -> list[str]:
+        """Lines for a prompt. The default personality has none."""
+
+    def note_talk(self, folder: str) -> None: ...
 
 
 class Remember(Request[Remembrance]):

@@ -43,7 +43,7 @@ class Essentials:
         self._is_current = index.column("is_live") & ~index.column("is_archived") & index.is_in(folder)
         self._top = layout.FIRST_WORKSPACE if self._text(layout.FIRST_WORKSPACE + layout.SOUL) else ""
 
-    def parts(self) -> list[Part]:
+    def parts(self, personality: list[str]) -> list[Part]:
         """Those that have anything to say. Their shares leave a quarter of the budget."""
         seed, identity = self._text(layout.SEED), self._text(self._top + layout.IDENTITY)
         # projectSoul has a long SOUL.md too, which its seed condenses.
@@ -51,6 +51,7 @@ class Essentials:
         parts = [
             Part("Seed", seed.splitlines(), 0.5, is_one_text=True),
             self._whole("Identity", persona, 0.25),
+            Part("Personality", personality, 0.1),
             self._whole("User", [layout.USER], 0.1),
             self._whole("Memory", [layout.MEMORY], 0.2),
             Part("Said since, which may outdate the above", self._corrections(), 0.1),

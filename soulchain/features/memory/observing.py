@@ -1,5 +1,7 @@
 """`observe`: an exchange is masked, judged, and then kept as an episode or counted on the one that it repeats."""
 
+from collections.abc import Callable
+
 from soulchain.base.soul_paths import join
 from soulchain.features.memory import filing, masking, significance, timers
 from soulchain.features.memory.activation import Activation
@@ -17,8 +19,10 @@ EPISODE_IMPORTANCE_MAX = 7  # more would keep it out of the archive for good, wh
 
 
 class EpisodeKeeper:
-    def __init__(self, replica: Replica, files: Files, indexer: Indexer, activation: Activation) -> None:
-        self._replica, self._files = replica, files
+    def __init__(
+        self, replica: Replica, files: Files, indexer: Indexer, activation: Activation, on_talk: Callable[[str], None]
+    ) -> None:
+        self._replica, self._files, self._on_talk = replica, files, on_talk
         self._indexer, self._activation = indexer, activation
 
     def observe(self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None) -> Observation:
@@ -29,7 +33,9 @@ class EpisodeKeeper:
         seed = filing.text_of(self._files, join(folder, SEED))
         judged = significance.judge(self._indexer, folder, seed, user, agent, felt)
         world, score, path, repeats = self._replica.world, judged.significance, None, None
-        if not judged.has_news_in_reply and not timers.is_timers(user, agent):
+        if not (is_timers := timers.is_timers(user, agent)) and user.strip():
+            self._on_talk(folder)
+        if not judged.has_news_in_reply and not is_timers:
             repeats = repeated(self._replica, self._indexer, folder, user, filing.now(world).astimezone().date())
         if repeats:
             score = 0.0

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import TURN_S, Job, Sleep, in_thread
-from soulchain.base.soul_paths import folder_of, join
+from soulchain.base.soul_paths import MAIN, folder_of, join
 from soulchain.base.tasks import Scheduler
 from soulchain.features.memory import api, citing
 from soulchain.features.memory.activation import Activation
-from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembrance
+from soulchain.features.memory.api import Character, Consolidation, Hit, Observation, Remembrance
 from soulchain.features.memory.briefing import Part, assured, briefing
 from soulchain.features.memory.consolidation import ConsolidationRun
 from soulchain.features.memory.embeddings import Embeddings
@@ -23,6 +23,7 @@ from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.later import LaterStatements
 from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
+from soulchain.features.memory.passages import Note
 from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
 from soulchain.features.memory.remembering import Rememberer
@@ -49,6 +50,7 @@ class MemoryService:
         activation: Activation,
         tasks: Scheduler,
         local_state: LocalState,
+        character: Character,
     ) -> None:
         self._replica = replica
         self._world = replica.world
@@ -57,7 +59,8 @@ class MemoryService:
         self._indexer = indexer
         self._activation = activation
         self._tasks = tasks
-        self._observer = EpisodeKeeper(replica, files, indexer, activation)
+        self._character = character
+        self._observer = EpisodeKeeper(replica, files, indexer, activation, character.note_talk)
         self._rememberer = Rememberer(replica, files, indexer)
         self._embeddings: Embeddings | None = None
         self._is_loading_model = False
@@ -117,7 +120,7 @@ class MemoryService:
         later = LaterStatements(self._indexer)
         bearing = yield from self._current(self._bearing_on(later, topic, folder, named))
         essentials = Essentials(self._files, self._indexer, later, folder, zone)
-        parts = essentials.parts()
+        parts = essentials.parts(self._character.description(folder))
         shown, seed, rest = assured(parts, budget), join(folder, SEED), 1 - sum(part.share for part in parts)
         found = [
             each
@@ -220,9 +223,13 @@ class MemoryService:
 
     def _search(self, query: str, limit: int, only: Filter) -> list[Found]:
         now_s, meaning = self._world.clock_ms() / 1000, self._embeddings.likeness if self._embeddings else None
-        return search(
-            self._indexer.index, query, limit, only, lambda note: self._activation.weight(note, now_s), meaning
-        )
+        lean = self._character.leaning(only.folder or MAIN)
+
+        def weight(note: Note) -> float:
+            plain = self._activation.weight(note, now_s)
+            return plain * lean(note.tier, note.importance, note.emotion, note.source) if lean else plain
+
+        return search(self._indexer.index, query, limit, only, weight, meaning)
 
     def _use_model(self, model: EmbeddingModel | None) -> None:
         if self._embeddings:

@@ -13,6 +13,7 @@ from soulchain.frontends.mcp.graph import serve_graph
 from soulchain.frontends.mcp.learning import serve_learning
 from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
+from soulchain.frontends.mcp.psyche import serve_psyche
 from soulchain.frontends.mcp.schemas import PlainSchemaServer
 from soulchain.sync.home import Home
 
@@ -43,4 +44,5 @@ def serve(
     serve_memory(server, link, only_folder)
     if only_folder in (None, MAIN):  # beliefs are kept in the main folder
         serve_learning(server, link)
+    serve_psyche(server, link)
     trio.run(server.run_stdio_async)

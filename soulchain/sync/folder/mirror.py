@@ -257,6 +257,7 @@ class Mirror:
         self.file_index.load()
         self._journal.recover()
         self._reader.is_adopting = self._marker.phase == "adopting"
+        self._reader.is_first_scan = not self.file_index.files
         self._inbound.load_rules()
         self._inbound.scan()
         self._rules = self._inbound.rules
@@ -289,6 +290,7 @@ class Mirror:
             self._when_all_is_read(now_s)
 
     def _when_all_is_read(self, now_s: float) -> None:
+        self._reader.is_first_scan = False
         if self.deletions.due_s <= now_s and not (self._has_unread_newcomer() and self.deletions.postpone()):
             self._check_missing()
             was_held = self.deletions.is_held

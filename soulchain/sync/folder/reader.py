@@ -52,7 +52,7 @@ class Reader:
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
         self._unflushed: list[str] = []
         self._all_flushed_ns = 0
-        self.is_adopting = False
+        self.is_adopting = self.is_first_scan = False
         """Whether files that are new to us may be old copies, as when a device joins."""
 
     def look(self, name: str, *, is_urgent: bool = False) -> FileEntry | None:
@@ -179,7 +179,8 @@ class Reader:
         if not base:
             base = self._replica.open(path)
             base = copies.closest_version(self._replica, base, file) if entry or self._adopts(path) else base
-        return self._guard.admit(base, file, is_from_folder=not (entry and entry.is_displaced)) or file
+        is_from_folder, is_given = not (entry and entry.is_displaced), self.is_first_scan or self._adopts(path)
+        return self._guard.admit(base, file, is_from_folder=is_from_folder, is_given=is_given) or file
 
     def _is_in_history(self, path: str, file: File) -> bool:
         return copies.closest_version(self._replica, self._replica.open(path), file).document.render() == file

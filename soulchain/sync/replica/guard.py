@@ -29,6 +29,7 @@ from soulchain_protocol.errors import RecordError
 
 PROPOSALS = "/proposals"
 PROPOSAL_PREFIX = "proposal-"
+NO_PERSONALITY = File(b"{}\n")
 
 
 class FrozenError(UserError):
@@ -74,11 +75,18 @@ class Guard:
         """Whether a change to this file may need approval, or the folder may still show one that was rejected."""
         return guarded.is_or_was_guarded(self._replica, path)
 
-    def admit(self, base: DocumentHandle, file: File | None, *, is_from_folder: bool) -> File | None:
-        """As much of a save to `base` as may be recorded. The rest is held as a proposal."""
+    def admit(
+        self, base: DocumentHandle, file: File | None, *, is_from_folder: bool, is_given: bool = False
+    ) -> File | None:
+        """As much of a save to `base` as may be recorded. The rest is held as a proposal.
+
+        A file `is_given` if it was in a folder as the owner gave that to the soul.
+        """
         if not guarded.is_guarded(self._replica, base.path):
             return file
         old, held = base.document.render(), self.held.get(base.path)
+        if file and guarded.holds_personality(base.path) and not (is_given or (old and old.content)):
+            old = NO_PERSONALITY  # a soul without the file has a personality too, so making it is a change
         if not (old and isinstance(old.content, bytes) and self._settings.is_on("guard-axioms")):
             return file
         if not held and guarded.is_template(self._replica, base.path):

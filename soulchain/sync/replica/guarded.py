@@ -32,11 +32,15 @@ def is_or_was_guarded(replica: Replica, path: str) -> bool:
 
 
 def is_always_guarded(replica: Replica, path: str) -> bool:
-    return holds_axioms(path) or _workspace_of(replica, path) is not None
+    return holds_axioms(path) or holds_personality(path) or _workspace_of(replica, path) is not None
 
 
 def holds_axioms(path: str) -> bool:
     return soul_paths.inner_of(path) in layout.AXIOM_PATHS
+
+
+def holds_personality(path: str) -> bool:
+    return soul_paths.inner_of(path) in layout.PERSONALITY_PATHS.values()
 
 
 def is_chosen(replica: Replica, path: str) -> bool:

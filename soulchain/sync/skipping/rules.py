@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from soulchain.base import soul_paths
 from soulchain.base.errors import UserError
-from soulchain.layout import AXIOM_PATHS, WORKSPACE
+from soulchain.layout import AXIOM_PATHS, PSYCHE_PATHS, WORKSPACE
 from soulchain.sync.folder.ignore import IGNORE_FILE
 from soulchain.sync.folder.layouts import SIGNS
 from soulchain.sync.replica import snapshots
@@ -25,7 +25,7 @@ PATTERNS_MAX = 256
 OVER_BYTES_MIN = 1000
 OVER_BYTES_MAX = 10**15
 
-_NEVER_SKIPPED = {IGNORE_FILE, *AXIOM_PATHS, *SIGNS}
+_NEVER_SKIPPED = {IGNORE_FILE, *AXIOM_PATHS, *PSYCHE_PATHS, *SIGNS}
 _ADVICE = "Write it like videos/, *.mp4, work://logs/ or work://."
 
 

@@ -109,7 +109,7 @@ def test_episodes_go_with_their_log_after_a_rotation_too(house):
     house.run_for(10)
     assert texts(device) == [f"About {NEWS}", "About Still there?"] and device.soul.recall("quokka", tier="episodic")
     device.soul.forget(path="conversations", confirm=True)
-    assert device.soul.files() == ["SEED.md"]
+    assert device.soul.files() == ["SEED.md", "soul/psyche.jsonl"]
 
 
 @pytest.mark.parametrize("was_said", [False, True])

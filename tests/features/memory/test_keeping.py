@@ -78,7 +78,7 @@ def test_bad_input_is_refused_and_changes_nothing(laptop, arguments, cause):
 )
 def test_the_gate(laptop, user, agent, is_kept):
     seen = laptop.soul.observe(user, agent)
-    assert laptop.soul.files() == (["SEED.md", seen.path] if is_kept else ["SEED.md"])
+    assert laptop.soul.files() == ["SEED.md", *[seen.path] * is_kept, "soul/psyche.jsonl"]
 
 
 def test_a_repeat_is_not_kept_but_a_correction_is(laptop):

@@ -1,0 +1,1 @@
+"""Personality, mood, bond and self-model (docs/guides/personality.md)."""
