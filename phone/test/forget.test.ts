@@ -182,3 +182,21 @@ test("a forget by path takes the file's earlier name, and spares the file that h
   expect([await phone.read("old.md"), await laptop.read("old.md")]).toEqual(Array(2).fill("- tea\n- rain\n"))
   expect(phone.whyReadOnly("old.md")).toBeNull()
 })
+
+test("what was derived leaves the phone too, also where it was written there from a message that nobody had", async () => {
+  const [said, fact, late] = ["1", "2", "3"].map((digit) => digit.repeat(16))
+  const item = (id: unknown, text: string, ...sources: unknown[]) => `${JSON.stringify({ id, text, sources })}\n`
+  const [laptop, phone] = await apart({
+    "facts.jsonl": item(said, "met Mallory") + item(fact, "knows a spy", said),
+    "memories/core/2026-03-02-444444444444.md": `---\nsources: [${fact}]\n---\nA spy.\n`,
+    [NOTE]: "- tea\n- the spy ^444444444444\n",
+  })
+  await phone.save("late.jsonl", item(late, "Mallory again"))
+  await phone.save("plan.md", `- dig\n- ask the spy ^${fact}\n- and the other spy ^${late}\n`)
+  await laptop.soul("forget", ["mallory"], { confirm: true })
+  await laptop.meet(phone)
+  await expect.poll(() => phone.read("plan.md")).toBe("- dig\n")
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[]])
+  expect(await phone.read(NOTE)).toBe("- tea\n")
+  expect(await unsealed(laptop)).not.toMatch(/Mallory|spy/)
+})

@@ -23,3 +23,12 @@ test.each(CASES)("%s as whole words of %s: %s", (subject, text, isHeld) => {
   expect(ruleFor(subject, { whole_words: true }).countIn("a.md", text) > 0).toBe(isHeld)
   expect(ruleFor(subject, {}).countIn("a.md", text)).toBeGreaterThan(0)
 })
+
+const PROVENANCE: { gone: string[]; cases: [string, string, string, boolean][] } = JSON.parse(
+  readFileSync(new URL("../../tests/sync/forgetting/provenance.json", import.meta.url), "utf8"),
+)
+
+test.each(PROVENANCE.cases)("a forget of %s in %s takes %s: %s", (subject, path, text, goes) => {
+  const rule = ruleFor(subject, { provenance: true, gone: PROVENANCE.gone })
+  expect((rule.takesWhole(path) ? null : rule.hideIn(path, text)) ?? "").toBe(goes ? "" : text)
+})

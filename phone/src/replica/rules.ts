@@ -10,9 +10,10 @@ import { folderOf, innerOf, pathIn, whole } from "../paths.ts"
 import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
 import { normalForm, Phrase } from "./phrases.ts"
+import { idsIn, MEDIA, memoryName, sourcesOfLine, sourcesOfMemory, withoutBookkeeping } from "./provenance.ts"
 
 export const FORGETS = "/forgets"
-const KINDS = ["text", "entity", "path", "before"] as const
+const KINDS = ["text", "entity", "path", "before", "derived"] as const
 const RULE_ID = /^[0-9a-f]{16}$/
 const NAME_KEY = /^([0-9a-f]{16})\/([0-9a-f]+)$/
 const NAME_HASH_BYTES = 16
@@ -31,6 +32,9 @@ export class Rule {
   readonly phrase: Phrase
   /** The other names that the forgotten file has had, by their hashes. */
   readonly names = new Map<Hex, Name>()
+  /** What cites one of these is erased. */
+  private readonly ids: Set<unknown>
+  private readonly hasProvenance: boolean
   private readonly date: string
 
   /** Throws if `json` is not a rule that this release knows. */
@@ -46,6 +50,8 @@ export class Rule {
     const isWholeWords = rule.whole_words === true
     this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255), isWholeWords)
     this.date = string(date)
+    this.hasProvenance = rule.provenance === true
+    this.ids = new Set([...array(rule.gone ?? []), ...array(rule.changed ?? [])].map((id) => string(id)))
     this.timeMs = Number(rule.time) || 0
   }
 
@@ -63,30 +69,58 @@ export class Rule {
   }
 
   looksInside(path: string): boolean {
+    return this.searches(path) || this.ids.size > 0
+  }
+
+  /** Whether it looks for its own subject in this file. */
+  searches(path: string): boolean {
     return this.kind === "text" || (this.kind === "entity" && syntaxOf(path) === "graph")
   }
 
-  /** How often the subject is in a file's text. */
+  takesAnyOf(ids: unknown[]): boolean {
+    return ids.some((id) => this.ids.has(id))
+  }
+
+  /** How often the subject, or something derived from it, is in a file's text. */
   countIn(path: string, text: string): number {
-    const count = this.looksInside(path) ? this.phrase.countIn(text) : 0
-    return count && this.kind === "entity" ? text.split("\n").filter((line) => this.isNamedBy(line)).length : count
+    const count = this.countSubject(path, text)
+    if (!this.ids.size || !this.takesAnyOf(idsIn(text))) return count
+    const derived = text.split("\n").filter((line) => this.takesAnyOf(sourcesOfLine(path, line)))
+    return count + derived.length + Number(this.takesAnyOf(sourcesOfMemory(path, text)))
+  }
+
+  /** Whether this is a derived memory that goes as a whole. */
+  takesMemory(path: string, text: string): boolean {
+    const sources = this.hasProvenance ? sourcesOfMemory(path, text) : []
+    return sources.length > 0 && (this.takesAnyOf(sources) || this.countSubject(path, text) > 0)
   }
 
   /** What may be shown until a node has erased the subject properly. Null where dropping lines does not do it. */
   hideIn(path: string, text: string): string | null {
     if (!this.countIn(path, text)) return text
+    if (this.takesMemory(path, text)) return null
     const lines = text.split("\n").filter((line) => !this.countIn(path, line))
     return syntaxOf(path) === "json" || this.countIn(path, lines.join("\n")) ? null : lines.join("\n")
   }
 
+  private countSubject(path: string, text: string): number {
+    if (!this.searches(path) || !this.phrase.countIn(text)) return 0
+    if (this.kind === "entity") return text.split("\n").filter((line) => this.isNamedBy(line)).length
+    return this.phrase.countIn(this.hasProvenance ? withoutBookkeeping(this.phrase, path, text) : text)
+  }
+
   private namesPath(path: string): boolean {
     const [folder, inner] = [folderOf(path), innerOf(path)]
+    if (MEDIA.test(inner) && this.takesAnyOf(idsIn(inner))) return true
     if (this.kind === "path") {
       const upwards = inner.split("/").map((_, n, names) => pathIn(folder, names.slice(0, n + 1).join("/")))
       return [whole(folder), ...upwards].some((each) => this.phrase.equals(utf8(each)))
     }
     if (this.kind === "before") return (inner.match(DATE)?.at(-1) ?? this.date) < this.date
-    return this.kind === "text" && this.phrase.countIn(inner) > 0
+    const name = this.hasProvenance ? memoryName(inner) : ""
+    return (
+      this.kind === "text" && (this.phrase.equals(utf8(name)) || this.phrase.countIn(inner.replaceAll(name, "")) > 0)
+    )
   }
 
   private isNamedBy(line: string): boolean {

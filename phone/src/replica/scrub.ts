@@ -9,6 +9,7 @@ export function rulesSince(book: RuleBook, known: Hex[]): Rule[] {
 
 /** The text less each line that holds a subject, and each run of lines over which one is wrapped. */
 export function scrub(text: string, path: string, rules: Rule[]): string {
+  if (rules.some((rule) => rule.takesMemory(path, text))) return ""
   const holds = (lines: string[]) => rules.some((rule) => rule.countIn(path, lines.join("\n")))
   const lines = text.split("\n")
   while (holds(lines)) {

@@ -13,6 +13,7 @@ import { decompress } from "../protocol/compression.ts"
 import { binary, fields, ShapeError, unpack } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
 import { DocumentHandle, includes, type OpenRecord, positionOf, type Vector } from "./handle.ts"
+import { citations, idsIn } from "./provenance.ts"
 import type { Replica } from "./replica.ts"
 import type { Rule, RuleBook } from "./rules.ts"
 
@@ -54,17 +55,21 @@ async function isBrought(
   suspects: OpenRecord[],
 ): Promise<boolean> {
   const { path } = handle
-  if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(handle, rule, suspects)
+  const holdsPhrase = (text: string) => rule.phrase.countIn(text) > 0
+  if (path === SNAPSHOTS) return rule.kind === "text" && isInUpdates(handle, suspects, holdsPhrase)
   if (path.startsWith(`${SNAPSHOTS}/`)) return isInSnapshot(replica, handle, rule)
   if (!path || path.startsWith("/")) return false
   if (holdsOldFile(handle, rule, suspects)) return true
   if (suspects.some(({ body }) => body.movedFrom?.some((old) => rule.takesWhole(old)))) return true
   if (!rule.looksInside(path)) return false
-  const isWritten = await isInUpdates(handle, rule, suspects)
+  const isWritten = rule.searches(path) && (await isInUpdates(handle, suspects, holdsPhrase))
   const isText = handle.document.content === null || handle.document.text !== null
   if (isWritten && isText && rule.kind === "text" && rule.phrase.length >= SAFE_IN_UPDATES_BYTES) return true
+  if (isText && (await isInUpdates(handle, suspects, (text) => rule.takesAnyOf(citations(text))))) return true
   if (handle.applied.length === 1) return countIn(handle, rule) > 0
-  if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(handle, rule)) return false
+  if (suspects.length > STEPS_ON_SPEC_MAX && !isWritten && !countIn(handle, rule)) {
+    if (!(await isInUpdates(handle, suspects, (text) => rule.takesAnyOf(idsIn(text))))) return false
+  }
   return grewWith(handle, rule, new Set(suspects))
 }
 
@@ -107,10 +112,14 @@ function countIn({ document, path }: DocumentHandle, rule: Rule): number {
   return Math.max(...document.texts().map((text) => rule.countIn(path, text)))
 }
 
-async function isInUpdates(handle: DocumentHandle, rule: Rule, records: OpenRecord[]): Promise<boolean> {
+async function isInUpdates(
+  handle: DocumentHandle,
+  records: OpenRecord[],
+  holds: (text: string) => boolean,
+): Promise<boolean> {
   for (const record of records) {
     const update = await unlessMalformed(() => handle.updateOf(record))
-    if (update && rule.phrase.countIn(new TextDecoder().decode(update))) return true
+    if (update && holds(new TextDecoder().decode(update))) return true
   }
   return false
 }

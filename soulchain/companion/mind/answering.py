@@ -83,8 +83,10 @@ class Attempt:
     def _grounds(self) -> Grounds:
         told = [each.text for each in self._prompt.utterances if each.role == "user"]
         known = {tool.spec.name for tool in self._tools}
+        is_briefed = as_data(self._briefing.topical) in told[-1]
         return Grounds(
-            memories=self._briefing.paths if as_data(self._briefing.topical) in told[-1] else [],
+            memories=self._briefing.paths if is_briefed else [],
+            recalled=self._briefing.recalled if is_briefed else (),
             turns=len(told) - 1,
             has_summary=bool(self._situation.background.summary),
             mood=self._situation.mood.label,

@@ -123,7 +123,7 @@ class Conversation:
         felt: dict[str, object] = {}
         with suppress(UserError):  # such as a memory folder that is ignored; the words are in the log either way
             if not thread.is_forwarded and (words := thread.words[:OBSERVED_LETTERS_MAX].strip()):
-                seen = yield from self._ask(Observe(MAIN, words, "", None, None))
+                seen = yield from self._ask(Observe(MAIN, words, "", None, None, thread.id))
                 felt = {"valence": round(seen.valence, 2), "arousal": round(seen.arousal, 2)}
                 felt["is_remembered"] = bool(seen.path or seen.repeats) and len(thread.words) <= OBSERVED_LETTERS_MAX
                 felt["episode"] = layout.memory_name_of(seen.path or "")

@@ -49,7 +49,7 @@ class LogEntry(msgspec.Struct, frozen=True, omit_defaults=True):
     is_remembered: bool = False
     """In an answer: whether `observe` has kept the user's words, so that recall need not find them here too."""
     episode: str = ""
-    """In an answer: the random name of the memory that `observe` made, so that forgetting this log takes it too."""
+    """In an answer: the random name of the memory that `observe` made."""
     is_forwarded: bool = False
     failure: Literal["", "for now", "for good"] = ""
     occasion: str = ""

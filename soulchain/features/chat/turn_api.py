@@ -58,6 +58,8 @@ class Grounds:
     has_summary: bool
     mood: str
     tools: list[str]
+    recalled: tuple[str, ...] = ()
+    """The ids of what bore most on the message. The answer may repeat them, and so is forgotten with them."""
 
 
 class NextTurn(Request[Turn]):

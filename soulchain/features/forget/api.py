@@ -15,6 +15,8 @@ class Finding:
     where: str
     """One of: file, conflict, history, proposal, skipped, origin, snapshot NAME."""
     text: str
+    is_derived: bool = False
+    """Whether it goes because it was made from something else that does."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from soulchain.base.formatting import count, local_time
-from soulchain.features.forget.api import Forgetting
+from soulchain.base.provenance import without_citations
+from soulchain.features.forget.api import Finding, Forgetting
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option, soul_path, yes_option
 from soulchain.frontends.cli.output import confirm, say, say_json, say_table
 
@@ -73,9 +74,14 @@ def _extent(pieces: int, files: int) -> str:
     return f"{count(pieces, 'line')} or fact{'s' * (pieces != 1)} in {count(files, 'file')}"
 
 
+def _row(finding: Finding) -> list[str]:
+    where = f"({finding.where}, derived)" if finding.is_derived else f"({finding.where})"
+    return [finding.path, where, without_citations(finding.text)[:LETTERS_SHOWN_MAX]]
+
+
 def _say_preview(preview: Forgetting) -> None:
     findings = preview.findings
-    say_table([[each.path, f"({each.where})", each.text[:LETTERS_SHOWN_MAX]] for each in findings[:FINDINGS_SHOWN_MAX]])
+    say_table([_row(each) for each in findings[:FINDINGS_SHOWN_MAX]])
     if len(findings) > FINDINGS_SHOWN_MAX:
         say(f"  and {len(findings) - FINDINGS_SHOWN_MAX:,} more, which --dry-run --json lists")
     say("These files lose their earlier history too." if findings else "This device holds none of it.")

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from soulchain.base.formatting import escaped
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import MAIN, folder_of, inner_of, whole
 from soulchain.features.forget.api import Finding
-from soulchain.features.forget.derived import DERIVED, derived_from
 from soulchain.sync.folder.marker import attachments
 from soulchain.sync.folder.paths import parents
 from soulchain.sync.forgetting import set_aside, traces
+from soulchain.sync.forgetting.derivations import Derivations, Loss, loss_in_document, loss_in_file
 from soulchain.sync.forgetting.names_in_tables import holds_phrase
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.mounts import Mounts
@@ -23,6 +25,22 @@ from soulchain.sync.replica.replica import Replica
 from soulchain.sync.skipping.rules import is_snapshot
 from soulchain.sync.skipping.selection import Selection
 from soulchain.sync.store.local_state import LocalState
+from soulchain_crdt import Blob
+
+
+class Outcome(NamedTuple):
+    rule: Rule
+    """Now with the ids of all that it takes."""
+    findings: list[Finding]
+    notices: list[str]
+
+
+@dataclass
+class _Hits:
+    findings: list[Finding] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)
+    paths: set[str] = field(default_factory=set)
+    """All that were searched."""
 
 
 class Preview:
@@ -36,31 +54,50 @@ class Preview:
         self._stubs = selection.stubs
         self._local_state = local_state
 
-    def search(self, rule: Rule) -> Job[tuple[list[Finding], list[str]]]:
-        """The findings, and the notices."""
+    def search(self, rule: Rule) -> Job[Outcome]:
         origins = FolderTable(self._replica).origins()
         folders = {*origins, *(folder_of(each.facts.path) for each in self._stubs.by_tag.values())}
         with readable():
-            found, tags, paths = list[Finding](), self._replica.store.tags(), set[str]()
-            for done, tag in enumerate(tags):
-                if handle := self._replica.open_file(tag):
-                    paths.add(handle.path)
-                    found += yield from self._in_document(handle, rule)
-                yield len(tags) - done
-            folders.update(map(folder_of, paths))
+            hits = yield from self._in_files(rule, self._replica.store.tags())
+            folders.update(map(folder_of, hits.paths))
+            found = hits.findings
+            if rule.provenance and (loss := Loss.total(hits.losses)).ids:
+                rule, found = yield from self._with_derived(rule, loss, hits)
             skipped = {each.facts.path for each in self._stubs.by_tag.values()}
             named = {path for path in skipped if path and not is_snapshot(path)} - {each.path for each in found}
             found += (Finding(path, "skipped", path) for path in sorted(named) if rule.takes_whole(path))
-            for key, each in self._guard.announcements().items():
-                texts = rule.apply(each.path, self._guard.proposed(key) or b"")[1]
-                found += (Finding(each.path, "proposal", text) for text in texts)
-            for snapshot_id, label in snapshots.labels(self._replica).items():
-                found += yield from self._in_snapshot(snapshot_id, label, rule)
-            derived = yield from derived_from(self._replica, found, paths | skipped)
         found += (Finding(whole(name), "origin", text) for name, text in origins.items() if holds_phrase(rule, text))
-        found += (Finding(path, "file", DERIVED) for path in derived if not rule.takes_whole(path))
         names = [name for name in sorted(folders - {MAIN}) if holds_phrase(rule, name)]
-        return found, [*(_about_name(name, is_listed=name in origins) for name in names), *self._notices()]
+        notices = [*(_about_name(name, is_listed=name in origins) for name in names), *self._notices()]
+        return Outcome(rule, found, notices)
+
+    def _with_derived(self, rule: Rule, loss: Loss, hits: _Hits) -> Job[tuple[Rule, list[Finding]]]:
+        derivations = Derivations(self._replica)
+        yield from derivations.read_documents()
+        yield from derivations.read_snapshots()
+        loss, citing = derivations.closure(loss, is_previewed=True)
+        wider = loss.added_to(rule)
+        paths = citing | {path for path in hits.paths if wider.takes_whole(path) and not rule.takes_whole(path)}
+        more = yield from self._in_files(wider, [self._replica.keys.tag(path) for path in sorted(paths)])
+        direct = {(each.path, each.text) for each in hits.findings}
+        derived = (each for each in more.findings if (each.path, each.text) not in direct)
+        return wider, hits.findings + [replace(each, is_derived=True) for each in derived]
+
+    def _in_files(self, rule: Rule, tags: list[bytes]) -> Job[_Hits]:
+        """In these documents, and in every proposal and snapshot."""
+        hits = _Hits()
+        for done, tag in enumerate(tags):
+            if handle := self._replica.open_file(tag):
+                hits.paths.add(handle.path)
+                if found := (yield from self._in_document(handle, rule)):
+                    hits.findings += found
+                    hits.losses.append(loss_in_document(self._replica, handle, rule, {each.text for each in found}))
+            yield len(tags) - done
+        for key, each in self._guard.announcements().items():
+            self._in_copy(each.path, self._guard.proposed(key) or b"", "proposal", rule, hits)
+        for snapshot_id, label in snapshots.labels(self._replica).items():
+            yield from self._in_snapshot(snapshot_id, label, rule, hits)
+        return hits
 
     def require_earlier_names(self, paths: Iterable[str]) -> None:
         """Erasing a file erases where it came from, so no other device could follow that rename afterwards."""
@@ -96,14 +133,19 @@ class Preview:
         places |= dict.fromkeys(rule.apply(handle.path, file.content)[1] if file else (), "file")
         return [Finding(handle.path, where, text) for text, where in places.items()]
 
-    def _in_snapshot(self, snapshot_id: str, label: snapshots.Label, rule: Rule) -> Job[list[Finding]]:
-        where, found = f"snapshot {label.name}", list[Finding]()
+    def _in_snapshot(self, snapshot_id: str, label: snapshots.Label, rule: Rule, hits: _Hits) -> Job[None]:
+        where = f"snapshot {label.name}"
         table = yield from snapshots.SnapshotTable.load(self._replica, snapshot_id)
         for done, (path, file) in enumerate(table.files()):
-            found += (Finding(path, where, text) for text in rule.apply(path, file.content)[1])
+            self._in_copy(path, file.content, where, rule, hits)
             yield max(label.files - done, 0)
         texts = (label.name, label.message, label.changelog, *label.scores) if rule.kind == "text" else ()
-        return found + [Finding("", where, text) for text in texts if rule.phrase.is_in(text)]
+        hits.findings += (Finding("", where, text) for text in texts if rule.phrase.is_in(text))
+
+    def _in_copy(self, path: str, content: bytes | Blob, where: str, rule: Rule, hits: _Hits) -> None:
+        if texts := rule.apply(path, content)[1]:
+            hits.findings += (Finding(path, where, text) for text in texts)
+            hits.losses.append(loss_in_file(self._replica, path, content, rule))
 
 
 def _about_name(name: str, *, is_listed: bool) -> str:

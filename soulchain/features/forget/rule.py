@@ -5,10 +5,9 @@ from datetime import date
 from soulchain.base.errors import UserError
 from soulchain.sync.catalog import top_of
 from soulchain.sync.forgetting.phrases import Phrase, normal_form, with_letters_unescaped
-from soulchain.sync.forgetting.rules import Kind, Rule, RuleBook
+from soulchain.sync.forgetting.rules import SALT_BYTES, Kind, Rule, RuleBook
 from soulchain.sync.replica.replica import Replica, device_id
 
-SALT_BYTES = 16
 PHRASE_BYTES_MIN = 3
 PHRASE_BYTES_MAX = 4096
 
@@ -20,7 +19,8 @@ def make_rule(replica: Replica, book: RuleBook, kind: Kind, subject: str, reason
         raise UserError("Only a phrase can be matched inside longer words. Leave that option out.")
     if kind == "before":
         try:
-            return Rule(*head, salt=world.entropy(SALT_BYTES), date=date.fromisoformat(subject).isoformat())
+            day = date.fromisoformat(subject).isoformat()
+            return Rule(*head, salt=world.entropy(SALT_BYTES), date=day, provenance=True)
         except ValueError:
             raise UserError(f"{subject!r} is not a date. Give one like 2026-03-02.") from None
     path = top_of(subject)
@@ -34,7 +34,7 @@ def make_rule(replica: Replica, book: RuleBook, kind: Kind, subject: str, reason
         raise UserError(f"What is to be forgotten must have {shortest} to {PHRASE_BYTES_MAX} bytes. Give another.")
     phrase = Phrase.of(normal, world.entropy(SALT_BYTES))
     hashed = phrase.salt, phrase.length, phrase.digest, phrase.sieve
-    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words)
+    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words, provenance=True)
     if rule.phrase.is_in(reason) or (kind == "path" and path in reason):
         raise UserError("The reason holds what is to be forgotten, and the audit log keeps it. Word it differently.")
     return rule

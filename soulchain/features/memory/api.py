@@ -90,6 +90,8 @@ class Briefing:
     topical: str
     paths: list[str]
     """The files that the second piece cites."""
+    recalled: tuple[str, ...] = ()
+    """The ids of the first few things in it, if they were found for the topic."""
 
 
 Leaning = Callable[[str | None, int, float, str | None], float]
@@ -121,6 +123,8 @@ class Observe(Request[Observation]):
     agent: str
     valence: float | None
     arousal: float | None
+    message: str = ""
+    """The id of the conversation's message that held these words. The episode cites it."""
 
 
 class HearPrompt(Request[None]):

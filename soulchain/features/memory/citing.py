@@ -8,7 +8,7 @@ from soulchain.features.memory.api import Hit
 
 _MARKS = {"web": "[from the web] ", "model": "[from a model] "}
 _STANDING = r"(?:[\d-]{10}|user|tool|web|model|confidence [\d.]+), "
-_PLACE = re.compile(rf" \((?>{_STANDING})*((?:[^()\n]|\([^()\n]*\))+):\d+\)$", re.MULTILINE)
+_PLACE = re.compile(rf" \((?>{_STANDING})*((?:[^()\n]|\([^()\n]*\))+):(\d{{1,9}})\)$", re.MULTILINE)
 
 
 def marked(hit: Hit) -> str:
@@ -43,9 +43,13 @@ def items(hits: list[Hit]) -> list[str]:
     return found
 
 
+def places_in(text: str) -> list[tuple[str, int]]:
+    """The paths and lines that a list of items cites."""
+    return [(path, int(line)) for path, line in _PLACE.findall(text)]
+
+
 def paths_in(text: str) -> list[str]:
-    """Those that a list of items cites."""
-    return list(dict.fromkeys(_PLACE.findall(text)))
+    return list(dict.fromkeys(path for path, _ in places_in(text)))
 
 
 def _cited(hit: Hit, *, with_place: bool = True) -> str:

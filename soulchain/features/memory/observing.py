@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from soulchain.base.provenance import is_id
 from soulchain.base.soul_paths import join
 from soulchain.features.memory import filing, masking, significance, timers
 from soulchain.features.memory.activation import Activation
@@ -25,7 +26,9 @@ class EpisodeKeeper:
         self._replica, self._files, self._on_talk = replica, files, on_talk
         self._indexer, self._activation = indexer, activation
 
-    def observe(self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None) -> Observation:
+    def observe(
+        self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None, message: str = ""
+    ) -> Observation:
         """The index must be up to date."""
         (user, of_user), (agent, of_agent) = masking.mask(user), masking.mask(agent)
         felt = feeling_of(user, self._indexer.analyzer(folder).language)
@@ -42,7 +45,8 @@ class EpisodeKeeper:
             self._activation.repeats.add([repeats.key])
         elif score >= significance.KEPT_FROM:
             text, importance = exchange(user, agent), round(EPISODE_IMPORTANCE_MAX * score)
-            episode = Memory(text, "episodic", importance, valence=felt.valence, arousal=felt.arousal)
+            cited = {"sources": f"[{message}]"} if is_id(message) else {}
+            episode = Memory(text, "episodic", importance, valence=felt.valence, arousal=felt.arousal, extra=cited)
             path = filing.keep(self._files, world, folder, episode)
         return Observation(
             path=path,

@@ -25,6 +25,7 @@ from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.passages import Note
 from soulchain.features.memory.periods import NamedTime, Period
+from soulchain.features.memory.recalled import recalled_in
 from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
@@ -89,10 +90,10 @@ class MemoryService:
         return self._rememberer.remember(folder, replace(memory, event=parse_time(event or "")), supersedes)
 
     def observe(
-        self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None
+        self, folder: str, user: str, agent: str, valence: float | None, arousal: float | None, message: str = ""
     ) -> Job[Observation]:
         yield from self._await_index()
-        return self._observer.observe(folder, user, agent, valence, arousal)
+        return self._observer.observe(folder, user, agent, valence, arousal, message)
 
     def recall(
         self,
@@ -136,7 +137,8 @@ class MemoryService:
             # As one text, or an old fact would stay where its longer correction does not fit.
             parts.append(Part("Latest, newest first", essentials.latest(), rest, is_one_text=True))
         *lasting, topical = briefing(parts, budget)
-        return api.Briefing("".join(lasting), topical, citing.paths_in(topical))
+        recalled = recalled_in(topical, self._files) if found else ()
+        return api.Briefing("".join(lasting), topical, citing.paths_in(topical), recalled)
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from soulchain.base.jobs import Job
 from soulchain.sync.forgetting import traces
+from soulchain.sync.forgetting.derivations import Loss, loss_in_document, loss_in_file
 from soulchain.sync.forgetting.fingerprints import Fingerprints
 from soulchain.sync.forgetting.incarnations import following
 from soulchain.sync.forgetting.names_in_tables import NAMING_TABLES, erase_rows
@@ -34,6 +35,7 @@ ERASED = "erased"
 class Examined(Struct, frozen=True, array_like=True):
     rules: tuple[bytes, ...]
     version: Version
+    name_count: int = 0
 
 
 class Erasure:
@@ -44,6 +46,8 @@ class Erasure:
         self._clean_pasts: dict[bytes, tuple[int, int, int]] = {}  # so that each is searched once
         self.returns = Returns(replica, book)
         self.on_return: Callable[[DocumentHandle], None] = lambda handle: None
+        self.on_loss: Callable[[bytes, Loss], None] = lambda rule_id, loss: None
+        """Told what a rule takes, in the same transaction."""
         self.new_packs: dict[bytes, tuple[bytes, ...]] = {}
         """So that snapshots which shared a pack share its revision."""
         self.untouched: set[tuple[bytes, str, bytes]] = set()
@@ -98,7 +102,7 @@ class Erasure:
         # A late record of a document that held the subject may hide it in ways that no search would find.
         erased = found | suspects.keys() & {rule_id for change in handle.applied for rule_id in change.body.erases}
         if not erased:
-            examined = Examined(self._book.latest(self._book.rules), dict(handle.version))
+            examined = Examined(self._book.latest(self._book.rules), dict(handle.version), self._book.name_count)
             if examined != self._examined.get(handle.tag.hex()):
                 self._examined.put(handle.tag.hex(), examined)
             return False
@@ -122,11 +126,13 @@ class Erasure:
         """What a rule leaves of the document's content. All that it takes is fingerprinted."""
         rule, known, path = self._book.rules[rule_id], self._fingerprints(rule_id), handle.path
         aware = {change.id for change in handle.applied if rule_id not in self._unknown_to(change)}
+        brought = set(traces.pieces_brought(self._replica, handle, rule, suspects))
+        if rule.provenance:
+            self.on_loss(rule_id, loss_in_document(self._replica, handle, rule, brought))
         if (name := rule.name_of(path)) and name.fate == "erased":
             known.add_file(handle, newer := aware | following(handle.applied, name.end))
             if not self._keep_newer_file(handle, newer):
                 return lambda content: None
-        brought = set(traces.pieces_brought(self._replica, handle, rule, suspects))
         others = [change for change in handle.applied if change.id not in suspects]
         spared = traces.pieces(rule, path, self._handle_of(handle, others).document.contents()).keys() - brought
         known.add_pieces(path, (brought | traces.pieces(rule, path, handle.document.contents()).keys()) - spared)
@@ -178,7 +184,7 @@ class Erasure:
             return content
 
         def holds(row: str) -> bool:
-            return any(rule.looks_inside(handle.path) and rule.phrase.is_in(row) for rule in rules)
+            return any(rule.looks_inside(handle.path) and rule.may_be_in(row) for rule in rules)
 
         def make(stamp: Stamp) -> bytes | None:
             client_id = int.from_bytes(self._replica.world.entropy(8)) >> (64 - CLIENT_ID_BITS)
@@ -237,7 +243,8 @@ class Erasure:
 
     def _by_rule(self, changes: list[OpenedRecord], examined: Examined | None = None) -> dict[bytes, set[bytes]]:
         found: dict[bytes, set[bytes]] = {}
-        renamed = {rule_id for rule_id, rule in self._book.rules.items() if rule.names}  # and so may have grown since
+        has_new_names = examined and examined.name_count != self._book.name_count
+        renamed = {rule_id for rule_id, rule in self._book.rules.items() if has_new_names and rule.names}
         for change in changes:
             rule_ids = self._unknown_to(change)
             if examined and change.envelope.is_within(examined.version):
@@ -268,6 +275,8 @@ class Erasure:
         if not rule.takes_whole(path) and _screened(rule_id, path, content) in self.untouched:
             return content
         rest, gone = rule.apply(path, content)
+        if gone and rule.provenance:
+            self.on_loss(rule_id, loss_in_file(self._replica, path, content, rule))
         if rule.takes_whole(path):
             self._fingerprints(rule_id).add_version(path, content)
         else:

@@ -36,7 +36,7 @@ class Fingerprints:
         self._replica = replica
         self._book = book
         self._rule_id = rule_id
-        self._rule = book.rules[rule_id]
+        self._rule = book.rules[rule_id].lasting
 
     def add_pieces(self, path: str, pieces: Iterable[str]) -> None:
         self._book.add_fingerprints(self._rule_id, self._of_pieces(path, pieces))

@@ -11,6 +11,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 
+from soulchain.sync.forgetting.items import ids_in
+
 CHARACTER_BYTES_MAX = 4
 
 _JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
@@ -49,6 +51,10 @@ class Haystack:
     def __init__(self, text: str) -> None:
         self._text = text
         self._normal_forms: dict[str, bytes] = {}
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return ids_in(self._text)
 
     def spellings(self, *, is_whole_words: bool) -> Iterator[bytes]:
         text = self._text

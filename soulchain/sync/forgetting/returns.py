@@ -48,7 +48,7 @@ class Returns:
             rule_id
             for rule_id in self._known_to_authors(handle)
             if (rule := self._book.rules[rule_id]).name_of(handle.path)
-            or (rule.looks_inside(handle.path) and rule.phrase.is_in(updates))
+            or (rule.looks_inside(handle.path) and rule.may_be_in(updates))
         ]
         held = self._held_after(handle, change_ids) if rule_ids else ()
         return {each for content in held for each in self._find_in(handle.path, content, b"", rule_ids)}

@@ -17,24 +17,26 @@ from msgspec import Meta, Struct, structs
 
 from soulchain import layout
 from soulchain.base import soul_paths
+from soulchain.base.provenance import citations
 from soulchain.sync.folder.paths import parents
-from soulchain.sync.forgetting.log_entries import is_only_in_bookkeeping
-from soulchain.sync.forgetting.phrases import Phrase, normal_form
+from soulchain.sync.forgetting import bookkeeping, items
+from soulchain.sync.forgetting.phrases import Haystack, Phrase, normal_form
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.rows import encoded
-from soulchain_crdt import Blob, is_graph, redact
+from soulchain_crdt import Blob, decode, is_graph, redact
 from soulchain_protocol.bodies import Time
 from soulchain_protocol.records import Position
 
 FORGETS = "/forgets"
 WHOLE_FILE = "(the whole file)"
 RULE_ID_BYTES = 8
+SALT_BYTES = 16
 NAME_HASH_BYTES = 16
 FINGERPRINT_BYTES = 8
 FINGERPRINTS_PER_ROW = 512
 AWAITED_MS = 3600 * 1000
 
-Kind = Literal["text", "entity", "path", "before"]
+Kind = Literal["text", "entity", "path", "before", "derived"]
 
 _DATE = re.compile(r"(?<!\d)\d{4}-[01]\d-[0-3]\d(?!\d)")
 _HOLLOW = re.compile(rb"(?:\xef\xbb\xbf)?(?:---\r?\n.*?\n---)?\s*", re.DOTALL)
@@ -66,6 +68,20 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
     date: str = ""
     whole_words: bool = False
     names: dict[str, Name] = {}  # by `name_hash`; each has a row of its own
+    provenance: bool = False  # which release 0.1.0 did not know
+    gone: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    continues: bytes = b""  # in a rule of the kind "derived", the forget that it is a part of
+
+    @cached_property
+    def ids(self) -> frozenset[str]:
+        """What cites one of these is erased."""
+        return frozenset(self.gone + self.changed)
+
+    @cached_property
+    def lasting(self) -> "Rule":
+        """What holds for an old copy. From a file that was only changed, the same line may rightly be derived again."""
+        return structs.replace(self, changed=())
 
     @cached_property
     def phrase(self) -> Phrase:
@@ -94,14 +110,28 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
     def names_path(self, path: str) -> bool:
         """Whether the rule takes this path by itself, with no rename."""
         folder, inner = soul_paths.split(path)
+        if layout.CONVERSATION_MEDIA.fullmatch(inner) and not self.ids.isdisjoint(items.ids_in(inner)):
+            return True
         if self.kind == "path":
             return any(self.phrase.equals(each.encode()) for each in (path, *parents(path), soul_paths.whole(folder)))
         if self.kind == "before":
             return bool(dates := _DATE.findall(inner)) and dates[-1] < self.date
-        return self.kind == "text" and self.phrase.is_in(inner)
+        name = layout.memory_name_of(inner) if self.provenance else ""
+        is_named = bool(name) and self.phrase.equals(name.encode())
+        return self.kind == "text" and (is_named or self.phrase.is_in(inner.replace(name, "")))
 
     def looks_inside(self, path: str) -> bool:
+        return self.searches(path) or bool(self.ids)
+
+    def searches(self, path: str) -> bool:
+        """Whether it looks for its own subject in this file."""
         return self.kind == "text" or (self.kind == "entity" and is_graph(path))
+
+    def may_be_in(self, text: str | Haystack) -> bool:
+        """False only if no line or fact of this text would go."""
+        haystack = Haystack(text) if isinstance(text, str) else text
+        is_cited = bool(self.ids) and not self.ids.isdisjoint(haystack.ids)
+        return is_cited or (self.kind in ("text", "entity") and self.phrase.is_in(haystack))
 
     def apply(self, path: str, content: bytes | Blob) -> tuple[bytes | Blob | None, list[str]]:
         """What remains of a file, and the lines or facts that went."""
@@ -115,16 +145,46 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
         """The same, whatever the file's name, and without the lines or facts that `keeps` accepts."""
         if isinstance(content, Blob) or not self.looks_inside(path):
             return content, []
-        if self.kind == "entity":
-            return redact("lines", content, self._names_entity, keeps)
-        is_log = layout.CONVERSATION_LOG.fullmatch(path) is not None
-
-        def stays(piece: str) -> bool:
-            return keeps(piece) or (is_log and is_only_in_bookkeeping(self.phrase, piece))
-
-        rest, gone = redact(path, content, self.phrase.is_in, stays)
+        text = decoded[0] if self.provenance and (decoded := decode(content)) else ""
+        rest, gone = self._without_subject(path, content, text, keeps)
+        sources = items.sources_of_memory(path, text)
+        if sources and (gone or not self.ids.isdisjoint(sources)):
+            lines = [line for line in items.body_lines(text) or [text] if not keeps(line)]
+            if gone or lines:
+                return None, list(dict.fromkeys(gone + lines))
+        if self._names_id(text):
+            rest, derived = self._without_derived(path, rest, keeps)
+            gone += derived
         # A memory is a file whose front matter only describes its text.
         return None if gone and path.endswith(".md") and _HOLLOW.fullmatch(rest) else rest, gone
+
+    def _without_subject(
+        self, path: str, content: bytes, text: str, keeps: Callable[[str], bool]
+    ) -> tuple[bytes, list[str]]:
+        if not self.searches(path):
+            return content, []
+        if self.kind == "entity":
+            return redact("lines", content, self._names_entity, keeps)
+        noted = bookkeeping.noted_lines(path, text)
+
+        def stays(piece: str) -> bool:
+            is_noted = self.provenance and (piece in noted or not bookkeeping.is_said_in(self.phrase, path, piece))
+            return is_noted or keeps(piece)
+
+        return redact(path, content, self.phrase.is_in, stays)
+
+    def _without_derived(self, path: str, content: bytes, keeps: Callable[[str], bool]) -> tuple[bytes, list[str]]:
+        """First whole lines, and then the facets, observations and values that have a citation of their own."""
+
+        def stays(line: str) -> bool:
+            return self.ids.isdisjoint(items.item_of(path, line).sources) or keeps(line)
+
+        rest, lines = redact("lines", content, self._names_id, stays)
+        rest, facts = redact(path, rest, lambda text: not self.ids.isdisjoint(citations(text)), keeps)
+        return rest, lines + facts
+
+    def _names_id(self, text: str) -> bool:
+        return bool(self.ids) and not self.ids.isdisjoint(items.ids_in(text))
 
     def _names_entity(self, lines: str) -> bool:
         for line in lines.split("\n") if self.phrase.is_in(lines) else ():
@@ -146,10 +206,11 @@ class RuleBook:
         self._packed: dict[bytes, list[str]] = {}
         self._fingerprints: dict[bytes, set[bytes]] = {}
         self._unknown_to: dict[tuple[bytes, ...], frozenset[bytes]] = {}
+        self._covered: dict[bytes, frozenset[str]] = {}
         self.reload()
 
     def reload(self) -> None:
-        self.rules, self._packed, self._fingerprints, self._unknown_to = {}, {}, {}, {}
+        self.rules, self._packed, self._fingerprints, self._unknown_to, self._covered = {}, {}, {}, {}, {}
         for key, value in self._replica.open(FORGETS).table.items().items():  # a rule sorts before its other rows
             if match := _KEY.fullmatch(key):
                 with suppress(ValueError, KeyError):
@@ -175,6 +236,13 @@ class RuleBook:
                     trail += self.rules[each].after
             self._unknown_to[knows] = frozenset(unknown)
         return self._unknown_to[knows]
+
+    def covered_since(self, rule_id: bytes) -> frozenset[str]:
+        """The ids in this rule and in those made after it, which a record that does not know it cannot know either."""
+        if rule_id not in self._covered:
+            later = (rule for key, rule in self.rules.items() if rule_id not in self.unknown_to((key,)))
+            self._covered[rule_id] = frozenset().union(*(rule.ids for rule in later))
+        return self._covered[rule_id]
 
     def awaiting(self, time_ms: int) -> set[bytes]:
         """The rules of about that time that found nothing. A program may hold their text, which has no fingerprint."""

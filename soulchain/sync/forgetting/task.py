@@ -1,6 +1,7 @@
 """Seeing a forget through on this device.
 
     the rule arrives -> the folder is scanned and every document examined -> the folder is rewritten
+                     -> a further rule takes what was derived from anything that the rule's author had not seen
                      -> old records, copies and the write-ahead log are erased -> this device confirms
 
 Each step can be repeated, and what is left to do follows from the store. So a crash only delays it. Until then,
@@ -9,8 +10,6 @@ this device's own saves count as written without knowledge of the rule.
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from math import inf
-
-from msgspec import structs
 
 from soulchain.base.errors import StoreFullError
 from soulchain.base.events import Emit, Event
@@ -23,6 +22,7 @@ from soulchain.sync.forgetting.incarnations import following
 from soulchain.sync.forgetting.proposals import Proposals
 from soulchain.sync.forgetting.renames import Renames
 from soulchain.sync.forgetting.rules import Name, Rule, RuleBook
+from soulchain.sync.forgetting.sequels import Sequels
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import snapshots
 from soulchain.sync.replica.guard import Guard
@@ -67,6 +67,8 @@ class ForgetTask:
         guard.without_forgotten = self._without_forgotten
         self._erasure = Erasure(replica, self.book, local_state)
         self._erasure.on_return = self._note_return
+        self._sequels = Sequels(replica, self.book, local_state)
+        self._erasure.on_loss = self._sequels.note
         self._returns = LocalTable(local_state, "returns", int)  # when, by tag: the name may be forgotten too
         self._names_applied = LocalTable(local_state, "forgotten names", int)
         self.proposed = Proposals(replica)
@@ -84,11 +86,12 @@ class ForgetTask:
         self._begun: set[bytes] = set()
         self._names_begun = 0
         self._screening: Job[None] | None = None
+        self._following: Job[None] | None = None
         self.reload()
 
     @property
     def next_due_s(self) -> float:
-        if self._queue:
+        if self._queue or self._following:
             return -inf
         if not self._is_unfinished or not self._mounts.is_settled:
             return inf
@@ -103,8 +106,9 @@ class ForgetTask:
         self._applied, self._begun = set(self._table.get("applied") or ()), set()
         self._names_begun = self._names_applied.get("count") or 0
         self._erasure.new_packs.clear()
-        self._screening = None
+        self._screening = self._following = None
         self._follow_rules()
+        self._is_unfinished |= self._sequels.is_due
         if self.book.rules:
             self.follow(self._store.marked(CHANGED) + self._store.marked(ERASED))
 
@@ -152,15 +156,9 @@ class ForgetTask:
 
     def unconfirmed(self, rule_id: bytes) -> list[str]:
         """The devices that have yet to say that they have carried out a forget."""
-        done = {device for key, device in self.book.confirmations() if key == rule_id.hex()}
-        return [member.name for member in Roster(self._replica).members() if device_id(member.key) not in done]
-
-    def decide(self, proposal_id: str, is_approved: bool) -> None:
-        with self._replica.database.transaction():
-            rule = self.proposed.take(proposal_id)
-            if is_approved:
-                now = {"time": self._world.clock_ms(), "device": self._device}
-                self.enact(structs.replace(rule, after=self.book.latest(self.book.rules), **now), {})
+        parts = [key.hex() for key, rule in self.book.rules.items() if rule_id in (key, rule.continues)]
+        done, members = self.book.confirmations(), Roster(self._replica).members()
+        return [each.name for each in members if any((part, device_id(each.key)) not in done for part in parts)]
 
     def notices(self) -> Iterator[tuple[str, str]]:
         """Paths, each with what the owner should know. The path is empty where it is forgotten too."""
@@ -186,7 +184,7 @@ class ForgetTask:
 
     def work(self) -> None:
         if not self._queue:
-            self._finish()
+            self._follow_losses() if self._sequels.is_due else self._finish()
             return
         screening, self._screening = self._screening, None
         if screening and isinstance(take_turn(screening, self._world.steady_s), Paused):
@@ -201,6 +199,14 @@ class ForgetTask:
         self._is_unfinished = (
             bool(self.book.rules.keys() - self._applied or self._store.marked(ERASED)) or self._is_unfinished
         )
+
+    def _follow_losses(self) -> None:
+        following, self._following = self._following or self._sequels.follow(), None
+        if isinstance(take_turn(following, self._world.steady_s), Paused):
+            self._following = following
+        else:
+            self._tried_seq = -1
+            self._follow_rules()
 
     def _follow_rules(self) -> None:
         self.book.reload()

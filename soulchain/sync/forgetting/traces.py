@@ -5,6 +5,8 @@ from itertools import chain
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from soulchain import layout
+from soulchain.base.provenance import citations
 from soulchain.sync.forgetting.incarnations import following
 from soulchain.sync.forgetting.phrases import Haystack
 from soulchain.sync.forgetting.rules import WHOLE_FILE, Rule
@@ -48,7 +50,7 @@ def pieces_brought(replica: Replica, handle: DocumentHandle, rule: Rule, suspect
 def _pieces_by_record(
     replica: Replica, handle: DocumentHandle, rule: Rule, suspects: Container[bytes]
 ) -> Iterator[list[str]]:
-    if not rule.looks_inside(handle.path):
+    if not (rule.searches(handle.path) or (rule.ids and may_cite(replica, handle))):
         return
     before: list[bytes] = []
     for change, past, is_next_suspect in _steps(replica, handle, suspects):
@@ -62,11 +64,22 @@ def _pieces_by_record(
             known = pieces(rule, handle.path, before)
             new = [piece for piece in pieces(rule, handle.path, after) if piece not in known]
         # A merge can hide text at once, as when two devices wrote the same line and one of them deleted it.
-        may_hide = change.id in suspects and rule.kind == "text" and rule.length >= SAFE_IN_UPDATES_BYTES
-        if may_hide and not new and all(map(decode, after)) and rule.phrase.is_in(replica.update_text(change)):
+        if change.id in suspects and not new and all(map(decode, after)) and _is_in_update(replica, change, rule):
             new = [HIDDEN_PART]
         yield new
         before = after
+
+
+def _is_in_update(replica: Replica, change: OpenedRecord, rule: Rule) -> bool:
+    is_telling = rule.kind == "text" and rule.length >= SAFE_IN_UPDATES_BYTES
+    text = replica.update_text(change) if is_telling or rule.ids else ""
+    return (is_telling and rule.phrase.is_in(text)) or not rule.ids.isdisjoint(citations(text))
+
+
+def may_cite(replica: Replica, handle: DocumentHandle) -> bool:
+    """False for most notes, whose history then need not be played through."""
+    is_listing = handle.path.endswith(".jsonl") or bool(layout.memory_name_of(handle.path))
+    return is_listing or any("^" in replica.update_text(change) for change in handle.applied)
 
 
 def erased_names(handle: DocumentHandle, rule: Rule, suspects: Container[bytes]) -> set[str]:
@@ -100,4 +113,4 @@ def may_bring(rules: list[Rule], earlier: list[bytes], content: bytes) -> list[R
     margin = MARGIN_PER_BYTE * max(rule.length for rule in rules) + 256
     start, end = int(Prefix.similarity(old, text)), len(text) - int(Postfix.similarity(old, text))
     changed = Haystack(text[max(0, min(start, end) - margin) : max(start, end) + margin])
-    return [rule for rule in rules if rule.phrase.is_in(changed)]
+    return [rule for rule in rules if rule.may_be_in(changed)]

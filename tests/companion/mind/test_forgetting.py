@@ -8,9 +8,9 @@ import pytest
 from soulchain import Attachment, UserError
 from soulchain.features.chat.log import LogEntry
 from soulchain.layout import CONVERSATION_SUMMARY
-from soulchain.sync.forgetting.log_entries import _BOOKKEEPING
+from soulchain.sync.forgetting.bookkeeping import LOG_FIELDS
 from soulchain.testing import SimulatedCompanion
-from tests.companion.scene import SEED, all_of, echo, scene, texts
+from tests.companion.scene import SEED, all_of, echo, in_turn, scene, texts
 from tests.features.rotation.rig import rotate
 
 LOG = "conversations/2026-03-02.jsonl"
@@ -81,22 +81,23 @@ def test_a_phrase_is_not_looked_for_in_what_is_noted_beside_a_message(phrase):
     b.soul.forget(phrase, confirm=True)
     b.soul.chat("Goodbye")
     simulation.settle()
-    assert texts(a, "user") == ["Hello", "Goodbye"] and len(texts(a)) == 3
+    assert texts(a, "user") == ["Hello", "Goodbye"] and len(texts(a)) == 2
 
 
 @pytest.mark.parametrize("added", ['"note":"a quokka"', '"quokka":1', '"text":"a quokka"'])
 def test_what_someone_added_to_an_entry_is_searched(added):
     simulation, (a,), _ = scene(1)
     a.soul.chat("Hello")
-    first, rest = a.soul.read(LOG).decode().split("\n", 1)
-    a.soul.write(LOG, f"{{{added},{first[1:]}\n{rest}{json.dumps({'cost': 'a quokka'})}\n")
+    a.soul.chat("Goodbye")
+    first, answer, rest = a.soul.read(LOG).decode().split("\n", 2)
+    a.soul.write(LOG, f"{{{added},{first[1:]}\n{answer}\n{rest}{json.dumps({'cost': 'a quokka'})}\n")
     a.soul.forget("quokka", confirm=True)
     simulation.settle()
     assert a.soul.read(LOG).decode() == rest
 
 
 def test_a_forget_knows_each_field_of_the_log():
-    assert set(LogEntry.__struct_fields__) == _BOOKKEEPING | {"text", "reasons"}
+    assert set(LogEntry.__struct_fields__) == LOG_FIELDS | {"text", "reasons"}
 
 
 def test_episodes_go_with_their_log_after_a_rotation_too(house):
@@ -138,3 +139,25 @@ def test_nobody_waits_for_an_answer_that_was_removed(how):
     next(b.soul.follow_reply(sent.id))
     simulation.run(20)
     assert "was removed" in next(b.soul.follow_reply(sent.id)).failure
+
+
+@pytest.mark.parametrize("said", [NEWS, "ok the quokka, at Anna's"], ids=["an episode", "only in the log"])
+def test_an_answer_goes_with_its_question_and_with_what_was_recalled_for_it(said):
+    answers = in_turn("A wallaby!", "Calm seas.", "At hers you met a wallaby.", "Good night.")
+    simulation, (a, b), _ = scene(script=answers)
+    for text in (said, "How are the tides?", "What happened with Anna?", "Bye"):
+        b.soul.chat(text)
+    preview = b.soul.forget("quokka").findings
+    assert sum(each.is_derived and "wallaby" in each.text for each in preview) == 2
+    b.soul.forget("quokka", confirm=True)
+    simulation.settle()
+    assert texts(a) == ["Calm seas.", "Good night."]
+    assert texts(a, "user") == ["How are the tides?", "What happened with Anna?", "Bye"]
+
+
+def test_the_whole_episode_goes_with_a_message_of_several_lines():
+    _, (a,), _ = scene(1)
+    a.soul.chat(f"{NEWS}\nIt was the wallaby of my life!")
+    assert a.soul.recall("wallaby", tier="episodic")
+    a.soul.forget("quokka", confirm=True)
+    assert not [path for path in a.soul.files() if b"wallaby" in a.soul.read(path)]
