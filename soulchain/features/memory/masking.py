@@ -53,6 +53,13 @@ _LOGIN = r"""\b(?:(?:log|sign)(?:s|g?ed|g?ing)?[ -]?(?:in|on)(?:to|s)?|unlock|us
     |anmeld\w+|angemeldet|einloggen|eingeloggt|(?:melde?|logge?)[ ](?:dich|mich)|entsperr\w+|zugang)\b"""
 _CREDENTIALS = rf"""\b(?:credentials|creds|(?:zugangs|anmelde|login-?)daten|log-?in[ ]details
     |(?:user[ ]?|benutzer)(?:name)?(?:[ ](?:and|und)[ ]|[ ]?/[ ]?){_PASSWORD})"""
+_LOCKED = r"""(?:door|gate|garage|alarm|safe|(?:pad|un)?lock|locker|(?:key|lock)[ ]?box|entry|voicemail
+    |(?:haus)?tür|tor|garagen|tresor|schloss|zugangs|entsperr|alarmanlage)"""
+_LOCK_CODE = rf"""\b(?:{_LOCKED}[ -]?(?:code|[ck]ombination|combo){_FOR}
+    |(?:code|[ck]ombination|combo)[ ](?:for|to|of|on|für|fürs|vom|zu[mr])(?:[ ]\w{{1,20}}){{0,2}}?[ ]{_LOCKED})"""
+_END = (
+    r"(?=[ ]?(?:[.,;:!)]|$|\n)|[ ](?:by[ ]the[ ]way|btw|if|in[ ]case|with|all|and|but|falls|wenn|und|aber|übrigens)\b)"
+)
 _ACCOUNT = r"[\w.@+-]{1,64}"
 
 # What is said of a password, as against what it is.
@@ -67,6 +74,15 @@ _PREDICATE = _pattern(
     |der|die|das|dem|den|eine?|[mds]ein|ihr|unser|im|am|auf|unter|bei|beim|hinter|für|nicht|kein|nie|zu|sehr|nur|auch
     |noch|jetzt|schon|immer|leider|wieder|seit|falsch|richtig|schwach|stark|lang|kurz|alt|neu|sicher|unsicher|leer|weg
     |geheim|gleich|dasselbe|(?:un)?gültig|abgelaufen|geändert|gespeichert|hinterlegt|vergessen|gesperrt|siehe"""
+)
+# What is said of a network or a login, in words that are long enough to be its password.
+_QUALITY = _pattern(
+    r"""broken|\w+(?:ing|ed|[ai]ble|ous|ful|less|ive|ish|ic|al|ary|ory|where|thing|times|ough)
+    |(?:in|un|non)?(?:excellent|brilliant|intermittent|consistent|existent|sufficient|important|convenient|frequent
+    |adequate|mediocre|secure|usable|standard|complex|automatic|perfect|awesome|worthwhile|separate|private|everyday)
+    |nightmare|(?:up|down)stairs|ethernet|internet|starlink|anyway|otherwise|nonsense|overkill
+    |\w+(?:lich|ig|bar|los|end|sam|iert|isch|abel|stabil|haft|voll|frei)|(?:aus|ab|an|ein|um)?ge\w+(?:t|en)
+    |(?:über|ver|unter|be)\w+(?:t|en|all)|schlecht|schneller|langsamer|inklusive|verfügbar"""
 )
 _REFERENCE = re.compile(r"\$\{?[A-Z_]+\}?|\$\(.*|<.*>|\{\{.*|[*x•.…]+|(?:os|process)\.env.*|~?/[a-z.]+/[\w./-]*")
 _PUBLIC_ID = re.compile(r"12D3Koo|16Uiu2|Qm\w{44}$|AAAA[BCE]|sha\d+-")  # peers, files, SSH's public keys, digests
@@ -97,6 +113,11 @@ def _is_no_word(text: str) -> bool:
 def _may_be_password(text: str) -> bool:
     """For a place where a password is likely, but a word or a technical term may stand too."""
     return bool(re.search(r"[\d@#$%&*+]", text)) and _is_no_word(text) and not _TECHNICAL.fullmatch(text.rstrip("!?"))
+
+
+def _is_plain_password(text: str) -> bool:
+    """Whether a word that follows "the wifi is" names a thing, and does not describe one."""
+    return _is_password(text) and not _QUALITY.fullmatch(text)
 
 
 def _looks_like_password(text: str) -> bool:
@@ -181,6 +202,19 @@ _RULES = (
         _may_be_password,
     ),
     _Rule("password", _pattern(rf"(?:{_WIFI}|\bpass){_FOR}(?:{_SET}|{_IS}){_VALUE}"), _may_be_password),
+    _Rule(
+        "password",
+        _pattern(  # WPA takes no fewer than 8 characters, which rules out most of what is said of a network
+            rf"""(?:{_WIFI}|\b(?:my|our|the|mein|unser)(?:[ ]\w{{1,20}})?[ -]log-?in){_FOR}(?:{_SET}|{_IS})
+            (?P<secret>[^\W\d]{{8,63}}|(?=.{{10}}){_QUOTED}){_END}"""
+        ),
+        _is_plain_password,
+    ),
+    _Rule(
+        "password",
+        _pattern(rf"{_LOCK_CODE}(?:{_SET}|{_IS})(?P<secret>[\#*]?\d(?:[ -]?[\d\#*]){{2,15}}(?!\w)|\w{{4,30}}{_END})"),
+        _is_plain_password,
+    ),
     _Rule(
         "password",
         _pattern(rf"{_WIFI}[ -]?(?:key|code|pass|schl(?:ü|ue)ssel){_FOR}(?:{_SET}|{_IS}){_VALUE}"),
