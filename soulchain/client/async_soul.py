@@ -148,6 +148,7 @@ class AsyncSoul:
     remove_folder = _awaitable(Soul.remove_folder)
     use_folder = _awaitable(Soul.use_folder)
     ignored = _awaitable(Soul.ignored)
+    health = _awaitable(Soul.health)
     psyche = _awaitable(Soul.psyche)
     set_personality = _awaitable(Soul.set_personality)
     propose_personality = _awaitable(Soul.propose_personality)

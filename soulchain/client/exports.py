@@ -15,6 +15,7 @@ from soulchain.features.files.api import Conflict, Rival
 from soulchain.features.folders.api import SoulFolder
 from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
 from soulchain.features.graph.api import Entity, Graph, Relation
+from soulchain.features.health.api import Dimension, SoulHealth
 from soulchain.features.history.api import Change, Difference, Line, Lineage, Restoration, Snapshot
 from soulchain.features.ignored.api import Ignored
 from soulchain.features.learning.api import Belief, BeliefClaim, Learned, Refusal
@@ -41,6 +42,7 @@ __all__ = [
     "Cost",
     "Device",
     "Difference",
+    "Dimension",
     "Entity",
     "Event",
     "Explanation",
@@ -78,6 +80,7 @@ __all__ = [
     "Soul",
     "SoulChannel",
     "SoulFolder",
+    "SoulHealth",
     "Status",
     "Style",
     "Thinking",

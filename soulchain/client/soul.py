@@ -18,6 +18,7 @@ from soulchain.features.files.methods import FileMethods
 from soulchain.features.folders.methods import FolderMethods
 from soulchain.features.forget.methods import ForgetMethods
 from soulchain.features.graph.methods import GraphMethods
+from soulchain.features.health.methods import HealthMethods
 from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
 from soulchain.features.learning.methods import LearningMethods
@@ -48,6 +49,7 @@ class Soul(
     MemoryMethods,
     LearningMethods,
     PsycheMethods,
+    HealthMethods,
     GraphMethods,
     ToolMethods,
     ChatMethods,

@@ -41,6 +41,7 @@ from soulchain.features.founding import api as founding
 from soulchain.features.graph import api as graph
 from soulchain.features.graph.notices import GraphNotices
 from soulchain.features.graph.service import GraphService
+from soulchain.features.health import api as health
 from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.history import api as history
 from soulchain.features.ignored import api as ignored
@@ -208,6 +209,7 @@ class DeviceAssembly(Assembly):
         add(memory, self._memory)
         add(learning, self._learning)
         add(psyche, self._psyche)
+        add(health, self._health)
         add(archives, self._archives)
         add(founding, self._founding)
         add(verify, self._verify)
@@ -316,6 +318,11 @@ class DeviceAssembly(Assembly):
         from soulchain.features.psyche.service import PsycheService
 
         return PsycheService(self._psyche_store, self._personality_proposals, self.router.answer).routes()
+
+    def _health(self) -> list[Route]:
+        from soulchain.features.health.service import HealthService
+
+        return HealthService(self._core.world, self.router.answer).routes()
 
     def _archives(self) -> list[Route]:
         from soulchain.features.archives.service import ArchiveService

@@ -1,6 +1,6 @@
 """The requests that import and export an archive's members, in the clear, and their answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from soulchain.rpc.request import Request
 
@@ -27,6 +27,28 @@ class Exported:
     name: str
     memories: int
     is_encrypted: bool
+
+
+@dataclass(frozen=True)
+class ExportTrial:
+    memories: int = 0
+    """How many memory files were tried."""
+    psyche_values: int = 0
+    altered: list[str] = field(default_factory=list)
+    """Those of either kind that did not come back the same."""
+    other_files: int = 0
+    """The files that no archive holds."""
+    obstacle: str = ""
+    """Why there was no export."""
+    is_skipping: bool = False
+    """Whether that is only because this device lacks files."""
+
+
+class TryExport(Request[ExportTrial]):
+    """Export the folder with at most so many of its memories, and read that back. Nothing is written."""
+
+    folder: str
+    memories: int
 
 
 class ImportMembers(Request[Imported]):

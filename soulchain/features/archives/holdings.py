@@ -23,6 +23,7 @@ FOLDER = "soul-protocol"
 
 ID_BYTES = 6
 
+_CARRIED = (*layout.PERSONA_PATHS, *layout.GRAPH_PATHS, *layout.PSYCHE_PATHS)
 _PUBLIC_KEY_STORED_AS = "keys/public-key"  # nothing that ends in .key syncs
 
 
@@ -55,19 +56,28 @@ class Holdings:
         self._stored: dict[str, bytes] = {}
         self.graph = graph
         self.memories: list[MemoryFile] = []
+        self.other_files = 0
 
     @classmethod
-    def read(cls, replica: Replica, files: Files, catalog: Catalog, folder: str) -> Job["Holdings"]:
+    def read(
+        cls, replica: Replica, files: Files, catalog: Catalog, folder: str, *, sample: int | None = None
+    ) -> Job["Holdings"]:
+        """With `sample`, only so many memory files are read, spread evenly over the tiers and the years."""
+
         def content(path: str) -> bytes:
             return files.read(join(folder, path)) or b""
 
         paths = [inner_of(path) for path in (yield from catalog.existing()) if folder_of(path) == folder]
         holdings = cls(folder, replica.keys.tag, read_graph(files, folder), [*map(content, layout.PERSONA_PATHS)])
+        memories = [path for path in paths if layout.tier_folder_of(path) and path.endswith(".md")]
+        members = [path for path in paths if path.startswith(FOLDER + "/")]
+        holdings.other_files = len(set(paths).difference(memories, members, _CARRIED))
+        paths = memories[:: len(memories) // (sample + 1) + 1 if sample else 1][:sample] + members
         for done, path in enumerate(paths):
-            if layout.tier_folder_of(path) and path.endswith(".md"):
-                holdings._note_memory(path, content(path))
-            elif path.startswith(FOLDER + "/"):
+            if path.startswith(FOLDER + "/"):
                 holdings._stored[path] = content(path)
+            else:
+                holdings._note_memory(path, content(path))
             yield len(paths) - done
         return holdings
 

@@ -10,6 +10,9 @@ from soulchain.features.memory.entry import Memory
 from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.rpc.request import Request
 
+PROBE_WORDS = 3
+PROBE_HITS = 5
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -94,6 +97,16 @@ class Briefing:
     """The ids of the first few things in it, if they were found for the topic."""
 
 
+@dataclass(frozen=True)
+class RecallProbe:
+    asked: int
+    found: int
+    felt: int
+    """How many came back as a memory that holds a feeling."""
+    missed: list[str]
+    """The files of the sampled lines that did not come back."""
+
+
 Leaning = Callable[[str | None, int, float, str | None], float]
 """From a memory's tier, importance, emotion and source to a factor for its score."""
 
@@ -171,6 +184,14 @@ class GetBriefing(Request[Briefing]):
     named: NamedTime
     budget: int
     asked_at: str
+
+
+class ProbeRecall(Request[RecallProbe]):
+    """Ask for texts, or else for a sample of the folder's lines, by a few of their words. It counts as no use."""
+
+    folder: str
+    limit: int
+    texts: list[str] | None
 
 
 class Consolidate(Request[Consolidation]):

@@ -11,7 +11,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import TURN_S, Job, Sleep, in_thread
 from soulchain.base.soul_paths import MAIN, folder_of, join
 from soulchain.base.tasks import Scheduler
-from soulchain.features.memory import api, citing
+from soulchain.features.memory import api, citing, probing
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Character, Consolidation, Hit, Observation, Remembrance
 from soulchain.features.memory.briefing import Part, assured, briefing
@@ -77,6 +77,7 @@ class MemoryService:
             route(api.Recall).to(self.recall),
             route(api.GetContext).to(self.context),
             route(api.GetBriefing).to(self.briefing),
+            route(api.ProbeRecall).to(self.probe),
             route(api.Consolidate).to(self.consolidate),
             route(api.PrepareRecall).to(self.prepare),
             route(api.GetEmbeddings).to(self.embeddings),
@@ -139,6 +140,14 @@ class MemoryService:
         *lasting, topical = briefing(parts, budget)
         recalled = recalled_in(topical, self._files) if found else ()
         return api.Briefing("".join(lasting), topical, citing.paths_in(topical), recalled)
+
+    def probe(self, folder: str, limit: int, texts: list[str] | None) -> Job[api.RecallProbe]:
+        def ask(cue: str, hits: int) -> Job[list[Recalled]]:
+            yield from self._await_search()
+            return (yield from self._recall(LaterStatements(self._indexer), cue, hits, Filter(folder=folder)))
+
+        yield from self._await_index()
+        return (yield from probing.probe(self._indexer, folder, limit, texts, ask))
 
     def consolidate(self, folder: str) -> Job[Consolidation]:
         yield from self._await_index()

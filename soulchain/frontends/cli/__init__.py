@@ -57,6 +57,7 @@ _COMMANDS = [
     LazyCommand("consolidate", "features.memory.cli", "Propose repeated things as facts, and archive old episodes."),
     LazyCommand("embeddings", "features.memory.cli", "Let recall on this device match by meaning too."),
     LazyCommand("personality", "features.psyche.cli", "Show the personality, mood and bond, or set traits and style."),
+    LazyCommand("health", "features.health.cli", "Score this soul, and say what would raise each score."),
     LazyCommand("graph", "features.graph.cli", "Show, search or edit the knowledge graph."),
     LazyCommand("import", "features.archives.cli", "Add a soul-protocol .soul archive to the soul."),
     LazyCommand("export", "features.archives.cli", "Write the memories and the graph as a .soul archive."),

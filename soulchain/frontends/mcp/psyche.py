@@ -1,4 +1,4 @@
-"""The tools by which an agent knows its psyche. None of them changes the personality."""
+"""The tools by which an agent knows its psyche and its health. None of them changes the personality."""
 
 from typing import Annotated
 
@@ -20,6 +20,15 @@ def serve_psyche(server: MCPServer, link: SoulOpener) -> None:
         """
         with link.soul() as soul:
             return result(soul.psyche())
+
+    @tool(server, READS)
+    def health() -> CallToolResult:
+        """Measure your memory, emotion, personality, bond, self-model, continuity and portability, from 0 to 100.
+
+        Each says what was measured, and what the user can do to raise it. A score of null means no data, and not 0.
+        """
+        with link.soul() as soul:
+            return result(soul.health())
 
     @tool(server, ADDS)
     def propose_personality(

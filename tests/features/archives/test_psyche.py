@@ -6,6 +6,9 @@ import pytest
 import soul_protocol
 
 from soulchain import Style, Traits
+from soulchain.features.archives.api import ExportMembers
+from soulchain.features.archives.holdings import MemoryFile
+from soulchain.features.archives.trial import altered_memories, compared_psyche
 from tests.companion.scene import scene
 from tests.features.archives.archives import pack, unpack
 
@@ -101,3 +104,14 @@ def test_the_real_package_reads_it_and_hands_it_back(raised, tmp_path):
     other.clock_offset_s = 5 * DAY_S + 600
     other.soul.import_archive(tmp_path / "theirs.soul")
     assert essence(other.soul.psyche()) == essence(device.soul.psyche())
+
+
+def test_a_trial_notices_what_an_export_has_lost(raised):
+    device, _ = raised
+    (members, _, _), psyche = device.call(ExportMembers("main", "Wren")), device.soul.psyche()
+    episode = device.soul.recall("Biscuit")[0].path
+    memories = [MemoryFile(episode, device.soul.read(episode), None)]
+    assert altered_memories(members, memories) == [] and all(compared_psyche(members, psyche).values())
+    lossy = {name: content.replace(b"Biscuit", b"").replace(b'"dry"', b'"wet"') for name, content in members.items()}
+    assert altered_memories(lossy, memories) == [episode]
+    assert [name for name, is_same in compared_psyche(lossy, psyche).items() if not is_same] == ["humor"]

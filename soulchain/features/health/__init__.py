@@ -1,0 +1,1 @@
+"""How well this soul is doing, as measured on it (docs/guides/personality.md)."""

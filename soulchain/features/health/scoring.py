@@ -1,0 +1,167 @@
+"""From measurements to scores. Where there is no measurement there is no number."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from statistics import fmean
+from typing import NamedTuple
+
+from soulchain.base.formatting import count, some_of
+from soulchain.features.archives.api import ExportTrial
+from soulchain.features.devices.api import Device
+from soulchain.features.drift.api import EvalPart, EvalRun, EvalScore, Evaluation
+from soulchain.features.health.api import Dimension, DimensionName
+from soulchain.features.history.api import Snapshot
+from soulchain.features.memory.api import PROBE_HITS, PROBE_WORDS, RecallProbe
+from soulchain.features.psyche.api import CONFIDENCE_MAX, Psyche
+from soulchain.sync.keeper_reports import Keeper
+
+WEIGHTS: dict[DimensionName, int] = {
+    "memory": 20, "emotion": 20, "personality": 15, "bond": 15, "self-model": 15, "continuity": 10, "portability": 5,
+}  # fmt: skip
+MEASURED_MIN = 4
+DOMAINS_SCORED = 3
+EVAL_FRESH_FOR = timedelta(days=30)
+SNAPSHOT_FRESH_FOR = timedelta(days=30)
+COPY_FRESH_FOR = timedelta(days=7)
+
+_TALK = 'Talk with "soulchain chat", or have your agent call observe.'
+
+
+class _Check(NamedTuple):
+    share: float
+    finding: str
+    advice: str
+
+
+def total_of(dimensions: Sequence[Dimension]) -> int | None:
+    scores = {each.name: each.score for each in dimensions if each.score is not None}
+    return round(fmean(scores.values(), [WEIGHTS[name] for name in scores])) if len(scores) >= MEASURED_MIN else None
+
+
+def memory(probe: RecallProbe) -> Dimension:
+    if not probe.asked:
+        advice = 'Keep something with "soulchain remember".'
+        return Dimension("memory", None, "It has no memory or note that is long enough to ask for.", [advice])
+    finding = (
+        f"Asked for {probe.asked} of its lines by {PROBE_WORDS} of their words each, "
+        f"recall had {probe.found} among its first {PROBE_HITS} hits"
+    )
+    advice = (
+        f"Lines that are much alike hide each other, as in {some_of(probe.missed, 3)}. "
+        'Merge or delete such lines, and run "soulchain consolidate" to archive old episodes.'
+    )
+    return _of_checks("memory", _Check(probe.found / probe.asked, finding, advice))
+
+
+def emotion(probe: RecallProbe, remarks: int) -> Dimension:
+    if not probe.asked:
+        why = f"None of your last {count(remarks, 'remark')} tells of a strong feeling." if remarks else "No talk yet."
+        hint = "It reads feeling in English and German only. An agent can give observe a valence for any language."
+        return Dimension("emotion", None, why, [hint if remarks else _TALK])
+    finding = (
+        f"Of your last {count(probe.asked, 'strongly felt remark')}, "
+        f"recall brought back {probe.felt} as a memory that holds the feeling"
+    )
+    advice = 'Keep what moved you with "soulchain remember --tier emotional --valence N".'
+    return _of_checks("emotion", _Check(probe.felt / probe.asked, finding, advice))
+
+
+def personality(psyche: Psyche, evaluation: Evaluation | None, now: datetime) -> Dimension:
+    mend = [f"Mend {psyche.path}: {problem}" for problem in psyche.problems]
+    if evaluation is None:
+        return Dimension("personality", None, "Only the first folder has an evaluation.", mend)
+    if not (latest := _latest(evaluation, now, "voice", "refusals")):
+        first = "" if evaluation.questions else '"soulchain eval init", and then '
+        why = f"No model's voice or refusals have been graded in the last {EVAL_FRESH_FOR.days} days."
+        return Dimension("personality", None, why, [*mend, f'Run {first}"soulchain eval run" with a model.'])
+    found = _of_checks("personality", *latest)
+    return replace(found, advice=mend + found.advice)
+
+
+def bond(psyche: Psyche) -> Dimension:
+    if psyche.days_silent is None:
+        return Dimension("bond", None, "No talk yet.", [_TALK])
+    talk = f"{count(psyche.days_talked, 'day')} of talk" if psyche.days_talked else "an import"
+    finding = f"The bond after {talk}, and {count(psyche.days_silent, 'day')} of silence"
+    advice = "Talk on more days. Each adds a little, and over a week of silence takes some away."
+    return _of_checks("bond", _Check(psyche.bond / 100, finding, advice))
+
+
+def self_model(psyche: Psyche) -> Dimension:
+    advice = "Come back to what matters to you. A domain grows with each remark on it that is learned."
+    if not (best := psyche.self_model[:DOMAINS_SCORED]):
+        return Dimension("self-model", None, "No topic has come up twice in what it has learned.", [advice])
+    evidence = ", ".join(f"{each.domain} ({count(each.evidence, 'remark')})" for each in best)
+    share = sum(each.confidence for each in best) / (DOMAINS_SCORED * CONFIDENCE_MAX)
+    return _of_checks(
+        "self-model", _Check(share, f"The evidence for up to {DOMAINS_SCORED} domains: {evidence}", advice)
+    )
+
+
+def continuity(
+    devices: list[Device],
+    keepers: list[Keeper],
+    snapshots: list[Snapshot],
+    evaluation: Evaluation | None,
+    now: datetime,
+) -> Dimension:
+    def is_recent(contact: datetime | None) -> bool:
+        return contact is not None and now - contact < COPY_FRESH_FOR
+
+    others = [each for each in devices if not (each.is_this_device or each.shortfall)]
+    copies = sum(each.is_synced or is_recent(each.last_contact) for each in others)
+    copies += sum(each.is_stored or (is_recent(each.last_contact) and not each.is_full) for each in keepers)
+    age = now - max(each.time for each in snapshots) if snapshots else None
+    checks = [
+        _Check(
+            copies > 0,
+            f"Other devices and keepers that hold it all, or have synced this week: {copies}",
+            'Run "soulchain sync" with another device on.' if others or keepers else 'Add a device: "soulchain token".',
+        ),
+        _Check(
+            age is not None and age < SNAPSHOT_FRESH_FOR,
+            "It has no snapshot" if age is None else f"The last snapshot is {count(max(0, age.days), 'day')} old",
+            'Run "soulchain snapshot NAME" once a month.',
+        ),
+    ]
+    return _of_checks("continuity", *checks, *(_latest(evaluation, now, "facts") if evaluation else ()))
+
+
+def portability(trial: ExportTrial) -> Dimension:
+    if trial.obstacle:
+        score = None if trial.is_skipping else 0
+        return Dimension("portability", score, "An export failed on this device.", [trial.obstacle])
+    left_out = f'An archive holds none of its {count(trial.other_files, "other file")}. "soulchain bundle" takes all.'
+    if not trial.memories:
+        return Dimension("portability", None, "It has no memory to export.", [left_out] if trial.other_files else [])
+    items = trial.memories + trial.psyche_values
+    finding = (
+        f"Of {count(trial.memories, 'memory file')} and {trial.psyche_values} values of the psyche that were exported "
+        f"and read back, {items - len(trial.altered)} were the same"
+    )
+    advice = f"These came back altered: {some_of(trial.altered)}."
+    found = _of_checks("portability", _Check(1 - len(trial.altered) / items, finding, advice))
+    return replace(found, advice=[*found.advice, left_out]) if trial.other_files else found
+
+
+def _of_checks(name: DimensionName, *checks: _Check) -> Dimension:
+    """Each counts alike. Only what is flawless rounds to 100."""
+    share = fmean(each.share for each in checks)
+    advice = list(dict.fromkeys(each.advice for each in checks if each.share < 1))
+    score = min(round(100 * share), 99 if advice else 100)
+    return Dimension(name, score, " ".join(f"{each.finding}." for each in checks), advice)
+
+
+def _latest(evaluation: Evaluation, now: datetime, *parts: EvalPart) -> list[_Check]:
+    for run in reversed(evaluation.runs):
+        if now - run.time < EVAL_FRESH_FOR and (scores := [each for each in run.scores if each.part in parts]):
+            return [_check_of(run, each) for each in scores]
+    return []
+
+
+def _check_of(run: EvalRun, score: EvalScore) -> _Check:
+    by = f" by {run.model}" if run.model else ""
+    finding = f"In the evaluation of {run.time:%Y-%m-%d}{by}, {score.part} scored {score.score:.0%}"
+    advice = f'Run "soulchain eval" to see how {score.part} has fared, and what has changed since.'
+    return _Check(score.score, f"{finding} on {count(score.questions, 'question')}", advice)
