@@ -24,6 +24,11 @@ def escaped(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def visible(text: str) -> str:
+    """On one line, and without the characters that turn or hide text, which could make it look like another."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def size_text(size_bytes: int) -> str:
     unit, unit_bytes = next((each for each in _UNITS.items() if size_bytes >= each[1]), ("bytes", 1))
     return f"{round(size_bytes / unit_bytes, 1):g} {unit}"

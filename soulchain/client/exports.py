@@ -24,6 +24,7 @@ from soulchain.features.psyche.api import Mood, Psyche, SelfImage, Style, Traits
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
+from soulchain.features.tasks.api import Task, TaskCall, TaskCost, TaskFolder, TaskPlan, TaskQuote, TaskStep
 from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
 
@@ -83,6 +84,13 @@ __all__ = [
     "SoulHealth",
     "Status",
     "Style",
+    "Task",
+    "TaskCall",
+    "TaskCost",
+    "TaskFolder",
+    "TaskPlan",
+    "TaskQuote",
+    "TaskStep",
     "Thinking",
     "ToolServerSetup",
     "Traits",

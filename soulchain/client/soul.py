@@ -27,6 +27,7 @@ from soulchain.features.psyche.methods import PsycheMethods
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
+from soulchain.features.tasks.methods import TaskMethods
 from soulchain.features.tools.methods import ToolMethods
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
@@ -52,6 +53,7 @@ class Soul(
     HealthMethods,
     GraphMethods,
     ToolMethods,
+    TaskMethods,
     ChatMethods,
     ModelMethods,
     ArchiveMethods,

@@ -41,7 +41,7 @@ def run(home: Home) -> None:
 async def _live(home: Home, body: TrioBody) -> None:
     setup, parts = await body.ask(GetSetup()), dict[str, Callable[[], Awaitable[None]]]()
     if setup.model:
-        parts["Thinking"] = partial(_think, body, setup, setup.model)
+        parts["Thinking"] = partial(_think, home, body, setup, setup.model)
     for name, channel in setup.channels.items():
         from soulchain.companion.channels import run_channel
 
@@ -65,12 +65,13 @@ async def _supervise(body: TrioBody, home: Home, what: str, part: Callable[[], A
         await body.ask(Complain(what, ""))
 
 
-async def _think(body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> None:
+async def _think(home: Home, body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> None:
     from soulchain.companion.mind.ports import Faculties
     from soulchain.companion.mind.thinker import Thinker
     from soulchain.companion.models import open_model
     from soulchain.companion.speech import open_ears
     from soulchain.companion.tools import open_toolbox
+    from soulchain.companion.tools.bench import LocalWorkshop
 
     # A prompt that is larger than a day's budget could never be paid for.
     chosen = replace(chosen, context_tokens=min(chosen.context_tokens, chosen.daily_tokens or chosen.context_tokens))
@@ -88,4 +89,5 @@ async def _think(body: TrioBody, setup: CompanionSetup, chosen: ModelSetup) -> N
                     bus.subscribe(partial(trio.to_thread.run_sync, write))
         gc.freeze()  # or a search of the SDKs for garbage would now and then hold up a message
         bus.publish(MindEvent("session.started"))
-        await Thinker(Faculties(body, model, toolbox, open_ears(setup.speech_model), bus.publish)).run()
+        ears, workshop = open_ears(setup.speech_model), LocalWorkshop(body, home.root)
+        await Thinker(Faculties(body, model, toolbox, ears, bus.publish, workshop)).run()

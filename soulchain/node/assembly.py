@@ -62,6 +62,7 @@ from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.tasks import api as tasks
+from soulchain.features.tasks import work_api as task_work
 from soulchain.features.thoughts import api as thoughts
 from soulchain.features.verify import api as verify
 from soulchain.rpc.request import Request, name_of
@@ -216,6 +217,7 @@ class DeviceAssembly(Assembly):
         add(phone, self._phone)
         add(channels, self._channels)
         add(tasks, self._tasks)
+        add(task_work, self._task_work)
 
     def start_running(self) -> None:
         super().start_running()
@@ -354,6 +356,15 @@ class DeviceAssembly(Assembly):
         core, device = self._core, self._core.broadcasts.sender.device
         return TaskService(
             self._task_book, core.local_state, core.leases, device, mask, lambda: self.is_running
+        ).routes()
+
+    def _task_work(self) -> list[Route]:
+        from soulchain.features.memory.masking import mask
+        from soulchain.features.tasks.work import WorkService
+
+        core, device = self._core, self._core.broadcasts.sender.device
+        return WorkService(
+            self._task_book, core.local_state, core.forgetting, device, mask, self.router.answer
         ).routes()
 
     def _verify(self) -> list[Route]:

@@ -11,11 +11,12 @@ from soulchain.base.jobs import Done, Job, Paused, take_turn
 from soulchain.base.times import time_of
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.model import Completion, ModelError, OnText, Prompt, ToolCall
-from soulchain.companion.mind.ports import Body, Ears, Faculties, Tool, Toolbox
+from soulchain.companion.mind.ports import Bench, Body, Ears, Faculties, Tool, Toolbox, Workshop
 from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.thinker import Thinker
 from soulchain.companion.tools.own import OwnTools
 from soulchain.features.companion.api import ModelSetup, SetModel
+from soulchain.features.tasks.api import TaskFolder
 from soulchain.rpc.request import Request, checked
 from soulchain.testing import coroutines
 from soulchain.testing.base_device import BaseDevice
@@ -63,6 +64,7 @@ class SimulatedCompanion:
         self.toolbox: Toolbox = _NoTools()
         """What stands for its MCP servers."""
         self.has_own_tools = True
+        self.workshop: Workshop = _NoWorkshop()
         self.ears: Ears = _NoEars()
         self.events: list[MindEvent] = []
         self.routine = dict(ROUTINE)
@@ -104,7 +106,8 @@ class SimulatedCompanion:
 
     async def _think(self, body: Body) -> None:
         toolbox = OwnTools(body, self.toolbox) if self.has_own_tools else self.toolbox
-        await Thinker(Faculties(body, self.model, toolbox, self.ears, self.events.append), self.routine).run()
+        faculties = Faculties(body, self.model, toolbox, self.ears, self.events.append, self.workshop)
+        await Thinker(faculties, self.routine).run()
 
 
 class _SimulatedBody:
@@ -159,6 +162,11 @@ class _NoTools:
 
     async def call(self, call: ToolCall) -> str:
         raise AssertionError("the mind calls only the tools that it was offered")
+
+
+class _NoWorkshop:
+    async def bench(self, folder: TaskFolder) -> Bench:
+        raise UserError("This simulated device has no disk for tasks. Give its companion a `workshop`.")
 
 
 class _NoEars:

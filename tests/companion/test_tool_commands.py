@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from soulchain import Soul, ToolServerSetup, UserError
+from soulchain.companion.tools.own import OWN_TOOLS
 from tests.companion.test_toolbox import COMMAND, TOKEN, free_port, serving
 
 
@@ -24,7 +25,7 @@ def kept(laptop):
 
 
 def test_a_file_in_the_soul_adds_no_server(laptop):
-    assert laptop.ask("tool") == {"own": ["recall", "remember", "read_graph", "add_to_graph"], "servers": []}
+    assert laptop.ask("tool") == {"own": [each.spec.name for each in OWN_TOOLS], "servers": []}
 
 
 @pytest.mark.slow

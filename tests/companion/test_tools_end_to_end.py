@@ -78,13 +78,15 @@ def test_a_real_servers_tool_changes_things_only_with_the_owners_yes(laptop, mod
         assert soul.chat("yes").text == "Noted."
         assert json.loads(graph.read_text())["name"] == "Puffin"
 
-        model.script += [Reply(calls=[("remember", {"text": "Ada likes birds."}), ("notes__read_graph", {})]), "One."]
+        # With the server's results in its prompt, it is asked a second time without them.
+        both = Reply(calls=[("remember", {"text": "Ada likes birds."}), ("notes__read_graph", {})])
+        model.script += [both, both, "One."]
         assert soul.chat("Which birds are noted?").text == "One."
         assert "Puffin" in result_in(model)
         assert soul.recall("likes birds")[0].source == "model"
 
         commands.run("tool", "allow", "notes", "create_entities")
-        model.script += [creating("Wren"), "Done."]
+        model.script += [creating("Wren"), creating("Wren"), "Done."]
         assert soul.chat("Note the wren.").text == "Done."
         assert "Wren" in graph.read_text()
 

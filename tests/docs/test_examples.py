@@ -23,6 +23,8 @@ NOT_RUN = (
     "soulchain embeddings on", "soulchain model use", "soulchain speech use",
     # Only parsed, because they start a server from the internet, or need one.
     "soulchain tool add", "soulchain tool allow", "soulchain tool revoke", "soulchain tool remove",
+    # Only parsed, because they need a model. tests/features/tasks/test_commands.py gives them one.
+    "soulchain task ",
     # Only parsed, because it would reach a messenger. tests/companion/channels/ gives it fakes.
     "soulchain channel add",
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.

@@ -1,5 +1,6 @@
 """One attempt at one answer: gather what bears on the message, ask the model, run its tools, and store the result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from soulchain.base.hours import zone_of
@@ -7,7 +8,8 @@ from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
 from soulchain.companion.mind.events import MindEvent
-from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.exposure import holds_outside_text, screened, unexposed
+from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, ToolCall, Utterance
 from soulchain.companion.mind.mood import standing_of
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Faculties, Tool
@@ -50,10 +52,11 @@ class Attempt:
         self._room = Room(self._model.context_tokens)
         self._work: list[Utterance] = []
         self._tools: list[Tool] = []
+        self._is_exposed = False
 
     async def compose(self) -> StoreAnswer:
         """Raises `ModelError`."""
-        actor = Actor(self._body, self._faculties.toolbox, self._turn, self._faculties.publish)
+        actor = Actor(self._body, self._faculties.toolbox, self._turn, self._faculties.publish, self._unexposed_calls)
         self._percept = await perceive(self._body, self._faculties.ears, self._turn)
         if not (self._percept.text or self._percept.images):
             raise ModelError(ModelFault.REFUSED, "There is nothing in that message to answer. Please write it.")
@@ -71,9 +74,10 @@ class Attempt:
                 result = (
                     "Not run: no more tools can be used. Answer now."
                     if is_last
-                    else await actor.result_of(call, self._tools)
+                    else await actor.result_of(call, self._tools, is_exposed=self._is_exposed)
                 )
                 self._work.append(Utterance("tool", result, call_id=call.id))
+            self._is_exposed |= actor.has_read_outside_text  # a round's own results cannot have shaped its calls
         if not (text := (self._draft.kept + done.text).strip()):
             how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
             raise ModelError(ModelFault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
@@ -91,7 +95,15 @@ class Attempt:
             has_summary=bool(self._situation.background.summary),
             mood=self._situation.mood.label,
             tools=sorted({call.name for each in self._work for call in each.calls} & known),
+            is_exposed=self._is_exposed,
         )
+
+    async def _unexposed_calls(self) -> Sequence[ToolCall]:
+        """What the model calls for if it has no outside text. None if the message itself is such text."""
+        if self._turn.is_forwarded or self._percept.images:
+            return ()
+        prompt = prompt_for(unexposed(self._situation), self._room, [tool.spec for tool in self._tools], ())
+        return (await self._calls.complete(prompt)).calls
 
     async def _complete(self) -> Completion:
         """Where the model cannot take the prompt, it gets a plainer one."""
@@ -139,9 +151,12 @@ class Attempt:
         begun = (f"An earlier attempt at this answer broke off after: {action}" for action in turn.actions)
         psyche = await self._body.ask(GetPsyche())
         mood, remarks = psyche.mood, (*standing_of(psyche), *percept.remarks, *begun)
-        return Situation(
-            briefing.lasting, briefing.topical, turn.background, mood, now, percept.text, percept.images, remarks
+        background = screened(turn.background, now)
+        situation = Situation(
+            briefing.lasting, briefing.topical, background, mood, now, percept.text, percept.images, remarks
         )
+        self._is_exposed |= bool(turn.is_forwarded or turn.actions or percept.images) or holds_outside_text(situation)
+        return situation
 
     async def _tools_that_fit(self) -> list[Tool]:
         tools, fitting = await self._faculties.toolbox.tools(), list[Tool]()

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from soulchain.companion.mind.events import Publish
 from soulchain.companion.mind.model import Model, ToolCall, ToolSpec
+from soulchain.features.tasks.api import TaskFolder
 from soulchain.rpc.request import Request
 
 T = TypeVar("T")
@@ -45,6 +46,18 @@ class Toolbox(Protocol):
         """The result as text, within a bounded time. A failure is a result too, for the model to read."""
 
 
+class Bench(Toolbox, Protocol):
+    """The tools for one folder of this device."""
+
+    async def flaw_in(self, call: ToolCall) -> str:
+        """Why this call has no clear target, if it has none. It changes nothing."""
+
+
+class Workshop(Protocol):
+    async def bench(self, folder: TaskFolder) -> Bench:
+        """Raises `UserError` if no task can work there."""
+
+
 class Ears(Protocol):
     async def transcribe(self, audio: bytes) -> str:
         """Raises `UserError` if it cannot."""
@@ -57,3 +70,4 @@ class Faculties:
     toolbox: Toolbox
     ears: Ears
     publish: Publish
+    workshop: Workshop

@@ -5,6 +5,7 @@ import json
 from msgspec import Struct
 
 from soulchain.companion.mind.calls import Calls, tokens_of
+from soulchain.companion.mind.exposure import withheld
 from soulchain.companion.mind.model import Prompt, Utterance
 from soulchain.companion.mind.ports import Body
 from soulchain.companion.mind.prompt import Room, cut, unsummarised, utterances_of
@@ -42,7 +43,7 @@ async def summarise(body: Body, calls: Calls, background: Background, room: Room
     if not (due := due_for_summary(background, room)):
         return
     tokens = min(SUMMARY_TOKENS_MAX, room.tokens // 16)
-    pairs = (utterances_of(each, room.history // 3) for each in due)
+    pairs = (utterances_of(withheld(each), room.history // 3) for each in due)
     exchanges = [{"person": user.text, "companion": companion.text} for user, companion in pairs]
     given = json.dumps({"summary": background.summary, "new_exchanges": exchanges}, ensure_ascii=False)
     prompt = Prompt(_TASK.format(words=tokens // 3), (Utterance("user", given),), room.output)

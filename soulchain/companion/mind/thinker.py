@@ -17,6 +17,7 @@ from soulchain.companion.mind.prompt import Room
 from soulchain.companion.mind.reminding import keep_promises
 from soulchain.companion.mind.routine import ROUTINE
 from soulchain.companion.mind.summarising import summarise
+from soulchain.companion.mind.working import Worker
 from soulchain.features.chat.turn_api import (
     AwaitNewMessage,
     AwaitRevocation,
@@ -56,13 +57,15 @@ class Thinker:
     def __init__(self, faculties: Faculties, routine: Mapping[str, Chore] = ROUTINE) -> None:
         self._faculties, self._body, self._publish = faculties, faculties.body, faculties.publish
         self._chores = Chores(faculties, routine)
+        self._is_answering = False
         self._rest_s = REST_FIRST_S
         self._mood = BASELINE
         self._exchanges_until_summary = 0
         self._failures: Counter[str] = Counter()  # of the message that was last tried
 
     async def run(self) -> None:
-        await self._body.race(self._think, partial(keep_promises, self._body))
+        worker = Worker(self._faculties, lambda: self._is_answering)
+        await self._body.race(self._think, partial(keep_promises, self._body), worker.run)
 
     async def _think(self) -> None:
         """While it rests it is no candidate, so another device answers in its place."""
@@ -86,7 +89,11 @@ class Thinker:
         await self._body.ask(Complain(_PART, ""))
         turn: Turn = await self._body.race(self._next_turn, self._chores.run)
         while True:
-            await self._take(turn)
+            self._is_answering = True
+            try:
+                await self._take(turn)
+            finally:
+                self._is_answering = False
             turn = await self._body.race(self._next_turn, self._idle)
 
     async def _next_turn(self) -> Turn:

@@ -12,6 +12,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.model import ToolCall, ToolSpec
 from soulchain.companion.mind.ports import Body, Tool, Toolbox
+from soulchain.companion.tools import tasking
 from soulchain.companion.tools.texts import arguments_of, bounded, failure, unknown
 from soulchain.features.graph.api import AddEntities, AddObservations, AddRelations, Entity, ReadGraph, Relation
 from soulchain.features.memory import checks, citing
@@ -96,14 +97,21 @@ def _marked(name: str, value: str) -> str:
     return f"{MARK} {_line(name, value.replace(MARK, ''))}"
 
 
-_Use = _Recall | _Remember | _ReadGraph | _AddToGraph
+_Use = _Recall | _Remember | _ReadGraph | _AddToGraph | tasking.TaskUse
 _TOOLS: dict[str, tuple[type[_Use], str]] = {
     "recall": (_Recall, "Search your memories and notes."),
     "remember": (_Remember, "Keep one sentence for later."),
     "read_graph": (_ReadGraph, "Look up people and things in your knowledge graph."),
     "add_to_graph": (_AddToGraph, "Add a person or thing to your graph, with a fact, or a relation to a target."),
+    "start_task": (tasking.StartTaskUse, "Start work of several steps on files or the web. Give its whole goal."),
+    "list_tasks": (tasking.ListTasksUse, "List your tasks."),
+    "cancel_task": (tasking.CancelTaskUse, "End a task."),
+    "decide_step": (tasking.DecideStepUse, "Let the person say yes or no to what a task asks."),
+    "reread": (tasking.RereadUse, "Show earlier messages that are left out."),
 }
-_READ_ONLY = ("recall", "read_graph")  # any other needs the owner's yes, once a prompt has held outside text
+_READ_ONLY = ("recall", "read_graph", "list_tasks", "decide_step", "reread")
+"""Any other needs the owner's yes, once a prompt has held outside text."""
+_REACHING_OUT = ("start_task",)
 
 
 def _tool(name: str, shape: type[_Use], description: str) -> Tool:
@@ -114,9 +122,8 @@ def _tool(name: str, shape: type[_Use], description: str) -> Tool:
         "properties": {each.name: {"type": "string"} for each in fields},
         "required": [each.name for each in fields if each.required],
     }
-    return Tool(
-        ToolSpec(name, description, schema), changes_outside=False, is_read_only=name in _READ_ONLY, is_own=True
-    )
+    spec = ToolSpec(name, description, schema)
+    return Tool(spec, name in _REACHING_OUT, is_allowed=True, is_read_only=name in _READ_ONLY, is_own=True)
 
 
 OWN_TOOLS = tuple(_tool(name, *rest) for name, rest in _TOOLS.items())

@@ -6,6 +6,7 @@ import msgspec
 
 from soulchain.base.errors import UserError
 from soulchain.companion.mind.model import ToolCall
+from soulchain.features.tasks.work_api import FAILURE
 
 RESULT_LETTERS_MAX = 8000
 
@@ -18,7 +19,7 @@ def arguments_of(call: ToolCall) -> dict[str, Any]:
 
 
 def failure(reason: object) -> str:
-    return bounded(f"Error: {reason}")
+    return bounded(f"{FAILURE}{reason}")
 
 
 def unknown(call: ToolCall) -> str:

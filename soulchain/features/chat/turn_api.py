@@ -25,6 +25,9 @@ class PastExchange:
     media: list[str]
     occasion: str = ""
     """If the companion wrote unasked. `user` is then empty."""
+    is_exposed: bool = False
+    """Whether outside text may have shaped it: a tool's result, a page, a picture or another person's words."""
+    is_forwarded: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Turn:
     actions: list[str]
     """What an earlier attempt at this answer has begun to do outside the soul."""
     background: Background
+    is_forwarded: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class Grounds:
     tools: list[str]
     recalled: tuple[str, ...] = ()
     """The ids of what bore most on the message. The answer may repeat them, and so is forgotten with them."""
+    is_exposed: bool = False
+    """Whether the prompt held outside text."""
 
 
 class NextTurn(Request[Turn]):

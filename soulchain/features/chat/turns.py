@@ -10,7 +10,7 @@ from soulchain.base.jobs import WAIT_CHECK_S, Job, Sleep, wait_for
 from soulchain.features.chat import summary
 from soulchain.features.chat import turn_api as api
 from soulchain.features.chat.agenda import Duty
-from soulchain.features.chat.api import Cost
+from soulchain.features.chat.api import REMINDER, Cost
 from soulchain.features.chat.conversation import Conversation
 from soulchain.features.chat.log import Thread, quoted
 from soulchain.features.chat.turn_api import Background, Grounds, PastExchange, Ticket, Turn
@@ -71,7 +71,7 @@ class ThinkerService:
             if (valid := self._thread_of(ticket)) and valid.question:
                 message = conversation.shown(valid.question, valid.words)
                 actions = [entry.text for entry in valid.of("action")]
-                return Turn(ticket, message, bool(valid.of("transcript")), actions, background)
+                return Turn(ticket, message, bool(valid.of("transcript")), actions, background, valid.is_forwarded)
 
     def await_revocation(self, ticket: Ticket) -> Job[None]:
         with self._leases.using(THINKING):
@@ -195,4 +195,9 @@ def _exchange_of(thread: Thread) -> PastExchange | None:
     if not ((answer := thread.answer) and (first := answer if answer.occasion else thread.question)):
         return None
     felt = answer.valence, answer.arousal
-    return PastExchange(thread.words, answer.text, first.time, answer.order, *felt, [*first.media], answer.occasion)
+    # Without grounds nothing is known of its prompt. A reminder has words that the owner has asked for.
+    is_exposed = answer.grounds.is_exposed if answer.grounds else answer.occasion != REMINDER
+    return PastExchange(
+        thread.words, answer.text, first.time, answer.order, *felt, [*first.media], answer.occasion,
+        is_exposed=is_exposed or thread.is_forwarded, is_forwarded=thread.is_forwarded,
+    )  # fmt: skip

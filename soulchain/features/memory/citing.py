@@ -6,7 +6,10 @@ from datetime import tzinfo
 
 from soulchain.features.memory.api import Hit
 
-_MARKS = {"web": "[from the web] ", "model": "[from a model] "}
+OUTSIDE_MARK = "[from the web] "
+
+_MARKS = {"web": OUTSIDE_MARK, "model": "[from a model] "}
+_OUTSIDE = re.compile(rf"{re.escape(OUTSIDE_MARK)}|\((?:[\d-]{{10}}, )?tool[,)]")
 _STANDING = r"(?:[\d-]{10}|user|tool|web|model|confidence [\d.]+), "
 _PLACE = re.compile(rf" \((?>{_STANDING})*((?:[^()\n]|\([^()\n]*\))+):(\d{{1,9}})\)$", re.MULTILINE)
 
@@ -46,6 +49,11 @@ def items(hits: list[Hit]) -> list[str]:
 def places_in(text: str) -> list[tuple[str, int]]:
     """The paths and lines that a list of items cites."""
     return [(path, int(line)) for path, line in _PLACE.findall(text)]
+
+
+def has_outside_text(text: str) -> bool:
+    """Whether any of these items came from the web or from a tool."""
+    return bool(_OUTSIDE.search(text))
 
 
 def paths_in(text: str) -> list[str]:

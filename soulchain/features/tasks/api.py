@@ -4,12 +4,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from soulchain.base.formatting import visible
 from soulchain.rpc.request import Request
 
 GOAL_LETTERS_MAX = 2000
 
 TaskState = Literal["waiting", "working", "asking", "done", "failed", "cancelled"]
 StepState = Literal["asking", "running", "ok", "failed", "refused"]
+Basis = Literal["plan", "check", "model"]
+"""What called for a step."""
+Effect = Literal["none", "command", "change"]
 CommandLeave = Literal["off", "sandboxed", "unsandboxed"]
 
 
@@ -30,6 +34,9 @@ class TaskCall:
     arguments: str
     """A JSON object."""
 
+    def __str__(self) -> str:
+        return visible(f"{self.tool} {self.arguments}")
+
 
 @dataclass(frozen=True)
 class TaskPlan:
@@ -44,12 +51,14 @@ class TaskPlan:
 @dataclass(frozen=True)
 class TaskStep:
     call: TaskCall
-    basis: Literal["plan", "check", "model"]
-    """What called for it."""
-    effect: Literal["none", "edit", "other"]
-    """What it may change."""
+    basis: Basis
+    effect: Effect
     state: StepState
     result: str = ""
+
+    @property
+    def may_have_changed(self) -> bool:
+        return self.effect != "none" and self.state not in ("asking", "refused")
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def task_of(first: Started, rest: Iterable[AnyLine]) -> Task:
             case StepMoved() if task.steps:
                 last = replace(task.steps[-1], state=line.state, result=line.result)
                 task = replace(task, steps=[*task.steps[:-1], last])
-            case Ended() if task.state in ("waiting", "cancelled"):
+            case Ended() if line.state != "cancelled" or not task.has_ended:
                 task = replace(task, state=line.state, report=line.report, evidence=line.evidence)
         task = replace(task, cost=max(task.cost, line.cost, key=lambda cost: cost.seconds))
     if task.has_ended or not task.plan:

@@ -48,6 +48,7 @@ _COMMANDS = [
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),
     LazyCommand("model", "features.companion.cli", "Show or choose the model that answers on this device."),
     LazyCommand("tool", "frontends.cli.tools", "Give the companion the tools of MCP servers."),
+    LazyCommand("task", "features.tasks.cli", "List the companion's tasks."),
     LazyCommand("speech", "frontends.cli.speech", "Choose the model that transcribes voice notes."),
     LazyCommand("remember", "features.memory.cli", "Write a memory."),
     LazyCommand("observe", "features.memory.cli", "Keep one exchange, if it is significant."),

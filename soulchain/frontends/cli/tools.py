@@ -42,7 +42,7 @@ def tool(context: click.Context, as_json: bool) -> None:
     if as_json:
         say_json({"own": own, "servers": offers})
         return
-    say(f"Its own, which never ask: {', '.join(own)}.")
+    say(f"Its own: {', '.join(own)}.")
     for offer in offers:
         _say_offer(offer)
     if not offers:

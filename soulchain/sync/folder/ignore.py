@@ -195,6 +195,10 @@ class IgnoreRules:
         """Why this does not sync, if it does not. The rules are one folder's, so its name in the path is left aside."""
         return (self._judge_folder if is_folder else self._judge_file)(inner_of(path)).reason
 
+    def is_secret(self, path: str, *, is_folder: bool) -> bool:
+        """By its own name, whatever lies above it and whatever else would keep it from syncing."""
+        return bool(self._secrets.match(path)) or (not is_folder and self._names_a_secret(path))
+
     def outermost(self, path: str) -> str:
         """An ignored file, or the highest ignored folder above it."""
         return [path, *(above for above in parents(path) if self.ignores(above, is_folder=True))][-1]
@@ -213,7 +217,7 @@ class IgnoreRules:
             return above  # as for most files, at a sixth of the cost
         if self._bookkeeping.match(path):
             return _Verdict(Reason.BOOKKEEPING)
-        if self._secrets.match(path) or (not is_folder and self._names_a_secret(path)):
+        if self.is_secret(path, is_folder=is_folder):
             return _Verdict(Reason.SECRET)
         if path == IGNORE_FILE:
             return _Verdict(None)
