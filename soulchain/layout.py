@@ -99,6 +99,14 @@ def memory_path(tier: str, language: str, day: date, digest: bytes) -> str:
     return f"{_MEMORY_FOLDERS[language][tier]}/{day.isoformat()}-{digest[:NAME_HASH_BYTES].hex()}.md"
 
 
+def memory_root(language: str) -> str:
+    return _MEMORY_FOLDERS[language][ARCHIVE].partition("/")[0]
+
+
+def memory_folder(tier: str, language: str) -> str:
+    return _MEMORY_FOLDERS[language][tier]
+
+
 def memory_name_of(path: str) -> str:
     """The random end of a memory's name, which stays the same in the archive. Empty for any other name."""
     return found[1] if (found := re.search(rf"-([0-9a-f]{{{2 * NAME_HASH_BYTES}}})\.md\Z", path)) else ""
@@ -131,6 +139,19 @@ def shows_beliefs(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     is_person = folder in _RELATIONSHIP_FOLDERS.values() and name.endswith(".md") and not name.startswith("_")
     return is_person or path in (self_path(language, "INTERESTS") for language in LANGUAGES)
+
+
+def patterns_path(language: str) -> str:
+    return f"{memory_folder('semantic', language)}/{'muster' if language == 'de' else 'patterns'}.md"
+
+
+def relationship_reflections_path(language: str) -> str:
+    return f"{_RELATIONSHIP_FOLDERS[language]}/_reflections.md"
+
+
+def upkeep_path(language: str, subject: str) -> str:
+    """Hidden, so that recall passes over it."""
+    return f"{memory_root(language)}/.{subject}.jsonl"
 
 
 def is_nested_identity(path: str) -> bool:

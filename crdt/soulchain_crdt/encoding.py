@@ -62,7 +62,7 @@ def decode(content: bytes) -> tuple[str, Style] | None:
 
 def encode(text: str, style: Style) -> bytes:
     if style.runs:
-        text = _end_lines(text, style.runs)
+        text = end_lines(text, style.runs)
     if style.encoding.startswith("utf-16"):
         return _MARKS[style.encoding] + text.encode(style.encoding)
     if style.encoding == "latin-1":
@@ -122,7 +122,8 @@ def _decode_characters(content: bytes) -> tuple[str, str]:
     return _escape_invalid(content) if _ESCAPE_LEAD in content else text, encoding
 
 
-def _end_lines(text: str, runs: tuple[int, ...]) -> str:
+def end_lines(text: str, runs: tuple[int, ...]) -> str:
+    """The text with its line ends as they are in the file."""
     if runs == (0,):
         return text.replace("\n", "\r\n")
     lines, start = text.split("\n"), 0

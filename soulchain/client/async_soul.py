@@ -197,6 +197,8 @@ class AsyncSoul:
     withdraw_belief = _awaitable(Soul.withdraw_belief)
     context = _awaitable(Soul.context)
     consolidate = _awaitable(Soul.consolidate)
+    seed_material = _awaitable(Soul.seed_material)
+    rewrite_seed = _awaitable(Soul.rewrite_seed)
     embeddings = _awaitable(Soul.embeddings)
     enable_embeddings = _awaitable(Soul.enable_embeddings)
     disable_embeddings = _awaitable(Soul.disable_embeddings)

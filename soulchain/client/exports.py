@@ -25,6 +25,7 @@ from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
 from soulchain.features.tasks.api import Task, TaskCall, TaskCost, TaskFolder, TaskPlan, TaskQuote, TaskStep
+from soulchain.features.upkeep.api import Homework, SeedLine, SourceText
 from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
 
@@ -54,6 +55,7 @@ __all__ = [
     "Forgetting",
     "Graph",
     "Hit",
+    "Homework",
     "Ignored",
     "Imported",
     "Keeper",
@@ -73,6 +75,7 @@ __all__ = [
     "Restoration",
     "Rival",
     "Rotation",
+    "SeedLine",
     "SelfImage",
     "Sent",
     "SkippedFile",
@@ -82,6 +85,7 @@ __all__ = [
     "SoulChannel",
     "SoulFolder",
     "SoulHealth",
+    "SourceText",
     "Status",
     "Style",
     "Task",

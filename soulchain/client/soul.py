@@ -29,6 +29,7 @@ from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
 from soulchain.features.tasks.methods import TaskMethods
 from soulchain.features.tools.methods import ToolMethods
+from soulchain.features.upkeep.methods import UpkeepMethods
 from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
 from soulchain.rpc.client import Client
@@ -51,6 +52,7 @@ class Soul(
     LearningMethods,
     PsycheMethods,
     HealthMethods,
+    UpkeepMethods,
     GraphMethods,
     ToolMethods,
     TaskMethods,

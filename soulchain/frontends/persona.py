@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from soulchain import layout
+from soulchain.base.provenance import without_citations
 from soulchain.base.text import decoded
 
 NONE = f"There is no {layout.SEED}, {layout.IDENTITY}, {layout.SOUL} or {layout.MEMORY} in this folder."
@@ -16,6 +17,6 @@ PATHS = tuple(path for paths in _CHOICES for path in paths)
 def persona(read: Callable[[str], bytes | None]) -> dict[str, str]:
     """The text by path: the seed, or else OpenClaw's identity, or else Claude Code's index. Empty if there is none."""
     for paths in _CHOICES:
-        if found := {path: text for path in paths if (text := decoded(read(path))).strip()}:
+        if found := {path: without_citations(text) for path in paths if (text := decoded(read(path))).strip()}:
             return found
     return {}

@@ -64,6 +64,8 @@ from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.tasks import api as tasks
 from soulchain.features.tasks import work_api as task_work
 from soulchain.features.thoughts import api as thoughts
+from soulchain.features.upkeep import api as upkeep
+from soulchain.features.upkeep import switch
 from soulchain.features.verify import api as verify
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
@@ -175,6 +177,7 @@ class DeviceAssembly(Assembly):
         self.companion = companion_service = CompanionService(
             replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit
         )
+        self._thinking = companion_service.thinking
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -216,13 +219,17 @@ class DeviceAssembly(Assembly):
         add(verify, self._verify)
         add(phone, self._phone)
         add(channels, self._channels)
+        add(upkeep, self._upkeep)
         add(tasks, self._tasks)
         add(task_work, self._task_work)
 
     def start_running(self) -> None:
         super().start_running()
         core = self._core
-        core.tasks.add(Heartbeat(core.replica, core.files, core.settings, self.reporter.status))
+        heartbeat = Heartbeat(
+            core.replica, core.files, core.settings, self.reporter.status, self._is_upkeep_on, self.router.answer
+        )
+        core.tasks.add(Errand(heartbeat.run, core.world))
         if core.derived.head():
             # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.
             self.router.find(name_of(memory.PrepareRecall))
@@ -366,6 +373,17 @@ class DeviceAssembly(Assembly):
         return WorkService(
             self._task_book, core.local_state, core.forgetting, device, mask, self.router.answer
         ).routes()
+
+    def _is_upkeep_on(self) -> bool:
+        return switch.is_on(self._core.settings, self._thinking())
+
+    def _upkeep(self) -> list[Route]:
+        from soulchain.features.chat.owner import Whereabouts
+        from soulchain.features.upkeep.service import UpkeepService
+
+        core, owner = self._core, Whereabouts(self._core.replica)
+        parts = core.replica, core.files, core.catalog, core.settings, core.forgetting
+        return UpkeepService(*parts, self._thinking, lambda: owner.hours.tzinfo, self.router.answer).routes()
 
     def _verify(self) -> list[Route]:
         from soulchain.features.verify.service import VerifyService

@@ -41,9 +41,11 @@ def starter_seed(now: datetime) -> bytes:
 
 
 def is_starter_seed(text: str) -> bool:
-    """Whether this is the seed as it was made, at whatever time."""
-    stamp = text.partition("#condensed:")[2].partition(" ")[0]
+    """Whether this is the seed as it was made, at whatever time, apart from what upkeep has put in."""
+    from soulchain.features.upkeep.seed_text import SeedText
+
     try:
-        return text == _TEMPLATE.format(now=datetime.fromisoformat(stamp))
+        born = datetime.fromisoformat(text.partition("#born:")[2].partition(" ")[0])
     except ValueError:
         return False
+    return SeedText(text).handwritten() == SeedText(_TEMPLATE.format(now=born)).handwritten()

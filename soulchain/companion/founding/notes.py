@@ -6,6 +6,7 @@ People can edit the file that holds them, so each is cleaned again as it is read
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from soulchain.base.text import clipped, is_visible
 from soulchain.companion.founding.wording import ENGLISH, IDENTITY, NAME, OWNER, Question, Wording, written_out
 from soulchain.companion.mind.founding import (
     AXIOM_BYTES_MAX,
@@ -14,8 +15,6 @@ from soulchain.companion.mind.founding import (
     IDENTITY_BYTES_MAX,
     NAME_BYTES_MAX,
     Character,
-    clipped,
-    is_visible,
     one_line,
 )
 from soulchain.features.memory.masking import mask

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct, structs
 
+from soulchain.base.text import clipped, is_visible
 from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls, tokens_in
 from soulchain.companion.mind.model import Prompt, Utterance
 from soulchain.features.memory.masking import mask
@@ -69,19 +70,6 @@ def one_line(text: str) -> str:
     """As it is shown for approval, and then written: with no secret, control character or syntax of a seed."""
     plain = "".join(each if is_visible(each) else " " for each in mask(text).text)
     return mask(" ".join(plain.split())).text.translate(_INERT)
-
-
-def is_visible(letter: str) -> bool:
-    """Joiners count, since some scripts spell with them."""
-    return letter in "\u200c\u200d" or unicodedata.category(letter) not in ("Cc", "Cf", "Cs", "Zl", "Zp")
-
-
-def clipped(text: str, bytes_max: int) -> str:
-    if len(data := text.encode()) <= bytes_max:
-        return text
-    start = data[: max(0, bytes_max - len("…".encode()))].decode(errors="ignore")
-    words = start.rpartition(" ")[0]
-    return f"{words if len(words) > len(start) / 2 else start}…"
 
 
 def drafting_prompt(

@@ -3,8 +3,11 @@
 from soulchain.companion.mind.adapting import adapt
 from soulchain.companion.mind.chores import Chore
 from soulchain.companion.mind.learning import learn
+from soulchain.companion.mind.upkeep import pass_the_night, renew_seed
 
 ROUTINE: dict[str, Chore] = {
     "learning": learn,
     "adapting": adapt,
+    "seed": renew_seed,
+    "night": pass_the_night,
 }

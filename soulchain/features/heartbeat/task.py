@@ -1,4 +1,4 @@
-"""Each running node says that it is alive, and one of them writes the day's entry in `heartbeat/`.
+"""Each running node says that it is alive, and one of them runs upkeep and writes the day's entry in `heartbeat/`.
 
 The writer is the live device with the lowest id. That takes no agreement: when it falls silent the next one finds
 itself lowest. Devices that cannot reach each other may both write, and then both entries stay.
@@ -10,10 +10,13 @@ from datetime import datetime, timedelta
 
 from soulchain import layout
 from soulchain.base.errors import CorruptStoreError, UserError
+from soulchain.base.jobs import Job, Sleep
 from soulchain.base.text import decoded
 from soulchain.base.times import time_of
 from soulchain.features.status.api import Status
+from soulchain.features.upkeep.api import KeepUp
 from soulchain.layout import SEED
+from soulchain.rpc.request import Requester
 from soulchain.sync.files import Files
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
@@ -41,39 +44,64 @@ Check = tuple[bool, str]
 
 
 class Heartbeat:
-    """A `BackgroundTask`. An idle node writes one small record an hour."""
+    """An idle node writes one small record an hour."""
 
-    def __init__(self, replica: Replica, files: Files, settings: Settings, status: Callable[[], Status]) -> None:
+    def __init__(
+        self,
+        replica: Replica,
+        files: Files,
+        settings: Settings,
+        status: Callable[[], Status],
+        is_upkeep_on: Callable[[], bool],
+        ask: Requester,
+    ) -> None:
         self._replica = replica
         self._world = replica.world
         self._files = files
         self._settings = settings
         self._status = status
+        self._is_upkeep_on, self._ask = is_upkeep_on, ask
         self._device = device_id(replica.device.public_key)
         self._own_beat: dict[str, int] = {}  # a clone overwrites our row, perhaps by another clock
-        self.next_due_s = self._world.steady_s() + LISTEN_S
+        self._first_check_s = self._world.steady_s() + LISTEN_S
 
-    def work(self) -> None:
-        now = time_of(self._world.clock_ms()).replace(microsecond=0)
-        self.next_due_s = self._world.steady_s() + CHECK_S
-        rows = self._replica.open(BEATS).table.items()
-        beats = {device: int(value) for device, value in rows.items() if value.isdecimal() and len(value) < 16}
-        silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in (beats | self._own_beat).items()}
-        members = (device_id(member.key) for member in Roster(self._replica).members())
-        writer = min([self._device, *(each for each in members if silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S)])
-        own_silence_s = silence_s.get(self._device, GONE_AFTER_S)
-        with suppress(UserError):  # frozen, full or ignored: the next check tries again
-            if own_silence_s >= BEAT_S:
-                self._replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
-                self._own_beat[self._device] = int(now.timestamp())
-            if own_silence_s >= GONE_AFTER_S:
-                self.next_due_s = self._world.steady_s() + LISTEN_S  # others may have just come back too
-            elif writer == self._device and self._settings.is_on("heartbeat") and rows.get(_DAY) != str(now.date()):
-                self._write_entry(now)
+    def run(self) -> Job[None]:
+        pause_s = max(0.0, self._first_check_s - self._world.steady_s())
+        while True:
+            yield Sleep(pause_s)
+            now = time_of(self._world.clock_ms()).replace(microsecond=0)
+            rows = self._replica.open(BEATS).table.items()
+            beats = {device: int(value) for device, value in rows.items() if value.isdecimal() and len(value) < 16}
+            silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in (beats | self._own_beat).items()}
+            members = (device_id(member.key) for member in Roster(self._replica).members())
+            alive = (each for each in members if silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S)
+            own_silence_s, pause_s = silence_s.get(self._device, GONE_AFTER_S), CHECK_S
+            with suppress(UserError):  # frozen, full or ignored: the next check tries again
+                if own_silence_s >= BEAT_S:
+                    self._replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
+                    self._own_beat[self._device] = int(now.timestamp())
+                if own_silence_s >= GONE_AFTER_S:
+                    pause_s = LISTEN_S  # others may have just come back too
+                elif all(self._device <= each for each in alive):
+                    upkeep = yield from self._keep_up()
+                    if self._settings.is_on("heartbeat") and self._replica.open(BEATS).table.get(_DAY) != str(
+                        now.date()
+                    ):
+                        self._write_entry(now, upkeep)
 
-    def _write_entry(self, now: datetime) -> None:
+    def _keep_up(self) -> Job[Check]:
+        if not self._is_upkeep_on():
+            return True, "Upkeep: off"
+        try:
+            ran = yield from self._ask(KeepUp())
+        except UserError as error:
+            return False, f"Upkeep: {' '.join(str(error).split())}"
+        return True, f"Upkeep: {', '.join(ran) or 'nothing was due'}"
+
+    def _write_entry(self, now: datetime, upkeep: Check) -> None:
         status = self._status()
         findings = [
+            upkeep,
             _about_seed(self._files.read(SEED)),
             _about_store(self._replica.database),
             *_about_status(status, now),

@@ -81,7 +81,12 @@ class Consolidation:
     archived: list[str]
     to_review: list[str]
     log: str | None
-    """None if the run found nothing new."""
+    """None if nothing was proposed, archived or newly flagged."""
+    condensed: list[str] = field(default_factory=list)
+    """The core memories that it made."""
+    is_seed_renewed: bool = False
+    is_left_to_model: bool = False
+    """Whether more is due, which the device that thinks now does."""
 
 
 @dataclass(frozen=True)
@@ -196,6 +201,10 @@ class ProbeRecall(Request[RecallProbe]):
 
 class Consolidate(Request[Consolidation]):
     folder: str
+    believed: tuple[str, ...]
+    """Statements that need no proposal."""
+    only: tuple[str, ...] | None
+    """If given, no other episode is moved."""
 
 
 class PrepareRecall(Request[None]):

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from soulchain.base.formatting import count
 from soulchain.base.soul_paths import in_full
 from soulchain.features.memory import citing
 from soulchain.features.memory.api import Hit
@@ -129,29 +128,6 @@ def context(words: tuple[str, ...], budget: int, as_json: bool) -> None:
         return
     for line in text.splitlines():
         say_text(line.replace("\t", " "))
-
-
-@click.command()
-@folder_option
-@soul_option
-@json_option
-def consolidate(as_json: bool) -> None:
-    """Propose repeated things as facts, archive old episodes, and flag old facts."""
-    with open_soul() as soul:
-        done = soul.consolidate()
-    if as_json:
-        say_json(done)
-        return
-    for paths, noun, outcome in (
-        (done.proposed, "fact", "proposed"),
-        (done.archived, "episode", "archived"),
-        (done.to_review, "fact", "to review"),
-    ):
-        say(f"{count(len(paths), noun)} {outcome}.")
-        for path in paths:
-            say(f"  {path}")
-    if done.proposed:
-        say('Run "soulchain approve" to decide on the proposals.')
 
 
 @click.command()

@@ -1,9 +1,10 @@
-"""Upkeep: propose what keeps coming up as a fact, archive old episodes, and flag old facts for review.
+"""Propose what keeps coming up as a fact, archive old episodes, and flag old facts for review.
 
 All that a run writes follows from the soul and the date, never from the device or the hour. So two devices that run at
 once make the same edits, which land once. A proposal's sources are marked, so it is made only once, whatever its fate.
 """
 
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
@@ -75,11 +76,12 @@ class ConsolidationRun:
         self._writes: list[FileWrite] = []
         self._marks: dict[str, str | None] = {}
 
-    def carry_out(self) -> Job[Consolidation]:
+    def carry_out(self, believed: Iterable[str], only: Iterable[str] | None) -> Job[Consolidation]:
         knows = self._replica.knows
         to_review = [note for note in self._notes if self._needs_review(note)]
-        proposed = yield from self._plan_proposals()
-        archived = yield from self._plan_archiving()
+        proposed = yield from self._plan_proposals({wording(each) for text in believed for each in sentences(text)})
+        movable = set((note.path for note in self._notes) if only is None else only)
+        archived = yield from self._plan_archiving(movable)
 
         def commit() -> str | None:
             self._activation.consolidated.put(self._marks)
@@ -88,12 +90,14 @@ class ConsolidationRun:
         log = yield from self._bulk.write(self._writes, commit, knows=knows)
         return Consolidation(proposed, archived, [note.path for note in to_review], log)
 
-    def _plan_proposals(self) -> Job[list[str]]:
+    def _plan_proposals(self, believed: Set[Wording]) -> Job[list[str]]:
         proposed: list[str] = []
         consolidated = self._activation.consolidated.get()
         sightings = yield from self._sightings()
         for group in _groups(sightings):
             yield None
+            if group[0].wording in believed:
+                continue
             facts = [consolidated.get(each.note.key, {}).get(str(each.number)) for each in group]
             if not (fact := next(filter(None, facts), None)):
                 if len(proposed) == CHANGES_PER_KIND_MAX or not (draft := self._draft(group, sightings)):
@@ -107,12 +111,13 @@ class ConsolidationRun:
             self._marks |= {f"{each.note.key}.{each.number}": fact for each in unmarked}
         return proposed
 
-    def _plan_archiving(self) -> Job[list[str]]:
+    def _plan_archiving(self, movable: Set[str]) -> Job[list[str]]:
         archived: list[str] = []
         for note in self._notes:
             yield None
             if (
                 len(archived) < CHANGES_PER_KIND_MAX
+                and note.path in movable
                 and self._is_spent(note)
                 and (content := self._files.read(note.path))
             ):

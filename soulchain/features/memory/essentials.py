@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from soulchain import layout
+from soulchain.base.provenance import without_citations
 from soulchain.base.soul_paths import inner_of, join
 from soulchain.features.memory import citing, entry, filing
 from soulchain.features.memory.briefing import Part
@@ -49,7 +50,7 @@ class Essentials:
         # projectSoul has a long SOUL.md too, which its seed condenses.
         persona = [layout.IDENTITY, layout.SOUL] if identity or not seed else []
         parts = [
-            Part("Seed", seed.splitlines(), 0.5, is_one_text=True),
+            Part("Seed", without_citations(seed).splitlines(), 0.5, is_one_text=True),
             self._whole("Identity", persona, 0.25),
             Part("Personality", personality, 0.1),
             self._whole("User", [layout.USER], 0.1),

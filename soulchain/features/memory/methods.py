@@ -8,7 +8,7 @@ from soulchain.base.paths import Location
 from soulchain.base.soul_paths import MAIN, in_full, inner_of, whole
 from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory import api, checks
-from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
+from soulchain.features.memory.api import Hit, Observation, Remembered
 from soulchain.features.memory.citing import in_zone
 from soulchain.features.memory.entry import SOURCES, Memory
 from soulchain.features.memory.periods import named_time
@@ -116,10 +116,6 @@ class MemoryMethods(Caller):
                 asked_at=datetime.now().astimezone().isoformat(),
             )
         )
-
-    def consolidate(self) -> Consolidation:
-        """Propose what was observed three times as a fact, archive old episodes, and flag old facts for review."""
-        return self._ask(api.Consolidate(folder=self._one_folder))
 
     def embeddings(self) -> str | None:
         """The folder of the embedding model that recall uses on this device, if any."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from soulchain import layout
+from soulchain.base import provenance
 from soulchain.base.soul_paths import folder_of, inner_of
 from soulchain.base.text import decoded
 from soulchain.features.memory import conversation, entry, json_values
@@ -128,7 +129,9 @@ def read(path: str, content: bytes, changed_s: float) -> tuple[Note, list[Passag
         found = _of_prose(text[: len(text) - len(body)], values, body)
     if layout.shows_beliefs(inner_of(path)) or note.name in GRAPH_PATHS:
         found = (each for each in found if not _SHOWS_A_BELIEF.search(each.text))
-    return note, [each._replace(text=piece) for each in found for piece in _pieces(each.text)]
+    elif inner_of(path) == layout.SEED:  # upkeep's lines only repeat their sources
+        found = (each for each in found if not provenance.citations(each.text))
+    return note, [each._replace(text=x) for each in found for x in _pieces(provenance.without_citations(each.text))]
 
 
 def day_of(note: Note) -> date:

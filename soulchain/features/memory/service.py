@@ -15,7 +15,7 @@ from soulchain.features.memory import api, citing, probing
 from soulchain.features.memory.activation import Activation
 from soulchain.features.memory.api import Character, Consolidation, Hit, Observation, Remembrance
 from soulchain.features.memory.briefing import Part, assured, briefing
-from soulchain.features.memory.consolidation import ConsolidationRun
+from soulchain.features.memory.consolidation import ARCHIVE_FADED_AFTER_DAYS, ConsolidationRun
 from soulchain.features.memory.embeddings import Embeddings
 from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import Essentials
@@ -23,12 +23,13 @@ from soulchain.features.memory.indexer import Indexer
 from soulchain.features.memory.later import LaterStatements
 from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
-from soulchain.features.memory.passages import Note
+from soulchain.features.memory.passages import DAY_S, Note
 from soulchain.features.memory.periods import NamedTime, Period
 from soulchain.features.memory.recalled import recalled_in
 from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
+from soulchain.features.memory.statements import USER
 from soulchain.layout import SEED
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites
@@ -39,6 +40,7 @@ from soulchain.sync.store.local_state import LocalState, LocalTable
 HITS_COUNTED_AS_USED = 3
 CONTEXT_HITS_MAX = 20
 TOPIC_HITS_MAX = 10
+FADED_HITS_MAX = 3
 
 
 class MemoryService:
@@ -149,10 +151,10 @@ class MemoryService:
         yield from self._await_index()
         return (yield from probing.probe(self._indexer, folder, limit, texts, ask))
 
-    def consolidate(self, folder: str) -> Job[Consolidation]:
+    def consolidate(self, folder: str, believed: tuple[str, ...], only: tuple[str, ...] | None) -> Job[Consolidation]:
         yield from self._await_index()
         run = ConsolidationRun(self._replica, self._files, self._bulk, self._indexer, self._activation, folder)
-        return (yield from run.carry_out())
+        return (yield from run.carry_out(believed, only))
 
     def prepare(self) -> Job[None]:
         yield from self._await_index()
@@ -226,7 +228,22 @@ class MemoryService:
                 and later.is_telling(each.statement)
                 and terms & later.topic_of(folder, each.statement.text)
             ]
+        for rank, each in (yield from self._faded(later, topic, Filter(with_archive=True, folder=folder, named=named))):
+            found.insert(rank, each)
         return found
+
+    def _faded(self, later: LaterStatements, topic: str, only: Filter) -> Job[list[tuple[int, Recalled]]]:
+        """What the user once said still comes to mind from the archive, if it fits best and nothing outdates it."""
+        if not (topic and self._indexer.index.column("is_archived").any()):
+            return []
+        yield from self._await_search()
+        before_s = self._world.clock_ms() / 1000 - ARCHIVE_FADED_AFTER_DAYS * DAY_S
+        return [
+            (rank, each)
+            for rank, each in enumerate((yield from self._recall(later, topic, FADED_HITS_MAX, only)))
+            if (note := each.statement.note).is_archived and note.tier == "episodic" and note.recorded_s < before_s
+            if each.statement.passage.text.startswith(USER) and not each.later
+        ]
 
     def _used(self, found: list[Recalled]) -> list[Hit]:
         self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from soulchain.base.provenance import without_citations
 from soulchain.features.memory import speech, timers
 from soulchain.features.memory.dates import MONTHS, WEEKDAYS
 from soulchain.features.memory.feeling import Feeling
@@ -116,7 +117,7 @@ def judge(indexer: Indexer, folder: str, seed: str, user: str, agent: str, feeli
         known = reader.terms("\n".join(indexer.lines_of(found.note))[: 2 * speech.LETTERS_READ_MAX])
         new_terms = min(new_terms, len((said | replied) - known))
         new_in_reply = min(new_in_reply, len(replied - said - known))
-    blocks = read_seed(seed).blocks
+    blocks = read_seed(without_citations(seed)).blocks
     aims = reader.terms(" ".join(_texts(each for name in _GOAL_BLOCKS for each in blocks.get(name, ()))))
     acts = speech.acts(timers.without_stamps(user))
     stated = [sentence for sentence, act in acts if act is Act.STATEMENT]

@@ -55,7 +55,7 @@ _COMMANDS = [
     LazyCommand("recall", "features.memory.cli", "Search notes, memories, the seed and the graph."),
     LazyCommand("about", "features.learning.cli", "List what the companion believes, and why."),
     LazyCommand("context", "features.memory.cli", "Print what an agent should know as it starts."),
-    LazyCommand("consolidate", "features.memory.cli", "Propose repeated things as facts, and archive old episodes."),
+    LazyCommand("consolidate", "features.upkeep.cli", "Do now what is due tonight: facts, core memories, the seed."),
     LazyCommand("embeddings", "features.memory.cli", "Let recall on this device match by meaning too."),
     LazyCommand("personality", "features.psyche.cli", "Show the personality, mood and bond, or set traits and style."),
     LazyCommand("health", "features.health.cli", "Score this soul, and say what would raise each score."),

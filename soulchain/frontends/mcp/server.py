@@ -15,6 +15,7 @@ from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
 from soulchain.frontends.mcp.psyche import serve_psyche
 from soulchain.frontends.mcp.schemas import PlainSchemaServer
+from soulchain.frontends.mcp.upkeep import serve_upkeep
 from soulchain.sync.home import Home
 
 INSTRUCTIONS = (
@@ -45,4 +46,5 @@ def serve(
     if only_folder in (None, MAIN):  # beliefs are kept in the main folder
         serve_learning(server, link)
     serve_psyche(server, link)
+    serve_upkeep(server, link)
     trio.run(server.run_stdio_async)

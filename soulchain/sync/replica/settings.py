@@ -33,6 +33,7 @@ _RULES = {
     "retention-days": _number(30, 1, RETENTION_DAYS_MAX),
     "guard-axioms": _choice("on", "on", "off"),
     "heartbeat": _choice("off", "on", "off"),
+    "upkeep": _choice("auto", "on", "off", "auto"),
     "frozen": _choice("off", "on", "off"),
     "timezone": _Rule("auto", "auto or a zone such as Europe/Berlin", lambda value: value == "auto" or zone_of(value)),
     "quiet-hours": _Rule("22:00-08:00", "off or hours like 23:00-07:30", lambda each: each == "off" or span_of(each)),

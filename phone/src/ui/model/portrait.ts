@@ -2,6 +2,8 @@
 
 export const PORTRAIT_PATHS = ["SEED.md", "IDENTITY.md", "soul/CORE.md", "seele/KERN.md", ".soul-impulse-state"]
 
+const CITATION = /[ \t]\^[0-9a-f]{12,64}\b/g
+
 export interface Portrait {
   name?: string
   born?: string
@@ -11,7 +13,7 @@ export interface Portrait {
 }
 
 export function portraitOf(textOf: (path: string) => string | undefined): Portrait {
-  const seed = textOf("SEED.md") ?? ""
+  const seed = (textOf("SEED.md") ?? "").replace(CITATION, "")
   const axioms = facetsOf(blockOf(seed, "KERN"))
   const core = textOf("soul/CORE.md") ?? textOf("seele/KERN.md") ?? ""
   const name =
@@ -25,7 +27,7 @@ export function portraitOf(textOf: (path: string) => string | undefined): Portra
     axioms: (axioms.length ? axioms : (core.match(/^(?:##+|\d+\.|[-*]) .*/gm) ?? [])).map((axiom) =>
       spoken(axiom.replace(/^(?:#+ )?(?:\d+[:.]|[-*] )?/, "")),
     ),
-    bonds: facetsOf(blockOf(seed, "BONDS|BEZIEHUNG|RELATIONSHIP")).map(bondOf),
+    bonds: byName(facetsOf(blockOf(seed, "BONDS|BEZIEHUNG|RELATIONSHIP")).map(bondOf)),
   }
 }
 
@@ -65,6 +67,16 @@ function facetNamed(block: string, keys: string): string | undefined {
 function bondOf(facet: string): Portrait["bonds"][number] {
   const [, name = "", rest = ""] = /^(?:- )?([^:{]*):?\s*\{?([\s\S]*?)\}?$/.exec(facet) ?? []
   return { name: spoken(name), facets: facetsOf(rest).map((each) => spoken(each.replace(/:\s*/, ": "))) }
+}
+
+/** Upkeep gives each fact about a person a line of its own. */
+function byName(bonds: Portrait["bonds"]): Portrait["bonds"] {
+  const merged = new Map<string, Portrait["bonds"][number]>()
+  for (const { name, facets } of bonds) {
+    const known = merged.get(name.toLowerCase())
+    merged.set(name.toLowerCase(), { name: known?.name ?? name, facets: [...(known?.facets ?? []), ...facets] })
+  }
+  return [...merged.values()]
 }
 
 function liveMood(state: string | undefined): string | undefined {
