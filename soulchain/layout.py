@@ -67,6 +67,7 @@ DIARY_FOLDERS = ("memory", "conversations", "media", _HEARTBEAT_FOLDER, *_STATE_
 """Those that fill day by day."""
 
 
+_UPKEEP = re.compile(r"(memories|erinnerungen)/\.[a-z]+\.jsonl")
 _BY_PRODUCTS = re.compile(
     r"""(^|/)(
         \.[^/]*$
@@ -81,6 +82,12 @@ _BY_PRODUCTS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+def is_ledger(path: str) -> bool:
+    """Whether soulchain keeps JSON lines of its own there, other than the conversation's."""
+    is_named = path in (CONVERSATION_SUMMARY, EVAL_SUITE, EVAL_RUNS, *PSYCHE_JOURNALS.values()) or is_thinking(path)
+    return is_named or any(each.fullmatch(path) for each in (LEARNED, TASK_LOG, _UPKEEP))
 
 
 def is_by_product(path: str) -> bool:

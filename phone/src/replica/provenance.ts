@@ -5,11 +5,17 @@ import { syntaxOf } from "../crdt/tree/kind.ts"
 import type { Phrase } from "./phrases.ts"
 
 const ID = "[0-9a-f]{12,64}"
-const TIME = String.raw`\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?`
+const TIME = String.raw`\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?`
 const ID_WORD = new RegExp(`(?<![0-9A-Za-z])${ID}(?![0-9A-Za-z])`, "g")
 const CITATION = new RegExp(`[ \\t]\\^(${ID})(?![0-9A-Za-z])`, "g")
 const [IS_ID, IS_TIME] = [new RegExp(`^${ID}$`), new RegExp(`^${TIME}$`)]
 const LOG = /^conversations\/\d{4}-\d\d-\d\d(-\d+)?\.jsonl$/
+const LEDGERS = [
+  "conversations/summary|eval/(?:suite|runs)|(?:soul|seele)/psyche|(?:tasks|aufgaben)/[0-9a-f]{16}",
+  String.raw`thoughts/(?:wishes|week-\d{4}-\d\d-\d\d)|(?:memories/learned|erinnerungen/gelernt)/\d{4}-\d\d-\d\d`,
+  String.raw`(?:memories|erinnerungen)/\.[a-z]+`,
+]
+const LEDGER = new RegExp(String.raw`^(?:${LEDGERS.join("|")})\.jsonl$`)
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/
 const SOURCES = /(?<=^|\n)(?:sources|derived_from)[ \t]*:[^\n]*(?:\n[ \t\]-][^\n]*)*/gi
 const MEMORY_FIELDS = [
@@ -26,7 +32,9 @@ const LOG_FIELDS = new Set([
   ..."channel reply_to media is_cut cost grounds valence arousal is_remembered episode".split(" "),
   ..."is_forwarded failure occasion sources".split(" "),
 ])
-const ITEM_FIELDS = new Set("id sources kind type role device model source state status".split(" "))
+const LABELS = new Set(
+  "id sources kind type entry event role device model source state occasion by ending effect".split(" "),
+)
 
 type Fields = Record<string, unknown>
 
@@ -40,7 +48,7 @@ export function citations(text: string): string[] {
   return [...text.matchAll(CITATION)].map((found) => found[1]!)
 }
 
-export function memoryName(path: string): string {
+function memoryName(path: string): string {
   return /-([0-9a-f]{12})\.md$/.exec(path)?.[1] ?? ""
 }
 
@@ -68,6 +76,11 @@ export function withoutBookkeeping(phrase: Phrase, path: string, text: string): 
   return lines.filter((line) => !isNoted(line)).join("\n")
 }
 
+/** Not where it is only a part of an id. */
+export function isNamedIn(phrase: Phrase, path: string): boolean {
+  return phrase.countIn(path.replace(ID_WORD, (id) => (phrase.countIn(id) && !phrase.equals(utf8(id)) ? "" : id))) > 0
+}
+
 function isSaidIn(phrase: Phrase, path: string, line: string): boolean {
   const fields = fieldsOf(path, line)
   const holds = (value: unknown) => phrase.countIn(JSON.stringify(value)) > 0
@@ -76,15 +89,20 @@ function isSaidIn(phrase: Phrase, path: string, line: string): boolean {
     const isWords = (key: string) => key === "text" || key === "reasons"
     return pairs.some(([key, value]) => !LOG_FIELDS.has(key) && holds(isWords(key) ? value : [key, value]))
   }
-  if (typeof fields.id === "string" && IS_ID.test(fields.id) && Array.isArray(fields.sources)) {
-    return pairs.some(([key, value]) => !ITEM_FIELDS.has(key) && !isNoted(phrase, value) && holds(value))
+  const isItem = typeof fields.id === "string" && IS_ID.test(fields.id) && "sources" in fields
+  if (isItem || (pairs.length && LEDGER.test(path))) {
+    return strings(fields).some((text) => !isNoted(phrase, text) && holds(text))
   }
   return phrase.countIn(line.replace(CITATION, "")) > 0
 }
 
-function isNoted(phrase: Phrase, value: unknown): boolean {
-  if (typeof value !== "string") return value === null || typeof value !== "object"
-  return IS_TIME.test(value) || (IS_ID.test(value) && !phrase.equals(utf8(value)))
+function strings(value: unknown): string[] {
+  if (typeof value === "string") return [value]
+  return Object.entries(value ?? {}).flatMap(([key, each]) => (LABELS.has(key) ? [] : strings(each)))
+}
+
+function isNoted(phrase: Phrase, text: string): boolean {
+  return IS_TIME.test(text) || (IS_ID.test(text) && !phrase.equals(utf8(text)))
 }
 
 /** Empty unless the file is a memory. */

@@ -10,7 +10,7 @@ import { folderOf, innerOf, pathIn, whole } from "../paths.ts"
 import { array, fields, integer, misfit, string } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
 import { normalForm, Phrase } from "./phrases.ts"
-import { idsIn, MEDIA, memoryName, sourcesOfLine, sourcesOfMemory, withoutBookkeeping } from "./provenance.ts"
+import { idsIn, isNamedIn, MEDIA, sourcesOfLine, sourcesOfMemory, withoutBookkeeping } from "./provenance.ts"
 
 export const FORGETS = "/forgets"
 const KINDS = ["text", "entity", "path", "before", "derived"] as const
@@ -117,10 +117,7 @@ export class Rule {
       return [whole(folder), ...upwards].some((each) => this.phrase.equals(utf8(each)))
     }
     if (this.kind === "before") return (inner.match(DATE)?.at(-1) ?? this.date) < this.date
-    const name = this.hasProvenance ? memoryName(inner) : ""
-    return (
-      this.kind === "text" && (this.phrase.equals(utf8(name)) || this.phrase.countIn(inner.replaceAll(name, "")) > 0)
-    )
+    return this.kind === "text" && (this.hasProvenance ? isNamedIn(this.phrase, inner) : this.phrase.countIn(inner) > 0)
   }
 
   private isNamedBy(line: string): boolean {

@@ -41,6 +41,8 @@ class AuditEntry:
     files: int
     pieces: int
     unconfirmed: list[str]
+    folders: list[str] = field(default_factory=list)
+    """Those whose names still hold the phrase."""
 
 
 class Forget(Request[Forgetting]):

@@ -65,6 +65,8 @@ def audit(as_json: bool) -> None:
         say(f"{each.id}  {local_time(each.time)}  {each.device}  by {each.kind}: {_extent(each.pieces, each.files)}")
         if each.reason:
             say(f"  reason: {each.reason}")
+        for name in each.folders:
+            say(f'  still in the name of the folder "{name}": "soulchain forget {name} --dry-run" says how to erase it')
         say(f"  yet to confirm: {', '.join(each.unconfirmed)}" if each.unconfirmed else "  every device has confirmed")
     if not entries:
         say("Nothing has been forgotten.")

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from soulchain.base.formatting import count
 from soulchain.base.jobs import Job
+from soulchain.base.soul_paths import MAIN
 from soulchain.base.times import time_of
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.forget import api
@@ -15,8 +16,10 @@ from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.rule import make_rule, normal_phrase
 from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
+from soulchain.sync.forgetting.names_in_tables import holds_phrase
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.forgetting.task import ForgetTask
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.handle import readable
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
@@ -68,7 +71,7 @@ class ForgetService:
 
     def audit(self) -> list[AuditEntry]:
         """A rule that continues a forget counts as a part of it. Several devices may have made the same one."""
-        rules, late = self._task.book.rules, Counter[bytes]()
+        rules, late, folders = self._task.book.rules, Counter[bytes](), FolderTable(self._replica).origins()
         for forget_id, files, _ in {(each.continues, each.files, each.ids) for each in rules.values()}:
             late[forget_id] += files
         return [
@@ -81,6 +84,7 @@ class ForgetService:
                 rule.files + late[rule_id],
                 rule.pieces + late[rule_id],
                 self._task.unconfirmed(rule_id),
+                [name for name in folders if name != MAIN and holds_phrase(rule, name)],
             )
             for rule_id, rule in sorted(rules.items(), key=lambda item: item[1].time)
             if not rule.continues

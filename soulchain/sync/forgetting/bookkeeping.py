@@ -5,10 +5,11 @@ Or forgetting "time", "fact" or a friend called Claude would erase every entry, 
 
 import json
 import re
+from collections.abc import Iterator
 
 from soulchain import layout
 from soulchain.base.provenance import is_id, without_citations
-from soulchain.sync.forgetting.items import front_matter
+from soulchain.sync.forgetting.items import front_matter, ids_in
 from soulchain.sync.forgetting.phrases import Phrase
 
 LOG_FIELDS_REQUIRED = {"id", "role", "time", "order", "device"}
@@ -17,9 +18,12 @@ LOG_FIELDS = LOG_FIELDS_REQUIRED | {
     "is_forwarded", "failure", "occasion", "sources",
 }  # fmt: skip
 _LOG_WORDS = {"text", "reasons"}
-_ITEM_FIELDS = {"id", "sources", "kind", "type", "role", "device", "model", "source", "state", "status"}
+_LABELS = {
+    "id", "sources", "kind", "type", "entry", "event", "role", "device", "model", "source", "state", "occasion", "by",
+    "ending", "effect",
+}  # fmt: skip
 
-_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?"
+_TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?"
 _MEMORY_FIELD = re.compile(
     rf"""tier:[ ](?:{"|".join(layout.TIERS)}) | source:[ ](?:user|tool|web|model) | (?:event|recorded):[ ]{_TIME}
     | (?:importance|confidence|valence|arousal):[ ][-+.\de]+
@@ -38,13 +42,22 @@ def is_said_in(phrase: Phrase, path: str, piece: str) -> bool:
     """`piece` is a line or fact that holds the phrase somewhere."""
     pairs = _pairs(piece) if path.endswith(".jsonl") else ()
     fields = dict(pairs)
+    own = fields.get("id")
     if layout.CONVERSATION_LOG.fullmatch(path) and fields.keys() >= LOG_FIELDS_REQUIRED:
         said = [value if key in _LOG_WORDS else (key, value) for key, value in pairs if key not in LOG_FIELDS]
-    elif isinstance(own := fields.get("id"), str) and is_id(own) and isinstance(fields.get("sources"), list):
-        said = [value for key, value in pairs if key not in _ITEM_FIELDS and not _is_noted(phrase, value)]
+    elif (fields and layout.is_ledger(path)) or (isinstance(own, str) and is_id(own) and "sources" in fields):
+        said = [text for text in _strings(pairs) if not _is_noted(phrase, text)]
     else:
         return phrase.is_in(without_citations(piece))
     return any(phrase.is_in(json.dumps(each, ensure_ascii=False)) for each in said)
+
+
+def is_named_in(phrase: Phrase, path: str) -> bool:
+    """Not where it is only a part of an id."""
+    for each in ids_in(path):
+        if phrase.is_in(each) and not phrase.equals(each.encode()):
+            path = path.replace(each, "")
+    return phrase.is_in(path)
 
 
 def _pairs(line: str) -> tuple[tuple[str, object], ...]:
@@ -56,7 +69,17 @@ def _pairs(line: str) -> tuple[tuple[str, object], ...]:
     return pairs if isinstance(pairs, tuple) else ()
 
 
-def _is_noted(phrase: Phrase, value: object) -> bool:
-    if not isinstance(value, str):
-        return not isinstance(value, list | tuple)
-    return bool(re.fullmatch(_TIME, value)) or (is_id(value) and not phrase.equals(value.encode()))
+def _strings(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        match waiting.pop():
+            case tuple(pairs):
+                waiting += (each for key, each in pairs if key not in _LABELS)
+            case list(elements):
+                waiting += elements
+            case str(text):
+                yield text
+
+
+def _is_noted(phrase: Phrase, text: str) -> bool:
+    return bool(re.fullmatch(_TIME, text)) or (is_id(text) and not phrase.equals(text.encode()))

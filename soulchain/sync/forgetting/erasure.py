@@ -197,7 +197,7 @@ class Erasure:
     def _replace_history(self, handle: DocumentHandle, rule_ids: set[bytes], omits: Collection[str] = ()) -> None:
         is_file = not handle.path.startswith(TABLE_PREFIX)
         is_gone = is_file and handle.document.render() is None and not handle.document.conflicts()
-        is_nameless = is_gone and any(self._book.rules[rule_id].takes_whole(handle.path) for rule_id in rule_ids)
+        is_nameless = is_gone and any(self._book.rules[rule_id].takes_name(handle.path) for rule_id in rule_ids)
         if is_nameless:
             self._replica.edit(handle, handle.document.purge)
         self._replica.checkpoint(handle, erases=rule_ids, is_nameless=is_nameless, omits=omits)

@@ -55,6 +55,14 @@ def item_of(path: str, line: str) -> Item:
     return Item(own, frozenset(filter(None, map(_id, [own, *sources]))))
 
 
+def bare_entities(graph: str) -> dict[str, str]:
+    """The lines of those with no observation and no relation, each with its name."""
+    lines = {line: fields_of(".jsonl", line) for line in graph.split("\n")}
+    related = {str(fields.get(end)) for fields in lines.values() for end in ("from", "to") if end in fields}
+    empty = {line: str(fields.get("name")) for line, fields in lines.items() if fields.get("observations") == []}
+    return {line: name for line, name in empty.items() if name not in related}
+
+
 def fields_of(path: str, line: str) -> dict[str, Any]:
     """Empty unless it is a JSON line."""
     try:

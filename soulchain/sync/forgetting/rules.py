@@ -24,6 +24,7 @@ from soulchain.sync.forgetting.phrases import Haystack, Phrase, normal_form
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.rows import encoded
 from soulchain_crdt import Blob, decode, is_graph, redact
+from soulchain_crdt.encoding import encode
 from soulchain_protocol.bodies import Time
 from soulchain_protocol.records import Position
 
@@ -107,6 +108,10 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
         """Whether the file goes, and its name with it."""
         return (name := self.name_of(path)) is not None and name.fate == "erased"
 
+    def takes_name(self, path: str) -> bool:
+        """Whether a file of which nothing is left loses its name too. A person's is named after what was said."""
+        return self.takes_whole(path) or (self.provenance and layout.shows_beliefs(path))
+
     def names_path(self, path: str) -> bool:
         """Whether the rule takes this path by itself, with no rename."""
         folder, inner = soul_paths.split(path)
@@ -116,9 +121,9 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
             return any(self.phrase.equals(each.encode()) for each in (path, *parents(path), soul_paths.whole(folder)))
         if self.kind == "before":
             return bool(dates := _DATE.findall(inner)) and dates[-1] < self.date
-        name = layout.memory_name_of(inner) if self.provenance else ""
-        is_named = bool(name) and self.phrase.equals(name.encode())
-        return self.kind == "text" and (is_named or self.phrase.is_in(inner.replace(name, "")))
+        if self.kind != "text":
+            return False
+        return bookkeeping.is_named_in(self.phrase, inner) if self.provenance else self.phrase.is_in(inner)
 
     def looks_inside(self, path: str) -> bool:
         return self.searches(path) or bool(self.ids)
@@ -181,7 +186,7 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
 
         rest, lines = redact("lines", content, self._names_id, stays)
         rest, facts = redact(path, rest, lambda text: not self.ids.isdisjoint(citations(text)), keeps)
-        return rest, lines + facts
+        return _without_bare_entities(rest, content) if is_graph(path) and lines + facts else rest, lines + facts
 
     def _names_id(self, text: str) -> bool:
         return bool(self.ids) and not self.ids.isdisjoint(items.ids_in(text))
@@ -295,6 +300,16 @@ class RuleBook:
             self.rules[rule_id].names[name] = msgspec.json.decode(value, type=Name)
         else:
             self.rules[rule_id] = msgspec.json.decode(value, type=Rule)
+
+
+def _without_bare_entities(graph: bytes, before: bytes) -> bytes:
+    """Those that were there only for the sake of what was erased. Their names were taken from the same words."""
+    if not ((now := decode(graph)) and (then := decode(before))):
+        return graph
+    were_bare = set(items.bare_entities(then[0]).values())
+    emptied = items.bare_entities(now[0])
+    kept = [line for line in now[0].split("\n") if line not in emptied or emptied[line] in were_bare]
+    return encode("\n".join(kept), now[1])
 
 
 def _name_rows(rule_id: bytes, names: Mapping[str, Name]) -> dict[str, str]:

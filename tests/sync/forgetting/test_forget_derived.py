@@ -207,6 +207,26 @@ def test_an_entity_takes_what_was_made_from_the_graph():
     assert_clean(simulation, a, b, expected={GRAPH: "", "a.md": "- tea\n"})
 
 
+@pytest.mark.parametrize("has_late_line", [False, True])
+def test_a_person_who_was_known_from_nothing_else_leaves_no_name(has_late_line):
+    bare = entity().replace("Anna", "Bob")
+    page, person = "soul/relationships/wallaby.md", entity(f"is new ^{SAID}").replace("Anna", "wallaby")
+    simulation, a, b = soul_with(CLEAN | TALK | {GRAPH: bare + person, page: f"- is new ^{SAID}\n"})
+    a.soul.snapshot("spring")
+    simulation.partition(b)
+    a.soul.forget("quokka", confirm=True)
+    if has_late_line:
+        b.folder.write(page, f"- is new ^{SAID}\n- my own line\n")
+    simulation.run(5)
+    simulation.heal()
+    if has_late_line:
+        simulation.settle()
+        assert a.soul.read(page).splitlines() == b.soul.read(page).splitlines() == [b"- my own line"]
+        return
+    assert_clean(simulation, a, b, expected=CLEAN | {GRAPH: bare})
+    assert page not in [change.path for device in (a, b) for change in device.soul.log(limit=1000)]
+
+
 def test_an_old_copy_of_what_was_derived_is_erased_again():
     simulation, a, b = soul_with(CLEAN | TALK | DERIVED)
     a.soul.forget("quokka", confirm=True)

@@ -72,10 +72,13 @@ def test_a_folders_name_is_erased_by_the_steps_that_the_forget_gives(house, is_r
     (notice,) = laptop.soul.forget("quokka", confirm=True).notices
     assert "forget --path quokka-notes://" in notice and ("folder remove" in notice) != is_removed_first
     assert is_removed_first or old.read("a.md")
+    house.meet(laptop, server)
+    assert server.soul.audit()[0].folders == ([] if is_removed_first else ["quokka-notes"])
     laptop.soul.forget(path="quokka-notes://", confirm=True)
     if not is_removed_first:
         laptop.soul.remove_folder("quokka-notes")
     house.meet(laptop, server)
+    assert server.soul.audit()[0].folders == []
     assert laptop.soul.forget("quokka").notices == [] and new.read("a.md") == "- stays\n"
     assert_gone_everywhere(house, "quokka")
 
