@@ -1,6 +1,7 @@
 """The companion's memory and graph as tools, in the first folder. They have no I/O but `Body.ask`.
 
 They only read and add. What they add is marked as a model's, so it never passes for the owner's words or replaces them.
+It cites the message that led to it, and is forgotten with that.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,8 @@ from typing import Annotated
 import msgspec
 
 from soulchain.base.errors import UserError
+from soulchain.base.provenance import citing as with_citation
+from soulchain.base.provenance import is_id, without_citations
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.model import ToolCall, ToolSpec
 from soulchain.companion.mind.ports import Body, Tool, Toolbox
@@ -43,7 +46,8 @@ class _Remember(msgspec.Struct):
     text: _Words
 
     async def run(self, body: Body, cause: str) -> str:
-        memory = Memory(_line("text", self.text), confidence=CONFIDENCE, source="model")
+        cited = {"sources": f"[{cause}]"} if is_id(cause) else {}
+        memory = Memory(_line("text", self.text), confidence=CONFIDENCE, source="model", extra=cited)
         done = await body.ask(Remember(MAIN, memory, event=None, supersedes=None))
         return "Remembered." if done.is_new else "That was known already."
 
@@ -62,7 +66,7 @@ class _ReadGraph(msgspec.Struct):
                 or {each.source, each.target} & names
             ):
                 lines.append(line)
-        return "\n".join(f"- {' '.join(line.split())}" for line in lines) or "Nothing was found."
+        return "\n".join(f"- {' '.join(without_citations(line).split())}" for line in lines) or "Nothing was found."
 
 
 class _AddToGraph(msgspec.Struct):
@@ -77,12 +81,16 @@ class _AddToGraph(msgspec.Struct):
             raise UserError("Give both relation and target, or neither.")
         graph = await body.ask(ReadGraph(MAIN))
         name, kind = graph.spelled(_line("name", self.name)), _marked("type", self.type or "thing")
+        known = graph.select([name])
         facts = [_marked("fact", self.fact)] if self.fact else []
-        relations = []
+        facts += [kind] * (is_id(cause) and not (facts or self.relation or known.entities))  # or nothing would cite
+        held = {without_citations(text) for each in known.entities for text in each.observations}
+        facts, relations = [_cited(each, cause) for each in facts if each not in held], []
         if self.relation and self.target:
-            target = graph.spelled(_line("target", self.target))
-            if Relation(name, _line("relation", self.relation), target) not in graph.relations:
-                relations.append(Relation(name, _marked("relation", self.relation), target))
+            target, marked = graph.spelled(_line("target", self.target)), _marked("relation", self.relation)
+            kinds = {without_citations(it.type) for it in graph.relations if (it.source, it.target) == (name, target)}
+            if kinds.isdisjoint([_line("relation", self.relation), marked]):
+                relations.append(Relation(name, _cited(marked, cause), target))
         is_new = bool(await body.ask(AddEntities(MAIN, [Entity(name, kind)])))
         is_new |= any(await body.ask(AddObservations(MAIN, [(name, facts)])))
         is_new |= bool(await body.ask(AddRelations(MAIN, relations)))
@@ -90,7 +98,11 @@ class _AddToGraph(msgspec.Struct):
 
 
 def _line(name: str, value: str) -> str:
-    return " ".join(mask(checks.text(name, value)).text.split())
+    return without_citations(" ".join(mask(checks.text(name, value)).text.split()))
+
+
+def _cited(text: str, cause: str) -> str:
+    return with_citation(text, cause) if is_id(cause) else text
 
 
 def _marked(name: str, value: str) -> str:
