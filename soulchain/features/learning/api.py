@@ -102,6 +102,10 @@ class ListRemarks(Request[list[Remark]]):
     limit: int
 
 
+class ListSuccessors(Request[list[tuple[str, str]]]):
+    """For recall: the words of each belief that was replaced, with the path of the memory that holds in its place."""
+
+
 class LearnPlainly(Request[int]):
     """Read what is new by plain rules, with no model. Gives how many things it learned."""
 

@@ -61,6 +61,16 @@ class Knowledge:
     def beliefs(self) -> list[Belief]:
         return [self.belief(each) for each in self.held]
 
+    @cached_property
+    def successors(self) -> list[tuple[str, str]]:
+        latest, found = {each: each for each in self.current}, dict[tuple[str, str], None]()
+        past = (each for each in self.held if each.end and each.successor)
+        for held in sorted(past, key=lambda each: each.end.order if each.end else 0, reverse=True):
+            if held.successor in latest and (memory := self.memories.get(latest[held.successor].first.id)):
+                latest[held] = latest[held.successor]
+                found |= dict.fromkeys((told.text, memory.path) for told in held.mentions)
+        return list(found)
+
     def belief(self, held: Tenet) -> Belief:
         first, memory, old = held.first, self.memories.get(held.first.id), held.replaces
         return Belief(

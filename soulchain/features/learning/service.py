@@ -28,6 +28,7 @@ class LearningService:
         return [
             route(api.ListBeliefs).to(self.beliefs),
             route(api.ListRemarks).to(self.remarks),
+            route(api.ListSuccessors).to(self.successors),
             route(api.About).to(self.about),
             route(api.CorrectBelief).to(self.correct),
             route(api.WithdrawBelief).to(self.withdraw),
@@ -44,6 +45,10 @@ class LearningService:
     def remarks(self, limit: int) -> Job[list[Remark]]:
         yield from self._library.catch_up()
         return [each.remark for each in self._library.heard()[-limit:]] if limit > 0 else []
+
+    def successors(self) -> Job[list[tuple[str, str]]]:
+        yield from self._library.catch_up(with_remarks=False)
+        return self._library.knowledge().successors
 
     def about(self, name: str, with_past: bool) -> Job[list[Belief]]:
         beliefs = yield from self.beliefs(with_past)

@@ -80,8 +80,11 @@ class Indexer:
         return self.index.analyzers[self._languages[folder]]
 
     def note_at(self, path: str) -> Note | None:
+        return first[0] if (first := self.first_at(path)) else None
+
+    def first_at(self, path: str) -> tuple[Note, Passage] | None:
         sections = self._sections.get(self._replica.keys.tag(path))
-        return self.index.at(sections[0].start)[0] if sections else None
+        return self.index.at(sections[0].start) if sections else None
 
     def lines_of(self, note: Note) -> list[str]:
         sections = self._sections.get(self._replica.keys.tag(note.path), [])

@@ -5,6 +5,7 @@ Words cannot tell a correction from a remark. So the likeliest few are shown wit
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,9 @@ _ADDRESSED = re.compile(r",\s+[A-Z]\w+(?=[.!]*$)")  # as in "Thanks, Tom."
 _THE_USER = re.compile(r"(?:(?:the|der|die) )?(?:user|(?:be)?nutzer(?:in)?)\b", re.IGNORECASE)
 _SENTENCE_OPENER = re.compile(r"(?:^|[.!?]\s+)\w+")
 
+Successors = Sequence[tuple[str, str]]
+"""Texts that have been replaced, each with the path of the memory that holds now."""
+
 
 class Statement(NamedTuple):
     note: Note
@@ -67,8 +71,9 @@ def is_agents(indexer: Indexer, statement: Statement) -> bool:
 class LaterStatements:
     """For one request, since it keeps the text that it has read."""
 
-    def __init__(self, indexer: Indexer) -> None:
+    def __init__(self, indexer: Indexer, successors: Successors = ()) -> None:
         self._indexer = indexer
+        self._successors = [(spelling(old), path) for old, path in successors]
         self._index = indexer.index
         self._edition = -1
         self._current: dict[str, NDArray[np.bool_]] = {}
@@ -94,6 +99,7 @@ class LaterStatements:
             ):
                 break
             last, share = max(closest, key=lambda each: each[:2])[2], share * STEP_DISCOUNT
+        found |= dict.fromkeys(self._known_to_follow(statement), math.inf)
         best = sorted(found, key=lambda each: (found[each], each.order), reverse=True)[:LATER_MAX]
         return sorted(best, key=lambda each: each.order, reverse=True)
 
@@ -106,6 +112,13 @@ class LaterStatements:
         text = statement.text
         is_question = len(sentences(text)) == 1 and text.endswith(("?", "？"))
         return not (is_question or text.startswith("#") or is_filler(text) or is_agents(self._indexer, statement))
+
+    def _known_to_follow(self, statement: Statement) -> Iterator[Statement]:
+        """What has been learned to replace it, which may share no word with it."""
+        said = spelling(statement.text)
+        for old, path in self._successors:
+            if old in said and (first := self._indexer.first_at(path)) and spelling(first[1].text) not in said:
+                yield Statement(*first)
 
     def _find_related(self, statement: Statement) -> dict[Statement, float]:
         """A later line is judged by its best sentence, or a long one would pass by chance."""

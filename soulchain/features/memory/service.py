@@ -1,6 +1,7 @@
 """Remembering and recalling. A request that needs the index first waits until that is up to date."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -20,7 +21,7 @@ from soulchain.features.memory.embeddings import Embeddings
 from soulchain.features.memory.entry import Memory, parse_time
 from soulchain.features.memory.essentials import Essentials
 from soulchain.features.memory.indexer import Indexer
-from soulchain.features.memory.later import LaterStatements
+from soulchain.features.memory.later import LaterStatements, Successors
 from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.passages import DAY_S, Note
@@ -31,6 +32,11 @@ from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
 from soulchain.features.memory.statements import USER
 from soulchain.layout import SEED
+from soulchain.features.memory.periods import QUERY_LETTERS_MAX, NamedTime, Period
+from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
+from soulchain.features.memory.remembering import Rememberer
+from soulchain.features.memory.search import Filter, Found, search
+from soulchain.layout import SEED, TIERS
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites
 from soulchain.sync.files import Files
@@ -54,7 +60,9 @@ class MemoryService:
         tasks: Scheduler,
         local_state: LocalState,
         character: Character,
+        successors: Callable[[], Job[Successors]],
     ) -> None:
+        self._successors = successors
         self._replica = replica
         self._world = replica.world
         self._files = files
@@ -109,9 +117,10 @@ class MemoryService:
         archived: bool,
         folder: str | None,
     ) -> Job[list[Hit]]:
+        later = yield from self._later_for(query)
         yield from self._await_search()
         only = Filter(tier, path, within, archived, folder, named)
-        return self._used((yield from self._current(self._recall(LaterStatements(self._indexer), query, limit, only))))
+        return self._used((yield from self._current(self._recall(later, query, limit, only))))
 
     def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
         found = yield from self.briefing(folder, topic, named, budget, asked_at)
@@ -119,9 +128,9 @@ class MemoryService:
         return text[:-1] if text.endswith("\n\n") else text
 
     def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[api.Briefing]:
+        later = yield from self._later_for(topic)
         yield from self._await_search() if topic else self._await_index()
         zone = _zone_of(datetime.fromisoformat(asked_at))
-        later = LaterStatements(self._indexer)
         bearing = yield from self._current(self._bearing_on(later, topic, folder, named))
         essentials = Essentials(self._files, self._indexer, later, folder, zone)
         parts = essentials.parts(self._character.description(folder))
@@ -172,6 +181,14 @@ class MemoryService:
             yield from self._await_index()
             self._indexer.use_model(b"", 0)
             yield from self._await_index()
+
+    def _later_for(self, query: str) -> Job[LaterStatements]:
+        """Beliefs take a while to load, so they are asked for only if the query finds a fact in the archive."""
+        yield from self._await_index()
+        index = self._indexer.index
+        is_past = index.column("is_archived") & (index.column("tier") == TIERS.index("semantic"))
+        is_found = is_past.any() and index.relevance(query[:QUERY_LETTERS_MAX])[is_past].any()
+        return LaterStatements(self._indexer, (yield from self._successors()) if is_found else ())
 
     def _await_index(self) -> Job[None]:
         while not self._indexer.catch_up():

@@ -139,6 +139,15 @@ def test_a_contradiction_archives_the_old_memory_and_links_the_two(soul, old, ne
     assert old not in [each.text for each in soul.recall(old, tier="semantic")]
 
 
+def test_an_outdated_message_is_recalled_only_with_what_holds_now(soul):
+    belief = tell(soul, "Vivo en Madrid.")
+    for news in ("Me mudé a Lima.", "Ahora resido por Quito."):
+        belief = tell(soul, news, replaces=belief.id)
+    (hit,) = soul.recall("¿Dónde vivo?")
+    assert (hit.text, [each.path for each in hit.later]) == ("User: Vivo en Madrid.", [belief.path])
+    assert "later: Ahora resido por Quito." in soul.context("¿Dónde vivo?")
+
+
 def test_two_facts_on_one_topic_both_hold_unless_they_conflict(soul):
     tell(soul, "I teach at the Lyceum.", topic="employer")
     evenings = tell(soul, "In the evenings I work in a bar.", topic="employer")

@@ -159,6 +159,15 @@ async def test_an_agent_on_the_official_client_remembers_and_forgets(process):
         assert (await call("recall", query="heron"))["hits"] == []
 
 
+def test_an_agent_learns_only_what_the_users_words_support(process, serve):
+    laptop = process("laptop")
+    laptop.init()
+    claims = [{"quote": "My aunt Ida keeps bees", "about": "Ida", "relation": "aunt"}, {"quote": "I own a yacht"}]
+    (server := serve(laptop)).call("learn", said="Hello! My aunt Ida keeps bees.", claims=claims)
+    (belief,) = server.call("about", name="ida")["beliefs"]
+    assert (belief["text"], laptop.ask("about")["beliefs"]) == ("My aunt Ida keeps bees.", [belief])
+
+
 def test_a_server_keeps_to_its_folder_and_recalls_from_all(process, serve, tmp_path):
     laptop = process("laptop")
     laptop.write("MEMORY.md", "- the home port is Leith\n")
