@@ -4,7 +4,7 @@ The daemon, a single command, the simulator and the tests all begin here. A serv
 when it is first needed, so that a command pays only for what it uses.
 """
 
-from functools import cached_property, partial  
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from soulchain.base.errors import UserError
@@ -315,7 +315,9 @@ class DeviceAssembly(Assembly):
             core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, self._psyche_store
         )
         successors = partial(self.router.answer, learning.ListSuccessors())
-        service = MemoryService(core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, successors)
+        service = MemoryService(
+            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, successors
+        )
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
 
     def _learning(self) -> list[Route]:

@@ -47,8 +47,8 @@ class Tenet:
 
     def contradicts(self, other: "Tenet") -> bool:
         """Of two on the same matter. What was said in one breath holds together."""
-        own, others = self.mentions[-1].sources[0], other.mentions[-1].sources[0]
-        return own != others and not (self._is_beside(other) or other._is_beside(self))
+        is_one_breath = not set(self.mentions[-1].sources).isdisjoint(other.mentions[-1].sources)
+        return not (is_one_breath or self._is_beside(other) or other._is_beside(self))
 
     def _is_beside(self, other: "Tenet") -> bool:
         return any(each.id in self.beside for each in other.mentions)

@@ -15,16 +15,26 @@ from soulchain.features.learning.rules import plain_claim
 from soulchain.features.learning.sentences import Sentence, bare
 from soulchain.features.learning.terms import terms_of
 from soulchain.features.memory.speech import Act, has_denial, names_its_speaker, points_back
-from soulchain.features.memory.words import has_words, is_english_or_german
+from soulchain.features.memory.topics import cue_words
+from soulchain.features.memory.words import has_words, is_english_or_german, is_stop_word
 
 QUOTE_BYTES_MIN = 4
 SENTENCES_MAX = 3
 LABEL_LETTERS_MAX = 40
+LABEL_WORDS_MAX = 3
 
 _THE_OWNER = re.compile(
     r"(?i)(?:the |der |die )?(?:user|owner|person|speaker|self|none|null|i|me|my|myself|we|you|ich"
     r"|nutzer|yo|je|я|我|私)?"
 )
+_ALSO_NAMES = ("will", "may", "don")
+_CUES = {
+    "employer": cue_words("work"),
+    "occupation": f"{cue_words('work')} become became profession",
+    "partner": f"{cue_words('partner')} broke split Schluss",
+    "age": "age old turned alt Jahre",
+    "birthday": "birthday born Geburtstag geboren",
+}
 
 
 class UnfoundedError(Exception):
@@ -68,8 +78,8 @@ def _judged(claim: BeliefClaim, heard: Saying, span: slice, known_names: Collect
     quoted = heard.sentences[span]
     for sentence in quoted:
         _check_mood(sentence, claim.kind)
-    name = "" if _THE_OWNER.fullmatch(claim.about.strip()) else claim.about
     text = quoted[0].part_with(claim.quote) if len(quoted) == 1 else _joined(quoted)
+    name = "" if _THE_OWNER.fullmatch(claim.about.strip()) or _is_a_thing(text, claim.about) else claim.about
     about = _name_in(text, name, known_names)
     if (name and not about and not names_its_speaker(text)) or (not name and points_back(text)):
         # "She moved to Lyon" is kept with the sentence that says who.
@@ -90,13 +100,26 @@ def _labelled(found: Grounded, claim: BeliefClaim) -> Grounded:
         return replace(found, topic=sure.topic.casefold())
     if claim.kind == "interest" and has_denial(text):
         return found
-    is_own = names_its_speaker(text) or not is_english_or_german(text)
+    relation = _label_in(text, claim.relation) if found.about and not has_denial(text) else ""
+    is_listed = claim.kind == "fact" and topic in TOPICS and _may_settle(text, topic)
     return replace(
         found,
         kind=claim.kind,
-        relation=_label_in(text, claim.relation) if found.about and is_own and not has_denial(text) else "",
-        topic=topic if topic in TOPICS and claim.kind == "fact" else _label_in(text, topic),
+        relation=relation if _is_relation(text, relation, found.about) else "",
+        topic=topic if is_listed else _label_in(text, topic),
     )
+
+
+def _may_settle(text: str, topic: str) -> bool:
+    """A wrong topic could end a true belief. In another language, the claimant is trusted with it."""
+    cues = _CUES.get(topic) or cue_words(topic)
+    return not is_english_or_german(text) or not terms_of(text).isdisjoint(terms_of(cues))
+
+
+def _is_relation(text: str, relation: str, name: str) -> bool:
+    """Whether it can be what that person is to the speaker."""
+    is_own = re.search(rf"(?i)\b(?:my|our|mein\w*|unser\w*) (?:\w+ )?{re.escape(relation)}", text)
+    return bool(relation and not has_words(relation, name) and (is_own or not is_english_or_german(text)))
 
 
 def _check_mood(sentence: Sentence, kind: BeliefKind) -> None:
@@ -120,14 +143,23 @@ def _name_in(text: str, name: str, known_names: Collection[str]) -> str:
     for known in known_names:
         if known.casefold() == name.casefold() and terms and terms <= terms_of(text):
             return known
-    return _label_in(text, name)
+    return "" if _is_a_thing(text, name) else _label_in(text, name)
+
+
+def _is_a_thing(text: str, name: str) -> bool:
+    """Whether these words of the text are no name, such as "boat" or "Die Prüfung". Some people write no capitals."""
+    first, *others = _label_in(text, name).split() or [""]
+    is_phrase = bool(others) and is_stop_word(first) and first.casefold() not in _ALSO_NAMES
+    return is_phrase or (first.islower() and not text.islower())
 
 
 def _label_in(text: str, label: str) -> str:
     """The label in the text's own spelling, or "". It has only letters, digits and what joins them, as a path may."""
     label = " ".join(unicodedata.normalize("NFC", label).split())
     is_plain = all(unicodedata.category(each)[0] in "LMN" or each in " -'’" for each in label)
-    if not (is_plain and label[:1].isalnum() and len(label) <= LABEL_LETTERS_MAX and has_words(text, label)):
+    is_short = len(label) <= LABEL_LETTERS_MAX and label.count(" ") < LABEL_WORDS_MAX and bare(label) != bare(text)
+    if not (is_plain and is_short and label[:1].isalnum() and has_words(text, label)):
         return ""
-    found = re.search(re.escape(label), unicodedata.normalize("NFC", text), re.IGNORECASE)
+    spellings = re.finditer(re.escape(label), text := unicodedata.normalize("NFC", text), re.IGNORECASE)
+    found = min(spellings, key=lambda each: text[: each.start()][-1:].isalpha(), default=None)  # "Ana", not "banana"
     return found[0] if found else ""

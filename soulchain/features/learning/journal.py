@@ -16,7 +16,7 @@ Time = Annotated[datetime, Meta(tz=True)]
 Reader = Literal["model", "rules"]
 
 
-class _Line(Struct, frozen=True, omit_defaults=True, tag_field="entry", tag=str.lower):
+class _Line(Struct, frozen=True, omit_defaults=True, tag=str.lower):
     pass
 
 
@@ -24,8 +24,9 @@ class Told(_Line, frozen=True):
     """One thing that the user said. It founds a belief, or is a mention of one."""
 
     id: Id
+    """Its memory's name too, so the two are forgotten together."""
     sources: tuple[str, ...]
-    """The remark, and its own id, which is its memory's too. So it goes if either of them is forgotten."""
+    """The remark, or none for the owner's correction."""
     time: Time
     order: int
     kind: BeliefKind

@@ -38,7 +38,7 @@ def filed(path: str, content: bytes | None, time_ms: int) -> Filed:
 
 class Knowledge:
     def __init__(self, lines: list[Line], memories: list[Filed]) -> None:
-        told = sorted((each for each in lines if isinstance(each, Told) and each.sources), key=lambda each: each.id)
+        told = sorted((each for each in lines if isinstance(each, Told)), key=lambda each: each.id)
         self.told: dict[str, Told] = {}
         for each in told:
             self.told[each.id] = max(each, rival, key=_weight) if (rival := self.told.get(each.id)) else each
@@ -80,7 +80,7 @@ class Knowledge:
             topic=first.topic,
             text=self.text_of(held),
             quote=first.quote or first.text,
-            sources=[each for each in first.sources if each != first.id],
+            sources=list(first.sources),
             path=memory.path if memory and memory.text is not None else "",
             since=first.time,
             until=held.end.time if held.end else None,

@@ -49,6 +49,10 @@ class Library:
         """Changes with the remarks, or with which of them are read."""
         return self._remarks.edition, self._journal.edition
 
+    @property
+    def has_journal(self) -> bool:
+        return any(self._journal.values())
+
     def heard(self) -> list[Saying]:
         """Oldest first."""
         if self._heard[0] != self._remarks.edition:

@@ -41,7 +41,7 @@ class Notebook:
             if self._forgetting.is_busy or self._leases.is_catching_up:
                 yield Sleep(CHECK_S)
             elif self._shown_edition != self.library.edition:
-                if self.library.knowledge().told:
+                if self.library.has_journal:
                     self.write([])
                 self._shown_edition = self.library.edition
             else:

@@ -79,8 +79,8 @@ class LearningService:
         kind = "fact" if first.kind in ("question", "problem") or has_denial(text) else first.kind
         is_same_topic = has_words(text, first.topic) or (first.topic in api.TOPICS and about == first.about)
         return Told(
-            id=(own := name(f"{first.id} {order} {text}")),
-            sources=(own,),
+            id=name(f"{first.id} {order} {text}"),
+            sources=(),
             time=time,
             order=order,
             kind=kind,

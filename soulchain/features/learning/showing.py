@@ -23,7 +23,8 @@ from soulchain.sync.files import Files
 
 OWNER = "user"
 """In the graph, as the MCP memory server's own examples would have it."""
-PERSON = "person"
+PERSON = "acquaintance"
+"""The type of the entities made here, which go with the last thing that is known of them."""
 IMPORTANCE = {"fact": 7, "interest": 6, "problem": 6, "question": 5, "feeling": 5}
 
 _SPAN = re.compile(r" \((?:since |seit )?\d{4}-\d\d-\d\d(?: (?:to|bis) \d{4}-\d\d-\d\d)?\) \^([0-9a-f]{12})\b")
@@ -72,7 +73,7 @@ class Showing:
             importance=IMPORTANCE[told.kind],
             event=told.time,
             supersedes=self._memory_path(held.replaces.first).rpartition("/")[2] if held.replaces else "",
-            extra={"sources": f"[{', '.join(each for each in told.sources if each != told.id)}]"},
+            extra={"sources": f"[{', '.join(told.sources)}]"},
         )
         content = entry.render(memory)
         self._files.write(filing.place_in_archive(self._files, path, content) if held.end else path, content)
@@ -119,17 +120,18 @@ class Showing:
                 self._relate(file, held, Relation(who, words["relation"].format(told.relation), graph.spelled(OWNER)))
             elif told.kind == "interest" and told.topic:
                 self._relate(file, held, Relation(who, words["interest"], graph.spelled(told.topic)))
-        graph, emptied = file.graph(), list[str]()
+        graph = file.graph()
         for entity in graph.entities:
             if (observations := self._updated(entity.observations)) != entity.observations:
-                emptied += [entity.name] * (not observations and entity.type == PERSON)
                 file.delete_observations(entity.name, set(entity.observations) - set(observations))
                 file.add_observations(entity.name, observations)
         for relation in graph.relations:
             if (kinds := self._updated([relation.type], is_relation=True)) != [relation.type]:
                 file.delete_relations([relation])
                 file.add_relations([Relation(relation.source, kind, relation.target) for kind in kinds])
-        file.delete_entities([name for name in emptied if not file.graph().select([name]).relations])
+        graph = file.graph()
+        bare = (each.name for each in graph.entities if each.type == PERSON and not each.observations)
+        file.delete_entities([name for name in bare if not graph.select([name]).relations])
 
     def _relate(self, file: GraphFile, held: Tenet, relation: Relation) -> None:
         """Unless an earlier belief has said so, and that still holds."""

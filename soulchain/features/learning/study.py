@@ -63,7 +63,7 @@ class Study:
         name, remark = self._id_of(found), found.heard.remark
         return Told(
             id=name,
-            sources=(remark.id, name),
+            sources=(remark.id,),
             time=remark.time,
             order=found.heard.order,
             kind=found.kind,
@@ -80,7 +80,7 @@ class Study:
 
         def named(names: set[str]) -> list[Tenet]:
             """By a belief's id, or by that of a remark in this batch."""
-            return [each for each in others if not names.isdisjoint(each.first.sources)]
+            return [each for each in others if not names.isdisjoint((each.first.id, *each.first.sources))]
 
         ends = [old for old in named({each.replaces for each in claims}) if relating.may_end(told, old.first)]
         twins = [old for old in named({each.repeats for each in claims}) if relating.may_repeat(told, old.first)]

@@ -63,6 +63,7 @@ _DENIAL = _any_of(
     |früher|aufgehört|ehemalige?r?|war|nunca|odio|ne|pas|jamais|déteste|non|mai|não|niet|geen|не|нет|ненавижу|бывш\w+"""
 )
 _DENIAL_UNSPACED = re.compile("[不没沒]|讨厌|ない|ません|嫌い|않|싫|ไม่")
+_FRAMED = re.compile(r'[:"“„«]|\b(?:19|20)\d\d\b')
 _QUALIFIES = _any_of(
     r"""not|no|never|\w+n't|that|said|says|told|tells|thinks?|thought|believes?|heard|claims?|wrote|hopes?|when|before
     |after|until|because|used to|ago|last|back then|nicht|nie|kein\w*|dass|sagte?|meinte?|denkt?e?|dachte|glaubt?e?
@@ -193,7 +194,7 @@ def has_denial(sentence: str) -> bool:
 
 def is_qualified(sentence: str) -> bool:
     """Whether one part may deny, date, report or quote another, so that no part can be read alone."""
-    return bool(_QUALIFIES.search(sentence) or _HYPOTHETICAL.search(sentence) or re.search(r'[:"“„«\d]', sentence))
+    return bool(_QUALIFIES.search(sentence) or _HYPOTHETICAL.search(sentence) or _FRAMED.search(sentence))
 
 
 def is_bound_to_its_day(sentence: str) -> bool:

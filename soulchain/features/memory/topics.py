@@ -38,4 +38,9 @@ _TOPICS = {
 def topics_for(language: str) -> list[frozenset[str]]:
     """The terms of each topic. People speak both languages to an agent, whatever its folder's is."""
     analyzer = Analyzer(language)
-    return [analyzer.content_terms(" ".join(each[name] for each in _TOPICS.values())) for name in _TOPICS["en"]]
+    return [analyzer.content_terms(cue_words(name)) for name in _TOPICS["en"]]
+
+
+def cue_words(topic: str) -> str:
+    """In both languages."""
+    return " ".join(each[topic] for each in _TOPICS.values())

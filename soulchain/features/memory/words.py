@@ -130,6 +130,10 @@ def has_words(text: str, phrase: str) -> bool:
     return bool(wanted) and f" {wanted} " in f" {found} "
 
 
+def is_stop_word(word: str) -> bool:
+    return word.casefold() in _ANY_STOP_WORD
+
+
 def is_english_or_german(text: str) -> bool:
     """By its commonest words, without the shortest ones, which other languages have too."""
     found = {

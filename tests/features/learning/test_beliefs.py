@@ -233,11 +233,25 @@ def test_a_forgotten_name_is_in_no_path_and_no_file(alone):
     assert not any("María" in path + read(device, path) for path in paths(device, ""))
 
 
+@pytest.mark.parametrize("what", ["phrase", "log", "memory"])
+def test_a_forget_of_any_part_takes_the_belief_from_every_file(alone, what):
+    simulation, device = alone
+    learn(simulation, device, "I was at the zoo. My sister Ana is a nurse.")
+    (belief,), (log,) = device.soul.about(), paths(device, "conversations/")
+    target = {"phrase": {"text": "zoo"}, "log": {"path": log}, "memory": {"path": belief.path}}[what]
+    device.soul.forget(**target, confirm=True)
+    simulation.settle()
+    device.call(LearnPlainly())
+    assert device.soul.about(past=True) == []
+    assert [path for path in paths(device, "") if "Ana" in path + read(device, path)] == [log] * (what == "memory")
+    assert not [each for each in device.soul.log(limit=1000) if "Ana" in each.path]
+
+
 def test_a_damaged_journal_loses_only_the_damaged_line(alone):
     learn(*alone, "I live in Bonn.", "I love chess.")
     device = alone[1]
     (path,) = paths(device, "memories/learned")
-    damaged = read(device, path).replace('"kind":"interest"', '"kind":7') + '\n\n[1]\n{"entry":"told"}'
+    damaged = read(device, path).replace('"kind":"interest"', '"kind":7') + '\n\n[1]\n{"type":"told"}'
     device.soul.write(path, damaged.replace("\n", "\r\n").encode("utf-16"))
     learn(*alone, "I work at Siemens.")
     assert texts(device) == ["I live in Bonn.", "I work at Siemens."]

@@ -52,6 +52,7 @@ def test_what_is_kept_is_the_users_whole_sentence(soul, said, quote, kept):
         ("Anatol lives in Bonn.", BeliefClaim("lives in Bonn", about="Ana"), "do not name"),
         ("Ana is here. I live in Bonn.", BeliefClaim("I live in Bonn", about="Ana"), "do not name"),
         ("I met ../../CORE today.", BeliefClaim("I met ../../CORE", about="../../CORE"), "do not name"),
+        ("Tom snores.", BeliefClaim("Tom snores", about="Tom snores"), "do not name"),
         ("Am I allergic to nuts?", BeliefClaim("allergic to nuts"), "asks this"),
         ("do you think I have cancer", BeliefClaim("I have cancer"), "asks this"),
         ("我得了流感吗", BeliefClaim("我得了流感"), "asks this"),
@@ -84,6 +85,8 @@ def test_no_label_can_carry_an_invention(soul):
     [
         ("I don’t like chess.", {"kind": "interest", "topic": "chess"}),
         ("我不喜欢象棋。", {"kind": "interest", "topic": "象棋"}),
+        ("My brother Jonas sings.", {"about": "Jonas", "relation": "Jonas"}),
+        ("I met Tom and his wife.", {"about": "Tom", "relation": "wife"}),
         ("Tom is not my boss.", {"about": "Tom", "relation": "boss"}),
         ("Ana is the sister of Tom.", {"about": "Ana", "relation": "sister"}),
     ],
@@ -99,6 +102,20 @@ def test_a_relation_is_in_the_graph_once_and_ends_only_with_what_bears_on_it(sou
     assert [each.type for each in soul.graph().relations] == [f"is girlfriend of (since {day}) ^{first.id}"]
     tell(soul, "Eva and I broke up.", about="Eva", topic="partner", replaces=moved.id)
     assert [each.type for each in soul.graph().relations] == [f"is girlfriend of ({day} to {day}) ^{first.id}"]
+
+
+@pytest.mark.parametrize(("said", "thing"), [("Die Prüfung war schwer.", "Die Prüfung"), ("I sold the boat.", "boat")])
+def test_a_thing_is_not_taken_for_a_person(soul, said, thing):
+    assert (tell(soul, said, about=thing).about, soul.graph().entities) == ("", [])
+
+
+def test_a_listed_topic_needs_a_word_of_its_own(soul):
+    assert tell(soul, "I had the best tea.", topic="home").topic == ""
+    assert tell(soul, "Our flat is in Bonn.", topic="home").topic == "home"
+
+
+def test_a_name_is_spelled_as_where_it_stands_alone(soul):
+    assert tell(soul, "A banana pleases Ana.", about="ana").about == "Ana"
 
 
 def test_a_known_name_is_recognised_in_another_case(soul):

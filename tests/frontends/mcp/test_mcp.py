@@ -163,7 +163,7 @@ def test_an_agent_learns_only_what_the_users_words_support(process, serve):
     laptop = process("laptop")
     laptop.init()
     claims = [{"quote": "My aunt Ida keeps bees", "about": "Ida", "relation": "aunt"}, {"quote": "I own a yacht"}]
-    (server := serve(laptop)).call("learn", said="Hello! My aunt Ida keeps bees.", claims=claims)
+    (server := serve(*server_of(laptop))).call("learn", said="Hello! My aunt Ida keeps bees.", claims=claims)
     (belief,) = server.call("about", name="ida")["beliefs"]
     assert (belief["text"], laptop.ask("about")["beliefs"]) == ("My aunt Ida keeps bees.", [belief])
 
