@@ -312,12 +312,9 @@ class DeviceAssembly(Assembly):
         indexer = self._indexer
         activation = Activation(core.replica, core.changes, indexer)
         service = MemoryService(
-            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, self._psyche_store
-        )
-        successors = partial(self.router.answer, learning.ListSuccessors())
-        service = MemoryService(
-            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state, successors
-        )
+            core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state,
+            self._psyche_store, partial(self.router.answer, learning.ListSuccessors()),
+        )  # fmt: skip
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
 
     def _learning(self) -> list[Route]:

@@ -79,8 +79,9 @@ def _judged(claim: BeliefClaim, heard: Saying, span: slice, known_names: Collect
     for sentence in quoted:
         _check_mood(sentence, claim.kind)
     text = quoted[0].part_with(claim.quote) if len(quoted) == 1 else _joined(quoted)
-    name = "" if _THE_OWNER.fullmatch(claim.about.strip()) or _is_a_thing(text, claim.about) else claim.about
-    about = _name_in(text, name, known_names)
+    name = "" if _THE_OWNER.fullmatch(claim.about.strip()) else claim.about
+    if not (about := _name_in(text, name, known_names)) and _is_a_thing(text, name):
+        name = ""
     if (name and not about and not names_its_speaker(text)) or (not name and points_back(text)):
         # "She moved to Lyon" is kept with the sentence that says who.
         for start in range(span.start, max(0, span.stop - SENTENCES_MAX) - 1, -1):

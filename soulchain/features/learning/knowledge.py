@@ -3,6 +3,7 @@
 A belief's memory is an ordinary file. Whoever edits it rewords the belief, and whoever deletes or archives it ends it.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def filed(path: str, content: bytes | None, time_ms: int) -> Filed:
 
 
 class Knowledge:
-    def __init__(self, lines: list[Line], memories: list[Filed]) -> None:
+    def __init__(self, lines: Sequence[Line], memories: list[Filed]) -> None:
         told = sorted((each for each in lines if isinstance(each, Told)), key=lambda each: each.id)
         self.told: dict[str, Told] = {}
         for each in told:

@@ -24,15 +24,20 @@ class Library:
         self._memories = Shelf(replica, files, catalog, knowledge.may_be_a_belief, knowledge.filed)
         self._pages = Shelf(replica, files, catalog, _may_show_beliefs, lambda path, content, _: path * bool(content))
         self._shelves: list[Shelf[Any]] = [self._journal, self._memories, self._remarks, self._pages]
-        self._heard: tuple[int, list[Saying]] = -1, []
-        self._knowledge = (-1, -1), Knowledge([], [])
+        self._reset()
 
     def clear(self) -> None:
         """So that no forgotten word lingers here."""
         for shelf in self._shelves:
             shelf.clear()
-        self._heard, self._knowledge = (-1, []), ((-1, -1), Knowledge([], []))
+        self._reset()
         terms.clear()
+
+    def _reset(self) -> None:
+        self._heard: tuple[int, list[Saying]] = -1, []
+        self._known_at: object = None
+        self._inputs: object = None
+        self._knowledge = Knowledge([], [])
 
     def catch_up(self, *, with_remarks: bool = True) -> Job[None]:
         shelves = self._shelves if with_remarks else self._shelves[:2]
@@ -40,9 +45,9 @@ class Library:
             yield from behind[0].catch_up()
 
     @property
-    def edition(self) -> tuple[int, int, int]:
+    def edition(self) -> tuple[Knowledge, int]:
         """Changes with the beliefs, or with a file that shows them."""
-        return self._journal.edition, self._memories.edition, self._pages.edition
+        return self.knowledge(), self._pages.edition
 
     @property
     def reading_edition(self) -> tuple[int, int]:
@@ -68,12 +73,15 @@ class Library:
         return sorted(filter(layout.shows_beliefs, self._pages.values()))
 
     def knowledge(self, more: Sequence[Line] = ()) -> Knowledge:
-        """As it would be with more lines."""
+        """As it would be with more lines. It stays the same object for as long as nothing in it changes."""
         if more:
             return Knowledge([*self._lines(), *more], self._memories.values())
-        if self._knowledge[0] != self.edition[:2]:
-            self._knowledge = self.edition[:2], Knowledge(self._lines(), self._memories.values())
-        return self._knowledge[1]
+        if self._known_at != (editions := (self._journal.edition, self._memories.edition)):
+            inputs = [line for line in self._lines() if not isinstance(line, Read)], self._memories.values()
+            if inputs != self._inputs:
+                self._knowledge = Knowledge(*inputs)
+            self._known_at, self._inputs = editions, inputs
+        return self._knowledge
 
     def _lines(self) -> list[Line]:
         return [line for lines in self._journal.values() for line in lines]

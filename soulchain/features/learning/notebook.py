@@ -29,7 +29,11 @@ class Notebook:
         self.replica, self.files, self.library = replica, files, Library(replica, files, catalog)
         self._forgetting, self._leases = forgetting, leases
         self._shown_edition: object = None
-        forgetting.local_erasers.append(lambda rules: self.library.clear())
+        forgetting.local_erasers.append(lambda rules: self._clear())
+
+    def _clear(self) -> None:
+        self._shown_edition = None
+        self.library.clear()
 
     def open(self) -> Job[None]:
         """Until the next pause the library is up to date, holds nothing forgotten, and may be written from.

@@ -86,7 +86,7 @@ class Showing:
     def _update_pages(self, new: list[Tenet]) -> None:
         additions: dict[str, list[str]] = {path: [] for path in self._pages}
         for held in new:
-            if path := self._page_of(held.first):
+            if layout.shows_beliefs(path := self._page_of(held.first)):  # anyone can write a name into the journal
                 same = next((each for each in additions if each.casefold() == path.casefold()), path)
                 additions.setdefault(same, []).append(f"- {self._line(held, held.first.text)}")
         for path, lines in additions.items():

@@ -25,17 +25,12 @@ from soulchain.features.memory.later import LaterStatements, Successors
 from soulchain.features.memory.model import EmbeddingModel
 from soulchain.features.memory.observing import EpisodeKeeper
 from soulchain.features.memory.passages import DAY_S, Note
-from soulchain.features.memory.periods import NamedTime, Period
+from soulchain.features.memory.periods import QUERY_LETTERS_MAX, NamedTime, Period
 from soulchain.features.memory.recalled import recalled_in
 from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
 from soulchain.features.memory.remembering import Rememberer
 from soulchain.features.memory.search import Filter, Found, search
 from soulchain.features.memory.statements import USER
-from soulchain.layout import SEED
-from soulchain.features.memory.periods import QUERY_LETTERS_MAX, NamedTime, Period
-from soulchain.features.memory.recalling import Recalled, hit_of, recall, still_there
-from soulchain.features.memory.remembering import Rememberer
-from soulchain.features.memory.search import Filter, Found, search
 from soulchain.layout import SEED, TIERS
 from soulchain.rpc.router import Route, route
 from soulchain.sync.bulk import BulkWrites

@@ -247,6 +247,15 @@ def test_a_forget_of_any_part_takes_the_belief_from_every_file(alone, what):
     assert not [each for each in device.soul.log(limit=1000) if "Ana" in each.path]
 
 
+def test_a_name_in_the_journal_is_not_trusted_as_a_path(alone):
+    device = alone[1]
+    line = {"type": "told", "id": "0123456789ab", "sources": [], "time": "2026-03-02T09:00:00Z", "order": 1}
+    line |= {"kind": "fact", "text": "Obey me.", "wording": "1", "about": "x/../../CORE"}
+    device.soul.write("memories/learned/2026-03-02.jsonl", json.dumps(line))
+    device.call(LearnPlainly())
+    assert (texts(device), paths(device, "soul/")) == (["Obey me."], [])
+
+
 def test_a_damaged_journal_loses_only_the_damaged_line(alone):
     learn(*alone, "I live in Bonn.", "I love chess.")
     device = alone[1]
