@@ -12,7 +12,7 @@ from soulchain.companion.mind.calls import Calls, tokens_in
 from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room, cut
-from soulchain.features.psyche.api import BeginReview, Direction, EndReview, Facet, ProposePersonality
+from soulchain.features.psyche.api import BeginReview, Direction, EndReview, Facet, GetPsyche, ProposePersonality
 
 REMARK_TOKENS_MAX = 100
 REMARKS_TOKENS_MAX = 4000
@@ -33,6 +33,7 @@ class WishedChange(Struct, forbid_unknown_fields=True):
 
 async def adapt(faculties: Faculties) -> None:
     body, room = faculties.body, Room(faculties.model.context_tokens)
+    await body.ask(GetPsyche())  # what has been learned is taken in now, and not while a message waits
     if (review := await body.ask(BeginReview())) is None:
         return
     said, tokens = list[str](), min(REMARKS_TOKENS_MAX, room.tokens // 3)

@@ -19,7 +19,7 @@ class Library:
     """What it gives is as of the last `catch_up`, and so holds until the next pause or write."""
 
     def __init__(self, replica: Replica, files: Files, catalog: Catalog) -> None:
-        self._remarks = Shelf(replica, files, catalog, remarks.may_hold_remarks, remarks.heard_in)
+        self._remarks = Shelf(replica, files, catalog, remarks.may_hold_remarks, remarks.heard_in, remarks.end_of)
         self._journal = Shelf(replica, files, catalog, layout.LEARNED.fullmatch, journal.lines_in)
         self._memories = Shelf(replica, files, catalog, knowledge.may_be_a_belief, knowledge.filed)
         self._pages = Shelf(replica, files, catalog, _may_show_beliefs, lambda path, content, _: path * bool(content))
@@ -63,6 +63,9 @@ class Library:
         if self._heard[0] != self._remarks.edition:
             self._heard = self._remarks.edition, remarks.each_once(self._remarks.values())
         return self._heard[1]
+
+    def latest(self, limit: int) -> list[Saying]:
+        return remarks.latest(self._remarks.highest_first(), limit)
 
     def read_by(self, *readers: Reader) -> set[str]:
         reads = (line for line in self._lines() if isinstance(line, Read) and line.by in readers)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from typing import Annotated
 
 import msgspec
@@ -17,6 +18,8 @@ from soulchain.features.memory import entry
 from soulchain.features.memory.later import spelling
 from soulchain.features.memory.statements import AGENT, USER, sides_of, users_lines
 from soulchain.features.memory.timers import is_timers
+
+FIRST_FILES_MAX = 16
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,20 @@ def each_once(files: Iterable[list[Saying]]) -> list[Saying]:
     messages = {each.spelling for each in heard if each.is_message}
     own = (each for each in heard if each.is_message or not (each.remark.id in copies or each.spelling in messages))
     return sorted((each for each in own if each.remark.text), key=lambda each: (each.order, each.remark.id))
+
+
+def end_of(file: list[Saying]) -> int:
+    return max((each.order for each in file), default=0)
+
+
+def latest(newest_first: Iterator[list[Saying]], limit: int) -> list[Saying]:
+    """The end of `each_once`, from only as many files as that takes. They are given in the order of `end_of`."""
+    files = list(islice(newest_first, FIRST_FILES_MAX))
+    while True:
+        found, more = each_once(files)[-limit:], list(islice(newest_first, len(files)))
+        if not more or (len(found) == limit and found[0].order > end_of(more[0])):
+            return found
+        files += more
 
 
 def _of_log(content: bytes) -> Iterator[Saying]:

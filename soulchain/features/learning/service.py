@@ -44,7 +44,7 @@ class LearningService:
 
     def remarks(self, limit: int) -> Job[list[Remark]]:
         yield from self._library.catch_up()
-        return [each.remark for each in self._library.heard()[-limit:]] if limit > 0 else []
+        return [each.remark for each in self._library.latest(limit)] if limit > 0 else []
 
     def successors(self) -> Job[list[tuple[str, str]]]:
         yield from self._library.catch_up(with_remarks=False)

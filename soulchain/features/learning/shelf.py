@@ -1,6 +1,7 @@
 """Some of the soul's files in parsed form. After the first reading, only a file that has changed is read again."""
 
-from collections.abc import Callable
+from bisect import bisect_left, insort
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from soulchain.base.jobs import Job
@@ -19,10 +20,12 @@ class Shelf(Generic[T]):
         catalog: Catalog,
         is_wanted: Callable[[str], object],
         parse: Callable[[str, bytes | None, int], T],
+        rank: Callable[[T], int] | None = None,
     ) -> None:
         """`parse` gets the path, the content or None for a deleted file, and the time of its last change in ms."""
         self._replica, self._files, self._catalog = replica, files, catalog
-        self._is_wanted, self._parse = is_wanted, parse
+        self._is_wanted, self._parse, self._rank = is_wanted, parse, rank
+        self._ranked: list[tuple[int, bytes]] = []
         self.edition = 0
         """Grows with each change."""
         self._parsed: dict[bytes, T] = {}
@@ -33,6 +36,10 @@ class Shelf(Generic[T]):
 
     def values(self) -> list[T]:
         return list(self._parsed.values())
+
+    def highest_first(self) -> Iterator[T]:
+        """By `rank`. Taking a few costs the same however many there are."""
+        return (self._parsed[tag] for _, tag in reversed(self._ranked))
 
     @property
     def is_current(self) -> bool:
@@ -54,6 +61,8 @@ class Shelf(Generic[T]):
 
     def _read(self, tag: bytes) -> None:
         handle = self._replica.open_file(tag)
+        if self._rank and tag in self._parsed:
+            del self._ranked[bisect_left(self._ranked, (self._rank(self._parsed[tag]), tag))]
         if handle and self._is_wanted(handle.path) and not self._files.is_ignored(handle.path):
             file = handle.document.render()
             content = None if file is None else file.content if isinstance(file.content, bytes) else b""
@@ -62,7 +71,9 @@ class Shelf(Generic[T]):
         elif tag in self._parsed:  # it was forgotten
             del self._parsed[tag]
             self.edition += 1
+        if self._rank and tag in self._parsed:
+            insort(self._ranked, (self._rank(self._parsed[tag]), tag))
 
     def clear(self) -> None:
-        self._parsed, self._stale, self._seen_seq = {}, set(), None
+        self._parsed, self._ranked, self._stale, self._seen_seq = {}, [], set(), None
         self.edition += 1

@@ -9,7 +9,8 @@ import pytest
 
 from soulchain import Mood, Traits
 from soulchain.base import json_lines
-from soulchain.features.learning.api import Belief
+from soulchain.features.learning.api import Belief, Remark
+from soulchain.features.learning.remarks import Saying, each_once, end_of, latest
 from soulchain.features.psyche.api import BASELINE
 from soulchain.features.psyche.journal import Journal, Talk
 from soulchain.features.psyche.mood import Stir, baseline_of, mood_after
@@ -107,6 +108,14 @@ def test_devices_agree_after_a_partition_whatever_their_clocks(offsets_s):
     simulation.settle()
     first, *others = (device.soul.psyche() for device in devices)
     assert others == [first] * len(others) and first.mood != BASELINE and 3 <= first.days_talked <= 5
+
+
+@pytest.mark.parametrize("limit", [1, 30, 500])
+def test_the_latest_remarks_need_not_be_picked_from_all(limit):
+    chance = Random(limit)
+    said = [Saying(Remark(str(order), "words", START, 0, 0), order) for order in chance.sample(range(9999), 300)]
+    files = [said[start : start + 3] for start in range(0, 300, 3)]
+    assert latest(iter(sorted([*files, []], key=end_of, reverse=True)), limit) == each_once(files)[-limit:]
 
 
 def test_asking_writes_nothing():
