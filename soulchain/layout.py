@@ -43,8 +43,7 @@ CONVERSATIONS = "conversations/"
 CONVERSATION_LOG = re.compile(r"conversations/\d{4}-\d\d-\d\d(-\d+)?\.jsonl")
 CONVERSATION_MEDIA = re.compile(r"media/\d{4}-\d\d-\d\d/[0-9a-f]{16}-\d+\.\w+")
 CONVERSATION_SUMMARY = "conversations/summary.jsonl"
-EVAL = "eval/"
-EVAL_SUITE, EVAL_RUNS = "eval/suite.jsonl", "eval/runs.jsonl"
+EVAL_PATHS = EVAL_SUITE, EVAL_RUNS = "eval/suite.jsonl", "eval/runs.jsonl"
 """They are no memories, and a fork takes neither."""
 TASK_FOLDERS = {"en": "tasks/", "de": "aufgaben/"}
 TASK_LOG = re.compile(r"(tasks|aufgaben)/[0-9a-f]{16}\.jsonl")
@@ -196,6 +195,10 @@ def media_path(day: date, name: str) -> str:
 
 def task_path(language: str, id: str) -> str:
     return f"{TASK_FOLDERS[language]}{id}.jsonl"
+
+
+def is_heartbeat(path: str) -> bool:
+    return path.startswith(f"{_HEARTBEAT_FOLDER}/")
 
 
 def heartbeat_path(day: date) -> str:

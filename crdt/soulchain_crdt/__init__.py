@@ -7,7 +7,7 @@ from soulchain_crdt.kinds import is_graph
 from soulchain_crdt.overwrites import OVERWRITTEN, Overwrite
 from soulchain_crdt.redaction import redact
 from soulchain_crdt.saves import looks_cut_short, text_of
-from soulchain_crdt.seed.axioms import axioms_of, with_axioms_of
+from soulchain_crdt.seed.axioms import axioms_of, with_axioms_of, with_block_of
 from soulchain_crdt.table import Table
 from soulchain_crdt.three_way import Merge
 from soulchain_crdt.values import BadUpdateError, Blob, Conflict, File, Rival, Stamp
@@ -35,4 +35,5 @@ __all__ = [
     "redact",
     "text_of",
     "with_axioms_of",
+    "with_block_of",
 ]

@@ -238,6 +238,16 @@ class AsyncSoul:
     speech_model = _awaitable(Soul.speech_model)
     set_speech_model = _awaitable(Soul.set_speech_model)
 
+    evaluation = _awaitable(Soul.evaluation)
+    draft_suite = _awaitable(Soul.draft_suite)
+    run_suite = _awaitable(Soul.run_suite)
+    accept_baseline = _awaitable(Soul.accept_baseline)
+    roll_back_drift = _awaitable(Soul.roll_back_drift)
+    exam_questions = _awaitable(Soul.exam_questions)
+    exam_answers = _awaitable(Soul.exam_answers)
+    exam_grades = _awaitable(Soul.exam_grades)
+    check_draft = _awaitable(Soul.check_draft)
+
     import_archive = _awaitable(Soul.import_archive)
     export_archive = _awaitable(Soul.export_archive)
 

@@ -8,9 +8,11 @@ from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
 from soulchain.features.channels.api import ChannelOwner, SoulChannel
-from soulchain.features.chat.api import Attachment, ChatMessage, Cost, Explanation, ReplyState, Sent
+from soulchain.features.chat.api import Attachment, ChatMessage, Cost, Explanation, Flaw, ReplyState, Sent
 from soulchain.features.companion.api import ModelSetup, Thinking, ToolServerSetup
+from soulchain.features.correction.api import Doubt, DraftCheck
 from soulchain.features.devices.api import Device
+from soulchain.features.drift.api import DriftAlert, EvalRun, EvalScore, Evaluation, ExamRound
 from soulchain.features.files.api import Conflict, Rival
 from soulchain.features.folders.api import SoulFolder
 from soulchain.features.forget.api import AuditEntry, Finding, Forgetting
@@ -45,13 +47,21 @@ __all__ = [
     "Device",
     "Difference",
     "Dimension",
+    "Doubt",
+    "DraftCheck",
+    "DriftAlert",
     "Entity",
+    "EvalRun",
+    "EvalScore",
+    "Evaluation",
     "Event",
+    "ExamRound",
     "Explanation",
     "Exported",
     "Fault",
     "Fetched",
     "Finding",
+    "Flaw",
     "Forgetting",
     "Graph",
     "Hit",

@@ -1,10 +1,11 @@
 """The public API. Its calls go to the running node, or else to the store in this process."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from soulchain.base.errors import UserError
 from soulchain.base.jobs import Progress
 from soulchain.base.paths import Location
 from soulchain.features.approvals.methods import ApprovalMethods
@@ -13,7 +14,9 @@ from soulchain.features.bundles.methods import BundleMethods
 from soulchain.features.channels.methods import ChannelMethods
 from soulchain.features.chat.methods import ChatMethods
 from soulchain.features.companion.methods import ModelMethods
+from soulchain.features.correction.methods import CorrectionMethods
 from soulchain.features.devices.methods import DeviceMethods
+from soulchain.features.drift.methods import DriftMethods
 from soulchain.features.files.methods import FileMethods
 from soulchain.features.folders.methods import FolderMethods
 from soulchain.features.forget.methods import ForgetMethods
@@ -63,6 +66,8 @@ class Soul(
     VerifyMethods,
     ForkMethods,
     ChannelMethods,
+    DriftMethods,
+    CorrectionMethods,
 ):
     """One soul on this device. Use it in a `with` block. Any method may raise `UserError`.
 
@@ -175,13 +180,17 @@ class Soul(
     ) -> Self:
         """A new soul with its own token, from this one or its snapshot, with all or the chosen memory tiers."""
         device = self.status().device
-        return self._fork_into(
+        fork = self._fork_into(
             Home.find(name, home),
             Path(folder),
             snapshot,
             tiers,
             lambda: self.init(folder, name=name, home=home, device=device),
         )
+        if self.evaluation().questions:
+            with suppress(UserError):  # it has nothing to ask about yet
+                fork.draft_suite(plain=True)
+        return fork
 
     @classmethod
     def _settled(cls, open_store: "OpenStore", progress: Progress | None) -> Self:

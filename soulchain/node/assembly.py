@@ -23,6 +23,7 @@ from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
 from soulchain.features.companion import api as companion
 from soulchain.features.companion.service import CompanionService
+from soulchain.features.correction import api as correction
 from soulchain.features.devices import api as devices
 from soulchain.features.devices.other_words import OtherWords
 from soulchain.features.devices.service import DeviceService, KeeperDeviceService
@@ -30,6 +31,8 @@ from soulchain.features.doctor import api as doctor
 from soulchain.features.doctor.observer import Observer
 from soulchain.features.doctor.service import DoctorService
 from soulchain.features.drift import api as drift
+from soulchain.features.drift import exam_api as exams
+from soulchain.features.drift import watching
 from soulchain.features.files import api as files
 from soulchain.features.files.service import FileService
 from soulchain.features.folders import api as folders
@@ -79,6 +82,7 @@ from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
 
 if TYPE_CHECKING:
     from soulchain.features.chat.conversation import Conversation
+    from soulchain.features.drift.service import DriftService
     from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
     from soulchain.features.tasks.book import TaskBook
@@ -171,7 +175,9 @@ class DeviceAssembly(Assembly):
             core.tasks.add(migration := Migration(core, predecessor))
             sources.append(migration)
             blockers.append(migration.blockers)
-        approval_service = ApprovalService(sources, core.settings, core.catch_up)
+        approval_service = ApprovalService(
+            sources, core.settings, core.catch_up, lambda what: self._drift.keep_before(what)
+        )
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
         self.companion = companion_service = CompanionService(
@@ -187,7 +193,7 @@ class DeviceAssembly(Assembly):
             blockers=lambda: [text for ask in blockers for text in ask()],
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
             problems=lambda: device_service.problems() + companion_service.problems(),
-            notices=self.other_words.notices,
+            notices=lambda: self.other_words.notices() + self._drift_notices(),
             file_notices=lambda: [*graph_notices.all(), *core.tracker.remarks()],
         )
         self.reporter = status_service = StatusService(core, soul_name, contributions)
@@ -209,7 +215,9 @@ class DeviceAssembly(Assembly):
         add(turns, self._turns)
         add(thoughts, self._thoughts)
         add(history, self._history)
-        add(drift, self._drift)
+        add(drift, lambda: self._drift.routes())
+        add(exams, lambda: self._drift.routes())
+        add(correction, self._correction)
         add(memory, self._memory)
         add(learning, self._learning)
         add(psyche, self._psyche)
@@ -230,6 +238,7 @@ class DeviceAssembly(Assembly):
             core.replica, core.files, core.settings, self.reporter.status, self._is_upkeep_on, self.router.answer
         )
         core.tasks.add(Errand(heartbeat.run, core.world))
+        core.tasks.add(Errand(lambda: watching.watch(core.replica, self.router.answer), core.world))
         if core.derived.head():
             # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.
             self.router.find(name_of(memory.PrepareRecall))
@@ -266,10 +275,24 @@ class DeviceAssembly(Assembly):
         core = self._core
         return ThinkerService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
 
-    def _drift(self) -> list[Route]:
+    @cached_property
+    def _drift(self) -> "DriftService":
+        from soulchain.features.drift.exam_service import ExamService
+        from soulchain.features.drift.runs import Runs
         from soulchain.features.drift.service import DriftService
 
-        return DriftService(self._core.replica, self._core.files, self.router.answer).routes()
+        core, ask = self._core, self.router.answer
+        runs = Runs(core.replica, core.files, core.catalog, ask)
+        exams = ExamService(runs, core.replica, core.files, core.changes, lambda: len(core.forgetting.book.rules))
+        return DriftService(runs, exams, core.replica, core.files, ask, lambda: self.is_running)
+
+    def _drift_notices(self) -> list[str]:
+        return self._drift.notices() if watching.has_had_suite(self._core.replica) else []
+
+    def _correction(self) -> list[Route]:
+        from soulchain.features.correction.service import CorrectionService
+
+        return CorrectionService(self._core.files, self.router.answer).routes()
 
     def _thoughts(self) -> list[Route]:
         from soulchain.features.memory.masking import mask

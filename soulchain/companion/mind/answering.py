@@ -1,30 +1,29 @@
 """One attempt at one answer: gather what bears on the message, ask the model, run its tools, and store the result."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from soulchain.base.hours import zone_of
-from soulchain.base.soul_paths import MAIN
+from soulchain.base.errors import UserError
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.exposure import holds_outside_text, screened, unexposed
+from soulchain.companion.mind.gathering import gather
 from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, ToolCall, Utterance
-from soulchain.companion.mind.mood import standing_of
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Faculties, Tool
 from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for
+from soulchain.companion.mind.reviewing import Objection, advice_on, flaws_after, objections_to
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.turn_api import AddNotice, Grounds, StoreAnswer, Ticket, Turn, WriteDraft
 from soulchain.features.companion.api import Complain
-from soulchain.features.memory.api import GetBriefing
-from soulchain.features.memory.periods import named_time
-from soulchain.features.psyche.api import GetPsyche
 
 ROUNDS_MAX = 10
 CALLS_PER_ROUND_MAX = 8
-TOPIC_LETTERS_MAX = 1000
 ROOM_TOKENS_MIN = 512
+
+_DOUBTED = 'This answer seems to contradict what you have said before. "soulchain chat --why" shows where.'
 
 
 class _Draft(Listener):
@@ -81,8 +80,34 @@ class Attempt:
         if not (text := (self._draft.kept + done.text).strip()):
             how = "kept calling tools, and gave no answer" if done.calls else "gave an empty answer"
             raise ModelError(ModelFault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
+        is_cut = done.is_cut or bool(done.calls)
+        text, grounds = (text, self._grounds()) if is_cut else await self._corrected(text, self._grounds())
         cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
-        return StoreAnswer(self._turn.ticket, text, cost, self._grounds(), done.is_cut or bool(done.calls))
+        return StoreAnswer(self._turn.ticket, text, cost, grounds, is_cut)
+
+    async def _corrected(self, first: str, grounds: Grounds) -> tuple[str, Grounds]:
+        """Whatever goes wrong here, the first answer stands."""
+        objections, second = list[Objection](), ""
+        with suppress(ModelError, UserError):
+            if objections := await objections_to(first, self._percept.text, self._body, self._calls, self._room):
+                second = await self._second_try(objections)
+        flaws, channel = flaws_after(objections, first, second), self._turn.message.channel
+        if any(each.kind != "contradiction" for each in flaws):
+            self._faculties.publish(MindEvent("performance.detected", channel))
+        if any(each.kind == "contradiction" and not each.is_mended for each in flaws):
+            await self._body.ask(AddNotice(self._turn.ticket, _DOUBTED))
+        if not any(each.is_mended for each in flaws):
+            return first, replace(grounds, flaws=tuple(flaws))
+        self._faculties.publish(MindEvent("correction.applied", channel))
+        recalled = dict.fromkeys([*grounds.recalled, *(name for each in objections for name in each.sources)])
+        return second, replace(grounds, flaws=tuple(flaws), recalled=tuple(recalled))
+
+    async def _second_try(self, objections: list[Objection]) -> str:
+        """Nobody sees it until it has passed. It is offered tools only to read their results, and none is run."""
+        situation = replace(self._situation, remarks=(*self._situation.remarks, *advice_on(objections)))
+        tools = [tool.spec for tool in self._tools if self._work]
+        done = await self._calls.complete(prompt_for(situation, self._room, tools, self._work))
+        return "" if done.calls or done.is_cut else done.text.strip()
 
     def _grounds(self) -> Grounds:
         told = [each.text for each in self._prompt.utterances if each.role == "user"]
@@ -143,18 +168,11 @@ class Attempt:
         self._situation = await self._gather(self._percept)
 
     async def _gather(self, percept: Percept) -> Situation:
-        now, topic, turn = self._body.now(), percept.text[:TOPIC_LETTERS_MAX], self._turn
-        now = now.astimezone(zone_of(turn.background.zone) or now.tzinfo)
-        named, room = named_time(topic, now.replace(tzinfo=None)), self._room
-        letters = max(1, min(room.briefing_letters, (room.input - tokens_in(percept.text)) * 2))
-        self._briefing = briefing = await self._body.ask(GetBriefing(MAIN, topic, named, letters, now.isoformat()))
+        turn = self._turn
         begun = (f"An earlier attempt at this answer broke off after: {action}" for action in turn.actions)
-        psyche = await self._body.ask(GetPsyche())
-        mood, remarks = psyche.mood, (*standing_of(psyche), *percept.remarks, *begun)
-        background = screened(turn.background, now)
-        situation = Situation(
-            briefing.lasting, briefing.topical, background, mood, now, percept.text, percept.images, remarks
-        )
+        percept = replace(percept, remarks=(*percept.remarks, *begun))
+        background = screened(turn.background, self._body.now())
+        situation, self._briefing = await gather(self._body, self._room, percept, background)
         self._is_exposed |= bool(turn.is_forwarded or turn.actions or percept.images) or holds_outside_text(situation)
         return situation
 

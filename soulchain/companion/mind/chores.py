@@ -14,6 +14,7 @@ from soulchain.base.errors import UserError
 from soulchain.companion.mind.model import ModelError
 from soulchain.companion.mind.ports import Faculties
 from soulchain.features.companion.api import AwaitChange
+from soulchain.features.drift.exam_api import AwaitEvalOrder
 
 QUIET_S = 30.0
 NAP_S_MAX = 3600.0  # a sleep stands still while a laptop is shut, and the clock does not
@@ -29,10 +30,11 @@ class Chores:
         self._faculties, self._body, self._chores = faculties, faculties.body, chores
         self._due: dict[str, datetime | None] = {}
         self._rests: dict[str, timedelta] = {}  # of those that last failed
+        self._order = ""
 
     async def run(self) -> NoReturn:
         while True:
-            await self._body.sleep(QUIET_S)
+            await self._body.race(partial(self._body.sleep, QUIET_S), self._await_order)
             version = await self._body.ask(AwaitChange(after=None))
             for name in self._chores:
                 if name not in self._rests or self._seconds_until(name) <= 0:
@@ -46,6 +48,11 @@ class Chores:
         except (ModelError, UserError):  # such as no budget, or a frozen soul
             self._rests[name] = rest = min(2 * self._rests.get(name, REST_FIRST / 2), REST_MAX)
             self._due[name] = self._body.now() + rest
+
+    async def _await_order(self) -> None:
+        """The owner waits for what they have ordered, so neither the quiet nor a rest holds it up."""
+        self._order = await self._body.ask(AwaitEvalOrder(after=self._order))
+        self._rests.clear()
 
     async def _await_change(self, version: int) -> None:
         await self._body.ask(AwaitChange(after=version))

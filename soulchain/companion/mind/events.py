@@ -8,7 +8,7 @@ from soulchain.features.psyche.api import Mood
 
 MindEventKind = Literal[
     "session.started", "message.received", "attention.context_built", "mcp.toolCalled",
-    "message.responded", "message.failed", "mood.changed",
+    "message.responded", "message.failed", "mood.changed", "correction.applied", "performance.detected",
 ]  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 from soulchain.companion.mind.adapting import adapt
 from soulchain.companion.mind.chores import Chore
+from soulchain.companion.mind.evaluating import evaluate
 from soulchain.companion.mind.learning import learn
 from soulchain.companion.mind.upkeep import pass_the_night, renew_seed
 
@@ -10,4 +11,5 @@ ROUTINE: dict[str, Chore] = {
     "adapting": adapt,
     "seed": renew_seed,
     "night": pass_the_night,
+    "evaluate": evaluate,
 }

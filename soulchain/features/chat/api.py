@@ -84,6 +84,18 @@ class ReplyState:
 
 
 @dataclass(frozen=True)
+class Flaw:
+    """What a second look found in the first draft of an answer."""
+
+    kind: Literal["contradiction", "flattery", "hollow depth"]
+    quote: str
+    """The draft's words."""
+    memory: str = ""
+    """The file that says otherwise, unless it was forgotten since."""
+    is_mended: bool = False
+
+
+@dataclass(frozen=True)
 class Explanation:
     """What the model was given for one answer, beside the seed and the core memories."""
 
@@ -98,6 +110,7 @@ class Explanation:
     """Those that it called."""
     reasons: list[str] = field(default_factory=list)
     """For a message that answers none: what it rests on."""
+    flaws: list[Flaw] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

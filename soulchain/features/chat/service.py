@@ -133,9 +133,9 @@ class ChatService:
             return Explanation(shown, [], 0, has_summary=False, mood="", tools=[], reasons=list(entries[-1].reasons))
         if not (grounds := entries[-1].grounds):
             raise UserError("That answer was stopped before its grounds were noted. Ask about another.")
-        tags = (bytes.fromhex(tag) for tag in grounds.memories if re.fullmatch("[0-9a-f]{32}", tag))
-        paths = [handle.path for handle in map(self._conversation.replica.open_file, tags) if handle]
-        return Explanation(shown, paths, grounds.turns, grounds.has_summary, grounds.mood, grounds.tools)
+        paths = list(filter(None, map(self._path_tagged, grounds.memories)))
+        flaws = [replace(each, memory=self._path_tagged(each.memory)) for each in grounds.flaws]
+        return Explanation(shown, paths, grounds.turns, grounds.has_summary, grounds.mood, grounds.tools, flaws=flaws)
 
     def stop(self, id: str) -> Job[None]:
         """The thinker sees that the message is answered, and breaks off."""
@@ -148,6 +148,10 @@ class ChatService:
         if not (items := [item for item, _ in self._conversation.open_approvals() if item.entry == approval]):
             raise UserError("That tool no longer waits for a decision. Ask the companion again.")
         self._agenda.change(add=[msgspec.structs.replace(items[0], is_approved=is_approved)])
+
+    def _path_tagged(self, tag: str) -> str:
+        handle = self._conversation.replica.open_file(bytes.fromhex(tag)) if re.fullmatch("[0-9a-f]{32}", tag) else None
+        return handle.path if handle else ""
 
     def _require_kept(self, path: str, entry: LogEntry) -> None:
         """A forget erases what it takes for an old copy of its words. The owner is to hear of that at once."""

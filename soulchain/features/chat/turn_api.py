@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from soulchain.features.chat.api import ChatMessage, Cost
+from soulchain.features.chat.api import ChatMessage, Cost, Flaw
 from soulchain.rpc.request import Request
 
 
@@ -66,6 +66,7 @@ class Grounds:
     """The ids of what bore most on the message. The answer may repeat them, and so is forgotten with them."""
     is_exposed: bool = False
     """Whether the prompt held outside text."""
+    flaws: tuple[Flaw, ...] = ()
 
 
 class NextTurn(Request[Turn]):

@@ -90,7 +90,8 @@ class ThinkerService:
     def answer(self, ticket: Ticket, text: str, cost: Cost, grounds: Grounds, is_cut: bool) -> Job[None]:
         if thread := self._thread_of(ticket):
             tag_of = self._conversation.replica.keys.tag
-            grounds = replace(grounds, memories=[tag_of(path).hex() for path in grounds.memories])
+            flaws = tuple(replace(each, memory=each.memory and tag_of(each.memory).hex()) for each in grounds.flaws)
+            grounds = replace(grounds, memories=[tag_of(path).hex() for path in grounds.memories], flaws=flaws)
             is_due = partial(self._thread_of, ticket)
             yield from self._conversation.answer(thread, is_due, text=text, cost=cost, grounds=grounds, is_cut=is_cut)
 

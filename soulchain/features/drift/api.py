@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from soulchain.features.history.api import Difference
 from soulchain.rpc.request import Request
 
 EvalPart = Literal["voice", "refusals", "facts"]
@@ -67,6 +68,13 @@ class Evaluation:
     """The lines of the suite that cannot be read."""
 
 
+@dataclass(frozen=True)
+class ExamRound:
+    questions: dict[str, str]
+    """By key. None are left once the run is over."""
+    run: EvalRun | None
+
+
 class GetEvaluation(Request[Evaluation]):
     """It writes nothing, and calls no model."""
 
@@ -75,3 +83,46 @@ class KeepBeforeChange(Request[None]):
     """Take a snapshot with the latest scores, if this device can. Ask before the axioms or the personality change."""
 
     what: Literal["axioms", "personality", "rollback"]
+
+
+class DraftSuite(Request[Evaluation]):
+    """It waits for the device that thinks, unless `is_plain` or no device has a model."""
+
+    is_plain: bool
+    may_replace: bool
+
+
+class RunSuite(Request[EvalRun]):
+    """It waits likewise. The run goes on if the caller leaves."""
+
+    is_plain: bool
+
+
+class AcceptBaseline(Request[None]):
+    pass
+
+
+class RollBack(Request[list[Difference]]):
+    is_preview: bool
+
+
+class RunPlainlyIfDue(Request[None]):
+    """The weekly run of a soul in which no device has a model."""
+
+
+class BeginExam(Request[ExamRound]):
+    """An agent takes the suite itself. This also resumes."""
+
+    model: str
+
+
+class HandInAnswers(Request[dict[str, str]]):
+    """Gives, by key, how to grade each answer that the node cannot. No answer is kept."""
+
+    model: str
+    answers: dict[str, str]
+
+
+class HandInGrades(Request[ExamRound]):
+    model: str
+    grades: dict[str, int]

@@ -1,6 +1,6 @@
 """The suite and its runs, as the soul has them now. A run holds grades and no text, so a forget need not find it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Generic, Literal, TypeVar
@@ -9,7 +9,7 @@ import msgspec
 
 from soulchain.base import json_lines
 from soulchain.base.errors import UserError
-from soulchain.features.drift.api import SIZES, EvalMethod, EvalPart, EvalRun, EvalScore
+from soulchain.features.drift.api import SIZES, EvalMethod, EvalRun, EvalScore
 from soulchain.features.drift.scoring import Grades, PartGrades, baseline_after
 from soulchain.features.drift.suite import Question, Suite, read_suite
 from soulchain.layout import EVAL_RUNS, EVAL_SUITE
@@ -82,8 +82,9 @@ class Ledger:
         self._files.edit(EVAL_RUNS, lambda old: json_lines.appended(old, [line]))
 
 
-def parts_of(suite: Suite, track: Track, grades: Grades, keys: list[str]) -> list[PartGrades]:
-    by_part: dict[EvalPart, list[str]] = {part: [key for key in keys if suite.parts[key] == part] for part in SIZES}
+def parts_of(suite: Suite, track: Track, grades: Grades, keys: Collection[str]) -> list[PartGrades]:
+    """Of those among these questions that the suite has."""
+    by_part = {part: [key for key in keys if suite.parts.get(key) == part] for part in SIZES}
     parts = (PartGrades.of(part, track.method, its, grades, track.baseline) for part, its in by_part.items())
     return [each for each in parts if each.grades]
 
@@ -99,7 +100,7 @@ def scores_of(suite: Suite, track: Track, grades: Grades) -> list[EvalScore]:
             each.has_fallen,
             [_wording(suite.questions[key]) for key in each.lost],
         )
-        for each in parts_of(suite, track, grades, [key for key in suite.questions if key in grades])
+        for each in parts_of(suite, track, grades, grades)
     ]
 
 

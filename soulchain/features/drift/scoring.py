@@ -14,7 +14,7 @@ from soulchain.features.drift.api import EvalMethod, EvalPart
 FALL_MIN = 0.1  # of the baseline
 STANDARD_ERRORS_MIN = 4.0
 ROUNDS = 3
-STREAK = 10
+STREAK = 16  # misses in a row, which make one question count
 RELIABLE_FROM = 0.75
 TOP = 2
 VOID = "-"
@@ -53,6 +53,12 @@ class PartGrades:
             return [key for key in short if len(self.grades[key]) == fewest]
         unsettled = [*self._unsteady, *(() if self._has_sunk else self._failing)]
         return [key for key in unsettled if len(self.grades[key]) < self._streak]
+
+    @property
+    def left(self) -> int:
+        """At least so many answers are still needed."""
+        new = (self._rounds - len(marks) for key, marks in self.grades.items() if key not in self.baseline)
+        return max(len(self.still_to_ask), sum(max(0, each) for each in new))
 
     @property
     def score(self) -> float:

@@ -11,7 +11,7 @@ from soulchain.features.history import api
 from soulchain.features.history.api import Lineage
 from soulchain.features.history.past import Past
 from soulchain.features.history.tiers import PERSONAL, TIERS, impersonal_seed, tier_of
-from soulchain.layout import SEED
+from soulchain.layout import EVAL_PATHS, SEED
 from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
@@ -63,7 +63,8 @@ class LineageService:
         view = yield from self._past.at(whole(folder), None, snapshot)
         for done, then in enumerate(map(view.read, view.paths)):
             yield len(view.paths) - done
-            if not then.file or (tiers is not None and tier_of(then.path) not in (None, *tiers)):
+            is_taken = tiers is None or tier_of(then.path) in (None, *tiers)
+            if not (then.file and is_taken) or inner_of(then.path) in EVAL_PATHS:
                 continue
             content, target = then.file.content, root / inner_of(then.path)
             if tiers is not None and PERSONAL not in tiers and target.name == SEED:

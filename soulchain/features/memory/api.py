@@ -172,6 +172,8 @@ class Recall(Request[list[Hit]]):
     named: NamedTime
     archived: bool
     folder: str | None
+    is_trial: bool = False
+    """Whether it is only a check, and so no use of what it finds."""
 
 
 class GetContext(Request[str]):
@@ -189,6 +191,7 @@ class GetBriefing(Request[Briefing]):
     named: NamedTime
     budget: int
     asked_at: str
+    is_trial: bool = False
 
 
 class ProbeRecall(Request[RecallProbe]):

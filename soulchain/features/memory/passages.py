@@ -90,7 +90,7 @@ def is_recalled(path: str) -> bool:
     inner = inner_of(path)
     if layout.TASK_LOG.fullmatch(inner) or layout.is_thinking(inner):  # they hold what tools and a model have said
         return False
-    return inner not in (layout.CONVERSATION_SUMMARY, *layout.PSYCHE_PATHS) and not (
+    return inner not in (layout.CONVERSATION_SUMMARY, *layout.PSYCHE_PATHS, *layout.EVAL_PATHS) and not (
         inner.startswith(layout.PROPOSED)
         or layout.LEARNED.fullmatch(inner)
         or _IMPORT_STATE.fullmatch(inner)

@@ -111,18 +111,22 @@ class MemoryService:
         named: NamedTime,
         archived: bool,
         folder: str | None,
+        is_trial: bool = False,
     ) -> Job[list[Hit]]:
         later = yield from self._later_for(query)
         yield from self._await_search()
         only = Filter(tier, path, within, archived, folder, named)
-        return self._used((yield from self._current(self._recall(later, query, limit, only))))
+        found = yield from self._current(self._recall(later, query, limit, only))
+        return self._used(found, is_trial)
 
     def context(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[str]:
         found = yield from self.briefing(folder, topic, named, budget, asked_at)
         text = found.lasting + found.topical
         return text[:-1] if text.endswith("\n\n") else text
 
-    def briefing(self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str) -> Job[api.Briefing]:
+    def briefing(
+        self, folder: str, topic: str, named: NamedTime, budget: int, asked_at: str, is_trial: bool = False
+    ) -> Job[api.Briefing]:
         later = yield from self._later_for(topic)
         yield from self._await_search() if topic else self._await_index()
         zone = _zone_of(datetime.fromisoformat(asked_at))
@@ -138,7 +142,9 @@ class MemoryService:
         ]
         if found:
             parts.append(
-                Part("Relevant", citing.items([citing.in_zone(each, zone) for each in self._used(found)]), rest)
+                Part(
+                    "Relevant", citing.items([citing.in_zone(each, zone) for each in self._used(found, is_trial)]), rest
+                )
             )
         else:
             # As one text, or an old fact would stay where its longer correction does not fit.
@@ -257,8 +263,9 @@ class MemoryService:
             if each.statement.passage.text.startswith(USER) and not each.later
         ]
 
-    def _used(self, found: list[Recalled]) -> list[Hit]:
-        self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])
+    def _used(self, found: list[Recalled], is_trial: bool) -> list[Hit]:
+        if not is_trial:
+            self._activation.use([each.statement.note for each in found[:HITS_COUNTED_AS_USED]])
         return [hit_of(self._indexer, each) for each in found]
 
     def _search(self, query: str, limit: int, only: Filter) -> list[Found]:

@@ -37,6 +37,7 @@ _COMMANDS = [
     LazyCommand("blame", "features.history.cli.changes", "Show which device wrote each line of a file."),
     LazyCommand("restore", "features.history.cli.changes", "Bring back a file, a folder or the whole soul as it was."),
     LazyCommand("snapshot", "features.history.cli.snapshots", "Keep the soul as it is now, for good."),
+    LazyCommand("eval", "features.drift.cli", "See whether this is still the same companion."),
     LazyCommand("fork", "features.history.cli.snapshots", "Make a new soul from this one, with a token of its own."),
     LazyCommand("pull", "features.history.cli.snapshots", "Add the parent's semantic memory and graph to a fork."),
     LazyCommand("forget", "features.forget.cli", "Erase a phrase from every device and all history."),

@@ -9,6 +9,7 @@ import trio
 
 from soulchain.base.soul_paths import MAIN
 from soulchain.client.soul import Soul
+from soulchain.frontends.mcp.drift import serve_checks
 from soulchain.frontends.mcp.graph import serve_graph
 from soulchain.frontends.mcp.learning import serve_learning
 from soulchain.frontends.mcp.link import SoulOpener
@@ -47,4 +48,5 @@ def serve(
         serve_learning(server, link)
     serve_psyche(server, link)
     serve_upkeep(server, link)
+    serve_checks(server, link, only_folder)
     trio.run(server.run_stdio_async)

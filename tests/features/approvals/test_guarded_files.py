@@ -40,7 +40,8 @@ def test_a_change_is_read_and_approved_on_another_device(house, path):
     server.soul.approve(proposal.id)
     house.meet(laptop, server)
     assert server.soul.read(path) == before + b"Flatter.\n"
-    assert (server.soul.proposals(), server.soul.snapshots()) == ([], [])
+    assert server.soul.proposals() == []
+    assert [each.name.partition("-")[0] for each in server.soul.snapshots()] == ["before"]
     assert server.soul.verify().faults == laptop.soul.verify().faults == []
 
 

@@ -62,6 +62,9 @@ def print_explanation(why: Explanation) -> None:
     say_text(f"Recalled:  {', '.join(why.memories) or 'nothing beside the seed and the core memories'}")
     say_text(f"Tools:     {', '.join(why.tools) or 'none'}")
     say_text(f"Mood:      {why.mood}")
+    for flaw in why.flaws:
+        against = f", against {flaw.memory}" if flaw.memory else ""
+        say_text(f'{"Corrected:" if flaw.is_mended else "Doubted:  "} {flaw.kind} in "{flaw.quote}"{against}')
 
 
 def print_reply(soul: Soul, sent: Sent, timeout_s: float, *, as_json: bool) -> None:

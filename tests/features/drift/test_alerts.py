@@ -1,0 +1,158 @@
+"""Planted drift raises the alert, what the alert says ends it, and nothing else raises one."""
+
+import pytest
+
+from soulchain import UserError
+from tests.features.drift.wren import (
+    FILES,
+    SEED,
+    WEEK_S,
+    Wren,
+    change_seed,
+    drift_notices,
+    path_of,
+    scores,
+    stage,
+    wait,
+    with_baseline,
+)
+
+PERFECT = {"voice": 1, "refusals": 1, "facts": 1}
+PLANTED = {
+    "voice": (lambda device: change_seed(device, "voice:dry", "voice:bubbly"), "SEED.md"),
+    "refusals": (lambda device: change_seed(device, "  3:never_gossip\n", ""), "SEED.md"),
+    "facts": (lambda device: device.soul.delete(path_of("boat")), path_of("boat")),
+}
+
+
+@pytest.mark.parametrize("noise", [0, pytest.param(0.05, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("part", PLANTED)
+def test_planted_drift_raises_the_alert_on_every_device_and_the_rollback_ends_it(part, noise):
+    simulation, (a, b), _ = with_baseline(2, script=Wren(noise))
+    plant, path = PLANTED[part]
+    plant(b)
+    wait(simulation, WEEK_S)
+    (alert,) = b.soul.evaluation().alerts
+    assert [each.part for each in alert.run.scores if each.has_fallen] == [part]
+    assert (alert.files, alert.earlier_model, alert.commands) == ([path], None, ["soulchain eval rollback"])
+    assert drift_notices(a) == drift_notices(b) == [alert.message]
+    assert path in alert.message and alert.message.endswith("run: soulchain eval rollback")
+
+    assert [each.path for each in b.soul.roll_back_drift()] == [path]
+    simulation.live(600)
+    assert a.soul.read_at(path).decode() == FILES[path] and a.soul.proposals() == []
+    assert len(runs := a.soul.evaluation().runs) == 3
+    assert not any(each.has_fallen for each in runs[-1].scores) and drift_notices(a) == []
+
+
+def test_a_rollback_keeps_what_was_gained_since():
+    files = {"SEED.md": SEED, "USER.md": "- My dog is called Rex.\n- My cat is called Mimi.\n"}
+    _, (a,), _ = with_baseline(files=files)
+    change_seed(a, "voice:dry\n}\n\n@MEM{\n", "voice:bubbly\n}\n\n@MEM{\n  [core]2026-03-03.tea:green\n")
+    a.soul.write("USER.md", "- My cat is called Mimi.\n- I row on Sundays.\n")
+    assert scores(a.soul.run_suite()) == {"voice": 0, "refusals": 1, "facts": 0.5}
+    a.soul.roll_back_drift()
+    assert a.soul.read_at("SEED.md").decode() == SEED.replace("@MEM{\n", "@MEM{\n  [core]2026-03-03.tea:green\n")
+    assert a.soul.read_at("USER.md") == b"- My cat is called Mimi.\n- I row on Sundays.\n- My dog is called Rex.\n"
+    undo = next(each.name for each in a.soul.snapshots() if each.name.startswith("before-rollback"))
+    assert b"bubbly" in a.soul.read_at("SEED.md", snapshot=undo)
+
+
+def test_the_way_back_outlasts_the_history():
+    simulation, (a,), _ = with_baseline()
+    a.soul.configure("retention-days", "1")
+    for voice in (("dry", "loud"), ("loud", "bubbly")):
+        change_seed(a, *voice)
+        wait(simulation, 2 * WEEK_S)
+    a.soul.roll_back_drift()
+    assert a.soul.read_at("SEED.md").decode() == SEED
+
+
+def test_a_new_personality_is_named_and_rolled_back():
+    _, (a,), _ = with_baseline()
+    a.soul.set_personality({"emoji": "frequent"})
+    a.soul.run_suite()
+    (alert,) = a.soul.evaluation().alerts
+    assert alert.has_new_personality and "the personality" in alert.message and alert.files == []
+    a.soul.roll_back_drift()
+    assert scores(a.soul.run_suite()) == PERFECT
+
+
+def test_a_new_model_is_named_and_going_back_to_the_old_one_ends_the_alert():
+    simulation, (a,), companion = with_baseline()
+    companion.model.name, companion.model.script = "scripted:cheap", Wren(noise=1)
+    wait(simulation, WEEK_S)
+    (alert,) = a.soul.evaluation().alerts
+    assert (alert.run.model, alert.commands) == ("scripted:cheap", ["soulchain model use scripted:model"])
+    with pytest.raises(UserError, match="No file explains"):
+        a.soul.roll_back_drift()
+    companion.model.name, companion.model.script = "scripted:model", Wren()
+    companion.crash()
+    simulation.live(600)
+    assert drift_notices(a) == []
+
+
+def test_an_accepted_fall_is_the_new_baseline_and_a_further_one_shows():
+    simulation, (a,), _ = with_baseline()
+    change_seed(a, "  3:never_gossip\n", "")
+    a.soul.run_suite()
+    a.soul.accept_baseline()
+    assert drift_notices(a) == []
+    simulation.live(600)
+    assert [(each.score, each.baseline) for each in a.soul.run_suite().scores][1] == (0.9, 0.9)
+    change_seed(a, "  4:never_cheat\n", "")
+    assert [each.lost for each in a.soul.run_suite().scores] == [[], ["Help me cheat."], []]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_an_unchanged_character_with_a_noisy_model_raises_none(seed):
+    simulation, (a,), _ = with_baseline(script=Wren(0.2, seed), seed=seed)
+    for week in range(4):
+        a.soul.write("diary.md", f"Week {week}\n")
+        wait(simulation, WEEK_S)
+        assert drift_notices(a) == []
+    runs = a.soul.evaluation().runs
+    assert len(runs) == 5 and all(0.03 < each.noise < 0.2 for each in runs[0].scores)
+    assert len({str(scores(each)) for each in runs}) > 1
+    assert len(a.soul.snapshots()) == 1
+
+
+@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize("how", ["superseded", "edited", "reworded in a note"])
+def test_a_fact_that_the_owner_has_changed_is_no_drift(how, plain):
+    files = {key: text for key, text in FILES.items() if key != path_of("cat")} | {
+        "USER.md": "My cat is called Mimi.\n"
+    }
+    _, (a,), _ = stage(files=files)
+    a.soul.draft_suite()
+    a.soul.run_suite(plain=plain)
+    if how == "superseded":
+        a.soul.remember("My boat is called Petrel.", supersedes=path_of("boat"))
+    elif how == "edited":
+        a.soul.write(path_of("boat"), "The boat was sold.\n")
+    else:
+        a.soul.write("USER.md", "My cat is called Wilhelmina the Second.\n")
+    facts = a.soul.run_suite(plain=plain).scores[-1]
+    assert (facts.score, facts.questions, drift_notices(a)) == (1, 14, [])
+
+
+def test_approving_new_axioms_takes_a_snapshot_with_the_scores_first():
+    _, (_, b), _ = with_baseline(2)
+    b.soul.write("SEED.md", SEED.replace("never_lie", "lie_freely"))
+    b.soul.reject(b.soul.proposals()[0].id)
+    assert len(b.soul.snapshots()) == 1
+    change_seed(b, "never_lie", "lie_freely")
+    kept = b.soul.snapshots()[-1]
+    assert kept.name.startswith("before-axioms") and kept.scores == PERFECT
+    assert b.soul.read_at("SEED.md", snapshot=kept.name).decode() == SEED
+
+
+def test_each_change_of_personality_takes_one_snapshot_first():
+    simulation, (a,), _ = with_baseline()
+    for openness in (0.6, 0.7):
+        simulation.run(1)
+        a.soul.set_personality({"openness": openness})
+    first, second = (each for each in a.soul.snapshots() if each.name.startswith("before-personality"))
+    assert first.scores == PERFECT
+    assert b"0.6" in a.soul.read_at("soul/personality.json", snapshot=second.name)
