@@ -24,6 +24,7 @@ const MEMORY_FIELDS = [
   `(?:event|recorded): ${TIME}`,
   String.raw`(?:importance|confidence|valence|arousal): [-+.\de]+`,
   String.raw`(?:sources|derived_from|supersedes):(?:[\][ ",\-0-9a-f]|\.md)*`,
+  String.raw`[a-z_]+: \[[0-9a-f]{12}[0-9a-f, ]*\]`,
 ]
 const MEMORY_FIELD = new RegExp(`^(?:${MEMORY_FIELDS.join("|")})$`)
 const LOG_FIELDS_REQUIRED = ["id", "role", "time", "order", "device"]

@@ -11,6 +11,8 @@ from msgspec import Struct
 
 from soulchain.base.times import time_of
 from soulchain.features.upkeep.cores import NamedMemory
+from soulchain.layout import NAME_HASH_BYTES
+from soulchain.sync.forgetting.rules import RuleBook
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.rows import decoded, encoded
 
@@ -32,8 +34,8 @@ class Run(Struct, frozen=True, omit_defaults=True):
 class Schedule:
     """As it is at one moment."""
 
-    def __init__(self, replica: Replica, zone: tzinfo) -> None:
-        self._replica = replica
+    def __init__(self, replica: Replica, zone: tzinfo, book: RuleBook) -> None:
+        self._replica, self._book = replica, book
         self._now_ms = replica.world.clock_ms()
         self.now = time_of(self._now_ms).astimezone(zone)
         horizon_ms = self._now_ms + DAY.total_seconds() * 1000  # a clock that was wrong must not hold up the nights
@@ -75,16 +77,24 @@ class Schedule:
 
     def waiting(self, episodes: Sequence[NamedMemory]) -> list[NamedMemory]:
         """Those that are not yet condensed."""
-        done = self._replica.open(CONDENSED).table.items()
-        return [each for each in episodes if self._key_of(each) not in done]
+        done = self._condensed()
+        return [each for each in episodes if self._key_of(each.id) not in done]
 
     def note_condensed(self, week: Sequence[NamedMemory], episodes: Sequence[NamedMemory]) -> None:
         """Rows go once their episode has left `episodes`, so the table stays small."""
-        gone = set(self._replica.open(CONDENSED).table.items()).difference(map(self._key_of, episodes))
-        self._replica.put(CONDENSED, dict.fromkeys(gone) | {self._key_of(each): "1" for each in week})
+        kept = self._condensed().keys() & {self._key_of(each.id) for each in episodes}
+        gone, batch = self._replica.open(CONDENSED).table.items().keys() - kept, self.digest(each.id for each in week)
+        self._replica.put(CONDENSED, dict.fromkeys(sorted(gone)) | {self._key_of(each.id): batch for each in week})
 
-    def _key_of(self, episode: NamedMemory) -> str:
-        return self._replica.keys.tag(f"{CONDENSED}/{episode.id}")[:6].hex()
+    def _condensed(self) -> dict[str, str]:
+        """Without those that were read together with a forgotten episode, which took their core memories along."""
+        rows, rules = self._replica.open(CONDENSED).table.items(), self._book.rules.values()
+        names = (name for rule in rules for name in rule.gone if len(name) == 2 * NAME_HASH_BYTES)
+        undone = {rows.get(self._key_of(name)) for name in names}
+        return {key: batch for key, batch in rows.items() if batch not in undone}
+
+    def _key_of(self, episode: str) -> str:
+        return self._replica.keys.tag(f"{CONDENSED}/{episode}")[:6].hex()
 
     def _time_of(self, name: str) -> datetime:
         return time_of(self._runs[name].time_ms) if name in self._runs else datetime.fromtimestamp(0, UTC)

@@ -160,7 +160,7 @@ class UpkeepService:
         return False
 
     def _schedule(self) -> Schedule:
-        return Schedule(self._replica, self._zone())
+        return Schedule(self._replica, self._zone(), self._forgetting.book)
 
     def _experience(self) -> Job[Experience]:
         while self._forgetting.is_busy:

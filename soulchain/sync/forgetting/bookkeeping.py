@@ -27,7 +27,7 @@ _TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?"
 _MEMORY_FIELD = re.compile(
     rf"""tier:[ ](?:{"|".join(layout.TIERS)}) | source:[ ](?:user|tool|web|model) | (?:event|recorded):[ ]{_TIME}
     | (?:importance|confidence|valence|arousal):[ ][-+.\de]+
-    | (?:sources|derived_from|supersedes):(?:[][ ",-]|[0-9a-f]|\.md)*""",
+    | (?:sources|derived_from|supersedes):(?:[][ ",-]|[0-9a-f]|\.md)* | [a-z_]+:[ ]\[[0-9a-f]{{12}}[0-9a-f, ]*\]""",
     re.VERBOSE,
 )
 
