@@ -62,7 +62,7 @@ class Journal:
         self._swapped_after_ns = self._world.clock_ns()
         errors = [self._swap(write) for write in writes]
         failed = {write.id for write, error in zip(writes, errors, strict=True) if error}
-        return [error or is_done for error, is_done in zip(errors, self._finish(writes, failed), strict=True)]
+        return [is_done or error or False for error, is_done in zip(errors, self._finish(writes, failed), strict=True)]
 
     def recover(self) -> None:
         """End the writes of a run that was cut short, and clear away what it had only begun."""

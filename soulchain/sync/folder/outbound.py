@@ -120,12 +120,13 @@ class Outbound:
 
     def _conclude(self, plan: _Planned, outcome: Outcome) -> None:
         (handle, write, trail), now_s = plan, self._world.steady_s()
+        if outcome is not True:
+            self._saves.trails.restore(write.path, trail)  # no save can come from a version that never showed
         if isinstance(outcome, FileExistsError) and self._is_file(write.path):
             outcome = False  # a program has just made it, and we read that first
         if isinstance(outcome, Exception):
             self._fail(handle, outcome)
         elif not outcome:
-            self._saves.trails.restore(write.path, trail)  # no save can come from a version that never showed
             self._tracker.queue.add(handle.tag, now_s + 0.01)
         else:
             author = device_id(handle.latest_author(other_than=self._replica.device.public_key))

@@ -431,3 +431,13 @@ def test_no_save_is_taken_to_come_from_a_version_that_the_folder_never_showed():
     assert healed(simulation)["a.md"] == lines("one", "two", "three", "wrong").encode()
     save(simulation, server, "a.md", saved := lines("one", "two", "three", "otter"))
     assert healed(simulation)["a.md"] == saved.encode()
+
+
+def test_no_save_is_taken_to_come_from_a_version_that_the_disk_refused():
+    simulation, laptop, server = pair({"A.md": lines("twin"), "other.md": lines("one")}, ignores_case=True)
+    for version in (("one", "two"), ("one", "two", "three", "wrong")):
+        save(simulation, laptop, "a.md", lines(*version))
+    laptop.folder.delete("A.md")
+    assert healed(simulation)["a.md"] == lines("one", "two", "three", "wrong").encode()
+    save(simulation, server, "a.md", saved := lines("one", "two", "three", "otter"))
+    assert healed(simulation)["a.md"] == saved.encode()
