@@ -1,12 +1,12 @@
 """Which lines the seed gets. They follow from the soul's files alone, so all devices choose the same."""
 
-from collections import defaultdict
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import accumulate, islice
 from math import log2
 
-from soulchain.features.learning.api import Belief
+from soulchain.features.learning.api import TOPICS, Belief
 from soulchain.features.upkeep import seed_text
 from soulchain.features.upkeep.cores import CoreMemory
 from soulchain.features.upkeep.deep_pass import Rewrite
@@ -21,6 +21,7 @@ SHARES = {"STATE": 0.4, "BONDS": 0.4, "MEM": 0.3, "INTERESTS": 0.12, "OPEN": 0.1
 OPEN_FOR = timedelta(days=60)
 DAYS_PER_DOUBLED_MENTIONS = 90
 DAYS_AHEAD_FOR_THE_OWNER = 365
+DAYS_AHEAD_FOR_A_TOPIC = 3650  # such as a home, which is seldom said again
 REWRITE_CONFIDENCE = 0.7
 
 _OWNER = {"en": "owner", "de": "Mensch"}
@@ -35,13 +36,17 @@ def renewed(seed: SeedText, candidates: dict[str, list[str]], now: datetime) -> 
         lines = [line for line in lines if not seed.has_by_hand(line)]
         used = accumulate(len(line.encode()) / SHARES[block] for line in lines)
         turns += ((turn, block, line) for turn, line in zip(used, lines, strict=True))
-    chosen: dict[str, list[str]] = defaultdict(list)
-    for _, block, line in sorted(turns):
-        chosen[block].append(line)
-        if len(seed.with_lines(chosen, now)) > limit:
-            chosen[block].pop()
-            break
+    turns.sort()
+
+    def first(count: int) -> dict[str, list[str]]:
+        return {block: [line for _, its, line in turns[:count] if its == block] for block in candidates}
+
+    chosen = first(bisect(range(1, len(turns) + 1), limit, key=lambda n: len(seed.with_lines(first(n), now))))
     return None if seed.with_lines(chosen) == seed.content else seed.with_lines(chosen, now)
+
+
+def has_room(seed: SeedText) -> bool:
+    return len(seed.with_lines({})) + 2 * seed_text.TEXT_BYTES_MAX < BYTES_MAX
 
 
 def candidates(
@@ -78,4 +83,5 @@ def _memories(language: str, cores: Sequence[CoreMemory], rewrite: Rewrite | Non
 
 def _weight(belief: Belief) -> tuple[float, str]:
     days = DAYS_PER_DOUBLED_MENTIONS * log2(max(1, belief.mentions)) + DAYS_AHEAD_FOR_THE_OWNER * (not belief.about)
+    days += DAYS_AHEAD_FOR_A_TOPIC * (belief.topic in TOPICS)
     return belief.last_mentioned.timestamp() + timedelta(days=days).total_seconds(), belief.id

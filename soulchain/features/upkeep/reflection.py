@@ -5,7 +5,7 @@ that the model had read.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -41,7 +41,7 @@ class ReflectionSources(Struct, frozen=True):
 
 
 class Reflections:
-    def __init__(self, files: Files, language: str, outdated: Outdated) -> None:
+    def __init__(self, files: Files, language: str, outdated: Outdated, is_guarded: Callable[[str], bool]) -> None:
         self._files, self._language, self._outdated = files, language, outdated
         self.path = layout.upkeep_path(language, "reflections")
         paths: dict[DraftKind, str] = {
@@ -50,7 +50,9 @@ class Reflections:
             "goal": layout.self_path(language, "MANIFEST"),
             "connection": layout.self_path(language, "GARDEN"),
         }
-        self._paths = {kind: path for kind, path in paths.items() if journal.is_open(files, path)}
+        self._paths = {
+            kind: path for kind, path in paths.items() if journal.is_open(files, path) and not is_guarded(path)
+        }
 
     def add(self, new_id: str, day: date, drafts: Sequence[DraftLine], material: Sequence[SourceText]) -> None:
         """Those that keep to their sources, and are new. Lines with a fact that has changed go, as do the oldest."""

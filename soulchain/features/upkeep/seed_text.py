@@ -124,5 +124,8 @@ class SeedText:
 
 def _inert(text: str, bytes_max: int) -> str:
     """Private-use characters go too, since some stand for raw bytes."""
-    visible = "".join(each if is_visible(each) and each < "\U000f0000" else " " for each in text)
-    return clipped(" ".join(provenance.without_citations(f" {visible}").split()), bytes_max).translate(_INERT)
+    if not text.isprintable():
+        text = "".join(each if is_visible(each) and each < "\U000f0000" else " " for each in text)
+    return clipped(" ".join(provenance.without_citations(f" {' '.join(text.split())}").split()), bytes_max).translate(
+        _INERT
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import partial
 
 from soulchain import layout
 from soulchain.base.errors import UserError
@@ -27,6 +28,7 @@ from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.forgetting.task import ForgetTask
+from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.settings import Settings
 
@@ -283,7 +285,9 @@ class UpkeepService:
 
         if is_due("reflect") and len(material) >= reflection.MATERIAL_MIN:
             return self._assign("reflect", material, known)
-        return self._assign("rewrite", material, known) if is_due("rewrite") and self._seed() else None
+        if is_due("rewrite") and (seed := self._seed()) and fast_pass.has_room(seed):
+            return self._assign("rewrite", material, known)
+        return None
 
     def _assign(self, work: Work, material: list[SourceText], known: Experience) -> Homework:
         return Homework(work, material, self._replica.keys.tag(f"/{work}/{material}/{known.forgets}")[:8].hex())
@@ -298,7 +302,7 @@ class UpkeepService:
             schedule.note("rewrite", schedule.digest(known.ids(schedule.begun)))
 
     def _reflections(self, known: Experience) -> Reflections:
-        return Reflections(self._files, known.language, known.outdated)
+        return Reflections(self._files, known.language, known.outdated, partial(is_guarded, self._replica))
 
     def _new_id(self) -> str:
         return self._replica.world.entropy(layout.NAME_HASH_BYTES).hex()

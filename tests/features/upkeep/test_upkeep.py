@@ -215,6 +215,27 @@ def test_a_changed_fact_leaves_the_seed_and_the_core_memories(script):
     assert "Bonn" not in seed(a) and not core_memories(a)
 
 
+def test_a_crowd_of_newer_facts_does_not_push_out_where_the_owner_lives():
+    simulation, (a,), _ = soul_of(upkeep="off")
+    tell(a, BONN)
+    simulation.skip(DAY_S)
+    tell(
+        a, *(f"I own a goat that has the number {n} on its ear, " + "which is brown and white, " * 3 for n in range(30))
+    )
+    a.soul.consolidate()
+    simulation.settle()
+    assert "Bonn" in seed(a) and 3900 < len(seed(a)) <= 4096
+
+
+def test_nothing_is_proposed_for_a_guarded_file_or_paid_for_a_seed_without_room():
+    files = {"SEED.md": SEED + "x" * 4600, "soul/MANIFEST.md": "# Mine\n"}
+    simulation, (a,), (companion,) = soul_of(files=files, script=nights.faithful)
+    a.soul.guard("soul/MANIFEST.md")
+    tell(a, *FACTS)
+    let_pass(simulation, DAY_S)
+    assert (works(companion), a.soul.proposals()) == (["Reflection"], [])
+
+
 def test_what_learning_believes_is_not_proposed():
     _, (a,), _ = soul_of()
     for _ in range(3):
