@@ -210,6 +210,11 @@ class AsyncSoul:
     stop_answer = _awaitable(Soul.stop_answer)
     decide_tool = _awaitable(Soul.decide_tool)
 
+    thoughts = _awaitable(Soul.thoughts)
+    give_feedback = _awaitable(Soul.give_feedback)
+    remind = _awaitable(Soul.remind)
+    cancel_reminder = _awaitable(Soul.cancel_reminder)
+
     use_model = _awaitable(Soul.use_model)
     drop_model = _awaitable(Soul.drop_model)
     model_setup = _awaitable(Soul.model_setup)

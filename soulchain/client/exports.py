@@ -2,6 +2,7 @@
 
 from soulchain.base.errors import UserError
 from soulchain.base.events import Event
+from soulchain.base.hours import OwnerHours
 from soulchain.client.async_soul import AsyncSoul
 from soulchain.client.soul import Soul
 from soulchain.features.approvals.api import Proposal
@@ -27,6 +28,7 @@ from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
 from soulchain.features.status.api import Problem, Status
 from soulchain.features.tasks.api import Task, TaskCall, TaskCost, TaskFolder, TaskPlan, TaskQuote, TaskStep
+from soulchain.features.thoughts.api import Desire, Hold, Reminder, ThinkingCost, Thought, Thoughts
 from soulchain.features.upkeep.api import Homework, SeedLine, SourceText
 from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
@@ -44,6 +46,7 @@ __all__ = [
     "Conflict",
     "Consolidation",
     "Cost",
+    "Desire",
     "Device",
     "Difference",
     "Dimension",
@@ -65,6 +68,7 @@ __all__ = [
     "Forgetting",
     "Graph",
     "Hit",
+    "Hold",
     "Homework",
     "Ignored",
     "Imported",
@@ -75,12 +79,14 @@ __all__ = [
     "ModelSetup",
     "Mood",
     "Observation",
+    "OwnerHours",
     "Problem",
     "Proposal",
     "Psyche",
     "Refusal",
     "Relation",
     "Remembered",
+    "Reminder",
     "ReplyState",
     "Restoration",
     "Rival",
@@ -106,6 +112,9 @@ __all__ = [
     "TaskQuote",
     "TaskStep",
     "Thinking",
+    "ThinkingCost",
+    "Thought",
+    "Thoughts",
     "ToolServerSetup",
     "Traits",
     "Usage",

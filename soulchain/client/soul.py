@@ -31,6 +31,7 @@ from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
 from soulchain.features.status.methods import StatusMethods
 from soulchain.features.tasks.methods import TaskMethods
+from soulchain.features.thoughts.methods import ThoughtMethods
 from soulchain.features.tools.methods import ToolMethods
 from soulchain.features.upkeep.methods import UpkeepMethods
 from soulchain.features.verify.api import Verdict
@@ -60,6 +61,7 @@ class Soul(
     ToolMethods,
     TaskMethods,
     ChatMethods,
+    ThoughtMethods,
     ModelMethods,
     ArchiveMethods,
     BundleMethods,

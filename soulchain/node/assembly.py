@@ -67,6 +67,7 @@ from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.tasks import api as tasks
 from soulchain.features.tasks import work_api as task_work
 from soulchain.features.thoughts import api as thoughts
+from soulchain.features.thoughts import cycle_api as thought_cycle
 from soulchain.features.upkeep import api as upkeep
 from soulchain.features.upkeep import switch
 from soulchain.features.verify import api as verify
@@ -213,7 +214,8 @@ class DeviceAssembly(Assembly):
         add(companion, companion_service.routes)
         add(chat, self._chat)
         add(turns, self._turns)
-        add(thoughts, self._thoughts)
+        add(thoughts, lambda: self._thought_routes)
+        add(thought_cycle, lambda: self._thought_routes)
         add(history, self._history)
         add(drift, lambda: self._drift.routes())
         add(exams, lambda: self._drift.routes())
@@ -294,16 +296,28 @@ class DeviceAssembly(Assembly):
 
         return CorrectionService(self._core.files, self.router.answer).routes()
 
-    def _thoughts(self) -> list[Route]:
+    @cached_property
+    def _thought_routes(self) -> list[Route]:
         from soulchain.features.memory.masking import mask
+        from soulchain.features.memory.words import Analyzer
+        from soulchain.features.thoughts.cycle import CycleService
         from soulchain.features.thoughts.evidence import EvidenceService
+        from soulchain.features.thoughts.feedback import FeedbackService
         from soulchain.features.thoughts.journal import ThoughtJournal
+        from soulchain.features.thoughts.outlook import Lookout
         from soulchain.features.thoughts.promises import PromiseService
+        from soulchain.features.thoughts.service import ThoughtService
 
         core, ask = self._core, self.router.answer
         journal = ThoughtJournal(core.replica, core.files, core.catalog)
-        promises = PromiseService(journal, core.leases, core.changes, ask, mask)
-        return promises.routes() + EvidenceService(journal, mask).routes()
+        lookout = Lookout(journal, core.leases, core.forgetting, ask, lambda: Analyzer("en").content_terms)
+        return [
+            *ThoughtService(lookout, ask).routes(),
+            *CycleService(lookout, journal, ask, mask).routes(),
+            *FeedbackService(journal, ask).routes(),
+            *EvidenceService(lookout, journal, mask).routes(),
+            *PromiseService(journal, core.leases, core.changes, ask, mask).routes(),
+        ]
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService

@@ -77,8 +77,13 @@ class Leases:
     def is_undecided(self) -> bool:
         """Whether who holds a lease, or who is in reach, turns on the next few seconds."""
         now_s = self._now_s()
-        is_waiting = max(self._listen_until_s, *self._free_from_s.values(), -inf) > now_s and +self._standing
-        return bool(is_waiting) or any(rival.until_s <= now_s + DOUBT_S for rival in self._rivals.values())
+        held = self._held.union(*(rival.claims.holds for rival in self._rivals.values()))
+        waits_s = (
+            max(self._listen_until_s, self._free_from_s.get(each, -inf)) for each in (+self._standing).keys() - held
+        )
+        return any(each > now_s for each in waits_s) or any(
+            rival.until_s <= now_s + DOUBT_S for rival in self._rivals.values()
+        )
 
     def is_held(self, lease: str) -> bool:
         return lease in self._held

@@ -4,6 +4,7 @@ from soulchain.companion.mind.adapting import adapt
 from soulchain.companion.mind.chores import Chore
 from soulchain.companion.mind.evaluating import evaluate
 from soulchain.companion.mind.learning import learn
+from soulchain.companion.mind.musing import muse
 from soulchain.companion.mind.upkeep import pass_the_night, renew_seed
 
 ROUTINE: dict[str, Chore] = {
@@ -12,4 +13,5 @@ ROUTINE: dict[str, Chore] = {
     "seed": renew_seed,
     "night": pass_the_night,
     "evaluate": evaluate,
+    "musing": muse,
 }

@@ -15,7 +15,7 @@ from soulchain.base.provenance import is_id, without_citations
 from soulchain.base.soul_paths import MAIN
 from soulchain.companion.mind.model import ToolCall, ToolSpec
 from soulchain.companion.mind.ports import Body, Tool, Toolbox
-from soulchain.companion.tools import tasking
+from soulchain.companion.tools import reaching_out, tasking
 from soulchain.companion.tools.texts import arguments_of, bounded, failure, unknown
 from soulchain.features.graph.api import AddEntities, AddObservations, AddRelations, Entity, ReadGraph, Relation
 from soulchain.features.memory import checks, citing
@@ -109,7 +109,7 @@ def _marked(name: str, value: str) -> str:
     return f"{MARK} {_line(name, value.replace(MARK, ''))}"
 
 
-_Use = _Recall | _Remember | _ReadGraph | _AddToGraph | tasking.TaskUse
+_Use = _Recall | _Remember | _ReadGraph | _AddToGraph | tasking.TaskUse | reaching_out.ReachingOutUse
 _TOOLS: dict[str, tuple[type[_Use], str]] = {
     "recall": (_Recall, "Search your memories and notes."),
     "remember": (_Remember, "Keep one sentence for later."),
@@ -120,8 +120,12 @@ _TOOLS: dict[str, tuple[type[_Use], str]] = {
     "cancel_task": (tasking.CancelTaskUse, "End a task."),
     "decide_step": (tasking.DecideStepUse, "Let the person say yes or no to what a task asks."),
     "reread": (tasking.RereadUse, "Show earlier messages that are left out."),
+    "remind": (reaching_out.SetReminder, "Remind the person, at their local YYYY-MM-DDTHH:MM or in_minutes."),
+    "list_reminders": (reaching_out.ShowReminders, "List the reminders."),
+    "cancel_reminder": (reaching_out.DropReminder, "Cancel one."),
+    "heed_feedback": (reaching_out.HeedFeedback, "Call if asked to write unprompted less, more or not at all."),
 }
-_READ_ONLY = ("recall", "read_graph", "list_tasks", "decide_step", "reread")
+_READ_ONLY = ("recall", "list_reminders", "read_graph", "list_tasks", "decide_step", "reread")
 """Any other needs the owner's yes, once a prompt has held outside text."""
 _REACHING_OUT = ("start_task",)
 

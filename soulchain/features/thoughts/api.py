@@ -4,10 +4,69 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from soulchain.base.hours import OwnerHours
 from soulchain.rpc.request import Request
 
 PROMISING = "remind"
 """The lease of the device that sends reminders and reports. It is not `THINKING`, since it takes no working model."""
+
+Impulse = Literal[
+    "share_thought", "ask_question", "news_research", "tech_suggestion", "hobby_pursuit",
+    "server_check", "dream_share", "memory_reflect", "express_emotion", "provoke",
+]  # fmt: skip
+Need = Literal["survival", "connection", "growth", "meaning", "security"]
+Wish = Literal["less", "more", "stop"]
+ThoughtState = Literal["incubating", "ripe", "said", "faded", "dead"]
+Gate = Literal["wish", "value", "evidence", "repetition", "cap", "timing", "apart"]
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a ripe thought is not said."""
+
+    gate: Gate
+    reason: str
+    until: datetime | None = None
+    """When that ends by itself."""
+
+
+@dataclass(frozen=True)
+class Thought:
+    id: str
+    state: ThoughtState
+    premise: str
+    """The owner's words that it is about."""
+    text: str
+    message: str
+    """What it would say, or has said."""
+    impulse: Impulse
+    maturity: float
+    """It is ripe at 1."""
+    reasons: list[str]
+    """The evidence that it cites."""
+    time: datetime
+    """When it was said, or else when it was last thought."""
+    hold: Hold | None
+
+
+@dataclass(frozen=True)
+class Desire:
+    id: str
+    """That of its belief."""
+    text: str
+    strength: float
+    is_dormant: bool
+
+
+@dataclass(frozen=True)
+class ThinkingCost:
+    """Of the last 30 days."""
+
+    rounds: int
+    """How often a model was asked."""
+    without_thought: int
+    input_tokens: int
+    output_tokens: int
 
 
 @dataclass(frozen=True)
@@ -15,7 +74,34 @@ class Reminder:
     id: str
     text: str
     due: datetime
-    """In the owner's zone."""
+
+
+@dataclass(frozen=True)
+class Thoughts:
+    pool: list[Thought]
+    """Of the last three months, oldest first."""
+    needs: dict[Need, float]
+    """How well each is met, from 0 to 1."""
+    desires: list[Desire]
+    reminders: list[Reminder]
+    hours: OwnerHours
+    daily_messages: int
+    eagerness: int
+    """From -3 to 2. Each "less" lowers it, and each "more" raises it."""
+    is_stopped: bool
+    obstacle: str
+    """Why this device does not think, whatever comes up."""
+    cost: ThinkingCost
+
+
+class GetThoughts(Request[Thoughts]):
+    """It writes nothing."""
+
+
+class GiveFeedback(Request[None]):
+    """On how often the companion writes unasked. "more" also ends a "stop"."""
+
+    wish: Wish
 
 
 class NoteEvidence(Request[None]):

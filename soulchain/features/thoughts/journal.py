@@ -15,6 +15,8 @@ from soulchain.base import json_lines
 from soulchain.base.jobs import Job
 from soulchain.base.text import decoded
 from soulchain.base.times import time_of
+from soulchain.features.chat.api import Cost
+from soulchain.features.thoughts.api import Impulse, Wish
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
 from soulchain.sync.replica.handle import Version
@@ -32,6 +34,12 @@ class Happening(msgspec.Struct, frozen=True, omit_defaults=True, tag=str.lower):
     time: Time
 
 
+class _Mark(Happening, frozen=True):
+    """It is about another item. A forget would take it along, if its line gave that item's id as its own."""
+
+    id: str = msgspec.field(name="of")
+
+
 class Excerpt(Happening, frozen=True):
     """Of a tool, or on the web."""
 
@@ -39,6 +47,69 @@ class Excerpt(Happening, frozen=True):
     origin: str
     text: str
     sources: tuple[str, ...]
+
+
+class ThoughtRound(Happening, frozen=True, tag="round"):
+    """It is written before a model is asked, so that no failure or kill makes a call free, and again with the cost."""
+
+    premise: str = ""
+    """Empty if the model read feedback."""
+    cues: tuple[str, ...] = ()
+    cost: Cost | None = None
+    has_thought: bool = False
+
+
+class Ground(msgspec.Struct, frozen=True):
+    id: str
+    time: Time
+    is_outside: bool
+    reason: str
+
+
+class Idea(Happening, frozen=True):
+    """The latest about a premise is the thought on it."""
+
+    premise: str
+    text: str
+    message: str
+    impulse: Impulse
+    worth: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    is_answer: bool
+    grounds: tuple[Ground, ...]
+    sources: tuple[str, ...]
+    """All that the model was shown, and not only the `grounds` that it named."""
+    cost: Cost | None = None
+
+
+class Intent(_Mark, frozen=True):
+    """A device is about to say the idea with this id."""
+
+    premise: str
+    device: str
+
+
+class Said(_Mark, frozen=True):
+    """Of the idea with this id."""
+
+    premise: str
+    impulse: Impulse
+    is_answer: bool
+
+
+class Inquiry(_Mark, frozen=True):
+    """A task was started, for the premise with this id."""
+
+
+class Hint(_Mark, frozen=True):
+    """The owner's message with this id may be feedback."""
+
+
+class Feedback(Happening, frozen=True):
+    wish: Wish
+    impulse: Impulse | None = None
+    """Of the message that it reacts to."""
+    premise: str = ""
+    """Set if it concerns only that subject."""
 
 
 class Promise(Happening, frozen=True):
@@ -51,12 +122,12 @@ class Promise(Happening, frozen=True):
     sources: tuple[str, ...]
 
 
-class Settled(Happening, frozen=True):
+class Settled(_Mark, frozen=True):
     """What this is named after is not to be done again."""
 
 
-_Line = Excerpt | Promise | Settled
-_LASTING = (Promise,)
+_Line = Excerpt | ThoughtRound | Idea | Intent | Said | Inquiry | Hint | Feedback | Promise | Settled
+_LASTING = (Feedback, Promise)
 
 H = TypeVar("H", bound=Happening)
 
@@ -67,7 +138,9 @@ class Happenings:
     def __init__(self, lines: Iterable[Happening]) -> None:
         self._by_kind: dict[type[Happening], dict[str, Happening]] = {}
         for each in sorted(lines, key=lambda each: (each.time, each.id)):
-            self._by_kind.setdefault(type(each), {})[each.id] = each
+            known = self._by_kind.setdefault(type(each), {})
+            known.pop(each.id, None)
+            known[each.id] = each
 
     def of(self, kind: type[H]) -> list[H]:
         """Oldest first."""

@@ -80,10 +80,10 @@ class PromiseService:
         name = self._journal.name(REMINDER, when.timestamp(), text, *sources)
         if (yield from self._journal.read()).find(Settled, name):
             name = self._journal.name(name, now)
-        return self._shown(self._promise(name, REMINDER, text, when, sources))
+        return _shown(self._promise(name, REMINDER, text, when, sources))
 
     def reminders(self) -> Job[list[Reminder]]:
-        return [self._shown(each) for each in (yield from self._open()) if each.occasion == REMINDER]
+        return [_shown(each) for each in (yield from self._open()) if each.occasion == REMINDER]
 
     def cancel(self, id: str) -> Job[Reminder]:
         found = [
@@ -92,7 +92,7 @@ class PromiseService:
         if not found:
             raise UserError(f'No reminder that waits has the id {id!r:.40}. "soulchain thoughts" lists them.')
         self._journal.close(found[0])
-        return self._shown(found[0])
+        return _shown(found[0])
 
     def keep(self) -> Job[datetime | None]:
         self._has_news, later = False, []
@@ -147,9 +147,6 @@ class PromiseService:
         self._journal.add(promise)
         return promise
 
-    def _shown(self, promise: Promise) -> Reminder:
-        return Reminder(promise.id, promise.text, promise.due.astimezone(self._hours().tzinfo))
-
     def _hours(self) -> OwnerHours:
         return finish(self._ask(GetPresence())).hours
 
@@ -157,3 +154,7 @@ class PromiseService:
         if not self._watched.isdisjoint(tags):
             self._has_news = True
             self._news.send(None)
+
+
+def _shown(promise: Promise) -> Reminder:
+    return Reminder(promise.id, promise.text, promise.due.astimezone(UTC))

@@ -20,7 +20,7 @@ LOG_FIELDS = LOG_FIELDS_REQUIRED | {
 _LOG_WORDS = {"text", "reasons"}
 _LABELS = {
     "id", "sources", "kind", "type", "entry", "event", "role", "device", "model", "source", "state", "occasion", "by",
-    "ending", "effect",
+    "ending", "effect", "wish", "impulse",
 }  # fmt: skip
 
 _TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+(?:Z|[+-][\d:]+)?)?"
