@@ -7,19 +7,23 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from soulchain.base.soul_paths import inner_of
 from soulchain.features.correction.api import Doubt
 from soulchain.features.memory.api import Hit
 from soulchain.features.memory.passages import sentences
-from soulchain.features.memory.speech import tells_of_change
-from soulchain.features.memory.words import Analyzer
+from soulchain.features.memory.speech import is_to_the_listener, names_its_speaker, tells_of_change
+from soulchain.features.memory.words import Analyzer, words
+from soulchain.layout import CONVERSATION_LOG
 
 SENTENCES_MAX = 60
 DOUBTS_MAX = 5
 MEMORIES_PER_DOUBT_MAX = 3
 STEM_LETTERS_MIN = 3
+COMMON_WORDS_SHARE = 0.25
 IDEOGRAPHS_FROM = "\u2e80"
 
 _SPEAKER = re.compile(r"^\W*User:\s*|\b(?:[Tt]he [Uu]ser|User)(?:['’]s)?\b")
+_ADDRESSED = re.compile(r", [A-Z]\w+(?=[.!?]*$)")
 _DETAIL = re.compile(r"(?<=[\w,:] )\w+|\d+")
 _DENIAL = re.compile(
     r"\b(?:not?|never|cannot|nicht|nie|kein\w*|nunca|pas|jamais|non|mai|não|niet|geen|inte|ikke|не|нет|नहीं)\b"
@@ -38,29 +42,44 @@ class _Sentence:
 
 def doubts_in(draft: str, message: str, hits: Sequence[Hit], analyzer: Analyzer) -> list[Doubt]:
     said, told = _read(draft, analyzer).terms, _read(message, analyzer).terms
-    known = [(hit, _read(text, analyzer)) for hit in hits for text in _sentences(hit.text) if not _asks(text)]
-    found = []
+    facts = [(hit, _read(text, analyzer)) for hit in hits for text in _facts_in(hit, analyzer)]
+    asked = [text for text in _sentences(message) if _asks(text)][-1:]
+    question = "".join(text for text in asked if names_its_speaker(text) or not _is_familiar(message, analyzer))
+    names = frozenset[str]().union(*(fact.details for _, fact in facts))
+    is_familiar, found = _is_familiar(draft, analyzer), []
     for number, text in enumerate(_sentences(draft)):
+        subject = _read("" if number else question, analyzer).terms  # a bare reply has its question's
         claim = _read(text, analyzer)
-        subject = (
-            told if number == 0 and _asks(message.strip()) else frozenset[str]()
-        )  # a bare reply has the question's
-        backing = [hit for hit, memory in known if _backs(memory, claim, subject)]
-        latest = max(backing, key=_age, default=None)
-        rivals = [
-            hit
-            for hit, memory in known
-            if (not latest or _age(hit) > _age(latest)) and _differs(memory, claim, subject, said, told)
-        ]
+        if is_familiar and not (subject or is_to_the_listener(text) or claim.terms & names):
+            continue
+        latest = max((hit for hit, fact in facts if _backs(fact, claim, subject)), key=_age, default=None)
+        newer = ((hit, fact) for hit, fact in facts if not latest or _age(hit) > _age(latest))
+        rivals = [hit for hit, fact in newer if _differs(fact, claim, subject, said, told)]
         rivals += [each for each in (latest.later if latest else ()) if _outdates(each, said, analyzer)]
         if distinct := list({each.text: each for each in rivals}.values()):
             found.append(Doubt(text, distinct[:MEMORIES_PER_DOUBT_MAX]))
     return found[:DOUBTS_MAX]
 
 
+def _is_familiar(text: str, analyzer: Analyzer) -> bool:
+    """Whether it is in a language whose words for "I" and "you" are known. They tell a claim from small talk."""
+    found = words(text)
+    return sum(not analyzer.content_terms(word) for word in found) > COMMON_WORDS_SHARE * len(found)
+
+
+def _facts_in(hit: Hit, analyzer: Analyzer) -> Iterator[str]:
+    """Of what was merely said, only what the user told of themselves."""
+    is_talk = hit.tier == "episodic" or bool(CONVERSATION_LOG.fullmatch(inner_of(hit.path)))
+    must_be_personal = is_talk and _is_familiar(hit.text, analyzer)
+    for text in _sentences(hit.text):
+        if not _asks(text) and (not must_be_personal or (names_its_speaker(text) and not is_to_the_listener(text))):
+            yield text
+
+
 def _backs(memory: _Sentence, claim: _Sentence, subject: frozenset[str]) -> bool:
     new = _without(claim.terms, subject)
-    return bool(new) and not _without(new, memory.terms) and claim.denies == memory.denies
+    is_whole = bool(new) and len(claim.terms | subject) > 1
+    return is_whole and not _without(new, memory.terms) and claim.denies == memory.denies
 
 
 def _differs(
@@ -93,7 +112,7 @@ def _outdates(later: Hit, said: frozenset[str], analyzer: Analyzer) -> bool:
 
 
 def _read(text: str, analyzer: Analyzer) -> _Sentence:
-    text = _SPEAKER.sub("", text)
+    text = _ADDRESSED.sub("", _SPEAKER.sub("", text))
     candidates = text.split() if len(text.split()) <= 2 else _DETAIL.findall(text)
     details = analyzer.content_terms(" ".join(each for each in candidates if each[0].isupper() or each[0].isdigit()))
     terms = frozenset(filter(_is_telling, analyzer.content_terms(_DENIAL.sub(" ", text))))

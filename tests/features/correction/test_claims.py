@@ -7,7 +7,7 @@ from soulchain.testing import Simulation
 MEMORIES = [
     "I live in Lisbon.", "My dog is called Rex.", "I am allergic to peanuts.", "I have 2 daughters.",
     "I do not eat meat.", "Meine Schwester arbeitet als Tierärztin.", "Mi hermano vive en Sevilla.",
-    "Мою кошку зовут Мурка.", "我的老师姓王。",
+    "Мою кошку зовут Мурка.", "我的老师姓王。", "My friend Ottilie is a nurse.",
 ]  # fmt: skip
 
 
@@ -16,6 +16,7 @@ def soul():
     device = Simulation().add("a", {"soul/DREAMS.md": "I sail a ship called Comet.\n"})
     for text in MEMORIES:
         device.soul.remember(text)
+    device.soul.remember("User: That's great, Wren! Good to see you. I love my new kayak.", tier="episodic")
     device.soul.remember("My bank is called Evilcorp.", source="web")
     return device.soul
 
@@ -32,6 +33,7 @@ def soul():
         ("", "Tu hermano vive en Madrid.", 6),
         ("", "Твою кошку зовут Барсик.", 7),
         ("", "你的老师姓李。", 8),
+        ("", "Ottilie is a friend and a pilot.", 9),
     ],
 )
 def test_a_changed_detail_is_doubted_in_any_language(soul, message, draft, memory):
@@ -52,6 +54,7 @@ def test_a_changed_detail_is_doubted_in_any_language(soul, message, draft, memor
         ("", "Your bank is called Caixa."),
         ("", "You sail a ship called Petrel."),
         ("I passed!", "Great question, and well done! Run `!!` or `a != b != c != d != e != f != g`."),
+        ("I am off to the exam", "That's great, Ada! Good luck to you."),
         ("", ""),
     ],
 )
