@@ -109,17 +109,8 @@ class Showing:
             self._files.write(path, "".join(line + newline for line in lines).encode() or None)
 
     def _update_graph(self, file: GraphFile, new: list[Tenet]) -> None:
-        words = _WORDS[self._language]
         for held in new:
-            told, graph = held.first, file.graph()
-            who = graph.spelled(told.about or OWNER)
-            if told.about:
-                file.add_entities([Entity(who, PERSON)])
-                file.add_observations(who, [self._line(held, told.text)])
-            if told.relation:
-                self._relate(file, held, Relation(who, words["relation"].format(told.relation), graph.spelled(OWNER)))
-            elif told.kind == "interest" and told.topic:
-                self._relate(file, held, Relation(who, words["interest"], graph.spelled(told.topic)))
+            self._add_to_graph(file, held)
         graph = file.graph()
         for entity in graph.entities:
             if (observations := self._updated(entity.observations)) != entity.observations:
@@ -128,19 +119,36 @@ class Showing:
         for relation in graph.relations:
             if (kinds := self._updated([relation.type], is_relation=True)) != [relation.type]:
                 file.delete_relations([relation])
-                file.add_relations([Relation(relation.source, kind, relation.target) for kind in kinds])
+                file.add_relations([replace(relation, type=kind) for kind in kinds])
+        file.delete_relations(self._said_before(file.graph().relations))
         graph = file.graph()
         bare = (each.name for each in graph.entities if each.type == PERSON and not each.observations)
         file.delete_entities([name for name in bare if not graph.select([name]).relations])
 
-    def _relate(self, file: GraphFile, held: Tenet, relation: Relation) -> None:
-        """Unless an earlier belief has said so, and that still holds."""
-        for each in file.graph().relations:
-            found = _SPAN.search(each.type)
-            earlier = found and replace(each, type=each.type[: found.start()]) == relation and self._held.get(found[1])
-            if earlier and not _end_of(earlier, is_relation=True):
-                return
-        file.add_relations([replace(relation, type=self._line(held, relation.type))])
+    def _add_to_graph(self, file: GraphFile, held: Tenet) -> None:
+        told, words = held.first, _WORDS[self._language]
+        if not (told.about or told.kind == "interest"):
+            return
+        spelled = file.graph().spelled
+        who = spelled(told.about or OWNER)
+        if told.about:
+            file.add_entities([Entity(who, PERSON)])
+            file.add_observations(who, [self._line(held, told.text)])
+        if told.relation:
+            kind = self._line(held, words["relation"].format(told.relation))
+            file.add_relations([Relation(who, kind, spelled(OWNER))])
+        elif told.kind == "interest" and told.topic:
+            file.add_relations([Relation(who, self._line(held, words["interest"]), spelled(told.topic))])
+
+    def _said_before(self, relations: list[Relation]) -> list[Relation]:
+        """Those of ours that an earlier belief has stated too, and that still hold."""
+        alike: dict[Relation, list[tuple[int, str, Relation]]] = {}
+        for each in relations:
+            held = (found := _SPAN.search(each.type)) and self._held.get(found[1])
+            if found and held and not _end_of(held, is_relation=True):
+                plain = replace(each, type=each.type[: found.start()])
+                alike.setdefault(plain, []).append((held.first.order, each.type, each))
+        return [each for some in alike.values() for *_, each in sorted(some, key=lambda each: each[:2])[1:]]
 
     def _updated(self, lines: list[str], *, is_relation: bool = False) -> list[str]:
         """Each of our lines once, with the time for which it holds. All others stay as they are."""

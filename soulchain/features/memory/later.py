@@ -99,7 +99,8 @@ class LaterStatements:
             ):
                 break
             last, share = max(closest, key=lambda each: each[:2])[2], share * STEP_DISCOUNT
-        found |= dict.fromkeys(self._known_to_follow(statement), math.inf)
+        for known in self._known_to_follow(statement):
+            found[next((each for each in found if known.text in each.text), known)] = math.inf
         best = sorted(found, key=lambda each: (found[each], each.order), reverse=True)[:LATER_MAX]
         return sorted(best, key=lambda each: each.order, reverse=True)
 

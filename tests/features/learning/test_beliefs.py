@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from itertools import permutations
+from random import Random
 
 import pytest
 
@@ -128,6 +129,37 @@ def test_the_order_of_learning_does_not_matter(arrivals):
         hub.call(LearnPlainly())
     assert [each.until is None for each in hub.soul.about(past=True)] == [False, False, True]
     assert paths(hub, "memories/semantic") == [hub.soul.about()[0].path]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_devices_that_meet_and_part_at_random_end_with_the_latest_values_and_tidy_files(seed):
+    simulation, devices, _ = scene(3, thinkers=0, seed=seed)
+    chance, latest = Random(seed), {}
+    for _ in range(30):
+        matter = chance.choice(["I live in", "I work at", "My sister Ana likes", "My friend Tom likes"])
+        said = f"{matter} {chance.choice(['Bonn', 'Lyon', 'Oslo'])}."
+        latest[said if "likes" in said else matter] = said
+        say(simulation, chance.choice(devices), said)
+        for device in chance.sample(devices, chance.randrange(3)):
+            device.call(LearnPlainly())
+        if chance.random() < 0.3:
+            simulation.heal()
+            simulation.run(chance.choice([0.1, 30]))
+            simulation.partition(chance.choice(devices))
+    simulation.heal()
+    for device in (*devices, devices[0]):
+        simulation.settle()
+        device.call(LearnPlainly())
+    simulation.settle()
+    beliefs = devices[0].soul.about()
+    assert sorted(each.text for each in beliefs) == sorted(latest.values())
+    for device in devices:
+        assert (device.soul.about(), device.soul.conflicts()) == (beliefs, [])
+        assert paths(device, "memories/semantic") == sorted(each.path for each in beliefs)
+        shown = "".join(read(device, path) for path in paths(device, "soul/relationships")).splitlines()
+        assert sorted(line[-12:] for line in shown) == sorted(each.id for each in beliefs if each.about)
+        assert sorted(each.source for each in device.soul.graph().relations) == ["Ana", "Tom"]
 
 
 def test_two_devices_apart_that_learn_the_same_write_it_once():
