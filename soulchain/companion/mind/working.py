@@ -128,8 +128,8 @@ class _Move:
 
     async def _plan(self, folder: str) -> None:
         proposed = await self._consult(partial(plan_prompt, self._task, folder, self._tools), ProposedPlan)
-        if proposed.unclear.strip():
-            raise UserError(f"The goal is not clear enough: {proposed.unclear}")
+        if proposed.is_unclear:
+            raise UserError(f"The goal is not clear enough. {proposed.remark}")
         calls = [call_of(each, self._tools) for each in proposed.calls[: self._bounds.steps]]
         check = call_of(proposed.check, self._tools) if proposed.check and proposed.check.tool else None
         for call in filter(None, [*calls, check]):
@@ -153,7 +153,7 @@ class _Move:
         task = self._task
         if len(task.steps) >= self._bounds.steps:
             raise UserError(f"It has taken all of its {self._bounds.steps} steps. Ask for less at once.")
-        step = TaskStep(call, basis, _effect_of(tool := self._tool_for(call)), "running")
+        step = TaskStep(call, basis, self._effect_of(tool := self._tool_for(call)), "running")
         if flaw := await self._flaw_in(call):
             step = replace(step, state="refused", result=flaw)
         elif tool and needs_yes(tool, is_exposed=basis == "model" and bool(task.steps)):
@@ -192,21 +192,22 @@ class _Move:
                 else:
                     raise
 
+    def _effect_of(self, tool: Tool | None) -> Effect:
+        if not tool or tool.is_read_only:
+            return "none"
+        return "server" if tool not in self._at_bench else "command" if tool.spec.name == COMMAND_TOOL else "edit"
+
     def _tool_for(self, call: TaskCall) -> Tool | None:
         return next((each for each in self._tools if each.spec.name == call.tool), None)
 
 
 def next_fixed(task: Task, plan: TaskPlan) -> tuple[TaskCall, Basis] | None:
     """The plan's next call, and then the check after each change. After a setback the rest of the plan is dropped."""
-    planned = [step for step in task.steps if step.basis == "plan"]
+    planned = [step for step in task.steps if step.by == "plan"]
     if len(planned) < len(plan.calls) and all(step.state == "ok" for step in planned):
         return plan.calls[len(planned)], "plan"
     unchecked = takewhile(lambda step: step.call != plan.check, reversed(task.steps))
     return (plan.check, "check") if plan.check and any(step.may_have_changed for step in unchecked) else None
-
-
-def _effect_of(tool: Tool | None) -> Effect:
-    return "none" if not tool or tool.is_read_only else "command" if tool.spec.name == COMMAND_TOOL else "change"
 
 
 def _why_not_ask(task: Task, call: TaskCall) -> str:

@@ -13,7 +13,8 @@ TaskState = Literal["waiting", "working", "asking", "done", "failed", "cancelled
 StepState = Literal["asking", "running", "ok", "failed", "refused"]
 Basis = Literal["plan", "check", "model"]
 """What called for a step."""
-Effect = Literal["none", "command", "change"]
+Effect = Literal["none", "edit", "command", "server"]
+"""How a step may change something. A server's tool may, unless it is marked as read-only."""
 CommandLeave = Literal["off", "sandboxed", "unsandboxed"]
 
 
@@ -51,7 +52,7 @@ class TaskPlan:
 @dataclass(frozen=True)
 class TaskStep:
     call: TaskCall
-    basis: Basis
+    by: Basis
     effect: Effect
     state: StepState
     result: str = ""

@@ -177,7 +177,7 @@ def _say_obstacle(found: Task) -> None:
 def _say_step(number: int, step: TaskStep, has_ended: bool) -> None:
     is_cut_off = has_ended and step.state in ("asking", "running")
     state = {"asking": "not run", "running": "broken off"}[step.state] if is_cut_off else step.state
-    say_text(f"{number:2}. {step.call} ({_BASES[step.basis]}; {state})")
+    say_text(f"{number:2}. {step.call} ({_BASES[step.by]}; {state})")
     lines = [line for line in step.result.splitlines() if line.strip()]
     for line in lines[:RESULT_LINES_SHOWN]:
         say_text(f"    | {line.expandtabs(4)[:RESULT_LINE_LETTERS_SHOWN]}")

@@ -139,6 +139,10 @@ class TaskService:
             return f'a model on {name}: run "soulchain model use" there'
         if task.device == self._device and not self._is_running():
             return 'the node: run "soulchain start"'
+        try:
+            self._book.files.check_thawed()
+        except UserError:
+            return 'the end of the freeze: run "soulchain thaw"'
         if task.state == "asking":
             return f'your word: run "soulchain task yes {task.id}", or "no"'
         for id, each in self._book.assignments().items():

@@ -15,7 +15,7 @@ def call(tool, **arguments):
 
 
 def plan(*calls, check=None, unclear=""):
-    return {"calls": calls, "check": check, "unclear": unclear}
+    return {"calls": calls, "check": check, "is_unclear": bool(unclear), "remark": unclear}
 
 
 def move(call=None, report="", quotes=()):

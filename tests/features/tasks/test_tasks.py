@@ -62,7 +62,7 @@ def test_the_check_runs_after_each_change_and_must_succeed(project):
     assert "needs your yes" in rig.told[0] and '"new": "timeout = 60"' in rig.told[0]
     task = rig.decide(is_approved=True)
     assert task.state == "done" and (project / "server.conf").read_text() == "port = 80\ntimeout = 60\n"
-    assert [each.state for each in task.steps if each.basis == "check"] == ["failed", "ok"]
+    assert [each.state for each in task.steps if each.by == "check"] == ["failed", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -269,5 +269,33 @@ def test_a_frozen_soul_costs_nothing_and_the_task_then_goes_on(project):
     rig.id = rig.soul.start_task("Look.")
     rig.soul.freeze()
     assert rig.after(200).state == "waiting" and rig.prompts == [] and rig.soul.thinking().calls_today == 0
+    assert "soulchain thaw" in rig.soul.task(rig.id).waits_for
     rig.soul.thaw()
     assert rig.after(100).state == "done" and len(texts(rig.device)) == 1
+
+
+def test_what_a_server_answers_is_evidence_even_if_it_may_change_things(project):
+    rig = Rig(project, working(plan(call("web__send", to="mira")), done("The mail was sent.")))
+    assert rig.run().state == "done" and "It ran web__send." in rig.told[0]
+
+
+def test_forgetting_the_message_takes_its_task_and_the_report(project):
+    work = working(plan(READ), done("timeout = 3"))
+    talk = [calling("start_task", '{"goal": "Inspect the seabird host."}'), "On it."]
+    rig = Rig(project, lambda prompt: work(prompt) if prompt.schema else talk.pop(0))
+    rig.other.soul.chat("Why is the albatross server slow?")
+    rig.simulation.run(40)
+    assert "seabird" in rig.told[-1]
+    rig.other.soul.forget("albatross")
+    rig.simulation.run(40)
+    for soul in (rig.soul, rig.other.soul):
+        assert soul.tasks() == []
+        assert [path for path in soul.files() if b"seabird" in soul.read(path)] == []
+
+
+def test_a_forget_of_what_a_task_has_read_ends_it_and_repeats_nothing(project):
+    rig = Rig(project, working(plan(READ, TALLY), move(EDIT)), edits=True, commands="unsandboxed")
+    assert rig.run().state == "asking"
+    rig.other.soul.forget("port = 80")
+    assert "as by a forget" in rig.after().report and (project / "tally").read_text() == "ran\n"
+    assert b"port = 80" not in rig.soul.read(f"tasks/{rig.id}.jsonl")
