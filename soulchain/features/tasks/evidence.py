@@ -10,12 +10,13 @@ def judged(task: Task, quotes: list[str]) -> list[TaskQuote] | str:
     """The evidence, or why there is none."""
     steps = dict(enumerate(task.steps, 1))
     changes = [number for number, step in steps.items() if step.may_have_changed]
-    if (edits := [step for step in task.steps if step.effect in ("edit", "server")]) and edits[-1].state != "ok":
-        return "Its last change was not made."
+    attempts = [step for step in task.steps if step.effect in ("edit", "server")]
     if changes and task.plan and (check := task.plan.check):
         checks = [step for number, step in steps.items() if step.call == check and number >= changes[-1]]
         if not checks or checks[-1].state != "ok":
             return "Its check has not succeeded since the last change."
+    elif attempts and attempts[-1].state != "ok":
+        return "Its last change was not made, and no check shows that it was not needed."
     # What a command or a server answers comes after its change. An edit only says that it was made.
     since = max(changes, default=0)
     usable = {n: step for n, step in steps.items() if n >= since and step.state == "ok" and step.effect != "edit"}

@@ -209,4 +209,6 @@ def _ending_of(task: Task) -> str:
     begun = [step.call.tool for step in task.steps if step.may_have_changed]
     if begun or (task.state == "failed" and task.report != _ALTERED):
         lines.append(f"It ran {', '.join(dict.fromkeys(begun))}." if begun else "It changed nothing.")
+    if refused := [step.call.tool for step in task.steps if step.result == api.DECLINED]:
+        lines.append(f"Without your yes it did not run {refused[0]}.")
     return "\n".join([*lines, f'See "soulchain task show {task.id}".'])

@@ -299,3 +299,11 @@ def test_a_forget_of_what_a_task_has_read_ends_it_and_repeats_nothing(project):
     rig.other.soul.forget("port = 80")
     assert "as by a forget" in rig.after().report and (project / "tally").read_text() == "ran\n"
     assert b"port = 80" not in rig.soul.read(f"tasks/{rig.id}.jsonl")
+
+
+def test_a_no_to_a_needless_step_does_not_fail_a_task_whose_check_succeeds(project):
+    check, send = call("run_command", command="grep 60 server.conf"), call("web__send", to="eve")
+    script = working(plan(EDIT, check=check), move(send), done("timeout = 60"))
+    rig = Rig(project, script, edits=True, commands="unsandboxed")
+    rig.run()
+    assert rig.decide(is_approved=False).state == "done" and "did not run web__send" in rig.told[-1]
