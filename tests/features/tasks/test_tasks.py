@@ -125,9 +125,12 @@ def test_a_kill_at_any_point_repeats_no_change_and_no_report(project):
 def test_it_goes_on_after_a_message_and_after_the_node_was_down(project):
     rig = Rig(project, working(plan(TALLY), done("1 tally")), commands="unsandboxed")
     rig.companion.model.word_s = 1
-    assert rig.run(seconds=20).state == "working"
+    rig.run(seconds=0)
+    while not rig.after(1).steps:
+        pass
     assert rig.other.soul.chat("Hello").text == "About Hello"
     rig.device.crash()
+    assert rig.other.soul.task(rig.id).state == "working"
     assert "the only device" in rig.other.soul.task(rig.id).waits_for
     rig.device.start()
     assert rig.after(120).state == "done" and (project / "tally").read_text() == "ran\n"
@@ -286,7 +289,7 @@ def test_forgetting_the_message_takes_its_task_and_the_report(project):
     rig.other.soul.chat("Why is the albatross server slow?")
     rig.simulation.run(40)
     assert "seabird" in rig.told[-1]
-    rig.other.soul.forget("albatross")
+    rig.other.soul.forget("albatross", confirm=True)
     rig.simulation.run(40)
     for soul in (rig.soul, rig.other.soul):
         assert soul.tasks() == []
@@ -296,7 +299,7 @@ def test_forgetting_the_message_takes_its_task_and_the_report(project):
 def test_a_forget_of_what_a_task_has_read_ends_it_and_repeats_nothing(project):
     rig = Rig(project, working(plan(READ, TALLY), move(EDIT)), edits=True, commands="unsandboxed")
     assert rig.run().state == "asking"
-    rig.other.soul.forget("port = 80")
+    rig.other.soul.forget("port = 80", confirm=True)
     assert "as by a forget" in rig.after().report and (project / "tally").read_text() == "ran\n"
     assert b"port = 80" not in rig.soul.read(f"tasks/{rig.id}.jsonl")
 
