@@ -50,7 +50,7 @@ def hub(whisper):
 
 
 def result_in(model):
-    last = model.requests[-1]["messages"][-1]
+    last = [each for each in model.requests if "response_format" not in each][-1]["messages"][-1]
     assert last["role"] == "tool"
     return last["content"]
 
