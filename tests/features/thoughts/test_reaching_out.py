@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from soulchain import UserError
+from soulchain.companion.mind.routine import ROUTINE
 from soulchain.features.chat.api import Say
 from tests.companion.scene import Tools, all_of, asked, calling
 from tests.features.thoughts.life import DAY, HOUR, MINUTE
@@ -43,14 +44,20 @@ def most_within_a_day(life):
 
 @pytest.mark.slow
 def test_a_silent_month_costs_few_calls_and_three_messages_whatever_turns_up():
-    life, chance = Thinking(3, musing=lambda given: eager(given) | {"is_answer": True}), Random(1)
+    def musing(given):
+        return eager(given) | {"is_answer": True, "should_look_it_up": True}
+
+    def calls():
+        return sum(len(each.model.prompts) for each in life.companions)
+
+    life, chance = Thinking(3, musing=musing, routine=ROUTINE), Random(1)
     for subject in SUBJECTS:
         life.say(f"Why is {subject} so hard to learn?", MINUTE)
-    before = len(life.prompts("Musing"))
+    before = calls()
     for day in range(30):
         life.find(f"{SUBJECTS[day % 12]} takes {chance.randbytes(6).hex()}", DAY, chance.choice(life.devices))
         make_trouble(life, chance)
-    assert len(life.arrived) == 3 and len(life.prompts("Musing")) - before <= 8
+    assert len(life.arrived) == 3 and len(life.prompts("Musing")) <= 8 and calls() - before <= 30
 
 
 def test_an_answer_gets_through_a_silent_month_of_noise():

@@ -55,6 +55,8 @@ def script(musing=eager, answer=echo):
     def complete(prompt):
         if not prompt.schema:
             return answer(prompt)
+        if prompt.schema["title"] not in ("Findings", "Musing", "FeedbackReading"):
+            return "{}"
         given = json.loads(prompt.utterances[0].text)
         match prompt.schema["title"]:
             case "Findings":
@@ -67,14 +69,14 @@ def script(musing=eager, answer=echo):
                 wish = next((wish for words, wish in WISHES.items() if words in given["message"]), None)
                 about = "that" in given["message"]
                 return json.dumps({"is_feedback": bool(wish), "wish": wish or "less", "is_about_one_subject": about})
-        return echo(prompt)
 
     return complete
 
 
 class Thinking(Life):
     def __init__(self, count=1, *, musing=eager, answer=echo, **options):
-        super().__init__(count, script=script(musing, answer), routine={"learn": learn, "muse": muse}, **options)
+        options.setdefault("routine", {"learn": learn, "muse": muse})
+        super().__init__(count, script=script(musing, answer), **options)
 
     def say(self, text, seconds=10 * MINUTE, device=None):
         (device or self.device).soul.say(text)
