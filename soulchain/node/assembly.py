@@ -193,7 +193,7 @@ class DeviceAssembly(Assembly):
             proposals=approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
-            problems=lambda: device_service.problems() + companion_service.problems(),
+            problems=lambda: device_service.problems() + companion_service.problems() + self._psyche_store.problems(),
             notices=lambda: self.other_words.notices() + self._drift_notices(),
             file_notices=lambda: [*graph_notices.all(), *core.tracker.remarks()],
         )

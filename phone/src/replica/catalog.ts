@@ -12,7 +12,7 @@ import { folderOf, innerOf, isFolderName, MAIN, pathIn } from "../paths.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { FORMAT, type Position } from "../protocol/records.ts"
 import type { FileInfo } from "../types.ts"
-import { isChosen, isPersona } from "./guarded.ts"
+import { holdsPersonality, isChosen, isPersona } from "./guarded.ts"
 import type { DocumentHandle } from "./handle.ts"
 import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
 import type { Replica } from "./replica.ts"
@@ -118,7 +118,7 @@ export class Catalog {
   /** Beyond the axioms. */
   isGuarded(path: string): boolean {
     const hasRecords = (sign: string) => [...this.summaries.values()].some((each) => each.path === sign)
-    return isChosen(path, this.settings) || isPersona(path, hasRecords)
+    return holdsPersonality(path) || isChosen(path, this.settings) || isPersona(path, hasRecords)
   }
 
   /** The rules that this device has yet to confirm, and of which nothing is left here. */

@@ -10,7 +10,7 @@ import { UserError } from "../errors.ts"
 import { folderOf, innerOf, pathIn } from "../paths.ts"
 import type { Conflict } from "../types.ts"
 import type { Catalog } from "./catalog.ts"
-import { holdsAxioms, holdsPersonality } from "./guarded.ts"
+import { holdsAxioms } from "./guarded.ts"
 import type { DocumentHandle, Vector } from "./handle.ts"
 import { keepLineEnds } from "./line-ends.ts"
 import type { Replica } from "./replica.ts"
@@ -179,7 +179,7 @@ export class Files {
     if (!this.catalog.folders.includes(folderOf(path)))
       return `The soul has no folder "${folderOf(path)}". Choose another.`
     if (holdsAxioms(path)) return AXIOMS
-    if (holdsPersonality(path) || this.catalog.isGuarded(path)) return GUARDED
+    if (this.catalog.isGuarded(path)) return GUARDED
     if (this.isSkipped(path)) return SKIPPED
     return this.catalog.isFrozen ? FROZEN : null
   }

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from math import ceil
 from posixpath import basename
 
 from soulchain import layout
-from soulchain.base.jobs import Job
+from soulchain.base.jobs import Job, in_thread
 from soulchain.base.soul_paths import folder_of, inner_of, join
 from soulchain.base.text import decoded
 from soulchain.features.archives.contents import Contents
@@ -67,12 +68,9 @@ class Holdings:
         def content(path: str) -> bytes:
             return files.read(join(folder, path)) or b""
 
-        paths = [inner_of(path) for path in (yield from catalog.existing()) if folder_of(path) == folder]
+        existing = yield from catalog.existing()
         holdings = cls(folder, replica.keys.tag, read_graph(files, folder), [*map(content, layout.PERSONA_PATHS)])
-        memories = [path for path in paths if layout.tier_folder_of(path) and path.endswith(".md")]
-        members = [path for path in paths if path.startswith(FOLDER + "/")]
-        holdings.other_files = len(set(paths).difference(memories, members, _CARRIED))
-        paths = memories[:: len(memories) // (sample + 1) + 1 if sample else 1][:sample] + members
+        paths, holdings.other_files = yield from in_thread(lambda: _chosen(existing, folder, sample))
         for done, path in enumerate(paths):
             if path.startswith(FOLDER + "/"):
                 holdings._stored[path] = content(path)
@@ -126,3 +124,12 @@ class Holdings:
 
     def _id(self, text: str) -> str:
         return self._tag(f"/archive-id/{text}")[:ID_BYTES].hex()
+
+
+def _chosen(existing: list[str], folder: str, sample: int | None) -> tuple[list[str], int]:
+    """The files to read, and how many others no archive holds."""
+    paths = [inner_of(path) for path in existing if folder_of(path) == folder]
+    memories = [path for path in paths if layout.tier_folder_of(path) and path.endswith(".md")]
+    members = [path for path in paths if path.startswith(FOLDER + "/")]
+    step = ceil(len(memories) / sample) if sample and memories else 1
+    return memories[::step] + members, len(set(paths).difference(memories, members, _CARRIED))

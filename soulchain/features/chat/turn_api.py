@@ -20,8 +20,6 @@ class PastExchange:
     companion: str
     time: datetime
     order: int
-    valence: float
-    arousal: float
     media: list[str]
     occasion: str = ""
     """If the companion wrote unasked. `user` is then empty."""

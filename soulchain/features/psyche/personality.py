@@ -1,6 +1,7 @@
 """The traits and the style: how their file reads, what they tell a model, and how they lean recall."""
 
 import json
+import unicodedata
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
@@ -31,6 +32,7 @@ _POLES = {
     "neuroticism": ("steady, and hard to unsettle", "sensitive, and quick to worry"),
 }
 _DEGREES = ((0.35, "very "), (0.15, ""), (0.0, "a little "))
+_MEND = 'Mend it, or run "soulchain personality --reset".'
 _SPELLINGS = {"humour": "humor", "humor_style": "humor", "emoji_usage": "emoji"}
 
 
@@ -98,12 +100,18 @@ def checked(name: str, value: object) -> tuple[str, Setting]:
     if facet not in STYLES:
         raise UserError(f"A personality has no {name!r:.40}. Choose from {', '.join([*TRAITS, *STYLES])}.")
     words = " ".join(value.split()) if isinstance(value, str) else ""
-    if not (0 < len(words) <= STYLE_LETTERS_MAX and words.isprintable() and any(map(str.isalpha, words))):
+    if not (0 < len(words) <= STYLE_LETTERS_MAX and is_plain(words) and any(map(str.isalpha, words))):
         raise UserError(
             f"{facet} cannot be {value!r:.40}. Give {', '.join(STYLES[facet])}, "
             f"or words of your own in at most {STYLE_LETTERS_MAX} letters."
         )
-    return facet, words.lower() if words.lower() in STYLES[facet] else words
+    keyword = unicodedata.normalize("NFKC", words).lower().rstrip(".")
+    return facet, keyword if keyword in STYLES[facet] else words
+
+
+def is_plain(text: str) -> bool:
+    """Emoji, and scripts such as Persian, need their joiners."""
+    return text.replace("\u200c", "").replace("\u200d", "").isprintable()
 
 
 def readable(given: dict[str, Setting]) -> dict[str, Setting]:
@@ -130,6 +138,8 @@ def rewritten(content: bytes, settings: dict[str, Setting]) -> bytes:
     try:
         given = _object_in(content)
     except UserError:
+        if not settings.keys() >= {*TRAITS, *STYLES}:
+            raise  # or what the owner has written there would be lost
         given = {}
     kept = {name: value for name, value in given.items() if name in settings or _facet_of(name) not in settings}
     return json.dumps(kept | settings, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
@@ -142,12 +152,12 @@ def _facet_of(name: str) -> str:
 
 def _object_in(content: bytes) -> dict[str, object]:
     if len(content) > FILE_BYTES_MAX:
-        raise UserError(f"It is over {FILE_BYTES_MAX >> 10} kB. Leave only the traits and the style in it.")
+        raise UserError(f"The personality's file is over {FILE_BYTES_MAX >> 10} kB. {_MEND}")
     text = decoded(content)
     try:
         given = json.loads(text) if text.strip() or (content and not text) else {}
     except (ValueError, RecursionError) as error:
-        raise UserError(f"It is not valid JSON ({error}). Mend it, or set the personality again.") from None
+        raise UserError(f"The personality's file is not valid JSON ({error}). {_MEND}") from None
     if not isinstance(given, dict):
-        raise UserError('It is not a JSON object. Write it like {"openness": 0.7}.')
+        raise UserError(f"The personality's file is not a JSON object. {_MEND}")
     return given

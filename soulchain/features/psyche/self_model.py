@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from soulchain.features.learning.api import Belief
 from soulchain.features.psyche.api import CONFIDENCE_MAX, SelfImage
+from soulchain.features.psyche.personality import is_plain
 
 EVIDENCE_MIN = 2
 IMAGES_MAX = 20
@@ -34,7 +35,7 @@ def images_of(own: Mapping[str, int], inherited: Mapping[str, int]) -> list[Self
 def domain_of(topic: str) -> str:
     """Empty for a topic that is no short name."""
     name = " ".join(topic.replace("_", " ").lower().split())
-    return name if len(name) <= DOMAIN_LETTERS_MAX and name.isprintable() else ""
+    return name if len(name) <= DOMAIN_LETTERS_MAX and is_plain(name) else ""
 
 
 def _confidence(evidence: int) -> float:

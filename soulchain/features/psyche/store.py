@@ -21,6 +21,7 @@ from soulchain.features.psyche.personality import Personality, rewritten
 from soulchain.sync.files import Files
 from soulchain.sync.keeper_reports import A_KEEPER
 from soulchain.sync.peers import Peers
+from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import Replica
@@ -66,6 +67,13 @@ class PsycheStore:
     def now(self) -> datetime:
         skews_ms = [each.skew_ms for each in self._peers.open.values() if each.device != A_KEEPER]
         return shared_time(self._replica.world.clock_ms(), skews_ms)
+
+    def problems(self) -> list[str]:
+        return [
+            f"{self.personality.path_in(folder)}: {problem}"
+            for folder in FolderTable(self._replica).origins()
+            for problem in self.personality.read(folder).problems
+        ]
 
     def leaning(self, folder: str) -> Leaning | None:
         personality = self.personality.read(folder)

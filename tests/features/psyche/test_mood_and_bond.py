@@ -9,7 +9,7 @@ import pytest
 
 from soulchain import Mood, Traits
 from soulchain.base import json_lines
-from soulchain.features.learning.api import Belief, Remark
+from soulchain.features.learning.api import Belief, LearnPlainly, Remark
 from soulchain.features.learning.remarks import Saying, each_once, end_of, latest
 from soulchain.features.psyche.api import BASELINE
 from soulchain.features.psyche.journal import Journal, Talk
@@ -132,6 +132,18 @@ def test_the_mind_is_told_of_a_long_silence():
     a.soul.chat("Hello again")
     notes = next(each for each in reversed(companion.model.prompts) if not each.schema).utterances[-1].text
     assert "200 days ago" in notes and "grown apart" in notes
+
+
+def test_the_self_model_grows_from_what_is_learned_and_shrinks_with_a_forget():
+    simulation, (a,), _ = scene(1, thinkers=0)
+    for job in ("nurse", "teacher", "baker"):
+        a.soul.observe(f"I work as a {job} now.")
+        simulation.skip(DAY_S)
+    a.call(LearnPlainly())
+    assert [(each.domain, each.evidence) for each in a.soul.psyche().self_model] == [("occupation", 3)]
+    a.soul.forget("teacher", confirm=True)
+    simulation.settle()
+    assert [each.evidence for each in a.soul.psyche().self_model] == [2]
 
 
 def test_the_self_model_counts_each_remark_once_for_its_topic():

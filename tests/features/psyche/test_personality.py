@@ -60,7 +60,44 @@ def test_what_cannot_be_read_is_named_and_leaves_the_rest():
     _, (a,), _ = scene(1, thinkers=0, files={FILE: '{"openness": 80, "extraversion": 0.9}'})
     psyche = a.soul.psyche()
     assert psyche.traits == Traits(extraversion=0.9) and "openness cannot be 80" in psyche.problems[0]
-    assert "not valid JSON" in Personality.read(b'{"openness": 0.9').problems[0]
+    assert FILE in a.soul.status().problems[0].message
+
+
+def test_a_broken_file_is_only_replaced_by_a_whole_personality():
+    _, (a,), _ = scene(1, thinkers=0, files={FILE: '{"openness": 0.9,}'})
+    with pytest.raises(UserError, match="not valid JSON"):
+        a.soul.set_personality({"humor": "dry"})
+    a.soul.set_personality(vars(Traits()) | vars(Style()))
+    assert a.soul.psyche().problems == []
+
+
+def test_a_style_reads_as_people_type_it():
+    read = Personality.read('{"verbosity": "Ｌow.", "emoji": "only 👩‍🔧"}'.encode())
+    assert read == Personality(style=Style(verbosity="low", emoji="only 👩‍🔧"))
+
+
+def test_the_snapshot_before_a_change_brings_the_personality_back():
+    simulation, (a,), _ = scene(1, thinkers=0)
+    a.soul.set_personality({"openness": 0.8})
+    simulation.skip(86400)
+    a.soul.set_personality({"openness": 0.1})
+    a.soul.restore(FILE, snapshot=max(a.soul.snapshots(), key=lambda each: each.time).name)
+    a.soul.approve(a.soul.proposals()[0].id)
+    assert a.soul.psyche().traits == Traits(openness=0.8)
+
+
+def test_each_folder_has_its_own():
+    simulation, (a,), _ = scene(1, thinkers=0)
+    a.add_folder("work")
+    simulation.settle()
+    a.soul.set_personality({"openness": 0.8})
+    a.soul.observe("I am so sad, my dog Biscuit died today.")
+    work = a.soul
+    work.use_folder("work")
+    work.set_personality({"verbosity": "low"})
+    psyche = work.psyche()
+    assert (psyche.traits, psyche.mood, psyche.days_talked) == (Traits(), psyche.baseline, 0)
+    assert "answers short" in work.context() and "curious" not in work.context()
 
 
 def test_it_is_in_the_unchanging_part_of_the_prompt_and_in_the_context():

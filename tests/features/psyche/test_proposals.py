@@ -83,10 +83,12 @@ def test_proposals_made_apart_do_not_add_up():
     assert a.soul.proposals() == [] and a.soul.psyche().traits == Traits(extraversion=0.55)
 
 
-def test_forgetting_the_words_takes_the_proposal():
+@pytest.mark.parametrize("phrase", ["too timid", "be bolder"])
+def test_forgetting_any_of_the_remark_takes_the_proposal(phrase):
     simulation, (a,), _ = scene(1, thinkers=0)
     a.soul.propose_personality("extraversion", "more", wish(a))
-    a.soul.forget("too timid", confirm=True)
+    assert a.soul.proposals()
+    a.soul.forget(phrase, confirm=True)
     simulation.settle()
     assert a.soul.proposals() == [] and b"timid" not in b"".join(a.folder.files().values())
 

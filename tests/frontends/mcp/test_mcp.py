@@ -168,6 +168,21 @@ def test_an_agent_learns_only_what_the_users_words_support(process, serve):
     assert (belief["text"], laptop.ask("about")["beliefs"]) == ("My aunt Ida keeps bees.", [belief])
 
 
+def test_an_agent_can_see_its_personality_and_only_propose_a_change(process, serve):
+    laptop = process("laptop")
+    laptop.init()
+    server = serve(*server_of(laptop))
+    server.call("observe", user="From now on keep your answers shorter, I am sick and tired of long ones!")
+    wish = {"facet": "verbosity", "direction": "less"}
+    assert "not said" in server.refusal("propose_personality", **wish, quote="say less, please")
+    proposal = server.call("propose_personality", **wish, quote="keep your answers shorter")["proposal"]
+    psyche = server.call("personality")
+    assert (psyche["style"]["verbosity"], psyche["days_talked"]) == ("natural", 1) and psyche["mood"]["valence"] < 0.3
+    laptop.ask("approve", proposal)
+    assert "Keep your answers short" in server.call("context")["context"]
+    assert {each["name"]: each["score"] for each in server.call("health")["dimensions"]}["bond"] == 50
+
+
 def test_a_server_keeps_to_its_folder_and_recalls_from_all(process, serve, tmp_path):
     laptop = process("laptop")
     laptop.write("MEMORY.md", "- the home port is Leith\n")
