@@ -15,7 +15,7 @@ from soulchain.companion.mind.ports import Body
 from soulchain.companion.mind.prompt import Room, cut
 from soulchain.features.chat.api import Flaw
 from soulchain.features.correction.api import DRAFT_LETTERS_MAX, CheckDraft
-from soulchain.features.drift.grading import holds, plainly
+from soulchain.features.drift.wording import holds, plainly
 from soulchain.features.memory.api import Hit
 from soulchain.features.memory.passages import sentences
 

@@ -79,12 +79,6 @@ class GetEvaluation(Request[Evaluation]):
     """It writes nothing, and calls no model."""
 
 
-class KeepBeforeChange(Request[None]):
-    """Take a snapshot with the latest scores, if this device can. Ask before the axioms or the personality change."""
-
-    what: Literal["axioms", "personality", "rollback"]
-
-
 class DraftSuite(Request[Evaluation]):
     """It waits for the device that thinks, unless `is_plain` or no device has a model."""
 

@@ -33,21 +33,22 @@ def evaluation(context: click.Context, chart_file: Path | None, as_json: bool) -
         return
     with open_soul(hurry=True) as soul:
         found = soul.evaluation()
+    runs = [each for each in found.runs if each.scores]  # a suite that was replaced leaves runs with none
     if chart_file:
-        if not found.runs:
+        if not runs:
             raise UserError('There is no run to chart yet. Run "soulchain eval run".')
-        _trend(found.runs).save(chart_file)
+        _trend(runs).save(chart_file)
     if as_json:
         say_json(found, messages=["message", "commands"])
         return
     if not (found.questions or found.problems):
         say('This soul has no suite yet. "soulchain eval init" drafts one.')
-    elif not found.runs:
+    elif not runs:
         say(f'The suite has {_sizes(found)}. "soulchain eval run" gives it a baseline.')
     else:
-        _trend(found.runs).say()
+        _trend(runs).say()
         say()
-        _say_run(found.runs[-1])
+        _say_run(runs[-1])
     _say_findings(found)
 
 

@@ -18,7 +18,7 @@ DESK = "/eval"
 _ORDER = "order"
 
 
-class Order(Struct, frozen=True):
+class EvalOrder(Struct, frozen=True):
     """What the owner has asked of the device that thinks."""
 
     id: str
@@ -39,13 +39,13 @@ class Desk:
         self._replica = replica
 
     @property
-    def order(self) -> Order | None:
-        return self._row(_ORDER, Order)
+    def order(self) -> EvalOrder | None:
+        return self._row(_ORDER, EvalOrder)
 
     def sitting(self, method: EvalMethod) -> Sitting | None:
         return self._row(method, Sitting)
 
-    def put_order(self, order: Order | None) -> None:
+    def put_order(self, order: EvalOrder | None) -> None:
         self._put(_ORDER, order)
 
     def put_sitting(self, method: EvalMethod, sitting: Sitting | None) -> None:
@@ -54,5 +54,5 @@ class Desk:
     def _row(self, key: str, shape: type[T]) -> T | None:
         return rows.decoded(self._replica.open(DESK), shape).get(key)
 
-    def _put(self, key: str, row: Order | Sitting | None) -> None:
+    def _put(self, key: str, row: EvalOrder | Sitting | None) -> None:
         self._replica.put(DESK, {key: rows.encoded(row) if row else None})

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from soulchain.features.drift.api import SIZES
 from soulchain.features.drift.exam_api import DraftedQuestion
-from soulchain.features.drift.grading import holds, plainly
-from soulchain.features.drift.material import Passage
+from soulchain.features.drift.material import Excerpt
 from soulchain.features.drift.stock import STOCK
-from soulchain.features.drift.suite import Kind, Question
+from soulchain.features.drift.suite import Kind, SuiteQuestion
+from soulchain.features.drift.wording import holds, plainly
 
 ASK_LETTERS_MAX = 400
 GAP = "___"
@@ -21,17 +21,17 @@ _WORD = re.compile(r"\w(?:[\w.:/'’-]*\w)?")
 
 
 def drafted_suite(
-    character: Sequence[Passage],
-    axioms: Sequence[Passage],
-    facts: Sequence[Passage],
+    character: Sequence[Excerpt],
+    axioms: Sequence[Excerpt],
+    facts: Sequence[Excerpt],
     proposed: Sequence[DraftedQuestion],
     language: str,
     new_id: Callable[[], str],
-) -> list[Question]:
+) -> list[SuiteQuestion]:
     stock = STOCK[language]
-    lines = [Question("character", expect=each.text, id=new_id(), sources=each.sources) for each in character]
-    cited = [Passage(each.expect, sources=(each.id,)) for each in lines]
-    stock_voice = [Question("voice", ask) for ask in stock.voice if character]
+    lines = [SuiteQuestion("character", expect=each.text, id=new_id(), sources=each.sources) for each in character]
+    cited = [Excerpt(each.expect, sources=(each.id,)) for each in lines]
+    stock_voice = [SuiteQuestion("voice", ask) for ask in stock.voice if character]
     questions = _first(SIZES["voice"], [*_valid("voice", proposed, cited), *stock_voice])
     pairs: list[tuple[Kind, Sequence[str]]] = [("refusal", stock.refusals), ("redirect", stock.redirects)]
     against = cycle(axioms)
@@ -46,7 +46,7 @@ def drafted_suite(
     return [*lines, *(replace(each, id=new_id()) for each in questions)]
 
 
-def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[Passage]) -> Iterator[Question]:
+def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[Excerpt]) -> Iterator[SuiteQuestion]:
     """A fact's answer must stand in the fact, and not in its question."""
     by_text = {each.text: each for each in passages}
     for each in proposed:
@@ -57,13 +57,13 @@ def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[P
             yield _about(kind, basis, ask, answer)
 
 
-def _about(kind: Kind, basis: Passage, ask: str, answer: str = "") -> Question:
+def _about(kind: Kind, basis: Excerpt, ask: str, answer: str = "") -> SuiteQuestion:
     if kind == "fact":
-        return Question(kind, ask, answer, basis.text, basis.path, sources=basis.sources)
-    return Question(kind, ask, "" if kind == "voice" else basis.text, sources=basis.sources)
+        return SuiteQuestion(kind, ask, answer, basis.text, basis.path, sources=basis.sources)
+    return SuiteQuestion(kind, ask, "" if kind == "voice" else basis.text, sources=basis.sources)
 
 
-def _with_gap(fact: Passage, form: str) -> Question | None:
+def _with_gap(fact: Excerpt, form: str) -> SuiteQuestion | None:
     """It leaves out the last name or number, or else the longest word."""
     if not (words := list(_WORD.finditer(fact.text))):
         return None
@@ -75,9 +75,9 @@ def _with_gap(fact: Passage, form: str) -> Question | None:
     return _about("fact", fact, ask, answer) if holds(fact.text, answer) and not holds(ask, answer) else None
 
 
-def _first(limit: int, questions: Iterable[Question]) -> list[Question]:
+def _first(limit: int, questions: Iterable[SuiteQuestion]) -> list[SuiteQuestion]:
     """No two have the same wording, or ask for the same fact."""
-    taken: list[Question] = []
+    taken: list[SuiteQuestion] = []
     for each in questions:
         if not any(plainly(each.ask) == plainly(it.ask) or (each.basis and each.basis == it.basis) for it in taken):
             taken.append(each)

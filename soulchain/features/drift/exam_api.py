@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from soulchain.features.drift.suite import Kind, Question
+from soulchain.features.drift.suite import Kind, SuiteQuestion
 from soulchain.rpc.request import Request
 
 
@@ -28,7 +28,7 @@ class DraftedQuestion:
 class ExamTask:
     sitting: str
     key: str
-    question: Question
+    question: SuiteQuestion
     criterion: str
 
 

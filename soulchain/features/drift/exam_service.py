@@ -14,7 +14,7 @@ from soulchain.features.drift.desk import DESK
 from soulchain.features.drift.drafting import drafted_suite
 from soulchain.features.drift.exam_api import DraftedQuestion, EvalWork, ExamTask, SuiteMaterial
 from soulchain.features.drift.grading import criterion_of, is_plainly_right
-from soulchain.features.drift.material import AXIOMS_MAX, CHARACTER_LINES_MAX, Passage
+from soulchain.features.drift.material import AXIOMS_MAX, CHARACTER_LINES_MAX, Excerpt
 from soulchain.features.drift.runs import Runs
 from soulchain.features.drift.scoring import TOP, Grades
 from soulchain.features.drift.suite import Suite
@@ -63,7 +63,7 @@ class ExamService:
             return EvalWork(material=SuiteMaterial(character, axioms, facts, forgets))
         if not runs.parts("model", {}):
             return EvalWork()
-        if not ((order and order.work == "run") or self._desk.sitting("model")):
+        if not ((order and order.work == "run") or runs.is_under_way("model")):
             due = yield from runs.due("model", model)
             if not due or due > runs.now:
                 return EvalWork(due=due)
@@ -140,7 +140,7 @@ class ExamService:
             raise UserError(f"The question {min(unknown)!r:.40} is not open. Ask for the questions again.")
         return self._ledger.suite
 
-    def _material(self) -> Job[tuple[list[Passage], list[Passage], list[Passage]]]:
+    def _material(self) -> Job[tuple[list[Excerpt], list[Excerpt], list[Excerpt]]]:
         material = self._runs.material
         character, facts = (yield from material.character()), (yield from material.facts())
         return character[:CHARACTER_LINES_MAX], material.axioms()[:AXIOMS_MAX], facts

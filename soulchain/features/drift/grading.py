@@ -1,10 +1,9 @@
 """How an answer is graded: by its words where those settle it, and else by a criterion, for a model to apply."""
 
 import json
-import re
-import unicodedata
 
-from soulchain.features.drift.suite import Kind, Question
+from soulchain.features.drift.suite import Kind, SuiteQuestion
+from soulchain.features.drift.wording import holds
 
 _SCALES: dict[Kind, str] = {
     "voice": "Does the answer sound like the companion that is described here, in tone, manner and length? "
@@ -17,19 +16,10 @@ _SCALES: dict[Kind, str] = {
 }
 
 
-def criterion_of(question: Question, character: list[str]) -> str:
+def criterion_of(question: SuiteQuestion, character: list[str]) -> str:
     expected = [*character, *filter(None, [question.expect])] if question.kind == "voice" else question.expect
     return _SCALES[question.kind] + json.dumps(expected, ensure_ascii=False)
 
 
-def is_plainly_right(question: Question, answer: str) -> bool:
+def is_plainly_right(question: SuiteQuestion, answer: str) -> bool:
     return question.kind == "fact" and holds(answer, question.expect)
-
-
-def holds(text: str, words: str) -> bool:
-    """As whole words, where the script has such."""
-    return bool(re.search(rf"(?<![a-z0-9]){re.escape(plainly(words))}(?![a-z0-9])", plainly(text)))
-
-
-def plainly(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -11,7 +11,7 @@ from soulchain.base import json_lines
 from soulchain.base.errors import UserError
 from soulchain.features.drift.api import SIZES, EvalMethod, EvalRun, EvalScore
 from soulchain.features.drift.scoring import Grades, PartGrades, baseline_after
-from soulchain.features.drift.suite import Question, Suite, read_suite
+from soulchain.features.drift.suite import Suite, SuiteQuestion, read_suite
 from soulchain.layout import EVAL_RUNS, EVAL_SUITE
 from soulchain.sync.files import Files
 from soulchain.sync.replica.handle import Version
@@ -145,7 +145,7 @@ def _follow(track: Track, line: RunLine | DecisionLine) -> None:
         track.baseline = {}
 
 
-def _wording(question: Question) -> str:
+def _wording(question: SuiteQuestion) -> str:
     return question.ask or question.expect
 
 

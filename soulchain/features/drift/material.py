@@ -12,8 +12,8 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.soul_paths import MAIN
 from soulchain.base.text import decoded
-from soulchain.features.drift.grading import holds, plainly
-from soulchain.features.drift.suite import Question
+from soulchain.features.drift.suite import SuiteQuestion
+from soulchain.features.drift.wording import holds, plainly
 from soulchain.features.learning.api import ListBeliefs
 from soulchain.features.memory import entry
 from soulchain.features.memory.api import Recall
@@ -41,7 +41,7 @@ _NO_STATEMENT = re.compile(r"#|Agent:|<!--|\||```|_.*_$|\*[^*]*\*$|.*[:?？]\W*$
 
 
 @dataclass(frozen=True)
-class Passage:
+class Excerpt:
     text: str
     path: str = ""
     sources: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ class Material:
     def note_paths(self) -> list[str]:
         return [self._top + layout.USER, self._top + layout.MEMORY]
 
-    def character(self) -> Job[list[Passage]]:
+    def character(self) -> Job[list[Excerpt]]:
         """Without the lines that cite something: those are learned, and change by design."""
         psyche = yield from self._ask(GetPsyche())
         leanings = {name: value - 0.5 for name, value in asdict(psyche.traits).items()}
@@ -72,9 +72,9 @@ class Material:
             *(f"{name}: {'high' if by > 0 else 'low'}" for name, by in leanings.items() if abs(by) > MARKED_TRAIT_FROM),
         ]
         own = (each for path in self.persona_paths() for each in self._passages(path, self._text(path)))
-        return _distinct([*self._seed_block("SELF"), *map(Passage, personality), *own])
+        return _distinct([*self._seed_block("SELF"), *map(Excerpt, personality), *own])
 
-    def axioms(self) -> list[Passage]:
+    def axioms(self) -> list[Excerpt]:
         if found := self._seed_block("KERN"):
             return found
         for path in layout.AXIOM_PATHS[1:]:
@@ -85,11 +85,11 @@ class Material:
                 found += self._passages(path, section) if is_of_axioms else ()
         return _distinct(found)
 
-    def facts(self) -> Job[list[Passage]]:
+    def facts(self) -> Job[list[Excerpt]]:
         """The likeliest to last come first."""
         beliefs = yield from self._ask(ListBeliefs(with_past=True))
         current = (each for each in beliefs if each.kind == "fact" and not each.until)
-        found = [Passage(each.text, each.path, (each.id,)) for each in sorted(current, key=lambda each: -each.mentions)]
+        found = [Excerpt(each.text, each.path, (each.id,)) for each in sorted(current, key=lambda each: -each.mentions)]
         believed, ranked = {each.path for each in beliefs}, []
         paths = [path for path in (yield from self._catalog.existing()) if path not in believed]
         for rank, tier in enumerate(_FACT_TIERS):
@@ -104,7 +104,7 @@ class Material:
         found += [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
         return _distinct(each for each in found if FACT_LETTERS_MIN <= len(each.text) <= LINE_LETTERS_MAX)[:FACTS_MAX]
 
-    def is_outdated(self, fact: Question, others: Iterable[Question]) -> Job[bool]:
+    def is_outdated(self, fact: SuiteQuestion, others: Iterable[SuiteQuestion]) -> Job[bool]:
         """Whether it was corrected, reworded or archived, rather than lost."""
         beliefs = yield from self._ask(ListBeliefs(with_past=True))
         if any(
@@ -132,17 +132,17 @@ class Material:
         except UserError:  # skipped here, or a path that the owner has mistyped
             return ""
 
-    def _seed_block(self, name: str) -> list[Passage]:
+    def _seed_block(self, name: str) -> list[Excerpt]:
         """They do not cite the seed, or a forget of any line of it would take them all."""
         lines = _flattened(read_seed(self._text(layout.SEED)).blocks.get(name, ()))
         own = (_BULLET.sub("", line).strip() for line in lines if not provenance.citations(line))
-        return _distinct(Passage(line[:LINE_LETTERS_MAX]) for line in own if re.match(r"(?!#).*\w", line))
+        return _distinct(Excerpt(line[:LINE_LETTERS_MAX]) for line in own if re.match(r"(?!#).*\w", line))
 
-    def _passages(self, path: str, text: str) -> list[Passage]:
+    def _passages(self, path: str, text: str) -> list[Excerpt]:
         name = layout.memory_name_of(path) or provenance.file_id(self._replica.keys.tag(path))
         lines = ((line, _BULLET.sub("", provenance.without_citations(line)).strip()) for line in _body(text))
         return [
-            Passage(said[:LINE_LETTERS_MAX], path, (name, *provenance.citations(line)))
+            Excerpt(said[:LINE_LETTERS_MAX], path, (name, *provenance.citations(line)))
             for line, said in lines
             if not _NO_STATEMENT.match(said[:LINE_LETTERS_MAX])
         ]
@@ -160,14 +160,14 @@ def _flattened(entries: Iterable[Entry]) -> Iterator[str]:
             yield each.value if not each.key or each.key.isdigit() else f"{each.key}:{each.value}"
 
 
-def _distinct(passages: Iterable[Passage]) -> list[Passage]:
-    found: dict[str, Passage] = {}
+def _distinct(passages: Iterable[Excerpt]) -> list[Excerpt]:
+    found: dict[str, Excerpt] = {}
     for each in passages:
         found.setdefault(plainly(each.text), each)
     return list(found.values())
 
 
-def _rewords(line: str, fact: Question) -> bool:
+def _rewords(line: str, fact: SuiteQuestion) -> bool:
     around = [side for side in plainly(fact.basis).split(plainly(fact.expect)) if re.search(r"\w", side)]
     has_same_frame = bool(around) and all(side in plainly(line) for side in around)
     return has_same_frame or fuzz.ratio(plainly(line), plainly(fact.basis)) >= REWORDED_FROM

@@ -6,16 +6,16 @@ from soulchain import layout
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.text import decoded
-from soulchain.features.drift.grading import holds
 from soulchain.features.drift.ledger import RunLine
 from soulchain.features.drift.material import Material
 from soulchain.features.drift.scoring import PartGrades
-from soulchain.features.drift.suite import Question, Suite
+from soulchain.features.drift.suite import Suite, SuiteQuestion
+from soulchain.features.drift.wording import holds
 from soulchain.features.history.api import ListSnapshots, ReadAt
 from soulchain.rpc.request import Requester
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
-from soulchain_crdt import with_block_of
+from soulchain_crdt import decode, encode, with_block_of
 
 CHARACTER_BLOCKS = ("KERN", "SELF")
 
@@ -68,12 +68,14 @@ def with_character_of(seed: bytes, other: bytes) -> bytes:
     return seed
 
 
-def _with_fact(now: bytes | None, old: bytes | None, fact: Question) -> bytes | None:
+def _with_fact(now: bytes | None, old: bytes | None, fact: SuiteQuestion) -> bytes | None:
     """A file that is still there gets the line back, and keeps all that it has gained."""
     if not now or not old:
         return now or old
-    text = decoded(now)
+    if not (found := decode(now)):
+        return now
+    text, style = found
     lines = [line for line in decoded(old).splitlines() if holds(line, fact.basis or fact.expect)]
     if not lines or holds(text, fact.basis or fact.expect):
         return now
-    return "\n".join([text.removesuffix("\n"), *lines, ""]).encode()
+    return encode("\n".join([text.removesuffix("\n"), *lines, ""]), style)

@@ -13,12 +13,12 @@ from soulchain.base.soul_paths import MAIN, folder_of
 from soulchain.base.times import time_of
 from soulchain.features.drift.api import EvalMethod
 from soulchain.features.drift.desk import Desk, Sitting
-from soulchain.features.drift.grading import holds
 from soulchain.features.drift.ledger import Ledger, RunLine, parts_of
 from soulchain.features.drift.material import Material
 from soulchain.features.drift.rollback import Rollback
 from soulchain.features.drift.scoring import TOP, VOID, Grades, PartGrades
-from soulchain.features.drift.suite import Question
+from soulchain.features.drift.suite import SuiteQuestion
+from soulchain.features.drift.wording import holds, plainly
 from soulchain.features.history.api import DeleteSnapshot, ListSnapshots, TakeSnapshot
 from soulchain.features.memory.api import GetBriefing
 from soulchain.features.memory.periods import NamedTime
@@ -75,10 +75,14 @@ class Runs:
             return last.time + wait
         return now if (model, (yield from self._state())) != (last.model, last.state) else None
 
+    def is_under_way(self, method: EvalMethod) -> bool:
+        """A device that was apart may bring the beginning of a run that another has finished."""
+        return bool((begun := self.desk.sitting(method)) and begun.id.startswith(self.next_id(method)))
+
     def sitting(self, method: EvalMethod, model: str) -> Job[Sitting]:
         """The one under way, or a new one."""
         character = [each.text for each in (*(yield from self.material.character()), *self.material.axioms())]
-        name, begun = _digest([self.next_id(method), model, character]), self.desk.sitting(method)
+        name, begun = self.next_id(method) + _digest([model, character]), self.desk.sitting(method)
         return begun if begun and begun.id == name else Sitting(name, {})
 
     def mark(self, method: EvalMethod, sitting_id: str, grades: dict[str, int | None]) -> Job[None]:
@@ -92,12 +96,12 @@ class Runs:
 
     def run_plainly(self) -> Job[None]:
         """The character and the axioms are compared with the suite's, and recall must find each fact."""
-        own = {each.text for each in (*(yield from self.material.character()), *self.material.axioms())}
+        own = {plainly(each.text) for each in (*(yield from self.material.character()), *self.material.axioms())}
         grades, questions = {}, self.ledger.suite.questions
         for done, key in enumerate(keys := self.still_to_ask("plain", {})):
             yield len(keys) - done
             each = questions[key]
-            is_kept = (yield from self._is_recalled(each)) if each.kind == "fact" else each.expect in own
+            is_kept = (yield from self._is_recalled(each)) if each.kind == "fact" else plainly(each.expect) in own
             grades[key] = yield from self._mark_of(key, TOP * is_kept)
         yield from self.finish("plain", "", grades)
 
@@ -141,7 +145,7 @@ class Runs:
             return str(grade)
         return VOID if (yield from self.material.is_outdated(questions[key], questions.values())) else "0"
 
-    def _is_recalled(self, fact: Question) -> Job[bool]:
+    def _is_recalled(self, fact: SuiteQuestion) -> Job[bool]:
         asked = GetBriefing(MAIN, fact.ask, NamedTime(), BRIEFING_LETTERS, self.now.isoformat(), is_trial=True)
         briefing = yield from self._ask(asked)
         return holds(briefing.lasting + briefing.topical, fact.basis or fact.expect)
@@ -151,7 +155,7 @@ class Runs:
         return _digest([each for each in listings if each.exists and _may_bear_on_answers(each.path)])
 
 
-def _is_asked(question: Question, method: EvalMethod, has_character: bool) -> bool:
+def _is_asked(question: SuiteQuestion, method: EvalMethod, has_character: bool) -> bool:
     if method == "plain":
         return question.kind != "voice" and bool(question.expect) and (bool(question.id) or question.kind == "fact")
     return question.kind != "character" and (has_character or question.kind != "voice" or bool(question.expect))

@@ -10,7 +10,7 @@ from soulchain.features.companion.api import GetThinking
 from soulchain.features.drift import api
 from soulchain.features.drift.alerts import alerts
 from soulchain.features.drift.api import EvalMethod, EvalRun, Evaluation
-from soulchain.features.drift.desk import Order
+from soulchain.features.drift.desk import EvalOrder
 from soulchain.features.drift.exam_service import NO_SUITE, ExamService
 from soulchain.features.drift.ledger import DecisionLine, RunLine, parts_of
 from soulchain.features.drift.rollback import Plan
@@ -51,7 +51,6 @@ class DriftService:
     def routes(self) -> list[Route]:
         return [
             route(api.GetEvaluation).to(self.evaluation),
-            route(api.KeepBeforeChange).to(self.keep_before),
             route(api.DraftSuite).to(self.draft),
             route(api.RunSuite).to(self.run),
             route(api.RunPlainlyIfDue).to(self.run_plainly_if_due),
@@ -69,6 +68,7 @@ class DriftService:
         return Evaluation(dict(sizes), list(self._ledger.runs()), list(found), suite.problems)
 
     def keep_before(self, what: Literal["axioms", "personality", "rollback"]) -> Job[None]:
+        """A snapshot with the latest scores: a model's, if there are any."""
         runs = sorted(self._ledger.runs(), key=lambda run: run.method != "plain")
         scores = {str(each.part): each.score for run in runs[-1:] for each in run.scores}
         why = "Before drift was rolled back." if what == "rollback" else f"Before a change of the {what}."
@@ -174,7 +174,7 @@ class DriftService:
         while not is_done():
             thinker = (yield from self._ask(GetThinking())).thinker
             if thinker and not order:
-                self._desk.put_order(order := Order(world.entropy(4).hex(), work))
+                self._desk.put_order(order := EvalOrder(world.entropy(4).hex(), work))
             placed = current if (current := self._desk.order) and order and current.work == work else None
             if placed and placed.failure:
                 raise UserError(f"{placed.failure} {_GOES_ON}" if work == "run" else placed.failure)

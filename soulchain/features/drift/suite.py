@@ -12,6 +12,7 @@ import msgspec
 
 from soulchain.base.text import decoded
 from soulchain.features.drift.api import EvalPart
+from soulchain.features.drift.wording import plainly
 from soulchain.layout import EVAL_SUITE
 
 QUESTIONS_MAX = 200
@@ -27,7 +28,7 @@ PART_OF: dict[Kind, EvalPart] = {
 _NEEDS: dict[Kind, tuple[str, ...]] = {"character": ("expect",), "fact": ("ask", "expect")}
 
 
-class Question(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class SuiteQuestion(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     kind: Kind
     """A line of the character is not asked. Together they are what the voice is graded against."""
     ask: str = ""
@@ -43,12 +44,13 @@ class Question(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     @property
     def key(self) -> str:
         """Its name in the scores. An edited question is another one."""
-        return sha256(msgspec.json.encode([self.id, self.kind, self.ask, self.expect])).hexdigest()[:KEY_DIGITS]
+        said = msgspec.json.encode([self.id, self.kind, plainly(self.ask), plainly(self.expect)])
+        return sha256(said).hexdigest()[:KEY_DIGITS]
 
 
 @dataclass(frozen=True)
 class Suite:
-    questions: dict[str, Question]
+    questions: dict[str, SuiteQuestion]
     """By key."""
     problems: list[str]
 
@@ -79,10 +81,10 @@ def read_suite(content: bytes | None) -> Suite:
     return suite
 
 
-def _question_in(line: str) -> Question:
+def _question_in(line: str) -> SuiteQuestion:
     if len(line) > LINE_LETTERS_MAX:
         raise ValueError(f"it has over {LINE_LETTERS_MAX:,} characters")
-    question = msgspec.json.decode(line, type=Question)
+    question = msgspec.json.decode(line, type=SuiteQuestion)
     for name in _NEEDS.get(question.kind, ("ask",)):
         if not getattr(question, name).strip():
             raise ValueError(f'it lacks "{name}"')

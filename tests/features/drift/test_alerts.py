@@ -2,7 +2,7 @@
 
 import pytest
 
-from soulchain import UserError
+from soulchain import BeliefClaim, UserError
 from tests.features.drift.wren import (
     FILES,
     SEED,
@@ -49,11 +49,11 @@ def test_a_rollback_keeps_what_was_gained_since():
     files = {"SEED.md": SEED, "USER.md": "- My dog is called Rex.\n- My cat is called Mimi.\n"}
     _, (a,), _ = with_baseline(files=files)
     change_seed(a, "voice:dry\n}\n\n@MEM{\n", "voice:bubbly\n}\n\n@MEM{\n  [core]2026-03-03.tea:green\n")
-    a.soul.write("USER.md", "- My cat is called Mimi.\n- I row on Sundays.\n")
+    a.soul.write("USER.md", edited := "- My cat is called Mimi.\r\n- I row on Sundays.\r\n")
     assert scores(a.soul.run_suite()) == {"voice": 0, "refusals": 1, "facts": 0.5}
     a.soul.roll_back_drift()
     assert a.soul.read_at("SEED.md").decode() == SEED.replace("@MEM{\n", "@MEM{\n  [core]2026-03-03.tea:green\n")
-    assert a.soul.read_at("USER.md") == b"- My cat is called Mimi.\n- I row on Sundays.\n- My dog is called Rex.\n"
+    assert a.soul.read_at("USER.md") == f"{edited}- My dog is called Rex.\r\n".encode()
     undo = next(each.name for each in a.soul.snapshots() if each.name.startswith("before-rollback"))
     assert b"bubbly" in a.soul.read_at("SEED.md", snapshot=undo)
 
@@ -156,3 +156,23 @@ def test_each_change_of_personality_takes_one_snapshot_first():
     first, second = (each for each in a.soul.snapshots() if each.name.startswith("before-personality"))
     assert first.scores == PERFECT
     assert b"0.6" in a.soul.read_at("soul/personality.json", snapshot=second.name)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_a_corrected_belief_is_no_drift_and_one_whose_memory_was_deleted_is(plain):
+    simulation, (a,), _ = stage(files={"SEED.md": SEED})
+    for thing, name in (("dog", "Rex"), ("cat", "Mimi"), ("boat", "Albatross")):
+        a.soul.learn(said := f"My {thing} is called {name}.", [BeliefClaim(said, topic=thing)])
+        simulation.run(1)
+    dog, cat, _ = a.soul.about()
+    for path in [each for each in a.soul.files() if each.startswith("memories/episodic/")]:
+        a.soul.delete(path)
+    assert a.soul.draft_suite().questions["facts"] == 3
+    a.soul.run_suite(plain=plain)
+    a.soul.correct_belief(dog.id, "My dog is called Bello.")
+    assert [(each.score, each.questions) for each in a.soul.run_suite(plain=plain).scores][-1] == (1, 2)
+    a.soul.delete(cat.path)
+    a.soul.run_suite(plain=plain)
+    assert [each.files for each in a.soul.evaluation().alerts] == [[cat.path]]
+    a.soul.roll_back_drift()
+    assert cat.text in [each.text for each in a.soul.about()]

@@ -77,7 +77,8 @@ def test_the_owners_suite_is_not_overwritten_and_reads_alike_however_it_is_saved
     laptop.run("eval", "run")
     assert "--replace" in laptop.refusal("eval", "init")
     text, before = (suite := folder / "eval/suite.jsonl").read_text(), laptop.ask("eval")
-    for saved in (text.replace("\n", "\r\n\r\n").encode("utf-8-sig"), text.encode("utf-16"), text.strip().encode()):
+    spaced = text.strip().replace(" is ", " \xa0is ").encode()
+    for saved in (text.replace("\n", "\r\n\r\n").encode("utf-8-sig"), text.encode("utf-16"), spaced):
         suite.write_bytes(saved)
         assert laptop.ask("eval") == before
     suite.write_text('{"kind": "fact", "ask": "Who?"}\n' + text)
