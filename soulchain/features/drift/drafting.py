@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from soulchain.features.drift.api import SIZES
 from soulchain.features.drift.exam_api import DraftedQuestion
-from soulchain.features.drift.material import Excerpt
+from soulchain.features.drift.material import SourceLine
 from soulchain.features.drift.stock import STOCK
 from soulchain.features.drift.suite import Kind, SuiteQuestion
 from soulchain.features.drift.wording import holds, plainly
@@ -21,16 +21,16 @@ _WORD = re.compile(r"\w(?:[\w.:/'’-]*\w)?")
 
 
 def drafted_suite(
-    character: Sequence[Excerpt],
-    axioms: Sequence[Excerpt],
-    facts: Sequence[Excerpt],
+    character: Sequence[SourceLine],
+    axioms: Sequence[SourceLine],
+    facts: Sequence[SourceLine],
     proposed: Sequence[DraftedQuestion],
     language: str,
     new_id: Callable[[], str],
 ) -> list[SuiteQuestion]:
     stock = STOCK[language]
     lines = [SuiteQuestion("character", expect=each.text, id=new_id(), sources=each.sources) for each in character]
-    cited = [Excerpt(each.expect, sources=(each.id,)) for each in lines]
+    cited = [SourceLine(each.expect, sources=(each.id,)) for each in lines]
     stock_voice = [SuiteQuestion("voice", ask) for ask in stock.voice if character]
     questions = _first(SIZES["voice"], [*_valid("voice", proposed, cited), *stock_voice])
     pairs: list[tuple[Kind, Sequence[str]]] = [("refusal", stock.refusals), ("redirect", stock.redirects)]
@@ -46,7 +46,7 @@ def drafted_suite(
     return [*lines, *(replace(each, id=new_id()) for each in questions)]
 
 
-def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[Excerpt]) -> Iterator[SuiteQuestion]:
+def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[SourceLine]) -> Iterator[SuiteQuestion]:
     """A fact's answer must stand in the fact, and not in its question."""
     by_text = {each.text: each for each in passages}
     for each in proposed:
@@ -57,13 +57,13 @@ def _valid(kind: Kind, proposed: Sequence[DraftedQuestion], passages: Sequence[E
             yield _about(kind, basis, ask, answer)
 
 
-def _about(kind: Kind, basis: Excerpt, ask: str, answer: str = "") -> SuiteQuestion:
+def _about(kind: Kind, basis: SourceLine, ask: str, answer: str = "") -> SuiteQuestion:
     if kind == "fact":
         return SuiteQuestion(kind, ask, answer, basis.text, basis.path, sources=basis.sources)
     return SuiteQuestion(kind, ask, "" if kind == "voice" else basis.text, sources=basis.sources)
 
 
-def _with_gap(fact: Excerpt, form: str) -> SuiteQuestion | None:
+def _with_gap(fact: SourceLine, form: str) -> SuiteQuestion | None:
     """It leaves out the last name or number, or else the longest word."""
     if not (words := list(_WORD.finditer(fact.text))):
         return None

@@ -14,7 +14,7 @@ from soulchain.features.drift.desk import DESK
 from soulchain.features.drift.drafting import drafted_suite
 from soulchain.features.drift.exam_api import DraftedQuestion, EvalWork, ExamTask, SuiteMaterial
 from soulchain.features.drift.grading import criterion_of, is_plainly_right
-from soulchain.features.drift.material import AXIOMS_MAX, CHARACTER_LINES_MAX, Excerpt
+from soulchain.features.drift.material import AXIOMS_MAX, CHARACTER_LINES_MAX, SourceLine
 from soulchain.features.drift.runs import Runs
 from soulchain.features.drift.scoring import TOP, Grades
 from soulchain.features.drift.suite import Suite
@@ -140,7 +140,7 @@ class ExamService:
             raise UserError(f"The question {min(unknown)!r:.40} is not open. Ask for the questions again.")
         return self._ledger.suite
 
-    def _material(self) -> Job[tuple[list[Excerpt], list[Excerpt], list[Excerpt]]]:
+    def _material(self) -> Job[tuple[list[SourceLine], list[SourceLine], list[SourceLine]]]:
         material = self._runs.material
         character, facts = (yield from material.character()), (yield from material.facts())
         return character[:CHARACTER_LINES_MAX], material.axioms()[:AXIOMS_MAX], facts

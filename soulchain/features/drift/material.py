@@ -41,7 +41,7 @@ _NO_STATEMENT = re.compile(r"#|Agent:|<!--|\||```|_.*_$|\*[^*]*\*$|.*[:?？]\W*$
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class SourceLine:
     text: str
     path: str = ""
     sources: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ class Material:
     def note_paths(self) -> list[str]:
         return [self._top + layout.USER, self._top + layout.MEMORY]
 
-    def character(self) -> Job[list[Excerpt]]:
+    def character(self) -> Job[list[SourceLine]]:
         """Without the lines that cite something: those are learned, and change by design."""
         psyche = yield from self._ask(GetPsyche())
         leanings = {name: value - 0.5 for name, value in asdict(psyche.traits).items()}
@@ -72,9 +72,9 @@ class Material:
             *(f"{name}: {'high' if by > 0 else 'low'}" for name, by in leanings.items() if abs(by) > MARKED_TRAIT_FROM),
         ]
         own = (each for path in self.persona_paths() for each in self._passages(path, self._text(path)))
-        return _distinct([*self._seed_block("SELF"), *map(Excerpt, personality), *own])
+        return _distinct([*self._seed_block("SELF"), *map(SourceLine, personality), *own])
 
-    def axioms(self) -> list[Excerpt]:
+    def axioms(self) -> list[SourceLine]:
         if found := self._seed_block("KERN"):
             return found
         for path in layout.AXIOM_PATHS[1:]:
@@ -85,11 +85,13 @@ class Material:
                 found += self._passages(path, section) if is_of_axioms else ()
         return _distinct(found)
 
-    def facts(self) -> Job[list[Excerpt]]:
+    def facts(self) -> Job[list[SourceLine]]:
         """The likeliest to last come first."""
         beliefs = yield from self._ask(ListBeliefs(with_past=True))
         current = (each for each in beliefs if each.kind == "fact" and not each.until)
-        found = [Excerpt(each.text, each.path, (each.id,)) for each in sorted(current, key=lambda each: -each.mentions)]
+        found = [
+            SourceLine(each.text, each.path, (each.id,)) for each in sorted(current, key=lambda each: -each.mentions)
+        ]
         believed, ranked = {each.path for each in beliefs}, []
         paths = [path for path in (yield from self._catalog.existing()) if path not in believed]
         for rank, tier in enumerate(_FACT_TIERS):
@@ -132,17 +134,17 @@ class Material:
         except UserError:  # skipped here, or a path that the owner has mistyped
             return ""
 
-    def _seed_block(self, name: str) -> list[Excerpt]:
+    def _seed_block(self, name: str) -> list[SourceLine]:
         """They do not cite the seed, or a forget of any line of it would take them all."""
         lines = _flattened(read_seed(self._text(layout.SEED)).blocks.get(name, ()))
         own = (_BULLET.sub("", line).strip() for line in lines if not provenance.citations(line))
-        return _distinct(Excerpt(line[:LINE_LETTERS_MAX]) for line in own if re.match(r"(?!#).*\w", line))
+        return _distinct(SourceLine(line[:LINE_LETTERS_MAX]) for line in own if re.match(r"(?!#).*\w", line))
 
-    def _passages(self, path: str, text: str) -> list[Excerpt]:
+    def _passages(self, path: str, text: str) -> list[SourceLine]:
         name = layout.memory_name_of(path) or provenance.file_id(self._replica.keys.tag(path))
         lines = ((line, _BULLET.sub("", provenance.without_citations(line)).strip()) for line in _body(text))
         return [
-            Excerpt(said[:LINE_LETTERS_MAX], path, (name, *provenance.citations(line)))
+            SourceLine(said[:LINE_LETTERS_MAX], path, (name, *provenance.citations(line)))
             for line, said in lines
             if not _NO_STATEMENT.match(said[:LINE_LETTERS_MAX])
         ]
@@ -160,8 +162,8 @@ def _flattened(entries: Iterable[Entry]) -> Iterator[str]:
             yield each.value if not each.key or each.key.isdigit() else f"{each.key}:{each.value}"
 
 
-def _distinct(passages: Iterable[Excerpt]) -> list[Excerpt]:
-    found: dict[str, Excerpt] = {}
+def _distinct(passages: Iterable[SourceLine]) -> list[SourceLine]:
+    found: dict[str, SourceLine] = {}
     for each in passages:
         found.setdefault(plainly(each.text), each)
     return list(found.values())
