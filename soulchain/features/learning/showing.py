@@ -163,7 +163,7 @@ class Showing:
         return kept
 
     def _line(self, held: Tenet, text: str) -> str:
-        return provenance.without_citations(text) + self._span(held)
+        return provenance.without_citations(" ".join(text.split())) + self._span(held)
 
     def _span(self, held: Tenet, *, is_relation: bool = False) -> str:
         """Empty for a belief that was withdrawn, since it may never have held."""
