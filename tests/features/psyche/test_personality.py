@@ -205,3 +205,12 @@ def test_a_fork_has_the_personality_and_with_all_tiers_the_bond(tmp_path, tiers,
         psyche = fork.psyche()
         assert (psyche.traits.openness, psyche.days_talked, fork.proposals()) == (0.8, days, [])
         assert (psyche.mood.valence < 0.2) == bool(days)
+
+
+def test_a_new_token_keeps_the_personality_and_asks_nothing(tmp_path):
+    shell = Shell(tmp_path / "home")
+    shell.run("init", tmp_path / "soul")
+    shell.run("observe", "ok")
+    before = shell.ask("personality", "openness=0.8")
+    shell.run("rotate", "--yes")
+    assert shell.ask("personality") == before and shell.ask("approve") == {"proposals": []}
