@@ -183,3 +183,19 @@ def test_an_agent_takes_the_suite_itself_and_a_lost_fact_shows():
     a.soul.delete(path_of("boat"))
     take_as_agent(a.soul, a.soul.context, lambda criterion: 2 * ("The fact" not in criterion))
     assert a.soul.evaluation().alerts[0].files == [path_of("boat")]
+
+
+@pytest.mark.slow
+def test_no_other_chore_reads_the_suite_or_keeps_an_idle_soul_running_it():
+    simulation, (a,), (companion,) = scene(1, files=FILES, script=Wren())
+    companion.model.word_s = 0.001
+    a.soul.draft_suite()
+    a.soul.run_suite()
+    for _ in range(2):  # in which the first upkeep may change the seed
+        wait(simulation, WEEK_S)
+    runs = len(a.soul.evaluation().runs)
+    for _ in range(3):
+        wait(simulation, WEEK_S)
+    assert len(a.soul.evaluation().runs) == runs and drift_notices(a) == [] and a.soul.about() == []
+    others = [each for each in companion.model.prompts if each.schema and each.schema["title"] != "AnswerGrade"]
+    assert not any("Small talk" in all_of(each) for each in others)
