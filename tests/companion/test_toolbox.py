@@ -15,6 +15,7 @@ from mcp import Client, types
 from simulations.processes import wait_until
 from soulchain.companion.mind.model import ToolCall
 from soulchain.companion.tools import connection, open_toolbox, server, toolbox
+from soulchain.companion.tools.own import OWN_TOOLS
 from soulchain.companion.tools.texts import RESULT_LETTERS_MAX
 from soulchain.companion.tools.translation import tool_for_model
 from soulchain.features.companion.api import ToolServerSetup
@@ -100,7 +101,7 @@ async def test_a_servers_tools_are_offered_safely_and_give_bounded_text(monkeypa
         assert [name for name, tool in offered.items() if "__" in name and not tool.changes_outside] == [
             "trial__repeat"
         ]
-        assert [name for name, tool in offered.items() if tool.is_allowed] == ["trial__spawn"]
+        assert [name for name, tool in offered.items() if tool.is_allowed and not tool.is_own] == ["trial__spawn"]
         odd = [name for name in offered if "files" in name or "xxx" in name]
         assert [await bench.use(name) for name in odd] == ["files.read", "files_read", "x" * 100 + "a", "x" * 100 + "b"]
 
@@ -151,7 +152,7 @@ async def test_servers_that_will_not_start_are_complained_of_and_hold_up_nothing
         assert "bad token [secret]" in await bench.complaint("tool refusing")
         assert "no answer in time" in await bench.complaint("tool babbling")
         assert "connect to 127.0.0.1" in await bench.complaint("tool away")
-        assert list(await bench.offered()) == ["recall", "remember", "read_graph", "add_to_graph"]
+        assert list(await bench.offered()) == [tool.spec.name for tool in OWN_TOOLS]
     assert TOKEN not in caplog.text
 
 
@@ -177,9 +178,9 @@ async def test_a_server_over_http_needs_its_token_and_may_restart(monkeypatch, m
 
 @pytest.mark.slow
 async def test_tools_beyond_what_a_provider_takes_are_left_out_with_a_complaint(monkeypatch):
-    monkeypatch.setattr(toolbox, "TOOLS_MAX", 6)
+    monkeypatch.setattr(toolbox, "TOOLS_MAX", len(OWN_TOOLS) + 2)
     async with opened(trial=ToolServerSetup(COMMAND)) as bench:
-        assert len(await bench.offered()) == 6
+        assert len(await bench.offered()) == len(OWN_TOOLS) + 2
         assert "lacks the last 11" in bench.complaints["tools"]
 
 
