@@ -9,10 +9,10 @@ from collections.abc import Callable
 from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
-from soulchain.sync.replica.replica import Replica
-from soulchain_crdt import BadUpdateError, Document, Stamp, text_of
+from soulchain.sync.replica.replica import Replica, device_id
+from soulchain_crdt import BadUpdateError, Document, Overwrite, Stamp, text_of
 from soulchain_crdt.copying import NO_CHANGE, copy_content, copy_rows, have_one_kind
-from soulchain_crdt.stale import telling_tokens
+from soulchain_crdt.stale import seems_made_apart, telling_tokens
 from soulchain_protocol.bodies import Destination
 
 
@@ -40,17 +40,26 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle, was_received: C
     for place, destination in moves.values():
         if not (late := _late(lifetimes, place)) or lifetimes.may_hide_a_new_file(place):
             continue
+        moved, left = (lifetimes.branch(replica, handle, mask) for mask in (lifetimes.pasts[place] ^ 1 << place, late))
         # A backup or a clone may have had the move on its disk, unread. A new file there passes for an edit.
-        if not (was_received(lifetimes.changes[place]) and _is_another_file(replica, handle, lifetimes, place, late)):
-            _carry(replica, handle, lifetimes, place, late, destination)
+        if not (was_received(lifetimes.changes[place]) and _is_another_file(moved, left)):
+            _carry(replica, handle, lifetimes, place, late, destination, _replacement(moved, left))
 
 
-def _is_another_file(replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, move: int, late: Mask) -> bool:
+def _is_another_file(moved: DocumentHandle, left: DocumentHandle) -> bool:
     """Whether the late changes leave a file that has nothing of the moved one."""
-    masks = lifetimes.pasts[move] ^ 1 << move, late
-    moved, left = (lifetimes.branch(replica, handle, mask).document.render() for mask in masks)
-    old, new = (telling_tokens(handle.path, text_of(file)) for file in (moved, left))
-    return bool(moved and left) and moved != left and old.isdisjoint(new)
+    old, new = moved.document.render(), left.document.render()
+    shared = telling_tokens(moved.path, text_of(old)) & telling_tokens(moved.path, text_of(new))
+    return bool(old and new) and old != new and not shared
+
+
+def _replacement(moved: DocumentHandle, left: DocumentHandle) -> Overwrite | None:
+    """A late edit that keeps nothing may be a new file, on a device that had just made the same move."""
+    old, new = (text_of(each.document.render()) for each in (moved, left))
+    if not (old and new and seems_made_apart(moved.path, old, new)) or left.document.conflicts():
+        return None
+    theirs, ours = (Stamp(each.time_ms, device_id(each.applied[-1].author)) for each in (moved, left))
+    return Overwrite.between(moved.path, old, new, (theirs, ours))
 
 
 def _late(lifetimes: Lifetimes, move: int) -> Mask:
@@ -67,7 +76,13 @@ def _late(lifetimes: Lifetimes, move: int) -> Mask:
 
 
 def _carry(
-    replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, move: int, late: Mask, to: Destination
+    replica: Replica,
+    handle: DocumentHandle,
+    lifetimes: Lifetimes,
+    move: int,
+    late: Mask,
+    to: Destination,
+    replaced: Overwrite | None,
 ) -> None:
     known = lifetimes.pasts[move] | late
     if not (target := _as_left(replica, to)) or not (unmoved := _unmoved(replica, handle, lifetimes, move, known)):
@@ -75,6 +90,8 @@ def _carry(
     source = lifetimes.branch(replica, handle, known)
     with replica.database.transaction():
         _copy(replica, source, unmoved, target, is_first=False)
+        if replaced and have_one_kind(source.path, target.path):
+            replica.edit(target, lambda stamp: target.document.dispute(replaced))
         leave(replica, source, target.tag, target.version)
 
 
