@@ -1,6 +1,5 @@
 """Now and then the companion asks itself whether its owner has wished it to be different. The owner then decides."""
 
-import json
 from contextlib import suppress
 from typing import Literal
 
@@ -8,8 +7,7 @@ from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.base.soul_paths import MAIN
-from soulchain.companion.mind.calls import Calls, tokens_in
-from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.calls import Calls, task_prompt, tokens_in
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room, cut
 from soulchain.features.psyche.api import BeginReview, Direction, EndReview, Facet, GetPsyche, ProposePersonality
@@ -41,15 +39,10 @@ async def adapt(faculties: Faculties) -> None:
         if (tokens := tokens - tokens_in(remark) - 2) < 0:
             break
         said.insert(0, remark)
-    given = json.dumps({"personality": review.settings, "owner_said": said}, ensure_ascii=False)
-    prompt = Prompt(_TASK, (Utterance("user", given),), min(OUTPUT_TOKENS_MAX, room.output))
-    try:
-        wish = await Calls(body, faculties.model, "background").structured(prompt, WishedChange)
-    except ModelError as error:
-        if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
-            raise
-    else:
-        if wish.facet != "none":
-            with suppress(UserError):  # words that the owner never said or has had forgotten, or a step past its limit
-                await body.ask(ProposePersonality(MAIN, wish.facet, wish.direction, wish.quote))
+    given = {"personality": review.settings, "owner_said": said}
+    prompt = task_prompt(_TASK, given, min(OUTPUT_TOKENS_MAX, room.output))
+    wish = await Calls(body, faculties.model, "background").opinion(prompt, WishedChange)
+    if wish and wish.facet != "none":
+        with suppress(UserError):  # words that the owner never said or has had forgotten, or a step past its limit
+            await body.ask(ProposePersonality(MAIN, wish.facet, wish.direction, wish.quote))
     await body.ask(EndReview())

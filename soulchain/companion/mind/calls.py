@@ -39,6 +39,11 @@ def input_tokens_of(prompt: Prompt) -> int:
     return tokens_in(prompt.system + tools) + sum(map(tokens_of, prompt.utterances))
 
 
+def task_prompt(task: str, given: object, output_tokens: int) -> Prompt:
+    """What is given goes as JSON, so that no text in it can pass for the task."""
+    return Prompt(task, (Utterance("user", json.dumps(given, ensure_ascii=False)),), output_tokens)
+
+
 class Listener:
     """Hears a completion as it comes."""
 
@@ -72,8 +77,17 @@ class Calls:
         try:
             await self._once(CHECK, Listener().hear)
         except ModelError as error:
-            if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
+            if not error.is_about_the_prompt:
                 raise
+
+    async def opinion(self, prompt: Prompt, shape: type[T]) -> T | None:
+        """As `structured`, but None where the model cannot do it. A chore then goes on, so as to pay only once."""
+        try:
+            return await self.structured(prompt, shape)
+        except ModelError as error:
+            if not error.is_about_the_prompt:
+                raise
+            return None
 
     async def structured(self, prompt: Prompt, shape: type[T]) -> T:
         """`shape` is a `msgspec.Struct` that forbids unknown fields, and whose fields have no defaults."""

@@ -1,11 +1,9 @@
 """Having the model point out what the user's new remarks tell. The node judges each claim."""
 
-import json
-
 from msgspec import Struct
 
-from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls, input_tokens_of
-from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls, input_tokens_of, task_prompt
+from soulchain.companion.mind.model import ModelError, Prompt
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room
 from soulchain.features.learning.api import (
@@ -59,14 +57,14 @@ async def learn(faculties: Faculties) -> None:
         await body.ask(LearnPlainly())
         return
     while lesson := await body.ask(NextLesson(size_bytes)):
-        claims: list[BeliefClaim] | None = None
+        remarks = [each.id for each in lesson.remarks]
         try:
             found = await Calls(body, faculties.model, "background").structured(prompt_for(lesson, room), Findings)
-            claims = claims_of(found, lesson)
         except ModelError as error:
-            if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
-                raise
-        await body.ask(FinishLesson([each.id for each in lesson.remarks], claims))
+            if error.is_about_the_prompt:
+                await body.ask(FinishLesson(remarks, None))
+            raise  # for a rest, after which the model may do better
+        await body.ask(FinishLesson(remarks, claims_of(found, lesson)))
 
 
 def prompt_for(lesson: Lesson, room: Room) -> Prompt:
@@ -76,8 +74,7 @@ def prompt_for(lesson: Lesson, room: Room) -> Prompt:
         for number, each in enumerate(lesson.beliefs, 1)
     ]
     remarks = [{"number": number, "text": each.text} for number, each in enumerate(lesson.remarks, len(known) + 1)]
-    given = json.dumps({"known": known, "remarks": remarks}, ensure_ascii=False)
-    return Prompt(_TASK, (Utterance("user", given),), min(OUTPUT_TOKENS_MAX, room.output))
+    return task_prompt(_TASK, {"known": known, "remarks": remarks}, min(OUTPUT_TOKENS_MAX, room.output))
 
 
 def claims_of(found: Findings, lesson: Lesson) -> list[BeliefClaim]:

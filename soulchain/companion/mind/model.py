@@ -83,6 +83,11 @@ class ModelError(Exception):
         self.fault = fault
         self.retry_after_s = retry_after_s
 
+    @property
+    def is_about_the_prompt(self) -> bool:
+        """Whether the model works, and asking it the same again would be of little use."""
+        return self.fault not in (ModelFault.PASSING, ModelFault.SETUP)
+
 
 class Model(Protocol):
     @property

@@ -1,11 +1,9 @@
 """The chore of thinking. The node chooses when and about what, and decides what becomes of the model's answer."""
 
-import json
 from datetime import datetime
 from typing import TypeVar
 
-from soulchain.companion.mind.calls import Calls
-from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.calls import Calls, task_prompt
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room, cut
 from soulchain.features.chat.api import Cost
@@ -78,18 +76,9 @@ async def muse(faculties: Faculties) -> datetime | None:
 
 async def _ask(faculties: Faculties, task: str, given: object, shape: type[T]) -> tuple[T | None, Cost]:
     """None for an answer that asking again would not mend."""
-    model, answer = faculties.model, None
-    calls, output = (
-        Calls(faculties.body, model, "background"),
-        min(OUTPUT_TOKENS_MAX, Room(model.context_tokens).output),
-    )
-    try:
-        answer = await calls.structured(
-            Prompt(task, (Utterance("user", json.dumps(given, ensure_ascii=False)),), output), shape
-        )
-    except ModelError as error:
-        if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
-            raise
+    model = faculties.model
+    calls, room = Calls(faculties.body, model, "background"), Room(model.context_tokens)
+    answer = await calls.opinion(task_prompt(task, given, min(OUTPUT_TOKENS_MAX, room.output)), shape)
     return answer, Cost(model.name, calls.input_tokens, calls.output_tokens)
 
 

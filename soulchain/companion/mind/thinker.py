@@ -121,7 +121,7 @@ class Thinker:
             await body.race(answer, partial(body.ask, AwaitRevocation(turn.ticket)), give_up)
         except Exception as error:
             self._publish(MindEvent("message.failed", channel))
-            is_refusal = isinstance(error, ModelError) and error.fault not in (ModelFault.PASSING, ModelFault.SETUP)
+            is_refusal = isinstance(error, ModelError) and error.is_about_the_prompt
             if is_refusal or not isinstance(error, ModelError | UserError):
                 # After a bug too, or this message would fail for ever, and hold up all later ones.
                 await body.ask(Fail(turn.ticket, str(error) if is_refusal else _BUG, is_for_good=True))

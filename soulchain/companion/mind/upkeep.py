@@ -1,14 +1,12 @@
 """The model's part in upkeep. The node says what is due, and checks each line that comes back."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
 
-from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls
-from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.calls import BYTES_PER_TOKEN, Calls, task_prompt
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room
 from soulchain.features.upkeep import api
@@ -109,13 +107,9 @@ async def _drafts(calls: Calls, homework: Homework, room: Room) -> list[DraftLin
     """None where asking again would not help. The model cites by number, which a small one copies better than an id."""
     numbered = dict(enumerate(homework.material, 1))
     items = [{"number": n, "day": str(each.day), "kind": each.kind, "text": each.text} for n, each in numbered.items()]
-    given = Utterance("user", json.dumps({"items": items}, ensure_ascii=False))
-    prompt = Prompt(_TASKS[homework.work] + _RULES, (given,), min(OUTPUT_TOKENS_MAX, room.output))
-    try:
-        answer: CoreMemories | Reflection | SeedRewrite = await calls.structured(prompt, _SHAPES[homework.work])
-    except ModelError as error:
-        if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
-            raise
+    prompt = task_prompt(_TASKS[homework.work] + _RULES, {"items": items}, min(OUTPUT_TOKENS_MAX, room.output))
+    answer: CoreMemories | Reflection | SeedRewrite | None = await calls.opinion(prompt, _SHAPES[homework.work])
+    if answer is None:
         return None
     ids = defaultdict(str, {number: each.id for number, each in numbered.items()})
     return [

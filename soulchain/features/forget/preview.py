@@ -28,7 +28,7 @@ from soulchain.sync.store.local_state import LocalState
 from soulchain_crdt import Blob
 
 
-class Outcome(NamedTuple):
+class Reckoning(NamedTuple):
     rule: Rule
     """Now with the ids of all that it takes."""
     findings: list[Finding]
@@ -54,7 +54,7 @@ class Preview:
         self._stubs = selection.stubs
         self._local_state = local_state
 
-    def search(self, rule: Rule) -> Job[Outcome]:
+    def search(self, rule: Rule) -> Job[Reckoning]:
         origins = FolderTable(self._replica).origins()
         folders = {*origins, *(folder_of(each.facts.path) for each in self._stubs.by_tag.values())}
         with readable():
@@ -69,7 +69,7 @@ class Preview:
         found += (Finding(whole(name), "origin", text) for name, text in origins.items() if holds_phrase(rule, text))
         names = [name for name in sorted(folders - {MAIN}) if holds_phrase(rule, name)]
         notices = [*(_about_name(name, is_listed=name in origins) for name in names), *self._notices()]
-        return Outcome(rule, found, notices)
+        return Reckoning(rule, found, notices)
 
     def _with_derived(self, rule: Rule, loss: Loss, hits: _Hits) -> Job[tuple[Rule, list[Finding]]]:
         derivations = Derivations(self._replica)

@@ -119,7 +119,7 @@ class NextLesson(Request[Lesson | None]):
 class FinishLesson(Request[Learned]):
     remarks: list[str]
     claims: list[BeliefClaim] | None
-    """None if the model gave no usable answer. The plain rules then read the remarks, and no model does again."""
+    """None if the model gave no usable answer. The plain rules then read the remarks, and a model twice more."""
 
 
 class Learn(Request[Learned]):

@@ -43,6 +43,11 @@ class Told(_Line, frozen=True):
     beside: tuple[str, ...] = ()
     """Beliefs on the same matter that were known when it was learned, and that it does not contradict."""
 
+    @property
+    def insight(self) -> tuple[int, int]:
+        """How much its reader found out."""
+        return len(self.roots), bool(self.about) + bool(self.topic)
+
 
 class Closure(_Line, frozen=True, tag="ended"):
     """So that a belief stays ended if what replaced it is forgotten. It holds no words."""

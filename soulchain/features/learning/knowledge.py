@@ -98,6 +98,6 @@ class Knowledge:
         return (memory and memory.text) or held.first.text
 
 
-def _weight(told: Told) -> tuple[int, int, bytes]:
+def _weight(told: Told) -> tuple[tuple[int, int], bytes]:
     """Of two readings of one sentence, all devices take the one that found out more."""
-    return len(told.roots), bool(told.about) + bool(told.topic), msgspec.json.encode(told)
+    return told.insight, msgspec.json.encode(told)

@@ -1,5 +1,6 @@
 """Reading the remarks that are new, with a model, with an agent or by plain rules. The journal lists those read."""
 
+from collections import Counter
 from datetime import date
 
 from soulchain import layout
@@ -23,12 +24,14 @@ BACKLOG_MAX = 2000
 PLAIN_BATCH_REMARKS_MAX = 50
 IDS_PER_LINE_MAX = 200
 SAID_LATELY_S = 600
+READINGS_MAX = 3
 
 
 class Lessons:
     def __init__(self, notebook: Notebook) -> None:
         self._notebook, self._library = notebook, notebook.library
         self._idle_edition: object = None
+        self._failures = Counter[str]()  # by remark, since the last usable answer
 
     def next(self, size_bytes: int) -> Job[Lesson | None]:
         """Oldest first, so that a change is read after what it changes. Of a very long remark, only the beginning."""
@@ -51,6 +54,10 @@ class Lessons:
 
     def finish(self, remarks: list[str], claims: list[BeliefClaim] | None) -> Job[Learned]:
         """The claims are judged by the words as they are now, so what was forgotten meanwhile supports none."""
+        self._failures = Counter() if claims is not None else self._failures + Counter(remarks)
+        if claims is None and all(self._failures[each] < READINGS_MAX for each in remarks):
+            yield from self.learn_plainly()
+            return Learned([], [])
         yield from self._notebook.open()
         study = self._study([each for each in self._library.heard() if each.remark.id in remarks])
         study.consider((claims or [])[:CLAIMS_MAX])

@@ -44,15 +44,21 @@ def may_end(new: Told, old: Told) -> bool:
 def may_repeat(new: Told, old: Told) -> bool:
     """Whether it can be the same in other words. One that brings a name, a number or a denial is news."""
     own, others = terms_of(new.text), terms_of(old.text)
-    names = [word for word in new.text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word))]
+    names = _names_in(new.text)
     return (
         (new.kind, new.about.casefold()) == (old.kind, old.about.casefold())
-        and terms_of(" ".join(names)) <= others
+        and terms_of(names) <= others
         and bool(own & others)
         and (own <= others or bool(names))
         and not any(map(speech.tells_of_change, (new.text, old.text)))
         and not speech.is_bound_to_its_day(new.text)
     )
+
+
+def echoes(new: Told, ended: list[Tenet], current: list[Tenet]) -> list[Tenet]:
+    """Those that name an ended value in other words, as "Ana has moved to Riga" does for "Ana lives in Riga"."""
+    gone = terms_of(" ".join(_names_in(each.first.text) for each in ended)) - terms_of(f"{new.about} {new.text}")
+    return [each for each in current if each.matters & matters_of(new) and gone & terms_of(_names_in(each.first.text))]
 
 
 def compatible(new: Told, current: Iterable[Tenet]) -> tuple[str, ...]:
@@ -65,6 +71,11 @@ def compatible(new: Told, current: Iterable[Tenet]) -> tuple[str, ...]:
         and held.first.order <= new.order  # a late remark's reader cannot know that it is the older one
         and not (sure and sure == _sure_topic(held.first))
     )
+
+
+def _names_in(text: str) -> str:
+    """Numbers too."""
+    return " ".join(word for word in text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
 
 
 def _sure_topic(told: Told) -> str:

@@ -52,7 +52,7 @@ class Study:
         new: list[Tenet] = []
         for found, claims in sorted(self._found.values(), key=lambda each: each[0].heard.order):
             told = self._related(self._told(found), claims, [*self._knowledge.current, *new])
-            if not (known := self._knowledge.told.get(told.id)) or len(told.roots) > len(known.roots):
+            if not (known := self._knowledge.told.get(told.id)) or told.insight > known.insight:
                 new.append(Tenet([told], matters_of(told)))
         return [each.first for each in new]
 
@@ -86,5 +86,9 @@ class Study:
         twins = [old for old in named({each.repeats for each in claims}) if relating.may_repeat(told, old.first)]
         if twins and not ends:
             return replace(told, wording=twins[0].first.wording)
+        # On a matter with one value, what was meant as a repeat and is none in words takes the old one's place.
+        meant = (old for old in named({each.repeats for each in claims}) if old.matters & matters_of(told))
+        ends += (old for old in meant if relating.may_end(told, old.first))
+        ends += relating.echoes(told, ends, others)
         told = replace(told, roots=tuple(sorted({root for each in ends for root in each.roots} - {told.id})))
         return replace(told, beside=relating.compatible(told, (each for each in others if each not in ends)))

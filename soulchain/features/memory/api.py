@@ -116,7 +116,7 @@ Leaning = Callable[[str | None, int, float, str | None], float]
 """From a memory's tier, importance, emotion and source to a factor for its score."""
 
 
-class Character(Protocol):
+class Disposition(Protocol):
     """What memory needs of a folder's psyche."""
 
     def leaning(self, folder: str) -> Leaning | None:

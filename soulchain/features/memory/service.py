@@ -14,7 +14,7 @@ from soulchain.base.soul_paths import MAIN, folder_of, join
 from soulchain.base.tasks import Scheduler
 from soulchain.features.memory import api, citing, probing
 from soulchain.features.memory.activation import Activation
-from soulchain.features.memory.api import Character, Consolidation, Hit, Observation, Remembrance
+from soulchain.features.memory.api import Consolidation, Disposition, Hit, Observation, Remembrance
 from soulchain.features.memory.briefing import Part, assured, briefing
 from soulchain.features.memory.consolidation import ARCHIVE_FADED_AFTER_DAYS, ConsolidationRun
 from soulchain.features.memory.embeddings import Embeddings
@@ -54,7 +54,7 @@ class MemoryService:
         activation: Activation,
         tasks: Scheduler,
         local_state: LocalState,
-        character: Character,
+        character: Disposition,
         successors: Callable[[], Job[Successors]],
     ) -> None:
         self._successors = successors

@@ -36,7 +36,7 @@ class InheritedDomain(Struct, frozen=True):
     evidence: int
 
 
-class Reason(Struct, frozen=True):
+class OwnersWish(Struct, frozen=True):
     """The owner's words on which a proposal rests."""
 
     id: str
@@ -54,7 +54,7 @@ class Bond(NamedTuple):
         return self._replace(strength=self.strength * 0.5 ** (neglected_days / HALF_LIFE_DAYS))
 
 
-class Journal:
+class PsycheJournal:
     """All is worked out as it is read, so that asking costs the same after years."""
 
     def __init__(self, content: bytes) -> None:
@@ -62,7 +62,7 @@ class Journal:
         self.inherited = [each for each in json_lines.items(content, Inherited) if 1 < each.time.year < 9999]
         domains = sorted(json_lines.items(content, InheritedDomain), key=lambda each: each.evidence)
         self.evidence = {each.domain: each.evidence for each in domains}
-        self.quotes = {each.id: each.quote for each in json_lines.items(content, Reason)}
+        self.quotes = {each.id: each.quote for each in json_lines.items(content, OwnersWish)}
         brought = sorted((day_of(each.time), each.bond) for each in self.inherited if each.bond is not None)
         self._bonds = self._history(dict(brought))
 

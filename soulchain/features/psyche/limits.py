@@ -17,7 +17,7 @@ TRAIT_STEPS_A_YEAR = 3
 STYLE_STEPS_A_YEAR = 1
 
 
-class Step(Struct, frozen=True):
+class FacetStep(Struct, frozen=True):
     """A row of /personality. It holds no text, and no file can change it."""
 
     folder: str
@@ -34,11 +34,11 @@ class Step(Struct, frozen=True):
         return abs(of - self.time) < span
 
 
-def is_paused(earlier: Sequence[Step], now: datetime) -> bool:
+def is_paused(earlier: Sequence[FacetStep], now: datetime) -> bool:
     return any(each.is_within(OPEN_FOR if each.state == "open" else PAUSE, now) for each in earlier)
 
 
-def objection_to(step: Step, earlier: Sequence[Step]) -> str:
+def objection_to(step: FacetStep, earlier: Sequence[FacetStep]) -> str:
     """Empty if it may be proposed."""
     if is_paused(earlier, step.time):
         return "Another change of personality was proposed lately. Wait until a week after it, and until it is decided."

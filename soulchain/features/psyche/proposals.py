@@ -11,8 +11,8 @@ from soulchain.base.soul_paths import MAIN, join
 from soulchain.features.approvals.api import DecideProposal, Proposal
 from soulchain.features.learning.api import Remark
 from soulchain.features.psyche.api import Direction, Facet, Setting
-from soulchain.features.psyche.journal import Reason
-from soulchain.features.psyche.limits import OPEN_FOR, PAUSE, Step, is_paused, objection_to
+from soulchain.features.psyche.journal import OwnersWish
+from soulchain.features.psyche.limits import OPEN_FOR, PAUSE, FacetStep, is_paused, objection_to
 from soulchain.features.psyche.personality import rewritten, stepped
 from soulchain.features.psyche.store import PsycheStore
 from soulchain.rpc.request import Requester
@@ -66,7 +66,7 @@ class PersonalityProposals:
     def add(self, folder: str, facet: Facet, direction: Direction, quote: str, remarks: list[Remark]) -> str:
         quote = " ".join(quote.split())
         device = device_id(self._replica.device.public_key)
-        step = Step(self._tag_of(folder), facet, direction, _source_of(quote, remarks), self._store.now(), device)
+        step = FacetStep(self._tag_of(folder), facet, direction, _source_of(quote, remarks), self._store.now(), device)
         old, new = self._change_of(folder, step)
         if old == new:
             raise UserError(f"{facet} is {old} already, and can be no {direction}.")
@@ -74,7 +74,7 @@ class PersonalityProposals:
             raise UserError(objection)
         key = self._tag_of(folder, facet, direction, step.remark)
         with self._replica.database.transaction():
-            self._store.add_to_journal(folder, [Reason(key, quote, [step.remark])])
+            self._store.add_to_journal(folder, [OwnersWish(key, quote, [step.remark])])
             self._replica.put(STEPS, {key: encoded(step)})
         return key
 
@@ -88,7 +88,7 @@ class PersonalityProposals:
     def note_review(self) -> None:
         self._replica.put(STEPS, {REVIEWED: encoded(self._store.now())})
 
-    def _waiting(self) -> Iterator[tuple[str, str, Step]]:
+    def _waiting(self) -> Iterator[tuple[str, str, FacetStep]]:
         """Of those that devices made while apart, only the first counts. One whose reason is forgotten lapses."""
         for folder in FolderTable(self._replica).origins():
             steps = self._steps_in(folder)
@@ -99,18 +99,18 @@ class PersonalityProposals:
                     if old != new and key in self._store.journal.read(folder).quotes and not objection_to(step, others):
                         yield key, folder, step
 
-    def _find(self, proposal_id: str) -> tuple[str, Step]:
+    def _find(self, proposal_id: str) -> tuple[str, FacetStep]:
         for key, folder, step in self._waiting():
             if key == proposal_id:
                 return folder, step
         raise UserError(f'Proposal {proposal_id} waits no longer. Run "soulchain approve" to see those that do.')
 
-    def _steps_in(self, folder: str) -> dict[str, Step]:
+    def _steps_in(self, folder: str) -> dict[str, FacetStep]:
         """Oldest first."""
-        rows = sorted(decoded(self._replica.open(STEPS), Step).items(), key=lambda row: (row[1].time, row[0]))
+        rows = sorted(decoded(self._replica.open(STEPS), FacetStep).items(), key=lambda row: (row[1].time, row[0]))
         return {key: step for key, step in rows if step.folder == self._tag_of(folder)}
 
-    def _change_of(self, folder: str, step: Step) -> tuple[Setting, Setting]:
+    def _change_of(self, folder: str, step: FacetStep) -> tuple[Setting, Setting]:
         old = self._store.personality.read(folder).settings[step.facet]
         return old, stepped(step.facet, old, step.direction)
 

@@ -16,7 +16,7 @@ from soulchain.base.text import decoded
 from soulchain.features.memory.api import Leaning
 from soulchain.features.psyche.api import Setting, Traits
 from soulchain.features.psyche.clock import shared_time
-from soulchain.features.psyche.journal import Journal, Talk, day_of
+from soulchain.features.psyche.journal import PsycheJournal, Talk, day_of
 from soulchain.features.psyche.personality import Personality, rewritten
 from soulchain.sync.files import Files
 from soulchain.sync.keeper_reports import A_KEEPER
@@ -57,12 +57,12 @@ class PsycheFile(Generic[T]):
 
 
 class PsycheStore:
-    """It is memory's `Character`."""
+    """It is memory's `Disposition`."""
 
     def __init__(self, replica: Replica, files: Files, guard: Guard, peers: Peers) -> None:
         self._replica, self._files, self._guard, self._peers = replica, files, guard, peers
         self.personality = PsycheFile(replica, layout.PERSONALITY_PATHS, _personality_in)
-        self.journal = PsycheFile(replica, layout.PSYCHE_JOURNALS, lambda contents: Journal(b"\n".join(contents)))
+        self.journal = PsycheFile(replica, layout.PSYCHE_JOURNALS, lambda contents: PsycheJournal(b"\n".join(contents)))
 
     def now(self) -> datetime:
         skews_ms = [each.skew_ms for each in self._peers.open.values() if each.device != A_KEEPER]

@@ -13,7 +13,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.
 _SOURCES = re.compile(r"^(?:sources|derived_from)[ \t]*:.*(?:\n[ \t\]-].*)*", re.IGNORECASE | re.MULTILINE)
 
 
-class Item(NamedTuple):
+class DerivedItem(NamedTuple):
     id: str
     """Empty if nothing can cite it."""
     sources: frozenset[str]
@@ -39,20 +39,20 @@ def sources_of_memory(path: str, text: str) -> frozenset[str]:
     return frozenset(ids_in(" ".join(lists)))
 
 
-def item_of(path: str, line: str) -> Item:
+def item_of(path: str, line: str) -> DerivedItem:
     """A line with several citations has no source as a whole, since each is of one facet or observation."""
     if not (fields := fields_of(path, line)):
         cited = citations(line)
-        return Item("", frozenset(cited if len(cited) == 1 and line.rstrip().endswith(cited[0]) else ()))
+        return DerivedItem("", frozenset(cited if len(cited) == 1 and line.rstrip().endswith(cited[0]) else ()))
     if is_graph(path):
         named = [value for key, value in fields.items() if key != "observations"]
-        return Item(_id(fields.get("id")), frozenset(ids_in(json.dumps(named))))
+        return DerivedItem(_id(fields.get("id")), frozenset(ids_in(json.dumps(named))))
     own, sources = _id(fields.get("id")), [*_list(fields.get("sources"))]
     if layout.CONVERSATION_LOG.fullmatch(path):
         grounds = fields.get("grounds")
         sources += [fields.get("reply_to"), *_list(isinstance(grounds, dict) and grounds.get("recalled"))]
         own = _id(fields.get("reply_to")) if fields.get("role") == "transcript" else own  # it is the message's words
-    return Item(own, frozenset(filter(None, map(_id, [own, *sources]))))
+    return DerivedItem(own, frozenset(filter(None, map(_id, [own, *sources]))))
 
 
 def bare_entities(graph: str) -> dict[str, str]:

@@ -162,9 +162,9 @@ def test_a_message_on_which_a_working_model_keeps_failing_is_ended_and_holds_up_
     a.soul.say("two")
     simulation.run(200)
     assert texts(a) == ["About two"] and "given up" in texts(a, "notice")[-1]
-    calls = len(companion.model.prompts)
+    companion.model.prompts.clear()
     simulation.run(4000)
-    assert len(companion.model.prompts) == calls
+    assert all(each.schema for each in companion.model.prompts)
 
 
 def test_a_message_outlasts_a_rate_limit_that_lets_small_calls_through():

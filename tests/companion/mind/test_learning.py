@@ -74,16 +74,36 @@ def test_a_repeat_in_other_words_makes_no_copy_but_news_is_not_taken_for_one():
 @pytest.mark.parametrize(
     ("said", "calls"),
     [
-        ("not JSON", 2),
-        (ModelError(ModelFault.REFUSED, "No."), 1),
+        ("not JSON", 2 * reading.READINGS_MAX),
+        (ModelError(ModelFault.REFUSED, "No."), reading.READINGS_MAX),
         (answer(finding("I own a yacht.", replaces=99, repeats=-1)), 1),
     ],
 )
-def test_rubbish_is_paid_for_once_and_the_plain_rules_step_in(said, calls):
+def test_rubbish_is_soon_given_up_and_the_plain_rules_step_in(said, calls):
     simulation, (device,), (companion,) = learning(lambda prompt: said)
     talk(simulation, device, "I live in Bonn.")
     simulation.live(86400)
     assert (believed(device), len(lessons(companion))) == (["I live in Bonn."], calls)
+
+
+@pytest.mark.parametrize("link", [{"repeats": "moved to Riga"}, {"repeats": ""}])
+def test_a_change_ends_the_old_value_in_each_wording(link):
+    said = ["Ana has moved to Riga.", "My sister Ana lives in Riga.", "Ana has moved to Cork."]
+    meanings = {each: {"about": "Ana", "topic": "home", **(link if "lives" in each else {})} for each in said}
+    simulation, (device,), _ = learning(understanding(meanings))
+    for each in said:
+        talk(simulation, device, each)
+    assert believed(device) == said[-1:]
+
+
+def test_a_change_is_learned_once_the_model_talks_sense_again():
+    simulation, (device,), (companion,) = learning(understanding(HOMES))
+    talk(simulation, device, "Vivo en Madrid.")
+    sensible, companion.model.script = companion.model.script, lambda prompt: "Rubbish."
+    talk(simulation, device, "Me mudé a Lima.")
+    companion.model.script = sensible
+    simulation.live(3600)
+    assert believed(device) == ["Me mudé a Lima."]
 
 
 def test_a_remark_waits_for_a_model_that_is_down_even_if_the_rules_have_read_it():

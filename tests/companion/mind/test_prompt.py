@@ -88,6 +88,14 @@ def test_a_long_conversation_is_summarised_and_its_turns_are_kept(context_tokens
     assert len(texts(a)) == 20
 
 
+def test_a_summary_keeps_no_invention():
+    summary = '{"summary": "They spoke of the Harbour. The person owns a yacht in Monaco. They seem well."}'
+    simulation, (a,), (companion,) = scene(1, context_tokens=2048)
+    companion.model.script = lambda prompt: summary if prompt.schema else "You own a yacht in Monaco."
+    talk(simulation, a, 12)
+    assert companion.model.prompts[-1].system.endswith("\nThey spoke of the Harbour. They seem well.")
+
+
 def test_a_summary_that_breaks_its_schema_is_tried_twice_and_harms_nothing():
     simulation, (a,), (companion,) = scene(1, context_tokens=2048, script=lambda prompt: "Not JSON")
     talk(simulation, a, 8)

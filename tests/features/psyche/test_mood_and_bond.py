@@ -12,7 +12,7 @@ from soulchain.base import json_lines
 from soulchain.features.learning.api import Belief, LearnPlainly, Remark
 from soulchain.features.learning.remarks import Saying, each_once, end_of, latest
 from soulchain.features.psyche.api import BASELINE
-from soulchain.features.psyche.journal import Journal, Talk
+from soulchain.features.psyche.journal import PsycheJournal, Talk
 from soulchain.features.psyche.mood import Stir, baseline_of, mood_after
 from soulchain.features.psyche.self_model import evidence_in, images_of
 from tests.companion.scene import all_of, scene
@@ -25,7 +25,7 @@ GLAD = "I am thrilled, I got the wonderful job at Fernlight!"
 
 def bond_after(days, today):
     talks = [Talk(date(2026, 1, 1) + timedelta(day)) for day in days]
-    return Journal(json_lines.appended(b"", talks)).bond_on(date(2026, 1, 1) + timedelta(today)).strength
+    return PsycheJournal(json_lines.appended(b"", talks)).bond_on(date(2026, 1, 1) + timedelta(today)).strength
 
 
 @pytest.mark.parametrize("seed", range(5))
