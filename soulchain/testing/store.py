@@ -20,6 +20,8 @@ class MemoryStore:
         self.connection = sqlite3.connect(":memory:", check_same_thread=False)
         self.fallbacks: list[bytes] = []
         """The store as it was before each commit that is not yet durable."""
+        self.is_battery_backed = False
+        """Then each commit is durable. That spares a long run the copies of a large store."""
         self._is_full = False
         self.connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         Database(self.connection, name).create()
@@ -66,7 +68,7 @@ class MemoryDatabase(Database):
     @contextmanager
     def _outermost(self, *, is_durable: bool) -> Iterator[None]:
         self._changes_before = self._connection.total_changes
-        self._image_before = b"" if is_durable else self._store.image()
+        self._image_before = b"" if is_durable or self._store.is_battery_backed else self._store.image()
         with super()._outermost(is_durable=is_durable):
             yield
 
@@ -76,7 +78,7 @@ class MemoryDatabase(Database):
             return
         self._step("commit")
         super().commit(is_durable=is_durable)
-        if is_durable:
+        if is_durable or self._store.is_battery_backed:
             self._store.fallbacks.clear()
         else:
             self._store.fallbacks.append(self._image_before)
