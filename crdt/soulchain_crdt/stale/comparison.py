@@ -81,7 +81,8 @@ class Comparison:
     def is_rare(self, m: int, *, is_moved: bool) -> bool:
         """Whether two writers would hardly both write this token, which the file lacks or has once elsewhere."""
         token = self.new[m]
-        return not (self._counts[token] > is_moved or _has_common_value(token) or fingerprint(token) in self._known)
+        is_common = is_label(token) or (_has_common_value(token) and key_of(token) in self._key_counts)
+        return not (self._counts[token] > is_moved or is_common or fingerprint(token) in self._known)
 
     def is_commonplace(self, m: int) -> bool:
         """Whether this token of the save gives a key of the file a value that two writers may well both give it."""

@@ -15,6 +15,10 @@ def lines(*words):
     return "".join(f"- {word}\n" for word in words)
 
 
+def flags(*keys):
+    return json.dumps({"seen": dict.fromkeys(keys, True)})
+
+
 def listed(pair):
     return b" ".join(rivals(pair.laptop)).decode()
 
@@ -392,9 +396,6 @@ def test_a_line_is_not_doubled_by_a_file_that_only_seems_new_after_a_forget():
 
 
 def test_new_keys_show_that_their_arrival_was_seen_however_common_their_values():
-    def flags(*keys):
-        return json.dumps({"seen": dict.fromkeys(keys, True)})
-
     pair = Pair({"a.json": flags()})
     pair.arrive("a.json", flags("owl"))
     pair.arrive("a.json", flags("heron", "wren", "swift"))
@@ -441,3 +442,10 @@ def test_no_save_is_taken_to_come_from_a_version_that_the_disk_refused():
     assert healed(simulation)["a.md"] == lines("one", "two", "three", "wrong").encode()
     save(simulation, server, "a.md", saved := lines("one", "two", "three", "otter"))
     assert healed(simulation)["a.md"] == saved.encode()
+
+
+def test_a_removed_key_shows_that_it_was_read_however_common_its_value():
+    pair = Pair({})
+    pair.arrive("a.json", flags("owl", "wren", "heron"))
+    pair.arrive("a.json", flags("owl", "wren"))
+    assert pair.save("a.json", flags("otter", "wren", "heron")) == flags("otter", "wren")
