@@ -2,8 +2,8 @@
 
 import heapq
 from collections import OrderedDict
-from collections.abc import Callable, Generator, Hashable
-from itertools import count
+from collections.abc import Callable, Generator, Hashable, Iterator
+from itertools import chain, count
 from math import inf
 from typing import Generic, TypeVar
 
@@ -33,6 +33,9 @@ class WorkQueue(Generic[K]):
 
     def __len__(self) -> int:
         return len(self._due_s) + len(self._backlog)
+
+    def __iter__(self) -> Iterator[K]:
+        return chain(self._due_s, self._backlog)
 
     @property
     def backlog(self) -> int:

@@ -4,6 +4,7 @@ Absence is weak evidence. It counts only after a pause, since editors save by de
 until the user confirms or restores. A file that turns up elsewhere has moved.
 """
 
+from collections.abc import Callable
 from math import inf
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from soulchain.base.events import Emit, Event
 from soulchain.base.work_queue import NotYetError
 from soulchain.sync.folder.disk import Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex
-from soulchain.sync.folder.moves import is_copied, is_renamed
+from soulchain.sync.folder.moves import is_copied, is_renamed, keeps_nothing
 from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.wipes import is_wipe
 from soulchain.sync.replica import copies, moving
@@ -134,6 +135,24 @@ class Deletions:
         self._replica.save(target, file, parts)
         return dict(target.version)
 
+    def make_way(self, old: FileEntry, to: str, read: Callable[[str], object]) -> bool:
+        """Judge a new file as if this one had long been missing. Returns whether it has moved there."""
+        self.missing[old.path] = self._world.steady_s() - 2 * GRACE_S
+        self.notice(old)
+        try:
+            read(to)
+            self._bystanders = None
+            if old.path in self.missing and (twin := self._recent_twin(old)) and twin.is_saved_here:
+                self._delete_original(old, twin)
+            return old.path not in self.missing
+        finally:
+            self.cancel(old.path)
+
+    def is_unrelated(self, old: FileEntry, file: File) -> bool:
+        """Whether the file keeps nothing of the old one, as after the rotation of a log."""
+        before = (seen := self._as_seen(old)) and seen.document.render()
+        return bool(before and keeps_nothing(old.path, before, file))
+
     def decide(self) -> list[str]:
         """Returns the files to read again. The caller has just seen the marker, and that the rest are still missing."""
         self._bystanders = None
@@ -173,7 +192,7 @@ class Deletions:
 
     def follow_move(self, handle: DocumentHandle) -> None:
         """Leave in a document only what belongs at its path: not what was moved away, nor what was deleted."""
-        self._recorder.carry_late_changes(handle)
+        moving.carry_late_changes(self._replica, handle)
         drop_deleted_content(self._replica, handle)
 
     @property

@@ -25,6 +25,7 @@ from soulchain.sync.store.local_state import LocalState
 
 FILES_PER_TURN = 128
 NAMES_PER_TURN = 2048
+NEWCOMERS_SEARCHED_MAX = 32
 TURN_S = 0.1
 IGNORE_FILE_BYTES_MAX = RULE_FILE_BYTES_MAX
 RETRY_S = 30.0
@@ -49,6 +50,7 @@ class Inbound:
         self.problems = Problems("read", emit)
         self.rules = IgnoreRules()
         self.unsettled: set[str] = set()
+        reader.newcomers = self._newcomers
 
     @property
     def is_scanning(self) -> bool:
@@ -120,6 +122,12 @@ class Inbound:
                 self.queue.add(name, self._world.steady_s() + RETRY_S)
         else:
             self.problems.clear(path)
+
+    def _newcomers(self) -> list[str]:
+        """The next few new files that wait to be read, and the last few that have been."""
+        unread = (name for name in islice(self.queue, NEWCOMERS_SEARCHED_MAX) if not self._file_index.get(name))
+        latest = islice(reversed(self._file_index.arrivals_s), NEWCOMERS_SEARCHED_MAX)
+        return [name for name in (*unread, *latest) if not self.rules.ignores(name)]
 
     def _read_rules(self, name: str) -> bytes:
         """What the file last said, if it cannot be read now or has just been emptied for writing."""

@@ -10,7 +10,8 @@ from itertools import pairwise
 from soulchain.sync.folder.disk import Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry
 from soulchain.sync.replica.handle import DocumentHandle
-from soulchain_crdt import decode
+from soulchain_crdt import File, decode, text_of
+from soulchain_crdt.stale import telling_tokens
 
 TEMPLATE_BYTES_MAX = 64 << 10
 FILLED_LINES_PER_BLANK_MAX = 4
@@ -35,6 +36,14 @@ def is_renamed(old: FileEntry, digest: bytes, new: Reading) -> bool:
     if new.birth_ns is not None:
         return new.birth_ns <= old.stat.ctime_ns
     return (old.digest, old.stat.mtime_ns) == (digest, new.stat.mtime_ns)
+
+
+def keeps_nothing(path: str, old: File, new: File) -> bool:
+    """Not so if the old one was there to be filled in, or the new one is empty and may yet be written."""
+    if (text := text_of(old)) is None:
+        return new.content != b""
+    had = set() if looks_like_a_template(text.encode()) else telling_tokens(path, text)
+    return bool(had and new.content) and had.isdisjoint(telling_tokens(path, text_of(new)))
 
 
 def is_copied(old: FileEntry, source: DocumentHandle, new: Stat) -> bool:

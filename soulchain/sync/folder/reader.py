@@ -1,6 +1,6 @@
 """From the folder to the soul: read one file, and record how it differs from the version that it came from."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext, suppress
 from hashlib import sha256
 
@@ -11,7 +11,7 @@ from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk, Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy, tick_ns
 from soulchain.sync.folder.identity import Identities
-from soulchain.sync.folder.paths import check_path, check_size
+from soulchain.sync.folder.paths import RefusedError, check_path, check_size
 from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
 from soulchain.sync.folder.unmatched import UnmatchedCopies
@@ -22,6 +22,7 @@ from soulchain.sync.replica.guard import FrozenError, Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import HEAD_BYTES, PartsByDigest, Replica
 from soulchain_crdt import Blob, File, is_blob
+from soulchain_crdt.copying import have_one_kind
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
 
 WRITEBACK_NS = 60 * 10**9
@@ -54,6 +55,8 @@ class Reader:
         self._all_flushed_ns = 0
         self.is_adopting = self.is_first_scan = False
         """Whether files that are new to us may be old copies, as when a device joins."""
+        self.newcomers: Callable[[], list[str]] = list
+        """Gives the names of the newest files, read or not."""
 
     def look(self, name: str, *, is_urgent: bool = False) -> FileEntry | None:
         """Bring the soul up to date with a file, and return its entry. Raises `NotYetError` until it is settled."""
@@ -112,6 +115,8 @@ class Reader:
             version = entry.version
         else:
             found = FileEntry(name, path, digest, file.executable, None, stat, is_racy=False)
+            if entry and entry.stat.inode != stat.inode and self._read_departure(entry, file):
+                entry = None
             if entry and was_emptied(entry, found, reading.content):
                 if self._deletions.notice_emptied(found):
                     return None
@@ -131,6 +136,27 @@ class Reader:
         self._file_index.put(entry)
         self._unmatched.discard(name)
         return entry
+
+    def _read_departure(self, old: FileEntry, successor: File) -> bool:
+        """Record that a file was moved just before an unrelated one took its name. Returns whether it was.
+
+        As an edit and a copy, the edit would follow another device's same move, and replace what was moved.
+        """
+        if old.is_displaced or old.is_held or self.is_adopting or self._guard.guards(old.path):
+            return False
+        for name in self.newcomers():
+            with suppress(OSError, RefusedError):
+                is_candidate = self._may_have_become(old, name) and self._deletions.is_unrelated(old, successor)
+                if is_candidate and self._deletions.make_way(old, name, self.look):
+                    return True
+        return False
+
+    def _may_have_become(self, old: FileEntry, name: str) -> bool:
+        if known := self._file_index.get(name):
+            has_its_bytes = known.digest == old.digest and known.is_saved_here and name != old.name
+        else:
+            has_its_bytes = (stat := self._disk.stat(name)) is not None and stat.size == old.stat.size
+        return has_its_bytes and have_one_kind(old.path, name)
 
     def _adopts(self, path: str) -> bool:
         return self.is_adopting or path in self._unmatched

@@ -3,7 +3,7 @@
 from soulchain.base.events import Emit, Event
 from soulchain.sync.folder.disk import Stat
 from soulchain.sync.folder.file_index import FileEntry
-from soulchain.sync.replica import ancestry, copies, moving
+from soulchain.sync.replica import ancestry, copies
 from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.replica import PartsByDigest, Replica
 from soulchain.sync.replica.saves import Saves, merged_cleanly
@@ -48,9 +48,6 @@ class Recorder:
 
     def delete(self, base: DocumentHandle) -> None:
         self._saves.delete(base)
-
-    def carry_late_changes(self, handle: DocumentHandle) -> None:
-        moving.carry_late_changes(self._replica, handle, self._saves.was_received)
 
     def adopt(self, path: str, file: File, parts: PartsByDigest) -> Version | None:
         return self._saves.adopt(path, file, parts)

@@ -4,15 +4,12 @@ The new document starts as a copy of the old one, whose deletion says where the 
 other devices made without knowing that are *late*. Only the device that moved the file carries them, so they land once.
 """
 
-from collections.abc import Callable
-
 from soulchain.sync.replica.guarded import is_guarded
-from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, Version, includes
+from soulchain.sync.replica.handle import DocumentHandle, Version, includes
 from soulchain.sync.replica.lifetimes import Lifetimes, Mask
-from soulchain.sync.replica.replica import Replica, device_id
-from soulchain_crdt import BadUpdateError, Document, Overwrite, Stamp, text_of
+from soulchain.sync.replica.replica import Replica
+from soulchain_crdt import BadUpdateError, Document, Stamp
 from soulchain_crdt.copying import NO_CHANGE, copy_content, copy_rows, have_one_kind
-from soulchain_crdt.stale import seems_made_apart, telling_tokens
 from soulchain_protocol.bodies import Destination
 
 
@@ -27,7 +24,7 @@ def leave(replica: Replica, source: DocumentHandle, tag: bytes, version: Version
     replica.edit(source, lambda stamp: source.document.save(None, stamp) or NO_CHANGE, moved_to=moved_to)
 
 
-def carry_late_changes(replica: Replica, handle: DocumentHandle, was_received: Callable[[OpenedRecord], bool]) -> None:
+def carry_late_changes(replica: Replica, handle: DocumentHandle) -> None:
     """Where the records cannot tell what is late, it stays at the old path, which loses nothing."""
     moves = {
         change.body.moved_to.tag: (place, change.body.moved_to)
@@ -38,28 +35,8 @@ def carry_late_changes(replica: Replica, handle: DocumentHandle, was_received: C
         return
     lifetimes = Lifetimes(handle)
     for place, destination in moves.values():
-        if not (late := _late(lifetimes, place)) or lifetimes.may_hide_a_new_file(place):
-            continue
-        moved, left = (lifetimes.branch(replica, handle, mask) for mask in (lifetimes.pasts[place] ^ 1 << place, late))
-        # A backup or a clone may have had the move on its disk, unread. A new file there passes for an edit.
-        if not (was_received(lifetimes.changes[place]) and _is_another_file(moved, left)):
-            _carry(replica, handle, lifetimes, place, late, destination, _replacement(moved, left))
-
-
-def _is_another_file(moved: DocumentHandle, left: DocumentHandle) -> bool:
-    """Whether the late changes leave a file that has nothing of the moved one."""
-    old, new = moved.document.render(), left.document.render()
-    shared = telling_tokens(moved.path, text_of(old)) & telling_tokens(moved.path, text_of(new))
-    return bool(old and new) and old != new and not shared
-
-
-def _replacement(moved: DocumentHandle, left: DocumentHandle) -> Overwrite | None:
-    """A late edit that keeps nothing may be a new file, on a device that had just made the same move."""
-    old, new = (text_of(each.document.render()) for each in (moved, left))
-    if not (old and new and seems_made_apart(moved.path, old, new)) or left.document.conflicts():
-        return None
-    theirs, ours = (Stamp(each.time_ms, device_id(each.applied[-1].author)) for each in (moved, left))
-    return Overwrite.between(moved.path, old, new, (theirs, ours))
+        if (late := _late(lifetimes, place)) and not lifetimes.may_hide_a_new_file(place):
+            _carry(replica, handle, lifetimes, place, late, destination)
 
 
 def _late(lifetimes: Lifetimes, move: int) -> Mask:
@@ -76,13 +53,7 @@ def _late(lifetimes: Lifetimes, move: int) -> Mask:
 
 
 def _carry(
-    replica: Replica,
-    handle: DocumentHandle,
-    lifetimes: Lifetimes,
-    move: int,
-    late: Mask,
-    to: Destination,
-    replaced: Overwrite | None,
+    replica: Replica, handle: DocumentHandle, lifetimes: Lifetimes, move: int, late: Mask, to: Destination
 ) -> None:
     known = lifetimes.pasts[move] | late
     if not (target := _as_left(replica, to)) or not (unmoved := _unmoved(replica, handle, lifetimes, move, known)):
@@ -90,8 +61,6 @@ def _carry(
     source = lifetimes.branch(replica, handle, known)
     with replica.database.transaction():
         _copy(replica, source, unmoved, target, is_first=False)
-        if replaced and have_one_kind(source.path, target.path):
-            replica.edit(target, lambda stamp: target.document.dispute(replaced))
         leave(replica, source, target.tag, target.version)
 
 

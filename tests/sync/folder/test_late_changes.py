@@ -207,17 +207,20 @@ def test_a_new_file_does_not_follow_a_move_that_a_restored_backup_had_yet_to_rea
     assert healed(simulation) == {"garden.md": old, "plan.md": new}
 
 
+@pytest.mark.parametrize("is_apart", [False, True])
+@pytest.mark.parametrize("pause_s", [0, 0.3])
 @pytest.mark.parametrize(
     ("suffix", "old", "new"), [("md", b"- dig\n- sow\n", b"- rest\n"), ("json", b'["dig", "sow"]', b'["rest"]')]
 )
-def test_a_file_that_both_moved_is_not_lost_to_the_one_that_took_its_name(suffix, old, new):
-    simulation, server, laptop = soul({f"plan.{suffix}": old}, names=("server", "laptop"))
-    simulation.partition(laptop)
-    for device in (laptop, server):
-        device.folder.move(f"plan.{suffix}", f"garden.{suffix}")
-    server.folder.write(f"plan.{suffix}", new)
+def test_a_file_that_both_moved_is_not_lost_to_the_one_that_took_its_name(suffix, old, new, pause_s, is_apart):
+    plan, garden = f"plan.{suffix}", f"garden.{suffix}"
+    simulation, server, laptop = soul({plan: old}, names=("server", "laptop"))
+    if is_apart:
+        simulation.partition(laptop)
+    laptop.folder.move(plan, garden)
+    simulation.run(2 * pause_s)
+    server.folder.move(plan, garden)
+    simulation.run(pause_s)
+    server.folder.write(plan, new)
     simulation.run(5)
-    healed(simulation)
-    (conflict,) = server.soul.conflicts()
-    server.soul.resolve(conflict.id, keep=1)
-    assert [healed(simulation)[f"garden.{suffix}"].count(word) for word in (b"dig", b"sow")] == [1, 1]
+    assert healed(simulation) == {garden: old, plan: new} and not server.soul.conflicts()

@@ -62,9 +62,6 @@ class Saves:
             self._times.put("ended", self.uptime.now_s())
         self.is_first_sync = False
 
-    def was_received(self, change: OpenedRecord) -> bool:
-        return self._authors.test_for(change.envelope.tag)(change)
-
     def show(self, handle: DocumentHandle, before: Shown | None) -> None:
         """Programs can now read the document's file, in place of `before` or of no file."""
         if before is None and self.is_first_sync and all(each.author != self._own_key for each in handle.applied):
