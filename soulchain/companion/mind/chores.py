@@ -13,7 +13,7 @@ from typing import NoReturn
 from soulchain.base.errors import UserError
 from soulchain.companion.mind.model import ModelError
 from soulchain.companion.mind.ports import Faculties
-from soulchain.features.companion.api import AwaitChange
+from soulchain.features.companion.api import AwaitChange, Complain
 from soulchain.features.drift.exam_api import AwaitEvalOrder
 
 QUIET_S = 30.0
@@ -30,6 +30,7 @@ class Chores:
         self._faculties, self._body, self._chores = faculties, faculties.body, chores
         self._due: dict[str, datetime | None] = {}
         self._rests: dict[str, timedelta] = {}  # of those that last failed
+        self._complaints: set[str] = set()
         self._order = ""
 
     async def run(self) -> NoReturn:
@@ -44,10 +45,17 @@ class Chores:
     async def _do(self, name: str) -> None:
         try:
             self._due[name] = await self._chores[name](self._faculties)
-            self._rests.pop(name, None)
-        except (ModelError, UserError):  # such as no budget, or a frozen soul
+        except (ModelError, UserError) as error:  # such as no budget, or a frozen soul
             self._rests[name] = rest = min(2 * self._rests.get(name, REST_FIRST / 2), REST_MAX)
             self._due[name] = self._body.now() + rest
+            if rest == REST_MAX:
+                self._complaints.add(name)
+                await self._body.ask(Complain(name, f'The companion\'s chore "{name}" keeps failing. {error}'))
+        else:
+            self._rests.pop(name, None)
+            if name in self._complaints:
+                await self._body.ask(Complain(name, ""))
+                self._complaints.remove(name)
 
     async def _await_order(self) -> None:
         """The owner waits for what they have ordered, so neither the quiet nor a rest holds it up."""

@@ -120,7 +120,7 @@ def _key_in_environment(provider: str, url: str) -> str:
     if key and not url and (variable := redirection_of(provider)):
         raise UserError(
             f"{variable} is set, so {PROVIDERS[provider].key_variable} may be another service's key. "
-            f"Give that address with --url, or unset {variable}."
+            f'Give that address to "soulchain model use" with --url, or unset {variable}.'
         )
     return key
 

@@ -67,6 +67,23 @@ def test_a_failing_chore_rests_ever_longer_and_holds_up_no_other():
     assert looks.count("other") > 50
 
 
+def test_status_names_a_chore_that_fails_for_a_day_until_it_works():
+    errors = [ModelError(ModelFault.REFUSED, "Try a larger model.")]
+
+    async def chore(faculties):
+        if errors:
+            raise errors[0]
+
+    simulation, device = with_routine(chore=chore)
+    simulation.live(3600)
+    assert device.soul.status().problems == []
+    simulation.live(86400)
+    assert "Try a larger model." in "".join(device.soul.status().problems)
+    errors.clear()
+    simulation.live(86400)
+    assert device.soul.status().problems == []
+
+
 def test_the_thinker_stays_the_same_when_all_devices_stand_still():
     simulation, devices, _ = scene(3, thinkers=3)
     simulation.run(60)
