@@ -23,6 +23,8 @@ NOT_RUN = (
     "soulchain embeddings on", "soulchain model use", "soulchain speech use",
     # Only parsed, because they start a server from the internet, or need one.
     "soulchain tool add", "soulchain tool allow", "soulchain tool revoke", "soulchain tool remove",
+    # Only parsed, because it needs a model. tests/lab/test_command.py gives it one.
+    "soulchain lab --real-model",
     # Only parsed, because they need a model. tests/features/tasks/test_commands.py gives them one.
     "soulchain task ",
     # Only parsed, because it would reach a messenger. tests/companion/channels/ gives it fakes.
@@ -107,6 +109,8 @@ def follow(page, reader):
             check_excerpts(text)
         elif language == "python":
             reader.run_python(text)
+        elif language == "toml" and "[[event]]" in text:
+            (reader.desktop.directory / "mine.toml").write_text(text)
         elif language == "toml":
             settings_path(home := Home.find(root=reader.root)).parent.mkdir(parents=True, exist_ok=True)
             settings_path(home).write_text(text)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from soulchain.companion.channels.parts import first_part
-from soulchain.companion.channels.port import Channel, ChannelError, Trouble
+from soulchain.companion.channels.port import ChannelError, Outlet, Trouble
 from soulchain.companion.channels.retrying import with_retries
 from soulchain.companion.mind.ports import Body
 from soulchain.features.channels.api import GetLettersSent, SetLettersSent, WatchChannel
@@ -24,7 +24,7 @@ NOT_SENT = 'Some of an answer could not be sent here. Read it with "soulchain ch
 
 
 class Courier:
-    def __init__(self, name: str, channel: Channel, body: Body, is_listening: Callable[[], bool]) -> None:
+    def __init__(self, name: str, channel: Outlet, body: Body, is_listening: Callable[[], bool]) -> None:
         self._name, self._channel, self._body, self._is_listening = name, channel, body, is_listening
         self._retry_s = 0.0  # while nothing has failed
 

@@ -52,13 +52,18 @@ class Incoming:
     is_edit: bool = False
 
 
-class Channel(Protocol):
+class Outlet(Protocol):
     """Each call ends within a bounded time, and fails only with `ChannelError`."""
 
     @property
     def text_units_max(self) -> int:
         """The longest text that `send` takes, in UTF-16 code units."""
 
+    async def send(self, chat: str, text: str) -> None:
+        """As plain text, with no preview of its links."""
+
+
+class Channel(Outlet, Protocol):
     async def check(self) -> None:
         """Raise if listening is sure to fail. This must not disturb a device that listens."""
 
@@ -67,9 +72,6 @@ class Channel(Protocol):
 
     async def receive(self) -> Sequence[Incoming]:
         """Confirm what the last call in this `listening` gave, and wait a while for more. The unconfirmed repeats."""
-
-    async def send(self, chat: str, text: str) -> None:
-        """As plain text, with no preview of its links."""
 
     async def show_typing(self, chat: str) -> None:
         """For about five seconds."""

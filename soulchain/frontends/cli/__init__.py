@@ -48,6 +48,7 @@ _COMMANDS = [
     LazyCommand("thaw", "features.approvals.cli", "Take changes again, with those that have waited."),
     LazyCommand("config", "features.approvals.cli", "Show or change the settings that all devices share."),
     LazyCommand("thoughts", "features.thoughts.cli", "Show what the companion thinks, has said and has held back."),
+    LazyCommand("lab", "lab.cli", "Try weeks of the companion on a copy of the soul, in seconds."),
     LazyCommand("model", "features.companion.cli", "Show or choose the model that answers on this device."),
     LazyCommand("tool", "frontends.cli.tools", "Give the companion the tools of MCP servers."),
     LazyCommand("task", "features.tasks.cli", "List the companion's tasks."),

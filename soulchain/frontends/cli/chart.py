@@ -72,10 +72,14 @@ class Chart:
         if self.series:
             yield " " * 8 + " to ".join(dict.fromkeys(map(_day, self._span)))
 
-    def save(self, path: Path) -> None:
-        """It replaces only an SVG file, so that a slip of the hand costs no other."""
-        if (path := path.expanduser()).suffix.lower() != ".svg":
+    @staticmethod
+    def check_path(path: Path) -> None:
+        """A chart replaces only an SVG file, so that a slip of the hand costs no other."""
+        if path.suffix.lower() != ".svg":
             raise UserError(f'A chart is an SVG file, and {path} is not named so. End its name in ".svg".')
+
+    def save(self, path: Path) -> None:
+        self.check_path(path := path.expanduser())
         try:
             path.write_text(self.svg(), encoding="utf-8")
         except OSError as error:
