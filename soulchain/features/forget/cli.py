@@ -3,7 +3,9 @@
 from typing import Any
 
 import click
+from msgspec import Struct
 
+from soulchain.base import json_lines
 from soulchain.base.formatting import count, local_time
 from soulchain.base.provenance import without_citations
 from soulchain.features.forget.api import Finding, Forgetting
@@ -12,6 +14,13 @@ from soulchain.frontends.cli.output import confirm, say, say_json, say_table
 
 FINDINGS_SHOWN_MAX = 40
 LETTERS_SHOWN_MAX = 160
+
+
+class _Said(Struct):
+    """Of a JSON line, whose ids and times would crowd its words out of the preview."""
+
+    id: str
+    text: str
 
 
 @click.command()
@@ -78,7 +87,8 @@ def _extent(pieces: int, files: int) -> str:
 
 def _row(finding: Finding) -> list[str]:
     where = f"({finding.where}, derived)" if finding.is_derived else f"({finding.where})"
-    return [finding.path, where, without_citations(finding.text)[:LETTERS_SHOWN_MAX]]
+    said = next((item.text for _, item in json_lines.numbered(finding.text, _Said)), "")
+    return [finding.path, where, without_citations(" ".join(said.split()) or finding.text)[:LETTERS_SHOWN_MAX]]
 
 
 def _say_preview(preview: Forgetting) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from simulations.seeded.forgets import remains
 from soulchain.base.provenance import file_id
+from soulchain.features.forget.cli import _say_preview
 from soulchain.sync.forgetting.phrases import Phrase
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.testing import Simulation
@@ -101,6 +102,16 @@ def test_all_that_cites_a_forgotten_message_is_previewed_and_goes_by_one_rule():
     assert len(rules_of(a)) == 1
 
 
+def test_the_preview_shows_words_and_no_ids(capsys):
+    _, a = soul_with(CLEAN | TALK | {"a.md": f"- a wallaby ^{SAID}\n"}, 1)
+    _say_preview(a.soul.forget("quokka"))
+    assert sorted(" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[:-1]) == [
+        "a.md (file, derived) - a wallaby",
+        f"{LOG} (file) I met a quokka",
+        f"{LOG} (file, derived) A wallaby!",
+    ]
+
+
 @pytest.mark.parametrize("subject", [{"path": LOG}, {"before": "2026-03-03"}], ids=str)
 def test_a_whole_log_takes_what_was_made_from_any_of_its_versions(subject):
     simulation, a, b = soul_with({LOG: TALK[LOG], FACTS: item(FACT, "Met a wallaby", SAID), "a.md": "tea\n"})
@@ -121,6 +132,17 @@ def test_a_chain_is_followed_through_history_the_archive_and_another_folder():
     assert a.soul.read("work://plan.md") == b"- dig\n"
     a.soul.delete("work://plan.md")
     assert_clean(simulation, a, b)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_that_an_editor_has_saved_its_own_way_are_followed_alike(encoding):
+    def saved(files):
+        return {path: text.replace("\n", "\r\n").encode(encoding) for path, text in files.items()}
+
+    simulation, a = soul_with(saved(CLEAN | TALK | DERIVED), 1)
+    a.soul.forget("quokka", confirm=True)
+    simulation.settle()
+    assert {path: a.soul.read(path) for path in a.soul.files()} == saved(CLEAN)
 
 
 def test_an_approved_proposal_takes_what_was_derived_while_it_waited():
