@@ -78,7 +78,7 @@ def test_status_names_a_chore_that_fails_for_a_day_until_it_works():
     simulation.live(3600)
     assert device.soul.status().problems == []
     simulation.live(86400)
-    assert "Try a larger model." in "".join(device.soul.status().problems)
+    assert "Try a larger model." in str(device.soul.status().problems)
     errors.clear()
     simulation.live(86400)
     assert device.soul.status().problems == []
