@@ -14,6 +14,8 @@ GRAPH_PATHS = ("knowledge-graph.jsonl", "memory.jsonl")
 """A soul's graph is in the first of these that exists."""
 OLD_GRAPH_PATH = "memory.json"
 """What early releases of the MCP memory server called theirs. It merges as JSON, and so cannot serve as the graph."""
+PERSON_TYPE = "acquaintance"
+"""Of the entities that learning makes, which go with the last thing that is known of them."""
 LANGUAGE_FILE = ".language"
 LANGUAGES = ("en", "de")
 AGENTS, IDENTITY, SOUL, USER, MEMORY = "AGENTS.md", "IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md"

@@ -7,7 +7,7 @@ from typing import Literal
 from soulchain.rpc.request import Request
 
 BeliefKind = Literal["fact", "feeling", "interest", "question", "problem"]
-Ending = Literal["replaced", "resolved", "withdrawn"]
+Ending = Literal["replaced", "resolved", "withdrawn", "lapsed"]
 
 TOPICS = ("home", "employer", "occupation", "partner", "name", "age", "birthday", "diet", "vehicle", "study")
 """The topics that a fact may have without the user having used the word."""

@@ -5,10 +5,12 @@ It is replayed in the order in which it was said, not learned. So devices that h
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from soulchain.features.learning.api import Ending
 from soulchain.features.learning.journal import Closure, Told
+
+FEELING_LASTS = timedelta(days=14)
 
 Matter = str | tuple[str, str]
 """A succession's root, or a person and a topic."""
@@ -61,6 +63,12 @@ def matters_of(told: Told) -> set[Matter]:
 
 def ended(held: Tenet, time: datetime, order: int, ending: Ending) -> Closure:
     return Closure(held.first.id, (held.first.id,), time, order, ending)
+
+
+def lapse_of(feeling: Tenet) -> Closure:
+    """The same on every device, whenever it notices."""
+    last = feeling.mentions[-1]
+    return ended(feeling, last.time + FEELING_LASTS, last.order + FEELING_LASTS // timedelta(milliseconds=1), "lapsed")
 
 
 def replay(told: Iterable[Told], ends: Iterable[Closure]) -> list[Tenet]:

@@ -11,7 +11,7 @@ from soulchain.frontends.cli.output import say, say_json, say_text
 
 @click.command()
 @click.argument("words", metavar="[NAME]", nargs=-1)
-@click.option("--past", is_flag=True, help="Also show what was replaced, resolved or withdrawn.")
+@click.option("--past", is_flag=True, help="Also show what was replaced, resolved or withdrawn, or has lapsed.")
 @click.option("--correct", nargs=2, metavar="ID TEXT", help="Replace a belief by your own words.")
 @click.option("--withdraw", metavar="ID", help="Stop believing something.")
 @soul_option

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from soulchain.features.learning.api import TOPICS, BeliefClaim, BeliefKind
 from soulchain.features.learning.remarks import Saying
-from soulchain.features.learning.rules import plain_claim
+from soulchain.features.learning.rules import kin_of, plain_claim
 from soulchain.features.learning.sentences import Sentence, bare
 from soulchain.features.learning.terms import terms_of
 from soulchain.features.memory.speech import Act, has_denial, names_its_speaker, points_back
@@ -97,11 +97,16 @@ def _judged(claim: BeliefClaim, heard: Saying, span: slice, known_names: Collect
 def _labelled(found: Grounded, claim: BeliefClaim) -> Grounded:
     """An interest or a relation stands in the graph without its sentence, so a denial in that leaves a bare fact."""
     text, topic = found.text, claim.topic.strip().casefold()
-    if (sure := plain_claim(text)) and sure.kind == "fact" and sure.topic and not found.about:
-        return replace(found, topic=sure.topic.casefold())
+    if (sure := plain_claim(text)) and sure.kind == "fact":
+        if sure.topic and not sure.about:  # whoever is given as the person, such as Bonn or the owner by name
+            return replace(found, about="", topic=sure.topic.casefold())
+        if claim.kind == "feeling" and not sure.about:  # it would lapse
+            return found
     if claim.kind == "interest" and has_denial(text):
         return found
     relation = _label_in(text, claim.relation) if found.about and not has_denial(text) else ""
+    if not found.about and kin_of(text) and topic != "partner":
+        topic *= claim.kind != "fact"  # my sister's home is not mine
     is_listed = claim.kind == "fact" and topic in TOPICS and _may_settle(text, topic)
     return replace(
         found,

@@ -12,7 +12,7 @@ import msgspec
 from soulchain import layout
 from soulchain.base.times import time_of
 from soulchain.features.learning.api import Belief
-from soulchain.features.learning.beliefs import Tenet, replay
+from soulchain.features.learning.beliefs import Tenet, lapse_of, replay
 from soulchain.features.learning.journal import Closure, Line, Merged, Told
 from soulchain.features.memory import entry
 
@@ -61,6 +61,11 @@ class Knowledge:
     @cached_property
     def beliefs(self) -> list[Belief]:
         return [self.belief(each) for each in self.held]
+
+    @cached_property
+    def lapses(self) -> list[Closure]:
+        """How each current feeling will end, unless it is told again."""
+        return [lapse_of(each) for each in self.current if each.first.kind == "feeling"]
 
     @cached_property
     def successors(self) -> list[tuple[str, str]]:

@@ -37,6 +37,7 @@ class Lessons:
         """Oldest first, so that a change is read after what it changes. Of a very long remark, only the beginning."""
         yield from self._notebook.open()
         if self._idle_edition == self._library.reading_edition:
+            self._notebook.let_feelings_lapse()
             return None
         remarks, left = list[Remark](), size_bytes * 2 // 3
         for heard in (yield from self._unread("model"))[:BATCH_REMARKS_MAX]:
@@ -49,6 +50,7 @@ class Lessons:
             left -= len(text) + ITEM_BYTES
         if not remarks:
             self._idle_edition = self._library.reading_edition
+            self._notebook.let_feelings_lapse()
             return None
         return Lesson(remarks, self._bearing_on(remarks, left + size_bytes // 3))
 
@@ -75,6 +77,7 @@ class Lessons:
             count += self._conclude(study, "rules")
             yield len(unread)
             yield from self._notebook.open()
+        self._notebook.let_feelings_lapse()
         return count
 
     def learn(self, said: str, claims: list[BeliefClaim]) -> Job[Learned]:

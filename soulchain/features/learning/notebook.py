@@ -1,11 +1,13 @@
 """The one way in which learning writes: lines of the journal, in one change with the files that show them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date, datetime
 from functools import partial
 
 from soulchain import layout
 from soulchain.base import json_lines
+from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep
 from soulchain.base.soul_paths import MAIN
 from soulchain.features.learning.api import Belief
@@ -50,6 +52,13 @@ class Notebook:
                 self._shown_edition = self.library.edition
             else:
                 return
+
+    def let_feelings_lapse(self) -> None:
+        """Call it while the notebook is open, and no remark is unread that could tell one again."""
+        knowledge, now = self.library.knowledge(), filing.now(self.replica.world)
+        if due := [(knowledge.told[each.belief].time.date(), each) for each in knowledge.lapses if each.time <= now]:
+            with suppress(UserError):  # the soul is frozen
+                self.write([*due])
 
     def write(self, lines: list[tuple[date, Line]]) -> None:
         """Each line goes to the file of the day that it concerns."""

@@ -4,10 +4,13 @@ from collections.abc import Iterable
 
 from soulchain.features.learning.beliefs import Tenet, matters_of
 from soulchain.features.learning.journal import Told
-from soulchain.features.learning.rules import plain_claim
+from soulchain.features.learning.rules import denied_by, kin_of, plain_claim
 from soulchain.features.learning.terms import cues_of, terms_of
 from soulchain.features.memory import speech
 from soulchain.features.memory.words import is_english_or_german
+
+_VERBS = "live move back work drive love enjoy now wohne lebe arbeite fahre liebe jetzt"
+_REMINDING = "know said told mentioned remember still really course weißt gesagt erwähnt immer wirklich"
 
 
 def related(text: str, current: list[Tenet], limit: int) -> list[Tenet]:
@@ -22,34 +25,46 @@ def related(text: str, current: list[Tenet], limit: int) -> list[Tenet]:
     return sorted(current, key=likelihood, reverse=True)[:limit]
 
 
-def may_end(new: Told, old: Told) -> bool:
-    """So that a careless model cannot put away "I live in Bonn" for "I like tea"."""
-    if new.about and old.about and new.about.casefold() != old.about.casefold():
+def may_end(new: Told, old: Told, topic: str) -> bool:
+    """So that a careless model cannot put away "I live in Bonn" for "I love Bonn". `topic` is the one it gave `new`."""
+    if new.kind == "question" != old.kind or not _may_be_one_person(new, old):
         return False
-    own, others = terms_of(new.text), terms_of(old.text)
-    if new.kind == "question" != old.kind:
-        return False
-    if bool(new.about) != bool(old.about):  # "Ana lives in Rome" does not end "I live in Bonn"
-        name = terms_of(new.about or old.about)
-        return name <= own & others or (not new.about and not speech.names_its_speaker(new.text) and bool(own & others))
     if (sure := _sure_topic(new)) and (other := _sure_topic(old)):
         return sure == other
-    if own & others or cues_of(new.text) & others:
-        return True
-    may_mean_it = speech.tells_of_change(new.text) or speech.points_back(new.text) or not is_english_or_german(new.text)
-    is_same_matter = new.topic.casefold() == old.topic.casefold() or not new.topic
-    return may_mean_it and (is_same_matter or old.kind in ("question", "problem"))
+    if (denied := denied_by(new.text)) and _sure_topic(old):
+        return bool(_value_in(denied) & _value_in(old.text))
+    person = terms_of(f"{new.about} {new.relation} {old.relation}")
+    is_linked = bool((terms_of(new.text) - person | cues_of(new.text)) & terms_of(old.text))
+    is_foreign = not (is_english_or_german(new.text) or (new.text.isascii() and is_english_or_german(old.text)))
+    may_mean_it = speech.announces_change(new.text) or is_foreign
+    if old.kind in ("question", "problem"):
+        return is_linked or may_mean_it or speech.tells_of_change(new.text) or speech.points_back(new.text)
+    if old.kind == "fact" and old.topic:
+        if old.topic.casefold() in (new.topic.casefold(), topic.strip().casefold()):
+            return is_linked or may_mean_it or bool(new.topic)
+        return is_linked and speech.tells_of_change(new.text)
+    return is_linked or may_mean_it or (new.topic == "partner" and bool(old.relation))
+
+
+def is_opposite(new: Told, old: Told) -> bool:
+    """Whether one says just what the other denies, by the plain rules."""
+    for denial, told in ((new, old), (old, new)):
+        denied = plain_claim(denied_by(denial.text))
+        if denied and (claim := plain_claim(told.text)) and not claim.about and not denied_by(told.text):
+            is_same_matter = (denied.kind, denied.topic.casefold()) == (claim.kind, claim.topic.casefold())
+            shorter, longer = sorted(map(_value_in, (denied.quote, told.text)), key=len)
+            return is_same_matter and bool(shorter) and shorter <= longer
+    return False
 
 
 def may_repeat(new: Told, old: Told) -> bool:
-    """Whether it can be the same in other words. One that brings a name, a number or a denial is news."""
-    own, others = terms_of(new.text), terms_of(old.text)
-    names = _names_in(new.text)
+    """Whether it can be the same in other words. One that brings a word of its own may be news, and would be lost."""
+    own, others = terms_of(new.text) - terms_of(_REMINDING), terms_of(old.text)
     return (
         (new.kind, new.about.casefold()) == (old.kind, old.about.casefold())
-        and terms_of(names) <= others
-        and bool(own & others)
-        and (own <= others or bool(names))
+        and bool(own)
+        and own <= others
+        and speech.has_denial(new.text) == speech.has_denial(old.text)
         and not any(map(speech.tells_of_change, (new.text, old.text)))
         and not speech.is_bound_to_its_day(new.text)
     )
@@ -69,13 +84,31 @@ def compatible(new: Told, current: Iterable[Tenet]) -> tuple[str, ...]:
         for held in current
         if held.matters & matters
         and held.first.order <= new.order  # a late remark's reader cannot know that it is the older one
-        and not (sure and sure == _sure_topic(held.first))
+        and not (sure and sure == _sure_topic(held.first) and _may_be_one_person(new, held.first))
     )
 
 
 def _names_in(text: str) -> str:
     """Numbers too."""
     return " ".join(word for word in text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
+
+
+def _may_be_one_person(new: Told, old: Told) -> bool:
+    if new.about and old.about:
+        # My sister Ana is not my colleague Ana. But a girlfriend may become a wife.
+        are_namesakes = new.relation and old.relation and new.relation.casefold() != old.relation.casefold()
+        return new.about.casefold() == old.about.casefold() and (not are_namesakes or new.topic == "partner")
+    shared = terms_of(new.text) & terms_of(old.text)
+    if name := terms_of(new.about or old.about):  # "Ana lives in Rome" does not end "I live in Bonn"
+        is_by_relation = bool(old.relation) and terms_of(old.relation) <= shared
+        is_unnamed = not new.about and (is_by_relation or not speech.names_its_speaker(new.text))
+        return name <= shared or new.topic == old.topic == "partner" or (is_unnamed and bool(shared))
+    kin, other = (terms_of(kin_of(each.text)) for each in (new, old))
+    return kin == other or kin | other <= shared or (not kin and not speech.names_its_speaker(new.text))
+
+
+def _value_in(text: str) -> frozenset[str]:
+    return terms_of(text) - terms_of(_VERBS)
 
 
 def _sure_topic(told: Told) -> str:

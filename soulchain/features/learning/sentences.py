@@ -49,7 +49,8 @@ class Sentence:
     def parts(self) -> list[str]:
         """Of "I moved to Lyon and my sister has a dog" the two halves, since one may outlast the other."""
         parts = _JOINT.split(self.text)
-        return parts if all(part.count(" ") > 1 for part in parts) and not is_qualified(self.text) else [self.text]
+        are_clauses = all(len(re.split("[ '’]", part)) > 2 for part in parts)
+        return parts if are_clauses and not is_qualified(self.text) else [self.text]
 
     def part_with(self, quote: str) -> str:
         return next((part for part in self.parts if bare(quote) in bare(part)), self.text)

@@ -14,7 +14,7 @@ from soulchain.features.learning.sentences import SENTENCE_LETTERS_MAX
 from soulchain.features.learning.study import wording_of
 from soulchain.features.memory.masking import MASK, mask
 from soulchain.features.memory.speech import has_denial
-from soulchain.features.memory.words import has_words
+from soulchain.features.memory.words import has_words, without_accents
 from soulchain.rpc.router import Route, route
 
 ID_DIGITS_MIN = 4
@@ -52,7 +52,8 @@ class LearningService:
 
     def about(self, name: str, with_past: bool) -> Job[list[Belief]]:
         beliefs = yield from self.beliefs(with_past)
-        return [each for each in beliefs if not name or has_words(f"{each.about}\n{each.topic}\n{each.text}", name)]
+        wanted = without_accents(name)
+        return [x for x in beliefs if not name or has_words(without_accents(f"{x.about} {x.topic} {x.text}"), wanted)]
 
     def correct(self, belief: str, text: str) -> Job[Belief]:
         text = " ".join(text.split())

@@ -23,8 +23,6 @@ from soulchain.sync.files import Files
 
 OWNER = "user"
 """In the graph, as the MCP memory server's own examples would have it."""
-PERSON = "acquaintance"
-"""The type of the entities made here, which go with the last thing that is known of them."""
 IMPORTANCE = {"fact": 7, "interest": 6, "problem": 6, "question": 5, "feeling": 5}
 
 _SPAN = re.compile(r" \((?:since |seit )?\d{4}-\d\d-\d\d(?: (?:to|bis) \d{4}-\d\d-\d\d)?\) \^([0-9a-f]{12})\b")
@@ -122,7 +120,7 @@ class Showing:
                 file.add_relations([replace(relation, type=kind) for kind in kinds])
         file.delete_relations(self._said_before(file.graph().relations))
         graph = file.graph()
-        bare = (each.name for each in graph.entities if each.type == PERSON and not each.observations)
+        bare = (each.name for each in graph.entities if each.type == layout.PERSON_TYPE and not each.observations)
         file.delete_entities([name for name in bare if not graph.select([name]).relations])
 
     def _add_to_graph(self, file: GraphFile, held: Tenet) -> None:
@@ -132,7 +130,7 @@ class Showing:
         spelled = file.graph().spelled
         who = spelled(told.about or OWNER)
         if told.about:
-            file.add_entities([Entity(who, PERSON)])
+            file.add_entities([Entity(who, layout.PERSON_TYPE)])
             file.add_observations(who, [self._line(held, told.text)])
         if told.relation:
             kind = self._line(held, words["relation"].format(told.relation))

@@ -12,7 +12,7 @@ from soulchain.features.learning.grounding import Grounded, UnfoundedError, grou
 from soulchain.features.learning.journal import Told
 from soulchain.features.learning.knowledge import Knowledge
 from soulchain.features.learning.remarks import Saying
-from soulchain.features.learning.rules import plain_claims
+from soulchain.features.learning.rules import plain_claim, plain_claims
 from soulchain.features.memory.speech import is_bound_to_its_day
 from soulchain.features.memory.statements import wording
 
@@ -82,13 +82,15 @@ class Study:
             """By a belief's id, or by that of a remark in this batch."""
             return [each for each in others if not names.isdisjoint((each.first.id, *each.first.sources))]
 
-        ends = [old for old in named({each.replaces for each in claims}) if relating.may_end(told, old.first)]
+        ends = [old for x in claims for old in named({x.replaces}) if relating.may_end(told, old.first, x.topic)]
+        if plain_claim(told.text):
+            ends += [old for old in others if relating.is_opposite(told, old.first)]
         twins = [old for old in named({each.repeats for each in claims}) if relating.may_repeat(told, old.first)]
         if twins and not ends:
             return replace(told, wording=twins[0].first.wording)
         # On a matter with one value, what was meant as a repeat and is none in words takes the old one's place.
         meant = (old for old in named({each.repeats for each in claims}) if old.matters & matters_of(told))
-        ends += (old for old in meant if relating.may_end(told, old.first))
+        ends += (old for old in meant if relating.may_end(told, old.first, told.topic))
         ends += relating.echoes(told, ends, others)
         told = replace(told, roots=tuple(sorted({root for each in ends for root in each.roots} - {told.id})))
         return replace(told, beside=relating.compatible(told, (each for each in others if each not in ends)))

@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import tzinfo
 
 from soulchain.features.memory.api import Hit
+from soulchain.features.memory.passages import sentences
+from soulchain.features.memory.statements import USER
 
 OUTSIDE_MARK = "[from the web] "
 
@@ -37,13 +39,19 @@ def item(hit: Hit, *, with_place: bool = True) -> str:
 
 
 def items(hits: list[Hit]) -> list[str]:
-    """Without those that an earlier one has brought along."""
-    brought, found = set[tuple[str, str]](), []
+    """Without those that an earlier one has brought along, or has said on the same day among other things."""
+    shown, found = list[Hit](), []
     for hit in hits:
-        if not {(each.path, each.text) for each in (hit, *hit.later)} <= brought:
+        if not all(any(_says(other, each) for other in shown) for each in (hit, *hit.later)):
             found.append(item(hit))
-            brought |= {(each.path, each.text) for each in hit.later}
+            shown += [hit, *hit.later]
     return found
+
+
+def _says(shown: Hit, hit: Hit) -> bool:
+    is_source = shown.tier == "episodic" != hit.tier and (shown.day, shown.source) == (hit.day, hit.source)
+    is_among = is_source and hit.text in sentences(shown.text.removeprefix(USER))
+    return is_among or (shown.path, shown.text) == (hit.path, hit.text)
 
 
 def places_in(text: str) -> list[tuple[str, int]]:

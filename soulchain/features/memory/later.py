@@ -31,6 +31,7 @@ FOLLOWED_FROM = 0.7
 BY_REPLY_MAX = 0.65  # below FOLLOWED_FROM: the link rests on a model's words
 STEP_DISCOUNT = 0.9
 HOLDERS_MAX = 5000  # a commoner term finds no candidate by itself
+EXCHANGE_S = 120
 SMALL_INDEX = 100  # so that a name is not common just because little has been said yet
 
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w+")
@@ -157,7 +158,7 @@ class LaterStatements:
             ):
                 scores = (score_of(each, is_change=True) for each in self._sentences(other))
                 other, score = answered, min(max(scores), BY_REPLY_MAX)
-            if score >= RELATED_FROM and spelling(other.text) != spelling(text) and self.is_telling(other):
+            if score >= RELATED_FROM and not _is_same_saying(statement, other) and self.is_telling(other):
                 first, best = found.get(spelling(other.text), (other, 0))
                 found[spelling(other.text)] = first, max(best, score) if first == other else best
         return dict(found.values())
@@ -225,6 +226,13 @@ def _follows(later: Statement, earlier: Statement) -> bool:
     if earlier.note.tier and not later.note.tier and later.note.day == earlier.note.day:
         return True
     return not earlier.note.day or later.note.time_s > earlier.note.time_s
+
+
+def _is_same_saying(one: Statement, other: Statement) -> bool:
+    """As a belief and the episode that it was learned from are, though the episode was stored after the answer."""
+    is_one_exchange = one.note.tier in ("semantic", "emotional") and other.note.tier == "episodic"
+    is_taken_from = is_one_exchange and abs(one.note.time_s - other.note.time_s) < EXCHANGE_S
+    return spelling(one.text) in map(spelling, [other.text, *(sentences(other.text) if is_taken_from else ())])
 
 
 def _is_of_the_user(text: str) -> bool:

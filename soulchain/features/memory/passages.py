@@ -165,7 +165,8 @@ def _of_graph(text: str) -> Iterator[Passage]:
         except (msgspec.DecodeError, RecursionError):
             item = _GraphLine()
         if item.type == "entity" and item.name and item.observations is not None:
-            facts = [f"{item.name}: {fact}" for fact in (item.entity_type, *item.observations)]
+            is_ours = item.entity_type == layout.PERSON_TYPE and any(map(_SHOWS_A_BELIEF.search, item.observations))
+            facts = [f"{item.name}: {fact}" for fact in (item.entity_type, *item.observations)[is_ours:]]
         elif item.source and item.relation_type and item.to:
             facts = [f"{item.source} {item.relation_type} {item.to}"]
         else:

@@ -36,12 +36,14 @@ _STANDING = _any_of(
     |siezen|merk|merke|merken|erinner\w*"""
 )
 _CHANGE = _any_of(
-    r"""no|not|never|\w+n't|now|actually|instead|any ?more|rather|wrong|correction|mistake|meant|moved?|moving|left
-    |quit|stopped|started|changed?|switch\w*|broke|sold|new|cancel\w*|postponed|rescheduled|died|passed|forget
-    |these days|gave up|ended|again|nur noch|wieder
-    |scratch|rarely|seldom|used to|selten|kaum|früher|nein|nicht|nie|kein\w*|jetzt|nun|doch|eigentlich|statt\w*
-    |lieber|falsch|korrektur|inzwischen|mittlerweile|neue?[mnrs]?|\w*gezogen|gekündigt|aufgehört|geändert
+    r"""no(?=, )|no longer|now|actually|instead|any ?more|rather|wrong|correction|mistake|meant|moved?|moving|left
+    |quit|stopped|started|changed?|switch\w*|broke|sold|cancel\w*|postponed|rescheduled|died|passed|forget
+    |these days|gave up|ended|scratch|used to|nur noch|früher|nein|nicht mehr|jetzt|nun|eigentlich|statt\w*
+    |lieber|falsch|korrektur|inzwischen|mittlerweile|\w*gezogen|gekündigt|aufgehört|geändert
     |gewechselt|getrennt|verkauft|abgesagt|verschoben|gestorben|vergiss"""
+)
+_HINT_OF_CHANGE = _any_of(
+    r"no|not|never|\w+n't|new|again|rarely|seldom|nicht|nie|kein\w*|doch|neue?[mnrs]?|wieder|selten|kaum"
 )
 _BOUND_TO_A_DAY = _any_of(
     r"""today|tonight|tomorrow|yesterday|ago|just|again
@@ -55,14 +57,15 @@ _HYPOTHETICAL = _any_of(
     |in my (?:story|novel|dream)|i wish|i dream(?:t|ed)|would(?! (?:like|love|rather|prefer|not))|might|maybe|perhaps
     |translate|falls|wenn|angenommen|stell dir|wünschte|wäre|hätte|würde(?! gerne?)|vielleicht|geträumt|übersetze?
     |imagina|supongamos|ojalá|quizás?|tal vez|si (?:yo|je|j'\w+|\w+(?:era|ara))|imaginons|supposons|peut-être
-    |если|бы|представь|допустим"""
+    |если|бы|представь|допустим|eğer|keşke|belki|diyelim"""
 )
-_HYPOTHETICAL_UNSPACED = re.compile("如果|假如|假设|要是|もし|만약")
+_HYPOTHETICAL_UNSPACED = re.compile("如果|假如|假设|要是|もし|만약|अगर|यदि|शायद|(?<!\\S)काश")
 _DENIAL = _any_of(
     r"""no|not|never|\w+n't|cannot|hate|dislike|quit|stopped|gave up|used to|ex|former|was|were|nicht|nie|kein\w*|hasse
-    |früher|aufgehört|ehemalige?r?|war|nunca|odio|ne|pas|jamais|déteste|non|mai|não|niet|geen|не|нет|ненавижу|бывш\w+"""
+    |früher|aufgehört|ehemalige?r?|war|nunca|odio|ne|pas|jamais|déteste|non|mai|não|niet|geen|не|нет|ненавижу|бывш\w+
+    |değil\w*|yok|nefret|\w+m[ıiuü]yor\w*|sevme[mz]|لا|ليس|لم"""
 )
-_DENIAL_UNSPACED = re.compile("[不没沒]|讨厌|ない|ません|嫌い|않|싫|ไม่")
+_DENIAL_UNSPACED = re.compile("[不没沒]|讨厌|ない|ません|嫌い|않|싫|ไม่|नहीं|नापसंद|नफ़?रत")
 _FRAMED = re.compile(r'[:"“„«]|\b(?:19|20)\d\d\b')
 _QUALIFIES = _any_of(
     r"""not|no|never|\w+n't|that|said|says|told|tells|thinks?|thought|believes?|heard|claims?|wrote|hopes?|when|before
@@ -178,6 +181,11 @@ def is_standing(sentence: str) -> bool:
 
 
 def tells_of_change(sentence: str) -> bool:
+    return bool(_CHANGE.search(sentence) or _HINT_OF_CHANGE.search(sentence))
+
+
+def announces_change(sentence: str) -> bool:
+    """By more than a "not" or an "again", which any sentence may have."""
     return bool(_CHANGE.search(sentence))
 
 

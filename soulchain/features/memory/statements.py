@@ -62,7 +62,9 @@ _COURTESIES = """ok|okay|k|kk|yes|yeah|yep|yup|no|nope|sure|sure thing|alright|a
 |bis bald|bis morgen|bis dann|schönen tag|schönen tag noch|wie geht s|wie gehts|wie geht es dir
 |wie geht s dir|mir geht es gut|mir geht s gut|und dir|dir auch|weiter|mach weiter|alles gut
 |sleep well|schlaf gut|привет|спасибо
-|пока|хорошо|да|нет|понятно|ладно|好的|谢谢|你好|はい|ありがとう|👍|👌|🙏|🙂|😊|😀|😂|✅"""
+|merci|merci beaucoup|bonjour|bonsoir|bonne nuit|oui|d accord|gracias|muchas gracias|hola|buenos días|buenas noches
+|sí|teşekkürler|teşekkür ederim|merhaba|günaydın|tamam|evet|धन्यवाद|बहुत धन्यवाद|नमस्ते|ठीक है|谢谢你|晚安
+|ありがとうございます|こんにちは|おやすみ|пока|хорошо|да|нет|понятно|ладно|好的|谢谢|你好|はい|ありがとう|👍|👌|🙏|🙂|😊|😀|😂|✅"""
 _COURTESY = frozenset(tuple(words(phrase)) for phrase in _COURTESIES.split("|"))
 _COURTESY_WORDS_MAX = max(map(len, _COURTESY))
 _SPEAKER_LABEL = re.compile(r"^\W*(?:user|agent|assistant|nutzer|assistent)\W{0,2}:", re.IGNORECASE | re.MULTILINE)

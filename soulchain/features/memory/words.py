@@ -38,6 +38,9 @@ _STOP_WORDS = {
     "de": frozenset(f"{_GERMAN} {_RUSSIAN}".split()),
 }
 _ANY_STOP_WORD = frozenset[str]().union(*_STOP_WORDS.values())
+_NEIGHBOURING = """je tu nous vous le la les un une est et de ma mon mes dans avec pour pas près à el los las una mi y
+en con por que yo il di che sono mio eu não meu minha uma ik het een mijn niet ve bir bu çok benim için"""
+_OF_OTHER_LANGUAGES = frozenset(_NEIGHBOURING.split())
 _AROUND_A_DATE = "and at between from in of on since the till to until am bis dem den im seit und vom von zum zwischen"
 _ASKING = """what how anything everything happened notes recap show summarise summarize summary tell
 was wie worüber alles erzähl erzähle etwas notizen passiert zeig zeige"""
@@ -110,16 +113,20 @@ class Analyzer:
         if word.isascii():
             return (self._stem(word),)
         # People who lack the key write "Jörg" as "Jorg" or as "Joerg". Reading "oe" as "o" would make a poet a pot.
-        spellings = (word.translate(_WITHOUT_STROKES), word.translate(_WRITTEN_OUT).translate(_WITHOUT_STROKES))
-        plain = (_ACCENTS.sub("", unicodedata.normalize("NFD", each)) for each in spellings)
-        return tuple(dict.fromkeys(map(self._stem, plain)))
+        spellings = word, word.translate(_WRITTEN_OUT)
+        return tuple(dict.fromkeys(self._stem(without_accents(each)) for each in spellings))
 
     def _stem(self, word: str) -> str:
         return str(self._latin.stemWord(_BASE_FORM.get(word, word) if self.language == "en" else word))
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return _WORD.findall(folded.replace("i\u0307", "i"))  # the dot that "İ" leaves would cut "İzmir" in two
+
+
+def without_accents(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold().translate(_WITHOUT_STROKES)))
 
 
 def has_words(text: str, phrase: str) -> bool:
@@ -136,10 +143,9 @@ def is_stop_word(word: str) -> bool:
 
 def is_english_or_german(text: str) -> bool:
     """By its commonest words, without the shortest ones, which other languages have too."""
-    found = {
-        word for word in words(text) if word.isascii() and (len(word) > 2 or word in ("i", "my", "is", "we", "it"))
-    }
-    return not found.isdisjoint(_ANY_STOP_WORD)
+    found = set(words(text))
+    own = {word for word in found if word.isascii() and (len(word) > 2 or word in ("i", "my", "is", "we", "it"))}
+    return len(own & _ANY_STOP_WORD) > len(found & _OF_OTHER_LANGUAGES)
 
 
 def has_topic(question: str) -> bool:

@@ -50,7 +50,7 @@ def needs(outlook: Outlook) -> dict[Need, float]:
     """How well each is met."""
     beliefs, known, reach = outlook.beliefs, outlook.known, outlook.reach
     learned = [*(each.since for each in beliefs), *(each.time for each in known.of(Excerpt))]
-    helped = [*(each.time for each in known.of(Said)), *(each.until for each in beliefs if each.until)]
+    helped = [*(each.time for each in known.of(Said)), *(x.until for x in beliefs if x.until and x.ending != "lapsed")]
     worries = (each.last_mentioned for each in outlook.premises.values() if each.kind == "problem")
     return {
         "survival": 1 - len(reach.absent) / max(1, len(reach.present) + len(reach.absent)),

@@ -53,6 +53,14 @@ def test_a_batch_costs_one_call_and_each_remark_is_read_once():
     assert [(each.text, each.mentions) for each in device.soul.about()] == [(news, 1), ("Me mudé a Lima.", 1)]
 
 
+def test_a_feeling_has_lapsed_when_talk_resumes():
+    simulation, (device,), _ = learning(understanding({"Estoy triste.": {"kind": "feeling"}}))
+    talk(simulation, device, "Estoy triste.")
+    simulation.skip(15 * 86400)
+    talk(simulation, device, "Thanks!")
+    assert [each.ending for each in device.soul.about(past=True)] == ["lapsed"]
+
+
 def test_what_another_agent_observed_is_learned_without_the_agents_side():
     simulation, (device,), (companion,) = learning(
         lambda prompt: answer(finding("passed my driving test"), finding("You live in Narnia"))

@@ -67,6 +67,68 @@ def test_the_plain_rules_take_only_what_is_sure(alone, said, found):
     assert sorted((each.kind, each.about, each.topic) for each in alone[1].soul.about()) == found
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I live in Bonn.", "We moved to Postgres."),
+        ("I live in Bonn.", "I moved to Django 5.1 today."),
+        ("I live in Bonn.", "I moved to Berlin in 1999."),
+        ("I live in Bonn.", "I moved to Berlin when I was five."),
+        ("I live in Bonn.", "I don't live in Paris."),
+        ("I work at Siemens.", "I also work at Lidl."),
+        ("I am vegetarian.", "I'm not vegan."),
+        ("My birthday is 3 May.", "My birthday is going to cost 300 euros."),
+        ("My favourite colour is red.", "My favourite colour is not green."),
+        ("I love chess.", "I don't like rain."),
+        ("My sister Ana lives in Rome.", "My colleague Ana lives in Oslo."),
+    ],
+)
+def test_the_plain_rules_end_nothing_that_still_holds(alone, old, new):
+    learn(*alone, old, new)
+    assert texts(alone[1])[0] == old
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("I love chess.", "I don't like chess any more."),
+        ("I love chess.", "I hate chess now.", "I enjoy chess."),
+        ("I am allergic to nuts.", "I'm not allergic to nuts after all."),
+        ("I live in Bonn.", "I no longer live in Bonn.", "I moved back to Bonn."),
+        ("Ich wohne in Bonn.", "Ich wohne nicht mehr in Bonn."),
+        ("Ich bin Veganerin.", "Ich bin keine Veganerin mehr."),
+        ("I live in Bonn.", "I live in Lyon, not in Bonn."),
+        ("My sister Ana lives in Rome.", "My sister Ana moved to Oslo."),
+    ],
+    ids=" ".join,
+)
+def test_the_plain_rules_follow_a_denial_and_a_return(alone, said):
+    for each in said:
+        learn(*alone, each)
+        assert texts(alone[1]) == [each]
+
+
+def test_a_feeling_lapses_two_weeks_after_it_was_last_told_and_alike_on_devices_that_are_apart():
+    simulation, (a, b), _ = scene(2, thinkers=0)
+    for _ in range(2):
+        learn(simulation, a, "I feel lonely.", "I love chess.")
+        simulation.skip(10 * 86400)
+    a.call(LearnPlainly())
+    simulation.settle()
+    assert texts(b) == ["I feel lonely.", "I love chess."]
+    simulation.partition(a)
+    for device in (a, b):
+        simulation.skip(5 * 86400)
+        device.call(LearnPlainly())
+    simulation.heal()
+    simulation.settle()
+    feeling, _ = b.soul.about(past=True)
+    assert (feeling.ending, (feeling.until - feeling.last_mentioned).days) == ("lapsed", 14)
+    assert (texts(a), paths(a, "memories/emotional"), a.soul.conflicts()) == (["I love chess."], [], [])
+    learn(simulation, a, "I feel lonely.")
+    assert texts(a) == ["I love chess.", "I feel lonely."]
+
+
 def test_only_the_users_own_words_are_remarks(alone):
     simulation, device = alone
     assert device.soul.observe("My sister Ana got married in Rome!", "I live in Narnia.").path

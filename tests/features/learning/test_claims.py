@@ -59,6 +59,9 @@ def test_what_is_kept_is_the_users_whole_sentence(soul, said, quote, kept):
         ("If I move to Oslo, I will ski.", BeliefClaim("I move to Oslo"), "supposes"),
         ("Angenommen, ich wohne in Wien.", BeliefClaim("ich wohne in Wien"), "supposes"),
         ("如果我住在北京就好了。", BeliefClaim("我住在北京"), "supposes"),
+        ("Eğer Ankara'da yaşasaydım mutlu olurdum.", BeliefClaim("Ankara'da yaşasaydım"), "supposes"),
+        ("अगर मैं मुंबई में रहता तो अच्छा होता।", BeliefClaim("मैं मुंबई में रहता"), "supposes"),
+        ("Merci beaucoup !", BeliefClaim("Merci beaucoup"), "small talk"),
         ("I won the lottery. Just kidding!", BeliefClaim("I won the lottery"), "takes it back"),
         ("Search for flats in Bonn.", BeliefClaim("flats in Bonn"), "task"),
         ("Look at this\n> I am a doctor.", BeliefClaim("I am a doctor"), "not in the user's own words"),
@@ -85,6 +88,9 @@ def test_no_label_can_carry_an_invention(soul):
     [
         ("I don’t like chess.", {"kind": "interest", "topic": "chess"}),
         ("我不喜欢象棋。", {"kind": "interest", "topic": "象棋"}),
+        ("Satranç sevmiyorum.", {"kind": "interest", "topic": "satranç"}),
+        ("मुझे शतरंज पसंद नहीं है।", {"kind": "interest", "topic": "शतरंज"}),
+        ("I am allergic to nuts.", {"kind": "feeling"}),
         ("My brother Jonas sings.", {"about": "Jonas", "relation": "Jonas"}),
         ("I met Tom and his wife.", {"about": "Tom", "relation": "wife"}),
         ("Tom is not my boss.", {"about": "Tom", "relation": "boss"}),
@@ -130,6 +136,15 @@ def test_a_known_name_is_recognised_in_another_case(soul):
         ("I live in Bonn.", "Ana lives in Rome.", {"about": "Ana", "topic": "home"}),
         ("I live in Bonn.", "Should I live in Rome?", {"kind": "question"}),
         ("I live in Bonn.", "I work at Bonn Hospital.", {}),
+        ("I live in Bonn.", "I love Bonn.", {}),
+        ("I live in Bonn.", "I had pizza again.", {"topic": "home"}),
+        ("I live in Bonn.", "That was fun last night.", {}),
+        ("I live in Bonn.", "I don't live in Paris.", {"topic": "home"}),
+        ("I live in Bonn.", "My sister lives in Rome.", {"topic": "home"}),
+        ("My sister lives in Rome.", "I live in Bonn.", {"topic": "home"}),
+        ("I am allergic to nuts.", "I don't like rain.", {}),
+        ("Vivo en Madrid.", "Buenos días, amigo.", {}),
+        ("我住在上海。", "我喜欢喝茶。", {}),
     ],
 )
 def test_a_belief_is_not_put_away_for_something_else(soul, old, new, labels):
@@ -154,6 +169,56 @@ def test_a_contradiction_archives_the_old_memory_and_links_the_two(soul, old, ne
     assert (past.ending, past.until, past.path) == ("replaced", second.since, first.path.replace("semantic", "archive"))
     assert first.path.rpartition("/")[2] in soul.read(second.path).decode()
     assert old not in [each.text for each in soul.recall(old, tier="semantic")]
+
+
+@pytest.mark.parametrize(
+    "new", ["I left Bonn.", "I'm in Lyon now.", "I don't live in Bonn any more, since May.", "Me mudé a Lima."]
+)
+def test_a_home_is_replaced_in_words_that_no_rule_knows(soul, new):
+    tell(soul, new, topic="home", replaces=tell(soul, "I live in Bonn.").id)
+    assert texts(soul) == [new]
+
+
+@pytest.mark.parametrize(
+    ("new", "labels"),
+    [("My colleague Ana lives in Oslo.", {"relation": "colleague", "topic": "home"}), ("Ana likes tea.", {})],
+)
+@pytest.mark.parametrize("link", ["replaces", "repeats"])
+def test_a_name_alone_does_not_make_two_sentences_one_matter(soul, new, labels, link):
+    old = tell(soul, "My sister Ana lives in Rome.", about="Ana", relation="sister", topic="home")
+    tell(soul, new, about="Ana", **labels, **{link: old.id})
+    assert texts(soul) == [old.text, new]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("My friend Ana keeps bees.", "My friend Ana has cancer."), ("我不喜欢茶。", "喜欢茶。")]
+)
+def test_news_is_not_lost_as_a_repeat(soul, old, new):
+    tell(soul, new, repeats=tell(soul, old).id)
+    assert texts(soul) == [old, new]
+
+
+@pytest.mark.parametrize(("said", "name"), [("I live in Bonn.", "Bonn"), ("My name is Sam.", "Sam")])
+def test_the_owners_town_and_name_are_no_acquaintances(soul, said, name):
+    assert (tell(soul, said, about=name).about, soul.graph().entities) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "relation", "typed"),
+    [("Kardeşim İpek doktor.", "İpek", "Kardeşim", "ipek"), ("Ma sœur Zoé a des chats.", "Zoé", "sœur", "Zoe")],
+)
+def test_a_foreign_name_keeps_its_relation_and_is_found_without_its_accents(soul, said, name, relation, typed):
+    assert tell(soul, said, about=name, relation=relation).relation == relation
+    assert texts(soul, name=typed) == [said]
+    assert said in [each.text for each in soul.recall(typed)]
+
+
+def test_a_briefing_tells_a_belief_once_and_without_its_bookkeeping(soul):
+    said = "My friend Tom keeps bees."
+    soul.learn(f"{said} We met at noon.", [BeliefClaim(said, about="Tom", relation="friend")])
+    assert [each.later for each in soul.recall("Tom bees")] == [[], []]
+    context = soul.context("When did we meet Tom, at noon?")
+    assert context.count(said) == 1 and "acquaintance" not in context
 
 
 def test_an_outdated_message_is_recalled_only_with_what_holds_now(soul):

@@ -100,12 +100,12 @@ def test_changing_back_leaves_the_first_fact_as_the_latest(laptop):
 
 
 def test_past_use_does_not_lift_a_fact_over_its_correction(laptop):
-    laptop.soul.remember("The gate code is 4711")
+    laptop.soul.remember("The parking bay is 4711")
     for _ in range(30):
         laptop.clock_offset_s += 2 * 3600
-        laptop.soul.recall("gate code")
-    laptop.soul.remember("The gate code is 1234 since the lock was changed")
-    assert ["1234" in hit.text for hit in laptop.soul.recall("gate code")] == [True, False]
+        laptop.soul.recall("parking bay")
+    laptop.soul.remember("The parking bay is 1234 since the lock was changed")
+    assert ["1234" in hit.text for hit in laptop.soul.recall("parking bay")] == [True, False]
 
 
 def test_the_web_does_not_overrule_the_user_and_is_marked(laptop):
