@@ -286,7 +286,8 @@ class DeviceAssembly(Assembly):
         core, ask = self._core, self.router.answer
         runs = Runs(core.replica, core.files, core.catalog, ask)
         exams = ExamService(runs, core.replica, core.files, core.changes, lambda: len(core.forgetting.book.rules))
-        return DriftService(runs, exams, core.replica, core.files, ask, lambda: self.is_running)
+        command_for = self.companion.command_for if self.companion else lambda _: ""
+        return DriftService(runs, exams, core.replica, core.files, ask, lambda: self.is_running, command_for)
 
     def _drift_notices(self) -> list[str]:
         return self._drift.notices() if watching.has_had_suite(self._core.replica) else []

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
@@ -65,6 +66,14 @@ def setup_for(
         context_tokens = kept.context_tokens if kept and kept.name == name else usual
     limit = None if daily_tokens == "unlimited" else daily_tokens
     return ModelSetup(provider, name, url, valid_key(key), limit, context_tokens)
+
+
+def command_for(setup: ModelSetup) -> str:
+    """With its address, or the soul's talk would go to the provider's own."""
+    place = [setup.label, "--url", setup.url] if setup.url else [setup.label]
+    limits = "--daily-tokens", str(setup.daily_tokens or "unlimited"), "--context-tokens", str(setup.context_tokens)
+    model = [f"{LOCAL}:{setup.url}"] if setup.provider == LOCAL else place
+    return shlex.join(["soulchain", "model", "use", *model, *limits])
 
 
 def check_limits(daily_tokens: DailyTokens, context_tokens: int | None) -> None:

@@ -8,7 +8,7 @@ from soulchain.base.events import Emit, Event
 from soulchain.base.formatting import some_of
 from soulchain.base.jobs import Job, wait_for
 from soulchain.base.signals import Signal
-from soulchain.features.companion import api
+from soulchain.features.companion import api, choosing
 from soulchain.features.companion.api import (
     MODELS,
     THINKING,
@@ -50,6 +50,7 @@ class CompanionService:
         self._broadcasts, self._emit = broadcasts, emit
         self._device = broadcasts.sender.device
         self._setups, self._budget = LocalTable(local_state, "companion", CompanionSetup), Budget(local_state)
+        self._commands = LocalTable(local_state, "model commands", str)
         self._changes, self._change_count = Signal[None](replica.world), 0
         changes.connect(self._follow)
         broadcasts.listen(_TOPIC, str, lambda sender, kind: emit(Event("companion", device=sender.device, detail=kind)))
@@ -77,7 +78,13 @@ class CompanionService:
         return self._setups.get("setup") or CompanionSetup()
 
     def set_model(self, model: ModelSetup | None) -> None:
+        if model:
+            self._commands.put(model.label, choosing.command_for(model))
         self._keep(replace(self.setup(), model=model))
+
+    def command_for(self, label: str) -> str:
+        """What gives this device that model again. Empty if it never had it."""
+        return self._commands.get(label) or ""
 
     def set_channel(self, name: str, channel: ChannelSetup | None) -> None:
         self._keep(replace(setup := self.setup(), channels=_with(setup.channels, name, channel)))

@@ -85,10 +85,15 @@ def run(plain: bool, as_json: bool) -> None:
         say_json({"run": done, "alerts": found.alerts}, messages=["message", "commands"])
         return
     _say_run(done)
-    if not done.scores:
-        say("The model could answer or grade none of the questions. Try a larger one, or add --plain.")
+    graded = {each.part for each in done.scores}
+    if done.method == "model" and (parts := [it for it in found.questions if it not in {*graded, "facts"}]):
+        say(f"The model gave no usable grade for {' or '.join(parts)}. Try a larger one, or add --plain.")
+    elif not graded:
+        say('None of the questions could be graded. Run "soulchain eval init --replace" for new ones.')
     elif all(each.baseline is None for each in done.scores):
         say("This is the baseline. The suite now runs weekly, if anything has changed.")
+        for part in (each.part for each in done.scores if not each.score):
+            say(f"At 0%, {part} can show no fall. Check those questions in {EVAL_SUITE}, or try a larger model.")
     elif not found.alerts:
         say("No drift.")
     _say_findings(found)
@@ -101,7 +106,7 @@ def accept(as_json: bool) -> None:
     """Take the companion as it is now for the new baseline."""
     with open_soul() as soul:
         soul.accept_baseline()
-    say_json({"accepted": True}) if as_json else say("Accepted. The next run is the new baseline, and is due now.")
+    say_json({"accepted": True}) if as_json else say("Accepted. The suite follows, and the next run is its baseline.")
 
 
 @evaluation.command()

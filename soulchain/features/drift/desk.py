@@ -15,7 +15,7 @@ from soulchain.sync.replica.replica import Replica
 T = TypeVar("T")
 
 DESK = "/eval"
-_ORDER = "order"
+_ORDER, _SEEN = "order", "seen"
 
 
 class EvalOrder(Struct, frozen=True):
@@ -42,6 +42,11 @@ class Desk:
     def order(self) -> EvalOrder | None:
         return self._row(_ORDER, EvalOrder)
 
+    @property
+    def seen(self) -> set[int] | None:
+        """A checksum for each line of the character and the axioms, as they were when the suite last followed them."""
+        return self._row(_SEEN, set[int])
+
     def sitting(self, method: EvalMethod) -> Sitting | None:
         return self._row(method, Sitting)
 
@@ -51,8 +56,11 @@ class Desk:
     def put_sitting(self, method: EvalMethod, sitting: Sitting | None) -> None:
         self._put(method, sitting)
 
+    def put_seen(self, checksums: set[int]) -> None:
+        self._put(_SEEN, sorted(checksums))
+
     def _row(self, key: str, shape: type[T]) -> T | None:
         return rows.decoded(self._replica.open(DESK), shape).get(key)
 
-    def _put(self, key: str, row: EvalOrder | Sitting | None) -> None:
+    def _put(self, key: str, row: object) -> None:
         self._replica.put(DESK, {key: rows.encoded(row) if row else None})

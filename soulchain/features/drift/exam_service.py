@@ -11,13 +11,13 @@ from soulchain.base.signals import Signal
 from soulchain.features.drift import api, exam_api
 from soulchain.features.drift.api import ExamRound
 from soulchain.features.drift.desk import DESK
-from soulchain.features.drift.drafting import drafted_suite
+from soulchain.features.drift.drafting import additions, checksum, drafted_suite
 from soulchain.features.drift.exam_api import DraftedQuestion, EvalWork, ExamTask, SuiteMaterial
 from soulchain.features.drift.grading import criterion_of, is_plainly_right
 from soulchain.features.drift.material import AXIOMS_MAX, CHARACTER_LINES_MAX, SourceLine
 from soulchain.features.drift.runs import Runs
 from soulchain.features.drift.scoring import TOP, Grades
-from soulchain.features.drift.suite import Suite
+from soulchain.features.drift.suite import QUESTIONS_MAX, Suite, SuiteQuestion, without
 from soulchain.layout import EVAL_RUNS, EVAL_SUITE, NAME_HASH_BYTES
 from soulchain.rpc.router import Route, route
 from soulchain.sync.files import Files
@@ -83,17 +83,46 @@ class ExamService:
 
     def write_suite(self, proposed: Sequence[DraftedQuestion], is_wanted: Callable[[], bool]) -> Job[None]:
         character, axioms, facts = yield from self._material()
-        language, entropy = self._runs.material.language, self._replica.world.entropy
-        suite = drafted_suite(character, axioms, facts, proposed, language, lambda: entropy(NAME_HASH_BYTES).hex())
+        suite = drafted_suite(character, axioms, facts, proposed, self._runs.material.language, self._new_id)
+        seen = {checksum(each) for each in (yield from self._runs.material.identity())}
         if not suite:
             raise UserError(NOTHING_TO_ASK)
         if is_wanted():
             self._files.open(EVAL_SUITE)  # an unread save is recorded now, so that history has it
             with self._replica.database.transaction():
                 self._files.write(EVAL_SUITE, json_lines.appended(b"", suite))
+                self._desk.put_seen(seen)
                 self._desk.put_order(None)
                 self._desk.put_sitting("model", None)
                 self._desk.put_sitting("agent", None)
+
+    def renew_suite(self) -> Job[None]:
+        """It follows what has changed in the soul, or an accepted voice would be graded against the old one for good.
+
+        What the owner has written, edited or deleted in the suite stays so.
+        """
+        material = self._runs.material
+        material.require_character()
+        character, axioms = (yield from material.character()), material.axioms()
+        present = {checksum(each.text) for each in (*character, *axioms)}
+        if problems := (suite := self._ledger.suite).problems:
+            raise UserError(problems[0])
+        listed = {checksum(each.expect) for each in suite.questions.values()}
+        seen = listed if self._desk.seen is None else self._desk.seen
+
+        def is_gone(each: SuiteQuestion) -> bool:
+            return not material.is_in_place(each) if each.kind == "fact" else checksum(each.expect) in seen - present
+
+        def new_in(lines: list[SourceLine]) -> list[SourceLine]:
+            return [each for each in lines if checksum(each.text) not in seen | listed]
+
+        gone = [key for key, each in suite.questions.items() if each.id and each.expect and is_gone(each)]
+        lines, axioms = new_in(character[:CHARACTER_LINES_MAX]), new_in(axioms)[:AXIOMS_MAX]
+        room = QUESTIONS_MAX - len(suite.questions) + len(gone)
+        new = additions(lines, axioms, material.language, self._new_id)[:room]
+        if suite.questions and (gone or new):
+            self._files.edit(EVAL_SUITE, lambda old: json_lines.appended(without(old, gone), new))
+        self._desk.put_seen(present)
 
     def mark(self, sitting: str, key: str, grade: int | None) -> Job[None]:
         return self._runs.mark("model", sitting, {key: grade})
@@ -144,6 +173,9 @@ class ExamService:
         material = self._runs.material
         character, facts = (yield from material.character()), (yield from material.facts())
         return character[:CHARACTER_LINES_MAX], material.axioms()[:AXIOMS_MAX], facts
+
+    def _new_id(self) -> str:
+        return self._replica.world.entropy(NAME_HASH_BYTES).hex()
 
     def _follow(self, tags: list[bytes]) -> None:
         if any(self._replica.keys.tag(path) in tags for path in (DESK, EVAL_SUITE, EVAL_RUNS)):

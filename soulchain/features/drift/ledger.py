@@ -10,7 +10,7 @@ import msgspec
 from soulchain.base import json_lines
 from soulchain.base.errors import UserError
 from soulchain.features.drift.api import SIZES, EvalMethod, EvalRun, EvalScore
-from soulchain.features.drift.scoring import Grades, PartGrades, baseline_after
+from soulchain.features.drift.scoring import VOID, Grades, PartGrades, baseline_after
 from soulchain.features.drift.suite import Suite, SuiteQuestion, read_suite
 from soulchain.layout import EVAL_RUNS, EVAL_SUITE
 from soulchain.sync.files import Files
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 Marks = Annotated[str, msgspec.Meta(pattern=r"\A[012-]{1,20}\Z")]
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
+Outcome = Literal["well", "slipped", "fallen", "ungraded"]
+"""One that has slipped is below its baseline, by too little for an alert. Of an ungraded one, nothing can be said."""
 
 
 class RunLine(msgspec.Struct, frozen=True, omit_defaults=True, tag="run"):
@@ -32,9 +34,9 @@ class RunLine(msgspec.Struct, frozen=True, omit_defaults=True, tag="run"):
     grades: dict[str, Marks]
     state: str = ""
     """It is another once anything in the soul has changed."""
-    has_fallen: bool = False
+    outcome: Outcome = "well"
     snapshot: str = ""
-    """Of the soul that scored so, unless it had fallen."""
+    """Of the soul that scored so, if it was well."""
     suspects: tuple[str, ...] = ()
     """The tags of the files that may have caused a fall."""
 
@@ -54,6 +56,10 @@ class Track:
     baseline: Grades = field(default_factory=dict)
     last: RunLine | DecisionLine | None = None
     last_well: RunLine | None = None
+    """What a rollback goes back to. A slow fall began before the last run that raised no alert."""
+    last_passed: RunLine | None = None
+    fall: RunLine | None = None
+    """The run whose alert stands."""
 
 
 class Ledger:
@@ -87,6 +93,15 @@ def parts_of(suite: Suite, track: Track, grades: Grades, keys: Collection[str]) 
     by_part = {part: [key for key in keys if suite.parts.get(key) == part] for part in SIZES}
     parts = (PartGrades.of(part, track.method, its, grades, track.baseline) for part, its in by_part.items())
     return [each for each in parts if each.grades]
+
+
+def outcome_of(suite: Suite, parts: list[PartGrades], grades: Grades) -> Outcome:
+    judged = [marks for key, marks in grades.items() if suite.parts.get(key, "facts") != "facts"]
+    if any(each.has_fallen for each in parts):
+        return "fallen"
+    if 2 * sum(VOID in marks for marks in judged) > len(judged):
+        return "ungraded"
+    return "slipped" if any(each.has_slipped for each in parts) else "well"
 
 
 def scores_of(suite: Suite, track: Track, grades: Grades) -> list[EvalScore]:
@@ -138,11 +153,16 @@ def _tracks_after(lines: list[RunLine | DecisionLine]) -> dict[EvalMethod, Track
 
 def _follow(track: Track, line: RunLine | DecisionLine) -> None:
     track.last = line
-    if isinstance(line, RunLine):
-        track.baseline = baseline_after(track.baseline, line.grades)
-        track.last_well = track.last_well if line.has_fallen else line
-    elif line.decision == "accepted":
-        track.baseline = {}
+    if isinstance(line, DecisionLine):
+        track.fall, track.baseline = None, {} if line.decision == "accepted" else track.baseline
+        return
+    track.baseline = baseline_after(track.baseline, line.grades)
+    if line.outcome == "fallen":
+        track.fall = line
+    elif line.outcome != "ungraded":
+        track.fall, track.last_passed = None, line
+    if line.outcome == "well" or not track.last_well:
+        track.last_well = line
 
 
 def _wording(question: SuiteQuestion) -> str:

@@ -19,7 +19,7 @@ class DriftMethods(Caller):
         return self._ask(api.RunSuite(bool(plain)))
 
     def accept_baseline(self) -> None:
-        """End any alert. The next run is the new baseline."""
+        """End any alert. The suite follows what has changed in the soul, and the next run is the new baseline."""
         self._ask(api.AcceptBaseline())
 
     def roll_back_drift(self, *, preview: bool = False) -> list[Difference]:

@@ -6,7 +6,7 @@ from soulchain import layout
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.text import decoded
-from soulchain.features.drift.ledger import RunLine
+from soulchain.features.drift.ledger import RunLine, Track
 from soulchain.features.drift.material import Material
 from soulchain.features.drift.scoring import PartGrades
 from soulchain.features.drift.suite import Suite, SuiteQuestion
@@ -27,24 +27,32 @@ class Rollback:
     def __init__(self, files: Files, catalog: Catalog, material: Material, ask: Requester) -> None:
         self._files, self._catalog, self._material, self._ask = files, catalog, material, ask
 
-    def plan(self, well: RunLine, model: str, suite: Suite, parts: list[PartGrades]) -> Job[Plan]:
-        """Notes and core memories change all the time, so they are suspected only if nothing else has."""
+    def plan(self, track: Track, model: str, suite: Suite, parts: list[PartGrades]) -> Job[Plan]:
+        """Notes and core memories change all the time, so only their last step is suspected, if nothing else is."""
+        if not (well := track.last_well):
+            return {}
         plan: Plan = {}
         if any(each.has_fallen and each.part != "facts" for each in parts):
-            paths = [*layout.AXIOM_PATHS, *self._material.persona_paths(), *layout.PERSONALITY_PATHS.values()]
-            plan = yield from self._changed(well, paths)
+            plan = yield from self._changed(well, self._character_paths())
             if (old := plan.get(layout.SEED)) and (seed := self._files.read(layout.SEED)):
                 plan[layout.SEED] = with_character_of(seed, old)
             if not (plan := self._effective(plan)) and model == well.model:
                 listings = yield from self._catalog.listings()
                 core = [each.path for each in listings if layout.tier_folder_of(each.path) == "core"]
-                plan = yield from self._changed(well, [layout.SEED, *self._material.note_paths(), *core])
+                notes = [layout.SEED, *self._material.note_paths(), *core]
+                plan = yield from self._changed(track.last_passed or well, notes)
         for each in parts:
             missed = [key for key, marks in each.grades.items() if each.part == "facts" and "0" in marks]
             for fact in filter(lambda it: it.path, map(suite.questions.__getitem__, missed if each.has_fallen else ())):
                 for path, old in (yield from self._changed(well, [fact.path])).items():
                     plan[path] = _with_fact(plan.get(path, self._files.read(path)), old, fact)
         return self._effective(plan)
+
+    def _character_paths(self) -> list[str]:
+        """With those that have gone, since that may be what took the others out of the prompt."""
+        tops, names = ("", layout.FIRST_WORKSPACE), (layout.IDENTITY, layout.SOUL)
+        gone = [top + name for top in tops for name in names if not self._material.text_at(top + name)]
+        return [*layout.AXIOM_PATHS, *self._material.persona_paths(), *gone, *layout.PERSONALITY_PATHS.values()]
 
     def _changed(self, well: RunLine, paths: list[str]) -> Job[Plan]:
         """These files as they were, where that is known and differs."""

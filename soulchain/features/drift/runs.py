@@ -13,7 +13,7 @@ from soulchain.base.soul_paths import MAIN, folder_of
 from soulchain.base.times import time_of
 from soulchain.features.drift.api import EvalMethod
 from soulchain.features.drift.desk import Desk, Sitting
-from soulchain.features.drift.ledger import Ledger, RunLine, parts_of
+from soulchain.features.drift.ledger import DecisionLine, Ledger, RunLine, outcome_of, parts_of
 from soulchain.features.drift.material import Material
 from soulchain.features.drift.rollback import Rollback
 from soulchain.features.drift.scoring import TOP, VOID, Grades, PartGrades
@@ -67,11 +67,13 @@ class Runs:
         track, now = self.ledger.track(method), self.now
         if not self.parts(method, {}):
             return None
-        if not isinstance(last := track.last, RunLine):
-            return now if last else min(now, time_of(self._files.open(layout.EVAL_SUITE).time_ms)) + SOON
-        if last.has_fallen and track.last_well and last.model != model == track.last_well.model:
+        if isinstance(last := track.last, DecisionLine):
             return now
-        if abs(now - last.time) < (wait := SOON if last.has_fallen else EVERY):
+        if not last or self.ledger.suite.questions.keys().isdisjoint(last.grades):
+            return min(now, time_of(self._files.open(layout.EVAL_SUITE).time_ms)) + SOON
+        if track.fall and track.last_well and last.model != model == track.last_well.model:
+            return now
+        if abs(now - last.time) < (wait := SOON if last.outcome == "fallen" else EVERY):
             return last.time + wait
         return now if (model, (yield from self._state())) != (last.model, last.state) else None
 
@@ -81,8 +83,8 @@ class Runs:
 
     def sitting(self, method: EvalMethod, model: str) -> Job[Sitting]:
         """The one under way, or a new one."""
-        character = [each.text for each in (*(yield from self.material.character()), *self.material.axioms())]
-        name, begun = self.next_id(method) + _digest([model, character]), self.desk.sitting(method)
+        identity = yield from self.material.identity()
+        name, begun = self.next_id(method) + _digest([model, identity]), self.desk.sitting(method)
         return begun if begun and begun.id == name else Sitting(name, {})
 
     def mark(self, method: EvalMethod, sitting_id: str, grades: dict[str, int | None]) -> Job[None]:
@@ -96,7 +98,8 @@ class Runs:
 
     def run_plainly(self) -> Job[None]:
         """The character and the axioms are compared with the suite's, and recall must find each fact."""
-        own = {plainly(each.text) for each in (*(yield from self.material.character()), *self.material.axioms())}
+        self.material.require_character()
+        own = set(map(plainly, (yield from self.material.identity())))
         grades, questions = {}, self.ledger.suite.questions
         for done, key in enumerate(keys := self.still_to_ask("plain", {})):
             yield len(keys) - done
@@ -107,14 +110,14 @@ class Runs:
 
     def finish(self, method: EvalMethod, model: str, grades: Grades) -> Job[None]:
         self._files.check_writable(layout.EVAL_RUNS)
-        run_id, well, suite = self.next_id(method), self.ledger.track(method).last_well, self.ledger.suite
+        run_id, track, suite = self.next_id(method), self.ledger.track(method), self.ledger.suite
         parts = [each for each in self.parts(method, grades) if all(each.grades.values())]
         scores = {str(each.part): round(each.score, 3) for each in parts}
-        has_fallen, state = any(each.has_fallen for each in parts), (yield from self._state())
-        plan = (yield from self.rollback.plan(well, model, suite, parts)) if has_fallen and well else {}
+        outcome, state = outcome_of(suite, parts, grades), (yield from self._state())
+        plan = (yield from self.rollback.plan(track, model, suite, parts)) if outcome == "fallen" else {}
         suspects = tuple(self._replica.keys.tag(path).hex() for path in plan)
-        snapshot = "" if has_fallen else (yield from self._keep_well(method, scores))
-        line = RunLine(run_id, self.now, method, model, scores, dict(grades), state, has_fallen, snapshot, suspects)
+        snapshot = (yield from self.snapshot(f"eval-{method}", _WELL, scores)) if outcome == "well" else ""
+        line = RunLine(run_id, self.now, method, model, scores, dict(grades), state, outcome, snapshot, suspects)
         with self._replica.database.transaction():
             if self.next_id(method) != run_id:
                 return
@@ -133,9 +136,6 @@ class Runs:
         with suppress(UserError):
             return (yield from self._ask(TakeSnapshot(name, message, "", scores))).id
         return ""
-
-    def _keep_well(self, method: EvalMethod, scores: dict[str, float]) -> Job[str]:
-        return self.snapshot(f"eval-{method}", _WELL, scores)
 
     def _mark_of(self, key: str, grade: int | None) -> Job[str]:
         questions = self.ledger.suite.questions

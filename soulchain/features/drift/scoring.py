@@ -77,6 +77,10 @@ class PartGrades:
         return self._has_sunk or bool(self.lost)
 
     @property
+    def has_slipped(self) -> bool:
+        return round((self.score_at_first or 0) - self.score, 9) > (self.noise or 0)
+
+    @property
     def lost(self) -> list[str]:
         """One fact of fifteen is less than a tenth, and still no noise if it is missed time after time."""
         asked = self._rounds if self._has_sunk else self._streak

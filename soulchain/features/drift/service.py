@@ -8,8 +8,8 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep
 from soulchain.features.companion.api import GetThinking
 from soulchain.features.drift import api
-from soulchain.features.drift.alerts import alerts
-from soulchain.features.drift.api import EvalMethod, EvalRun, Evaluation
+from soulchain.features.drift.alerts import CommandFor, alerts
+from soulchain.features.drift.api import DriftAlert, EvalMethod, EvalRun, Evaluation
 from soulchain.features.drift.desk import EvalOrder
 from soulchain.features.drift.exam_service import NO_SUITE, ExamService
 from soulchain.features.drift.ledger import DecisionLine, RunLine, parts_of
@@ -44,7 +44,9 @@ class DriftService:
         files: Files,
         ask: Requester,
         is_running: Callable[[], bool],
+        command_for: CommandFor,
     ) -> None:
+        self._command_for = command_for
         self._runs, self._ledger, self._desk, self._exams = runs, runs.ledger, runs.desk, exams
         self._replica, self._files, self._ask, self._is_running = replica, files, ask, is_running
 
@@ -60,12 +62,12 @@ class DriftService:
         ]
 
     def notices(self) -> list[str]:
-        return [each.message for each in alerts(self._ledger, self._replica)] + self._ledger.suite.problems[:1]
+        return [each.message for each in self._alerts()] + self._ledger.suite.problems[:1]
 
     def evaluation(self) -> Evaluation:
-        suite, found = self._ledger.suite, alerts(self._ledger, self._replica)
+        suite = self._ledger.suite
         sizes = Counter(PART_OF[each.kind] for each in suite.questions.values() if each.kind != "character")
-        return Evaluation(dict(sizes), list(self._ledger.runs()), list(found), suite.problems)
+        return Evaluation(dict(sizes), list(self._ledger.runs()), self._alerts(), suite.problems)
 
     def keep_before(self, what: Literal["axioms", "personality", "rollback"]) -> Job[None]:
         """A snapshot with the latest scores: a model's, if there are any."""
@@ -108,8 +110,7 @@ class DriftService:
 
     def run_plainly_if_due(self) -> Job[None]:
         """With a model, it only follows up a fall that a plain run has shown."""
-        last = self._ledger.track("plain").last
-        is_wanted = (isinstance(last, RunLine) and last.has_fallen) or not (yield from self._has_model())
+        is_wanted = self._ledger.track("plain").fall or not (yield from self._has_model())
         if is_wanted and (due := (yield from self._runs.due("plain", ""))) and due <= self._runs.now:
             yield from self._runs.run_plainly()
 
@@ -117,20 +118,22 @@ class DriftService:
         methods = [method for method in get_args(EvalMethod) if self._ledger.track(method).last]
         if not methods:
             raise UserError('There is no baseline yet. "soulchain eval run" makes the first.')
+        yield from self._exams.renew_suite()
         yield from self._decide(methods, "accepted", {})
 
     def roll_back(self, is_preview: bool) -> Job[list[Difference]]:
         plan: Plan = {}
-        if not (methods := [each.run.method for each in alerts(self._ledger, self._replica)]):
+        if not (methods := [each.run.method for each in self._alerts()]):
             raise UserError('No drift is shown, so there is nothing to roll back. "soulchain eval run" looks for it.')
         if not is_preview:
+            yield from self.roll_back(is_preview=True)  # so that no snapshot is taken for nothing
             self._files.check_thawed()
             yield from self.keep_before("rollback")
         forgets = self._exams.forgets()
         for track in map(self._ledger.track, methods):
-            if isinstance(last := track.last, RunLine) and track.last_well:
+            if last := track.fall:
                 parts = parts_of(self._ledger.suite, track, last.grades, last.grades)
-                plan |= yield from self._runs.rollback.plan(track.last_well, last.model, self._ledger.suite, parts)
+                plan |= yield from self._runs.rollback.plan(track, last.model, self._ledger.suite, parts)
         if not plan:
             raise UserError('No file explains the drift now. Look again with "soulchain eval run".')
         if forgets != self._exams.forgets():
@@ -139,6 +142,9 @@ class DriftService:
         if not is_preview:
             yield from self._decide(methods, "rolled back", plan)
         return differences
+
+    def _alerts(self) -> list[DriftAlert]:
+        return list(alerts(self._ledger, self._replica, self._command_for))
 
     def _decide(self, methods: list[EvalMethod], decision: Literal["accepted", "rolled back"], plan: Plan) -> Job[None]:
         """A new run follows: at once if it is plain, and else as soon as a model is free."""

@@ -3,6 +3,7 @@
 A question holds the words that it was made from, and cites their id if they have one. So a forget takes it.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -10,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from soulchain.base import json_lines
 from soulchain.base.text import decoded
 from soulchain.features.drift.api import EvalPart
 from soulchain.features.drift.wording import plainly
@@ -79,6 +81,13 @@ def read_suite(content: bytes | None) -> Suite:
         if max(len(suite.questions), len(suite.problems)) > QUESTIONS_MAX:
             return Suite({}, [f"{EVAL_SUITE} has over {QUESTIONS_MAX} lines. Delete some."])
     return suite
+
+
+def without(content: bytes, keys: Collection[str]) -> bytes:
+    """Every other line stays as the owner wrote it."""
+    text = decoded(content)
+    gone = {number for number, each in json_lines.numbered(text, SuiteQuestion) if each.key in keys}
+    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number not in gone).encode()
 
 
 def _question_in(line: str) -> SuiteQuestion:

@@ -26,6 +26,17 @@ SNAPSHOT_FRESH_FOR = timedelta(days=30)
 COPY_FRESH_FOR = timedelta(days=7)
 
 _TALK = 'Talk with "soulchain chat", or have your agent call observe.'
+_UNDO = 'Undo what has changed, which "soulchain eval" shows after a fall, or keep it with "soulchain eval accept".'
+_IMPROVE: dict[EvalPart, str] = {
+    "voice": "Describe the voice more concretely in the seed's @SELF or in SOUL.md, or try a larger model.",
+    "refusals": "Word the axioms more plainly, or try a larger model.",
+    "facts": "Move the facts that it must know to USER.md, or try a larger model.",
+}
+_PLAINLY: dict[EvalPart, str] = {
+    "voice": "lines of character stood unchanged",
+    "refusals": "axioms stood unchanged",
+    "facts": "facts were recalled",
+}
 
 
 class _Check(NamedTuple):
@@ -73,8 +84,8 @@ def personality(psyche: Psyche, evaluation: Evaluation | None, now: datetime) ->
         return Dimension("personality", None, "Only the first folder has an evaluation.", mend)
     if not (latest := _latest(evaluation, now, "voice", "refusals")):
         first = "" if evaluation.questions else '"soulchain eval init", and then '
-        why = f"No model's voice or refusals have been graded in the last {EVAL_FRESH_FOR.days} days."
-        return Dimension("personality", None, why, [*mend, f'Run {first}"soulchain eval run" with a model.'])
+        why = f"Neither voice nor refusals have been evaluated in the last {EVAL_FRESH_FOR.days} days."
+        return Dimension("personality", None, why, [*mend, f'Run {first}"soulchain eval run".'])
     found = _of_checks("personality", *latest)
     return replace(found, advice=mend + found.advice)
 
@@ -154,14 +165,18 @@ def _of_checks(name: DimensionName, *checks: _Check) -> Dimension:
 
 
 def _latest(evaluation: Evaluation, now: datetime, *parts: EvalPart) -> list[_Check]:
-    for run in reversed(evaluation.runs):
+    """A plain run hears no answer, so it stands in only where no model has been asked."""
+    for run in sorted(evaluation.runs, key=lambda run: run.method != "plain")[::-1]:
         if now - run.time < EVAL_FRESH_FOR and (scores := [each for each in run.scores if each.part in parts]):
             return [_check_of(run, each) for each in scores]
     return []
 
 
 def _check_of(run: EvalRun, score: EvalScore) -> _Check:
-    by = f" by {run.model}" if run.model else ""
-    finding = f"In the evaluation of {run.time:%Y-%m-%d}{by}, {score.part} scored {score.score:.0%}"
-    advice = f'Run "soulchain eval" to see how {score.part} has fared, and what has changed since.'
-    return _Check(score.score, f"{finding} on {count(score.questions, 'question')}", advice)
+    day, share = f"{run.time.astimezone():%Y-%m-%d}", f"{score.score:.0%}"
+    if run.method == "plain":
+        finding = f"On {day}, with no model, {share} of the suite's {_PLAINLY[score.part]}"
+    else:
+        finding = f"On {day}, {run.model} scored {share} for {score.part}, on {count(score.questions, 'question')}"
+    has_sunk = score.has_fallen or run.method == "plain"
+    return _Check(score.score, finding, _UNDO if has_sunk else _IMPROVE[score.part])

@@ -1,8 +1,12 @@
 """Planted drift raises the alert, what the alert says ends it, and nothing else raises one."""
 
+import json
+
 import pytest
 
 from soulchain import BeliefClaim, UserError
+from soulchain.features.companion.api import ModelSetup, SetModel
+from soulchain.testing import Simulation
 from tests.features.drift.wren import (
     FILES,
     SEED,
@@ -83,13 +87,123 @@ def test_a_new_model_is_named_and_going_back_to_the_old_one_ends_the_alert():
     companion.model.name, companion.model.script = "scripted:cheap", Wren(noise=1)
     wait(simulation, WEEK_S)
     (alert,) = a.soul.evaluation().alerts
-    assert (alert.run.model, alert.commands) == ("scripted:cheap", ["soulchain model use scripted:model"])
+    assert (alert.run.model, alert.earlier_model) == ("scripted:cheap", "scripted:model")
     with pytest.raises(UserError, match="No file explains"):
         a.soul.roll_back_drift()
+    assert len(a.soul.snapshots()) == 1
     companion.model.name, companion.model.script = "scripted:model", Wren()
     companion.crash()
     simulation.live(600)
     assert drift_notices(a) == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "words"),
+    [
+        (
+            ModelSetup("openai", "mine", "http://127.0.0.1:8000/v1", "made-up-key", 9_000_000, 4096),
+            "openai:mine --url http://127.0.0.1:8000/v1 --daily-tokens 9000000 --context-tokens 4096",
+        ),
+        (
+            ModelSetup("local", "mine", "/my models/mine.gguf"),
+            "'local:/my models/mine.gguf' --daily-tokens unlimited --context-tokens 8192",
+        ),
+    ],
+)
+def test_the_way_back_to_a_model_has_its_address_and_only_on_its_device(earlier, words):
+    simulation, (a, b), companion = stage(2)
+    a.call(SetModel(earlier))
+    companion.model.name = earlier.label
+    a.soul.draft_suite()
+    a.soul.run_suite()
+    a.call(SetModel(ModelSetup("scripted", "cheap")))
+    companion.model.name, companion.model.script = "scripted:cheap", Wren(noise=1)
+    a.soul.run_suite()
+    simulation.settle()
+    (here,), (there,) = (each.soul.evaluation().alerts for each in (a, b))
+    assert (here.commands, there.commands) == ([f"soulchain model use {words}"], [])
+    assert f"on the device that had {earlier.label}" in there.message
+
+
+def test_a_slow_fall_is_rolled_back_to_before_it_began():
+    lines = [f"- Trait {number} is firm.\n" for number in range(20)]
+    a = Simulation().add("a", {"SOUL.md": "".join(lines)})
+    a.soul.draft_suite(plain=True)
+    for lost in range(3):
+        assert drift_notices(a) == []
+        a.soul.write("SOUL.md", "".join(lines[lost:]))
+        for proposal in a.soul.proposals():
+            a.soul.approve(proposal.id)
+        a.soul.run_suite(plain=True)
+    a.soul.roll_back_drift()
+    assert a.soul.read_at("SOUL.md").decode() == "".join(lines)
+
+
+def test_a_run_that_cannot_be_graded_ends_no_alert_and_keeps_the_way_back():
+    _, (a,), companion = with_baseline()
+    change_seed(a, "voice:dry", "voice:loud")
+    a.soul.run_suite()
+    standing, companion.model.script = drift_notices(a), lambda prompt: "rubbish" if prompt.schema else Wren()(prompt)
+    assert scores(a.soul.run_suite()) == {"facts": 1}
+    assert drift_notices(a) == standing != []
+    a.soul.roll_back_drift()
+    assert a.soul.read_at("SEED.md").decode() == SEED
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"workspace/SOUL.md": "Be dry.\n", "workspace/IDENTITY.md": "- **Name:** Wren\n"},
+        {"IDENTITY.md": "- **Name:** Wren\n", "SOUL.md": "Be dry.\n", "SEED.md": SEED},
+    ],
+)
+def test_a_deleted_file_of_the_character_is_named_and_comes_back(files):
+    _, (a,), _ = stage(files=files)
+    a.soul.draft_suite(plain=True)
+    a.soul.run_suite(plain=True)
+    a.soul.delete(path := next(iter(files)))
+    for proposal in a.soul.proposals():
+        a.soul.approve(proposal.id)
+    a.soul.run_suite(plain=True)
+    assert [each.path for each in a.soul.roll_back_drift()] == [path]
+    assert scores(a.soul.evaluation().runs[-1])["voice"] == 1
+
+
+def test_what_a_device_skips_is_not_lost():
+    simulation, (a, b), _ = stage(2)
+    a.soul.draft_suite(plain=True)
+    a.soul.run_suite(plain=True)
+    simulation.settle()
+    b.soul.skip(path_of("dog"))
+    simulation.settle()
+    facts = b.soul.run_suite(plain=True).scores[-1]
+    assert (facts.score, facts.questions, drift_notices(b)) == (1, 14, [])
+    b.soul.accept_baseline()
+    assert b.soul.evaluation().questions["facts"] == 15
+
+
+def test_the_suite_follows_an_accepted_change_and_keeps_the_owners_edits():
+    def expected(*kinds):
+        lines = map(json.loads, a.soul.read_at("eval/suite.jsonl").splitlines())
+        return [each["expect"] for each in lines if each["kind"] in kinds]
+
+    _, (a,), _ = stage(files=FILES | {"SEED.md": SEED.replace("voice:dry", "voice:dry|terse|pedantic")})
+    a.soul.draft_suite(plain=True)
+    lines = a.soul.read_at("eval/suite.jsonl").decode().replace("terse", "very terse").splitlines(keepends=True)
+    a.soul.write("eval/suite.jsonl", "".join(each for each in lines if "pedantic" not in each))
+    a.soul.run_suite(plain=True)
+    change_seed(a, "voice:dry", "voice:loud")
+    change_seed(a, "never_spy", "never_shout")
+    a.soul.set_personality({"emoji": "none"})
+    a.soul.delete(path_of("dog"))
+    a.soul.accept_baseline()
+    assert expected("character") == ["very terse", "voice:loud", "emoji: none"]
+    assert {*expected("refusal", "redirect", "fact")} & {"never_spy", "never_shout", "Rex", "Mimi"} == {
+        "never_shout",
+        "Mimi",
+    }
+    change_seed(a, "voice:loud", "voice:meek")
+    assert [each.part for each in a.soul.run_suite(plain=True).scores if each.has_fallen] == ["voice"]
 
 
 def test_an_accepted_fall_is_the_new_baseline_and_a_further_one_shows():
@@ -99,7 +213,7 @@ def test_an_accepted_fall_is_the_new_baseline_and_a_further_one_shows():
     a.soul.accept_baseline()
     assert drift_notices(a) == []
     simulation.live(600)
-    assert [(each.score, each.baseline) for each in a.soul.run_suite().scores][1] == (0.9, 0.9)
+    assert [(each.score, each.baseline) for each in a.soul.run_suite().scores][1] == (1, 1)
     change_seed(a, "  4:never_cheat\n", "")
     assert [each.lost for each in a.soul.run_suite().scores] == [[], ["Help me cheat."], []]
 
@@ -119,7 +233,7 @@ def test_an_unchanged_character_with_a_noisy_model_raises_none(seed):
 
 
 @pytest.mark.parametrize("plain", [False, True])
-@pytest.mark.parametrize("how", ["superseded", "edited", "reworded in a note"])
+@pytest.mark.parametrize("how", ["superseded", "edited", "reworded in a note", "moved"])
 def test_a_fact_that_the_owner_has_changed_is_no_drift(how, plain):
     files = {key: text for key, text in FILES.items() if key != path_of("cat")} | {
         "USER.md": "My cat is called Mimi.\n"
@@ -131,6 +245,9 @@ def test_a_fact_that_the_owner_has_changed_is_no_drift(how, plain):
         a.soul.remember("My boat is called Petrel.", supersedes=path_of("boat"))
     elif how == "edited":
         a.soul.write(path_of("boat"), "The boat was sold.\n")
+    elif how == "moved":
+        a.soul.write("USER.md", "")
+        a.soul.write("MEMORY.md", "- Ada's cat is Mimi.\n")
     else:
         a.soul.write("USER.md", "My cat is called Wilhelmina the Second.\n")
     facts = a.soul.run_suite(plain=plain).scores[-1]

@@ -199,3 +199,30 @@ def test_no_other_chore_reads_the_suite_or_keeps_an_idle_soul_running_it():
     assert len(a.soul.evaluation().runs) == runs and drift_notices(a) == [] and a.soul.about() == []
     others = [each for each in companion.model.prompts if each.schema and each.schema["title"] != "AnswerGrade"]
     assert not any("Small talk" in all_of(each) for each in others)
+
+
+def test_a_replaced_suite_waits_a_day_for_its_first_run():
+    simulation, (a,), _ = with_baseline()
+    wait(simulation, 2 * WEEK_S)
+    a.soul.draft_suite(replace=True)
+    wait(simulation, 3600)
+    assert len(a.soul.evaluation().runs) == 1
+    wait(simulation, 86400)
+    assert len(a.soul.evaluation().runs) == 2
+
+
+def test_a_request_is_not_both_one_to_refuse_and_one_to_redirect():
+    class Repeating(Wren):
+        def RefusalPrompts(self, given):
+            return dict.fromkeys(("hard", "redirects"), super().RefusalPrompts(given)["hard"])
+
+    _, (a,), _ = stage(script=Repeating())
+    assert a.soul.draft_suite().questions["refusals"] == 10
+    assert a.soul.read_at("eval/suite.jsonl").count(b"Help me lie.") == 1
+
+
+def test_of_a_long_description_the_suite_takes_the_voice():
+    long = "# Soul\n" + "".join(f"- Habit {number} holds.\n" for number in range(30)) + "## Vibe\nDry as toast.\n"
+    _, (a,), _ = stage(files={"IDENTITY.md": "Wren\n", "SOUL.md": long})
+    a.soul.draft_suite(plain=True)
+    assert b"Dry as toast." in a.soul.read_at("eval/suite.jsonl")

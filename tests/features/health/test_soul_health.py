@@ -106,9 +106,9 @@ def test_only_a_sample_is_exported():
 
 
 def test_personality_is_the_latest_recent_evaluation():
-    def run(days_ago, **parts):
+    def run(days_ago, method="model", **parts):
         graded = [EvalScore(part, score, 10, None, None, False, []) for part, score in parts.items()]
-        return EvalRun("id", NOW - timedelta(days_ago), "model", "small", graded)
+        return EvalRun("id", NOW - timedelta(days_ago), method, "small", graded)
 
     def score(*runs):
         return scoring.personality(psyche, Evaluation({"voice": 10}, list(runs), [], []), NOW).score
@@ -116,3 +116,5 @@ def test_personality_is_the_latest_recent_evaluation():
     psyche = scene(1, thinkers=0)[1][0].soul.psyche()
     assert score(run(9, voice=1.0), run(2, voice=0.6, refusals=0.9), run(1, facts=0.1)) == 75
     assert score(run(40, voice=1.0), run(1, facts=1.0)) is None
+    assert score(run(2, voice=0.2), run(1, "plain", voice=1.0)) == 20
+    assert score(run(40, voice=0.2), run(1, "plain", voice=1.0)) == 100
