@@ -3,7 +3,8 @@
 A belief's memory is an ordinary file. Whoever edits it rewords the belief, and whoever deletes or archives it ends it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from soulchain.base.times import time_of
 from soulchain.features.learning.api import Belief
 from soulchain.features.learning.beliefs import Tenet, lapse_of, replay
 from soulchain.features.learning.journal import Closure, Line, Merged, Told
+from soulchain.features.learning.terms import plain_wording
 from soulchain.features.memory import entry
 
 
@@ -97,6 +99,15 @@ class Knowledge:
             ending=held.end.ending if held.end else None,
             replaced_text=self.text_of(old) if old else "",
         )
+
+    def wording_of(self, text: str, time: datetime, name: Callable[[str], str]) -> str:
+        """The one that these words have had before, since `name` gives another in a fork or after a rotation."""
+        plain = plain_wording(text, time.date())
+        return self._wordings.get(plain) or name(plain)
+
+    @cached_property
+    def _wordings(self) -> dict[str, str]:
+        return {plain_wording(each.text, each.time.date()): each.wording for each in self.told.values()}
 
     def text_of(self, held: Tenet) -> str:
         memory = self.memories.get(held.first.id)

@@ -48,13 +48,12 @@ def may_end(new: Told, old: Told, topic: str) -> bool:
 
 def is_opposite(new: Told, old: Told) -> bool:
     """Whether one says just what the other denies, by the plain rules."""
-    for denial, told in ((new, old), (old, new)):
-        denied = plain_claim(denied_by(denial.text))
-        if denied and (claim := plain_claim(told.text)) and not claim.about and not denied_by(told.text):
-            is_same_matter = (denied.kind, denied.topic.casefold()) == (claim.kind, claim.topic.casefold())
-            shorter, longer = sorted(map(_value_in, (denied.quote, told.text)), key=len)
-            return is_same_matter and bool(shorter) and shorter <= longer
-    return False
+    if _value_in(new.text).isdisjoint(terms_of(old.text)) or bool(denied_by(new.text)) == bool(denied_by(old.text)):
+        return False
+    texts = [denied_by(each.text) or each.text for each in (new, old)]
+    one, other = (claim and (claim.kind, claim.about, claim.topic.casefold()) for claim in map(plain_claim, texts))
+    shorter, longer = sorted(map(_value_in, texts), key=len)
+    return bool(one and shorter) and one == other and shorter <= longer
 
 
 def may_repeat(new: Told, old: Told) -> bool:

@@ -11,7 +11,6 @@ from soulchain.features.learning.journal import Line, Told
 from soulchain.features.learning.lessons import Lessons
 from soulchain.features.learning.notebook import Notebook
 from soulchain.features.learning.sentences import SENTENCE_LETTERS_MAX
-from soulchain.features.learning.study import wording_of
 from soulchain.features.memory.masking import MASK, mask
 from soulchain.features.memory.speech import has_denial
 from soulchain.features.memory.words import has_words, without_accents
@@ -86,7 +85,7 @@ class LearningService:
             order=order,
             kind=kind,
             text=text,
-            wording=wording_of(text, time, name),
+            wording=self._library.knowledge().wording_of(text, time, name),
             about=about,
             topic=first.topic * (is_same_topic and kind == first.kind),
             relation=first.relation * bool(about and has_words(text, first.relation) and not has_denial(text)),

@@ -1,6 +1,6 @@
 """Making the soul's files show what is believed: a memory for each belief, and lines in the graph and the soul's files.
 
-Each is written once, when its belief is new, and afterwards only ended. So what the owner deletes or rewords stays so.
+Each is written once, when its belief is new, and then follows its end and its memory's words. What is deleted stays so.
 """
 
 import re
@@ -155,13 +155,16 @@ class Showing:
             if not (found := _SPAN.search(line)) or not (held := self._held.get(found[1])):
                 kept.append(line)
             elif found[1] == held.first.id and (span := self._span(held, is_relation=is_relation)):
-                line = line[: found.start()] + span + line[found.end() :]
+                start, text = line[: found.start()], self._knowledge.text_of(held)
+                if text != held.first.text and not is_relation:  # the owner has reworded its memory
+                    start = "- " * start.startswith("- ") + _one_line(text)
+                line = start + span + line[found.end() :]
                 kept += [line] * (line not in seen)
                 seen.add(line)
         return kept
 
     def _line(self, held: Tenet, text: str) -> str:
-        return provenance.without_citations(" ".join(text.split())) + self._span(held)
+        return _one_line(text) + self._span(held)
 
     def _span(self, held: Tenet, *, is_relation: bool = False) -> str:
         """Empty for a belief that was withdrawn, since it may never have held."""
@@ -170,6 +173,10 @@ class Showing:
             return ""
         time = f"{since} {words['to']} {end.time.date()}" if end else f"{words['since']} {since}"
         return f" ({time}) ^{held.first.id}"
+
+
+def _one_line(text: str) -> str:
+    return provenance.without_citations(" ".join(text.split()))
 
 
 def _end_of(held: Tenet, *, is_relation: bool) -> Closure | None:

@@ -1,7 +1,6 @@
 """One batch of remarks, and the lines for the journal that the claims about it yield."""
 
 from collections.abc import Callable, Iterable
-from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -13,16 +12,9 @@ from soulchain.features.learning.journal import Told
 from soulchain.features.learning.knowledge import Knowledge
 from soulchain.features.learning.remarks import Saying
 from soulchain.features.learning.rules import plain_claim, plain_claims
-from soulchain.features.memory.speech import is_bound_to_its_day
-from soulchain.features.memory.statements import wording
 
 Namer = Callable[[str], str]
 """Gives an id for a text, from which the text cannot be guessed without the soul's key."""
-
-
-def wording_of(text: str, time: datetime, name: Namer) -> str:
-    """With its day, if it says something else on another, as "I fly tomorrow" does."""
-    return name(" ".join([*wording(text), *[str(time.date())] * is_bound_to_its_day(text)]))
 
 
 class Study:
@@ -68,7 +60,7 @@ class Study:
             order=found.heard.order,
             kind=found.kind,
             text=found.text,
-            wording=wording_of(found.text, remark.time, self._name),
+            wording=self._knowledge.wording_of(found.text, remark.time, self._name),
             quote=found.quote if found.quote != found.text else "",
             about=found.about,
             topic=found.topic,
@@ -84,7 +76,7 @@ class Study:
 
         ends = [old for x in claims for old in named({x.replaces}) if relating.may_end(told, old.first, x.topic)]
         if plain_claim(told.text):
-            ends += [old for old in others if relating.is_opposite(told, old.first)]
+            ends += (old for old in others if relating.is_opposite(told, old.first))
         twins = [old for old in named({each.repeats for each in claims}) if relating.may_repeat(told, old.first)]
         if twins and not ends:
             return replace(told, wording=twins[0].first.wording)

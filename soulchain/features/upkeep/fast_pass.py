@@ -7,6 +7,8 @@ from itertools import accumulate, islice
 from math import log2
 
 from soulchain.features.learning.api import TOPICS, Belief
+from soulchain.features.memory.speech import is_bound_to_its_day
+from soulchain.features.memory.words import is_english_or_german
 from soulchain.features.upkeep import seed_text
 from soulchain.features.upkeep.cores import CoreMemory
 from soulchain.features.upkeep.deep_pass import Rewrite
@@ -67,7 +69,14 @@ def candidates(
 
 
 def _items(beliefs: Iterable[Belief], kinds: tuple[str, ...], owner: str) -> Iterator[str]:
-    return (seed_text.item(x.about or owner, seed_text.quoted(x.text), x.id) for x in beliefs if x.kind in kinds)
+    return (seed_text.item(x.about or owner, _dated(x), x.id) for x in beliefs if x.kind in kinds)
+
+
+def _dated(belief: Belief) -> str:
+    """Undated, "I fly tomorrow" would say so for good. In other languages, any sentence without a topic may be such."""
+    may_pass = is_bound_to_its_day(belief.text) or not (belief.topic or is_english_or_german(belief.text))
+    day = f"{belief.last_mentioned.date()} " * (may_pass or belief.topic == "age")
+    return day + seed_text.quoted(belief.text, reserved_bytes=len(day))
 
 
 def _memories(language: str, cores: Sequence[CoreMemory], rewrite: Rewrite | None) -> Iterator[str]:
@@ -76,7 +85,7 @@ def _memories(language: str, cores: Sequence[CoreMemory], rewrite: Rewrite | Non
         for line in rewrite.memories:
             yield seed_text.memory(language, REWRITE_CONFIDENCE, line.day, line.topic, line.text, rewrite.id)
     for core in cores:
-        if core.id not in reworded:
+        if core.id not in reworded and not core.text.startswith("#SEED"):  # which an import keeps as its persona
             text = seed_text.quoted(core.text) if core.memory.source == "user" else core.text
             yield seed_text.memory(language, core.memory.confidence, core.day, core.memory.source, text, core.id)
 

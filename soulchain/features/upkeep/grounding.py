@@ -32,19 +32,22 @@ class Grounding:
 
 
 class Outdated:
-    """The facts that no longer hold. Each is known by the words that it was said in, and by those of its old value."""
+    """The facts and interests that no longer hold. Each is known by its sentence, and by the words of its old value."""
 
     def __init__(self, language: str, beliefs: Sequence[Belief]) -> None:
-        self.ids = {each.id for each in beliefs if each.until and each.kind == "fact"}
+        self.ids = {each.id for each in beliefs if each.until and each.kind in ("fact", "interest")}
         self._terms = terms = Analyzer(language).content_terms
         self._facts: list[tuple[date, frozenset[str], str]] = []
         successors = {each.replaces: each for each in beliefs if each.replaces}
         current = {_spaced(each.text) for each in beliefs if not each.until}
         for old in beliefs:
             if old.until and old.id in self.ids and _spaced(old.text) not in current:
-                value = terms(old.text) - terms(successors[old.id].text if old.id in successors else "")
-                names = value & terms(" ".join(_names_in(old.text))) if old.id in successors else None
+                new = successors.get(old.id) if old.kind == "fact" else None
+                value = terms(old.text) - terms(new.text if new else "")
+                names = value & terms(" ".join(_names_in(old.text))) if new else None
                 self._facts.append((old.until.date(), names or value or terms(old.text), _spaced(old.text)))
+            if old.text not in old.quote and not is_quoted_in(old, old.quote):  # the owner has reworded its memory
+                self._facts.append((date.max, frozenset(), _spaced(old.quote)))
 
     def is_in(self, text: str, day: date) -> bool:
         """`day` is when the text was said. What came after a fact's end speaks of something else."""

@@ -35,9 +35,9 @@ def item(label: str, text: str, source: str) -> str:
     return provenance.citing(f"- {named}: {_inert(text, TEXT_BYTES_MAX)}", source)
 
 
-def quoted(words: str) -> str:
+def quoted(words: str, reserved_bytes: int = 0) -> str:
     """The user's own, so that their "I" is not taken for the companion's."""
-    return f'"{_inert(words, TEXT_BYTES_MAX - 2)}"'
+    return f'"{_inert(words, TEXT_BYTES_MAX - 2 - reserved_bytes)}"'
 
 
 def memory(language: str, confidence: float, day: date, topic: str, text: str, source: str) -> str:

@@ -160,6 +160,7 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
         if self._names_id(text):
             rest, derived = self._without_derived(path, rest, keeps)
             gone += derived
+            rest = self._without_emptied_entities(rest, text) if gone and is_graph(path) else rest
         # A memory is a file whose front matter only describes its text.
         return None if gone and path.endswith(".md") and _HOLLOW.fullmatch(rest) else rest, gone
 
@@ -186,7 +187,16 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
 
         rest, lines = redact("lines", content, self._names_id, stays)
         rest, facts = redact(path, rest, lambda text: not self.ids.isdisjoint(citations(text)), keeps)
-        return _without_bare_entities(rest, content) if is_graph(path) and lines + facts else rest, lines + facts
+        return rest, lines + facts
+
+    def _without_emptied_entities(self, graph: bytes, before: str) -> bytes:
+        """Those that were there only for the sake of what was derived. Their names were taken from the same words."""
+        if not (now := decode(graph)):
+            return graph
+        citing = (items.fields_of(".jsonl", line) for line in before.split("\n") if self._names_id(line))
+        names = {str(fields.get(key)) for fields in citing for key in ("name", "from", "to")}
+        emptied = {line for line, name in items.bare_entities(now[0]).items() if name in names}
+        return encode("\n".join(line for line in now[0].split("\n") if line not in emptied), now[1])
 
     def _names_id(self, text: str) -> bool:
         return bool(self.ids) and not self.ids.isdisjoint(items.ids_in(text))
@@ -300,16 +310,6 @@ class RuleBook:
             self.rules[rule_id].names[name] = msgspec.json.decode(value, type=Name)
         else:
             self.rules[rule_id] = msgspec.json.decode(value, type=Rule)
-
-
-def _without_bare_entities(graph: bytes, before: bytes) -> bytes:
-    """Those that were there only for the sake of what was erased. Their names were taken from the same words."""
-    if not ((now := decode(graph)) and (then := decode(before))):
-        return graph
-    were_bare = set(items.bare_entities(then[0]).values())
-    emptied = items.bare_entities(now[0])
-    kept = [line for line in now[0].split("\n") if line not in emptied or emptied[line] in were_bare]
-    return encode("\n".join(kept), now[1])
 
 
 def _name_rows(rule_id: bytes, names: Mapping[str, Name]) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """Beliefs as files: without a model, across devices, under the owner's edits and after a forget."""
 
 import json
+import re
 from contextlib import suppress
 from itertools import permutations
 from random import Random
 
 import pytest
 
+from simulations.seeded.forgets import remains
 from soulchain import BeliefClaim, Entity, UserError
 from soulchain.features.chat.api import Say
 from soulchain.features.learning import lessons
@@ -339,6 +341,37 @@ def test_a_forget_of_any_part_takes_the_belief_from_every_file(alone, what):
     assert device.soul.about(past=True) == []
     assert [path for path in paths(device, "") if "Ana" in path + read(device, path)] == [log] * (what == "memory")
     assert not [each for each in device.soul.log(limit=1000) if "Ana" in each.path]
+
+
+@pytest.mark.parametrize("phrase", ["zoo", "nurse"])
+def test_a_person_known_only_from_forgotten_words_is_in_no_history(alone, phrase):
+    simulation, device = alone
+    learn(simulation, device, "My friend Tom sings.")
+    device.soul.learn("I was at the zoo. Xiomara is a nurse.", [BeliefClaim("Xiomara is a nurse", about="Xiomara")])
+    device.soul.forget(phrase, confirm=True)
+    simulation.settle()
+    assert [each.name for each in device.soul.graph().entities] == ["Tom"]
+    simulation.run(60)
+    assert [place for place, data in remains(device) if b"Xiomara" in data] == []
+
+
+def test_a_reworded_memory_rewords_its_lines(alone):
+    simulation, device = alone
+    soul = device.soul
+    (belief,) = soul.learn("Tom vive en Roma.", [BeliefClaim("Tom vive en Roma", about="Tom")]).beliefs
+    for city in (b"Lima", b"Quito"):
+        soul.write(belief.path, re.sub(rb"Roma|Lima", city, soul.read(belief.path)))
+        learn(simulation, device)
+    line = f"Tom vive en Quito. (since {belief.since.date()}) ^{belief.id}"
+    assert (read(device, "soul/relationships/Tom.md"), soul.graph().entities[0].observations) == (f"- {line}\n", [line])
+
+
+def test_a_repeat_is_a_mention_of_what_was_learned_under_another_key(alone):
+    """As it is after a rotation, and in a fork."""
+    learn(*alone, "I love chess.")
+    simulation, (heir,), _ = scene(1, thinkers=0, seed=1, files={x: read(alone[1], x) for x in alone[1].soul.files()})
+    learn(simulation, heir, "I love chess!")
+    assert [each.mentions for each in heir.soul.about()] == [2]
 
 
 def test_a_name_in_the_journal_is_not_trusted_as_a_path(alone):

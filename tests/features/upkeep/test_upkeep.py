@@ -374,3 +374,36 @@ def test_a_forget_takes_all_that_upkeep_made_of_the_words():
     a.soul.forget("secret wedding", confirm=True)
     simulation.settle()
     assert "Porto" not in everything(a) and "nurse" in seed(a)
+
+
+def test_the_seed_dates_what_says_something_else_on_another_day():
+    _, (device,), _ = soul_of()
+    passing = ["I fly to Rome tomorrow.", "I am 41 years old.", "Mañana vuelo a Roma."]
+    tell(device, BONN, *passing)
+    device.soul.consolidate()
+    seed = device.soul.read("SEED.md").decode()
+    assert f'owner: "{BONN}"' in seed and all(f'owner: {START} "{each}"' in seed for each in passing)
+
+
+@pytest.mark.parametrize("mend", ["deny", "withdraw", "edit"])
+def test_what_the_owner_has_taken_back_does_not_return_as_a_core_memory(mend):
+    simulation, (device,), _ = soul_of()
+    soul = device.soul
+    (belief,) = soul.learn("I love chess.", [BeliefClaim("I love chess.", "interest", topic="chess")]).beliefs
+    if mend == "deny":
+        tell(device, "I hate chess now.")
+    elif mend == "withdraw":
+        soul.withdraw_belief(belief.id)
+    else:
+        soul.write(belief.path, soul.read(belief.path).replace(b"chess", b"cheese"))
+    simulation.skip(40 * DAY_S)
+    soul.consolidate()
+    assert "love chess" not in soul.read("SEED.md").decode()
+    assert not [each for each in soul.recall("chess", tier="core") if "love" in each.text]
+
+
+def test_an_imported_seed_is_no_line_of_this_one():
+    _, (device,), _ = soul_of()
+    device.soul.remember(SEED.replace("wren", "lark"), tier="core", source="model")
+    device.soul.consolidate()
+    assert device.soul.read("SEED.md").decode() == SEED
