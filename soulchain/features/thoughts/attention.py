@@ -13,6 +13,7 @@ from soulchain.features.thoughts.journal import Excerpt, Inquiry, ThoughtRound
 from soulchain.features.thoughts.outlook import Outlook
 
 ACTIVE_FROM = 0.5
+CLOSE_FROM = 0.5
 TERMS_ENOUGH = 4
 HALF_LIFE = timedelta(days=1)
 EVIDENCE_HALF_LIFE = timedelta(days=30)
@@ -122,6 +123,14 @@ def may_inquire(outlook: Outlook, focus: Focus) -> bool:
         return False
     is_rested = not outlook.latest([each.time for each in known.of(Inquiry)], INQUIRIES_APART)
     return is_rested and outlook.now - outlook.last_word < _DAY / 4
+
+
+def is_loose(outlook: Outlook, premise: Belief, cue: Cue) -> bool:
+    """Whether it is a result with so little in common that it counts only if it is the answer."""
+    if not (excerpt := outlook.known.find(Excerpt, cue.id)) or premise.id in excerpt.sources:
+        return False
+    link = association(outlook.subject(premise), outlook.terms(excerpt.text))
+    return link < min(CLOSE_FROM, TEMPERAMENTS[outlook.temperament].association_min)
 
 
 def _cues_for(outlook: Outlook, premise: Belief, seen: set[str]) -> list[tuple[float, Cue]]:

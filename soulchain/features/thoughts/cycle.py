@@ -121,14 +121,18 @@ class CycleService:
 
     def _idea_of(self, outlook: Outlook, workspace: Workspace, musing: Musing, cost: Cost) -> Idea | None:
         """Only what the model was shown can be cited."""
-        cited = [cue for number, cue in enumerate(workspace.cues, 1) if number in musing.cites]
         if not (musing.has_thought and (musing.thought + musing.message).strip()):
+            return None
+        is_answer = musing.is_answer and bool(musing.message.strip()) and workspace.kind in ("question", "problem")
+        cited = [cue for number, cue in enumerate(workspace.cues, 1) if number in musing.cites]
+        if not is_answer and any(
+            attention.is_loose(outlook, outlook.premises[workspace.premise], cue) for cue in cited
+        ):
             return None
         earlier = pool.living(outlook).get(workspace.premise)
         if earlier and not cited:
             return None
         grounds = (*(earlier.grounds if earlier else ()), *(_ground_of(outlook, cue) for cue in cited))
-        is_answer = musing.is_answer and bool(musing.message.strip()) and workspace.kind in ("question", "problem")
         return Idea(
             self._journal.name("idea", workspace.premise, *(cue.id for cue in workspace.cues)), outlook.now,
             workspace.premise,

@@ -1,7 +1,8 @@
 """All that thought depends on, gathered at one moment. The rest of the mechanism is pure functions of this."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 
@@ -66,13 +67,22 @@ class Outlook:
         return max([self.last_word, *(each.time for each in self.messages if each.reply_to and each.time <= self.now)])
 
     @cached_property
+    def current(self) -> list[Belief]:
+        """The interests on one topic are one, which is the first of them. To end any ends all that came before."""
+        by_subject = defaultdict[object, list[Belief]](list)
+        for each in self.beliefs:
+            has_topic = each.kind == "interest" and each.topic
+            by_subject[(each.about.casefold(), each.topic.casefold()) if has_topic else each.id].append(each)
+        return [one for alike in by_subject.values() if (one := _as_one(alike))]
+
+    @cached_property
     def premises(self) -> dict[str, Belief]:
         """Open questions, problems and interests, and recent memories."""
         closed = {each.premise for each in self.known.of(Said) if each.is_answer} | self.stance.muted
         lasting, recent = list[Belief](), list[Belief]()
-        for each in sorted(self.beliefs, key=lambda each: each.last_mentioned):
+        for each in sorted(self.current, key=lambda each: each.last_mentioned):
             group, span = (recent, RECENT) if each.kind in ("fact", "feeling") else (lasting, OPEN_FOR)
-            if not each.until and each.id not in closed and self.now - each.last_mentioned < span:
+            if each.id not in closed and self.now - each.last_mentioned < span:
                 group.append(each)
         return {each.id: each for each in (*recent[-PREMISES_MAX // 4 :], *lasting[-PREMISES_MAX:])}
 
@@ -133,6 +143,19 @@ class Lookout:
             forgets=forgets,
             terms=self._terms_after(forgets),
         )  # fmt: skip
+
+
+def _as_one(alike: list[Belief]) -> Belief | None:
+    ended = max((each.until for each in alike if each.until), default=NEVER)
+    held = [each for each in alike if not each.until and each.last_mentioned >= ended]
+    if len(held) < 2:
+        return next(iter(held), None)
+    return replace(
+        held[0],
+        sources=[source for each in held for source in each.sources],
+        mentions=sum(each.mentions for each in held),
+        last_mentioned=max(each.last_mentioned for each in held),
+    )
 
 
 def _is_decisive(reach: Reach, with_messenger: set[str]) -> bool:

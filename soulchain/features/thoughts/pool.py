@@ -38,4 +38,4 @@ def living(outlook: Outlook) -> dict[str, Idea]:
 
 
 def _has_ended(outlook: Outlook, premise: str) -> bool:
-    return premise in outlook.stance.muted or not any(each.id == premise and not each.until for each in outlook.beliefs)
+    return premise in outlook.stance.muted or not any(each.id == premise for each in outlook.current)

@@ -135,6 +135,30 @@ def test_a_desire_grows_with_experience_and_goes_dormant_while_needs_follow_even
     assert before.needs["connection"] > 0.4 > 0.01 > after.needs["connection"] and len(after.needs) == 5
 
 
+def test_an_interest_is_one_in_whatever_words_and_ends_as_a_whole():
+    life = Thinking(musing=lambda given: NOTHING)
+    for words in ("chess", "chess endgames with rooks", "chess at the club"):
+        life.say(f"I love {words}.", HOUR)
+    assert [each.text for each in life.soul.thoughts().desires] == ["I love chess."]
+    life.say("I gave up chess.", DAY)
+    life.find("The chess championship has begun.", DAY)
+    assert not life.soul.thoughts().desires and not any(
+        "championship" in all_of(each) for each in life.prompts("Musing")
+    )
+    life.say("I love chess puzzles again.")
+    life.find("A chess cafe has opened.", DAY)
+    assert "cafe" in all_of(life.prompts("Musing")[-1])
+
+
+def test_a_result_that_shares_one_word_is_told_only_if_it_is_the_answer():
+    life = Thinking()
+    life.say(QUESTION, HOUR)
+    life.find("The coach called a timeout, and the home team won.", DAY)
+    assert "coach" in all_of(life.prompts("Musing")[-1]) and not life.arrived
+    life.find("timeout: the disk is full", DAY)
+    assert life.texts() == ["timeout: the disk is full\n(logs)"]
+
+
 def test_a_question_starts_a_task_rarely_and_in_the_owners_words():
     life = Thinking(musing=lambda given: eager(given) | {"should_look_it_up": True})
     life.say(QUESTION, DAY)

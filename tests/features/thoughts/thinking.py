@@ -29,6 +29,8 @@ def finding(remark, known):
         return found | {"kind": "question"}
     if text.startswith("I love"):
         return found | {"kind": "interest", "topic": text.split()[2].strip(".,")}
+    if text.startswith("I gave up"):
+        return found | {"kind": "fact", "replaces": next(each["number"] for each in known if each["topic"])}
     if text.startswith("I fixed"):
         return found | {
             "kind": "fact",
