@@ -24,6 +24,7 @@ IDEOGRAPHS_FROM = "\u2e80"
 
 _SPEAKER = re.compile(r"^\W*User:\s*|\b(?:[Tt]he [Uu]ser|User)(?:['’]s)?\b")
 _ADDRESSED = re.compile(r", [A-Z]\w+(?=[.!?]*$)")
+_NAMING = re.compile(r"\bis (?:called|named)\b")
 _DETAIL = re.compile(r"(?<=[\w,:] )\w+|\d+")
 _DENIAL = re.compile(
     r"\b(?:not?|never|cannot|nicht|nie|kein\w*|nunca|pas|jamais|non|mai|não|niet|geen|inte|ikke|не|нет|नहीं)\b"
@@ -54,7 +55,12 @@ def doubts_in(draft: str, message: str, hits: Sequence[Hit], analyzer: Analyzer)
             continue
         latest = max((hit for hit, fact in facts if _backs(fact, claim, subject)), key=_age, default=None)
         newer = ((hit, fact) for hit, fact in facts if not latest or _age(hit) > _age(latest))
-        rivals = [hit for hit, fact in newer if _differs(fact, claim, subject, said, told)]
+        is_personal = is_to_the_listener(text) and not _asks(text)
+        rivals = [
+            hit
+            for hit, fact in newer
+            if _differs(fact, claim, subject, said, told) or (is_personal and _affirms(fact, claim, told))
+        ]
         rivals += [each for each in (latest.later if latest else ()) if _outdates(each, said, analyzer)]
         if distinct := list({each.text: each for each in rivals}.values()):
             found.append(Doubt(text, distinct[:MEMORIES_PER_DOUBT_MAX]))
@@ -102,6 +108,12 @@ def _differs(
     return is_close or (swaps_a_detail and 3 * len(shared) >= len(memory.terms) and not is_of_another)
 
 
+def _affirms(memory: _Sentence, claim: _Sentence, told: frozenset[str]) -> bool:
+    """Whether it takes for granted what a short memory denies, in whatever other words."""
+    shared = _without(memory.terms, _without(memory.terms, claim.terms) | told)
+    return memory.denies and not claim.denies and bool(shared) and 2 * len(shared) >= len(memory.terms)
+
+
 def _outdates(later: Hit, said: frozenset[str], analyzer: Analyzer) -> bool:
     news = _read(later.text, analyzer)
     return (
@@ -115,7 +127,7 @@ def _read(text: str, analyzer: Analyzer) -> _Sentence:
     text = _ADDRESSED.sub("", _SPEAKER.sub("", text))
     candidates = text.split() if len(text.split()) <= 2 else _DETAIL.findall(text)
     details = analyzer.content_terms(" ".join(each for each in candidates if each[0].isupper() or each[0].isdigit()))
-    terms = frozenset(filter(_is_telling, analyzer.content_terms(_DENIAL.sub(" ", text))))
+    terms = frozenset(filter(_is_telling, analyzer.content_terms(_DENIAL.sub(" ", _NAMING.sub(" ", text)))))
     return _Sentence(terms, details & terms, bool(_DENIAL.search(text)))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Annotated, Generic, Literal, TypeVar
 
 import msgspec
@@ -140,7 +140,8 @@ def _lines_in(content: bytes | None) -> list[RunLine | DecisionLine]:
     """Of one run that two devices made while they were apart, the first counts."""
     lines: dict[str, RunLine | DecisionLine] = {}
     for line in json_lines.items(content, RunLine | DecisionLine):  # type: ignore[arg-type]
-        lines.setdefault(line.id, line)
+        if MINYEAR < line.time.year < MAXYEAR:  # or it could not be shown in every zone
+            lines.setdefault(line.id, line)
     return list(lines.values())
 
 

@@ -26,6 +26,7 @@ SNAPSHOT_FRESH_FOR = timedelta(days=30)
 COPY_FRESH_FOR = timedelta(days=7)
 
 _TALK = 'Talk with "soulchain chat", or have your agent call observe.'
+_LEARN = 'Without a model it learns few topics. Run "soulchain model use", or have your agent call learn.'
 _UNDO = 'Undo what has changed, which "soulchain eval" shows after a fall, or keep it with "soulchain eval accept".'
 _IMPROVE: dict[EvalPart, str] = {
     "voice": "Describe the voice more concretely in the seed's @SELF or in SOUL.md, or try a larger model.",
@@ -102,7 +103,7 @@ def bond(psyche: Psyche) -> Dimension:
 def self_model(psyche: Psyche) -> Dimension:
     advice = "Come back to what matters to you. A domain grows with each remark on it that is learned."
     if not (best := psyche.self_model[:DOMAINS_SCORED]):
-        return Dimension("self-model", None, "No topic has come up twice in what it has learned.", [advice])
+        return Dimension("self-model", None, "No topic has come up twice in what it has learned.", [advice, _LEARN])
     evidence = ", ".join(f"{each.domain} ({count(each.evidence, 'remark')})" for each in best)
     share = sum(each.confidence for each in best) / (DOMAINS_SCORED * CONFIDENCE_MAX)
     return _of_checks(

@@ -226,3 +226,12 @@ def test_of_a_long_description_the_suite_takes_the_voice():
     _, (a,), _ = stage(files={"IDENTITY.md": "Wren\n", "SOUL.md": long})
     a.soul.draft_suite(plain=True)
     assert b"Dry as toast." in a.soul.read_at("eval/suite.jsonl")
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:00-12:00"])
+def test_a_run_at_the_end_of_time_is_passed_over(time):
+    _, (a,), _ = stage()
+    a.soul.draft_suite(plain=True)
+    a.soul.run_suite(plain=True)
+    a.soul.write("eval/runs.jsonl", json.dumps(json.loads(a.soul.read_at("eval/runs.jsonl")) | {"time": time}))
+    assert a.soul.evaluation().runs == []
