@@ -70,6 +70,16 @@ class Knowledge:
         return [lapse_of(each) for each in self.current if each.first.kind == "feeling"]
 
     @cached_property
+    def mended(self) -> dict[str, list[str]]:
+        """By remark, the words that the owner has withdrawn or corrected."""
+        found: dict[str, list[str]] = {}
+        for held in self.held:
+            if held.end and (held.end.ending == "withdrawn" or (held.successor and not held.successor.first.sources)):
+                for told in held.mentions:
+                    found.setdefault("".join(told.sources), []).append(told.text)
+        return found
+
+    @cached_property
     def successors(self) -> list[tuple[str, str]]:
         latest, found = {each: each for each in self.current}, dict[tuple[str, str], None]()
         past = (each for each in self.held if each.end and each.successor)

@@ -133,7 +133,8 @@ class Lessons:
 
     def _conclude(self, study: Study, reader: Reader) -> int:
         """Gives how many things were learned."""
-        told: list[tuple[date, Line]] = [(each.time.date(), each) for each in study.lines()]
+        is_forgotten = self._notebook.is_forgotten
+        told: list[tuple[date, Line]] = [(x.time.date(), x) for x in study.lines() if not is_forgotten(x)]
         read, by_day = self._library.read_by("model", reader), dict[date, list[str]]()
         for remark in (each.remark for each in study.batch if each.remark.id not in read):
             by_day.setdefault(remark.time.date(), []).append(remark.id)

@@ -71,6 +71,10 @@ class Library:
         reads = (line for line in self._lines() if isinstance(line, Read) and line.by in readers)
         return {remark for line in reads for remark in line.remarks}
 
+    def has_memory(self, name: str) -> bool:
+        """Or has had one that was merely deleted."""
+        return any(name in each.path for each in self._memories.values())
+
     def pages(self) -> list[str]:
         """The files of people and of interests."""
         return sorted(filter(layout.shows_beliefs, self._pages.values()))

@@ -11,7 +11,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep
 from soulchain.base.soul_paths import MAIN
 from soulchain.features.learning.api import Belief
-from soulchain.features.learning.journal import Line, Read
+from soulchain.features.learning.journal import Line, Read, Told
 from soulchain.features.learning.library import Library
 from soulchain.features.learning.showing import Showing
 from soulchain.features.memory import filing
@@ -80,6 +80,12 @@ class Notebook:
         for path in (layout.learned_path(self.language, day), *tiers):
             self.files.open(path)
             self.files.check_writable(path)
+
+    def is_forgotten(self, told: Told) -> bool:
+        """Whether its memory was erased for good. Its message may still be there, and be read by a model later."""
+        day, name = told.time.date(), bytes.fromhex(told.id)
+        handles = (self.files.open(layout.memory_path(x, self.language, day, name)) for x in ("semantic", "emotional"))
+        return any(each.version for each in handles) and not self.library.has_memory(told.id)
 
     def beliefs_with(self, told: Iterable[str]) -> Job[list[Belief]]:
         """Those that these lines have founded or mentioned."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from soulchain.features.learning.api import BeliefClaim, BeliefKind
@@ -33,6 +34,11 @@ _NOT_THE_ONE_VALUE = re.compile(
 )
 _KIN = re.compile(
     rf"(?i)(?:my|our|meine?|unsere?) (?:\w+ )??({_PIECES['<kin>']}s?|eltern|parents)\b(?!.* (?:and i|und ich) )"
+)
+_BRINGS_A_TEXT = re.compile(
+    r"(?i)(?:(?:can|could|would) you (?:please )?)?(?:(?:re)?write|draft|proofread|translate|summari[sz]e|edit"
+    r"|improve|pretend|imagine|act as|here(?: is|['’]s)|dear|schreibe?|übersetze?|korrigiere?|stell dir|hier ist"
+    r"|sehr geehrter?)\b"
 )
 _OPENER = re.compile(r"(?i)(?:no|nein|actually|correction|korrektur|guess what)[,:!] ")
 
@@ -84,7 +90,8 @@ _RULES = [
 
 
 def plain_claims(sentences: list[Sentence]) -> Iterator[BeliefClaim]:
-    for sentence in sentences:
+    """Up to where a pasted or dictated text may begin, whose "I" is someone else."""
+    for sentence in takewhile(lambda each: not _BRINGS_A_TEXT.match(without_padding(each.text)), sentences):
         if sentence.act is Act.STATEMENT and sentence.is_meant:
             yield from filter(None, map(plain_claim, sentence.parts))
 

@@ -28,7 +28,9 @@ _ABBREVIATION = r"\b(?:[^\W\d_]|\d\d?(?=\. [A-ZÄÖÜ]\w+ \d)|(?i:dr|mrs?|ms|pro
 # A line that ends in a colon introduces the rest of its paragraph, and one in lower case goes on from the line before.
 _GOES_ON = r"[:：][ \t]*\n+(?:[^\n]+\n)*[^\n]*(?=[^\n])|(?<=[\w,])\n(?=[a-z])|\.\.\.+"
 _END = re.compile(rf"{_QUOTATION}|{_ABBREVIATION}|{_GOES_ON}|(?P<end>[.!?؟।]+(?=\s)|[。！？]+|\n)")
-_JOINT = re.compile(r",? (?:and|but|und|aber) (?=(?:I|[Mm]y|we|ich|meine?|wir) |I['’]m )")
+_SUBJECT = r"(?:I|[Mm]y|we|[Ii]ch|meine?|wir|I['’]m) "
+_JOINT = re.compile(rf",? (?:and|but|und|aber) (?={_SUBJECT})")
+_JOINT_OR_COMMA = re.compile(rf"{_JOINT.pattern}|, (?={_SUBJECT})")
 _ASKED = re.compile(r"[?？؟][!\W]*\Z|\A¿|[吗嗎]\W*\Z|[でま]すか\W*\Z")
 _TAKEN_BACK = re.compile(
     r"(?i)\W*(?:(?:no|nah|haha|lol),? )?(?:(?:i'm |i was )?(?:just |only )?(?:kidding|joking)|jk|not really|i wish"
@@ -48,7 +50,8 @@ class Sentence:
     @property
     def parts(self) -> list[str]:
         """Of "I moved to Lyon and my sister has a dog" the two halves, since one may outlast the other."""
-        parts = _JOINT.split(self.text)
+        is_a_list = re.match(_SUBJECT, self.text)  # and not "According to Tom, I am rich"
+        parts = (_JOINT_OR_COMMA if is_a_list else _JOINT).split(self.text)
         are_clauses = all(len(re.split("[ '’]", part)) > 2 for part in parts)
         return parts if are_clauses and not is_qualified(self.text) else [self.text]
 

@@ -43,10 +43,17 @@ class Study:
         """What the journal lacks. A sentence that it has is written again only if more is now known of it."""
         new: list[Tenet] = []
         for found, claims in sorted(self._found.values(), key=lambda each: each[0].heard.order):
+            if self._is_taken_back(found):
+                continue
             told = self._related(self._told(found), claims, [*self._knowledge.current, *new])
             if not (known := self._knowledge.told.get(told.id)) or told.insight > known.insight:
                 new.append(Tenet([told], matters_of(told)))
         return [each.first for each in new]
+
+    def _is_taken_back(self, found: Grounded) -> bool:
+        """A second reader may cut the same remark otherwise, and must not undo what the owner did about the first."""
+        mended = self._knowledge.mended.get(found.heard.remark.id, ())
+        return any(text in found.text or found.text in text for text in mended)
 
     def _id_of(self, found: Grounded) -> str:
         return self._name(f"{found.heard.remark.id} {found.text}")

@@ -126,6 +126,24 @@ def test_a_remark_waits_for_a_model_that_is_down_even_if_the_rules_have_read_it(
     ]
 
 
+@pytest.mark.parametrize("mend", ["withdraw", "correct", "forget"])
+def test_a_model_that_is_set_later_does_not_bring_back_what_the_owner_took_away(mend):
+    simulation, (device,), _ = scene(1, thinkers=0)
+    soul, said = device.soul, "I moved to Lyon." if mend == "forget" else "I moved to Lyon and we have a dog."
+    soul.say(said)
+    device.call(LearnPlainly())
+    (belief,) = soul.about()
+    if mend == "forget":
+        soul.forget(path=belief.path, confirm=True)
+    elif mend == "correct":
+        soul.correct_belief(belief.id, "I moved to Lille.")
+    else:
+        soul.withdraw_belief(belief.id)
+    companion = learner(device, understanding({said: {}}))
+    simulation.live(900)
+    assert lessons(companion) and believed(device) == ["I moved to Lille."] * (mend == "correct")
+
+
 def test_a_remark_that_arrives_late_is_learned_as_the_older_one():
     simulation, (a, b), _ = learning(understanding(HOMES), count=2)
     simulation.partition(b)

@@ -61,6 +61,10 @@ def alone():
         ("I work at Starbucks today.", []),
         ("My sister is here.", []),
         ("Tom says I live in Bonn.", []),
+        ("I live in Bonn, I love chess.", [("fact", "", "home"), ("interest", "", "chess")]),
+        ("According to Tom, I live in Bonn.", []),
+        ("Here is my friend's bio. My name is Carla. I work at Google.", []),
+        ("I love jazz. Can you proofread this?\n\nDear Sir,\n\nI live in Leeds.", [("interest", "", "jazz")]),
         ("I live in Rome? I live in Oslo. Just kidding.", []),
     ],
 )
