@@ -13,13 +13,13 @@ from simulations.year.run import Month, Year
 def main(seed: int, months: int) -> None:
     def show(month: Month) -> None:
         each = f"{month.calls / month.messages:15.2f}  {month.input_tokens / month.messages:16,.0f}"
-        click.echo(f"{month.messages:8}  {each}  {month.seed_bytes:10,}  {month.cpu_s:5.0f}")
+        click.echo(f"{month.messages:8}  {each}  {month.seed_bytes:10,}  {month.cpu_s:5.0f}  {'; '.join(month.faults)}")
 
     click.echo("messages  calls a message  tokens a message  seed bytes  CPU s")
     (year := Year(seed)).live(months, show)
     for name, count in sorted(year.model.tally.items()):
         click.echo(f"{count:8,}  {name}")
-    click.echo("\n".join(year.faults) or "Every promise has held.")
+    click.echo("\n".join(f"Broken: {each}." for each in dict.fromkeys(year.faults)) or "Every promise has held.")
     sys.exit(bool(year.faults))
 
 

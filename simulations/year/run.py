@@ -54,6 +54,7 @@ class Month(NamedTuple):
     input_tokens: int
     seed_bytes: int
     cpu_s: float
+    faults: list[str]
 
 
 class Year:
@@ -74,7 +75,7 @@ class Year:
 
     def live(self, months: int, on_month: Callable[[Month], None] = lambda month: None) -> None:
         """Each month ends with a healing and a quiet day, and then every promise must hold."""
-        for number in range(1, months + 1):
+        for _ in range(months):
             began_s = time.process_time()
             messages = sum(self._live_a_day() for _ in range(MONTH_DAYS))
             self.simulation.heal()
@@ -84,9 +85,10 @@ class Year:
             self.simulation.settle()
             prompts = [prompt for model in self.models for prompt in model.prompts]
             seed_bytes, cpu_s = len(self._files()[layout.SEED].encode()), time.process_time() - began_s
-            self.months.append(Month(messages, len(prompts), sum(map(input_tokens_of, prompts)), seed_bytes, cpu_s))
-            checks = self._of_the_seed(), self._of_the_facts(), self._of_agreement()
-            self.faults += (f"Month {number}: {fault}" for check in checks for fault in check)
+            faults = [*self._of_the_seed(), *self._of_the_facts(), *self._of_agreement()]
+            self.faults += faults
+            tokens = sum(map(input_tokens_of, prompts))
+            self.months.append(Month(messages, len(prompts), tokens, seed_bytes, cpu_s, faults))
             for forgotten in (*(model.prompts for model in self.models), self.simulation.trace):
                 forgotten.clear()
             on_month(self.months[-1])
@@ -155,4 +157,4 @@ class Year:
                 for months in (self.months[1 : 1 + span], self.months[-span:])
             )
             if late > early * CALLS_GROWTH_MAX:
-                yield f"Calls for each message have grown from {early:.2f} to {late:.2f}"
+                yield f"calls for each message have grown from {early:.2f} to {late:.2f}"

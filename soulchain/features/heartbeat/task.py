@@ -1,7 +1,7 @@
-"""Each running node says that it is alive, and one of them runs upkeep and writes the day's entry in `heartbeat/`.
+"""One running node says that it is alive, runs upkeep and writes the day's entry in `heartbeat/`.
 
-The writer is the live device with the lowest id. That takes no agreement: when it falls silent the next one finds
-itself lowest. Devices that cannot reach each other may both write, and then both entries stay.
+The writer is the live device with the lowest id. That takes no agreement: when it falls silent the others speak up, and
+the lowest of them goes on. Devices that cannot reach each other may both write, and then both entries stay.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,7 +44,7 @@ Check = tuple[bool, str]
 
 
 class Heartbeat:
-    """An idle node writes one small record an hour."""
+    """The writer adds one small record an hour, and the others none."""
 
     def __init__(
         self,
@@ -74,20 +74,19 @@ class Heartbeat:
             beats = {device: int(value) for device, value in rows.items() if value.isdecimal() and len(value) < 16}
             silence_s = {device: abs(now.timestamp() - beat_s) for device, beat_s in (beats | self._own_beat).items()}
             members = (device_id(member.key) for member in Roster(self._replica).members())
-            alive = (each for each in members if silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S)
             own_silence_s, pause_s = silence_s.get(self._device, GONE_AFTER_S), CHECK_S
+            if any(each < self._device and silence_s.get(each, GONE_AFTER_S) < GONE_AFTER_S for each in members):
+                continue
             with suppress(UserError):  # frozen, full or ignored: the next check tries again
                 if own_silence_s >= BEAT_S:
                     self._replica.put(BEATS, {self._device: f"{now.timestamp():.0f}"})
                     self._own_beat[self._device] = int(now.timestamp())
                 if own_silence_s >= GONE_AFTER_S:
-                    pause_s = LISTEN_S  # others may have just come back too
-                elif all(self._device <= each for each in alive):
-                    upkeep = yield from self._keep_up()
-                    if self._settings.is_on("heartbeat") and self._replica.open(BEATS).table.get(_DAY) != str(
-                        now.date()
-                    ):
-                        self._write_entry(now, upkeep)
+                    pause_s = LISTEN_S  # others may have just come back, or be taking over too
+                    continue
+                upkeep = yield from self._keep_up()
+                if self._settings.is_on("heartbeat") and self._replica.open(BEATS).table.get(_DAY) != str(now.date()):
+                    self._write_entry(now, upkeep)
 
     def _keep_up(self) -> Job[Check]:
         if not self._is_upkeep_on():
