@@ -79,3 +79,12 @@ def test_a_clone_with_another_clock_does_not_make_a_node_beat_more_often(house):
     before = laptop.record_count
     let_pass(house, 2 * heartbeat.CHECK_S)
     assert laptop.record_count == before
+
+
+def test_only_the_writer_goes_on_beating(house):
+    beating(house, *(devices := [house.add(name) for name in "abc"]))
+    let_pass(house, 3600)
+    before = devices[0].core.replica.open(heartbeat.BEATS).table.items()
+    let_pass(house, 4 * 3600)
+    after = devices[0].core.replica.open(heartbeat.BEATS).table.items()
+    assert [device for device in after if after[device] != before.get(device)] == [min(after)]
