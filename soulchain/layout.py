@@ -91,6 +91,13 @@ def is_ledger(path: str) -> bool:
     return is_named or any(each.fullmatch(path) for each in (LEARNED, TASK_LOG, _UPKEEP))
 
 
+def is_tended(path: str) -> bool:
+    """Whether soulchain rewrites it, and may leave it much shorter."""
+    views = (memory_index_path, patterns_path, relationship_reflections_path)
+    is_view = shows_beliefs(path) or any(path == view(language) for view in views for language in LANGUAGES)
+    return is_view or is_ledger(path) or path in (SEED, FOUNDING_NOTES, *PERSONALITY_PATHS.values())
+
+
 def is_by_product(path: str) -> bool:
     """Whether it is a hidden file, an editor's state, or a copy that a program has set aside."""
     return bool(_BY_PRODUCTS.search(path))

@@ -8,7 +8,8 @@ from collections import OrderedDict
 from msgspec import Struct
 from msgspec.structs import replace
 
-from soulchain.base.soul_paths import is_under
+from soulchain import layout
+from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.folder.disk import WORKSHOP, Stat
 from soulchain.sync.folder.marker import AttachedFolder
 from soulchain.sync.folder.paths import directory_of
@@ -85,7 +86,8 @@ class FileIndex:
 
     def put(self, entry: FileEntry) -> None:
         old = self.files.get(entry.name)
-        if old and old.version and old.stat.size >= WIPE_BYTES_MIN and entry.stat.size < old.stat.size / 2:
+        is_cut = old and old.stat.size >= WIPE_BYTES_MIN and entry.stat.size < old.stat.size / 2
+        if old and old.version and is_cut and (entry.is_saved_here or not layout.is_tended(inner_of(entry.path))):
             self.wipes.put(entry.path, Wipe(entry.path, old.version, old.stat.size, self._world.clock_ms()))
         if not old and not entry.is_displaced:
             self._note_arrival(entry.path)
