@@ -19,6 +19,7 @@ from soulchain.client.async_soul import cancellable
 from soulchain.companion.body import TrioBody
 from soulchain.companion.bus import Bus
 from soulchain.companion.mind.events import MindEvent
+from soulchain.companion.mind.reminding import keep_promises
 from soulchain.companion.pulse import PulseFiles
 from soulchain.features.companion.api import Announce, CompanionSetup, Complain, GetSetup, ModelSetup
 from soulchain.features.folders.api import ListFolders
@@ -42,6 +43,8 @@ async def _live(home: Home, body: TrioBody) -> None:
     setup, parts = await body.ask(GetSetup()), dict[str, Callable[[], Awaitable[None]]]()
     if setup.model:
         parts["Thinking"] = partial(_think, home, body, setup, setup.model)
+    elif setup.channels:
+        parts["Reminding"] = partial(keep_promises, body)
     for name, channel in setup.channels.items():
         from soulchain.companion.channels import run_channel
 

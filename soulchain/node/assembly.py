@@ -21,6 +21,7 @@ from soulchain.features.bundles.service import BundleService
 from soulchain.features.channels import api as channels
 from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
+from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion import api as companion
 from soulchain.features.companion.service import CompanionService
 from soulchain.features.correction import api as correction
@@ -182,9 +183,9 @@ class DeviceAssembly(Assembly):
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
         self.companion = companion_service = CompanionService(
-            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit
+            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self.router.answer
         )
-        self._thinking = companion_service.thinking
+        self._thinking, self._seniority = companion_service.thinking, companion_service.seniority
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -240,6 +241,8 @@ class DeviceAssembly(Assembly):
             core.replica, core.files, core.settings, self.reporter.status, self._is_upkeep_on, self.router.answer
         )
         core.tasks.add(Errand(heartbeat.run, core.world))
+        core.tasks.add(Errand(self._seniority.run, core.world))
+        core.tasks.add(Errand(Whereabouts(core.replica).offer_zone, core.world))
         core.tasks.add(Errand(lambda: watching.watch(core.replica, self.router.answer), core.world))
         if core.derived.head():
             # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.

@@ -8,12 +8,12 @@ from functools import partial
 
 from soulchain.companion.channels.inbox import Inbox
 from soulchain.companion.channels.outbox import Courier
-from soulchain.companion.channels.port import Channel, ChannelError
+from soulchain.companion.channels.port import Channel, ChannelError, Trouble
 from soulchain.companion.channels.retrying import with_retries
 from soulchain.companion.mind.leases import under_lease
 from soulchain.companion.mind.ports import Body
 from soulchain.features.channels.api import WatchChannel
-from soulchain.features.companion.api import Complain
+from soulchain.features.companion.api import Complain, NoteRival
 
 REST_S_MIN = 10.0
 REST_S_MAX = 60.0
@@ -39,6 +39,8 @@ class Bridge:
                 await under_lease(self._body, self._name, self._listen)
             except ChannelError as error:
                 await self._complain(str(error))
+                if error.trouble is Trouble.TAKEN:
+                    await self._body.ask(NoteRival())
                 rest_s, self._rest_s = self._rest_s, min(2 * self._rest_s, REST_S_MAX)
                 await self._body.sleep(max(rest_s, error.retry_after_s))
 

@@ -14,7 +14,9 @@ class Trouble(Enum):
     PASSING = auto()
     """Worth trying again soon: no connection, a timeout, a rate limit or a server's error."""
     BROKEN = auto()
-    """Nothing will work from this device for now: a revoked token, a ban, another listener."""
+    """Nothing will work from this device for now: a revoked token, a ban."""
+    TAKEN = auto()
+    """Another listener has the same account."""
     REFUSED = auto()
     """The messenger works, and will not take or give this one thing."""
 

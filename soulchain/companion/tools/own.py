@@ -125,7 +125,7 @@ _TOOLS: dict[str, tuple[type[_Use], str]] = {
     "cancel_reminder": (reaching_out.DropReminder, "Cancel one."),
     "heed_feedback": (reaching_out.HeedFeedback, "Call if asked to write unprompted less, more or not at all."),
 }
-_READ_ONLY = ("recall", "list_reminders", "read_graph", "list_tasks", "decide_step", "reread")
+_READ_ONLY = ("recall", "list_reminders", "read_graph", "list_tasks", "decide_step", "reread", "heed_feedback")
 """Any other needs the owner's yes, once a prompt has held outside text."""
 _REACHING_OUT = ("start_task",)
 

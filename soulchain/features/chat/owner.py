@@ -1,16 +1,22 @@
 """Where and when the owner can be reached, as a table that syncs (protocol/TABLES.md, "Conversation").
 
-A messenger says nothing of its user's zone, and a server's own is UTC. So the zone is that of the last keyboard.
+A messenger says nothing of its user's zone, and a server's own is UTC. So the zone is that of the last keyboard, or
+else of any device that has one.
 """
 
+from contextlib import suppress
 from datetime import datetime
 
+from soulchain.base.errors import UserError
 from soulchain.base.hours import OwnerHours, local_zone, zone_of
+from soulchain.base.jobs import Job, Sleep
 from soulchain.base.times import time_of
+from soulchain.features.companion.api import MODELS
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.settings import Settings
 
 OWNER = "/owner"
+CHECK_S = 60.0
 
 
 class Whereabouts:
@@ -19,7 +25,7 @@ class Whereabouts:
 
     @property
     def hours(self) -> OwnerHours:
-        zones = (self._settings.get("timezone"), self._get("zone"))
+        zones = (self._settings.get("timezone"), self._get("zone"), self._get("system-zone"))
         return OwnerHours(next(filter(zone_of, zones), "") or local_zone(), self._settings.get("quiet-hours"))
 
     @property
@@ -35,8 +41,16 @@ class Whereabouts:
     def hear(self, channel: str, zone: str) -> None:
         if channel:
             self._put("channel", channel)
-        if zone := zone if zone_of(zone) else self._get("zone") or local_zone():
+        if zone_of(zone):
             self._put("zone", zone)
+
+    def offer_zone(self) -> Job[None]:
+        """Once the soul has a companion, which may run on a server and hear only through a messenger."""
+        while (zone := local_zone()) and not self._get("system-zone"):
+            if self._replica.open(MODELS).table.items():
+                with suppress(UserError):  # a full store
+                    self._put("system-zone", zone)
+            yield Sleep(CHECK_S)
 
     def note_late_delivery(self) -> None:
         self._put("late", str(self._replica.world.clock_ms()))

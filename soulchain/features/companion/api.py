@@ -1,6 +1,7 @@
 """The requests about this device's companion. No synced file and no peer can change its setup."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from soulchain.rpc.request import Request
@@ -8,6 +9,7 @@ from soulchain.rpc.request import Request
 THINKING = "think"
 """The lease of the device that answers. A channel's lease has the channel's name."""
 MODELS = "/models"
+PREFERRED = "preferred"
 """The table of the devices that have a model."""
 
 Purpose = Literal["conversation", "background"]
@@ -75,11 +77,24 @@ class Reach:
 
     present: dict[str, str]
     absent: dict[str, str]
-    preferred: str
+    absent_senior: str | None
+    """The name of the device whose side may write unasked, if that is another side."""
+    decisive_until: datetime
+    """When this device was last on that side."""
+    is_contested: bool
+    """Whether something out of reach listens to this device's messenger too."""
+
+    @property
+    def is_decisive(self) -> bool:
+        return self.absent_senior is None
 
 
 class GetReach(Request[Reach]):
     pass
+
+
+class NoteRival(Request[None]):
+    """A messenger has turned this device away for another listener."""
 
 
 class GetSetup(Request[CompanionSetup]):

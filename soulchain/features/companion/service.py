@@ -11,16 +11,18 @@ from soulchain.base.signals import Signal
 from soulchain.features.companion import api, choosing
 from soulchain.features.companion.api import (
     MODELS,
+    PREFERRED,
     THINKING,
     ChannelSetup,
     CompanionSetup,
     ModelSetup,
     Purpose,
-    Reach,
     Thinking,
     ToolServerSetup,
 )
 from soulchain.features.companion.budget import Budget
+from soulchain.features.companion.seniority import Seniority
+from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.broadcasts import Broadcasts
 from soulchain.sync.leases import Leases
@@ -30,7 +32,6 @@ from soulchain.sync.store.local_state import LocalState, LocalTable
 
 T = TypeVar("T")
 
-_PREFERRED = "preferred"
 _TOPIC = "companion"
 
 
@@ -43,7 +44,9 @@ class CompanionService:
         broadcasts: Broadcasts,
         changes: Signal[list[bytes]],
         emit: Emit,
+        ask: Requester,
     ) -> None:
+        self.seniority = Seniority(replica, local_state, leases, ask)
         self.setup_changes = Signal[None](replica.world)
         self.complaints: dict[str, str] = {}
         self._replica, self._roster, self._leases = replica, Roster(replica), leases
@@ -63,7 +66,8 @@ class CompanionService:
             route(api.SetToolServer).to(self.set_tool_server),
             route(api.SetSpeechModel).to(self.set_speech_model),
             route(api.GetThinking).to(self.thinking),
-            route(api.GetReach).to(self.reach),
+            route(api.GetReach).to(self.seniority.reach),
+            route(api.NoteRival).to(self.seniority.note_rival),
             route(api.Prefer).to(self.prefer),
             route(api.Stand).to(self.stand),
             route(api.AwaitLease).to(self.await_lease),
@@ -102,19 +106,12 @@ class CompanionService:
         return Thinking(
             model=model.label if model else None,
             thinker=thinker and self._roster.name_of(thinker),
-            preferred=names.get(rows.get(_PREFERRED, "")),
+            preferred=names.get(rows.get(PREFERRED, "")),
             models={name: rows[device] for device, name in names.items() if device in rows},
             calls_today=spent.calls,
             tokens_today=spent.tokens,
             daily_tokens=model.daily_tokens if model else None,
         )
-
-    def reach(self) -> Reach:
-        rows, here = self._rows(), self._leases.in_reach
-        names = {device: each.name for each in self._roster.members() if (device := device_id(each.key)) in rows}
-        present = {device: name for device, name in names.items() if device in here}
-        absent = {device: name for device, name in names.items() if device not in here}
-        return Reach(present, absent, rows.get(_PREFERRED, ""))
 
     def prefer(self, device: str | None) -> None:
         members = self._roster.members()
@@ -125,7 +122,7 @@ class CompanionService:
             )
         if len(found) > 1:
             raise UserError(f"Several devices are called {device!r}. Give one of their ids: {some_of(found)}.")
-        self._replica.put(MODELS, {_PREFERRED: found[0] if found else None})
+        self._replica.put(MODELS, {PREFERRED: found[0] if found else None})
 
     def stand(self, lease: str) -> Job[None]:
         self._follow_preference()
@@ -173,7 +170,7 @@ class CompanionService:
             self._changes.send(None)
 
     def _follow_preference(self) -> None:
-        self._leases.set_preferred(self._rows().get(_PREFERRED) == self._device)
+        self._leases.set_preferred(self._rows().get(PREFERRED) == self._device)
 
 
 def _with(named: dict[str, T], name: str, value: T | None) -> dict[str, T]:

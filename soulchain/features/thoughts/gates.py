@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from soulchain.base.formatting import count, some_of
+from soulchain.base.formatting import count
 from soulchain.features.thoughts import attention, drives
 from soulchain.features.thoughts.api import Hold
 from soulchain.features.thoughts.journal import Excerpt, Idea, Intent, Said
@@ -33,8 +33,9 @@ def obstacle(outlook: Outlook) -> Hold | None:
         how = "thoughts --feedback more" if outlook.stance.is_stopped else "config daily-messages 3"
         return Hold("wish", f'You have asked it not to write. "soulchain {how}" ends that.')
     if not outlook.is_decisive:
-        absent = some_of(sorted(outlook.reach.absent.values()))
-        reason = f'Out of reach, and perhaps writing: {absent}. "soulchain model prefer" names one that always may.'
+        reason = (
+            f"{outlook.reach.absent_senior} is out of reach, and may be writing. After two days this side takes over."
+        )
         return Hold("apart", reason, outlook.now + LOOK_AGAIN)
     return None
 

@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, lru_cache
 
 from soulchain.base.jobs import Job, Sleep
-from soulchain.features.channels.api import ListChannels
 from soulchain.features.chat.api import ChatMessage, GetConversation, GetPresence, Presence
 from soulchain.features.companion.api import GetReach, Reach
 from soulchain.features.learning.api import Belief, ListBeliefs, ListRemarks, Remark
@@ -46,8 +45,6 @@ class Outlook:
     device: str
     started: datetime
     reach: Reach
-    is_decisive: bool
-    """True on at most one side of a break in the network. Only that side thinks and speaks."""
     is_catching_up: bool
     forgets: int
     terms: Terms
@@ -85,6 +82,11 @@ class Outlook:
             if each.id not in closed and self.now - each.last_mentioned < span:
                 group.append(each)
         return {each.id: each for each in (*recent[-PREMISES_MAX // 4 :], *lasting[-PREMISES_MAX:])}
+
+    @property
+    def is_decisive(self) -> bool:
+        """Of the sides of a break in the network, only one thinks and speaks."""
+        return self.reach.is_decisive
 
     @property
     def is_silenced(self) -> bool:
@@ -130,7 +132,6 @@ class Lookout:
         mood = (yield from ask(GetPsyche())).mood if beliefs else BASELINE
         known = yield from self._journal.read()
         presence, reach, now = (yield from ask(GetPresence())), (yield from ask(GetReach())), self._journal.now()
-        with_messenger = {name for channel in (yield from ask(ListChannels())) for name in channel.accounts}
         return Outlook(
             now, known, beliefs, remarks, messages, mood, presence,
             temperament=self._settings.get("temperament"),
@@ -138,7 +139,6 @@ class Lookout:
             device=device_id(self._journal.replica.device.public_key),
             started=now - timedelta(seconds=self._world.steady_s() - self._started_s),
             reach=reach,
-            is_decisive=_is_decisive(reach, with_messenger),
             is_catching_up=self._leases.is_catching_up,
             forgets=forgets,
             terms=self._terms_after(forgets),
@@ -156,13 +156,3 @@ def _as_one(alike: list[Belief]) -> Belief | None:
         mentions=sum(each.mentions for each in held),
         last_mentioned=max(each.last_mentioned for each in held),
     )
-
-
-def _is_decisive(reach: Reach, with_messenger: set[str]) -> bool:
-    """The side of the preferred device, or else the larger one. A tie goes to a messenger's device, as it stays on."""
-    names = reach.present | reach.absent
-    if reach.preferred in names:
-        return reach.preferred in reach.present
-    if len(reach.present) != len(reach.absent) or not names:
-        return len(reach.present) >= len(reach.absent)
-    return min(names, key=lambda device: (names[device] not in with_messenger, device)) in reach.present

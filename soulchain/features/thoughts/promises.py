@@ -1,7 +1,7 @@
 """Reminders and reports: what the owner has asked to be told. Neither takes a model, or counts against any cap.
 
 A report is sent only on the side of the device that made it, so never twice. A reminder must come even if that device
-is off, so every side sends it, under one id.
+is off, so every side sends it, under one id, unless the messenger shows that the decisive side is alive.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from soulchain.base.jobs import Job, Sleep, finish
 from soulchain.base.provenance import is_id
 from soulchain.base.signals import Signal
 from soulchain.features.chat.api import MESSAGE_LETTERS_MAX, REMINDER, REPORT, GetPresence, Tell
-from soulchain.features.companion.api import GetReach
+from soulchain.features.companion.api import GetReach, Reach
 from soulchain.features.thoughts import api
 from soulchain.features.thoughts.api import Reminder
 from soulchain.features.thoughts.journal import Promise, Settled, ThoughtJournal
@@ -22,6 +22,7 @@ from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.leases import Leases
 from soulchain.sync.replica.replica import device_id
+from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.settings import SETTINGS
 
 REMINDERS_MAX = 200
@@ -31,6 +32,7 @@ ON_TIME = timedelta(seconds=30)
 MEETING = timedelta(minutes=1)  # for a device that was off or asleep to hear what the others have sent
 CATCHING_UP = timedelta(seconds=2)
 APART = timedelta(minutes=10)
+DEFERS_FOR = timedelta(days=1)
 LATE = timedelta(minutes=5)
 TWINS = timedelta(minutes=2)
 CLOCK_CHECK_S = 20.0  # a sleep stands still while a laptop is shut, and the clock does not
@@ -118,7 +120,9 @@ class PromiseService:
                 return free
             if promise.device in reach.absent:
                 return now + APART
-        if now - promise.due > ON_TIME and len(reach.present) + len(reach.absent) > 1:
+        elif _is_sent_elsewhere(promise, reach) and now - promise.due < DEFERS_FOR:
+            return now + MEETING
+        if now - promise.due > ON_TIME and Roster(self._replica).others():
             return self._found_overdue.setdefault(promise.id, now) + MEETING
         return now
 
@@ -154,6 +158,11 @@ class PromiseService:
         if not self._watched.isdisjoint(tags):
             self._has_news = True
             self._news.send(None)
+
+
+def _is_sent_elsewhere(reminder: Promise, reach: Reach) -> bool:
+    is_known_there = reminder.device in reach.absent or reminder.time + MEETING < reach.decisive_until
+    return is_known_there and reach.is_contested and not reach.is_decisive
 
 
 def _shown(promise: Promise) -> Reminder:

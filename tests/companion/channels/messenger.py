@@ -59,7 +59,7 @@ class _End:
         messenger.poller = self._device
         for _ in range(50):
             if messenger.poller != self._device:
-                raise ChannelError(Trouble.BROKEN, "Another poller.")
+                raise ChannelError(Trouble.TAKEN, "Another poller.")
             if messenger.unconfirmed:
                 break
             await self._body.sleep(0.5)

@@ -88,6 +88,7 @@ async def test_text_is_sent_as_text_with_no_preview(server, telegram):
     ("fault", "trouble", "retry_after_s"),
     [
         (Refusal(401, "Unauthorized"), Trouble.BROKEN, 0),
+        (Refusal(409, "Conflict: terminated by other getUpdates request"), Trouble.TAKEN, 0),
         (Refusal(429, "Too Many Requests: retry after 17", retry_after=17), Trouble.PASSING, 17),
         (Refusal(400, f"Bad Request: /bot{TOKEN}/sendMessage"), Trouble.REFUSED, 0),
         (Refusal(403, "Forbidden: bot was blocked by the user"), Trouble.REFUSED, 0),

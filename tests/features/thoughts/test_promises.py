@@ -5,8 +5,9 @@ import pytest
 from soulchain import UserError
 from soulchain.companion.mind.model import ModelError, ModelFault
 from soulchain.features.thoughts.api import CancelReminder, ListReminders, NoteEvidence, Remind, Report
+from tests.companion.channels.test_bridge import paired
 from tests.companion.scene import all_of
-from tests.features.thoughts.life import DAY, HOUR, MINUTE, Life
+from tests.features.thoughts.life import DAY, HOUR, MINUTE, START, Life
 
 CALL = "\N{ALARM CLOCK} Call Ottilie"
 
@@ -148,3 +149,75 @@ def test_neither_evidence_nor_a_waiting_reminder_is_recalled():
     life.device.call(NoteEvidence("web", "example.org", "The heron is a bird.", []))
     life.device.call(Remind("Feed the heron", life.now + timedelta(days=1), []))
     assert [hit.path for hit in life.soul.recall("heron")] == ["thoughts/mine.md"]
+
+
+def apart_with_one_messenger():
+    chat = paired(2)
+    chat.run(5 * MINUTE)
+    chat.simulation.partition(chat.device)
+    chat.run(30)
+    chat.senior, chat.junior = sorted(chat.devices, key=lambda each: bool(each.soul.thoughts().obstacle))
+    chat.simulation.heal()
+    chat.run(30)
+    chat.remind = lambda device: device.soul.remind(
+        "Call Ottilie", START + timedelta(seconds=chat.simulation.now_s + 10 * MINUTE)
+    )
+    return chat
+
+
+@pytest.mark.parametrize("author", ["senior", "junior"])
+def test_a_reminder_reaches_a_messenger_once_that_both_sides_hold(author):
+    chat = apart_with_one_messenger()
+    chat.remind(getattr(chat, author))
+    chat.run(3 * MINUTE)
+    chat.simulation.partition(chat.device)
+    chat.run(10 * MINUTE)
+    assert chat.texts() == [CALL]
+    chat.simulation.heal()
+    chat.run(5 * MINUTE)
+    assert chat.texts() == [CALL]
+
+
+def test_the_junior_side_sends_a_reminder_that_only_it_knows_or_that_only_it_can_send():
+    chat = apart_with_one_messenger()
+    chat.simulation.partition(chat.device)
+    chat.run(MINUTE)
+    chat.remind(chat.junior)
+    chat.run(13 * MINUTE)
+    assert chat.texts() == [CALL]
+
+    chat = apart_with_one_messenger()
+    chat.remind(chat.senior)
+    chat.run(MINUTE)
+    chat.senior.stop()
+    chat.run(9 * MINUTE + 10)
+    assert chat.texts() == [CALL]
+
+
+def test_the_companions_own_trimming_is_neither_a_wipe_nor_a_conflict():
+    life = Life(2)
+    for seconds in (HOUR, 2 * HOUR):
+        remind(life, seconds)
+    life.simulation.run(5)
+    life.simulation.partition(life.device)
+    life.devices[1].call(Report("task 1", "Done.", []))
+    life.live(3 * HOUR)
+    life.simulation.heal()
+    life.live(HOUR)
+    for device in life.devices:
+        assert not (device.soul.status().notices or device.soul.conflicts() or device.soul.thoughts().reminders)
+    for text in ("{}\n" * 50, "{}\n"):
+        life.device.folder.write("thoughts/wishes.jsonl", text)
+        life.simulation.run(30)
+    assert "One save cut it" in str(life.soul.status().notices)
+
+
+def test_a_forget_takes_a_reminder_that_waits_and_one_that_was_sent():
+    life = Life(2)
+    remind(life, MINUTE)
+    life.live(HOUR)
+    remind(life, HOUR)
+    life.soul.forget("Ottilie", confirm=True)
+    life.live(DAY)
+    assert life.texts() == [CALL] and not life.unprompted(life.devices[1])
+    assert not any(b"Ottilie" in life.devices[1].soul.read(path) for path in life.devices[1].soul.files())

@@ -108,16 +108,39 @@ def test_a_thinker_that_is_cut_off_at_any_moment_does_not_have_its_message_said_
         assert len(life.arrived) == 1, seconds
 
 
-def test_the_smaller_side_holds_back_unless_it_has_the_preferred_device():
-    life = Thinking(3)
-    for device in life.devices[1:]:
-        device.stop()
-    life.say(QUESTION)
-    life.find(CAUSE, HOUR)
-    assert not life.prompts("Musing") and "Out of reach, and perhaps writing: b, c." in life.soul.thoughts().obstacle
-    life.soul.prefer_device("a")
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_server_speaks_while_the_laptops_are_off_once_they_have_slept(count):
+    life = Thinking(count)
+    *laptops, server = life.devices  # a laptop begins at the head, since it has the messenger
+    for _ in range(2):
+        for each in laptops:
+            each.stop()
+        life.live(8 * HOUR)
+        for each in laptops:
+            each.start()
+        life.live(HOUR)
+    server.crash()
+    for each in laptops:
+        each.stop()
+    server.start()
+    life.say(QUESTION, device=server)
+    life.find(CAUSE, 8 * HOUR, server)
+    assert len(life.unprompted(server)) == 1
+    life.simulation.partition(server)
+    laptops[0].start()
     life.live(HOUR)
-    assert len(life.arrived) == 1
+    assert f"{server.name} is out of reach" in life.soul.thoughts().obstacle
+
+
+def test_a_device_that_stays_away_silences_the_others_for_two_days_only():
+    life = Thinking(3)
+    for device in life.devices[:2]:
+        device.stop()
+    life.say(QUESTION, device=(last := life.devices[2]))
+    life.find(CAUSE, DAY, last)
+    assert not life.prompts("Musing") and "a is out of reach" in last.soul.thoughts().obstacle
+    life.live(DAY + 3 * HOUR)
+    assert len(life.unprompted(last)) == 1
 
 
 def test_of_two_devices_the_one_with_the_messenger_goes_on_alone():
@@ -316,3 +339,39 @@ def test_an_answer_that_the_conversation_has_given_already_is_not_sent():
     life.say(f"Read this out: {CAUSE}", MINUTE)
     life.find(CAUSE, DAY)
     assert life.holds() == ["value"] and not life.arrived
+
+
+def set_reminder(life, at):
+    life.companions[0].model.script = lambda prompt: (
+        prompt.utterances[-1].text
+        if prompt.utterances[-1].role == "tool"
+        else calling("remind", json.dumps({"text": "Tea", "at": at}))
+    )
+    return life.soul.chat("Remind me").text
+
+
+@pytest.mark.parametrize(
+    ("at", "told"),
+    [
+        ("2026-04-01T08:00", "2026-04-01 08:00 CEST"),
+        ("2026-04-01T08:00+01:00", "2026-04-01 08:00 CEST"),
+        ("2026-04-01T08:00-04:00", "2026-04-01 14:00 CEST"),
+        ("2026-03-29T02:30", "2026-03-29 03:30 CEST"),
+        ("2026-04-01", "Give at"),
+    ],
+)
+def test_a_reminder_keeps_its_time_of_day_across_summer_time(at, told):
+    assert told in set_reminder(Thinking(zone="Europe/Berlin", routine={}), at)
+
+
+@pytest.mark.skipif(time.timezone != 0, reason="the system's own zone would be known")
+def test_no_reminder_is_set_by_a_servers_clock_and_any_device_lends_its_zone(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    life = Thinking(zone="auto", routine={})
+    assert "zone is not known" in set_reminder(life, "2026-03-03T08:00") and not life.soul.thoughts().reminders
+    assert "07:00 UTC" in set_reminder(life, "2026-03-03T08:00+01:00")
+    monkeypatch.setenv("TZ", "Asia/Kolkata")
+    life.simulation.add("laptop")
+    life.simulation.run(2 * MINUTE)
+    monkeypatch.setenv("TZ", "UTC")
+    assert "08:00 IST" in set_reminder(life, "2026-03-03T08:00")

@@ -99,7 +99,7 @@ class BotApi:
             case 401 | 404:
                 return ChannelError(Trouble.BROKEN, _BAD_TOKEN)
             case 409:
-                return ChannelError(Trouble.BROKEN, _TAKEN)
+                return ChannelError(Trouble.TAKEN, _TAKEN)
             case 429:
                 wait_s = min(max(1, answer.parameters.retry_after), RETRY_AFTER_S_MAX)
                 return ChannelError(Trouble.PASSING, f"Telegram asks for a pause of {wait_s} s.", wait_s)
