@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.base.jobs import Job
+from soulchain.base.jobs import Job, finish
 from soulchain.base.tasks import Errand
 from soulchain.base.world import World
 from soulchain.features.approvals import api as approvals
@@ -183,7 +183,7 @@ class DeviceAssembly(Assembly):
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
         self.companion = companion_service = CompanionService(
-            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self.router.answer
+            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self._with_messenger
         )
         self._thinking, self._seniority = companion_service.thinking, companion_service.seniority
         contributions = StatusSources(
@@ -261,6 +261,9 @@ class DeviceAssembly(Assembly):
         core = self._core
         log = ConversationLog(core.replica, core.files, core.catalog)
         return Conversation(core.replica, log, core.leases, core.broadcasts, core.changes, self.router.answer)
+
+    def _with_messenger(self) -> set[str]:
+        return {name for each in finish(self.router.answer(channels.ListChannels())) for name in each.accounts}
 
     def _chat(self) -> list[Route]:
         from soulchain.features.chat.outbox import OutboxService
@@ -404,7 +407,7 @@ class DeviceAssembly(Assembly):
 
         core, device = self._core, self._core.broadcasts.sender.device
         return TaskService(
-            self._task_book, core.local_state, core.leases, device, mask, lambda: self.is_running
+            self._task_book, core.local_state, core.leases, device, mask, lambda: self.is_running, self.router.answer
         ).routes()
 
     def _task_work(self) -> list[Route]:

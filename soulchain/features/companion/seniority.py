@@ -5,16 +5,15 @@ goes to its end. Each knows its own place, and can only think the others further
 both hold the head. The one exception keeps a lost device from silencing the rest: after days, they move it themselves.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
-from soulchain.base.jobs import Job, Sleep, finish
+from soulchain.base.jobs import Job, Sleep
 from soulchain.base.times import time_of
-from soulchain.features.channels.api import ListChannels
 from soulchain.features.companion.api import MODELS, PREFERRED, Reach
-from soulchain.rpc.request import Requester
 from soulchain.sync.leases import Leases
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
@@ -33,8 +32,11 @@ class _Note(Struct, frozen=True):
 
 
 class Seniority:
-    def __init__(self, replica: Replica, local_state: LocalState, leases: Leases, ask: Requester) -> None:
-        self._replica, self._world, self._leases, self._ask = replica, replica.world, leases, ask
+    def __init__(
+        self, replica: Replica, local_state: LocalState, leases: Leases, with_messenger: Callable[[], set[str]]
+    ) -> None:
+        self._replica, self._world, self._leases = replica, replica.world, leases
+        self._with_messenger = with_messenger
         self._device, self._notes = device_id(replica.device.public_key), LocalTable(local_state, "seniority", _Note)
         self._met_ms = 0
         self._heard_s: dict[str, float] = {}
@@ -73,8 +75,7 @@ class Seniority:
 
     def _head(self, names: dict[str, str]) -> str:
         """Of equals, one with a messenger is likely to stay on."""
-        preferred = self._rows().get(PREFERRED)
-        with_messenger = {name for channel in finish(self._ask(ListChannels())) for name in channel.accounts}
+        preferred, with_messenger = self._rows().get(PREFERRED), self._with_messenger()
         return min(names, key=lambda it: (self._place_of(it), it != preferred, names[it] not in with_messenger, it))
 
     def _move_back(self, device: str) -> None:

@@ -1,5 +1,6 @@
 """This device's side of the companion. The setup is local state, and the soul learns only the model's name."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -22,7 +23,6 @@ from soulchain.features.companion.api import (
 )
 from soulchain.features.companion.budget import Budget
 from soulchain.features.companion.seniority import Seniority
-from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.broadcasts import Broadcasts
 from soulchain.sync.leases import Leases
@@ -44,9 +44,9 @@ class CompanionService:
         broadcasts: Broadcasts,
         changes: Signal[list[bytes]],
         emit: Emit,
-        ask: Requester,
+        with_messenger: Callable[[], set[str]],
     ) -> None:
-        self.seniority = Seniority(replica, local_state, leases, ask)
+        self.seniority = Seniority(replica, local_state, leases, with_messenger)
         self.setup_changes = Signal[None](replica.world)
         self.complaints: dict[str, str] = {}
         self._replica, self._roster, self._leases = replica, Roster(replica), leases
