@@ -128,6 +128,27 @@ def test_a_command_that_never_ends_is_stopped_with_its_children(use, monkeypatch
     )
 
 
+@sandboxed
+@pytest.mark.parametrize(
+    ("limit", "value", "command", "said"),
+    [
+        (
+            "MEMORY_SHARE_MAX",
+            (60 << 20) / psutil.virtual_memory().total,
+            "head -c 150M /dev/zero | sort | sleep 9",
+            "memory",
+        ),
+        ("PROCESSES_MAX", 10, "for n in $(seq 20); do sleep 9 & done; wait", "10 processes"),
+        ("DISK_BYTES_MAX", 1 << 20, "head -c 60M /dev/zero > large; sleep 9", "of the disk"),
+        ("SCRATCH_BYTES_MAX", 1 << 20, "head -c 2M /dev/zero > /dev/shm/large", "No space"),
+        ("SCRATCH_BYTES_MAX", 1 << 20, "echo a > /dev/null && echo a > /dev/large", "Read-only"),
+    ],
+)
+def test_a_command_that_takes_too_much_fails(use, monkeypatch, limit, value, command, said):
+    monkeypatch.setattr(sandbox, limit, value)
+    assert said in use("run_command", command=command)
+
+
 def test_without_its_sandbox_a_command_does_not_run(use, project, monkeypatch):
     monkeypatch.setattr(sandbox.shutil, "which", lambda *_, **__: None)
     assert "no sandbox" in use("run_command", command="touch made") and not (project / "made").exists()
