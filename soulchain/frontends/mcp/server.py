@@ -16,6 +16,7 @@ from soulchain.frontends.mcp.link import SoulOpener
 from soulchain.frontends.mcp.memory import serve_memory
 from soulchain.frontends.mcp.psyche import serve_psyche
 from soulchain.frontends.mcp.schemas import PlainSchemaServer
+from soulchain.frontends.mcp.thoughts import serve_thoughts
 from soulchain.frontends.mcp.upkeep import serve_upkeep
 from soulchain.sync.home import Home
 
@@ -44,8 +45,9 @@ def serve(
     )
     serve_graph(server, link)
     serve_memory(server, link, only_folder)
-    if only_folder in (None, MAIN):  # beliefs are kept in the main folder
+    if only_folder in (None, MAIN):  # beliefs and thoughts are kept in the main folder
         serve_learning(server, link)
+        serve_thoughts(server, link)
     serve_psyche(server, link)
     serve_upkeep(server, link)
     serve_checks(server, link, only_folder)

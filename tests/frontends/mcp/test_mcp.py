@@ -183,6 +183,14 @@ def test_an_agent_can_see_its_personality_and_only_propose_a_change(process, ser
     assert {each["name"]: each["score"] for each in server.call("health")["dimensions"]}["bond"] == 50
 
 
+def test_an_agent_can_see_the_thoughts(process, serve):
+    laptop = process("laptop")
+    laptop.init()
+    laptop.ask("thoughts", "--feedback", "stop")
+    seen = serve(*server_of(laptop)).call("thoughts")
+    assert seen["is_stopped"] and seen["pool"] == seen["reminders"] == []
+
+
 def test_a_server_keeps_to_its_folder_and_recalls_from_all(process, serve, tmp_path):
     laptop = process("laptop")
     laptop.write("MEMORY.md", "- the home port is Leith\n")
