@@ -39,7 +39,7 @@ they do not see the cues. Claim nothing that the cues do not show.
 - should_look_it_up: whether the premise is still unanswered, and a search could answer it."""
 
 _READ = """\
-A person's AI companion sometimes writes to them unasked. The input is JSON with one message from the person, in any \
+A person's AI companion sometimes writes to them unasked. The input is JSON with the person's latest words, in any \
 language. is_feedback is true only if they plainly ask to get such messages less often ("less"), more often or again \
 ("more"), or no longer ("stop"). A mere reply, thanks, or a word about reminders or anything else is no feedback. \
 is_about_one_subject is true if the wish concerns only the subject of the companion's last message."""
@@ -61,10 +61,9 @@ _IMPULSES: dict[Impulse, str] = {
 async def muse(faculties: Faculties) -> datetime | None:
     """Feedback comes first, so that nothing is sent after a "stop"."""
     body, tokens = faculties.body, min(TEXT_TOKENS_MAX, Room(faculties.model.context_tokens).input // 10)
-    while reaction := await body.ask(NextReaction()):
+    while reaction := await body.ask(NextReaction()) or (pondering := await body.ask(Ponder())).unread:
         given = {"message": cut(reaction.text, 5 * tokens), "follows_an_unasked_message": reaction.follows_impulse}
         await body.ask(ReadReaction(reaction, *await _ask(faculties, _READ, given, FeedbackReading)))
-    pondering = await body.ask(Ponder())
     if not (workspace := pondering.workspace):
         return pondering.due
     musing, cost = await _ask(faculties, _MUSE, _as_data(workspace, tokens), Musing)

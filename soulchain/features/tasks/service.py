@@ -13,6 +13,8 @@ from soulchain.features.tasks import api
 from soulchain.features.tasks.api import Task, TaskCall, TaskCost, TaskFolder
 from soulchain.features.tasks.book import ID_BYTES, TaskBook, TaskFile
 from soulchain.features.tasks.log import Ended, Started
+from soulchain.features.thoughts.api import Retract
+from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.leases import Leases
 from soulchain.sync.replica.replica import device_id
@@ -36,9 +38,10 @@ class TaskService:
         device: str,
         mask: Callable[[str], tuple[str, list[str]]],
         is_running: Callable[[], bool],
+        ask: Requester,
     ) -> None:
         self._book, self._replica, self._roster = book, book.replica, Roster(book.replica)
-        self._folders = LocalTable(local_state, "task folders", TaskFolder)
+        self._folders, self._ask = LocalTable(local_state, "task folders", TaskFolder), ask
         self._leases, self._device, self._mask, self._is_running = leases, device, mask, is_running
 
     def routes(self) -> list[Route]:
@@ -84,6 +87,7 @@ class TaskService:
         with self._replica.database.transaction():
             self._book.append(file, Ended, task.cost, state="cancelled")
             self._book.close(task.id)
+        yield from self._ask(Retract(file.lines[-1].id))  # its question, if that has yet to be sent
 
     def decide(self, id: str, call: TaskCall, is_approved: bool) -> Job[None]:
         file = yield from self._find(id)

@@ -20,7 +20,7 @@ from soulchain.features.tasks.api import Task, TaskCall, TaskCost, TaskPlan, Tas
 from soulchain.features.tasks.book import Assignment, TaskBook, TaskFile
 from soulchain.features.tasks.evidence import judged
 from soulchain.features.tasks.log import AnyLine, Ended, Planned, StepBegun, StepMoved, digest_of
-from soulchain.features.thoughts.api import NoteEvidence, Report
+from soulchain.features.thoughts.api import NoteEvidence, Report, Retract
 from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.forgetting.task import ForgetTask
@@ -116,7 +116,9 @@ class WorkService:
             is_late = time_of(world.clock_ms()) - asked.time > DECISION_PATIENCE
             return self._book.decision_on(self._require(id)) or ("no" if is_late else None)
 
-        if (given := (yield from wait_for(word, self._book.changes))) == "yes":
+        given = yield from wait_for(word, self._book.changes)
+        yield from self._ask(Retract(asked.id))
+        if given == "yes":
             self._append(self._require(id), StepMoved, state="running")
         else:
             self._append(self._require(id), StepMoved, state="refused", result=api.DECLINED)

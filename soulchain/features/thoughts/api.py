@@ -125,6 +125,12 @@ class Report(Request[None]):
     sources: list[str]
 
 
+class Retract(Request[None]):
+    """The report with this `key`, unless it has been told."""
+
+    key: str
+
+
 class Remind(Request[Reminder]):
     text: str
     when: datetime

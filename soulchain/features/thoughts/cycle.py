@@ -13,6 +13,7 @@ from soulchain.features.learning.api import Belief
 from soulchain.features.thoughts import attention, cycle_api, drives, gates, pool
 from soulchain.features.thoughts.attention import Focus
 from soulchain.features.thoughts.cycle_api import Cue, Musing, Pondering, Workspace
+from soulchain.features.thoughts.feedback import unread_words
 from soulchain.features.thoughts.journal import (
     Excerpt,
     Ground,
@@ -51,7 +52,8 @@ class CycleService:
         ripe = [idea for idea in pool.living(outlook).values() if pool.state_of(outlook, idea) == "ripe"]
         for idea in sorted(ripe, key=lambda idea: (not idea.is_answer, -idea.worth, idea.time)):
             if not (hold := gates.hold_of(outlook, idea)):
-                return Pondering(None, self._advance(outlook, idea))
+                unread = unread_words(outlook.known, outlook.remarks, self._journal)
+                return Pondering(None, None if unread else self._advance(outlook, idea), unread)
             dues.append(hold.until)
         if not outlook.is_silenced and (focus := attention.focus_of(outlook)):
             due = attention.free_from(outlook, focus)

@@ -74,6 +74,8 @@ class Pondering:
     workspace: Workspace | None
     due: datetime | None
     """Without a workspace: when there may be something to do, though nothing has changed."""
+    unread: Reaction | None = None
+    """A message is ready, but these words may ask for none. They are to be read first."""
 
 
 class Ponder(Request[Pondering]):

@@ -6,10 +6,11 @@ A model reads a message for feedback in a call that holds nothing else, so no to
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import takewhile
 
 from soulchain.base.jobs import Job, finish
 from soulchain.features.chat.api import REMINDER, REPORT, ChatMessage, Cost, GetConversation, Withdraw
-from soulchain.features.learning.api import ListRemarks
+from soulchain.features.learning.api import ListRemarks, Remark
 from soulchain.features.thoughts import api, cycle_api
 from soulchain.features.thoughts.api import Impulse, Wish
 from soulchain.features.thoughts.cycle_api import FeedbackReading, Reaction
@@ -21,6 +22,7 @@ EAGERNESS_MIN, EAGERNESS_MAX = -3, 2
 MESSAGES_SEARCHED = 30
 REMARKS_SEARCHED = 200
 REPLIES_READ = 2
+SWEPT_LETTERS_MAX = 200
 REACTS_WITHIN = timedelta(days=3)
 READ_WITHIN = timedelta(days=14)
 
@@ -47,6 +49,20 @@ def stance_of(known: Happenings) -> Stance:
         else:
             stance.eagerness = max(EAGERNESS_MIN, min(EAGERNESS_MAX, stance.eagerness + step))
     return stance
+
+
+def unread_words(known: Happenings, remarks: list[Remark], journal: ThoughtJournal) -> Reaction | None:
+    """All in one call, since the conversation's model may have missed a wish, or have no tool to point it out."""
+
+    def is_read(message: str) -> bool:
+        return bool(known.find(ThoughtRound, journal.name("reaction", message)))
+
+    latest_wish = known.of(Feedback)[-1:]
+    newest_first = sorted(remarks, key=lambda each: each.time, reverse=True)
+    since = takewhile(lambda each: not is_read(f"until {each.id}"), newest_first)
+    unread = [each for each in since if not is_read(each.id) and all(each.time > it.time for it in latest_wish)]
+    text = "\n".join(each.text[:SWEPT_LETTERS_MAX] for each in reversed(unread))
+    return Reaction(f"until {unread[0].id}", text, follows_impulse=False) if unread else None
 
 
 class FeedbackService:

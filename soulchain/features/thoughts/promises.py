@@ -56,6 +56,7 @@ class PromiseService:
     def routes(self) -> list[Route]:
         return [
             route(api.Report).to(self.report),
+            route(api.Retract).to(self.retract),
             route(api.Remind).to(self.remind),
             route(api.ListReminders).to(self.reminders),
             route(api.CancelReminder).to(self.cancel),
@@ -67,6 +68,10 @@ class PromiseService:
         name, known = self._journal.name(REPORT, key), (yield from self._journal.read())
         if text.strip() and not (known.find(Promise, name) or known.find(Settled, name)):
             self._promise(name, REPORT, text[:MESSAGE_LETTERS_MAX], self._journal.now(), sources)
+
+    def retract(self, key: str) -> Job[None]:
+        if promise := (yield from self._journal.read()).find(Promise, self._journal.name(REPORT, key)):
+            self._journal.close(promise)
 
     def remind(self, text: str, when: datetime, sources: list[str]) -> Job[Reminder]:
         open_ones, now, zone = (yield from self.reminders()), self._journal.now(), self._hours().tzinfo

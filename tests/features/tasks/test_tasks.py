@@ -310,3 +310,15 @@ def test_a_no_to_a_needless_step_does_not_fail_a_task_whose_check_succeeds(proje
     rig = Rig(project, script, edits=True, commands="unsandboxed")
     rig.run()
     assert rig.decide(is_approved=False).state == "done" and "did not run web__send" in rig.told[-1]
+
+
+@pytest.mark.parametrize("ending", ["yes", "cancel"])
+def test_a_question_that_was_settled_in_the_night_is_not_sent_in_the_morning(project, ending):
+    script = working(plan(call("list_files")), move(call("create_file", path="new", text="x")), move(report="No."))
+    rig = Rig(project, script, edits=True)
+    rig.soul.configure("timezone", "UTC")
+    rig.soul.configure("quiet-hours", "8-12")
+    assert rig.run().state == "asking" and not rig.told
+    rig.decide(is_approved=True) if ending == "yes" else rig.other.soul.cancel_task(rig.id)
+    rig.simulation.live(5 * 3600)
+    assert len(rig.told) == (ending == "yes") and "needs your yes" not in str(rig.told)

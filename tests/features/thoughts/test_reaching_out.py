@@ -265,6 +265,18 @@ def test_stop_in_plain_words_ends_messages_and_thinking_until_more():
     assert len(life.arrived) == 1
 
 
+def test_a_stop_that_no_tool_points_out_holds_too_and_an_outdated_one_does_not():
+    for is_outdated in (False, True):
+        life = Thinking()
+        for text in ("Hello", "もう連絡しないで", "Good night"):
+            life.say(text, MINUTE)
+        if is_outdated:
+            life.soul.give_feedback("more")
+        life.dwell_on("sailing")
+        life.live(DAY)
+        assert len(life.arrived) == is_outdated and len(life.prompts("FeedbackReading")) == 1
+
+
 def test_enough_about_that_drops_one_subject():
     life = Thinking()
     life.dwell_on("sailing")
