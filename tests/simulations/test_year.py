@@ -27,7 +27,7 @@ def test_a_companion_stays_itself_into_its_second_month(monkeypatch):
 @pytest.mark.parametrize(
     ("owner", "name", "bug", "finding"),
     [
-        (relating, "may_end", lambda new, old: False, "the beliefs give"),
+        (relating, "may_end", lambda new, old, topic: False, "the beliefs give"),
         (Grounding, "fault_of", lambda self, text, sources, share_min: "", "holds an invention"),
     ],
 )
