@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 
 from soulchain.base.errors import UserError
-from soulchain.base.hours import local_zone
 from soulchain.features.companion.api import ModelSetup
 from soulchain.frontends.cli.chart import Chart, chart_option
 from soulchain.frontends.cli.options import json_option, open_soul, soul_name, soul_option
@@ -77,9 +76,7 @@ def lab(
     own, setup = _own_soul(is_copied=not sample)
     if tokens_max and not setup:
         raise UserError('This device has no model. Run "soulchain model use", or leave out --real-model.')
-    specimen = own or sample_soul(local_zone() or "UTC")
-    if specimen.settings["timezone"] == "auto":
-        specimen = replace(specimen, settings=specimen.settings | {"timezone": local_zone() or "UTC"})
+    specimen = own or sample_soul()
     if setup and setup.daily_tokens:
         specimen = replace(specimen, settings=specimen.settings | {DAILY_TOKENS: str(setup.daily_tokens)})
 

@@ -9,7 +9,7 @@ from random import Random
 from typing import Protocol
 
 from soulchain.base.errors import UserError
-from soulchain.base.hours import zone_of
+from soulchain.base.hours import local_zone, zone_of
 from soulchain.client.soul import Soul
 from soulchain.companion.mind.calls import input_tokens_of, tokens_of
 from soulchain.companion.mind.model import Completion, ModelError, Prompt, ToolCall, Utterance
@@ -100,6 +100,8 @@ class Experiment:
         self._scenario, self._events, self._chance = scenario, list(scenario.unrolled()), Random(seed)
         self._model = model or StandIn(self._events)
         settings = _USUAL | specimen.settings | scenario.settings_as_text | (changes or {})
+        if settings["timezone"] == "auto":
+            settings["timezone"] = local_zone() or "UTC"
         zone = zone_of(settings["timezone"]) or UTC
         self.record = LabRecord(specimen, settings, zone, specimen.present)
         self._simulation = Simulation(seed)

@@ -95,6 +95,8 @@ class LabReport:
     """The first is the rest of the present day."""
     is_cut_short: bool
     """Whether a real model's tokens ran out."""
+    begins_stopped: bool
+    """Whether the owner had told the real companion to stop."""
     partitions: int
     restarts: int
     messages: list[Arrival]
@@ -157,6 +159,7 @@ def report_of(record: LabRecord) -> LabReport:
         settings=record.settings,
         days=_days(record, messages),
         is_cut_short=record.is_cut_short,
+        begins_stopped=record.glimpses[0].thoughts.is_stopped,
         partitions=sum(bool(each.partition) for _, each in record.events),
         restarts=sum(bool(each.restart) for _, each in record.events),
         messages=messages,
@@ -206,8 +209,9 @@ def _words(text: str) -> list[str]:
 
 def _repeats(messages: list[Arrival]) -> int:
     def is_alike(earlier: Arrival, later: Arrival) -> bool:
-        matcher = SequenceMatcher(None, _words(earlier.text), _words(later.text), autojunk=False)
-        return later.time - earlier.time < REPEATS_WITHIN and matcher.ratio() >= ALIKE_FROM
+        if later.time - earlier.time >= REPEATS_WITHIN:
+            return False
+        return SequenceMatcher(None, _words(earlier.text), _words(later.text), autojunk=False).ratio() >= ALIKE_FROM
 
     return sum(any(is_alike(earlier, each) for earlier in messages[:at]) for at, each in enumerate(messages))
 

@@ -58,6 +58,8 @@ def say_outcome(outcome: LabOutcome) -> None:
         if len(run.messages) > MESSAGES_SHOWN:
             say(f"  and {len(run.messages) - MESSAGES_SHOWN:,} more, which --json lists")
     say()
+    if first.begins_stopped:
+        say("You have told your companion to stop writing, and the copy keeps to that. Try --sample.")
     if any(run.is_cut_short for run in runs):
         say("The tokens ran out before the last day. Give --real-model more, or --days fewer.")
     for line in [f"The model was {outcome.model}. The tools were simulated."] if outcome.model else _SCRIPTED:

@@ -41,7 +41,7 @@ SEED = """\
 """
 
 
-def sample_soul(zone: str) -> Specimen:
+def sample_soul(zone: str = "auto") -> Specimen:
     past = Experiment(Specimen({layout.SEED: SEED.encode()}, {"timezone": zone}, BORN), built_in("sample"))
     past.run()
     return copy_of(past.soul, past.now)

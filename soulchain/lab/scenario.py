@@ -165,6 +165,7 @@ def _parsed(content: bytes) -> Scenario:
 def _event_of(table: dict[str, Any], days: int) -> LabEvent:
     if isinstance(table.get("time"), dt.time):
         table["time"] = table["time"].isoformat()
+    table |= {name: value.lower() for name in _CHOICES if isinstance(value := table.get(name), str)}
     event = _converted(table, LabEvent)
     actions, results = ([name for name in names if name in table] for names in (_ACTIONS, ("tool", "web")))
     if not (actions or results):

@@ -2,11 +2,14 @@ import json
 import socket
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
 from soulchain import Soul
+from soulchain.lab.specimen import copy_of
 from soulchain.sync.home import Home
+from soulchain.testing import Simulation
 from soulchain.testing.scripts import emptiest
 from tests.companion.fake_openai import FakeOpenAi, Refusal, Reply
 
@@ -101,6 +104,15 @@ def test_two_settings_stand_side_by_side(laptop, boiler, tmp_path):
     assert {"daily-messages=3 daily-messages=0", "Silence messages 1 0", "repeated 0 0"} <= set(rows)
     assert "relief valve" in shown and "\x1b" not in shown and "The model is scripted" in shown
     assert (tmp_path / "lab.svg").read_text().count("<polyline") == 2
+
+
+def test_the_copy_has_the_main_folders_texts_and_thaws():
+    device = Simulation().add("laptop", {"notes/ä.md": "Grüße\r\n", "photo.png": b"\x89PNG\0\0\1"})
+    device.add_folder("work")
+    device.soul.write("work://plan.md", "Dig.\n")
+    device.soul.freeze()
+    copy = copy_of(device.soul, datetime.now(UTC))
+    assert copy.files == {"notes/ä.md": "Grüße\r\n".encode()} and copy.settings["frozen"] == "off"
 
 
 @pytest.mark.slow

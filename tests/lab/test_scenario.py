@@ -35,7 +35,7 @@ def happenings(scenario):
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
-        CLEAN.replace('"9:30"', "09:30:00").replace("= 5", '= "5"'),
+        CLEAN.replace('"9:30"', "09:30:00").replace("= 5", '= "5"') + 'means = "Fact"',
     ],
 )
 def test_a_repeat_takes_the_texts_in_turn_however_the_file_was_saved(read, content):
