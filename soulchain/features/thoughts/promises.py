@@ -50,6 +50,7 @@ class PromiseService:
         self._journal, self._replica, self._leases, self._ask, self._mask = journal, journal.replica, leases, ask, mask
         self._news, self._has_news = Signal[None](self._replica.world), False
         self._found_overdue: dict[str, datetime] = {}
+        self._awaited: set[str] = set()  # devices out of reach, whose reports wait
         self._watched = {self._replica.keys.tag(path) for path in (layout.WISHES, SETTINGS)}
         changes.connect(self._follow)
 
@@ -102,7 +103,7 @@ class PromiseService:
         return _shown(found[0])
 
     def keep(self) -> Job[datetime | None]:
-        self._has_news, later = False, []
+        self._has_news, self._awaited, later = False, set(), []
         for promise in (yield from self._open()):
             if (due := self._due(promise, now := self._journal.now())) > now:
                 later.append(due)
@@ -111,7 +112,7 @@ class PromiseService:
         return min(later, default=None)
 
     def await_promise(self, due: datetime | None) -> Job[None]:
-        while not (self._has_news or (due and due <= self._journal.now())):
+        while not (self._has_news or self._awaited & self._leases.in_reach or (due and due <= self._journal.now())):
             yield Sleep(CLOCK_CHECK_S if due else 3600, self._news)
 
     def _due(self, promise: Promise, now: datetime) -> datetime:
@@ -124,6 +125,7 @@ class PromiseService:
             if (free := self._hours().free_from(now)) > now:
                 return free
             if promise.device in reach.absent:
+                self._awaited.add(promise.device)
                 return now + APART
         elif _is_sent_elsewhere(promise, reach) and now - promise.due < DEFERS_FOR:
             return now + MEETING

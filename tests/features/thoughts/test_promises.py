@@ -144,6 +144,18 @@ def test_a_report_that_waits_on_both_sides_of_a_partition_is_sent_by_one():
     assert life.texts() == ["Done."]
 
 
+def test_a_report_comes_soon_after_its_device_is_back():
+    life = Life(2)
+    life.until("2026-03-03T07:00Z")
+    life.devices[1].call(Report("task 1", "Done.", []))
+    life.live(MINUTE)
+    life.devices[1].stop()
+    life.until("2026-03-03T08:01Z")
+    life.devices[1].start()
+    life.simulation.run(2 * MINUTE)
+    assert life.texts() == ["Done."]
+
+
 def test_neither_evidence_nor_a_waiting_reminder_is_recalled():
     life = Life(files={"thoughts/mine.md": "The heron is back.\n"})
     life.device.call(NoteEvidence("web", "example.org", "The heron is a bird.", []))
