@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.base.jobs import Job, finish
+from soulchain.base.jobs import Job
 from soulchain.base.tasks import Errand
 from soulchain.base.world import World
 from soulchain.features.approvals import api as approvals
@@ -18,22 +18,13 @@ from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
 from soulchain.features.archives import api as archives
 from soulchain.features.bundles import api as bundles
 from soulchain.features.bundles.service import BundleService
-from soulchain.features.channels import api as channels
-from soulchain.features.chat import api as chat
-from soulchain.features.chat import turn_api as turns
-from soulchain.features.chat.owner import Whereabouts
-from soulchain.features.companion import api as companion
 from soulchain.features.companion.service import CompanionService
-from soulchain.features.correction import api as correction
 from soulchain.features.devices import api as devices
 from soulchain.features.devices.other_words import OtherWords
 from soulchain.features.devices.service import DeviceService, KeeperDeviceService
 from soulchain.features.doctor import api as doctor
 from soulchain.features.doctor.observer import Observer
 from soulchain.features.doctor.service import DoctorService
-from soulchain.features.drift import api as drift
-from soulchain.features.drift import exam_api as exams
-from soulchain.features.drift import watching
 from soulchain.features.files import api as files
 from soulchain.features.files.service import FileService
 from soulchain.features.folders import api as folders
@@ -41,11 +32,9 @@ from soulchain.features.folders.service import FolderService
 from soulchain.features.forget import api as forget
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.service import ForgetService
-from soulchain.features.founding import api as founding
 from soulchain.features.graph import api as graph
 from soulchain.features.graph.notices import GraphNotices
 from soulchain.features.graph.service import GraphService
-from soulchain.features.health import api as health
 from soulchain.features.heartbeat.task import Heartbeat
 from soulchain.features.history import api as history
 from soulchain.features.ignored import api as ignored
@@ -57,21 +46,13 @@ from soulchain.features.memory import api as memory
 from soulchain.features.memory.notices import remark_on_date
 from soulchain.features.memory.waiting_turns import WaitingTurns
 from soulchain.features.phone import api as phone
-from soulchain.features.psyche import api as psyche
-from soulchain.features.psyche.proposals import PersonalityProposals
-from soulchain.features.psyche.store import PsycheStore
 from soulchain.features.skipping import api as skipping
 from soulchain.features.skipping.service import SkippingService
 from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
-from soulchain.features.tasks import api as tasks
-from soulchain.features.tasks import work_api as task_work
-from soulchain.features.thoughts import api as thoughts
-from soulchain.features.thoughts import cycle_api as thought_cycle
-from soulchain.features.upkeep import api as upkeep
-from soulchain.features.upkeep import switch
 from soulchain.features.verify import api as verify
+from soulchain.node.mind_assembly import MindAssembly
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
 from soulchain.rpc.wire import OTHER_RELEASE
@@ -83,11 +64,8 @@ from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
 
 if TYPE_CHECKING:
-    from soulchain.features.chat.conversation import Conversation
-    from soulchain.features.drift.service import DriftService
     from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
-    from soulchain.features.tasks.book import TaskBook
 
 T = TypeVar("T")
 
@@ -159,13 +137,13 @@ class DeviceAssembly(Assembly):
         device_service = DeviceService(replica, core.peers)
         preview = Preview(replica, core.guard, core.mounts, core.selection, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
-        self._psyche_store = PsycheStore(replica, core.files, core.guard, core.peers)
-        self._personality_proposals = PersonalityProposals(replica, self._psyche_store, self.router.answer)
+        self._mind = mind = MindAssembly(core, self.router, lambda: self.is_running)
+        self.companion = mind.companion
         sources: list[approvals.ProposalSource] = [
             AxiomChanges(replica, core.guard),
             ProposedFiles(replica, core.files, core.tracker),
             forget_service,
-            self._personality_proposals,
+            mind.personality_proposals,
         ]
         self._waiting_turns = WaitingTurns(core.local_state)
         core.tasks.add(self._waiting_turns)
@@ -177,15 +155,9 @@ class DeviceAssembly(Assembly):
             core.tasks.add(migration := Migration(core, predecessor))
             sources.append(migration)
             blockers.append(migration.blockers)
-        approval_service = ApprovalService(
-            sources, core.settings, core.catch_up, lambda what: self._drift.keep_before(what)
-        )
+        approval_service = ApprovalService(sources, core.settings, core.catch_up, mind.keep_snapshot_before)
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
-        self.companion = companion_service = CompanionService(
-            replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self._with_messenger
-        )
-        self._thinking, self._seniority = companion_service.thinking, companion_service.seniority
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
@@ -194,8 +166,8 @@ class DeviceAssembly(Assembly):
             proposals=approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
-            problems=lambda: device_service.problems() + companion_service.problems() + self._psyche_store.problems(),
-            notices=lambda: self.other_words.notices() + self._drift_notices(),
+            problems=lambda: device_service.problems() + mind.problems(),
+            notices=lambda: self.other_words.notices() + mind.notices(),
             file_notices=lambda: [*graph_notices.all(), *core.tracker.remarks()],
         )
         self.reporter = status_service = StatusService(core, soul_name, contributions)
@@ -212,38 +184,20 @@ class DeviceAssembly(Assembly):
         add(graph, GraphService(core.files).routes)
         add(bundles, BundleService(replica, core.peers, core.selection, core.count_as_sync).routes)
         add(skipping, SkippingService(core, lambda: self.is_running).routes)
-        add(companion, companion_service.routes)
-        add(chat, self._chat)
-        add(turns, self._turns)
-        add(thoughts, lambda: self._thought_routes)
-        add(thought_cycle, lambda: self._thought_routes)
         add(history, self._history)
-        add(drift, lambda: self._drift.routes())
-        add(exams, lambda: self._drift.routes())
-        add(correction, self._correction)
         add(memory, self._memory)
-        add(learning, self._learning)
-        add(psyche, self._psyche)
-        add(health, self._health)
         add(archives, self._archives)
-        add(founding, self._founding)
         add(verify, self._verify)
         add(phone, self._phone)
-        add(channels, self._channels)
-        add(upkeep, self._upkeep)
-        add(tasks, self._tasks)
-        add(task_work, self._task_work)
 
     def start_running(self) -> None:
         super().start_running()
         core = self._core
         heartbeat = Heartbeat(
-            core.replica, core.files, core.settings, self.reporter.status, self._is_upkeep_on, self.router.answer
+            core.replica, core.files, core.settings, self.reporter.status, self._mind.is_upkeep_on, self.router.answer
         )
         core.tasks.add(Errand(heartbeat.run, core.world))
-        core.tasks.add(Errand(self._seniority.run, core.world))
-        core.tasks.add(Errand(Whereabouts(core.replica).offer_zone, core.world))
-        core.tasks.add(Errand(lambda: watching.watch(core.replica, self.router.answer), core.world))
+        self._mind.start_running()
         if core.derived.head():
             # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.
             self.router.find(name_of(memory.PrepareRecall))
@@ -252,79 +206,6 @@ class DeviceAssembly(Assembly):
             except Exception as error:  # noqa: BLE001 (a node syncs without its index)
                 core.world.on_bug("Loading the search index", error)
             core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
-
-    @cached_property
-    def _conversation(self) -> "Conversation":
-        from soulchain.features.chat.conversation import Conversation
-        from soulchain.features.chat.log import ConversationLog
-
-        core = self._core
-        log = ConversationLog(core.replica, core.files, core.catalog)
-        return Conversation(core.replica, log, core.leases, core.broadcasts, core.changes, self.router.answer)
-
-    def _with_messenger(self) -> set[str]:
-        return {name for each in finish(self.router.answer(channels.ListChannels())) for name in each.accounts}
-
-    def _chat(self) -> list[Route]:
-        from soulchain.features.chat.outbox import OutboxService
-        from soulchain.features.chat.service import ChatService
-        from soulchain.features.memory.masking import mask
-
-        core, conversation = self._core, self._conversation
-        service = ChatService(
-            conversation, core.files, core.roster, core.leases, core.forgetting, mask, lambda: self.is_running
-        )
-        return service.routes() + OutboxService(conversation, core.leases, self.router.answer).routes()
-
-    def _turns(self) -> list[Route]:
-        from soulchain.features.chat.turns import ThinkerService
-        from soulchain.features.memory.masking import mask
-
-        core = self._core
-        return ThinkerService(self._conversation, core.files, core.leases, core.forgetting, mask).routes()
-
-    @cached_property
-    def _drift(self) -> "DriftService":
-        from soulchain.features.drift.exam_service import ExamService
-        from soulchain.features.drift.runs import Runs
-        from soulchain.features.drift.service import DriftService
-
-        core, ask = self._core, self.router.answer
-        runs = Runs(core.replica, core.files, core.catalog, ask)
-        exams = ExamService(runs, core.replica, core.files, core.changes, lambda: len(core.forgetting.book.rules))
-        command_for = self.companion.command_for if self.companion else lambda _: ""
-        return DriftService(runs, exams, core.replica, core.files, ask, lambda: self.is_running, command_for)
-
-    def _drift_notices(self) -> list[str]:
-        return self._drift.notices() if watching.has_had_suite(self._core.replica) else []
-
-    def _correction(self) -> list[Route]:
-        from soulchain.features.correction.service import CorrectionService
-
-        return CorrectionService(self._core.files, self.router.answer).routes()
-
-    @cached_property
-    def _thought_routes(self) -> list[Route]:
-        from soulchain.features.memory.masking import mask
-        from soulchain.features.memory.words import Analyzer
-        from soulchain.features.thoughts.cycle import CycleService
-        from soulchain.features.thoughts.evidence import EvidenceService
-        from soulchain.features.thoughts.feedback import FeedbackService
-        from soulchain.features.thoughts.journal import ThoughtJournal
-        from soulchain.features.thoughts.outlook import Lookout
-        from soulchain.features.thoughts.promises import PromiseService
-        from soulchain.features.thoughts.service import ThoughtService
-
-        core, ask = self._core, self.router.answer
-        journal = ThoughtJournal(core.replica, core.files, core.catalog)
-        lookout = Lookout(journal, core.leases, core.forgetting, ask, lambda: Analyzer("en").content_terms)
-        return [
-            *ThoughtService(lookout, ask).routes(),
-            *CycleService(lookout, journal, ask, mask).routes(),
-            *FeedbackService(journal, ask).routes(),
-            *EvidenceService(lookout, journal, mask).routes(),
-            *PromiseService(journal, core.leases, core.changes, ask, mask).routes(),
-        ]
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService
@@ -357,78 +238,15 @@ class DeviceAssembly(Assembly):
         activation = Activation(core.replica, core.changes, indexer)
         service = MemoryService(
             core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state,
-            self._psyche_store, partial(self.router.answer, learning.ListSuccessors()),
+            self._mind.psyche_store, partial(self.router.answer, learning.ListSuccessors()),
         )  # fmt: skip
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
-
-    def _learning(self) -> list[Route]:
-        from soulchain.features.learning.notebook import Notebook
-        from soulchain.features.learning.service import LearningService
-
-        core = self._core
-        return LearningService(Notebook(core.replica, core.files, core.catalog, core.forgetting, core.leases)).routes()
-
-    def _psyche(self) -> list[Route]:
-        from soulchain.features.psyche.service import PsycheService
-
-        return PsycheService(self._psyche_store, self._personality_proposals, self.router.answer).routes()
-
-    def _health(self) -> list[Route]:
-        from soulchain.features.health.service import HealthService
-
-        return HealthService(self._core.world, self.router.answer).routes()
 
     def _archives(self) -> list[Route]:
         from soulchain.features.archives.service import ArchiveService
 
         core = self._core
         return ArchiveService(core.replica, core.files, core.catalog, core.bulk, self.router.answer).routes()
-
-    def _founding(self) -> list[Route]:
-        from soulchain.features.founding.service import FoundingService
-        from soulchain.node.starter_seed import is_starter_seed
-
-        return FoundingService(self._core, is_starter_seed).routes()
-
-    def _channels(self) -> list[Route]:
-        from soulchain.features.channels.service import ChannelService
-
-        return ChannelService(self._core.replica, self._core.roster, self._core.local_state).routes()
-
-    @cached_property
-    def _task_book(self) -> "TaskBook":
-        from soulchain.features.tasks.book import TaskBook
-
-        return TaskBook(self._core.replica, self._core.files, self._core.catalog, self._core.changes)
-
-    def _tasks(self) -> list[Route]:
-        from soulchain.features.memory.masking import mask
-        from soulchain.features.tasks.service import TaskService
-
-        core, device = self._core, self._core.broadcasts.sender.device
-        return TaskService(
-            self._task_book, core.local_state, core.leases, device, mask, lambda: self.is_running, self.router.answer
-        ).routes()
-
-    def _task_work(self) -> list[Route]:
-        from soulchain.features.memory.masking import mask
-        from soulchain.features.tasks.work import WorkService
-
-        core, device = self._core, self._core.broadcasts.sender.device
-        return WorkService(
-            self._task_book, core.local_state, core.forgetting, device, mask, self.router.answer
-        ).routes()
-
-    def _is_upkeep_on(self) -> bool:
-        return switch.is_on(self._core.settings, self._thinking())
-
-    def _upkeep(self) -> list[Route]:
-        from soulchain.features.chat.owner import Whereabouts
-        from soulchain.features.upkeep.service import UpkeepService
-
-        core, owner = self._core, Whereabouts(self._core.replica)
-        parts = core.replica, core.files, core.catalog, core.settings, core.forgetting
-        return UpkeepService(*parts, self._thinking, lambda: owner.hours.tzinfo, self.router.answer).routes()
 
     def _verify(self) -> list[Route]:
         from soulchain.features.verify.service import VerifyService
