@@ -1,4 +1,4 @@
-"""The soul for a device that has none. It has lived a few days, so it has memories, open questions and interests."""
+"""The soul for a device that has none. It has lived a day, so it has memories, open questions and interests."""
 
 from datetime import UTC, datetime
 

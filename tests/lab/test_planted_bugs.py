@@ -63,8 +63,8 @@ def test_without_a_pace_in_a_silence(monkeypatch):
     monkeypatch.setattr(gates, "MESSAGES_PER_SILENCE", 99)
     monkeypatch.setattr(gates, "GAP_HOURS", {0: 0})
     news = built_in("silence").events[0].tool
-    hourly = (LabEvent(time=f"{9 + at // 4}:{at % 4}0", tool=f"{news[at % 7]} ({at})") for at in range(35))
-    report = run(Scenario(1, events=tuple(hourly)), {"daily-messages": "12"})
+    results = (LabEvent(time=f"{9 + at // 6}:{at % 6}0", tool=f"{news[at % 7]} ({at})") for at in range(60))
+    report = run(Scenario(1, events=tuple(results)), {"daily-messages": "12"})
     assert sum(report.calls.values()) > 30 and len(report.messages) > 3
 
 
