@@ -58,13 +58,12 @@ def test_without_sources_or_a_budget(monkeypatch):
     assert faults_of(report).keys() == {"without_source", "days_over_budget"} and not report.answers_told
 
 
-def test_without_a_pace_in_a_silence(monkeypatch):
+def test_without_a_pace_or_gates_in_a_silence(monkeypatch):
     monkeypatch.setattr(attention, "free_from", lambda outlook, focus: outlook.now)
-    monkeypatch.setattr(gates, "MESSAGES_PER_SILENCE", 99)
-    monkeypatch.setattr(gates, "GAP_HOURS", {0: 0})
+    monkeypatch.setattr(gates, "hold_of", lambda outlook, idea: None)
     news = built_in("silence").events[0].tool
     results = (LabEvent(time=f"{9 + at // 6}:{at % 6}0", tool=f"{news[at % 7]} ({at})") for at in range(60))
-    report = run(Scenario(1, events=tuple(results)), {"daily-messages": "12"})
+    report = run(Scenario(1, events=tuple(results)))
     assert sum(report.calls.values()) > 30 and len(report.messages) > 3
 
 
