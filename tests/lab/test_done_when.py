@@ -9,6 +9,7 @@ from tests.lab.rig import faults_of, run
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.timeout(900)
 def test_an_active_month_keeps_every_rule_and_a_silent_one_after_it_costs_little():
     """In one run, so that the silent month has all of the other's memories to work through."""
     active = [replace(each, until=each.until or 30) for each in built_in("month").events]
