@@ -1,6 +1,7 @@
 """soulchain keeps an AI companion's soul folder merged across devices. `Soul` is the API (docs/reference/api.md)."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -8,8 +9,9 @@ if TYPE_CHECKING:
 else:
     # Every command imports this package, and the quickest need none of these names.
     def __getattr__(name: str) -> object:
-        exports = import_module("soulchain.client.exports")
-        if name != "__all__" and name not in exports.__all__:
+        # "from soulchain import layout" asks here before it imports the module, perhaps amid the client's imports.
+        exports = None if find_spec(f"soulchain.{name}") else import_module("soulchain.client.exports")
+        if not exports or (name != "__all__" and name not in exports.__all__):
             raise AttributeError(f"module 'soulchain' has no attribute {name!r}")
         return getattr(exports, name)
 

@@ -3,6 +3,8 @@
 import ast
 import inspect
 import re
+import subprocess
+import sys
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
@@ -73,3 +75,8 @@ def has_possessive_group(node):
         if rest or first not in (_parser.ATOMIC_GROUP, _parser.IN, _parser.LITERAL, _parser.NOT_LITERAL, _parser.ANY):
             return True
     return any(map(has_possessive_group, node))
+
+
+def test_importing_a_module_of_the_package_does_not_load_the_client():
+    program = "import sys; from soulchain import layout; assert 'soulchain.client' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
