@@ -23,7 +23,12 @@ def aged_documents(replica: Replica, days: int) -> list[bytes]:
 
 
 def fold_if_aged(replica: Replica, handle: DocumentHandle, days: int) -> None:
-    arrivals, limit_ms = replica.store.arrivals(handle.tag), replica.world.clock_ms() - days * DAY_MS
+    """Once a day at most, since each checkpoint has every device load the document again."""
+    arrivals, now_ms = replica.store.arrivals(handle.tag), replica.world.clock_ms()
+    folded_ms = (arrivals.get(each.id, 0) for each in handle.applied if each.envelope.is_checkpoint)
+    if any(0 <= now_ms - each < DAY_MS for each in folded_ms):
+        return
+    limit_ms = now_ms - days * DAY_MS
     aged = takewhile(lambda each: each.envelope.is_checkpoint or arrivals.get(each.id, 0) < limit_ms, handle.applied)
     fold(replica, handle, len(list(aged)))
 

@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from soulchain.sync.replica import retention
+from soulchain.testing import Simulation
 from tests.crdt.test_graph import entity, graph
 
 DAY_S = 86400
@@ -71,6 +72,18 @@ def test_an_old_folder_that_joins_after_a_checkpoint_brings_back_no_deleted_fact
     server = house.add("server", {path: holding("tea", "wrong", "figs")})
     assert house.meet(laptop, server) == {path: holding("tea", "figs").encode()}
     assert server.soul.conflicts() == []
+
+
+def test_a_file_that_keeps_changing_is_folded_once_a_day():
+    simulation = Simulation()
+    laptop, checkpoints = simulation.add("laptop"), set()
+    laptop.soul.configure("retention-days", "1")
+    for hour in range(0, 4 * 24, 3):
+        laptop.soul.write("log.md", f"{hour}\n")
+        simulation.live(3 * 3600)
+        applied = laptop.process.core.replica.open("log.md").applied
+        checkpoints |= {each.id for each in applied if each.envelope.is_checkpoint}
+    assert len(checkpoints) == 3
 
 
 def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
