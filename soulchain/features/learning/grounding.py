@@ -13,8 +13,8 @@ from soulchain.features.learning.api import TOPICS, BeliefClaim, BeliefKind
 from soulchain.features.learning.remarks import Saying
 from soulchain.features.learning.rules import kin_of, plain_claim
 from soulchain.features.learning.sentences import Sentence, bare
-from soulchain.features.learning.terms import terms_of
-from soulchain.features.memory.speech import Act, has_denial, names_its_speaker, points_back
+from soulchain.features.learning.terms import names_in, terms_of
+from soulchain.features.memory.speech import Act, has_denial, is_bound_to_its_day, names_its_speaker, points_back
 from soulchain.features.memory.topics import cue_words
 from soulchain.features.memory.words import has_words, is_english_or_german, is_stop_word
 
@@ -107,7 +107,8 @@ def _labelled(found: Grounded, claim: BeliefClaim) -> Grounded:
     relation = _label_in(text, claim.relation) if found.about and not has_denial(text) else ""
     if not found.about and kin_of(text) and topic != "partner":
         topic *= claim.kind != "fact"  # my sister's home is not mine
-    is_listed = claim.kind == "fact" and topic in TOPICS and _may_settle(text, topic)
+    is_change = bool(claim.replaces) and not sure and _brings_a_value(found)
+    is_listed = claim.kind == "fact" and topic in TOPICS and (is_change or _may_settle(text, topic))
     return replace(
         found,
         kind=claim.kind,
@@ -120,6 +121,12 @@ def _may_settle(text: str, topic: str) -> bool:
     """A wrong topic could end a true belief. In another language, the claimant is trusted with it."""
     cues = _CUES.get(topic) or cue_words(topic)
     return not is_english_or_german(text) or not terms_of(text).isdisjoint(terms_of(cues))
+
+
+def _brings_a_value(found: Grounded) -> bool:
+    """No list has every word for a topic. So a claimant is trusted who also says which belief a new name ends."""
+    names = terms_of(names_in(found.text)) - terms_of(found.about)
+    return bool(names and (found.about or names_its_speaker(found.text))) and not is_bound_to_its_day(found.text)
 
 
 def _is_relation(text: str, relation: str, name: str) -> bool:

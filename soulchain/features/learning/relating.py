@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from soulchain.features.learning.beliefs import Tenet, matters_of
 from soulchain.features.learning.journal import Told
 from soulchain.features.learning.rules import denied_by, kin_of, plain_claim
-from soulchain.features.learning.terms import cues_of, terms_of
+from soulchain.features.learning.terms import cues_of, names_in, terms_of
 from soulchain.features.memory import speech
 from soulchain.features.memory.words import is_english_or_german
 
@@ -71,8 +71,8 @@ def may_repeat(new: Told, old: Told) -> bool:
 
 def echoes(new: Told, ended: list[Tenet], current: list[Tenet]) -> list[Tenet]:
     """Those that name an ended value in other words, as "Ana has moved to Riga" does for "Ana lives in Riga"."""
-    gone = terms_of(" ".join(_names_in(each.first.text) for each in ended)) - terms_of(f"{new.about} {new.text}")
-    return [each for each in current if each.matters & matters_of(new) and gone & terms_of(_names_in(each.first.text))]
+    gone = terms_of(" ".join(names_in(each.first.text) for each in ended)) - terms_of(f"{new.about} {new.text}")
+    return [each for each in current if each.matters & matters_of(new) and gone & terms_of(names_in(each.first.text))]
 
 
 def compatible(new: Told, current: Iterable[Tenet]) -> tuple[str, ...]:
@@ -85,11 +85,6 @@ def compatible(new: Told, current: Iterable[Tenet]) -> tuple[str, ...]:
         and held.first.order <= new.order  # a late remark's reader cannot know that it is the older one
         and not (sure and sure == _sure_topic(held.first) and _may_be_one_person(new, held.first))
     )
-
-
-def _names_in(text: str) -> str:
-    """Numbers too."""
-    return " ".join(word for word in text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
 
 
 def _may_be_one_person(new: Told, old: Told) -> bool:

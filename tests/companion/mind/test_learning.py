@@ -104,6 +104,20 @@ def test_a_change_ends_the_old_value_in_each_wording(link):
     assert believed(device) == said[-1:]
 
 
+@pytest.mark.parametrize(
+    ("topic", "said"),
+    [
+        ("employer", ["I work at Hooli.", "Since Monday Vandelay pays my salary.", "I have joined Stark."]),
+        ("home", ["I live in Bonn.", "We have settled in Lyon.", "I have put down roots in Porto."]),
+    ],
+)
+def test_a_change_is_learned_in_words_that_no_list_has(topic, said):
+    simulation, (device,), _ = learning(understanding({each: {"topic": topic} for each in said}))
+    for each in said:
+        talk(simulation, device, each)
+        assert believed(device) == [each]
+
+
 def test_a_change_is_learned_once_the_model_talks_sense_again():
     simulation, (device,), (companion,) = learning(understanding(HOMES))
     talk(simulation, device, "Vivo en Madrid.")
