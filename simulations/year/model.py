@@ -66,10 +66,10 @@ class FallibleModel:
         findings, earlier = [], lesson["known"][:]
         for remark in lesson["remarks"]:
             if meaning := self._meanings.get(text := remark["text"]):
-                rivals = [each for each in earlier if meaning.topic and self._meanings.get(each["text"]) == meaning]
-                is_repeat = bool(rivals) and rivals[-1]["text"].split()[-1] == text.split()[-1]
-                links = {"repeats" if is_repeat else "replaces": rivals[-1]["number"]} if rivals else {}
-                findings.append(_finding(text, **meaning._asdict(), **links))
+                meant = {each["number"]: self._meanings.get(each["text"], Meaning("")) for each in earlier}
+                rivals = [number for number, other in meant.items() if meaning.topic and other[:3] == meaning[:3]]
+                links = {"repeats" if meant[rivals[-1]] == meaning else "replaces": rivals[-1]} if rivals else {}
+                findings.append(_finding(text, kind=meaning.kind, about=meaning.about, topic=meaning.topic, **links))
                 earlier.append(remark)
         return findings
 

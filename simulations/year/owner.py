@@ -43,6 +43,7 @@ class Meaning(NamedTuple):
     kind: str
     about: str = ""
     topic: str = ""
+    value: str = ""
 
 
 class Owner:
@@ -60,9 +61,11 @@ class Owner:
             if unused and (not told or chance.random() < 1 / CHANGE_DAYS):
                 told.append(unused[0])
                 wording = chance.choice(matter.wordings) if len(told) > 1 else matter.wordings[0]
-                messages.append(self._meaning(wording.format(told[-1]), Meaning("fact", *matter[:2])))
+                messages.append(self._meaning(wording.format(told[-1]), Meaning("fact", *matter[:2], told[-1])))
             elif chance.random() < 1 / REPEAT_DAYS:
-                messages.append(self._meaning(matter.wordings[0].format(told[-1]), Meaning("fact", *matter[:2])))
+                messages.append(
+                    self._meaning(matter.wordings[0].format(told[-1]), Meaning("fact", *matter[:2], told[-1]))
+                )
         if chance.random() < 0.05:
             interest = chance.choice(INTERESTS)
             messages.append(self._meaning(f"I love {interest}.", Meaning("interest", topic=interest)))

@@ -107,7 +107,7 @@ def _labelled(found: Grounded, claim: BeliefClaim) -> Grounded:
     relation = _label_in(text, claim.relation) if found.about and not has_denial(text) else ""
     if not found.about and kin_of(text) and topic != "partner":
         topic *= claim.kind != "fact"  # my sister's home is not mine
-    is_change = bool(claim.replaces) and not sure and _brings_a_value(found)
+    is_change = bool(claim.replaces or claim.repeats) and not sure and _brings_a_value(found)
     is_listed = claim.kind == "fact" and topic in TOPICS and (is_change or _may_settle(text, topic))
     return replace(
         found,

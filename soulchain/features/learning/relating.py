@@ -14,7 +14,7 @@ _REMINDING = "know said told mentioned remember still really course weißt gesag
 
 
 def related(text: str, current: list[Tenet], limit: int) -> list[Tenet]:
-    """The few that it is likeliest to end. A change may share no word with a belief, so any that can change may do."""
+    """The few that it is likeliest to end. A change may share no word with a belief, so half the places are for facts."""
     terms, cues = terms_of(text), cues_of(text)
 
     def likelihood(held: Tenet) -> tuple[float, int]:
@@ -22,7 +22,9 @@ def related(text: str, current: list[Tenet], limit: int) -> list[Tenet]:
         may_change = bool(told.topic and told.kind == "fact") + 0.8 * (told.kind in ("question", "problem"))
         return 4 * len(own & terms) / (len(own) or 1) + 2 * bool(own & cues) + may_change, held.mentions[-1].order
 
-    return sorted(current, key=likelihood, reverse=True)[:limit]
+    ranked = sorted(current, key=likelihood, reverse=True)
+    changeable = [each for each in ranked if each.first.topic and each.first.kind == "fact"][: limit // 2]
+    return list(dict.fromkeys([*changeable, *ranked]))[:limit]
 
 
 def may_end(new: Told, old: Told, topic: str) -> bool:

@@ -118,6 +118,16 @@ def test_a_change_is_learned_in_words_that_no_list_has(topic, said):
         assert believed(device) == [each]
 
 
+def test_a_fact_that_can_change_is_shown_however_many_beliefs_share_more_words():
+    walks = [f"Mira and I walked along the river {number} times." for number in range(20)]
+    homes = ["I live in Bonn.", "Mira and I walked along the river, and have settled in Lyon."]
+    meanings = {each: {} for each in walks} | {each: {"topic": "home"} for each in homes}
+    simulation, (device,), _ = learning(understanding(meanings))
+    talk(simulation, device, homes[0], *walks)
+    talk(simulation, device, homes[1])
+    assert believed(device) == [*walks, homes[1]]
+
+
 def test_a_change_is_learned_once_the_model_talks_sense_again():
     simulation, (device,), (companion,) = learning(understanding(HOMES))
     talk(simulation, device, "Vivo en Madrid.")
