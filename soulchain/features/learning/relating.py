@@ -14,7 +14,7 @@ _REMINDING = "know said told mentioned remember still really course weißt gesag
 
 
 def related(text: str, current: list[Tenet], limit: int) -> list[Tenet]:
-    """The few that it is likeliest to end. A change may share no word with a belief, so half the places are for facts."""
+    """The few that it is likeliest to end. A change may share no word with a fact, so those get half the places."""
     terms, cues = terms_of(text), cues_of(text)
 
     def likelihood(held: Tenet) -> tuple[float, int]:
