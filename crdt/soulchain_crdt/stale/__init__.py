@@ -4,7 +4,7 @@ from soulchain_crdt.stale.origin import BY_CHANCE_MAX, Verdict, brings_back, has
 from soulchain_crdt.stale.parents import has_strays
 from soulchain_crdt.stale.shared import is_doubling, with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
-from soulchain_crdt.stale.tokens import is_structured, shares_most_tokens, telling_tokens, tokens_of
+from soulchain_crdt.stale.tokens import has_common_value, is_structured, shares_most_tokens, telling_tokens, tokens_of
 
 __all__ = [
     "BY_CHANCE_MAX",
@@ -13,6 +13,7 @@ __all__ = [
     "Verdict",
     "brings_back",
     "fingerprints_added",
+    "has_common_value",
     "has_seen_too_much",
     "has_strays",
     "is_doubling",

@@ -8,7 +8,15 @@ from rapidfuzz.distance import Levenshtein
 
 from soulchain_crdt.stale.parents import perhaps_written_twice
 from soulchain_crdt.stale.steps import fingerprint
-from soulchain_crdt.stale.tokens import entry_key, is_label, is_structured, key_of, tokens_of, words_of
+from soulchain_crdt.stale.tokens import (
+    entry_key,
+    has_common_value,
+    is_label,
+    is_structured,
+    key_of,
+    tokens_of,
+    words_of,
+)
 from soulchain_crdt.text.diff import Hunk, diff
 
 HEIRS_SEARCHED_MAX = 32
@@ -60,7 +68,7 @@ class Comparison:
     def _is_moved(self, n: int) -> bool:
         """Whether the save has this line as often as before. A common value means something else in another place."""
         token = self.old[n]
-        if self._is_structured and (not self.is_unique(n) or _has_common_value(token)):
+        if self._is_structured and (not self.is_unique(n) or has_common_value(token)):
             return False
         return self._new_counts[token] >= self._counts[token]
 
@@ -76,17 +84,17 @@ class Comparison:
         token = self.old[n]
         if not self.is_unique(n) or is_label(token):
             return False
-        return not (is_rewrite and _has_common_value(token))  # its key was there before
+        return not (is_rewrite and has_common_value(token))  # its key was there before
 
     def is_rare(self, m: int, *, is_moved: bool) -> bool:
         """Whether two writers would hardly both write this token, which the file lacks or has once elsewhere."""
         token = self.new[m]
-        is_common = is_label(token) or (_has_common_value(token) and key_of(token) in self._key_counts)
+        is_common = is_label(token) or (has_common_value(token) and key_of(token) in self._key_counts)
         return not (self._counts[token] > is_moved or is_common or fingerprint(token) in self._known)
 
     def is_commonplace(self, m: int) -> bool:
         """Whether this token of the save gives a key of the file a value that two writers may well both give it."""
-        return _has_common_value(self.new[m]) and self._key_counts[key_of(self.new[m])] == 1
+        return has_common_value(self.new[m]) and self._key_counts[key_of(self.new[m])] == 1
 
     @cached_property
     def is_replacement(self) -> bool:
@@ -124,12 +132,6 @@ class Comparison:
     @cached_property
     def _new_counts(self) -> Counter[str]:
         return Counter(self.new)
-
-
-def _has_common_value(token: str) -> bool:
-    """Such as a count, a time, or a one-word state like a mood."""
-    value = token.partition(":")[2]
-    return is_label(token) or (bool(value) and (is_label(value) or value.strip(' "').isalpha()))
 
 
 def _without_tick(words: list[str]) -> list[str]:

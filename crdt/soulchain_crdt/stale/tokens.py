@@ -75,6 +75,12 @@ def is_label(token: str) -> bool:
     return all(word.isdecimal() and len(word) < _TELLING_DIGITS_MIN for word in words_of(token))
 
 
+def has_common_value(token: str) -> bool:
+    """Such as a count, a time, or a one-word state like a mood."""
+    value = token.partition(":")[2]
+    return is_label(token) or (bool(value) and (is_label(value) or value.strip(' "').isalpha()))
+
+
 def telling_tokens(path: str, text: str | None) -> set[str]:
     return {token for token in tokens_of(path, text or "") if not is_label(token)}
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.saves.trail import shown_by
-from soulchain_crdt import File, Merge, UnparsableError, decode, encode, text_of
+from soulchain_crdt import OVERWRITTEN, Conflict, File, Merge, UnparsableError, decode, encode, text_of
 from soulchain_crdt.stale import (
+    has_common_value,
     has_seen_too_much,
     is_doubling,
     is_structured,
@@ -32,10 +33,8 @@ def merged_around_shared_lines(
         return None
     if has_seen_too_much(path, older, current, saved, aside):
         raise UnsafeMergeError
-    sides = (rival.content for conflict in base.document.conflicts() for rival in conflict.rivals)
-    listed = [side.decode(errors="replace") for side in sides if isinstance(side, bytes)]
     unshown = telling_tokens(path, older) - telling_tokens(path, current) - telling_tokens(path, saved)
-    if any(not unshown.isdisjoint(telling_tokens(path, side)) for side in listed):
+    if any(not unshown.isdisjoint(_at_stake(path, conflict)) for conflict in base.document.conflicts()):
         raise UnsafeMergeError  # it would remove a side of a conflict
     if is_structured(path):
         return file if _adds_up_to_the_save(path, older, current, saved) else None
@@ -55,6 +54,13 @@ def merged_cleanly(current: DocumentHandle, old_copy: bytes, edited: File) -> Fi
             if (merge := Merge(current.path, base, ours, theirs)).is_clean:
                 return _with_text(edited, merge.text())
     return None
+
+
+def _at_stake(path: str, conflict: Conflict) -> set[str]:
+    """A state such as a mood recurs by chance. Counting it would make one overwrite the cause of the next."""
+    sides = (rival.content.decode(errors="replace") for rival in conflict.rivals if isinstance(rival.content, bytes))
+    tokens = {token for side in sides for token in telling_tokens(path, side)}
+    return {each for each in tokens if not has_common_value(each)} if conflict.where == OVERWRITTEN else tokens
 
 
 def _adds_up_to_the_save(path: str, older: str, current: str, saved: str) -> bool:
