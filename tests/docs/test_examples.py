@@ -144,7 +144,17 @@ def become_a_keeper(reader):
     return reader.device("keeper")
 
 
-OCCASIONS = {"deletions": hold_a_deletion, "quota": become_a_keeper}
+def drift(reader):
+    reader.desktop.write_all({"MEMORY.md": "- My boat is called Albatross.\n- My sister lives in Bergen.\n"})
+    with Soul.open(home=reader.desktop.home) as soul:
+        soul.draft_suite(plain=True)
+        soul.run_suite(plain=True)
+        soul.write("MEMORY.md", "- Nothing is known.\n")
+        soul.run_suite(plain=True)
+    return reader.desktop
+
+
+OCCASIONS = {"deletions": hold_a_deletion, "quota": become_a_keeper, "eval accept": drift, "eval rollback": drift}
 IN_THE_TEXT = {span for page in GUIDES for span in spans(page) if Line(span).arguments and span not in NOT_COMMANDS}
 
 
@@ -155,8 +165,8 @@ def test_a_command_in_the_running_text_works(text, reader):
         return
     for line in runnable([Line(text)]):
         reader.create_soul()
-        device = OCCASIONS.get(line.arguments[0], lambda reader: reader.desktop)(reader)
-        reader.type(device, line.arguments)
+        occasion = OCCASIONS.get(" ".join(line.arguments[:2])) or OCCASIONS.get(line.arguments[0])
+        reader.type(occasion(reader) if occasion else reader.desktop, line.arguments)
 
 
 @pytest.mark.parametrize(

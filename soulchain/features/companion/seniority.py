@@ -62,7 +62,8 @@ class Seniority:
 
     def _check(self) -> None:
         now_ms, now_s, note = self._world.clock_ms(), self._world.steady_s(), self._notes.get("")
-        if now_ms - note.on_ms > OFF_AFTER_MS if note else any(map(self._place_of, self._names())):
+        was_off = now_ms - note.on_ms > OFF_AFTER_MS if note else any(map(self._place_of, self._names()))
+        if was_off and len(self._names()) > 1:
             self._move_back(self._device)
         reach = self.reach()
         self._heard_s = {device: self._heard_s.get(device, now_s) for device in reach.absent}
