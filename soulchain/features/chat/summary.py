@@ -32,4 +32,6 @@ def current(files: Files, forgets: int) -> Summary:
 
 
 def save(files: Files, summary: Summary) -> None:
+    """Added before the old one is removed. As a rewrite of that, two sides' summaries would be a conflict."""
+    files.edit(CONVERSATION_SUMMARY, lambda old: json_lines.appended(old, [summary]))
     files.write(CONVERSATION_SUMMARY, json_lines.appended(b"", [summary]))

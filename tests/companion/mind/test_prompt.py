@@ -5,6 +5,7 @@ import pytest
 from soulchain import Attachment, UserError
 from soulchain.companion.mind.calls import input_tokens_of
 from soulchain.companion.mind.model import Image
+from soulchain.features.chat.turn_api import GetBackground, SaveSummary
 from soulchain.layout import CONVERSATION_SUMMARY
 from tests.companion.scene import all_of, echo, in_turn, scene, texts
 
@@ -235,3 +236,17 @@ def test_what_went_into_an_answer_shows_on_every_device_and_obeys_a_forget():
     b.soul.forget(path="notes/family (old).md", confirm=True)
     simulation.run(120)
     assert b.soul.explain().memories == [] and b"family" not in b.soul.read(log_of(b))
+
+
+def test_summaries_of_two_sides_are_no_conflict():
+    simulation, (a, b), _ = scene(thinkers=0)
+    a.call(SaveSummary("They talked of the harbour.", 1, 0))
+    simulation.settle()
+    simulation.partition(a)
+    a.call(SaveSummary("They talked of the garden.", 2, 0))
+    b.call(SaveSummary("They talked of the attic.", 3, 0))
+    simulation.heal()
+    simulation.settle()
+    assert a.soul.conflicts() == []
+    assert a.call(GetBackground()).summary == "They talked of the attic."
+    assert b"harbour" not in a.soul.read(CONVERSATION_SUMMARY)
