@@ -28,7 +28,8 @@ def test_it_shows_what_was_said_and_what_is_held_back_and_why_in_the_owners_zone
     assert "22:00-08:00 (Asia/Kolkata)" in shown and "\x1b" not in shown and shown.count("\nSaid:") == 1
     assert f"about: {QUESTION}" in shown and "from logs, 2026-03-02 14:40: 03:12 backup" in shown
     assert "held until 2026-03-02 18:42 (timing): It has written a short while ago." in shown
-    assert "In 30 days: 6 rounds with a model" in shown and "Needs met:  survival 100%" in shown
+    rounds = len(life.prompts("Musing") + life.prompts("FeedbackReading"))
+    assert f"In 30 days: {rounds} rounds with a model" in shown and "Needs met:  survival 100%" in shown
 
 
 def test_it_takes_feedback_and_cancels_a_reminder(life):
