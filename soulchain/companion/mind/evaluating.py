@@ -1,17 +1,15 @@
 """The chore that drafts the suite and takes it. Each question stands alone, with no tools and no earlier turns."""
 
-import json
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
-from soulchain.companion.mind.calls import Calls, tokens_in
+from soulchain.companion.mind.calls import Calls, task_prompt, tokens_in
 from soulchain.companion.mind.gathering import gather
-from soulchain.companion.mind.model import ModelError, ModelFault, Prompt, Utterance
+from soulchain.companion.mind.model import ModelError
 from soulchain.companion.mind.perceiving import Percept
 from soulchain.companion.mind.ports import Faculties
 from soulchain.companion.mind.prompt import Room, cut, prompt_for
@@ -133,10 +131,11 @@ class _Examinee:
                 "question": cut(question.ask, room.input // 8),
                 "answer": cut(answer, min(ANSWER_TOKENS_MAX, room.input // 4)),
             }
-            judging = replace(self._prompt(_JUDGE, given), output_tokens=min(GRADE_TOKENS, room.output))
+            judging = task_prompt(_JUDGE, given, min(GRADE_TOKENS, room.output))
             return (await self._calls.structured(judging, AnswerGrade)).grade
         except ModelError as error:
-            _raise_unless_for_good(error)
+            if not error.is_about_the_prompt:
+                raise
             return None
 
     async def _written(self, task: str, texts: Sequence[str], shape: type[T]) -> T | None:
@@ -144,22 +143,10 @@ class _Examinee:
         for number, text in enumerate(texts, 1):
             if (left := left - tokens_in(text) - 4) > 0:
                 items[number] = text
-        try:
-            return await self._calls.structured(self._prompt(task, {"items": items}), shape) if items else None
-        except ModelError as error:
-            _raise_unless_for_good(error)
-            return None
-
-    def _prompt(self, task: str, given: object) -> Prompt:
-        return Prompt(task, (Utterance("user", json.dumps(given, ensure_ascii=False)),), self._room.output)
+        prompt = task_prompt(task, {"items": items}, self._room.output)
+        return await self._calls.opinion(prompt, shape) if items else None
 
 
 def _drafted(kind: Kind, probes: Iterable[Probe], texts: Sequence[str]) -> list[DraftedQuestion]:
     known = dict(enumerate(texts, 1))
     return [DraftedQuestion(kind, known.get(each.source, ""), each.message) for each in probes]
-
-
-def _raise_unless_for_good(error: ModelError) -> None:
-    """What would fail again is passed over, so that it is paid for once."""
-    if error.fault in (ModelFault.PASSING, ModelFault.SETUP):
-        raise error

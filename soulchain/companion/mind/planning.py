@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import some_of
-from soulchain.companion.mind.calls import tokens_in
-from soulchain.companion.mind.model import Prompt, Utterance
+from soulchain.companion.mind.calls import task_prompt, tokens_in
+from soulchain.companion.mind.model import Prompt
 from soulchain.companion.mind.ports import Tool
 from soulchain.companion.mind.prompt import Room, cut
 from soulchain.features.tasks.api import Task, TaskCall, TaskFolder
@@ -74,7 +74,8 @@ def folder_for(task: Task, allowed: Sequence[TaskFolder]) -> str:
 
 
 def plan_prompt(task: Task, folder: str, tools: Sequence[Tool], room: Room) -> Prompt:
-    return _prompt(_PLAN, {"tools": _described(tools, room), "folder": folder or None, "goal": task.goal}, room)
+    given = {"tools": _described(tools, room), "folder": folder or None, "goal": task.goal}
+    return task_prompt(_PLAN, given, room.output)
 
 
 def move_prompt(task: Task, tools: Sequence[Tool], objection: str, room: Room) -> Prompt:
@@ -87,7 +88,7 @@ def move_prompt(task: Task, tools: Sequence[Tool], objection: str, room: Room) -
     for served, (shown, step) in enumerate(by_size):
         shown["result"] = cut(step.result, left // (len(steps) - served))
         left -= tokens_in(shown["result"])
-    return _prompt(_MOVE, given, room)
+    return task_prompt(_MOVE, given, room.output)
 
 
 def call_of(proposed: ProposedCall, tools: Sequence[Tool]) -> TaskCall:
@@ -119,7 +120,3 @@ def _described(tools: Sequence[Tool], room: Room) -> list[dict[str, Any]]:
             described.append(spec)
             left -= tokens
     return described
-
-
-def _prompt(instruction: str, given: object, room: Room) -> Prompt:
-    return Prompt(instruction, (Utterance("user", json.dumps(given, ensure_ascii=False)),), room.output)

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from msgspec import Struct
 
 from soulchain.base.soul_paths import MAIN
-from soulchain.companion.mind.calls import Calls, tokens_in
-from soulchain.companion.mind.model import Prompt, Utterance
+from soulchain.companion.mind.calls import Calls, task_prompt, tokens_in
 from soulchain.companion.mind.ports import Body
 from soulchain.companion.mind.prompt import Room, cut
 from soulchain.features.chat.api import Flaw
@@ -74,8 +73,7 @@ async def objections_to(answer: str, message: str, body: Body, calls: Calls, roo
         "answer": cut(shown, room.input // 3),
         "memories": [{"text": each.text, "day": str(each.day or "")} for each in memories],
     }
-    asked = Utterance("user", json.dumps(given, ensure_ascii=False))
-    review = await calls.structured(Prompt(_TASK, (asked,), min(VERDICT_TOKENS_MAX, room.output)), AnswerReview)
+    review = await calls.structured(task_prompt(_TASK, given, min(VERDICT_TOKENS_MAX, room.output)), AnswerReview)
     cited = tuple(name for doubt in check.doubts for name in doubt.sources)
     found = [
         Objection(Flaw("contradiction", each.claim.strip()[:QUOTE_LETTERS_MAX], source.path), source.text, cited)
