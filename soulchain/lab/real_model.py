@@ -9,7 +9,7 @@ import trio
 from soulchain.base.errors import UserError
 from soulchain.companion.mind.calls import Listener, input_tokens_of
 from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, Prompt
-from soulchain.companion.models import open_model
+from soulchain.companion.models.running import run_with_model
 from soulchain.features.companion.api import ModelSetup
 from soulchain.lab.experiment import LabModel, tokens_used
 
@@ -22,22 +22,12 @@ FAILURES_MAX = 4
 def with_real_model(setup: ModelSetup, tokens_max: int, work: Callable[[Callable[[], LabModel]], T]) -> T:
     """`work` gets a function that gives the model, each time with `tokens_max` to spend."""
 
-    async def run() -> T | UserError:
-        async with open_model(setup) as model:
-            try:
-                return await trio.to_thread.run_sync(  # type: ignore[call-arg]
-                    work, partial(_Allowance, model, tokens_max), abandon_on_cancel=True
-                )
-            except UserError as error:  # raised below, since a nursery would wrap it in a group
-                return error
+    async def run(model: Model) -> T:
+        return await trio.to_thread.run_sync(  # type: ignore[call-arg]
+            work, partial(_Allowance, model, tokens_max), abandon_on_cancel=True
+        )
 
-    try:
-        result = trio.run(run)
-    except* KeyboardInterrupt:
-        raise KeyboardInterrupt from None
-    if isinstance(result, UserError):
-        raise result
-    return result
+    return run_with_model(setup, run, UserError)
 
 
 class _Allowance:

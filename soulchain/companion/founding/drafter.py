@@ -4,15 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-import trio
-
 from soulchain.companion.body import TrioBody
 from soulchain.companion.founding.notes import InterviewNotes
 from soulchain.companion.mind import founding
 from soulchain.companion.mind.calls import Calls
 from soulchain.companion.mind.founding import Character
 from soulchain.companion.mind.model import ModelError
-from soulchain.companion.models import open_model
+from soulchain.companion.models.running import run_with_model
 from soulchain.features.companion.api import ModelSetup
 from soulchain.rpc.caller import Backend
 
@@ -34,17 +32,5 @@ class ModelDrafter:
         return self._run(partial(founding.translate, questions=questions, language=language))
 
     def _run(self, work: Callable[[Calls], Awaitable[T]]) -> T:
-        async def run() -> T | ModelError:
-            async with open_model(self._setup) as model:
-                try:
-                    return await work(Calls(TrioBody(self._backend), model, "conversation"))
-                except ModelError as error:  # raised below, since a nursery would wrap it in a group
-                    return error
-
-        try:
-            result = trio.run(run)
-        except* KeyboardInterrupt:
-            raise KeyboardInterrupt from None
-        if isinstance(result, ModelError):
-            raise result
-        return result
+        body = TrioBody(self._backend)
+        return run_with_model(self._setup, lambda model: work(Calls(body, model, "conversation")), ModelError)
