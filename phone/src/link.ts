@@ -66,6 +66,11 @@ export class Link {
     return session.isSynced && !this.store.unsent.size ? "synced" : "syncing"
   }
 
+  /** Whether a node is in reach, and has every edit that was made here. */
+  get hasDelivered(): boolean {
+    return this.call?.session?.state === "open" && !this.store.unsent.size
+  }
+
   get peerDevice(): Hex | null {
     return this.call?.session?.peerDevice ?? null
   }

@@ -6,10 +6,12 @@
  */
 
 import { compare, sortedBy } from "./crdt/strings.ts"
-import { UserError } from "./errors.ts"
+import { UnreachableError, UserError } from "./errors.ts"
 import { Link } from "./link.ts"
+import { NodeClient } from "./node/client.ts"
+import type { Ask } from "./node/requests.ts"
 import { folderOf, pathIn } from "./paths.ts"
-import { deviceId, type Keys } from "./protocol/keys.ts"
+import { deviceId, type Keys, requestsKey } from "./protocol/keys.ts"
 import { Catalog } from "./replica/catalog.ts"
 import { type Database, put } from "./replica/database.ts"
 import { DraftStore } from "./replica/draft-store.ts"
@@ -37,6 +39,9 @@ export class Phone implements Soul {
   private readonly folder: Files
   private readonly drafts: Drafts
   private readonly link: Link
+  private readonly node: NodeClient
+  /** Each is called after every turn. */
+  private readonly waiters = new Set<() => void>()
   private readonly listeners = new Set<(change: Change) => void>()
   private readonly lifetime = new AbortController()
   private syncedMs: number | null = null
@@ -66,6 +71,10 @@ export class Phone implements Soul {
       write: (job) => this.write(job),
     })
     this.link = new Link(url, keys, this.store, this.selection, () => this.wake())
+    this.node = new NodeClient(
+      () => new URL("ask", url).href,
+      () => requestsKey(keys),
+    )
   }
 
   static async start(database: Database, keys: Keys, url: string): Promise<Phone> {
@@ -158,6 +167,14 @@ export class Phone implements Soul {
     return () => this.write(undo)
   }
 
+  readonly ask: Ask = async (name, fields, signal) => {
+    while (!this.link.hasDelivered) {
+      if (!this.isInReach) throw new UnreachableError()
+      await new Promise<void>((resolve) => this.waiters.add(resolve))
+    }
+    return this.node.ask(name, fields, signal)
+  }
+
   devices(): Promise<Device[]> {
     return this.turn(() => members(this.replica, this.link.peerDevice))
   }
@@ -237,6 +254,7 @@ export class Phone implements Soul {
   async close(): Promise<void> {
     this.lifetime.abort()
     this.link.close()
+    this.followLink()
     this.listeners.clear()
     await this.database.idle()
     this.store.unload()
@@ -244,6 +262,17 @@ export class Phone implements Soul {
     this.catalog.summaries.clear()
     this.selection.documents.clear()
     this.database.close()
+  }
+
+  private get isInReach(): boolean {
+    return !this.catalog.isRetired && !["offline", "refused"].includes(this.link.state)
+  }
+
+  /** The link notices a node that has gone silent, which a request that waits for its answer would not. */
+  private followLink(): void {
+    if (!this.isInReach) this.node.hangUp()
+    for (const waiter of this.waiters) waiter()
+    this.waiters.clear()
   }
 
   private turn<T>(job: () => Promise<T>): Promise<T> {
@@ -334,6 +363,7 @@ export class Phone implements Soul {
   }
 
   private announce(): void {
+    this.followLink()
     const ofStubs = this.selection.news.splice(0).map((path) => ({ tag: "", path, isErasure: false }))
     const news = [...this.catalog.news.splice(0), ...ofStubs]
     const erased = new Set(news.flatMap(({ tag, isErasure }) => (isErasure ? [tag] : [])))

@@ -10,7 +10,7 @@ import { checkedName, setOwnName } from "./replica/roster.ts"
 import { Store } from "./replica/store.ts"
 import type { Soul } from "./types.ts"
 
-export { UserError } from "./errors.ts"
+export { UnreachableError, UserError } from "./errors.ts"
 export { folderOf, innerOf, MAIN, pathIn } from "./paths.ts"
 export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
 

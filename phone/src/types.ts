@@ -1,10 +1,12 @@
 /**
- * The soul as the screens see it. The phone is a device of its own: every call works without a connection, and a call
- * that writes resolves once the change is durable here.
+ * The soul as the screens see it. The phone is a device of its own: every call but `ask` works without a connection, and a
+ * call that writes resolves once the change is durable here.
  *
  * A refusal is a `UserError`, whose message is fit to show. Paths are relative, with forward slashes. One in any
  * folder but the first begins with that folder's name, as in `work://MEMORY.md`.
  */
+
+import type { Ask } from "./node/requests.ts"
 
 export interface Soul {
   /** Every file, sorted by path. This opens no document. */
@@ -34,6 +36,9 @@ export interface Soul {
   conflicts(): Promise<Conflict[]>
   /** Keep `rivals[choice]`, or with null what shows now. Gives the undo, after which the conflict is listed again. */
   resolve(conflict: Conflict, choice: number | null): Promise<() => Promise<void>>
+
+  /** Have the connected node do something, once it has this phone's edits. What it changes arrives by sync. */
+  ask: Ask
 
   /** The soul's devices by name, this one included. */
   devices(): Promise<Device[]>

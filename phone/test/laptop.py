@@ -16,9 +16,15 @@ from unittest.mock import patch
 import msgspec
 
 from simulations.processes import Folder
+from soulchain import UserError
+from soulchain.features.phone.asking import finder_of
 from soulchain.features.phone.websocket import NORMAL_CLOSURE, REFUSED
+from soulchain.node.owner_requests import OWNER_REQUESTS
+from soulchain.rpc import wire
+from soulchain.rpc.request import name_of
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.paths import RefusedError, check_path
+from soulchain_protocol.channel import Channel
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.inbox import Inbox
 from tests.features.rotation.rig import rotate
@@ -29,7 +35,7 @@ from tests.household import Household
 class Laptop:
     def __init__(self, house):
         self.house, self.device, self.connection = house, house.add("laptop"), None
-        self.has_refused = False
+        self.has_refused, self.lines = False, {}
 
     def use(self, name):
         """From now on this computer is the one that is called, and that the phone reaches. A new one has all."""
@@ -123,6 +129,28 @@ class Laptop:
 
     def soul(self, method, positional, named):
         return getattr(self.device.soul, method)(*positional, **named)
+
+    def dial(self, line):
+        self.lines[line] = Channel(self.device.core.replica.keys.requests_key, is_initiator=False), bytearray()
+
+    def ask(self, line, data):
+        """Gives the bytes for that line. A request that would wait has simulated time pass."""
+        channel, unread = self.lines[line]
+        unread += b"".join(channel.receive(b64decode(data)))
+        while unread and len(unread) >= (end := wire.LENGTH_BYTES + int.from_bytes(unread[: wire.LENGTH_BYTES])):
+            name, fields = msgspec.msgpack.decode(bytes(unread[wire.LENGTH_BYTES : end]), type=wire.Message)
+            del unread[:end]
+            channel.send(self._reply(name, fields))
+        return channel.drain()
+
+    def _reply(self, name, fields):
+        if name == name_of(wire.Hello):
+            return wire.answer_frame(None)
+        try:
+            request = msgspec.msgpack.decode(fields, type=finder_of(OWNER_REQUESTS)(name))
+            return wire.answer_frame(self.device.soul._ask(request))
+        except UserError as error:
+            return wire.error_frame(str(error))
 
     def answer(self, name, arguments):
         self.has_refused = False

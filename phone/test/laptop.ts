@@ -28,20 +28,31 @@ class Socket {
   onmessage?: (event: { data: ArrayBuffer }) => void
   private readonly laptop?: Laptop
 
+  /** Set on a socket for requests. */
+  private readonly line?: string
+
   constructor(url: string) {
-    this.laptop = laptops.get(url)
+    this.laptop = laptops.get(new URL("sync", url).href)
+    if (url.endsWith("/ask")) this.line = randomUUID()
     setTimeout(async () => {
       if (!this.laptop?.isReachable) return this.close()
-      await this.laptop.call("connect")
-      this.laptop.socket?.close()
-      this.laptop.socket = this
+      if (this.line) {
+        await this.laptop.call("dial", this.line)
+      } else {
+        await this.laptop.call("connect")
+        this.laptop.socket?.close()
+        this.laptop.socket = this
+      }
       this.readyState = Socket.OPEN
       this.onopen?.()
     })
   }
 
-  send(data: Uint8Array): void {
-    if (this.readyState === Socket.OPEN) this.laptop!.call("receive", base64(data))
+  async send(data: Uint8Array): Promise<void> {
+    if (this.readyState !== Socket.OPEN) return
+    if (!this.line) return this.laptop!.call("receive", base64(data))
+    const said = await this.laptop!.call<string>("ask", this.line, base64(data))
+    if (said) this.onmessage?.({ data: new Uint8Array(Buffer.from(said, "base64")).buffer })
   }
 
   close(code = LOST): void {

@@ -115,6 +115,8 @@ class SoulKeys:
         # Parts have one key for the whole soul, so that a moved file can keep them.
         self.parts = Seal(derive(token.secret, "parts"))
         self.broadcasts = Seal(derive(token.secret, "broadcasts"))
+        # Not from the token's secret, which a phone does not keep.
+        self.requests_key = derive(self._content, "requests")
         self.local_secret = derive(token.secret, "local")  # for what a device keeps to itself
         self.tag = lru_cache(TAGS_REMEMBERED)(keyed_names(derive(token.secret, "naming")))
         """The name by which a path's document is known to those who cannot read it."""

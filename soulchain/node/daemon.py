@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from soulchain.features.phone.asking import finder_of, serve_requests
 from soulchain.features.phone.host import WebHost
 from soulchain.features.phone.saved import Saved
+from soulchain.features.phone.site import ASK_PATH, SYNC_PATH, Sockets
 from soulchain.node.companion import run_companion
+from soulchain.node.owner_requests import OWNER_REQUESTS
 from soulchain.node.runtime import Node
 
 if TYPE_CHECKING:
@@ -19,7 +22,10 @@ def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[
     """`show` tells the user what the node does."""
     assembly, tasks = node.open_store.assembly, {"Showing events": show}
     if assembly.member:
-        assembly.web_host = WebHost(Saved(node.core.local_state), node.serve, node.core.emit, may_announce=may_announce)
+        control = node.control_server(finder_of(OWNER_REQUESTS))
+        answer = partial(serve_requests, assembly.member.replica.keys.requests_key, control.serve_client)
+        sockets: Sockets = {SYNC_PATH: node.serve, ASK_PATH: answer}
+        assembly.web_host = WebHost(Saved(node.core.local_state), sockets, node.core.emit, may_announce=may_announce)
         tasks["Serving the phone app"] = assembly.web_host.run
     if assembly.companion:
         tasks["Running the companion"] = partial(run_companion, assembly.companion, node.open_store.home)

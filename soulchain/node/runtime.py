@@ -11,7 +11,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import trio
 
@@ -26,6 +26,7 @@ from soulchain.net.report import NetworkReport
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.net.throttle import Throttle, ThrottledLink
 from soulchain.node.open_store import OpenStore
+from soulchain.rpc.request import Request
 from soulchain.rpc.server import ControlServer
 from soulchain.sync.folder.hints import MirrorHints
 from soulchain.sync.folder.local import LocalDisk
@@ -99,13 +100,15 @@ class Node:
                 self.core.emit(Event("problem", detail=f"{what} failed, and starts again. {self._report_it}"))
             await trio.sleep(backoff.fail(time.monotonic()))
 
+    def control_server(self, find: Callable[[str], type[Request[Any]]]) -> ControlServer:
+        return ControlServer(find, self.open_store.assembly.answer, self.core.events, self._work.set)
+
     @property
     def _report_it(self) -> str:
         return f"Please report this bug in soulchain, with {self.open_store.home.log}."
 
     async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
-        assembly = self.open_store.assembly
-        control = ControlServer(assembly.router, assembly.answer, self.core.events, self._work.set)
+        control = self.control_server(lambda name: self.open_store.assembly.router.find(name).kind)
         with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with trio.open_nursery() as nursery:
                 await nursery.start(control.serve, self.open_store.home.socket)

@@ -19,7 +19,6 @@ from soulchain.base.wakeup import Wakeup
 from soulchain.rpc import wire
 from soulchain.rpc.event_buffer import EventBuffer
 from soulchain.rpc.request import Request, name_of
-from soulchain.rpc.router import Router
 from soulchain.system import ipc
 
 PROGRESS_EVERY_S = 0.1
@@ -29,12 +28,13 @@ REST_S = 0.001  # between turns, long enough for an edit to take all its steps a
 class ControlServer:
     def __init__(
         self,
-        router: Router,
+        find: Callable[[str], type[Request[Any]]],
         answer: Callable[[Request[Any]], Job[object]],
         events: Signal[Event],
         after_turn: Callable[[], None],
     ) -> None:
-        self._router = router
+        """`find` gives the kind of request that a name stands for, or refuses it."""
+        self._find = find
         self._answer = answer
         self._events = events
         self._after_turn = after_turn
@@ -43,9 +43,9 @@ class ControlServer:
         """The caller holds the soul's lock, so a socket that is already there is a dead node's."""
         with ipc.listening(path) as listener:
             task_status.started()
-            await trio.serve_listeners(self._serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
+            await trio.serve_listeners(self.serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
 
-    async def _serve_client(self, stream: trio.abc.Stream) -> None:
+    async def serve_client(self, stream: trio.abc.Stream) -> None:
         try:
             await self._converse(stream)
         except* Exception as group:  # noqa: BLE001 (one client must not end the node)
@@ -77,7 +77,7 @@ class ControlServer:
 
     async def _reply_to(self, name: str, fields: msgspec.Raw, stream: trio.abc.Stream) -> bytes:
         try:
-            request = _decoded(fields, self._router.find(name).kind)
+            request = _decoded(fields, self._find(name))
             return wire.answer_frame(await self._run(self._answer(request), stream))
         except UserError as error:
             return wire.error_frame(str(error))

@@ -71,7 +71,8 @@ def node(tmp_path_factory):
         made.run = partial(trio.from_thread.run_sync, trio_token=trio.lowlevel.current_trio_token())
         while not made.is_over:
             async with trio.open_nursery() as made.nursery:
-                await made.nursery.start(server.ControlServer(router, router.answer, made.events, int).serve, made.path)
+                control = server.ControlServer(lambda name: router.find(name).kind, router.answer, made.events, int)
+                await made.nursery.start(control.serve, made.path)
                 started.set()
 
     def restart():

@@ -65,6 +65,10 @@ export async function tagOf(keys: Keys, path: string): Promise<Hex> {
   return hex(new Uint8Array(await subtle.sign("HMAC", keys.naming, utf8(path)), 0, TAG_BYTES))
 }
 
+export async function requestsKey(keys: Keys): Promise<CryptoKey> {
+  return keyMaterial(await deriveBytes(keys.content, "requests"))
+}
+
 export function documentKey(keys: Keys, tag: Hex): Promise<CryptoKey> {
   return deriveSealKey(keys.content, "document", unhex(tag))
 }

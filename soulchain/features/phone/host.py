@@ -4,7 +4,6 @@ A listener that cannot open is reported and tried again, and never stops the nod
 """
 
 import time
-from collections.abc import Awaitable, Callable
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -14,8 +13,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.events import Emit, Event
 from soulchain.base.wakeup import Wakeup
 from soulchain.features.phone.saved import Saved
-from soulchain.features.phone.site import Site
-from soulchain.net.link import Link
+from soulchain.features.phone.site import Site, Sockets
 
 if TYPE_CHECKING:
     from soulchain.features.phone.server import WebServer
@@ -26,12 +24,9 @@ RETRY_S = 2.0
 class WebHost:
     """The web listener of a running node. A keeper cannot have one."""
 
-    def __init__(
-        self, saved: Saved, serve: Callable[[Link], Awaitable[None]], emit: Emit, *, may_announce: bool
-    ) -> None:
-        """`serve` syncs over a link."""
+    def __init__(self, saved: Saved, sockets: Sockets, emit: Emit, *, may_announce: bool) -> None:
         self._saved = saved
-        self._serve = serve
+        self._sockets = sockets
         self._emit = emit
         self._may_announce = may_announce
         self._server: WebServer | None = None
@@ -51,7 +46,7 @@ class WebHost:
 
         if site != self.site:
             self.close()
-            self._server = WebServer(site, self._saved.authority(site), self._serve, self._notify)
+            self._server = WebServer(site, self._saved.authority(site), self._sockets, self._notify)
 
     def close(self) -> None:
         if self._server:

@@ -11,11 +11,10 @@ from pathlib import Path
 import h11
 
 from soulchain.features.phone.authority import Authority
-from soulchain.features.phone.site import LOCALHOST, Site
+from soulchain.features.phone.site import ASK_PATH, LOCALHOST, SYNC_PATH, Site
 
 APP = Path(__file__).with_name("static")
 GUIDE = Path(__file__).with_name("guide")
-SYNC_PATH = "/sync"
 GUIDE_PATH = "/setup"
 AUTHORITY_PATH = "/soulchain.crt"
 
@@ -61,14 +60,18 @@ def has_app() -> bool:
     return (APP / "index.html").is_file()
 
 
+def path_of(request: h11.Request) -> str:
+    return request.target.partition(b"?")[0].decode("latin-1")
+
+
 class Pages:
     def __init__(self, site: Site, authority: Authority | None) -> None:
         self._site = site
         self._authority = authority
 
     def answer(self, request: h11.Request, *, is_secure: bool) -> Page | None:
-        """None where the request may become the sync socket."""
-        path = request.target.partition(b"?")[0].decode("latin-1")
+        """None where the request may become a WebSocket."""
+        path = path_of(request)
         if (origin := self._origin_of(request)) is None:
             return Page(HTTPStatus.MISDIRECTED_REQUEST, b'Open the address that "soulchain pair" shows.\n')
         if request.method not in (b"GET", b"HEAD"):
@@ -79,7 +82,7 @@ class Pages:
             return _file(GUIDE / _GUIDE_FILES[path])
         if not is_secure:
             return Page(HTTPStatus.FORBIDDEN, f"The app needs HTTPS. Open {origin}/\n".encode())
-        if path == SYNC_PATH:
+        if path in (SYNC_PATH, ASK_PATH):
             # A browser always names the page that asks. Other programs prove themselves in the handshake alone.
             is_ours = all(value == origin.encode() for name, value in request.headers if name == b"origin")
             return None if is_ours else Page(HTTPStatus.FORBIDDEN, b"Only the app may open this socket.\n")

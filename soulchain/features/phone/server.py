@@ -6,7 +6,7 @@ can trust TLS.
 
 import os
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from http import HTTPStatus
 from math import inf
 
@@ -17,13 +17,12 @@ from wsproto.utilities import RemoteProtocolError
 
 from soulchain.base.errors import UserError
 from soulchain.features.phone.authority import Authority
-from soulchain.features.phone.pages import Page, Pages
-from soulchain.features.phone.site import Site
+from soulchain.features.phone.pages import Page, Pages, path_of
+from soulchain.features.phone.site import Site, Sockets
 from soulchain.features.phone.tls import IssuedLeaf, OwnCertificate
 from soulchain.features.phone.websocket import WebSocketLink
 from soulchain.net.handshake_limiter import HandshakeLimiter
 from soulchain.net.http import read_request
-from soulchain.net.link import Link
 
 REQUEST_BYTES_MAX = 16 * 1024
 REQUEST_TIMEOUT_S = 10.0
@@ -56,11 +55,11 @@ class WebServer:
         self,
         site: Site,
         authority: Authority | None,
-        serve: Callable[[Link], Awaitable[None]],
+        sockets: Sockets,
         notify: Callable[[str], None],
     ) -> None:
         self.site = site
-        self._serve = serve
+        self._sockets = sockets
         self._notify = notify
         self._pages = Pages(site, authority)
         self._certificate = certificate_for(site, authority)
@@ -110,7 +109,7 @@ class WebServer:
             is_secure = isinstance(stream, trio.SSLStream) or bool(self.site.proxy_port)
             if (page := self._pages.answer(request, is_secure=is_secure)) is None:
                 link = WebSocketLink(stream, await _upgrade(request, stream), address, on_trust)
-                await self._serve(link)
+                await self._sockets[path_of(request)](link)
                 await link.say_goodbye()
                 return
         except (h11.RemoteProtocolError, RemoteProtocolError):

@@ -1,14 +1,21 @@
 """Where and how the app is served. A browser ties a replica to its origin, so only the user ever changes that."""
 
 import re
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from soulchain.base.errors import UserError
+from soulchain.net.link import Link
 
 LOCALHOST = "localhost"
 HTTPS_PORT = 443
 HOST_CHARACTERS_MAX = 253
+SYNC_PATH = "/sync"
+ASK_PATH = "/ask"
+
+Sockets = Mapping[str, Callable[[Link], Awaitable[None]]]
+"""What serves the WebSocket at each path."""
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 

@@ -6,12 +6,19 @@ import ssl
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import msgspec
 import pytest
 from wsproto import ConnectionType, WSConnection, events
 
 from simulations.processes import Process, wait_until
 from soulchain.features.phone.websocket import STRANGER_BYTES_MAX
+from soulchain.features.status.api import GetToken
 from soulchain.net.handshake_limiter import STRANGERS_MAX
+from soulchain.rpc import wire
+from soulchain.rpc.request import name_of
+from soulchain_protocol.channel import Channel
+from soulchain_protocol.keys import SoulKeys
+from soulchain_protocol.token import Token
 
 pytestmark = pytest.mark.slow
 
@@ -35,9 +42,9 @@ def site(laptop, pair, visit):
 
 
 class Socket:
-    def __init__(self, site, **headers):
+    def __init__(self, site, path="/sync", **headers):
         self.stream, self.websocket = site.connect(), WSConnection(ConnectionType.CLIENT)
-        self.send(events.Request(f"localhost:{site.port}", "/sync", extra_headers=list(headers.items())))
+        self.send(events.Request(f"localhost:{site.port}", path, extra_headers=list(headers.items())))
         self.answer = self.receive()
 
     def __enter__(self):
@@ -92,9 +99,40 @@ def test_another_souls_token_gets_no_byte(site, house):
         assert isinstance(channel.receive(), events.CloseConnection)
 
 
+def replies(site, key, *requests):
+    """The last reply to each request, until the node hangs up."""
+    channel, hello = Channel(key, is_initiator=True), (name_of(wire.Hello), {"version": wire.VERSION})
+    with Socket(site, "/ask") as line:
+        line.send(events.BytesMessage(channel.drain()))
+        if isinstance(answer := line.receive(), events.CloseConnection):
+            return
+        channel.receive(bytes(answer.data))
+        for message in map(msgspec.msgpack.encode, [hello, *requests]):
+            channel.send(len(message).to_bytes(wire.LENGTH_BYTES) + message)
+            line.send(events.BytesMessage(channel.drain()))
+            found = []
+            while not found:
+                frames = channel.receive(bytes(line.receive().data))
+                found = [each for frame in frames if len(each := msgspec.msgpack.decode(frame[4:])) == 2]
+            yield found[0]
+
+
+def test_a_member_may_ask_only_about_what_syncs(laptop, site):
+    keys = SoulKeys(Token.parse(laptop.token))
+    asked = [("ListChanges", {"path": "notes.md", "limit": 1}), ("GetSetup", {}), (name_of(GetToken), {})]
+    _, (error, changes), *refused = replies(site, keys.requests_key, *asked)
+    assert (error, changes[0]["action"]) == (None, "created")
+    assert ["no such request" in error for error, _ in refused] == [True, True]
+
+
+def test_a_keeper_cannot_ask(laptop, site):
+    assert list(replies(site, SoulKeys(Token.parse(laptop.token)).access.handshake_key)) == []
+
+
 @pytest.mark.parametrize("origin", ["https://other.example", "null", "http://localhost:{}", "https://localhost"])
-def test_no_other_page_opens_the_socket(site, origin):
-    with Socket(site, Origin=origin.format(site.port)) as channel:
+@pytest.mark.parametrize("path", ["/sync", "/ask"])
+def test_no_other_page_opens_the_socket(site, origin, path):
+    with Socket(site, path, Origin=origin.format(site.port)) as channel:
         assert channel.answer.status_code == 403
 
 

@@ -1,0 +1,33 @@
+"""What a phone may ask of a node.
+
+Each request reads or changes only what syncs, which a holder of the token could do by itself. None may reach what stays
+on the device: its keys, settings, permissions and other files.
+"""
+
+from typing import Any
+
+from soulchain.features.approvals import api as approvals
+from soulchain.features.chat import api as chat
+from soulchain.features.forget import api as forget
+from soulchain.features.graph import api as graph
+from soulchain.features.history import api as history
+from soulchain.features.thoughts import api as thoughts
+from soulchain.rpc.request import Request
+
+OWNER_REQUESTS: tuple[type[Request[Any]], ...] = (
+    chat.Say,
+    chat.AwaitReply,
+    chat.Explain,
+    chat.StopAnswer,
+    chat.Decide,
+    thoughts.GiveFeedback,
+    forget.Forget,
+    graph.AddObservations,
+    graph.DeleteObservations,
+    approvals.ListProposals,
+    approvals.DiffProposal,
+    approvals.DecideProposal,
+    history.ListChanges,
+    history.Diff,
+    history.Restore,
+)
