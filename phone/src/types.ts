@@ -111,6 +111,36 @@ export interface CaptureDraft {
   folder?: string
 }
 
+/** Messages to the companion on their way to a node. The soul's listeners hear of each change of `messages`. */
+export interface Outbox {
+  /** What stands in the message field. A forget changes it, as an erasure. */
+  typed(): string
+  type(text: string): Promise<void>
+  /** Oldest first. */
+  messages(): Outgoing[]
+  /** Resolves once the message is safe here, and empties `typed`. It is then handed to a node, once, with `Say`. */
+  send(letter: Letter): Promise<void>
+  /** Gives back a message that no node has. If one may have it, that is refused. */
+  takeBack(id: string): Promise<Letter>
+}
+
+export interface Letter {
+  text: string
+  attachments: Blob[]
+}
+
+export interface Outgoing {
+  /** The same as it will have in the log. */
+  id: string
+  text: string
+  mediaTypes: string[]
+  timeMs: number
+  /** `offered`: a node may have it. `taken`: one has, and the message is listed only until the log can have come. */
+  state: "waiting" | "offered" | "taken"
+  /** Why a node would not take it. It is offered again later. */
+  refusal?: string
+}
+
 export interface Conflict {
   path: string
   id: string

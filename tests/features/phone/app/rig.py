@@ -20,7 +20,16 @@ FLAGS = [
     "--use-fake-device-for-media-stream",
     "--use-fake-ui-for-media-stream",
 ]
+AXE = Path(__file__).parents[4] / "phone/node_modules/axe-core/axe.min.js"
 
+_SERIOUS_FINDINGS = """async () => {
+  const ending = document.getAnimations().filter((each) => each.effect.getComputedTiming().endTime < Infinity)
+  await Promise.allSettled(ending.map((each) => each.finished))
+  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false })
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\\n${failureSummary}`))
+}"""
 _STORED_BYTES = """async () => {
   const result = (request) => new Promise((resolve) => { request.onsuccess = () => resolve(request.result) })
   const found = []
@@ -51,6 +60,7 @@ def what_is_missing():
         'the built app ("npm ci && npm run build" in phone/)': (
             Path(soulchain.__file__).parent / "features/phone/static/app.js"
         ).exists(),
+        'axe-core ("npm ci" in phone/)': AXE.exists(),
     }
     missing = [name for name, is_there in needs.items() if not is_there]
     return f"needs {', and '.join(missing)}" if missing else None
@@ -149,6 +159,17 @@ class Phone:
         self.page.get_by_role("radio", name=kind).tap()
         self.tap("Keep")
         self.page.get_by_role("dialog").wait_for(state="detached")
+
+    def check_accessibility(self):
+        """Fail if axe-core finds something serious or critical on the screen as it is, in light or in dark."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text(encoding="utf-8"))
+        findings = []
+        for scheme in ("dark", "light"):
+            self.page.emulate_media(color_scheme=scheme)
+            findings += [f"In {scheme}, {each}" for each in self.page.evaluate(_SERIOUS_FINDINGS)]
+        self.page.emulate_media(color_scheme="null")
+        assert not findings, "\n\n".join(findings)
 
     def stored(self):
         """Every string and byte string in IndexedDB, keys included."""
