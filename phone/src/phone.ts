@@ -147,6 +147,15 @@ export class Phone implements Soul {
     return this.write((files) => files.append(path, lines, heading))
   }
 
+  async remove(path: string): Promise<() => Promise<void>> {
+    const undo = await this.write((files) => files.remove(path))
+    return () => this.write(undo)
+  }
+
+  movedTo(path: string): string | null {
+    return this.catalog.movedTo(path)
+  }
+
   captureDraft(): CaptureDraft | null {
     return this.drafts.capture
   }

@@ -28,6 +28,10 @@ export interface Soul {
   save(path: string, text: string): Promise<void>
   /** Add lines at the end. A new file starts with `heading` and a blank line, which devices that do the same share. */
   append(path: string, lines: string, heading?: string): Promise<void>
+  /** Delete a file, which stays in history. Gives the undo. */
+  remove(path: string): Promise<() => Promise<void>>
+  /** Where a file that is gone from this path has been moved to, if that is known. */
+  movedTo?(path: string): string | null
 
   /** What has been filled in under Remember, and not kept yet. A forget changes it, as an erasure. */
   captureDraft(): CaptureDraft | null

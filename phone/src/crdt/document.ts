@@ -83,7 +83,16 @@ export class Document {
    * listed. Only for the text kind.
    */
   save(text: string, stamp: Stamp): Change {
-    return join(this.keepListed(text), this.saveText(text, stamp))
+    const seen = [encode(text, this.header.style), ...(this.text === null ? [] : [this.content!])]
+    return join(this.keepListed(seen), this.saveText(text, stamp))
+  }
+
+  /** The change after which there is no file. Sides of its conflicts that it did not show stay listed. */
+  delete(stamp: Stamp): Change {
+    const inside = this.header.listsParsedVersion ? this.kind.conflicts() : []
+    const sides = inside.flatMap(({ rivals }) => rivals.map(({ content }) => this.textOf(content) ?? ""))
+    const listing = sides.some((side) => !this.parsedText.includes(side)) ? [`!h${stamp} kind`] : []
+    return join(this.keepListed([this.content!]), this.header.removeVersions(), { added: listing, removed: [] })
   }
 
   /** Keep `rivals[choice]`, or with null what shows now. */
@@ -145,9 +154,9 @@ export class Document {
     return fits ? this.saveText(text, stamp) : header.replaceVersions(content, stamp)
   }
 
-  /** Before `text` replaces all versions: of those that its writer has not seen, each device's latest stays. */
-  private keepListed(text: string): Change {
-    const seen = [encode(text, this.header.style), ...(this.text === null ? [] : [this.content!])].map(identity)
+  /** Before all versions are replaced: of those that the writer has not seen, each device's latest stays. */
+  private keepListed(contents: Content[]): Change {
+    const seen = contents.map(identity)
     const unseen = this.rivalVersions().filter(({ content }) => !seen.includes(identity(content)))
     return this.header.hide(distinct(unseen, ({ stamp }) => readStamp(stamp).device))
   }

@@ -1,5 +1,6 @@
 /** The rows that every file has, whatever its kind (FORMAT.md, "Header"). Each starts with "!". */
 
+import { hex, sha256 } from "../bytes.ts"
 import { escapeBytes, type Style, unescapeBytes } from "./encoding.ts"
 import { type Change, type Content, type Rival, STAMP_PATTERN, type Stamp } from "./kind.ts"
 import { Overwrite } from "./overwrites.ts"
@@ -63,6 +64,12 @@ export class Header {
 
   replaceVersions(raw: Content | null, stamp: Stamp): Change {
     return { added: [`!v1${stamp} ${describe(raw)}`], removed: [...this.versions.map(({ row }) => row), ...this.gone] }
+  }
+
+  /** Of raw content there stays enough to know an old copy by. */
+  removeVersions(): Change {
+    const digests = this.versions.flatMap(({ raw }) => (raw ? ("digest" in raw ? raw.digest : hex(sha256(raw))) : []))
+    return { added: [...new Set(digests)].map((digest) => `!g${digest}`), removed: this.versions.map(({ row }) => row) }
   }
 
   /** Let a change of the kind's rows outlive a concurrent deletion, and leave raw rivals as they stand. */

@@ -7,6 +7,7 @@
 
 import { type Bytes, fromUtf8, type Hex, unhex, utf8 } from "../bytes.ts"
 import { readStamp, sizeOf } from "../crdt/kind.ts"
+import { sortedBy } from "../crdt/strings.ts"
 import { RecordError } from "../errors.ts"
 import { folderOf, innerOf, isFolderName, MAIN, pathIn } from "../paths.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
@@ -30,6 +31,8 @@ export interface Summary {
   /** Empty for a table, and where a rule has taken the name. */
   path: string
   file: FileInfo | null
+  /** The document that has taken the file over, if the latest change was a move. */
+  movedTo?: Hex
   /** A deleted file may have conflicts too. */
   hasConflicts: boolean
   isTable: boolean
@@ -111,6 +114,17 @@ export class Catalog {
     return { handle, hiding: this.hiding(tag, this.summaries.get(tag)?.traces) }
   }
 
+  /** Follows one move after another. */
+  movedTo(path: string): string | null {
+    const passed = new Set<Summary>()
+    let summary = [...this.summaries.values()].find((each) => each.path === path)
+    while (summary?.movedTo && !passed.has(summary)) {
+      passed.add(summary)
+      summary = this.summaries.get(summary.movedTo)
+    }
+    return passed.size && summary?.file ? summary.path : null
+  }
+
   isIgnored(path: string): boolean {
     return this.ignored.get(folderOf(path))?.has(innerOf(path)) ?? false
   }
@@ -165,7 +179,8 @@ export class Catalog {
     const file = path ? describe(handle, hiding) : null
     const hasConflicts = path !== "" && !hiding.length && handle.document.conflicts().length > 0
     const vector = [...handle.vector]
-    return { format: FORMAT, path, file, hasConflicts, isTable, fault, edition, vector, traces, erasures }
+    const movedTo = file ? undefined : sortedBy(applied, ({ body }) => body.time).at(-1)?.body.movedTo?.[0]
+    return { format: FORMAT, path, file, movedTo, hasConflicts, isTable, fault, edition, vector, traces, erasures }
   }
 
   private accept(tag: Hex, summary: Summary): void {

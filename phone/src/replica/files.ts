@@ -31,6 +31,7 @@ const IGNORED =
   "This folder's .soulignore leaves this path out, so no computer would get the file. Change that file first."
 const SKIPPED = "This file is not on this phone. Fetch it first."
 const NO_UNDO = "This choice can no longer be undone. Edit the file instead."
+const NO_RETURN = "This can no longer be undone here. Look in the file's history."
 const FORGETTING = "Something in this file is being forgotten. Connect to a computer, and then try again."
 
 export class Files {
@@ -102,6 +103,30 @@ export class Files {
     refuse(hiding.some((rule) => rule.takesWhole(path)) ? FORGETTING : null)
     const above = handle.document.text || (heading ? `${heading}\n\n` : "")
     await this.save(handle, (above && ended(above)) + ended(lines))
+  }
+
+  /** Returns the undo, which holds a version and no text, so that it cannot bring back what is forgotten meanwhile. */
+  async remove(path: string): Promise<() => Promise<void>> {
+    const { handle, hiding } = await this.catalog.open(path)
+    const { document, rows } = handle
+    refuse(hiding.length ? FORGETTING : this.whyNoText(path))
+    refuse(document.content ? null : "This file is gone already.")
+    const before = new Map(handle.vector)
+    await this.replica.edit(handle, { knows: this.catalog.knows, make: (stamp) => rows.write(document.delete(stamp)) })
+    return () => this.bringBack(path, before)
+  }
+
+  private async bringBack(path: string, version: Vector): Promise<void> {
+    const { handle, hiding } = await this.catalog.open(path)
+    refuse(hiding.length ? FORGETTING : this.whyNoText(path))
+    const { document, rows } = handle
+    const past = (await handle.at(version))?.document
+    if (!past || document.content) throw new UserError(NO_RETURN)
+    await this.replica.edit(handle, {
+      knows: this.catalog.knows,
+      attachments: digestsOf(past.header.versions.map(({ raw }) => raw)),
+      make: (stamp) => rows.write(document.revert(past, stamp)),
+    })
   }
 
   async conflicts(path: string): Promise<Conflict[]> {
