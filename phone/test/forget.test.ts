@@ -139,7 +139,7 @@ test("a draft that was opened before a rule does not bring its subject back", as
 })
 
 test("the normal form folds case and space as Unicode does", () => {
-  const folded = (text: string) => Buffer.from(normalForm(text)).toString()
+  const folded = (text: string) => Buffer.from(normalForm(text, false)).toString()
   expect(folded("\u0085 STRAẞE\u001f\n ΟΔΟΣ ﬁ Ｉıİ ꭰ\ufeff ")).toBe("strasse οδοσ fi iıi̇ Ꭰ\ufeff")
 })
 

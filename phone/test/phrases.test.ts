@@ -11,12 +11,15 @@ const CASES: [string, string, boolean][] = JSON.parse(
 )
 
 function ruleFor(subject: string, options: object): Rule {
-  const [salt, normal] = [Buffer.from("salt"), normalForm(subject)]
+  const [salt, normal] = [Buffer.from("salt"), normalForm(subject, true)]
   const hash = (bytes: Uint8Array) => createHmac("sha256", salt).update(bytes).digest()
   const tables = Buffer.concat(Array.from({ length: 24 }, (_, n) => hash(Uint8Array.of(0xff, n))))
   const sieve = tables[normal[0]!]! ^ tables[256 + normal[normal.length >> 1]!]! ^ tables[512 + normal.at(-1)!]!
   const hashed = { salt: salt.toString("base64"), digest: hash(normal).toString("base64"), sieve }
-  return new Rule("0".repeat(16), JSON.stringify({ kind: "text", length: normal.length, ...hashed, ...options }))
+  return new Rule(
+    "0".repeat(16),
+    JSON.stringify({ kind: "text", length: normal.length, ...hashed, loose: true, ...options }),
+  )
 }
 
 test.each(CASES)("%s as whole words of %s: %s", (subject, text, isHeld) => {

@@ -29,10 +29,19 @@ const UNSPACED = [
   [0x20000, 0xe01ef],
 ] as const
 const CHARACTER_BYTES_MAX = 4
+const TYPED_AS = [
+  [/i\u0307|ı/g, "i"],
+  [/[‘’ʼ]/g, "'"],
+  [/[“”„]/g, '"'],
+  [/[\u2010\u2013]/g, "-"],
+  [/[\u00ad\u200b\u2060]/g, ""],
+] as const
 
-/** The same for any case, Unicode form and spacing. */
-export function normalForm(text: string): Bytes {
-  return utf8(strip(caseFold(text.normalize("NFKC")).normalize("NFKC")).replace(SPACES, " "))
+/** The same for any case, Unicode form and spacing. The loose one is also the same whatever keyboard typed it. */
+export function normalForm(text: string, isLoose: boolean): Bytes {
+  let folded = caseFold(text.normalize("NFKC")).normalize("NFKC")
+  if (isLoose) for (const [variants, plain] of TYPED_AS) folded = folded.replace(variants, plain)
+  return utf8(strip(folded).replace(SPACES, " "))
 }
 
 /** JavaScript has no case folding. A trip through both cases equals it, but for the dotless i, sigma and Cherokee. */
@@ -52,6 +61,7 @@ export class Phrase {
     private readonly digest: Hex,
     private readonly sieve: number,
     private readonly isWholeWords: boolean,
+    readonly isLoose: boolean,
   ) {
     this.tables = concat(...Array.from({ length: SIEVE_HASHES }, (_, n) => hmac(sha256, salt, Uint8Array.of(0xff, n))))
   }
@@ -68,7 +78,7 @@ export class Phrase {
   countIn(text: string): number {
     const without = (escapes: RegExp) => text.replace(escapes, (run) => JSON.parse(`"${run}"`))
     const spellings = new Set([this.isWholeWords ? without(UNICODE_ESCAPES) : text, without(JSON_ESCAPES)])
-    return Math.max(...[...spellings].map((spelling) => this.countWindows(normalForm(spelling))))
+    return Math.max(...[...spellings].map((spelling) => this.countWindows(normalForm(spelling, this.isLoose))))
   }
 
   private countWindows(normal: Bytes): number {

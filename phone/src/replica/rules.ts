@@ -48,7 +48,14 @@ export class Rule {
     this.kind = KINDS.find((known) => known === kind) ?? misfit("a kind of rule")
     this.after = array(after).map((each) => hex(bytes(each)))
     const isWholeWords = rule.whole_words === true
-    this.phrase = new Phrase(bytes(salt), integer(length, 1), hex(bytes(digest)), integer(sieve, 0, 255), isWholeWords)
+    this.phrase = new Phrase(
+      bytes(salt),
+      integer(length, 1),
+      hex(bytes(digest)),
+      integer(sieve, 0, 255),
+      isWholeWords,
+      rule.loose === true,
+    )
     this.date = string(date)
     this.hasProvenance = rule.provenance === true
     this.ids = new Set([...array(rule.gone ?? []), ...array(rule.changed ?? [])].map((id) => string(id)))
@@ -123,7 +130,9 @@ export class Rule {
   private isNamedBy(line: string): boolean {
     try {
       const { name, from, to } = fields(JSON.parse(line))
-      return [name, from, to].some((each) => typeof each === "string" && this.phrase.equals(normalForm(each)))
+      return [name, from, to].some(
+        (each) => typeof each === "string" && this.phrase.equals(normalForm(each, this.phrase.isLoose)),
+      )
     } catch {
       return false
     }

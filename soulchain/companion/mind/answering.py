@@ -7,13 +7,14 @@ from dataclasses import replace
 from soulchain.base.errors import UserError
 from soulchain.companion.mind.acting import Actor
 from soulchain.companion.mind.calls import Calls, Listener, input_tokens_of, tokens_in
+from soulchain.companion.mind.echoes import echoed_by
 from soulchain.companion.mind.events import MindEvent
 from soulchain.companion.mind.exposure import holds_outside_text, screened, unexposed
 from soulchain.companion.mind.gathering import gather
 from soulchain.companion.mind.model import Completion, ModelError, ModelFault, Prompt, ToolCall, Utterance
 from soulchain.companion.mind.perceiving import Percept, perceive
 from soulchain.companion.mind.ports import Body, Faculties, Tool
-from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for
+from soulchain.companion.mind.prompt import Room, Situation, as_data, prompt_for, unsummarised
 from soulchain.companion.mind.reviewing import Objection, advice_on, flaws_after, objections_to
 from soulchain.features.chat.api import Cost
 from soulchain.features.chat.turn_api import AddNotice, Grounds, StoreAnswer, Ticket, Turn, WriteDraft
@@ -82,6 +83,8 @@ class Attempt:
             raise ModelError(ModelFault.REFUSED, f"{self._model.name} {how}. Ask again, or try another model.")
         is_cut = done.is_cut or bool(done.calls)
         text, grounds = (text, self._grounds()) if is_cut else await self._corrected(text, self._grounds())
+        exchanges = unsummarised(self._situation.background)
+        grounds = replace(grounds, recalled=(*grounds.recalled, *echoed_by(text, self._percept.text, exchanges)))
         cost = Cost(self._model.name, self._calls.input_tokens, self._calls.output_tokens)
         return StoreAnswer(self._turn.ticket, text, cost, grounds, is_cut)
 

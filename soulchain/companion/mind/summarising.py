@@ -8,7 +8,7 @@ from soulchain.companion.mind.ports import Body
 from soulchain.companion.mind.prompt import Room, cut, unsummarised, utterances_of
 from soulchain.features.chat.turn_api import Background, PastExchange, SaveSummary
 from soulchain.features.memory.passages import sentences
-from soulchain.features.memory.words import words
+from soulchain.features.memory.words import names_in, words
 
 EXCHANGES_DUE = 60  # however short they are, since the node gives only so many
 SUMMARY_TOKENS_MAX = 600
@@ -56,7 +56,7 @@ async def summarise(body: Body, calls: Calls, background: Background, room: Room
 
 def _is_invented(sentence: str, known: set[str]) -> bool:
     """It brings a name or a number, and its longer words are mostly new too. Either alone is what summaries do."""
-    names = words(" ".join(word for word in sentence.split()[1:] if word[0].isupper() or word[0].isdigit()))
+    names = words(names_in(sentence))
     telling = {word for word in words(sentence) if len(word) > SHORT_WORD_LETTERS}
     return not known.issuperset(names) and 2 * len(telling & known) < len(telling)
 

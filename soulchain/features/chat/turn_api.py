@@ -16,6 +16,7 @@ class Ticket:
 
 @dataclass(frozen=True)
 class PastExchange:
+    id: str
     user: str
     companion: str
     time: datetime

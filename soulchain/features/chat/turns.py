@@ -198,6 +198,6 @@ def _exchange_of(thread: Thread) -> PastExchange | None:
     # Without grounds nothing is known of its prompt. A reminder has words that the owner has asked for.
     is_exposed = answer.grounds.is_exposed if answer.grounds else answer.occasion != REMINDER
     return PastExchange(
-        thread.words, answer.text, first.time, answer.order, [*first.media], answer.occasion,
+        thread.id, thread.words, answer.text, first.time, answer.order, [*first.media], answer.occasion,
         is_exposed=is_exposed or thread.is_forwarded, is_forwarded=thread.is_forwarded,
     )  # fmt: skip

@@ -27,18 +27,18 @@ def make_rule(replica: Replica, book: RuleBook, kind: Kind, subject: str, reason
     if kind == "path" and not path:
         raise UserError("A forget cannot take the whole soul. Name a file or a folder inside it.")
     whole_words = kind == "text" and not is_substring
-    words = normal_phrase(subject) if whole_words else normal_form(subject)
+    words = normal_phrase(subject) if whole_words else normal_form(subject, is_loose=True)
     normal = path.encode(errors="replace") if kind == "path" else words
     shortest = PHRASE_BYTES_MIN if kind == "text" else 1
     if not shortest <= len(normal) <= PHRASE_BYTES_MAX:
         raise UserError(f"What is to be forgotten must have {shortest} to {PHRASE_BYTES_MAX} bytes. Give another.")
     phrase = Phrase.of(normal, world.entropy(SALT_BYTES))
     hashed = phrase.salt, phrase.length, phrase.digest, phrase.sieve
-    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words, provenance=True)
+    rule = Rule(*head, 0, 0, *hashed, whole_words=whole_words, loose=kind != "path", provenance=True)
     if rule.phrase.is_in(reason) or (kind == "path" and path in reason):
         raise UserError("The reason holds what is to be forgotten, and the audit log keeps it. Word it differently.")
     return rule
 
 
 def normal_phrase(words: str) -> bytes:
-    return normal_form(with_letters_unescaped(words))
+    return normal_form(with_letters_unescaped(words), is_loose=True)

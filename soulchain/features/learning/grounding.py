@@ -13,10 +13,10 @@ from soulchain.features.learning.api import TOPICS, BeliefClaim, BeliefKind
 from soulchain.features.learning.remarks import Saying
 from soulchain.features.learning.rules import kin_of, plain_claim
 from soulchain.features.learning.sentences import Sentence, bare
-from soulchain.features.learning.terms import names_in, terms_of
+from soulchain.features.learning.terms import terms_of
 from soulchain.features.memory.speech import Act, has_denial, is_bound_to_its_day, names_its_speaker, points_back
 from soulchain.features.memory.topics import cue_words
-from soulchain.features.memory.words import has_words, is_english_or_german, is_stop_word
+from soulchain.features.memory.words import has_words, is_english_or_german, is_stop_word, names_in
 
 QUOTE_BYTES_MIN = 4
 SENTENCES_MAX = 3

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from soulchain.features.learning.beliefs import Tenet, matters_of
 from soulchain.features.learning.journal import Told
 from soulchain.features.learning.rules import denied_by, kin_of, plain_claim
-from soulchain.features.learning.terms import cues_of, names_in, terms_of
+from soulchain.features.learning.terms import cues_of, terms_of
 from soulchain.features.memory import speech
-from soulchain.features.memory.words import is_english_or_german
+from soulchain.features.memory.words import is_english_or_german, names_in
 
 _VERBS = "live move back work drive love enjoy now wohne lebe arbeite fahre liebe jetzt"
 _REMINDING = "know said told mentioned remember still really course weißt gesagt erwähnt immer wirklich"

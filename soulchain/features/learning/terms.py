@@ -24,11 +24,6 @@ def plain_wording(text: str, day: date) -> str:
     return " ".join([*wording(text), *[str(day)] * is_bound_to_its_day(text)])
 
 
-def names_in(text: str) -> str:
-    """Numbers too."""
-    return " ".join(word for word in text.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
-
-
 def cues_of(text: str) -> frozenset[str]:
     """The terms of each topic that it touches, such as "move" for "I live in Bonn"."""
     return frozenset[str]().union(*(each for each in topics_for("en") if each & terms_of(text)))

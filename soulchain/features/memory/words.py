@@ -125,6 +125,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(folded.replace("i\u0307", "i"))  # the dot that "İ" leaves would cut "İzmir" in two
 
 
+def names_in(sentence: str) -> str:
+    """Its numbers, and the words after the first that begin with a capital."""
+    return " ".join(word for word in sentence.split()[1:] if word[0].isupper() or any(map(str.isdigit, word)))
+
+
 def without_accents(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold().translate(_WITHOUT_STROKES)))
 

@@ -27,11 +27,21 @@ _UNSPACED = re.compile(
     "\U0001aff0-\U0001b2ff\U00020000-\U000e01ef"  # rare kana and Han
     "]"
 )
+_TYPED_AS = {
+    **dict.fromkeys(["i\u0307", "ı"], "i"),  # Turkish pairs its cases otherwise than casefold does
+    **dict.fromkeys("‘’ʼ", "'"),
+    **dict.fromkeys("“”„", '"'),
+    **dict.fromkeys("\u2010\u2013", "-"),
+    **dict.fromkeys("\u00ad\u200b\u2060", ""),  # where a line may break, or may not
+}
+_VARIANT = re.compile("|".join(_TYPED_AS))
 
 
-def normal_form(text: str) -> bytes:
-    """The same for any case, Unicode form and spacing."""
+def normal_form(text: str, *, is_loose: bool = False) -> bytes:
+    """The same for any case, Unicode form and spacing. The loose one is also the same whatever keyboard typed it."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    if is_loose and not folded.isascii():
+        folded = _VARIANT.sub(lambda found: _TYPED_AS[found[0]], folded)
     return " ".join(folded.split()).encode(errors="replace")
 
 
@@ -50,26 +60,35 @@ class Haystack:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._normal_forms: dict[str, bytes] = {}
+        self._normal_forms: dict[tuple[str, bool], bytes] = {}
 
     @cached_property
     def ids(self) -> set[str]:
         return ids_in(self._text)
 
-    def spellings(self, *, is_whole_words: bool) -> Iterator[bytes]:
+    def spellings(self, *, is_whole_words: bool, is_loose: bool) -> Iterator[bytes]:
         text = self._text
         for each in (
             {with_letters_unescaped(text) if is_whole_words else text, unescaped(text)} if "\\" in text else [text]
         ):
-            if each not in self._normal_forms:
-                self._normal_forms[each] = normal_form(each)
-            yield self._normal_forms[each]
+            if (each, is_loose) not in self._normal_forms:
+                self._normal_forms[each, is_loose] = normal_form(each, is_loose=is_loose)
+            yield self._normal_forms[each, is_loose]
 
 
 class Phrase:
-    def __init__(self, salt: bytes, length: int, digest: bytes, sieve: int, *, is_whole_words: bool = False) -> None:
+    def __init__(
+        self,
+        salt: bytes,
+        length: int,
+        digest: bytes,
+        sieve: int,
+        *,
+        is_whole_words: bool = False,
+        is_loose: bool = False,
+    ) -> None:
         self.salt, self.length, self.digest, self.sieve = salt, length, digest, sieve
-        self.is_whole_words = is_whole_words
+        self.is_whole_words, self.is_loose = is_whole_words, is_loose
 
     @classmethod
     def of(cls, normal: bytes, salt: bytes) -> "Phrase":
@@ -83,7 +102,7 @@ class Phrase:
     def is_in(self, text: str | Haystack) -> bool:
         """Also where JSON has spelled it with escapes."""
         haystack = Haystack(text) if isinstance(text, str) else text
-        return any(map(self._is_in, haystack.spellings(is_whole_words=self.is_whole_words)))
+        return any(map(self._is_in, haystack.spellings(is_whole_words=self.is_whole_words, is_loose=self.is_loose)))
 
     def _is_in(self, normal: bytes) -> bool:
         if len(normal) < self.length:

@@ -68,6 +68,7 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
     sieve: Annotated[int, Meta(ge=0, le=255)] = 0
     date: str = ""
     whole_words: bool = False
+    loose: bool = False
     names: dict[str, Name] = {}  # by `name_hash`; each has a row of its own
     provenance: bool = False  # which release 0.1.0 did not know
     gone: tuple[str, ...] = ()
@@ -86,7 +87,9 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
 
     @cached_property
     def phrase(self) -> Phrase:
-        return Phrase(self.salt, self.length, self.digest, self.sieve, is_whole_words=self.whole_words)
+        return Phrase(
+            self.salt, self.length, self.digest, self.sieve, is_whole_words=self.whole_words, is_loose=self.loose
+        )
 
     def name_hash(self, path: str) -> str:
         return hmac.digest(self.salt, b"\xfe" + path.encode(errors="replace"), "sha256")[:NAME_HASH_BYTES].hex()
@@ -208,7 +211,9 @@ class Rule(Struct, frozen=True, dict=True, omit_defaults=True):
                 names = [fields.get(key) for key in ("name", "from", "to")]
             except (ValueError, AttributeError, RecursionError):
                 continue
-            if any(isinstance(name, str) and self.phrase.equals(normal_form(name)) for name in names):
+            if any(
+                isinstance(name, str) and self.phrase.equals(normal_form(name, is_loose=self.loose)) for name in names
+            ):
                 return True
         return False
 

@@ -16,9 +16,16 @@ CASES = json.loads(Path(__file__).with_name("phrases.json").read_text(encoding="
 
 @pytest.mark.parametrize(("subject", "text", "is_held"), CASES)
 def test_a_phrase_matches_only_whole_words(subject, text, is_held):
-    inside = Phrase.of(normal_form(subject), b"salt")
-    whole = Phrase(inside.salt, inside.length, inside.digest, inside.sieve, is_whole_words=True)
+    made = Phrase.of(normal_form(subject, is_loose=True), b"salt")
+    hashed = made.salt, made.length, made.digest, made.sieve
+    whole, inside = (Phrase(*hashed, is_whole_words=each, is_loose=True) for each in (True, False))
     assert (whole.is_in(text), inside.is_in(text)) == (is_held, True)
+
+
+def test_a_name_goes_however_a_keyboard_has_typed_it(house):
+    laptop, server = house.pair({"day.md": "- İpek O’Hara called\n- tea\n"})
+    laptop.soul.forget("ipek o'hara", confirm=True)
+    assert house.meet(server, laptop) == {"day.md": b"- tea\n"}
 
 
 def test_longer_words_stay_in_text_and_in_paths(house):
