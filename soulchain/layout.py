@@ -1,7 +1,7 @@
 """Where things are in a soul's folder. No other module spells these paths."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 SEED = "SEED.md"
 PERSONA_PATHS = (SEED, "SOUL.md")
@@ -16,6 +16,8 @@ OLD_GRAPH_PATH = "memory.json"
 """What early releases of the MCP memory server called theirs. It merges as JSON, and so cannot serve as the graph."""
 PERSON_TYPE = "acquaintance"
 """Of the entities that learning makes, which go with the last thing that is known of them."""
+IMPULSE_STATE = ".soul-impulse-state"
+"""projectSoul's engine keeps its mood there."""
 LANGUAGE_FILE = ".language"
 LANGUAGES = ("en", "de")
 AGENTS, IDENTITY, SOUL, USER, MEMORY = "AGENTS.md", "IDENTITY.md", "SOUL.md", "USER.md", "MEMORY.md"
@@ -212,6 +214,11 @@ def is_heartbeat(path: str) -> bool:
 
 def heartbeat_path(day: date) -> str:
     return f"{_HEARTBEAT_FOLDER}/{day}.md"
+
+
+def heartbeat_zone(now: datetime) -> str:
+    """What ends an entry's heading. A log is named for the day in UTC, and its entries give local times."""
+    return f", UTC{offset[:3]}:{offset[3:5]}" if (offset := f"{now:%z}").strip("+0") else ", UTC"
 
 
 def state_log_path(language: str, day: date, subject: str) -> str:

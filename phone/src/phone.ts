@@ -104,11 +104,16 @@ export class Phone implements Soul {
   async readAll(paths: string[]): Promise<Map<string, string>> {
     const texts = new Map<string, string>()
     // What is forgotten between two turns must not leave with the result of the first.
-    const queue = [...new Set(paths)]
+    const queue: string[] = []
     const stop = this.subscribe(({ paths, isErasure }) => {
       if (isErasure) queue.push(...paths.filter((path) => texts.delete(path)))
     })
     try {
+      await this.turn(async () => {
+        const wanted = new Set(paths)
+        for (const [path, text] of await this.catalog.texts(wanted)) texts.set(path, text)
+        for (const path of wanted) if (!texts.has(path)) queue.push(path)
+      })
       while (queue.length) {
         const keep = async (path: string) => {
           const text = await this.folder.read(path)

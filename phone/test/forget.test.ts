@@ -200,3 +200,28 @@ test("what was derived leaves the phone too, also where it was written there fro
   expect(await phone.read(NOTE)).toBe("- tea\n")
   expect(await unsealed(laptop)).not.toMatch(/Mallory|spy/)
 })
+
+test("a search reads notes from their summaries, which obey a forget from the moment that the phone knows of it", async () => {
+  const long = `${"A line of a long log\n".repeat(2000)}Mallory again\n`
+  const [laptop, first] = await apart({ [NOTE]: "- Tea\n- Mallory called\n", "log.md": long })
+  await first.close()
+  const phone = await reopen(laptop.options)
+  expect(Object.fromEntries(await phone.readAll([NOTE, "log.md", "absent.md"]))).toEqual({
+    [NOTE]: "- Tea\n- Mallory called\n",
+    "log.md": long,
+  })
+  expect(cached(phone)).not.toContain(NOTE)
+
+  const reads: Promise<Map<string, string>>[] = []
+  phone.subscribe(({ isErasure }) => isErasure && reads.push(phone.readAll([NOTE, "log.md"])))
+  await laptop.soul("forget", ["mallory"], { confirm: true })
+  await laptop.meet(phone)
+  await expect.poll(() => unconfirmed(laptop)).toEqual([[]])
+  expect(reads).not.toEqual([])
+  for (const texts of await Promise.all(reads)) {
+    expect(texts.get(NOTE)).toContain("Tea")
+    expect([...texts.values()].join()).not.toContain("Mallory")
+  }
+  expect(await unsealed(laptop)).not.toContain("Mallory")
+  expect(JSON.stringify([...Reflect.get(phone, "catalog").summaries])).not.toContain("Mallory")
+})

@@ -40,6 +40,7 @@ test("the first release's storage shows the same files and conflicts, and keeps 
     return Object.fromEntries(await Promise.all(entries))
   }
   expect(await shown()).toEqual({ ...files, "log.md": `${files["log.md"]}- unsent\n` })
+  expect((await phone.readAll(["log.md"])).get("log.md")).toBe(`${files["log.md"]}- unsent\n`)
   const listed = (await phone.conflicts()).map(({ path, id, where, rivals }) => [
     path,
     id,

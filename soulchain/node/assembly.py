@@ -18,6 +18,7 @@ from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
 from soulchain.features.archives import api as archives
 from soulchain.features.bundles import api as bundles
 from soulchain.features.bundles.service import BundleService
+from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion.service import CompanionService
 from soulchain.features.devices import api as devices
 from soulchain.features.devices.other_words import OtherWords
@@ -194,7 +195,13 @@ class DeviceAssembly(Assembly):
         super().start_running()
         core = self._core
         heartbeat = Heartbeat(
-            core.replica, core.files, core.settings, self.reporter.status, self._mind.is_upkeep_on, self.router.answer
+            core.replica,
+            core.files,
+            core.settings,
+            self.reporter.status,
+            self._mind.is_upkeep_on,
+            lambda: Whereabouts(core.replica).hours,
+            self.router.answer,
         )
         core.tasks.add(Errand(heartbeat.run, core.world))
         self._mind.start_running()

@@ -1,5 +1,5 @@
 /**
- * A sealed summary of each document, so that a soul opens without replaying any.
+ * A sealed summary of each document, so that a soul opens, and its notes are searched, without replaying any.
  *
  * A summary is *due* when its document has new records or the forget rules have changed. No text leaves the replica
  * before its summary is up to date, because the summary says what a rule hides.
@@ -22,6 +22,8 @@ import { FORGETS, type Rule, RuleBook } from "./rules.ts"
 import { findTraces, type Traces } from "./traces.ts"
 
 const DOCUMENTS_PER_TURN = 64
+/** Every summary is opened at the start and stays in memory, so a longer text is left to its records. */
+const TEXT_CHARACTERS_MAX = 32 << 10
 const SETTINGS = "/settings"
 const FOLDERS = "/folders"
 
@@ -31,6 +33,8 @@ export interface Summary {
   /** Empty for a table, and where a rule has taken the name. */
   path: string
   file: FileInfo | null
+  /** The file's text less what rules hide. Null if it has none, or a long one. The first release did not note it. */
+  text?: string | null
   /** The document that has taken the file over, if the latest change was a move. */
   movedTo?: Hex
   /** A deleted file may have conflicts too. */
@@ -83,7 +87,8 @@ export class Catalog {
       [...this.replica.store.dossiers.values()].map(async ({ tag, summary: sealed, isStale }) => {
         const summary = sealed && (await this.unsealSummary(tag, sealed))
         if (summary) this.accept(tag, summary)
-        if (summary?.format !== FORMAT || isStale || summary.edition !== this.book.edition) this.due.add(tag)
+        const isReadable = summary?.format === FORMAT && summary.text !== undefined
+        if (!isReadable || isStale || summary.edition !== this.book.edition) this.due.add(tag)
       }),
     )
   }
@@ -123,6 +128,16 @@ export class Catalog {
       summary = this.summaries.get(summary.movedTo)
     }
     return passed.size && summary?.file ? summary.path : null
+  }
+
+  /** The texts of those of these files whose summaries hold them, and are not due. */
+  async texts(paths: ReadonlySet<string>): Promise<Map<string, string>> {
+    await this.refresh([])
+    const texts = new Map<string, string>()
+    for (const [tag, { path, text }] of this.summaries) {
+      if (typeof text === "string" && paths.has(path) && !this.due.has(tag)) texts.set(path, text)
+    }
+    return texts
   }
 
   isIgnored(path: string): boolean {
@@ -179,8 +194,23 @@ export class Catalog {
     const file = path ? describe(handle, hiding) : null
     const hasConflicts = path !== "" && !hiding.length && handle.document.conflicts().length > 0
     const vector = [...handle.vector]
+    const whole = file && visibleText(handle, hiding)
+    const text = whole !== null && whole.length <= TEXT_CHARACTERS_MAX ? whole : null
     const movedTo = file ? undefined : sortedBy(applied, ({ body }) => body.time).at(-1)?.body.movedTo?.[0]
-    return { format: FORMAT, path, file, movedTo, hasConflicts, isTable, fault, edition, vector, traces, erasures }
+    return {
+      format: FORMAT,
+      path,
+      file,
+      text,
+      movedTo,
+      hasConflicts,
+      isTable,
+      fault,
+      edition,
+      vector,
+      traces,
+      erasures,
+    }
   }
 
   private accept(tag: Hex, summary: Summary): void {
@@ -202,6 +232,11 @@ export class Catalog {
       throw error
     }
   }
+}
+
+export function visibleText({ path, document }: DocumentHandle, hiding: Rule[]): string | null {
+  if (hiding.some((rule) => rule.takesWhole(path))) return null
+  return hiding.reduce((text, rule) => text && rule.hideIn(path, text), document.text)
 }
 
 function describe({ path, document, timeMs }: DocumentHandle, hiding: Rule[]): FileInfo | null {

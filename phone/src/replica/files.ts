@@ -9,12 +9,11 @@ import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
 import { folderOf, innerOf, pathIn } from "../paths.ts"
 import type { Conflict } from "../types.ts"
-import type { Catalog } from "./catalog.ts"
+import { type Catalog, visibleText } from "./catalog.ts"
 import { holdsAxioms } from "./guarded.ts"
 import type { DocumentHandle, Vector } from "./handle.ts"
 import { keepLineEnds } from "./line-ends.ts"
 import type { Replica } from "./replica.ts"
-import type { Rule } from "./rules.ts"
 import type { Selection } from "./selection.ts"
 
 const MARKER = ".soulchain"
@@ -212,11 +211,6 @@ export class Files {
   private isSkipped(path: string): boolean {
     return this.selection.files().some((file) => file.path === path)
   }
-}
-
-function visibleText({ path, document }: DocumentHandle, hiding: Rule[]): string | null {
-  if (hiding.some((rule) => rule.takesWhole(path))) return null
-  return hiding.reduce((text, rule) => text && rule.hideIn(path, text), document.text)
 }
 
 function digestsOf(contents: (Content | null)[]): Hex[] {

@@ -35,7 +35,7 @@ export interface Texts {
 }
 
 /** The current text of these files. Each is read once, and again when it changes. */
-export function useTexts(paths: string[]): Texts {
+export function useTexts(paths: string[], batchFiles = BATCH_FILES): Texts {
   const { soul, tell } = useSession()
   const [{ texts, fresh, reading }] = useState(() => ({
     texts: new Map<string, string>(),
@@ -58,7 +58,7 @@ export function useTexts(paths: string[]): Texts {
 
   const wanted = paths.join("\n")
   useLayoutEffect(() => {
-    const batch = paths.filter((path) => !fresh.has(path)).slice(0, BATCH_FILES)
+    const batch = paths.filter((path) => !fresh.has(path)).slice(0, batchFiles)
     if (reading.isBusy || !batch.length) return
     reading.paths = new Set(batch)
     reading.isBusy = true

@@ -61,7 +61,7 @@ def soul_files(notes: InterviewNotes, layout_language: str, now: datetime) -> So
         files[memory_path] = _memory(notes, now)
         index.append(f"- {day}: [{wording.founding}]({memory_path.partition('/')[2]})")
     files[layout.memory_index_path(layout_language)] = _page(wording.index, *index)
-    result = wording.result.format(time=f"{now:%H:%M}", count=len(character.axioms))
+    result = wording.result.format(time=f"{now:%H:%M}", zone=layout.heartbeat_zone(now), count=len(character.axioms))
     return SoulFiles(files, HeartbeatEntry(layout.heartbeat_path(day), f"{wording.heartbeat} — {day}", f"\n{result}\n"))
 
 

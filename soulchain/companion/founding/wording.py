@@ -132,7 +132,7 @@ ENGLISH = Wording(
     birth="founded_in_an_interview",
     index="Memories",
     heartbeat="Heartbeat",
-    result="## {time} — Founding\n- Result: WRITTEN\n- Detail: {count} axioms agreed",
+    result="## {time} — Founding{zone}\n- Result: WRITTEN\n- Detail: {count} axioms agreed",
     pages={
         "CONSCIOUSNESS": ("Consciousness", "How I am at present."),
         "SHADOW": ("Shadow", "Contradictions in me that I have not resolved."),
@@ -217,7 +217,7 @@ GERMAN = Wording(
     birth="im_gespraech_gegruendet",
     index="Erinnerungen",
     heartbeat="Herzschlag",
-    result="## {time} — Gründung\n- Ergebnis: GESCHRIEBEN\n- Detail: {count} Axiome vereinbart",
+    result="## {time} — Gründung{zone}\n- Ergebnis: GESCHRIEBEN\n- Detail: {count} Axiome vereinbart",
     pages={
         "CONSCIOUSNESS": ("Bewusstsein", "Wie es mir gerade geht."),
         "SHADOW": ("Schatten", "Widersprüche in mir, die ich nicht aufgelöst habe."),

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 from soulchain import layout
 from soulchain.base.errors import CorruptStoreError, UserError
+from soulchain.base.hours import OwnerHours
 from soulchain.base.jobs import Job, Sleep
 from soulchain.base.text import decoded
 from soulchain.base.times import time_of
@@ -53,13 +54,14 @@ class Heartbeat:
         settings: Settings,
         status: Callable[[], Status],
         is_upkeep_on: Callable[[], bool],
+        hours: Callable[[], OwnerHours],
         ask: Requester,
     ) -> None:
         self._replica = replica
         self._world = replica.world
         self._files = files
         self._settings = settings
-        self._status = status
+        self._status, self._hours = status, hours
         self._is_upkeep_on, self._ask = is_upkeep_on, ask
         self._device = device_id(replica.device.public_key)
         self._own_beat: dict[str, int] = {}  # a clone overwrites our row, perhaps by another clock
@@ -106,8 +108,9 @@ class Heartbeat:
             *_about_status(status, now),
         ]
         title, result = _WORDS[layout.language_of(decoded(self._files.read(layout.LANGUAGE_FILE)))]
+        local = now.astimezone(self._hours().tzinfo)
         lines = [
-            f"\n## {now:%H:%M} — soulchain ({' '.join(status.device.split())})",
+            f"\n## {local:%H:%M} — soulchain ({' '.join(status.device.split())}){layout.heartbeat_zone(local)}",
             f"- {result}: {'HEARTBEAT_OK' if all(is_well for is_well, _ in findings) else 'ATTENTION'}",
             *(f"- {line}" for _, line in findings),
         ]

@@ -31,10 +31,24 @@ export function ago(timeMs: number): string {
   return unit ? RELATIVE.format(-Math.floor(ageMs / unit[1]), unit[0]) : "just now"
 }
 
+/** By the reader's clock, such as "2026-03-02". */
+export function localDay(time: Date): string {
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? ""
+}
+
+/** Whether the calendar has a day such as "2026-03-02". */
+export function isDay(day: string): boolean {
+  return new Date(day).toJSON()?.slice(0, 10) === day
+}
+
+export function clock(timeMs: number): string {
+  return new Date(timeMs).toTimeString().slice(0, 5)
+}
+
 /** For a day such as "2026-03-02". Any other text stays as it is. */
 export function dayName(day: string): string {
   const [date, now] = [new Date(`${day}T12:00`), new Date()]
-  if (Number.isNaN(date.getTime())) return day
+  if (!isDay(day)) return day
   const daysAgo = Math.round((now.setHours(12, 0, 0, 0) - date.getTime()) / DAY_MS)
   const format = date.getFullYear() === now.getFullYear() ? THIS_YEAR : ANY_YEAR
   return ["Today", "Yesterday"][daysAgo] ?? format.format(date)

@@ -2,7 +2,7 @@
 
 import { innerOf, pathIn } from "../../soul.ts"
 import type { FileInfo, Soul } from "../../types.ts"
-import { dayName } from "./formatting.ts"
+import { dayName, isDay, localDay } from "./formatting.ts"
 
 export type Tier = "episodic" | "semantic" | "emotional"
 
@@ -21,39 +21,51 @@ const TIER_OF = new Map(
     [`erinnerungen/${german}`, tier],
   ]),
 )
-const FRONT_MATTER = /^\uFEFF?---[ \t]*\n(\w[\w.-]*[ \t]*:[\s\S]*?)\n---[ \t]*(?:\n|$)/
+/** Where OpenClaw's notes and pages are, if the folder is its state folder. */
+export const WORKSPACE = "workspace/"
+const DAILY_NOTE = /^(?:workspace(?:-[^/]+)?\/)?memory\/\d{4}-\d\d-\d\d[^/]*\.md$/
+const DAY = /(?<!\d)\d{4}-\d\d-\d\d(?!\d)/g
+const NAME_HASH = new RegExp(`-[0-9a-f]{${2 * NAME_HASH_BYTES}}$`)
 
-export const isDaily = (path: string) => /^memory\/\d{4}-\d\d-\d\d\.md$/.test(innerOf(path))
+export const isDaily = (path: string) => DAILY_NOTE.test(innerOf(path))
 export const isMemory = (path: string) => shelfOf(path) !== undefined
-export const dayOf = (path: string) => /\d{4}-\d\d-\d\d/.exec(innerOf(path))?.[0]
+const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1)
+
+/** The first day in the file's name, or else the last in its folders'. */
+export function dayOf(path: string): string | undefined {
+  return nameOf(path).match(DAY)?.find(isDay) ?? innerOf(path).match(DAY)?.findLast(isDay)
+}
 
 /** The tier, or "archive", whose folder holds this path in either language. */
 export function shelfOf(path: string): string | undefined {
-  return TIER_OF.get(innerOf(path).split("/", 2).join("/"))
+  return TIER_OF.get(innerOf(path).split("/").slice(0, -1).slice(0, 2).join("/"))
 }
 
+/** A note goes by the words in its name and by its day, and any other file by its name. */
 export function titleOf(path: string): string {
   const day = dayOf(path)
-  return day && (isDaily(path) || isMemory(path)) ? dayName(day) : path.slice(path.lastIndexOf("/") + 1)
-}
-
-export function bodyOf(text: string): string {
-  return text.replace(FRONT_MATTER, "")
+  if (!day || !path.endsWith(".md") || !(isDaily(path) || isMemory(path))) return nameOf(path)
+  const rest = nameOf(path).slice(0, -".md".length).replace(NAME_HASH, "").replace(day, "")
+  const words = rest.replace(/^[-_T](\d\d)[-_]?(\d\d)(?![^-_])/, "$1:$2").replace(/[-_\s]+/g, " ")
+  const subject = words.trim().replace(/^./u, (letter) => letter.toUpperCase())
+  return subject ? `${subject} · ${dayName(day)}` : dayName(day)
 }
 
 /** By the day in the name where there is one, since a soul that was brought in at once has one time for all files. */
 export function newestFirst(files: FileInfo[]): FileInfo[] {
   return files
-    .map((file) => ({ file, day: dayOf(file.path) ?? utcDay(new Date(file.timeMs)) }))
+    .map((file) => ({ file, day: dayOf(file.path) ?? localDay(new Date(file.timeMs)) }))
     .sort((a, b) => (a.day === b.day ? b.file.timeMs - a.file.timeMs : a.day < b.day ? 1 : -1))
     .map(({ file }) => file)
 }
 
-/** As a companion writes it: the file's date is UTC and the line's time is local. */
+/** By the writer's own day and clock, so that the line shows under Today. */
 export async function addToDailyNote(soul: Soul, folder: string, text: string, now = new Date()): Promise<void> {
   const title = (await isGerman(soul, folder)) ? "Tagesnotizen" : "Notes"
   const line = `- ${localTime(now).slice(11, 16)} — ${text.trim().replaceAll("\n", "\n  ")}\n`
-  await soul.append(pathIn(folder, `memory/${utcDay(now)}.md`), line, `# ${title} — ${utcDay(now)}`)
+  const has = (top: string) => soul.files().some(({ path }) => path === pathIn(folder, `${top}SOUL.md`))
+  const path = `${has(WORKSPACE) && !has("") ? WORKSPACE : ""}memory/${localDay(now)}.md`
+  await soul.append(pathIn(folder, path), line, `# ${title} — ${localDay(now)}`)
 }
 
 /** The name is drawn by chance, so that it says nothing about a text that is later forgotten. */
@@ -85,10 +97,6 @@ export async function remember(
 async function isGerman(soul: Soul, folder: string): Promise<boolean> {
   const setting = (await soul.read(pathIn(folder, ".language"))) ?? ""
   return /\b(de(_\w+)?|deutsch|german)\b/i.test(setting.replace(/#.*/g, ""))
-}
-
-function utcDay(time: Date): string {
-  return time.toJSON()?.slice(0, 10) ?? ""
 }
 
 /** ISO form with the zone's offset. */

@@ -5,9 +5,9 @@ import type { FileInfo } from "../../types.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { size } from "../model/formatting.ts"
 import { isDaily, shelfOf, titleOf } from "../model/notes.ts"
-import { excerpt, hasAny } from "../model/search.ts"
+import { excerpt, marksOf, type Term } from "../model/search.ts"
 
-export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: string[] }) {
+export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: Term[] }) {
   const { status, openFile } = useSession()
   const { texts } = useTexts(files.filter((file) => file.isText).map((file) => file.path))
   return (
@@ -36,7 +36,7 @@ function directoryOf(path: string): string {
   return path.includes("/") ? path.slice(0, path.indexOf("/")) : "file"
 }
 
-function marked(text: string, terms: string[]) {
+function marked(text: string, terms: Term[]) {
   if (!terms.length) return text
-  return text.split(/(\s+)/).map((word, at) => (hasAny(word, terms) ? <mark key={at}>{word}</mark> : word))
+  return marksOf(text, terms).map(({ piece, isFound }, at) => (isFound ? <mark key={at}>{piece}</mark> : piece))
 }

@@ -7,6 +7,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked"
 import { type ComponentChildren, h } from "preact"
 import { useMemo } from "preact/hooks"
+import { unescaped } from "../model/markup.ts"
 
 /** Parsing holds up the screen, so a longer text shows as it is. */
 const PARSED_CHARACTERS_MAX = 60_000
@@ -68,7 +69,7 @@ function element(token: MarkedToken): ComponentChildren {
     case "space":
       return null
     case "text":
-      return token.tokens ? elements(token.tokens) : token.text
+      return token.tokens ? elements(token.tokens) : unescaped(token.text)
     case "escape":
       return token.text
     default:
@@ -78,9 +79,10 @@ function element(token: MarkedToken): ComponentChildren {
 
 function link(token: Tokens.Link | Tokens.Image): ComponentChildren {
   if (!SAFE_LINK.test(token.href)) return token.raw
+  const isBare = !token.raw.endsWith(")") && !token.raw.endsWith("]")
   return (
-    <a href={token.href} target="_blank" rel="noopener noreferrer">
-      {token.text ? elements(token.tokens) : token.href}
+    <a href={isBare ? token.href : unescaped(token.href)} target="_blank" rel="noopener noreferrer">
+      {isBare ? token.text : token.text ? elements(token.tokens) : token.href}
     </a>
   )
 }

@@ -39,13 +39,20 @@ export function Card() {
   }
   if (!isComplete) return null
 
-  const { name, born, mood, axioms, bonds } = portraitOf((path) => texts.get(pathIn(folder, path)))
+  const { name, emoji, about, born, mood, axioms, bonds } = portraitOf((path) => texts.get(pathIn(folder, path)))
   return (
     <>
       <header class="portrait">
-        <div class={`orb ${tintOf(mood ?? "")}`} />
-        <h1>{name ?? (folder === MAIN ? "Your soul" : folder)}</h1>
+        <div class={`orb ${tintOf(mood)}`} aria-hidden>
+          {emoji}
+        </div>
+        <h1 dir="auto">{name || (folder === MAIN ? "Your soul" : folder)}</h1>
         {mood && <p class="mood">feels {mood}</p>}
+        {about && (
+          <p class="about" dir="auto">
+            {about}
+          </p>
+        )}
         <p class="quiet">
           {born && `Born ${dayName(born).replace(/^(?:To|Yester)day/, (word) => word.toLowerCase())} · `}
           {counted(notes.length, "note")}

@@ -1,15 +1,19 @@
 /** The knowledge graph as a picture. All that it shows can also be reached as text, by the list below it. */
 
-import { useMemo, useState } from "preact/hooks"
+import type { ComponentChildren } from "preact"
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import { pathIn } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
-import { type Entity, entitiesOf, GRAPH_PATH, layOut, PICTURE } from "../model/graph.ts"
-import { hasAll, termsOf } from "../model/search.ts"
+import { type Canvas, type Entity, entitiesOf, find, GRAPH_PATHS, LABEL_DROP, layOut } from "../model/graph.ts"
+import { withoutCitations } from "../model/markup.ts"
+import { termsOf } from "../model/search.ts"
 import { Empty, SearchBox } from "../parts/controls.tsx"
 
-const LISTED_MAX = 40
-const LABEL_CHARACTERS_MAX = 14
+const PAGE = 40
+const UNITS_PER_REM = 16
+const HEIGHT_MAX = 440
+const LABEL_FONT = "600 11.5px system-ui, sans-serif" // as in the style sheet
 const TINTS = 6
 
 interface Props {
@@ -20,19 +24,21 @@ interface Props {
 }
 
 export function GraphScreen() {
-  const path = pathIn(useSession().folder, GRAPH_PATH)
+  const { files, folder } = useSession()
+  const paths = GRAPH_PATHS.map((name) => pathIn(folder, name))
+  const path = paths.find((each) => files.some((file) => file.path === each)) ?? paths[0]!
   const { texts, isComplete } = useTexts([path])
   const text = texts.get(path) ?? ""
   const entities = useMemo(() => entitiesOf(text), [text])
   const types = useMemo(() => [...new Set(entities.map((entity) => entity.type))], [entities])
   const [name, setName] = useState<string | null>(null)
   const [query, setQuery] = useState("")
+  const header = useRef<HTMLElement>(null)
+  useLayoutEffect(() => header.current?.closest("main")?.scrollTo(0, 0), [query, name])
 
   const terms = termsOf(query)
   const chosen = entities.find((entity) => entity.name === name)
-  const found = terms.length
-    ? entities.filter((each) => hasAll([each.name, each.type, ...each.observations].join("\n"), terms))
-    : entities
+  const found = useMemo(() => (terms.length ? find(entities, terms) : entities), [entities, query])
   const tintOf = (entity: Entity) => `tint-${types.indexOf(entity.type) % TINTS}`
   function onChoose(name: string | null) {
     setName(name)
@@ -41,7 +47,7 @@ export function GraphScreen() {
 
   return (
     <>
-      <header class="row">
+      <header class="row" ref={header}>
         <h1>Graph</h1>
         <p class="quiet">{counted(found.length, "entity", "entities")}</p>
       </header>
@@ -50,14 +56,16 @@ export function GraphScreen() {
       )}
       {entities.length > 0 && !terms.length && <Picture {...{ entities, chosen, tintOf, onChoose }} />}
       {chosen && !terms.length ? (
-        <Details entity={chosen} onChoose={onChoose} />
+        <Details key={chosen.name} entity={chosen} onChoose={onChoose} />
       ) : (
         <div class="chips">
-          {found.slice(0, LISTED_MAX).map((entity) => (
-            <button key={entity.name} type="button" class={tintOf(entity)} onClick={() => onChoose(entity.name)}>
-              {entity.name}
-            </button>
-          ))}
+          <Paged key={query} items={found}>
+            {(entity) => (
+              <button key={entity.name} type="button" class={tintOf(entity)} onClick={() => onChoose(entity.name)}>
+                {entity.name}
+              </button>
+            )}
+          </Paged>
         </div>
       )}
       <search class="tools">
@@ -67,40 +75,66 @@ export function GraphScreen() {
   )
 }
 
+function Paged<T>({ items, children }: { items: T[]; children(item: T, at: number): ComponentChildren }) {
+  const [shown, setShown] = useState(PAGE)
+  return (
+    <>
+      {items.slice(0, shown).map(children)}
+      {items.length > shown && (
+        <button type="button" class="more" onClick={() => setShown(shown + PAGE)}>
+          Show more ({(items.length - shown).toLocaleString("en")} left)
+        </button>
+      )}
+    </>
+  )
+}
+
+/** A wider window has room for more dots, and larger text for fewer. */
+function useCanvas() {
+  const frame = useRef<SVGSVGElement>(null)
+  const [width, setWidth] = useState(0)
+  useLayoutEffect(() => {
+    const remPx = () => Number.parseFloat(getComputedStyle(document.documentElement).fontSize)
+    const measure = () => frame.current && setWidth(Math.round((frame.current.clientWidth / remPx()) * UNITS_PER_REM))
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure))
+    observer.observe(frame.current!)
+    measure()
+    return () => observer.disconnect()
+  }, [])
+  const canvas = useMemo((): Canvas => {
+    const ruler = Object.assign(document.createElement("canvas").getContext("2d")!, { font: LABEL_FONT })
+    return { width, height: Math.min(width * 1.1, HEIGHT_MAX), widthOf: (label) => ruler.measureText(label).width }
+  }, [width])
+  return { frame, canvas }
+}
+
 function Picture({ entities, chosen, tintOf, onChoose }: Props) {
-  const { dots, links } = useMemo(() => layOut(entities, chosen), [entities, chosen])
+  const { frame, canvas } = useCanvas()
+  const { dots, links } = useMemo(() => layOut(entities, canvas, chosen), [entities, canvas, chosen])
   const chosenLinks = links.filter((link) => link.some((dot) => dot.entity === chosen))
   const near = new Set([chosen, ...chosenLinks.flat().map((dot) => dot.entity)])
   const label = `${dots.length} of ${counted(entities.length, "entity", "entities")}, with ${counted(links.length, "link")}`
   return (
-    <svg class="graph card" viewBox={`0 0 ${PICTURE.width} ${PICTURE.height}`} role="img" aria-label={label}>
+    <svg ref={frame} class="graph card" viewBox={`0 0 ${canvas.width} ${canvas.height}`} role="img" aria-label={label}>
       {links.map((link, at) => {
         const [from, to] = link
         return (
           <line key={at} class={chosenLinks.includes(link) ? "near" : ""} x1={from.x} y1={from.y} x2={to.x} y2={to.y} />
         )
       })}
-      {dots.map(({ entity, x, y }) => {
-        const radius = Math.min(6 + 3 * Math.sqrt(entity.relations.length), 17)
-        const letters = [...entity.name]
-        return (
-          // biome-ignore lint/a11y/noStaticElementInteractions: the buttons below the picture do the same
-          <g
-            key={entity.name}
-            class={`${tintOf(entity)} ${entity === chosen ? "chosen" : chosen && !near.has(entity) ? "far" : ""}`}
-            transform={`translate(${x} ${y})`}
-            onClick={() => onChoose(entity === chosen ? null : entity.name)}
-          >
-            <circle class="reach" r={24} />
-            <circle r={radius} />
-            <text y={radius + 14}>
-              {letters.length > LABEL_CHARACTERS_MAX
-                ? `${letters.slice(0, LABEL_CHARACTERS_MAX - 1).join("")}…`
-                : entity.name}
-            </text>
-          </g>
-        )
-      })}
+      {dots.map(({ entity, label, radius, x, y }) => (
+        // biome-ignore lint/a11y/noStaticElementInteractions: the buttons below the picture do the same
+        <g
+          key={entity.name}
+          class={`${tintOf(entity)} ${entity === chosen ? "chosen" : chosen && !near.has(entity) ? "far" : ""}`}
+          transform={`translate(${x} ${y})`}
+          onClick={() => onChoose(entity === chosen ? null : entity.name)}
+        >
+          <circle class="reach" r={24} />
+          <circle r={radius} />
+          <text y={radius + LABEL_DROP}>{label}</text>
+        </g>
+      ))}
     </svg>
   )
 }
@@ -115,17 +149,19 @@ function Details({ entity, onChoose }: { entity: Entity } & Pick<Props, "onChoos
       <div class="prose">
         <ul>
           {entity.observations.map((observation, at) => (
-            <li key={at}>{observation}</li>
+            <li key={at}>{withoutCitations(observation)}</li>
           ))}
         </ul>
       </div>
       <div class="chips">
-        {entity.relations.slice(0, LISTED_MAX).map(({ from, to, type }, at) => (
-          <button key={at} type="button" onClick={() => onChoose(from === entity.name ? to : from)}>
-            {from !== entity.name && from} <span class="quiet">{type.replaceAll("_", " ")}</span>{" "}
-            {from === entity.name ? to : <span class="quiet">{to}</span>}
-          </button>
-        ))}
+        <Paged items={entity.relations}>
+          {({ from, to, type }, at) => (
+            <button key={at} type="button" onClick={() => onChoose(from === entity.name ? to : from)}>
+              {from !== entity.name && from} <span class="quiet">{type.replaceAll("_", " ")}</span>{" "}
+              {from === entity.name ? to : <span class="quiet">{to}</span>}
+            </button>
+          )}
+        </Paged>
         <button type="button" onClick={() => onChoose(null)}>
           Show all
         </button>

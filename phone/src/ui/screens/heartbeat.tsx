@@ -3,9 +3,8 @@
 import { useMemo, useState } from "preact/hooks"
 import { folderOf } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
-import { type Beat, beatsOf, isHeartbeat } from "../model/beats.ts"
-import { counted, dayName } from "../model/formatting.ts"
-import { dayOf } from "../model/notes.ts"
+import { type Beat, beatsOf, byDay, isHeartbeat } from "../model/beats.ts"
+import { clock, counted, dayName } from "../model/formatting.ts"
 import { Empty } from "../parts/controls.tsx"
 import { Markdown } from "../parts/markdown.tsx"
 
@@ -15,10 +14,12 @@ export function Heartbeat() {
   const { files, folder } = useSession()
   const [shown, setShown] = useState(PAGE_DAYS)
   const logs = useMemo(
-    () => files.flatMap(({ path }) => (folderOf(path) === folder && isHeartbeat(path) ? [path] : [])).reverse(),
+    () => files.filter(({ path }) => folderOf(path) === folder && isHeartbeat(path)).reverse(),
     [files, folder],
   )
-  const { texts } = useTexts(logs.slice(0, shown))
+  const open = logs.slice(0, shown)
+  const { texts } = useTexts(open.map(({ path }) => path))
+  const days = byDay(open.flatMap(({ path, timeMs }) => beatsOf(path, texts.get(path) ?? "", timeMs)))
   return (
     <>
       <header class="row">
@@ -30,11 +31,11 @@ export function Heartbeat() {
           Run <code>soulchain config heartbeat on</code> on a computer for a daily entry.
         </Empty>
       )}
-      {logs.slice(0, shown).map((path) => (
-        <section key={path}>
-          <h2>{dayName(dayOf(path)!)}</h2>
+      {days.map(([day, beats]) => (
+        <section key={day}>
+          <h2>{dayName(day)}</h2>
           <ol class="timeline">
-            {beatsOf(texts.get(path) ?? "").map((beat, at) => (
+            {beats.map((beat, at) => (
               <Entry key={at} {...beat} />
             ))}
           </ol>
@@ -49,11 +50,11 @@ export function Heartbeat() {
   )
 }
 
-function Entry({ time, kind, result, text }: Beat) {
+function Entry({ timeMs, kind, result, text }: Beat) {
   const tone = result === "ATTENTION" ? "warn" : result === "HEARTBEAT_OK" ? "good" : ""
   return (
     <li class={tone}>
-      <time>{time}</time>
+      <time>{timeMs !== null && clock(timeMs)}</time>
       <div class="card">
         <div class="row">
           <strong>{kind}</strong>

@@ -1,18 +1,19 @@
 /** Memories, daily notes and all other files, of every folder. Only those in view are opened, until there is a search. */
 
-import { useMemo, useState } from "preact/hooks"
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import { folderOf, innerOf } from "../../soul.ts"
-import { useSession, useTexts } from "../hooks.ts"
+import { useSession } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
-import { GRAPH_PATH } from "../model/graph.ts"
-import { bodyOf, isDaily, isMemory, newestFirst } from "../model/notes.ts"
-import { hasAll, termsOf } from "../model/search.ts"
+import { GRAPH_PATHS } from "../model/graph.ts"
+import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
+import { termsOf } from "../model/search.ts"
 import { Choice, Empty, FolderChoice, SearchBox } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
+import { useSearch } from "../use-search.ts"
 
 const PAGE = 30
 const CATEGORIES = {
-  all: { name: "All", holds: (path: string) => !path.startsWith(".") && path !== GRAPH_PATH },
+  all: { name: "All", holds: (path: string) => !path.startsWith(".") && !GRAPH_PATHS.includes(path) },
   daily: { name: "Daily", holds: isDaily },
   memories: { name: "Memories", holds: isMemory },
 }
@@ -23,27 +24,28 @@ export function Notes() {
   const [folder, setFolder] = useState("")
   const [query, setQuery] = useState("")
   const [shown, setShown] = useState(PAGE)
+  const header = useRef<HTMLElement>(null)
+  useLayoutEffect(() => {
+    setShown(PAGE)
+    header.current?.closest("main")?.scrollTo(0, 0)
+  }, [query, category, folder])
 
-  const terms = termsOf(query)
+  const terms = useMemo(() => termsOf(query), [query])
   const shelved = useMemo(() => {
     const within = folder ? files.filter(({ path }) => folderOf(path) === folder) : files
     const held = newestFirst(within.filter(({ path }) => CATEGORIES[category].holds(innerOf(path))))
-    const isNote = (path: string) => Number(isDaily(path) || isMemory(path))
-    return held.sort((a, b) => isNote(b.path) - isNote(a.path))
+    const notes = new Set(held.filter(({ path }) => isDaily(path) || isMemory(path)))
+    return [...notes, ...held.filter((file) => !notes.has(file))]
   }, [files, folder, category])
-  const searched = useTexts(terms.length ? shelved.filter((file) => file.isText).map((file) => file.path) : [])
-  const found = useMemo(
-    () => shelved.filter(({ path }) => hasAll(`${innerOf(path)}\n${bodyOf(searched.texts.get(path) ?? "")}`, terms)),
-    [shelved, searched, query],
-  )
+  const { found, isComplete } = useSearch(shelved, terms)
 
   return (
     <>
       <FolderChoice hasAll value={folder} onChange={setFolder} />
-      <header class="row">
+      <header class="row" ref={header}>
         <h1>Notes</h1>
         <p class="quiet" aria-live="polite">
-          {searched.isComplete ? counted(found.length, terms.length ? "result" : "file") : "Searching…"}
+          {isComplete ? counted(found.length, terms.length ? "result" : "file") : "Searching…"}
         </p>
       </header>
       <FileList files={found.slice(0, shown)} terms={terms} />
@@ -53,7 +55,7 @@ export function Notes() {
         </button>
       )}
       {!found.length &&
-        searched.isComplete &&
+        isComplete &&
         (terms.length ? (
           <Empty title="Nothing found">No file here holds all of these words.</Empty>
         ) : (
