@@ -19,3 +19,12 @@ await build({
   entryPoints: { worker: "src/ui/worker.ts" },
   define: { APP_FILES: JSON.stringify(files), APP_DIGEST: JSON.stringify(digest.digest("hex").slice(0, 16)) },
 })
+
+// The desktop's page has the same screens. It comes last, so that no phone keeps it.
+cpSync("src/desktop/desktop.html", `${OUT}/desktop.html`)
+await build({
+  ...OPTIONS,
+  entryPoints: { desktop: "src/desktop/main.tsx" },
+  jsx: "automatic",
+  jsxImportSource: "preact",
+})

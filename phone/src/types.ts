@@ -39,7 +39,7 @@ export interface Soul {
 
   conflicts(): Promise<Conflict[]>
   /** Keep `rivals[choice]`, or with null what shows now. Gives the undo, after which the conflict is listed again. */
-  resolve(conflict: Conflict, choice: number | null): Promise<() => Promise<void>>
+  resolve(conflict: Conflict, choice: number | null): Promise<(() => Promise<void>) | undefined>
 
   /** Have the connected node do something, once it has this phone's edits. What it changes arrives by sync. */
   ask: Ask
@@ -173,6 +173,8 @@ export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refu
 
 export interface Status {
   connection: Connection
+  /** Set in the desktop's page, whose connection is that to its own computer's node. */
+  isDesktop?: true
   /** When this phone was last in step with a node; null until the first sync is complete. */
   syncedMs: number | null
   /** The edits of files that no node has acknowledged yet. */

@@ -205,7 +205,7 @@ test("each kind of conflict comes back with an undo", async () => {
     for (const conflict of await phone.conflicts()) undos.push(await phone.resolve(conflict, choice))
     await laptop.meet(phone)
     expect(await laptop.soul("conflicts")).toEqual([])
-    for (const undo of undos) await undo()
+    for (const undo of undos) await undo!()
     await laptop.meet(phone)
     expect(await state(), `choice ${choice}`).toEqual(before)
     expect(await laptop.soul("conflicts")).toHaveLength(3)

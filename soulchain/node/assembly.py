@@ -53,6 +53,8 @@ from soulchain.features.status import api as status
 from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.verify import api as verify
+from soulchain.features.viewing import api as viewing
+from soulchain.features.viewing.drafts import Drafts
 from soulchain.node.mind_assembly import MindAssembly
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
@@ -149,6 +151,8 @@ class DeviceAssembly(Assembly):
         self._waiting_turns = WaitingTurns(core.local_state)
         core.tasks.add(self._waiting_turns)
         core.forgetting.local_erasers.append(self._waiting_turns.erase)
+        self._drafts = Drafts(core.local_state)
+        core.forgetting.local_erasers.append(self._drafts.erase)
         blockers = [core.peers.problems]
         if predecessor := store_switch.predecessor_of(core.local_state):
             from soulchain.features.rotation.migration import Migration
@@ -189,6 +193,7 @@ class DeviceAssembly(Assembly):
         add(memory, self._memory)
         add(archives, self._archives)
         add(verify, self._verify)
+        add(viewing, self._viewing)
         add(phone, self._phone)
 
     def start_running(self) -> None:
@@ -259,6 +264,11 @@ class DeviceAssembly(Assembly):
         from soulchain.features.verify.service import VerifyService
 
         return VerifyService(self._core, lambda: self.is_running).routes()
+
+    def _viewing(self) -> list[Route]:
+        from soulchain.features.viewing.service import ViewingService
+
+        return ViewingService(self._core, self._drafts).routes()
 
     def _phone(self) -> list[Route]:
         from soulchain.features.phone.saved import Saved

@@ -1,6 +1,7 @@
 """The node's end of the control socket, which only this user can open."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
@@ -25,25 +26,18 @@ PROGRESS_EVERY_S = 0.1
 REST_S = 0.001  # between turns, long enough for an edit to take all its steps and not one for each turn
 
 
-class ControlServer:
-    def __init__(
-        self,
-        find: Callable[[str], type[Request[Any]]],
-        answer: Callable[[Request[Any]], Job[object]],
-        events: Signal[Event],
-        after_turn: Callable[[], None],
-    ) -> None:
+class Responder(ABC):
+    """The answering end of `wire`'s protocol, on any stream."""
+
+    def __init__(self, find: Callable[[str], type[Request[Any]]]) -> None:
         """`find` gives the kind of request that a name stands for, or refuses it."""
         self._find = find
-        self._answer = answer
-        self._events = events
-        self._after_turn = after_turn
 
-    async def serve(self, path: Path, task_status: Any = trio.TASK_STATUS_IGNORED) -> None:
-        """The caller holds the soul's lock, so a socket that is already there is a dead node's."""
-        with ipc.listening(path) as listener:
-            task_status.started()
-            await trio.serve_listeners(self.serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
+    @abstractmethod
+    async def _result_of(self, request: Request[Any], stream: trio.abc.Stream) -> object: ...
+
+    @abstractmethod
+    async def _push_events(self, stream: trio.abc.Stream) -> None: ...
 
     async def serve_client(self, stream: trio.abc.Stream) -> None:
         try:
@@ -78,7 +72,7 @@ class ControlServer:
     async def _reply_to(self, name: str, fields: msgspec.Raw, stream: trio.abc.Stream) -> bytes:
         try:
             request = _decoded(fields, self._find(name))
-            return wire.answer_frame(await self._run(self._answer(request), stream))
+            return wire.answer_frame(await self._result_of(request, stream))
         except UserError as error:
             return wire.error_frame(str(error))
         except trio.BrokenResourceError:
@@ -86,6 +80,30 @@ class ControlServer:
         except Exception as error:  # noqa: BLE001 (one request must not end the node)
             log_failure(name, error)
             return wire.error_frame(f"The node could not do that ({error!r}). Restart it, and please report this.")
+
+
+class ControlServer(Responder):
+    def __init__(
+        self,
+        find: Callable[[str], type[Request[Any]]],
+        answer: Callable[[Request[Any]], Job[object]],
+        events: Signal[Event],
+        after_turn: Callable[[], None],
+    ) -> None:
+        super().__init__(find)
+        self._answer = answer
+        self._events = events
+        self._after_turn = after_turn
+
+    async def serve(self, path: Path, task_status: Any = trio.TASK_STATUS_IGNORED) -> None:
+        """The caller holds the soul's lock, so a socket that is already there is a dead node's."""
+        with ipc.listening(path) as listener:
+            task_status.started()
+            await trio.serve_listeners(self.serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
+
+    async def _result_of(self, request: Request[Any], stream: trio.abc.Stream) -> object:
+        try:
+            return await self._run(self._answer(request), stream)
         finally:
             self._after_turn()
 

@@ -4,7 +4,8 @@
  * The address names only the tab, so the browser's history learns nothing about the soul.
  */
 
-import { Activity, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
+import { Activity, type LucideIcon, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
+import type { ComponentType } from "preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
 import { MAIN } from "../soul.ts"
 import type { Soul } from "../types.ts"
@@ -23,7 +24,15 @@ const MESSAGE_MS = 4000
 const CHOSEN_FOLDER = "folder"
 const CAPTURE_SHORTCUT = "#remember"
 
-const TABS = [
+export interface Tab {
+  hash: string
+  name: string
+  Icon: LucideIcon
+  Screen: ComponentType<{ onReplaced(soul: Soul | null): void }>
+  isOfOneFolder?: boolean
+}
+
+export const TABS: Tab[] = [
   { hash: "#soul", name: "Soul", Icon: Sparkles, Screen: Card, isOfOneFolder: true },
   { hash: "#notes", name: "Notes", Icon: NotebookText, Screen: Notes },
   { hash: "#heartbeat", name: "Heartbeat", Icon: Activity, Screen: Heartbeat, isOfOneFolder: true },
@@ -31,7 +40,15 @@ const TABS = [
   { hash: "#devices", name: "Devices", Icon: Smartphone, Screen: Devices },
 ]
 
-export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | null): void }) {
+export function App({
+  soul,
+  tabs = TABS,
+  onReplaced,
+}: {
+  soul: Soul
+  tabs?: Tab[]
+  onReplaced(soul: Soul | null): void
+}) {
   const { files, status } = useSoul(soul)
   const [folder, chooseFolder] = useFolder(status.folders)
   const hash = useHash()
@@ -44,7 +61,7 @@ export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | 
     onReplaced(next)
   }
 
-  const tab = TABS.find((each) => each.hash === hash) ?? TABS[0]!
+  const tab = tabs.find((each) => each.hash === hash) ?? tabs[0]!
   const needsAttention =
     ["refused", "retired"].includes(status.connection) ||
     status.problems.length + status.drafts.length > 0 ||
@@ -68,7 +85,7 @@ export function App({ soul, onReplaced }: { soul: Soul; onReplaced(soul: Soul | 
           </button>
         </div>
         <nav aria-label="Screens">
-          {TABS.map(({ hash, name, Icon }) => (
+          {tabs.map(({ hash, name, Icon }) => (
             <a key={hash} href={hash} aria-current={hash === tab.hash ? "page" : undefined}>
               <Icon aria-hidden />
               {name}

@@ -6,9 +6,7 @@ import type { Soul } from "../types.ts"
 import { App } from "./app.tsx"
 import { explain } from "./model/formatting.ts"
 import { Pairing } from "./screens/pairing.tsx"
-import "./styles/base.css"
-import "./styles/frame.css"
-import "./styles/screens.css"
+import "./styles/index.css"
 
 const root = document.getElementById("app")!
 

@@ -90,15 +90,14 @@ class Pages:
             return Page(
                 HTTPStatus.SERVICE_UNAVAILABLE, b'This node has no app. Run "soulchain pair" there to see why.\n'
             )
-        path = "/index.html" if path == "/" else path
-        return _file(APP / path[1:]) if _APP_PATH.fullmatch(path) else _NOT_FOUND
+        return app_file("/index.html" if path == "/" else path)
 
     def head(self, page: Page, request: h11.Request | None) -> h11.Response:
         origin = (self._origin_of(request) if request else None) or self._site.origin
         headers = [
             ("Content-Type", page.kind),
             ("Content-Length", str(len(page.body))),
-            ("Content-Security-Policy", _POLICY.format(socket="wss" + origin.removeprefix("https"))),
+            ("Content-Security-Policy", _POLICY.format(socket="ws" + origin.removeprefix("http"))),
         ]
         return h11.Response(status_code=page.status, reason=page.status.phrase, headers=headers + _HEADERS)
 
@@ -111,6 +110,10 @@ class Pages:
 
 
 _NOT_FOUND = Page(HTTPStatus.NOT_FOUND, b"There is no such page.\n")
+
+
+def app_file(path: str) -> Page:
+    return _file(APP / path[1:]) if _APP_PATH.fullmatch(path) else _NOT_FOUND
 
 
 def _file(path: Path) -> Page:

@@ -57,14 +57,19 @@ class WebServer:
         authority: Authority | None,
         sockets: Sockets,
         notify: Callable[[str], None],
+        pages: Pages | None = None,
     ) -> None:
         self.site = site
         self._sockets = sockets
         self._notify = notify
-        self._pages = Pages(site, authority)
+        self._pages = pages or Pages(site, authority)
         self._certificate = certificate_for(site, authority)
         self._handshakes = HandshakeLimiter()
         self._listener = trio.socket.from_stdlib_socket(listen(site))
+
+    @property
+    def port(self) -> int:
+        return int(self._listener.getsockname()[1])
 
     def close(self) -> None:
         self._listener.close()

@@ -7,6 +7,7 @@ from soulchain.frontends.cli.options import soul_option
 
 _COMMANDS = [
     LazyCommand("chat", "frontends.cli.talk.chat", "Talk with the companion."),
+    LazyCommand("app", "frontends.app.cli", "Open the app in a browser; with no soul, it sets one up."),
     LazyCommand("found", "frontends.cli.talk.found", "Found the soul, in an interview."),
     LazyCommand("start", "frontends.cli.running", "Run the node until Ctrl-C."),
     LazyCommand("stop", "frontends.cli.souls", "Stop the running node, however it was started."),

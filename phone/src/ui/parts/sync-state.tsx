@@ -13,10 +13,16 @@ const STATES = {
   retired: { word: "Retired", Icon: TriangleAlert },
 }
 
+const ON_A_DESKTOP = {
+  ...STATES,
+  offline: { word: "Node stopped", Icon: CloudOff },
+  synced: { word: "Node running", Icon: Check },
+}
+
 export function SyncState() {
-  const { connection, unsent } = useSession().status
+  const { connection, unsent, isDesktop } = useSession().status
   const state = connection === "synced" && unsent.count ? "syncing" : connection
-  const { word, Icon } = STATES[state]
+  const { word, Icon } = (isDesktop ? ON_A_DESKTOP : STATES)[state]
   return (
     <span role="status" class={`sync ${unsent.count ? "unsent" : state}`}>
       <Icon aria-hidden />

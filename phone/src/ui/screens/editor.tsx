@@ -26,7 +26,7 @@ const GUESSES = {
 }
 
 export function Editor({ draft, onClose }: { draft: Draft; onClose(): void }) {
-  const { soul, tell } = useSession()
+  const { soul, status, tell } = useSession()
   const { attempt, problem } = useAttempt()
   const [, setTurn] = useState(0)
   const [guess, setGuess] = useState<(Guess & { text: string }) | null>(null)
@@ -102,7 +102,8 @@ export function Editor({ draft, onClose }: { draft: Draft; onClose(): void }) {
     </button>
   )
   const close = () => (draft.isChanged ? setAsking(true) : void finish())
-  const progress = problem ? "Not saved" : draft.isSaved ? "Saved on this phone" : "Saving…"
+  const saved = status.isDesktop ? "Saved" : "Saved on this phone"
+  const progress = problem ? "Not saved" : draft.isSaved ? saved : "Saving…"
   return (
     <Sheet isTall title={titleOf(draft.path)} subtitle={progress} onClose={close} action={done}>
       <textarea

@@ -53,7 +53,7 @@ function Absent({ file }: { file: FileInfo }) {
   }
   return (
     <>
-      <p class="notice">Large media stays off this phone until you fetch it.</p>
+      <p class="notice">Large media stays off this device until you fetch it.</p>
       <Problem>{problem}</Problem>
       <button type="button" class="primary" onClick={() => attempt(() => soul.fetch(file.path))}>
         Fetch ({size(file.sizeBytes)})

@@ -13,15 +13,18 @@ from soulchain.sync.store.secrets import has_passphrase
 from soulchain.system import ipc
 
 
+def start_options(listen: Sequence[str], peers: Sequence[str], discovery: frozenset[str] | None) -> list[str]:
+    options = [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peers)]
+    return options if discovery is None else [*options, f"--discovery={','.join(sorted(discovery)) or 'none'}"]
+
+
 def ensure_node(home: Home, listen: Sequence[str], peers: Sequence[str], discovery: frozenset[str] | None) -> None:
     if is_running(home):
         return
     from soulchain.node.open_store import ask_passphrase  # a client of a running node is spared these imports
 
     ipc.require()
-    options = [*(f"--listen={address}" for address in listen), *(f"--peer={address}" for address in peers)]
-    if discovery is not None:
-        options.append(f"--discovery={','.join(sorted(discovery)) or 'none'}")
+    options = start_options(listen, peers, discovery)
     passphrase, started = ask_passphrase() if has_passphrase(home.secrets) else "", list[int]()
     explain_dht_once(home, load_options(home, discovery=discovery), say_aside)
     try:

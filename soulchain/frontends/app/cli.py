@@ -1,0 +1,69 @@
+"""The command that opens the app on a desktop: `app`."""
+
+import threading
+from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from soulchain.base.errors import UserError
+from soulchain.frontends.cli.options import soul_name, soul_option
+from soulchain.frontends.cli.output import say, say_aside
+from soulchain.frontends.cli.running import discovery_option
+from soulchain.frontends.cli.talk.background import start_options
+from soulchain.sync.home import Home
+
+if TYPE_CHECKING:
+    from soulchain.frontends.app.own_node import OwnNode
+
+_NOT_BUILT = (
+    "This installation has no app, because Node.js was missing when it was made. Install Node.js 20 or later, and run "
+    '"python3 run.py app" in a clone. "soulchain chat" works without it.'
+)
+
+
+@click.command()
+@click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option("--listen", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
+@click.option("--peer", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
+@discovery_option
+@soul_option
+def app(no_browser: bool, listen: tuple[str, ...], peer: tuple[str, ...], discovery: frozenset[str] | None) -> None:
+    """Open the app in a browser. With no soul, it sets one up.
+
+    It ends soon after its last tab is closed. The node that it starts in the background keeps running.
+    """
+    import trio
+
+    from soulchain.features.phone.pages import has_app
+    from soulchain.frontends.app.opening import Opener
+    from soulchain.frontends.app.own_node import OwnNode
+    from soulchain.frontends.app.serving import AppServer
+
+    home = Home.find(soul_name())
+    if not has_app():
+        raise UserError(_NOT_BUILT)
+    node = OwnNode(home, start_options(listen, peer, discovery))
+    server = AppServer(home, node.routes(), say_aside)
+    threading.Thread(target=_start_early, args=[node], daemon=True).start()
+    with ExitStack() as held:
+        is_opened = False
+        if not no_browser:
+            opener = held.enter_context(closing(Opener(server.new_link())))
+            server.on_trade, is_opened = opener.close, opener.open()
+        say(f"{'If no browser opens, use' if is_opened else 'Open'} this link. It works once, on this computer:")
+        say(server.new_link())
+        say("Close the tab, or press Ctrl-C, to end the app.")
+        try:
+            trio.run(server.run)
+        except* KeyboardInterrupt:
+            pass
+    if node.place().is_running:
+        say('The node keeps running until you run "soulchain stop".')
+
+
+def _start_early(node: "OwnNode") -> None:
+    """While the browser opens. The page asks again, and shows what is wrong."""
+    with suppress(UserError):
+        if (place := node.place()).has_soul and not place.needs_passphrase:
+            node.start()

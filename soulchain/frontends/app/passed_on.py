@@ -1,0 +1,34 @@
+"""What the page may ask of the node as it stands. The rest it asks of the app's process, which checks it first.
+
+None of these may name a program to run, give out a stored key, or send one to an address that the page has chosen.
+"""
+
+from typing import Any
+
+from soulchain.features.devices import api as devices
+from soulchain.features.files import api as files
+from soulchain.features.skipping import api as skipping
+from soulchain.features.status import api as status
+from soulchain.features.viewing import api as viewing
+from soulchain.node.owner_requests import OWNER_REQUESTS
+from soulchain.rpc.request import Request
+
+PASSED_ON: tuple[type[Request[Any]], ...] = (
+    *OWNER_REQUESTS,
+    status.GetStatus,
+    devices.ListDevices,
+    files.ReadFile,
+    files.ListConflicts,
+    files.ResolveConflict,
+    skipping.ListSkipped,
+    skipping.Fetch,
+    viewing.FollowFiles,
+    viewing.ReadTexts,
+    viewing.AppendText,
+    viewing.BeginDraft,
+    viewing.KeepDraft,
+    viewing.SaveDraft,
+    viewing.DropDraft,
+    viewing.ListDrafts,
+    viewing.ScrubTexts,
+)
