@@ -81,6 +81,7 @@ interface ViewingRequests {
   GetStatus(fields: Nothing): NodeStatus
   ListDevices(fields: Nothing): NodeDevice[]
   ReadFile(fields: { path: string }): [content: Bytes | null, version: string]
+  WriteFile(fields: { path: string; content: Bytes | null; base_name: string | null }): string
   ListConflicts(fields: Nothing): NodeConflict[]
   ResolveConflict(fields: { conflict_id: string; number: number | null }): null
   ListSkipped(fields: Nothing): { files: SkippedFile[] }

@@ -128,6 +128,17 @@ export class DesktopSoul implements Soul {
     await this.request("AppendText", { path, lines: lines.toWellFormed(), heading })
   }
 
+  async remove(path: string): Promise<() => Promise<void>> {
+    if (this.entries.get(path)?.is_guarded) throw new UserError(GUARDED)
+    const [content, version] = await this.request("ReadFile", { path })
+    const deleted = await this.request("WriteFile", { path, content: null, base_name: version })
+    const forgets = this.forgets?.join()
+    return async () => {
+      if (forgets !== this.forgets?.join()) throw new UserError("Something has been forgotten since. Use its history.")
+      await this.request("WriteFile", { path, content, base_name: deleted })
+    }
+  }
+
   captureDraft(): CaptureDraft | null {
     const { text, details } = this.capture
     return details ? { ...JSON.parse(details), text } : null

@@ -18,6 +18,7 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     status.GetStatus,
     devices.ListDevices,
     files.ReadFile,
+    files.WriteFile,
     files.ListConflicts,
     files.ResolveConflict,
     skipping.ListSkipped,
