@@ -122,7 +122,7 @@ async def measure(model: Model, sample: Sample, *, is_verbose: bool) -> dict[str
         body: Any = _NoBudget()
         prompt, texts = prompt_for(lesson, Room(CONTEXT_TOKENS)), {each.id: each.text for each in lesson.beliefs}
         with suppress(ModelError):
-            claims = claims_of(await Calls(body, model, "background").structured(prompt, Findings), lesson)
+            claims = claims_of(await Calls(body, model, "learning").structured(prompt, Findings), lesson)
         shipped.call(FinishLesson([each.id for each in lesson.remarks], claims))
         validated.soul.learn(sample.text, claims or [])
     if is_verbose:

@@ -210,6 +210,7 @@ class AsyncSoul:
     stop_answer = _awaitable(Soul.stop_answer)
     decide_tool = _awaitable(Soul.decide_tool)
 
+    activity = _awaitable(Soul.activity)
     thoughts = _awaitable(Soul.thoughts)
     give_feedback = _awaitable(Soul.give_feedback)
     remind = _awaitable(Soul.remind)

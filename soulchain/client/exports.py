@@ -5,6 +5,7 @@ from soulchain.base.events import Event
 from soulchain.base.hours import OwnerHours
 from soulchain.client.async_soul import AsyncSoul
 from soulchain.client.soul import Soul
+from soulchain.features.activity.api import Activity, Region, Stimulus
 from soulchain.features.approvals.api import Proposal
 from soulchain.features.archives.api import Exported, Imported
 from soulchain.features.bundles.api import Bundle
@@ -34,6 +35,7 @@ from soulchain.features.verify.api import Fault, Verdict
 from soulchain.sync.keeper_reports import Keeper, Usage
 
 __all__ = [
+    "Activity",
     "AsyncSoul",
     "Attachment",
     "AuditEntry",
@@ -84,6 +86,7 @@ __all__ = [
     "Proposal",
     "Psyche",
     "Refusal",
+    "Region",
     "Relation",
     "Remembered",
     "Reminder",
@@ -103,6 +106,7 @@ __all__ = [
     "SoulHealth",
     "SourceText",
     "Status",
+    "Stimulus",
     "Style",
     "Task",
     "TaskCall",

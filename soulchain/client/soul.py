@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Progress
 from soulchain.base.paths import Location
+from soulchain.features.activity.methods import ActivityMethods
 from soulchain.features.approvals.methods import ApprovalMethods
 from soulchain.features.archives.methods import ArchiveMethods
 from soulchain.features.bundles.methods import BundleMethods
@@ -62,6 +63,7 @@ class Soul(
     TaskMethods,
     ChatMethods,
     ThoughtMethods,
+    ActivityMethods,
     ModelMethods,
     ArchiveMethods,
     BundleMethods,

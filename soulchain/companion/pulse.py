@@ -20,6 +20,13 @@ _PULSES: dict[MindEventKind, str] = {
     "mcp.toolCalled": "research:Using a tool",
     "message.responded": "relate:Answered a message",
     "message.failed": "log:Could not answer",
+    "work.summary": "write:Summarising the conversation",
+    "work.learning": "grow:Learning from what was said",
+    "work.personality": "reflect:Reviewing its personality",
+    "work.upkeep": "dream:Tending its memories",
+    "work.evaluation": "analyze:Taking its test",
+    "work.thought": "think:Thinking",
+    "work.task": "plan:Working on a task",
 }
 
 

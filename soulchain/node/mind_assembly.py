@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Literal
 
 from soulchain.base.jobs import Job, finish
 from soulchain.base.tasks import Errand
+from soulchain.features.activity import api as activity
+from soulchain.features.activity.service import ActivityService
 from soulchain.features.channels import api as channels
 from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
@@ -49,6 +51,8 @@ class MindAssembly:
         self.companion = CompanionService(
             replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self._with_messenger
         )
+        self._activity = ActivityService(core.world, core.roster, core.broadcasts.sender.device, core.forgetting.book)
+        add(activity, self._activity.routes)
         add(companion, self.companion.routes)
         add(chat, self._chat)
         add(turns, self._turns)
@@ -68,6 +72,7 @@ class MindAssembly:
 
     def start_running(self) -> None:
         core = self._core
+        self._activity.follow(core.events)
         core.tasks.add(Errand(self.companion.seniority.run, core.world))
         core.tasks.add(Errand(Whereabouts(core.replica).offer_zone, core.world))
         core.tasks.add(Errand(lambda: watching.watch(core.replica, self._ask), core.world))

@@ -41,7 +41,7 @@ async def adapt(faculties: Faculties) -> None:
         said.insert(0, remark)
     given = {"personality": review.settings, "owner_said": said}
     prompt = task_prompt(_TASK, given, min(OUTPUT_TOKENS_MAX, room.output))
-    wish = await Calls(body, faculties.model, "background").opinion(prompt, WishedChange)
+    wish = await Calls.in_background(faculties, "personality").opinion(prompt, WishedChange)
     if wish and wish.facet != "none":
         with suppress(UserError):  # words that the owner never said or has had forgotten, or a step past its limit
             await body.ask(ProposePersonality(MAIN, wish.facet, wish.direction, wish.quote))

@@ -62,6 +62,8 @@ class Attempt:
             raise ModelError(ModelFault.REFUSED, "There is nothing in that message to answer. Please write it.")
         self._tools = await self._tools_that_fit()
         self._situation = await self._gather(self._percept)
+        if self._briefing.paths:
+            self._faculties.publish(MindEvent("memory.recalled", self._turn.message.channel))
         self._faculties.publish(MindEvent("attention.context_built", self._turn.message.channel))
         for rounds_left in reversed(range(ROUNDS_MAX + 1)):
             done = await self._complete()

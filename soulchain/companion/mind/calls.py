@@ -1,16 +1,18 @@
 """Every call to a model goes through here, so that each one is counted, and a passing fault is tried again."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from math import ceil
-from typing import TypeVar
+from typing import Self, TypeVar, cast
 
 import msgspec
 
 from soulchain.base.errors import UserError
+from soulchain.companion.mind.events import MindEvent, MindEventKind
 from soulchain.companion.mind.model import Completion, Model, ModelError, ModelFault, OnText, Prompt, Utterance
-from soulchain.companion.mind.ports import Body
+from soulchain.companion.mind.ports import Body, Faculties
 from soulchain.features.companion.api import Purpose, Refund, Reserve
 
 T = TypeVar("T")
@@ -56,9 +58,15 @@ class Listener:
 class Calls:
     """The calls for one piece of work, and what they have cost."""
 
-    def __init__(self, body: Body, model: Model, purpose: Purpose) -> None:
-        self._body, self._model, self._purpose = body, model, purpose
+    def __init__(self, body: Body, model: Model, purpose: Purpose, on_call: Callable[[], None] = lambda: None) -> None:
+        self._body, self._model, self._purpose, self._on_call = body, model, purpose, on_call
         self.input_tokens = self.output_tokens = 0
+
+    @classmethod
+    def in_background(cls, faculties: Faculties, purpose: Purpose, model: Model | None = None) -> Self:
+        """Each call is announced. So a chore that finds nothing to do stays silent."""
+        event = MindEvent(cast(MindEventKind, f"work.{purpose}"))
+        return cls(faculties.body, model or faculties.model, purpose, lambda: faculties.publish(event))
 
     async def complete(self, prompt: Prompt, listener: Listener | None = None) -> Completion:
         listener, delays_s = listener or Listener(), iter(RETRY_DELAYS_S)
@@ -112,6 +120,7 @@ class Calls:
             day = await self._body.ask(Reserve(reserved, self._purpose))
         except UserError as error:
             raise ModelError(ModelFault.SETUP, str(error)) from None
+        self._on_call()
 
         async def hear(text: str) -> None:
             pieces.append(text)
@@ -129,4 +138,4 @@ class Calls:
     async def _settle(self, day: str, reserved: int, input_tokens: int, output_tokens: int) -> None:
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
-        await self._body.ask(Refund(day, reserved - input_tokens - output_tokens))
+        await self._body.ask(Refund(day, reserved - input_tokens - output_tokens, self._purpose))

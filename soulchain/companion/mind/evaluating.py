@@ -99,7 +99,7 @@ async def evaluate(faculties: Faculties) -> datetime | None:
 class _Examinee:
     def __init__(self, faculties: Faculties) -> None:
         self._body, self._room = faculties.body, Room(faculties.model.context_tokens)
-        self._calls = Calls(faculties.body, faculties.model, "background")
+        self._calls = Calls.in_background(faculties, "evaluation")
 
     async def draft(self, material: SuiteMaterial) -> list[DraftedQuestion]:
         """The node makes up for whatever is missing."""

@@ -1,4 +1,4 @@
-"""What the companion tells of itself. The names are those that projectSoul's tools know, and none holds any text."""
+"""What the companion tells of itself. Where projectSoul's tools know a name, it is that. None holds any text."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from soulchain.features.psyche.api import Mood
 MindEventKind = Literal[
     "session.started", "message.received", "attention.context_built", "mcp.toolCalled",
     "message.responded", "message.failed", "mood.changed", "correction.applied", "performance.detected",
+    "memory.recalled", "work.summary", "work.learning", "work.personality", "work.upkeep", "work.evaluation",
+    "work.thought", "work.task",
 ]  # fmt: skip
 
 

@@ -59,7 +59,7 @@ async def learn(faculties: Faculties) -> None:
     while lesson := await body.ask(NextLesson(size_bytes)):
         remarks = [each.id for each in lesson.remarks]
         try:
-            found = await Calls(body, faculties.model, "background").structured(prompt_for(lesson, room), Findings)
+            found = await Calls.in_background(faculties, "learning").structured(prompt_for(lesson, room), Findings)
         except ModelError as error:
             if error.is_about_the_prompt:
                 await body.ask(FinishLesson(remarks, None))

@@ -76,7 +76,7 @@ async def muse(faculties: Faculties) -> datetime | None:
 async def _ask(faculties: Faculties, task: str, given: object, shape: type[T]) -> tuple[T | None, Cost]:
     """None for an answer that asking again would not mend."""
     model = faculties.model
-    calls, room = Calls(faculties.body, model, "background"), Room(model.context_tokens)
+    calls, room = Calls.in_background(faculties, "thought"), Room(model.context_tokens)
     answer = await calls.opinion(task_prompt(task, given, min(OUTPUT_TOKENS_MAX, room.output)), shape)
     return answer, Cost(model.name, calls.input_tokens, calls.output_tokens)
 

@@ -159,11 +159,9 @@ class Thinker:
             self._publish(MindEvent("mood.changed", mood=mood))
         self._exchanges_until_summary -= 1
         if self._exchanges_until_summary <= 0:
-            model = self._faculties.model
+            calls, room = Calls.in_background(self._faculties, "summary"), Room(self._faculties.model.context_tokens)
             try:
-                await summarise(
-                    self._body, Calls(self._body, model, "background"), background, Room(model.context_tokens)
-                )
+                await summarise(self._body, calls, background, room)
             except (ModelError, UserError):  # the oldest turns then simply leave the prompt
                 self._exchanges_until_summary = SUMMARY_PAUSE_EXCHANGES
         await self._chores.run()

@@ -98,7 +98,7 @@ async def pass_the_night(faculties: Faculties) -> datetime | None:
         night = await body.ask(api.NextHomework(bytes_max))
         if not (homework := night.homework):
             break
-        drafts = await _drafts(Calls(body, faculties.model, "background"), homework, room)
+        drafts = await _drafts(Calls.in_background(faculties, "upkeep"), homework, room)
         await body.ask(api.HandIn(homework.work, bytes_max, homework.ticket, drafts))
     return night.next_night
 

@@ -180,7 +180,7 @@ class _Move:
     async def _consult(self, prompt_in: Callable[[Room], Prompt], shape: type[T]) -> T:
         """An outage is waited out, for as long as the task's bounds allow."""
         room = Room(min(self._meter.context_tokens, CONTEXT_TOKENS_MAX))
-        calls = Calls(self._body, self._meter, "background")
+        calls = Calls.in_background(self._faculties, "task", self._meter)
         while True:
             try:
                 return await calls.structured(prompt_in(room), shape)

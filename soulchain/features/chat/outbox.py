@@ -17,7 +17,7 @@ from soulchain.features.chat.agenda import Item
 from soulchain.features.chat.api import REMINDER, REPORT, Cost, Outgoing, Presence
 from soulchain.features.chat.conversation import ID_BYTES, Conversation
 from soulchain.features.chat.log import LogEntry, Thread
-from soulchain.features.companion.api import GetReach
+from soulchain.features.companion.api import Announce, GetReach
 from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
 from soulchain.sync.leases import Leases
@@ -51,6 +51,7 @@ class OutboxService:
         entry = replace(entry, occasion=occasion, sources=tuple(sources), reasons=tuple(reasons))
         with conversation.storing(paths[-1], entry, "deliver"):
             pass
+        finish(self._ask(Announce("message.volunteered")))
 
     def withdraw(self) -> None:
         self._agenda.change(remove=self._waiting_impulses())

@@ -12,7 +12,8 @@ MODELS = "/models"
 PREFERRED = "preferred"
 """The table of the devices that have a model."""
 
-Purpose = Literal["conversation", "background"]
+Purpose = Literal["conversation", "summary", "learning", "personality", "upkeep", "evaluation", "thought", "task"]
+"""What a model is called for. All but the first is background work."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,7 @@ class Refund(Request[None]):
 
     day: str
     tokens: int
+    purpose: Purpose
 
 
 class Announce(Request[None]):

@@ -1,5 +1,7 @@
 """What this device has spent on its model today. A call is counted durably before it is made."""
 
+from datetime import date
+
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
@@ -13,6 +15,12 @@ BACKGROUND_SHARE = 0.5  # once so much is spent, the rest is kept for conversati
 class Spending(Struct, frozen=True):
     calls: int = 0
     tokens: int = 0
+    by_purpose: dict[Purpose, int] = {}
+    """In tokens."""
+
+    def plus(self, calls: int, tokens: int, purpose: Purpose) -> "Spending":
+        part = max(0, self.by_purpose.get(purpose, 0) + tokens)
+        return Spending(self.calls + calls, max(0, self.tokens + tokens), self.by_purpose | {purpose: part})
 
 
 class Budget:
@@ -22,24 +30,28 @@ class Budget:
         self._local_state = local_state
         self._days = LocalTable(local_state, "spending", Spending)
 
+    @property
+    def day(self) -> date:
+        return time_of(self._local_state.world.clock_ms()).astimezone().date()
+
+    def on(self, day: date) -> Spending:
+        return self._days.get(str(day)) or Spending()
+
     def today(self) -> Spending:
-        return self._days.get(self._day()) or Spending()
+        return self.on(self.day)
 
     def reserve(self, tokens: int, purpose: Purpose, daily_tokens: int | None) -> str:
-        day, spent = self._day(), self.today()
-        share = BACKGROUND_SHARE if purpose == "background" else 1
+        day, spent = str(self.day), self.today()
+        share = 1 if purpose == "conversation" else BACKGROUND_SHARE
         if daily_tokens is not None and spent.tokens + tokens > daily_tokens * share:
             raise UserError(
                 f"Today's budget of {daily_tokens:,} tokens has too little left. Wait until tomorrow, or raise it with "
                 '"soulchain model use" and --daily-tokens.'
             )
-        self._days.put(day, Spending(spent.calls + 1, spent.tokens + tokens))
+        self._days.put(day, spent.plus(1, tokens, purpose))
         return day
 
-    def refund(self, day: str, tokens: int) -> None:
+    def refund(self, day: str, tokens: int, purpose: Purpose) -> None:
         if spent := self._days.get(day):
             with self._local_state.database.transaction(is_durable=tokens < 0):
-                self._days.put(day, Spending(spent.calls, max(0, spent.tokens - tokens)))
-
-    def _day(self) -> str:
-        return str(time_of(self._local_state.world.clock_ms()).astimezone().date())
+                self._days.put(day, spent.plus(0, -tokens, purpose))

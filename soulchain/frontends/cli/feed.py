@@ -51,6 +51,7 @@ class Feed:
         self._node = node
         self._progress = progress
         self._events: deque[Event] = deque()
+        self._latest: Event | None = None
         self._wakeup = Wakeup()
         node.core.events.connect(self._take)
 
@@ -71,8 +72,10 @@ class Feed:
             log("Stopped")
 
     def _take(self, event: Event) -> None:
-        self._events.append(event)
-        self._wakeup.set()
+        if event.kind != "companion" or event != self._latest:  # a chore announces each of its calls
+            self._events.append(event)
+            self._wakeup.set()
+        self._latest = event
 
     async def _gather(self) -> None:
         until_s = time.monotonic() + BURST_GATHER_S

@@ -21,7 +21,7 @@ from soulchain.sync.home import Home
 @folder_option
 @soul_option
 def monitor() -> None:
-    """Watch the soul live. The arrow keys replay past days."""
+    """Watch the soul live. The keys 1 to 7 choose a view, and the arrow keys replay past days."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError('The monitor needs a terminal. In a script, use "soulchain status --json".')
     from soulchain.frontends.monitor.app import Monitor

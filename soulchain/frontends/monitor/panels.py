@@ -2,28 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from colorsys import hls_to_rgb
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import groupby, islice
 
 from rich.text import Text
 
-from soulchain.base.events import Event
 from soulchain.base.formatting import count
 from soulchain.base.hints import DEFAULT_SOUL, for_soul
+from soulchain.features.activity.api import Activity
+from soulchain.features.companion.api import Thinking
 from soulchain.features.devices.api import Device
 from soulchain.features.graph.api import Graph, Relation
 from soulchain.features.history.api import Change
 from soulchain.features.status.api import Status
+from soulchain.frontends.monitor.source import SoulContents
 from soulchain_crdt.seed import Entry, Seed
 
 LINES_MAX = 300
 PIECE_CHARACTERS_MAX = 300
+DAYS_AROUND = 2
+BAR_CELLS = 10
 
 GOOD, BUSY, BAD, NAME, QUIET = "green", "yellow", "red", "bold cyan", "dim"
 
 _JOINERS = "\u200c\u200d"  # which emoji and some scripts need
 _CARD_BLOCKS = {"STATE": "State", "KERN": "Axioms", "BONDS": "Bonds", "SELF": "Self"}
-_EVENT_STYLES = {"conflict": BUSY, "problem": BAD, "disconnected": BUSY, "connected": GOOD, "synced": GOOD}
+_EVENT_STYLES = {"conflict": BUSY, "problem": BAD, "disconnected": BUSY, "message.failed": BAD}
 
 
 def line(*pieces: str | tuple[str, str]) -> Text:
@@ -37,6 +42,16 @@ def page(lines: Iterable[Text], if_empty: str = "") -> Text:
     if len(shown) > LINES_MAX:
         shown[-1] = line(("… and more", QUIET))
     return Text("\n").join(shown)
+
+
+def colour(hue: int, lightness: float = 0.65, saturation: float = 0.85) -> str:
+    return "#" + bytes(round(255 * each) for each in hls_to_rgb(hue / 360, lightness, saturation)).hex()
+
+
+def gauge(label: str, share: float, figure: str = "") -> Text:
+    filled = round(BAR_CELLS * min(1, max(0, share)))
+    bar = ("━" * filled, "cyan"), ("─" * (BAR_CELLS - filled), QUIET)
+    return line(f"{label:<18}", *bar, f" {figure or f'{share:.0%}'}")
 
 
 def card(seed: Seed | list[str] | str) -> Iterator[Text]:
@@ -98,13 +113,32 @@ def graph(whole: Graph | str) -> Iterator[Text]:
             yield line((branch, QUIET), relation.type, (" → ", QUIET), (relation.target, "cyan"))
 
 
-def feed(events: Iterable[tuple[datetime, Event]], status: Status) -> Iterator[Text]:
-    names = {device.id: device.name for device in status.devices}
-    for time, event in events:
-        device = names.get(event.device, event.device)
-        kind = (f"{event.kind} ", _EVENT_STYLES.get(event.kind, "cyan"))
-        about = " · ".join(filter(None, [event.path, device, event.detail]))
-        yield line((f"{time:%H:%M:%S} ", QUIET), kind, about)
+def keeping(status: Status, thinking: Thinking) -> Iterator[Text]:
+    """The folders, and who can think."""
+    for folder in status.folders:
+        yield line((folder.name, "bold"), f"  {count(folder.files, 'file')}", (f"  {folder.path or ''}", QUIET))
+    for device, model in thinking.models.items():
+        yield line((device, "bold"), f"  {model}", ("  thinks now" if device == thinking.thinker else "", GOOD))
+
+
+def feed(activity: Activity, status: Status) -> Iterator[Text]:
+    """Under a heading for each minute and device, since the panel may be narrow."""
+    hues = {region.name: region.hue for region in activity.regions}
+    for (time, device), run in groupby(activity.stimuli, lambda it: (f"{it.time.astimezone():%a %H:%M}", it.device)):
+        yield line((f"{time} · {device or status.device}", QUIET))
+        for each in run:
+            style = _EVENT_STYLES.get(each.name, "")
+            mark = ("● ", colour(hues[each.regions[0]])) if each.regions else ("! ", style or BUSY)
+            repeats = f" ({each.repeats} times)" if each.repeats > 1 else ""
+            yield line(mark, (hinted(each.text, status), style), (repeats, QUIET))
+
+
+def days(contents: SoulContents) -> Text:
+    """The day that is replayed, between its neighbours."""
+    first = max(0, contents.steps_back - 1 - DAYS_AROUND)
+    shown = contents.days[first : first + 2 * DAYS_AROUND + 1]
+    pieces = [(f" {day:%a %d %b} ", "reverse bold" if day == contents.day else QUIET) for day in reversed(shown)]
+    return line("  " if contents.is_oldest else "◀ ", *pieces, " ▶ now") if shown else line(("No past day.", QUIET))
 
 
 def changes(of_day: list[Change]) -> Iterator[Text]:

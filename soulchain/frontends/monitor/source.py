@@ -8,14 +8,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
+from typing import TypeVar
 
 from soulchain.base.errors import UserError
-from soulchain.base.events import Event
 from soulchain.base.soul_paths import MAIN
 from soulchain.client.soul import Soul
+from soulchain.features.activity.api import Activity
+from soulchain.features.companion.api import Thinking
 from soulchain.features.graph.api import Graph
 from soulchain.features.history.api import Change
+from soulchain.features.psyche.api import Psyche
 from soulchain.features.status.api import Status
+from soulchain.features.thoughts.api import Thoughts
 from soulchain.frontends import persona
 from soulchain.layout import GRAPH_PATHS, SEED
 from soulchain.rpc.client import Client
@@ -26,6 +30,9 @@ from soulchain_crdt.seed import Seed, read_seed
 SHOWN_PATHS = (*persona.PATHS, *GRAPH_PATHS)
 LOG_LIMITS = (200, 800, 3200)
 RECONNECT_S = 0.5
+ACTIVITY_GAP_S = 0.1
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,21 +47,48 @@ class SoulContents:
     changes: list[Change] = field(default_factory=list)
     steps_back: int = 0
     is_oldest: bool = False
+    days: list[date] = field(default_factory=list)
+    """Those on which something changed, the latest first, as far as they were read."""
+
+
+@dataclass(frozen=True)
+class InnerLife:
+    """In place of a part that cannot be read stands the reason."""
+
+    psyche: Psyche | str
+    thoughts: Thoughts | str
 
 
 @dataclass(frozen=True)
 class Look:
     status: Status
     contents: SoulContents
+    inner: InnerLife
+    thinking: Thinking
+    activity: Activity
 
 
-def look(home: Home, folder: str = MAIN, steps_back: int = 0, known: SoulContents | None = None) -> Look:
-    """A step back is a day on which something changed. With `known` contents, only the status is read."""
+def look(
+    home: Home,
+    folder: str = MAIN,
+    steps_back: int = 0,
+    contents: SoulContents | None = None,
+    inner: InnerLife | None = None,
+) -> Look:
+    """A step back is a day on which something changed. A part that is given is not read again."""
     with Soul.open(home.name, home=home.root) as soul:
-        if known:
-            return Look(soul.status(), known)
-        soul.use_folder(folder)
-        return Look(soul.status(), _past(soul, folder, steps_back) if steps_back else _contents(soul, folder, None))
+        if not (contents and inner):
+            soul.use_folder(folder)
+        contents = contents or (_past(soul, folder, steps_back) if steps_back else _contents(soul, folder, None))
+        inner = inner or InnerLife(_or_why_not(soul.psyche), _or_why_not(soul.thoughts))
+        return Look(soul.status(), contents, inner, soul.thinking(), soul.activity())
+
+
+def _or_why_not(read: Callable[[], T]) -> T | str:
+    try:
+        return read()
+    except UserError as error:
+        return str(error)
 
 
 def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
@@ -64,35 +98,33 @@ def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
             by_day.setdefault(change.time.astimezone().date(), []).append(change)
         if len(by_day) > steps_back or len(log) < limit:
             break
-    if not (days := sorted(by_day, reverse=True)[:steps_back]):
+    known = sorted(by_day, reverse=True)
+    if not (days := known[:steps_back]):
         return _contents(soul, folder, None)
     contents = _contents(soul, folder, datetime.combine(days[-1], time(23, 59, 59, 999_000)))
-    is_oldest = len(days) == len(by_day)
-    return replace(contents, day=days[-1], changes=by_day[days[-1]], steps_back=len(days), is_oldest=is_oldest)
+    day, is_oldest = days[-1], days == known
+    return replace(contents, day=day, changes=by_day[day], steps_back=len(days), is_oldest=is_oldest, days=known)
 
 
 def _contents(soul: Soul, folder: str, at: datetime | None) -> SoulContents:
     seed: Seed | list[str] | str
-    graph: Graph | str
     try:
         texts = persona.persona(lambda path: soul.read_at(path, at))
         seed = read_seed(texts[SEED]) if SEED in texts else "\n".join(texts.values()).splitlines() or persona.NONE
     except UserError as error:
         if (seed := str(error)) == ONLY_A_KEEPER:
             raise
-    try:
-        graph = soul.graph(at)
-    except UserError as error:
-        graph = str(error)
-    return SoulContents(folder, seed, graph)
+    return SoulContents(folder, seed, _or_why_not(lambda: soul.graph(at)))
 
 
 class Follower:
-    """Passes on the events of whichever node runs, and waits for the next one. It never opens the store itself."""
+    """Passes on the activity of whichever node runs, and waits for the next one. It never opens the store itself."""
 
-    def __init__(self, home: Home, on_event: Callable[[Event], object], on_running: Callable[[bool], object]) -> None:
+    def __init__(
+        self, home: Home, on_activity: Callable[[Activity], object], on_running: Callable[[bool], object]
+    ) -> None:
         self._home = home
-        self._on_event = on_event
+        self._on_activity = on_activity
         self._on_running = on_running
         self._stopped = threading.Event()
         self._soul: Soul | None = None
@@ -115,10 +147,11 @@ class Follower:
             self._stopped.wait(RECONNECT_S)
 
     def _relay(self, soul: Soul) -> None:
-        events = soul.events()
+        activity = soul.activity()
         self._on_running(True)
         try:
-            for event in events:
-                self._on_event(event)
+            self._on_activity(activity)
+            while not self._stopped.wait(ACTIVITY_GAP_S):
+                self._on_activity(activity := soul.activity(activity.version))
         finally:
             self._on_running(False)

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -12,11 +13,16 @@ from filelock import FileLock
 from soulchain import Entity, Relation, Soul
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
+from soulchain.features.activity.anatomy import MEANINGS, REGIONS
+from soulchain.features.companion.api import SetModel
 from soulchain.frontends.cli import main
-from soulchain.frontends.monitor import panels
-from soulchain.frontends.monitor.app import Monitor, Panel
+from soulchain.frontends.monitor import inner, panels
+from soulchain.frontends.monitor.app import VIEWS, Monitor, Panel
+from soulchain.frontends.monitor.brain import Brain
 from soulchain.frontends.monitor.source import look
 from soulchain.sync.home import Home
+from tests.companion.fake_openai import FakeOpenAi
+from tests.features.thoughts.thinking import CAUSE, QUESTION, Thinking
 
 DAY_S = 86400
 PATIENCE_S = 60
@@ -39,9 +45,14 @@ async def shows(pilot, name, text):
         await pilot.pause(0.05)
 
 
-def watch(home, scenario):
+async def seen(pilot, key, name):
+    await pilot.press(key)
+    return text_of(pilot.app, name)
+
+
+def watch(home, scenario, size=(80, 24)):
     async def run():
-        async with Monitor(home, look(home)).run_test() as pilot:
+        async with Monitor(home, look(home)).run_test(size=size) as pilot:
             await scenario(pilot)
 
     asyncio.run(run())
@@ -60,10 +71,12 @@ def test_it_shows_the_soul_its_devices_and_conflicts_and_leaves_the_lock_free(ho
 
     async def scenario(pilot):
         await shows(pilot, "banner", "No node is running")
-        assert lacks and f"○ server  {lacks} changes behind" in text_of(pilot.app, "devices")
-        assert all(word in text_of(pilot.app, "soul") for word in ("Wren", "1 honesty", "mood calm"))
-        assert text_of(pilot.app, "graph") == "Ada  person, 1 observation\n └─ owns → Puffin"
+        assert "5 Chain (1)" in text_of(pilot.app, "tabs")
+        assert lacks and f"○ server  {lacks} changes behind" in await seen(pilot, "n", "devices")
         assert "server: Meet at two." in text_of(pilot.app, "conflicts")
+        assert "bond" in (await seen(pilot, "c", "character")).lower()
+        assert all(word in text_of(pilot.app, "soul") for word in ("Wren", "1 honesty", "mood calm"))
+        assert await seen(pilot, "g", "entities") == "Ada  person, 1 observation\n └─ owns → Puffin"
         await pilot.press("left")
         await shows(pilot, "banner", "Replay")
         with FileLock(laptop.home.directory / "lock", timeout=0):
@@ -87,15 +100,15 @@ def test_the_arrow_keys_replay_the_days_on_which_something_changed(house, monkey
     laptop.stop()
 
     async def scenario(pilot):
-        await pilot.press("left", "left")
-        await shows(pilot, "soul", "mood restless")
+        await pilot.press("c", "left", "left")
+        await shows(pilot, "past-soul", "mood restless")
         assert f"{date.today() - timedelta(days=4):%d %B}" in text_of(pilot.app, "banner")
-        assert text_of(pilot.app, "graph") == "Friend when restless  person, 0 observations"
-        assert "edited SEED.md · laptop +1 -1" in text_of(pilot.app, "events")
+        assert text_of(pilot.app, "past-entities") == "Friend when restless  person, 0 observations"
+        assert "edited SEED.md · laptop +1 -1" in text_of(pilot.app, "changes")
         await pilot.press("left", "left", "left")
-        await shows(pilot, "soul", "mood new")
+        await shows(pilot, "past-soul", "mood new")
         await pilot.press("right")
-        await shows(pilot, "soul", "mood restless")
+        await shows(pilot, "past-soul", "mood restless")
         await pilot.press("escape")
         await shows(pilot, "banner", "No node")
         assert "mood content" in text_of(pilot.app, "soul")
@@ -112,7 +125,9 @@ def test_it_follows_a_node_that_starts_and_stops(process):
         await asyncio.to_thread(laptop.start)
         await shows(pilot, "banner", "Live")
         laptop.write("SEED.md", seed("bright"))
-        await shows(pilot, "events", "saved SEED.md")
+        await shows(pilot, "events", "Saved SEED.md")
+        assert set(pilot.app.query_one(Brain).glows) == {"Self"}
+        await pilot.press("4")
         await shows(pilot, "soul", "mood bright")
         assert await asyncio.to_thread(laptop.stop) == 0
         await shows(pilot, "banner", "No node is running")
@@ -128,10 +143,10 @@ def test_a_souls_text_is_never_markup_or_control_characters(house):
     laptop.stop()
 
     async def scenario(pilot):
-        for name in ("soul", "graph"):
-            assert markup in text_of(pilot.app, name)
+        for key, name in (("c", "soul"), ("g", "entities")):
+            assert markup in await seen(pilot, key, name)
             assert text_of(pilot.app, name).replace("\n", "").isprintable()
-        assert "\n" not in text_of(pilot.app, "graph")
+        assert "\n" not in text_of(pilot.app, "entities")
 
     watch(laptop.home, scenario)
 
@@ -163,9 +178,77 @@ def test_a_key_steps_through_the_folders(house):
     laptop.stop()
 
     async def scenario(pilot):
+        await pilot.press("c")
         for mood, folder in (("calm", "main"), ("busy", "work"), ("calm", "main")):
             await shows(pilot, "soul", f"mood {mood}")
             assert pilot.app.query_one("#soul").border_subtitle == folder
             await pilot.press("f")
 
     watch(laptop.home, scenario)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)])
+def test_each_view_opens_by_number_and_by_letter_and_every_region_is_named(house, size):
+    (laptop := house.add("laptop", {"SEED.md": seed("calm")})).stop()
+
+    async def scenario(pilot):
+        brain = pilot.app.query_one(Brain)
+        assert [each.name for each in REGIONS if f" {each.name} " not in brain.render().plain] == []
+        assert brain.glows == {}
+        for keys in ("1234567", "bwrcnig"):
+            for key, view in zip(keys, VIEWS, strict=True):
+                await pilot.press(key)
+                assert pilot.app.query_one("ContentSwitcher").current == view
+
+    watch(laptop.home, scenario, size)
+
+
+def test_a_region_fades_and_is_told_apart_without_colours(house):
+    (laptop := house.add("laptop", {"SEED.md": seed("calm")})).stop()
+    quiet, now = look(laptop.home).activity, datetime.now(UTC)
+    ages_s = {"Voice": 0, "Mood": quiet.glow_s / 2, "Sync": quiet.glow_s}
+    lit = [replace(it, lit_at=now - timedelta(seconds=ages_s.get(it.name, DAY_S))) for it in quiet.regions]
+
+    async def scenario(pilot):
+        dark = (brain := pilot.app.query_one(Brain)).render().plain
+        brain.show(replace(quiet, regions=lit))
+        assert set(brain.glows) == {"Voice", "Mood"} and brain.glows["Voice"] > brain.glows["Mood"]
+        assert brain.render().plain != dark
+
+    watch(laptop.home, scenario)
+
+
+def test_it_shows_the_thinking_device_from_another_and_calls_no_model(process):
+    server, laptop = process("server"), process("laptop")
+    server.write("notes/boat.md", "The boat is called Puffin.\n")
+    laptop.join(server.init())
+    server.start()
+    laptop.start(server)
+
+    async def scenario(pilot):
+        await shows(pilot, "events", "● Answered")
+        assert " · server\n" in text_of(pilot.app, "events")
+        await shows(pilot, "banner", "thinks on server")
+        assert {"Hearing", "Recall", "Voice"} <= {each.name for each in soul.activity().regions if each.lit_at}
+        assert "I have answered." in await seen(pilot, "w", "monologue")
+        assert "Needs met" in await seen(pilot, "i", "drives")
+
+    with FakeOpenAi() as model, Soul.open(home=server.home) as thinker, Soul.open(home=laptop.home) as soul:
+        thinker._ask(SetModel(model.setup()))
+        soul.chat("What is the boat called?")
+        watch(Home.find(root=laptop.home), scenario)
+        assert len([each for each in model.requests if "response_format" not in each]) == 1
+
+
+def test_a_thought_is_whispered_and_its_message_listed():
+    life = Thinking()
+    life.say(QUESTION)
+    life.find(CAUSE, 3600)
+    (thought,) = (thoughts := life.soul.thoughts()).pool
+    whispered = [each.plain for each in inner.whisper(life.soul.activity(), thoughts)]
+    assert any(each.endswith(f"{thought.text} I have told you.") for each in whispered)
+    assert [each.plain for each in inner.impulses(thoughts)][1] == CAUSE
+
+
+def test_all_that_the_companion_does_has_a_whisper():
+    assert {name for name in MEANINGS if "." in name} <= set(inner.WHISPERS) <= set(MEANINGS)
