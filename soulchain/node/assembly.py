@@ -54,7 +54,7 @@ from soulchain.features.status.keeper_service import KeeperStatusService
 from soulchain.features.status.service import StatusService, StatusSources
 from soulchain.features.verify import api as verify
 from soulchain.features.viewing import api as viewing
-from soulchain.features.viewing.drafts import Drafts
+from soulchain.features.viewing.drafts import KeptDrafts
 from soulchain.node.mind_assembly import MindAssembly
 from soulchain.rpc.request import Request, name_of
 from soulchain.rpc.router import Route, Router
@@ -151,7 +151,7 @@ class DeviceAssembly(Assembly):
         self._waiting_turns = WaitingTurns(core.local_state)
         core.tasks.add(self._waiting_turns)
         core.forgetting.local_erasers.append(self._waiting_turns.erase)
-        self._drafts = Drafts(core.local_state)
+        self._drafts = KeptDrafts(core.local_state)
         core.forgetting.local_erasers.append(self._drafts.erase)
         blockers = [core.peers.problems]
         if predecessor := store_switch.predecessor_of(core.local_state):

@@ -6,7 +6,7 @@
 import { UserError } from "../errors.ts"
 import { merge, surplus, union } from "../lines.ts"
 import type { Draft, Guess } from "../types.ts"
-import type { DesktopAsk, KeptDraft } from "./requests.ts"
+import type { DesktopAsk, TypedText } from "./requests.ts"
 
 export class NodeDraft implements Draft {
   readonly path: string
@@ -23,7 +23,7 @@ export class NodeDraft implements Draft {
 
   private constructor(
     private readonly ask: DesktopAsk,
-    private kept: KeptDraft,
+    private kept: TypedText,
     private readonly onClose: () => void,
   ) {
     this.path = kept.path
@@ -35,7 +35,7 @@ export class NodeDraft implements Draft {
   }
 
   /** One that an earlier tab left. */
-  static recovered(ask: DesktopAsk, kept: KeptDraft, onClose: () => void): NodeDraft {
+  static recovered(ask: DesktopAsk, kept: TypedText, onClose: () => void): NodeDraft {
     return Object.assign(new NodeDraft(ask, kept, onClose), { saved: null, isOpen: false })
   }
 
@@ -80,7 +80,7 @@ export class NodeDraft implements Draft {
       if (this.forgotten === "file") throw new UserError("This file was forgotten, and its draft with it.")
       const { text } = this
       if (text === this.saved && text === this.safe) return
-      const base = await this.ask("SaveDraft", { draft: { ...this.kept, text: text.toWellFormed() } })
+      const base = await this.ask("CommitDraft", { draft: { ...this.kept, text: text.toWellFormed() } })
       this.kept = { ...this.kept, base }
       this.saved = this.safe = text
     })

@@ -8,7 +8,7 @@ import type { Requests } from "../node/requests.ts"
 
 export type Nothing = Record<string, never>
 
-export interface FileEntry {
+export interface ListedFile {
   path: string
   size_bytes: number
   time_ms: number
@@ -21,13 +21,13 @@ export interface FileEntry {
 export interface FileNews {
   cursor: string
   is_whole: boolean
-  files: FileEntry[]
+  files: ListedFile[]
   gone: string[]
   forgets: string[]
   is_frozen: boolean
 }
 
-export interface KeptDraft {
+export interface TypedText {
   id: string
   path: string
   text: string
@@ -89,11 +89,11 @@ interface ViewingRequests {
   FollowFiles(fields: { cursor: string }): FileNews
   ReadTexts(fields: { paths: string[] }): Record<string, string>
   AppendText(fields: { path: string; lines: string; heading: string }): null
-  BeginDraft(fields: { path: string }): KeptDraft
-  KeepDraft(fields: { draft: KeptDraft }): null
-  SaveDraft(fields: { draft: KeptDraft }): string
+  BeginDraft(fields: { path: string }): TypedText
+  KeepDraft(fields: { draft: TypedText }): null
+  CommitDraft(fields: { draft: TypedText }): string
   DropDraft(fields: { id: string }): null
-  ListDrafts(fields: Nothing): KeptDraft[]
+  ListDrafts(fields: Nothing): TypedText[]
   ScrubTexts(fields: { path: string; texts: string[]; forgets: string[] }): string[] | null
 }
 

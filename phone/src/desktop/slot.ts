@@ -1,7 +1,7 @@
 /** Typed text that is meant for no file, such as the capture. The node keeps it, and a forget reaches it there. */
 
 import { merge } from "../lines.ts"
-import type { DesktopAsk, KeptDraft } from "./requests.ts"
+import type { DesktopAsk, TypedText } from "./requests.ts"
 
 export class Slot {
   text = ""
@@ -16,7 +16,7 @@ export class Slot {
     private readonly id: string,
   ) {}
 
-  load(drafts: KeptDraft[]): void {
+  load(drafts: TypedText[]): void {
     const kept = drafts.find(({ id }) => id === this.id)
     if (kept && this.isSafe) [this.text, this.details, this.forgets] = [kept.text, kept.base, kept.forgets]
   }

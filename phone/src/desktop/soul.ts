@@ -8,7 +8,7 @@ import { MAIN } from "../paths.ts"
 import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "../types.ts"
 import { NodeDraft } from "./draft.ts"
 import type { Host } from "./host.ts"
-import type { DesktopAsk, FileEntry, FileNews, NodeStatus, SkippedFile } from "./requests.ts"
+import type { DesktopAsk, FileNews, ListedFile, NodeStatus, SkippedFile } from "./requests.ts"
 import { Slot } from "./slot.ts"
 
 const RETRY_MS = 1000
@@ -27,7 +27,7 @@ export class DesktopSoul implements Soul {
   report: NodeStatus | null = null
   readonly ask: Ask
   private readonly request: DesktopAsk
-  private readonly entries = new Map<string, FileEntry>()
+  private readonly entries = new Map<string, ListedFile>()
   private skipped: SkippedFile[] = []
   private listed: FileInfo[] | null = null
   private cursor = ""
@@ -117,7 +117,7 @@ export class DesktopSoul implements Soul {
     this.checkWritable(path)
     const draft = await this.request("BeginDraft", { path })
     try {
-      await this.request("SaveDraft", { draft: { ...draft, text: text.toWellFormed() } })
+      await this.request("CommitDraft", { draft: { ...draft, text: text.toWellFormed() } })
     } finally {
       await this.request("DropDraft", { id: draft.id }) // the caller still has the text
     }

@@ -6,7 +6,7 @@ from soulchain.rpc.request import Request
 
 
 @dataclass(frozen=True)
-class FileEntry:
+class ListedFile:
     path: str
     size_bytes: int
     time_ms: int
@@ -22,7 +22,7 @@ class FileNews:
     cursor: str
     is_whole: bool
     """Whether `files` replaces all that the viewer knew."""
-    files: list[FileEntry]
+    files: list[ListedFile]
     gone: list[str]
     forgets: list[str]
     """The ids of all forget rules. After a new one, the viewer must drop the text that it has read."""
@@ -30,7 +30,7 @@ class FileNews:
 
 
 @dataclass(frozen=True)
-class Draft:
+class TypedText:
     """Text that is being typed."""
 
     id: str
@@ -61,25 +61,25 @@ class AppendText(Request[None]):
     heading: str
 
 
-class BeginDraft(Request[Draft]):
+class BeginDraft(Request[TypedText]):
     path: str
 
 
 class KeepDraft(Request[None]):
-    draft: Draft
+    draft: TypedText
 
 
-class SaveDraft(Request[str]):
+class CommitDraft(Request[str]):
     """Gives the base for what is typed next. Asking twice does no harm."""
 
-    draft: Draft
+    draft: TypedText
 
 
 class DropDraft(Request[None]):
     id: str
 
 
-class ListDrafts(Request[list[Draft]]):
+class ListDrafts(Request[list[TypedText]]):
     """Those that are kept and not saved."""
 
 

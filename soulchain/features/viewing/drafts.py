@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from soulchain.features.viewing.api import Draft
+from soulchain.features.viewing.api import TypedText
 from soulchain.sync.forgetting.rules import Rule
 from soulchain.sync.store.local_state import LocalState, LocalTable
 
@@ -17,29 +17,29 @@ BASE_KEPT_MS = 30 * 24 * 3600 * 1000
 
 
 class _Kept(Struct, frozen=True):
-    draft: Draft
+    draft: TypedText
     saved_ms: int | None = None
 
 
-class Drafts:
+class KeptDrafts:
     def __init__(self, local_state: LocalState) -> None:
         self._world = local_state.world
         self._table = LocalTable(local_state, "drafts", _Kept)
 
-    def unsaved(self) -> list[Draft]:
+    def unsaved(self) -> list[TypedText]:
         return [kept.draft for kept in self._table if kept.saved_ms is None]
 
-    def rebased(self, draft: Draft) -> Draft:
+    def rebased(self, draft: TypedText) -> TypedText:
         kept = self._table.get(draft.id) if draft.path else None
         return replace(draft, base=kept.draft.base) if kept else draft
 
-    def keep(self, draft: Draft) -> None:
+    def keep(self, draft: TypedText) -> None:
         self._table.put(draft.id, _Kept(self.rebased(draft)))
 
-    def note_saved(self, draft: Draft, base: str) -> None:
+    def note_saved(self, draft: TypedText, base: str) -> None:
         now_ms = self._world.clock_ms()
         self._table.remove_if(lambda kept: kept.saved_ms is not None and kept.saved_ms < now_ms - BASE_KEPT_MS)
-        self._table.put(draft.id, _Kept(Draft(draft.id, "", "", base, []), now_ms))
+        self._table.put(draft.id, _Kept(TypedText(draft.id, "", "", base, []), now_ms))
 
     def drop(self, draft_id: str) -> None:
         self._table.remove(draft_id)

@@ -2,7 +2,7 @@
 
 import soulchain_crdt as crdt
 from soulchain.base.jobs import Job
-from soulchain.features.viewing.api import FileEntry
+from soulchain.features.viewing.api import ListedFile
 from soulchain.sync.replica import guarded
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica, device_id
@@ -10,7 +10,7 @@ from soulchain.sync.replica.replica import Replica, device_id
 _EPOCH_BYTES = 8
 
 
-class Listing:
+class FileListing:
     def __init__(self, replica: Replica) -> None:
         self._replica = replica
         self.clear()
@@ -28,7 +28,7 @@ class Listing:
     def clear(self) -> None:
         """Every viewer then gets the whole list again."""
         self._epoch = self._replica.world.entropy(_EPOCH_BYTES).hex()
-        self._files: dict[bytes, tuple[int, str, FileEntry | None]] = {}
+        self._files: dict[bytes, tuple[int, str, ListedFile | None]] = {}
         self._stale: set[bytes] = set()
         self._seen_seq = 0
 
@@ -43,18 +43,18 @@ class Listing:
                 self.clear()
             yield len(self._stale)
 
-    def since(self, cursor: str) -> tuple[bool, dict[str, FileEntry | None]]:
+    def since(self, cursor: str) -> tuple[bool, dict[str, ListedFile | None]]:
         """Whether that is all, and the entries by path. A deleted file has None."""
         epoch, _, seq = cursor.partition(".")
         if epoch != self._epoch or not seq.isdecimal():
             return True, {path: entry for _, path, entry in self._files.values() if entry}
         return False, {path: entry for at, path, entry in self._files.values() if at > int(seq)}
 
-    def _entry_of(self, handle: DocumentHandle) -> FileEntry | None:
+    def _entry_of(self, handle: DocumentHandle) -> ListedFile | None:
         if (file := handle.document.render()) is None:
             return None
         content = file.content
-        return FileEntry(
+        return ListedFile(
             handle.path,
             size_bytes=len(content) if isinstance(content, bytes) else content.size,
             time_ms=handle.time_ms,

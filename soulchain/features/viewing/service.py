@@ -1,4 +1,4 @@
-"""Listing, reading and editing text for a viewer. Its text has LF line ends, and a file keeps its own."""
+"""FileListing, reading and editing text for a viewer. Its text has LF line ends, and a file keeps its own."""
 
 from dataclasses import replace
 
@@ -7,9 +7,9 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep
 from soulchain.base.signals import Signal
 from soulchain.features.viewing import api
-from soulchain.features.viewing.api import Draft, FileNews
-from soulchain.features.viewing.drafts import Drafts, scrubbed
-from soulchain.features.viewing.listing import Listing
+from soulchain.features.viewing.api import FileNews, TypedText
+from soulchain.features.viewing.drafts import KeptDrafts, scrubbed
+from soulchain.features.viewing.listing import FileListing
 from soulchain.rpc.router import Route, route
 from soulchain.sync.core import SyncCore
 
@@ -21,11 +21,11 @@ _ID_BYTES = 8
 
 
 class ViewingService:
-    def __init__(self, core: SyncCore, drafts: Drafts) -> None:
+    def __init__(self, core: SyncCore, drafts: KeptDrafts) -> None:
         self._core = core
         self._files = core.files
         self._drafts = drafts
-        self._listing = Listing(core.replica)
+        self._listing = FileListing(core.replica)
         self._changed = Signal[None](core.world)
         core.changes.connect(lambda tags: self._changed.send(None))
         core.forgetting.local_erasers.append(lambda rules: self._listing.clear())
@@ -37,7 +37,7 @@ class ViewingService:
             route(api.AppendText).to(self.append),
             route(api.BeginDraft).to(self.begin),
             route(api.KeepDraft).to(self.keep),
-            route(api.SaveDraft).to(self.save),
+            route(api.CommitDraft).to(self.save),
             route(api.DropDraft).to(self.drop),
             route(api.ListDrafts).to(self._drafts.unsaved),
             route(api.ScrubTexts).to(self.scrub),
@@ -70,15 +70,15 @@ class ViewingService:
 
         self._files.edit(path, extend)
 
-    def begin(self, path: str) -> Draft:
+    def begin(self, path: str) -> TypedText:
         content, base = self._files.read_for_editing(path)
         draft_id = self._core.world.entropy(_ID_BYTES).hex()
-        return Draft(draft_id, path, _text_of(path, content or b""), base, self._forgets())
+        return TypedText(draft_id, path, _text_of(path, content or b""), base, self._forgets())
 
-    def keep(self, draft: Draft) -> None:
+    def keep(self, draft: TypedText) -> None:
         self._drafts.keep(self._clean(draft))
 
-    def save(self, draft: Draft) -> str:
+    def save(self, draft: TypedText) -> str:
         draft = self._drafts.rebased(self._clean(draft))
         self._drafts.keep(draft)  # in case the save is refused
         content = _like(self._files.read(draft.path) or b"", draft.text)
@@ -95,7 +95,7 @@ class ViewingService:
         clean = [rest for text in texts if (rest := scrubbed(path, text, rules)) is not None]
         return clean if len(clean) == len(texts) else None
 
-    def _clean(self, draft: Draft) -> Draft:
+    def _clean(self, draft: TypedText) -> TypedText:
         if len(draft.text.encode()) > TEXT_BYTES_MAX:
             raise UserError(f"The text exceeds {TEXT_BYTES_MAX >> 20} MiB. Split it.")
         if (clean := self.scrub(draft.path, [draft.text], draft.forgets)) is None:

@@ -28,7 +28,7 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     viewing.AppendText,
     viewing.BeginDraft,
     viewing.KeepDraft,
-    viewing.SaveDraft,
+    viewing.CommitDraft,
     viewing.DropDraft,
     viewing.ListDrafts,
     viewing.ScrubTexts,

@@ -12,7 +12,7 @@ from soulchain.frontends.app import api
 from soulchain.frontends.app.access import LINK_LIFE_S, Key, Keys
 from soulchain.frontends.app.pages import SITE, LoopbackPages
 from soulchain.frontends.app.passed_on import PASSED_ON
-from soulchain.frontends.app.relay import Relay
+from soulchain.frontends.app.responder import PageResponder
 from soulchain.net.link import Link
 from soulchain.rpc.router import Route
 from soulchain.sync.home import Home
@@ -29,7 +29,7 @@ class AppServer:
         self._pages = LoopbackPages()
         self._web = WebServer(SITE, None, _Sockets(self._serve), notify, self._pages)
         self._pages.port = self._web.port
-        self._relay = Relay(home, [*routes, Route(api.Stay, self._stay)], PASSED_ON)
+        self._responder = PageResponder(home, [*routes, Route(api.Stay, self._stay)], PASSED_ON)
         self._tabs = 0
         self._life = trio.CancelScope()
         self.on_trade: Callable[[], None] = lambda: None
@@ -48,8 +48,12 @@ class AppServer:
 
     async def _serve(self, name: str, link: Link) -> None:
         if key := self._keys.find(name):
-            relay = Relay(self._home, [Route(api.TradeLink, partial(self._trade, key))]) if key.is_link else self._relay
-            await serve_requests(key.secret, relay.serve_client, link)
+            responder = (
+                PageResponder(self._home, [Route(api.TradeLink, partial(self._trade, key))])
+                if key.is_link
+                else self._responder
+            )
+            await serve_requests(key.secret, responder.serve_client, link)
 
     async def _trade(self, link: Key) -> bytes:
         tab = self._keys.trade(link)

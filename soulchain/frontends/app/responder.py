@@ -22,7 +22,7 @@ from soulchain.sync.home import Home
 T = TypeVar("T")
 
 
-class Relay(Responder):
+class PageResponder(Responder):
     def __init__(self, home: Home, own: Iterable[Route], passed_on: Iterable[type[Request[Any]]] = ()) -> None:
         """A handler in `own` that is no coroutine may block."""
         self._home = home
