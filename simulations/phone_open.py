@@ -1,10 +1,11 @@
-"""How long the phone app takes to open a paired soul of many notes.
+"""How long the phone app takes to open a paired soul of many notes, and to search it for the first time.
 
     python -m simulations.phone_open [--notes N]
 
 Each opening is in a newly started Chromium with the node stopped, so all comes from the browser's own disk. The time
 runs from the start of navigation to the frame after the soul card shows its name and its latest notes, by the page's
-clock. Exits with 1 if the median misses its target. It needs what tests/features/phone/app/ needs.
+clock. The search follows at once, from the tap on Notes to the frame after all results are counted and the first are
+shown. Exits with 1 if a median misses its target. It needs what tests/features/phone/app/ needs.
 """
 
 import argparse
@@ -25,7 +26,7 @@ from simulations.processes import Process
 from simulations.recall_speed import Language
 from tests.features.phone.app import rig, wren
 
-MEDIAN_S_MAX = 2.0
+MEDIANS_S_MAX = {"opening": 2.0, "first search": 1.0}
 OPENINGS = 5
 PATIENCE_MS = 900_000
 
@@ -39,6 +40,23 @@ window.shownMs = new Promise((resolve) => {
   }).observe(document, { subtree: true, childList: true, characterData: true })
 })
 """
+
+# Every note's title holds the first word, and its first line the second.
+FIRST_SEARCH = """async (results) => {
+  const until = (find) => new Promise((resolve) => {
+    const observer = new MutationObserver(() => find() && (observer.disconnect(), resolve(find())))
+    observer.observe(document, { subtree: true, childList: true, characterData: true })
+  })
+  const beganMs = performance.now()
+  document.querySelector("a[href='#notes']").click()
+  const box = await until(() => document.querySelector("input[type=search]"))
+  box.value = "notes 08:00"
+  box.dispatchEvent(new Event("input", { bubbles: true }))
+  const isCounted = () => document.querySelector("main header").textContent.includes(results)
+  await until(() => isCounted() && document.querySelector("mark"))
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
+  return (performance.now() - beganMs) / 1000
+}"""
 
 
 def fill(laptop: Process, notes: int) -> None:
@@ -59,7 +77,7 @@ def switched_on(playwright: Playwright, home: Path, url: str) -> Iterator[rig.Ph
         phone = rig.Phone(browser.pages[0], url)
         phone.page.set_default_timeout(PATIENCE_MS)
         phone.page.add_init_script(STOPWATCH)
-        phone.open()
+        phone.page.goto(f"{url}#soul")
         yield phone
 
 
@@ -71,45 +89,47 @@ def cpu_s(phone: rig.Phone) -> float:
     return next(float(metric["value"]) for metric in metrics if metric["name"] == "ProcessTime")
 
 
-def measure(playwright: Playwright, laptop: Process, home: Path, notes: int) -> float:
+def pair(playwright: Playwright, laptop: Process, home: Path, notes: int) -> str:
+    """Gives the app's address."""
     words = laptop.init()
     laptop.start()
     url = rig.serve(laptop, home)
     with switched_on(playwright, home, url) as phone:
         began_s = time.monotonic()
         phone.pair(words)
+        phone.go_to("Soul")
         phone.sees(f"{notes:,} notes")
         phone.wait_in_step()
         print(f"first sync: {time.monotonic() - began_s:.1f} s", flush=True)
         phone.wait_until_kept_for_offline_use()
     laptop.stop()
+    return url
 
-    times_s = []
-    for opening in range(OPENINGS):
-        with switched_on(playwright, home, url) as phone:
-            phone.sees(f"{notes:,} notes")
-            times_s.append(phone.page.evaluate("shownMs") / 1000)
-            cost = f"{cpu_s(phone):.2f} s of CPU in the page's process, at a load of {os.getloadavg()[0]:.1f}"
-            print(f"opening: {times_s[-1]:.2f} s ({cost})", flush=True)
-            if opening == OPENINGS - 1:
-                began_s = time.monotonic()
-                phone.search("notes")  # every title holds the word
-                phone.sees(f"{notes:,} results")
-                print(f"first search, which reads every note: {time.monotonic() - began_s:.1f} s")
-    return statistics.median(times_s)
+
+def open_and_search(playwright: Playwright, home: Path, url: str, notes: int) -> dict[str, float]:
+    with switched_on(playwright, home, url) as phone:
+        opening_s, opening_cpu_s = phone.page.evaluate("shownMs") / 1000, cpu_s(phone)
+        search_s = phone.page.evaluate(FIRST_SEARCH, f"{notes:,} results")
+        cpu = f"{opening_cpu_s:.2f} and {cpu_s(phone) - opening_cpu_s:.2f} s of CPU in the page's process"
+        load = f"at a load of {os.getloadavg()[0]:.1f}"
+        print(f"opening: {opening_s:.2f} s, first search: {search_s:.2f} s ({cpu}, {load})", flush=True)
+    return {"opening": opening_s, "first search": search_s}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--notes", type=int, default=2000)
+    parser.add_argument("--notes", type=int, default=10_000)
     notes = parser.parse_args().notes
     if reason := rig.what_is_missing():
         parser.error(reason)
     with tempfile.TemporaryDirectory() as root, Process(Path(root), "laptop") as laptop, sync_playwright() as driver:
         fill(laptop, notes)
-        median_s = measure(driver, laptop, Path(root, "phone"), notes)
-    print(f"median opening of {notes:,} notes: {median_s:.2f} s (target: under {MEDIAN_S_MAX:g} s)")
-    return 0 if median_s < MEDIAN_S_MAX else 1
+        url = pair(driver, laptop, home := Path(root, "phone"), notes)
+        runs = [open_and_search(driver, home, url, notes) for _ in range(OPENINGS)]
+    medians_s = {name: statistics.median(run[name] for run in runs) for name in MEDIANS_S_MAX}
+    for name, median_s in medians_s.items():
+        print(f"median {name} of {notes:,} notes: {median_s:.2f} s (target: under {MEDIANS_S_MAX[name]:g} s)")
+    return 0 if all(medians_s[name] < most_s for name, most_s in MEDIANS_S_MAX.items()) else 1
 
 
 if __name__ == "__main__":
