@@ -12,6 +12,14 @@ WORKSPACE = {"IDENTITY.md": "# Wren\n".encode("utf-16"), "SOUL.md": "Be frank.\n
     ("files", "shown"),
     [
         (WORKSPACE, ["Wren", "Be frank."]),
+        (
+            {"IDENTITY.md": "- **Name:**\n  Wren\n", "USER.md": "- **Name**: Ada\n- Notes: rows\n"},
+            ["Wren", "Bonds", "  Ada ", "    notes: rows"],
+        ),
+        (
+            {"SEED.md": "@KERN\n# Core\n## Axiom 1: Ca\n", "soul/CORE.md": "## Axiom 1: Care\nWhy\n## Axiom 2: Wit\n"},
+            ["Unnamed", "Axioms", "  1 Care", "  2 Wit"],
+        ),
         ({"MEMORY.md": "- the café opens at 8\n".encode("cp1252")}, ["- the café opens at 8"]),
         ({"a.md": "a\n"}, ["There is no SEED.md, IDENTITY.md, SOUL.md or MEMORY.md in this folder."]),
     ],

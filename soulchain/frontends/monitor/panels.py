@@ -16,8 +16,8 @@ from soulchain.features.devices.api import Device
 from soulchain.features.graph.api import Graph, Relation
 from soulchain.features.history.api import Change
 from soulchain.features.status.api import Status
-from soulchain.frontends.monitor.source import SoulContents
-from soulchain_crdt.seed import Entry, Seed
+from soulchain.frontends.monitor.source import Card, SoulContents
+from soulchain_crdt.seed import Entry
 
 LINES_MAX = 300
 PIECE_CHARACTERS_MAX = 300
@@ -27,7 +27,6 @@ BAR_CELLS = 10
 GOOD, BUSY, BAD, NAME, QUIET = "green", "yellow", "red", "bold cyan", "dim"
 
 _JOINERS = "\u200c\u200d"  # which emoji and some scripts need
-_CARD_BLOCKS = {"STATE": "State", "KERN": "Axioms", "BONDS": "Bonds", "SELF": "Self"}
 _EVENT_STYLES = {"conflict": BUSY, "problem": BAD, "disconnected": BUSY, "message.failed": BAD}
 
 
@@ -54,18 +53,24 @@ def gauge(label: str, share: float, figure: str = "") -> Text:
     return line(f"{label:<18}", *bar, f" {figure or f'{share:.0%}'}")
 
 
-def card(seed: Seed | list[str] | str) -> Iterator[Text]:
-    if isinstance(seed, str):
-        yield line((seed, QUIET))
+def card(card: Card | list[str] | str) -> Iterator[Text]:
+    if isinstance(card, str):
+        yield line((card, QUIET))
         return
-    if isinstance(seed, list):
-        yield from (line((text.lstrip("# "), NAME)) if text.startswith("#") else line(text) for text in seed if text)
+    if isinstance(card, list):
+        yield from (line((text.lstrip("# "), NAME)) if text.startswith("#") else line(text) for text in card if text)
         return
-    facts = {entry.key: entry.value for block in ("META", "SELF") for entry in seed.blocks.get(block, ())}
+    who, seed = card.who, card.seed
     age = "".join(f"  {key} {seed.header[key]}" for key in ("born", "sessions") if key in seed.header)
-    yield line((facts.get("name") or facts.get("project") or "Unnamed", NAME), (age, QUIET))
-    for block, title in _CARD_BLOCKS.items():
-        if entries := seed.blocks.get(block):
+    yield line((who.name or "Unnamed", NAME), (age, QUIET))
+    sections = {
+        "State": seed.blocks.get("STATE", ()),
+        "Axioms": [Entry(str(number), axiom) for number, axiom in enumerate(who.axioms, 1)],
+        "Bonds": [Entry(bond.name, "", tuple(Entry(None, facet) for facet in bond.facets)) for bond in who.bonds],
+        "Self": seed.blocks.get("SELF") or [Entry(None, who.about)] * bool(who.about),
+    }
+    for title, entries in sections.items():
+        if entries:
             yield line((title, "bold"))
             yield from _entries(entries, "  ")
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
+from functools import cache
 from typing import TypeVar
 
 from soulchain.base.errors import UserError
@@ -20,14 +21,14 @@ from soulchain.features.history.api import Change
 from soulchain.features.psyche.api import Psyche
 from soulchain.features.status.api import Status
 from soulchain.features.thoughts.api import Thoughts
-from soulchain.frontends import persona
+from soulchain.frontends import persona, portrait
 from soulchain.layout import GRAPH_PATHS, SEED
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
 from soulchain.sync.store.secrets import ONLY_A_KEEPER
 from soulchain_crdt.seed import Seed, read_seed
 
-SHOWN_PATHS = (*persona.PATHS, *GRAPH_PATHS)
+SHOWN_PATHS = (*persona.PATHS, *portrait.PATHS, *GRAPH_PATHS)
 LOG_LIMITS = (200, 800, 3200)
 RECONNECT_S = 0.5
 ACTIVITY_GAP_S = 0.1
@@ -36,12 +37,18 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Card:
+    who: portrait.Portrait
+    seed: Seed
+
+
+@dataclass(frozen=True)
 class SoulContents:
     """One folder now, or at the end of a day. In place of a part that cannot be read stands the reason."""
 
     folder: str
-    seed: Seed | list[str] | str
-    """In a folder with no seed, the lines of the files that stand for one."""
+    seed: Card | list[str] | str
+    """Where no file gives a name or axioms, and there is no seed, the lines of the files that stand for one."""
     graph: Graph | str
     day: date | None = None
     changes: list[Change] = field(default_factory=list)
@@ -107,10 +114,14 @@ def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
 
 
 def _contents(soul: Soul, folder: str, at: datetime | None) -> SoulContents:
-    seed: Seed | list[str] | str
+    seed: Card | list[str] | str
+    read = cache(lambda path: soul.read_at(path, at))
     try:
-        texts = persona.persona(lambda path: soul.read_at(path, at))
-        seed = read_seed(texts[SEED]) if SEED in texts else "\n".join(texts.values()).splitlines() or persona.NONE
+        texts, who = persona.persona(read), portrait.portrait(read)
+        if SEED in texts or who.name or who.axioms:
+            seed = Card(who, read_seed(texts.get(SEED, "")))
+        else:
+            seed = "\n".join(texts.values()).splitlines() or persona.NONE
     except UserError as error:
         if (seed := str(error)) == ONLY_A_KEEPER:
             raise
