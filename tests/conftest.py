@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -33,6 +34,11 @@ def _has_ram_disk():
         return False
     disk = os.statvfs(RAM_DISK)
     return disk.f_bavail * disk.f_frsize >= RAM_DISK_BYTES_MIN and not disk.f_flag & os.ST_NOEXEC
+
+
+def pytest_collection_modifyitems(items):
+    if sys.platform == "win32":
+        items[:] = [item for item in items if not item.get_closest_marker("posix")]
 
 
 def pytest_itemcollected(item):

@@ -60,7 +60,7 @@ def test_no_pattern_repeats_a_plain_group_possessively():
     """Before Python 3.11.5, `(?:…)*+` keeps what its last, failed round had read. `(?>…)*+` is right everywhere."""
     packages = (soulchain, soulchain_crdt, soulchain_protocol)
     names = (each.name for package in packages for each in walk_packages(package.__path__, package.__name__ + "."))
-    modules = (import_module(name) for name in names if not name.endswith("__main__"))
+    modules = (import_module(name) for name in names if not name.endswith("__main__") and ".windows." not in name)
     patterns = {each for module in modules for each in vars(module).values() if isinstance(each, re.Pattern)}
     assert len(patterns) > 50
     assert has_possessive_group(_parser.parse(r"(a|(?:\s++(?!#))*+)"))

@@ -1,11 +1,9 @@
 """Time zones, and hours of the day that are kept quiet in one."""
 
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 _HOUR = r"([01]?\d|2[0-3])(?::([0-5]\d))?"
@@ -18,16 +16,6 @@ def zone_of(name: str) -> tzinfo | None:
     with suppress(KeyError, ValueError, OSError):
         return datetime.strptime(name, "%z").tzinfo if name[:1] in "+-" else ZoneInfo(name)
     return None
-
-
-def local_zone() -> str:
-    """This system's, by name where it has one. Empty for UTC, which is a server's zone and says nothing of people."""
-    given = os.environ.get("TZ", "/etc/localtime").removeprefix(":")
-    name = str(Path(given).resolve()).rpartition("zoneinfo/")[2] if given.startswith("/") else given
-    if zone_of(name):
-        return "" if name.removeprefix("Etc/").startswith(("UTC", "UCT", "GMT0", "Universal", "Zulu")) else name
-    now = datetime.now().astimezone()
-    return f"{now:%z}" if now.utcoffset() else ""
 
 
 def span_of(text: str) -> tuple[time, time] | None:

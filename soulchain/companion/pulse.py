@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from soulchain.companion.mind.events import MindEvent, MindEventKind
+from soulchain.system import renaming
 
 PULSE, MOOD, EVENTS = ".soul-pulse", ".soul-mood", ".soul-events/current.jsonl"
 EVENTS_KEPT = 100
@@ -63,7 +64,10 @@ class PulseFiles:
         path = self._folder / name
         with NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", suffix=".tmp", delete=False) as staged:
             staged.write(content)
-        Path(staged.name).replace(path)
+        try:
+            renaming.replace(Path(staged.name), path)
+        finally:
+            Path(staged.name).unlink(missing_ok=True)
 
 
 def _mood_of(event: MindEvent) -> dict[str, object]:

@@ -9,7 +9,7 @@ from random import Random
 from typing import Protocol
 
 from soulchain.base.errors import UserError
-from soulchain.base.hours import local_zone, zone_of
+from soulchain.base.hours import zone_of
 from soulchain.client.soul import Soul
 from soulchain.companion.mind.calls import input_tokens_of, tokens_of
 from soulchain.companion.mind.model import Completion, ModelError, Prompt, ToolCall, Utterance
@@ -23,6 +23,7 @@ from soulchain.lab.scenario import HOSTS, LabEvent, Scenario
 from soulchain.lab.specimen import Specimen
 from soulchain.lab.stand_in import StandIn
 from soulchain.sync.replica.settings import DEFAULTS
+from soulchain.system.zones import local_zone
 from soulchain.testing import SimulatedCompanion, SimulatedDevice, Simulation
 from soulchain.testing.device import EPOCH_NS
 

@@ -26,6 +26,7 @@ from soulchain.sync.home import ANOTHER_SOUL, Home
 from soulchain.sync.replica.roster import NAME_LETTERS_MAX, ROSTER, checked_name
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
+from soulchain.system import renaming
 from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
@@ -167,7 +168,7 @@ def _write_soul(
         assembly.core.roster.set_own_name(device_name)
     assembly.core.close()
     save_secrets(home.secrets, secrets, passphrase)
-    staged.rename(home.store)
+    renaming.replace(staged, home.store)
     LocalDisk(home.directory).flush([home.store.name], with_content=False)
 
 

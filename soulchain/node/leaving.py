@@ -18,6 +18,7 @@ from soulchain.system import keyring
 _OURS = (
     *("secrets.json", "secrets.new", "secrets.next", "store.db-*", "store.new*", "store.next*", "predecessor.db*"),
     *("damaged-*.db*", "node.log", "node.log.*", "service.log", "soulchain.crt", "dht-explained", "control.sock"),
+    "stop.sock",
     "companion.log",
     "companion.log.*",
     "connections.lock",

@@ -5,7 +5,6 @@ serving one ends that one. So is a background task, which is logged and started 
 """
 
 import os
-import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -33,6 +32,7 @@ from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
+from soulchain.system.stop_requests import stop_requests
 from soulchain.system.watching import watch
 from soulchain_protocol.errors import PeerError, StrangerError
 from soulchain_protocol.session import State
@@ -66,7 +66,7 @@ class Node:
         self.observer = Observer(settings, self.core.peers, self._network_report, self._strangers)
 
     def run(self, until: Callable[[], Awaitable[None]]) -> None:
-        """Run until `until` returns, or SIGINT or SIGTERM comes. It is called once the node listens."""
+        """Run until `until` returns, or a request to stop comes. It is called once the node listens."""
         assembly = self.open_store.assembly
         assembly.observer = self.observer
         assembly.start_running()
@@ -109,13 +109,13 @@ class Node:
 
     async def _run(self, until: Callable[[], Awaitable[None]]) -> None:
         control = self.control_server(lambda name: self.open_store.assembly.router.find(name).kind)
-        with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        with stop_requests(self.open_store.home.directory) as stop_request:
             async with trio.open_nursery() as nursery:
                 await nursery.start(control.serve, self.open_store.home.socket)
                 nursery.start_soon(self.supervise, "Syncing", self._work_on)
                 nursery.start_soon(self.supervise, "Watching the folders", self._watch_on)
                 nursery.start_soon(self._use_network, until, nursery.cancel_scope)
-                await anext(signals)
+                await stop_request()
                 nursery.cancel_scope.cancel()
 
     def _network_report(self) -> NetworkReport | None:

@@ -1,4 +1,4 @@
-"""Stopping a node from another process. A signal does it, so that it works on a node of any release."""
+"""Stopping a node from another process. No request does it, so that it works on a node of any release."""
 
 import time
 from contextlib import closing
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from soulchain.base.errors import UserError
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
-from soulchain.system import ipc, processes
+from soulchain.system import ipc
+from soulchain.system.stop_requests import KILL_COMMAND, ask_to_stop
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -30,13 +31,13 @@ def stop_node(home: Home) -> tuple["BaseFileLock", bool]:
         if time.monotonic() > deadline_s:
             pids = " ".join(map(str, sorted(signalled)))
             raise UserError(
-                f'The node has not stopped within {STOP_PATIENCE_S:g} s. End it with "kill -9 {pids}": no saved edit '
-                "is lost that way."
+                f'The node has not stopped within {STOP_PATIENCE_S:g} s. End it with "{KILL_COMMAND} {pids}": no saved '
+                "edit is lost that way."
             )
         if connection := ipc.connect(home.socket, STOP_PATIENCE_S):
             with closing(connection):
                 if (pid := ipc.listener_pid(connection)) not in signalled:
                     signalled.add(pid)
-                    processes.terminate(pid)
+                    ask_to_stop(pid, home.directory)
         time.sleep(POLL_S)
     return claimed, bool(signalled)

@@ -93,7 +93,7 @@ class Client:
 
 
 class _Connection:
-    def __init__(self, connected: socket.socket) -> None:
+    def __init__(self, connected: ipc.LocalConnection) -> None:
         self._socket = connected
         self._has_said_hello = False
 

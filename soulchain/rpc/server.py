@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 import trio
-from trio.socket import from_stdlib_socket
 
 from soulchain.base.diagnostics import log_failure
 from soulchain.base.errors import UserError
@@ -99,7 +98,7 @@ class ControlServer(Responder):
         """The caller holds the soul's lock, so a socket that is already there is a dead node's."""
         with ipc.listening(path) as listener:
             task_status.started()
-            await trio.serve_listeners(self.serve_client, [trio.SocketListener(from_stdlib_socket(listener))])
+            await trio.serve_listeners(self.serve_client, [listener])
 
     async def _result_of(self, request: Request[Any], stream: trio.abc.Stream) -> object:
         try:

@@ -121,8 +121,10 @@ class Home:
     def _try_lock(self) -> "BaseFileLock | None":
         from filelock import FileLock, Timeout
 
+        from soulchain.system.files import make_private_folder
+
         try:
-            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(self.directory)
             lock = FileLock(self.directory / "lock", thread_local=False)
             lock.acquire(blocking=False)
         except Timeout:

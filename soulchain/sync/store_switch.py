@@ -31,6 +31,7 @@ from soulchain.sync.store.derived import is_derived
 from soulchain.sync.store.local_state import LocalState, LocalTable
 from soulchain.sync.store.records import CHANGED, WITHDRAWN
 from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
+from soulchain.system import renaming
 
 ROTATIONS = "/rotations"
 WAITING_TURNS_TABLE = "waiting turns"
@@ -148,10 +149,10 @@ def finish_switch(home: Home) -> bool:
         _flush(home)
         if _next_store(home).exists():
             Path(f"{home.store}-wal").unlink(missing_ok=True)
-            _next_store(home).replace(home.store)
+            renaming.replace(_next_store(home), home.store)
             _flush(home)
         old_account = keyring_account(home.secrets)
-        _next_secrets(home).replace(home.secrets)
+        renaming.replace(_next_secrets(home), home.secrets)
         _flush(home)
     _remove_spare_copy(home)
     discard_secrets(old_account)

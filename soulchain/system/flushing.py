@@ -16,6 +16,8 @@ from typing import IO, Any
 from soulchain.system import libc
 
 if sys.platform == "win32":
+    from soulchain.system.windows import files as windows
+
     _FULL_FSYNC = None
 else:
     import fcntl
@@ -42,10 +44,10 @@ def flush_folder(folder: Path) -> None:
 def flush_batch(root: str, files: Iterable[str], folders: Iterable[str]) -> None:
     """The content of these files and the names in these folders, all on `root`'s drive. A folder may be gone."""
     for file in files:
-        _on_descriptor(file, os.fsync)
+        _flush(file)
     for folder in folders:
         with suppress(FileNotFoundError, NotADirectoryError):
-            _on_descriptor(folder, os.fsync)
+            _flush(folder)
     if _FULL_FSYNC is not None:
         with suppress(FileNotFoundError, NotADirectoryError):
             _on_descriptor(root, _flush_drive)
@@ -64,20 +66,24 @@ def start_writing_out(descriptor: int, size: int) -> None:
         sync_file_range(descriptor, ctypes.c_int64(start), ctypes.c_int64(size), _SYNC_FILE_RANGE_WRITE)
 
 
+def _flush(path: str) -> None:
+    if sys.platform == "win32":
+        windows.flush(path)
+    else:
+        _on_descriptor(path, os.fsync)
+
+
 def _flush_drive(descriptor: int) -> None:
-    if _FULL_FSYNC is None:
-        return
-    try:
-        fcntl.fcntl(descriptor, _FULL_FSYNC)
-    except OSError as error:
-        if error.errno not in _LACKS_FULL_FSYNC:
-            raise
+    if sys.platform != "win32" and _FULL_FSYNC is not None:
+        try:
+            fcntl.fcntl(descriptor, _FULL_FSYNC)
+        except OSError as error:
+            if error.errno not in _LACKS_FULL_FSYNC:
+                raise
 
 
 def _on_descriptor(path: str, flush: Callable[[int], bool | None]) -> bool:
-    if sys.platform == "win32" and os.path.isdir(path):
-        return False  # Windows cannot open a folder, and journals its changes by itself
-    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         return bool(flush(descriptor))
     finally:

@@ -1,15 +1,14 @@
 """Starting and ending other processes. None inherits a secret from the environment: a pipe carries one if need be."""
 
 import os
-import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from soulchain.base.errors import UserError
 from soulchain.base.secret_variables import SECRET_VARIABLES
 
 if TYPE_CHECKING:
@@ -18,22 +17,37 @@ if TYPE_CHECKING:
 COMMAND_TIMEOUT_S = 120
 CHILD_PATIENCE_S = 5.0
 
+if sys.platform == "win32":
+    # A console of its own that nobody sees. With none at all, each program that it starts would open a window.
+    WITHOUT_WINDOW = subprocess.CREATE_NO_WINDOW
+    _OUTSIDE_OUR_JOB = subprocess.CREATE_BREAKAWAY_FROM_JOB
+else:
+    WITHOUT_WINDOW = _OUTSIDE_OUR_JOB = 0
+
 
 def start_detached(
     command: Sequence[str], *, environment: Mapping[str, str], folder: Path, errors: IO[bytes], stdin: bytes = b""
 ) -> subprocess.Popen[bytes]:
     """Start a process that outlives this one and its terminal. Its `returncode` is set when it ends."""
-    process = subprocess.Popen(
-        command,
-        env=_without_secrets(environment),
-        cwd=folder,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=errors,
-        start_new_session=True,
-    )
+
+    def start(flags: int) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            command,
+            env=_without_secrets(environment),
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+    try:
+        process = start(WITHOUT_WINDOW | _OUTSIDE_OUR_JOB)
+    except PermissionError:  # on Windows, whoever started us may let nothing outlive it
+        process = start(WITHOUT_WINDOW)
     assert process.stdin
-    with suppress(BrokenPipeError), process.stdin as pipe:  # if it has ended already, `errors` says why
+    with suppress(OSError), process.stdin as pipe:  # if it has ended already, `errors` says why
         pipe.write(stdin)
     threading.Thread(target=process.wait, daemon=True).start()
     return process
@@ -63,24 +77,15 @@ async def open_piped(command: Sequence[str]) -> "Process":
     """Start a process with pipes to and from it. The one to it closes when we end, even by a kill."""
     import trio
 
+    apart: dict[str, Any] = {"start_new_session": True, "creationflags": WITHOUT_WINDOW}  # Ctrl-C is for the node
     return await trio.lowlevel.open_process(
         command,
         env=_without_secrets(os.environ),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,  # Ctrl-C in a terminal is for the node
+        **apart,
     )
-
-
-def terminate(pid: int) -> None:
-    """Ask a process to end."""
-    try:
-        os.kill(pid, signal.SIGTERM)
-    except ProcessLookupError:
-        pass
-    except PermissionError:
-        raise UserError(f"Process {pid} belongs to another user. Run this as that user.") from None
 
 
 def failure_of(command: Sequence[str]) -> str:
@@ -90,7 +95,7 @@ def failure_of(command: Sequence[str]) -> str:
             command,
             env=_without_secrets(os.environ),
             capture_output=True,
-            text=True,
+            encoding="oem" if sys.platform == "win32" else "locale",
             errors="replace",
             timeout=COMMAND_TIMEOUT_S,
         )

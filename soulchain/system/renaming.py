@@ -1,11 +1,29 @@
-"""Renames that never destroy a file."""
+"""Renames. Only `replace` ever destroys a file."""
 
 import errno
 import os
+import sys
+import time
+from pathlib import Path
 
 from soulchain.system import libc
 
+REPLACE_PATIENCE_S = 2.0
+REPLACE_AGAIN_S = 0.02
+
 _AT_FDCWD = -100
+
+
+def replace(staged: Path, path: Path) -> None:
+    """Windows refuses while any program has either file open, as a reader or a virus scanner does for a moment."""
+    deadline_s = time.monotonic() + REPLACE_PATIENCE_S
+    while True:
+        try:
+            return os.replace(staged, path)
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline_s:
+                raise
+        time.sleep(REPLACE_AGAIN_S)
 
 
 def exchange(path: str, other: str) -> bool:
@@ -15,6 +33,9 @@ def exchange(path: str, other: str) -> bool:
 
 def rename_without_replacing(path: str, to: str) -> None:
     """Raises `FileExistsError` if the new name is taken."""
+    if sys.platform == "win32":
+        os.rename(path, to)  # which there replaces nothing
+        return
     if _rename(path, to, linux_flag=1, macos_flag=4):
         return
     try:

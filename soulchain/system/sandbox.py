@@ -14,7 +14,7 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import size_text
-from soulchain.system.tether import tethered
+from soulchain.system.tether import SHELL, tethered
 
 PROBE_TIMEOUT_S = 10.0
 SCRATCH_BYTES_MAX = 1 << 30
@@ -27,7 +27,7 @@ END_GRACE_S = 3.0
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime")
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _APART = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
-_INHERITED = ("PATH", "HOME", "LANG", "SYSTEMROOT", "USERPROFILE", "TEMP")
+_INHERITED = ("PATH", "HOME", "LANG", "SYSTEMROOT", "USERPROFILE", "TEMP", "PATHEXT")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ async def run_command(
     import trio
 
     free_bytes = shutil.disk_usage(directory).free
-    words = _confined(command, directory, confinement) if confinement else _in_shell(command)
+    words = _confined(command, directory, confinement) if confinement else [*SHELL, command]
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     process = await trio.lowlevel.open_process(
         tethered(words), cwd=directory, env=environment,
@@ -134,8 +134,4 @@ def _confined(command: str, directory: Path, confinement: Confinement) -> list[s
     for path in confinement.hidden:
         name = str(path)
         words += ["--tmpfs", name, "--remount-ro", name] if path.is_dir() else ["--ro-bind", os.devnull, name]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(directory), *_in_shell(command)]
-
-
-def _in_shell(command: str) -> list[str]:
-    return ["cmd", "/c", command] if sys.platform == "win32" else ["/bin/sh", "-c", command]
+    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(directory), *SHELL, command]

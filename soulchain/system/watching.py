@@ -6,14 +6,17 @@ A lost hint delays a change until the next scan and harms nothing.
 import errno
 import os
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from typing import Protocol
 
 import trio
 
 RESCAN_S = 300.0
 POLL_S = 1.0
+GATHER_S = 0.1  # how long watchdog holds events back on Windows
 POLLED_FILES_PER_S = 5000
 
 # Another machine can write to these without an event on this one.
@@ -108,9 +111,11 @@ async def watch_watchdog(root: str, listener: FolderListener) -> None:
     from watchdog.events import FileSystemEvent, FileSystemEventHandler
     from watchdog.observers import Observer
 
-    token = trio.lowlevel.current_trio_token()
+    token, is_watching = trio.lowlevel.current_trio_token(), True
 
     def tell(spelled: str, is_folder: bool) -> None:
+        if not is_watching:
+            return
         path = os.path.relpath(spelled, root).replace(os.sep, "/")
         if path == "." or path.startswith("../"):
             listener.folder_changed("")
@@ -126,10 +131,14 @@ async def watch_watchdog(root: str, listener: FolderListener) -> None:
                 event.is_directory and event.event_type == "modified"
             ):
                 return
-            for spelled in filter(None, (event.src_path, event.dest_path)):
-                token.run_sync_soon(tell, os.fsdecode(spelled), event.is_directory, idempotent=True)
+            # Windows does not say whether what has gone was a folder.
+            is_unknown = sys.platform == "win32" and event.event_type == "deleted"
+            kinds = (False, True) if is_unknown else (event.is_directory,)
+            with suppress(trio.RunFinishedError):
+                for spelled, is_folder in product(filter(None, (event.src_path, event.dest_path)), kinds):
+                    token.run_sync_soon(tell, os.fsdecode(spelled), is_folder, idempotent=True)
 
-    observer = Observer()
+    observer = Observer(timeout=GATHER_S)
     observer.schedule(Handler(), root, recursive=True)
     observer.start()
     try:
@@ -138,8 +147,9 @@ async def watch_watchdog(root: str, listener: FolderListener) -> None:
             listener.batch_ended()
             await trio.sleep(RESCAN_S)
     finally:
-        observer.stop()
-        observer.join()
+        is_watching = False
+        # On Windows, a stop that comes between two of watchdog's reads returns only after the next event.
+        threading.Thread(target=observer.stop, daemon=True).start()
 
 
 def _inside(folder: str, name: str) -> str:

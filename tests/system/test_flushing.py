@@ -1,8 +1,8 @@
 """Each way of flushing reaches what it is given, on real files. No test here can cut the power."""
 
 import errno
-import fcntl
 import os
+import sys
 from contextlib import closing, nullcontext
 
 import pytest
@@ -11,6 +11,9 @@ from soulchain.sync.store.database import Database
 from soulchain.system import flushing, libc
 
 F_FULLFSYNC = 51
+HAS_FCNTL = sys.platform != "win32"
+if HAS_FCNTL:
+    import fcntl
 
 
 @pytest.fixture
@@ -26,7 +29,7 @@ def calls(monkeypatch):
     return made
 
 
-@pytest.fixture(params=["fsync", "F_FULLFSYNC"])
+@pytest.fixture(params=["fsync"] + ["F_FULLFSYNC"] * HAS_FCNTL)
 def ending(request, monkeypatch, calls):
     """What each flush must end with. Only macOS has F_FULLFSYNC, so elsewhere it is only noted."""
     if request.param == "fsync":
@@ -57,6 +60,13 @@ def test_a_batch_flushes_content_then_names_and_the_drive_once(tmp_path, calls, 
     assert calls == [*(path.stat().st_ino for path in [*files, tmp_path]), *ending]
 
 
+def test_a_read_only_file_is_flushed_and_stays_so(tmp_path, calls):
+    (path := tmp_path / "note").write_text("x")
+    path.chmod(0o444)
+    flushing.flush_batch(str(tmp_path), [str(path)], [])
+    assert (calls, path.stat().st_mode & 0o777) == ([path.stat().st_ino], 0o444)
+
+
 def test_a_missing_file_is_an_error_and_a_missing_folder_is_not(tmp_path, calls, ending):
     with pytest.raises(FileNotFoundError):
         flushing.flush_batch(str(tmp_path), [str(tmp_path / "gone")], [])
@@ -64,6 +74,7 @@ def test_a_missing_file_is_an_error_and_a_missing_folder_is_not(tmp_path, calls,
     assert calls == []
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("number", "is_raised"), [(errno.ENOTSUP, False), (errno.EIO, True)])
 def test_a_drive_may_lack_the_full_flush_but_not_fail_it(tmp_path, monkeypatch, calls, number, is_raised):
     def refuse(descriptor, command):

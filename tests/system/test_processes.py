@@ -30,9 +30,14 @@ def detached(code, folder, stdin):
     return (folder / "errors").read_text().strip()
 
 
-def test_a_detached_process_has_its_own_session_and_its_input_and_no_secret(tmp_path):
-    code = f"sys.exit([os.getsid(0) == os.getpid(), os.listdir(), sys.stdin.buffer.read(), {LANTERNS}])"
-    assert detached(code, tmp_path, b"\xff\n") == str([True, ["errors"], b"\xff\n", ["LAMP"]])
+@pytest.mark.posix
+def test_a_detached_process_has_its_own_session(tmp_path):
+    assert detached("sys.exit(str(os.getsid(0) == os.getpid()))", tmp_path, b"") == "True"
+
+
+def test_a_detached_process_has_its_folder_and_its_input_and_no_secret(tmp_path):
+    code = f"sys.exit([os.listdir(), sys.stdin.buffer.read(), {LANTERNS}])"
+    assert detached(code, tmp_path, b"\xff\n") == str([["errors"], b"\xff\n", ["LAMP"]])
 
 
 def test_a_process_may_end_without_reading_its_input(tmp_path):
@@ -46,4 +51,4 @@ def test_a_command_gets_no_secret():
 def test_a_commands_failure_is_told(tmp_path):
     assert failure_of(python("pass")) == ""
     assert failure_of(python("sys.exit(3)")) == "status 3"
-    assert failure_of([str(tmp_path / "missing")]) == "No such file or directory"
+    assert failure_of([str(tmp_path / "missing")]).lower().count("file") == 1

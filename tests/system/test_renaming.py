@@ -2,11 +2,12 @@
 
 import errno
 import os
+import threading
 
 import pytest
 
 from soulchain.system import libc
-from soulchain.system.renaming import exchange, rename_without_replacing
+from soulchain.system.renaming import exchange, rename_without_replacing, replace
 
 
 @pytest.fixture(params=["one call", "hard links", "plain renames"])
@@ -41,6 +42,7 @@ def test_a_refused_rename_changes_nothing(tmp_path, way, path, to, error):
     assert contents(tmp_path) == {"a": "first", "b": "second"}
 
 
+@pytest.mark.posix
 def test_a_dangling_link_counts_as_a_taken_name(way):
     os.symlink("nowhere", "c")
     with pytest.raises(FileExistsError):
@@ -52,3 +54,12 @@ def test_an_exchange_is_whole_or_says_that_it_did_nothing(tmp_path, way):
     is_done = exchange("a", "b")
     assert contents(tmp_path) == ({"a": "second", "b": "first"} if is_done else {"a": "first", "b": "second"})
     assert way == "one call" or not is_done
+
+
+def test_a_file_is_replaced_though_a_reader_has_it_open_for_a_moment(tmp_path):
+    (staged := tmp_path / "a").write_text("new")
+    (path := tmp_path / "b").write_text("old")
+    (closing := threading.Timer(0.1, path.open().close)).start()
+    replace(staged, path)
+    closing.join()
+    assert contents(tmp_path) == {"b": "new"}

@@ -1,22 +1,28 @@
 """What holds under every service manager. Their programs are stand-ins, so no real service is touched."""
 
+import sys
 from dataclasses import replace
 
 import pytest
 
 from soulchain import UserError
+from soulchain.system.processes import failure_of
 from soulchain.system.services import install
 from soulchain.system.services.unit import SecretFile, ServiceSpec
+
+MANAGER = """
+import pathlib, sys
+with pathlib.Path(__file__).with_name("calls").open("a") as calls:
+    print(*sys.argv[2:], file=calls)
+sys.exit("No bus." if pathlib.Path(__file__).with_name("fail").exists() else 0)
+"""
 
 
 @pytest.fixture(params=install.MANAGERS)
 def unit_for(request, tmp_path, monkeypatch):
-    (programs := tmp_path / "bin").mkdir()
-    for name in ("systemctl", "launchctl"):
-        script = f'echo "$*" >>"{tmp_path}/calls"\nif [ -e "{tmp_path}/fail" ]; then echo No bus. >&2; exit 1; fi\n'
-        (programs / name).write_text(f"#!/bin/sh\n{script}")
-        (programs / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(programs))
+    (manager := tmp_path / "manager.py").write_text(MANAGER)
+    monkeypatch.setattr(install, "failure_of", lambda words: failure_of([sys.executable, "-S", str(manager), *words]))
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     spec = ServiceSpec("wren", "A bird", ["/bin/sing", "loudly"], {"TREE": "oak"}, tmp_path, is_system=False)
@@ -28,13 +34,19 @@ def test_a_service_is_installed_started_stopped_and_removed(unit_for, tmp_path):
     assert not install.is_installed(unit)
     install.write(unit)
     assert install.is_installed(unit) and unit.path.is_relative_to(tmp_path)
-    assert all(word in unit.path.read_text() for word in ("/bin/sing", "loudly", "TREE", "oak"))
+    assert all(word in unit.path.read_text(unit.encoding) for word in ("/bin/sing", "loudly", "TREE", "oak"))
     install.start(unit)
     install.stop(unit)
     commands = [*unit.start, unit.is_active[0], *unit.stop]
     assert (tmp_path / "calls").read_text().splitlines() == [" ".join(command[1:]) for command in commands]
     install.remove(unit)
     assert not install.is_installed(unit)
+
+
+def test_a_service_is_known_by_its_variables(unit_for):
+    install.write(unit_for(environment={"TREE": "an oak & <ash>", "NEST": "high"}))
+    found = [install.has_environment(unit_for(environment={"TREE": tree})) for tree in ("an oak & <ash>", "an oak")]
+    assert found == [True, False]
 
 
 def test_a_managers_failure_is_quoted(unit_for, tmp_path):

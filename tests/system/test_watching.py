@@ -16,12 +16,13 @@ class Listener:
     file_count = 0
 
     def __init__(self):
-        self.told = []
+        self.told, self.files = [], []
 
     def file_changed(self, path):
-        self.told.append(path)
+        self.files.append(path)
 
-    folder_changed = file_changed
+    def folder_changed(self, path):
+        self.told.append(path)
 
     def batch_ended(self):
         pass
@@ -31,12 +32,32 @@ class Listener:
 
     async def hears_of(self, path):
         with trio.fail_after(30):
-            while not any(is_under(path, top) for top in self.told):  # noqa: ASYNC110
+            while path not in self.files and not any(is_under(path, top) for top in self.told):  # noqa: ASYNC110
                 await trio.sleep(0.01)
         await trio.sleep(0.05)
         self.told.clear()
+        self.files.clear()
 
 
+@pytest.mark.parametrize("watcher", WATCHERS)
+async def test_changes_at_the_top_are_told(tmp_path, nursery, monkeypatch, watcher):
+    monkeypatch.setattr(watching, "POLL_S", 0.01)
+    (folder := tmp_path / "soul").mkdir()
+    (tmp_path / "notes").mkdir()
+    nursery.start_soon(watcher, str(folder), listener := Listener())
+    await listener.hears_of("")
+    await trio.sleep(0.2)  # watchdog's thread gives no sign of when it has begun
+    for change, path in (
+        (lambda: (folder / "é.md").write_text("x"), "é.md"),
+        (lambda: (folder / "é.md").rename(folder / "b.md"), "b.md"),
+        (lambda: (tmp_path / "notes").rename(folder / "notes"), "notes/any.md"),
+        (lambda: (folder / "notes").rename(tmp_path / "away"), "notes/any.md"),
+    ):
+        change()
+        await listener.hears_of(path)
+
+
+@pytest.mark.deep_events
 @pytest.mark.parametrize("watcher", WATCHERS)
 async def test_changes_are_told(tmp_path, nursery, monkeypatch, watcher):
     monkeypatch.setattr(watching, "POLL_S", 0.01)
@@ -64,6 +85,7 @@ async def test_polling_takes_over_where_there_are_no_events(tmp_path, nursery, m
     assert (listener.told, len(said)) == ([""] * 4, 1)
 
 
+@pytest.mark.deep_events
 async def test_a_skipped_folder_does_not_hide_its_neighbours(tmp_path, nursery):
     for name in ("skipped", "kept"):
         (tmp_path / name).mkdir()

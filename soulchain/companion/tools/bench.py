@@ -25,7 +25,7 @@ from soulchain.features.folders.api import ListFolders
 from soulchain.features.memory.masking import mask
 from soulchain.features.tasks.api import TaskFolder
 from soulchain.features.tasks.work_api import COMMAND_TOOL
-from soulchain.system import sandbox
+from soulchain.system import renaming, sandbox
 from soulchain.system.flushing import flush_file
 
 COMMAND_TIMEOUT_S = 600.0
@@ -136,7 +136,7 @@ class _EditFile(_Use):
                 file.write(content)
                 flush_file(file)
             shutil.copymode(path, staged)
-            staged.replace(path)
+            renaming.replace(staged, path)
         return "Edited."
 
 

@@ -22,6 +22,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from soulchain.base.errors import UserError
 from soulchain.features.archives.members import FORMAT_VERSION, MANIFEST, PRIVATE_KEY, SOUL, Members, dump, load_object
 from soulchain.sync.folder.paths import RefusedError, check_path
+from soulchain.system import renaming
 from soulchain.system.flushing import flush_file
 
 MEMBER_BYTES_MAX = 64 << 20
@@ -70,7 +71,7 @@ def write(path: Path, members: Members, password: str | None) -> None:
                     for name, content in members.items():
                         archive.writestr(name, content)
                 flush_file(file)
-            staged.replace(path)
+            renaming.replace(staged, path)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 

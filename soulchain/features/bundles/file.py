@@ -15,6 +15,7 @@ from soulchain.base.errors import UserError
 from soulchain.features.bundles import api
 from soulchain.features.bundles.api import BATCH_BYTES, Bundle
 from soulchain.rpc.request import Request
+from soulchain.system import renaming
 from soulchain.system.flushing import flush_file, flush_folder
 from soulchain_protocol import bundle
 from soulchain_protocol.bundle import Entry, Kind
@@ -37,7 +38,7 @@ def create(path: Path, access: Access, ask: Ask) -> Bundle:
         with staged.open("xb") as file:
             file.writelines(bundle.encode(_counted(_entries(access, ask), counts)))
             flush_file(file)
-        staged.replace(path)
+        renaming.replace(staged, path)
         flush_folder(path.parent)
         return Bundle(counts[Kind.RECORD], counts[Kind.PART], path.stat().st_size, new_records=0)
     except OSError as error:

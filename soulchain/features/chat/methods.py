@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from soulchain.base.errors import UserError
-from soulchain.base.hours import local_zone
 from soulchain.features.chat import api
 from soulchain.features.chat.api import Attachment, ChatMessage, Explanation, ReplyState, Sent
 from soulchain.rpc.caller import Caller
+from soulchain.system.zones import local_zone
 
 WAIT_S_MAX = 60.0
 

@@ -8,12 +8,13 @@ from contextlib import suppress
 from datetime import datetime
 
 from soulchain.base.errors import UserError
-from soulchain.base.hours import OwnerHours, local_zone, zone_of
+from soulchain.base.hours import OwnerHours, zone_of
 from soulchain.base.jobs import Job, Sleep
 from soulchain.base.times import time_of
 from soulchain.features.companion.api import MODELS
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.settings import Settings
+from soulchain.system.zones import local_zone
 
 OWNER = "/owner"
 CHECK_S = 60.0

@@ -13,6 +13,7 @@ from typing import Any
 from soulchain.base.errors import UserError
 from soulchain.base.paths import located
 from soulchain.features.connect import json_text
+from soulchain.system import renaming
 from soulchain.system.flushing import flush_file, flush_folder
 
 LOCK_PATIENCE_S = 15.0
@@ -80,7 +81,7 @@ def replace(path: Path, text: str) -> None:
             flush_file(file)
         with suppress(FileNotFoundError):
             os.chmod(staged, stat.S_IMODE(path.stat().st_mode))
-        os.replace(staged, path)
+        renaming.replace(Path(staged), path)
     finally:
         Path(staged).unlink(missing_ok=True)
     flush_folder(path.parent)

@@ -1,7 +1,6 @@
 """Moving over from the Node.js soul-chain: its token file, and the status file that its monitor reads."""
 
 import json
-import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.events import Event
 from soulchain.base.paths import located
 from soulchain.features.status.api import Status
+from soulchain.system import renaming
 from soulchain_protocol.keys import derive
 from soulchain_protocol.token import SECRET_BYTES, WORD_COUNT, Token, split_words
 
@@ -102,7 +102,7 @@ class StatusFile:
         staged = self._path.with_suffix(".tmp")
         with suppress(OSError):  # the mirror reports a folder that cannot be written
             staged.write_text(json.dumps(contents, indent=2))
-            os.replace(staged, self._path)
+            renaming.replace(staged, self._path)
 
 
 def _now() -> datetime:

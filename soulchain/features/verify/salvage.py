@@ -21,6 +21,7 @@ from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import is_derived
 from soulchain.sync.store.secrets import Secrets
+from soulchain.system import renaming
 from soulchain_protocol.records import HASH_BYTES, part_hash
 
 # Contacts count in the old store's order of arrival, as derived data does. An outdated stub would keep a lost record
@@ -106,7 +107,7 @@ def _swap(store: Path, staged: Path) -> Path:
         _log_of(store).rename(_log_of(kept))
     disk = LocalDisk(store.parent)
     disk.flush([kept.name, staged.name], with_content=True)
-    staged.replace(store)
+    renaming.replace(staged, store)
     disk.flush([store.name], with_content=False)
     return kept
 

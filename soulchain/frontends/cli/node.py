@@ -28,7 +28,6 @@ from soulchain.node.open_store import OpenStore
 from soulchain.node.runtime import Node
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
-from soulchain.system import ipc
 from soulchain.system.services import systemd
 
 T = TypeVar("T")
@@ -38,7 +37,6 @@ def run(
     home: Home, options: Options, folder: Path | None, name: str | None, words: str | None, passphrase: str | None
 ) -> None:
     """Until a signal comes."""
-    ipc.require()  # before a soul is created
     defer_facades()
     if home.has_soul:
         home.lock().release()  # a running node is the likelier cause of a busy port, so say that first
@@ -95,7 +93,6 @@ def run_during(
         await trio.lowlevel.checkpoint()
         is_done = outcome.done()
 
-    ipc.require()
     defer_facades()
     explain_dht_once(open_store.home, options, tell)
     Node(open_store, options.network).run(until_done)

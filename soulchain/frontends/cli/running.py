@@ -16,7 +16,6 @@ from soulchain.frontends.cli.output import progress_bar, say, say_json
 from soulchain.node.config import discovery_methods, load_options, rate_bytes_per_s
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
-from soulchain.system import ipc
 
 
 def _discovery(context: click.Context, parameter: click.Parameter, text: str | None) -> frozenset[str] | None:
@@ -106,7 +105,6 @@ def sync_once(timeout_s: float, chosen: dict[str, Any], *, is_quiet: bool) -> Sy
     """`chosen` has the network options. `is_quiet` keeps standard output clear."""
     home = Home.find(soul_name())
     home.require_soul()
-    ipc.require()
     options = load_options(home, **chosen)
     with progress_bar("Syncing") as progress:
         wait = SyncWait(timeout_s, progress)

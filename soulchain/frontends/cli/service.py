@@ -1,7 +1,6 @@
 """`service` and its commands, for a node that runs unattended (docs/guides/home-server.md)."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -75,7 +74,7 @@ def install(
     if as_json:
         say_json({"path": str(unit.path), "is_started": not no_start})
     elif no_start:
-        say(f"Wrote {unit.path}. To start it: {' && '.join(map(shlex.join, unit.start))}")
+        say(f"Wrote {unit.path}. To start it: {steps.start_command(unit)}")
     else:
         say(f"Wrote {unit.path}, and started the service. To see its log: {unit.logs}")
     if manager == "systemd" and not is_system and not as_json:

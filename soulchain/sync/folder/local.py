@@ -24,6 +24,7 @@ _SYMLINK = (
 )
 _SPECIAL = "It is a pipe, socket or device, which cannot sync. List it in .soulignore."
 _TWIN = "Another name here looks the same and differs only in its Unicode form. Rename one of them."
+_RESERVED = "Windows cannot hold this name, so the file is in the soul but not in this folder. Rename it elsewhere."
 _CLASH = 'This disk takes it for "{}", which differs only by case. Rename one of them on the device that has both.'
 
 
@@ -48,20 +49,20 @@ class LocalDisk:
 
     def marker(self) -> bytes | None:
         try:
-            with open(f"{self.root}/{_MARKER_FILE}", "rb") as file:
+            with open(self._at(_MARKER_FILE), "rb") as file:
                 content = file.read(1024)
         except OSError:
             return None
-        self._ignores_case = os.path.exists(f"{self.root}/{_MARKER_FILE.upper()}")
+        self._ignores_case = os.path.exists(self._at(_MARKER_FILE.upper()))
         return content
 
     def set_marker(self, content: bytes) -> None:
-        os.makedirs(f"{self.root}/{WORKSHOP}", mode=0o700, exist_ok=True)
+        os.makedirs(self._at(WORKSHOP), mode=0o700, exist_ok=True)
         for name, text in ((f"{MARKER}/.gitignore", b"*\n"), (f"{_MARKER_FILE}.new", content)):
-            with open(f"{self.root}/{name}", "wb") as file:
+            with open(self._at(name), "wb") as file:
                 file.write(text)
                 flushing.flush_file(file)
-        os.replace(f"{self.root}/{_MARKER_FILE}.new", f"{self.root}/{_MARKER_FILE}")
+        renaming.replace(Path(self._at(f"{_MARKER_FILE}.new")), Path(self._at(_MARKER_FILE)))
         self.flush([MARKER, _MARKER_FILE], with_content=False)
 
     def path_of(self, spelled: str) -> str:
@@ -83,7 +84,7 @@ class LocalDisk:
             try:
                 if folder.count("/") >= DEPTH_MAX:
                     check_path(folder)
-                if (where := self._locate(folder)) is None or (folder and os.path.islink(where)):
+                if (where := self._locate(folder)) is None or (folder and modes.S_ISLNK(files.lstat(where).st_mode)):
                     continue
                 entries = sorted(os.scandir(where), key=lambda entry: entry.name)
             except (FileNotFoundError, NotADirectoryError):
@@ -97,8 +98,8 @@ class LocalDisk:
                 try:
                     if (name := path.rpartition("/")[2]) != entry.name and name in names:
                         yield path.removesuffix(name) + entry.name, RefusedError(_TWIN)
-                    elif not entry.is_dir(follow_symlinks=False):
-                        yield path, _of_file(entry.stat(follow_symlinks=False))
+                    elif not files.is_folder(entry):
+                        yield path, _of_file(files.lstat(entry.path))
                     elif not skips(path):
                         folders.append(path)
                 except FileNotFoundError:
@@ -108,7 +109,7 @@ class LocalDisk:
 
     def names(self, folder: str) -> list[str]:
         try:
-            return sorted(os.listdir(f"{self.root}/{folder}"))
+            return sorted(os.listdir(self._at(folder)))
         except FileNotFoundError:
             return []
 
@@ -116,36 +117,37 @@ class LocalDisk:
         try:
             if (where := self._locate(name)) is None:
                 return None
-            found = os.lstat(where)
+            found = files.lstat(where)
         except (FileNotFoundError, NotADirectoryError):
             return None
         return None if modes.S_ISDIR(found.st_mode) else _of_file(found)
 
     def read(self, name: str, bytes_max: int) -> Reading:
-        descriptor = os.open(self._spelled(name), files.FOR_READING)
+        descriptor = files.open_for_reading(self._spelled(name))
         try:
-            before, content = _of_file(os.fstat(descriptor)), b""
+            before, content = _of_file(files.fstat(descriptor)), b""
             while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
                 content += more
-            is_open = files.is_open_for_writing(descriptor)
-            is_being_written = _of_file(os.fstat(descriptor)) != before or is_open
+            if (is_open := files.is_open_for_writing(descriptor)) is None and name.startswith(WORKSHOP):
+                is_open = files.has_writer_left(self._at(name))
+            is_being_written = _of_file(files.fstat(descriptor)) != before or is_open
             return Reading(content, before, is_being_written, files.birth_ns(descriptor))
         finally:
             os.close(descriptor)
 
     def pieces(self, name: str, piece_bytes: int) -> Generator[bytes]:
-        with open(os.open(self._spelled(name), files.FOR_READING), "rb") as file:
+        with open(files.open_for_reading(self._spelled(name)), "rb") as file:
             while piece := file.read(piece_bytes):
                 flushing.start_writing_out(file.fileno(), len(piece))
                 yield piece
 
     def stage(self, name: str, pieces: Iterable[bytes], mode: int | None, is_executable: bool) -> Generator[None]:
-        where = f"{self.root}/{name}"
+        where = self._at(name)
         default_mode = 0o777 if is_executable else 0o666
         try:
             descriptor = os.open(where, files.FOR_CREATING, default_mode)
         except FileNotFoundError:  # backups often leave out empty folders
-            os.mkdir(f"{self.root}/{WORKSHOP}", 0o700)
+            os.mkdir(self._at(WORKSHOP), 0o700)
             descriptor = os.open(where, files.FOR_CREATING, default_mode)
         try:
             if mode is not None:
@@ -172,14 +174,14 @@ class LocalDisk:
 
     def move(self, name: str, to: str) -> None:
         self._locate(to, is_creating=True)
-        self._listings.pop(self._spelled(name).rpartition("/")[0], None)
+        self._listings.pop(os.path.dirname(self._spelled(name)), None)
         renaming.rename_without_replacing(self._spelled(name), self._spelled(to))
 
     def exchange(self, name: str, other: str) -> bool:
         return renaming.exchange(self._spelled(name), self._spelled(other))
 
     def empty(self, name: str) -> bool:
-        if (found := os.lstat(where := self._spelled(name))).st_nlink > 1:
+        if (found := files.lstat(where := self._spelled(name))).st_nlink > 1:
             return False
         if not (mode := _of_file(found).mode) & modes.S_IWUSR:
             os.chmod(where, modes.S_IMODE(mode) | modes.S_IWUSR)
@@ -190,7 +192,7 @@ class LocalDisk:
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
-            os.unlink(self._spelled(name))
+            files.remove(self._spelled(name))
 
     def remove_empty_parents(self, name: str) -> None:
         with suppress(OSError):
@@ -198,20 +200,23 @@ class LocalDisk:
                 os.rmdir(self._spelled(folder))
                 self._forget_folders()
 
+    def _at(self, path: str) -> str:
+        return files.join(self.root, path)
+
     def _spelled(self, path: str) -> str:
         """Of two spellings that both exist, the NFC one is the soul's."""
         if not self._spellings or path.isascii():
-            return f"{self.root}/{path}"
+            return self._at(path)
         folder, _, name = path.rpartition("/")
-        above = self._spelled(folder).rstrip("/")
-        other = self._spellings.get(path)
-        is_other = other and not os.path.lexists(f"{above}/{name}") and os.path.lexists(f"{above}/{other}")
-        return f"{above}/{other if is_other else name}"
+        above = os.path.join(self._spelled(folder), "")
+        other = self._spellings.get(path, name)
+        is_other = other != name and not os.path.lexists(above + name) and os.path.lexists(above + other)
+        return above + (other if is_other else name)
 
     def _locate(self, path: str, *, is_creating: bool = False) -> str | None:
         """Where a path is or would be, having checked each step to it. None if it cannot be there."""
         if not files.allows_path(path):
-            raise RefusedError("This system cannot hold this name. Rename it on another device.")
+            raise RefusedError(_RESERVED)
         folder = path.rpartition("/")[0]
         if not self._is_in_turn:
             self._forget_folders()
@@ -220,7 +225,7 @@ class LocalDisk:
         for inner in reversed([path, *parents(path)] if self._ignores_case and path else list(parents(path))):
             where = self._spelled(inner)
             try:
-                mode = os.lstat(where).st_mode
+                mode = files.lstat(where).st_mode
             except FileNotFoundError:
                 if is_creating and inner != path:
                     os.mkdir(where)
@@ -248,7 +253,7 @@ class LocalDisk:
 
     def _other_case(self, where: str) -> str | None:
         """The name that the disk really has, if it is not this one. Only a fresh listing may say so."""
-        folder, _, name = where.rpartition("/")
+        folder, name = os.path.split(where)
         name = unicodedata.normalize("NFC", name)
         if name not in self._listings.get(folder, ()):
             self._listings[folder] = frozenset(unicodedata.normalize("NFC", each) for each in os.listdir(folder))
@@ -257,7 +262,7 @@ class LocalDisk:
         return next((other for other in names if other.casefold() == name.casefold()), name)
 
 
-def _of_file(found: os.stat_result) -> Stat:
+def _of_file(found: files.FileStatus) -> Stat:
     if modes.S_ISDIR(found.st_mode):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
     if not modes.S_ISREG(found.st_mode):

@@ -6,6 +6,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.events import Emit, Event
 from soulchain.base.soul_paths import inner_of, is_under
 from soulchain.sync.folder.paths import RefusedError
+from soulchain.system.files import is_in_use
 
 _ADVICE = {
     errno.ENOSPC: "Free some space on the folder's disk.",
@@ -31,6 +32,8 @@ class Problems:
     def report(self, path: str, error: Exception) -> None:
         if isinstance(error, RefusedError | UserError):
             cause = str(error)
+        elif isinstance(error, OSError) and is_in_use(error):
+            cause = f"Cannot {self._verb} it while another program has it open. It syncs once that closes it."
         elif isinstance(error, OSError):
             advice = _ADVICE.get(error.errno or 0, "Check the disk.")
             cause = f"Cannot {self._verb} {'it' if inner_of(path) else 'the folder'}: {error.strerror}. {advice}"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.hints import DEFAULT_SOUL, for_soul
-from soulchain.system import keyring
+from soulchain.system import keyring, renaming
 from soulchain.system.flushing import flush_file, flush_folder
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import KEY_BYTES, Access, Seal
@@ -72,7 +72,7 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         json.dump(contents, file)
         flush_file(file)
     replaced_account = keyring_account(path)
-    staged.replace(path)
+    renaming.replace(staged, path)
     if replaced_account:
         flush_folder(path.parent)  # or a power cut could bring back the file that names it
         discard_secrets(replaced_account)

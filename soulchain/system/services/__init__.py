@@ -1,1 +1,1 @@
-"""Keeping a program running, under systemd or launchd."""
+"""Keeping a program running, under systemd, launchd or Windows' Task Scheduler."""

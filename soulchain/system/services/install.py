@@ -1,15 +1,29 @@
 """Putting a unit in place and taking it away. A file that we did not write is never replaced or removed."""
 
-import shlex
 import sys
 
 from soulchain.base.errors import UserError
 from soulchain.system.processes import failure_of
-from soulchain.system.services import launchd, systemd
 from soulchain.system.services.unit import MARK, Unit
 
-MANAGERS = {"systemd": systemd.unit_for, "launchd": launchd.unit_for}
-NATIVE_MANAGER = "launchd" if sys.platform == "darwin" else "systemd"
+if sys.platform == "win32":
+    from subprocess import list2cmdline as as_typed
+
+    from soulchain.system.services import task_scheduler
+
+    MANAGERS = {"schtasks": task_scheduler.unit_for}
+else:
+    from shlex import join as as_typed
+
+    from soulchain.system.services import launchd, systemd
+
+    MANAGERS = {"systemd": systemd.unit_for, "launchd": launchd.unit_for}
+NATIVE_MANAGER = {"darwin": "launchd", "win32": "schtasks"}.get(sys.platform, "systemd")
+
+
+def start_command(unit: Unit) -> str:
+    """What a user would type in place of `start`."""
+    return " && ".join(map(as_typed, unit.start))
 
 
 def is_installed(unit: Unit) -> bool:
@@ -24,7 +38,7 @@ def has_environment(unit: Unit) -> bool:
 
 def _installed_text(unit: Unit) -> str:
     try:
-        text = unit.path.read_text(encoding="utf-8", errors="replace")
+        text = unit.path.read_bytes().decode(unit.encoding, errors="replace")
     except FileNotFoundError:
         return ""
     except OSError as error:
@@ -38,7 +52,7 @@ def write(unit: Unit) -> None:
     staged = unit.path.with_suffix(".new")
     try:
         unit.path.parent.mkdir(parents=True, exist_ok=True)
-        staged.write_text(unit.text, encoding="utf-8")
+        staged.write_text(unit.text, encoding=unit.encoding)
         staged.chmod(0o644)  # launchd refuses a file that others can write
         staged.replace(unit.path)
     except OSError as error:
@@ -55,7 +69,7 @@ def remove(unit: Unit) -> None:
 def start(unit: Unit) -> None:
     for command in unit.start:
         if failure := failure_of(command):
-            raise UserError(f'Wrote {unit.path}, but "{shlex.join(command)}" failed: {failure}. Fix that, and retry.')
+            raise UserError(f'Wrote {unit.path}, but "{as_typed(command)}" failed: {failure}. Fix that, and retry.')
 
 
 def stop(unit: Unit) -> None:
@@ -63,4 +77,4 @@ def stop(unit: Unit) -> None:
         return
     for command in unit.stop:
         if failure := failure_of(command):
-            raise UserError(f'"{shlex.join(command)}" failed: {failure}. Fix that, and try again.')
+            raise UserError(f'"{as_typed(command)}" failed: {failure}. Fix that, and try again.')

@@ -2,18 +2,20 @@
 
 import os
 import plistlib
+import sys
 from html import escape
 from pathlib import Path
 
 from soulchain.system.services.unit import MARK, RESTART_AFTER_S, ServiceSpec, Unit, printable
 
+assert sys.platform != "win32"
+
 
 def unit_for(spec: ServiceSpec) -> Unit:
     label, log = f"local.{spec.name}", str(spec.directory / "service.log")
-    command = [*spec.command, *([secret.option, str(secret.path)] if (secret := spec.secret_file) else [])]
     job = {
         "Label": label,
-        "ProgramArguments": list(map(printable, command)),
+        "ProgramArguments": list(map(printable, spec.command_with_secret)),
         "EnvironmentVariables": {key: printable(value) for key, value in spec.environment.items()},
         "RunAtLoad": True,
         "KeepAlive": {"SuccessfulExit": False},

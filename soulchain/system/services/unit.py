@@ -1,5 +1,7 @@
 """What a service is to run, and the file and commands that a service manager needs for that."""
 
+import getpass
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,9 +35,15 @@ class ServiceSpec:
     secret_file: SecretFile | None = None
 
     @property
+    def command_with_secret(self) -> list[str]:
+        return [*self.command, *([secret.option, str(secret.path)] if (secret := self.secret_file) else [])]
+
+    @property
     def account(self) -> str:
         """A system service runs as whoever owns the state directory, or the place where that will be."""
         nearest = next(folder for folder in (self.directory, *self.directory.parents) if folder.exists())
+        if sys.platform == "win32":
+            return getpass.getuser()
         try:
             return nearest.owner()
         except KeyError:
@@ -54,6 +62,7 @@ class Unit:
     """Commands of which one succeeds if `stop` has something to do."""
     logs: str
     """The command that shows its log."""
+    encoding: str = "utf-8"
 
 
 def printable(text: str) -> str:

@@ -10,7 +10,6 @@ from soulchain.node.starting import NodeStartError, start_node
 from soulchain.node.stopping import is_running
 from soulchain.sync.home import Home
 from soulchain.sync.store.secrets import has_passphrase
-from soulchain.system import ipc
 
 
 def start_options(listen: Sequence[str], peers: Sequence[str], discovery: frozenset[str] | None) -> list[str]:
@@ -23,7 +22,6 @@ def ensure_node(home: Home, listen: Sequence[str], peers: Sequence[str], discove
         return
     from soulchain.node.open_store import ask_passphrase  # a client of a running node is spared these imports
 
-    ipc.require()
     options = start_options(listen, peers, discovery)
     passphrase, started = ask_passphrase() if has_passphrase(home.secrets) else "", list[int]()
     explain_dht_once(home, load_options(home, discovery=discovery), say_aside)
