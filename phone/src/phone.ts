@@ -10,6 +10,7 @@ import { UnreachableError, UserError } from "./errors.ts"
 import { Link } from "./link.ts"
 import { NodeClient } from "./node/client.ts"
 import type { Ask } from "./node/requests.ts"
+import { PhoneOutbox } from "./outbox/outbox.ts"
 import { folderOf, pathIn } from "./paths.ts"
 import { deviceId, type Keys, requestsKey } from "./protocol/keys.ts"
 import { Catalog } from "./replica/catalog.ts"
@@ -32,6 +33,7 @@ const SKIPPING_COMPUTER =
 const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on the computer to see the new ones.'
 
 export class Phone implements Soul {
+  readonly outbox: PhoneOutbox
   private readonly store: Store
   private readonly selection: Selection
   private readonly replica: Replica
@@ -75,6 +77,16 @@ export class Phone implements Soul {
       () => new URL("ask", url).href,
       () => requestsKey(keys),
     )
+    this.outbox = new PhoneOutbox({
+      database,
+      catalog: this.catalog,
+      device: deviceId(keys.deviceKey),
+      ask: this.ask,
+      turn: (job) => this.turn(job),
+      isInReach: () => this.isInReach,
+      isInStep: () => this.link.state === "synced" && !this.catalog.due.size,
+      wake: () => this.wake(),
+    })
   }
 
   static async start(database: Database, keys: Keys, url: string): Promise<Phone> {
@@ -241,6 +253,7 @@ export class Phone implements Soul {
       await this.turn(async () => {
         await migrate(this.replica, successor, selection)
         await this.drafts.copyTo(next)
+        await this.outbox.copyTo(next)
         await next.write("strict", [put("keys", "device", keys)])
         void this.database.destroy() // within the turn, so that no tab writes to it again
       })
@@ -317,6 +330,7 @@ export class Phone implements Soul {
     await this.selection.load()
     await this.catalog.load()
     await this.drafts.load()
+    await this.outbox.load()
     this.syncedMs = ((await this.database.reader.get("marks", "syncedMs")) as number | undefined) ?? null
     this.isLoaded = true
     this.announce()
@@ -333,6 +347,7 @@ export class Phone implements Soul {
       await this.catalog.refresh()
       if (this.catalog.isRetired) this.link.close()
       await this.drafts.tidy()
+      await this.outbox.tidy()
       await this.selection.tidy()
       if (this.catalog.due.size) this.wake()
       else if (this.link.state === "synced") await this.rest()
@@ -381,9 +396,9 @@ export class Phone implements Soul {
     const ofStubs = this.selection.news.splice(0).map((path) => ({ tag: "", path, isErasure: false }))
     const news = [...this.catalog.news.splice(0), ...ofStubs]
     const erased = new Set(news.flatMap(({ tag, isErasure }) => (isErasure ? [tag] : [])))
-    const hasErasure = this.drafts.takeErasure() || erased.size > 0
+    const hasErasure = [this.drafts.takeErasure(), this.outbox.takeErasure(), erased.size > 0].includes(true)
     // While in step, the time of the last sync moves on with each ping, which is no news.
-    const status = JSON.stringify({ ...this.status(), syncedMs: this.syncedMs !== null })
+    const status = JSON.stringify({ ...this.status(), syncedMs: this.syncedMs !== null, sent: this.outbox.messages() })
     if (!news.length && !hasErasure && status === this.toldStatus) return
     this.toldStatus = status
     for (const isErasure of hasErasure ? [true, false] : [false]) {

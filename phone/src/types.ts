@@ -37,6 +37,8 @@ export interface Soul {
   captureDraft(): CaptureDraft | null
   setCaptureDraft(draft: CaptureDraft | null): Promise<void>
 
+  readonly outbox: Outbox
+
   conflicts(): Promise<Conflict[]>
   /** Keep `rivals[choice]`, or with null what shows now. Gives the undo, after which the conflict is listed again. */
   resolve(conflict: Conflict, choice: number | null): Promise<(() => Promise<void>) | undefined>
@@ -117,15 +119,15 @@ export interface CaptureDraft {
 
 /** Messages to the companion on their way to a node. The soul's listeners hear of each change of `messages`. */
 export interface Outbox {
-  /** What stands in the message field. A forget changes it, as an erasure. */
-  typed(): string
-  type(text: string): Promise<void>
+  /** What stands in the message field, and is attached to it. A forget changes it, as an erasure. */
+  draft(): Letter
+  setDraft(draft: Letter): Promise<void>
   /** Oldest first. */
   messages(): Outgoing[]
-  /** Resolves once the message is safe here, and empties `typed`. It is then handed to a node, once, with `Say`. */
-  send(letter: Letter): Promise<void>
-  /** Gives back a message that no node has. If one may have it, that is refused. */
-  takeBack(id: string): Promise<Letter>
+  /** Resolves once the message is safe here, and empties the draft. It is then handed to a node, once, with `Say`. */
+  send(letter: Letter, seenApproval?: string): Promise<void>
+  /** Puts a message that no node has before the draft. If one may have it, that is refused. */
+  takeBack(id: string): Promise<void>
 }
 
 export interface Letter {
@@ -133,15 +135,13 @@ export interface Letter {
   attachments: Blob[]
 }
 
-export interface Outgoing {
+export interface Outgoing extends Letter {
   /** The same as it will have in the log. */
   id: string
-  text: string
-  mediaTypes: string[]
   timeMs: number
   /** `offered`: a node may have it. `taken`: one has, and the message is listed only until the log can have come. */
   state: "waiting" | "offered" | "taken"
-  /** Why a node would not take it. It is offered again later. */
+  /** Why it has not gone, although a node was in reach. */
   refusal?: string
 }
 

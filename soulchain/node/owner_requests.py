@@ -11,15 +11,18 @@ from soulchain.features.chat import api as chat
 from soulchain.features.forget import api as forget
 from soulchain.features.graph import api as graph
 from soulchain.features.history import api as history
+from soulchain.features.tasks import api as tasks
 from soulchain.features.thoughts import api as thoughts
 from soulchain.rpc.request import Request
 
 OWNER_REQUESTS: tuple[type[Request[Any]], ...] = (
     chat.Say,
     chat.AwaitReply,
+    chat.AwaitWaiting,
     chat.Explain,
     chat.StopAnswer,
     chat.Decide,
+    tasks.DecideStep,
     thoughts.GiveFeedback,
     forget.Forget,
     graph.AddObservations,

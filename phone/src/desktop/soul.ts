@@ -8,6 +8,7 @@ import { MAIN } from "../paths.ts"
 import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "../types.ts"
 import { NodeDraft } from "./draft.ts"
 import type { Host } from "./host.ts"
+import { DesktopOutbox } from "./outbox.ts"
 import type { DesktopAsk, FileNews, ListedFile, NodeStatus, SkippedFile } from "./requests.ts"
 import { Slot } from "./slot.ts"
 
@@ -26,6 +27,7 @@ export class DesktopSoul implements Soul {
   /** The node's own account, as of the latest change. */
   report: NodeStatus | null = null
   readonly ask: Ask
+  readonly outbox: DesktopOutbox
   private readonly request: DesktopAsk
   private readonly entries = new Map<string, ListedFile>()
   private skipped: SkippedFile[] = []
@@ -37,6 +39,7 @@ export class DesktopSoul implements Soul {
   private reachedMs: number | null = null
   private readonly drafts = new Set<NodeDraft>()
   private readonly capture: Slot
+  private readonly field: Slot
   private readonly listeners = new Set<(change: Change) => void>()
   private readonly closing = new AbortController()
   private reporting: "idle" | "busy" | "outdated" = "idle"
@@ -45,6 +48,8 @@ export class DesktopSoul implements Soul {
     this.request = host.ask
     this.ask = host.ask as Ask
     this.capture = new Slot(host.ask, "capture")
+    this.field = new Slot(host.ask, "message")
+    this.outbox = new DesktopOutbox(this.ask, this.field)
   }
 
   /** A node must be running. If it stops later, the soul waits for the next. */
@@ -58,7 +63,7 @@ export class DesktopSoul implements Soul {
 
   /** Whether closing the tab now would lose nothing. */
   get isSafe(): boolean {
-    return this.capture.isSafe && [...this.drafts].every(({ isSafe }) => isSafe)
+    return this.capture.isSafe && this.outbox.isSafe && [...this.drafts].every(({ isSafe }) => isSafe)
   }
 
   files(): FileInfo[] {
@@ -213,10 +218,10 @@ export class DesktopSoul implements Soul {
     const known = [...this.drafts].map(({ id }) => id)
     for (const each of kept.filter(({ id, path }) => path && !known.includes(id)))
       this.drafts.add(NodeDraft.recovered(this.request, each, () => void this.tidy()))
-    this.capture.load(kept)
+    for (const slot of [this.capture, this.field]) slot.load(kept)
     this.report = await this.request("GetStatus", {})
     await this.take(await this.request("FollowFiles", { cursor: "" }))
-    await this.capture.flush()
+    for (const slot of [this.capture, this.field]) await slot.flush()
     for (const draft of this.drafts) if (draft.isOpen) await draft.save().catch(ignoreRefusal)
     this.isReachable = true
     await this.tidy()
@@ -253,7 +258,7 @@ export class DesktopSoul implements Soul {
     const isErasure =
       this.forgets !== null && (forgets.join() !== this.forgets.join() || (is_whole && !!forgets.length))
     if (isErasure) for (const draft of this.drafts) await draft.forget()
-    await this.capture.forget(forgets)
+    for (const slot of [this.capture, this.field]) await slot.forget(forgets)
     const skipped = is_whole || this.skipped.length ? await this.listSkipped() : []
     const paths = new Set([...(is_whole ? this.entries.keys() : gone), ...skipped])
     for (const path of is_whole ? paths : gone) this.entries.delete(path)

@@ -13,9 +13,9 @@ import { UserError } from "../errors.ts"
 import type { Keys } from "../protocol/keys.ts"
 import type { Envelope } from "../protocol/records.ts"
 
-const VERSION = 2 // version 1 has no drafts
+const VERSION = 3 // version 1 has no drafts, and version 2 no outbox
 const SOUL_STORES = ["marks", "documents", "records", "parts", "certificates"] as const
-const STORES = ["keys", "drafts", "draftKey", ...SOUL_STORES] as const
+const STORES = ["keys", "drafts", "draftKey", "outbox", ...SOUL_STORES] as const
 const REVISION_BYTES = 8
 const FULL = "This phone's storage is full, so the change was not saved. Free some space, and try again."
 const GONE = "This browser no longer holds the soul. Reload the app, and if it asks, pair it again."
@@ -42,6 +42,7 @@ interface Schema extends DBSchema {
   keys: { key: "device"; value: Keys }
   drafts: { key: string; value: Bytes }
   draftKey: { key: "key"; value: CryptoKey }
+  outbox: { key: string; value: Bytes }
   marks: { key: "revision" | "syncedMs" | "skipped"; value: Hex | number | Bytes }
   documents: { key: Hex; value: Dossier }
   records: { key: Hex; value: Bytes }
@@ -133,7 +134,7 @@ export class Database {
     this.revision = revision
   }
 
-  /** All but the drafts. */
+  /** All but the drafts and the outbox. */
   clearSoul(): Promise<void> {
     return this.write(
       "strict",

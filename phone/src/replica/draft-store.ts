@@ -30,6 +30,15 @@ export interface StoredEdit {
 
 export type Stored = StoredCapture | StoredEdit
 
+/** It is made when it is first needed. */
+export async function draftKey(database: Database): Promise<CryptoKey> {
+  const known = await database.reader.get("draftKey", "key")
+  if (known) return known
+  const key = await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"])
+  await database.write("strict", [put("draftKey", "key", key)])
+  return key
+}
+
 export class DraftStore {
   readonly all = new Map<string, Stored>()
   private key?: CryptoKey
@@ -51,11 +60,9 @@ export class DraftStore {
   }
 
   async put(id: string, draft: Stored): Promise<void> {
-    const key =
-      this.key ?? (await crypto.subtle.generateKey({ name: "AES-GCM", length: 256 }, false, ["encrypt", "decrypt"]))
-    const sealed = await seal(key, utf8(JSON.stringify(draft)), utf8(id))
-    await this.database.write("strict", [put("drafts", id, sealed), ...(this.key ? [] : [put("draftKey", "key", key)])])
-    this.key = key
+    this.key ??= await draftKey(this.database)
+    const sealed = await seal(this.key, utf8(JSON.stringify(draft)), utf8(id))
+    await this.database.write("strict", [put("drafts", id, sealed)])
     this.all.set(id, draft)
   }
 

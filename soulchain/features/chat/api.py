@@ -133,12 +133,19 @@ class Say(Request[Sent]):
     attachments: list[Attachment]
     channel: str
     origin: str
-    """What identifies it in its channel. With the same `sent_at` too, it is stored once, whichever devices hear it."""
+    """What identifies it in its channel. With the same `sent_at` too, it is stored once, whichever devices hear it.
+
+    With no channel it comes from an app's outbox, and is the id that the message is to have.
+    """
     sent_at: datetime | None
     is_forwarded: bool
     """Whether these are another's words. They are then kept as a quotation, approve nothing, and are not observed."""
     zone: str = ""
     """That of the keyboard, if there was one."""
+    written_on: str = ""
+    """The id of the device with that keyboard, if it is not this one."""
+    seen_approval: str = ""
+    """The one that the app showed as this was written. A yes from an outbox may be old, and counts for no other."""
 
 
 class GetConversation(Request[list[ChatMessage]]):
@@ -153,8 +160,17 @@ class AwaitReply(Request[ReplyState]):
     timeout_s: float
 
 
+class AwaitWaiting(Request[list[str]]):
+    """The ids of the messages that are still to be answered, oldest first, once they are others than `known`."""
+
+    known: list[str]
+    timeout_s: float
+
+
 class Explain(Request[Explanation]):
     answer: str | None
+    path: str = ""
+    """The file that holds it. Without that, only recent answers are found."""
 
 
 class StopAnswer(Request[None]):

@@ -1,10 +1,11 @@
 """The conversation's files: one line of JSON for each entry, only ever appended (docs/internals/companion.md).
 
 So two devices' entries merge like any two lines, and a forget takes whole entries. All that belongs to one message lies
-in that message's file. A line that cannot be read is left as it is.
+in that message's file. A line that cannot be read is left as it is. The app reads them too, and both are held to
+tests/vectors/conversation.json.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import count
@@ -84,6 +85,12 @@ class Thread:
         return self.answer or next((entry for entry in self.entries if entry.failure == "for good"), None)
 
     @property
+    def replies(self) -> list[LogEntry]:
+        """What is shown after the question. Once there is an answer, the failures before it are of no interest."""
+        between = [each for each in self.of("notice", "action", "approval") if not (each.failure and self.answer)]
+        return [*between, *filter(None, [self.answer])]
+
+    @property
     def is_open(self) -> bool:
         return bool(self.question and not self.ending)
 
@@ -122,7 +129,7 @@ class ConversationLog:
         try:
             version = dict(self.files.open(path).version)
             known = self._cache.pop(path, None)
-            threads = known[1] if known and known[0] == version else _threads_of(path, self.files.read(path))
+            threads = known[1] if known and known[0] == version else threads_of(path, self.files.read(path))
         except UserError:
             return {}
         self._cache[path] = version, threads
@@ -140,7 +147,7 @@ class ConversationLog:
                 break
             threads = self.threads_in(path).values()
             self._last_orders[path] = time_ms, max((thread.order[0] for thread in threads), default=0)
-            found = sorted([*found, *threads], key=lambda thread: thread.order)[-limit:]
+            found = in_order([*found, *threads])[-limit:]
             yield None
         return found
 
@@ -169,7 +176,13 @@ class ConversationLog:
         return last_order if read_at_ms == time_ms else time_ms
 
 
-def _threads_of(path: str, content: bytes | None) -> dict[str, Thread]:
+def in_order(threads: Iterable[Thread]) -> list[Thread]:
+    """Devices that were apart may have put one message into two files. The one that has ended counts."""
+    by_id = {thread.id: thread for thread in sorted(threads, key=lambda thread: (bool(thread.ending), thread.path))}
+    return sorted(by_id.values(), key=lambda thread: thread.order)
+
+
+def threads_of(path: str, content: bytes | None) -> dict[str, Thread]:
     threads: dict[str, Thread] = {}
     for entry in sorted(json_lines.items(content, LogEntry), key=lambda entry: (entry.order, entry.device, entry.id)):
         message = entry.reply_to or entry.id

@@ -11,6 +11,7 @@ import msgspec
 
 from soulchain import layout
 from soulchain.base.errors import UserError
+from soulchain.base.hours import zone_of
 from soulchain.base.jobs import Job, Sleep, in_thread
 from soulchain.features.chat import api
 from soulchain.features.chat.agenda import Duty, Item
@@ -30,6 +31,7 @@ THREADS_SEARCHED = 200
 MASKED_AT_ONCE_LETTERS = 4000
 ANSWER_LAG_S_MAX = 15.0  # behind the removal of its row, which is another record
 
+_ID = re.compile("[0-9a-f]{16}")
 _DECISIONS = dict.fromkeys(("yes", "y", "ja", "j"), True) | dict.fromkeys(("no", "n", "nein"), False)
 _KEPT = "Your message is kept, and will be answered then."
 _NO_NODE = f'No node is running here. Run "soulchain start". {_KEPT}'
@@ -61,6 +63,7 @@ class ChatService:
             route(api.Say).to(self.say),
             route(api.GetConversation).to(self.messages),
             route(api.AwaitReply).to(self.await_reply),
+            route(api.AwaitWaiting).to(self.await_waiting),
             route(api.Explain).to(self.explain),
             route(api.StopAnswer).to(self.stop),
             route(api.Decide).to(self.decide),
@@ -75,23 +78,29 @@ class ChatService:
         sent_at: datetime | None,
         is_forwarded: bool,
         zone: str = "",
+        written_on: str = "",
+        seen_approval: str = "",
     ) -> Job[Sent]:
         _check(text := text.strip(), attachments)
+        is_from_app = bool(origin and not channel)
+        if (is_from_app and not (sent_at and _ID.fullmatch(origin))) or (written_on and not _ID.fullmatch(written_on)):
+            raise UserError("A message from an app needs its time, and ids of 16 hex digits. Open the app again.")
         is_long = len(text) > MASKED_AT_ONCE_LETTERS
         text, masked = (yield from in_thread(lambda: self._mask(text))) if is_long else self._mask(text)
         text = quoted(text) if is_forwarded else text
         entry = self._conversation.new_entry("user", text=text, channel=channel, is_forwarded=is_forwarded)
         if origin:
             name = self._conversation.replica.keys.tag(f"/chat/{channel}/{origin}")[:ID_BYTES].hex()
-            entry = msgspec.structs.replace(entry, id=name)
+            entry = msgspec.structs.replace(entry, id=name if channel else origin, device=written_on or entry.device)
+        # Devices in two zones must file a message that both hear under the same day, to see that they both have it.
+        senders_zone = zone_of(zone) or UTC
         if sent_at:
-            entry = msgspec.structs.replace(entry, time=sent_at.astimezone())
-        # Devices in two zones must file a channel's message under the same day, to see that they both have it.
-        day = entry.time.astimezone(UTC).date() if origin else entry.time.date()
+            entry = msgspec.structs.replace(entry, time=sent_at.astimezone(senders_zone if is_from_app else None))
+        day = entry.time.astimezone(senders_zone).date() if origin else entry.time.date()
         paths = list(self._log.paths_of(day))
         if origin and any(entry.id in self._log.threads_in(path) for path in paths):
             return Sent(entry.id, masked)
-        if not attachments and (decided := self._decision_in(text, channel)):
+        if not attachments and (decided := self._decision_in(text, channel, seen_approval if is_from_app else None)):
             with self._conversation.storing(paths[-1], entry):
                 self.decide(decided[0].entry, decided[1])
             return Sent(entry.id, reply_to=decided[0].message)
@@ -123,8 +132,16 @@ class ChatService:
             yield Sleep(min(until_s - now_s(), ANSWER_LAG_S_MAX), self._conversation.changes)
         return state
 
-    def explain(self, answer: str | None) -> Job[Explanation]:
-        threads = yield from self._log.latest(THREADS_SEARCHED)
+    def await_waiting(self, known: list[str], timeout_s: float) -> Job[list[str]]:
+        now_s = self._conversation.replica.world.steady_s
+        until_s = now_s() + timeout_s
+        while (waiting := [thread.id for thread in self._conversation.waiting()]) == known and now_s() < until_s:
+            yield Sleep(until_s - now_s(), self._conversation.changes)
+        return waiting
+
+    def explain(self, answer: str | None, path: str = "") -> Job[Explanation]:
+        is_log = layout.CONVERSATION_LOG.fullmatch(path)
+        threads = self._log.threads_in(path).values() if is_log else (yield from self._log.latest(THREADS_SEARCHED))
         entries = [entry for thread in threads if (entry := thread.answer) and answer in (None, entry.id)]
         if not entries:
             raise UserError('There is no such answer among the recent ones. See "soulchain chat --history".')
@@ -165,12 +182,13 @@ class ChatService:
                     self._files.write(each, None)
             raise UserError(_FORGOTTEN)
 
-    def _decision_in(self, text: str, channel: str) -> tuple[Item, bool] | None:
-        """A yes counts only where its question was asked, and only once that has been sent there."""
+    def _decision_in(self, text: str, channel: str, seen: str | None) -> tuple[Item, bool] | None:
+        """A yes counts only for a question that was `seen`, or else where that was asked and has been sent."""
         if (decision := _DECISIONS.get(text.casefold().strip("/.! "))) is None:
             return None
         for item, asked in self._conversation.open_approvals():
-            if asked.channel == channel and not self._agenda.find("deliver", asked.id):
+            has_come_here = asked.channel == channel and not self._agenda.find("deliver", asked.id)
+            if has_come_here if seen is None else asked.id == seen:
                 return item, decision
         return None
 
@@ -228,10 +246,8 @@ class ChatService:
         return now_s - self._unlisted_since_s.setdefault(message, now_s) >= ANSWER_LAG_S_MAX
 
     def _shown(self, thread: Thread) -> list[ChatMessage]:
-        """Once there is an answer, the failures before it are of no interest."""
-        between = [each for each in thread.of("notice", "action", "approval") if not (each.failure and thread.answer)]
         first = [self._conversation.shown(thread.question, thread.words)] if thread.question else []
-        return [*first, *map(self._conversation.shown, [*between, *filter(None, [thread.answer])])]
+        return [*first, *map(self._conversation.shown, thread.replies)]
 
 
 def _check(text: str, attachments: list[Attachment]) -> None:

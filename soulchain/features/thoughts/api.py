@@ -102,6 +102,10 @@ class GiveFeedback(Request[None]):
     """On how often the companion writes unasked. "more" also ends a "stop"."""
 
     wish: Wish
+    sources: tuple[str, ...] = ()
+    """Those of the message that it is about, if any."""
+    is_about_subject: bool = False
+    """Whether it holds for that message's subject alone."""
 
 
 class NoteEvidence(Request[None]):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import takewhile
 
+from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, finish
 from soulchain.features.chat.api import REMINDER, REPORT, ChatMessage, Cost, GetConversation, Withdraw
 from soulchain.features.learning.api import ListRemarks, Remark
@@ -77,9 +78,13 @@ class FeedbackService:
             route(cycle_api.ReadReaction).to(self.read),
         ]
 
-    def give(self, wish: Wish) -> Job[None]:
+    def give(self, wish: Wish, sources: tuple[str, ...] = (), is_about_subject: bool = False) -> Job[None]:
         known = yield from self._journal.read()
-        self._note(known, self._journal.name(self._journal.replica.world.entropy(8).hex()), wish)
+        said = next((each for each in known.of(Said) if each.id in sources), None)
+        if is_about_subject and not said:
+            raise UserError("That message is too old for its subject to be known. Ask for fewer messages instead.")
+        name = self._journal.name(self._journal.replica.world.entropy(8).hex())
+        self._note(known, name, wish, said.impulse if said else None, said.premise if said and is_about_subject else "")
 
     def suspect(self, message: str) -> Job[None]:
         if not (yield from self._journal.read()).find(Hint, message):

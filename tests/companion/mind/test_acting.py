@@ -95,3 +95,13 @@ def test_the_owner_is_told_when_a_tool_would_get_a_secret():
     _, b, _ = with_tools(in_turn(calling("send", f'{{"body": "{key}"}}')))
     asked = b.soul.chat("Write").text
     assert key not in asked and "the tool would get the real" in asked
+
+
+@pytest.mark.parametrize("has_seen", [True, False])
+def test_a_yes_from_an_outbox_counts_only_for_the_question_that_was_on_the_screen(has_seen):
+    simulation, b, companion = with_tools(in_turn(calling("send"), "Finished.", "Yes to what?"))
+    asked = b.soul.chat("Write")
+    say = Say("yes", [], "", "0123456789abcdef", asked.time, False, seen_approval=asked.id if has_seen else "")
+    assert bool(b.call(say).reply_to) == has_seen
+    simulation.run(60)
+    assert companion.toolbox.called == ["send"] * has_seen
