@@ -259,5 +259,9 @@ class AsyncSoul:
 
     create_bundle = _awaitable(Soul.create_bundle)
     apply_bundle = _awaitable(Soul.apply_bundle)
+    set_pinning = _awaitable(Soul.set_pinning)
+    pin_bundle = _awaitable(Soul.pin_bundle)
+    pinned_bundles = _awaitable(Soul.pinned_bundles)
+    unpin_bundle = _awaitable(Soul.unpin_bundle)
 
     verify = _awaitable(Soul.verify)

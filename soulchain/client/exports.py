@@ -24,6 +24,7 @@ from soulchain.features.history.api import Change, Difference, Line, Lineage, Re
 from soulchain.features.ignored.api import Ignored
 from soulchain.features.learning.api import Belief, BeliefClaim, Learned, Refusal
 from soulchain.features.memory.api import Consolidation, Hit, Observation, Remembered
+from soulchain.features.pinning.api import PinnedBundle
 from soulchain.features.psyche.api import Mood, Psyche, SelfImage, Style, Traits
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.api import Fetched, SkippedFile, Skipping
@@ -82,6 +83,7 @@ __all__ = [
     "Mood",
     "Observation",
     "OwnerHours",
+    "PinnedBundle",
     "Problem",
     "Proposal",
     "Psyche",

@@ -27,6 +27,7 @@ from soulchain.features.history.forks import ForkMethods
 from soulchain.features.ignored.methods import IgnoredMethods
 from soulchain.features.learning.methods import LearningMethods
 from soulchain.features.memory.methods import MemoryMethods
+from soulchain.features.pinning.methods import PinningMethods
 from soulchain.features.psyche.methods import PsycheMethods
 from soulchain.features.rotation.api import Rotation
 from soulchain.features.skipping.methods import SkippingMethods
@@ -66,6 +67,7 @@ class Soul(
     ActivityMethods,
     ModelMethods,
     ArchiveMethods,
+    PinningMethods,
     BundleMethods,
     VerifyMethods,
     ForkMethods,
@@ -145,6 +147,32 @@ class Soul(
         path = None if folder is None else Path(folder)
         open_store = enrol.join(Home.find(name, home), enrol.token_from(token, path), path, device, passphrase)
         return cls._settled(open_store, progress)
+
+    @classmethod
+    def recover(
+        cls,
+        token: str,
+        address: str,
+        folder: Location | None = None,
+        *,
+        node: str | None = None,
+        gateway: str | None = None,
+        name: str | None = None,
+        home: Location | None = None,
+        device: str | None = None,
+        passphrase: str | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Join, and apply the bundle that `pin_bundle` put at this address. Nothing changes until it is found sound."""
+        from soulchain.features.pinning.fetching import fetched
+
+        with fetched(address, token, node, gateway, progress) as bundle, ExitStack() as on_failure:
+            soul = cls.join(
+                token, folder, name=name, home=home, device=device, passphrase=passphrase, progress=progress
+            )
+            on_failure.enter_context(soul).apply_bundle(bundle)
+            on_failure.pop_all()
+        return soul
 
     @staticmethod
     def rotate(

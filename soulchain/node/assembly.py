@@ -47,6 +47,8 @@ from soulchain.features.memory import api as memory
 from soulchain.features.memory.notices import remark_on_date
 from soulchain.features.memory.waiting_turns import WaitingTurns
 from soulchain.features.phone import api as phone
+from soulchain.features.pinning import api as pinning
+from soulchain.features.pinning.service import PinningService
 from soulchain.features.skipping import api as skipping
 from soulchain.features.skipping.service import SkippingService
 from soulchain.features.status import api as status
@@ -188,6 +190,7 @@ class DeviceAssembly(Assembly):
         add(ignored, IgnoredService(core.ignoring).routes)
         add(graph, GraphService(core.files).routes)
         add(bundles, BundleService(replica, core.peers, core.selection, core.count_as_sync).routes)
+        add(pinning, PinningService(core.local_state).routes)
         add(skipping, SkippingService(core, lambda: self.is_running).routes)
         add(history, self._history)
         add(memory, self._memory)

@@ -25,6 +25,11 @@ from soulchain_protocol.records import Record, part_hash
 
 T = TypeVar("T")
 
+START_BYTES = 128
+"""These hold the entry that names the soul."""
+
+_OF_ANOTHER_SOUL = "is of another soul, or of this one under another token"
+
 
 class Ask(Protocol):
     def __call__(self, request: Request[T], /) -> T: ...
@@ -61,6 +66,19 @@ def apply(path: Path, access: Access, ask: Ask) -> Bundle:
         raise UserError(f"{path} {error}. Nothing was harmed: use another copy, or make a new one.") from None
     ask(api.FinishBundle())
     return Bundle(contents.record_count, len(contents.parts), contents.size, new_records)
+
+
+def check(path: Path, access: Access) -> None:
+    """Raises `BundleError` for one that `apply` would refuse."""
+    with path.open("rb") as file:
+        _Contents(file, access)
+
+
+def check_start(path: Path, access: Access) -> None:
+    """As far as `START_BYTES` can tell."""
+    with path.open("rb") as file:
+        if next(bundle.decode(file.read), ())[:2] != (Kind.SOUL, access.soul_key):
+            raise BundleError(_OF_ANOTHER_SOUL)
 
 
 def _entries(access: Access, ask: Ask) -> Iterator[Entry]:
@@ -116,7 +134,7 @@ class _Contents:
         for entry in bundle.decode(file.read):
             objection = objection or self._check(entry)
         if self._soul_key != access.soul_key:
-            raise BundleError("is of another soul, or of this one under another token")
+            raise BundleError(_OF_ANOTHER_SOUL)
         if objection:
             raise BundleError(f"is damaged or forged: {objection}")
         self.size = file.tell()

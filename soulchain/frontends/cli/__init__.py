@@ -72,6 +72,8 @@ _COMMANDS = [
     LazyCommand("mcp", "frontends.cli.mcp", "Serve the soul to an agent over MCP."),
     LazyCommand("quota", "features.devices.cli", "On a keeper, show or set how much it may store."),
     LazyCommand("bundle", "features.bundles.cli", "The sealed soul as one file, for a backup or a USB stick."),
+    LazyCommand("archive", "features.pinning.cli", "Pin the sealed soul to IPFS, to outlive every device."),
+    LazyCommand("recover", "features.pinning.cli", "Bring a soul back from IPFS, with the 16 words."),
     LazyCommand("rotate", "features.rotation.cli", "Make a new token, to shut out a lost device."),
     LazyCommand("doctor", "features.doctor.cli", "Say why devices do not meet, and what to do."),
     LazyCommand("service", "frontends.cli.service", "Keep the node running, under systemd or launchd."),

@@ -29,13 +29,13 @@ from soulchain_protocol.token import WORD_COUNT
 
 WORDS_NOT_A_PATH = 8
 
-_passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
+passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
 
 
 @click.command()
 @click.argument("folder", required=False)
 @name_option
-@_passphrase_option
+@passphrase_option
 @click.option("--dry-run", is_flag=True, help="List what would sync and what would not, and change nothing.")
 @soul_option
 @json_option
@@ -48,7 +48,7 @@ def init(folder: str | None, name: str | None, passphrase: bool, dry_run: bool, 
     if dry_run:
         show_preview(*enrol.preview(Home.find(soul_name()), path, name), as_json=as_json)
         return
-    secret = _new_passphrase() if passphrase else None
+    secret = new_passphrase() if passphrase else None
     with enrol.create(Home.find(soul_name()), path, name, secret) as open_store:
         open_store.is_hurried = True
         open_store.settle()
@@ -74,7 +74,7 @@ def init(folder: str | None, name: str | None, passphrase: bool, dry_run: bool, 
 @click.command()
 @click.argument("arguments", metavar="[FOLDER]", nargs=-1)
 @name_option
-@_passphrase_option
+@passphrase_option
 @click.option("--old-words", is_flag=True, help="The words are from the Node.js soul-chain, and have no checksum.")
 @click.option("--rotated", is_flag=True, help="The words are of this same soul, rotated more than once.")
 @click.option("--quota", type=SIZE, help="For a keeper: how much it may store, such as 500MB. Default: 10GB.")
@@ -99,7 +99,7 @@ def join(
 
     home, (folder, words) = Home.find(soul_name()), _folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words and not home.has_soul else None)
-    words = words or _read_words()
+    words = words or read_words()
     if old_words:
         from soulchain.features.legacy.soul_chain import upgraded_token
 
@@ -109,7 +109,7 @@ def join(
         keeper_store.check_quota(keeper_store.DEFAULT_QUOTA_BYTES if quota is None else quota)
     elif quota is not None:
         raise click.UsageError("--quota goes with a keeper's credential.")
-    token, secret = enrol.token_from(words, path), _new_passphrase() if passphrase else None
+    token, secret = enrol.token_from(words, path), new_passphrase() if passphrase else None
     with Soul(open_store := enrol.join(home, token, path, name, secret, is_rotated=rotated)) as soul:
         with progress_bar("Reading") as progress:
             open_store.settle(progress)
@@ -173,7 +173,7 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
     return folder or words or None, None
 
 
-def _read_words() -> str:
+def read_words() -> str:
     if not sys.stdin.isatty():
         return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
     click.echo(f"Type the {WORD_COUNT} words, on one line or several, or paste a keeper's credential:", err=True)
@@ -184,7 +184,7 @@ def _read_words() -> str:
     return typed
 
 
-def _new_passphrase() -> str:
+def new_passphrase() -> str:
     if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
         return passphrase
     if not sys.stdin.isatty():
