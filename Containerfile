@@ -1,16 +1,22 @@
 # A node with no folder, which joins by itself at its first start (docs/guides/home-server.md).
-FROM python:3.11-slim
+FROM python:3.13-slim AS build
 
+# What the companion needs for its models. A container cannot install extras later.
+ARG EXTRAS=openai,anthropic
 WORKDIR /src
-COPY requirements.txt ./
-# The pins are complete. Without --no-deps, pip would insist on a fastecdsa that needs a C compiler.
-RUN python -m venv /opt/soulchain && /opt/soulchain/bin/pip install --no-cache-dir --no-deps -r requirements.txt
-COPY pyproject.toml README.md ./
-COPY soulchain soulchain
-COPY protocol protocol
-COPY crdt crdt
-RUN /opt/soulchain/bin/pip install --no-cache-dir --no-deps . \
-    && useradd --uid 10001 --home-dir /data --no-create-home soulchain \
+COPY . .
+# uv, unlike pip, follows the override in pyproject.toml that spares us a compiler. The build fetches its own Node.js.
+RUN python -m venv /opt/uv \
+    && /opt/uv/bin/pip install --quiet --no-cache-dir uv==0.14.0 \
+    && python -m venv --without-pip /opt/soulchain \
+    && cat requirements.txt requirements/*.txt > /opt/uv/pins.txt \
+    && /opt/uv/bin/uv pip install --quiet --no-cache --compile-bytecode --python /opt/soulchain \
+        --constraints /opt/uv/pins.txt --build-constraints /opt/uv/pins.txt ".[$EXTRAS]"
+
+FROM python:3.13-slim
+
+COPY --from=build /opt/soulchain /opt/soulchain
+RUN useradd --uid 10001 --home-dir /data --no-create-home soulchain \
     && install -d -o soulchain -m 700 /data
 
 ENV PATH=/opt/soulchain/bin:$PATH \

@@ -10,6 +10,7 @@ from soulchain.system.processes import succeeds_in_view
 
 MODULES = {
     "anthropic": ("anthropic",),
+    "embeddings": ("onnxruntime", "tokenizers", "huggingface_hub"),
     "local": ("openai", "xllamacpp", "huggingface_hub"),
     "openai": ("openai",),
     "voice": ("av", "faster_whisper", "huggingface_hub"),

@@ -18,6 +18,7 @@ NOT_RUN = (
     # Other programs. A soulchain command that one of them is given is parsed.
     "sudo ", "podman ", "tailscale ", "caddy ", "claude ", "openclaw ", "pip ", "uv ", "export ",
     # The project's own checks and measurements.
+    "python3 run.py install", "python3 run.py uninstall", "python3 run.py extras",  # see tests/bootstrap/
     "python3 run.py test", ".ci/run", "python -m simulations",
     # Only parsed, because they download a model or ask a provider.
     "soulchain embeddings on", "soulchain model use", "soulchain speech use",
@@ -27,6 +28,8 @@ NOT_RUN = (
     "soulchain lab --real-model",
     # Only parsed, because they need a model. tests/features/tasks/test_commands.py gives them one.
     "soulchain task ",
+    # Only parsed, because they need an IPFS node. tests/features/pinning/ gives them one.
+    "soulchain archive", "soulchain recover",
     # Only parsed, because it would reach a messenger. tests/companion/channels/ gives it fakes.
     "soulchain channel add",
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.

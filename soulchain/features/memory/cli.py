@@ -139,6 +139,10 @@ def embeddings(switch: str | None, model: str | None, as_json: bool) -> None:
     """Let recall on this device match by meaning too. "on" downloads a model of about 130 MB."""
     if model and switch != "on":
         raise click.UsageError('--model goes with "on".')
+    if switch == "on":
+        from soulchain.companion.extras import require
+
+        require("embeddings")
     with open_soul() as soul:
         if switch == "on":
             soul.enable_embeddings(model)

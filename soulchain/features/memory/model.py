@@ -78,5 +78,6 @@ def _fingerprint(paths: list[Path]) -> bytes:
 def _require_extra() -> None:
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise UserError(
-            'Embeddings need an extra. Run pip install ".[embeddings]" in the clone, or "soulchain embeddings off".'
+            'Embeddings need an extra. In the clone, run "python3 run.py extras embeddings", or if pip installed '
+            'soulchain, pip install ".[embeddings]". Or else run "soulchain embeddings off".'
         )

@@ -20,8 +20,8 @@ from soulchain.sync.home import Home
 CODE_GAP_COLUMNS = 8
 
 _NO_APP = """\
-This copy of soulchain was installed without the phone app, which is built with Node.js 20 or later.
-Install Node.js, and then install soulchain again. In a checkout, run "npm ci && npm run build" in phone/ instead."""
+This copy of soulchain has no phone app: its build failed, or was skipped.
+In a clone, "python3 run.py pair" builds it, or shows why it cannot."""
 _ENTER_SPARE_SCREEN, _LEAVE_SPARE_SCREEN = "\x1b[?1049h\x1b[H", "\x1b[2J\x1b[?1049l"
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

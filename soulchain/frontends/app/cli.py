@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from soulchain.frontends.app.own_node import OwnNode
 
 _NOT_BUILT = (
-    "This installation has no app, because Node.js was missing when it was made. Install Node.js 20 or later, and run "
-    '"python3 run.py app" in a clone. "soulchain chat" works without it.'
+    'This installation has no app: its build failed, or was skipped. In a clone, "python3 run.py app" builds it, or '
+    'shows why it cannot. "soulchain chat" works without it.'
 )
 
 

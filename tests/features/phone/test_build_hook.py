@@ -22,27 +22,34 @@ def project(tmp_path):
         (tmp_path / name).write_text("old\n")
     for name in ("pyproject.toml", "hatch_build.py"):
         shutil.copy(ROOT / name, tmp_path)
+    shutil.copytree(ROOT / "bootstrap", tmp_path / "bootstrap")
     return tmp_path
 
 
-def build(project, kind, npm):
+def build(project, kind, npm, **variables):
     """The copies of the app's page that the wheel holds."""
     (project / "bin").mkdir()
-    if npm:
-        (project / "bin/npm").write_text(f"#!/bin/sh\n{npm}\n")
-        (project / "bin/npm").chmod(0o755)
-    script = f"import hatchling.build as backend; backend.build_{kind}('dist')"
-    subprocess.run([sys.executable, "-c", script], cwd=project, env={"PATH": str(project / "bin")}, check=True)
+    for name, script in {"npm": npm, "node": "echo v20.0.0"}.items():
+        (project / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (project / "bin" / name).chmod(0o755)
+    command = [sys.executable, "-P", "-c", f"import hatchling.build as backend; backend.build_{kind}('dist')"]
+    subprocess.run(command, cwd=project, env={"PATH": str(project / "bin"), **variables}, check=True)
     with ZipFile(*project.glob("dist/*.whl")) as wheel:
         return [wheel.read(entry) for entry in wheel.infolist() if entry.filename == INDEX]
 
 
-@pytest.mark.parametrize(
-    ("npm", "pages"), [(WORKS, [b"new\n"]), (None, []), (f"{WORKS}; exit 1", [])], ids=["works", "absent", "fails"]
-)
-def test_a_wheel_has_a_fresh_app_or_none(project, npm, pages):
-    assert build(project, "wheel", npm) == pages
+@pytest.mark.parametrize(("skip", "pages"), [("", [b"new\n"]), ("1", [])])
+def test_a_wheel_has_a_fresh_app_unless_that_is_skipped(project, skip, pages):
+    assert build(project, "wheel", WORKS, SOULCHAIN_SKIP_APP=skip) == pages
     assert (project / INDEX).read_text() == "old\n"
+
+
+@pytest.mark.parametrize(("npm", "cause"), [(f"{WORKS}; echo no room; exit 1", "no room"), ("true", "no index.html")])
+def test_no_wheel_comes_of_a_failed_build(project, capfd, npm, cause):
+    with pytest.raises(subprocess.CalledProcessError):
+        build(project, "wheel", npm)
+    assert cause in (said := capfd.readouterr().err) and "SOULCHAIN_SKIP_APP=1" in said
+    assert not list(project.glob("dist/*"))
 
 
 def test_an_editable_install_gets_the_app_in_its_checkout(project):
