@@ -111,6 +111,6 @@ class IpfsFile:
 
 def _fields(message: bytes) -> defaultdict[int, list[Any]]:
     fields = defaultdict(list)
-    for field in UnknownFieldSet(Empty.FromString(message)):
+    for field in UnknownFieldSet(Empty.FromString(message)):  # type: ignore[attr-defined]  # a sequence
         fields[field.field_number].append(field.data)
     return fields
