@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from bootstrap.steps import SetupError, probe, run
+from bootstrap.steps import SetupError, probe, run, say
 
 _DISTUTILS = "import sys, distutils; print(distutils.__path__[0] if sys.version_info < (3, 11) else '')"
 
@@ -15,7 +15,10 @@ def lend_pip(python: Path, environment: Path, scratch: Path) -> list[Path]:
     (scratch / "lists/partial").mkdir(parents=True)
     # The system's lists may be missing, or name files that the mirror no longer has.
     apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}"]
-    probe(*apt, "update")  # it also fails if one source of many does
+    try:
+        run("update apt's lists", [*apt, "update"], scratch)
+    except SetupError as error:
+        say(f"{error}\nGoing on, since another source may have pip.")
 
     def unpacked(package: str) -> Path:
         run(f"get {package} through apt", [*apt, "download", package], scratch)

@@ -1,7 +1,8 @@
 """Follows the README as a new user of a clean Debian, which has Python but no pip, compiler or Node.js.
 
-    sudo .venv/bin/python -m simulations.clean_install [SUITE...]
+    sudo .venv/bin/python -m simulations.clean_install [SUITE[+PYTHON]...]
 
+With +PYTHON, its only Python is that version from conda-forge, by micromamba.
 It needs debootstrap, downloads about 1 GB for each suite, and takes some minutes. Nodes keep to loopback.
 """
 
@@ -24,7 +25,7 @@ from simulations.processes import wait_until
 from tests.companion.fake_openai import KEY, FakeOpenAi
 
 ROOT = Path(__file__).parents[1]
-SUITES = ("bullseye", "bookworm", "forky")  # with Python 3.9, 3.11 and 3.14
+SUITES = ("bullseye", "bookworm", "bookworm+3.14")  # the first two have Python 3.9 and 3.11
 USER_ID = "1000"
 HOME = "/home/ann"
 CLONE = f"{HOME}/my clöne"
@@ -130,10 +131,20 @@ def follow_the_readme(debian: Debian) -> None:
     debian.run(*RUN, "test", "--numprocesses=0", "tests/protocol/test_token.py")
 
 
+def make_base(base: Path, suite: str, python: str, mirror: str | None) -> None:
+    packages = "ca-certificates" if python else "ca-certificates,python3"
+    options = ["--variant=minbase", f"--include={packages}", suite, base, *filter(None, [mirror])]
+    subprocess.run(["debootstrap", *options], check=True)
+    if python:
+        create = ["micromamba", "create", "--quiet", "--yes", "--always-copy", "--channel", "conda-forge"]
+        subprocess.run([*create, "--prefix", base / "opt/python", f"python={python}"], check=True)
+        (base / "usr/bin/python3").symlink_to("/opt/python/bin/python3")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="*", default=SUITES, metavar="SUITE")
-    parser.add_argument("--mirror", default="", help="Debian's. Default: that of debootstrap.")
+    parser.add_argument("--mirror", help="Debian's. Default: that of debootstrap.")
     parser.add_argument("--bases", type=Path, help="Keep each fresh system in this folder, for the next run.")
     options = parser.parse_args()
     if os.geteuid() or not shutil.which("debootstrap"):
@@ -141,11 +152,8 @@ def main() -> None:
     for suite in options.suites:
         with TemporaryDirectory() as scratch:
             base, root = (options.bases or Path(scratch)) / suite, Path(scratch, "system")
-            if not (base / "usr/bin/python3").exists():
-                # Every suite has the same script, and an older debootstrap lacks the link for a later one.
-                script = "/usr/share/debootstrap/scripts/sid"
-                least = ["--variant=minbase", "--include=ca-certificates,python3"]
-                subprocess.run(["debootstrap", *least, suite, base, options.mirror, script], check=True)
+            if not (base / "usr/bin/python3").is_symlink():
+                make_base(base, *suite.partition("+")[::2], options.mirror)
             subprocess.run(["cp", "-a", base, root], check=True)
             with Debian(root) as debian:
                 follow_the_readme(debian)
