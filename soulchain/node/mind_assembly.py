@@ -16,6 +16,7 @@ from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
 from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion import api as companion
+from soulchain.features.companion import spending_api as spending
 from soulchain.features.companion.service import CompanionService
 from soulchain.features.correction import api as correction
 from soulchain.features.drift import api as drift
@@ -54,6 +55,7 @@ class MindAssembly:
         self._activity = ActivityService(core.world, core.roster, core.broadcasts.sender.device, core.forgetting.book)
         add(activity, self._activity.routes)
         add(companion, self.companion.routes)
+        add(spending, self._spending)
         add(chat, self._chat)
         add(turns, self._turns)
         add(thoughts, lambda: self._thought_routes)
@@ -100,6 +102,15 @@ class MindAssembly:
 
     def _with_messenger(self) -> set[str]:
         return {name for each in finish(self._ask(channels.ListChannels())) for name in each.accounts}
+
+    def _spending(self) -> list[Route]:
+        from soulchain.features.companion.budget import Budget
+        from soulchain.features.companion.spending import SpendingService
+
+        core, device = self._core, self._core.broadcasts.sender.device
+        return SpendingService(
+            Budget(core.local_state), core.files, core.catalog, core.roster, device, self._ask
+        ).routes()
 
     def _chat(self) -> list[Route]:
         from soulchain.features.chat.outbox import OutboxService
