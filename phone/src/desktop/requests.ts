@@ -4,6 +4,7 @@
  */
 
 import type { Bytes } from "../bytes.ts"
+import type { InsightRequests } from "../node/insight.ts"
 import type { Requests } from "../node/requests.ts"
 
 export type Nothing = Record<string, never>
@@ -104,7 +105,7 @@ interface AppRequests {
   StartNode(fields: { passphrase: string }): null
 }
 
-export type DesktopRequests = Requests & ViewingRequests & AppRequests
+export type DesktopRequests = Requests & InsightRequests & ViewingRequests & AppRequests
 
 export type DesktopAsk = <Name extends keyof DesktopRequests>(
   name: Name,

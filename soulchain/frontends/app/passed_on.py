@@ -5,8 +5,14 @@ None of these may name a program to run, give out a stored key, or send one to a
 
 from typing import Any
 
+from soulchain.features.activity import api as activity
+from soulchain.features.companion import api as companion
+from soulchain.features.companion import spending_api as spending
 from soulchain.features.devices import api as devices
+from soulchain.features.drift import api as drift
 from soulchain.features.files import api as files
+from soulchain.features.health import api as health
+from soulchain.features.history import api as history
 from soulchain.features.skipping import api as skipping
 from soulchain.features.status import api as status
 from soulchain.features.viewing import api as viewing
@@ -23,6 +29,17 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     files.ResolveConflict,
     skipping.ListSkipped,
     skipping.Fetch,
+    activity.GetActivity,
+    companion.GetThinking,
+    spending.ListExpenses,
+    history.ListSnapshots,
+    history.TakeSnapshot,
+    health.GetHealth,
+    drift.GetEvaluation,
+    drift.DraftSuite,
+    drift.RunSuite,
+    drift.RollBack,
+    drift.AcceptBaseline,
     viewing.FollowFiles,
     viewing.ReadTexts,
     viewing.AppendText,
