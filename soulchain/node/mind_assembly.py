@@ -16,7 +16,6 @@ from soulchain.features.chat import api as chat
 from soulchain.features.chat import turn_api as turns
 from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion import api as companion
-from soulchain.features.companion import spending_api as spending
 from soulchain.features.companion.service import CompanionService
 from soulchain.features.correction import api as correction
 from soulchain.features.drift import api as drift
@@ -28,6 +27,7 @@ from soulchain.features.learning import api as learning
 from soulchain.features.psyche import api as psyche
 from soulchain.features.psyche.proposals import PersonalityProposals
 from soulchain.features.psyche.store import PsycheStore
+from soulchain.features.spending import api as spending
 from soulchain.features.tasks import api as tasks
 from soulchain.features.tasks import work_api as task_work
 from soulchain.features.thoughts import api as thoughts
@@ -104,13 +104,10 @@ class MindAssembly:
         return {name for each in finish(self._ask(channels.ListChannels())) for name in each.accounts}
 
     def _spending(self) -> list[Route]:
-        from soulchain.features.companion.budget import Budget
-        from soulchain.features.companion.spending import SpendingService
+        from soulchain.features.spending.service import SpendingService
 
         core, device = self._core, self._core.broadcasts.sender.device
-        return SpendingService(
-            Budget(core.local_state), core.files, core.catalog, core.roster, device, self._ask
-        ).routes()
+        return SpendingService(core.files, core.catalog, core.roster, device, self._ask).routes()
 
     def _chat(self) -> list[Route]:
         from soulchain.features.chat.outbox import OutboxService

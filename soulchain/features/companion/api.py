@@ -1,7 +1,7 @@
 """The requests about this device's companion. No synced file and no peer can change its setup."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from soulchain.rpc.request import Request
@@ -11,6 +11,8 @@ THINKING = "think"
 MODELS = "/models"
 PREFERRED = "preferred"
 """The table of the devices that have a model."""
+
+BACKGROUND_SHARE = 0.5  # once so much of a day's budget is spent, the rest is kept for conversation
 
 Purpose = Literal["conversation", "summary", "learning", "personality", "upkeep", "evaluation", "thought", "task"]
 """What a model is called for. All but the first is background work."""
@@ -162,6 +164,12 @@ class Refund(Request[None]):
     day: str
     tokens: int
     purpose: Purpose
+
+
+class GetSpent(Request[dict[date, dict[Purpose, int]]]):
+    """This device's tokens on each of so many days, up to today."""
+
+    days: int
 
 
 class Announce(Request[None]):

@@ -1,15 +1,13 @@
 """What this device has spent on its model today. A call is counted durably before it is made."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.base.times import time_of
-from soulchain.features.companion.api import Purpose
+from soulchain.features.companion.api import BACKGROUND_SHARE, Purpose
 from soulchain.sync.store.local_state import LocalState, LocalTable
-
-BACKGROUND_SHARE = 0.5  # once so much is spent, the rest is kept for conversation
 
 
 class Spending(Struct, frozen=True):
@@ -30,18 +28,15 @@ class Budget:
         self._local_state = local_state
         self._days = LocalTable(local_state, "spending", Spending)
 
-    @property
-    def day(self) -> date:
-        return time_of(self._local_state.world.clock_ms()).astimezone().date()
-
-    def on(self, day: date) -> Spending:
-        return self._days.get(str(day)) or Spending()
-
     def today(self) -> Spending:
-        return self.on(self.day)
+        return self._on(self._day())
+
+    def spent(self, days: int) -> dict[date, dict[Purpose, int]]:
+        today = self._day()
+        return {(day := today - timedelta(days=back)): self._on(day).by_purpose for back in reversed(range(days))}
 
     def reserve(self, tokens: int, purpose: Purpose, daily_tokens: int | None) -> str:
-        day, spent = str(self.day), self.today()
+        day, spent = str(self._day()), self.today()
         share = 1 if purpose == "conversation" else BACKGROUND_SHARE
         if daily_tokens is not None and spent.tokens + tokens > daily_tokens * share:
             raise UserError(
@@ -55,3 +50,9 @@ class Budget:
         if spent := self._days.get(day):
             with self._local_state.database.transaction(is_durable=tokens < 0):
                 self._days.put(day, spent.plus(0, -tokens, purpose))
+
+    def _on(self, day: date) -> Spending:
+        return self._days.get(str(day)) or Spending()
+
+    def _day(self) -> date:
+        return time_of(self._local_state.world.clock_ms()).astimezone().date()

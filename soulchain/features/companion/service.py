@@ -74,6 +74,7 @@ class CompanionService:
             route(api.AwaitChange).to(self.await_change),
             route(api.Reserve).to(self.reserve),
             route(api.Refund).to(self._budget.refund),
+            route(api.GetSpent).to(self._budget.spent),
             route(api.Announce).to(self.announce),
             route(api.Complain).to(self.complain),
         ]

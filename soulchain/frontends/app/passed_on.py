@@ -7,13 +7,13 @@ from typing import Any
 
 from soulchain.features.activity import api as activity
 from soulchain.features.companion import api as companion
-from soulchain.features.companion import spending_api as spending
 from soulchain.features.devices import api as devices
 from soulchain.features.drift import api as drift
 from soulchain.features.files import api as files
 from soulchain.features.health import api as health
 from soulchain.features.history import api as history
 from soulchain.features.skipping import api as skipping
+from soulchain.features.spending import api as spending
 from soulchain.features.status import api as status
 from soulchain.features.viewing import api as viewing
 from soulchain.node.owner_requests import OWNER_REQUESTS

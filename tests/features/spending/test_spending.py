@@ -1,6 +1,6 @@
 from collections import Counter
 
-from soulchain.features.companion.spending_api import DAYS, ListExpenses
+from soulchain.features.spending.api import DAYS, ListExpenses
 from tests.companion.scene import scene
 from tests.features.thoughts.life import DAY, HOUR
 from tests.features.thoughts.thinking import CAUSE, QUESTION, Thinking

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -13,10 +13,9 @@ from soulchain.base import json_lines
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.features.chat.api import REMINDER, REPORT, Cost
-from soulchain.features.companion import spending_api
-from soulchain.features.companion.api import Purpose
-from soulchain.features.companion.budget import BACKGROUND_SHARE, Budget
-from soulchain.features.companion.spending_api import DAYS, Expense, Expenses
+from soulchain.features.companion.api import BACKGROUND_SHARE, GetSpent, Purpose
+from soulchain.features.spending import api
+from soulchain.features.spending.api import DAYS, Expense, Expenses
 from soulchain.features.tasks.api import ListTasks
 from soulchain.rpc.request import Requester
 from soulchain.rpc.router import Route, route
@@ -35,17 +34,16 @@ class _PaidMessage(Struct):
 
 
 class SpendingService:
-    def __init__(
-        self, budget: Budget, files: Files, catalog: Catalog, roster: Roster, device: str, ask: Requester
-    ) -> None:
-        self._budget, self._files, self._catalog = budget, files, catalog
+    def __init__(self, files: Files, catalog: Catalog, roster: Roster, device: str, ask: Requester) -> None:
+        self._files, self._catalog = files, catalog
         self._roster, self._device, self._ask = roster, device, ask
 
     def routes(self) -> list[Route]:
-        return [route(spending_api.ListExpenses).to(self.expenses)]
+        return [route(api.ListExpenses).to(self.expenses)]
 
     def expenses(self) -> Job[Expenses]:
-        days = [self._budget.day - timedelta(days=back) for back in reversed(range(DAYS))]
+        own = yield from self._ask(GetSpent(DAYS))
+        days = list(own)
         name, others = self._roster.name_of(self._device), Counter[tuple[date, str, Purpose]]()
         for listing in (yield from self._catalog.listings(layout.CONVERSATIONS)):
             is_recent = listing.time_ms / 1000 >= datetime.combine(days[0], datetime.min.time()).timestamp()
@@ -56,11 +54,7 @@ class SpendingService:
         for task in (yield from self._ask(ListTasks())):
             if task.device != name:
                 others[task.time.astimezone().date(), task.device, "task"] += task.cost.tokens
-        expenses = [
-            Expense(day, name, True, purpose, tokens)
-            for day in days
-            for purpose, tokens in self._budget.on(day).by_purpose.items()
-        ]
+        expenses = [Expense(day, name, True, purpose, tokens) for day in days for purpose, tokens in own[day].items()]
         expenses += (Expense(day, device, False, purpose, tokens) for (day, device, purpose), tokens in others.items())
         return Expenses(days, [each for each in expenses if each.tokens > 0 and each.day in days], BACKGROUND_SHARE)
 
