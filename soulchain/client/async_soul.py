@@ -133,6 +133,7 @@ class AsyncSoul:
     restore_deletions = _awaitable(Soul.restore_deletions)
 
     devices = _awaitable(Soul.devices)
+    invitation = _awaitable(Soul.invitation)
     keeper_credential = _awaitable(Soul.keeper_credential)
     keepers = _awaitable(Soul.keepers)
     usage = _awaitable(Soul.usage)

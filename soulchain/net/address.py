@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import base58
 
-# Multihash prefixes: an Ed25519 key inlined as libp2p's protobuf, and the SHA-256 that stands for a longer key.
+# Multihash prefixes: short keys are inlined as libp2p's protobuf, and a SHA-256 stands for an RSA or ECDSA key.
 _INLINE_ED25519 = bytes.fromhex("002408011220")
+_INLINE_SECP256K1 = bytes.fromhex("002508021221")
 _SHA256 = bytes.fromhex("1220")
 
-_PEER_ID = re.compile(r"[1-9A-HJ-NP-Za-km-z]{46,52}")
+_PEER_ID = re.compile(r"[1-9A-HJ-NP-Za-km-z]{46,53}")
 _MULTIADDR = re.compile(r"/(ip4|ip6|dns|dns4|dns6)/([\w.:-]{1,253})/tcp/(\d{1,5})(?:/p2p/(\w+))?/?", re.ASCII)
 _DNSADDR = re.compile(r"/dnsaddr/([\w.-]{1,253})/p2p/(\w+)", re.ASCII)
 _DNS_NAME = re.compile(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
@@ -23,6 +24,8 @@ class Address:
     port: int
     relay: str = ""
     """For a circuit: the peer id of the relay that listens at this host and port."""
+    target: str = ""
+    """For a circuit: the id under which the relay knows the node at its end."""
 
     @classmethod
     def of_ip(cls, ip: str, port: int) -> "Address":
@@ -30,7 +33,7 @@ class Address:
 
     def __str__(self) -> str:
         circuit = f"/p2p/{self.relay}/p2p-circuit" if self.relay else ""
-        return f"/{self.scheme}/{self.host}/tcp/{self.port}{circuit}"
+        return f"/{self.scheme}/{self.host}/tcp/{self.port}{circuit}" + (f"/p2p/{self.target}" if self.target else "")
 
     @property
     def is_ip(self) -> bool:
@@ -75,13 +78,15 @@ def parse(text: str) -> tuple[Address, str | None]:
 
 def parse_route(text: str) -> Address:
     """Like `parse`, for an address that may lead through a relay."""
-    first_hop, circuit, _ = text.partition("/p2p-circuit")
+    first_hop, circuit, last_hop = text.partition("/p2p-circuit")
     address, relay = parse(first_hop)
     if not circuit:
         return address
     if relay is None:
         raise ValueError("it does not name its relay")
-    return replace(address, relay=relay)
+    if (target := last_hop.removeprefix("/p2p/")) and not is_peer_id(target):
+        raise ValueError("what follows /p2p-circuit is not a peer id")
+    return replace(address, relay=relay, target=target)
 
 
 def is_dnsaddr(text: str) -> bool:
@@ -95,5 +100,14 @@ def peer_id(public_key: bytes) -> str:
     return base58.b58encode(_INLINE_ED25519 + public_key).decode()
 
 
+def key_of(peer: str) -> bytes | None:
+    """The Ed25519 public key in a peer id, if it has one."""
+    decoded = base58.b58decode(peer)
+    return decoded[-32:] if decoded[:-32] == _INLINE_ED25519 else None
+
+
 def is_peer_id(text: str) -> bool:
-    return bool(_PEER_ID.fullmatch(text)) and base58.b58decode(text)[:-32] in (_INLINE_ED25519, _SHA256)
+    if not _PEER_ID.fullmatch(text):
+        return False
+    decoded = base58.b58decode(text)
+    return decoded[:-32] in (_INLINE_ED25519, _SHA256) or decoded[:-33] == _INLINE_SECP256K1

@@ -19,17 +19,26 @@ async def connect(address: Address) -> trio.SocketStream:
 
 async def connect_from(port: int, address: Address) -> trio.SocketStream:
     """Connect to an IP address from a local port (0 for any) that other calls may use at the same time."""
-    sock = trio.socket.socket(socket.AF_INET6 if address.scheme == "ip6" else socket.AF_INET)
+    sock = trio.socket.from_stdlib_socket(shared_socket(address.scheme, port))
     try:
-        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        if hasattr(socket, "SO_REUSEPORT"):
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        await sock.bind(("::" if address.scheme == "ip6" else "0.0.0.0", port))
         await sock.connect((address.host, address.port))
     except BaseException:
         sock.close()
         raise
     return trio.SocketStream(sock)
+
+
+def shared_socket(scheme: str, port: int) -> socket.socket:
+    sock = socket.socket(socket.AF_INET6 if scheme == "ip6" else socket.AF_INET)
+    try:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if hasattr(socket, "SO_REUSEPORT"):
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        sock.bind(("::" if scheme == "ip6" else "0.0.0.0", port))
+    except OSError:
+        sock.close()
+        raise
+    return sock
 
 
 def local_end(stream: trio.SocketStream) -> Address:

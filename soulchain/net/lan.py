@@ -13,8 +13,10 @@ from functools import partial
 
 import trio
 
-from soulchain.net import beacon, mdns, sockets
+from soulchain.net import mdns
 from soulchain.net.address import Address
+from soulchain.net.card import Cards
+from soulchain.net.memory import today
 from soulchain.net.peer_store import ADDRESSES_MAX, PeerStore
 from soulchain.net.report import Health
 
@@ -25,12 +27,11 @@ INSTANCES_MAX = 256
 
 class LanDiscovery:
     def __init__(
-        self, secret: bytes, peer_id: str, bound: list[Address], peer_store: PeerStore, report: Callable[[str], None]
+        self, cards: Cards, dialable: Callable[[], list[Address]], peer_store: PeerStore, report: Callable[[str], None]
     ) -> None:
         self.health = Health("starting")
-        self._secret = secret
-        self._peer_id = peer_id
-        self._bound = bound
+        self._cards = cards
+        self._dialable = dialable
         self._peer_store = peer_store
         self._report = report
         self._trio = trio.lowlevel.current_trio_token()
@@ -65,14 +66,14 @@ class LanDiscovery:
         async with AsyncExitStack() as running:
             while not stop.done():
                 try:
-                    day, addresses = beacon.today(), sockets.dialable(self._bound)
+                    day, addresses = today(), self._dialable()
                     if (day, addresses) != announced:
                         announced = None
                         await running.aclose()
                         self._on_trio(self._lost_all)
                         if addresses:
                             await running.enter_async_context(
-                                mdns.announce_and_browse(self._secret, day, self._peer_id, addresses, on_found, on_lost)
+                                mdns.announce_and_browse(self._cards, addresses, on_found, on_lost)
                             )
                         announced = day, addresses
                         self.health = Health("working") if addresses else Health("failing", "there is no interface")

@@ -8,7 +8,7 @@ class LinkClosedError(Exception):
 
 
 class Link(Protocol):
-    """The peer has proved that it owns `peer_id` and nothing more, so it is a stranger until `trust` is called."""
+    """The peer has proved that it owns `peer_id`, which a stranger makes up. It is one until `trust` is called."""
 
     is_initiator: bool
     peer_id: str

@@ -1,4 +1,6 @@
-"""Announces this node by mDNS and browses for the soul's others, for one day and one set of addresses.
+"""Announces this node by mDNS and browses for the soul's others, under one random name.
+
+Every node of every soul announces the same service, host address and port. All that differs is in its card.
 
 zeroconf needs asyncio, so everything here runs on the thread that `lan` starts. libp2p's own mDNS is not used: it shows
 the peer id, blocks trio, and contacts a public DNS address to learn its own.
@@ -12,12 +14,14 @@ from contextlib import asynccontextmanager, suppress
 from zeroconf import DNSQuestionType, Error, IPVersion, ServiceStateChange, Zeroconf
 from zeroconf.asyncio import AsyncServiceBrowser, AsyncServiceInfo, AsyncZeroconf
 
-from soulchain.net import beacon, sockets
+from soulchain.net import sockets
 from soulchain.net.address import Address
+from soulchain.net.card import CARD_BYTES, Cards
 
 RESOLVING_MAX = 64
 RESOLVE_TIMEOUT_MS = 3000
-SEALED_ID_KEY = b"id"
+SERVICE_TYPE = "_soulchain._tcp.local."
+CARD_KEYS = (b"a", b"b")  # one TXT value holds at most 255 bytes
 # Ask for multicast answers: a unicast one reaches only one of the processes that share port 5353 on a machine.
 QUESTION_TYPE = DNSQuestionType.QM
 
@@ -27,10 +31,10 @@ OnLost = Callable[[str], None]
 
 @asynccontextmanager
 async def announce_and_browse(
-    secret: bytes, day: int, peer_id: str, addresses: list[Address], on_found: OnFound, on_lost: OnLost
+    cards: Cards, addresses: list[Address], on_found: OnFound, on_lost: OnLost
 ) -> AsyncIterator[None]:
     """Call `on_found(instance, peer id, addresses)` and `on_lost(instance)` while the block runs."""
-    own = _announcement(secret, day, peer_id, addresses)
+    own = _announcement(cards, addresses)
     resolving: dict[str, asyncio.Task[None]] = {}
 
     async def resolve(zeroconf: Zeroconf, service_type: str, name: str) -> None:
@@ -38,9 +42,8 @@ async def announce_and_browse(
             with suppress(Error):  # a name that is not well formed
                 info = AsyncServiceInfo(service_type, name)
                 await info.async_request(zeroconf, RESOLVE_TIMEOUT_MS, QUESTION_TYPE)
-                peer = beacon.unseal(secret, name, info.properties.get(SEALED_ID_KEY) or b"")
-                if peer and info.port:
-                    on_found(name, peer, [Address.of_ip(ip, info.port) for ip in info.parsed_addresses()])
+                if card := cards.read(name.encode(), b"".join(info.properties.get(key) or b"" for key in CARD_KEYS)):
+                    on_found(name, card.peer_id, list(card.addresses))
         finally:
             del resolving[name]
 
@@ -56,10 +59,8 @@ async def announce_and_browse(
         zeroconf = responder.zeroconf
         # The name is random, so we skip the second that it takes to probe for a rival.
         announcing = asyncio.ensure_future(await responder.async_register_service(own, cooperating_responders=True))
-        # Neighbouring days cover midnight, and clocks that are up to a day apart.
-        types = [beacon.service_type(secret, day + offset) for offset in (-1, 0, 1)]
         try:
-            async with AsyncServiceBrowser(zeroconf, types, handlers=[on_change], question_type=QUESTION_TYPE):
+            async with AsyncServiceBrowser(zeroconf, SERVICE_TYPE, handlers=[on_change], question_type=QUESTION_TYPE):
                 yield
         finally:
             for task in (announcing, *resolving.values()):
@@ -69,15 +70,14 @@ async def announce_and_browse(
                 zeroconf.async_send(goodbye)
 
 
-def _announcement(secret: bytes, day: int, peer_id: str, addresses: list[Address]) -> AsyncServiceInfo:
-    service_type = beacon.service_type(secret, day)
-    name = f"{secrets.token_hex(8)}.{service_type}"
-    port = addresses[0].port  # a service has only one
+def _announcement(cards: Cards, addresses: list[Address]) -> AsyncServiceInfo:
+    name = f"{secrets.token_hex(8)}.{SERVICE_TYPE}"
+    card = cards.write(name.encode(), addresses)
     return AsyncServiceInfo(
-        service_type,
+        SERVICE_TYPE,
         name,
-        port=port,
+        port=0,
         server=f"{secrets.token_hex(8)}.local.",
-        parsed_addresses=[address.host for address in addresses if address.port == port],
-        properties={SEALED_ID_KEY: beacon.seal(secret, name, peer_id)},
+        parsed_addresses=["0.0.0.0"],  # a service must have one
+        properties=dict(zip(CARD_KEYS, (card[: CARD_BYTES // 2], card[CARD_BYTES // 2 :]), strict=True)),
     )

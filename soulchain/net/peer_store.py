@@ -43,9 +43,11 @@ class PeerStore:
         self._entries: dict[str, _Entry] = {}
         self._links: Counter[tuple[str, bool, bool]] = Counter()  # by peer, whether we dialled, and whether relayed
         self._changed = trio.Event()
+        self.member_links: Counter[str] = Counter()
+        """How many links to each peer have earned trust."""
 
     def replace(self, source: str, peer: str, addresses: Iterable[Address]) -> None:
-        """Set all that one source (the settings, the soul, the LAN, the DHT) says about where a peer is."""
+        """Set all that one source (such as the settings, the soul or the LAN) says about where a peer is."""
         fresh = list(islice(dict.fromkeys(addresses), ADDRESSES_MAX))
         if peer not in self._entries and len(self._entries) >= PEERS_MAX:
             return
@@ -58,6 +60,9 @@ class PeerStore:
                 self._changed.set()
         if not entry.by_source:
             del self._entries[peer]
+
+    def named_by_others_than(self, source: str) -> set[str]:
+        return {peer for peer, entry in self._entries.items() if entry.by_source.keys() - {source}}
 
     def link(self, peer: str) -> str:
         """The best link that we have to this peer: "direct", "relayed" or "none"."""
@@ -91,6 +96,19 @@ class PeerStore:
             if entry := self._entries.get(peer):
                 entry.postpone()
                 self._changed.set()
+
+    @contextmanager
+    def trusted(self, peer: str, claimed: Iterable[Address]) -> Iterator[None]:
+        """A link has earned trust. What the peer's card claims may lead to a better one, for as long as it lasts."""
+        self.member_links[peer] += 1
+        self.replace("card", peer, claimed)
+        self.reset_backoff(peer)
+        try:
+            yield
+        finally:
+            self.member_links -= Counter([peer])
+            if peer not in self.member_links:
+                self.replace("card", peer, ())
 
     def reset_backoff(self, peer: str) -> None:
         if entry := self._entries.get(peer):

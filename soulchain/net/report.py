@@ -17,7 +17,7 @@ class Health:
 class PeerReport:
     peer_id: str
     addresses: dict[str, tuple[str, ...]]
-    """Multiaddrs by their source: "settings", "soul", "lan" or "dht"."""
+    """Multiaddrs by their source: "settings", "soul", "memory", "lan", "dht", "hub" or "card"."""
     link: str
     """One of "direct", "relayed" and "none"."""
     last_error: str
@@ -34,6 +34,16 @@ class NetworkReport:
     relays: tuple[str, ...] = ()
     """The multiaddrs of the relays that hold a reservation for this node."""
     observed_address: str | None = None
-    """This node's multiaddr as DHT servers see it. Behind a NAT that is the router's."""
+    """This node's multiaddr as DHT servers or hubs see it. Behind a NAT that is the router's."""
     upnp: Health = Health()
     peers: tuple[PeerReport, ...] = ()
+    direct_links: tuple[str, ...] = ()
+    """The peer ids of the members that are linked with no relay."""
+    known_servers: int = 0
+    """How many DHT servers are remembered, for when the bootstrap peers are gone."""
+    hubs: tuple[str, ...] = ()
+    """The peer ids of the devices and keepers that relay for this node."""
+    guests: tuple[str, ...] = ()
+    """Those for which this node relays."""
+    punching: Health = Health()
+    """How the latest try at punching a hole went."""

@@ -21,6 +21,7 @@ class Roaming:
         self.subscribers: list[Callable[[], None]] = []
         """Called after each sleep or change of address."""
         self._tethered: dict[trio.CancelScope, str] = {}
+        self._ips, self._checked_s = _ips_or(set()), time.time()
 
     @contextmanager
     def tether(self, connection: trio.CancelScope, local_ip: str) -> Iterator[None]:
@@ -35,19 +36,20 @@ class Roaming:
             del self._tethered[connection]
 
     async def watch(self) -> None:
-        ips = _ips_or(set())
         while True:
-            began_s = time.time()  # the steady clocks stand still while the machine sleeps
             await trio.sleep(CHECK_S)
-            has_slept = time.time() - began_s > SLEEP_MIN_S
-            before, ips = ips, _ips_or(ips)
-            if has_slept or ips != before:
-                lost = before - ips
-                for connection, local_ip in self._tethered.items():
-                    if has_slept or (local_ip in lost if local_ip else lost):
-                        connection.cancel()
-                for subscriber in self.subscribers:
-                    subscriber()
+            self.check()
+
+    def check(self) -> None:
+        has_slept = time.time() - self._checked_s > SLEEP_MIN_S  # the steady clocks stand still meanwhile
+        before, self._ips, self._checked_s = self._ips, _ips_or(self._ips), time.time()
+        if has_slept or self._ips != before:
+            lost = before - self._ips
+            for connection, local_ip in self._tethered.items():
+                if has_slept or (local_ip in lost if local_ip else lost):
+                    connection.cancel()
+            for subscriber in self.subscribers:
+                subscriber()
 
 
 def _ips_or(last_known: set[str]) -> set[str]:

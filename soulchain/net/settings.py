@@ -19,11 +19,12 @@ _BOOTSTRAP_ADVICE = "Write it like /dns/dht.example.org/tcp/4001/p2p/ID, with th
 @dataclass(frozen=True)
 class NetworkSettings:
     listen: tuple[str, ...] = ()
-    """Multiaddrs. With none, every interface on `preferred_port`, or on any free port if that is taken."""
+    """Multiaddrs. With none, every interface, on a port that is remembered for each network."""
     peers: tuple[str, ...] = ()
     """Multiaddrs that end in /p2p/<id>."""
     discovery: frozenset[str] = frozenset()
     preferred_port: int = 0
+    """For the first network, if none is remembered yet."""
     bootstrap: tuple[str, ...] = ()
     """Multiaddrs of DHT servers, that end in /p2p/<id>. With none, the public ones."""
     upnp: bool = False

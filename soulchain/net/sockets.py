@@ -15,6 +15,8 @@ from soulchain.system.ports import make_exclusive
 
 BACKLOG = 128
 
+_NOWHERE = {socket.AF_INET: "192.0.2.1", socket.AF_INET6: "2001:db8::1"}  # reserved for documentation
+
 
 def check_free(address: Address) -> None:
     """Raise `UserError` unless we could listen here. It only binds, as others take a listening port for "ready"."""
@@ -64,6 +66,14 @@ def interface_ips() -> list[str]:
     parsed = dict.fromkeys(ipaddress.ip_address(ip if isinstance(ip, str) else ip[0]) for ip in ips)
     # A link-local IPv6 address is useless without the dialler's own name for the interface.
     return [str(ip) for ip in parsed if not (ip.version == 6 and ip.is_link_local)]
+
+
+def outward_ip(family: socket.AddressFamily) -> str:
+    """This machine's address on its default route, or "". Connecting a UDP socket only consults the routing table."""
+    with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as sock:
+        sock.connect((_NOWHERE[family], 9))
+        return str(sock.getsockname()[0])
+    return ""
 
 
 def _bind(address: Address) -> socket.socket:

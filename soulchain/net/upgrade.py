@@ -5,6 +5,7 @@ handler's exception end the process, and runs services (identify, auto-connect, 
 """
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 
 import trio
@@ -24,6 +25,9 @@ from soulchain.net.wire import Wire
 from soulchain.net.yamux import YamuxLink
 
 PROTOCOL = "/soulchain/1"
+PUNCH = "/soulchain/punch/1"
+HUB = "/soulchain/hub/1"
+"""In place of the muxer: yamux with many streams, to a member that relays."""
 
 
 def silence(*libraries: str) -> None:
@@ -34,41 +38,42 @@ def silence(*libraries: str) -> None:
         logger.propagate = False
 
 
-class Upgrader:
-    """Upgrades connections under one device's identity. Its methods raise whatever libp2p makes of a peer's bytes."""
+class Identity:
+    """A libp2p identity that is not the device's. With no seed it is a new one."""
 
-    def __init__(self, device_seed: bytes) -> None:
-        identity = ed25519.create_new_key_pair(device_seed)
-        self.peer_id = ID.from_pubkey(identity.public_key).to_base58()
-        self._run_keys = x25519.create_new_key_pair()
-        self._noise = noise.Transport(identity, noise_privkey=self._run_keys.private_key)
+    def __init__(self, seed: bytes | None = None) -> None:
+        self._keys = ed25519.create_new_key_pair(seed or os.urandom(32))
+        self._noise_keys = x25519.create_new_key_pair()
+        self.peer_id = ID.from_pubkey(self._keys.public_key).to_base58()
+        self.noise_key = self._noise_keys.public_key.to_bytes()
 
-    async def secure(self, wire: Wire, expected_peer: str | None) -> ISecureConn:
-        """Run Noise: as the dialler of `expected_peer`, or as the listener if that is None."""
+    async def secure(self, wire: Wire, expected_peer: str | None = None) -> ISecureConn:
+        """Run Noise. This raises whatever libp2p makes of a peer's bytes."""
         await _select(wire, [noise.PROTOCOL_ID], is_initiator=wire.is_initiator)
-        if expected_peer is None:
-            session = await self._noise.secure_inbound(wire)
-        else:
-            session = await self._noise.secure_outbound(wire, ID.from_base58(expected_peer))
-        # A clone shares our peer id but not this key, which is new in every run.
-        if session.get_remote_public_key() == self._run_keys.public_key:
-            raise LinkClosedError("the address is this node's own")
-        return session
+        handshake = noise.Transport(self._keys, noise_privkey=self._noise_keys.private_key).get_pattern()
+        if wire.is_initiator:
+            return await handshake.handshake_outbound(wire, ID.from_base58(expected_peer) if expected_peer else None)
+        return await handshake.handshake_inbound(wire)
 
-    async def open_link(
-        self,
-        wire: Wire,
-        session: ISecureConn,
-        nursery: trio.Nursery,
-        on_trust: Callable[[], None],
-        protocols: Sequence[str],
-    ) -> YamuxLink:
-        """The dialler proposes the first of `protocols`, and the listener agrees to any of them."""
-        await _select(session, [yamux.PROTOCOL_ID], is_initiator=wire.is_initiator)
-        link = YamuxLink(wire, session, on_trust)
-        await link.open(nursery)
-        link.protocol = await _select(link, protocols, is_initiator=wire.is_initiator)
-        return link
+
+async def select_muxer(wire: Wire, session: ISecureConn, *others: str) -> str:
+    """The dialler proposes yamux. The listener agrees to that, or to one of `others`."""
+    return await _select(session, [yamux.PROTOCOL_ID, *others], is_initiator=wire.is_initiator)
+
+
+async def open_link(
+    wire: Wire,
+    session: ISecureConn,
+    peer_id: str,
+    nursery: trio.Nursery,
+    on_trust: Callable[[], None],
+    protocols: Sequence[str],
+) -> YamuxLink:
+    """The dialler proposes the first of `protocols`, and the listener agrees to any of them."""
+    link = YamuxLink(wire, session, peer_id, on_trust)
+    await link.open(nursery)
+    link.protocol = await _select(link, protocols, is_initiator=wire.is_initiator)
+    return link
 
 
 async def propose(channel: ReadWriteCloser, protocol: str) -> str:

@@ -24,7 +24,7 @@ PORTS_TRIED = 4
 
 
 class PortMapping:
-    def __init__(self, port: int, on_change: Callable[[], None]) -> None:
+    def __init__(self, port: Callable[[], int], on_change: Callable[[], None]) -> None:
         self.health = Health("starting")
         self.address: Address | None = None
         """Where the internet reaches our port."""
@@ -57,7 +57,7 @@ class PortMapping:
 
     async def _renew(self) -> None:
         try:
-            self._router, self.address = await _in_thread(_map, self._port)
+            self._router, self.address = await _in_thread(_map, self._port())
             self.health = Health("working", f"the router forwards {self.address}")
         except Exception as error:  # noqa: BLE001 - miniupnpc raises nothing narrower
             self._router, self.address, self.health = None, None, Health("failing", describe(error))

@@ -5,6 +5,7 @@ whatever length a peer announces.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import trio
 from libp2p.abc import IRawConnection
@@ -53,6 +54,14 @@ class Wire(IRawConnection):
     def local_ip(self) -> str:
         """Empty for a way through a relay, which has no socket of its own."""
         return str(self._stream.socket.getsockname()[0]) if isinstance(self._stream, trio.SocketStream) else ""
+
+    @property
+    def is_public(self) -> bool:
+        """Whether the other end is on the internet. `remote` may be a name."""
+        with suppress(OSError):
+            if isinstance(self._stream, trio.SocketStream):
+                return Address.of_ip(*self._stream.socket.getpeername()[:2]).is_public
+        return False
 
     async def drop(self) -> None:
         await trio.aclose_forcefully(self._stream)

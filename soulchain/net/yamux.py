@@ -28,9 +28,9 @@ class YamuxLink(ReadWriteCloser):
     protocol: str
     _stream: YamuxStream
 
-    def __init__(self, wire: Wire, session: ISecureConn, on_trust: Callable[[], None]) -> None:
+    def __init__(self, wire: Wire, session: ISecureConn, peer_id: str, on_trust: Callable[[], None]) -> None:
         self.is_initiator = wire.is_initiator
-        self.peer_id = session.get_remote_peer().to_base58()
+        self.peer_id = peer_id
         self.remote_address = str(wire.remote)
         self._wire = wire
         self._on_trust = on_trust

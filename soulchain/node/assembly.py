@@ -139,7 +139,7 @@ class DeviceAssembly(Assembly):
             replica, core.files, core.catalog, core.mounts, core.tracker, core.saves.guesses, core.catch_up
         )
         folder_service = FolderService(core)
-        device_service = DeviceService(replica, core.peers)
+        device_service = DeviceService(replica, core.peers, core.token, core.local_state)
         preview = Preview(replica, core.guard, core.mounts, core.selection, core.local_state)
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
         self._mind = mind = MindAssembly(core, self.router, lambda: self.is_running)

@@ -10,8 +10,10 @@ from pathlib import Path
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import finish
 from soulchain.base.world import World
+from soulchain.features.devices.address_book import open_memory
 from soulchain.features.legacy import soul_chain
 from soulchain.layout import SEED
+from soulchain.net.invitation import Invitation, is_invitation, parse_invitation
 from soulchain.node.assembly import assemble
 from soulchain.node.attaching import NO_FOLDER, confirm_folder, refuse_another_folder
 from soulchain.node.open_store import OpenStore
@@ -39,11 +41,13 @@ _UNRELATED = (
 )
 
 
-def token_from(words: str, folder: Path | None) -> Token | Access:
-    """A keeper's credential gives only access.
+def token_from(words: str, folder: Path | None) -> Token | Access | Invitation:
+    """Read whatever `join` takes, as it was pasted. A keeper's credential gives only access.
 
     Words of soul-chain's have no checksum, so they are taken only where that tool's own file confirms them.
     """
+    if is_invitation(words):
+        return parse_invitation(words)
     try:
         return parse_credential(words) if is_credential(words) else Token.parse(words)
     except TokenError as error:
@@ -89,7 +93,7 @@ def _checked_for_creation(home: Home, folder: Path, name: str | None, inherited:
 
 def join(
     home: Home,
-    token: Token | Access,
+    token: Token | Access | Invitation,
     folder: Path | None,
     name: str | None,
     passphrase: str | None,
@@ -103,6 +107,8 @@ def join(
     `passphrase` is the one to keep the token under, and `current_passphrase` opens a soul that is here already.
     """
     device_name = _device_name(name)
+    invitation = token if isinstance(token, Invitation) else Invitation(token)
+    token = invitation.key
     if isinstance(token, Access) and folder:
         raise UserError(NO_FOLDER)
     if is_rejoining := home.has_soul:
@@ -115,6 +121,7 @@ def join(
         core = open_store.assembly.member
         if folder:
             refuse_another_folder(open_store, folder)
+        invitation.hand_to(open_memory(open_store.core.local_state))
         if name:
             open_store.core.roster.set_own_name(device_name)
         if core is None or store_switch.is_migration_due(core.local_state):

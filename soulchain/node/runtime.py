@@ -19,11 +19,13 @@ from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Event
 from soulchain.base.tasks import Backoff
 from soulchain.base.wakeup import Wakeup
+from soulchain.features.devices.address_book import open_memory
 from soulchain.features.doctor.observer import Observer
 from soulchain.net.link import Link, LinkClosedError
 from soulchain.net.report import NetworkReport
-from soulchain.net.settings import NetworkSettings, peer_id
+from soulchain.net.settings import NetworkSettings
 from soulchain.net.throttle import Throttle, ThrottledLink
+from soulchain.node.address_trade import AddressTrade
 from soulchain.node.open_store import OpenStore
 from soulchain.rpc.request import Request
 from soulchain.rpc.server import ControlServer
@@ -54,8 +56,9 @@ class Node:
         self.core = open_store.core
         self.addresses: list[str] = []
         self._network: Network | None = None
-        self._ports = LocalTable(self.core.local_state, "ports", int)
-        self._settings = replace(settings, preferred_port=self._ports.get("listen") or 0)
+        self._memory = open_memory(self.core.local_state)
+        port_of_first_release = LocalTable(self.core.local_state, "ports", int).get("listen")
+        self._settings = replace(settings, preferred_port=port_of_first_release or 0)
         self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
         self._upload = Throttle(rate) if (rate := settings.upload_bytes_per_s) else None
         self._download = Throttle(rate) if (rate := settings.download_bytes_per_s) else None
@@ -126,7 +129,16 @@ class Node:
 
         secret = self.core.access.discovery_secret
         async with (
-            open_network(self._settings, self.open_store.device_seed, secret, self.serve, self._notify) as network,
+            open_network(
+                self._settings,
+                self.open_store.device_seed,
+                secret,
+                self.serve,
+                self._notify,
+                memory=self._memory,
+                acquaintances=self.open_store.assembly.other_words.acquaintances,
+                caps=[cap for cap in (self._upload, self._download) if cap],
+            ) as network,
             trio.open_nursery() as nursery,
         ):
             self._network, self.addresses = network, network.addresses()
@@ -173,18 +185,15 @@ class Node:
             await watch(disk.root, MirrorHints(disk, mirror, self._work.set), self._notify)
 
     async def _trade_addresses(self, network: "Network") -> None:
-        """Tell the soul where we are, and the network where the others are."""
+        """A keeper cannot read the soul, and has only what it remembers."""
+        member = self.open_store.assembly.member
+        trade = AddressTrade(member.roster, network) if member else None
+        network.on_change = self._roster.set
         while True:
-            try:
-                if not self._settings.listen and self._ports.get("listen") != network.port:
-                    self._ports.put("listen", network.port)
-                self.addresses = network.addresses()
-                self.core.publish_addresses(self.addresses)
-            except StoreFullError:
-                pass  # the core reports that, and we try again below
-            self._work.set()
-            for member in self.core.known_devices():
-                network.learn(peer_id(member.key), () if member.is_retired else member.addresses)
+            self.addresses = network.addresses()
+            if trade:
+                trade.trade(self._memory.kept)
+                self._work.set()
             await self._roster.wait(time.monotonic() + ADDRESS_CHECK_S)
 
     async def serve(self, link: Link) -> None:

@@ -41,7 +41,7 @@ from soulchain.sync.replica import retention
 from soulchain.sync.replica.folders import FOLDERS, FolderTable
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.replica import Replica
-from soulchain.sync.replica.roster import ROSTER, Member, Roster
+from soulchain.sync.replica.roster import ROSTER, Roster
 from soulchain.sync.replica.saves import Saves
 from soulchain.sync.replica.settings import Settings
 from soulchain.sync.replica.tracker import ChangeTracker
@@ -219,12 +219,6 @@ class SyncCore:
         while not self.is_settled and self.next_due_s <= self.world.steady_s():
             self.work()
             yield self.pending
-
-    def publish_addresses(self, addresses: list[str]) -> None:
-        self.roster.set_own_addresses(addresses)
-
-    def known_devices(self) -> list[Member]:
-        return self.roster.members() + self.roster.retired()
 
     def set_skip_rules(self, rules: SkipRules) -> None:
         was_selective = bool(self.selection.rules)

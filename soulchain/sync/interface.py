@@ -1,13 +1,11 @@
 """What a device and a keeper have in common, which is all that a running node needs of either."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 from soulchain.base.events import Event
 from soulchain.base.signals import Signal
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.peers import Peers
-from soulchain.sync.replica.roster import Member
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState
 from soulchain_protocol.keys import Access
@@ -52,10 +50,5 @@ class Core(Protocol):
         """Take one short turn at whatever is due."""
 
     def emit(self, event: Event) -> None: ...
-
-    def publish_addresses(self, addresses: list[str]) -> None: ...
-
-    def known_devices(self) -> Sequence[Member]:
-        """Those whose addresses it knows, retired ones too."""
 
     def close(self) -> None: ...

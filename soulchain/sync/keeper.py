@@ -85,12 +85,6 @@ class KeeperCore:
     def emit(self, event: Event) -> None:
         self.events.send(event)
 
-    def publish_addresses(self, addresses: list[str]) -> None:
-        """It cannot write to the roster, so devices must be given its address."""
-
-    def known_devices(self) -> list[Member]:
-        return []
-
     def work(self) -> None:
         if self._was_full != self.is_turning_away:
             self._was_full = not self._was_full

@@ -34,6 +34,7 @@ from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_accou
 from soulchain.system import renaming
 
 ROTATIONS = "/rotations"
+NETWORK_TABLE = "network"
 WAITING_TURNS_TABLE = "waiting turns"
 
 AWAITING_SUCCESSOR = (
@@ -107,8 +108,9 @@ def stage_joining(home: Home, old: SyncCore, secrets: Secrets) -> None:
     with staging(home), closing(staged_core(home, secrets)) as new:
         predecessors(new.local_state).put("last", Predecessor(old.token.secret))
         new.roster.set_own_name(old.roster.name_of(device_id(old.replica.device.public_key)))
-        for name, port in LocalTable(old.local_state, "ports", int).items():
-            LocalTable(new.local_state, "ports", int).put(name, port)
+        for table in ("ports", NETWORK_TABLE):
+            for name, value in LocalTable(old.local_state, table, object).items():
+                LocalTable(new.local_state, table, object).put(name, value)
         old.selection.hand_over(new.selection)
         new.database.scrub()
 
@@ -170,9 +172,8 @@ def carry_local_state(old: SyncCore, new: SyncCore, paths: Mapping[bytes, str]) 
     for table in _OF_THE_FOLDER:
         LocalTable(new.local_state, table, object).clear()
     rules = new.selection.rules
-    old.local_state.copy_to(
-        new.local_state, but=lambda table: table in (STUBS_TABLE, DETACHED_TABLE) or is_derived(table)
-    )
+    kept_apart = STUBS_TABLE, DETACHED_TABLE, *([NETWORK_TABLE] if predecessor_of(new.local_state) else [])
+    old.local_state.copy_to(new.local_state, but=lambda table: table in kept_apart or is_derived(table))
     if predecessor_of(new.local_state):  # it has had its own rules since it joined
         new.selection.set_rules(rules)
         for table in (STUBS_TABLE, RULES_TABLE, PATTERN_TIMES_TABLE, WAITING_TURNS_TABLE):  # which no forget reaches

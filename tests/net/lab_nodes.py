@@ -16,6 +16,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
 
 class Node:
     def __init__(self, host, secret="ours", days_ahead=0, seed=None, discovery=("lan",), **settings):
+        self.secret = secret
         self.seed = seed or os.urandom(32)
         self.public_key = bytes(SigningKey(self.seed).verify_key)
         self.id = peer_id(self.public_key)

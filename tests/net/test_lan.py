@@ -4,9 +4,9 @@ import json
 import sys
 
 import pytest
+from zeroconf import DNSIncoming
 
 from simulations.lab import Lab, available
-from soulchain.net import beacon
 from tests.net.lab_nodes import PIPES, Node, assert_meet
 
 pytestmark = [
@@ -14,8 +14,6 @@ pytestmark = [
     pytest.mark.skipif(available() is not None, reason=str(available())),
     pytest.mark.timeout(90),
 ]
-
-NODE_DAY = 1_800_014_400 // beacon.DAY_S
 
 LISTEN_TO_MDNS = """
 import socket, sys
@@ -49,9 +47,15 @@ def overhear(host, ip):
     return (bytes.fromhex(line) for line in listener.stdout)
 
 
-def is_announcement(packet, day):
-    label = beacon.service_type(b"ours", day).split(".")[0].encode()
-    return label in packet and b"id=" in packet
+def is_announcement(packet):
+    return b"_soulchain" in packet and b"a=" in packet and b"b=" in packet
+
+
+def fields(packet):
+    """Every name and value in an announcement."""
+    records = DNSIncoming(packet).answers()
+    names = "name", "alias", "server", "port", "address", "text"
+    return {getattr(record, name) for record in records for name in names if hasattr(record, name)}
 
 
 def test_a_lab_has_no_route_out(hosts):
@@ -96,16 +100,39 @@ def test_clocks_a_day_apart_meet(hosts):
     assert_meet(Node(hosts[0]), Node(hosts[1], days_ahead=1))
 
 
-def test_the_announcement_hides_the_device_and_changes_at_midnight(hosts):
+def test_announcements_on_other_days_and_networks_share_only_what_those_of_any_soul_do(lab, hosts):
     packets = overhear(hosts[1], "10.0.0.2")
     node = Node(hosts[0])
-    before = next(packet for packet in packets if is_announcement(packet, NODE_DAY))
+    first = fields(next(filter(is_announcement, packets)))
     node.set_clock(days_ahead=1)
-    after = next(packet for packet in packets if is_announcement(packet, NODE_DAY + 1))
-    for packet in (before, after):
-        assert node.id.encode() not in packet
-        assert node.public_key not in packet
-    assert before.partition(b"id=")[2][:32] not in after
+    next_day = next(found for packet in packets if is_announcement(packet) and (found := fields(packet)) - first)
+    cafe, neighbour = lab.switch(), lab.host()
+    neighbour.plug(cafe, "10.0.1.2/24")
+    packets = overhear(neighbour, "10.0.1.2")
+    hosts[0].unplug("eth0")
+    hosts[0].plug(cafe, "10.0.1.1/24")
+    moved = fields(next(filter(is_announcement, packets)))
+    assert first & next_day == next_day & moved == first & moved == {"_soulchain._tcp.local.", 0, bytes(4)}
+    assert not any(node.public_key in each for each in first | moved if isinstance(each, bytes))
+
+
+def test_each_network_has_its_own_port_which_is_back_on_return(lab):
+    host, switch, ports = lab.host(), lab.switch(), []
+    node = None
+    for network in ("10.0.0", "10.0.1", "10.0.0"):
+        wifi = host.plug(switch, f"{network}.2/24")
+        host.run("ip", "route", "replace", "default", "via", f"{network}.1")
+        node = node or Node(host, discovery=[])
+
+        def has_settled(report, network=network):
+            at = [each.rpartition("/")[2] for each in report["listening"] if network in each]
+            return at and at != ports[-1:] and host.run("ss", "-Hltn4").count("\n") == 1
+
+        ports.append(node.report_once(has_settled)["listening"][0].rpartition("/")[2])
+        assert f":{ports[-1]} " in host.run("ss", "-Hltn4")
+        host.unplug(wifi)
+    assert ports[0] == ports[2] == "4700"
+    assert node.stop() == []
 
 
 def test_a_node_with_no_interface_is_quiet_and_meets_others_once_plugged_in(lab):
@@ -140,7 +167,7 @@ def test_a_node_names_its_ipv6_address_but_not_loopback_or_link_local(lab):
 def test_malformed_packets_neither_stop_discovery_nor_print(hosts):
     packets = overhear(hosts[2], "10.0.0.3")
     a = Node(hosts[0])
-    genuine = next(packet for packet in packets if is_announcement(packet, NODE_DAY))
+    genuine = next(packet for packet in packets if is_announcement(packet))
     damage = """
 import socket, sys, time
 packet, sock = bytes.fromhex(sys.argv[1]), socket.socket(type=socket.SOCK_DGRAM)

@@ -8,7 +8,6 @@ from libp2p.crypto import ed25519
 from libp2p.peer.id import ID
 
 from soulchain.base.errors import UserError
-from soulchain.net import beacon
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.net.wan.bootstrap import PUBLIC_BOOTSTRAP
 
@@ -123,15 +122,3 @@ def test_importing_the_network_prints_nothing_and_writes_no_file(tmp_path):
     command = [sys.executable, "-c", "import soulchain.net.network, soulchain.net.mdns, soulchain.net.wan.wan"]
     assert subprocess.check_output(command, cwd=tmp_path, env=env, stderr=subprocess.STDOUT) == b""
     assert list(tmp_path.iterdir()) == []
-
-
-def test_the_service_name_depends_on_the_secret_and_the_day():
-    assert len({beacon.service_type(secret, day) for secret in (b"a", b"b") for day in (1, 2)}) == 4
-
-
-def test_a_sealed_id_opens_only_whole_with_its_secret_and_instance():
-    sealed = beacon.seal(b"secret", "one", PEER)
-    assert beacon.unseal(b"secret", "one", sealed) == PEER
-    assert beacon.unseal(b"other", "one", sealed) is None
-    assert beacon.unseal(b"secret", "two", sealed) is None
-    assert not any(beacon.unseal(b"secret", "one", sealed[:length]) for length in range(len(sealed)))

@@ -11,6 +11,9 @@ import pytest
 from simulations.internet import CIRCUIT_BYTES, Internet, Nat, available
 from simulations.lab import Lab
 from simulations.processes import wait_until
+from soulchain.net.memory import DAY_S
+from soulchain.net.wan.aliases import DaySlot, alias_of
+from tests.net.lab_node import NOON_S
 from tests.net.lab_nodes import Node, assert_meet
 
 pytestmark = [
@@ -80,6 +83,10 @@ def relayed_pair(node, laptop_host, server_host):
     server.report_once(lambda report: report["dht"]["state"] == "working")
     assert_meet(laptop := node(laptop_host), server)
     return laptop, server
+
+
+def alias(node, days_ahead=0, number=0):
+    return alias_of(node.secret.encode(), node.id, DaySlot(NOON_S // DAY_S + days_ahead, number))
 
 
 def links(report):
@@ -160,15 +167,18 @@ def test_with_no_internet_the_report_says_why_and_the_dht_joins_once_there_is_on
 
 def test_clocks_a_day_apart_meet_and_the_report_shows_how(internet, kubo, node):
     cafe, home = internet.household(Nat.SYMMETRIC), internet.household(Nat.SYMMETRIC)
-    laptop, server = node(cafe.host(), days_ahead=1), node(home.host())
+    server = node(home.host())
     stranger = node(home.host(), secret="theirs")
-    stranger.report_once(lambda report: report["dht"]["state"] == "working")
-    assert_meet(laptop, server)
-    report = laptop.report_once(lambda report: links(report) == ["relayed"] and report["dht"]["state"] == "working")
+    for each in (server, stranger):
+        each.report_once(lambda report: report["dht"]["state"] == "working")
+    assert_meet(laptop := node(cafe.host(), days_ahead=-1), server)
+    report = laptop.report_once(lambda report: report["dht"]["state"] == "working")
     circuit = f"{kubo.address}/p2p-circuit"
-    assert (report["dht_peers"], report["relays"]) == (1, [circuit])
+    assert (report["dht_peers"], report["relays"]) == (1, [f"{circuit}/p2p/{alias(laptop, days_ahead=-1)}"])
     assert report["observed_address"].startswith(f"/ip4/{cafe.public_ip}/tcp/")
-    assert circuit in report["peers"][0]["addresses"]["dht"]
+    # Whichever of the two looked first has dialled, and the other then has no need to look.
+    found = [peer["addresses"]["dht"] for each in (report, server.report_once(bool)) for peer in each["peers"]]
+    assert found and all(each in ([f"{circuit}/p2p/{alias(server)}"], report["relays"]) for each in found)
     assert stranger.stop() == []
 
 
@@ -184,20 +194,60 @@ def test_a_lookup_leads_to_other_servers_and_a_lost_relay_is_replaced(internet, 
         kubo.process.kill()
 
 
-def test_a_device_keeps_one_connection_to_a_relay_that_it_dials_and_reserves_with(lab, internet, kubo, node):
+def test_a_server_sees_no_id_key_or_port_twice_as_a_laptop_moves_and_the_day_ends(lab, internet, kubo, node):
     cafe, train, home = (internet.household(Nat.SYMMETRIC) for _ in range(3))
     wifi = cafe.plug(host := lab.host())
     laptop, server = relayed_pair(node, host, home.host())
+    seen, ports = [], []
+
+    def look(household, days_ahead, number):
+        name = alias(laptop, days_ahead, number)
+        ports.append(laptop.report_once(lambda report: name in "".join(report["relays"]))["listening"][0].split("/")[4])
+        key = DaySlot(NOON_S // DAY_S + days_ahead, number).key(laptop.secret.encode())
+        wait_until(lambda: name in kubo.providers(key), "the alias is announced")
+        seen.append(kubo.providers(key) - {alias(server)})
+        return {peer for ip, peer in kubo.peers() if ip == household.public_ip}
+
+    in_cafe = look(cafe, 0, 0)
     host.unplug(wifi)
     train.plug(host)
     assert_meet(laptop, server)
-    laptop.report_once(lambda report: train.public_ip in (report["observed_address"] or "") and report["relays"])
+    on_train = look(train, 0, 1)
+    laptop.set_clock(days_ahead=1)
+    next_day = look(train, 1, 0)
+    assert seen == [{alias(laptop)}, {alias(laptop, number=1)}, {alias(laptop, days_ahead=1)}]
+    assert seen[0] <= in_cafe and not (in_cafe & on_train or seen[1] & next_day)
+    assert laptop.id not in in_cafe | on_train | next_day
+    assert ports[0] != ports[1]
 
-    def connections():
-        return kubo.host.run("ss", "-Htn", "state", "established", "dst", train.public_ip).splitlines()
 
-    # A try at punching has one more, for a moment and under another identity.
-    wait_until(lambda: len(connections()) == 1, "one connection is left", patience_s=40)
+def test_a_relay_that_drops_a_reservation_gets_it_back_and_the_link_lasts(internet, kubo, node):
+    laptop, server = relayed_pair(node, *(internet.household(Nat.SYMMETRIC).host() for _ in range(2)))
+    for _ in range(2):
+        circuits = kubo.count(CIRCUITS_OPENED)
+        kubo.drop(alias(server))
+        wait_until(lambda before=circuits: kubo.count(CIRCUITS_OPENED) > before, "a new circuit carries the link")
+    assert links(laptop.report_once(bool)) == ["relayed"]
+    assert laptop.stop() == [], "there was a second link"
+
+
+def test_a_hole_is_punched_over_ipv6_where_ipv4_has_none(internet, node):
+    households = [internet.household(Nat.SYMMETRIC) for _ in range(2)]
+    for household in households:
+        internet.offer_ipv6(household)
+    laptop, _ = relayed_pair(node, *(household.host() for household in households))
+    report = laptop.report_once(lambda report: links(report) == ["direct"] and report["punching"]["state"] == "working")
+    assert f"/ip6/{households[1].ipv6_prefix}" in report["punching"]["detail"]
+
+
+@pytest.mark.parametrize("key", ["secp256k1", "ecdsa"])  # the other tests have RSA and Ed25519
+def test_a_server_may_have_any_type_of_key(internet, node, tmp_path, key):
+    kubo = internet.kubo(tmp_path / "kubo", key=key)
+    laptop = node(internet.household(Nat.CONE).host(), bootstrap=[kubo.address])
+    report = laptop.report_once(lambda report: report["dht"]["state"] != "starting")
+    assert report["dht"] == {"state": "working", "detail": ""}
+    assert report["relays"][0].startswith(kubo.address)
+    kubo.process.kill()
 
 
 def test_a_public_device_is_dialled_directly(lab, internet, node):

@@ -19,13 +19,16 @@ from multiaddr import Multiaddr
 
 from soulchain.net import roaming, sockets
 from soulchain.net.address import Address, parse, peer_id
-from soulchain.net.upgrade import Upgrader
+from soulchain.net.memory import SERVERS_MAX, NetworkMemory, ServerList
+from soulchain.net.upgrade import Identity
 from soulchain.net.wan import bootstrap, dht, messages, mux, relay
+from soulchain.net.wan.aliases import SLOTS, DaySlot, alias_of, slot_for
+from soulchain.net.wan.known_servers import KnownServers
 from soulchain.net.wan.server import ServerContact, ServerError
 from soulchain.net.wire import Wire
 
 SOMEWHERE = Address.of_ip("127.0.0.1", 1)
-KEY = dht.daily_key(b"secret", 20_000)
+KEY = DaySlot(20_000, 0).key(b"secret")
 RELAY = peer_id(bytes(32))
 
 
@@ -38,8 +41,44 @@ def position(contact):
     return int.from_bytes(sha256(base58.b58decode(contact.peer_id)).digest())
 
 
-def test_the_key_depends_on_the_secret_and_the_day():
-    assert len({dht.daily_key(secret, day) for secret in (b"a", b"b") for day in (1, 2)}) == 4
+def test_no_two_souls_days_or_networks_share_a_key_or_an_alias():
+    cases = [(secret, DaySlot(day, number)) for secret in (b"a", b"b") for day in (1, 11) for number in (1, 11)]
+    assert len({slot.key(secret) for secret, slot in cases}) == 8
+    assert len({alias_of(secret, peer, slot) for secret, slot in cases for peer in ("one", "other")}) == 16
+
+
+def test_each_network_of_a_day_has_its_own_slot_however_many_there_are():
+    memory, places = NetworkMemory(), [f"place {number}" for number in range(3 * SLOTS)]
+    slots = [slot_for(place, 1, memory) for place in places]
+    assert len(set(slots)) == len(places) and len(memory.kept.places) == SLOTS
+    assert [slot_for(place, 1, NetworkMemory(memory.kept)) for place in reversed(places)] == slots[::-1]
+    assert slot_for(places[5], 2, memory) == DaySlot(2, 0)
+
+
+def public_servers(count):
+    return [ServerContact(each.peer_id, (Address.of_ip("11.0.0.1", 1),)) for each in contacts(count)]
+
+
+def test_the_list_of_servers_is_bounded_and_changes_only_when_one_fails():
+    saved, servers = [], public_servers(100)
+    known = KnownServers((), memory := NetworkMemory(save=saved.append))
+    for first in range(0, 100, 20):
+        known.note(dht.Walk(servers[first : first + 20]))
+    assert (len(saved), len(memory.kept.servers.servers)) == (1, SERVERS_MAX)
+    known.note(dht.Walk(servers[50:], failed={servers[0].peer_id}))
+    kept = [text.rpartition("/")[2] for text in memory.kept.servers.servers]
+    assert kept == [each.peer_id for each in (*servers[1:SERVERS_MAX], servers[50])]
+
+
+async def test_a_node_with_bootstrap_peers_of_its_own_takes_no_server_of_another_dht():
+    own, ours, public = public_servers(3)
+    entry_points = (f"{own.addresses[0]}/p2p/{own.peer_id}",)
+    KnownServers((), memory := NetworkMemory()).note(dht.Walk([public]))
+    KnownServers(entry_points, sibling := NetworkMemory()).note(dht.Walk([ours]))
+    known = KnownServers(entry_points, memory)
+    junk = ServerList(sibling.kept.servers.dht, ("", "/ip4/11.0.0.1/tcp/1", f"/ip4/127.0.0.1/tcp/1/p2p/{RELAY}"))
+    known.heard = [memory.kept.servers, junk, sibling.kept.servers]
+    assert await known.seeds() == [own, ours]
 
 
 async def test_a_walk_finds_the_closest_of_thousands_though_a_third_are_dead(autojump_clock):
@@ -124,7 +163,7 @@ async def test_bootstrap_names_are_followed_through_their_txt_records(nursery):
 @asynccontextmanager
 async def muxes():
     """Our end of a connection, the other end, and the streams that arrive there."""
-    identities = Upgrader(bytes(32)), Upgrader(bytes(31) + b"\1")
+    identities = Identity(), Identity()
     arrived, arrivals = trio.open_memory_channel(1000)
     ends = {}
 

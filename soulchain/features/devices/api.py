@@ -45,6 +45,10 @@ class GetCredential(Request[str]):
     pass
 
 
+class GetInvitation(Request[str]):
+    is_for_keeper: bool
+
+
 class ListKeepers(Request[list[Keeper]]):
     pass
 

@@ -14,6 +14,10 @@ class DeviceMethods(Caller):
         """What `join` takes to make a node a keeper. It can neither read nor write the soul."""
         return self._ask(api.GetCredential())
 
+    def invitation(self, *, keeper: bool = False) -> str:
+        """The token, or else a keeper's credential, with the addresses at which a new node can begin."""
+        return self._ask(api.GetInvitation(is_for_keeper=keeper))
+
     def keepers(self) -> list[Keeper]:
         return self._ask(api.ListKeepers())
 

@@ -1,7 +1,7 @@
 """Noticing that a known device holds another token, which is all that shows of a rotation from outside it.
 
-A device keeps its key through a rotation, and the transport proves that key before the token is checked. So a stranger
-cannot pose as one. What is noticed changes only what `status` says.
+A device keeps its key through a rotation, and the transport proves that key to those that know it, whatever the token.
+So a stranger cannot pose as one. What is noticed changes only what `status` says.
 """
 
 from collections import Counter
@@ -44,6 +44,10 @@ class OtherWords:
         self._refusing = LocalTable(core.local_state, "other words", bool)  # by device id
         self._hang_ups: Counter[str] = Counter()
         core.events.connect(self._follow)
+
+    def acquaintances(self) -> list[str]:
+        """The peer ids of the devices that we want to recognise under any token."""
+        return [peer_id(member.key) for member in self._others()]
 
     def note_wrong_handshake(self, peer: str) -> None:
         if member := self._member(peer):

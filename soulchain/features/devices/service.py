@@ -5,7 +5,9 @@ from dataclasses import replace
 from soulchain.base.errors import UserError
 from soulchain.base.times import time_of
 from soulchain.features.devices import api
+from soulchain.features.devices.address_book import invite, open_memory
 from soulchain.features.devices.api import Device
+from soulchain.net.invitation import write_invitation
 from soulchain.net.settings import peer_id
 from soulchain.rpc.router import Route, route
 from soulchain.sync.keeper import KeeperCore
@@ -14,7 +16,9 @@ from soulchain.sync.peers import Peers
 from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Member, Roster, checked_name
 from soulchain.sync.skipping.notices import shortfall
+from soulchain.sync.store.local_state import LocalState
 from soulchain_protocol.credential import write_credential
+from soulchain_protocol.token import Token
 
 ID_LETTERS_MIN = 4
 
@@ -26,8 +30,10 @@ _HALF_LEFT = (
 
 
 class DeviceService:
-    def __init__(self, replica: Replica, peers: Peers) -> None:
+    def __init__(self, replica: Replica, peers: Peers, token: Token, local_state: LocalState) -> None:
         self._replica = replica
+        self._token = token
+        self._local_state = local_state
         self._peers = peers
         self._roster = Roster(replica)
 
@@ -38,6 +44,7 @@ class DeviceService:
             route(api.RenameDevice).to(self.rename),
             route(api.RetireDevice).to(self.retire),
             route(api.GetCredential).to(self.credential),
+            route(api.GetInvitation).to(self.invitation),
             route(api.ListKeepers).to(self.keepers),
             route(api.GetUsage).to(self.usage),
             route(api.SetQuota).to(self.set_quota),
@@ -55,6 +62,10 @@ class DeviceService:
 
     def credential(self) -> str:
         return write_credential(self._replica.keys.access)
+
+    def invitation(self, is_for_keeper: bool) -> str:
+        key = self._replica.keys.access if is_for_keeper else self._token
+        return write_invitation(invite(key, self._roster, open_memory(self._local_state).kept))
 
     def usage(self) -> Usage | None:
         """Only a keeper has any."""

@@ -31,11 +31,22 @@ class Advice:
 
 
 @dataclass(frozen=True)
+class Way:
+    way: str
+    """A fixed name for scripts, such as "lan" or "own-relay"."""
+    state: str
+    """One of "working", "failing", "starting", "unused" and "off"."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     faults: list[Advice]
     notes: list[Advice]
     """What could keep devices apart, but does not now."""
     connected: list[str]
+    ways: list[Way] = field(default_factory=list)
+    """How devices can meet. Empty unless a node runs."""
 
 
 class GetNodeReport(Request[NodeReport | None]):

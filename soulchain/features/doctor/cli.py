@@ -12,9 +12,10 @@ from soulchain.client.soul import Soul
 from soulchain.features.doctor.api import Advice, Diagnosis, GetNodeReport
 from soulchain.features.doctor.diagnosis import Facts, diagnose
 from soulchain.features.doctor.interfaces import usable_interfaces
+from soulchain.features.doctor.ways import TITLES
 from soulchain.features.status.api import GetSyncState
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
-from soulchain.frontends.cli.output import say, say_json
+from soulchain.frontends.cli.output import say, say_json, say_table
 from soulchain.node.config import Options, discovery_methods, load_options
 from soulchain.sync.home import Home
 
@@ -30,7 +31,9 @@ class _Patient(Soul):
         observed = self._ask(GetNodeReport())
         settings = observed.settings if observed else options.network
         state = self._ask(GetSyncState())
-        found = diagnose(Facts(self.status(), state, settings, observed, usable_interfaces(), datetime.now(UTC)))
+        found = diagnose(
+            Facts(self.status(), state, settings, observed, usable_interfaces(), datetime.now(UTC), self.keepers())
+        )
         return replace(found, faults=faults + found.faults)
 
 
@@ -48,6 +51,10 @@ def doctor(context: click.Context, as_json: bool) -> None:
     if as_json:
         say_json(found, messages=["message", "advice", "details"])
     else:
+        if found.ways:
+            say("Ways to meet")
+            say_table([[TITLES[each.way], each.state, each.detail] for each in found.ways])
+            say()
         _list("Faults", found.faults)
         _list("Notes", found.notes)
         connected = f"Connected to {', '.join(found.connected)}. " if found.connected else ""

@@ -10,13 +10,23 @@ from datetime import datetime, timedelta
 from soulchain.features.devices.api import Device
 from soulchain.features.doctor.api import Advice, Diagnosis, NodeReport
 from soulchain.features.doctor.interfaces import Interface
+from soulchain.features.doctor.ways import ways
 from soulchain.features.status.api import Status, SyncState
 from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings
+from soulchain.sync.keeper_reports import Keeper
 
 CLOCK_SKEW_MAX = timedelta(minutes=5)
 
-_SOURCES = {"settings": "from --peer", "soul": "from the soul", "lan": "seen on the LAN", "dht": "found on the DHT"}
+_SOURCES = {
+    "settings": "from --peer",
+    "soul": "from the soul",
+    "lan": "seen on the LAN",
+    "dht": "found on the DHT",
+    "memory": "remembered",
+    "hub": "through your own relay",
+    "card": "by its own word",
+}
 _SET_CLOCK = "Turn on network time where the clock is wrong. Devices whose dates differ by over a day find no other."
 _SAME_WORDS = 'If it is yours, compare "soulchain token" on both, and join again where the words are wrong or old.'
 
@@ -30,6 +40,7 @@ class Facts:
     observed: NodeReport | None
     interfaces: list[Interface]
     now: datetime
+    keepers: list[Keeper]
 
     @property
     def network(self) -> NetworkReport:
@@ -46,7 +57,9 @@ def diagnose(facts: Facts) -> Diagnosis:
     weaknesses = [*_reach(facts), *_lan(facts), *_open_wan(facts), *_strangers(facts)]
     missing = list(_missing(facts))
     faults = [*_node(facts), *_clocks(facts), *(weaknesses if missing else ()), *missing]
-    return Diagnosis(faults, [*(() if missing else weaknesses), *_under_way(facts)], facts.state.connected)
+    names = {each.peer_id: each.name for each in facts.keepers} | {it.peer_id: it.name for it in facts.status.devices}
+    working = ways(facts.network, names) if facts.observed and facts.observed.network else []
+    return Diagnosis(faults, [*(() if missing else weaknesses), *_under_way(facts)], facts.state.connected, working)
 
 
 def _node(facts: Facts) -> Iterator[Advice]:
@@ -101,15 +114,17 @@ def _open_wan(facts: Facts) -> Iterator[Advice]:
         advice = (
             "Check that the --bootstrap peers run, and that their addresses and ids are right."
             if facts.settings.bootstrap
-            else "Check that this machine reaches the internet, with DNS and outgoing TCP to port 4001."
+            else "Check that this machine reaches the internet, with DNS and outgoing TCP to port 4001. If so, the "
+            "public bootstrap peers may be gone: name another with --bootstrap, or run a keeper on a server."
         )
-        yield Advice("dht", "The DHT fails, so devices elsewhere cannot be found.", advice, [network.dht.detail])
+        effect = "are found only through your own relay" if network.hubs else "cannot be found"
+        yield Advice("dht", f"The DHT fails, so devices elsewhere {effect}.", advice, [network.dht.detail])
     if network.upnp.state == "failing":
         advice = "Turn on UPnP in the router, or forward a TCP port by hand."
         yield Advice("upnp", f"The router forwards no port: {network.upnp.detail}.", advice)
     seen = network.observed_address
     is_behind_nat = seen and _host(seen) not in map(_host, network.listening)
-    if is_behind_nat and not network.relays and network.upnp.state != "working":
+    if is_behind_nat and not (network.relays or network.hubs or network.guests) and network.upnp.state != "working":
         message = f"This device is behind NAT, seen as {_host(seen or '')}, and no relay holds a place for it."
         advice = "It can still dial out. To be dialled, use --upnp, or forward a TCP port and name it with --peer."
         yield Advice("relay", message, advice, [network.dht.detail] if network.dht.detail else [])
@@ -130,10 +145,12 @@ def _missing(facts: Facts) -> Iterator[Advice]:
             history.append(f"the last connection ended because {parting}")
         yield _unreached(facts, device.name, peer, history)
     members = {device.peer_id for device in facts.status.devices}
+    # A keeper that is only remembered may be gone for good.
+    sources = {"settings", "lan"} if facts.state.connected else {"settings", "lan", "memory"}
     unproved = [
         peer
         for peer in peers.values()
-        if peer.peer_id not in members and peer.last_error and peer.addresses.keys() & {"settings", "lan"}
+        if peer.peer_id not in members and peer.last_error and peer.addresses.keys() & sources
     ]
     for peer in unproved:
         yield _unreached(facts, f"The peer {peer.peer_id}", peer, [])

@@ -12,6 +12,7 @@ from soulchain.features.status.api import Problem
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option
 from soulchain.frontends.cli.output import say, say_json, say_table, say_words
 
+INVITATION_COLUMNS = 72
 PROBLEMS_SHOWN_MAX = 20
 
 
@@ -58,14 +59,22 @@ def status(as_json: bool) -> None:
 
 @click.command()
 @click.option("--keeper", is_flag=True, help="Show a keeper's credential instead, which can neither read nor write.")
+@click.option("--invite", is_flag=True, help="Show an invitation, which also holds addresses for the first meeting.")
 @soul_option
 @json_option
-def token(keeper: bool, as_json: bool) -> None:
+def token(keeper: bool, invite: bool, as_json: bool) -> None:
     """Show the 16 words, to add a device."""
     with open_soul(hurry=True) as soul:
-        text = soul.keeper_credential() if keeper else soul.token()
+        text = soul.invitation(keeper=keeper) if invite else soul.keeper_credential() if keeper else soul.token()
     if as_json:
         say_json({"token": text})
+    elif invite:
+        for at in range(0, len(text), INVITATION_COLUMNS):  # a terminal takes no pasted line of over 1,024 letters
+            say(text[at : at + INVITATION_COLUMNS])
+        if sys.stdout.isatty():
+            say()
+            say(f"This holds the {'credential' if keeper else '16 words'}, so show it to nobody.")
+            say('On the other machine, run "soulchain join" and paste those lines.')
     elif not keeper:
         say_words(text)
     else:

@@ -10,7 +10,7 @@ from soulchain.sync.home import Home
 
 _ABOUT_THE_DHT = """\
 To find your devices away from this network, soulchain uses the public libp2p DHT, and its relays.
-Their operators see this machine's IP addresses and peer id, and which devices look for each other.
+Their operators see this machine's IP address, ids that change, and which devices look for each other.
 They cannot read your files, or their names.
 To stay on the local network, use --discovery lan, or put discovery = "lan" in {settings}"""
 

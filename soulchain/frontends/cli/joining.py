@@ -23,8 +23,10 @@ from soulchain.frontends.cli.options import (
     soul_option,
 )
 from soulchain.frontends.cli.output import present_token, progress_bar, say, say_json
+from soulchain.net.invitation import PREFIX, is_cut_short, is_invitation, parse_invitation
 from soulchain.sync.home import Home
 from soulchain_protocol.credential import is_credential
+from soulchain_protocol.keys import Access
 from soulchain_protocol.token import WORD_COUNT
 
 WORDS_NOT_A_PATH = 8
@@ -89,7 +91,7 @@ def join(
     quota: int | None,
     as_json: bool,
 ) -> None:
-    """Join a soul with its 16 words, from a prompt or standard input.
+    """Join a soul with its 16 words or an invitation, from a prompt or standard input.
 
     What the folder holds is merged. With no folder, this device keeps only sealed records. With a keeper's
     credential in place of the words, it becomes a keeper.
@@ -99,12 +101,12 @@ def join(
 
     home, (folder, words) = Home.find(soul_name()), _folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words and not home.has_soul else None)
-    words = words or read_words()
-    if old_words:
+    words = words or read_words(", or paste an invitation or a keeper's credential")
+    if old_words and not is_invitation(words):
         from soulchain.features.legacy.soul_chain import upgraded_token
 
         words = upgraded_token(words).words
-    if is_credential(words):
+    if is_credential(words) or (is_invitation(words) and isinstance(parse_invitation(words).key, Access)):
         path = Path(folder) if folder else None  # $SOUL_PATH is not meant for a keeper
         keeper_store.check_quota(keeper_store.DEFAULT_QUOTA_BYTES if quota is None else quota)
     elif quota is not None:
@@ -162,6 +164,8 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
     """The older tool took the words as arguments, so they are accepted there, though never asked for."""
     if any(map(is_credential, arguments)):
         raise click.UsageError("Others can read a command's arguments. Give the credential at the prompt instead.")
+    if any(each.lower().lstrip().startswith(PREFIX) and not os.path.isdir(each) for each in arguments):
+        raise click.UsageError("Others can read a command's arguments. Give the invitation at the prompt instead.")
     folder = None
     if arguments and (os.sep in arguments[0] or len(arguments) in (2, WORD_COUNT + 1) or os.path.isdir(arguments[0])):
         folder, arguments = arguments[0], arguments[1:]
@@ -173,14 +177,17 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
     return folder or words or None, None
 
 
-def read_words() -> str:
+def read_words(alternatives: str = "") -> str:
     if not sys.stdin.isatty():
         return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
-    click.echo(f"Type the {WORD_COUNT} words, on one line or several, or paste a keeper's credential:", err=True)
+    click.echo(f"Type the {WORD_COUNT} words, on one line or several{alternatives}:", err=True)
     typed = ""
     while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():
-        if is_credential(typed := typed + line):
+        if is_credential(typed := typed + line) or is_invitation(typed):
             break
+    blank_lines = 0  # a paste can have one after each line, and two in a row are the user's
+    while is_invitation(typed) and is_cut_short(typed) and blank_lines < 2 and (line := sys.stdin.readline()):
+        typed, blank_lines = typed + line, 0 if line.strip() else blank_lines + 1
     return typed
 
 

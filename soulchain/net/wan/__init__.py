@@ -1,6 +1,6 @@
 """The wide area: finds members on the libp2p DHT, and reaches them through relays and punched holes.
 
-We are only ever a client of these protocols, and use libp2p's Noise, yamux and messages without its host. The host
-cannot dial or announce a circuit, answers lookups from a cache, and would be a second owner of links to members.
-Nothing here is imported unless DHT discovery is on.
+Towards strangers we are only ever a client of these protocols, and use libp2p's Noise, yamux and messages without its
+host. The host cannot dial or announce a circuit, answers lookups from a cache, and would be a second owner of links to
+members. Nothing here is imported unless DHT discovery is on, or a member is on the internet.
 """

@@ -4,7 +4,6 @@ Every answer is a stranger's word. It can waste a bounded number of dials, and n
 the proof of a peer id and of membership.
 """
 
-import hmac
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -25,13 +24,6 @@ QUERIES_MAX = 200
 PROVIDERS_MAX = 32
 PEER_ID_BYTES_MAX = 42
 
-_SHA256_MULTIHASH = b"\x12\x20"
-
-
-def daily_key(secret: bytes, day: int) -> bytes:
-    """It has the form of a content hash, like any other key in the DHT."""
-    return _SHA256_MULTIHASH + hmac.digest(secret, b"soulchain dht key %d" % day, "sha256")
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -43,6 +35,7 @@ class Answer:
 class Walk:
     answered: list[ServerContact] = field(default_factory=list)
     """Closest to the key first."""
+    failed: set[str] = field(default_factory=set)
     last_error: str = ""
 
 
@@ -86,6 +79,7 @@ async def walk(
             result.answered.append(contact)
         except ServerError as error:
             del alive[contact.peer_id]
+            result.failed.add(contact.peer_id)
             result.last_error = f"{contact.addresses[0]}: {error}"
         asking -= 1
         replied.set()

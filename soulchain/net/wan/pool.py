@@ -1,4 +1,4 @@
-"""At most one connection to each server under this device's identity, kept for as long as someone needs it.
+"""At most one connection to each server under one identity, kept for as long as someone needs it.
 
 A server limits the connections of one peer, counting the dead ones that a move leaves behind, and how often one address
 may connect. And with two connections, a relay might send a circuit down the one that is about to close.
@@ -8,17 +8,13 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from soulchain.net.wan.mux import Stream
-from soulchain.net.wan.server import EXCHANGE_TIMEOUT_S, ServerContact, Servers, WanServer
+from soulchain.net.wan.server import EXCHANGE_TIMEOUT_S, ServerContact, WanServer
 
 
 class Pool:
-    def __init__(
-        self, servers: Servers, nursery: trio.Nursery, answer: Callable[[WanServer, Stream], Awaitable[None]]
-    ) -> None:
-        self._servers = servers
+    def __init__(self, connect: Callable[[ServerContact], Awaitable[WanServer]], nursery: trio.Nursery) -> None:
+        self._connect = connect
         self._nursery = nursery
-        self._answer = answer
         self._needed_until: dict[WanServer, float] = {}
         self._connecting: dict[str, trio.Event] = {}
 
@@ -41,7 +37,7 @@ class Pool:
             return server
         self._connecting[contact.peer_id] = trio.Event()
         try:
-            server = await self._servers.connect(contact, self._answer)
+            server = await self._connect(contact)
         finally:
             self._connecting.pop(contact.peer_id).set()
         self._needed_until[server] = trio.current_time() + EXCHANGE_TIMEOUT_S
@@ -51,6 +47,10 @@ class Pool:
     def keep(self, server: WanServer, for_s: float) -> None:
         if server in self._needed_until:
             self._needed_until[server] = max(self._needed_until[server], trio.current_time() + for_s)
+
+    def close(self) -> None:
+        for server in self._needed_until:
+            server.close()
 
     async def _close_once_unused(self, server: WanServer) -> None:
         with server:

@@ -9,13 +9,15 @@ import secrets
 import struct
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import trio
 
 WINDOW_BYTES = 64 * 1024
 FRAME_BYTES_MAX = 8 * 1024
 GREETING_TIMEOUT_S = 10.0
-RESUME_TIMEOUT_S = 5.0
+RESUME_TIMEOUT_S = 10.0
+REOPEN_PAUSE_S = 0.5
 FRUITLESS_PAUSE_S = 0.5
 
 _VERSION = b"splice 1"
@@ -187,8 +189,18 @@ async def _keep_going(
                 await stream._carry(circuit, peer_received)
             if (stream._received, stream._peer_read) == before:
                 await trio.sleep(FRUITLESS_PAUSE_S)
-            circuit, peer_received = await _call(stream, open_circuit)
+            circuit, peer_received = await _call(stream, partial(_reopen, open_circuit))
     stream._close()
+
+
+async def _reopen(open_circuit: OpenCircuit) -> trio.abc.Stream:
+    """A relay may have dropped the listener's reservation, which is then back in a moment."""
+    with trio.move_on_after(RESUME_TIMEOUT_S):
+        while True:
+            with suppress(OSError):
+                return await open_circuit()
+            await trio.sleep(REOPEN_PAUSE_S)
+    raise ConnectionError("the relay has no way to the device")
 
 
 async def _call(stream: ResumableStream, open_circuit: OpenCircuit) -> tuple[trio.abc.Stream, int]:

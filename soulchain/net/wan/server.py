@@ -1,6 +1,5 @@
 """Connections to DHT servers and relays. Whatever one of them does, its caller sees a `ServerError` at worst."""
 
-import os
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,9 +12,10 @@ from libp2p.stream_muxer.yamux import yamux
 
 from soulchain.net import dial
 from soulchain.net.address import Address
+from soulchain.net.introduction import Introducer
 from soulchain.net.roaming import Roaming
-from soulchain.net.upgrade import Upgrader, propose
-from soulchain.net.wan import messages
+from soulchain.net.upgrade import HUB, Identity, propose
+from soulchain.net.wan import ecdsa, messages
 from soulchain.net.wan.mux import Mux, Stream
 from soulchain.net.wire import Wire
 
@@ -43,6 +43,8 @@ def exchange(timeout_s: float = EXCHANGE_TIMEOUT_S) -> Iterator[None]:
 class ServerContact:
     peer_id: str
     addresses: tuple[Address, ...]
+    is_member: bool = False
+    """Whether it is a device or keeper of our soul, which must prove that."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class WanServer:
 
     peer_id: str
     address: Address
-    local_port: int
+    local: Address
     mux: Mux
 
     def __enter__(self) -> "WanServer":
@@ -76,47 +78,46 @@ class WanServer:
             raise
         return stream
 
-    async def observe(self) -> Address:
-        """Where this connection comes from, as the server sees it."""
+    async def observe(self) -> Address | None:
+        """Where this connection comes from as the server sees it, if that is on the internet."""
         async with await self.open_stream(IDENTIFY) as stream:
             seen = messages.public_addresses([(await messages.receive(stream, Identify)).observed_addr])
-        if not seen or seen[0].relay:
-            raise ServerError("it sees us at no public address")
-        return seen[0]
+        return next((address for address in seen if not address.relay), None)
+
+
+Answer = Callable[[WanServer, Stream], Awaitable[None]]
+"""Owns each stream that the server opens."""
 
 
 class Servers:
-    """Makes the connections, and runs them in `nursery`. Call `connect` inside an `exchange`."""
+    """Makes the connections, and runs them in `nursery`. Call `connect` and `visit` inside an `exchange`."""
 
-    def __init__(self, upgrader: Upgrader, roaming: Roaming, nursery: trio.Nursery) -> None:
-        self._upgrader = upgrader
+    def __init__(self, introducer: Introducer, roaming: Roaming, nursery: trio.Nursery) -> None:
+        self._introducer = introducer
         self._roaming = roaming
         self._nursery = nursery
-
-    async def connect(
-        self, contact: ServerContact, answer: Callable[[WanServer, Stream], Awaitable[None]]
-    ) -> WanServer:
-        """Connect as this device. `answer` owns each stream that the server opens."""
-        return await self._upgrade(await _first_to_answer(contact), contact.peer_id, self._upgrader, answer)
+        ecdsa.teach_libp2p()
 
     async def visit(self, contact: ServerContact) -> WanServer:
         """Connect under an identity that is used once, from a port that `dial.connect_from` can share."""
-        return await self._upgrade(await _first_to_answer(contact), contact.peer_id, Upgrader(os.urandom(32)), _refuse)
+        return await self.connect(contact, None, _refuse)
 
-    async def _upgrade(
-        self,
-        tcp: trio.SocketStream,
-        peer_id: str,
-        upgrader: Upgrader,
-        answer: Callable[[WanServer, Stream], Awaitable[None]],
-    ) -> WanServer:
+    async def connect(self, contact: ServerContact, alias: Identity | None, answer: Answer) -> WanServer:
+        tcp = await _first_to_answer(contact)
         try:
+            if alias:
+                self._roaming.check()  # a move cancels whoever was about to show the last network's alias
             local = dial.local_end(tcp)
             wire = Wire(tcp, Address.of_ip(*tcp.socket.getpeername()[:2]), is_initiator=True)
-            session = await upgrader.secure(wire, peer_id)
-            await propose(session, yamux.PROTOCOL_ID)
+            if contact.is_member:
+                session, peer = await self._introducer.meet(wire, contact.peer_id)
+                if not (peer.is_member and peer.id == contact.peer_id):
+                    raise ServerError("what answers there is another node")
+            else:
+                session = await (alias or Identity()).secure(wire, contact.peer_id)
+            await propose(session, HUB if contact.is_member else yamux.PROTOCOL_ID)
             wire.trusted.set()  # from here on the mux bounds what is held
-            server = WanServer(peer_id, wire.remote, local.port, Mux(wire, session))
+            server = WanServer(contact.peer_id, wire.remote, local, Mux(wire, session))
             await self._nursery.start(self._run, server, local.host, partial(self._nursery.start_soon, answer, server))
         except BaseException:
             await trio.aclose_forcefully(tcp)

@@ -5,6 +5,7 @@ sends nothing. One that is leaving has retired itself, and still sends, or nobod
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from soulchain.base.errors import UserError
@@ -15,6 +16,8 @@ from soulchain_protocol.records import FORMAT
 ROSTER = "/devices"
 NAME_LETTERS_MAX = 64
 
+_LISTS = "addresses", "relays", "servers", "reached"
+
 
 @dataclass(frozen=True)
 class Member:
@@ -23,6 +26,9 @@ class Member:
     addresses: tuple[str, ...]
     is_retired: bool = False
     format: int = 1
+    relays: tuple[str, ...] = ()
+    servers: tuple[str, ...] = ()
+    reached: tuple[str, ...] = ()
 
 
 def is_name(text: str) -> bool:
@@ -51,6 +57,10 @@ class Roster:
 
     def others(self) -> list[Member]:
         return [member for member in self.members() if member.key != self._own_key]
+
+    def own(self) -> Member:
+        unlisted = Member(self._own_key, device_id(self._own_key), ())
+        return next((member for member in self._all() if member.key == self._own_key), unlisted)
 
     def retired(self) -> list[Member]:
         return [member for member in self._all() if member.is_retired]
@@ -109,8 +119,9 @@ class Roster:
     def set_keeper_name(self, peer_id: str, name: str) -> None:
         self._replica.put(ROSTER, {f"{peer_id}.keeper": name})
 
-    def set_own_addresses(self, addresses: list[str]) -> None:
-        self._put_own(addresses=" ".join(sorted(addresses)))
+    def set_own_list(self, field: str, items: Iterable[str]) -> None:
+        """One of the fields that say where nodes and servers are."""
+        self._put_own(**{field: " ".join(items)})
 
     def note_connected(self, key: bytes, its_format: int) -> None:
         """List a device, whether or not it writes a row about itself."""
@@ -130,9 +141,9 @@ class Roster:
         for owner in {row.partition(".")[0] for row in rows if row.partition(".")[2] in ("name", "format")}:
             if key := _key_of(owner):
                 name = rows.get(f"{owner}.name", "")[:NAME_LETTERS_MAX] or device_id(key)
-                addresses = tuple(rows.get(f"{owner}.addresses", "").split())
+                addresses, *leads = (tuple(rows.get(f"{owner}.{field}", "").split()) for field in _LISTS)
                 its_format = _format_of(rows.get(f"{owner}.format", ""))
-                found.append(Member(key, name, addresses, f"{owner}.retired" in rows, its_format))
+                found.append(Member(key, name, addresses, f"{owner}.retired" in rows, its_format, *leads))
         return sorted(found, key=lambda member: (member.name, member.key))
 
 

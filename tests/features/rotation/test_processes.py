@@ -105,7 +105,7 @@ def test_a_retired_device_is_no_longer_dialled(house, process):
     node = process("laptop")
     assert node.home == root_of(laptop)
     with socket.create_server(("127.0.0.1", 0)) as door:
-        server.core.roster.set_own_addresses([f"/ip4/127.0.0.1/tcp/{door.getsockname()[1]}"])
+        server.core.roster.set_own_list("addresses", [f"/ip4/127.0.0.1/tcp/{door.getsockname()[1]}"])
         house.meet(laptop, server)
         laptop.stop()
         node.start()
