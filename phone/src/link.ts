@@ -1,11 +1,12 @@
 /**
- * One WebSocket to a node at a time, dialled again for as long as the soul is open (SPEC.md, "Liveness").
+ * One WebSocket to one node at a time, dialled again for as long as the soul is open (SPEC.md, "Liveness").
  *
  * Socket events only note what has happened. The session is driven in `exchange`, which the owner calls in its turns.
  */
 
 import { type Bytes, concat, type Hex, hex, pieces, random } from "./bytes.ts"
 import { PeerError, UserError } from "./errors.ts"
+import { Dialling, type Nodes } from "./nodes.ts"
 import { Channel } from "./protocol/channel.ts"
 import type { Keys } from "./protocol/keys.ts"
 import { Session } from "./protocol/session.ts"
@@ -39,13 +40,20 @@ class Call {
   pongedMs = this.beganMs
   pingedMs: number | null = null
 
-  constructor(readonly socket: WebSocket) {}
+  constructor(
+    readonly socket: WebSocket,
+    readonly url: string,
+  ) {}
 }
 
 export class Link {
   /** Why the last connection ended, if the user should know. */
   problem = ""
   private call: Call | null = null
+  private dialling: Dialling | null = null
+  /** The nodes that have not failed in this round of attempts. */
+  private untried: string[] = []
+  private wasRefused = false
   private failure: "offline" | "refused" | null = null
   private retryMs = RETRY_MS_MIN
   private timer?: ReturnType<typeof setTimeout>
@@ -53,7 +61,7 @@ export class Link {
 
   /** `wake` asks for a call of `exchange`. */
   constructor(
-    private readonly url: string,
+    private readonly nodes: Nodes,
     private readonly keys: Keys,
     private readonly store: Store,
     private readonly selection: Selection,
@@ -71,6 +79,11 @@ export class Link {
     return this.call?.session?.state === "open" && !this.store.unsent.size
   }
 
+  /** Of the node that is connected. */
+  get url(): string {
+    return this.call?.url ?? this.nodes.home
+  }
+
   get peerDevice(): Hex | null {
     return this.call?.session?.peerDevice ?? null
   }
@@ -81,24 +94,14 @@ export class Link {
 
   /** Dial now, unless a connection stands. */
   connect(): void {
-    if (this.call) return
-    clearTimeout(this.timer)
-    const socket = new WebSocket(this.url)
-    const call = new Call(socket)
-    this.call = call
-    socket.binaryType = "arraybuffer"
-    socket.onopen = this.wake
-    socket.onmessage = ({ data }) => this.hear(call, data)
-    socket.onclose = ({ code }) => this.drop(call, code === REFUSED)
-    this.timer = setInterval(() => this.tick(call), TICK_MS)
+    if (this.call || this.dialling) return
+    this.untried = this.nodes.urls
+    this.wasRefused = false
+    this.dial()
   }
 
   close(): void {
-    clearTimeout(this.timer)
-    if (this.call) {
-      Object.assign(this.call.socket, { onopen: null, onmessage: null, onclose: null }).close()
-    }
-    this.call = null
+    this.hangUp()
     this.failure = "offline"
   }
 
@@ -133,6 +136,7 @@ export class Link {
         session.signal("Pong")
       }
     }
+    if (session.state === "open") this.nodes.noteAccepted(call.url)
     await this.selection.tidy()
     const wanted = this.selection.wanted().filter((id) => !call.asked.has(id))
     for (const id of wanted) call.asked.add(id)
@@ -145,6 +149,28 @@ export class Link {
       this.retryMs = RETRY_MS_MIN
       this.problem = ""
     }
+  }
+
+  private dial(): void {
+    this.hangUp()
+    this.dialling = new Dialling(this.untried, (socket, url) => {
+      this.dialling = null
+      if (!socket) return this.giveUp()
+      const call = new Call(socket, url)
+      this.call = call
+      socket.binaryType = "arraybuffer"
+      socket.onmessage = ({ data }) => this.hear(call, data)
+      socket.onclose = ({ code }) => this.drop(call, code === REFUSED)
+      this.timer = setInterval(() => this.tick(call), TICK_MS)
+      this.wake()
+    })
+  }
+
+  private hangUp(): void {
+    clearTimeout(this.timer)
+    this.dialling?.stop()
+    if (this.call) Object.assign(this.call.socket, { onopen: null, onmessage: null, onclose: null }).close()
+    this.call = this.dialling = null
   }
 
   private hear(call: Call, data: unknown): void {
@@ -175,8 +201,19 @@ export class Link {
 
   private drop(call: Call, isRefused = false): void {
     if (this.call !== call) return
+    if (isRefused) this.nodes.noteRefused(call.url)
+    this.wasRefused ||= isRefused
+    // A node that answers and is of no use must not win every round, and so keep the phone from the others.
+    this.untried = this.untried.filter((url) => url !== call.url && this.nodes.urls.includes(url))
+    if (call.session?.state === "open") this.failure = "offline"
+    if (this.untried.length) this.dial()
+    else this.giveUp()
+    this.wake()
+  }
+
+  private giveUp(): void {
     this.close()
-    if (isRefused) this.failure = "refused"
+    if (this.wasRefused || this.nodes.areWordsRotated) this.failure = "refused"
     this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random() / 2))
     this.retryMs = Math.min(2 * this.retryMs, RETRY_MS_MAX)
     this.wake()

@@ -11,6 +11,7 @@ import { Link } from "./link.ts"
 import { NodeClient } from "./node/client.ts"
 import type { Ask } from "./node/requests.ts"
 import { PhoneOutbox } from "./outbox/outbox.ts"
+import { Nodes } from "./nodes.ts"
 import { folderOf, pathIn } from "./paths.ts"
 import { deviceId, type Keys, requestsKey } from "./protocol/keys.ts"
 import { Catalog } from "./replica/catalog.ts"
@@ -20,7 +21,7 @@ import { Drafts } from "./replica/drafts.ts"
 import { Files } from "./replica/files.ts"
 import { IGNORE_FILE } from "./replica/ignore.ts"
 import { Replica } from "./replica/replica.ts"
-import { members, reinstate } from "./replica/roster.ts"
+import { members, reinstate, setLeaving } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
 import { Selection } from "./replica/selection.ts"
 import { Store } from "./replica/store.ts"
@@ -28,9 +29,13 @@ import { download, migrate, rekeyed } from "./rotation.ts"
 import type { CaptureDraft, Change, Conflict, Device, Draft, FileInfo, Soul, Status } from "./types.ts"
 
 const READS_PER_TURN = 64
+const FAREWELL_MS_MAX = 5000
 const SKIPPING_COMPUTER =
   'The computer skips some files, so their changes do not reach this phone. "soulchain skipped" there lists them.'
 const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on the computer to see the new ones.'
+
+const lacksWords = (name: string) =>
+  `${name} refused this phone's words when it was last tried. If you have rotated them, one of the two lacks the new ones.`
 
 export class Phone implements Soul {
   readonly outbox: PhoneOutbox
@@ -40,6 +45,7 @@ export class Phone implements Soul {
   private readonly catalog: Catalog
   private readonly folder: Files
   private readonly drafts: Drafts
+  private readonly nodes: Nodes
   private readonly link: Link
   private readonly node: NodeClient
   /** Each is called after every turn. */
@@ -51,6 +57,7 @@ export class Phone implements Soul {
   private toldStatus = ""
   private isLoaded = false
   private isAwake = false
+  private isWiped = false
 
   private constructor(
     private readonly database: Database,
@@ -72,9 +79,10 @@ export class Phone implements Soul {
       turn: (job) => this.turn(job),
       write: (job) => this.write(job),
     })
-    this.link = new Link(url, keys, this.store, this.selection, () => this.wake())
+    this.nodes = new Nodes(url, () => this.catalog.members)
+    this.link = new Link(this.nodes, keys, this.store, this.selection, () => this.wake())
     this.node = new NodeClient(
-      () => new URL("ask", url).href,
+      () => new URL("ask", this.link.url).href,
       () => requestsKey(keys),
     )
     this.outbox = new PhoneOutbox({
@@ -87,6 +95,12 @@ export class Phone implements Soul {
       isInStep: () => this.link.state === "synced" && !this.catalog.due.size,
       wake: () => this.wake(),
     })
+    database.onLost = () => {
+      this.isWiped = true
+      this.lifetime.abort()
+      this.link.close()
+      this.announce()
+    }
   }
 
   static async start(database: Database, keys: Keys, url: string): Promise<Phone> {
@@ -94,6 +108,8 @@ export class Phone implements Soul {
     await phone.turn(async () => {
       do await phone.catalog.refresh()
       while (phone.catalog.due.size)
+      if (!phone.catalog.isRetired) await reinstate(phone.replica) // after an unpairing that was cut short
+      await phone.nodes.load(database, keys)
       await phone.drafts.recover()
       await phone.catalog.refresh()
     })
@@ -194,10 +210,7 @@ export class Phone implements Soul {
   }
 
   readonly ask: Ask = async (name, fields, signal) => {
-    while (!this.link.hasDelivered) {
-      if (!this.isInReach) throw new UnreachableError()
-      await new Promise<void>((resolve) => this.waiters.add(resolve))
-    }
+    if (!(await this.deliver())) throw new UnreachableError()
     return this.node.ask(name, fields, signal)
   }
 
@@ -206,23 +219,29 @@ export class Phone implements Soul {
   }
 
   status(): Status {
-    const { summaries, due, folders, isFrozen, isRetired } = this.catalog
+    const { summaries, due, folders, isFrozen, isRetired, members } = this.catalog
+    const own = members.find(({ isThis }) => isThis)
     const unsent = [...this.store.unsent.values()]
       .flatMap((tag) => summaries.get(tag) ?? [])
       .filter((it) => !it.isTable)
     const paths = [...new Set(unsent.map(({ path }) => path))].filter(Boolean).sort(compare)
     const faults = [...summaries.values()].map(({ path, fault }) => (fault && path ? `${path}: ${fault}` : fault))
     const relayed = this.link.peerSkippedFiles ? SKIPPING_COMPUTER : ""
+    const stale = this.link.hasDelivered ? this.nodes.refusing.map(({ name }) => lacksWords(name)) : []
     const connection = this.link.state === "synced" && due.size ? "syncing" : this.link.state
     return {
-      connection: isRetired ? "retired" : connection,
+      connection: this.isWiped ? "wiped" : isRetired ? "retired" : connection,
       syncedMs: this.syncedMs,
       unsent: { count: unsent.length, paths },
       drafts: this.drafts.waiting(),
       hasConflicts: [...summaries.values()].some(({ hasConflicts }) => hasConflicts),
       isFrozen,
+      isRefusedBySome: stale.length > 0,
+      hasNamesake: members.some((each) => each !== own && each.name === own?.name && !each.site),
       folders,
-      problems: [...new Set([this.problem, this.link.problem, relayed, ...faults, ...this.strays()])].filter(Boolean),
+      problems: [...new Set([this.problem, this.link.problem, ...stale, relayed, ...faults, ...this.strays()])].filter(
+        Boolean,
+      ),
     }
   }
 
@@ -249,7 +268,7 @@ export class Phone implements Soul {
     selection.kept = new Set([...this.catalog.summaries.values()].map(({ path }) => path))
     this.link.close()
     try {
-      await download(successor, selection, this.url)
+      await download(successor, selection, new Nodes(this.url, () => this.catalog.members))
       await this.turn(async () => {
         await migrate(this.replica, successor, selection)
         await this.drafts.copyTo(next)
@@ -274,7 +293,10 @@ export class Phone implements Soul {
       }
       await this.database.destroy()
     }
-    if (!this.database.isClosed) await this.turn(leave)
+    if (!this.database.isClosed) {
+      await this.sayFarewell()
+      await this.turn(leave)
+    }
     await this.close()
   }
 
@@ -293,6 +315,19 @@ export class Phone implements Soul {
 
   private get isInReach(): boolean {
     return !this.catalog.isRetired && !["offline", "refused"].includes(this.link.state)
+  }
+
+  /** Wait until a node has every edit that was made here. False if none is in reach. */
+  private async deliver(): Promise<boolean> {
+    while (!this.link.hasDelivered && this.isInReach) await new Promise<void>((resolve) => this.waiters.add(resolve))
+    return this.link.hasDelivered
+  }
+
+  /** Or every later forget would wait for this phone. Neither a full storage nor a slow node prevents an unpairing. */
+  private async sayFarewell(): Promise<void> {
+    if (!this.isInReach) return
+    const told = this.write(() => setLeaving(this.replica)).then(() => this.deliver())
+    await Promise.race([told.catch(console.warn), new Promise((resolve) => setTimeout(resolve, FAREWELL_MS_MAX))])
   }
 
   /** The link notices a node that has gone silent, which a request that waits for its answer would not. */
@@ -344,6 +379,7 @@ export class Phone implements Soul {
     const work = async () => {
       this.isAwake = false
       if (!this.catalog.isRetired) await this.link.exchange()
+      await this.nodes.save(this.database, this.replica.keys)
       await this.catalog.refresh()
       if (this.catalog.isRetired) this.link.close()
       await this.drafts.tidy()
@@ -387,6 +423,7 @@ export class Phone implements Soul {
   }
 
   private report(error: unknown): void {
+    if (this.isWiped) return
     this.problem = error instanceof UserError ? error.message : `Something went wrong, so reload the app: ${error}`
     this.announce()
   }

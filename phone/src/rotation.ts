@@ -11,6 +11,7 @@ import { writeStamp } from "./crdt/kind.ts"
 import { syntaxOf } from "./crdt/tree/kind.ts"
 import { UserError } from "./errors.ts"
 import { Link } from "./link.ts"
+import type { Nodes } from "./nodes.ts"
 import { deriveKeys, deviceId, type Keys } from "./protocol/keys.ts"
 import { isCheckpoint, type Position } from "./protocol/records.ts"
 import { secretOf } from "./protocol/token.ts"
@@ -36,9 +37,9 @@ export async function rekeyed({ signer, deviceKey }: Keys, words: string): Promi
 }
 
 /** Fill an empty replica with all that the node has, but for what the selection skips. */
-export async function download({ store, keys }: Replica, selection: Selection, url: string): Promise<void> {
+export async function download({ store, keys }: Replica, selection: Selection, nodes: Nodes): Promise<void> {
   let ring = () => {}
-  const link = new Link(url, keys, store, selection, () => ring())
+  const link = new Link(nodes, keys, store, selection, () => ring())
   const nextEvent = () =>
     new Promise<void>((resolve) => {
       ring = resolve

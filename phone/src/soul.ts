@@ -1,6 +1,7 @@
 /** Pairing and opening a soul. With the types in `types.ts`, this is all that the screens may use. */
 
 import { UserError } from "./errors.ts"
+import { syncUrl } from "./nodes.ts"
 import { Phone } from "./phone.ts"
 import { deriveKeys } from "./protocol/keys.ts"
 import { secretOf } from "./protocol/token.ts"
@@ -11,13 +12,14 @@ import { Store } from "./replica/store.ts"
 import type { Soul } from "./types.ts"
 
 export { UnreachableError, UserError } from "./errors.ts"
+export { answers } from "./nodes.ts"
 export { folderOf, innerOf, MAIN, pathIn } from "./paths.ts"
 export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
 
 const DATABASE = "soulchain"
 
 export interface Options {
-  /** Where to sync. The default is `/sync` at the page's own origin. */
+  /** Where to sync first. The default is `/sync` at the page's own origin. */
   url?: string
   /** The name of the IndexedDB database. */
   database?: string
@@ -58,7 +60,7 @@ export async function open(options: Options = {}): Promise<Soul | null> {
 }
 
 function ownNode(): string {
-  return `${location.origin.replace(/^http/, "ws")}/sync`
+  return syncUrl(location.origin)
 }
 
 function explainMissingCrypto(error: unknown): never {

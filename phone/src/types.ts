@@ -163,13 +163,16 @@ export interface Device {
   isThis: boolean
   /** Whether it is the node at the other end of the connection. */
   isConnected: boolean
+  /** Where it serves the app, and so where a phone can sync with it. */
+  site?: { origin: string; hasOwnAuthority: boolean }
 }
 
 /**
  * `refused`: the node answers but does not accept the token, which is another soul's or has been rotated.
  * `retired`: another device has retired this one, which therefore does not connect.
+ * `wiped`: the browser, or another tab, has taken the storage away. Nothing works until the page is loaded again.
  */
-export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refused" | "retired"
+export type Connection = "offline" | "connecting" | "syncing" | "synced" | "refused" | "retired" | "wiped"
 
 export interface Status {
   connection: Connection
@@ -183,6 +186,10 @@ export interface Status {
   drafts: string[]
   hasConflicts: boolean
   isFrozen: boolean
+  /** Whether one node refused the words, though another accepts them. `problems` names it. */
+  isRefusedBySome?: boolean
+  /** Whether another device has this one's name, as when a phone is paired again after its storage was wiped. */
+  hasNamesake?: boolean
   /** The names of the soul's folders, the first one first. */
   folders: string[]
   /** Sentences for the user, such as that storage is full or a change cannot be read. */

@@ -156,13 +156,16 @@ class DeviceAssembly(Assembly):
         self._drafts = KeptDrafts(core.local_state)
         core.forgetting.local_erasers.append(self._drafts.erase)
         blockers = [core.peers.problems]
+        local_sources: list[approvals.ProposalSource] = []
         if predecessor := store_switch.predecessor_of(core.local_state):
             from soulchain.features.rotation.migration import Migration
 
             core.tasks.add(migration := Migration(core, predecessor))
-            sources.append(migration)
+            local_sources.append(migration)
             blockers.append(migration.blockers)
-        approval_service = ApprovalService(sources, core.settings, core.catch_up, mind.keep_snapshot_before)
+        approval_service = ApprovalService(
+            sources, local_sources, core.settings, core.catch_up, mind.keep_snapshot_before
+        )
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
         core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
         contributions = StatusSources(
@@ -277,4 +280,4 @@ class DeviceAssembly(Assembly):
         from soulchain.features.phone.saved import Saved
         from soulchain.features.phone.service import PhoneService
 
-        return PhoneService(Saved(self._core.local_state), lambda: self.web_host).routes()
+        return PhoneService(Saved(self._core.local_state, self._core.roster), lambda: self.web_host).routes()

@@ -25,7 +25,8 @@ def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[
         control = node.control_server(finder_of(OWNER_REQUESTS))
         answer = partial(serve_requests, assembly.member.replica.keys.requests_key, control.serve_client)
         sockets: Sockets = {SYNC_PATH: node.serve, ASK_PATH: answer}
-        assembly.web_host = WebHost(Saved(node.core.local_state), sockets, node.core.emit, may_announce=may_announce)
+        saved = Saved(node.core.local_state, assembly.member.roster)
+        assembly.web_host = WebHost(saved, sockets, node.core.emit, may_announce=may_announce)
         tasks["Serving the phone app"] = assembly.web_host.run
     if assembly.companion:
         tasks["Running the companion"] = partial(run_companion, assembly.companion, node.open_store.home)

@@ -8,9 +8,12 @@ from typing import Any
 
 from soulchain.features.approvals import api as approvals
 from soulchain.features.chat import api as chat
+from soulchain.features.devices import api as devices
+from soulchain.features.files import api as files
 from soulchain.features.forget import api as forget
 from soulchain.features.graph import api as graph
 from soulchain.features.history import api as history
+from soulchain.features.learning import api as learning
 from soulchain.features.tasks import api as tasks
 from soulchain.features.thoughts import api as thoughts
 from soulchain.rpc.request import Request
@@ -27,9 +30,16 @@ OWNER_REQUESTS: tuple[type[Request[Any]], ...] = (
     forget.Forget,
     graph.AddObservations,
     graph.DeleteObservations,
-    approvals.ListProposals,
+    graph.ReplaceObservation,
+    files.MoveFile,
+    learning.ListBeliefs,
+    learning.CorrectBelief,
+    learning.WithdrawBelief,
+    devices.RenameDevice,
+    devices.RetireDevice,
+    approvals.ListSyncedProposals,
     approvals.DiffProposal,
-    approvals.DecideProposal,
+    approvals.DecideSyncedProposal,
     history.ListChanges,
     history.Diff,
     history.Restore,

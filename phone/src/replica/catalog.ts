@@ -12,12 +12,12 @@ import { RecordError } from "../errors.ts"
 import { folderOf, innerOf, isFolderName, MAIN, pathIn } from "../paths.ts"
 import { deviceId, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { FORMAT, type Position } from "../protocol/records.ts"
-import type { FileInfo } from "../types.ts"
+import type { Device, FileInfo } from "../types.ts"
 import { holdsPersonality, isChosen, isPersona } from "./guarded.ts"
 import type { DocumentHandle } from "./handle.ts"
 import { IGNORE_FILE, IgnoreRules } from "./ignore.ts"
 import type { Replica } from "./replica.ts"
-import { isRetired } from "./roster.ts"
+import { isRetired, members } from "./roster.ts"
 import { FORGETS, type Rule, RuleBook } from "./rules.ts"
 import { findTraces, type Traces } from "./traces.ts"
 
@@ -63,6 +63,7 @@ export class Catalog {
   book = new RuleBook()
   isFrozen = false
   isRetired = false
+  members: Device[] = []
   /** Their names, the first one first. */
   folders = [MAIN]
   /** The latest rules that have been tried on every document. */
@@ -168,6 +169,7 @@ export class Catalog {
     this.settings = await this.replica.table(SETTINGS)
     this.isFrozen = this.settings.get("frozen") === "on"
     this.isRetired = await isRetired(this.replica)
+    this.members = await members(this.replica, null)
     const named = [...(await this.replica.table(FOLDERS)).keys()].filter(isFolderName)
     this.folders = [...new Set([MAIN, ...named.sort()])]
     const rulesOf = async (folder: string) => {

@@ -43,7 +43,7 @@ interface Schema extends DBSchema {
   drafts: { key: string; value: Bytes }
   draftKey: { key: "key"; value: CryptoKey }
   outbox: { key: string; value: Bytes }
-  marks: { key: "revision" | "syncedMs" | "skipped"; value: Hex | number | Bytes }
+  marks: { key: "revision" | "syncedMs" | "skipped" | "nodes"; value: Hex | number | Bytes }
   documents: { key: Hex; value: Dossier }
   records: { key: Hex; value: Bytes }
   parts: { key: Hex; value: Bytes }
@@ -63,14 +63,16 @@ export function remove(storeName: StoreName, key: Hex): Write {
 
 export class Database {
   isClosed = false
+  /** Called if it is taken away, and not closed from here. */
+  onLost = () => {}
   private revision: unknown
 
   private constructor(
     readonly reader: IDBPDatabase<Schema>,
     private readonly family: string,
   ) {
-    reader.addEventListener("versionchange", () => this.close()) // another tab is replacing it
-    reader.addEventListener("close", () => this.close()) // the browser has wiped the storage
+    reader.addEventListener("versionchange", () => this.lose()) // another tab is replacing it
+    reader.addEventListener("close", () => this.lose()) // the browser has wiped the storage
   }
 
   /** The latest generation that is paired, or else the latest. The others are left from an interruption, and go. */
@@ -150,6 +152,11 @@ export class Database {
   destroy(): Promise<void> {
     this.close()
     return deleteDB(this.reader.name)
+  }
+
+  private lose(): void {
+    this.close()
+    this.onLost()
   }
 }
 

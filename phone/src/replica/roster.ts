@@ -28,14 +28,22 @@ export function setOwnName(replica: Replica, name: string): Promise<void> {
 }
 
 export async function isRetired(replica: Replica): Promise<boolean> {
-  return (await replica.table(ROSTER)).has(`${replica.keys.deviceKey}.retired`)
+  const [table, own] = [await replica.table(ROSTER), replica.keys.deviceKey]
+  return table.has(`${own}.retired`) && !table.has(`${own}.leaving`)
 }
 
 /** Make this phone a member again, if it was retired. */
 export async function reinstate(replica: Replica): Promise<void> {
   const base = await replica.open(ROSTER)
-  const removed = [...base.rows.all].filter((row) => row.startsWith(`"${replica.keys.deviceKey}.retired":`))
+  const starts = ["retired", "leaving"].map((field) => `"${replica.keys.deviceKey}.${field}":`)
+  const removed = [...base.rows.all].filter((row) => starts.some((start) => row.startsWith(start)))
   if (removed.length) await replica.edit(base, { knows: [], make: () => base.rows.write({ added: [], removed }) })
+}
+
+/** Retire this phone, as a computer does that leaves. */
+export function setLeaving(replica: Replica): Promise<void> {
+  const own = replica.keys.deviceKey
+  return replica.put(ROSTER, new Map(Object.entries({ [`${own}.retired`]: "yes", [`${own}.leaving`]: "yes" })))
 }
 
 export async function members(replica: Replica, connected: Hex | null): Promise<Device[]> {
@@ -49,7 +57,14 @@ export async function members(replica: Replica, connected: Hex | null): Promise<
       name: [...name].slice(0, NAME_LETTERS_MAX).join(""),
       isThis,
       isConnected: key === connected,
+      site: siteOf(table.get(`${key}.app`)),
     }
   })
   return sortedBy(devices, ({ name, id }) => [name, id])
+}
+
+function siteOf(value = ""): Device["site"] {
+  const [origin = "", ...marks] = value.split(" ")
+  const isOrigin = origin.startsWith("https://") && URL.canParse(origin) && new URL(origin).origin === origin
+  return isOrigin ? { origin, hasOwnAuthority: marks.includes("authority") } : undefined
 }

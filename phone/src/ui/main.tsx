@@ -8,6 +8,10 @@ import { explain } from "./model/formatting.ts"
 import { Pairing } from "./screens/pairing.tsx"
 import "./styles/index.css"
 
+/** Shared with public/browser.js, which speaks for a browser in which this script does not get as far as here. */
+declare const window: { hasAppStarted: boolean; whyUnfit(): Promise<string> }
+window.hasAppStarted = true
+
 const root = document.getElementById("app")!
 
 function show(soul: Soul | null): void {
@@ -29,10 +33,19 @@ function refuse(title: string, advice: string): void {
   )
 }
 
-if (isSecureContext) {
+/** A browser that holds a soul has proved itself, so only the others are tried. */
+async function start(): Promise<void> {
+  const [opening] = await Promise.allSettled([open()])
+  const reason = opening.status === "fulfilled" && opening.value ? "" : await window.whyUnfit()
+  if (reason) return refuse("The app cannot run here", reason)
   // The app works without the worker, and the Devices screen says that it will then not open offline.
   navigator.serviceWorker?.register("worker.js").catch(console.warn)
-  open().then(show, (error) => refuse("The soul did not open", explain(error)))
+  if (opening.status === "fulfilled") show(opening.value)
+  else refuse("The soul did not open", explain(opening.reason))
+}
+
+if (isSecureContext) {
+  void start()
 } else {
   refuse(
     "This needs HTTPS",

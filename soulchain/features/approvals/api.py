@@ -44,6 +44,17 @@ class DecideProposal(Request[None]):
     is_approved: bool
 
 
+class ListSyncedProposals(Request[list[Proposal]]):
+    """Without those that only this device knows of, such as what a rotation has held back in its old store."""
+
+
+class DecideSyncedProposal(Request[None]):
+    proposal_id: str
+    is_approved: bool
+    diff: str
+    """What the owner was shown. An approval is refused if it would now do something else."""
+
+
 class ListGuarded(Request[list[str]]):
     pass
 

@@ -16,12 +16,14 @@ from soulchain.sync.replica.settings import DEFAULTS, Settings
 class ApprovalService:
     def __init__(
         self,
-        sources: Sequence[ProposalSource],
+        synced: Sequence[ProposalSource],
+        local: Sequence[ProposalSource],
         settings: Settings,
         catch_up: Callable[[], Job[None]],
         keep_before: Callable[[Literal["axioms", "personality"]], Job[None]],
     ) -> None:
-        self._sources = sources
+        self._synced = synced
+        self._sources = [*synced, *local]
         self._settings = settings
         self._catch_up = catch_up
         self._keep_before = keep_before
@@ -31,6 +33,8 @@ class ApprovalService:
             route(api.ListProposals).to(self.proposals),
             route(api.DiffProposal).to(self.diff),
             route(api.DecideProposal).to(self.decide),
+            route(api.ListSyncedProposals).to(self.synced_proposals),
+            route(api.DecideSyncedProposal).to(self.decide_synced),
             route(api.GetSettings).to(self.settings),
             route(api.PutSetting).to(self.configure),
         ]
@@ -49,6 +53,16 @@ class ApprovalService:
             raise UserError(f"No proposal {proposal_id} is waiting. Those that are: {waiting}.")
         yield from source.decide(proposal_id, is_approved) or ()
         yield from self._catch_up()
+
+    def synced_proposals(self) -> list[Proposal]:
+        return [proposal for source in self._synced for proposal in source.proposals()]
+
+    def decide_synced(self, proposal_id: str, is_approved: bool, diff: str) -> Job[None]:
+        if self._source_of(proposal_id) not in self._synced:
+            raise UserError("That proposal no longer waits. It was decided elsewhere, or taken back.")
+        if is_approved and diff != (yield from self.diff(proposal_id)):
+            raise UserError("That proposal has changed since it was shown, so it was not approved. Read it again.")
+        yield from self.decide(proposal_id, is_approved)
 
     def settings(self) -> dict[str, str]:
         return {name: self._settings.get(name) for name in DEFAULTS}

@@ -64,16 +64,21 @@ class ProposedFiles:
         return found
 
     def diff(self, proposal_id: str) -> Job[str]:
-        return at_once("")  # the file is in the folder, for anyone to read
+        proposed, target = self._paths_of(proposal_id)
+        return at_once(patch(target, *(self._files.open(path).document.render() for path in (target, proposed))))
 
     def decide(self, proposal_id: str, is_approved: bool) -> None:
-        files, target = self._files, next(each.path for each in self.proposals() if each.id == proposal_id)
-        folder, inner = split(target)
+        files, (path, target) = self._files, self._paths_of(proposal_id)
         with self._database.transaction():
-            proposed = files.open(join(folder, PROPOSED + inner))
+            proposed = files.open(path)
             if is_approved:
                 files.put(target, file := proposed.document.render(), proposed.parts_for(file))
             files.put(proposed.path, None)
+
+    def _paths_of(self, proposal_id: str) -> tuple[str, str]:
+        """Where the file waits, and where it is to go."""
+        folder, inner = split(target := next(each.path for each in self.proposals() if each.id == proposal_id))
+        return join(folder, PROPOSED + inner), target
 
 
 def _summary(path: str) -> str:

@@ -41,6 +41,13 @@ class WriteFile(Request[str]):
     base_name: str | None
 
 
+class MoveFile(Request[None]):
+    """It replaces no file. Edits that other devices have made meanwhile follow it."""
+
+    path: str
+    to: str
+
+
 class UndoGuess(Request[str]):
     guess_id: str
 

@@ -15,6 +15,8 @@ from soulchain.sync.files import Files
 from soulchain.sync.folder.marker import FolderGoneError
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.mounts import Mounts
+from soulchain.sync.replica import moving
+from soulchain.sync.replica.guarded import is_guarded
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import Roster
@@ -48,6 +50,7 @@ class FileService:
             route(api.ListFiles).to(self._catalog.existing),
             route(api.ReadFile).to(self._files.read_for_editing),
             route(api.WriteFile).to(self._files.save),
+            route(api.MoveFile).to(self.move),
             route(api.UndoGuess).to(self.undo),
             route(api.ListConflicts).to(self.conflicts),
             route(api.ReadRival).to(self.conflict_version),
@@ -55,6 +58,25 @@ class FileService:
             route(api.ListHeldDeletions).to(self.held_deletions),
             route(api.DecideDeletions).to(self.decide_deletions),
         ]
+
+    def move(self, path: str, to: str) -> Job[None]:
+        replica, files = self._replica, self._files
+        existing = yield from self._catalog.existing()
+        source, target = files.open(path), files.open(to)
+        for each in (source.path, target.path):
+            files.check_writable(each)
+            if is_guarded(replica, each):
+                raise UserError(f"{each} is guarded, so no file moves to or from there. Edit it on a computer.")
+        if not (file := source.document.render()):
+            raise UserError(f"The soul has no file {source.path}. Check the path.")
+        rivals = [target.path] if target.document.render() else [each for each in existing if each != source.path]
+        if taken := next((each for each in rivals if _clash(each, target.path)), None):
+            raise UserError(f"There is a file {taken} already. Choose another path.")
+        with replica.database.transaction():
+            moving.bring(replica, source, target)
+            replica.save(target, file, source.parts_for(file))
+            moving.leave(replica, source, target.tag, target.version)
+        yield from self._catch_up()
 
     def undo(self, guess_id: str) -> str:
         if not (guess := next((each for each in self._guesses.all() if each.id == guess_id), None)):
@@ -119,3 +141,9 @@ class FileService:
             return Rival(device, time, rival.content.decode(errors="replace"), len(rival.content))
         utf16 = crdt.decode(rival.content)
         return Rival(device, time, utf16[0] if utf16 else None, len(rival.content))
+
+
+def _clash(one: str, other: str) -> bool:
+    """Whether some disk cannot hold both: one that ignores case, or any if one is a directory of the other."""
+    shorter, longer = sorted((f"{one.casefold()}/", f"{other.casefold()}/"), key=len)
+    return longer.startswith(shorter)

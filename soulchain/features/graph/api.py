@@ -114,6 +114,15 @@ class AddObservations(Request[list[list[str]]]):
     items: list[tuple[str, list[str]]]
 
 
+class ReplaceObservation(Request[None]):
+    """One change, so that no device ever shows both or neither."""
+
+    folder: str
+    entity: str
+    old: str
+    new: str
+
+
 class DeleteEntities(Request[list[str]]):
     folder: str
     items: list[str]

@@ -84,6 +84,22 @@ class GraphFile:
             line.item = replace(entity, observations=entity.observations + new)
         return new
 
+    def replace_observation(self, name: str, old: str, new: str) -> None:
+        """It keeps its place in the list."""
+        if not new.strip():
+            raise UserError("A fact cannot be empty. Delete it instead.")
+        entities = ((line, line.item) for line in self._lines if isinstance(line.item, Entity))
+        if not (lines := [line for line, entity in entities if entity.name == name and old in entity.observations]):
+            raise UserError(f"That fact about {name} has been changed or deleted meanwhile. Look at the graph again.")
+
+        def replaced(items: list[object]) -> list[object]:
+            changed = [new if isinstance(it, str) and _whole(it) == old else it for it in items]
+            return [it for at, it in enumerate(changed) if it != new or at == changed.index(new)]
+
+        for line in lines:
+            line.source = self._encoded(_with_observations(line.source, replaced))
+            line.item = _parse(line.source)
+
     def delete_entities(self, names: Collection[str]) -> list[str]:
         """Their relations go too. Returns the names that were there, if only as the end of a relation."""
         doomed = set(names)

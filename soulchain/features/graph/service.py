@@ -25,6 +25,7 @@ class GraphService:
             route(api.AddEntities).to(self.add_entities),
             route(api.AddRelations).to(self.add_relations),
             route(api.AddObservations).to(self.add_observations),
+            route(api.ReplaceObservation).to(self.replace_observation),
             route(api.DeleteEntities).to(self.delete_entities),
             route(api.DeleteRelations).to(self.delete_relations),
             route(api.DeleteObservations).to(self.delete_observations),
@@ -44,6 +45,9 @@ class GraphService:
 
     def add_observations(self, folder: str, items: list[tuple[str, list[str]]]) -> list[list[str]]:
         return edit_graph(self._files, folder, lambda file: [file.add_observations(*item) for item in items])
+
+    def replace_observation(self, folder: str, entity: str, old: str, new: str) -> None:
+        edit_graph(self._files, folder, lambda file: file.replace_observation(entity, old, new))
 
     def delete_entities(self, folder: str, items: list[str]) -> list[str]:
         return edit_graph(self._files, folder, lambda file: file.delete_entities(items))

@@ -42,11 +42,14 @@ class WebHost:
 
     def open(self, site: Site) -> None:
         """After a failure, the site that is saved opens again."""
+        from soulchain.features.phone.pages import Pages
         from soulchain.features.phone.server import WebServer
 
         if site != self.site:
             self.close()
-            self._server = WebServer(site, self._saved.authority(site), self._sockets, self._notify)
+            authority = self._saved.authority(site)
+            pages = Pages(site, authority, self._saved.roster.app_origins)
+            self._server = WebServer(site, authority, self._sockets, self._notify, pages)
 
     def close(self) -> None:
         if self._server:
@@ -55,6 +58,7 @@ class WebHost:
         self._changed.set()
 
     async def run(self) -> None:
+        self._saved.publish()
         try:
             while True:
                 retry_s = self._open_saved()

@@ -1,9 +1,10 @@
-"""The answer to each request. Nothing here knows the soul, so no answer can give any of it away.
+"""The answer to each request. No page holds anything of the soul, not even in its headers.
 
 Plain HTTP offers only the authority and the steps to trust it. The app, which is given the words, needs HTTPS.
 """
 
 import re
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -19,6 +20,7 @@ GUIDE_PATH = "/setup"
 AUTHORITY_PATH = "/soulchain.crt"
 
 _GUIDE_FILES = {GUIDE_PATH: "setup.html", "/setup.css": "setup.css"}
+_BROWSER_CHECK = "/browser.js"  # the app's, which the guide runs too
 _APP_PATH = re.compile(r"(/[\w-][\w.-]{0,99}){1,4}", re.ASCII)
 _HOST = re.compile(r"([a-z0-9.-]+)(:\d{1,5})?")
 _TYPES = {
@@ -66,7 +68,11 @@ def path_of(request: h11.Request) -> str:
 
 
 class Pages:
-    def __init__(self, site: Site, authority: Authority | None) -> None:
+    def __init__(
+        self, site: Site, authority: Authority | None, app_origins: Callable[[], Container[str]] = set
+    ) -> None:
+        """`app_origins` gives those at which the soul's nodes have served the app."""
+        self._app_origins = app_origins
         self._site = site
         self._authority = authority
 
@@ -81,11 +87,14 @@ class Pages:
             return Page(HTTPStatus.OK, self._authority.certificate_der, "application/x-x509-ca-cert")
         if self._authority and path in _GUIDE_FILES:
             return _file(GUIDE / _GUIDE_FILES[path])
+        if self._authority and path == _BROWSER_CHECK:
+            return _file(APP / path[1:])
         if not is_secure:
             return Page(HTTPStatus.FORBIDDEN, f"The app needs HTTPS. Open {origin}/\n".encode())
         if path in (SYNC_PATH, ASK_PATH):
             # A browser always names the page that asks. Other programs prove themselves in the handshake alone.
-            is_ours = all(value == origin.encode() for name, value in request.headers if name == b"origin")
+            askers = (value.decode("latin-1") for name, value in request.headers if name == b"origin")
+            is_ours = all(asker == origin or asker in self._app_origins() for asker in askers)
             return None if is_ours else Page(HTTPStatus.FORBIDDEN, b"Only the app may open this socket.\n")
         if path == "/" and not has_app():
             return Page(
@@ -95,10 +104,13 @@ class Pages:
 
     def head(self, page: Page, request: h11.Request | None) -> h11.Response:
         origin = (self._origin_of(request) if request else None) or self._site.origin
+        # Any secure socket, because a phone keeps this header with the app, and must reach nodes that are added while
+        # this one is off. A list would also tell every visitor the names of the soul's other nodes.
+        socket = "wss:" if origin.startswith("https:") else "ws" + origin.removeprefix("http")
         headers = [
             ("Content-Type", page.kind),
             ("Content-Length", str(len(page.body))),
-            ("Content-Security-Policy", _POLICY.format(socket="ws" + origin.removeprefix("http"))),
+            ("Content-Security-Policy", _POLICY.format(socket=socket)),
         ]
         return h11.Response(status_code=page.status, reason=page.status.phrase, headers=headers + _HEADERS)
 

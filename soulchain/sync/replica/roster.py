@@ -15,6 +15,7 @@ from soulchain_protocol.records import FORMAT
 
 ROSTER = "/devices"
 NAME_LETTERS_MAX = 64
+ORIGINS_KEPT = 8
 
 _LISTS = "addresses", "relays", "servers", "reached"
 
@@ -122,6 +123,20 @@ class Roster:
     def set_own_list(self, field: str, items: Iterable[str]) -> None:
         """One of the fields that say where nodes and servers are."""
         self._put_own(**{field: " ".join(items)})
+
+    def set_own_site(self, origin: str, *, uses_authority: bool) -> None:
+        """Where this device serves the app. Earlier origins stay listed, since a phone's app keeps the one it had."""
+        own = self._own_key.hex()
+        earlier = [each for each in self._rows().get(f"{own}.origins", "").split() if each != origin]
+        site, origins = origin + " authority" * uses_authority, " ".join([*earlier, origin][-ORIGINS_KEPT:])
+        self._replica.put(ROSTER, {f"{own}.app": site, f"{own}.origins": origins})
+
+    def clear_own_site(self) -> None:
+        self._replica.put(ROSTER, {f"{self._own_key.hex()}.app": None})
+
+    def app_origins(self) -> set[str]:
+        """Those of retired devices too: a phone outlives the computer that it got the app from."""
+        return {each for row, value in self._rows().items() if row.endswith(".origins") for each in value.split()}
 
     def note_connected(self, key: bytes, its_format: int) -> None:
         """List a device, whether or not it writes a row about itself."""

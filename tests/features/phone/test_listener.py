@@ -168,7 +168,7 @@ def test_every_answer_has_the_policy_and_bad_requests_are_refused(site):
         assert response.status == status
         assert response.headers["Content-Security-Policy"] == (
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
-            f"connect-src 'self' wss://localhost:{site.port}; manifest-src 'self'; worker-src 'self'; "
+            "connect-src 'self' wss:; manifest-src 'self'; worker-src 'self'; "
             "frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
         )
     with site.connect() as stream:

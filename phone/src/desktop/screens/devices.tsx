@@ -1,7 +1,7 @@
 /** The soul's devices as this computer's node sees them, with all that needs the owner. */
 
 import { MonitorSmartphone } from "lucide-preact"
-import { useAnswer, useSession } from "../../ui/hooks.ts"
+import { useSession } from "../../ui/hooks.ts"
 import { ago, counted } from "../../ui/model/formatting.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
 import { Conflicts } from "../../ui/screens/conflicts.tsx"
@@ -12,7 +12,6 @@ import { StartNode } from "../start-node.tsx"
 export function Devices() {
   const { soul, status, openFile } = useSession()
   const { report } = soul as DesktopSoul
-  const devices = useAnswer(() => soul.devices(), [status]) ?? []
   if (status.connection === "offline") {
     return (
       <>
@@ -48,7 +47,7 @@ export function Devices() {
           </li>
         ))}
       </ul>
-      <Conflicts devices={devices} />
+      <Conflicts />
       {status.drafts.length > 0 && (
         <section>
           <h2>Drafts that could not be saved</h2>

@@ -41,6 +41,13 @@ export function shelfOf(path: string): string | undefined {
   return TIER_OF.get(innerOf(path).split("/").slice(0, -1).slice(0, 2).join("/"))
 }
 
+/** Each shelf, with the path inside its folder that this memory would have there. Empty for any other file. */
+export function onEachShelf(path: string): [shelf: string, path: string][] {
+  const [top, , ...rest] = innerOf(path).split("/")
+  const places = isMemory(path) ? [...TIER_OF].filter(([place]) => place.startsWith(`${top}/`)) : []
+  return places.map(([place, shelf]) => [shelf, [place, ...rest].join("/")])
+}
+
 /** A note goes by the words in its name and by its day, and any other file by its name. */
 export function titleOf(path: string): string {
   const day = dayOf(path)

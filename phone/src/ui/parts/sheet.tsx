@@ -2,9 +2,10 @@
 
 import { X } from "lucide-preact"
 import type { ComponentChildren } from "preact"
-import { useLayoutEffect, useRef } from "preact/hooks"
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks"
+import { useSession } from "../hooks.ts"
 import { Message } from "./controls.tsx"
-import { SyncState } from "./sync-state.tsx"
+import { Reload, SyncState } from "./sync-state.tsx"
 
 interface Props {
   title: string
@@ -17,6 +18,7 @@ interface Props {
 }
 
 export function Sheet({ title, subtitle, isTall, onClose, action, children }: Props) {
+  const isWiped = useSession().status.connection === "wiped"
   const dialog = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => {
     const element = dialog.current!
@@ -32,6 +34,13 @@ export function Sheet({ title, subtitle, isTall, onClose, action, children }: Pr
       element.close()
     }
   }, [])
+
+  // Where nothing in it takes the focus, a keyboard could not scroll it otherwise.
+  useEffect(() => {
+    const content = dialog.current!.querySelector<HTMLElement>(":scope > .content")!
+    if (content.querySelector("a, button, input, select, textarea")) content.removeAttribute("tabindex")
+    else content.tabIndex = 0
+  })
 
   function closedByBrowser() {
     if (!dialog.current?.isConnected) return
@@ -52,7 +61,7 @@ export function Sheet({ title, subtitle, isTall, onClose, action, children }: Pr
           <X aria-hidden />
         </button>
         <SyncState />
-        {action}
+        {isWiped ? <Reload /> : action}
       </footer>
     </dialog>
   )

@@ -11,6 +11,7 @@ const STATES = {
   synced: { word: "In step", Icon: Check },
   refused: { word: "Refused", Icon: TriangleAlert },
   retired: { word: "Retired", Icon: TriangleAlert },
+  wiped: { word: "Storage cleared", Icon: TriangleAlert },
 }
 
 const ON_A_DESKTOP = {
@@ -28,5 +29,14 @@ export function SyncState() {
       <Icon aria-hidden />
       {unsent.count ? `${word} · ${counted(unsent.paths.length || unsent.count, "file")} not sent` : word}
     </span>
+  )
+}
+
+/** It takes the place of the main button once the storage is gone, and waits, so that typed text can be copied first. */
+export function Reload() {
+  return (
+    <button type="button" class="primary" onClick={() => location.reload()}>
+      Reload
+    </button>
   )
 }

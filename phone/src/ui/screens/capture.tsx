@@ -36,7 +36,8 @@ export function Capture({ onClose }: { onClose(): void }) {
   async function keep() {
     if (kind === "daily") await addToDailyNote(soul, folder, text)
     else await remember(soul, folder, text, kind, isImportant ? IMPORTANCE.high : IMPORTANCE.usual)
-    tell(kind === "daily" ? "Added to today's note" : "Remembered")
+    const isApart = !["syncing", "synced"].includes(soul.status().connection)
+    tell(isApart ? "Kept on this phone, and not sent yet" : kind === "daily" ? "Added to today's note" : "Remembered")
     change(BLANK)
     onClose()
   }

@@ -7,6 +7,8 @@ import { counted, dayName } from "../model/formatting.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
 import { PORTRAIT_PATHS, portraitOf } from "../model/portrait.ts"
 import { FileList } from "../parts/file-list.tsx"
+import { MemoryTools } from "./memory-tools.tsx"
+import { Proposals } from "./proposals.tsx"
 
 const LATEST = 3
 const TINTS = 6
@@ -58,6 +60,7 @@ export function Card() {
           {counted(notes.length, "note")}
         </p>
       </header>
+      <Proposals />
       {axioms.length > 0 && (
         <section>
           <h2>Axioms</h2>
@@ -92,6 +95,7 @@ export function Card() {
           <FileList files={notes.slice(0, LATEST)} />
         </section>
       )}
+      <MemoryTools />
     </>
   )
 }

@@ -14,9 +14,14 @@ interface Card {
 
 const keyOf = ({ path, id }: Conflict) => `${path}\n${id}`
 
-export function Conflicts({ devices }: { devices: Device[] }) {
-  const { soul, files } = useSession()
-  const open = useAnswer(() => soul.conflicts(), [files])
+/** Given a path, only those of that file. */
+export function Conflicts({ path }: { path?: string }) {
+  const { soul, files, status } = useSession()
+  const devices = useAnswer(() => soul.devices(), [files]) ?? []
+  const open = useAnswer(
+    async () => (status.hasConflicts ? await soul.conflicts() : []).filter((each) => !path || each.path === path),
+    [files, status.hasConflicts],
+  )
   const [cards, setCards] = useState<Card[]>([])
   useLayoutEffect(() => setCards((shown) => updated(shown, open ?? [])), [open])
   useLayoutEffect(
@@ -48,9 +53,11 @@ export function Conflicts({ devices }: { devices: Device[] }) {
     revise(conflict, returned ? { conflict: returned } : null)
   }
 
+  if (path && !cards.length) return null
+  const isInStep = status.connection === "synced" && !status.unsent.count && !status.drafts.length
   return (
-    <section>
-      <h2>Conflicts</h2>
+    <section class="conflicts">
+      {path ? <h3>Devices disagree about this file. Choose what to keep.</h3> : <h2>Conflicts</h2>}
       {cards.map((card) => (
         <Rivals
           key={keyOf(card.conflict)}
@@ -60,7 +67,11 @@ export function Conflicts({ devices }: { devices: Device[] }) {
           onUndo={() => undo(card)}
         />
       ))}
-      {open?.length === 0 && <p class="quiet">None. All edits have merged.</p>}
+      {!path && open?.length === 0 && (
+        <p class="quiet">
+          {isInStep ? "None. All edits have merged." : "None so far. Some may show with the next sync."}
+        </p>
+      )}
     </section>
   )
 }

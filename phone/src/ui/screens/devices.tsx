@@ -1,7 +1,6 @@
 /** The state of the sync in full: what waits to be sent, conflicts, the soul's devices, and leaving. */
 
-import { Laptop, Smartphone } from "lucide-preact"
-import { useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
 import type { Soul } from "../../types.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
 import { ago, counted } from "../model/formatting.ts"
@@ -9,7 +8,11 @@ import { Problem } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 import { Conflicts } from "./conflicts.tsx"
+import { Members, Namesakes } from "./members.tsx"
 import { Rejoining } from "./pairing.tsx"
+import { Proposals } from "./proposals.tsx"
+
+const REFRESH_MS = 20_000
 
 const ADVICE = {
   offline: "No node is in reach. All that you write is kept here, and is sent when you open the app near one.",
@@ -17,30 +20,46 @@ const ADVICE = {
   syncing: "Exchanging changes…",
   synced: "Changes arrive as they happen, for as long as the app is open.",
   refused:
-    "The node does not accept this phone's words: they are another soul's, or were rotated. Enter the new ones, and what is not sent will merge.",
+    "A node does not accept this phone's words. If they were rotated, enter the new ones, and what is not sent will merge. Or that node is another soul's, or lacks the new words itself.",
   retired: "Another device has retired this phone, so it sends and receives nothing. Enter the words to bring it back.",
+  wiped:
+    "This browser no longer holds the soul. Reload, and pair again if it asks. Your other devices keep all that they have.",
 }
 
 export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void }) {
   const { soul, files, status, openFile } = useSession()
-  const devices = useAnswer(() => soul.devices(), [status]) ?? []
+  const devices = useAnswer(async () => (status.connection === "wiped" ? [] : soul.devices()), [status]) ?? []
+  const [attempts, setAttempts] = useState(0)
   const [isRejoining, setRejoining] = useState(false)
   const [isLeaving, setLeaving] = useState(false)
   const unsent = files.filter(({ path }) => status.unsent.paths.includes(path))
+  const hasOtherWords = ["refused", "retired"].includes(status.connection) || status.isRefusedBySome
+  function tryNow() {
+    soul.reconnect()
+    setAttempts(attempts + 1)
+  }
+  if (status.connection === "wiped") {
+    return (
+      <>
+        <h1>Devices</h1>
+        <Problem>{ADVICE.wiped}</Problem>
+      </>
+    )
+  }
   return (
     <>
       <header class="row">
         <h1>Devices</h1>
-        {status.connection !== "synced" && status.syncedMs && <p class="quiet">In step {ago(status.syncedMs)}</p>}
+        {status.connection !== "synced" && status.syncedMs && <LastInStep timeMs={status.syncedMs} />}
       </header>
       <p class="quiet advice">{ADVICE[status.connection]}</p>
-      {(status.connection === "refused" || status.connection === "retired") && (
+      {hasOtherWords && (
         <button type="button" class="primary" onClick={() => setRejoining(true)}>
-          {status.connection === "refused" ? "Enter new words" : "Enter the words"}
+          {status.connection === "retired" ? "Enter the words" : "Enter new words"}
         </button>
       )}
       {(status.connection === "offline" || status.connection === "refused") && (
-        <button type="button" onClick={() => soul.reconnect()}>
+        <button type="button" onClick={tryNow}>
           Try now
         </button>
       )}
@@ -51,20 +70,8 @@ export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void })
       {!navigator.serviceWorker?.controller && (
         <p class="notice">This browser has not kept the app for offline use yet.</p>
       )}
-      <ul class="card people">
-        {devices.map(({ id, name, isThis, isConnected }) => (
-          <li key={id}>
-            <span class="avatar">{isThis ? <Smartphone aria-hidden /> : <Laptop aria-hidden />}</span>
-            <span>
-              <strong>{name}</strong>
-              <code class="quiet">{id}</code>
-            </span>
-            {isThis && <span class="tag">this one</span>}
-            {isConnected && <span class="tag good">connected</span>}
-          </li>
-        ))}
-      </ul>
-      <Conflicts devices={devices} />
+      <Conflicts />
+      <Proposals />
       {status.drafts.length > 0 && (
         <section>
           <h2>Drafts that could not be saved</h2>
@@ -81,6 +88,11 @@ export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void })
           <FileList files={unsent} />
         </section>
       )}
+      <Namesakes devices={devices} />
+      <section>
+        <h2>In this soul</h2>
+        <Members devices={devices} attempts={attempts} />
+      </section>
       <button type="button" class="danger" onClick={() => setLeaving(true)}>
         Unpair this phone
       </button>
@@ -88,6 +100,15 @@ export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void })
       {isRejoining && <Rejoining onClose={() => setRejoining(false)} onJoined={onReplaced} />}
     </>
   )
+}
+
+function LastInStep({ timeMs }: { timeMs: number }) {
+  const [, setNow] = useState(0)
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), REFRESH_MS)
+    return () => clearInterval(timer)
+  }, [])
+  return <p class="quiet">Last synced {ago(timeMs)}</p>
 }
 
 function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void }) {
@@ -107,6 +128,9 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
   return (
     <Sheet title="Unpair this phone?" onClose={onClose} action={unpair}>
       <p>The soul and its keys leave this browser. Your other devices keep all that they have.</p>
+      {["offline", "refused"].includes(status.connection) && (
+        <p>No computer can be told now, so this phone stays listed until you retire it with "soulchain devices".</p>
+      )}
       {soul.captureDraft()?.text && <p>Your draft under Remember stays on this phone.</p>}
       {lost.size > 0 && (
         <Problem>

@@ -6,9 +6,9 @@ import { pathIn } from "../../soul.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { type Canvas, type Entity, entitiesOf, find, GRAPH_PATHS, LABEL_DROP, layOut } from "../model/graph.ts"
-import { withoutCitations } from "../model/markup.ts"
 import { termsOf } from "../model/search.ts"
 import { Empty, SearchBox } from "../parts/controls.tsx"
+import { Facts } from "./facts.tsx"
 
 const PAGE = 40
 const UNITS_PER_REM = 16
@@ -146,13 +146,7 @@ function Details({ entity, onChoose }: { entity: Entity } & Pick<Props, "onChoos
         <h2>{entity.name}</h2>
         {entity.type && <span class="tag">{entity.type}</span>}
       </div>
-      <div class="prose">
-        <ul>
-          {entity.observations.map((observation, at) => (
-            <li key={at}>{withoutCitations(observation)}</li>
-          ))}
-        </ul>
-      </div>
+      <Facts entity={entity} />
       <div class="chips">
         <Paged items={entity.relations}>
           {({ from, to, type }, at) => (
