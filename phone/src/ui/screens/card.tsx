@@ -20,6 +20,7 @@ const WAITING = {
   synced: "Your soul is on its way…",
   refused: "The computer does not know these words. Enter the right ones under Devices.",
   retired: "This phone has been retired. Enter the words under Devices to bring it back.",
+  wiped: "This browser no longer holds the soul. Reload the app.",
 }
 
 export function Card() {
