@@ -11,7 +11,8 @@ import { MAIN } from "../soul.ts"
 import type { Soul } from "../types.ts"
 import { SessionContext } from "./hooks.ts"
 import { FolderChoice, Message } from "./parts/controls.tsx"
-import { SyncState } from "./parts/sync-state.tsx"
+import { Reload, SyncState } from "./parts/sync-state.tsx"
+import { Attention } from "./screens/attention.tsx"
 import { Capture } from "./screens/capture.tsx"
 import { Card } from "./screens/card.tsx"
 import { Devices } from "./screens/devices.tsx"
@@ -62,10 +63,6 @@ export function App({
   }
 
   const tab = tabs.find((each) => each.hash === hash) ?? tabs[0]!
-  const needsAttention =
-    ["refused", "retired"].includes(status.connection) ||
-    status.problems.length + status.drafts.length > 0 ||
-    status.hasConflicts
   return (
     <SessionContext.Provider
       value={{ soul, files, status, folder, chooseFolder, openFile: setOpenPath, message, tell }}
@@ -80,16 +77,20 @@ export function App({
           <a href="#devices" class="plain">
             <SyncState />
           </a>
-          <button type="button" class="primary" onClick={() => setCapturing(true)}>
-            <Plus aria-hidden /> Remember
-          </button>
+          {status.connection === "wiped" ? (
+            <Reload />
+          ) : (
+            <button type="button" class="primary" onClick={() => setCapturing(true)}>
+              <Plus aria-hidden /> Remember
+            </button>
+          )}
         </div>
         <nav aria-label="Screens">
           {tabs.map(({ hash, name, Icon }) => (
             <a key={hash} href={hash} aria-current={hash === tab.hash ? "page" : undefined}>
               <Icon aria-hidden />
               {name}
-              {hash === "#devices" && needsAttention && <span class="badge" role="img" aria-label="needs attention" />}
+              {hash === "#devices" && <Attention />}
             </a>
           ))}
         </nav>

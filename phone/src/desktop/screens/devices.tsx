@@ -5,6 +5,7 @@ import { useSession } from "../../ui/hooks.ts"
 import { ago, counted } from "../../ui/model/formatting.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
 import { Conflicts } from "../../ui/screens/conflicts.tsx"
+import { Proposals } from "../../ui/screens/proposals.tsx"
 import type { NodeDevice } from "../requests.ts"
 import type { DesktopSoul } from "../soul.ts"
 import { StartNode } from "../start-node.tsx"
@@ -32,6 +33,8 @@ export function Devices() {
           {path ? `${path}: ${message}` : message}
         </p>
       ))}
+      <Conflicts />
+      <Proposals />
       <ul class="card people">
         {report?.devices.map((device) => (
           <li key={device.id}>
@@ -47,7 +50,6 @@ export function Devices() {
           </li>
         ))}
       </ul>
-      <Conflicts />
       {status.drafts.length > 0 && (
         <section>
           <h2>Drafts that could not be saved</h2>

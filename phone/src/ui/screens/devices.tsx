@@ -129,7 +129,9 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
     <Sheet title="Unpair this phone?" onClose={onClose} action={unpair}>
       <p>The soul and its keys leave this browser. Your other devices keep all that they have.</p>
       {["offline", "refused"].includes(status.connection) && (
-        <p>No computer can be told now, so this phone stays listed until you retire it with "soulchain devices".</p>
+        <p>
+          No computer can be told now, so this phone stays listed. Run "soulchain devices retire NAME" on one later.
+        </p>
       )}
       {soul.captureDraft()?.text && <p>Your draft under Remember stays on this phone.</p>}
       {lost.size > 0 && (

@@ -10,13 +10,17 @@ import { Difference } from "../parts/difference.tsx"
 import { Waiting } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 
-/** Shows nothing while none waits, or no node is in reach to say so. */
-export function Proposals() {
+/** Empty while no node is in reach to ask. */
+export function useProposals(): Proposal[] {
   const { soul, status } = useSession()
-  const [chosen, setChosen] = useState<Proposal | null>(null)
   // A sync changes the status again and again, and ends with one last change.
   const isInStep = status.connection === "synced"
-  const { answer: proposals = [] } = useAsked(() => soul.ask("ListSyncedProposals", {}), [isInStep && status])
+  return useAsked(() => soul.ask("ListSyncedProposals", {}), [isInStep && status]).answer ?? []
+}
+
+export function Proposals() {
+  const proposals = useProposals()
+  const [chosen, setChosen] = useState<Proposal | null>(null)
   useErasure(() => setChosen(null))
   return (
     <>
