@@ -56,7 +56,7 @@ def test_a_note_is_deleted_offline_and_what_needs_a_node_says_so(phone, laptop):
     phone.tap("Recent changes")
     tap_card(phone, "notes/lynx.md")
     phone.tap("History")
-    tap_card(phone, "Created on laptop")
+    phone.page.get_by_role("dialog", name="History").get_by_text("Created on laptop").tap()
     phone.tap("Go back to this version")
     arrives(laptop, "notes/lynx.md", "# Lynx\r\n\r\n- tufts\r\n")
     phone.tap("Undo")
