@@ -32,6 +32,10 @@ export function FileSheet({ path: opened, onClose }: { path: string; onClose(): 
   const [done, setDone] = useState<Done | null>(null)
   const { attempt, isBusy, problem } = useAttempt()
   const back = () => setTool(null)
+  function showHistory() {
+    setDone(null) // which going back would make untrue
+    setTool("history")
+  }
 
   // Even its name may be what was forgotten.
   useErasure((paths) => {
@@ -84,7 +88,7 @@ export function FileSheet({ path: opened, onClose }: { path: string; onClose(): 
       {file && !file.isText && !file.absence && <Attachment key={file.timeMs} file={file} />}
       {text !== undefined && (isProse ? <Markdown text={bodyOf(text)} /> : <pre>{text}</pre>)}
       <div class="decision file-tools">
-        <button type="button" onClick={() => setTool("history")}>
+        <button type="button" onClick={showHistory}>
           History
         </button>
         <button type="button" disabled={!isFree} onClick={() => setTool("move")}>

@@ -119,7 +119,7 @@ function Findings({ findings }: { findings: Finding[] }) {
     <>
       <p role="alert">
         {findings.length
-          ? `This erases ${counted(findings.length, "line or fact", "lines or facts")} in ${counted(files, "file")}, whose earlier history goes too.`
+          ? `This erases what is listed here, from ${counted(files, "file")}. All earlier history there goes too.`
           : "The computer holds none of it. A forget still erases it wherever else it is."}
       </p>
       <ul class="findings">
@@ -129,7 +129,7 @@ function Findings({ findings }: { findings: Finding[] }) {
               <span class="quiet">{path}</span>
               <span class="tag">{is_derived ? `${where}, derived` : where}</span>
             </span>
-            <p dir="auto">{wordsOf(text)}</p>
+            <p dir="auto">{shortened(text)}</p>
           </li>
         ))}
       </ul>
@@ -142,12 +142,19 @@ function Findings({ findings }: { findings: Finding[] }) {
   )
 }
 
-/** In a JSON line, the ids and times would crowd out what was said. */
-function wordsOf(line: string): string {
-  let said: unknown
+/** Of a message or a line of the graph, without the ids, times and syntax that would crowd them out. */
+function wordsIn(line: string): string {
   try {
-    said = JSON.parse(line)?.text
-  } catch {}
-  const words = withoutCitations(typeof said === "string" && said ? said : line)
+    const { text, name, observations, from, relationType, to } = JSON.parse(line)
+    if (typeof text === "string" && text) return text
+    if (relationType) return `${from} ${relationType} ${to}`
+    return observations ? [name, ...observations].join(" · ") : line
+  } catch {
+    return line
+  }
+}
+
+function shortened(line: string): string {
+  const words = withoutCitations(wordsIn(line))
   return words.length > LETTERS_SHOWN_MAX ? `${words.slice(0, LETTERS_SHOWN_MAX).toWellFormed()}…` : words
 }

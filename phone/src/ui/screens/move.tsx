@@ -23,7 +23,12 @@ export function MoveSheet({ path, onClose, onMoved }: Props) {
   const typed = inner.trim().normalize("NFC")
   const to = pathIn(folder, typed.endsWith("/") ? typed + innerOf(path).split("/").at(-1) : typed)
   const canMove = useIsInReach() && !isBusy && typed !== "" && to !== path
-  const move = () => canMove && attempt(() => soul.ask("MoveFile", { path, to }).then(() => onMoved(path, to)))
+  const [tried, setTried] = useState("")
+  function move() {
+    if (!canMove) return
+    setTried(to)
+    void attempt(() => soul.ask("MoveFile", { path, to }).then(() => onMoved(path, to)))
+  }
   const shelves = onEachShelf(path)
   const action = (
     <button type="button" class="primary" disabled={!canMove} onClick={move}>
@@ -54,7 +59,7 @@ export function MoveSheet({ path, onClose, onMoved }: Props) {
           onInput={(event) => setInner(event.currentTarget.value)}
         />
       </label>
-      <Problem>{problem}</Problem>
+      <Problem>{to === tried && problem}</Problem>
     </Sheet>
   )
 }

@@ -72,7 +72,13 @@ function Review({ proposal, onClose }: { proposal: Proposal; onClose(): void }) 
       subtitle={`Proposed on ${device}, ${ago(time.getTime())}`}
       onClose={onClose}
     >
-      <p dir="auto">{kind === "file" ? "Approving puts this file in its place." : `Approving it: ${summary}`}</p>
+      <p dir="auto">
+        {kind === "file"
+          ? "It puts this file in its place."
+          : kind === "personality"
+            ? `It moves ${summary}`
+            : `It ${summary}.`}
+      </p>
       <Waiting asked={asked} />
       {asked.answer && <Difference patch={asked.answer} />}
       {asked.answer === "" && <p class="notice">The computer cannot show what this changes. Look on {device}.</p>}
