@@ -69,7 +69,7 @@ def judge(
     if harm <= 0 or not _is_doubtful(whole, first_recent):
         return verdict
     is_made_apart = seems_made_apart(path, current, saved)
-    if whole.has_own_edits and (is_made_apart or harm > max(whole.evidence, 1)):
+    if whole.has_own_edits and (is_made_apart or harm > max(whole.shared, 1)):
         return replace(verdict, disputed=whole.index, is_rewrite=False)
     may_be_made_apart = is_made_apart or (whole.has_own_edits and whole.evidence <= BY_CHANCE_MAX)
     return Verdict(undone=whole.index) if may_be_made_apart and verdict == Verdict() else verdict

@@ -95,6 +95,12 @@ def test_a_file_of_the_first_sync_is_protected_after_a_checkpoint():
     assert "heron" in pair.save("a.md", lines("otter")) + listed(pair)
 
 
+def test_a_file_of_the_first_sync_is_protected_from_a_save_that_shares_one_later_line():
+    pair = Pair({"a.md": lines("heron", "wren")})
+    pair.arrive("a.md", lines("woke up", "heron", "wren"))
+    assert "heron" in pair.save("a.md", lines("woke up", "otter", "stoat")) + listed(pair)
+
+
 def test_two_programs_that_found_no_file_and_filled_in_one_template_both_keep_their_words():
     pair = Pair({})
     pair.arrive("day.md", "Then Ada came by for tea.\n")
