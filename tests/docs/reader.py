@@ -190,7 +190,7 @@ class Reader(ExitStack):
             assert agent.close() == 0
 
     def _monitor(self, device, *arguments):
-        self._on_terminal(device, arguments, awaited=b"laptop", key=b"q")
+        self._on_terminal(device, arguments, awaited=f"on {device.name}".encode(), key=b"q")
 
     def _on_terminal(self, device, arguments, *, awaited, key):
         """Once the awaited text shows, the key is pressed until the command ends."""
