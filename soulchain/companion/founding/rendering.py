@@ -1,7 +1,7 @@
 """A new soul's files, in projectSoul's layout. Whatever the user or a model wrote stays one value, or one quotation."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from soulchain import layout
 from soulchain.companion.founding.notes import InterviewNotes
@@ -12,7 +12,7 @@ FOUNDING_IMPORTANCE = 9
 
 _SEED = """\
 #SEED v0.3
-#born:{utc:%Y-%m-%d} #condensed:{utc:%Y-%m-%dT%H:%M} #sessions:1
+#born:{day} #condensed:{utc:%Y-%m-%dT%H:%M} #sessions:1
 
 @META{{
   project:{name}
@@ -33,12 +33,12 @@ _SEED = """\
 
 @BONDS{{
   owner{{
-{owner_name}    since:{utc:%Y-%m-%d}
+{owner_name}    since:{day}
   }}
 }}
 
 @MEM{{
-  [core|c:1.0]{utc:%Y-%m-%d}.birth:{birth}
+  [core|c:1.0]{day}.birth:{birth}
 }}
 """
 
@@ -47,10 +47,10 @@ _OPENER = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[-#>+*=~`<_\[@]))(.)")
 
 def soul_files(notes: InterviewNotes, layout_language: str, now: datetime) -> SoulFiles:
     wording, character, utc = notes.wording, notes.draft, now.astimezone(UTC)
-    day, memory_path = utc.date(), layout.founding_memory_path(layout_language, utc.date())
+    day, memory_path = now.date(), layout.founding_memory_path(layout_language, now.date())
     axioms = "\n".join(f"{number}. {_markdown(axiom)}" for number, axiom in enumerate(character.axioms, 1))
     files = {
-        layout.SEED: _seed(notes, utc),
+        layout.SEED: _seed(notes, day, utc),
         layout.SOUL: _page(_markdown(notes.name) or wording.identity, _markdown(character.identity)),
         layout.LANGUAGE_FILE: f"lang:{layout_language}",
         layout.self_path(layout_language, "CORE"): _page(wording.axioms, wording.about_axioms.format(day=day), axioms),
@@ -62,11 +62,13 @@ def soul_files(notes: InterviewNotes, layout_language: str, now: datetime) -> So
         index.append(f"- {day}: [{wording.founding}]({memory_path.partition('/')[2]})")
     files[layout.memory_index_path(layout_language)] = _page(wording.index, *index)
     result = wording.result.format(time=f"{now:%H:%M}", zone=layout.heartbeat_zone(now), count=len(character.axioms))
-    return SoulFiles(files, HeartbeatEntry(layout.heartbeat_path(day), f"{wording.heartbeat} — {day}", f"\n{result}\n"))
+    title = f"{wording.heartbeat} — {utc.date()}"
+    return SoulFiles(files, HeartbeatEntry(layout.heartbeat_path(utc.date()), title, f"\n{result}\n"))
 
 
-def _seed(notes: InterviewNotes, utc: datetime) -> str:
+def _seed(notes: InterviewNotes, day: date, utc: datetime) -> str:
     return _SEED.format(
+        day=day,
         utc=utc,
         name=_value(notes.name) or "unnamed",
         language=_value(notes.language),

@@ -335,3 +335,11 @@ def test_text_that_looks_like_a_seed_stays_one_value_of_a_valid_seed(axioms, tex
     assert [each.value for each in blocks["BONDS"][0].entries] == [notes.owner, "2026-03-02"]
     assert (len(blocks["META"]), len(blocks["MEM"])) == (2, 1)
     assert [line[:2] for line in files["soul/CORE.md"].splitlines()[4:]] == [f"{number}." for number in range(1, 8)]
+
+
+def test_a_soul_founded_in_the_evening_west_of_utc_is_born_on_that_day():
+    notes = InterviewNotes(notes_of(Character("A friend.", ("Care.", "Wit.", "Candour."))))
+    soul = soul_files(notes, "en", datetime.fromisoformat("2026-03-01T19:30-08:00"))
+    assert read_seed(soul.files["SEED.md"]).header["born"] == "2026-03-01"
+    assert soul.heartbeat.path == "heartbeat/2026-03-02.md"
+    assert "## 19:30 — Founding, UTC-08:00" in soul.heartbeat.text

@@ -138,7 +138,8 @@ function liveMood(state: string): string {
 }
 
 function labelled(facet: string): string {
-  return spoken(facet.replace(/^([\p{L}_]+):(?!\/\/)\s*/u, "$1: "))
+  const flat = facet.replace(/:?\s*\{([\s\S]*)\}$/, (_, inner) => `:${split(inner).join(", ")}`)
+  return spoken(flat.replace(/^([\p{L}_]+):(?!\/\/)\s*/u, "$1: "))
 }
 
 function spoken(text: string): string {

@@ -16,6 +16,8 @@ const SIMPLER: Record<string, string> = {
 }
 const TO_WRITE_OUT = new RegExp(`[${Object.keys(WRITTEN_OUT).join("")}]`, "g")
 const TO_SIMPLIFY = new RegExp(`[${Object.keys(SIMPLER).join("")}\u0300-\u036f]`, "g")
+/** Most English notes have only ASCII, and the dash after each line's time. */
+const NEEDS_MORE_THAN_CASE = /[^\t\n -~—]/
 const QUOTED_OR_BARE = /["“”„«»]([^"“”„«»]*)["“”„«»]?|[^\s"“”„«»]+/g
 const BETWEEN_WORDS = "[^\\p{L}\\p{N}]+"
 /** Every memory has these keys, so they would make it a match for "import" or "event". */
@@ -75,6 +77,7 @@ export function marksOf(text: string, terms: Term[]): { piece: string; isFound: 
 
 /** People who lack the key write "Jörg" as "Jorg" or as "Joerg". Reading "oe" as "o" would make a poet a pot. */
 function spellingsOf(text: string): string[] {
+  if (!NEEDS_MORE_THAN_CASE.test(text)) return [text.toLowerCase()]
   const small = text.normalize("NFKC").toLowerCase()
   const writtenOut = small.replace(TO_WRITE_OUT, (letter) => WRITTEN_OUT[letter]!)
   const simple = (spelling: string) => spelling.normalize("NFD").replace(TO_SIMPLIFY, (it) => SIMPLER[it] ?? "")
