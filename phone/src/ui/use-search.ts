@@ -8,7 +8,7 @@ import { foldFile, hasAll, type Term } from "./model/search.ts"
 
 /** A larger file is slow to open. These come last and few at a time, so that they hold up no other result. */
 const NOTE_BYTES_MAX = 32 << 10
-const BATCH_FILES = { notes: 20_000, large: 8 }
+const BATCH_FILES = { notes: 2500, large: 8 }
 
 type Folded = Map<string, { text: string; folded: string }>
 

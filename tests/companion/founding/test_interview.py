@@ -338,7 +338,7 @@ def test_text_that_looks_like_a_seed_stays_one_value_of_a_valid_seed(axioms, tex
 
 
 def test_a_soul_founded_in_the_evening_west_of_utc_is_born_on_that_day():
-    notes = InterviewNotes(notes_of(Character("A friend.", ("Care.", "Wit.", "Candour."))))
+    notes = InterviewNotes(notes_of(Character("A friend.", tuple(f"Axiom {number}." for number in range(7)))))
     soul = soul_files(notes, "en", datetime.fromisoformat("2026-03-01T19:30-08:00"))
     assert read_seed(soul.files["SEED.md"]).header["born"] == "2026-03-01"
     assert soul.heartbeat.path == "heartbeat/2026-03-02.md"

@@ -38,7 +38,7 @@ export function localDay(time: Date): string {
 
 /** Whether the calendar has a day such as "2026-03-02". */
 export function isDay(day: string): boolean {
-  return new Date(day).toJSON()?.slice(0, 10) === day
+  return new Date(day).getUTCDate() === Number(day.slice(8))
 }
 
 export function clock(timeMs: number): string {

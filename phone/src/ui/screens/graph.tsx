@@ -34,7 +34,9 @@ export function GraphScreen() {
   const [name, setName] = useState<string | null>(null)
   const [query, setQuery] = useState("")
   const header = useRef<HTMLElement>(null)
-  useLayoutEffect(() => header.current?.closest("main")?.scrollTo(0, 0), [query, name])
+  useLayoutEffect(() => {
+    if (query) header.current?.closest("main")?.scrollTo(0, 0)
+  }, [query])
 
   const terms = termsOf(query)
   const chosen = entities.find((entity) => entity.name === name)
@@ -140,10 +142,12 @@ function Picture({ entities, chosen, tintOf, onChoose }: Props) {
 }
 
 function Details({ entity, onChoose }: { entity: Entity } & Pick<Props, "onChoose">) {
+  const title = useRef<HTMLHeadingElement>(null)
+  useLayoutEffect(() => void title.current?.scrollIntoView({ block: "nearest" }), [])
   return (
     <section class="card entity" aria-live="polite">
       <div class="row">
-        <h2>{entity.name}</h2>
+        <h2 ref={title}>{entity.name}</h2>
         {entity.type && <span class="tag">{entity.type}</span>}
       </div>
       <Facts entity={entity} />
