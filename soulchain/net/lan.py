@@ -1,7 +1,7 @@
 """LAN discovery: keeps the peer store in step with what mDNS hears.
 
 mDNS has a thread of its own, so the node neither waits for it nor silences it by being busy. It starts afresh, under
-new random names, whenever the day or this machine's addresses change.
+new random names, whenever the day or this machine's addresses change, or it has slept.
 """
 
 import asyncio
@@ -35,8 +35,13 @@ class LanDiscovery:
         self._peer_store = peer_store
         self._report = report
         self._trio = trio.lowlevel.current_trio_token()
+        self._moves = 0
         self._stop: Future[None] = Future()
         self._instances: dict[str, tuple[str, list[Address]]] = {}  # oldest first
+
+    def note_move(self) -> None:
+        """After a sleep this may be another network, though it has given us the same address."""
+        self._moves += 1
 
     async def run(self) -> None:
         """Discover until cancelled."""
@@ -66,8 +71,8 @@ class LanDiscovery:
         async with AsyncExitStack() as running:
             while not stop.done():
                 try:
-                    day, addresses = today(), self._dialable()
-                    if (day, addresses) != announced:
+                    stay, addresses = (today(), self._moves), self._dialable()
+                    if (stay, addresses) != announced:
                         announced = None
                         await running.aclose()
                         self._on_trio(self._lost_all)
@@ -75,7 +80,7 @@ class LanDiscovery:
                             await running.enter_async_context(
                                 mdns.announce_and_browse(self._cards, addresses, on_found, on_lost)
                             )
-                        announced = day, addresses
+                        announced = stay, addresses
                         self.health = Health("working") if addresses else Health("failing", "there is no interface")
                 except Exception as error:  # noqa: BLE001 - the node works without discovery, and we try again
                     self.health = Health("failing", str(error))

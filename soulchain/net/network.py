@@ -194,6 +194,7 @@ class Network:
             from soulchain.net.lan import LanDiscovery
 
             self._lan = LanDiscovery(self._introducer.cards, self._listeners.dialable, peer_store, self._notify)
+            roaming.subscribers.append(self._lan.note_move)
             nursery.start_soon(self._lan.run)
         if "dht" in settings.discovery:
             from soulchain.net.wan.known_servers import KnownServers

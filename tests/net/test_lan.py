@@ -116,6 +116,15 @@ def test_announcements_on_other_days_and_networks_share_only_what_those_of_any_s
     assert not any(node.public_key in each for each in first | moved if isinstance(each, bytes))
 
 
+def test_a_node_that_has_slept_takes_a_new_name_though_its_address_is_the_same(hosts):
+    packets = overhear(hosts[1], "10.0.0.2")
+    node = Node(hosts[0])
+    before = fields(next(filter(is_announcement, packets)))
+    node.set_clock(days_ahead=0.1)
+    after = next(found for packet in packets if is_announcement(packet) and (found := fields(packet)) - before)
+    assert before & after == {"_soulchain._tcp.local.", 0, bytes(4)}
+
+
 def test_each_network_has_its_own_port_which_is_back_on_return(lab):
     host, switch, ports = lab.host(), lab.switch(), []
     node = None
