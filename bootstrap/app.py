@@ -24,7 +24,7 @@ def is_skipped() -> bool:
 def sources() -> list[Path]:
     found = []
     for folder, folders, files in os.walk(ROOT / "phone"):
-        folders[:] = [name for name in folders if name != "node_modules"]
+        folders[:] = [name for name in folders if name not in ("node_modules", "test") and not name.startswith(".")]
         found += [Path(folder, name) for name in files if not name.startswith(".")]
     return sorted(found)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import runpy
 import subprocess
 import sys
 import time
@@ -34,7 +35,7 @@ def run(
         done = subprocess.run(
             list(map(str, command)),
             cwd=folder,
-            env={**os.environ, **(variables or {})},
+            env={**_without_secrets(), **(variables or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -46,6 +47,12 @@ def run(
     if done.returncode:
         lines = done.stdout.decode(errors="replace").splitlines()[-OUTPUT_LINES_SHOWN:]
         raise SetupError("\n    ".join([f"Could not {what} (status {done.returncode}):", *lines]))
+
+
+def _without_secrets() -> dict[str, str]:
+    """pip and npm run other people's code. The list is read by its path, since soulchain needs a later Python."""
+    secrets = runpy.run_path(str(ROOT / "soulchain/base/secret_variables.py"))["SECRET_VARIABLES"]
+    return {name: value for name, value in os.environ.items() if name not in secrets}
 
 
 def probe(*command: str | Path) -> str:

@@ -137,6 +137,7 @@ def make_base(base: Path, suite: str, python: str, mirror: str | None) -> None:
     subprocess.run(["debootstrap", *options], check=True)
     if python:
         create = ["micromamba", "create", "--quiet", "--yes", "--always-copy", "--channel", "conda-forge"]
+        create += ["--relocate-prefix", "/opt/python"]
         subprocess.run([*create, "--prefix", base / "opt/python", f"python={python}"], check=True)
         (base / "usr/bin/python3").symlink_to("/opt/python/bin/python3")
 

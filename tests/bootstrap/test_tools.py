@@ -8,6 +8,8 @@ from packaging.specifiers import SpecifierSet
 from bootstrap import tools
 from bootstrap.steps import ROOT
 
+SET_UP = [ROOT / "soulchain/base/secret_variables.py", *sorted(ROOT.glob("bootstrap/*.py"))]
+
 
 def test_the_pythons_that_suit_are_those_of_the_package():
     allowed = SpecifierSet(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"])
@@ -15,7 +17,7 @@ def test_the_pythons_that_suit_are_those_of_the_package():
     assert tools.PYTHON_SPEC.startswith(f"python {tools.PYTHONS[0]}.")
 
 
-@pytest.mark.parametrize("path", [ROOT / "run.py", *sorted(ROOT.glob("bootstrap/*.py"))], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [ROOT / "run.py", *SET_UP], ids=lambda path: path.name)
 def test_the_oldest_python_can_read_the_set_up(path):
     module = ast.parse(path.read_bytes(), feature_version=(3, 9))
     imports = [node for node in ast.walk(module) if isinstance(node, ast.Import | ast.ImportFrom)]

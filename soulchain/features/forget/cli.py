@@ -49,13 +49,15 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
             return
         confirm("Erase this for good, on every device?" if preview.findings else "Erase it wherever else it is?")
     with open_soul() as soul:
-        done = soul.forget(**request, confirm=True)
+        done, pinned = soul.forget(**request, confirm=True), soul.pinned_bundles()
     if as_json:
         say_json(done, messages=["notices"])
         return
     say(f"Forgotten: {_extent(len(done.findings), len({finding.path for finding in done.findings}))}.")
     for notice in done.notices if yes else ():
         say(notice)
+    if pinned:
+        say('The bundles that this device has put on IPFS are out of reach. "soulchain archive list" shows them.')
     if done.unconfirmed:
         say(f'Yet to confirm: {", ".join(done.unconfirmed)}. "soulchain audit" shows when they have.')
 

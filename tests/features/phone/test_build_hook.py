@@ -20,8 +20,9 @@ def project(tmp_path):
     for name in ("phone/package.json", "soulchain/__init__.py", "README.md", INDEX):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("old\n")
-    for name in ("pyproject.toml", "hatch_build.py"):
-        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "soulchain/base").mkdir()
+    for name in ("pyproject.toml", "hatch_build.py", "soulchain/base/secret_variables.py"):
+        shutil.copy(ROOT / name, tmp_path / name)
     shutil.copytree(ROOT / "bootstrap", tmp_path / "bootstrap")
     return tmp_path
 
@@ -50,6 +51,10 @@ def test_no_wheel_comes_of_a_failed_build(project, capfd, npm, cause):
         build(project, "wheel", npm)
     assert cause in (said := capfd.readouterr().err) and "SOULCHAIN_SKIP_APP=1" in said
     assert not list(project.glob("dist/*"))
+
+
+def test_npm_gets_no_secret(project):
+    assert build(project, "wheel", f'test -z "$OPENAI_API_KEY" || exit 1; {WORKS}', OPENAI_API_KEY="made-up")
 
 
 def test_an_editable_install_gets_the_app_in_its_checkout(project):

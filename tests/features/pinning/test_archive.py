@@ -136,7 +136,7 @@ def test_unpinning_takes_only_that_bundle(laptop, kubo, service):
 
 def test_an_old_bundle_merges_and_brings_back_nothing_forgotten(laptop):
     address = laptop.ask("archive", "--yes")["address"]
-    laptop.run("forget", "clams", "--yes")
+    assert "on IPFS are out of reach" in laptop.run("forget", "clams", "--yes")
     laptop.folder.write("new.md", "new\n")
     laptop.run("recover", f"ipfs://{address}", stdin=laptop.words)
     assert laptop.folder.read("new.md") == "new\n" and b"clams" not in b"".join(laptop.folder.tree().values())
