@@ -27,7 +27,7 @@ _PAIR = re.compile(r"(?:- )?(.*?)(?::| [—–] )(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Bond:
+class Acquaintance:
     name: str
     facets: list[str]
 
@@ -42,7 +42,7 @@ class Portrait:
     born: str
     mood: str
     axioms: list[str]
-    bonds: list[Bond]
+    bonds: list[Acquaintance]
 
 
 def portrait(read: Callable[[str], bytes | None]) -> Portrait:
@@ -85,42 +85,42 @@ def _facet(entries: Sequence[Entry], keys: str) -> str:
     return next(filter(None, (_spoken(each[1]) for each in found if each)), "")
 
 
-def _bonds(entries: Sequence[Entry]) -> list[Bond]:
-    bonds: list[Bond] = []
+def _bonds(entries: Sequence[Entry]) -> list[Acquaintance]:
+    bonds: list[Acquaintance] = []
     is_named = False
     for entry in entries:
         facet = _source(entry)
         key, value = pair.groups() if (pair := _PAIR.fullmatch(facet)) else (facet, "")
         if entry.entries:
-            bonds.append(Bond(_spoken(key), [_labelled(_source(each)) for each in entry.entries]))
+            bonds.append(Acquaintance(_spoken(key), [_labelled(_source(each)) for each in entry.entries]))
         elif not said(facet):
             continue
         elif key.lower() in _NAMING:
-            bonds.append(Bond(_spoken(value), []))
+            bonds.append(Acquaintance(_spoken(value), []))
         elif bonds and not facet.startswith("- ") and (is_named or key.lower() in _DESCRIBING):
             bonds[-1].facets.append(_labelled(facet))
         else:
-            bonds.append(Bond(_spoken(key), [_spoken(value)]))
+            bonds.append(Acquaintance(_spoken(key), [_spoken(value)]))
         is_named = not entry.entries and (is_named or key.lower() in _NAMING)
     return bonds
 
 
-def _owner(user: list[str]) -> list[Bond]:
+def _owner(user: list[str]) -> list[Acquaintance]:
     fields = fields_of(user)
     name = fields.get("name") or fields.get("what to call them") or "You"
     wishes = (said(line) for line in section_of(user, "directives") if line.startswith("- "))
     facets = [*(f"{label}: {value}" for label, value in fields.items() if value != name), *filter(None, wishes)]
-    return [Bond(name, facets)] if fields or facets else []
+    return [Acquaintance(name, facets)] if fields or facets else []
 
 
-def _by_name(bonds: list[Bond]) -> list[Bond]:
+def _by_name(bonds: list[Acquaintance]) -> list[Acquaintance]:
     """Upkeep gives each fact about a person a line of its own, and the founding calls the owner `owner{name:Ada}`."""
     naming = re.compile("(?is)name: (.+)").match
     names = {bond.name.lower(): found[1] for bond in bonds for facet in bond.facets if (found := naming(facet))}
-    merged: dict[str, Bond] = {}
+    merged: dict[str, Acquaintance] = {}
     for bond in bonds:
         if name := bond.name and names.get(bond.name.lower(), bond.name):
-            known = merged.setdefault(name.lower(), Bond(name, []))
+            known = merged.setdefault(name.lower(), Acquaintance(name, []))
             known.facets.extend(facet for facet in bond.facets if facet and not naming(facet))
     return list(merged.values())
 
