@@ -4,11 +4,21 @@
  * The address names only the tab, so the browser's history learns nothing about the soul.
  */
 
-import { Activity, type LucideIcon, NotebookText, Plus, Smartphone, Sparkles, Waypoints } from "lucide-preact"
+import {
+  Activity,
+  type LucideIcon,
+  MessageCircle,
+  NotebookText,
+  Plus,
+  Smartphone,
+  Sparkles,
+  Waypoints,
+} from "lucide-preact"
 import type { ComponentType } from "preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
 import { MAIN } from "../soul.ts"
 import type { Soul } from "../types.ts"
+import { Chat } from "./chat/chat.tsx"
 import { SessionContext } from "./hooks.ts"
 import { FolderChoice, Message } from "./parts/controls.tsx"
 import { Reload, SyncState } from "./parts/sync-state.tsx"
@@ -34,6 +44,7 @@ export interface Tab {
 }
 
 export const TABS: Tab[] = [
+  { hash: "#chat", name: "Chat", Icon: MessageCircle, Screen: Chat },
   { hash: "#soul", name: "Soul", Icon: Sparkles, Screen: Card, isOfOneFolder: true },
   { hash: "#notes", name: "Notes", Icon: NotebookText, Screen: Notes },
   { hash: "#heartbeat", name: "Heartbeat", Icon: Activity, Screen: Heartbeat, isOfOneFolder: true },

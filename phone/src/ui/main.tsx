@@ -19,7 +19,7 @@ function show(soul: Soul | null): void {
 }
 
 function replaced(soul: Soul | null): void {
-  if (!soul) history.replaceState(null, "", "./") // so that the next soul opens at its card
+  if (!soul) history.replaceState(null, "", "./") // so that the next soul opens at its first screen
   show(soul)
 }
 

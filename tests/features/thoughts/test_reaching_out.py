@@ -9,6 +9,7 @@ import pytest
 from soulchain import UserError
 from soulchain.companion.mind.routine import ROUTINE
 from soulchain.features.chat.api import Say
+from soulchain.features.thoughts.api import GiveFeedback
 from tests.companion.scene import Tools, all_of, asked, calling
 from tests.features.thoughts.life import DAY, HOUR, MINUTE
 from tests.features.thoughts.thinking import CAUSE, QUESTION, WISHES, Thinking, eager
@@ -285,6 +286,22 @@ def test_enough_about_that_drops_one_subject():
     life.dwell_on("chess")
     life.live(DAY)
     assert life.texts() == ["I love sailing.", "I love chess."]
+
+
+def test_feedback_on_one_message_drops_its_subject():
+    life = Thinking()
+    life.dwell_on("sailing")
+    life.live(4 * DAY)
+    logs = (life.soul.read(path) for path in life.soul.files() if path.startswith("conversations/2"))
+    (said,) = (entry for log in logs for entry in map(json.loads, log.splitlines()) if "occasion" in entry)
+    with pytest.raises(UserError, match="too old"):
+        life.device.call(GiveFeedback("less", (), is_about_subject=True))
+    life.device.call(GiveFeedback("less", tuple(said["sources"]), is_about_subject=True))
+    life.say("Hello", MINUTE)
+    life.find("Sailing is in the news")
+    life.dwell_on("chess")
+    life.live(DAY)
+    assert life.texts() == ["I love sailing.", "I love chess."] and life.soul.thoughts().eagerness == 0
 
 
 def test_a_stop_takes_back_what_has_not_left_yet():

@@ -81,7 +81,12 @@ function link(token: Tokens.Link | Tokens.Image): ComponentChildren {
   if (!SAFE_LINK.test(token.href)) return token.raw
   const isBare = !token.raw.endsWith(")") && !token.raw.endsWith("]")
   return (
-    <a href={isBare ? token.href : unescaped(token.href)} target="_blank" rel="noopener noreferrer">
+    <a
+      href={isBare ? token.href : unescaped(token.href)}
+      target="_blank"
+      rel="noopener noreferrer"
+      data-address={token.text && token.text !== token.href ? token.href : undefined}
+    >
       {isBare ? token.text : token.text ? elements(token.tokens) : token.href}
     </a>
   )

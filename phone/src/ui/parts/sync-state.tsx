@@ -21,13 +21,22 @@ const ON_A_DESKTOP = {
 }
 
 export function SyncState() {
-  const { connection, unsent, isDesktop } = useSession().status
+  const { soul, status } = useSession()
+  const { connection, unsent, isDesktop } = status
+  // One that is just being handed over is no news.
+  const messages = soul.outbox
+    .messages()
+    .filter(({ state, refusal }) => state !== "taken" && (refusal || status.isFrozen || connection !== "synced"))
+  const held = [
+    messages.length && counted(messages.length, "message"),
+    unsent.count && counted(unsent.paths.length || unsent.count, "file"),
+  ].filter(Boolean)
   const state = connection === "synced" && unsent.count ? "syncing" : connection
   const { word, Icon } = (isDesktop ? ON_A_DESKTOP : STATES)[state]
   return (
-    <span role="status" class={`sync ${unsent.count ? "unsent" : state}`}>
+    <span role="status" class={`sync ${held.length ? "unsent" : state}`}>
       <Icon aria-hidden />
-      {unsent.count ? `${word} · ${counted(unsent.paths.length || unsent.count, "file")} not sent` : word}
+      {held.length ? `${word} · ${held.join(" and ")} not sent` : word}
     </span>
   )
 }

@@ -115,6 +115,7 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
   const { soul, status } = useSession()
   const { attempt, isBusy, problem } = useAttempt()
   const lost = new Set([...status.unsent.paths, ...status.drafts])
+  const unsent = soul.outbox.messages().filter(({ state }) => state !== "taken").length
   const unpair = (
     <button
       type="button"
@@ -134,6 +135,10 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
         </p>
       )}
       {soul.captureDraft()?.text && <p>Your draft under Remember stays on this phone.</p>}
+      {unsent > 0 && (
+        <Problem>{counted(unsent, "message has", "messages have")} not been sent, and will be lost.</Problem>
+      )}
+      {soul.outbox.draft().text && <p>What you have begun to write under Chat goes too.</p>}
       {lost.size > 0 && (
         <Problem>
           Your edits to {counted(lost.size, "file")} are on no other device, and will be lost.{" "}

@@ -45,6 +45,7 @@ def new_phone(household, laptop):
 @pytest.fixture
 def phone(new_phone, laptop):
     new_phone.pair(laptop.words)
+    new_phone.go_to("Soul")
     new_phone.sees("Wren")
     new_phone.wait_in_step()
     return new_phone

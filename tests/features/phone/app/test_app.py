@@ -219,6 +219,7 @@ def test_pairing_again_by_camera_after_a_wipe_deletes_nothing(phone, laptop):
     phone.tap("Scan")
     phone.sees("16 of 16")
     phone.tap("Pair")
+    phone.go_to("Soul")
     phone.sees("Eleven seals")
 
     # Once a later edit has reached the folder, so would have any deletion.
