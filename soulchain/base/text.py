@@ -22,6 +22,11 @@ def _as_windows_1252(found: re.Match[str]) -> str:
     return bytes([ord(found[0]) & 0xFF]).decode("cp1252", "replace")
 
 
+def as_saved(content: bytes, errors: str = "strict") -> str:
+    """UTF-8, or the UTF-16 that ">" writes in Windows PowerShell."""
+    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
+
+
 def is_visible(letter: str) -> bool:
     """Joiners count, since some scripts spell with them."""
     return letter in "\u200c\u200d" or unicodedata.category(letter) not in ("Cc", "Cf", "Cs", "Zl", "Zp")

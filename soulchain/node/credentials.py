@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from soulchain.base.errors import UserError
+from soulchain.base.text import as_saved
 from soulchain.system.services import systemd
 
 STANDARD_INPUT = Path("-")
@@ -34,7 +35,7 @@ def read_secret(path: Path, what: str) -> str:
         else:
             with path.open("rb") as file:
                 data = file.read(SECRET_BYTES_MAX)
-        text = data.decode("utf-8-sig").rstrip("\r\n")
+        text = as_saved(data).rstrip("\r\n")
     except OSError as error:
         raise UserError(f"Cannot read the {what} from {path}: {error.strerror}. Put it there, and try again.") from None
     except UnicodeDecodeError:

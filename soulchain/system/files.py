@@ -54,8 +54,8 @@ if sys.platform == "win32":
     def join(root: str, path: str) -> str:
         return windows.verbatim(os.path.join(os.path.abspath(root), "") + path)
 
-    def is_folder(entry: os.DirEntry[str]) -> bool:
-        return entry.is_dir(follow_symlinks=False) and not windows.is_link(entry.stat(follow_symlinks=False))
+    def is_link(entry: os.DirEntry[str]) -> bool:
+        return windows.is_link(entry.stat(follow_symlinks=False))
 
     def remove(path: str) -> None:
         if not os.lstat(path).st_mode & stat.S_IWRITE:
@@ -73,9 +73,9 @@ else:
         """What to call a file under `root`, however long its path. That has "/" between its names."""
         return f"{root}/{path}"
 
-    def is_folder(entry: os.DirEntry[str]) -> bool:
-        """A link to one is not."""
-        return entry.is_dir(follow_symlinks=False)
+    def is_link(entry: os.DirEntry[str]) -> bool:
+        """On Windows, a junction is one too."""
+        return entry.is_symlink()
 
     def remove(path: str) -> None:
         """Even if it is read-only."""

@@ -1,7 +1,10 @@
-"""Listening ports."""
+"""Listening ports, and who may reach them."""
 
 import socket
 import sys
+
+GUARDS_LAN = sys.platform == "darwin"
+"""Whether the system may deny a program the local network. Its dials then fail with "no route to host"."""
 
 
 def make_exclusive(sock: socket.socket) -> None:

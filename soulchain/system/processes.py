@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from soulchain.base.secret_variables import SECRET_VARIABLES
+from soulchain.system.tether import from_the_path
 
 if TYPE_CHECKING:
     from trio import Process
@@ -92,7 +93,7 @@ def failure_of(command: Sequence[str]) -> str:
     """Run a command, and return why it failed. Empty if it succeeds."""
     try:
         done = subprocess.run(
-            command,
+            from_the_path(command),
             env=_without_secrets(os.environ),
             capture_output=True,
             encoding="oem" if sys.platform == "win32" else "locale",
@@ -116,7 +117,11 @@ def output_of(command: Sequence[str], timeout_s: float) -> str:
     """Run a command, and return what it prints. Empty if it fails in any way."""
     try:
         done = subprocess.run(
-            command, env=_without_secrets(os.environ), stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout_s
+            from_the_path(command),
+            env=_without_secrets(os.environ),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout_s,
         )
     except (OSError, subprocess.TimeoutExpired):
         return ""

@@ -3,8 +3,8 @@
 This file is also the small process between the two, so it imports only the standard library.
 """
 
+import errno
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,10 +18,24 @@ GRACE_S = 1.0
 NOT_STARTED = 127
 SHELL = ("cmd", "/c") if sys.platform == "win32" else ("/bin/sh", "-c")
 
+_PROGRAM_ENDINGS = (".com", ".exe", ".bat", ".cmd")
+
 
 def tethered(command: Sequence[str]) -> list[str]:
     """The command to start in place of `command`."""
     return [sys.executable, "-I", "-S", __file__, str(os.getpid()), *command]
+
+
+def from_the_path(command: Sequence[str]) -> Sequence[str]:
+    """Windows would look in the working directory first, which may be a soul's, and would not find npx.cmd as "npx"."""
+    if sys.platform != "win32" or os.path.dirname(name := command[0]):
+        return command
+    endings = [""] if name.lower().endswith(_PROGRAM_ENDINGS) else _PROGRAM_ENDINGS
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        for ending in endings:
+            if os.path.isfile(program := os.path.join(folder, name + ending)):
+                return [program, *command[1:]]
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
 
 
 async def run_tethered(command: Sequence[str], environment: Mapping[str, str], stdin: bytes) -> tuple[int, bytes]:
@@ -58,8 +72,8 @@ if sys.platform == "win32":
         try:
             if tuple(command[:-1]) == SHELL:  # which reads quotes in a way of its own
                 child = subprocess.Popen(command[-1], shell=True, **streams)
-            else:  # Windows itself would not find npx.cmd as "npx"
-                child = subprocess.Popen([shutil.which(command[0]) or command[0], *command[1:]], **streams)
+            else:
+                child = subprocess.Popen(from_the_path(command), **streams)
         except OSError as error:
             print(f"{command[0]}: {error.strerror}", file=sys.stderr)
             return NOT_STARTED

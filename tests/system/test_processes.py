@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from simulations.processes import wait_until
-from soulchain.system.processes import failure_of, start_detached
+from soulchain.system.processes import failure_of, output_of, start_detached
 
 
 @pytest.fixture(autouse=True)
@@ -52,3 +52,14 @@ def test_a_commands_failure_is_told(tmp_path):
     assert failure_of(python("pass")) == ""
     assert failure_of(python("sys.exit(3)")) == "status 3"
     assert failure_of([str(tmp_path / "missing")]).lower().count("file") == 1
+
+
+def test_a_program_comes_from_the_path_and_never_from_the_working_directory(tmp_path, monkeypatch):
+    name, start = ("greet.cmd", "@") if sys.platform == "win32" else ("greet", "#!/bin/sh\n")
+    for place in ("soul", "programs"):
+        (tmp_path / place).mkdir()
+        (tmp_path / place / name).write_text(f"{start}echo {place}\n")
+        (tmp_path / place / name).chmod(0o755)
+    monkeypatch.chdir(tmp_path / "soul")
+    monkeypatch.setenv("PATH", str(tmp_path / "programs"))
+    assert output_of(["greet"], 60).strip() == "programs"

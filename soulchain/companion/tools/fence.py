@@ -10,7 +10,7 @@ from soulchain.base.formatting import size_text
 from soulchain.base.paths import located
 from soulchain.sync.folder.ignore import IgnoreRules
 from soulchain.sync.folder.paths import MARKER
-from soulchain.system.files import FOR_READING
+from soulchain.system.files import allows_path, is_link, open_for_reading
 
 FILE_BYTES_MAX = 4 << 20
 ENTRIES_MAX = 200_000
@@ -35,6 +35,8 @@ class Fence:
         spelled = Path(os.path.normpath(self.root / os.path.expanduser(given)))
         if not (spelled.is_relative_to(self.root) and (real := located(spelled)).is_relative_to(self.root)):
             raise UserError(f"{given} is outside the folder.")
+        if not allows_path("/".join(spelled.relative_to(self.root).parts)):  # ".env." and ".env::$DATA" are ".env"
+            raise UserError(f"{given} is no plain name of a file on this system.")
         for path in {spelled, real, *spelled.parents, *real.parents}:
             if path.is_relative_to(self.root) and (self.hides(path) or is_repository(path)):
                 raise UserError(f"{given} may hold secrets, or is a program's own, so tasks leave it alone.")
@@ -56,7 +58,7 @@ class Fence:
                 for entry in sorted(entries, key=lambda each: each.name):
                     if (seen := seen + 1) > ENTRIES_MAX:
                         raise UserError(f"{top} holds over {ENTRIES_MAX:,} files. Take a smaller folder.")
-                    if entry.is_symlink():
+                    if is_link(entry):
                         continue
                     path = Path(entry.path)
                     is_hidden = self.hides(path) or not (
@@ -75,7 +77,7 @@ def content_of(path: Path) -> bytes:
     """A pipe or a device is not even opened."""
     if not stat.S_ISREG(path.lstat().st_mode):
         raise UserError(f"{path.name} is not a plain file.")
-    with open(os.open(path, FOR_READING), "rb") as file:
+    with open(open_for_reading(str(path)), "rb") as file:
         content = file.read(FILE_BYTES_MAX + 1)
     if len(content) > FILE_BYTES_MAX:
         raise UserError(f"{path.name} has over {size_text(FILE_BYTES_MAX)}, which is too large.")

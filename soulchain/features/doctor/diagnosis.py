@@ -4,8 +4,10 @@ A weakness of the network is a fault only while somebody is missing: with every 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from ipaddress import ip_address
 
 from soulchain.features.devices.api import Device
 from soulchain.features.doctor.api import Advice, Diagnosis, NodeReport
@@ -15,6 +17,7 @@ from soulchain.features.status.api import Status, SyncState
 from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings
 from soulchain.sync.keeper_reports import Keeper
+from soulchain.system.ports import GUARDS_LAN
 
 CLOCK_SKEW_MAX = timedelta(minutes=5)
 
@@ -41,6 +44,7 @@ class Facts:
     interfaces: list[Interface]
     now: datetime
     keepers: list[Keeper]
+    guards_lan: bool = GUARDS_LAN
 
     @property
     def network(self) -> NetworkReport:
@@ -54,7 +58,7 @@ class Facts:
 
 def diagnose(facts: Facts) -> Diagnosis:
     """Causes come before their effects, so the first fault is the one to fix first."""
-    weaknesses = [*_reach(facts), *_lan(facts), *_open_wan(facts), *_strangers(facts)]
+    weaknesses = [*_reach(facts), *_lan_denied(facts), *_lan(facts), *_open_wan(facts), *_strangers(facts)]
     missing = list(_missing(facts))
     faults = [*_node(facts), *_clocks(facts), *(weaknesses if missing else ()), *missing]
     names = {each.peer_id: each.name for each in facts.keepers} | {it.peer_id: it.name for it in facts.status.devices}
@@ -95,6 +99,27 @@ def _reach(facts: Facts) -> Iterator[Advice]:
     elif "dht" not in facts.settings.discovery and not facts.settings.peers:
         advice = "For a device elsewhere, use --discovery lan,dht on both, or name it with --peer."
         yield Advice("discovery", "Devices are looked for only on the local network.", advice)
+
+
+def _lan_denied(facts: Facts) -> Iterator[Advice]:
+    """Local Network privacy gives no sign but this error, which a device that is switched off can cause too."""
+    dials = (peer.last_error for peer in facts.network.peers if _is_nearby(peer))
+    errors = [each for each in (facts.network.lan.detail, *dials) if "no route to host" in each.lower()]
+    if facts.guards_lan and errors:
+        advice = (
+            "Allow Python, or the app that started the node, in System Settings > Privacy & Security > Local Network, "
+            'and restart the node. If neither is listed, run "soulchain start" in Terminal, or install the service '
+            "with --system: macOS restricts neither."
+        )
+        yield Advice("local-network", "macOS seems to keep the node off the local network.", advice, errors)
+
+
+def _is_nearby(peer: PeerReport) -> bool:
+    for address in (each for known in peer.addresses.values() for each in known):
+        with suppress(ValueError):
+            if (host := ip_address(_host(address))).is_private and not host.is_loopback:
+                return True
+    return False
 
 
 def _lan(facts: Facts) -> Iterator[Advice]:

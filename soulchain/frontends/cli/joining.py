@@ -11,6 +11,7 @@ from soulchain.base.errors import UserError
 from soulchain.base.formatting import count, size_text
 from soulchain.base.jobs import finish
 from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
+from soulchain.base.text import as_saved
 from soulchain.client.soul import Soul
 from soulchain.features.ignored.cli import describe_folder, describe_left_out
 from soulchain.frontends.cli.options import (
@@ -179,7 +180,7 @@ def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | Non
 
 def read_words(alternatives: str = "") -> str:
     if not sys.stdin.isatty():
-        return sys.stdin.buffer.read(1 << 16).decode(errors="replace")
+        return as_saved(sys.stdin.buffer.read(1 << 16), errors="replace")
     click.echo(f"Type the {WORD_COUNT} words, on one line or several{alternatives}:", err=True)
     typed = ""
     while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():

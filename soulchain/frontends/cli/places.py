@@ -30,6 +30,7 @@ def path_in_full(folders: Sequence["SoulFolder"], typed: str, chosen: str | None
 
     A relative path may start at the working directory, or at the top of the `chosen` folder.
     """
+    typed = typed.replace(os.sep, "/")
     if not typed or soul_paths.inner_of(typed) != typed:
         return typed
     here = working_folder(folders)

@@ -14,18 +14,29 @@ from soulchain.frontends.cli.units import service_name
 from soulchain.node.config import load_options
 from soulchain.node.credentials import TOKEN_CREDENTIAL
 from soulchain.sync.home import Home
-from soulchain.sync.store.secrets import has_passphrase, keyring_account
+from soulchain.sync.store.secrets import has_passphrase, keyring_account, move_out_of_keyring
 from soulchain.system.services import install as steps
 from soulchain.system.services.unit import SecretFile, ServiceSpec, Unit
 
 # A user who has turned discovery off in the shell must not find the service on the public DHT.
 _INHERITED = ("SOULCHAIN_DISCOVERY", "SOULCHAIN_HEALTH_PORT", "SOULCHAIN_KEYSTORE", "SOULCHAIN_WATCH")
 
+_MOVE_TOKEN = '"soulchain service move-token"'
+_LINGER = "To keep it running while you are logged out: loginctl enable-linger"
+_LOCKED_AT_BOOT = (
+    "It cannot start at boot, because the token is in your keyring, which is locked until you log in with your "
+    f'password. To have it start at boot, run {_MOVE_TOKEN} and "loginctl enable-linger".'
+)
+_LOCAL_NETWORK = (
+    'macOS 15 and later may keep this service off the local network without asking. "soulchain doctor" says if that '
+    "seems so. A service with --system is exempt."
+)
+
 
 @click.group()
 @soul_option
 def service() -> None:
-    """Keep the node running, under systemd or launchd."""
+    """Keep the node running, under systemd, launchd or Task Scheduler."""
 
 
 def _unit_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -59,26 +70,53 @@ def install(
         return
     _check_can_run(home, token_file)
     if is_system and keyring_account(home.secrets):
-        raise UserError("The token is in your keyring, which a system service cannot open. Leave out --system.")
+        raise UserError(
+            "The token is in your keyring, which a system service cannot open. Leave out --system, or first run "
+            f"{_MOVE_TOKEN} as yourself."
+        )
     if has_passphrase(home.secrets) and not no_start:
         raise UserError("The token is under a passphrase. Use --no-start, and give the service that as a credential.")
     was_installed = steps.is_installed(unit)
     if not no_start:
         if was_installed:
             steps.stop(unit)
-        if home.has_soul or manager == "launchd":  # which does not make the folder for its log
+        if home.has_soul or manager != "systemd":  # which does not make the folder for its log
             home.lock().release()
     steps.write(unit)
     if not no_start:
         steps.start(unit)
+    notes = [] if is_system else _notes(home, manager)
     if as_json:
-        say_json({"path": str(unit.path), "is_started": not no_start})
-    elif no_start:
+        say_json({"path": str(unit.path), "is_started": not no_start, "notes": notes}, messages=["notes"])
+        return
+    if no_start:
         say(f"Wrote {unit.path}. To start it: {steps.start_command(unit)}")
     else:
         say(f"Wrote {unit.path}, and started the service. To see its log: {unit.logs}")
-    if manager == "systemd" and not is_system and not as_json:
-        say("To keep it running while you are logged out: loginctl enable-linger")
+    for note in notes:
+        say(note)
+
+
+def _notes(home: Home, manager: str) -> list[str]:
+    """What stands in the way of a user's own service."""
+    if manager == "systemd":
+        return [_LOCKED_AT_BOOT if keyring_account(home.secrets) else _LINGER]
+    return [_LOCAL_NETWORK] if manager == "launchd" else []
+
+
+@service.command("move-token")
+@soul_option
+@json_option
+def move_token(as_json: bool) -> None:
+    """Move the token from the keyring to a file, so that the node can start before you log in.
+
+    Only your user can read the file. But unless the disk is encrypted, so can whoever takes the disk.
+    """
+    (home := Home.find(soul_name())).require_soul()
+    with home.writing():
+        move_out_of_keyring(home.secrets)
+    said = f"The token is in {home.secrets}, which only your user can read, and not in the keyring."
+    say_json({"path": str(home.secrets)}) if as_json else say(said)
 
 
 @service.command()

@@ -89,7 +89,11 @@ class Journal:
             with self._database.transaction():
                 self._file_index.put(blank)
         try:
-            return self._disk.empty(entry.name)
+            if self._disk.stat(entry.name) in (entry.stat, None):
+                return self._disk.empty(entry.name)
+            with self._database.transaction():  # a line has come meanwhile, and is read first
+                self._file_index.put(entry)
+            return True
         except PermissionError:
             return False
         except FileNotFoundError:

@@ -98,7 +98,7 @@ class LocalDisk:
                 try:
                     if (name := path.rpartition("/")[2]) != entry.name and name in names:
                         yield path.removesuffix(name) + entry.name, RefusedError(_TWIN)
-                    elif not files.is_folder(entry):
+                    elif not entry.is_dir(follow_symlinks=False) or files.is_link(entry):
                         yield path, _of_file(files.lstat(entry.path))
                     elif not skips(path):
                         folders.append(path)

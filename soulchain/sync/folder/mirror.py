@@ -229,8 +229,8 @@ class Mirror:
         """Leave no copy of a replaced file behind, unless a program may still write to it."""
         if self._is_running and self.file_index.displaced:
             try:
-                self._tend_displaced(0)
-                self._erase_idle_logs(forgotten)
+                self._tend_displaced(list(self.file_index.displaced), 0)
+                self._erase_spared(forgotten)
             except (FolderGoneError, OSError):
                 self._is_running = False  # the next start takes them up
 
@@ -285,7 +285,7 @@ class Mirror:
             self._writes_next = True
             inbound.work()
         if self.file_index.displaced and self._displaced_due_s <= now_s:
-            self._tend_displaced(DISPLACED_KEPT_S)
+            self._tend_displaced(self._displaced.due(self.file_index.displaced), DISPLACED_KEPT_S)
         if not inbound.is_scanning and not inbound.queue.backlog:
             self._when_all_is_read(now_s)
 
@@ -334,20 +334,20 @@ class Mirror:
                 self._inbound.hint(path)
         self._marker.check()
 
-    def _tend_displaced(self, kept_s: float) -> None:
+    def _tend_displaced(self, names: list[str], kept_s: float) -> None:
         """Read what programs still write to the files that we replaced, and delete those that none has open."""
         self._displaced_due_s = self._world.steady_s() + DISPLACED_CHECK_S
         with self._replica.database.transaction():
-            for name in list(self.file_index.displaced):
+            for name in names:
                 self._inbound.look(name)
-        abandoned = self._displaced.abandoned(self.file_index.displaced.values(), kept_s)
+        abandoned = self._displaced.abandoned(list(filter(None, map(self.file_index.get, names))), kept_s)
         self._marker.check()
         self._journal.release(abandoned)
 
-    def _erase_idle_logs(self, forgotten: Container[str]) -> None:
+    def _erase_spared(self, forgotten: Container[str]) -> None:
         self._unerased = []
         for entry in [each for each in self.file_index.displaced.values() if each.path in forgotten]:
-            if not self._displaced.is_idle_log(entry):
+            if not self._displaced.is_spared(entry):
                 continue
             if self._is_name_forgotten(entry.path):
                 self._journal.release([entry.name])

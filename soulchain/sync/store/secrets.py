@@ -25,6 +25,7 @@ SCRYPT_COST = 1 << 17
 
 ONLY_A_KEEPER = "This node is a keeper, which can neither read nor change the soul. Run this on a device."
 
+_SHUNS_KEYRING = "shuns_keyring"
 _IN_A_PLAIN_FILE = (
     "The system keyring did not take the token, so it is in a plain file in %s, which only your user can read. "
     'To encrypt it, run "soulchain join --passphrase" with the same words.'
@@ -65,8 +66,26 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
         contents["salt"] = salt.hex()
         held = _stretch(passphrase, salt).close(held.encode(), b"", os.urandom).hex()
     account = os.urandom(8).hex()
-    wants_keyring = os.environ.get("SOULCHAIN_KEYSTORE") != "file"
+    if shuns_keyring := _outline(path.with_suffix(".json")).get(_SHUNS_KEYRING):  # also under a new token
+        contents[_SHUNS_KEYRING] = True
+    wants_keyring = os.environ.get("SOULCHAIN_KEYSTORE") != "file" and not shuns_keyring
     contents |= {"keyring": account} if wants_keyring and keyring.put(account, held) else {"secrets": held}
+    _write(path, contents)
+    if wants_keyring and "secrets" in contents and not passphrase:
+        soul = None if path.parent.name == DEFAULT_SOUL else path.parent.name
+        logging.getLogger(__name__).warning(for_soul(_IN_A_PLAIN_FILE, soul), path.parent)
+
+
+def move_out_of_keyring(path: Path) -> None:
+    """For good, and under the same passphrase if there is one."""
+    if not (contents := _outline(path)):
+        raise SecretsLostError(f"Cannot read the token from {path}. {_JOIN_AGAIN}")
+    if isinstance(account := contents.pop("keyring", None), str):
+        contents["secrets"] = _get_from_keyring(account)
+    _write(path, contents | {_SHUNS_KEYRING: True})
+
+
+def _write(path: Path, contents: dict[str, object]) -> None:
     staged = path.with_suffix(".new")
     with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         json.dump(contents, file)
@@ -76,9 +95,6 @@ def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str |
     if replaced_account:
         flush_folder(path.parent)  # or a power cut could bring back the file that names it
         discard_secrets(replaced_account)
-    if wants_keyring and "secrets" in contents and not passphrase:
-        soul = None if path.parent.name == DEFAULT_SOUL else path.parent.name
-        logging.getLogger(__name__).warning(for_soul(_IN_A_PLAIN_FILE, soul), path.parent)
 
 
 def load_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets:

@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import sys
 
+import keyring
 import pytest
 
 from soulchain.sync.home import Home
+from tests.system.memory_keyring import MemoryKeyring
 
 SYSTEMD_ANALYZE = shutil.which("systemd-analyze")
 SYSTEMD, LAUNCHD = ("--manager", "systemd"), ("--manager", "launchd")
@@ -105,3 +107,24 @@ def test_a_service_that_could_not_run_is_not_installed(server, shell, calls):
     assert "passphrase" in server.refusal("service", "install", *SYSTEMD)
     assert "keyring" in server.refusal("service", "install", *SYSTEMD, "--system")
     assert (server.unit.exists(), calls()) == (False, [])
+
+
+def test_a_token_in_the_keyring_is_named_as_an_obstacle_and_can_leave_it_for_good(shell, tmp_path, monkeypatch):
+    monkeypatch.delenv("SOULCHAIN_KEYSTORE")
+    monkeypatch.setattr(keyring.core, "_keyring_backend", ring := MemoryKeyring())
+    token = (laptop := shell("laptop")).ask("init", tmp_path / "soul")["token"]
+    assert "cannot start at boot" in laptop.run("service", "install", *SYSTEMD) and ring.held
+    laptop.run("service", "move-token")
+    assert (ring.held, laptop.ask("token")["token"]) == ({}, token)
+    assert "cannot start at boot" not in laptop.run("service", "install", *SYSTEMD)
+    laptop.run("rotate", "--yes")
+    assert ring.held == {} and laptop.ask("token")["token"] != token
+    assert Home.find(root=laptop.home).secrets.stat().st_mode & 0o077 == 0
+
+
+def test_a_locked_keyring_keeps_the_token_where_it_is(server, monkeypatch):
+    monkeypatch.setattr(keyring.core, "_keyring_backend", MemoryKeyring())
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path=/nowhere")
+    (secrets := Home.find(root=server.home).secrets).write_text(before := '{"format": 1, "keyring": "00"}')
+    assert "Unlock it" in server.refusal("service", "move-token")
+    assert secrets.read_text() == before

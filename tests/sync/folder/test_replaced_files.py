@@ -6,7 +6,9 @@ import pytest
 
 from simulations.seeded.forgets import remains
 from soulchain.sync.folder import displaced
-from soulchain.sync.folder.displaced import IDLE_FILES_MAX
+from soulchain.sync.folder.displaced import IDLE_FILES_MAX, RESTING_PER_LOOK
+from soulchain.sync.folder.inbound import Inbound
+from soulchain.sync.folder.journal import Journal
 from soulchain.system import files
 from tests.sync.simulated import healed, pair, save
 
@@ -121,3 +123,44 @@ def test_an_idle_log_with_a_hard_link_loses_no_line_and_holds_up_the_forget(hous
     house.run_for(10)
     assert not server.problems() and laptop.soul.audit()[0].unconfirmed == []
     assert not kept.exists() or kept.read_bytes() == b""
+
+
+def test_a_forget_is_confirmed_within_a_minute_and_an_open_log_goes_on():
+    simulation, laptop, server, log = idle_log()
+    laptop.soul.forget("the secret", confirm=True)
+    simulation.run(60)
+    assert laptop.soul.audit()[0].unconfirmed == []
+    assert not any(b"the secret" in inode.content for inode in server.folder.volume.inodes.values())
+    log.append(b"- late\n")
+    assert healed(simulation)["log.md"] == b"- remote\n- early\n- late\n"
+
+
+def test_a_line_that_comes_as_a_log_is_about_to_be_emptied_is_kept(monkeypatch):
+    def empty_after_a_line(journal, entry):
+        if lines and b"- remote" not in server.folder.volume.inodes[entry.name].content:
+            log.append(lines.pop())
+        return empty(journal, entry)
+
+    simulation, laptop, server, log = idle_log()
+    empty, lines = Journal.empty, [b"- just now\n"]
+    monkeypatch.setattr(Journal, "empty", empty_after_a_line)
+    laptop.soul.forget("the secret", confirm=True)
+    simulation.run(90)
+    assert healed(simulation)["log.md"] == b"- remote\n- early\n- just now\n"
+    assert laptop.soul.audit()[0].unconfirmed == []
+
+
+def test_many_replaced_files_cost_few_looks_and_a_late_line_in_any_is_kept(monkeypatch):
+    names = [f"{number}.md" for number in range(200)]
+    simulation, laptop, server = pair(dict.fromkeys(names, "- one\n"), tells_writers=False)
+    log = server.folder.open("100.md")
+    for name in names:
+        laptop.folder.write(name, "- zero\n- one\n")
+    simulation.run(30)
+    looks, look = [], Inbound.look
+    monkeypatch.setattr(Inbound, "look", lambda inbound, name: looks.append(name) or look(inbound, name))
+    simulation.run(2)
+    assert len(replaced(server)) == len(names) and 0 < len(looks) <= 5 * RESTING_PER_LOOK
+    log.append(b"- late\n")
+    simulation.run(10)
+    assert laptop.folder.read("100.md") == "- zero\n- one\n- late\n"
