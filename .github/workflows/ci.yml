@@ -24,7 +24,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: apt-get update -qq && apt-get install -y -qq python3-venv
-      # .ci/run gets kubo with it.
+      # .ci/run gets kubo and Python for Windows with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
@@ -36,13 +36,14 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python3 run.py test
+      - name: The platform's contract
+        run: python3 run.py test tests/system --no-skips
+      - name: All else that needs neither root nor Linux
+        run: python3 run.py test --ignore tests/system --ignore tests/wine
 
   windows:
     runs-on: windows-latest
     timeout-minutes: 60
-    env:
-      PYTHONUTF8: "1"
     steps:
       # The vectors and the examples are compared byte for byte.
       - run: git config --global core.autocrlf false
@@ -50,5 +51,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      # Windows has no control socket yet, so these are the tests that need no node. test_disk.py expects POSIX modes.
-      - run: python run.py test tests/protocol tests/crdt tests/simulations tests/testing --ignore tests/simulations/test_kills.py --ignore tests/testing/test_disk.py
+      - name: The platform's contract
+        run: python run.py test tests/system --no-skips
+      # The other tests use POSIX signals, terminals and modes.
+      - name: The protocol, merging and the simulator
+        env:
+          PYTHONUTF8: "1"
+        run: python run.py test tests/protocol tests/crdt tests/simulations tests/testing --ignore tests/simulations/test_kills.py --ignore tests/testing/test_disk.py

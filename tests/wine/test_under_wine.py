@@ -12,7 +12,7 @@ from simulations.processes import wait_until
 from tests.companion.fake_openai import FakeOpenAi
 from tests.frontends.mcp.client import LOOPBACK
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 ROOT = Path(__file__).parents[2]
 LONG = "/".join(["a-long-name-" * 8] * 4) + ".md"
