@@ -28,7 +28,8 @@ def tethered(command: Sequence[str]) -> list[str]:
 
 def from_the_path(command: Sequence[str]) -> Sequence[str]:
     """Windows would look in the working directory first, which may be a soul's, and would not find npx.cmd as "npx"."""
-    if sys.platform != "win32" or os.path.dirname(name := command[0]):
+    name = command[0]
+    if sys.platform != "win32" or os.path.dirname(name):
         return command
     endings = [""] if name.lower().endswith(_PROGRAM_ENDINGS) else _PROGRAM_ENDINGS
     for folder in filter(os.path.isabs, os.get_exec_path()):
