@@ -103,6 +103,25 @@ def test_the_timeline_shows_a_change_and_restores_the_file(desktop, laptop):
     desktop.check_accessibility()
 
 
+def test_a_deleted_file_comes_back_by_keyboard_alone(desktop, laptop):
+    page = desktop.page
+    with Soul.open(home=laptop.home) as soul:
+        soul.write("notes/gone.md", "--- not a heading\n")
+        soul.delete("notes/gone.md")
+    desktop.go_to("Timeline")
+    (entry := page.get_by_role("button", name="notes/gone.md").first).press("Enter")
+    shows(page.locator("main del"), "Removed: --- not a heading")
+    page.keyboard.press("Escape")
+    assert entry.evaluate("(it) => it === document.activeElement")
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    shows(page.get_by_role("dialog").locator("ins"), "Added: --- not a heading")
+    page.get_by_role("button", name="Change 1 file").press("Enter")
+    wait_until(lambda: laptop.read("notes/gone.md") == "--- not a heading\n", "the file is back")
+    desktop.sees("The rollback has changed 1 file")
+    desktop.check_accessibility()
+
+
 def test_a_rollback_to_a_snapshot_is_previewed_and_can_be_undone(desktop, laptop):
     def files():
         return laptop.read("notes/kept.md"), laptop.read("notes/later.md")

@@ -1,7 +1,7 @@
 /** The soul's changes and snapshots, what each has changed, and the way back. */
 
 import { Camera, RotateCcw, Undo2 } from "lucide-preact"
-import { useEffect, useRef, useState } from "preact/hooks"
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { Snapshot } from "../../node/insight.ts"
 import type { FileChange, Restoration } from "../../node/owner.ts"
 import { useAttempt, useSession } from "../../ui/hooks.ts"
@@ -32,7 +32,8 @@ export function Timeline() {
   const { soul, files } = useSession()
   const [limit, setLimit] = useState(CHANGES_AT_FIRST)
   const [filter, setFilter] = useState<keyof typeof FILTERS>("all")
-  const [chosenId, choose] = useState("")
+  // Choosing the same entry again makes a new object, which takes the focus to its details again.
+  const [choice, choose] = useState({ id: "" })
   const [target, setTarget] = useState<Target | null>(null)
   const [isNaming, setNaming] = useState(false)
   const [snapshotsTaken, setSnapshotsTaken] = useState(0)
@@ -84,12 +85,12 @@ export function Timeline() {
           const hasMore = filter !== "snapshots" && changes.length >= limit
           const inReach = snapshots.filter(({ time }) => !hasMore || time >= changes.at(-1)!.time)
           const entries: Entry[] = [...shown, ...inReach].sort((one, other) => +other.time - +one.time)
-          const chosen = [...changes, ...snapshots].find(({ id }) => id === chosenId)
+          const chosen = [...changes, ...snapshots].find(({ id }) => id === choice.id)
           return (
             <div class="chronicle">
               <div class="days">
                 <Choice label="Show" options={FILTERS} value={filter} onChange={setFilter} />
-                <Days entries={entries} chosenId={chosenId} onChoose={choose} />
+                <Days entries={entries} chosenId={choice.id} onChoose={(id) => choose({ id })} />
                 {!entries.length && (
                   <p class="notice">{hasMore ? "None among these changes." : "There are none yet."}</p>
                 )}
@@ -103,7 +104,7 @@ export function Timeline() {
                 )}
               </div>
               {chosen ? (
-                <Detail key={chosen.id} entry={chosen} changes={changes} onRollBack={begin} />
+                <Detail key={chosen.id} entry={chosen} choice={choice} changes={changes} onRollBack={begin} />
               ) : (
                 <div class="card detail">
                   <Empty title="Choose a change">You see what it did, and can go back to then.</Empty>
@@ -158,11 +159,11 @@ interface DetailProps<T> {
   onRollBack(target: Target): void
 }
 
-function Detail({ entry, ...rest }: DetailProps<Entry>) {
+function Detail({ entry, choice, ...rest }: DetailProps<Entry> & { choice: object }) {
   // The list may be long, so the focus comes here, and Escape takes it back.
   const heading = useRef<HTMLHeadingElement>(null)
   const [origin] = useState(document.activeElement as HTMLElement)
-  useEffect(() => heading.current!.focus(), [])
+  useLayoutEffect(() => heading.current!.focus(), [choice])
   const isChange = "path" in entry
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the key comes from the controls inside it
