@@ -68,9 +68,13 @@ def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -
     return open_store
 
 
-def preview(home: Home, folder: Path, name: str | None) -> tuple[Path, Survey]:
-    """What `create` would take from the folder. It refuses the same things, and writes nothing."""
-    _, _, folder = _checked_for_creation(home, folder, name, soul_chain.old_words(folder))
+def preview(home: Home, folder: Path, name: str | None, joined: Token | None = None) -> tuple[Path, Survey]:
+    """What `create` would take from the folder, or `join` with a token. It refuses the same, and writes nothing."""
+    if joined:
+        _device_name(name)
+        folder = checked_directory(home.directory, folder, SoulKeys(joined).access)
+    else:
+        _, _, folder = _checked_for_creation(home, folder, name, soul_chain.old_words(folder))
     if not folder.exists():
         return folder, Survey()
     try:
@@ -239,10 +243,13 @@ def _follow_rotation(open_store: OpenStore, secrets: Secrets, *, is_vouched: boo
         raise UserError(_UNRELATED)
 
 
+def usual_device_name() -> str:
+    return socket.gethostname().partition(".")[0][:NAME_LETTERS_MAX] or "device"
+
+
 def _device_name(given: str | None) -> str:
-    host_name = socket.gethostname().partition(".")[0][:NAME_LETTERS_MAX] or "device"
     try:
-        return checked_name(host_name if given is None else given)
+        return checked_name(usual_device_name() if given is None else given)
     except UserError as error:
         raise UserError(f"{error} Give it with --name.") from None
 

@@ -22,6 +22,8 @@ _OURS = (
     "companion.log",
     "companion.log.*",
     "connections.lock",
+    "wizard.json",
+    "wizard.new",
     "whatsapp/*",
 )
 

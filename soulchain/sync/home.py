@@ -70,6 +70,11 @@ class Home:
         return self.directory / "companion.log"
 
     @property
+    def wizard_note(self) -> Path:
+        """Where the desktop app's wizard stands, until it is finished."""
+        return self.directory / "wizard.json"
+
+    @property
     def start_lock(self) -> Path:
         """Held while a node is being started for an agent, and while the soul is being removed."""
         return self.directory / "start.lock"

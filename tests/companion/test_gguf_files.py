@@ -92,3 +92,13 @@ def test_a_download_brings_every_part_and_serves_offline(tmp_path):
         assert model_file(path).read_bytes() == b"GGUF" + FILES[4].encode()
         server.received.clear()
         assert download("made/up:BF16", HF_HUB_OFFLINE="1") == [path] and not server.received
+
+
+@pytest.mark.slow
+def test_a_download_tells_its_bytes(tmp_path):
+    with FakeHub() as server:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        environment |= {"HF_ENDPOINT": server.address, "HF_HOME": str(tmp_path)}
+        command = [sys.executable, "-c", "from soulchain.companion.models import hub; hub.download('made/up', print)"]
+        told = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    assert told.splitlines() == ["20 20", "19 19"]

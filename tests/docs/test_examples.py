@@ -32,6 +32,8 @@ NOT_RUN = (
     "soulchain archive", "soulchain recover",
     # Only parsed, because it would reach a messenger. tests/companion/channels/ gives it fakes.
     "soulchain channel add",
+    # Only parsed, because it waits for a browser, or changes the menu. tests/frontends/app/ gives it both.
+    "soulchain app", "python3 run.py app",
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.
     "soulchain chat", "python3 run.py chat", "soulchain found",
 )  # fmt: skip

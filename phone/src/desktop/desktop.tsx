@@ -1,4 +1,4 @@
-/** What the tab shows as a whole: the way to a running node, and then the soul. */
+/** What the tab shows as a whole: the wizard, the way to a running node, and then the soul. */
 
 import type { ComponentChildren } from "preact"
 import { useEffect, useState } from "preact/hooks"
@@ -6,21 +6,22 @@ import { App } from "../ui/app.tsx"
 import { useAttempt } from "../ui/hooks.ts"
 import { Problem } from "../ui/parts/controls.tsx"
 import { stay, useHost } from "./host.ts"
-import type { Place } from "./requests.ts"
 import { DesktopSoul } from "./soul.ts"
-import { StartNode } from "./start-node.tsx"
+import { Waking } from "./start-node.tsx"
 import { ALL_TABS } from "./tabs.ts"
+import type { WizardState } from "./wizard/requests.ts"
+import { Wizard } from "./wizard/wizard.tsx"
 
 export function Desktop() {
   const host = useHost()
-  const [place, setPlace] = useState<Place | null>(null)
+  const [wizard, setWizard] = useState<WizardState | null | undefined>(undefined)
   const [soul, setSoul] = useState<DesktopSoul | null>(null)
   const [hasEnded, setEnded] = useState(false)
   const { attempt, problem } = useAttempt()
 
   useEffect(() => {
     void stay(host).then(() => setEnded(true))
-    void attempt(async () => setPlace(await host.ask("GetPlace", {})))
+    void attempt(async () => setWizard(await host.ask("GetWizard", {})))
   }, [])
   useEffect(() => {
     const warn = (event: Event) => soul && !soul.isSafe && event.preventDefault()
@@ -42,15 +43,9 @@ export function Desktop() {
     )
   }
   if (hasEnded) return <Farewell title="The app has ended">{ended}</Farewell>
-  if (!place) return problem ? <Farewell title="The soul did not open">{problem}</Farewell> : null
-  if (!place.has_soul) return <Farewell title="There is no soul yet">Run "soulchain chat" to create one.</Farewell>
-  return (
-    <main class="welcome">
-      <div class="orb" />
-      <h1>Waking up</h1>
-      <StartNode isAutomatic onRunning={async () => setSoul(await DesktopSoul.open(host))} />
-    </main>
-  )
+  if (wizard === undefined) return problem ? <Farewell title="The soul did not open">{problem}</Farewell> : null
+  if (wizard) return <Wizard initial={wizard} onDone={() => setWizard(null)} />
+  return <Waking onRunning={async () => setSoul(await DesktopSoul.open(host))} />
 }
 
 export function Farewell({ title, children }: { title: string; children: ComponentChildren }) {

@@ -80,6 +80,11 @@ export class NodeDraft implements Draft {
       if (this.forgotten === "file") throw new UserError("This file was forgotten, and its draft with it.")
       const { text } = this
       if (text === this.saved && text === this.safe) return
+      if (this.saved === null && text === this.safe && !this.isOpen) {
+        await this.ask("CommitKeptDraft", { id: this.id }) // its own tab may have gone on with it
+        this.saved = text
+        return
+      }
       const base = await this.ask("CommitDraft", { draft: { ...this.kept, text: text.toWellFormed() } })
       this.kept = { ...this.kept, base }
       this.saved = this.safe = text

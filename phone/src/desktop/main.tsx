@@ -6,6 +6,7 @@ import { Desktop, Farewell } from "./desktop.tsx"
 import { enter, HostContext } from "./host.ts"
 import "../ui/styles/index.css"
 import "./desktop.css"
+import "./forms.css"
 
 const root = document.getElementById("app")!
 

@@ -6,6 +6,8 @@
 import type { Bytes } from "../bytes.ts"
 import type { InsightRequests } from "../node/insight.ts"
 import type { Requests } from "../node/requests.ts"
+import type { SettingsRequests } from "./settings/requests.ts"
+import type { WizardRequests } from "./wizard/requests.ts"
 
 export type Nothing = Record<string, never>
 
@@ -93,6 +95,7 @@ interface ViewingRequests {
   BeginDraft(fields: { path: string }): TypedText
   KeepDraft(fields: { draft: TypedText }): null
   CommitDraft(fields: { draft: TypedText }): string
+  CommitKeptDraft(fields: { id: string }): null
   DropDraft(fields: { id: string }): null
   ListDrafts(fields: Nothing): TypedText[]
   ScrubTexts(fields: { path: string; texts: string[]; forgets: string[] }): string[] | null
@@ -105,7 +108,12 @@ interface AppRequests {
   StartNode(fields: { passphrase: string }): null
 }
 
-export type DesktopRequests = Requests & InsightRequests & ViewingRequests & AppRequests
+export type DesktopRequests = Requests &
+  InsightRequests &
+  ViewingRequests &
+  AppRequests &
+  SettingsRequests &
+  WizardRequests
 
 export type DesktopAsk = <Name extends keyof DesktopRequests>(
   name: Name,

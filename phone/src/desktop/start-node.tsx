@@ -5,6 +5,16 @@ import { useAttempt } from "../ui/hooks.ts"
 import { Problem } from "../ui/parts/controls.tsx"
 import { useHost } from "./host.ts"
 
+export function Waking({ onRunning }: { onRunning(): Promise<void> }) {
+  return (
+    <main class="welcome">
+      <div class="orb" />
+      <h1>Waking up</h1>
+      <StartNode isAutomatic onRunning={onRunning} />
+    </main>
+  )
+}
+
 export function StartNode({ isAutomatic, onRunning }: { isAutomatic?: boolean; onRunning?(): Promise<void> }) {
   const { ask } = useHost()
   const [passphrase, setPassphrase] = useState<string | null>(null)

@@ -58,6 +58,12 @@ class Wording:
     def questions(self) -> list[Question]:
         return [question for each in self.rounds for question in each.questions]
 
+    def round_of(self, question: Question) -> Round:
+        return next(each for each in self.rounds if question in each.questions)
+
+    def heading_of(self, part: Round) -> str:
+        return self.round.format(number=self.rounds.index(part) + 1, count=len(self.rounds), title=part.title)
+
 
 OWNER, NAME, IDENTITY = "owner", "name", "identity"
 

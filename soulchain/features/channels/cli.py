@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from soulchain.base.errors import UserError
-from soulchain.features.channels.api import CODE_LIFETIME_S, EnterChannel, SoulChannel
-from soulchain.features.companion.api import ChannelSetup, SetChannel
+from soulchain.features.channels.adding import BAN_WARNING, add_channel, refuse_second_link, telegram_link
+from soulchain.features.channels.api import CODE_LIFETIME_S, SoulChannel
+from soulchain.features.companion.api import ChannelSetup
 from soulchain.frontends.cli.options import json_option, open_soul, soul_name, soul_option, yes_option
 from soulchain.frontends.cli.output import confirm, say, say_json, say_table, say_text
 
@@ -15,11 +16,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from soulchain.client.soul import Soul
-
-BAN_WARNING = (
-    "WhatsApp allows no unofficial clients, and this is one. It has banned accounts that used one, even for a few "
-    "messages a day. Link a number that you can afford to lose."
-)
 
 
 @click.group(invoke_without_command=True)
@@ -69,8 +65,8 @@ def telegram(url: str, delete_webhook: bool, as_json: bool) -> None:
     setup = ChannelSetup(url=url, secret=token.strip())
     bot = trio.run(bot_name, setup, delete_webhook)
     with open_soul(hurry=True) as soul:
-        code = _add(soul, "telegram", f"@{bot}", setup)
-        link = code and f"https://t.me/{bot}?start={code}"
+        code = add_channel(soul, "telegram", f"@{bot}", setup)
+        link = code and telegram_link(bot, code)
         if as_json:
             say_json({"code": code, "account": f"@{bot}", "link": link})
             return
@@ -87,17 +83,15 @@ def whatsapp(yes: bool) -> None:
     from soulchain.companion.channels.whatsapp.linking import link
     from soulchain.companion.extras import require
 
-    # A second link would get the whole backlog when it took over, with whatever was forgotten since.
     with open_soul(hurry=True) as soul:
-        if linked := [device for each in soul.channels() if each.name == "whatsapp" for device in each.accounts]:
-            raise UserError(f'{linked[0]} is linked already. First run "soulchain channel remove whatsapp" there.')
+        refuse_second_link(soul)
     say(BAN_WARNING)
     if not yes:
         confirm("Take that risk?")
     require("whatsapp")
     number = trio.run(link, _directory(), _show_qr)
     with open_soul(hurry=True) as soul:
-        code = _add(soul, "whatsapp", number, ChannelSetup())
+        code = add_channel(soul, "whatsapp", number, ChannelSetup())
         _say_added(soul, "whatsapp", code, f"to {number}, from another account or in its chat with itself")
 
 
@@ -141,12 +135,6 @@ def _directory() -> "Path":
 
     (home := Home.find(soul_name())).require_soul()
     return home.directory
-
-
-def _add(soul: "Soul", name: str, account: str, setup: ChannelSetup) -> str | None:
-    code = soul._ask(EnterChannel(name=name, account=account))
-    soul._ask(SetChannel(name=name, channel=setup))
-    return code
 
 
 def _say_added(soul: "Soul", name: str, code: str | None, where: str) -> None:

@@ -19,7 +19,7 @@ from soulchain.features.leaving.handover import check_possible, hand_over
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option, yes_option
 from soulchain.frontends.cli.output import confirm, progress_bar, say, say_json
 from soulchain.frontends.cli.running import network_options
-from soulchain.frontends.cli.units import installed_units
+from soulchain.frontends.cli.units import installed_units, launcher_of
 from soulchain.node import leaving
 from soulchain.node.config import Options, load_options
 from soulchain.node.open_store import OpenStore, ask_passphrase
@@ -54,7 +54,7 @@ class _Outcome:
 @soul_option
 @json_option
 def leave(yes: bool, force: bool, timeout: float, as_json: bool, **chosen: Any) -> None:
-    """Retire this device, and remove its keys, store and service, and what "connect" set up. The files stay.
+    """Retire this device, and remove its keys, store, service and launcher, and what "connect" set up. The files stay.
 
     It first waits until another device has confirmed that it holds everything.
     """
@@ -154,7 +154,14 @@ def _remove(
             outcome.services.append(str(unit.path))
         outcome.notes += [_UNCHECKED] * (markers is None) + leaving.erase(home, markers or {})
         outcome.folders = list(map(str, markers or {}))
-    outcome.notes += leaving.remove_directory(home)
+    outcome.notes += _remove_launcher(home) + leaving.remove_directory(home)
+
+
+def _remove_launcher(home: Home) -> list[str]:
+    try:
+        return [f"Removed the launcher {launcher.path}."] if (launcher := launcher_of(home)).remove() else []
+    except UserError as error:
+        return [str(error)]
 
 
 def _last_look(

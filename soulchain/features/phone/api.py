@@ -25,5 +25,9 @@ class ServeApp(Request[Offer]):
     port: int | None
 
 
+class GetOffer(Request[Offer | None]):
+    """None while the app is not served."""
+
+
 class StopServingApp(Request[None]):
     pass

@@ -117,17 +117,13 @@ def _facts(offer: Offer, ca_file: Path | None) -> dict[str, object]:
     return {
         "is_on": True,
         "url": f"{offer.site.origin}/",
-        "setup_url": _setup_url(offer.site),
+        "setup_url": offer.site.setup_url,
         "ca_file": str(ca_file) if ca_file else None,
         "fingerprint": offer.fingerprint or None,
         "listen": f"{offer.site.interface}:{offer.site.port}",
         "has_app": offer.has_app,
         "is_running": offer.is_running,
     }
-
-
-def _setup_url(site: Site) -> str | None:
-    return f"http://{site.host}:{site.port}/setup" if site.uses_authority else None
 
 
 def _present(offer: Offer, ca_file: Path | None) -> None:
@@ -137,7 +133,7 @@ def _present(offer: Offer, ca_file: Path | None) -> None:
             say(line)
         say(f"It will then be at {url}")
         return
-    if setup_url := _setup_url(site):
+    if setup_url := site.setup_url:
         _say_codes({"1. Trust this node (once)": setup_url, "2. Open the app": url})
         say(f"1. Open {setup_url} and follow its steps.")
         say("   Keep the certificate only if the phone shows this SHA-256 fingerprint:")

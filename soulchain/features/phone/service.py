@@ -22,7 +22,11 @@ class PhoneService:
         self._host = host
 
     def routes(self) -> list[Route]:
-        return [route(api.ServeApp).to(self.turn_on), route(api.StopServingApp).to(self.turn_off)]
+        return [
+            route(api.GetOffer).to(self.offer),
+            route(api.ServeApp).to(self.turn_on),
+            route(api.StopServingApp).to(self.turn_off),
+        ]
 
     def turn_on(self, wanted: Site | None, port: int | None) -> Offer:
         last = self._saved.site()
@@ -43,6 +47,13 @@ class PhoneService:
             if host:
                 host.close()
             raise
+        return self._offer_of(site)
+
+    def offer(self) -> Offer | None:
+        return self._offer_of(site) if (site := self._saved.site_if_on()) else None
+
+    def _offer_of(self, site: Site) -> Offer:
+        authority, host = self._saved.authority(site), self._host()
         return Offer(
             site,
             authority_pem=authority.pem.decode() if authority else "",

@@ -45,6 +45,11 @@ class Site:
         port = self.proxy_port or self.port
         return f"https://{self.host}" if port == HTTPS_PORT else f"https://{self.host}:{port}"
 
+    @property
+    def setup_url(self) -> str | None:
+        """Where a phone gets the authority, and the steps to trust it."""
+        return f"http://{self.host}:{self.port}/setup" if self.uses_authority else None
+
 
 def host_name(text: str) -> str:
     """An authority also covers the names below its own, so a bare label such as "com" is refused."""

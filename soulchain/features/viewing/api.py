@@ -75,6 +75,12 @@ class CommitDraft(Request[str]):
     draft: TypedText
 
 
+class CommitKeptDraft(Request[None]):
+    """Save it as the node has it now, if it is still unsaved. Its viewer may be alive, and typing."""
+
+    id: str
+
+
 class DropDraft(Request[None]):
     id: str
 

@@ -38,6 +38,7 @@ class ViewingService:
             route(api.BeginDraft).to(self.begin),
             route(api.KeepDraft).to(self.keep),
             route(api.CommitDraft).to(self.save),
+            route(api.CommitKeptDraft).to(self.save_kept),
             route(api.DropDraft).to(self.drop),
             route(api.ListDrafts).to(self._drafts.unsaved),
             route(api.ScrubTexts).to(self.scrub),
@@ -86,6 +87,10 @@ class ViewingService:
             base = self._files.save(draft.path, content, draft.base)
             self._drafts.note_saved(draft, base)
         return base
+
+    def save_kept(self, id: str) -> None:
+        for draft in (each for each in self._drafts.unsaved() if each.id == id and each.path):
+            self.save(draft)
 
     def drop(self, id: str) -> None:
         self._drafts.drop(id)

@@ -10,7 +10,7 @@ from soulchain.base.errors import UserError
 from soulchain.frontends.cli.options import soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_aside
 from soulchain.frontends.cli.running import discovery_option
-from soulchain.frontends.cli.talk.background import start_options
+from soulchain.frontends.cli.units import launcher_of
 from soulchain.sync.home import Home
 
 if TYPE_CHECKING:
@@ -24,27 +24,38 @@ _NOT_BUILT = (
 
 @click.command()
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
+@click.option("--add-launcher/--remove-launcher", "launcher", default=None, help="Only change the menu of programs.")
 @click.option("--listen", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
 @click.option("--peer", metavar="ADDR", multiple=True, help='As for "start", if a node has to be started.')
 @discovery_option
 @soul_option
-def app(no_browser: bool, listen: tuple[str, ...], peer: tuple[str, ...], discovery: frozenset[str] | None) -> None:
+def app(
+    no_browser: bool,
+    launcher: bool | None,
+    listen: tuple[str, ...],
+    peer: tuple[str, ...],
+    discovery: frozenset[str] | None,
+) -> None:
     """Open the app in a browser. With no soul, it sets one up.
 
     It ends soon after its last tab is closed. The node that it starts in the background keeps running.
     """
+    home = Home.find(soul_name())
+    if launcher is not None:
+        _set_launcher(home, is_wanted=launcher)
+        return
     import trio
 
     from soulchain.features.phone.pages import has_app
     from soulchain.frontends.app.opening import Opener
     from soulchain.frontends.app.own_node import OwnNode
+    from soulchain.frontends.app.routes import own_routes
     from soulchain.frontends.app.serving import AppServer
 
-    home = Home.find(soul_name())
     if not has_app():
         raise UserError(_NOT_BUILT)
-    node = OwnNode(home, start_options(listen, peer, discovery))
-    server = AppServer(home, node.routes(), say_aside)
+    node = OwnNode(home, listen, peer, discovery)
+    server = AppServer(home, own_routes(node), say_aside)
     threading.Thread(target=_start_early, args=[node], daemon=True).start()
     with ExitStack() as held:
         is_opened = False
@@ -60,6 +71,15 @@ def app(no_browser: bool, listen: tuple[str, ...], peer: tuple[str, ...], discov
             pass
     if node.place().is_running:
         say('The node keeps running until you run "soulchain stop".')
+
+
+def _set_launcher(home: Home, *, is_wanted: bool) -> None:
+    launcher = launcher_of(home)
+    if is_wanted:
+        launcher.add()
+        say(f"Added {launcher.path}.")
+    else:
+        say(f"Removed {launcher.path}." if launcher.remove() else "This soul has no launcher.")
 
 
 def _start_early(node: "OwnNode") -> None:

@@ -6,6 +6,7 @@ None of these may name a program to run, give out a stored key, or send one to a
 from typing import Any
 
 from soulchain.features.activity import api as activity
+from soulchain.features.channels import api as channels
 from soulchain.features.companion import api as companion
 from soulchain.features.devices import api as devices
 from soulchain.features.drift import api as drift
@@ -15,6 +16,7 @@ from soulchain.features.history import api as history
 from soulchain.features.skipping import api as skipping
 from soulchain.features.spending import api as spending
 from soulchain.features.status import api as status
+from soulchain.features.tasks import api as tasks
 from soulchain.features.viewing import api as viewing
 from soulchain.node.owner_requests import OWNER_REQUESTS
 from soulchain.rpc.request import Request
@@ -22,6 +24,9 @@ from soulchain.rpc.request import Request
 PASSED_ON: tuple[type[Request[Any]], ...] = (
     *OWNER_REQUESTS,
     status.GetStatus,
+    status.GetSyncState,
+    channels.ListChannels,
+    tasks.ListTaskFolders,
     devices.ListDevices,
     files.ReadFile,
     files.WriteFile,
@@ -46,6 +51,7 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     viewing.BeginDraft,
     viewing.KeepDraft,
     viewing.CommitDraft,
+    viewing.CommitKeptDraft,
     viewing.DropDraft,
     viewing.ListDrafts,
     viewing.ScrubTexts,

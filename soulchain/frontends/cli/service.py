@@ -1,6 +1,5 @@
 """`service` and its commands, for a node that runs unattended (docs/guides/home-server.md)."""
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,7 @@ import click
 from soulchain.base.errors import UserError
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import say, say_json
-from soulchain.frontends.cli.units import service_name
+from soulchain.frontends.cli.units import environment_of, service_name
 from soulchain.node.config import load_options
 from soulchain.node.credentials import TOKEN_CREDENTIAL
 from soulchain.sync.home import Home
@@ -19,7 +18,6 @@ from soulchain.system.services import install as steps
 from soulchain.system.services.unit import SecretFile, ServiceSpec, Unit
 
 # A user who has turned discovery off in the shell must not find the service on the public DHT.
-_INHERITED = ("SOULCHAIN_DISCOVERY", "SOULCHAIN_HEALTH_PORT", "SOULCHAIN_KEYSTORE", "SOULCHAIN_WATCH")
 
 _MOVE_TOKEN = '"soulchain service move-token"'
 _LINGER = "To keep it running while you are logged out: loginctl enable-linger"
@@ -135,13 +133,12 @@ def _unit(home: Home, manager: str, is_system: bool, token_file: Path | None) ->
     """The command has no flags for the network: those belong in the settings file."""
     if not home.name.isascii():
         raise UserError(f'A service cannot be called "{home.name}". Use a soul whose name is ASCII.')
-    inherited = {key: os.environ[key] for key in _INHERITED if os.environ.get(key)}
     spec = ServiceSpec(
         name=service_name(home),
         description=f"soulchain node ({home.name})",
         # With -P, a folder called soulchain in the working directory is not mistaken for the package.
         command=[sys.executable, "-P", "-m", "soulchain", "start", "--soul", home.name],
-        environment={"SOULCHAIN_HOME": str(home.root)} | inherited,
+        environment=environment_of(home),
         directory=home.directory,
         is_system=is_system,
         secret_file=SecretFile(token_file, TOKEN_CREDENTIAL, "--token-file") if token_file else None,

@@ -1,13 +1,32 @@
-"""Which services run a soul's node."""
+"""Which services run a soul's node, and which launcher opens its app."""
 
+import os
+import sys
 from contextlib import suppress
+from hashlib import sha256
 from itertools import product
+from pathlib import Path
 
 from soulchain.base.errors import UserError
 from soulchain.base.hints import DEFAULT_SOUL
 from soulchain.sync.home import Home
+from soulchain.system.launchers import LauncherSpec, MenuEntry, menu_entry
 from soulchain.system.services import install
 from soulchain.system.services.unit import ServiceSpec, Unit
+
+_INHERITED = ("SOULCHAIN_DISCOVERY", "SOULCHAIN_HEALTH_PORT", "SOULCHAIN_KEYSTORE", "SOULCHAIN_WATCH")
+_ICON = Path(__file__).parents[2] / "features/phone/static/icon-512.png"
+
+
+def environment_of(home: Home) -> dict[str, str]:
+    """For a program that the system starts later."""
+    return {"SOULCHAIN_HOME": str(home.root)} | {key: os.environ[key] for key in _INHERITED if os.environ.get(key)}
+
+
+def launcher_of(home: Home) -> MenuEntry:
+    mark = f"Written by soulchain app for the soul {sha256(os.fsencode(home.directory)).hexdigest()[:16]}"
+    command = [sys.executable, "-P", "-m", "soulchain", "app", "--soul", home.name]
+    return menu_entry(LauncherSpec(service_name(home), command, environment_of(home), _ICON, mark))
 
 
 def service_name(home: Home) -> str:

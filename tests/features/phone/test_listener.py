@@ -42,9 +42,9 @@ def site(laptop, pair, visit):
 
 
 class Socket:
-    def __init__(self, site, path="/sync", **headers):
+    def __init__(self, site, path="/sync", host=None, **headers):
         self.stream, self.websocket = site.connect(), WSConnection(ConnectionType.CLIENT)
-        self.send(events.Request(f"localhost:{site.port}", path, extra_headers=list(headers.items())))
+        self.send(events.Request(host or f"localhost:{site.port}", path, extra_headers=list(headers.items())))
         self.answer = self.receive()
 
     def __enter__(self):
@@ -99,10 +99,10 @@ def test_another_souls_token_gets_no_byte(site, house):
         assert isinstance(channel.receive(), events.CloseConnection)
 
 
-def replies(site, key, *requests):
+def replies(line, key, *requests):
     """The last reply to each request, until the node hangs up."""
     channel, hello = Channel(key, is_initiator=True), (name_of(wire.Hello), {"version": wire.VERSION})
-    with Socket(site, "/ask") as line:
+    with line:
         line.send(events.BytesMessage(channel.drain()))
         if isinstance(answer := line.receive(), events.CloseConnection):
             return
@@ -112,7 +112,9 @@ def replies(site, key, *requests):
             line.send(events.BytesMessage(channel.drain()))
             found = []
             while not found:
-                frames = channel.receive(bytes(line.receive().data))
+                if isinstance(answer := line.receive(), events.CloseConnection):
+                    return
+                frames = channel.receive(bytes(answer.data))
                 found = [each for frame in frames if len(each := msgspec.msgpack.decode(frame[4:])) == 2]
             yield found[0]
 
@@ -120,13 +122,13 @@ def replies(site, key, *requests):
 def test_a_member_may_ask_only_about_what_syncs(laptop, site):
     keys = SoulKeys(Token.parse(laptop.token))
     asked = [("ListChanges", {"path": "notes.md", "limit": 1}), ("GetSetup", {}), (name_of(GetToken), {})]
-    _, (error, changes), *refused = replies(site, keys.requests_key, *asked)
+    _, (error, changes), *refused = replies(Socket(site, "/ask"), keys.requests_key, *asked)
     assert (error, changes[0]["action"]) == (None, "created")
     assert ["no such request" in error for error, _ in refused] == [True, True]
 
 
 def test_a_keeper_cannot_ask(laptop, site):
-    assert list(replies(site, SoulKeys(Token.parse(laptop.token)).access.handshake_key)) == []
+    assert list(replies(Socket(site, "/ask"), SoulKeys(Token.parse(laptop.token)).access.handshake_key)) == []
 
 
 @pytest.mark.parametrize("origin", ["https://other.example", "null", "http://localhost:{}", "https://localhost"])

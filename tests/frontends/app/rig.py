@@ -5,9 +5,11 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
+from tests.companion.fake_openai import FakeOpenAi
 from tests.features.phone.app import rig
 
 SCREEN = {"viewport": {"width": 1200, "height": 800}, "reduced_motion": "reduce"}
+MENU_VARIABLES = ("XDG_DATA_HOME", "HOME", "APPDATA")
 ON_LOOPBACK = ["--listen", "/ip4/127.0.0.1/tcp/0"]
 
 
@@ -23,9 +25,8 @@ def chromium(home):
 def running_app(laptop, *options):
     """The process, with its `link`. A node that it has started is stopped afterwards."""
     command = laptop.command("app", *ON_LOOPBACK, *(options or ["--no-browser"]))
-    with subprocess.Popen(
-        command, env=laptop.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
-    ) as app:
+    with FakeOpenAi() as ollama, _started(command, laptop, ollama) as app:
+        app.ollama = ollama
         try:
             app.link = next(found[0] for line in app.stdout if (found := re.search(r"http://\S+", line)))
             yield app
@@ -34,6 +35,15 @@ def running_app(laptop, *options):
             app.wait()
             if not laptop.node:
                 laptop.attempt("stop")
+
+
+def _started(command, laptop, ollama):
+    """It finds no Ollama and no menu of programs but the test's."""
+    own = {"OLLAMA_HOST": ollama.address} | dict.fromkeys(MENU_VARIABLES, str(laptop.home.parent))
+    laptop.environment |= own
+    return subprocess.Popen(
+        command, env=laptop.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+    )
 
 
 class Desktop(rig.Phone):
@@ -49,7 +59,27 @@ class Desktop(rig.Phone):
         self.page.get_by_role("status").get_by_text("Node running").first.wait_for()
 
     def fill(self, label, text):
-        self.page.get_by_label(label).fill(text)
+        self.page.get_by_label(label, exact=True).fill(text)
+
+    def choose(self, name):
+        self.page.get_by_role("radio", name=name).check()
+
+    def tick(self, name):
+        self.page.get_by_role("checkbox", name=name).click()
+
+    def is_at(self, title):
+        self.page.get_by_role("heading", name=title, level=1).wait_for()
+
+    def say(self, text):
+        self.fill("Message", text)
+        self.tap("Send")
+
+    def use_server(self, url, key):
+        self.choose("Another server")
+        self.fill("Address", url)
+        self.fill("Model name", "scripted")
+        self.fill("Key", key)
+        self.tap("Test and use")
 
 
 @contextmanager

@@ -2,7 +2,9 @@
 
 import pytest
 
-from simulations.processes import wait_until
+from simulations.processes import Process, wait_until
+from soulchain import Soul
+from tests.frontends.app import rig
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +74,22 @@ def test_a_forget_reaches_the_open_editor_and_the_capture(desktop, laptop):
     desktop.page.reload()
     desktop.tap("Remember")
     assert desktop.page.get_by_label("What to remember").input_value().strip() == "oil the hinge"
+
+
+def test_the_page_asks_for_the_passphrase_and_starts_the_node_again(browser, tmp_path):
+    with Process(tmp_path, "attic") as attic:
+        Soul.init(attic.folder, home=attic.home, passphrase="open sesame").close()
+        with rig.running_app(attic) as app, rig.tab(browser, app.link) as desktop:
+            desktop.fill("The soul's passphrase", "open barley")
+            desktop.tap("Start the node")
+            desktop.sees("The node did not start")
+            desktop.check_accessibility()
+            for _ in range(2):
+                desktop.fill("The soul's passphrase", "open sesame")
+                desktop.tap("Start the node")
+                desktop.wait_in_step()
+                attic.run("stop")
+                desktop.go_to("Devices")
 
 
 def test_the_browser_keeps_nothing_of_the_soul(desktop):

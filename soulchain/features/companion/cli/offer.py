@@ -1,8 +1,6 @@
 """The models within reach of a device that has none. Until the user chooses, nothing is asked but an Ollama's list."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,6 +8,7 @@ import click
 
 from soulchain.base.errors import UserError
 from soulchain.companion.models import hub
+from soulchain.companion.models.preparing import has_key_in_environment, ollama_models
 from soulchain.features.companion import choosing
 from soulchain.features.companion.cli.preparing import adopt, prepare
 from soulchain.features.companion.providers import LOCAL, PROVIDERS
@@ -51,11 +50,7 @@ def offer_model(soul: "Soul") -> bool:
 
 def _options() -> Iterator[_Option]:
     """The first, which Enter takes, never leaves this device."""
-    from soulchain.companion.models import ollama
-
-    url, names = "", list[str]()
-    with suppress(UserError):
-        names = ollama.chat_models(url := choosing.ollama_url())
+    url, names = ollama_models()
     is_here = choosing.is_on_this_device(url)
     place = "on this device" if is_here else f"at {url.removesuffix('/v1')}"
     found = [_Option(f"{name}, in the Ollama {place}", f"ollama:{name}") for name in names]
@@ -63,7 +58,7 @@ def _options() -> Iterator[_Option]:
     yield from (*found, download) if is_here else (download, *found)
     yield _Option("A GGUF file that you have", f"{LOCAL}:", "The file, or its folder")
     for name, provider in PROVIDERS.items():
-        if provider.is_hosted and os.environ.get(provider.key_variable) and not choosing.redirection_of(name):
+        if has_key_in_environment(name):
             summary = f"{provider.title}, with the key in {provider.key_variable}. It is paid, and sees what you say"
             yield _Option(summary, f"{name}:", "Which model", provider.suggestion)
     yield _Option("Another, such as a hosted one", "", f"PROVIDER:NAME ({', '.join(PROVIDERS)})")

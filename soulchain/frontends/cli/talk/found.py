@@ -44,7 +44,8 @@ def has_terminal() -> bool:
 
 def interview(backend: Backend) -> bool:
     """Returns whether the soul is founded."""
-    from soulchain.companion.founding.interview import Drafter, Interview
+    from soulchain.companion.founding.interview import Interview
+    from soulchain.companion.founding.steps import Drafter
     from soulchain.frontends.cli.talk.dialogue import TerminalDialogue
 
     def ask(request: Request[T]) -> T:

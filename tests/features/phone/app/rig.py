@@ -69,11 +69,15 @@ def what_is_missing():
 def serve(laptop, home):
     """Turn the listener on, have a browser in `home` trust its authority, and return the app's address."""
     site = laptop.ask("pair", "--local", "--port", "0")
+    trust(site["ca_file"], home)
+    return site["url"]
+
+
+def trust(authority, home):
     database = home / ".pki/nssdb"
     database.mkdir(parents=True)
-    for arguments in (["-N", "--empty-password"], ["-A", "-n", "soulchain", "-t", "C,,", "-i", site["ca_file"]]):
+    for arguments in (["-N", "--empty-password"], ["-A", "-n", "soulchain", "-t", "C,,", "-i", authority]):
         subprocess.run(["certutil", "-d", f"sql:{database}", *arguments], check=True)
-    return site["url"]
 
 
 def chromium(home):
