@@ -15,7 +15,7 @@ PAGES = [*GUIDES, *sorted(ROOT.glob("protocol/*.md")), *sorted(ROOT.glob("crdt/*
 
 _BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 _PROMPT = re.compile(r"(\w*)\$ (.*)")
-_PROGRAM = re.compile(r"(?:soulchain|python3 run\.py(?! test)) (.*)")
+_PROGRAM = re.compile(r"(?:soulchain|python3 run\.py(?! test| install| uninstall| extras)) (.*)")
 
 
 @dataclass(frozen=True)
