@@ -37,7 +37,6 @@ NOT_RUN = (
     # Only parsed, because they need a terminal and a model. tests/frontends/cli/talk/ gives them both.
     "soulchain chat", "python3 run.py chat", "soulchain found",
 )  # fmt: skip
-NOT_COMMANDS = ("soulchain dht key <day> <number>", "soulchain alias <day> <number> <the device's peer id>")
 NOT_EXAMPLES = ("markdown", "mermaid", "ini", "gitignore")
 
 _HANDED_ON = re.compile(r"""(?:-- soulchain|soulchain\)") (.*)""")
@@ -160,7 +159,7 @@ def drift(reader):
 
 
 OCCASIONS = {"deletions": hold_a_deletion, "quota": become_a_keeper, "eval accept": drift, "eval rollback": drift}
-IN_THE_TEXT = {span for page in GUIDES for span in spans(page) if span not in NOT_COMMANDS and Line(span).arguments}
+IN_THE_TEXT = {span for page in GUIDES for span in spans(page) if Line(span).arguments}
 
 
 @pytest.mark.parametrize("text", sorted(IN_THE_TEXT))

@@ -177,7 +177,8 @@ def test_clocks_a_day_apart_meet_and_the_report_shows_how(internet, kubo, node):
     assert (report["dht_peers"], report["relays"]) == (1, [f"{circuit}/p2p/{alias(laptop, days_ahead=-1)}"])
     assert report["observed_address"].startswith(f"/ip4/{cafe.public_ip}/tcp/")
     # Whichever of the two looked first has dialled, and the other then has no need to look.
-    found = [peer["addresses"]["dht"] for each in (report, server.report_once(bool)) for peer in each["peers"]]
+    peers = report["peers"] + server.report_once(bool)["peers"]
+    found = [peer["addresses"]["dht"] for peer in peers if "dht" in peer["addresses"]]
     assert found and all(each in ([f"{circuit}/p2p/{alias(server)}"], report["relays"]) for each in found)
     assert stranger.stop() == []
 
