@@ -15,6 +15,7 @@ export { UnreachableError, UserError } from "./errors.ts"
 export { answers } from "./nodes.ts"
 export { folderOf, innerOf, MAIN, pathIn } from "./paths.ts"
 export { checkToken, completeWord, splitWords, type TokenCheck, WORD_COUNT } from "./protocol/token.ts"
+export { MEDIA_BYTES_MAX } from "./replica/selection.ts"
 
 const DATABASE = "soulchain"
 

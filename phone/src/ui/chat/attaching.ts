@@ -1,14 +1,13 @@
 /** Making a chosen file fit to send. A picture is drawn anew, so nothing of it leaves but its pixels. */
 
 import { ATTACHMENT_BYTES_MAX, MEDIA_TYPES } from "../../node/chat.ts"
-import { MEDIA_BYTES_MAX } from "../../replica/selection.ts"
-import { UserError } from "../../soul.ts"
+import { MEDIA_BYTES_MAX, UserError } from "../../soul.ts"
 
 /** Models scale a larger one down themselves. */
 const SIDE_PIXELS_MAX = 1600
 const PICTURE_BYTES_MAX = 100 << 20
 const QUALITIES = [0.85, 0.7, 0.5, 0.3]
-/** What browsers and recorders also call the types that a message can carry. */
+/** Other endings of the types that a message can carry. */
 const EXTENSIONS = new Map(Object.entries({ opus: "ogg", oga: "ogg", weba: "webm" }))
 
 export async function prepared(file: File): Promise<Blob> {
@@ -16,7 +15,7 @@ export async function prepared(file: File): Promise<Blob> {
   const type = MEDIA_TYPES.get(EXTENSIONS.get(extension) ?? extension) ?? file.type
   if (!file.size) throw new UserError(`${file.name} is empty. Choose another.`)
   if (type.startsWith("image/")) return redrawn(file)
-  if (![...MEDIA_TYPES.values()].includes(type) || file.type.startsWith("video/mp4")) {
+  if (![...MEDIA_TYPES.values()].includes(type)) {
     throw new UserError(`${file.name} is no picture, and no recording in Ogg, MP3, M4A, WAV, WebM or FLAC.`)
   }
   if (file.size > ATTACHMENT_BYTES_MAX) throw tooLarge(file, ATTACHMENT_BYTES_MAX)

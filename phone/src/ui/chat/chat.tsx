@@ -6,7 +6,7 @@ import { useMemo, useRef, useState } from "preact/hooks"
 import { useSession, useTexts } from "../hooks.ts"
 import { dayName, localDay } from "../model/formatting.ts"
 import { PORTRAIT_PATHS, portraitOf } from "../model/portrait.ts"
-import { SyncState } from "../parts/sync-state.tsx"
+import { Reload, SyncState } from "../parts/sync-state.tsx"
 import { Capture } from "../screens/capture.tsx"
 import { Card } from "../screens/card.tsx"
 import { TaskApproval } from "./approvals.tsx"
@@ -89,7 +89,7 @@ function useName(): string {
 
 /** On a phone the message field has the place of the dock's upper row, which is here instead. */
 function Header({ name }: { name: string }) {
-  const { isDesktop } = useSession().status
+  const { isDesktop, connection } = useSession().status
   const [isCapturing, setCapturing] = useState(false)
   return (
     <header>
@@ -102,7 +102,8 @@ function Header({ name }: { name: string }) {
           </a>
         )}
       </div>
-      {!isDesktop && (
+      {connection === "wiped" && <Reload />}
+      {!isDesktop && connection !== "wiped" && (
         <button type="button" class="remember" onClick={() => setCapturing(true)}>
           <Plus aria-hidden /> <span>Remember</span>
         </button>

@@ -93,6 +93,7 @@ export function Unsent({ message }: { message: Outgoing }) {
 }
 
 function delayOf({ state }: Outgoing, status: Status): string {
+  if (status.connection === "wiped") return "The browser has cleared its storage. Copy this text before you reload."
   if (["refused", "retired"].includes(status.connection)) return "Waits until you enter the words under Devices."
   if (status.isFrozen) return 'Waits because the soul is frozen. Run "soulchain thaw" on a computer.'
   if (isInReach(status))

@@ -32,7 +32,7 @@ _CRAMPED = """() => [...document.querySelectorAll("nav a, .composer :is(button, 
   .filter((each) => {
     const { left, right, bottom, width, height } = each.getBoundingClientRect()
     const isTiny = Math.min(width, height) < 44 || parseFloat(getComputedStyle(each).fontSize) < 11
-    return each.checkVisibility() && (left < 0 || right > innerWidth || bottom > innerHeight || isTiny)
+    return each.checkVisibility() && (left < 0 || right > document.body.clientWidth || bottom > innerHeight || isTiny)
   })
   .map((each) => each.outerHTML)"""
 
@@ -73,6 +73,17 @@ def model(thinking, soul):
         soul.use_model("openai:scripted", url=thinking.url, key=KEY, context_tokens=32_768)
     wait_until(lambda: soul.thinking().thinker, "the companion has started")
     return thinking
+
+
+@pytest.fixture
+def tools(model, soul):
+    """The companion does not wait long for a server that is starting."""
+
+    def are_offered():
+        soul.chat("Ready?")
+        return "trial__write" in json.dumps(model.requests[-1])
+
+    wait_until(are_offered, "the tool server has started")
 
 
 @pytest.fixture
@@ -204,7 +215,7 @@ def test_offline_it_reads_and_writes_and_sends_once_from_two_tabs(chat, model, l
     assert logged(laptop, "haste") == []
 
 
-def test_a_tool_runs_after_a_yes_and_only_one_that_saw_the_question(chat, model, tmp_path):
+def test_a_tool_runs_after_a_yes_and_only_one_that_saw_the_question(chat, model, tools, tmp_path):
     def asks(name, *pieces):
         model.script += [Reply(list(pieces), calls=[("trial__write", {"path": str(tmp_path / name)})]), f"So, {name}."]
         say(chat, f"Write {name}")
@@ -239,7 +250,7 @@ def test_a_tool_runs_after_a_yes_and_only_one_that_saw_the_question(chat, model,
     assert sorted(each.name for each in tmp_path.iterdir() if each.is_file()) == ["tapped", "typed"]
 
 
-def test_a_tasks_step_waits_for_a_yes(chat, model, soul, tmp_path):
+def test_a_tasks_step_waits_for_a_yes(chat, model, tools, soul, tmp_path):
     writing = call("trial__write", path=str(tally := tmp_path / "tally"))
     model.moves[:] = [plan(writing), done("written"), move(report="No way.")]
     task = soul.start_task("Keep the tally")
