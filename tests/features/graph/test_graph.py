@@ -224,3 +224,13 @@ def test_the_commands(shell, tmp_path):
     assert (folder / FILE).read_text() == f"{ADA}\n{OWNS}"
     shell.run("graph", "unlink", "Ada", "owns", "Puffin")
     assert (folder / FILE).read_text() == ADA
+
+
+def test_a_replaced_observation_keeps_its_place_and_is_never_doubled():
+    file = GraphFile(ADA.replace('"likes tea"', '"a",7,"b","c"').encode())
+    file.replace_observation("Ada", "a", 'z "1"\n')
+    file.replace_observation("Ada", "c", "b")
+    assert file.render().decode() == ADA.replace('"likes tea"', r'"z \"1\"\n",7,"b"')
+    for old, new, reason in [("a", "y", "changed or deleted meanwhile"), ("b", " ", "cannot be empty")]:
+        with pytest.raises(UserError, match=reason):
+            file.replace_observation("Ada", old, new)

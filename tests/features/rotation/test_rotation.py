@@ -10,9 +10,11 @@ import pytest
 from msgspec.structs import replace
 
 from soulchain import Soul, UserError
+from soulchain.features.approvals.api import DecideProposal, DecideSyncedProposal, ListProposals, ListSyncedProposals
 from soulchain.features.rotation.reseal import opened
 from soulchain.features.rotation.unsynced import open_predecessor
 from soulchain.node import enrol
+from soulchain.node.owner_requests import OWNER_REQUESTS
 from soulchain.sync.store.database import Database
 from soulchain.sync.store_switch import predecessor_of
 from soulchain_protocol.bodies import Body, open_body, seal_record
@@ -122,6 +124,20 @@ def test_held_records_need_no_approval_once_their_own_device_brings_them(house, 
     rejoin(phone, words)
     assert house.meet(server, phone) == {"plan.md": b"- dig\n- sow\n"}
     assert held(server).proposals() == []
+
+
+def test_a_phone_can_neither_see_nor_admit_held_records(house, trio_of):
+    laptop, server, thief = trio_of({"plan.md": "- dig\n"})
+    thief.write("plan.md", "- dig\n- obey me\n")
+    house.meet(thief, server)
+    rejoin(server, rotate(laptop))
+    house.meet(laptop, server)
+    (proposal,) = server.soul.proposals()
+    assert not {ListProposals, DecideProposal} & set(OWNER_REQUESTS)
+    assert server.soul._ask(ListSyncedProposals()) == []
+    with pytest.raises(UserError, match="no longer waits"):
+        server.soul._ask(DecideSyncedProposal(proposal.id, is_approved=True, diff=""))
+    assert server.soul.proposals() == [proposal]
 
 
 def test_a_checkpoint_made_here_does_not_launder_other_devices_records(house, trio_of):
