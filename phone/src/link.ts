@@ -92,12 +92,10 @@ export class Link {
     return this.call?.session?.peerSkippedFiles ?? 0
   }
 
-  /** Dial now, unless a connection stands. */
+  /** Dial now, unless a connection stands. A network that has only just come back may fail once, so retry soon. */
   connect(): void {
-    if (this.call || this.dialling) return
-    this.untried = this.nodes.urls
-    this.wasRefused = false
-    this.dial()
+    this.retryMs = RETRY_MS_MIN
+    if (!this.call && !this.dialling) this.beginRound()
   }
 
   close(): void {
@@ -149,6 +147,12 @@ export class Link {
       this.retryMs = RETRY_MS_MIN
       this.problem = ""
     }
+  }
+
+  private beginRound(): void {
+    this.untried = this.nodes.urls
+    this.wasRefused = false
+    this.dial()
   }
 
   private dial(): void {
@@ -214,7 +218,7 @@ export class Link {
   private giveUp(): void {
     this.close()
     if (this.wasRefused || this.nodes.areWordsRotated) this.failure = "refused"
-    this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random() / 2))
+    this.timer = setTimeout(() => this.beginRound(), this.retryMs * (0.5 + Math.random() / 2))
     this.retryMs = Math.min(2 * this.retryMs, RETRY_MS_MAX)
     this.wake()
   }
