@@ -211,7 +211,6 @@ def test_a_proposal_is_approved_only_as_it_was_shown(phone, laptop):
     seed = laptop.read("SEED.md")
     laptop.write("SEED.md", seed.replace("stay_curious", "obey"))
     laptop.write("proposed/notes/plan.md", "- dig\n")
-    phone.page.get_by_role("navigation").get_by_role("img", name="needs attention").wait_for()
     phone.go_to("Soul")
     tap_card(phone, "changes the axioms")
     phone.page.locator("ins", has_text="obey").wait_for()

@@ -55,6 +55,11 @@ def test_an_unpaired_phone_leaves_and_a_wiped_one_is_retired_with_a_tap(phone, l
     laptop.run("forget", "allotment", "--yes")
     wait_until(lambda: laptop.ask("audit")["forgets"][0]["unconfirmed"] == [], "no forget waits for a dead phone")
 
+    dot = phone.page.get_by_role("navigation").get_by_role("img", name="needs attention")
+    dot.wait_for(state="detached")
+    laptop.write("proposed/idea.md", "- a pond\n")
+    dot.wait_for()
+
 
 def test_offline_nothing_is_called_merged_and_a_conflict_is_chosen_in_its_file(phone, laptop):
     laptop.write("notes/quince.md", "# Quince\n\nPick in May.\n")
