@@ -6,7 +6,7 @@
  * To replace its content whole, the next *generation* is built beside it. That counts from the write of its keys on.
  */
 
-import { type DBSchema, deleteDB, type IDBPDatabase, openDB, unwrap } from "idb"
+import { type DBSchema, deleteDB, type IDBPDatabase, openDB, unwrap, wrap } from "idb"
 import { type Bytes, type Hex, hex, random } from "../bytes.ts"
 import { sortedBy } from "../crdt/strings.ts"
 import { UserError } from "../errors.ts"
@@ -73,6 +73,13 @@ export class Database {
   ) {
     reader.addEventListener("versionchange", () => this.lose()) // another tab is replacing it
     reader.addEventListener("close", () => this.lose()) // the browser has wiped the storage
+    // A read that a wipe cuts short fails for its caller. idb would report it once more, as an uncaught error.
+    for (const failure of ["error", "abort"]) {
+      reader.addEventListener(failure, ({ target }) => {
+        const transaction = target instanceof IDBRequest ? target.transaction : (target as IDBTransaction)
+        if (transaction) wrap(transaction).done.catch(() => {})
+      })
+    }
   }
 
   /** The latest generation that is paired, or else the latest. The others are left from an interruption, and go. */
