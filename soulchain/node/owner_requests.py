@@ -1,8 +1,8 @@
 """What a phone may ask of a node.
 
 Each request reads or changes only what syncs, which a holder of the token could do by itself. None may reach what stays
-on the device: its keys, settings, permissions and other files. So the proposals are only those that sync, and not what a
-rotation holds back. One thing is told of the device: a forget's preview names the copies there that it cannot reach.
+on the device: its keys, settings, permissions and other files. So the proposals are only those that sync, and not
+what a rotation holds back. One thing is told of the device: a forget's preview names the copies that it cannot reach.
 """
 
 from typing import Any
