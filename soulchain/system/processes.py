@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -92,19 +93,21 @@ async def open_piped(command: Sequence[str]) -> "Process":
 def failure_of(command: Sequence[str]) -> str:
     """Run a command, and return why it failed. Empty if it succeeds."""
     try:
-        done = subprocess.run(
-            from_the_path(command),
-            env=_without_secrets(os.environ),
-            capture_output=True,
-            encoding="oem" if sys.platform == "win32" else "locale",
-            errors="replace",
-            timeout=COMMAND_TIMEOUT_S,
-        )
+        with tempfile.TemporaryFile() as errors:  # a pipe would stay open in any program that it leaves running
+            status = subprocess.call(
+                from_the_path(command),
+                env=_without_secrets(os.environ),
+                stdout=subprocess.DEVNULL,
+                stderr=errors,
+                timeout=COMMAND_TIMEOUT_S,
+            )
+            errors.seek(0)
+            said = errors.read().decode("oem" if sys.platform == "win32" else "utf-8", "replace")
     except OSError as error:
         return error.strerror or "it cannot be run"
     except subprocess.TimeoutExpired:
         return f"it gave no answer in {COMMAND_TIMEOUT_S} s"
-    return (" ".join(done.stderr.split()).rstrip(".") or f"status {done.returncode}") if done.returncode else ""
+    return (" ".join(said.split()).rstrip(".") or f"status {status}") if status else ""
 
 
 def succeeds_in_view(command: Sequence[str]) -> bool:

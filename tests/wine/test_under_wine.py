@@ -99,7 +99,8 @@ def test_an_mcp_server_starts_a_node_that_outlives_it_and_runs_the_companion(win
         assert not said.get("isError"), said
     assert "Zoë lives in 東京." in windows.run("recall", "Zoë") and windows.ask("status")["is_running"]
     with FakeOpenAi() as model:
-        assert windows.attempt("model", "use", "openai:fake", "--url", model.setup().url).returncode == 0
+        chosen = windows.attempt("model", "use", "openai:scripted", "--url", model.setup().url)
+        assert chosen.returncode == 0, chosen.stderr
         assert "Reply" in windows.run("chat", "Is it *, ~ or %PATH%?")
         assert "Is it *, ~ or %PATH%?" in json.dumps(model.prompts)
     assert "Stopped" in windows.run("stop")
