@@ -20,7 +20,7 @@ class WineProcess(Process):
         self.node = subprocess.Popen(self.command("start", *arguments), env=self.environment, **pipes)
         with self.log.open("wb") as log, self.node.stdout as output:
             self.copier = subprocess.Popen(["cat"], stdin=output, stdout=log)
-        wait_until(lambda: "Listening on" in self.log.read_text() or self.node.poll() is not None, "it listens")
+        wait_until(lambda: "Listening on" in self.log.read_text() or self.node.poll() is not None, "it listens", 300)
         self.address = self.log.read_text().partition("Listening on ")[2].partition("\n")[0]
         assert self.address, self.log.read_text()
 

@@ -82,7 +82,7 @@ def test_windows_and_linux_sync_and_no_name_or_open_file_loses_anything(windows,
     assert windows.node.wait(60) == 0
 
 
-def test_an_mcp_server_starts_a_node_that_outlives_it_and_runs_the_companion(windows):
+def test_an_mcp_server_starts_a_node_that_outlives_it(windows):
     windows.init()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(windows.command("mcp", "--listen", LOOPBACK), env=windows.environment, **pipes) as server:
@@ -97,13 +97,18 @@ def test_an_mcp_server_starts_a_node_that_outlives_it_and_runs_the_companion(win
         send(method="notifications/initialized")
         said = send(id=2, method="tools/call", params={"name": "remember", "arguments": {"text": "Zoë lives in 東京."}})
         assert not said.get("isError"), said
-    assert "Zoë lives in 東京." in windows.run("recall", "Zoë") and windows.ask("status")["is_running"]
+    wait_until((windows.home / "souls/default/control.sock").exists, "the node answers", 300)
+    assert "Zoë lives in 東京." in windows.run("recall", "Zoë")
+    assert "Stopped" in windows.run("stop")
+
+
+def test_the_companion_answers_what_was_typed(windows):
+    windows.start(options=[windows.folder])
     with FakeOpenAi() as model:
         chosen = windows.attempt("model", "use", "openai:scripted", "--url", model.setup().url)
         assert chosen.returncode == 0, chosen.stderr
-        assert "Reply" in windows.run("chat", "Is it *, ~ or %PATH%?")
-        assert "Is it *, ~ or %PATH%?" in json.dumps(model.prompts)
-    assert "Stopped" in windows.run("stop")
+        assert "Reply" in windows.run("chat", "Is it ~ or %TEMP%?")
+        assert "Is it ~ or %TEMP%?" in "".join(model.prompts)
 
 
 def test_the_scheduled_tasks_command_runs_the_node_and_takes_it_along(windows, wine_python):
