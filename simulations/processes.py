@@ -85,7 +85,8 @@ class Process(Folder):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.stop(signal.SIGKILL)
+        if self.node:
+            self.stop(signal.SIGKILL)
 
     def command(self, *arguments: str | Path) -> list[str]:
         command = [*self.program, *map(str, arguments)]

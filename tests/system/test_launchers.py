@@ -14,7 +14,6 @@ from soulchain.base.errors import UserError
 from soulchain.system.launchers import LauncherSpec, menu_entry
 
 AWKWARD = "a b$HOME`id`%f\\n'ü"
-posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
 
 @pytest.fixture
@@ -48,7 +47,7 @@ def test_a_desktop_entry_gives_back_its_words(spec):
     assert [re.sub(r"\\(.)", r"\1", each).replace("%%", "%") for each in quoted] == [f"TRIAL={AWKWARD}", *spec.command]
 
 
-@posix
+@pytest.mark.posix
 def test_an_app_bundle_runs_its_command(spec, tmp_path):
     (entry := menu_entry(spec, "darwin")).add()
     program = plistlib.loads((entry.path / "Contents/Info.plist").read_bytes())["CFBundleExecutable"]
