@@ -54,7 +54,7 @@ function Dimensions({ health: { score, dimensions } }: { health: SoulHealth }) {
           {score !== null && <Bar share={score / 100} />}
           <p class="quiet">{measured}</p>
           {advice.map((each) => (
-            <p key={each} class="remedy">
+            <p key={each} class="health-tip">
               {each}
             </p>
           ))}
