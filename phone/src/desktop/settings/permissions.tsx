@@ -40,11 +40,11 @@ export function ToolSetting() {
                 isOn={ticked[`${name}/${tool.name}`] ?? tool.is_allowed}
                 onChange={(isOn) => permit(name, tool.name, isOn)}
               >
-                <strong>{tool.name}</strong> may run without asking <span class="quiet line">{tool.description}</span>
+                <strong>{tool.name}</strong> may run without asking <span class="quiet underneath">{tool.description}</span>
               </Check>
             ) : (
               <p key={tool.name}>
-                <strong>{tool.name}</strong> only reads <span class="quiet line">{tool.description}</span>
+                <strong>{tool.name}</strong> only reads <span class="quiet underneath">{tool.description}</span>
               </p>
             ),
           )}

@@ -105,7 +105,7 @@ export function LauncherSetting() {
   return (
     <>
       <Check isOn={!!path} onChange={(is_wanted) => attempt(() => ask("SetLauncher", { is_wanted }).then(reload))}>
-        Put soulchain in this computer's menu of programs {path && <code class="quiet line">{path}</code>}
+        Put soulchain in this computer's menu of programs {path && <code class="quiet underneath">{path}</code>}
       </Check>
       <Problem>{failure || problem}</Problem>
     </>
