@@ -5,11 +5,13 @@ import { useContext } from "preact/hooks"
 import { type Bytes, hex, sha256, unhex } from "../bytes.ts"
 import { UnreachableError, UserError } from "../errors.ts"
 import { NodeClient } from "../node/client.ts"
+import type { Ask } from "../node/requests.ts"
 import type { DesktopAsk } from "./requests.ts"
 
 const LINK = /^#open=([0-9a-f]{64})$/
 const TAB_KEY = "key"
 const AGAIN = 'Run "soulchain app", or use its launcher.'
+const STOPPED = "This computer's node has stopped, or the app has ended. Devices can start the node."
 
 export interface Host {
   ask: DesktopAsk
@@ -54,5 +56,9 @@ function hostFor(key: Bytes): Host {
     () => `ws://${location.host}/ask/${hex(sha256(key))}`,
     () => crypto.subtle.importKey("raw", key, "HKDF", false, ["deriveBits", "deriveKey"]),
   )
-  return { ask: client.ask as DesktopAsk, follow: client.follow.bind(client) }
+  const ask: Ask = (name, fields, signal) =>
+    client.ask(name, fields, signal).catch((error) => {
+      throw error instanceof UnreachableError ? Object.assign(error, { message: STOPPED }) : error
+    })
+  return { ask: ask as DesktopAsk, follow: client.follow.bind(client) }
 }

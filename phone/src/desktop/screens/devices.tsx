@@ -35,21 +35,24 @@ export function Devices() {
       ))}
       <Conflicts />
       <Proposals />
-      <ul class="card people">
-        {report?.devices.map((device) => (
-          <li key={device.id}>
-            <span class="avatar">
-              <MonitorSmartphone aria-hidden />
-            </span>
-            <span>
-              <strong>{device.name}</strong>
-              <span class="quiet">{stateOf(device)}</span>
-            </span>
-            {device.is_this_device && <span class="tag">this one</span>}
-            {device.is_connected && !device.is_this_device && <span class="tag good">connected</span>}
-          </li>
-        ))}
-      </ul>
+      <section>
+        <h2>Your devices</h2>
+        <ul class="card people">
+          {report?.devices.map((device) => (
+            <li key={device.id}>
+              <span class="avatar">
+                <MonitorSmartphone aria-hidden />
+              </span>
+              <span>
+                <strong>{device.name}</strong>
+                <span class="quiet">{stateOf(device)}</span>
+              </span>
+              {device.is_this_device && <span class="tag">this one</span>}
+              {device.is_connected && !device.is_this_device && <span class="tag good">connected</span>}
+            </li>
+          ))}
+        </ul>
+      </section>
       {status.drafts.length > 0 && (
         <section>
           <h2>Drafts that could not be saved</h2>

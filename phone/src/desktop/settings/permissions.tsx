@@ -40,7 +40,8 @@ export function ToolSetting() {
                 isOn={ticked[`${name}/${tool.name}`] ?? tool.is_allowed}
                 onChange={(isOn) => permit(name, tool.name, isOn)}
               >
-                <strong>{tool.name}</strong> may run without asking <span class="quiet underneath">{tool.description}</span>
+                <strong>{tool.name}</strong> may run without asking{" "}
+                <span class="quiet underneath">{tool.description}</span>
               </Check>
             ) : (
               <p key={tool.name}>
