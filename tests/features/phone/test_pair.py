@@ -38,7 +38,7 @@ def test_pair_shows_the_addresses_and_the_fingerprint_but_never_the_words(home, 
 def test_without_the_app_pair_says_how_to_add_it(home, pair, app):
     (app / "index.html").unlink()
     assert not pair(home, *LOCAL)["has_app"]
-    assert "npm run build" in pair(home, as_json=False)
+    assert "run.py pair" in pair(home, as_json=False)
 
 
 def test_each_name_has_its_own_lasting_authority(home, pair):
