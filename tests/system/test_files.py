@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from simulations.processes import wait_until
+from soulchain.features.phone import pages
 from soulchain.system import files, libc
 
 
@@ -98,3 +99,9 @@ def test_a_private_folder_is_closed_to_other_users(tmp_path):
         assert only_we_may_open(str(folder))
     else:
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def test_the_web_server_opens_no_device_of_windows(monkeypatch):
+    monkeypatch.setattr(pages, "_file", lambda path: path.name)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert (pages.app_file("/app.js"), pages.app_file("/con").status) == ("app.js", 404)

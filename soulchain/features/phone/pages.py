@@ -13,6 +13,7 @@ import h11
 
 from soulchain.features.phone.authority import Authority
 from soulchain.features.phone.site import ASK_PATH, LOCALHOST, SYNC_PATH, Site
+from soulchain.system.files import allows_path
 
 APP = Path(__file__).with_name("static")
 GUIDE = Path(__file__).with_name("guide")
@@ -126,7 +127,8 @@ _NOT_FOUND = Page(HTTPStatus.NOT_FOUND, b"There is no such page.\n")
 
 
 def app_file(path: str) -> Page:
-    return _file(APP / path[1:]) if _APP_PATH.fullmatch(path) else _NOT_FOUND
+    """On Windows, "/con" would read the console."""
+    return _file(APP / path[1:]) if _APP_PATH.fullmatch(path) and allows_path(path) else _NOT_FOUND
 
 
 def _file(path: Path) -> Page:
