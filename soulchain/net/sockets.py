@@ -69,9 +69,15 @@ def interface_ips() -> list[str]:
 
 
 def outward_ip(family: socket.AddressFamily) -> str:
-    """This machine's address on its default route, or "". Connecting a UDP socket only consults the routing table."""
+    """This machine's address on its default route, or ""."""
+    return ip_facing(_NOWHERE[family])
+
+
+def ip_facing(other: str) -> str:
+    """This machine's address on its route there, or "". Connecting a UDP socket only consults the routing table."""
+    family = socket.AF_INET6 if ":" in other else socket.AF_INET
     with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as sock:
-        sock.connect((_NOWHERE[family], 9))
+        sock.connect((other, 9))
         return str(sock.getsockname()[0])
     return ""
 

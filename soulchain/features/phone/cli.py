@@ -150,7 +150,7 @@ def _present(offer: Offer, ca_file: Path | None) -> None:
     if not offer.is_running:
         say('No node is running yet. Run "soulchain start" first.')
     elif site.host.endswith(".local") and not offer.is_announced:
-        say(f"This node does not announce {site.host}. Start it with --discovery lan, or see --host and --proxy.")
+        say(f"This node does not answer for {site.host}. Start it with --discovery lan, or see --host and --proxy.")
 
 
 def _say_codes(texts: dict[str, str]) -> None:

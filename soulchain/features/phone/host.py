@@ -88,9 +88,9 @@ class WebHost:
         self._notify(f"Serving the phone app at {server.site.origin}/")
         nursery.start_soon(server.run)
         if self.announces(server.site):
-            from soulchain.features.phone.announcing import announce
+            from soulchain.features.phone.responder import answer_for
 
-            nursery.start_soon(announce, server.site, self._notify)
+            nursery.start_soon(answer_for, server.site.host, self._notify)
 
     def _notify(self, text: str) -> None:
         self._emit(Event("notice", detail=text))

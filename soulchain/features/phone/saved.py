@@ -44,9 +44,9 @@ class Saved:
                 self.roster.clear_own_site()
 
     def own_name(self) -> str:
-        """Random, so that it tells the network nothing of the owner, and no other machine has it."""
+        """Random, so that it tells nothing of the owner, no other machine has it, and nobody guesses it."""
         if not (name := self._names.get("name")):
-            self._names.put("name", name := f"soul-{secrets.token_hex(4)}.local")
+            self._names.put("name", name := f"soul-{secrets.token_hex(6)}.local")
         return name
 
     def authority(self, site: Site) -> "Authority | None":

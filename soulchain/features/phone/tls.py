@@ -40,7 +40,7 @@ class IssuedLeaf:
             with tempfile.TemporaryDirectory() as folder:
                 file = Path(folder, "leaf.pem")
                 file.write_bytes(self._authority.issue([x509.DNSName(self._host)], now, password))
-                self._context, self._issued = _context(file, file, password), now
+                self._context, self._issued = _context(self._host, file, file, password), now
         except OSError as error:
             raise UserError(f"Cannot write a temporary file: {error.strerror}. Make room, or set TMPDIR.") from None
 
@@ -62,7 +62,7 @@ class OwnCertificate:
         try:
             if (stamps := [os.stat(file).st_mtime_ns for file in self._files]) != self._stamps:
                 self._check(x509.load_pem_x509_certificates(certificate.read_bytes())[0])
-                self._context, self._stamps = _context(certificate, key, b""), stamps
+                self._context, self._stamps = _context(self._host, certificate, key, b""), stamps
         except (ssl.SSLError, ValueError, x509.ExtensionNotFound):
             raise UserError(
                 f"{certificate} and {key} are not a server's certificate and its key. Give PEM files with no password."
@@ -79,8 +79,13 @@ class OwnCertificate:
             raise UserError(f"{self._files[0]} expired on {leaf.not_valid_after_utc:%Y-%m-%d}. Renew it.")
 
 
-def _context(chain: Path, key: Path, password: bytes) -> ssl.SSLContext:
+def _context(host: str, chain: Path, key: Path, password: bytes) -> ssl.SSLContext:
+    def require_name(connection: object, name: str | None, context: object) -> int | None:
+        """The certificate would tell a port scan which machine this is. A browser always sends the name."""
+        return None if name and name.lower().removesuffix(".") == host else ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME
+
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.sni_callback = require_name
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.load_cert_chain(chain, key, password)  # with no password at all, OpenSSL would prompt for one
     return context

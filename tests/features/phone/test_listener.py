@@ -170,7 +170,7 @@ def test_every_answer_has_the_policy_and_bad_requests_are_refused(site):
         assert response.status == status
         assert response.headers["Content-Security-Policy"] == (
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
-            "connect-src 'self' wss:; manifest-src 'self'; worker-src 'self'; "
+            "connect-src 'self' wss:; media-src blob:; manifest-src 'self'; worker-src 'self'; "
             "frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
         )
     with site.connect() as stream:
@@ -216,3 +216,21 @@ def test_the_site_outlives_a_restart_even_if_its_port_is_busy_at_first(laptop, s
         laptop.start()
         wait_until(lambda: "Cannot serve the phone app" in laptop.log.read_text(), "the node complains")
     wait_until(lambda: answers(site), "the site is back")
+
+
+@pytest.mark.parametrize("name", [None, "other.example"])
+def test_a_visitor_who_does_not_know_the_name_gets_no_certificate(site, name):
+    anything = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    anything.check_hostname, anything.verify_mode = False, ssl.CERT_NONE
+    with socket.create_connection(("127.0.0.1", site.port), 30) as plain, pytest.raises((ssl.SSLError, OSError)):
+        anything.wrap_socket(plain, server_hostname=name).close()
+    assert site.get("/setup").status == 200
+
+
+@pytest.mark.parametrize("path", ["/", "/setup", "/soulchain.crt", "/sync", "/a b"])
+@pytest.mark.parametrize("rest", ["HTTP/1.0", "HTTP/1.1\r\nHost: 127.0.0.1"])
+def test_nor_does_plain_http_tell_it_the_name(site, path, rest):
+    with socket.create_connection(("127.0.0.1", site.port), 30) as plain, plain.makefile("rb") as answer:
+        plain.sendall(f"GET {path} {rest}\r\n\r\n".encode())
+        said = answer.read()
+    assert said.startswith((b"HTTP/1.1 421", b"HTTP/1.1 400")) and b"localhost" not in said
