@@ -10,6 +10,8 @@ SERVICE_WAIT_S = 600.0
 
 @dataclass(frozen=True)
 class PinnedBundle:
+    """A bundle that is pinned at several nodes or services has one of these for each."""
+
     address: str
     size: int
     time: datetime
@@ -45,4 +47,4 @@ class NotePinnedBundle(Request[None]):
 
 
 class DropPinnedBundle(Request[None]):
-    address: str
+    pinned: PinnedBundle

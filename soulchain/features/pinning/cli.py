@@ -61,7 +61,7 @@ def archive(node: str | None, service: str | None, gateway: str | None, timeout:
     with open_soul() as soul:
         soul.set_pinning(node=node, service=service, key=key)
         pinned = soul.pin_bundle(gateway=gateway, timeout=timeout)
-        others = len(soul.pinned_bundles()) - 1
+        others = len({each.address for each in soul.pinned_bundles()}) - 1
     if as_json:
         say_json(pinned)
         return

@@ -13,7 +13,8 @@ from soulchain.features.bundles import file as bundle_file
 from soulchain.features.pinning.http_server import HttpServerError
 from soulchain.features.pinning.ipfs import IpfsGateway, IpfsNode, node_url
 from soulchain.features.pinning.unixfs import BlockError, Cid, IpfsFile
-from soulchain_protocol.credential import is_credential
+from soulchain.net.invitation import is_invitation, parse_invitation
+from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import BundleError, TokenError
 from soulchain_protocol.keys import Access, SoulKeys
 from soulchain_protocol.token import Token
@@ -46,12 +47,16 @@ def fetched(address: str, words: str, node: str | None, gateway: str | None, tel
 
 
 def _access(words: str) -> Access:
-    if is_credential(words):
-        raise UserError("A keeper's credential opens nothing. Give the 16 words.")
     try:
-        return SoulKeys(Token.parse(words)).access
+        if is_invitation(words):
+            key = parse_invitation(words).key
+        else:
+            key = parse_credential(words) if is_credential(words) else Token.parse(words)
     except TokenError as error:
         raise UserError(str(error)) from None
+    if not isinstance(key, Token):
+        raise UserError("A keeper's credential opens nothing. Give the 16 words.")
+    return SoulKeys(key).access
 
 
 def _download(remote: IpfsFile, path: Path, access: Access, progress: Progress) -> None:

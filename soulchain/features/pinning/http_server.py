@@ -3,13 +3,13 @@
 import ssl
 from contextlib import closing
 from ipaddress import ip_address
-from time import monotonic
 from typing import Any, ClassVar, Self, TypeVar
 
 import httpx2
 import msgspec
 
 from soulchain.base.errors import UserError
+from soulchain.features.pinning.deadline import Watchdog
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class HttpServer:
     follows_redirects: ClassVar[bool] = False
 
     def __init__(self, url: str, key: str = "") -> None:
-        self.url, self._key = url, key
+        self.url, self._key, self._watchdog = url, key, Watchdog()
         headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {key}"} if key else {})
         is_secure = url.startswith("https:")
         try:
@@ -70,12 +70,12 @@ class HttpServer:
             raise self.fault(f"does not answer as a {self.kind} does") from None
 
     def _call(self, method: str, path: str, timeout_s: float = ANSWER_TIMEOUT_S, **options: Any) -> bytes:
-        timeout = httpx2.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S)
-        request = self._http.build_request(method, path, timeout=timeout, **options)
+        timeout, extensions = httpx2.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S), {"trace": self._watchdog.trace}
+        request = self._http.build_request(method, path, timeout=timeout, extensions=extensions, **options)
         try:
             for _ in range(REDIRECTS_MAX + 1):
-                with closing(self._http.send(request, stream=True)) as response:
-                    body = self._body(response, monotonic() + timeout_s)
+                with self._watchdog.within(timeout_s), closing(self._http.send(request, stream=True)) as response:
+                    body = self._body(response)
                 if response.is_success:
                     return body
                 if not (response.next_request and self._may_follow(response.next_request.url)):
@@ -87,14 +87,12 @@ class HttpServer:
             raise self.fault(f"cannot be reached ({self.quoted(str(error))})") from None
         raise self._refusal(response.status_code, body)
 
-    def _body(self, response: httpx2.Response, deadline_s: float) -> bytes:
+    def _body(self, response: httpx2.Response) -> bytes:
         body = bytearray()
         for piece in response.iter_raw():  # never decompressed
             body += piece
             if len(body) > ANSWER_BYTES_MAX:
                 raise self.fault("sent more than was asked for", response.status_code)
-            if monotonic() > deadline_s:
-                raise self.fault("is too slow")
         return bytes(body)
 
     def _may_follow(self, target: httpx2.URL) -> bool:

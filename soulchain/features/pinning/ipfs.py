@@ -14,7 +14,7 @@ from soulchain.features.pinning.http_server import HttpServer, HttpServerError, 
 from soulchain.features.pinning.unixfs import Cid
 
 DEFAULT_NODE = "http://127.0.0.1:5001"
-ADD_TIMEOUT_S = 3600.0
+ADD_TIMEOUT_S, ADD_BYTES_PER_FURTHER_S = 3600.0, 64 << 10
 DIAL_TIMEOUT_S = 10.0
 # Stated in full, so that the node's own settings cannot choose a layout that we do not read.
 _LAYOUT = {"cid-version": 1, "hash": "sha2-256", "raw-leaves": True, "chunker": f"size-{1 << 20}", "inline": False}
@@ -55,7 +55,8 @@ class IpfsNode(HttpServer):
     def add(self, file: BinaryIO) -> Cid:
         options = _LAYOUT | {"pin": True, "progress": False}
         files = {"file": ("bundle", file)}
-        added = self._json(_Added, "POST", "api/v0/add", params=options, files=files, timeout_s=ADD_TIMEOUT_S)
+        timeout_s = ADD_TIMEOUT_S + os.fstat(file.fileno()).st_size / ADD_BYTES_PER_FURTHER_S
+        added = self._json(_Added, "POST", "api/v0/add", params=options, files=files, timeout_s=timeout_s)
         try:
             return Cid.parse(added.hash)
         except UserError:

@@ -17,7 +17,7 @@ from soulchain.base.jobs import Progress
 from soulchain.features.bundles.file import Ask
 from soulchain.features.pinning import api
 from soulchain.features.pinning.api import PinnedBundle, PinningSetup
-from soulchain.features.pinning.http_server import HttpServer
+from soulchain.features.pinning.http_server import HttpServer, HttpServerError
 from soulchain.features.pinning.ipfs import IpfsGateway, IpfsNode, node_url
 from soulchain.features.pinning.remote import RemotePins, checked_key, service_url
 from soulchain.features.pinning.unixfs import BlockError, Cid, GetBlock, IpfsFile
@@ -55,37 +55,58 @@ def pin(
 
         cid = node.add(file)
         pinned = PinnedBundle(str(cid), path.stat().st_size, datetime.now(UTC), node.url, None, is_at_service=False)
-        ask(api.NotePinnedBundle(pinned := _noted(ask, cid, node.url) or pinned))
+        here = (each for each in _noted(ask, cid) if each.node == node.url)
+        same = (each for each in here if not remote or each.service in (None, remote.url))
+        ask(api.NotePinnedBundle(pinned := next(same, pinned)))
         node.require_pinned(cid)
         _read_back(cid, node, node.own_block, file, progress)
         if remote:
-            ask(api.NotePinnedBundle(pinned := replace(pinned, service=remote.url, is_at_service=False)))
+            pinned = _amend(ask, pinned, replace(pinned, service=remote.url, is_at_service=False))
             if not remote.pin(cid, f"soulchain {pinned.time:%Y-%m-%d %H:%M} UTC", origins, node.dial, timeout_s):
                 advice = 'Keep the IPFS node running, and run "soulchain archive" again.'
                 raise remote.fault(f"has yet to fetch {cid}, which only your IPFS node holds", advice=advice)
-            ask(api.NotePinnedBundle(pinned := replace(pinned, is_at_service=True)))
+            pinned = _amend(ask, pinned, replace(pinned, is_at_service=True))
         if witness:
             _read_back(cid, witness, witness.block, file, progress)
         return pinned
 
 
 def unpin(ask: Ask, address: str) -> PinnedBundle:
+    """Everywhere. A place that fails stays on the list, and keeps no other from being tried."""
     cid, setup = Cid.parse(address), ask(api.GetPinningSetup())
-    if not (pinned := _noted(ask, cid)):
+    left, failures = [], []
+    for pinned in _noted(ask, cid):
+        try:
+            left.append(_unpin_at(ask, cid, pinned, setup))
+        except HttpServerError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+    if not left:
         raise UserError('This device has pinned nothing at that address. "soulchain archive list" shows what it has.')
+    return next((each for each in left if each.service), left[0])
+
+
+def _unpin_at(ask: Ask, cid: Cid, pinned: PinnedBundle, setup: PinningSetup) -> PinnedBundle:
     if pinned.service == setup.service:
         with RemotePins(setup.service, setup.key) as remote:
             remote.unpin(cid)
-        ask(api.NotePinnedBundle(pinned := replace(pinned, service=None, is_at_service=False)))
+        pinned = _amend(ask, pinned, replace(pinned, service=None, is_at_service=False))
     with IpfsNode(pinned.node) as node:
         node.unpin(cid)
-    ask(api.DropPinnedBundle(pinned.address))
+    ask(api.DropPinnedBundle(pinned))
     return pinned
 
 
-def _noted(ask: Ask, cid: Cid, node: str | None = None) -> PinnedBundle | None:
-    noted = (each for each in ask(api.ListPinnedBundles()) if each.address == str(cid))
-    return next((replace(each, node=node or each.node) for each in noted), None)
+def _noted(ask: Ask, cid: Cid) -> list[PinnedBundle]:
+    return [each for each in ask(api.ListPinnedBundles()) if each.address == str(cid)]
+
+
+def _amend(ask: Ask, old: PinnedBundle, new: PinnedBundle) -> PinnedBundle:
+    ask(api.NotePinnedBundle(new))
+    if new.service != old.service:
+        ask(api.DropPinnedBundle(old))
+    return new
 
 
 def _read_back(cid: Cid, source: HttpServer, get_block: GetBlock, original: BinaryIO, progress: Progress) -> None:

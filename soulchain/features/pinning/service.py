@@ -30,7 +30,11 @@ class PinningService:
         return list(self._pinned)
 
     def note(self, pinned: PinnedBundle) -> None:
-        self._pinned.put(pinned.address, pinned)
+        self._pinned.put(_name_of(pinned), pinned)
 
-    def drop(self, address: str) -> None:
-        self._pinned.remove(address)
+    def drop(self, pinned: PinnedBundle) -> None:
+        self._pinned.remove(_name_of(pinned))
+
+
+def _name_of(pinned: PinnedBundle) -> str:
+    return f"{pinned.address} {pinned.node} {pinned.service}"

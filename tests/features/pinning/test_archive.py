@@ -11,6 +11,8 @@ import pytest
 
 from simulations.internet import kubo_program
 from simulations.processes import Folder
+from soulchain.net.invitation import Invitation, write_invitation
+from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.token import Token
 from tests.features.pinning.rig import KEY, FakePinningService, Kubo, Server
 
@@ -132,6 +134,25 @@ def test_unpinning_takes_only_that_bundle(laptop, kubo, service):
     for held in (kubo.pins(), service.kubo.pins(), laptop.run("archive", "list")):
         assert first not in held and second in held
     assert "has pinned nothing" in failure(laptop, "archive", "unpin", first, "--yes")
+
+
+def test_a_bundle_that_went_to_several_places_is_unpinned_from_all(laptop, kubo, service):
+    address = laptop.ask("archive", "--yes")["address"]
+    assert laptop.ask("archive", "--yes", "--node", service.kubo.url)["address"] == address
+    assert [each["node"] for each in laptop.ask("archive", "list")["pinned"]] == [kubo.url, service.kubo.url]
+    with FakePinningService(service.kubo) as later:
+        for each in (service, later):
+            laptop.run(*use(each), "--node", kubo.url, stdin=KEY)
+        assert f"the key of {service.endpoint}" in laptop.run("archive", "unpin", address, "--yes")
+        assert not later.pins
+    assert address not in kubo.pins() | service.kubo.pins() and laptop.ask("archive", "list") == {"pinned": []}
+
+
+def test_an_invitation_serves_for_the_words_in_it(laptop, shell, tmp_path):
+    address, token = laptop.ask("archive", "--yes")["address"], Token.parse(laptop.words)
+    new, recover = shell("new"), ("recover", address, tmp_path / "new/soul")
+    assert "opens nothing" in failure(new, *recover, stdin=write_invitation(Invitation(SoulKeys(token).access)))
+    assert new.ask(*recover, stdin=write_invitation(Invitation(token)))["files"] == 1
 
 
 def test_an_old_bundle_merges_and_brings_back_nothing_forgotten(laptop):

@@ -56,10 +56,3 @@ def test_a_file_too_large_for_the_disk_is_refused_at_its_first_block(tmp_path):
     with Server(lambda *_: (200, blocks[cid])) as gateway, pytest.raises(UserError, match="has free"):
         Soul.recover(Token(bytes(17)).words, str(cid), gateway=gateway.url, home=tmp_path)
     assert len(gateway.received) == 1
-
-
-def test_a_gateway_that_drips_is_given_up(tmp_path, monkeypatch):
-    clock = iter(range(0, 10**9, 50))
-    monkeypatch.setattr("soulchain.features.pinning.http_server.monotonic", lambda: next(clock))
-    with Server(lambda *_: (200, bytes(1 << 20))) as gateway, pytest.raises(UserError, match="too slow"):
-        Soul.recover(Token(bytes(17)).words, str(Blocks().put(b"x")), gateway=gateway.url, home=tmp_path)
