@@ -56,7 +56,7 @@ def is_invitation(text: str) -> bool:
 
 def is_cut_short(text: str) -> bool:
     """Whether more lines of this invitation are to come."""
-    letters = _squeezed(text).partition(_MARK)[2]
+    letters = _letters_in(text)
     try:
         return len(letters) < _BLOCK_LETTERS or len(letters) < _letter_count(letters)
     except ValueError:
@@ -77,11 +77,8 @@ def write_invitation(invitation: Invitation) -> str:
 
 def parse_invitation(text: str) -> Invitation:
     """Case, line breaks, quoting marks and the text around it do not matter. Raises `UserError`."""
-    letters = _squeezed(text).partition(_MARK)[2]
     try:
-        data = b32decode(letters[: _letter_count(letters)], casefold=True)
-        if data[-CHECKSUM_BYTES:] != _checksum(data[:-CHECKSUM_BYTES]):
-            raise ValueError("its checksum is wrong")
+        data = _decoded(_letters_in(text))
         version, length = _HEADER.unpack_from(data)
         if version > VERSION:
             raise UserError(f"This invitation has version {version}, from a later release. Upgrade soulchain here.")
@@ -100,6 +97,26 @@ def _checked(peers: _Peers) -> dict[str, tuple[str, ...]]:
     if not all(map(is_peer_id, found)):
         raise ValueError("it has a bad peer id")
     return found
+
+
+def _letters_in(text: str) -> str:
+    """From the invitation's first on. The text around it may speak of a "soulchain invite" too."""
+    candidates = _squeezed(text).split(_MARK)[1:]
+    return next(filter(_is_intact, candidates), candidates[-1] if candidates else "")
+
+
+def _is_intact(letters: str) -> bool:
+    try:
+        return bool(_decoded(letters))
+    except ValueError:
+        return False
+
+
+def _decoded(letters: str) -> bytes:
+    data = b32decode(letters[: _letter_count(letters)], casefold=True)
+    if data[-CHECKSUM_BYTES:] != _checksum(data[:-CHECKSUM_BYTES]):
+        raise ValueError("its checksum is wrong")
+    return data
 
 
 def _letter_count(letters: str) -> int:

@@ -1,8 +1,10 @@
-"""Making the standard streams behave on Windows as they do elsewhere."""
+"""Making the standard streams behave alike on Windows and elsewhere."""
 
 import io
 import os
+import select
 import sys
+import time
 
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 4
 
@@ -15,6 +17,20 @@ def prepare_streams() -> None:
             sys.stdin = io.TextIOWrapper(io.BytesIO(), "utf-8")  # or a prompt would wait for keys that nobody can press
         if sys.stdout and sys.stdout.isatty():
             _is_console(sys.stdout.fileno(), also=_ENABLE_VIRTUAL_TERMINAL_PROCESSING)
+
+
+def has_typeahead(within_s: float) -> bool:
+    """Whether more input is waiting in the terminal, or arrives within this time."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        if not msvcrt.kbhit():
+            time.sleep(within_s)
+        return bool(msvcrt.kbhit())
+    try:
+        return bool(select.select([sys.stdin], [], [], within_s)[0])
+    except io.UnsupportedOperation:  # a program that embeds us has put something else there
+        return False
 
 
 def _use_utf_8() -> None:

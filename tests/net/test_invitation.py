@@ -1,6 +1,7 @@
 """Invitations, from `token --invite` to `join`, as users carry them."""
 
-import io
+import os
+import select
 import sys
 import textwrap
 
@@ -16,6 +17,7 @@ from soulchain.net.invitation import PREFIX, Invitation, is_cut_short, parse_inv
 from soulchain.net.memory import ServerList
 from soulchain.node.open_store import OpenStore
 from soulchain.sync.home import Home
+from soulchain_protocol.credential import parse_credential, write_credential
 from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.token import Token
 
@@ -33,6 +35,9 @@ PASTES = {
     "with blank lines": "\n\n".join(LINES),
     "spaced": " ".join(textwrap.wrap(TEXT, 4)),
     "quoted in a mail": "Here it is:\n" + "".join(f"> {line}\n" for line in LINES) + "Sent from my phone",
+    "after a greeting": "Hi,\n\nhere is the soulchain invite:\n\n"
+    + "\n".join(LINES)
+    + "\n\nThe soulchain invite ends.",
     "from a word processor": "\ufeff\u201c" + "\u00ad\u200b".join(LINES).upper().replace("-", "\u2011") + "\u201d",
 }
 
@@ -67,12 +72,33 @@ def test_a_bad_address_or_a_later_version_is_refused(monkeypatch):
         parse_invitation(text)
 
 
-@pytest.mark.parametrize("paste", ["whole", "wrapped", "with blank lines"])
-def test_the_prompt_reads_all_of_it_and_no_further(monkeypatch, paste):
-    monkeypatch.setattr(sys, "stdin", terminal := io.StringIO(f"{PASTES[paste]}\nthe passphrase\n"))
-    terminal.isatty = lambda: True
-    assert parse_invitation(joining.read_words()) == INVITATION
-    assert terminal.read() == "the passphrase\n"
+@pytest.fixture
+def prompt(monkeypatch):
+    """Pastes into a real terminal, and checks that nothing is left there for the shell."""
+    keyboard, terminal = os.openpty()
+
+    def paste(text):
+        os.write(keyboard, text.encode() + b"\n")
+        read = joining.read_words()
+        assert not select.select([terminal], [], [], 0.05)[0]
+        return read
+
+    with open(terminal, encoding="utf-8") as stdin, open(keyboard):
+        monkeypatch.setattr(sys, "stdin", stdin)
+        yield paste
+
+
+@pytest.mark.parametrize("paste", PASTES)
+def test_the_prompt_reads_all_of_a_paste(prompt, paste):
+    assert parse_invitation(prompt(PASTES[paste])) == INVITATION
+
+
+def test_nor_does_any_of_the_words_or_a_credential_reach_the_shell(prompt):
+    access, words = SoulKeys(TOKEN).access, TOKEN.words.split()
+    assert parse_credential(prompt(textwrap.fill(write_credential(access), 72))) == access
+    assert parse_credential(prompt(f"{write_credential(access)}\nSent from my phone")) == access
+    assert Token.parse(prompt("\n\n".join(words))) == TOKEN
+    assert Token.parse(prompt(f"{TOKEN.words}\nSent from my phone")) == TOKEN
 
 
 def test_a_device_joins_with_it_and_passes_its_addresses_on(shell, tmp_path):

@@ -26,11 +26,13 @@ from soulchain.frontends.cli.options import (
 from soulchain.frontends.cli.output import present_token, progress_bar, say, say_json
 from soulchain.net.invitation import PREFIX, is_cut_short, is_invitation, parse_invitation
 from soulchain.sync.home import Home
+from soulchain.system.console import has_typeahead
 from soulchain_protocol.credential import is_credential
 from soulchain_protocol.keys import Access
 from soulchain_protocol.token import WORD_COUNT
 
 WORDS_NOT_A_PATH = 8
+PASTE_PAUSE_S = 0.1
 
 passphrase_option = click.option("--passphrase", is_flag=True, help="Keep the token under a passphrase here.")
 
@@ -186,10 +188,28 @@ def read_words(alternatives: str = "") -> str:
     while len(re.findall(r"[^\W\d_]+", typed)) < WORD_COUNT and (line := sys.stdin.readline()).strip():
         if is_credential(typed := typed + line) or is_invitation(typed):
             break
+    pasted = typed + _rest_of_paste()
     blank_lines = 0  # a paste can have one after each line, and two in a row are the user's
-    while is_invitation(typed) and is_cut_short(typed) and blank_lines < 2 and (line := sys.stdin.readline()):
-        typed, blank_lines = typed + line, 0 if line.strip() else blank_lines + 1
-    return typed
+    while is_invitation(pasted) and is_cut_short(pasted) and blank_lines < 2 and (line := sys.stdin.readline()):
+        pasted, blank_lines = pasted + line + _rest_of_paste(), 0 if line.strip() else blank_lines + 1
+    return typed if pasted == typed or _is_whole(typed) else pasted
+
+
+def _is_whole(typed: str) -> bool:
+    from soulchain.node.enrol import token_from
+
+    try:
+        return bool(token_from(typed, None))
+    except UserError:
+        return False
+
+
+def _rest_of_paste() -> str:
+    """What we left unread, the shell would run and keep in its history."""
+    rest = ""
+    while has_typeahead(PASTE_PAUSE_S) and (line := sys.stdin.readline()):
+        rest += line
+    return rest
 
 
 def new_passphrase() -> str:
