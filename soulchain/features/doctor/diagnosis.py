@@ -142,7 +142,7 @@ def _open_wan(facts: Facts) -> Iterator[Advice]:
             else "Check that this machine reaches the internet, with DNS and outgoing TCP to port 4001. If so, the "
             "public bootstrap peers may be gone: name another with --bootstrap, or run a keeper on a server."
         )
-        effect = "are found only through your own relay" if network.hubs else "cannot be found"
+        effect = "are found only through your own relay" if network.hubs or network.guests else "cannot be found"
         yield Advice("dht", f"The DHT fails, so devices elsewhere {effect}.", advice, [network.dht.detail])
     if network.upnp.state == "failing":
         advice = "Turn on UPnP in the router, or forward a TCP port by hand."
