@@ -11,8 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
 
+import dns.message
+import dns.name
+import dns.rrset
 import trio
-from zeroconf import DNSAddress, DNSIncoming, DNSNsec, DNSOutgoing, DNSRecord
+from dns.exception import DNSException
+from dns.flags import AA, QR
+from dns.rdataclass import RdataClass
+from dns.rdatatype import RdataType
 
 from soulchain.net.sockets import interface_ips, ip_facing
 
@@ -22,9 +28,7 @@ INTERFACES_MAX = 16
 PACKET_BYTES_MAX = 9000
 TTL_S = 10  # short, since no announcement corrects a cache when the address changes
 
-_A, _AAAA, _NSEC, _ANY = 1, 28, 47, 255
-_INTERNET, _CACHE_FLUSH = 1, 0x8000
-_AUTHORITATIVE_ANSWER = 0x8400
+_WANTS_UNICAST = _CACHE_FLUSH = 0x8000  # the top bit of a question's class, and of a record's
 
 
 async def answer_for(host: str, notify: Callable[[str], None]) -> None:
@@ -54,7 +58,7 @@ async def answer_for(host: str, notify: Callable[[str], None]) -> None:
                         report(error)
             while ips == await trio.to_thread.run_sync(_own_ips):
                 with trio.move_on_after(RECHECK_S):
-                    await _serve(listener, f"{host}.")
+                    await _serve(listener, dns.name.from_text(host))
 
 
 def _own_ips() -> list[str]:
@@ -71,31 +75,38 @@ async def _bind(listener: trio.socket.SocketType) -> None:
     await listener.bind(("0.0.0.0", PORT))
 
 
-async def _serve(listener: trio.socket.SocketType, name: str) -> None:
+async def _serve(listener: trio.socket.SocketType, name: dns.name.Name) -> None:
     while True:
-        with suppress(OSError):  # the asker or the interface has gone
+        with suppress(OSError, DNSException):  # the asker or the interface has gone, or the packet is malformed
             packet, asker = await listener.recvfrom(PACKET_BYTES_MAX)
-            query = DNSIncoming(packet)
-            asked = [each for each in query.questions if each.key == name and each.type in (_A, _AAAA, _ANY)]
-            if not (query.valid and query.is_query() and asked and (ip := ip_facing(asker[0]))):
-                continue
-            is_one_shot = asker[1] != PORT  # as Android asks. It expects an answer like a DNS server's.
-            answer = DNSOutgoing(_AUTHORITATIVE_ANSWER, multicast=not is_one_shot, id_=query.id)
-            address, no_other = _records(name, ip)
-            if is_one_shot:
-                answer.add_question(asked[0])
-            else:
-                answer.add_additional_answer(no_other)
-            if any(each.type != _AAAA for each in asked):
-                answer.add_answer_at_time(address, 0)
-            listener.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, _packed(ip))
-            await listener.sendto(answer.packets()[0], asker if is_one_shot or asked[0].unicast else (GROUP, PORT))
+            query = dns.message.from_wire(packet, question_only=True)
+            asked = [each for each in query.question if each.name == name]
+            if asked and not query.flags & QR and (ip := ip_facing(asker[0])):
+                is_one_shot = asker[1] != PORT  # as Android asks
+                answer = _one_shot_answer(query.id, asked[0], ip) if is_one_shot else _answer(name, ip)
+                is_direct = is_one_shot or asked[0].rdclass & _WANTS_UNICAST
+                listener.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_IF, _packed(ip))
+                await listener.sendto(answer.to_wire(), asker if is_direct else (GROUP, PORT))
 
 
-def _records(name: str, ip: str) -> tuple[DNSRecord, DNSRecord]:
-    """The second spares a phone the wait for an IPv6 address."""
-    kind = _INTERNET | _CACHE_FLUSH
-    return DNSAddress(name, _A, kind, TTL_S, _packed(ip)), DNSNsec(name, _NSEC, kind, TTL_S, name, [_A])
+def _answer(name: dns.name.Name, ip: str) -> dns.message.Message:
+    """The NSEC record says that there is no other, which spares a phone the wait for an IPv6 address."""
+    answer = dns.message.Message(0)
+    answer.flags = QR | AA
+    for section, kind, text in ((answer.answer, "A", ip), (answer.additional, "NSEC", f"{name} A")):
+        section.append(records := dns.rrset.from_text(name, TTL_S, "IN", kind, text))
+        records.rdclass = RdataClass.make(records.rdclass | _CACHE_FLUSH)
+    return answer
+
+
+def _one_shot_answer(query_id: int, question: dns.rrset.RRset, ip: str) -> dns.message.Message:
+    """As a DNS server's."""
+    answer = dns.message.Message(query_id)
+    answer.flags = QR | AA
+    answer.question.append(question)
+    if question.rdtype in (RdataType.A, RdataType.ANY):
+        answer.answer.append(dns.rrset.from_text(question.name, TTL_S, "IN", "A", ip))
+    return answer
 
 
 def _packed(*ips: str) -> bytes:
