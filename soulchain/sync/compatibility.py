@@ -54,7 +54,11 @@ class Compatibility:
 
     def refusals(self) -> list[str]:
         """About the devices that were turned away in this run."""
-        return [self._message(*each) for each in self._formats().items() if each[0] in self._refused]
+        return list(self.refusals_by_device().values())
+
+    def refusals_by_device(self) -> dict[str, str]:
+        refused = ((key, its_format) for key, its_format in self._formats().items() if key in self._refused)
+        return {device_id(key): self._message(key, its_format) for key, its_format in refused}
 
     def notices(self) -> list[str]:
         """About the other devices that, as far as the roster knows, would be."""

@@ -1,12 +1,17 @@
 """Devices of different formats do not sync, and each is told to upgrade."""
 
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 
 from soulchain import UserError
+from soulchain.features.doctor.diagnosis import Facts, diagnose
+from soulchain.features.doctor.observer import Observer
 from soulchain.features.status import sync_wait as once
 from soulchain.features.status.api import GetSyncState
+from soulchain.net.report import NetworkReport
+from soulchain.net.settings import NetworkSettings
 from soulchain_protocol.messages import Hello, Records
 from soulchain_protocol.records import FORMAT, Record
 from tests.formats.sample import old_laptop
@@ -63,6 +68,14 @@ def test_sync_fails_by_naming_the_older_device_without_waiting_for_its_timeout(h
     assert [wait.is_over(laptop.call(GetSyncState())) for _ in range(2)] == [False, True]
     with pytest.raises(UserError, match='"server" last ran an older release'):
         wait.outcome()
+
+
+def test_doctor_names_the_release_and_does_not_blame_the_words(house, laptop):
+    server_of(house, 1).call(laptop)
+    observed = Observer(settings := NetworkSettings(), laptop.core.peers, NetworkReport, {}).report()
+    facts = Facts(laptop.soul.status(), laptop.call(GetSyncState()), settings, observed, [], datetime.now(UTC), [])
+    (fault,) = (each for each in diagnose(facts).faults if each.check in ("release", "token", "device"))
+    assert fault.check == "release" and "Upgrade soulchain there" in fault.advice
 
 
 def test_a_later_device_gets_nothing_and_the_upgrade_is_asked_for_here(house, laptop):

@@ -19,6 +19,8 @@ class NodeReport:
     """How far each connected device's clock is ahead of ours, by its id."""
     partings: dict[str, str]
     """Why each device's latest connection ended, by its id. Empty if it just closed."""
+    other_releases: dict[str, str] = field(default_factory=dict)
+    """Which end to upgrade, by the id of each device that was turned away for its release."""
 
 
 @dataclass(frozen=True)

@@ -164,6 +164,9 @@ def _missing(facts: Facts) -> Iterator[Advice]:
     """The soul's absent devices, and then the peers that were named or found but have never proved to be members."""
     peers = {peer.peer_id: peer for peer in facts.network.peers}
     for device in facts.absent:
+        if refusal := facts.observed and facts.observed.other_releases.get(device.id):
+            yield Advice("release", f"{device.name} runs another release.", refusal)
+            continue
         peer = peers.get(device.peer_id) or PeerReport(device.peer_id, {"soul": tuple(device.addresses)}, "none", "")
         history = [f"last contact {device.last_contact:%Y-%m-%d %H:%M} UTC" if device.last_contact else "never met"]
         if parting := facts.observed and facts.observed.partings.get(device.id):

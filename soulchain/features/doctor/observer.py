@@ -42,4 +42,5 @@ class Observer:
             strangers=[host for host, refused_s in self._strangers.items() if refused_s > since_s],
             skews_ms={each.device: each.skew_ms for each in self._peers.open.values()},
             partings=dict(self._partings),
+            other_releases=self._peers.compatibility.refusals_by_device(),
         )
