@@ -11,6 +11,7 @@ from soulchain.base.provenance import without_citations
 from soulchain.features.forget.api import Finding, Forgetting
 from soulchain.frontends.cli.options import json_option, open_soul, soul_option, soul_path, yes_option
 from soulchain.frontends.cli.output import confirm, say, say_json, say_table
+from soulchain.system import scratch
 
 FINDINGS_SHOWN_MAX = 40
 LETTERS_SHOWN_MAX = 160
@@ -50,6 +51,7 @@ def forget(dry_run: bool, yes: bool, as_json: bool, **request: Any) -> None:
         confirm("Erase this for good, on every device?" if preview.findings else "Erase it wherever else it is?")
     with open_soul() as soul:
         done, pinned = soul.forget(**request, confirm=True), soul.pinned_bundles()
+    scratch.sweep()  # a killed "archive" or "recover" leaves a bundle there
     if as_json:
         say_json(done, messages=["notices"])
         return

@@ -6,7 +6,7 @@ import click
 
 from soulchain.base.formatting import count, size_text
 from soulchain.features.pinning.api import SERVICE_WAIT_S, PinnedBundle
-from soulchain.frontends.cli.joining import new_passphrase, passphrase_option, read_words
+from soulchain.frontends.cli.joining import folder_and_words, new_passphrase, passphrase_option, read_words
 from soulchain.frontends.cli.options import (
     default_folder,
     json_option,
@@ -117,7 +117,7 @@ def logout() -> None:
 
 @click.command()
 @click.argument("address")
-@click.argument("folder", required=False)
+@click.argument("arguments", metavar="[FOLDER]", nargs=-1)
 @_node_option
 @click.option("--gateway", metavar="URL", help="Fetch through this IPFS gateway, and not a node of your own.")
 @name_option
@@ -126,7 +126,7 @@ def logout() -> None:
 @json_option
 def recover(
     address: str,
-    folder: str | None,
+    arguments: tuple[str, ...],
     node: str | None,
     gateway: str | None,
     name: str | None,
@@ -142,6 +142,9 @@ def recover(
     from soulchain.features.pinning.unixfs import Cid
     from soulchain.sync.home import Home
 
+    folder, words = folder_and_words(arguments)
+    if words:
+        raise click.UsageError("Others can read a command's arguments. Give the words at the prompt instead.")
     Cid.parse(address)  # before the words are typed
     path = named_folder(folder) or (None if Home.find(soul_name()).has_soul else default_folder())
     words, secret = read_words(), new_passphrase() if passphrase else None

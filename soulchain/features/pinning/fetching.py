@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import gettempdir
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import size_text
@@ -14,6 +14,7 @@ from soulchain.features.pinning.http_server import HttpServerError
 from soulchain.features.pinning.ipfs import IpfsGateway, IpfsNode, node_url
 from soulchain.features.pinning.unixfs import BlockError, Cid, IpfsFile
 from soulchain.net.invitation import is_invitation, parse_invitation
+from soulchain.system.scratch import scratch_folder
 from soulchain_protocol.credential import is_credential, parse_credential
 from soulchain_protocol.errors import BundleError, TokenError
 from soulchain_protocol.keys import Access, SoulKeys
@@ -25,8 +26,8 @@ def fetched(address: str, words: str, node: str | None, gateway: str | None, tel
     cid, access, progress = Cid.parse(address), _access(words), tell or (lambda remaining: None)
     if node and gateway:
         raise UserError("Give --node or --gateway, and not both.")
-    with TemporaryDirectory(prefix="soulchain-") as scratch:
-        path = Path(scratch, "bundle")
+    with scratch_folder() as scratch:
+        path = scratch / "bundle"
         try:
             with IpfsGateway(gateway) if gateway else IpfsNode(node_url(node)) as source:
                 _download(IpfsFile(cid, source.block), path, access, progress)

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from soulchain.base.errors import UserError
@@ -21,6 +20,7 @@ from soulchain.features.pinning.http_server import HttpServer, HttpServerError
 from soulchain.features.pinning.ipfs import IpfsGateway, IpfsNode, node_url
 from soulchain.features.pinning.remote import RemotePins, checked_key, service_url
 from soulchain.features.pinning.unixfs import BlockError, Cid, GetBlock, IpfsFile
+from soulchain.system.scratch import scratch_folder
 
 
 def configure(ask: Ask, node: str | None, service: str | None, key: str | None) -> None:
@@ -50,7 +50,7 @@ def pin(
         origins = node.public_addresses()
         if remote := opened.enter_context(RemotePins(setup.service, setup.key)) if setup.service else None:
             remote.check_key()
-        write_bundle(path := Path(opened.enter_context(TemporaryDirectory(prefix="soulchain-")), "bundle"))
+        write_bundle(path := opened.enter_context(scratch_folder()) / "bundle")
         file = opened.enter_context(path.open("rb"))
 
         cid = node.add(file)

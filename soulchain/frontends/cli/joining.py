@@ -102,7 +102,7 @@ def join(
     from soulchain.node import enrol
     from soulchain.sync import keeper_store, store_switch
 
-    home, (folder, words) = Home.find(soul_name()), _folder_and_words(arguments)
+    home, (folder, words) = Home.find(soul_name()), folder_and_words(arguments)
     path = named_folder(folder) or (default_folder() if words and not home.has_soul else None)
     words = words or read_words(", or paste an invitation or a keeper's credential")
     if old_words and not is_invitation(words):
@@ -163,7 +163,7 @@ def attach(folder: str, as_json: bool) -> None:
             say(line)
 
 
-def _folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:
+def folder_and_words(arguments: tuple[str, ...]) -> tuple[str | None, str | None]:
     """The older tool took the words as arguments, so they are accepted there, though never asked for."""
     if any(map(is_credential, arguments)):
         raise click.UsageError("Others can read a command's arguments. Give the credential at the prompt instead.")

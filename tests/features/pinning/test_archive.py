@@ -12,6 +12,7 @@ import pytest
 from simulations.internet import kubo_program
 from simulations.processes import Folder
 from soulchain.net.invitation import Invitation, write_invitation
+from soulchain.system import scratch
 from soulchain_protocol.keys import SoulKeys
 from soulchain_protocol.token import Token
 from tests.features.pinning.rig import KEY, FakePinningService, Kubo, Server
@@ -153,6 +154,22 @@ def test_an_invitation_serves_for_the_words_in_it(laptop, shell, tmp_path):
     new, recover = shell("new"), ("recover", address, tmp_path / "new/soul")
     assert "opens nothing" in failure(new, *recover, stdin=write_invitation(Invitation(SoulKeys(token).access)))
     assert new.ask(*recover, stdin=write_invitation(Invitation(token)))["files"] == 1
+
+
+def test_words_among_the_arguments_are_not_repeated_and_name_no_folder(laptop, shell, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    address, words = laptop.ask("archive", "--yes")["address"], laptop.words
+    for arguments in ([words], words.split(), ["soul", *words.split()]):
+        refused = shell("new").attempt("recover", address, *arguments, stdin=words)
+        assert refused.exit_code == 2 and "at the prompt" in refused.stderr and words[-20:] not in refused.output
+
+
+def test_a_forget_removes_the_bundle_that_a_killed_run_left(laptop, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (left := tmp_path / f"{scratch.PREFIX}killed").mkdir()
+    laptop.run("bundle", "create", left / "bundle")
+    laptop.run("forget", "clams", "--yes")
+    assert not left.exists()
 
 
 def test_an_old_bundle_merges_and_brings_back_nothing_forgotten(laptop):
