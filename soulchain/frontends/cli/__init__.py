@@ -76,7 +76,7 @@ _COMMANDS = [
     LazyCommand("recover", "features.pinning.cli", "Bring a soul back from IPFS, with the 16 words."),
     LazyCommand("rotate", "features.rotation.cli", "Make a new token, to shut out a lost device."),
     LazyCommand("doctor", "features.doctor.cli", "Say why devices do not meet, and what to do."),
-    LazyCommand("service", "frontends.cli.service", "Keep the node running, under systemd, launchd or Task Scheduler."),
+    LazyCommand("service", "frontends.cli.service", "Keep the node running, as a service of the system."),
     LazyCommand("verify", "features.verify.cli", "Check every record, and the folder against the store."),
     LazyCommand("completion", "frontends.cli.completion", "Print the script that completes commands in a shell."),
 ]

@@ -34,7 +34,7 @@ _LOCAL_NETWORK = (
 @click.group()
 @soul_option
 def service() -> None:
-    """Keep the node running, under systemd, launchd or Task Scheduler."""
+    """Keep the node running, as a service of the system."""
 
 
 def _unit_options(command: Callable[..., None]) -> Callable[..., None]:
