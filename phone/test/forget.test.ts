@@ -2,7 +2,7 @@
 
 import { randomBytes } from "node:crypto"
 import { expect, test } from "vitest"
-import { hex } from "../src/bytes.ts"
+import { hex, utf8 } from "../src/bytes.ts"
 import { openBody } from "../src/protocol/bodies.ts"
 import { decompress } from "../src/protocol/compression.ts"
 import { unseal } from "../src/protocol/keys.ts"
@@ -10,7 +10,7 @@ import { parseRecord } from "../src/protocol/records.ts"
 import { normalForm } from "../src/replica/phrases.ts"
 import type { Replica } from "../src/replica/replica.ts"
 import type { Change, Soul } from "../src/types.ts"
-import { apart, type Laptop, reopen, stored } from "./laptop.ts"
+import { apart, type Laptop, objectStores, reopen, stored } from "./laptop.ts"
 
 const NOTE = "memory/2026-03-02.md"
 
@@ -24,6 +24,9 @@ async function unsealed({ options }: Laptop): Promise<string> {
   }
   for (const { tag, summary } of await stored(options, "documents")) {
     if (summary) found.push(await unseal(keys.local, summary, Uint8Array.from(Buffer.from(tag, "hex"))))
+  }
+  for (const [tag, text] of (await objectStores(options)).texts!) {
+    found.push(await unseal(keys.local, text, utf8(`text ${tag}`)))
   }
   for (const part of await stored(options, "parts")) {
     const piece = await unseal(keys.parts, part)
@@ -211,6 +214,7 @@ test("a search reads notes from their summaries, which obey a forget from the mo
     "log.md": long,
   })
   expect(cached(phone)).not.toContain(NOTE)
+  expect(cached(phone)).not.toContain("log.md")
 
   const reads: Promise<Map<string, string>>[] = []
   phone.subscribe(({ isErasure }) => isErasure && reads.push(phone.readAll([NOTE, "log.md"])))
@@ -224,4 +228,14 @@ test("a search reads notes from their summaries, which obey a forget from the mo
   }
   expect(await unsealed(laptop)).not.toContain("Mallory")
   expect(JSON.stringify([...Reflect.get(phone, "catalog").summaries])).not.toContain("Mallory")
+})
+
+test("a long text's copy follows each change, and goes with its file", async () => {
+  const long = "A line of a long log\n".repeat(2000)
+  const [laptop, phone] = await apart({ "log.md": long })
+  await phone.append("log.md", "Mallory")
+  expect((await phone.readAll(["log.md"])).get("log.md")).toBe(`${long}Mallory\n`)
+  expect(await stored(laptop.options, "texts")).toHaveLength(1)
+  await phone.remove("log.md")
+  expect([await phone.readAll(["log.md"]), await stored(laptop.options, "texts")]).toEqual([new Map(), []])
 })

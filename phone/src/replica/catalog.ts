@@ -22,7 +22,7 @@ import { FORGETS, type Rule, RuleBook } from "./rules.ts"
 import { findTraces, type Traces } from "./traces.ts"
 
 const DOCUMENTS_PER_TURN = 64
-/** Every summary is opened at the start and stays in memory, so a longer text is left to its records. */
+/** Every summary is opened at the start and stays in memory, so a longer text is kept apart from it. */
 const TEXT_CHARACTERS_MAX = 32 << 10
 const SETTINGS = "/settings"
 const FOLDERS = "/folders"
@@ -86,7 +86,7 @@ export class Catalog {
     await this.readTables()
     await Promise.all(
       [...this.replica.store.dossiers.values()].map(async ({ tag, summary: sealed, isStale }) => {
-        const summary = sealed && (await this.unsealSummary(tag, sealed))
+        const summary = sealed && (await this.unseal<Summary>(sealed, unhex(tag)))
         if (summary) this.accept(tag, summary)
         const isReadable = summary?.format === FORMAT && summary.text !== undefined
         if (!isReadable || isStale || summary.edition !== this.book.edition) this.due.add(tag)
@@ -99,11 +99,17 @@ export class Catalog {
     if (this.areTablesDue) await this.readTables()
     const { store, keys } = this.replica
     const tags = wanted?.filter((tag) => this.due.has(tag)) ?? [...this.due].slice(0, DOCUMENTS_PER_TURN)
-    const sealed = new Map<Hex, Bytes>()
+    const sealed = new Map<Hex, { summary: Bytes; longText: Bytes | null }>()
     await Promise.all(
       tags.map(async (tag) => {
         const summary = await this.summarize(await this.replica.openTag(tag))
-        sealed.set(tag, await seal(keys.local, utf8(JSON.stringify(summary)), unhex(tag)))
+        const longText = summary.text && summary.text.length > TEXT_CHARACTERS_MAX ? summary.text : null
+        if (longText) summary.text = null
+        const sealing = (value: unknown, context: Bytes) => seal(keys.local, utf8(JSON.stringify(value)), context)
+        sealed.set(tag, {
+          summary: await sealing(summary, unhex(tag)),
+          longText: longText ? await sealing(longText, longTextContext(tag)) : null,
+        })
         this.accept(tag, summary)
         this.due.delete(tag)
       }),
@@ -131,13 +137,22 @@ export class Catalog {
     return passed.size && summary?.file ? summary.path : null
   }
 
-  /** The texts of those of these files whose summaries hold them, and are not due. */
+  /** The texts of those of these files whose summaries are not due. */
   async texts(paths: ReadonlySet<string>): Promise<Map<string, string>> {
     await this.refresh([])
     const texts = new Map<string, string>()
-    for (const [tag, { path, text }] of this.summaries) {
-      if (typeof text === "string" && paths.has(path) && !this.due.has(tag)) texts.set(path, text)
+    const addLong = async (tag: Hex, path: string) => {
+      const sealed = await this.replica.store.longText(tag)
+      const text = sealed && (await this.unseal<string>(sealed, longTextContext(tag)))
+      if (text) texts.set(path, text)
     }
+    const reading = []
+    for (const [tag, { path, file, text }] of this.summaries) {
+      if (!paths.has(path) || this.due.has(tag)) continue
+      if (typeof text === "string") texts.set(path, text)
+      else if (file?.isText) reading.push(addLong(tag, path))
+    }
+    await Promise.all(reading)
     return texts
   }
 
@@ -196,8 +211,7 @@ export class Catalog {
     const file = path ? describe(handle, hiding) : null
     const hasConflicts = path !== "" && !hiding.length && handle.document.conflicts().length > 0
     const vector = [...handle.vector]
-    const whole = file && visibleText(handle, hiding)
-    const text = whole !== null && whole.length <= TEXT_CHARACTERS_MAX ? whole : null
+    const text = file && visibleText(handle, hiding)
     const movedTo = file ? undefined : sortedBy(applied, ({ body }) => body.time).at(-1)?.body.movedTo?.[0]
     return {
       format: FORMAT,
@@ -225,15 +239,19 @@ export class Catalog {
     }
   }
 
-  /** Null for a damaged one, which is simply made again. */
-  private async unsealSummary(tag: Hex, sealed: Bytes): Promise<Summary | null> {
+  /** Null for a damaged one, which the records can replace. */
+  private async unseal<T>(sealed: Bytes, context: Bytes): Promise<T | null> {
     try {
-      return JSON.parse(fromUtf8(await unseal(this.replica.keys.local, sealed, unhex(tag)))!)
+      return JSON.parse(fromUtf8(await unseal(this.replica.keys.local, sealed, context))!)
     } catch (error) {
       if (error instanceof RecordError) return null
       throw error
     }
   }
+}
+
+function longTextContext(tag: Hex): Bytes {
+  return utf8(`text ${tag}`)
 }
 
 export function visibleText({ path, document }: DocumentHandle, hiding: Rule[]): string | null {

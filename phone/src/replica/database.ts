@@ -13,8 +13,8 @@ import { UserError } from "../errors.ts"
 import type { Keys } from "../protocol/keys.ts"
 import type { Envelope } from "../protocol/records.ts"
 
-const VERSION = 3 // version 1 has no drafts, and version 2 no outbox
-const SOUL_STORES = ["marks", "documents", "records", "parts", "certificates"] as const
+const VERSION = 4 // each later one has only added stores
+const SOUL_STORES = ["marks", "documents", "texts", "records", "parts", "certificates"] as const
 const STORES = ["keys", "drafts", "draftKey", "outbox", ...SOUL_STORES] as const
 const REVISION_BYTES = 8
 const FULL = "This phone's storage is full, so the change was not saved. Free some space, and try again."
@@ -45,13 +45,15 @@ interface Schema extends DBSchema {
   outbox: { key: string; value: Bytes }
   marks: { key: "revision" | "syncedMs" | "skipped" | "nodes"; value: Hex | number | Bytes }
   documents: { key: Hex; value: Dossier }
+  /** The texts that are too long for their summaries, sealed as those are. */
+  texts: { key: Hex; value: Bytes }
   records: { key: Hex; value: Bytes }
   parts: { key: Hex; value: Bytes }
   certificates: { key: Hex; value: Bytes }
 }
 
 type StoreName = (typeof STORES)[number]
-type Write = (transaction: IDBTransaction) => void
+export type Write = (transaction: IDBTransaction) => void
 
 export function put<S extends StoreName>(storeName: S, key: Schema[S]["key"], value: Schema[S]["value"]): Write {
   return (transaction) => transaction.objectStore(storeName).put(value, key)

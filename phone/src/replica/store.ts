@@ -8,7 +8,7 @@
 import type { Bytes, Hex } from "../bytes.ts"
 import type { Archive } from "../protocol/archive.ts"
 import { covers, type Envelope, parseRecord, type SealedRecord } from "../protocol/records.ts"
-import { type Database, type Dossier, type Entry, put, remove } from "./database.ts"
+import { type Database, type Dossier, type Entry, put, remove, type Write } from "./database.ts"
 
 export class Store implements Archive {
   readonly ids = new Set<Hex>()
@@ -101,6 +101,7 @@ export class Store implements Archive {
       ...gained.map(({ id, data }) => put("records", id, data)),
       ...lost.map(({ id }) => remove("records", id)),
       ...freed.map((hash) => remove("parts", hash)),
+      ...[...losers].map((tag) => remove("texts", tag)),
       ...dossiers.map((dossier) => put("documents", dossier.tag, dossier)),
       ...[...authors].map((author) => put("certificates", author, certificates.get(author)!)),
     ])
@@ -117,8 +118,16 @@ export class Store implements Archive {
     await this.revise(dossiers.map((dossier) => ({ ...dossier, entries: sent(dossier.entries) })))
   }
 
-  putSummaries(sealed: ReadonlyMap<Hex, Bytes>): Promise<void> {
-    return this.revise([...sealed].map(([tag, summary]) => ({ ...this.dossiers.get(tag)!, summary, isStale: false })))
+  /** A long text is written with its summary, so it is as fresh as that. */
+  putSummaries(sealed: ReadonlyMap<Hex, { summary: Bytes; longText: Bytes | null }>): Promise<void> {
+    return this.revise(
+      [...sealed].map(([tag, { summary }]) => ({ ...this.dossiers.get(tag)!, summary, isStale: false })),
+      [...sealed].map(([tag, { longText }]) => (longText ? put("texts", tag, longText) : remove("texts", tag))),
+    )
+  }
+
+  longText(tag: Hex): Promise<Bytes | undefined> {
+    return this.database.reader.get("texts", tag)
   }
 
   /** Delete the parts of records that never became complete. Call it only while none waits. */
@@ -132,12 +141,9 @@ export class Store implements Archive {
     for (const hash of stray) this.parts.delete(hash)
   }
 
-  private async revise(dossiers: Dossier[]): Promise<void> {
+  private async revise(dossiers: Dossier[], others: Write[] = []): Promise<void> {
     if (!dossiers.length) return
-    await this.database.write(
-      "relaxed",
-      dossiers.map((it) => put("documents", it.tag, it)),
-    )
+    await this.database.write("relaxed", [...dossiers.map((it) => put("documents", it.tag, it)), ...others])
     for (const dossier of dossiers) this.index(dossier)
   }
 
