@@ -107,6 +107,21 @@ test.each(["laptop", "desktop"])("after a lost answer, the retry at the %s shows
   expect(await texts(laptop)).toEqual([text])
 })
 
+test("a refusal after a lost answer leaves it open whether a node has the message", async () => {
+  const [laptop, phone] = await apart(FILES)
+  await laptop.meet(phone)
+  const film = letter("A film. ".repeat(200).trim(), new Blob(["x"], { type: "video/mp4" }))
+  loseNextAnswer(laptop)
+  await phone.outbox.send(film)
+  await expect.poll(() => phone.status().connection).toBe("offline")
+  await laptop.meet(phone)
+  await expect.poll(() => phone.outbox.messages()[0]!.refusal).toContain("cannot carry")
+  expect(states(phone)).toEqual(["offered"])
+
+  await phone.outbox.takeBack(phone.outbox.messages()[0]!.id)
+  expect([phone.outbox.draft(), states(phone)]).toEqual([film, []])
+})
+
 test("one that is taken back joins the draft, and is never sent", async () => {
   const [laptop, phone] = await apart(FILES)
   await phone.outbox.send(letter("In haste", PICTURE))

@@ -2,8 +2,8 @@
  * The phone's messages, from the first keystroke until a node has them.
  *
  * A message is offered until a node says that it has it, always with the same postmark, so it is logged once whichever
- * tab offers it to whichever node. That it is being offered is stored first, and it can then be taken back only
- * after a refusal. Nothing is offered before the phone is in step, and so has heard of each forget.
+ * tab offers it to whichever node. Each offer is counted before it is made, and a refusal takes back only its
+ * own. Nothing is offered before the phone is in step, and so has heard of each forget.
  */
 
 import type { Hex } from "../bytes.ts"
@@ -62,9 +62,9 @@ export class PhoneOutbox implements Outbox {
   }
 
   messages(): Outgoing[] {
-    return [...this.taken.values(), ...this.queue()].map(({ text, attachments, postmark, isOffered, isScrubbed }) => {
+    return [...this.taken.values(), ...this.queue()].map(({ text, attachments, postmark, offers, isScrubbed }) => {
       const { origin: id, timeMs } = postmark
-      const state = this.taken.has(id) ? "taken" : isOffered ? "offered" : "waiting"
+      const state = this.taken.has(id) ? "taken" : offers ? "offered" : "waiting"
       return { id, text, attachments, timeMs, state, refusal: isScrubbed ? SCRUBBED : this.refusals.get(id) }
     })
   }
@@ -89,7 +89,7 @@ export class PhoneOutbox implements Outbox {
   takeBack(id: string): Promise<void> {
     return this.host.turn(async () => {
       const message = this.queue().find(({ postmark }) => postmark.origin === id)
-      if (!message || message.isOffered) throw new UserError(TOO_LATE)
+      if (!message || (message.offers && !this.refusals.has(id))) throw new UserError(TOO_LATE)
       await this.shelf.change({ [id]: null, [DRAFT]: this.before(message) })
       this.type(this.before(message)) // with what was typed meanwhile
     })
@@ -150,7 +150,7 @@ export class PhoneOutbox implements Outbox {
     const message = await turn(async () => {
       await this.forget()
       const next = this.next()
-      if (next) await this.shelf.change({ [next.postmark.origin]: { ...next, isOffered: true } })
+      if (next) await this.shelf.change({ [next.postmark.origin]: { ...next, offers: (next.offers ?? 0) + 1 } })
       return next
     })
     if (!message) return false
@@ -160,8 +160,8 @@ export class PhoneOutbox implements Outbox {
     } catch (error) {
       if (error instanceof UnreachableError || !(error instanceof UserError)) throw error
       await turn(async () => {
-        const kept = this.shelf.letters.get(id)
-        if (kept) await this.shelf.change({ [id]: { ...kept, isOffered: false } })
+        const kept = this.queue().find(({ postmark }) => postmark.origin === id)
+        if (kept) await this.shelf.change({ [id]: { ...kept, offers: kept.offers! - 1 } })
         this.refuse(message, error)
       })
       return true
@@ -208,7 +208,7 @@ export class PhoneOutbox implements Outbox {
       const clean = this.scrubbed(letter)
       if (clean === letter) continue
       if (clean.text === letter.text || !("postmark" in clean)) await this.shelf.change({ [id]: clean })
-      else await this.shelf.change({ [id]: clean.isOffered ? null : { ...clean, isScrubbed: true } })
+      else await this.shelf.change({ [id]: clean.offers ? null : { ...clean, isScrubbed: true } })
     }
   }
 

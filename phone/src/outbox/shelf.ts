@@ -24,8 +24,8 @@ export interface Posted extends Kept {
   postmark: Postmark
   /** Its place in the queue, whatever the clock does. */
   number: number
-  /** Whether a node may have it. */
-  isOffered?: boolean
+  /** The offers of it that no node has refused. After any of them a node may have it. */
+  offers?: number
   /** A forget has taken lines of it, so the rest may not say what was meant, and is never sent. */
   isScrubbed?: boolean
 }
