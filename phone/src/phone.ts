@@ -5,6 +5,7 @@
  * and ends by telling the listeners what has changed.
  */
 
+import type { Hex } from "./bytes.ts"
 import { compare, sortedBy } from "./crdt/strings.ts"
 import { UnreachableError, UserError } from "./errors.ts"
 import { Link } from "./link.ts"
@@ -23,6 +24,7 @@ import { IGNORE_FILE } from "./replica/ignore.ts"
 import { Replica } from "./replica/replica.ts"
 import { members, reinstate, setLeaving } from "./replica/roster.ts"
 import { FORGETS } from "./replica/rules.ts"
+import { rulesSince, scrub } from "./replica/scrub.ts"
 import { Selection } from "./replica/selection.ts"
 import { Store } from "./replica/store.ts"
 import { download, migrate, rekeyed } from "./rotation.ts"
@@ -55,6 +57,7 @@ export class Phone implements Soul {
   private syncedMs: number | null = null
   private problem = ""
   private toldStatus = ""
+  private readonly toldRules: Hex[] = []
   private isLoaded = false
   private isAwake = false
   private isWiped = false
@@ -436,12 +439,16 @@ export class Phone implements Soul {
     const hasErasure = [this.drafts.takeErasure(), this.outbox.takeErasure(), erased.size > 0].includes(true)
     // While in step, the time of the last sync moves on with each ping, which is no news.
     const status = JSON.stringify({ ...this.status(), syncedMs: this.syncedMs !== null, sent: this.outbox.messages() })
-    if (!news.length && !hasErasure && status === this.toldStatus) return
+    const rules = rulesSince(this.catalog.book, this.toldRules)
+    if (!news.length && !hasErasure && !rules.length && status === this.toldStatus) return
+    this.toldRules.push(...rules.map(({ id }) => id))
     this.toldStatus = status
     for (const isErasure of hasErasure ? [true, false] : [false]) {
       const paths = news.flatMap((each) => (each.path && erased.has(each.tag) === isErasure ? [each.path] : []))
+      const change: Change = { paths: [...new Set(paths)], isErasure }
+      if (rules.length) change.scrub = (typed) => scrub(typed, "", rules)
       // Apart, so that a listener's error neither fails a save nor keeps the others from hearing.
-      for (const listener of this.listeners) queueMicrotask(() => listener({ paths: [...new Set(paths)], isErasure }))
+      for (const listener of this.listeners) queueMicrotask(() => listener(change))
     }
   }
 }

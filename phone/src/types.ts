@@ -126,7 +126,7 @@ export interface Outbox {
   messages(): Outgoing[]
   /** Resolves once the message is safe here, and empties the draft. It is then handed to a node, once, with `Say`. */
   send(letter: Letter, seenApproval?: string): Promise<void>
-  /** Puts a message that no node has before the draft. If one may have it, that is refused. */
+  /** Puts a message before the draft. If a node may have it, that works only after a refusal, and just ends the offers. */
   takeBack(id: string): Promise<void>
 }
 
@@ -201,4 +201,6 @@ export interface Change {
   paths: string[]
   /** Something was forgotten: drop every copy of these files' text, such as a search index or an open editor. */
   isErasure: boolean
+  /** Set when new forget rules have come. Gives typed text less the lines that they take. */
+  scrub?(typed: string): string
 }

@@ -9,6 +9,7 @@ import { entitiesOf, find, LABEL_DROP, layOut } from "../src/ui/model/graph.ts"
 import { addToDailyNote, dayOf, isDaily, shelfOf, titleOf } from "../src/ui/model/notes.ts"
 import { PORTRAIT_PATHS, portraitOf } from "../src/ui/model/portrait.ts"
 import { excerpt, foldFile, hasAll, marksOf, termsOf } from "../src/ui/model/search.ts"
+import { wordingOf } from "../src/ui/model/wording.ts"
 
 const ZONES = ["America/Los_Angeles", "UTC", "Asia/Kathmandu", "Pacific/Auckland"]
 
@@ -86,6 +87,21 @@ describe("a search", () => {
     expect(marked("door.md", '"tea room"')).toMatch(/^The TEA ROOM has a green door/)
     expect(marked("shop.md", "fish")).toBe("FISH & chips in Kraków.")
   })
+})
+
+test("the conversation and the graph are searched and shown as their words", () => {
+  const lines = (...rows: object[]) => rows.map((row) => `${JSON.stringify(row)}\n`).join("")
+  const log = lines({ id: "1f", role: "user", text: 'Say "tea"\nnow' }, { id: "2e", role: "delivered" })
+  const graph = lines({ name: "Ada", observations: ["rows"] }, { from: "Ada", to: "Puffin", relationType: "feeds" })
+  expect(wordingOf("conversations/2026-03-02.jsonl", `${log}{torn`)).toBe('Say "tea"\nnow\n{torn')
+  expect(wordingOf("work://memory.jsonl", graph)).toBe("Ada · rows\nAda feeds Puffin")
+  expect(wordingOf("other.jsonl", log)).toBe(log)
+  expect(titleOf("conversations/2020-03-02.jsonl")).toBe("Chat · 2 March 2020")
+})
+
+test.each(["Pacific/Kiritimati", "Pacific/Pago_Pago"])("a day keeps its name after a journey to %s", (zone) => {
+  vi.stubEnv("TZ", zone)
+  expect(dayName("2020-03-02")).toBe("2 March 2020")
 })
 
 describe("the graph", () => {

@@ -34,6 +34,10 @@ export function checkLetter({ text, attachments }: Letter): void {
   if ([...text.trim()].length > MESSAGE_LETTERS_MAX) {
     throw new UserError(`A message has at most ${MESSAGE_LETTERS_MAX.toLocaleString("en")} characters. Shorten it.`)
   }
+  checkAttachments(attachments)
+}
+
+export function checkAttachments(attachments: Blob[]): void {
   if (attachments.length > ATTACHMENTS_MAX) {
     throw new UserError(`A message can carry ${ATTACHMENTS_MAX} files. Send the rest with another.`)
   }

@@ -12,6 +12,7 @@ export interface Asked<T> {
   askAgain(): void
 }
 
+/** Whether a request is worth making. One that is made while connecting waits for the outcome. */
 export function useIsInReach(): boolean {
   return ["connecting", "syncing", "synced"].includes(useSession().status.connection)
 }

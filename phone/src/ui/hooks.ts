@@ -29,6 +29,26 @@ export function useSession(): Session {
   return useContext(SessionContext)!
 }
 
+/** Whether a node is at the other end now. */
+export function isConnected({ connection }: Status): boolean {
+  return connection === "synced" || connection === "syncing"
+}
+
+/** What a field holds. A forget takes its lines out. */
+export function useTyped(initial = ""): [string, (text: string) => void] {
+  const { soul } = useSession()
+  const [text, setText] = useState(initial)
+  useLayoutEffect(() => soul.subscribe(({ scrub }) => scrub && setText(scrub)), [soul])
+  return [text, setText]
+}
+
+/** An address for the blob, for as long as it shows. */
+export function useAddress(blob: Blob | null | undefined): string | undefined {
+  const address = useMemo(() => (blob ? URL.createObjectURL(blob) : undefined), [blob])
+  useEffect(() => () => address && URL.revokeObjectURL(address), [address])
+  return address
+}
+
 export interface Texts {
   texts: ReadonlyMap<string, string>
   isComplete: boolean

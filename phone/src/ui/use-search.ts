@@ -5,10 +5,11 @@ import { innerOf } from "../soul.ts"
 import type { FileInfo } from "../types.ts"
 import { useTexts } from "./hooks.ts"
 import { foldFile, hasAll, type Term } from "./model/search.ts"
+import { wordingOf } from "./model/wording.ts"
 
-/** A larger file is slow to open. These come last and few at a time, so that they hold up no other result. */
+/** A larger file takes longer to read and to fold. These come last and in small batches, so that they hold up no other result. */
 const NOTE_BYTES_MAX = 32 << 10
-const BATCH_FILES = { notes: 2500, large: 8 }
+const BATCH_FILES = { notes: 2500, large: 32 }
 
 type Folded = Map<string, { text: string; folded: string }>
 
@@ -28,7 +29,7 @@ export function useSearch(files: FileInfo[], terms: Term[]): { found: FileInfo[]
     const next: Folded = new Map()
     for (const { path } of isSearching ? files : []) {
       const [text, before] = [notes.texts.get(path) ?? large.texts.get(path) ?? "", known.current.get(path)]
-      next.set(path, before?.text === text ? before : { text, folded: foldFile(innerOf(path), text) })
+      next.set(path, before?.text === text ? before : { text, folded: foldFile(innerOf(path), wordingOf(path, text)) })
     }
     known.current = next
     return next

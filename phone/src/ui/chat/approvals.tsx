@@ -3,9 +3,8 @@
 import { ShieldQuestion } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import { useEffect, useState } from "preact/hooks"
-import { useAttempt, useSession } from "../hooks.ts"
+import { isConnected, useAttempt, useSession } from "../hooks.ts"
 import { Problem } from "../parts/controls.tsx"
-import { isInReach } from "./hooks.ts"
 import { type TaskQuestion, visible } from "./timeline.ts"
 
 /** A finger that was on its way to something else must not land on a yes that has just appeared. */
@@ -58,7 +57,7 @@ function YesOrNo({ decide }: { decide(isApproved: boolean): Promise<unknown> }) 
 
   if (given !== null)
     return <p class="quiet">{`You said ${given ? "yes" : "no"}. It goes to the device that asked.`}</p>
-  if (!isInReach(status))
+  if (!isConnected(status))
     return <p class="quiet">You can answer when a computer is in reach, if it still waits then.</p>
   const say = (isApproved: boolean) => attempt(() => decide(isApproved).then(() => setGiven(isApproved)))
   return (

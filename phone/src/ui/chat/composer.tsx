@@ -2,8 +2,8 @@
 
 import { ArrowUp, Camera, Mic, Paperclip, X } from "lucide-preact"
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
-import { ATTACHMENTS_MAX } from "../../node/chat.ts"
-import { UserError } from "../../soul.ts"
+import { checkAttachments } from "../../outbox/postmark.ts"
+import type { UserError } from "../../soul.ts"
 import type { Letter } from "../../types.ts"
 import { useSession } from "../hooks.ts"
 import { explain } from "../model/formatting.ts"
@@ -11,8 +11,6 @@ import { Problem } from "../parts/controls.tsx"
 import { prepared } from "./attaching.ts"
 import { Attachment, kindOf } from "./media.tsx"
 import { Recorder, startRecording } from "./recorder.tsx"
-
-const TOO_MANY = `A message can carry ${ATTACHMENTS_MAX} files. Send the rest with another.`
 
 interface Props {
   /** The one that is open on the screen. */
@@ -68,9 +66,9 @@ export function Composer({ approval, onSend }: Props) {
   }
 
   async function add(file: Blob) {
-    const { attachments } = outbox.draft()
-    if (attachments.length >= ATTACHMENTS_MAX) throw new UserError(TOO_MANY)
-    await change({ attachments: [...attachments, file] })
+    const attachments = [...outbox.draft().attachments, file]
+    checkAttachments(attachments)
+    await change({ attachments })
   }
 
   async function attach(files: File[]) {

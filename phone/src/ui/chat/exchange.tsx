@@ -3,12 +3,11 @@
 import { AlarmClock, Clock, Info, ListChecks, Sparkles, Wrench } from "lucide-preact"
 import type { ComponentChildren } from "preact"
 import type { Outgoing, Status } from "../../types.ts"
-import { useAttempt, useSession } from "../hooks.ts"
+import { isConnected, useAttempt, useSession } from "../hooks.ts"
 import { clock, dayName, localDay } from "../model/formatting.ts"
 import { Problem } from "../parts/controls.tsx"
 import { Markdown } from "../parts/markdown.tsx"
 import { Question } from "./approvals.tsx"
-import { isInReach } from "./hooks.ts"
 import type { Entry, Thread } from "./log.ts"
 import { Attachment, StoredAttachment } from "./media.tsx"
 
@@ -80,11 +79,11 @@ export function Unsent({ message }: { message: Outgoing }) {
   return (
     <Mine text={text} files={files} isUnsent={isHeld}>
       <p class={refusal ? "meta refused" : isHeld ? "meta held" : "meta"}>
-        <Clock aria-hidden /> <span>{refusal ? `Not sent. ${refusal}` : delayOf(message, status)}</span>
+        <Clock aria-hidden /> <span>{delayOf(message, status)}</span>
       </p>
-      {state === "waiting" && isHeld && (
+      {(state === "waiting" ? isHeld : !!refusal) && (
         <button type="button" class="small" disabled={isBusy} onClick={() => attempt(() => soul.outbox.takeBack(id))}>
-          Take back
+          {state === "waiting" ? "Take back" : "Stop trying"}
         </button>
       )}
       <Problem>{problem}</Problem>
@@ -92,13 +91,16 @@ export function Unsent({ message }: { message: Outgoing }) {
   )
 }
 
-function delayOf({ state }: Outgoing, status: Status): string {
+function delayOf({ state, refusal }: Outgoing, status: Status): string {
+  if (refusal && state === "waiting") return `Not sent. ${refusal}`
+  if (refusal) return `The connection broke, so a computer may have this. The next try was refused: ${refusal}`
   if (status.connection === "wiped") return "The browser has cleared its storage. Copy this text before you reload."
   if (["refused", "retired"].includes(status.connection)) return "Waits until you enter the words under Devices."
   if (status.isFrozen) return 'Waits because the soul is frozen. Run "soulchain thaw" on a computer.'
-  if (isInReach(status))
+  if (isConnected(status))
     return status.connection === "synced" || state === "offered" ? "Sending…" : "Waits for the sync."
-  if (state === "offered") return "The connection broke, so it may not have arrived. It will, and only once."
+  if (state === "offered")
+    return "The connection broke, so it may not have arrived. It is offered again, and is never logged twice."
   return "Waits for a connection. It goes when the app is open and a computer is in reach."
 }
 

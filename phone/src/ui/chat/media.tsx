@@ -3,11 +3,10 @@
 import { Download, ImageOff } from "lucide-preact"
 import { useState } from "preact/hooks"
 import { MEDIA_TYPES } from "../../node/chat.ts"
-import { useAnswer, useAttempt, useSession } from "../hooks.ts"
+import { useAddress, useAnswer, useAttempt, useSession } from "../hooks.ts"
 import { size } from "../model/formatting.ts"
 import { Problem } from "../parts/controls.tsx"
 import { Sheet } from "../parts/sheet.tsx"
-import { useAddress } from "./hooks.ts"
 
 export function Attachment({ file }: { file: Blob }) {
   const address = useAddress(file)

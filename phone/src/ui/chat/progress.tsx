@@ -2,11 +2,11 @@
 
 import { Hourglass, Square } from "lucide-preact"
 import type { ReplyState } from "../../node/chat.ts"
-import { useAttempt, useSession } from "../hooks.ts"
+import { isConnected, useAttempt, useSession } from "../hooks.ts"
 import { Problem } from "../parts/controls.tsx"
 import { Markdown } from "../parts/markdown.tsx"
 import { ToolApproval } from "./approvals.tsx"
-import { isInReach, type Live } from "./hooks.ts"
+import type { Live } from "./live.ts"
 import type { Thread } from "./log.ts"
 
 const NO_THINKER = "No device that can think is in reach. Your message is kept, and is answered when one is."
@@ -21,8 +21,8 @@ export function Progress({ thread, live }: { thread: Thread; live: Live }) {
   const [state, approval] = [live.replies.get(id), openApproval(thread, live)]
   const place = live.waiting?.indexOf(id) ?? -1
   const isAnswered = place < 0 || !!state?.answer
-  const wait = !isInReach(status) ? (status.isDesktop ? STOPPED : NO_NODE) : place > 0 ? QUEUED : waitOf(state)
-  const isTold = thread.replies.some(({ text }) => text === wait) || (isInReach(status) && isAnswered)
+  const wait = !isConnected(status) ? (status.isDesktop ? STOPPED : NO_NODE) : place > 0 ? QUEUED : waitOf(state)
+  const isTold = thread.replies.some(({ text }) => text === wait) || (isConnected(status) && isAnswered)
   return (
     <>
       {state?.draft && (

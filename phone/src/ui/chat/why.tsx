@@ -1,13 +1,11 @@
 /** What went into an answer, as it was noted then. The log names memories by their tags, which a node looks up. */
 
-import { useEffect, useLayoutEffect, useState } from "preact/hooks"
-import type { Explanation } from "../../node/chat.ts"
-import { useAttempt, useSession } from "../hooks.ts"
+import { useAsked, useIsInReach } from "../asking.ts"
+import { useSession } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { Problem } from "../parts/controls.tsx"
 import { FileList } from "../parts/file-list.tsx"
 import { Sheet } from "../parts/sheet.tsx"
-import { isInReach } from "./hooks.ts"
 import type { Entry, Thread } from "./log.ts"
 
 interface Props {
@@ -48,22 +46,9 @@ function givenBy({ turns, has_summary, mood, tools }: NonNullable<Entry["grounds
 }
 
 function Recalled({ answer, path }: { answer: Entry; path: string }) {
-  const { soul, files, status } = useSession()
-  const { attempt, problem } = useAttempt()
-  const [explanation, setExplanation] = useState<Explanation | null>(null)
-  const isConnected = isInReach(status)
-  const look = () => void attempt(() => soul.ask("Explain", { answer: answer.id, path }).then(setExplanation))
-  useEffect(() => void (isConnected && look()), [isConnected])
-  useLayoutEffect(
-    () =>
-      soul.subscribe(({ isErasure }) => {
-        if (!isErasure) return
-        setExplanation(null)
-        look()
-      }),
-    [soul],
-  )
-
+  const { soul, files } = useSession()
+  const isInReach = useIsInReach()
+  const { answer: explanation, problem } = useAsked(() => soul.ask("Explain", { answer: answer.id, path }))
   const count = answer.grounds!.memories.length
   const found = files.filter((file) => explanation?.memories.includes(file.path))
   const flaws = explanation?.flaws.map(
@@ -76,11 +61,11 @@ function Recalled({ answer, path }: { answer: Entry; path: string }) {
         <h3>It recalled</h3>
         {!count && <p>Nothing that bore on your message.</p>}
         {count > 0 && !explanation && (
-          <p>{`Lines of ${counted(count, "file")}.${isConnected ? "" : " A computer in reach can say which."}`}</p>
+          <p>{`Lines of ${counted(count, "file")}.${isInReach ? "" : " A computer in reach can say which."}`}</p>
         )}
         {found.length > 0 && <FileList files={found} />}
         {explanation && found.length < count && <p>{`${counted(count - found.length, "file")} since removed.`}</p>}
-        <Problem>{isConnected && problem}</Problem>
+        <Problem>{isInReach && problem}</Problem>
       </section>
       {!!flaws?.length && <Points title="A second look at its first draft found" points={flaws} />}
     </>

@@ -12,8 +12,9 @@ const UNITS = [
 ] as const
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto" })
-const THIS_YEAR = new Intl.DateTimeFormat("en-GB", { weekday: "long", day: "numeric", month: "long" })
-const ANY_YEAR = new Intl.DateTimeFormat("en-GB", { dateStyle: "long" })
+// Options, and no formatters: one of those keeps the zone in which it was made, and a phone travels.
+const THIS_YEAR = { weekday: "long", day: "numeric", month: "long" } as const
+const ANY_YEAR = { dateStyle: "long" } as const
 
 export function explain(error: unknown): string {
   if (error instanceof UserError) return error.message
@@ -51,7 +52,7 @@ export function dayName(day: string): string {
   if (!isDay(day)) return day
   const daysAgo = Math.round((now.setHours(12, 0, 0, 0) - date.getTime()) / DAY_MS)
   const format = date.getFullYear() === now.getFullYear() ? THIS_YEAR : ANY_YEAR
-  return ["Today", "Yesterday"][daysAgo] ?? format.format(date)
+  return ["Today", "Yesterday"][daysAgo] ?? date.toLocaleDateString("en-GB", format)
 }
 
 export function size(bytes: number): string {

@@ -25,6 +25,10 @@ export function withoutCitations(text: string): string {
   return text.replace(CITATION, "")
 }
 
+export function citationsOf(text: string): string {
+  return text.match(CITATION)?.join("") ?? ""
+}
+
 /** One line without its emphasis, links and escapes. */
 export function plain(line: string): string {
   return unescaped(line.replace(LINK, "$1").replace(MARK, "$1")).trim()

@@ -2,6 +2,7 @@
 
 import { innerOf, pathIn } from "../../soul.ts"
 import type { FileInfo, Soul } from "../../types.ts"
+import { LOG } from "../chat/log.ts"
 import { dayName, isDay, localDay } from "./formatting.ts"
 
 export type Tier = "episodic" | "semantic" | "emotional"
@@ -51,6 +52,7 @@ export function onEachShelf(path: string): [shelf: string, path: string][] {
 /** A note goes by the words in its name and by its day, and any other file by its name. */
 export function titleOf(path: string): string {
   const day = dayOf(path)
+  if (day && LOG.test(path)) return `Chat · ${dayName(day)}`
   if (!day || !path.endsWith(".md") || !(isDaily(path) || isMemory(path))) return nameOf(path)
   const rest = nameOf(path).slice(0, -".md".length).replace(NAME_HASH, "").replace(day, "")
   const words = rest.replace(/^[-_T](\d\d)[-_]?(\d\d)(?![^-_])/, "$1:$2").replace(/[-_\s]+/g, " ")

@@ -2,7 +2,7 @@
 
 import { Folder, Search } from "lucide-preact"
 import type { ComponentChildren } from "preact"
-import { useId } from "preact/hooks"
+import { useId, useState } from "preact/hooks"
 import { useSession } from "../hooks.ts"
 
 export function Problem({ children }: { children: ComponentChildren }) {
@@ -28,6 +28,27 @@ export function Empty({ title, children }: { title: string; children: ComponentC
       <h2>{title}</h2>
       <p>{children}</p>
     </div>
+  )
+}
+
+/** The first page of `items`, and the button that adds the next. */
+export function usePaged<T>(items: T[], pageItems: number): [shown: T[], more: ComponentChildren] {
+  const [count, setCount] = useState(pageItems)
+  const more = items.length > count && (
+    <button type="button" class="more" onClick={() => setCount(count + pageItems)}>
+      Show more ({(items.length - count).toLocaleString("en")} left)
+    </button>
+  )
+  return [items.slice(0, count), more]
+}
+
+/** It stands before what erases for good, so that no double tap can do that. */
+export function Finality({ isUnderstood, onChange }: { isUnderstood: boolean; onChange(value: boolean): void }) {
+  return (
+    <label class="check">
+      <input type="checkbox" checked={isUnderstood} onChange={() => onChange(!isUnderstood)} />I understand that this
+      cannot be undone
+    </label>
   )
 }
 

@@ -6,6 +6,7 @@ import { useSession, useTexts } from "../hooks.ts"
 import { size } from "../model/formatting.ts"
 import { isDaily, shelfOf, titleOf } from "../model/notes.ts"
 import { excerpt, marksOf, type Term } from "../model/search.ts"
+import { wordingOf } from "../model/wording.ts"
 
 export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: Term[] }) {
   const { status, openFile } = useSession()
@@ -23,7 +24,7 @@ export function FileList({ files, terms = [] }: { files: FileInfo[]; terms?: Ter
             </span>
             {status.folders.length > 1 && <span class="quiet">in {folderOf(path)}</span>}
             <span class="excerpt" dir="auto">
-              {isText ? marked(excerpt(texts.get(path) ?? "", terms), terms) : size(sizeBytes)}
+              {isText ? marked(excerpt(wordingOf(path, texts.get(path) ?? ""), terms), terms) : size(sizeBytes)}
             </span>
           </button>
         </li>

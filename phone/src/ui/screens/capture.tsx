@@ -1,8 +1,9 @@
 /** Quick capture: a line for today's note, or a memory in a file of its own. It stays a draft until it is kept. */
 
-import { useLayoutEffect, useState } from "preact/hooks"
+import { useState } from "preact/hooks"
 import type { CaptureDraft } from "../../types.ts"
-import { useAttempt, useSession } from "../hooks.ts"
+import { useErasure } from "../asking.ts"
+import { isConnected, useAttempt, useSession } from "../hooks.ts"
 import { explain } from "../model/formatting.ts"
 import { addToDailyNote, remember } from "../model/notes.ts"
 import { Choice, FolderChoice, Problem } from "../parts/controls.tsx"
@@ -24,7 +25,7 @@ export function Capture({ onClose }: { onClose(): void }) {
   const { text, kind, isImportant } = draft
   const folder = status.folders.find((name) => name === draft.folder) ?? chosen
   const { attempt, isBusy, problem } = useAttempt()
-  useLayoutEffect(() => soul.subscribe(({ isErasure }) => isErasure && setDraft(soul.captureDraft() ?? BLANK)), [soul])
+  useErasure(() => setDraft(soul.captureDraft() ?? BLANK))
 
   function change(fields: Partial<CaptureDraft>) {
     const next = { ...draft, folder, ...fields }
@@ -36,7 +37,7 @@ export function Capture({ onClose }: { onClose(): void }) {
   async function keep() {
     if (kind === "daily") await addToDailyNote(soul, folder, text)
     else await remember(soul, folder, text, kind, isImportant ? IMPORTANCE.high : IMPORTANCE.usual)
-    const isApart = !["syncing", "synced"].includes(soul.status().connection)
+    const isApart = !isConnected(soul.status())
     tell(isApart ? "Kept on this phone, and not sent yet" : kind === "daily" ? "Added to today's note" : "Remembered")
     change(BLANK)
     onClose()

@@ -2,6 +2,7 @@
 
 import { useMemo } from "preact/hooks"
 import { folderOf, MAIN, pathIn } from "../../soul.ts"
+import type { FileInfo } from "../../types.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted, dayName } from "../model/formatting.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
@@ -40,9 +41,18 @@ export function Card() {
       </header>
     )
   }
-  if (!isComplete) return null
+  // The texts go for a moment with each forget, which must not close a sheet with a half typed correction.
+  return (
+    <>
+      {isComplete && <Portrait {...portraitOf((path) => texts.get(pathIn(folder, path)))} notes={notes} />}
+      <MemoryTools isListed={isComplete} />
+    </>
+  )
+}
 
-  const { name, emoji, about, born, mood, axioms, bonds } = portraitOf((path) => texts.get(pathIn(folder, path)))
+function Portrait(props: ReturnType<typeof portraitOf> & { notes: FileInfo[] }) {
+  const { name, emoji, about, born, mood, axioms, bonds, notes } = props
+  const { folder } = useSession()
   return (
     <>
       <header class="portrait">
@@ -96,7 +106,6 @@ export function Card() {
           <FileList files={notes.slice(0, LATEST)} />
         </section>
       )}
-      <MemoryTools />
     </>
   )
 }

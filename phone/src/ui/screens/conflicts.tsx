@@ -2,6 +2,7 @@
 
 import { useLayoutEffect, useState } from "preact/hooks"
 import type { Conflict, Device } from "../../types.ts"
+import { useErasure } from "../asking.ts"
 import { useAnswer, useAttempt, useSession } from "../hooks.ts"
 import { ago, size } from "../model/formatting.ts"
 import { Problem } from "../parts/controls.tsx"
@@ -24,13 +25,7 @@ export function Conflicts({ path }: { path?: string }) {
   )
   const [cards, setCards] = useState<Card[]>([])
   useLayoutEffect(() => setCards((shown) => updated(shown, open ?? [])), [open])
-  useLayoutEffect(
-    () =>
-      soul.subscribe(({ paths, isErasure }) => {
-        if (isErasure) setCards((shown) => shown.filter(({ conflict }) => !paths.includes(conflict.path)))
-      }),
-    [soul],
-  )
+  useErasure((paths) => setCards((shown) => shown.filter(({ conflict }) => !paths.includes(conflict.path))))
   const revise = (old: Conflict, card: Card | null) =>
     setCards((shown) => shown.flatMap((each) => (keyOf(each.conflict) === keyOf(old) ? (card ?? []) : each)))
 

@@ -4,7 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks"
 import type { Belief } from "../../node/owner.ts"
 import type { Soul } from "../../types.ts"
 import { useErasure, useIsInReach } from "../asking.ts"
-import { useAttempt } from "../hooks.ts"
+import { useAttempt, useTyped } from "../hooks.ts"
 import { Problem } from "../parts/controls.tsx"
 import { type Done, NeedsNode, Outcome } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
@@ -42,7 +42,7 @@ interface Props {
 
 export function Correction({ sentence, isGone, onClose }: Props) {
   const { attempt, isBusy, problem } = useAttempt()
-  const [text, setText] = useState(sentence.text)
+  const [text, setText] = useTyped(sentence.text)
   const [done, setDone] = useState<Done | null>(null)
   const [isForgetting, setForgetting] = useState(false)
   const [isAsking, setAsking] = useState(false)

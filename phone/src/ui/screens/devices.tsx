@@ -116,6 +116,7 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
   const { attempt, isBusy, problem } = useAttempt()
   const lost = new Set([...status.unsent.paths, ...status.drafts])
   const unsent = soul.outbox.messages().filter(({ state }) => state !== "taken").length
+  const begun = soul.outbox.draft()
   const unpair = (
     <button
       type="button"
@@ -138,7 +139,7 @@ function Leaving({ onClose, onUnpaired }: { onClose(): void; onUnpaired(): void 
       {unsent > 0 && (
         <Problem>{counted(unsent, "message has", "messages have")} not been sent, and will be lost.</Problem>
       )}
-      {soul.outbox.draft().text && <p>What you have begun to write under Chat goes too.</p>}
+      {(begun.text || begun.attachments.length > 0) && <p>What you have begun to write under Chat goes too.</p>}
       {lost.size > 0 && (
         <Problem>
           Your edits to {counted(lost.size, "file")} are on no other device, and will be lost.{" "}

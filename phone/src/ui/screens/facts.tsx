@@ -6,23 +6,20 @@ import type { Soul } from "../../types.ts"
 import { useAsked } from "../asking.ts"
 import { useSession } from "../hooks.ts"
 import type { Entity } from "../model/graph.ts"
-import { withoutCitations } from "../model/markup.ts"
+import { citationsOf, withoutCitations } from "../model/markup.ts"
 import { Waiting } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 import { beliefSentence, Correction, type Sentence } from "./correction.tsx"
 import { ForgetSheet } from "./forget.tsx"
 
-const CITATIONS = /[ \t]\^[0-9a-f]{12,64}(?![0-9A-Za-z])/g
-
-export function Facts({ entity: { name, observations } }: { entity: Entity }) {
-  const [chosen, setChosen] = useState<string | null>(null)
+export function Facts({ entity: { name, observations }, onEdit }: { entity: Entity; onEdit(fact: string): void }) {
   const [isForgetting, setForgetting] = useState(false)
   return (
     <>
       <ul class="facts">
         {observations.map((fact, at) => (
           <li key={at}>
-            <button type="button" aria-label={`Correct: ${withoutCitations(fact)}`} onClick={() => setChosen(fact)}>
+            <button type="button" aria-label={`Correct: ${withoutCitations(fact)}`} onClick={() => onEdit(fact)}>
               <span dir="auto">{withoutCitations(fact)}</span>
               <Pencil aria-hidden />
             </button>
@@ -34,16 +31,13 @@ export function Facts({ entity: { name, observations } }: { entity: Entity }) {
           </button>
         </li>
       </ul>
-      {chosen !== null && (
-        <Fact entity={name} fact={chosen} isGone={!observations.includes(chosen)} onClose={() => setChosen(null)} />
-      )}
       {isForgetting && <ForgetSheet subject={{ kind: "entity", subject: name }} onClose={() => setForgetting(false)} />}
     </>
   )
 }
 
 /** A fact that shows a belief is corrected there, or the companion would go on believing the old words. */
-function Fact({ entity, fact, ...rest }: { entity: string; fact: string; isGone: boolean; onClose(): void }) {
+export function Fact({ entity, fact, ...rest }: { entity: string; fact: string; isGone: boolean; onClose(): void }) {
   const { soul, folder } = useSession()
   const isCiting = citationsOf(fact) !== ""
   const [sentence, setSentence] = useState(() => (isCiting ? null : factSentence(soul, folder, entity, fact)))
@@ -77,8 +71,4 @@ function factSentence(soul: Soul, folder: string, entity: string, fact: string):
       return { news: "Deleted. It stays in history.", undo: () => soul.ask("AddObservations", { folder, items }) }
     },
   }
-}
-
-function citationsOf(fact: string): string {
-  return fact.match(CITATIONS)?.join("") ?? ""
 }

@@ -1,14 +1,16 @@
 /** One file, and what its owner can do with it. It follows the other devices' changes as they arrive, moves too. */
 
 import { Pencil } from "lucide-preact"
-import { useEffect, useState } from "preact/hooks"
+import { useState } from "preact/hooks"
 import { folderOf, innerOf } from "../../soul.ts"
 import type { Draft, FileInfo } from "../../types.ts"
 import { useErasure } from "../asking.ts"
-import { useAttempt, useSession, useTexts } from "../hooks.ts"
-import { explain, size } from "../model/formatting.ts"
+import { LOG } from "../chat/log.ts"
+import { useAddress, useAnswer, useAttempt, useSession, useTexts } from "../hooks.ts"
+import { size } from "../model/formatting.ts"
 import { bodyOf } from "../model/markup.ts"
 import { titleOf } from "../model/notes.ts"
+import { wordsIn } from "../model/wording.ts"
 import { Empty, Problem } from "../parts/controls.tsx"
 import { Markdown } from "../parts/markdown.tsx"
 import { type Done, Outcome } from "../parts/outcome.tsx"
@@ -73,7 +75,6 @@ export function FileSheet({ path: opened, onClose }: { path: string; onClose(): 
       <Pencil aria-hidden /> {hasDraft ? "Open draft" : "Edit"}
     </button>
   )
-  const isProse = path.endsWith(".md") && innerOf(path) !== "SEED.md"
   const place = status.folders.length > 1 ? `${innerOf(path)} in ${folderOf(path)}` : path
   const isFree = file && !whyReadOnly && !file.absence && !isBusy
   return (
@@ -86,7 +87,7 @@ export function FileSheet({ path: opened, onClose }: { path: string; onClose(): 
       {!file && !done && <Empty title="This file is gone">It was deleted. Its history can bring it back.</Empty>}
       {file?.absence && <Absent file={file} />}
       {file && !file.isText && !file.absence && <Attachment key={file.timeMs} file={file} />}
-      {text !== undefined && (isProse ? <Markdown text={bodyOf(text)} /> : <pre>{text}</pre>)}
+      {text !== undefined && <Content path={path} text={text} />}
       <div class="decision file-tools">
         <button type="button" onClick={showHistory}>
           History
@@ -103,6 +104,13 @@ export function FileSheet({ path: opened, onClose }: { path: string; onClose(): 
       </div>
     </Sheet>
   )
+}
+
+function Content({ path, text }: { path: string; text: string }) {
+  if (path.endsWith(".md") && innerOf(path) !== "SEED.md") return <Markdown text={bodyOf(text)} />
+  if (!LOG.test(path)) return <pre>{text}</pre>
+  const said = text.split("\n").map(wordsIn).filter(Boolean)
+  return <p class="prose verbatim">{said.join("\n\n")}</p>
 }
 
 function Absent({ file }: { file: FileInfo }) {
@@ -125,19 +133,13 @@ function Absent({ file }: { file: FileInfo }) {
 
 function Attachment({ file }: { file: FileInfo }) {
   const { soul } = useSession()
-  const [url, setUrl] = useState("")
-  const [problem, setProblem] = useState("")
-  useEffect(() => {
-    const made = soul.download(file.path).then((content) => {
-      // A blob has the app's origin. With this type no browser opens it as a page, whatever it holds.
-      const url = content ? URL.createObjectURL(new Blob([content], { type: "application/octet-stream" })) : ""
-      setUrl(url)
-      return url
-    })
-    made.catch((error) => setProblem(explain(error)))
-    return () => void made.then(URL.revokeObjectURL, () => {})
+  const content = useAnswer(async () => {
+    const bytes = await soul.download(file.path)
+    // A blob has the app's origin. With this type no browser opens it as a page, whatever it holds.
+    return bytes && new Blob([bytes], { type: "application/octet-stream" })
   }, [])
-  if (!url) return <Problem>{problem}</Problem>
+  const url = useAddress(content)
+  if (!url) return null
   return (
     <>
       {PICTURE.test(file.path) && <img src={url} alt={file.path} />}

@@ -7,7 +7,8 @@ import { useAsked, useIsInReach } from "../asking.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { withoutCitations } from "../model/markup.ts"
-import { Problem } from "../parts/controls.tsx"
+import { wordsIn } from "../model/wording.ts"
+import { Finality, Problem, usePaged } from "../parts/controls.tsx"
 import { NeedsNode, Waiting } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
 
@@ -93,10 +94,7 @@ function Preview({ subject, onForgotten }: { subject: Subject; onForgotten(): vo
             </p>
           ))}
           <div class="decision">
-            <label class="check">
-              <input type="checkbox" checked={isUnderstood} onChange={() => setUnderstood(!isUnderstood)} />I understand
-              that this cannot be undone
-            </label>
+            <Finality isUnderstood={isUnderstood} onChange={setUnderstood} />
             <button
               type="button"
               class="danger"
@@ -113,7 +111,7 @@ function Preview({ subject, onForgotten }: { subject: Subject; onForgotten(): vo
 }
 
 function Findings({ findings }: { findings: Finding[] }) {
-  const [shown, setShown] = useState(FINDINGS_AT_ONCE)
+  const [shown, more] = usePaged(findings, FINDINGS_AT_ONCE)
   const files = new Set(findings.map(({ path }) => path)).size
   return (
     <>
@@ -123,7 +121,7 @@ function Findings({ findings }: { findings: Finding[] }) {
           : "The computer holds none of it. A forget still erases it wherever else it is."}
       </p>
       <ul class="findings">
-        {findings.slice(0, shown).map(({ path, where, text, is_derived }, at) => (
+        {shown.map(({ path, where, text, is_derived }, at) => (
           <li key={at} class="card">
             <span class="row">
               <span class="quiet">{path}</span>
@@ -133,28 +131,12 @@ function Findings({ findings }: { findings: Finding[] }) {
           </li>
         ))}
       </ul>
-      {findings.length > shown && (
-        <button type="button" onClick={() => setShown(shown + FINDINGS_AT_ONCE)}>
-          Show more ({findings.length - shown} left)
-        </button>
-      )}
+      {more}
     </>
   )
 }
 
-/** Of a message or a line of the graph, without the ids, times and syntax that would crowd them out. */
-function wordsIn(line: string): string {
-  try {
-    const { text, name, observations, from, relationType, to } = JSON.parse(line)
-    if (typeof text === "string" && text) return text
-    if (relationType) return `${from} ${relationType} ${to}`
-    return observations ? [name, ...observations].join(" · ") : line
-  } catch {
-    return line
-  }
-}
-
 function shortened(line: string): string {
-  const words = withoutCitations(wordsIn(line))
+  const words = withoutCitations(wordsIn(line) || line)
   return words.length > LETTERS_SHOWN_MAX ? `${words.slice(0, LETTERS_SHOWN_MAX).toWellFormed()}…` : words
 }

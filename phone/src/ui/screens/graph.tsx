@@ -3,12 +3,12 @@
 import type { ComponentChildren } from "preact"
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import { pathIn } from "../../soul.ts"
-import { useSession, useTexts } from "../hooks.ts"
+import { useSession, useTexts, useTyped } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { type Canvas, type Entity, entitiesOf, find, GRAPH_PATHS, LABEL_DROP, layOut } from "../model/graph.ts"
 import { termsOf } from "../model/search.ts"
-import { Empty, SearchBox } from "../parts/controls.tsx"
-import { Facts } from "./facts.tsx"
+import { Empty, SearchBox, usePaged } from "../parts/controls.tsx"
+import { Fact, Facts } from "./facts.tsx"
 
 const PAGE = 40
 const UNITS_PER_REM = 16
@@ -32,7 +32,9 @@ export function GraphScreen() {
   const entities = useMemo(() => entitiesOf(text), [text])
   const types = useMemo(() => [...new Set(entities.map((entity) => entity.type))], [entities])
   const [name, setName] = useState<string | null>(null)
-  const [query, setQuery] = useState("")
+  const [query, setQuery] = useTyped()
+  // Kept here, since the details go for a moment with each forget, and a correction may be half typed.
+  const [edited, setEdited] = useState<{ entity: string; fact: string } | null>(null)
   const header = useRef<HTMLElement>(null)
   useLayoutEffect(() => {
     if (query) header.current?.closest("main")?.scrollTo(0, 0)
@@ -58,7 +60,12 @@ export function GraphScreen() {
       )}
       {entities.length > 0 && !terms.length && <Picture {...{ entities, chosen, tintOf, onChoose }} />}
       {chosen && !terms.length ? (
-        <Details key={chosen.name} entity={chosen} onChoose={onChoose} />
+        <Details
+          key={chosen.name}
+          entity={chosen}
+          onChoose={onChoose}
+          onEdit={(fact) => setEdited({ entity: chosen.name, fact })}
+        />
       ) : (
         <div class="chips">
           <Paged key={query} items={found}>
@@ -73,20 +80,23 @@ export function GraphScreen() {
       <search class="tools">
         <SearchBox label="Find an entity" value={query} onInput={setQuery} />
       </search>
+      {edited && (
+        <Fact
+          {...edited}
+          isGone={isComplete && !chosen?.observations.includes(edited.fact)}
+          onClose={() => setEdited(null)}
+        />
+      )}
     </>
   )
 }
 
 function Paged<T>({ items, children }: { items: T[]; children(item: T, at: number): ComponentChildren }) {
-  const [shown, setShown] = useState(PAGE)
+  const [shown, more] = usePaged(items, PAGE)
   return (
     <>
-      {items.slice(0, shown).map(children)}
-      {items.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + PAGE)}>
-          Show more ({(items.length - shown).toLocaleString("en")} left)
-        </button>
-      )}
+      {shown.map(children)}
+      {more}
     </>
   )
 }
@@ -141,7 +151,11 @@ function Picture({ entities, chosen, tintOf, onChoose }: Props) {
   )
 }
 
-function Details({ entity, onChoose }: { entity: Entity } & Pick<Props, "onChoose">) {
+function Details({
+  entity,
+  onChoose,
+  onEdit,
+}: { entity: Entity; onEdit(fact: string): void } & Pick<Props, "onChoose">) {
   const title = useRef<HTMLHeadingElement>(null)
   useLayoutEffect(() => void title.current?.scrollIntoView({ block: "nearest" }), [])
   return (
@@ -150,7 +164,7 @@ function Details({ entity, onChoose }: { entity: Entity } & Pick<Props, "onChoos
         <h2 ref={title}>{entity.name}</h2>
         {entity.type && <span class="tag">{entity.type}</span>}
       </div>
-      <Facts entity={entity} />
+      <Facts entity={entity} onEdit={onEdit} />
       <div class="chips">
         <Paged items={entity.relations}>
           {({ from, to, type }, at) => (

@@ -24,7 +24,7 @@ export function Heartbeat() {
     <>
       <header class="row">
         <h1>Heartbeat</h1>
-        <p class="quiet">{counted(logs.length, "day")}</p>
+        <p class="quiet">{counted(logs.length, "log")}</p>
       </header>
       {!logs.length && (
         <Empty title="No pulse yet">

@@ -13,7 +13,6 @@ import { Sheet } from "../parts/sheet.tsx"
 
 const CHANGES_AT_ONCE = 30
 const BEFORE_ALL = "1970-01-02T00:00:00Z"
-const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" })
 const ACTIONS = { created: "Created", edited: "Edited", deleted: "Deleted", folded: "Earlier history folded" }
 const VIEWS = { back: { name: "If you go back" }, own: { name: "What it changed" } }
 
@@ -173,5 +172,5 @@ function described({ action, device }: FileChange): string {
 }
 
 function when({ time }: FileChange): string {
-  return WHEN.format(time)
+  return time.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" })
 }

@@ -12,19 +12,23 @@ const TOOLS = [
   { name: "Forget a phrase…", Icon: Eraser, Tool: ForgetSheet },
 ]
 
-export function MemoryTools() {
+export function MemoryTools({ isListed }: { isListed: boolean }) {
   const [open, setOpen] = useState<(typeof TOOLS)[number] | null>(null)
   return (
-    <section>
-      <h2>Look after its memory</h2>
-      <div class="chips">
-        {TOOLS.map((tool) => (
-          <button key={tool.name} type="button" onClick={() => setOpen(tool)}>
-            <tool.Icon aria-hidden /> {tool.name}
-          </button>
-        ))}
-      </div>
+    <>
+      {isListed && (
+        <section>
+          <h2>Look after its memory</h2>
+          <div class="chips">
+            {TOOLS.map((tool) => (
+              <button key={tool.name} type="button" onClick={() => setOpen(tool)}>
+                <tool.Icon aria-hidden /> {tool.name}
+              </button>
+            ))}
+          </div>
+        </section>
+      )}
       {open && <open.Tool onClose={() => setOpen(null)} />}
-    </section>
+    </>
   )
 }

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import { folderOf, innerOf } from "../../soul.ts"
-import { useSession } from "../hooks.ts"
+import { useSession, useTyped } from "../hooks.ts"
 import { counted } from "../model/formatting.ts"
 import { GRAPH_PATHS } from "../model/graph.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
@@ -22,7 +22,7 @@ export function Notes() {
   const { files } = useSession()
   const [category, setCategory] = useState<keyof typeof CATEGORIES>("all")
   const [folder, setFolder] = useState("")
-  const [query, setQuery] = useState("")
+  const [query, setQuery] = useTyped()
   const [shown, setShown] = useState(PAGE)
   const header = useRef<HTMLElement>(null)
   useLayoutEffect(() => {

@@ -5,7 +5,7 @@ import type { Proposal } from "../../node/owner.ts"
 import { useAsked, useErasure } from "../asking.ts"
 import { useAttempt, useSession } from "../hooks.ts"
 import { ago } from "../model/formatting.ts"
-import { Problem } from "../parts/controls.tsx"
+import { Finality, Problem } from "../parts/controls.tsx"
 import { Difference } from "../parts/difference.tsx"
 import { Waiting } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
@@ -85,12 +85,7 @@ function Review({ proposal, onClose }: { proposal: Proposal; onClose(): void }) 
       <Problem>{problem}</Problem>
       {asked.answer !== undefined && (
         <div class="decision">
-          {isFinal && (
-            <label class="check">
-              <input type="checkbox" checked={isUnderstood} onChange={() => setUnderstood(!isUnderstood)} />I understand
-              that this cannot be undone
-            </label>
-          )}
+          {isFinal && <Finality isUnderstood={isUnderstood} onChange={setUnderstood} />}
           <div class="choices">
             <button type="button" disabled={isBusy} onClick={() => decide(false)}>
               Reject

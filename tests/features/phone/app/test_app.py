@@ -246,6 +246,6 @@ def test_another_souls_words_are_refused_and_can_be_taken_back(new_phone, laptop
 def test_large_media_comes_only_when_it_is_fetched(phone, laptop):
     laptop.write("videos/heron.mp4", b"\0" + bytes(range(256)) * 6000)
     phone.open_note("heron.mp4")
-    phone.sees("stays off this phone")
+    phone.sees("stays off this device")
     phone.page.get_by_role("button", name="Fetch").tap()
     phone.sees("Save a copy")

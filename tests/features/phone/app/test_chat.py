@@ -12,7 +12,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from PIL import ExifTags, Image
 
-from simulations.processes import wait_until
+from simulations.processes import Process, wait_until
 from soulchain import Attachment, Soul
 from soulchain.features.chat.api import Say, Tell
 from tests.companion import tool_server
@@ -377,3 +377,22 @@ def test_earlier_days_come_on_demand_and_all_fits_with_large_text(chat, laptop):
             width,
             True,
         ]
+
+
+def test_a_message_waits_while_the_only_device_with_a_model_is_away(chat, soul, thinking, laptop, tmp_path):
+    soul.drop_model()
+    with Process(tmp_path, "server") as server:
+        server.join(laptop.words)
+        server.start(laptop)
+        with Soul.open(home=server.home) as there:
+            there.use_model("openai:scripted", url=thinking.url, key=KEY, context_tokens=32_768)
+        wait_until(lambda: soul.thinking().thinker == "server", "the server thinks")
+        server.stop()
+        say(chat, "Are you awake?")
+        reads(chat, "No device that can think is in reach")
+
+        thinking.script[:] = ["Awake now."]
+        server.start(laptop)
+        is_answered(chat, "Awake now.")
+        chat.no_longer_sees("No device that can think")
+    soul.retire_device("server")

@@ -9,6 +9,7 @@ from soulchain import Soul
 from soulchain.features.learning.api import BeliefClaim
 from tests.features.phone.app.test_app import go_offline, go_online, readable
 from tests.features.phone.app.test_no_text_is_lost import arrives
+from tests.features.phone.app.test_real_souls import BROKEN_WORDS
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +23,15 @@ def goes(laptop, path):
 
 def tap_card(phone, text):
     phone.page.get_by_role("button").filter(has_text=text).first.tap()
+
+
+def forget_elsewhere(laptop, phone, word):
+    """From a note that the phone holds, and that nothing on its screen shows."""
+    laptop.write(f"notes/{len(word)}.md", f"- kept\n- {word}\n")
+    wait_until(lambda: word.encode() in readable(phone, laptop.words), "the phone has it")
+    laptop.run("forget", word, "--yes")
+    wait_until(lambda: word.encode() not in readable(phone, laptop.words), "the phone has erased it")
+    phone.wait_in_step()
 
 
 def confirm_forget(phone):
@@ -120,6 +130,12 @@ def test_a_forget_is_previewed_and_then_erases_on_both(phone, laptop):
     wait_until(lambda: b"tulip" not in readable(phone, laptop.words), "the phone has erased it")
 
 
+def test_a_forget_empties_a_search_for_it(phone, laptop):
+    phone.search("damson")
+    forget_elsewhere(laptop, phone, "damson")
+    assert phone.page.get_by_role("searchbox").input_value() == ""
+
+
 def test_going_back_shows_the_difference_and_can_be_undone(phone, laptop):
     first, second = "# Stoat\n\n- brown\n-- dashes\n", "# Stoat\n\n- white in winter\n"
     laptop.write("notes/stoat.md", first)
@@ -154,7 +170,8 @@ def test_a_fact_is_corrected_in_one_change_and_keeps_its_source(phone, laptop):
     phone.tap("Ines")
     before = changes()
     phone.tap("Correct: keeps bees")
-    phone.page.get_by_label("What is true").fill('keeps "wasps"')
+    phone.page.get_by_label("What is true").fill('keeps "wasps"\nin the medlar tree')
+    forget_elsewhere(laptop, phone, "medlar tree")
     phone.tap("Close")
     phone.sees("not saved")
     phone.check_accessibility()
@@ -184,12 +201,18 @@ def test_a_belief_is_corrected_withdrawn_and_forgotten(phone, laptop):
         phone.tap("Beliefs")
         phone.page.get_by_role("dialog").get_by_text("I live in Bonn").wait_for()
         phone.check_accessibility()
+        phone.page.get_by_role("searchbox").fill("Paris")
+        phone.page.get_by_role("dialog").get_by_text("I live in Bonn").wait_for(state="detached")
+        phone.page.get_by_role("searchbox").fill("Bonn")
         phone.page.get_by_role("dialog").get_by_text("I live in Bonn").tap()
-        phone.page.get_by_label("What is true").fill("I live in Lyon.")
+        phone.page.get_by_label("What is true").fill("I live in Lyon.\nby the quince tree")
+        forget_elsewhere(laptop, phone, "quince")
+        assert phone.page.get_by_label("What is true").input_value() == "I live in Lyon."
         phone.tap("Save")
         phone.sees("Corrected.")
         assert believed() == ["I live in Lyon."]
         phone.tap("Close")
+        phone.page.get_by_role("searchbox").fill("")
 
         belief = phone.page.get_by_role("dialog").get_by_role("button", name="I live in Lyon")
         belief.tap()
@@ -220,6 +243,8 @@ def test_a_proposal_is_approved_only_as_it_was_shown(phone, laptop):
 
     tap_card(phone, "notes/plan.md")
     phone.sees("Added: - dig")
+    phone.page.evaluate("document.documentElement.style.fontSize = '200%'")
+    assert "Approve" not in phone.page.evaluate(BROKEN_WORDS)
     laptop.write("proposed/notes/plan.md", "- dig\n- sell the house\n")
     phone.page.get_by_text("- dig - sell the house").wait_for()
     phone.tap("Approve")
