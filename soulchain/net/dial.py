@@ -1,12 +1,12 @@
 """Opens TCP connections, and says in a few words why one failed."""
 
-import os
 import random
 import socket
 
 import trio
 
 from soulchain.net.address import Address
+from soulchain.system.ports import reason_for
 
 
 async def connect(address: Address) -> trio.SocketStream:
@@ -53,7 +53,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, socket.gaierror):
         return "the name cannot be looked up"
     if isinstance(error, OSError) and error.errno:
-        return os.strerror(error.errno).lower()
+        return reason_for(error).lower()
     if isinstance(error.__cause__, OSError | ExceptionGroup):  # trio wraps what the system said
         return describe(error.__cause__)
     # The text may quote a stranger's bytes, and is bound for a terminal.

@@ -3,7 +3,6 @@
 Every user of this machine can ask, so an answer holds only counts, and a request costs bounded memory and time.
 """
 
-import os
 import socket
 from contextlib import suppress
 from http import HTTPStatus
@@ -15,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from soulchain.base.errors import UserError
 from soulchain.net.http import read_request
 from soulchain.node.metrics import Metrics
+from soulchain.system.ports import reason_for
 
 HOST = "127.0.0.1"
 REQUEST_BYTES_MAX = 8192
@@ -33,7 +33,7 @@ class Endpoint:
         try:
             self._listener = socket.create_server((HOST, port))
         except OSError as error:
-            cause = os.strerror(error.errno or 0)
+            cause = reason_for(error)
             raise UserError(f"Cannot serve health on port {port}: {cause}. Give --health-port another.") from None
         self.url = f"http://{HOST}:{self._listener.getsockname()[1]}"
 

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from soulchain.system.ports import make_exclusive
+from soulchain.system.ports import make_exclusive, reason_for
 
 
 def bound(port):
@@ -24,3 +24,7 @@ def test_a_port_has_one_owner_and_is_free_as_soon_as_that_closes_it():
             bound(address[1])
     assert refusal.value.errno == errno.EADDRINUSE
     bound(address[1]).close()
+
+
+def test_a_sockets_error_is_put_into_words():
+    assert "refused" in reason_for(OSError(errno.ECONNREFUSED, "Error connecting to ('127.0.0.1', 1)")).lower()

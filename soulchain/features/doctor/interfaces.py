@@ -21,6 +21,6 @@ def usable_interfaces() -> list[Interface]:
         ips = [ip_address(each.address) for each in entries if each.family in (socket.AF_INET, socket.AF_INET6)]
         ips = [ip for ip in ips if not ip.is_loopback and not (ip.version == 6 and ip.is_link_local)]
         if ips and (state := states.get(name.partition(":")[0])) and state.isup:  # eth0:1 is an alias of eth0
-            has_multicast = "multicast" in state.flags.split(",")
+            has_multicast = not state.flags or "multicast" in state.flags.split(",")  # Windows lists no flags
             found.append(Interface(name, has_multicast and any(ip.version == 4 for ip in ips)))
     return found

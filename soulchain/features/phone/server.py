@@ -4,7 +4,6 @@ One port speaks both TLS and plain HTTP, told apart by the first byte, since a p
 can trust TLS.
 """
 
-import os
 import socket
 from collections.abc import Callable
 from http import HTTPStatus
@@ -23,6 +22,7 @@ from soulchain.features.phone.tls import IssuedLeaf, OwnCertificate
 from soulchain.features.phone.websocket import WebSocketLink
 from soulchain.net.handshake_limiter import HandshakeLimiter
 from soulchain.net.http import read_request
+from soulchain.system.ports import reason_for
 
 REQUEST_BYTES_MAX = 16 * 1024
 REQUEST_TIMEOUT_S = 10.0
@@ -37,7 +37,7 @@ def listen(site: Site) -> socket.socket:
         return socket.create_server((site.interface, site.port))
     except OSError as error:
         raise UserError(
-            f"Cannot serve the phone app on port {site.port}: {os.strerror(error.errno or 0)}. "
+            f"Cannot serve the phone app on port {site.port}: {reason_for(error)}. "
             'Stop the program that holds it, or run "soulchain pair --port PORT".'
         ) from None
 
