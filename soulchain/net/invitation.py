@@ -16,6 +16,8 @@ import base58
 from soulchain.base.errors import UserError
 from soulchain.net.address import is_peer_id, parse
 from soulchain.net.memory import NetworkMemory, ServerList
+from soulchain_protocol.credential import is_credential, parse_credential
+from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access
 from soulchain_protocol.packing import pack, unpack
 from soulchain_protocol.token import Token
@@ -47,6 +49,16 @@ class Invitation:
             known = memory.kept.servers
             others = known.servers if known.dht == self.servers.dht else ()
             memory.note_servers(self.servers.dht, self.servers.servers + others)
+
+
+def read_any(text: str) -> Invitation:
+    """The words, a keeper's credential or an invitation, as pasted. The first two give one with no addresses."""
+    if is_invitation(text):
+        return parse_invitation(text)
+    try:
+        return Invitation(parse_credential(text) if is_credential(text) else Token.parse(text))
+    except TokenError as error:
+        raise UserError(str(error)) from None
 
 
 def is_invitation(text: str) -> bool:

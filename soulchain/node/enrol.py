@@ -13,7 +13,7 @@ from soulchain.base.world import World
 from soulchain.features.devices.address_book import open_memory
 from soulchain.features.legacy import soul_chain
 from soulchain.layout import SEED
-from soulchain.net.invitation import Invitation, is_invitation, parse_invitation
+from soulchain.net.invitation import Invitation, is_invitation, read_any
 from soulchain.node.assembly import assemble
 from soulchain.node.attaching import NO_FOLDER, confirm_folder, refuse_another_folder
 from soulchain.node.open_store import OpenStore
@@ -29,8 +29,6 @@ from soulchain.sync.replica.roster import NAME_LETTERS_MAX, ROSTER, checked_name
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostError, save_secrets
 from soulchain.system import renaming
-from soulchain_protocol.credential import is_credential, parse_credential
-from soulchain_protocol.errors import TokenError
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
 from soulchain_protocol.rotation import seems_successor
 from soulchain_protocol.token import SECRET_BYTES, Token, split_words
@@ -46,14 +44,13 @@ def token_from(words: str, folder: Path | None) -> Token | Access | Invitation:
 
     Words of soul-chain's have no checksum, so they are taken only where that tool's own file confirms them.
     """
-    if is_invitation(words):
-        return parse_invitation(words)
     try:
-        return parse_credential(words) if is_credential(words) else Token.parse(words)
-    except TokenError as error:
+        found = read_any(words)
+    except UserError:
         if folder and (old := soul_chain.old_words(folder)) and split_words(old) == split_words(words):
             return soul_chain.upgraded_token(old)
-        raise UserError(str(error)) from None
+        raise
+    return found if is_invitation(words) else found.key
 
 
 def create(home: Home, folder: Path, name: str | None, passphrase: str | None) -> OpenStore:

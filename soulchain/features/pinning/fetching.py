@@ -13,10 +13,9 @@ from soulchain.features.bundles import file as bundle_file
 from soulchain.features.pinning.http_server import HttpServerError
 from soulchain.features.pinning.ipfs import IpfsGateway, IpfsNode, node_url
 from soulchain.features.pinning.unixfs import BlockError, Cid, IpfsFile
-from soulchain.net.invitation import is_invitation, parse_invitation
+from soulchain.net.invitation import read_any
 from soulchain.system.scratch import scratch_folder
-from soulchain_protocol.credential import is_credential, parse_credential
-from soulchain_protocol.errors import BundleError, TokenError
+from soulchain_protocol.errors import BundleError
 from soulchain_protocol.keys import Access, SoulKeys
 from soulchain_protocol.token import Token
 
@@ -48,14 +47,7 @@ def fetched(address: str, words: str, node: str | None, gateway: str | None, tel
 
 
 def _access(words: str) -> Access:
-    try:
-        if is_invitation(words):
-            key = parse_invitation(words).key
-        else:
-            key = parse_credential(words) if is_credential(words) else Token.parse(words)
-    except TokenError as error:
-        raise UserError(str(error)) from None
-    if not isinstance(key, Token):
+    if not isinstance(key := read_any(words).key, Token):
         raise UserError("A keeper's credential opens nothing. Give the 16 words.")
     return SoulKeys(key).access
 

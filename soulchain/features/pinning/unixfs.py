@@ -18,7 +18,6 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from soulchain.base.errors import UserError
 
-BLOCK_BYTES_MAX = 2 << 20
 DEPTH_MAX = 8
 BLOCKS_FREE, BYTES_PER_FURTHER_BLOCK = 1024, 16 << 10
 

@@ -24,7 +24,7 @@ from soulchain.frontends.cli.options import (
     soul_option,
 )
 from soulchain.frontends.cli.output import present_token, progress_bar, say, say_json
-from soulchain.net.invitation import PREFIX, is_cut_short, is_invitation, parse_invitation
+from soulchain.net.invitation import PREFIX, is_cut_short, is_invitation, parse_invitation, read_any
 from soulchain.sync.home import Home
 from soulchain.system.console import has_typeahead
 from soulchain_protocol.credential import is_credential
@@ -196,10 +196,8 @@ def read_words(alternatives: str = "") -> str:
 
 
 def _is_whole(typed: str) -> bool:
-    from soulchain.node.enrol import token_from
-
     try:
-        return bool(token_from(typed, None))
+        return bool(read_any(typed))
     except UserError:
         return False
 
