@@ -19,7 +19,7 @@ NOT_RUN = (
     "sudo ", "podman ", "tailscale ", "caddy ", "claude ", "openclaw ", "pip ", "uv ", "export ",
     # The project's own checks and measurements.
     "python3 run.py install", "python3 run.py uninstall", "python3 run.py extras",  # see tests/bootstrap/
-    "python3 run.py test", ".ci/run", "python -m simulations",
+    "python3 run.py test", ".ci/", "SOULCHAIN_TEST_WINE=", "python -m simulations",
     # Only parsed, because they download a model or ask a provider.
     "soulchain embeddings on", "soulchain model use", "soulchain speech use",
     # Only parsed, because they start a server from the internet, or need one.

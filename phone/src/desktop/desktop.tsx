@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact"
 import { useEffect, useState } from "preact/hooks"
 import { App } from "../ui/app.tsx"
 import { useAttempt } from "../ui/hooks.ts"
+import { useLeaveWarning } from "../ui/leaving.ts"
 import { Problem } from "../ui/parts/controls.tsx"
 import { stay, useHost } from "./host.ts"
 import { DesktopSoul } from "./soul.ts"
@@ -23,11 +24,7 @@ export function Desktop() {
     void stay(host).then(() => setEnded(true))
     void attempt(async () => setWizard(await host.ask("GetWizard", {})))
   }, [])
-  useEffect(() => {
-    const warn = (event: Event) => soul && !soul.isSafe && event.preventDefault()
-    addEventListener("beforeunload", warn)
-    return () => removeEventListener("beforeunload", warn)
-  }, [soul])
+  useLeaveWarning(() => soul?.isSafe === false)
 
   const ended = 'Run "soulchain app" again, or use its launcher.'
   if (soul) {

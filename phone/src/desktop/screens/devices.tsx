@@ -6,12 +6,13 @@ import { ago, counted } from "../../ui/model/formatting.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
 import { Conflicts } from "../../ui/screens/conflicts.tsx"
 import { Proposals } from "../../ui/screens/proposals.tsx"
+import { UnsavedDrafts } from "../../ui/screens/unsaved.tsx"
 import type { NodeDevice } from "../requests.ts"
 import type { DesktopSoul } from "../soul.ts"
 import { StartNode } from "../start-node.tsx"
 
 export function Devices() {
-  const { soul, status, openFile } = useSession()
+  const { soul, status } = useSession()
   const { report } = soul as DesktopSoul
   if (status.connection === "offline") {
     return (
@@ -53,16 +54,7 @@ export function Devices() {
           ))}
         </ul>
       </section>
-      {status.drafts.length > 0 && (
-        <section>
-          <h2>Drafts that could not be saved</h2>
-          {status.drafts.map((path) => (
-            <button key={path} type="button" onClick={() => openFile(path)}>
-              {path}
-            </button>
-          ))}
-        </section>
-      )}
+      <UnsavedDrafts />
     </>
   )
 }

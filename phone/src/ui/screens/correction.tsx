@@ -5,6 +5,7 @@ import type { Belief } from "../../node/owner.ts"
 import type { Soul } from "../../types.ts"
 import { useErasure, useIsInReach } from "../asking.ts"
 import { useAttempt, useTyped } from "../hooks.ts"
+import { useLeaveWarning } from "../leaving.ts"
 import { Problem } from "../parts/controls.tsx"
 import { type Done, NeedsNode, Outcome } from "../parts/outcome.tsx"
 import { Sheet } from "../parts/sheet.tsx"
@@ -53,6 +54,7 @@ export function Correction({ sentence, isGone, onClose }: Props) {
 
   const typed = text.trim()
   const isChanged = typed !== "" && typed !== sentence.text.trim()
+  useLeaveWarning(() => isChanged && !done)
   const run = (work: () => Promise<Done>) =>
     attempt(async () => {
       setErasure(false)

@@ -11,6 +11,7 @@ import { Conflicts } from "./conflicts.tsx"
 import { Members, Namesakes } from "./members.tsx"
 import { Rejoining } from "./pairing.tsx"
 import { Proposals } from "./proposals.tsx"
+import { UnsavedDrafts } from "./unsaved.tsx"
 
 const REFRESH_MS = 20_000
 
@@ -27,7 +28,7 @@ const ADVICE = {
 }
 
 export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void }) {
-  const { soul, files, status, openFile } = useSession()
+  const { soul, files, status } = useSession()
   const devices = useAnswer(async () => (status.connection === "wiped" ? [] : soul.devices()), [status]) ?? []
   const [attempts, setAttempts] = useState(0)
   const [isRejoining, setRejoining] = useState(false)
@@ -72,16 +73,7 @@ export function Devices({ onReplaced }: { onReplaced(soul: Soul | null): void })
       )}
       <Conflicts />
       <Proposals />
-      {status.drafts.length > 0 && (
-        <section>
-          <h2>Drafts that could not be saved</h2>
-          {status.drafts.map((path) => (
-            <button key={path} type="button" onClick={() => openFile(path)}>
-              {path}
-            </button>
-          ))}
-        </section>
-      )}
+      <UnsavedDrafts />
       {unsent.length > 0 && (
         <section>
           <h2>Only on this phone</h2>

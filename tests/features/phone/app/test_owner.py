@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 GRAPH = "knowledge-graph.jsonl"
 NEEDS_A_NODE = "That needs one of your computers"
+MAY_LEAVE = "dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
 
 def goes(laptop, path):
@@ -208,9 +209,10 @@ def test_a_belief_is_corrected_withdrawn_and_forgotten(phone, laptop):
         phone.page.get_by_label("What is true").fill("I live in Lyon.\nby the quince tree")
         forget_elsewhere(laptop, phone, "quince")
         assert phone.page.get_by_label("What is true").input_value() == "I live in Lyon."
+        assert not phone.page.evaluate(MAY_LEAVE)
         phone.tap("Save")
         phone.sees("Corrected.")
-        assert believed() == ["I live in Lyon."]
+        assert (believed(), phone.page.evaluate(MAY_LEAVE)) == (["I live in Lyon."], True)
         phone.tap("Close")
         phone.page.get_by_role("searchbox").fill("")
 
