@@ -76,6 +76,12 @@ class Files:
             self._catch_up(handle)
         return self.bytes_of(handle, file.content), FileVersion.of(handle).name
 
+    def read_version(self, path: str, name: str) -> bytes | None:
+        """None if that version had no file, or its records are gone."""
+        current = self.open(path)
+        handle = self._open_version(current, FileVersion.parse(name, current.path))
+        return self.bytes_of(handle, file.content) if handle and (file := handle.document.render()) else None
+
     def save(self, path: str, content: bytes | None, base_name: str | None) -> str:
         """A program's write, or with None its deletion. Returns the name of the version that it made."""
         current, saves = self.open(path), self._saves

@@ -6,7 +6,7 @@ import { App } from "../ui/app.tsx"
 import { useAttempt } from "../ui/hooks.ts"
 import { useLeaveWarning } from "../ui/leaving.ts"
 import { Problem } from "../ui/parts/controls.tsx"
-import { stay, useHost } from "./host.ts"
+import { AGAIN, stay, useHost } from "./host.ts"
 import { DesktopSoul } from "./soul.ts"
 import { Waking } from "./start-node.tsx"
 import { ALL_TABS } from "./tabs.ts"
@@ -26,20 +26,19 @@ export function Desktop() {
   }, [])
   useLeaveWarning(() => soul?.isSafe === false)
 
-  const ended = 'Run "soulchain app" again, or use its launcher.'
   if (soul) {
     return (
       <>
         {hasEnded && (
           <aside class="banner" aria-label="The app has ended">
-            <Problem>The app has ended, so this tab can save nothing more. {ended}</Problem>
+            <Problem>The app has ended, so this tab can save nothing more. {AGAIN}</Problem>
           </aside>
         )}
         <App soul={soul} tabs={ALL_TABS} onReplaced={() => {}} />
       </>
     )
   }
-  if (hasEnded) return <Farewell title="The app has ended">{ended}</Farewell>
+  if (hasEnded) return <Farewell title="The app has ended">{AGAIN}</Farewell>
   if (wizard === undefined) return problem ? <Farewell title="The soul did not open">{problem}</Farewell> : null
   if (wizard) return <Wizard initial={wizard} onDone={() => setWizard(null)} />
   return <Waking onRunning={async () => setSoul(await DesktopSoul.open(host))} />

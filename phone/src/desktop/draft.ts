@@ -7,9 +7,9 @@ import { UserError } from "../errors.ts"
 import { merge, surplus, union } from "../lines.ts"
 import type { Draft, Guess } from "../types.ts"
 import type { DesktopAsk, TypedText } from "./requests.ts"
+import { Turns } from "./waiting.ts"
 
 export class NodeDraft implements Draft {
-  readonly path: string
   text: string
   forgotten: Draft["forgotten"] = null
   isOpen = true
@@ -18,7 +18,7 @@ export class NodeDraft implements Draft {
   private saved: string | null
   /** What the node is known to have, saved or not. */
   private safe: string
-  private turns: Promise<unknown> = Promise.resolve()
+  private readonly turns = new Turns()
   private keeping: Promise<void> | null = null
 
   private constructor(
@@ -26,7 +26,6 @@ export class NodeDraft implements Draft {
     private kept: TypedText,
     private readonly onClose: () => void,
   ) {
-    this.path = kept.path
     this.text = this.original = this.saved = this.safe = kept.text
   }
 
@@ -41,6 +40,10 @@ export class NodeDraft implements Draft {
 
   get id(): string {
     return this.kept.id
+  }
+
+  get path(): string {
+    return this.kept.path
   }
 
   get isSaved(): boolean {
@@ -59,7 +62,7 @@ export class NodeDraft implements Draft {
   type(text: string): Promise<void> {
     this.text = text
     // Keys that are pressed while one request waits for its turn share it.
-    this.keeping ??= this.turn(async () => {
+    this.keeping ??= this.turns.take(async () => {
       this.keeping = null
       const { text } = this
       await this.ask("KeepDraft", { draft: { ...this.kept, text: text.toWellFormed() } })
@@ -76,7 +79,7 @@ export class NodeDraft implements Draft {
 
   save(given?: string): Promise<void> {
     if (given !== undefined) this.text = given
-    return this.turn(async () => {
+    return this.turns.take(async () => {
       if (this.forgotten === "file") throw new UserError("This file was forgotten, and its draft with it.")
       const { text } = this
       if (text === this.saved && text === this.safe) return
@@ -93,7 +96,7 @@ export class NodeDraft implements Draft {
 
   async discard(): Promise<void> {
     if (this.saved !== null && this.saved !== this.original) await this.save(this.original)
-    else await this.turn(() => this.ask("DropDraft", { id: this.id }))
+    else await this.turns.take(() => this.ask("DropDraft", { id: this.id }))
     this.saved = this.safe = this.text
     this.close()
   }
@@ -103,9 +106,12 @@ export class NodeDraft implements Draft {
     this.onClose()
   }
 
-  /** Take out what has been forgotten. The old version may be gone with it, so the draft moves to the file as it is. */
-  forget(): Promise<void> {
-    return this.turn(async () => {
+  /**
+   * Take out what has been forgotten. The old version may be gone with it, so the draft moves to the file as it is,
+   * and where it is.
+   */
+  forget(movedTo: string | null): Promise<void> {
+    return this.turns.take(async () => {
       const { path, text, saved, original, kept } = this
       const texts = [text, saved ?? "", original].map((each) => each.toWellFormed())
       const clean = await this.ask("ScrubTexts", { path, texts, forgets: kept.forgets })
@@ -120,7 +126,7 @@ export class NodeDraft implements Draft {
         this.text = this.original = this.safe = merge(text, this.text, cleanText)
         return
       }
-      const now = await this.ask("BeginDraft", { path })
+      const now = await this.ask("BeginDraft", { path: movedTo ?? path })
       this.text = merge(cleanSaved, merge(text, this.text, cleanText), now.text)
       this.original = merge(cleanSaved, cleanOriginal, now.text)
       this.saved = this.safe = now.text
@@ -128,11 +134,5 @@ export class NodeDraft implements Draft {
       if (!this.isSaved) await this.ask("KeepDraft", { draft: { ...this.kept, text: this.text.toWellFormed() } })
       await this.ask("DropDraft", { id: kept.id })
     })
-  }
-
-  private turn<T>(job: () => Promise<T>): Promise<T> {
-    const result = this.turns.then(job)
-    this.turns = result.catch(() => {})
-    return result
   }
 }

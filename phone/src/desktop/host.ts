@@ -10,7 +10,7 @@ import type { DesktopAsk } from "./requests.ts"
 
 const LINK = /^#open=([0-9a-f]{64})$/
 const TAB_KEY = "key"
-const AGAIN = 'Run "soulchain app", or use its launcher.'
+export const AGAIN = 'Run "soulchain app", or use its launcher.'
 const STOPPED = "This computer's node has stopped, or the app has ended. Devices can start the node."
 
 export interface Host {

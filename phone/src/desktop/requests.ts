@@ -4,12 +4,10 @@
  */
 
 import type { Bytes } from "../bytes.ts"
-import type { InsightRequests } from "../node/insight.ts"
+import type { InsightRequests, Nothing } from "../node/insight.ts"
 import type { Requests } from "../node/requests.ts"
 import type { SettingsRequests } from "./settings/requests.ts"
 import type { WizardRequests } from "./wizard/requests.ts"
-
-export type Nothing = Record<string, never>
 
 export interface ListedFile {
   path: string
@@ -26,6 +24,7 @@ export interface FileNews {
   is_whole: boolean
   files: ListedFile[]
   gone: string[]
+  moved: Record<string, string>
   forgets: string[]
   is_frozen: boolean
 }

@@ -2,6 +2,7 @@
 
 import { merge } from "../lines.ts"
 import type { DesktopAsk, TypedText } from "./requests.ts"
+import { Turns } from "./waiting.ts"
 
 export class Slot {
   text = ""
@@ -9,7 +10,7 @@ export class Slot {
   details = ""
   isSafe = true
   private forgets: string[] = []
-  private turns: Promise<unknown> = Promise.resolve()
+  private readonly turns = new Turns()
 
   constructor(
     private readonly ask: DesktopAsk,
@@ -27,15 +28,13 @@ export class Slot {
   }
 
   flush(): Promise<void> {
-    const flushed = this.turns.then(async () => {
+    return this.turns.take(async () => {
       const { id, text, details, forgets } = this
       if (this.isSafe) return
       const draft = { id, path: "", text: text.toWellFormed(), base: details, forgets }
       await (text || details ? this.ask("KeepDraft", { draft }) : this.ask("DropDraft", { id }))
       this.isSafe = text === this.text && details === this.details
     })
-    this.turns = flushed.catch(() => {})
-    return flushed
   }
 
   /** Carry out the rules that are new to it. */

@@ -11,12 +11,13 @@ import type { Host } from "./host.ts"
 import { DesktopOutbox } from "./outbox.ts"
 import type { DesktopAsk, FileNews, ListedFile, NodeStatus, SkippedFile } from "./requests.ts"
 import { Slot } from "./slot.ts"
+import { pause } from "./waiting.ts"
 
 const RETRY_MS = 1000
 const STATUS_PAUSE_MS = 500
 const OF_DEVICES = ["connected", "disconnected", "synced", "stored", "problem", "notice"]
 
-const FROZEN = 'The soul is frozen. Run "soulchain thaw".'
+const FROZEN = "The soul is frozen. To thaw it, open All devices under Settings."
 const GUARDED = "This file is guarded. Change it in the folder, and then approve the change."
 const STRUCTURED = "This is a structured file, which the app only reads. Change it in the folder."
 const BINARY = "This file is not text. Change it in the folder."
@@ -30,6 +31,7 @@ export class DesktopSoul implements Soul {
   readonly outbox: DesktopOutbox
   private readonly request: DesktopAsk
   private readonly entries = new Map<string, ListedFile>()
+  private readonly moves = new Map<string, string>()
   private skipped: SkippedFile[] = []
   private listed: FileInfo[] | null = null
   private cursor = ""
@@ -79,6 +81,14 @@ export class DesktopSoul implements Soul {
       ),
     ].sort((one, other) => compare(one.path, other.path))
     return this.listed
+  }
+
+  /** Follows one move after another. */
+  movedTo(path: string): string | null {
+    const passed = new Set([path])
+    for (const each of passed) if (this.moves.has(each)) passed.add(this.moves.get(each)!)
+    const end = [...passed].at(-1)!
+    return end !== path && this.entries.has(end) ? end : null
   }
 
   async read(path: string): Promise<string | null> {
@@ -136,7 +146,8 @@ export class DesktopSoul implements Soul {
   async remove(path: string): Promise<() => Promise<void>> {
     if (this.entries.get(path)?.is_guarded) throw new UserError(GUARDED)
     const [content, version] = await this.request("ReadFile", { path })
-    const deleted = await this.request("WriteFile", { path, content: null, base_name: version })
+    await this.request("WriteFile", { path, content: null, base_name: version })
+    const [, deleted] = await this.request("ReadFile", { path })
     const forgets = this.forgets?.join()
     return async () => {
       if (forgets !== this.forgets?.join()) throw new UserError("Something has been forgotten since. Use its history.")
@@ -254,15 +265,17 @@ export class DesktopSoul implements Soul {
     }, this.closing.signal)
   }
 
-  private async take({ cursor, is_whole, files, gone, forgets, is_frozen }: FileNews): Promise<void> {
+  private async take({ cursor, is_whole, files, gone, moved, forgets, is_frozen }: FileNews): Promise<void> {
     const isErasure =
       this.forgets !== null && (forgets.join() !== this.forgets.join() || (is_whole && !!forgets.length))
-    if (isErasure) for (const draft of this.drafts) await draft.forget()
+    if (isErasure) for (const draft of this.drafts) await draft.forget(this.movedTo(draft.path))
     for (const slot of [this.capture, this.field]) await slot.forget(forgets)
     const skipped = is_whole || this.skipped.length ? await this.listSkipped() : []
     const paths = new Set([...(is_whole ? this.entries.keys() : gone), ...skipped])
     for (const path of is_whole ? paths : gone) this.entries.delete(path)
     for (const entry of files) this.entries.set(entry.path, entry) && paths.add(entry.path)
+    for (const path of paths) this.moves.delete(path)
+    for (const [from, to] of Object.entries(moved)) this.moves.set(from, to)
     if (paths.size) this.listed = null
     ;[this.cursor, this.forgets, this.isFrozen, this.reachedMs] = [cursor, forgets, is_frozen, Date.now()]
     this.tell([...paths], isErasure)
@@ -307,8 +320,4 @@ export class DesktopSoul implements Soul {
 
 function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof UserError)) throw error
-}
-
-function pause(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms))
 }

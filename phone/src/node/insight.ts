@@ -103,18 +103,19 @@ export interface Thinking {
   daily_tokens: number | null
 }
 
-type None = Record<string, never>
+/** The fields of a request that has none. */
+export type Nothing = Record<string, never>
 
 export interface InsightRequests {
   GetActivity(fields: { after: number | null }): Activity
-  GetThinking(fields: None): Thinking
-  ListExpenses(fields: None): Expenses
-  ListSnapshots(fields: None): Snapshot[]
+  GetThinking(fields: Nothing): Thinking
+  ListExpenses(fields: Nothing): Expenses
+  ListSnapshots(fields: Nothing): Snapshot[]
   TakeSnapshot(fields: { name: string; message: string; changelog: string; scores: None }): Snapshot
-  GetHealth(fields: { folder: string }): SoulHealth
-  GetEvaluation(fields: None): Evaluation
+  GetHealth(fields: { folder: string; is_for_the_app: boolean }): SoulHealth
+  GetEvaluation(fields: Nothing): Evaluation
   DraftSuite(fields: { is_plain: boolean; may_replace: boolean }): Evaluation
   RunSuite(fields: { is_plain: boolean }): EvalRun
   RollBack(fields: { is_preview: boolean }): Difference[]
-  AcceptBaseline(fields: None): null
+  AcceptBaseline(fields: Nothing): null
 }

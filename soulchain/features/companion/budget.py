@@ -40,8 +40,8 @@ class Budget:
         share = 1 if purpose == "conversation" else BACKGROUND_SHARE
         if daily_tokens is not None and spent.tokens + tokens > daily_tokens * share:
             raise UserError(
-                f"Today's budget of {daily_tokens:,} tokens has too little left. Wait until tomorrow, or raise it with "
-                '"soulchain model use" and --daily-tokens.'
+                f"Today's budget of {daily_tokens:,} tokens has too little left. Wait until tomorrow, or raise it in "
+                'the desktop app, or with "soulchain model use" and --daily-tokens.'
             )
         self._days.put(day, spent.plus(1, tokens, purpose))
         return day

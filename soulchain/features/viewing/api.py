@@ -24,6 +24,8 @@ class FileNews:
     """Whether `files` replaces all that the viewer knew."""
     files: list[ListedFile]
     gone: list[str]
+    moved: dict[str, str]
+    """Where those went that are gone because they were moved."""
     forgets: list[str]
     """The ids of all forget rules. After a new one, the viewer must drop the text that it has read."""
     is_frozen: bool

@@ -1,4 +1,4 @@
-"""FileListing, reading and editing text for a viewer. Its text has LF line ends, and a file keeps its own."""
+"""Listing, reading and editing text for a viewer. Its text has LF line ends, and a file keeps its own."""
 
 from dataclasses import replace
 
@@ -50,17 +50,15 @@ class ViewingService:
         while self._listing.is_behind or self._core.forgetting.is_busy:  # or a viewer would read the subject again
             yield from self._listing.refresh()
             yield Sleep(FORGET_CHECK_S) if self._core.forgetting.is_busy else None
-        is_whole, entries = self._listing.since(cursor)
-        files, gone = list(filter(None, entries.values())), [path for path, entry in entries.items() if not entry]
-        return FileNews(self._listing.cursor, is_whole, files, gone, self._forgets(), self._core.guard.is_frozen)
+        changes = self._listing.since(cursor)
+        return FileNews(self._listing.cursor, *changes, self._forgets(), self._core.guard.is_frozen)
 
     def read(self, paths: list[str]) -> Job[dict[str, str]]:
+        yield from self._listing.refresh()
         texts = {}
         for path in paths:
-            handle = self._core.replica.open_file(self._core.replica.keys.tag(path))
-            file = handle and handle.document.render()
-            if file and isinstance(file.content, bytes) and (decoded := crdt.decode(file.content)):
-                texts[path] = decoded[0]
+            if (text := self._listing.text_of(path)) is not None:
+                texts[path] = text
             yield None
         return texts
 
@@ -82,7 +80,8 @@ class ViewingService:
     def save(self, draft: TypedText) -> str:
         draft = self._drafts.rebased(self._clean(draft))
         self._drafts.keep(draft)  # in case the save is refused
-        content = _like(self._files.read(draft.path) or b"", draft.text)
+        old = self._files.read(draft.path) or self._files.read_version(draft.path, draft.base)  # it may have moved
+        content = _like(old or b"", draft.text)
         with self._core.database.transaction():
             base = self._files.save(draft.path, content, draft.base)
             self._drafts.note_saved(draft, base)

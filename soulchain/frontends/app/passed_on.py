@@ -6,6 +6,7 @@ None of these may name a program to run, give out a stored key, or send one to a
 from typing import Any
 
 from soulchain.features.activity import api as activity
+from soulchain.features.approvals import api as approvals
 from soulchain.features.channels import api as channels
 from soulchain.features.companion import api as companion
 from soulchain.features.devices import api as devices
@@ -25,6 +26,7 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     *OWNER_REQUESTS,
     status.GetStatus,
     status.GetSyncState,
+    approvals.GetSettings,
     channels.ListChannels,
     tasks.ListTaskFolders,
     devices.ListDevices,

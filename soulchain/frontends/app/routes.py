@@ -5,6 +5,7 @@ from soulchain.frontends.app.settings.channels import ChannelSetting
 from soulchain.frontends.app.settings.model import ModelSetting
 from soulchain.frontends.app.settings.permissions import PermissionSetting
 from soulchain.frontends.app.settings.reach import ReachSetting
+from soulchain.frontends.app.settings.shared import SharedSetting
 from soulchain.frontends.app.settings.work import Undertakings
 from soulchain.frontends.app.wizard.beginning import Beginning
 from soulchain.frontends.app.wizard.founding import PageInterview
@@ -22,4 +23,5 @@ def own_routes(node: OwnNode) -> list[Route]:
         *ChannelSetting(node, undertakings).routes(),
         *PermissionSetting(node).routes(),
         *ReachSetting(node).routes(),
+        *SharedSetting(node).routes(),
     ]

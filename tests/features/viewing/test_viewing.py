@@ -5,7 +5,9 @@ from dataclasses import replace
 import pytest
 
 from soulchain.base.errors import UserError
-from soulchain.features.viewing import api
+from soulchain.features.files.api import MoveFile
+from soulchain.features.viewing import api, listing
+from soulchain.sync.replica.replica import Replica
 from soulchain.testing import Simulation
 
 
@@ -77,3 +79,30 @@ def test_a_forget_reaches_kept_drafts_and_those_that_come_late(simulation, lapto
     with pytest.raises(UserError, match="was forgotten"):
         laptop.call(api.CommitDraft(replace(gate, text="- oil it\n")))
     assert "gate.md" not in str(laptop.call(api.FollowFiles(cursor)))
+
+
+def test_a_viewer_hears_where_a_file_went_and_its_draft_follows_in_its_encoding(simulation, laptop):
+    laptop.soul.write("old.md", "- Tür\r\n".encode("utf-16"))
+    cursor, draft = laptop.call(api.FollowFiles("")).cursor, laptop.call(api.BeginDraft("old.md"))
+    laptop.call(MoveFile("old.md", "new.md"))
+    laptop.soul.delete("gate.md")
+    assert laptop.call(api.FollowFiles(cursor)).moved == {"old.md": "new.md"}
+    laptop.call(api.CommitDraft(replace(draft, text="- Tür\n- Tor\n")))
+    simulation.settle()
+    assert laptop.soul.read("new.md") == "- Tür\r\n- Tor\r\n".encode("utf-16")
+    assert laptop.call(api.ReadTexts(["old.md"])) == {}
+
+
+def test_a_search_renders_only_what_the_listing_could_not_hold(simulation, laptop, monkeypatch):
+
+    laptop.soul.write("long.md", "- a line\n" * (listing.NOTE_CHARS_MAX // 8))
+    laptop.call(api.FollowFiles(""))
+    assert len(laptop.call(api.ReadTexts(["long.md"]))["long.md"]) > listing.NOTE_CHARS_MAX
+    with monkeypatch.context() as patched:
+        patched.delattr(Replica, "open_file")
+        assert laptop.call(api.ReadTexts(["plan.md", "gate.md"])) == {"plan.md": "- dig\n", "gate.md": "- zq4471\n"}
+    laptop.soul.write("plan.md", "- dig\n- try zq4471\n- sow\n")
+    assert laptop.call(api.ReadTexts(["plan.md"])) == {"plan.md": "- dig\n- try zq4471\n- sow\n"}
+    laptop.soul.forget("zq4471", confirm=True)
+    simulation.settle()
+    assert laptop.call(api.ReadTexts(["plan.md"])) == {"plan.md": "- dig\n- sow\n"}

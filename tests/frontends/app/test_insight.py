@@ -170,6 +170,8 @@ def test_health_charts_a_drift_and_rolls_it_back(desktop, laptop):
     with Soul.open(home=laptop.home) as soul:
         memory = soul.health().dimensions[0]
         desktop.sees(memory.measured)
+        desktop.sees("Draft the test above, and then run it.")
+        assert "soulchain" not in page.get_by_role("main").inner_text()
         desktop.tap("Draft the test")
         desktop.tap("Run the test")
         desktop.sees("The figures of 1 run")

@@ -18,6 +18,19 @@ def test_every_screen_opens_and_is_accessible(desktop):
         desktop.check_accessibility()
 
 
+def test_large_text_leaves_a_screen_the_whole_height(desktop):
+    page, size = desktop.page, desktop.page.viewport_size
+    page.set_viewport_size({side: pixels // 2 for side, pixels in size.items()})  # as 200 % zoom gives
+    try:
+        for link in page.get_by_role("navigation").get_by_role("link").all():
+            link.click()
+            page.get_by_role("heading", level=1).wait_for(state="attached")
+            room = page.get_by_role("main").evaluate("(it) => [it.clientHeight, it.scrollWidth - it.clientWidth]")
+            assert room == [size["height"] // 2, 0], link.inner_text()
+    finally:
+        page.set_viewport_size(size)
+
+
 def test_an_edit_undoes_nothing_that_came_meanwhile_and_keeps_the_line_ends(desktop, laptop):
     laptop.write("notes/beds.md", "- quince\r\n- dig\r\n")
     desktop.open_note("quince")

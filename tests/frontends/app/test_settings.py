@@ -103,6 +103,20 @@ def test_the_launcher_comes_and_goes(desktop, laptop):
     assert laptop.run("app", "--remove-launcher") == "This soul has no launcher.\n"
 
 
+def test_the_heartbeat_and_the_freeze_need_no_terminal(desktop, laptop):
+    def switches():
+        with Soul.open(home=laptop.home) as soul:
+            return [soul.settings()[name] for name in ("heartbeat", "frozen")]
+
+    open_settings(desktop, "All devices")
+    for state in ("on", "off"):
+        for name in ("daily entry", "Freeze the soul"):
+            desktop.tick(name)
+            desktop.page.get_by_role("checkbox", name=name, checked=state == "on").wait_for()
+        wait_until(lambda wanted=[state, state]: switches() == wanted, f"both are {state}")
+    desktop.check_accessibility()
+
+
 def test_large_text_in_a_small_window_needs_no_sideways_scrolling(desktop):
     size = desktop.page.viewport_size
     desktop.page.set_viewport_size({"width": size["width"] // 3, "height": size["height"] // 2})  # as 300 % zoom gives

@@ -81,8 +81,13 @@ def test_from_nothing_to_a_conversation_that_goes_on_from_the_phone(playwright, 
         desktop.is_at("What should I call you?")
         answer(desktop, ANSWERS[:3])
         desktop.check_accessibility()
+        desktop.is_at("Picture the two of us")
+        desktop.page.keyboard.type("Old fri")
+        wait_until(lambda: "Old fri" in (folder / ".founding.json").read_text(encoding="utf-8"), "the half is saved")
+        desktop.page.once("dialog", lambda warning: warning.accept())  # unless the page has heard that by now
         desktop.page.reload()
         desktop.is_at("Picture the two of us")
+        assert desktop.page.get_by_role("textbox").input_value() == "Old fri"
         desktop.tap("Back")
         desktop.is_at("What matters to you")
         assert desktop.page.get_by_role("textbox").input_value() == "My freedom"

@@ -1,8 +1,10 @@
 /** How these screens keep an answer of the node's current. */
 
-import { useEffect, useLayoutEffect, useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
+import { useErasure } from "../../ui/asking.ts"
 import { useSession } from "../../ui/hooks.ts"
 import { explain } from "../../ui/model/formatting.ts"
+import { pause } from "../waiting.ts"
 
 /** Changes that come within this time share one request. */
 const GATHER_MS = 1000
@@ -19,16 +21,7 @@ export interface Asked<T> {
 export function useAsked<T>(ask: (signal: AbortSignal) => Promise<T>, inputs: unknown[] = []): Asked<T> {
   const { soul, status } = useSession()
   const [asked, setAsked] = useState<Asked<T>>({})
-  const [erasures, setErasures] = useState(0)
-  useLayoutEffect(
-    () =>
-      soul.subscribe(({ isErasure }) => {
-        if (!isErasure) return
-        setAsked({})
-        setErasures((count) => count + 1)
-      }),
-    [soul],
-  )
+  const erasures = useErasures(() => setAsked({}))
   useEffect(() => {
     const ending = new AbortController()
     let wake = () => {}
@@ -58,8 +51,14 @@ export function useAsked<T>(ask: (signal: AbortSignal) => Promise<T>, inputs: un
   return asked
 }
 
-export function pause(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms))
+/** How often something has been forgotten. `drop` is called at once each time. */
+export function useErasures(drop: () => void): number {
+  const [count, setCount] = useState(0)
+  useErasure(() => {
+    drop()
+    setCount((before) => before + 1)
+  })
+  return count
 }
 
 /** The present, renewed so often. */

@@ -2,10 +2,10 @@
 
 import { useEffect, useState } from "preact/hooks"
 import type { Activity, Region, Stimulus, Thinking } from "../../node/insight.ts"
-import { useSession } from "../../ui/hooks.ts"
 import { ago, explain } from "../../ui/model/formatting.ts"
 import { useHost } from "../host.ts"
-import { type Asked, pause, useAsked, useNow } from "./asking.ts"
+import { pause } from "../waiting.ts"
+import { type Asked, useAsked, useErasures, useNow } from "./asking.ts"
 import { Cortex } from "./cortex.tsx"
 import { Await, CLOCK, MOMENT } from "./parts.tsx"
 import "./brain.css"
@@ -98,10 +98,8 @@ function Feed({ regions, stimuli }: { regions: Region[]; stimuli: Stimulus[] }) 
 /** The node answers as soon as it has news. */
 function useActivity(): Asked<Activity> {
   const { ask } = useHost()
-  const { soul } = useSession()
   const [asked, setAsked] = useState<Asked<Activity>>({})
-  const [erasures, setErasures] = useState(0)
-  useEffect(() => soul.subscribe(({ isErasure }) => isErasure && setErasures((count) => count + 1)), [soul])
+  const erasures = useErasures(() => setAsked({}))
   useEffect(() => {
     const ending = new AbortController()
     void (async () => {

@@ -11,7 +11,7 @@ import "./health.css"
 export function Health() {
   const { ask } = useHost()
   const { folder } = useSession()
-  const health = useAsked((signal) => ask("GetHealth", { folder }, signal), [folder])
+  const health = useAsked((signal) => ask("GetHealth", { folder, is_for_the_app: true }, signal), [folder])
   return (
     <div class="insight wide">
       <h1>Health</h1>

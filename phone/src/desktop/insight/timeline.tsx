@@ -1,9 +1,10 @@
 /** The soul's changes and snapshots, what each has changed, and the way back. */
 
 import { Camera, RotateCcw, Undo2 } from "lucide-preact"
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
+import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { Snapshot } from "../../node/insight.ts"
 import type { FileChange, Restoration } from "../../node/owner.ts"
+import { useErasure } from "../../ui/asking.ts"
 import { useAttempt, useSession } from "../../ui/hooks.ts"
 import { counted, dayName } from "../../ui/model/formatting.ts"
 import { Choice, Empty, Problem } from "../../ui/parts/controls.tsx"
@@ -29,7 +30,7 @@ let lastRollback: { count: number; undo: Target | null } | null = null
 
 export function Timeline() {
   const { ask } = useHost()
-  const { soul, files } = useSession()
+  const { files } = useSession()
   const [limit, setLimit] = useState(CHANGES_AT_FIRST)
   const [filter, setFilter] = useState<keyof typeof FILTERS>("all")
   // Choosing the same entry again makes a new object, which takes the focus to its details again.
@@ -44,7 +45,7 @@ export function Timeline() {
   // A file that was only brought back has no earlier state to return to.
   const wasThere = useRef(true)
   const isThere = ({ path }: Target) => path === null || files.some((file) => file.path === path)
-  useEffect(() => soul.subscribe(({ isErasure }) => isErasure && setTarget(null)), [soul])
+  useErasure(() => setTarget(null))
 
   function begin(next: Target) {
     wasThere.current = isThere(next)
@@ -106,7 +107,7 @@ export function Timeline() {
               {chosen ? (
                 <Detail key={chosen.id} entry={chosen} choice={choice} changes={changes} onRollBack={begin} />
               ) : (
-                <div class="card detail">
+                <div class="card detail vacant">
                   <Empty title="Choose a change">You see what it did, and can go back to then.</Empty>
                 </div>
               )}

@@ -1,4 +1,4 @@
-/** This computer's settings. None of them syncs. */
+/** This computer's settings, and those that all devices share. */
 
 import { useState } from "preact/hooks"
 import { Choice } from "../../ui/parts/controls.tsx"
@@ -6,6 +6,7 @@ import { ChannelSetting } from "../settings/channels.tsx"
 import { ModelSetting, useModelSettings } from "../settings/model.tsx"
 import { TaskSetting, ToolSetting } from "../settings/permissions.tsx"
 import { LauncherSetting, PhoneSetting } from "../settings/reach.tsx"
+import { SharedSetting } from "../settings/shared.tsx"
 
 const PARTS = {
   model: { name: "Model", Part: () => <ModelSetting loaded={useModelSettings()} /> },
@@ -14,6 +15,7 @@ const PARTS = {
   tasks: { name: "Tasks", Part: TaskSetting },
   phone: { name: "Phone", Part: PhoneSetting },
   launcher: { name: "Launcher", Part: LauncherSetting },
+  shared: { name: "All devices", Part: SharedSetting },
 }
 
 export function Settings() {
@@ -23,7 +25,9 @@ export function Settings() {
     <>
       <header>
         <h1>Settings</h1>
-        <p class="quiet">These are this computer's own, and do not sync.</p>
+        <p class="quiet">
+          {chosen === "shared" ? "These sync to all your devices." : "These are this computer's own, and do not sync."}
+        </p>
       </header>
       <Choice label="Settings for" options={PARTS} value={chosen} onChange={choose} />
       <div class="stack settings">

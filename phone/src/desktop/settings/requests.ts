@@ -1,5 +1,7 @@
 /** soulchain/frontends/app/settings/api.py describes these. */
 
+import type { Nothing } from "../../node/insight.ts"
+
 /** Of a QR code, by rows. */
 export type Modules = number[][]
 
@@ -88,7 +90,7 @@ export interface PhoneOffer {
   caveat: string
 }
 
-type Nothing = Record<string, never>
+export type SwitchName = "heartbeat" | "frozen"
 
 export interface SettingsRequests {
   WatchWork(fields: { name: WorkName }): WorkState
@@ -111,6 +113,8 @@ export interface SettingsRequests {
   RevokeFolder(fields: { path: string }): null
   GetPhoneOffer(fields: Nothing): PhoneOffer | null
   OfferPhone(fields: { reach: "as before" | "lan" | "local" | "off" }): PhoneOffer | null
+  GetSettings(fields: Nothing): Record<string, string>
+  SwitchSetting(fields: { name: SwitchName; is_on: boolean }): null
   GetLauncher(fields: Nothing): string | null
   SetLauncher(fields: { is_wanted: boolean }): string | null
 }

@@ -3,25 +3,29 @@
 import { Plus, X } from "lucide-preact"
 import { useEffect, useRef, useState } from "preact/hooks"
 import { useAttempt } from "../../ui/hooks.ts"
+import { useLeaveWarning } from "../../ui/leaving.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
 import { Field, Form } from "../forms.tsx"
 import { useHost } from "../host.ts"
+import { Turns } from "../waiting.ts"
 import type { Character, InterviewState } from "./requests.ts"
 import { Next, Step, type StepProps } from "./step.tsx"
 
 const PAUSE_MS = 800
 
-export function InterviewStep({ state, onNext, onBack }: StepProps) {
+export function InterviewStep({ state, choose, onNext, onBack }: StepProps) {
   const { ask } = useHost()
   const [sitting, setSitting] = useState<InterviewState | null>(null)
-  const [at, setAt] = useState(0)
+  const at = state.choices.question ?? 0
+  const goTo = (question: number) => choose({ question })
   const [translations, setTranslations] = useState<Record<string, string>>({})
   const { attempt, problem } = useAttempt()
 
   async function open() {
     const opened = await ask("OpenInterview", { language: state.choices.language })
     const unasked = opened.questions.findIndex(({ answer }) => answer === null)
-    setAt(unasked < 0 ? opened.questions.length : unasked)
+    const furthest = unasked < 0 ? opened.questions.length : unasked
+    goTo(Math.min(furthest, state.choices.question ?? furthest))
     setSitting(opened)
     if (opened.needs_translation && !opened.obstacle && unasked >= 0)
       setTranslations(await ask("TranslateQuestions", {}))
@@ -43,11 +47,11 @@ export function InterviewStep({ state, onNext, onBack }: StepProps) {
       </Step>
     )
   }
-  const shared = { sitting, onChange: setSitting, onBack: at ? () => setAt(at - 1) : onBack }
+  const shared = { sitting, onChange: setSitting, onBack: at ? () => goTo(at - 1) : onBack }
   if (at === sitting.questions.length) return <Review {...shared} onNext={onNext} />
   const translation = translations[sitting.questions[at]!.text]
   return (
-    <Question key={at} {...shared} at={at} translation={translation} onNext={() => setAt(at + 1)} onLeave={onNext} />
+    <Question key={at} {...shared} at={at} translation={translation} onNext={() => goTo(at + 1)} onLeave={onNext} />
   )
 }
 
@@ -58,18 +62,19 @@ interface Props {
   onBack?(): void
 }
 
-/** Runs `save` after each pause in typing, and on demand. Two never overlap. */
+/** Runs `save` after each pause in typing, and on demand. The browser warns before it drops what is not saved. */
 function useSaving<T>(value: T, save: (value: T, isFinal: boolean) => Promise<unknown>) {
-  const state = useRef({ timer: 0, first: value, turns: Promise.resolve() as Promise<unknown> }).current
-  function flush(isFinal = false) {
+  const state = useRef({ timer: 0, sent: value, saved: value, turns: new Turns() }).current
+  async function flush(isFinal = false) {
     clearTimeout(state.timer)
-    const saved = state.turns.then(() => save(value, isFinal))
-    state.turns = saved.catch(() => {})
-    return saved
+    state.sent = value
+    await state.turns.take(() => save(value, isFinal))
+    state.saved = value
   }
+  useLeaveWarning(() => value !== state.saved)
   useEffect(() => {
     // A failure shows when the user goes on.
-    if (value !== state.first) state.timer = window.setTimeout(() => flush().catch(() => {}), PAUSE_MS)
+    if (value !== state.sent) state.timer = window.setTimeout(() => flush().catch(() => {}), PAUSE_MS)
     return () => clearTimeout(state.timer)
   }, [value])
   return flush

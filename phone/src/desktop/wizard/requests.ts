@@ -1,5 +1,6 @@
 /** soulchain/frontends/app/wizard/api.py describes these. */
 
+import type { Nothing } from "../../node/insight.ts"
 import type { Modules } from "../settings/requests.ts"
 
 export interface Choices {
@@ -7,6 +8,7 @@ export interface Choices {
   language: string
   folder: string
   device: string
+  question: number | null
 }
 
 export interface WizardState {
@@ -46,8 +48,6 @@ export interface InterviewState extends Character {
   remarks: string[]
   is_outdated: boolean
 }
-
-type Nothing = Record<string, never>
 
 export interface WizardRequests {
   GetWizard(fields: Nothing): WizardState | null

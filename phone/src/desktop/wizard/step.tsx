@@ -2,7 +2,7 @@
 
 import { ArrowLeft } from "lucide-preact"
 import type { ComponentChildren } from "preact"
-import { useEffect, useRef } from "preact/hooks"
+import { useLayoutEffect, useRef } from "preact/hooks"
 import type { Choices, WizardState } from "./requests.ts"
 
 export interface StepProps {
@@ -28,7 +28,8 @@ interface Props {
 /** The focus goes to a field with `autofocus`, or else to the title, so that a screen reader tells of the new step. */
 export function Step({ title, lead, language, onBack, actions, children }: Props) {
   const main = useRef<HTMLElement>(null)
-  useEffect(() => {
+  // Before the paint, or the first keys of a quick typist would go nowhere.
+  useLayoutEffect(() => {
     const find = (selector: string) => main.current?.querySelector<HTMLElement>(selector)
     ;(find("[autofocus]") ?? find("h1"))?.focus()
   }, [title])

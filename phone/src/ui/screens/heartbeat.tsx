@@ -27,9 +27,7 @@ export function Heartbeat() {
         <p class="quiet">{counted(logs.length, "log")}</p>
       </header>
       {!logs.length && (
-        <Empty title="No pulse yet">
-          Run <code>soulchain config heartbeat on</code> on a computer for a daily entry.
-        </Empty>
+        <Empty title="No pulse yet">For a daily entry, turn it on in the desktop app: Settings, All devices.</Empty>
       )}
       {days.map(([day, beats]) => (
         <section key={day}>

@@ -195,3 +195,11 @@ class GetLauncher(Request[str | None]):
 
 class SetLauncher(Request[str | None]):
     is_wanted: bool
+
+
+SwitchName = Literal["heartbeat", "frozen"]
+
+
+class SwitchSetting(Request[None]):
+    name: SwitchName
+    is_on: bool

@@ -13,6 +13,8 @@ class Choices:
     language: str = ""
     folder: str = ""
     device: str = ""
+    question: int | None = None
+    """The interview's open one. Its answer is saved as it is typed, and so may be only half of one."""
 
 
 @dataclass(frozen=True)
