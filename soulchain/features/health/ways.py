@@ -27,7 +27,9 @@ IN_A_TERMINAL = Ways(
     thin_out='Merge or delete such lines, and run "soulchain consolidate" to archive old episodes.',
     draft_the_test='Run "soulchain eval init", and then "soulchain eval run".',
     run_the_test='Run "soulchain eval run".',
-    undo_a_fall='Undo what has changed, which "soulchain eval" shows after a fall, or keep it with "soulchain eval accept".',
+    undo_a_fall=(
+        'Undo what has changed, which "soulchain eval" shows after a fall, or keep it with "soulchain eval accept".'
+    ),
     sync='Run "soulchain sync" with another device on.',
     add_a_device='Add a device: "soulchain token".',
     take_a_snapshot='Run "soulchain snapshot NAME" once a month.',

@@ -24,7 +24,7 @@ TICK_S = 0.1
 STATUS_EVERY_S = 2.0
 STATUS_GAP_S = 0.5
 INNER_GAP_S = 2.0
-CONTENTS_EVERY_S = 15.0  # for the changes that raise no event
+CONTENTS_EVERY_S = 15.0  # for the changes that raise no event, and for a forget, which changes past days too
 
 VIEWS = {"brain": "b", "whisper": "w", "replay": "r", "card": "c", "chain": "n", "impulse": "i", "graph": "g"}
 """With the letter of each. Its number is its place here."""
@@ -174,7 +174,7 @@ class Monitor(App[None]):
 
     def _is_due(self) -> bool:
         now_s = time.monotonic()
-        if self._node_runs and not self._steps_back and now_s > self._contents_read_s + CONTENTS_EVERY_S:
+        if self._node_runs and now_s > self._contents_read_s + CONTENTS_EVERY_S:
             self._needs_contents = self._is_inner_stale = True
         gap_s = STATUS_GAP_S if self._has_news else STATUS_EVERY_S
         return self._needs_contents or (self._node_runs and (now_s > self._status_read_s + gap_s or self._needs_inner))

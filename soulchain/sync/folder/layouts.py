@@ -27,10 +27,13 @@ def _in_workspaces(patterns: str) -> str:
     return " ".join(f"{workspace}{each}" for workspace in ("/workspace", "/workspace-*") for each in patterns.split())
 
 
-# Where soulchain and its phone app write, in any folder.
-_OUR_MEMORY = """
+_ID = "[0-9a-f]" * 16
+# Where soulchain, its companion and its apps write, in any folder. Agents keep a media/ and a tasks/ of their own.
+_OUR_MEMORY = f"""
     /*.md /memory /memories /erinnerungen /heartbeat /proposed /soul /.language /knowledge-graph.jsonl /memory.jsonl
-    /soul-protocol /soul-protocol-*
+    /soul-protocol /soul-protocol-* /seele /statelog /zustandslog /.founding.json /eval/suite.jsonl /eval/runs.jsonl
+    /conversations/????-??-??*.jsonl /conversations/summary.jsonl /media/????-??-??/{_ID}-*
+    /thoughts/week-*.jsonl /thoughts/wishes.jsonl /tasks/{_ID}.jsonl /aufgaben/{_ID}.jsonl
 """
 _WORKSPACE_CODE = "/BOOT.md /BOOTSTRAP.md /HEARTBEAT.md /skills /hooks /canvas"
 _WORKSPACE_STATE = "/TOOLS.md /openclaw-workspace-state.json /.clawhub"

@@ -145,11 +145,17 @@ def test_http_gives_only_the_page_and_under_its_policy(page):
         "SetToolServer",
         "SetTaskFolder",
         "AddFolder",
+        "PutSetting",
         "soulchain.features.status.api:GetToken",
     ],
 )
 def test_a_request_for_a_secret_or_a_program_is_refused(page, name):
     assert "no such request" in page.reply(name, {})[0]
+
+
+def test_the_page_cannot_switch_a_guard_off(page, soul):
+    assert page.reply("SwitchSetting", {"name": "guard-axioms", "is_on": False})[0]
+    assert soul.settings()["guard-axioms"] == "on"
 
 
 def test_the_words_of_a_soul_that_the_wizard_did_not_make_stay_hidden(page, laptop):

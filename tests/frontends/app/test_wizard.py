@@ -62,7 +62,8 @@ def test_from_nothing_to_a_conversation_that_goes_on_from_the_phone(playwright, 
         desktop.tap("Next")
         desktop.sees("will be made")
         desktop.check_accessibility()
-        assert not (folder := newcomer.home.parent / "new soul").exists()
+        folder = newcomer.home.parent / "new soul"
+        assert not folder.exists()
         desktop.tap("Create the soul")
 
         desktop.is_at("Give it a voice")

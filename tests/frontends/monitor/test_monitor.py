@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 from filelock import FileLock
 
+from simulations.processes import wait_until
 from soulchain import Entity, Relation, Soul
 from soulchain.base.errors import UserError
 from soulchain.base.world import World
@@ -131,6 +132,24 @@ def test_it_follows_a_node_that_starts_and_stops(process):
         await shows(pilot, "soul", "mood bright")
         assert await asyncio.to_thread(laptop.stop) == 0
         await shows(pilot, "banner", "No node is running")
+
+    watch(Home.find(root=laptop.home), scenario)
+
+
+def test_a_forget_reaches_the_day_that_is_replayed(process, monkeypatch):
+    monkeypatch.setattr("soulchain.frontends.monitor.app.CONTENTS_EVERY_S", 0.5)
+    laptop = process("laptop")
+    laptop.write("SOUL.md", "The code is zq4471\nOil the gate\n")
+    Soul.init(laptop.folder, home=laptop.home, device="laptop").close()
+    laptop.start()
+
+    async def scenario(pilot):
+        await shows(pilot, "banner", "Live")
+        await pilot.press("r")
+        await shows(pilot, "past-soul", "zq4471")
+        await asyncio.to_thread(laptop.run, "forget", "zq4471", "--yes")
+        await asyncio.to_thread(wait_until, lambda: "zq4471" not in text_of(pilot.app, "past-soul"), "it is gone")
+        assert "Oil the gate" in text_of(pilot.app, "past-soul")
 
     watch(Home.find(root=laptop.home), scenario)
 

@@ -1,8 +1,10 @@
 """Secrets, programs and one machine's state stay home, and the user's own files sync."""
 
+from datetime import date
+
 import pytest
 
-from soulchain import Ignored, UserError
+from soulchain import Ignored, UserError, layout
 from soulchain.sync.folder.ignore import IgnoreRules, Reason
 from soulchain_crdt import File
 
@@ -207,3 +209,16 @@ def test_erasing_what_once_synced_deletes_it_from_no_folder(house):
     server.write(".soulallow", "/skills\n")
     house.meet(server, laptop)
     assert server.read("skills/a.md") == "code\n"
+
+
+@pytest.mark.parametrize("sign", ["openclaw.json", "shell-snapshots"])
+def test_the_companion_can_write_in_an_agents_own_folder_whose_media_and_tasks_stay_home(sign):
+    rules, day, name = IgnoreRules(signs={sign}), date(2026, 3, 2), "0123456789abcdef"
+    ours = [layout.FOUNDING_NOTES, layout.CONVERSATION_SUMMARY, layout.WISHES, *layout.EVAL_PATHS, *layout.PSYCHE_PATHS]
+    ours += [layout.conversation_path(day, 1), layout.conversation_path(day, 2), layout.thoughts_path(day)]
+    ours.append(layout.media_path(day, f"{name}-1.png"))
+    for language in layout.LANGUAGES:
+        ours += [layout.task_path(language, name), layout.state_log_path(language, day, "end")]
+    assert list(filter(rules.ignores, ours)) == []
+    theirs = ["media/inbound/a.jpg", "media/2026-03-02/a.jpg", "tasks/runs.sqlite", "tasks/1/2.json", "history.jsonl"]
+    assert {rules.reason(path) for path in theirs} <= {Reason.NOT_MEMORY, Reason.STATE, Reason.LITTER}
