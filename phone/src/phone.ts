@@ -446,7 +446,7 @@ export class Phone implements Soul {
     for (const isErasure of hasErasure ? [true, false] : [false]) {
       const paths = news.flatMap((each) => (each.path && erased.has(each.tag) === isErasure ? [each.path] : []))
       const change: Change = { paths: [...new Set(paths)], isErasure }
-      if (rules.length) change.scrub = (typed) => scrub(typed, "", rules)
+      if (rules.length) change.scrub = async (typed) => scrub(typed, "", rules)
       // Apart, so that a listener's error neither fails a save nor keeps the others from hearing.
       for (const listener of this.listeners) queueMicrotask(() => listener(change))
     }

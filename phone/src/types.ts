@@ -202,5 +202,5 @@ export interface Change {
   /** Something was forgotten: drop every copy of these files' text, such as a search index or an open editor. */
   isErasure: boolean
   /** Set when new forget rules have come. Gives typed text less the lines that they take. */
-  scrub?(typed: string): string
+  scrub?(typed: string): Promise<string>
 }

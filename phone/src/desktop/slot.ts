@@ -41,9 +41,15 @@ export class Slot {
   async forget(forgets: string[]): Promise<void> {
     const { text } = this
     if (text && forgets.some((id) => !this.forgets.includes(id))) {
-      const clean = await this.ask("ScrubTexts", { path: "", texts: [text.toWellFormed()], forgets: this.forgets })
-      this.text = merge(text, this.text, clean?.[0] ?? "")
+      const clean = await scrubbed(this.ask, text, this.forgets)
+      this.text = merge(text, this.text, clean)
     }
     this.forgets = forgets
   }
+}
+
+/** Typed text, less what has been forgotten by rules other than the `known` ones. */
+export async function scrubbed(ask: DesktopAsk, text: string, known: string[]): Promise<string> {
+  const clean = await ask("ScrubTexts", { path: "", texts: [text.toWellFormed()], forgets: known })
+  return clean?.[0] ?? ""
 }

@@ -10,7 +10,7 @@ import { NodeDraft } from "./draft.ts"
 import type { Host } from "./host.ts"
 import { DesktopOutbox } from "./outbox.ts"
 import type { DesktopAsk, FileNews, ListedFile, NodeStatus, SkippedFile } from "./requests.ts"
-import { Slot } from "./slot.ts"
+import { Slot, scrubbed } from "./slot.ts"
 import { pause } from "./waiting.ts"
 
 const RETRY_MS = 1000
@@ -266,8 +266,9 @@ export class DesktopSoul implements Soul {
   }
 
   private async take({ cursor, is_whole, files, gone, moved, forgets, is_frozen }: FileNews): Promise<void> {
-    const isErasure =
-      this.forgets !== null && (forgets.join() !== this.forgets.join() || (is_whole && !!forgets.length))
+    const known = this.forgets
+    const hasNewRules = known !== null && forgets.join() !== known.join()
+    const isErasure = hasNewRules || (known !== null && is_whole && !!forgets.length)
     if (isErasure) for (const draft of this.drafts) await draft.forget(this.movedTo(draft.path))
     for (const slot of [this.capture, this.field]) await slot.forget(forgets)
     const skipped = is_whole || this.skipped.length ? await this.listSkipped() : []
@@ -278,7 +279,7 @@ export class DesktopSoul implements Soul {
     for (const [from, to] of Object.entries(moved)) this.moves.set(from, to)
     if (paths.size) this.listed = null
     ;[this.cursor, this.forgets, this.isFrozen, this.reachedMs] = [cursor, forgets, is_frozen, Date.now()]
-    this.tell([...paths], isErasure)
+    this.tell([...paths], isErasure, hasNewRules ? (typed) => scrubbed(this.request, typed, known) : undefined)
   }
 
   /** Gives the paths that have come or gone. */
@@ -313,8 +314,8 @@ export class DesktopSoul implements Soul {
     this.tell([])
   }
 
-  private tell(paths: string[], isErasure = false): void {
-    for (const listener of [...this.listeners]) listener({ paths, isErasure })
+  private tell(paths: string[], isErasure = false, scrub?: Change["scrub"]): void {
+    for (const listener of [...this.listeners]) listener({ paths, isErasure, scrub })
   }
 }
 

@@ -111,7 +111,7 @@ export interface InsightRequests {
   GetThinking(fields: Nothing): Thinking
   ListExpenses(fields: Nothing): Expenses
   ListSnapshots(fields: Nothing): Snapshot[]
-  TakeSnapshot(fields: { name: string; message: string; changelog: string; scores: None }): Snapshot
+  TakeSnapshot(fields: { name: string; message: string; changelog: string; scores: Nothing }): Snapshot
   GetHealth(fields: { folder: string; is_for_the_app: boolean }): SoulHealth
   GetEvaluation(fields: Nothing): Evaluation
   DraftSuite(fields: { is_plain: boolean; may_replace: boolean }): Evaluation

@@ -1,8 +1,9 @@
 /** How screens follow the soul. Text is held only by what shows it, and is dropped at once when it is forgotten. */
 
 import { createContext } from "preact"
-import { useContext, useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks"
-import type { FileInfo, Soul, Status } from "../types.ts"
+import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
+import { merge } from "../lines.ts"
+import type { Change, FileInfo, Soul, Status } from "../types.ts"
 import { explain } from "./model/formatting.ts"
 
 /** Reading in batches lets the first results show, and the screen answer, while a large soul is opened. */
@@ -36,9 +37,18 @@ export function isConnected({ connection }: Status): boolean {
 
 /** What a field holds. A forget takes its lines out. */
 export function useTyped(initial = ""): [string, (text: string) => void] {
-  const { soul } = useSession()
+  const { soul, tell } = useSession()
   const [text, setText] = useState(initial)
-  useLayoutEffect(() => soul.subscribe(({ scrub }) => scrub && setText(scrub)), [soul])
+  const latest = useRef(text)
+  latest.current = text
+  function clean({ scrub }: Change) {
+    const before = latest.current
+    scrub?.(before).then(
+      (after) => setText((now) => merge(before, now, after)),
+      (error) => tell(explain(error)),
+    )
+  }
+  useLayoutEffect(() => soul.subscribe(clean), [soul])
   return [text, setText]
 }
 

@@ -30,5 +30,5 @@ class GetHealth(Request[SoulHealth]):
     """It writes nothing, calls no model, and counts as no use of a memory."""
 
     folder: str
-    is_for_the_app: bool = False
+    is_for_the_app: bool
     """Whether the advice names screens, and not commands."""

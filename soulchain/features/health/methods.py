@@ -8,4 +8,4 @@ from soulchain.rpc.caller import Caller
 class HealthMethods(Caller):
     def health(self) -> SoulHealth:
         """Measure this soul. It writes nothing, and calls no model."""
-        return self._ask(api.GetHealth(self._one_folder))
+        return self._ask(api.GetHealth(self._one_folder, is_for_the_app=False))

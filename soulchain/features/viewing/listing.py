@@ -85,7 +85,7 @@ class FileListing:
         if (known := self._files.get(tag)) and known.text is not None:
             return known.text
         handle = self._replica.open_file(tag)
-        return _text_in(handle and handle.document.render())
+        return _text_in(handle.document.render()) if handle else None
 
     def _note(self, handle: DocumentHandle) -> None:
         if old := self._files.get(handle.tag):

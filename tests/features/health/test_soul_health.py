@@ -5,6 +5,7 @@ from itertools import permutations
 
 from soulchain.features.drift.api import EvalRun, EvalScore, Evaluation
 from soulchain.features.health import scoring
+from soulchain.features.health.ways import IN_A_TERMINAL
 from tests.companion.scene import scene
 from tests.shell import Shell
 
@@ -111,7 +112,7 @@ def test_personality_is_the_latest_recent_evaluation():
         return EvalRun("id", NOW - timedelta(days_ago), method, "small", graded)
 
     def score(*runs):
-        return scoring.personality(psyche, Evaluation({"voice": 10}, list(runs), [], []), NOW).score
+        return scoring.personality(psyche, Evaluation({"voice": 10}, list(runs), [], []), NOW, IN_A_TERMINAL).score
 
     psyche = scene(1, thinkers=0)[1][0].soul.psyche()
     assert score(run(9, voice=1.0), run(2, voice=0.6, refusals=0.9), run(1, facts=0.1)) == 75

@@ -2,11 +2,20 @@
 
 import pytest
 
+from simulations.processes import wait_until
 from tests.features.phone.app import test_owner as on_the_phone
 from tests.features.phone.app.test_no_text_is_lost import arrives
-from tests.features.phone.app.test_owner import confirm_forget, goes, tap_card
+from tests.features.phone.app.test_owner import confirm_forget, goes
 
 pytestmark = pytest.mark.slow
+
+
+def forget_elsewhere(laptop, desktop, word):
+    """The page holds no note, so this waits for the word to leave what is being typed."""
+    field = desktop.page.get_by_role("dialog").locator("textarea")
+    laptop.write(f"notes/{len(word)}.md", f"- kept\n- {word}\n")
+    laptop.run("forget", word, "--yes")
+    wait_until(lambda: word not in field.input_value(), "the field has lost it")
 
 
 @pytest.mark.parametrize(
@@ -19,7 +28,8 @@ pytestmark = pytest.mark.slow
         on_the_phone.test_a_proposal_is_approved_only_as_it_was_shown,
     ],
 )
-def test_as_on_the_phone(scenario, desktop, laptop):
+def test_as_on_the_phone(scenario, desktop, laptop, monkeypatch):
+    monkeypatch.setattr(on_the_phone, "forget_elsewhere", forget_elsewhere)
     scenario(desktop, laptop)
 
 
@@ -33,7 +43,7 @@ def test_a_deletion_and_a_going_back_are_undone(desktop, laptop):
     desktop.tap("Undo")
     arrives(laptop, "notes/lynx.md", second)
     desktop.tap("History")
-    tap_card(desktop, "Created on laptop")
+    desktop.page.get_by_role("button", name="Created on laptop").last.click()  # the undoing created it too
     desktop.tap("Go back to this version")
     arrives(laptop, "notes/lynx.md", first)
     desktop.tap("Undo")

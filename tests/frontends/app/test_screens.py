@@ -4,6 +4,7 @@ import pytest
 
 from simulations.processes import Process, wait_until
 from soulchain import Soul
+from tests.features.phone.app.test_real_souls import BROKEN_WORDS
 from tests.frontends.app import rig
 
 pytestmark = pytest.mark.slow
@@ -27,6 +28,7 @@ def test_large_text_leaves_a_screen_the_whole_height(desktop):
             page.get_by_role("heading", level=1).wait_for(state="attached")
             room = page.get_by_role("main").evaluate("(it) => [it.clientHeight, it.scrollWidth - it.clientWidth]")
             assert room == [size["height"] // 2, 0], link.inner_text()
+        assert "Remember" not in page.evaluate(BROKEN_WORDS)
     finally:
         page.set_viewport_size(size)
 
