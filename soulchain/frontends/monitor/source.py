@@ -53,9 +53,12 @@ class SoulContents:
     day: date | None = None
     changes: list[Change] = field(default_factory=list)
     steps_back: int = 0
-    is_oldest: bool = False
     days: list[date] = field(default_factory=list)
     """Those on which something changed, the latest first, as far as they were read."""
+
+    @property
+    def is_oldest(self) -> bool:
+        return self.days[-1:] == [self.day]
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,7 @@ def _past(soul: Soul, folder: str, steps_back: int) -> SoulContents:
     if not (days := known[:steps_back]):
         return _contents(soul, folder, None)
     contents = _contents(soul, folder, datetime.combine(days[-1], time(23, 59, 59, 999_000)))
-    day, is_oldest = days[-1], days == known
-    return replace(contents, day=day, changes=by_day[day], steps_back=len(days), is_oldest=is_oldest, days=known)
+    return replace(contents, day=days[-1], changes=by_day[days[-1]], steps_back=len(days), days=known)
 
 
 def _contents(soul: Soul, folder: str, at: datetime | None) -> SoulContents:
