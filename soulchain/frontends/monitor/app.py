@@ -17,7 +17,7 @@ from soulchain.base.soul_paths import MAIN, inner_of
 from soulchain.features.activity.api import Activity
 from soulchain.frontends.monitor import inner, panels
 from soulchain.frontends.monitor.brain import Brain
-from soulchain.frontends.monitor.source import SHOWN_PATHS, Follower, Look, look
+from soulchain.frontends.monitor.source import SHOWN_PATHS, Follower, Look, last_written_ns, look
 from soulchain.sync.home import Home
 
 TICK_S = 0.1
@@ -83,6 +83,7 @@ class Monitor(App[None]):
         self._failure = ""
         self._has_news = self._needs_contents = self._is_inner_stale = False
         self._status_read_s = self._contents_read_s = self._inner_read_s = time.monotonic()
+        self._written_ns = last_written_ns(home)
 
     def compose(self) -> ComposeResult:
         yield Static(id="banner", markup=False)
@@ -174,10 +175,15 @@ class Monitor(App[None]):
 
     def _is_due(self) -> bool:
         now_s = time.monotonic()
-        if self._node_runs and now_s > self._contents_read_s + CONTENTS_EVERY_S:
+        if now_s > self._contents_read_s + CONTENTS_EVERY_S and (self._node_runs or self._is_outdated):
             self._needs_contents = self._is_inner_stale = True
         gap_s = STATUS_GAP_S if self._has_news else STATUS_EVERY_S
         return self._needs_contents or (self._node_runs and (now_s > self._status_read_s + gap_s or self._needs_inner))
+
+    @property
+    def _is_outdated(self) -> bool:
+        """With no node to tell of it, a command may have changed the soul, or forgotten what shows here."""
+        return not self._node_runs and last_written_ns(self._home) != self._written_ns
 
     @property
     def _needs_inner(self) -> bool:
@@ -186,17 +192,20 @@ class Monitor(App[None]):
         return self._is_inner_stale and self._view in _INNER_VIEWS and is_time
 
     async def _look_again(self) -> None:
-        contents = None if self._needs_contents else self._look.contents
-        life = None if self._needs_inner or self._folder != self._look.contents.folder else self._look.inner
+        contents, is_outdated = None if self._needs_contents else self._look.contents, self._is_outdated
+        needs_inner = is_outdated or self._needs_inner or self._folder != self._look.contents.folder
+        life = None if needs_inner else self._look.inner
         self._has_news = self._needs_contents = False
         self._is_inner_stale &= life is not None
         node_ran = self._node_runs
         try:
             self._look = await asyncio.to_thread(look, self._home, self._folder, self._steps_back, contents, life)
             self._failure = ""
+            if is_outdated and not self._node_runs:
+                self._activity = self._look.activity  # the last node's events name files
         except UserError as error:
             self._failure = str(error) if node_ran == self._node_runs else ""
-        self._status_read_s = time.monotonic()
+        self._status_read_s, self._written_ns = time.monotonic(), last_written_ns(self._home)
         if contents is None:
             self._contents_read_s = self._status_read_s
         if life is None:

@@ -94,6 +94,13 @@ def look(
         return Look(soul.status(), contents, inner, soul.thinking(), soul.activity())
 
 
+def last_written_ns(home: Home) -> int | None:
+    """Tells that a command has changed the store, without taking its lock."""
+    with suppress(OSError):
+        return home.store.stat().st_mtime_ns
+    return None
+
+
 def _or_why_not(read: Callable[[], T]) -> T | str:
     try:
         return read()

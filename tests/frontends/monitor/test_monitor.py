@@ -136,15 +136,17 @@ def test_it_follows_a_node_that_starts_and_stops(process):
     watch(Home.find(root=laptop.home), scenario)
 
 
-def test_a_forget_reaches_the_day_that_is_replayed(process, monkeypatch):
+@pytest.mark.parametrize("has_node", [True, False])
+def test_a_forget_reaches_the_day_that_is_replayed(process, monkeypatch, has_node):
     monkeypatch.setattr("soulchain.frontends.monitor.app.CONTENTS_EVERY_S", 0.5)
     laptop = process("laptop")
     laptop.write("SOUL.md", "The code is zq4471\nOil the gate\n")
     Soul.init(laptop.folder, home=laptop.home, device="laptop").close()
-    laptop.start()
+    if has_node:
+        laptop.start()
 
     async def scenario(pilot):
-        await shows(pilot, "banner", "Live")
+        await shows(pilot, "banner", "Live" if has_node else "No node is running")
         await pilot.press("r")
         await shows(pilot, "past-soul", "zq4471")
         await asyncio.to_thread(laptop.run, "forget", "zq4471", "--yes")
