@@ -16,7 +16,7 @@ from soulchain.base.world import World
 from soulchain.sync.core import SyncCore
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import Secrets
-from soulchain_protocol.token import SECRET_BYTES, Token
+from soulchain_protocol.token import Token
 
 SAVE_EVERY_S = 120
 SAVES_PER_DAY = 24 * 3600 // SAVE_EVERY_S
@@ -27,7 +27,7 @@ STATE = ".soul-impulse-state"
 class Device:
     def __init__(self, store: Path) -> None:
         self.store, self.now_s = store, 1_800_000_000
-        self._secrets = Secrets(Token(os.urandom(SECRET_BYTES)), os.urandom(32))
+        self._secrets = Secrets(Token.draw(os.urandom), os.urandom(32))
         Database.open(store, create=True).close()
 
     def open(self) -> SyncCore:

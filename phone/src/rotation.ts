@@ -14,7 +14,7 @@ import { Link } from "./link.ts"
 import type { Nodes } from "./nodes.ts"
 import { deriveKeys, deviceId, type Keys } from "./protocol/keys.ts"
 import { isCheckpoint, type Position } from "./protocol/records.ts"
-import { secretOf } from "./protocol/token.ts"
+import { readToken } from "./protocol/token.ts"
 import { type DocumentHandle, includes, type OpenRecord, positionOf, type Vector } from "./replica/handle.ts"
 import type { Replica } from "./replica/replica.ts"
 import { ownName, reinstate, setOwnName } from "./replica/roster.ts"
@@ -33,7 +33,7 @@ const INCOMPLETE =
 /** The keys of these words, for the same device. */
 export async function rekeyed({ signer, deviceKey }: Keys, words: string): Promise<Keys> {
   const publicKey = await crypto.subtle.importKey("raw", unhex(deviceKey), "Ed25519", true, ["verify"])
-  return deriveKeys(secretOf(words), { privateKey: signer, publicKey })
+  return deriveKeys(readToken(words), { privateKey: signer, publicKey })
 }
 
 /** Fill an empty replica with all that the node has, but for what the selection skips. */

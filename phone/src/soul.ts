@@ -4,7 +4,7 @@ import { UserError } from "./errors.ts"
 import { syncUrl } from "./nodes.ts"
 import { Phone } from "./phone.ts"
 import { deriveKeys } from "./protocol/keys.ts"
-import { secretOf } from "./protocol/token.ts"
+import { readToken } from "./protocol/token.ts"
 import { Database, put } from "./replica/database.ts"
 import { Replica } from "./replica/replica.ts"
 import { checkedName, setOwnName } from "./replica/roster.ts"
@@ -32,7 +32,7 @@ export interface Options {
  */
 export async function pair(words: string, deviceName: string, options: Options = {}): Promise<Soul> {
   const name = checkedName(deviceName)
-  const keys = await deriveKeys(secretOf(words)).catch(explainMissingCrypto)
+  const keys = await deriveKeys(readToken(words)).catch(explainMissingCrypto)
   const database = await Database.open(options.database ?? DATABASE)
   try {
     await database.exclusive(async () => {

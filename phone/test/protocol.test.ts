@@ -14,7 +14,7 @@ import { packMessage, parseMessage, type Range } from "../src/protocol/messages.
 import { Ranges, Reconciler } from "../src/protocol/reconcile.ts"
 import { parseRecord, verifyRecord } from "../src/protocol/records.ts"
 import { Session } from "../src/protocol/session.ts"
-import { checkToken, completeWord, secretOf } from "../src/protocol/token.ts"
+import { checkToken, completeWord, readToken } from "../src/protocol/token.ts"
 import { Database } from "../src/replica/database.ts"
 import { Replica } from "../src/replica/replica.ts"
 import { Store } from "../src/replica/store.ts"
@@ -28,7 +28,9 @@ function vectors(name: string) {
 const [soul, records, session] = ["keys", "records", "session"].map(vectors)
 const devices: sealing.Keys[] = []
 for (const { seed } of soul.devices) {
-  devices.push(await sealing.deriveKeys(unhex(soul.secret), await sealing.pairFromSeed(unhex(seed))))
+  devices.push(
+    await sealing.deriveKeys({ version: 1, secret: unhex(soul.secret) }, await sealing.pairFromSeed(unhex(seed))),
+  )
 }
 const keys = devices[0]!
 
@@ -55,16 +57,16 @@ async function transcriptChannel(): Promise<Channel> {
 
 test("tokens are read, and one slip is named and corrected", () => {
   const { tokens, spellings_of_the_first, refused } = vectors("token")
-  for (const { words, secret } of tokens) expect(hex(secretOf(words))).toBe(secret)
-  for (const words of spellings_of_the_first) expect(hex(secretOf(words))).toBe(tokens[0].secret)
+  for (const { words, secret, version } of tokens) expect(readToken(words)).toEqual({ version, secret: unhex(secret) })
+  for (const words of spellings_of_the_first) expect(hex(readToken(words).secret)).toBe(tokens[0].secret)
   const repaired = tokens[0].words.split(" ")
   for (const { why, words } of [...refused, { why: "a typo", words: tokens[0].words.replace("dog", "dgo") }]) {
     expect(checkToken(words), why).toMatchObject(
-      why === "version 2" ? { message: expect.stringContaining("Upgrade") } : { repaired },
+      why === "version 3" ? { message: expect.stringContaining("Upgrade") } : { repaired },
     )
   }
-  expect(() => secretOf(refused[1].words)).toThrow('Words 4 and 5, "doctor" and "alcohol", are swapped.')
-  expect(() => secretOf("")).toThrow(UserError)
+  expect(() => readToken(refused[1].words)).toThrow('Words 4 and 5, "doctor" and "alcohol", are swapped.')
+  expect(() => readToken("")).toThrow(UserError)
   expect(completeWord(" Abs")).toEqual(["absent", "absorb", "abstract", "absurd"])
 })
 
@@ -137,6 +139,13 @@ test("bad records are refused, and unreadable ones are kept", async () => {
     const handle = await (await replicaOf([record])).openTag(parsed.envelope.tag)
     expect([handle.applied, handle.fault], why).toEqual([[], expect.stringContaining("left out")])
   }
+})
+
+test("a frame that expands far needs padding, unless it is of format 1", () => {
+  const [bare, content] = [unhex("28b52ffd60e8024d0000102d2d0100e32b8005"), utf8("-".repeat(1000))]
+  expect(decompress(concat(bare, unhex("502a4d182b000000"), new Uint8Array(43)))).toEqual(content)
+  expect(decompress(bare, true)).toEqual(content)
+  expect(() => decompress(bare)).toThrow("does not state a size within")
 })
 
 test("a frame gives back its content, unless it states another size", () => {

@@ -3,6 +3,7 @@
 A body opens only under its own envelope, and only if its path hashes to that envelope's tag.
 """
 
+import struct
 from typing import Annotated
 
 import zstandard
@@ -15,6 +16,7 @@ from soulchain_protocol.records import FORMAT, PART_BYTES_MAX, WRITER_BYTES, Env
 
 INLINE_BYTES_MAX = 32 << 10
 UPDATE_BYTES_MAX = 256 << 20
+EXPANSION_MAX = 16  # of compressed content; ordinary text reaches 3 to 8
 PART_CONTENT_BYTES = PART_BYTES_MAX - SEAL_OVERHEAD_BYTES
 COUNTER_MAX = 2**32 - 1
 TIME_MS_MAX = 1 << 47  # in the year 6429, so that every time is a date and a safe JavaScript integer
@@ -26,6 +28,9 @@ Time = Annotated[int, Meta(ge=0, le=TIME_MS_MAX)]
 Writer = Annotated[bytes, Meta(min_length=WRITER_BYTES, max_length=WRITER_BYTES)]
 Counter = Annotated[int, Meta(ge=1, le=COUNTER_MAX)]
 RuleIds = tuple[Annotated[bytes, Meta(min_length=8, max_length=8)], ...]
+
+_PADDING = struct.Struct("<II")  # heads a skippable frame: RFC 8878, section 3.1.2
+_PADDING_MAGIC = 0x184D2A50
 
 _compressor = zstandard.ZstdCompressor(level=3)
 _decompressor = zstandard.ZstdDecompressor()
@@ -88,6 +93,8 @@ def open_body(record: Record, keys: SoulKeys) -> Body:
         raise RecordError("its path does not match its tag")
     if body.update_parts + sum(attachment.part_count for attachment in body.attachments) != len(envelope.parts):
         raise RecordError("its body and envelope disagree about its parts")
+    if len(set(envelope.parts)) < len(envelope.parts):
+        raise RecordError("it lists a part twice")
     return body
 
 
@@ -99,15 +106,27 @@ def open_part(sealed: bytes, keys: SoulKeys) -> bytes:
     return keys.parts.open(sealed, b"")
 
 
-def compress(update: bytes) -> bytes:
-    return _compressor.compress(update)
+def compress(content: bytes) -> bytes:
+    """Padded, if it would otherwise expand further than `decompress` lets it."""
+    packed = _compressor.compress(content)
+    if len(content) <= EXPANSION_MAX * len(packed):
+        return packed
+    padding = bytes(len(content) // EXPANSION_MAX - len(packed))
+    return packed + _PADDING.pack(_PADDING_MAGIC, len(padding)) + padding
 
 
-def decompress(packed: bytes) -> bytes:
+def open_update(packed: bytes, envelope: Envelope, keys: SoulKeys) -> bytes:
+    """Any member can write format 1 on a record, so that lifts the bound only where the token allows for it."""
+    return decompress(packed, is_unpadded=envelope.format == 1 and keys.may_predate_format_2)
+
+
+def decompress(packed: bytes, *, is_unpadded: bool = False) -> bytes:
+    """What format 1 wrote `is_unpadded`, and may expand by any factor."""
+    most = UPDATE_BYTES_MAX if is_unpadded else min(UPDATE_BYTES_MAX, EXPANSION_MAX * len(packed))
     try:
         # The author chose this number, so refuse it before anything is allocated.
-        if not 0 <= zstandard.frame_content_size(packed) <= UPDATE_BYTES_MAX:
-            raise RecordError(f"its update does not state a size within {UPDATE_BYTES_MAX} bytes")
+        if not 0 <= zstandard.frame_content_size(packed) <= most:
+            raise RecordError(f"its update of {len(packed):,} bytes does not state a size within {most:,} bytes")
         return _decompressor.decompress(packed)
     except zstandard.ZstdError:
         raise RecordError("its update does not decompress") from None

@@ -109,6 +109,7 @@ class SoulKeys:
     """All that the token gives."""
 
     def __init__(self, token: Token) -> None:
+        self.token_version = token.version
         self._content = derive(token.secret, "content")
         self._soul = Signer(derive(token.secret, "soul"))
         self.access = Access(derive(token.secret, "access"), self._soul.public_key)
@@ -120,6 +121,10 @@ class SoulKeys:
         self.local_secret = derive(token.secret, "local")  # for what a device keeps to itself
         self.tag = lru_cache(TAGS_REMEMBERED)(keyed_names(derive(token.secret, "naming")))
         """The name by which a path's document is known to those who cannot read it."""
+
+    @property
+    def may_predate_format_2(self) -> bool:
+        return self.token_version == 1
 
     def document(self, tag: bytes) -> Seal:
         return Seal(derive(self._content, "document", tag))

@@ -12,7 +12,7 @@ HINT_BYTES = 2
 
 def successor_of(old: Token, entropy: Entropy) -> Token:
     drawn = entropy(SECRET_BYTES - HINT_BYTES)
-    return Token(drawn + _hint(old, drawn))
+    return Token(drawn + _hint(old, drawn), old.version)  # since the records are copied as they are
 
 
 def seems_successor(new: Token, old: Token) -> bool:

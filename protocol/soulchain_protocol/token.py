@@ -6,7 +6,7 @@ error can say how to correct it.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
@@ -17,7 +17,9 @@ from mnemonic import Mnemonic
 
 from soulchain_protocol.errors import TokenError
 
-VERSION = 1
+VERSION = 2
+"""Of the tokens that are drawn here. It vouches that no frame of the soul expands without bound (SPEC.md, "Frames")."""
+
 WORD_COUNT = 16
 SECRET_BYTES = 17
 CHECKSUM_BYTES = 4
@@ -32,15 +34,30 @@ _SEE_THE_WORDS = 'Run "soulchain token" on another device to see the words.'
 @dataclass(frozen=True)
 class Token:
     secret: bytes = field(repr=False)
+    version: int = field(default=1, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.secret) != SECRET_BYTES:
             raise ValueError(f"a token's secret has {SECRET_BYTES} bytes")
+        if not 1 <= self.version <= VERSION:
+            raise ValueError(f"a token's version is from 1 to {VERSION}")
+
+    @classmethod
+    def draw(cls, entropy: Callable[[int], bytes]) -> "Token":
+        """That of a new soul."""
+        return cls(entropy(SECRET_BYTES), VERSION)
+
+    @classmethod
+    def from_head(cls, head: bytes) -> "Token":
+        return cls(head[1:], int.from_bytes(head[:1]))
+
+    @property
+    def head(self) -> bytes:
+        return bytes([self.version]) + self.secret
 
     @property
     def words(self) -> str:
-        head = bytes([VERSION]) + self.secret
-        number = int.from_bytes(head + _checksum(head))
+        number = int.from_bytes(self.head + _checksum(self.head))
         shifts = range((WORD_COUNT - 1) * WORD_BITS, -1, -WORD_BITS)
         return " ".join(_word_list()[(number >> shift) % (1 << WORD_BITS)] for shift in shifts)
 
@@ -51,9 +68,9 @@ class Token:
         numbers = [_numbers().get(word) for word in typed]
         known = [number for number in numbers if number is not None]
         if len(known) == len(typed) == WORD_COUNT and (data := _checked(known)):
-            if data[0] != VERSION:
+            if not 1 <= data[0] <= VERSION:
                 raise TokenError(f"This token has version {data[0]}, from a later release. Upgrade soulchain here.")
-            return cls(data[1 : 1 + SECRET_BYTES])
+            return cls.from_head(data[:-CHECKSUM_BYTES])
         raise TokenError(f"{_diagnose(typed, numbers)} {_SEE_THE_WORDS}")
 
 

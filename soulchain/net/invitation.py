@@ -77,7 +77,7 @@ def is_cut_short(text: str) -> bool:
 
 def write_invitation(invitation: Invitation) -> str:
     key = invitation.key
-    secret = key.secret if isinstance(key, Token) else key.secret + key.soul_key
+    secret = key.head if isinstance(key, Token) else key.secret + key.soul_key
     members = [(base58.b58decode(peer), list(addresses)) for peer, addresses in invitation.members.items()]
     split = (server.rpartition("/p2p/") for server in invitation.servers.servers)
     servers = [(base58.b58decode(peer), [address]) for address, _, peer in split]
@@ -95,7 +95,8 @@ def parse_invitation(text: str) -> Invitation:
         if version > VERSION:
             raise UserError(f"This invitation has version {version}, from a later release. Upgrade soulchain here.")
         secret, members, dht, servers = unpack(data[_HEADER.size :][:length], tuple[bytes, _Peers, str, _Peers])
-        key = Access(secret[:KEY_BYTES], secret[KEY_BYTES:]) if len(secret) == 2 * KEY_BYTES else Token(secret)
+        is_for_keeper = len(secret) == 2 * KEY_BYTES
+        key = Access(secret[:KEY_BYTES], secret[KEY_BYTES:]) if is_for_keeper else Token.from_head(secret)
         listed = (f"{address}/p2p/{peer}" for peer, addresses in _checked(servers).items() for address in addresses)
         return Invitation(key, _checked(members), ServerList(dht, tuple(listed)))
     except ValueError:

@@ -31,7 +31,7 @@ from soulchain.sync.store.secrets import KeeperSecrets, Secrets, SecretsLostErro
 from soulchain.system import renaming
 from soulchain_protocol.keys import KEY_BYTES, Access, SoulKeys
 from soulchain_protocol.rotation import seems_successor
-from soulchain_protocol.token import SECRET_BYTES, Token, split_words
+from soulchain_protocol.token import Token, split_words
 
 _UNRELATED = (
     f"This device belongs to a soul with other words. {ANOTHER_SOUL} If this is the same soul, and it was rotated "
@@ -88,7 +88,7 @@ def cause_of(refusal: Exception) -> str:
 def _checked_for_creation(home: Home, folder: Path, name: str | None, inherited: str | None) -> tuple[Token, str, Path]:
     if home.has_soul:
         raise UserError(f'This device already has a soul: run "soulchain start". {ANOTHER_SOUL}')
-    token = soul_chain.upgraded_token(inherited) if inherited else Token(os.urandom(SECRET_BYTES))
+    token = soul_chain.upgraded_token(inherited) if inherited else Token.draw(os.urandom)
     return token, _device_name(name), checked_directory(home.directory, folder, SoulKeys(token).access)
 
 

@@ -11,7 +11,7 @@ from soulchain.testing.links import Link, Tap
 from soulchain.testing.on_disk import OnDiskDevice
 from soulchain.testing.timeline import Timeline
 from soulchain_protocol.keys import KEY_BYTES
-from soulchain_protocol.token import SECRET_BYTES, Token
+from soulchain_protocol.token import Token
 
 SETTLE_PATIENCE_S = 300.0
 SETTLE_CHECK_S = 0.05
@@ -35,7 +35,7 @@ class Simulation:
         self.taps: list[Tap] = []
         self.timeline = Timeline()
         self._chance = Random(seed)
-        self._token = Token(self._chance.randbytes(SECRET_BYTES))
+        self._token = Token.draw(self._chance.randbytes)
 
     @property
     def now_s(self) -> float:

@@ -65,8 +65,8 @@ def opened(case):
 def test_tokens():
     found = vectors("token")
     for case in found["tokens"]:
-        assert Token(unhex(case["secret"])).words == case["words"]
-        assert Token.parse(case["words"]).secret.hex() == case["secret"]
+        assert Token(unhex(case["secret"]), case["version"]).words == case["words"]
+        assert Token.parse(case["words"]) == Token(unhex(case["secret"]), case["version"])
     for spelling in found["spellings_of_the_first"]:
         assert Token.parse(spelling).secret.hex() == found["tokens"][0]["secret"]
 

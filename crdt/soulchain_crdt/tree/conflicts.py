@@ -69,12 +69,20 @@ def _sides(slot: Slot, with_those_below_what_shows: bool) -> list[Side]:
     versions = _loud(slot)
     sides = [Side(version.row, version.spell()) for version in versions]
     wholes = "\n".join(version.row.whole for version in versions)
+    searched = set[Form]()  # versions of one form share their children, and would multiply the sides at every depth
     for version in versions:
-        if version.row.whole and not _all_within(version, wholes):
+        if version.row.whole:
+            if _all_within(version, wholes):
+                continue
             survivors = replace(version, row=structs.replace(version.row, whole=""))
-            sides += [Side(version.row, survivors.spell()), *_sides_below(survivors)]
-        elif not version.row.whole and (with_those_below_what_shows or version is not versions[0]):
-            sides += _sides_below(version)
+            sides.append(Side(version.row, survivors.spell()))
+        elif with_those_below_what_shows or version is not versions[0]:
+            survivors = version
+        else:
+            continue
+        if version.row.form not in searched and (version.children or version.deleted):
+            searched.add(version.row.form)
+            sides += _sides_below(survivors)
     return list({side.text: side for side in sides}.values())
 
 
@@ -89,6 +97,9 @@ def _all_within(version: Version, text: str) -> bool:
         if isinstance(child, Span):
             if not all(row.text in text for row in child.rows()):
                 return False
-        elif not all(inner.row.text in text and _all_within(inner, text) for inner in _loud(child)):
+            continue
+        versions = _loud(child)
+        containers = {inner.row.form: inner for inner in versions if inner.children or inner.deleted}.values()
+        if not all(inner.row.text in text for inner in versions) or not all(_all_within(c, text) for c in containers):
             return False
     return True

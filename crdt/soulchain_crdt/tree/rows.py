@@ -11,6 +11,7 @@ from soulchain_crdt.kind import STAMP_PATTERN
 NESTING_MAX = 100  # of the text that parsers accept
 DEPTH_MAX = NESTING_MAX + 3  # of slots, which adds the root, a block and a leaf
 SPACE = " \t\r\n"
+_PACK_POSITION_MAX = 128  # integers, of which each member gets a copy
 _INTEGER_MAX = 2**53 - 1  # what JavaScript counts exactly
 
 Position = tuple[Annotated[int, msgspec.Meta(ge=-_INTEGER_MAX, le=_INTEGER_MAX)], ...]
@@ -68,7 +69,7 @@ class Head(_Tagged, frozen=True, tag="p"):
     parent: str
     name: str
     stamp: str
-    position: Position  # a member's is this and its index
+    position: Annotated[Position, msgspec.Meta(max_length=_PACK_POSITION_MAX)]  # a member's is this and its index
     ids: str  # separated by spaces; empty if the members have none
 
 

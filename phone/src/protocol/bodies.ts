@@ -58,6 +58,7 @@ export async function openBody(record: records.SealedRecord, keys: Keys): Promis
   if (body.attachments.reduce((sum, [, count]) => sum + count, body.updateParts) !== envelope.parts.length) {
     throw new RecordError("its body and envelope disagree about its parts")
   }
+  if (new Set(envelope.parts).size < envelope.parts.length) throw new RecordError("it lists a part twice")
   return body
 }
 

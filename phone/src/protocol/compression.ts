@@ -1,10 +1,11 @@
-/** Zstandard frames that state their size (SPEC.md, "Body"). The phone reads any, and writes only raw blocks. */
+/** Zstandard frames that state their size (SPEC.md, "Frames"). The phone reads any, and writes only raw blocks. */
 
 import { Decompress } from "fzstd"
 import { type Bytes, bigEndian, concat, EMPTY, fromBigEndian, hex, pieces, unhex } from "../bytes.ts"
 import { RecordError } from "../errors.ts"
 
 const CONTENT_BYTES_MAX = 256 << 20
+const EXPANSION_MAX = 16
 const BLOCK_BYTES_MAX = 128 << 10
 const MAGIC = "28b52ffd"
 const SINGLE_SEGMENT = 0x20
@@ -21,11 +22,13 @@ export function frame(content: Bytes): Bytes {
   )
 }
 
-export function decompress(packed: Bytes): Bytes {
+/** What format 1 wrote `isUnpadded`, and may expand by any factor. */
+export function decompress(packed: Bytes, isUnpadded = false): Bytes {
+  const most = isUnpadded ? CONTENT_BYTES_MAX : Math.min(CONTENT_BYTES_MAX, EXPANSION_MAX * packed.length)
   // The author chose this number, so refuse it before anything is allocated.
   const size = statedSize(packed)
-  if (size === null || size > CONTENT_BYTES_MAX) {
-    throw new RecordError(`its update does not state a size within ${CONTENT_BYTES_MAX} bytes`)
+  if (size === null || size > most) {
+    throw new RecordError(`its update of ${packed.length} bytes does not state a size within ${most} bytes`)
   }
   // Block by block, since fzstd would otherwise pad or cut the content to the size that was stated.
   const content = new Uint8Array(size)

@@ -8,6 +8,7 @@
 import { ed25519 } from "@noble/curves/ed25519.js"
 import { type Bytes, concat, EMPTY, fromBase64, type Hex, hex, random, unhex, utf8 } from "../bytes.ts"
 import { RecordError } from "../errors.ts"
+import type { Token } from "./token.ts"
 
 export const SEAL_OVERHEAD_BYTES = 28
 const NONCE_BYTES = 12
@@ -30,9 +31,15 @@ export interface Keys {
   soulKey: Hex
   deviceKey: Hex
   certificate: Bytes
+  /** Absent from what the first release stored. */
+  tokenVersion?: number
 }
 
-export async function deriveKeys(secret: Bytes, device?: CryptoKeyPair): Promise<Keys> {
+export function mayPredateFormat2({ tokenVersion = 1 }: Keys): boolean {
+  return tokenVersion === 1
+}
+
+export async function deriveKeys({ version, secret }: Token, device?: CryptoKeyPair): Promise<Keys> {
   device ??= await subtle.generateKey("Ed25519", false, ["sign", "verify"])
   const root = await keyMaterial(secret)
   const soul = await pairFromSeed(await deriveBytes(root, "soul"))
@@ -48,6 +55,7 @@ export async function deriveKeys(secret: Bytes, device?: CryptoKeyPair): Promise
     soulKey: hex(await publicBytes(soul)),
     deviceKey: hex(deviceKey),
     certificate: concat(deviceKey, await sign(soul.privateKey, concat(utf8("soulchain device"), deviceKey))),
+    tokenVersion: version,
   }
 }
 

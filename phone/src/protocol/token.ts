@@ -9,7 +9,7 @@ import { wordlist } from "@scure/bip39/wordlists/english.js"
 import { UserError } from "../errors.ts"
 
 export const WORD_COUNT = 16
-const VERSION = 1
+const VERSION = 2
 const HEAD_BYTES = 18
 const TOKEN_BYTES = 22
 const WORD_BITS = 11
@@ -39,22 +39,32 @@ export function checkToken(text: string): TokenCheck {
   const typed = splitWords(text)
   const numbers = typed.map(numberOf)
   const head = headOf(numbers)
-  if (head?.[0] === VERSION) return { isValid: true }
+  if (isKnown(head)) return { isValid: true }
   if (head) {
     return { isValid: false, message: `This token has version ${head[0]}, from a later release. Upgrade soulchain.` }
   }
   for (const [candidate, explain] of repairs(typed, numbers)) {
-    if (headOf(candidate)?.[0] !== VERSION) continue
+    if (!isKnown(headOf(candidate))) continue
     const repaired = candidate.map((number) => wordlist[number]!)
     return { isValid: false, message: explain(repaired), repaired }
   }
   return { isValid: false, message: `${complaint(typed, numbers)} Run "soulchain token" on another device to see it.` }
 }
 
-export function secretOf(text: string): Uint8Array<ArrayBuffer> {
+export interface Token {
+  version: number
+  secret: Uint8Array<ArrayBuffer>
+}
+
+export function readToken(text: string): Token {
   const check = checkToken(text)
   if (!check.isValid) throw new UserError(check.message)
-  return headOf(splitWords(text).map(numberOf))!.slice(1)
+  const head = headOf(splitWords(text).map(numberOf))!
+  return { version: head[0]!, secret: head.slice(1) }
+}
+
+function isKnown(head: Uint8Array | null): boolean {
+  return head !== null && head[0]! >= 1 && head[0]! <= VERSION
 }
 
 /** -1 if it is no token word. */

@@ -17,7 +17,7 @@ import {
   TIME_MS_MAX,
 } from "../protocol/bodies.ts"
 import { decompress, frame } from "../protocol/compression.ts"
-import { deviceId, type Keys, seal, tagOf, unseal } from "../protocol/keys.ts"
+import { deviceId, type Keys, mayPredateFormat2, seal, tagOf, unseal } from "../protocol/keys.ts"
 import { type Envelope, FORMAT } from "../protocol/records.ts"
 import type { Entry } from "./database.ts"
 import { DocumentHandle, type OpenRecord } from "./handle.ts"
@@ -154,7 +154,8 @@ export class Replica {
   }
 
   private async updateOf({ envelope, body }: OpenRecord): Promise<Bytes> {
-    return decompress(body.updateParts ? await this.join(envelope.parts.slice(0, body.updateParts)) : body.update)
+    const packed = body.updateParts ? await this.join(envelope.parts.slice(0, body.updateParts)) : body.update
+    return decompress(packed, envelope.format === 1 && mayPredateFormat2(this.keys))
   }
 
   private remember(handle: DocumentHandle): void {

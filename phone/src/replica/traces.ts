@@ -10,6 +10,7 @@ import { addTo } from "../crdt/strings.ts"
 import { readTable } from "../crdt/table.ts"
 import { RecordError } from "../errors.ts"
 import { decompress } from "../protocol/compression.ts"
+import { mayPredateFormat2 } from "../protocol/keys.ts"
 import { binary, fields, ShapeError, unpack } from "../protocol/packing.ts"
 import type { Position } from "../protocol/records.ts"
 import { DocumentHandle, includes, type OpenRecord, positionOf, type Vector } from "./handle.ts"
@@ -141,7 +142,8 @@ async function isInSnapshot(replica: Replica, handle: DocumentHandle, rule: Rule
 }
 
 async function openPack(replica: Replica, handle: DocumentHandle, digest: Hex): Promise<[string, Bytes][]> {
-  const files = fields(unpack(decompress(await replica.join(handle.partsOf.get(digest) ?? []))))
+  const packed = await replica.join(handle.partsOf.get(digest) ?? [])
+  const files = fields(unpack(decompress(packed, mayPredateFormat2(replica.keys))))
   return Object.entries(files).map(([path, content]) => [path, binary(content)])
 }
 

@@ -41,7 +41,7 @@ def store_path(core: SyncCore) -> Path:
 def open_predecessor(core: SyncCore, predecessor: store_switch.Predecessor) -> Iterator[SyncCore]:
     if not (path := store_path(core)).exists():
         raise UserError(f"{path} is missing, and holds this device's changes from before the rotation. Put it back.")
-    secrets = Secrets(Token(predecessor.token_secret), core.replica.device.seed)
+    secrets = Secrets(Token(predecessor.token_secret, core.replica.keys.token_version), core.replica.device.seed)
     with closing(SyncCore(Database.open(path), secrets, World())) as old:
         yield old
 

@@ -112,4 +112,4 @@ def _update_of(subject: Subject, change: OpenedRecord) -> bytes:
         if (sealed := subject.database.one("SELECT data FROM parts WHERE hash = ?", name)) is None:
             raise PartLostError
         pieces.append(bodies.open_part(sealed, subject.keys))
-    return bodies.decompress(b"".join(pieces) or change.body.update)
+    return bodies.open_update(b"".join(pieces) or change.body.update, change.envelope, subject.keys)

@@ -255,7 +255,8 @@ class Replica:
 
     def update_of(self, change: OpenedRecord) -> bytes:
         parts = change.envelope.parts[: change.body.update_parts]
-        update = bodies.decompress(b"".join(self.parts.get(parts)) if parts else change.body.update)
+        packed = b"".join(self.parts.get(parts)) if parts else change.body.update
+        update = bodies.open_update(packed, change.envelope, self.keys)
         self._taken_in_bytes += len(update)
         return update
 

@@ -165,7 +165,8 @@ class SnapshotTable:
         if self._last_pack[0] != attachment:
             try:
                 packed = b"".join(self._replica.stream(self.handle, Blob(bytes.fromhex(attachment), 0)))
-                self._last_pack = attachment, unpack(decompress(packed), Pack)
+                content = decompress(packed, is_unpadded=self._replica.keys.may_predate_format_2)
+                self._last_pack = attachment, unpack(content, Pack)
             except ValueError:
                 raise RecordError("a snapshot's pack is malformed") from None
         return self._last_pack[1]

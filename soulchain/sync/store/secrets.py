@@ -56,7 +56,7 @@ class KeeperSecrets:
 def save_secrets(path: Path, secrets: Secrets | KeeperSecrets, passphrase: str | None = None) -> None:
     """Whatever the file held or named before is gone afterwards, since it may have had no passphrase."""
     if isinstance(secrets, Secrets):
-        fields = {"token": secrets.token.secret.hex()}
+        fields = {"token": secrets.token.secret.hex(), "version": str(secrets.token.version)}
     else:
         fields = {"access": secrets.access.secret.hex(), "soul": secrets.access.soul_key.hex()}
     held = json.dumps(fields | {"device": secrets.device_seed.hex()})
@@ -117,7 +117,7 @@ def load_any_secrets(path: Path, ask_passphrase: Callable[[], str]) -> Secrets |
             raise ValueError("the device key is cut short")
         if "access" in fields:
             return KeeperSecrets(Access(bytes.fromhex(fields["access"]), bytes.fromhex(fields["soul"])), device_seed)
-        return Secrets(Token(bytes.fromhex(fields["token"])), device_seed)
+        return Secrets(Token(bytes.fromhex(fields["token"]), int(fields.get("version", 1))), device_seed)
     except RecordError:
         raise UserError("That is not this device's passphrase. Try again.") from None
     except OSError as error:

@@ -36,11 +36,18 @@ function conflicted({ children, deleted }: Version): Slot[] {
 function sidesOf(slot: Slot, visible?: Version): Side[] {
   const versions = loud(slot)
   const wholes = versions.map(({ row }) => row.whole).join("\n")
+  // Versions of one form share their children, and would multiply the sides at every depth.
+  const searched = new Set<string>()
+  const onceBelow = (version: Version) => {
+    if (searched.has(version.row.form) || !isContainer(version)) return []
+    searched.add(version.row.form)
+    return sidesBelow(version)
+  }
   const below = versions.flatMap((version) => {
-    if (!version.row.whole) return version === visible ? [] : sidesBelow(version)
+    if (!version.row.whole) return version === visible ? [] : onceBelow(version)
     if (isAllWithin(version, wholes)) return []
     const survivors = { ...version, row: { ...version.row, whole: "" } }
-    return [sideOf(survivors), ...sidesBelow(survivors)]
+    return [sideOf(survivors), ...onceBelow(survivors)]
   })
   return distinct([...versions.map(sideOf), ...below], ({ text }) => text)
 }
@@ -71,7 +78,12 @@ function loud({ versions: [shown, ...losers], rivals }: Slot): Version[] {
 }
 
 function isAllWithin(version: Version, text: string): boolean {
-  return [...version.children, ...version.deleted]
-    .flatMap(loud)
-    .every((inner) => text.includes(inner.row.text) && isAllWithin(inner, text))
+  return [...version.children, ...version.deleted].map(loud).every((versions) => {
+    const containers = distinct(versions.filter(isContainer), ({ row }) => row.form)
+    return versions.every(({ row }) => text.includes(row.text)) && containers.every((each) => isAllWithin(each, text))
+  })
+}
+
+function isContainer({ children, deleted }: Version): boolean {
+  return children.length + deleted.length > 0
 }

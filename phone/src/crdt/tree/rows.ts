@@ -3,6 +3,7 @@
 import { array, boolean, fields, integer, misfit, ShapeError, string } from "../../protocol/packing.ts"
 import { STAMP_PATTERN, type Stamp } from "../kind.ts"
 
+const PACK_POSITION_MAX = 128
 const FIELDS_MAX = 18
 const DEPTH_MAX = 103
 const STEP = String.raw`[\w-]*[{[|~:]/`
@@ -109,7 +110,8 @@ function readPackRow(line: string, values: unknown[]): Head | Body | null {
   if (role === "m") return { ...row, role, sources: array(array(rest, 1)[0]).map(unicode) }
   const [position, ids] = array(rest, 2)
   if (!IDS.test(string(ids))) return null
-  return { ...row, role: "p", position: readPosition(position), ids: string(ids).split(" ").filter(Boolean) }
+  const place = readPosition(array(position, PACK_POSITION_MAX))
+  return { ...row, role: "p", position: place, ids: string(ids).split(" ").filter(Boolean) }
 }
 
 function readTallies(value: unknown): Tallies {
