@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Progress
 from soulchain.base.paths import Location
+from soulchain.client.backends import open_backend, settled
 from soulchain.features.activity.methods import ActivityMethods
 from soulchain.features.approvals.methods import ApprovalMethods
 from soulchain.features.archives.methods import ArchiveMethods
@@ -40,9 +41,6 @@ from soulchain.features.verify.api import Verdict
 from soulchain.features.verify.methods import VerifyMethods
 from soulchain.rpc.client import Client
 from soulchain.sync.home import Home
-
-if TYPE_CHECKING:
-    from soulchain.node.open_store import OpenStore
 
 
 class Soul(
@@ -96,22 +94,12 @@ class Soul(
         With `hurry`, over a thousand changed files are not waited for. They stay unread, as `status().pending` tells.
         `folder` names the one of the soul's folders to use, as `use_folder` does.
         """
+        backend = open_backend(Home.find(name, home), progress, is_hurried=hurry)
         with ExitStack() as on_failure:
-            on_failure.enter_context(soul := cls._claim(Home.find(name, home), progress, is_hurried=hurry))
+            on_failure.enter_context(soul := cls(backend, progress))
             soul.use_folder(folder)
             on_failure.pop_all()
         return soul
-
-    @classmethod
-    def _claim(cls, found: Home, progress: Progress | None, *, is_hurried: bool) -> Self:
-        found.require_soul()
-        if isinstance(claimed := found.claim(), Client):
-            return cls(claimed, progress)
-        from soulchain.node.open_store import OpenStore  # a client of a running node is spared these imports
-
-        open_store = OpenStore(found, claimed)
-        open_store.is_hurried = is_hurried
-        return cls._settled(open_store, progress)
 
     @classmethod
     def init(
@@ -127,7 +115,7 @@ class Soul(
         """Create a soul from the folder's files, or from a starter seed if it has none."""
         from soulchain.node import enrol
 
-        return cls._settled(enrol.create(Home.find(name, home), Path(folder), device, passphrase), progress)
+        return cls(settled(enrol.create(Home.find(name, home), Path(folder), device, passphrase), progress), progress)
 
     @classmethod
     def join(
@@ -146,7 +134,7 @@ class Soul(
 
         path = None if folder is None else Path(folder)
         open_store = enrol.join(Home.find(name, home), enrol.token_from(token, path), path, device, passphrase)
-        return cls._settled(open_store, progress)
+        return cls(settled(open_store, progress), progress)
 
     @classmethod
     def recover(
@@ -223,15 +211,3 @@ class Soul(
             with suppress(UserError):  # it has nothing to ask about yet
                 fork.draft_suite(plain=True)
         return fork
-
-    @classmethod
-    def _settled(cls, open_store: "OpenStore", progress: Progress | None) -> Self:
-        try:
-            open_store.settle(progress)
-        except BaseException:
-            open_store.close()
-            raise
-        finally:
-            if progress:
-                progress(0)
-        return cls(open_store, progress)

@@ -1,7 +1,8 @@
 """Putting a device together: its core, and each feature with the parts that it uses.
 
-The daemon, a single command, the simulator and the tests all begin here. A service that is slow to import is imported
-when it is first needed, so that a command pays only for what it uses.
+The daemon, a single command, the simulator and the tests all begin here. What `status` reports on and what a forget
+must reach is made at once. Each other feature has a method that imports and makes it, which the router calls at its
+first request. So a command pays only for what it uses, and a node holds only that in memory.
 """
 
 from functools import cached_property, partial
@@ -11,51 +12,20 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
 from soulchain.base.tasks import Errand
 from soulchain.base.world import World
-from soulchain.features.approvals import api as approvals
-from soulchain.features.approvals.guarding import GuardingService
+from soulchain.features.approvals.api import ProposalSource
 from soulchain.features.approvals.service import ApprovalService
 from soulchain.features.approvals.sources import AxiomChanges, ProposedFiles
-from soulchain.features.archives import api as archives
-from soulchain.features.bundles import api as bundles
-from soulchain.features.bundles.service import BundleService
-from soulchain.features.chat.owner import Whereabouts
 from soulchain.features.companion.service import CompanionService
-from soulchain.features.devices import api as devices
 from soulchain.features.devices.other_words import OtherWords
 from soulchain.features.devices.service import DeviceService, KeeperDeviceService
-from soulchain.features.doctor import api as doctor
-from soulchain.features.doctor.observer import Observer
-from soulchain.features.doctor.service import DoctorService
-from soulchain.features.files import api as files
 from soulchain.features.files.service import FileService
-from soulchain.features.folders import api as folders
 from soulchain.features.folders.service import FolderService
-from soulchain.features.forget import api as forget
 from soulchain.features.forget.preview import Preview
 from soulchain.features.forget.service import ForgetService
-from soulchain.features.graph import api as graph
 from soulchain.features.graph.notices import GraphNotices
-from soulchain.features.graph.service import GraphService
-from soulchain.features.heartbeat.task import Heartbeat
-from soulchain.features.history import api as history
-from soulchain.features.ignored import api as ignored
-from soulchain.features.ignored.service import IgnoredService
-from soulchain.features.learning import api as learning
-from soulchain.features.leaving import api as leaving
-from soulchain.features.leaving.service import KeeperLeavingService, LeavingService
-from soulchain.features.memory import api as memory
-from soulchain.features.memory.notices import remark_on_date
 from soulchain.features.memory.waiting_turns import WaitingTurns
-from soulchain.features.phone import api as phone
-from soulchain.features.pinning import api as pinning
-from soulchain.features.pinning.service import PinningService
-from soulchain.features.skipping import api as skipping
-from soulchain.features.skipping.service import SkippingService
-from soulchain.features.status import api as status
-from soulchain.features.status.keeper_service import KeeperStatusService
+from soulchain.features.status.api import Reporter
 from soulchain.features.status.service import StatusService, StatusSources
-from soulchain.features.verify import api as verify
-from soulchain.features.viewing import api as viewing
 from soulchain.features.viewing.drafts import KeptDrafts
 from soulchain.node.mind_assembly import MindAssembly
 from soulchain.rpc.request import Request, name_of
@@ -65,10 +35,12 @@ from soulchain.sync import store_switch
 from soulchain.sync.core import SyncCore
 from soulchain.sync.interface import Core
 from soulchain.sync.keeper import KeeperCore
+from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.secrets import ONLY_A_KEEPER, KeeperSecrets, Secrets
 
 if TYPE_CHECKING:
+    from soulchain.features.doctor.observer import Observer
     from soulchain.features.memory.indexer import Indexer
     from soulchain.features.phone.host import WebHost
 
@@ -85,7 +57,7 @@ def assemble(database: Database, secrets: Secrets | KeeperSecrets, world: World,
 
 
 class Assembly:
-    reporter: status.Reporter
+    reporter: Reporter
     other_words: OtherWords
 
     def __init__(self, core: Core, member: SyncCore | None, refusal: str) -> None:
@@ -97,7 +69,7 @@ class Assembly:
         self.observer: Observer | None = None
         self.companion: CompanionService | None = None
         self.web_host: WebHost | None = None
-        self.router.add(doctor, lambda: DoctorService(lambda: self.observer).routes())
+        self.router.add("soulchain.features.doctor.api", self._doctor)
 
     def require_member(self) -> SyncCore:
         if self.member is None:
@@ -118,16 +90,24 @@ class Assembly:
             yield None
         return result
 
+    def _doctor(self) -> list[Route]:
+        from soulchain.features.doctor.service import DoctorService
+
+        return DoctorService(lambda: self.observer).routes()
+
 
 class KeeperAssembly(Assembly):
     def __init__(self, core: KeeperCore, soul_name: str) -> None:
+        from soulchain.features.leaving.service import KeeperLeavingService
+        from soulchain.features.status.keeper_service import KeeperStatusService
+
         super().__init__(core, None, ONLY_A_KEEPER)
         self.other_words = OtherWords(core, core.store, core.roster.members, is_keeper=True)
         status_service = KeeperStatusService(core, soul_name, lambda: self.is_running, self.other_words.problems)
         self.reporter = status_service
-        self.router.add(leaving, KeeperLeavingService(core).routes)
-        self.router.add(status, status_service.routes)
-        self.router.add(devices, KeeperDeviceService(core).routes)
+        self.router.add("soulchain.features.leaving.api", KeeperLeavingService(core).routes)
+        self.router.add("soulchain.features.status.api", status_service.routes)
+        self.router.add("soulchain.features.devices.api", KeeperDeviceService(core).routes)
 
 
 class DeviceAssembly(Assembly):
@@ -144,7 +124,7 @@ class DeviceAssembly(Assembly):
         forget_service = ForgetService(replica, core.forgetting, preview, core.catalog, core.catch_up)
         self._mind = mind = MindAssembly(core, self.router, lambda: self.is_running)
         self.companion = mind.companion
-        sources: list[approvals.ProposalSource] = [
+        sources: list[ProposalSource] = [
             AxiomChanges(replica, core.guard),
             ProposedFiles(replica, core.files, core.tracker),
             forget_service,
@@ -156,24 +136,24 @@ class DeviceAssembly(Assembly):
         self._drafts = KeptDrafts(core.local_state)
         core.forgetting.local_erasers.append(self._drafts.erase)
         blockers = [core.peers.problems]
-        local_sources: list[approvals.ProposalSource] = []
+        local_sources: list[ProposalSource] = []
         if predecessor := store_switch.predecessor_of(core.local_state):
             from soulchain.features.rotation.migration import Migration
 
             core.tasks.add(migration := Migration(core, predecessor))
             local_sources.append(migration)
             blockers.append(migration.blockers)
-        approval_service = ApprovalService(
+        self._approval_service = ApprovalService(
             sources, local_sources, core.settings, core.catch_up, mind.keep_snapshot_before
         )
         self.other_words = OtherWords(core, core.store, core.roster.others, is_keeper=False)
-        core.tracker.remark, graph_notices = remark_on_date, GraphNotices(replica)
+        core.tracker.remark, graph_notices = _remark_on_date, GraphNotices(replica)
         contributions = StatusSources(
             is_running=lambda: self.is_running,
             devices=device_service.devices,
             folders=folder_service.folders,
             conflicts=file_service.conflicts,
-            proposals=approval_service.proposals,
+            proposals=self._approval_service.proposals,
             blockers=lambda: [text for ask in blockers for text in ask()],
             refusals=lambda: core.peers.compatibility.refusals() + self.other_words.problems(),
             problems=lambda: device_service.problems() + mind.problems(),
@@ -182,27 +162,29 @@ class DeviceAssembly(Assembly):
         )
         self.reporter = status_service = StatusService(core, soul_name, contributions)
 
-        add(status, status_service.routes)
-        add(files, file_service.routes)
-        add(folders, folder_service.routes)
-        add(devices, device_service.routes)
-        add(leaving, LeavingService(core).routes)
-        add(forget, forget_service.routes)
-        guarding_service = GuardingService(replica, core.files, core.catalog)
-        add(approvals, lambda: approval_service.routes() + guarding_service.routes())
-        add(ignored, IgnoredService(core.ignoring).routes)
-        add(graph, GraphService(core.files).routes)
-        add(bundles, BundleService(replica, core.peers, core.selection, core.count_as_sync).routes)
-        add(pinning, PinningService(core.local_state).routes)
-        add(skipping, SkippingService(core, lambda: self.is_running).routes)
-        add(history, self._history)
-        add(memory, self._memory)
-        add(archives, self._archives)
-        add(verify, self._verify)
-        add(viewing, self._viewing)
-        add(phone, self._phone)
+        add("soulchain.features.status.api", status_service.routes)
+        add("soulchain.features.files.api", file_service.routes)
+        add("soulchain.features.folders.api", folder_service.routes)
+        add("soulchain.features.devices.api", device_service.routes)
+        add("soulchain.features.leaving.api", self._leaving)
+        add("soulchain.features.forget.api", forget_service.routes)
+        add("soulchain.features.approvals.api", self._approvals)
+        add("soulchain.features.ignored.api", self._ignored)
+        add("soulchain.features.graph.api", self._graph)
+        add("soulchain.features.bundles.api", self._bundles)
+        add("soulchain.features.pinning.api", self._pinning)
+        add("soulchain.features.skipping.api", self._skipping)
+        add("soulchain.features.history.api", self._history)
+        add("soulchain.features.memory.api", self._memory)
+        add("soulchain.features.archives.api", self._archives)
+        add("soulchain.features.verify.api", self._verify)
+        add("soulchain.features.viewing.api", self._viewing)
+        add("soulchain.features.phone.api", self._phone)
 
     def start_running(self) -> None:
+        from soulchain.features.chat.owner import Whereabouts
+        from soulchain.features.heartbeat.task import Heartbeat
+
         super().start_running()
         core = self._core
         heartbeat = Heartbeat(
@@ -217,13 +199,56 @@ class DeviceAssembly(Assembly):
         core.tasks.add(Errand(heartbeat.run, core.world))
         self._mind.start_running()
         if core.derived.head():
-            # A device that has been asked before keeps its index ready. Later, loading would take turns with the scan.
-            self.router.find(name_of(memory.PrepareRecall))
-            try:
-                self._indexer.load()
-            except Exception as error:  # noqa: BLE001 (a node syncs without its index)
-                core.world.on_bug("Loading the search index", error)
-            core.tasks.add(Errand(lambda: self.router.answer(memory.PrepareRecall()), core.world))
+            self._keep_index_ready()
+
+    def _keep_index_ready(self) -> None:
+        """On a device that has been asked before. Later, loading would take turns with the scan."""
+        from soulchain.features.memory.api import PrepareRecall
+
+        core = self._core
+        self.router.find(name_of(PrepareRecall))
+        try:
+            self._indexer.load()
+        except Exception as error:  # noqa: BLE001 (a node syncs without its index)
+            core.world.on_bug("Loading the search index", error)
+        core.tasks.add(Errand(lambda: self.router.answer(PrepareRecall()), core.world))
+
+    def _leaving(self) -> list[Route]:
+        from soulchain.features.leaving.service import LeavingService
+
+        return LeavingService(self._core).routes()
+
+    def _approvals(self) -> list[Route]:
+        from soulchain.features.approvals.guarding import GuardingService
+
+        core = self._core
+        return self._approval_service.routes() + GuardingService(core.replica, core.files, core.catalog).routes()
+
+    def _ignored(self) -> list[Route]:
+        from soulchain.features.ignored.service import IgnoredService
+
+        return IgnoredService(self._core.ignoring).routes()
+
+    def _graph(self) -> list[Route]:
+        from soulchain.features.graph.service import GraphService
+
+        return GraphService(self._core.files).routes()
+
+    def _bundles(self) -> list[Route]:
+        from soulchain.features.bundles.service import BundleService
+
+        core = self._core
+        return BundleService(core.replica, core.peers, core.selection, core.count_as_sync).routes()
+
+    def _pinning(self) -> list[Route]:
+        from soulchain.features.pinning.service import PinningService
+
+        return PinningService(self._core.local_state).routes()
+
+    def _skipping(self) -> list[Route]:
+        from soulchain.features.skipping.service import SkippingService
+
+        return SkippingService(self._core, lambda: self.is_running).routes()
 
     def _history(self) -> list[Route]:
         from soulchain.features.history.lineage import LineageService
@@ -247,6 +272,7 @@ class DeviceAssembly(Assembly):
         return Indexer(core.replica, core.files, core.ignoring, core.changes, core.derived)
 
     def _memory(self) -> list[Route]:
+        from soulchain.features.learning.api import ListSuccessors
         from soulchain.features.memory.activation import Activation
         from soulchain.features.memory.service import MemoryService
         from soulchain.features.memory.turns import TurnService
@@ -256,7 +282,7 @@ class DeviceAssembly(Assembly):
         activation = Activation(core.replica, core.changes, indexer)
         service = MemoryService(
             core.replica, core.files, core.bulk, indexer, activation, core.tasks, core.local_state,
-            self._mind.psyche_store, partial(self.router.answer, learning.ListSuccessors()),
+            self._mind.psyche_store, partial(self.router.answer, ListSuccessors()),
         )  # fmt: skip
         return service.routes() + TurnService(self._waiting_turns, service.observe).routes()
 
@@ -281,3 +307,9 @@ class DeviceAssembly(Assembly):
         from soulchain.features.phone.service import PhoneService
 
         return PhoneService(Saved(self._core.local_state, self._core.roster), lambda: self.web_host).routes()
+
+
+def _remark_on_date(handle: DocumentHandle) -> str:
+    from soulchain.features.memory.notices import remark_on_date
+
+    return remark_on_date(handle)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import trio
 
@@ -11,8 +11,8 @@ from soulchain.features.phone.host import WebHost
 from soulchain.features.phone.saved import Saved
 from soulchain.features.phone.site import ASK_PATH, SYNC_PATH, Sockets
 from soulchain.node.companion import run_companion
-from soulchain.node.owner_requests import OWNER_REQUESTS
 from soulchain.node.runtime import Node
+from soulchain.rpc.request import Request
 
 if TYPE_CHECKING:
     from soulchain.node.health import Endpoint
@@ -22,7 +22,7 @@ def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[
     """`show` tells the user what the node does."""
     assembly, tasks = node.open_store.assembly, {"Showing events": show}
     if assembly.member:
-        control = node.control_server(finder_of(OWNER_REQUESTS))
+        control = node.control_server(_find_owner_request)
         answer = partial(serve_requests, assembly.member.replica.keys.requests_key, control.serve_client)
         sockets: Sockets = {SYNC_PATH: node.serve, ASK_PATH: answer}
         saved = Saved(node.core.local_state, assembly.member.roster)
@@ -41,3 +41,9 @@ def serve(node: Node, endpoint: "Endpoint | None", show: Callable[[], Awaitable[
                 nursery.start_soon(node.supervise, what, task)
 
     node.run(run_tasks)
+
+
+def _find_owner_request(name: str) -> type[Request[Any]]:
+    from soulchain.node.owner_requests import OWNER_REQUESTS  # of a dozen features, which only a phone needs
+
+    return finder_of(OWNER_REQUESTS)(name)

@@ -9,35 +9,17 @@ from typing import TYPE_CHECKING, Literal
 
 from soulchain.base.jobs import Job, finish
 from soulchain.base.tasks import Errand
-from soulchain.features.activity import api as activity
-from soulchain.features.activity.service import ActivityService
-from soulchain.features.channels import api as channels
-from soulchain.features.chat import api as chat
-from soulchain.features.chat import turn_api as turns
 from soulchain.features.chat.owner import Whereabouts
-from soulchain.features.companion import api as companion
 from soulchain.features.companion.service import CompanionService
-from soulchain.features.correction import api as correction
-from soulchain.features.drift import api as drift
-from soulchain.features.drift import exam_api as exams
 from soulchain.features.drift import watching
-from soulchain.features.founding import api as founding
-from soulchain.features.health import api as health
-from soulchain.features.learning import api as learning
-from soulchain.features.psyche import api as psyche
 from soulchain.features.psyche.proposals import PersonalityProposals
 from soulchain.features.psyche.store import PsycheStore
-from soulchain.features.spending import api as spending
-from soulchain.features.tasks import api as tasks
-from soulchain.features.tasks import work_api as task_work
-from soulchain.features.thoughts import api as thoughts
-from soulchain.features.thoughts import cycle_api as thought_cycle
-from soulchain.features.upkeep import api as upkeep
 from soulchain.features.upkeep import switch
 from soulchain.rpc.router import Route, Router
 from soulchain.sync.core import SyncCore
 
 if TYPE_CHECKING:
+    from soulchain.features.activity.service import ActivityService
     from soulchain.features.chat.conversation import Conversation
     from soulchain.features.drift.service import DriftService
     from soulchain.features.tasks.book import TaskBook
@@ -52,25 +34,24 @@ class MindAssembly:
         self.companion = CompanionService(
             replica, core.local_state, core.leases, core.broadcasts, core.changes, core.emit, self._with_messenger
         )
-        self._activity = ActivityService(core.world, core.roster, core.broadcasts.sender.device, core.forgetting.book)
-        add(activity, self._activity.routes)
-        add(companion, self.companion.routes)
-        add(spending, self._spending)
-        add(chat, self._chat)
-        add(turns, self._turns)
-        add(thoughts, lambda: self._thought_routes)
-        add(thought_cycle, lambda: self._thought_routes)
-        add(drift, lambda: self._drift.routes())
-        add(exams, lambda: self._drift.routes())
-        add(correction, self._correction)
-        add(learning, self._learning)
-        add(psyche, self._psyche)
-        add(health, self._health)
-        add(founding, self._founding)
-        add(channels, self._channels)
-        add(upkeep, self._upkeep)
-        add(tasks, self._tasks)
-        add(task_work, self._task_work)
+        add("soulchain.features.activity.api", lambda: self._activity.routes())
+        add("soulchain.features.companion.api", self.companion.routes)
+        add("soulchain.features.spending.api", self._spending)
+        add("soulchain.features.chat.api", self._chat)
+        add("soulchain.features.chat.turn_api", self._turns)
+        add("soulchain.features.thoughts.api", lambda: self._thought_routes)
+        add("soulchain.features.thoughts.cycle_api", lambda: self._thought_routes)
+        add("soulchain.features.drift.api", lambda: self._drift.routes())
+        add("soulchain.features.drift.exam_api", lambda: self._drift.routes())
+        add("soulchain.features.correction.api", self._correction)
+        add("soulchain.features.learning.api", self._learning)
+        add("soulchain.features.psyche.api", self._psyche)
+        add("soulchain.features.health.api", self._health)
+        add("soulchain.features.founding.api", self._founding)
+        add("soulchain.features.channels.api", self._channels)
+        add("soulchain.features.upkeep.api", self._upkeep)
+        add("soulchain.features.tasks.api", self._tasks)
+        add("soulchain.features.tasks.work_api", self._task_work)
 
     def start_running(self) -> None:
         core = self._core
@@ -92,6 +73,13 @@ class MindAssembly:
         return self._drift.keep_before(change)
 
     @cached_property
+    def _activity(self) -> "ActivityService":
+        from soulchain.features.activity.service import ActivityService
+
+        core = self._core
+        return ActivityService(core.world, core.roster, core.broadcasts.sender.device, core.forgetting.book)
+
+    @cached_property
     def _conversation(self) -> "Conversation":
         from soulchain.features.chat.conversation import Conversation
         from soulchain.features.chat.log import ConversationLog
@@ -101,7 +89,9 @@ class MindAssembly:
         return Conversation(core.replica, log, core.leases, core.broadcasts, core.changes, self._ask)
 
     def _with_messenger(self) -> set[str]:
-        return {name for each in finish(self._ask(channels.ListChannels())) for name in each.accounts}
+        from soulchain.features.channels.api import ListChannels
+
+        return {name for each in finish(self._ask(ListChannels())) for name in each.accounts}
 
     def _spending(self) -> list[Route]:
         from soulchain.features.spending.service import SpendingService
@@ -217,7 +207,6 @@ class MindAssembly:
         return WorkService(self._task_book, core.local_state, core.forgetting, device, mask, self._ask).routes()
 
     def _upkeep(self) -> list[Route]:
-        from soulchain.features.chat.owner import Whereabouts
         from soulchain.features.upkeep.service import UpkeepService
 
         core, owner = self._core, Whereabouts(self._core.replica)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from msgspec import structs
@@ -41,9 +40,9 @@ class Router:
         self._unmade: dict[str, Callable[[], list[Route]]] = {}
         self._routes: dict[str, Route] = {}
 
-    def add(self, api: ModuleType, make: Callable[[], list[Route]]) -> None:
-        """`make` is called when the first of this module's requests comes."""
-        self._unmade[api.__name__] = make
+    def add(self, module: str, make: Callable[[], list[Route]]) -> None:
+        """`make` is called when the first of this module's requests comes. Until then, nothing need import it."""
+        self._unmade[module] = make
 
     def find(self, name: str) -> Route:
         if make := self._unmade.get(module := name.partition(":")[0]):

@@ -108,11 +108,14 @@ from libp2p import new_host
 from libp2p.kad_dht import KadDHT
 from libp2p.relay import CircuitV2Protocol
 from libp2p.transport import TCP
-print(type(new_host()).__name__, all(sys.modules[name].__all__ for name in FACADES[1:-1]))
+from libp2p.transport.quic.stream import QUICStream
+from libp2p.utils import get_agent_version
+print(type(new_host()).__name__, QUICStream.__name__, any(hasattr(sys.modules[name], "nothing") for name in FACADES))
 """
     modules, host = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
-    assert not {"libp2p.host.basic_host", "libp2p.bitswap", "httpx", "requests", "rich"} & set(modules.split())
-    assert host == "BasicHost True"
+    unused = {"libp2p.host.basic_host", "libp2p.bitswap", "aioquic", "OpenSSL", "httpx", "psutil", "requests", "rich"}
+    assert not unused & set(modules.split())
+    assert host == "BasicHost QUICStream False"
 
 
 @pytest.mark.slow

@@ -64,8 +64,8 @@ def node(tmp_path_factory):
         route(CountDown).to(count_down),
         route(Crash).to(lambda: 1 / 0),
     ]
-    router.add(SimpleNamespace(__name__=Add.__module__), lambda: own)
-    router.add(status, lambda: [route(status.GetToken).to(endless)])
+    router.add(Add.__module__, lambda: own)
+    router.add(status.__name__, lambda: [route(status.GetToken).to(endless)])
 
     async def serve():
         made.run = partial(trio.from_thread.run_sync, trio_token=trio.lowlevel.current_trio_token())

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, Sleep
-from soulchain.features.drift.api import RunPlainlyIfDue
 from soulchain.layout import EVAL_SUITE
 from soulchain.rpc.request import Requester
 from soulchain.sync.replica.replica import Replica
@@ -21,6 +20,8 @@ def watch(replica: Replica, ask: Requester) -> Job[None]:
     yield Sleep(FIRST_LOOK_S)
     while True:
         if has_had_suite(replica):
+            from soulchain.features.drift.api import RunPlainlyIfDue
+
             with suppress(UserError):  # frozen or full: the next look tries again
                 yield from ask(RunPlainlyIfDue())
         yield Sleep(LOOK_S)

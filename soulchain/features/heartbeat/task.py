@@ -15,7 +15,6 @@ from soulchain.base.jobs import Job, Sleep
 from soulchain.base.text import decoded
 from soulchain.base.times import time_of
 from soulchain.features.status.api import Status
-from soulchain.features.upkeep.api import KeepUp
 from soulchain.layout import SEED
 from soulchain.rpc.request import Requester
 from soulchain.sync.files import Files
@@ -93,6 +92,8 @@ class Heartbeat:
     def _keep_up(self) -> Job[Check]:
         if not self._is_upkeep_on():
             return True, "Upkeep: off"
+        from soulchain.features.upkeep.api import KeepUp
+
         try:
             ran = yield from self._ask(KeepUp())
         except UserError as error:

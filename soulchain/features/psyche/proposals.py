@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -9,7 +10,6 @@ from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job, at_once
 from soulchain.base.soul_paths import MAIN, join
 from soulchain.features.approvals.api import DecideProposal, Proposal
-from soulchain.features.learning.api import Remark
 from soulchain.features.psyche.api import Direction, Facet, Setting
 from soulchain.features.psyche.journal import OwnersWish
 from soulchain.features.psyche.limits import OPEN_FOR, PAUSE, FacetStep, is_paused, objection_to
@@ -22,6 +22,9 @@ from soulchain.sync.replica.replica import Replica, device_id
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.rows import decoded, encoded
 from soulchain_crdt import File
+
+if TYPE_CHECKING:
+    from soulchain.features.learning.api import Remark
 
 STEPS = "/personality"
 REVIEWED = "reviewed"
@@ -63,7 +66,7 @@ class PersonalityProposals:
         if held:
             yield from self._ask(DecideProposal(held, is_approved=True))
 
-    def add(self, folder: str, facet: Facet, direction: Direction, quote: str, remarks: list[Remark]) -> str:
+    def add(self, folder: str, facet: Facet, direction: Direction, quote: str, remarks: list["Remark"]) -> str:
         quote = " ".join(quote.split())
         device = device_id(self._replica.device.public_key)
         step = FacetStep(self._tag_of(folder), facet, direction, _source_of(quote, remarks), self._store.now(), device)
@@ -118,7 +121,7 @@ class PersonalityProposals:
         return self._replica.keys.tag("/".join([STEPS, join(folder, ""), *parts]))[:ID_BYTES].hex()
 
 
-def _source_of(quote: str, remarks: list[Remark]) -> str:
+def _source_of(quote: str, remarks: list["Remark"]) -> str:
     if len(quote.encode()) < QUOTE_BYTES_MIN or len(quote) > QUOTE_LETTERS_MAX:
         raise UserError(f"Quote a few of the owner's words that speak for it, in at most {QUOTE_LETTERS_MAX} letters.")
     for remark in reversed(remarks):

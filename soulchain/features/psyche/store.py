@@ -6,14 +6,13 @@ It reads what has been recorded, and not what the folder shows: an edit that wai
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from soulchain import layout
 from soulchain.base import json_lines
 from soulchain.base.errors import UserError
 from soulchain.base.soul_paths import join
 from soulchain.base.text import decoded
-from soulchain.features.memory.api import Leaning
 from soulchain.features.psyche.api import Setting, Traits
 from soulchain.features.psyche.clock import shared_time
 from soulchain.features.psyche.journal import PsycheJournal, Talk, day_of
@@ -25,6 +24,9 @@ from soulchain.sync.replica.folders import FolderTable
 from soulchain.sync.replica.guard import Guard
 from soulchain.sync.replica.handle import Version
 from soulchain.sync.replica.replica import Replica
+
+if TYPE_CHECKING:
+    from soulchain.features.memory.api import Leaning
 
 T = TypeVar("T")
 
@@ -75,7 +77,7 @@ class PsycheStore:
             for problem in self.personality.read(folder).problems
         ]
 
-    def leaning(self, folder: str) -> Leaning | None:
+    def leaning(self, folder: str) -> "Leaning | None":
         personality = self.personality.read(folder)
         return None if personality.traits == Traits() else personality.lean
 

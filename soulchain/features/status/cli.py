@@ -6,14 +6,27 @@ import click
 import msgspec
 
 from soulchain.base.formatting import count
+from soulchain.client.backends import open_backend
 from soulchain.features.devices.cli import device_state, keeper_state, say_usage
+from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.folders.cli import describe_place
 from soulchain.features.status.api import Problem
-from soulchain.frontends.cli.options import json_option, open_soul, soul_option
-from soulchain.frontends.cli.output import say, say_json, say_table, say_words
+from soulchain.features.status.methods import StatusMethods
+from soulchain.frontends.cli.options import json_option, soul_name, soul_option
+from soulchain.frontends.cli.output import progress_bar, say, say_json, say_table, say_words
+from soulchain.sync.home import Home
 
 INVITATION_COLUMNS = 72
 PROBLEMS_SHOWN_MAX = 20
+
+
+class _Overview(StatusMethods, DeviceMethods):
+    """The part of `Soul` that these commands use. The rest would take a third of their time to import."""
+
+
+def _open() -> _Overview:
+    progress = click.get_current_context().with_resource(progress_bar("Working"))
+    return _Overview(open_backend(Home.find(soul_name()), progress, is_hurried=True), progress)
 
 
 @click.command()
@@ -21,7 +34,7 @@ PROBLEMS_SHOWN_MAX = 20
 @json_option
 def status(as_json: bool) -> None:
     """Show the devices, what each lacks, conflicts and problems."""
-    with open_soul(hurry=True) as soul:
+    with _open() as soul:
         found, keepers, usage = soul.status(), soul.keepers(), soul.usage()
     if as_json:
         say_json(msgspec.to_builtins(found) | {"keepers": keepers, "usage": usage}, messages=["message"])
@@ -64,7 +77,7 @@ def status(as_json: bool) -> None:
 @json_option
 def token(keeper: bool, invite: bool, as_json: bool) -> None:
     """Show the 16 words, to add a device."""
-    with open_soul(hurry=True) as soul:
+    with _open() as soul:
         text = soul.invitation(keeper=keeper) if invite else soul.keeper_credential() if keeper else soul.token()
     if as_json:
         say_json({"token": text})

@@ -4,3 +4,8 @@ Towards strangers we are only ever a client of these protocols, and use libp2p's
 host. The host cannot dial or announce a circuit, answers lookups from a cache, and would be a second owner of links to
 members. Nothing here is imported unless DHT discovery is on, or a member is on the internet.
 """
+
+import dns._features
+
+# We ask the system's resolver in plain DNS. If aioquic is installed, as libp2p has it, dnspython would import it too.
+dns._features.force("doq", enabled=False)

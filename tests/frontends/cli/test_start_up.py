@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from subprocess import PIPE
 
 import pytest
 
@@ -11,6 +12,10 @@ pytestmark = pytest.mark.slow
 
 FOR_A_NODE = {"asyncio", "dns", "libp2p", "noise.connection", "numpy", "rich", "textual", "trio", "zeroconf"}
 FOR_THE_STORE = {"cryptography", "filelock", "importlib.metadata", "keyring", "nacl", "pycrdt", "sqlite3"}
+ALWAYS_ASSEMBLED = {
+    *("approvals", "chat", "companion", "devices", "drift", "files", "folders", "forget"),
+    *("graph", "memory", "psyche", "status", "upkeep", "viewing"),
+}
 
 LISTING_IMPORTS = """
 import atexit, sys
@@ -40,10 +45,39 @@ def test_help_loads_no_command_and_no_api(process):
     }
 
 
-def test_a_command_with_no_node_loads_no_network(process):
+def features_among(modules):
+    return {name.split(".")[2] for name in modules if name.startswith("soulchain.features.")}
+
+
+def test_status_with_no_node_loads_no_network_and_only_the_features_that_it_reports_on(process):
     laptop = process("laptop")
     laptop.init()
-    assert not imported_by(laptop, "status") & FOR_A_NODE
+    modules = imported_by(laptop, "status")
+    assert not modules & FOR_A_NODE
+    assert features_among(modules) <= ALWAYS_ASSEMBLED
+    assert "soulchain.features.memory.api" not in modules
+
+
+def test_a_node_that_syncs_loads_only_what_it_runs(process):
+    laptop = process("laptop")
+    laptop.init()
+    command = [sys.executable, "-c", LISTING_IMPORTS, "start", "--listen", "/ip4/127.0.0.1/tcp/0"]
+    with subprocess.Popen(command, env=laptop.environment, stdout=PIPE, stderr=PIPE, text=True) as node:
+        try:
+            assert any("Listening on" in line for line in node.stdout)
+        finally:
+            laptop.run("stop")
+        modules = set(node.communicate()[1].split())
+    assert "libp2p.security.noise.transport" in modules
+    assert not modules & {"aioquic", "OpenSSL", "cryptography.x509", "numpy", "psutil", "rich", "soulchain.client.soul"}
+    assert features_among(modules) <= ALWAYS_ASSEMBLED | {
+        "activity",
+        "doctor",
+        "heartbeat",
+        "ignored",
+        "legacy",
+        "phone",
+    }
 
 
 def test_a_client_of_a_running_node_loads_no_store(process):
