@@ -66,11 +66,15 @@ class Scheduler:
 
     @property
     def next_due_s(self) -> float:
-        return min((max(task.next_due_s, backoff.until_s) for task, backoff in self._tasks.items()), default=inf)
+        first_s = inf
+        for task, backoff in self._tasks.items():  # asked after every event, and mostly no task has anything to do
+            if (due_s := task.next_due_s) < first_s:
+                first_s = min(first_s, max(due_s, backoff.until_s))
+        return first_s
 
     def work(self, now_s: float) -> None:
         for task, backoff in list(self._tasks.items()):
-            if max(task.next_due_s, backoff.until_s) > now_s:
+            if task.next_due_s > now_s or backoff.until_s > now_s:
                 continue
             try:
                 task.work()

@@ -26,7 +26,7 @@ class Mounts:
 
     @property
     def next_due_s(self) -> float:
-        return min((mirror.next_due_s for mirror in self), default=inf)
+        return min([mirror.next_due_s for mirror in self.by_name.values()] or [inf])
 
     @property
     def is_settled(self) -> bool:

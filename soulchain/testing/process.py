@@ -22,6 +22,9 @@ class Killed(BaseException):
     """No handler in the core may take this for an error."""
 
 
+_UNTIL_KILLED = suppress(Killed)
+
+
 class Steps:
     """The simulated disk and store of one run call `take` before each operation, and `on_step` may end the run."""
 
@@ -33,7 +36,7 @@ class Steps:
         self._is_over = True
 
     def take(self, operation: str) -> None:
-        if isinstance(sys.exception(), GeneratorExit) and self._is_over:
+        if self._is_over and isinstance(sys.exception(), GeneratorExit):
             # The collector is closing a generator of this run. It takes only this exception as a clean end.
             raise GeneratorExit
         if not self._is_over:
@@ -66,7 +69,7 @@ class Process:
     def run(self, action: Callable[[], object]) -> None:
         """Call into the core, unless this run is over, and give it a turn when it next wants one."""
         if self.is_alive:
-            with suppress(Killed):
+            with _UNTIL_KILLED:
                 action()
         self.wake()
 

@@ -35,6 +35,8 @@ class WaitingTurns:
     @property
     def next_due_s(self) -> float:
         """By the wall clock, which goes on while the computer sleeps."""
+        if self._due_ms == inf:
+            return inf
         left_ms = self._due_ms - self._world.clock_ms()
         return self._world.steady_s() + left_ms / 1000 if left_ms > 0 else -inf
 

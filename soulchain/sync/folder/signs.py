@@ -28,8 +28,9 @@ def signs_on_disk(disk: Disk) -> set[str]:
 
 def signs_in_store(local_state: LocalState, keys: SoulKeys, folder: str) -> set[str]:
     """Deleted files count, so that no peer can lift a layout's rules by deleting its signs."""
-    query = "SELECT 1 FROM records WHERE tag = ? LIMIT 1"
-    found = {path for path in SIGNS if local_state.database.one(query, keys.tag(join(folder, path)))}
+    signs = {keys.tag(join(folder, path)): path for path in SIGNS}
+    query = f"SELECT DISTINCT tag FROM records WHERE tag IN ({', '.join('?' * len(signs))})"
+    found = {signs[tag] for tag in local_state.database.column(query, *signs)}
     if attachment := attachment_of(local_state, folder):
         found.add(sign_of_name(attachment.folder))
     return found

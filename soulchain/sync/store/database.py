@@ -59,6 +59,7 @@ class Database:
         self._connection = connection
         self._connection.isolation_level = None
         self._is_of_earlier_format = False
+        self._is_durable: bool | None = None
         self._after_commit: list[Callable[[], None]] | None = None
         self._before_commit: dict[Callable[[], None], None] = {}
         self.on_rollback: list[Callable[[], None]] = []
@@ -135,7 +136,9 @@ class Database:
 
     @contextmanager
     def _outermost(self, *, is_durable: bool) -> Iterator[None]:
-        self.run(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+        if is_durable != self._is_durable:  # SQLite compiles this statement anew each time
+            self.run(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+            self._is_durable = is_durable
         self.run("BEGIN")
         actions: list[Callable[[], None]] = []
         self._after_commit = actions
