@@ -4,8 +4,8 @@ Every byte from a peer passes through here, so this is where a stranger's cost i
 whatever length a peer announces.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import trio
 from libp2p.abc import IRawConnection
@@ -32,6 +32,8 @@ class Wire(IRawConnection):
         self.on_caught_up: Callable[[], None] = lambda: None
         self._stream = stream
         self._received = bytearray()
+        self._corking = trio.StrictFIFOLock()
+        self._held_back: list[bytes] | None = None
 
     async def read(self, n: int | None = None) -> bytes:
         """Return exactly `n` bytes, because libp2p gives up on a message that arrives in over 100 pieces."""
@@ -40,12 +42,26 @@ class Wire(IRawConnection):
         while len(self._received) < n:
             self.on_caught_up()
             self._received += await self._receive_some()
-        data = bytes(self._received[:n])
+        data = bytes(memoryview(self._received)[:n])
         del self._received[:n]
         return data
 
     async def write(self, data: bytes) -> None:
-        await self._stream.send_all(data)
+        if self._held_back is None:
+            await self._stream.send_all(data)
+        else:
+            self._held_back.append(data)
+
+    @asynccontextmanager
+    async def corked(self) -> AsyncIterator[None]:
+        """What the block writes is sent in one piece at its end. Tasks take turns."""
+        async with self._corking:
+            held_back = self._held_back = []
+            try:
+                yield
+            finally:
+                self._held_back = None
+            await self._stream.send_all(b"".join(held_back))
 
     async def close(self) -> None:
         """Ignore libp2p's wish: the connection's own task decides when to `linger` and to `drop`."""

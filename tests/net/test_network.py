@@ -3,6 +3,7 @@
 import os
 import random
 import socket
+import struct
 import subprocess
 import sys
 from contextlib import asynccontextmanager, nullcontext, suppress
@@ -10,6 +11,7 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 import pytest
 import trio
 import trio.testing
+from libp2p.stream_muxer.yamux import yamux
 from libp2p.utils import encode_delim, encode_uvarint
 from nacl.signing import SigningKey
 
@@ -25,7 +27,7 @@ from soulchain.net.report import NetworkReport, PeerReport
 from soulchain.net.settings import NetworkSettings, peer_id
 from soulchain.net.upgrade import HUB, Identity, propose
 from soulchain.net.wire import STRANGER_BYTES_MAX, Wire
-from soulchain.net.yamux import FRAME_BYTES_MAX, RECEIVE_BYTES_MAX, WINDOW_BYTES
+from soulchain.net.yamux import RECEIVE_BYTES_MAX, WINDOW_BYTES
 
 pytestmark = pytest.mark.timeout(60)
 
@@ -469,19 +471,19 @@ async def test_a_strangers_bytes_wait_until_it_is_trusted():
 
 async def test_a_peer_that_ignores_the_window_is_cut_off():
     async with linked() as (a, b):
-        b._stream.send_window = 1 << 40
+        b._send_window = 1 << 40
         with trio.move_on_after(0.5):
             await b.send(bytes(4 * WINDOW_BYTES))
         count = 0
         with pytest.raises(LinkClosedError):
             while True:
                 count += len(await a.receive())
-        assert count <= WINDOW_BYTES + FRAME_BYTES_MAX
+        assert count <= WINDOW_BYTES
 
 
 async def test_a_peer_that_opens_a_second_stream_is_cut_off():
     async with linked() as (a, b):
-        await b._muxer.open_stream()
+        await b._write(struct.pack(yamux.YAMUX_HEADER_FORMAT, 0, yamux.TYPE_WINDOW_UPDATE, yamux.FLAG_SYN, 3, 0))
         with pytest.raises(LinkClosedError):
             await a.receive()
 
