@@ -5,7 +5,7 @@ Each use has its own label, so that no key or signature serves two purposes.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -25,6 +25,7 @@ SEAL_OVERHEAD_BYTES = NONCE_BYTES + 16
 SIGNATURE_BYTES = 64
 CERTIFICATE_BYTES = KEY_BYTES + SIGNATURE_BYTES
 TAGS_REMEMBERED = 1024
+SEALS_REMEMBERED = 32
 
 Entropy = Callable[[int], bytes]
 """Returns that many random bytes: `os.urandom`, except in simulations."""
@@ -121,16 +122,19 @@ class SoulKeys:
         self.local_secret = derive(token.secret, "local")  # for what a device keeps to itself
         self.tag = lru_cache(TAGS_REMEMBERED)(keyed_names(derive(token.secret, "naming")))
         """The name by which a path's document is known to those who cannot read it."""
+        self.document = lru_cache(SEALS_REMEMBERED)(partial(_document_seal, self._content))
+        """The seal of a document's records, by its tag."""
 
     @property
     def may_predate_format_2(self) -> bool:
         return self.token_version == 1
 
-    def document(self, tag: bytes) -> Seal:
-        return Seal(derive(self._content, "document", tag))
-
     def certify(self, device_key: bytes) -> bytes:
         return device_key + self._soul.sign(_claim(device_key))
+
+
+def _document_seal(content_key: bytes, tag: bytes) -> Seal:
+    return Seal(derive(content_key, "document", tag))
 
 
 def _claim(device_key: bytes) -> bytes:
