@@ -28,6 +28,7 @@ class Document:
         self._path = path
         self._rows = LazyRows(client_id)
         self._kind = kind_for(path)
+        self._kind_news: list[tuple[list[str], list[str]]] = []  # rows added and removed, which it has yet to hear of
         self._header_rows = set[str]()
         self._header = Header()
         self._content: bytes | None = None  # what the kind renders, in the file's style, once asked for
@@ -181,12 +182,12 @@ class Document:
 
     def blobs(self) -> set[Blob]:
         """Every blob that the state needs, as the file or as a rival."""
-        header = self._refresh()
+        header = self._refresh_header()
         return {version.raw for version in (*header.versions, *header.hidden) if isinstance(version.raw, Blob)}
 
     def saves(self) -> set[Stamp]:
         """The saves that keep the file in being. Each edit brings a new one, and a deletion brings none."""
-        return {version.stamp for version in self._refresh().versions}
+        return {version.stamp for version in self._refresh_header().versions}
 
     def is_raw(self) -> bool:
         """Whether the file that shows is kept whole, and so does not merge."""
@@ -230,6 +231,8 @@ class Document:
 
     def _keep_listed(self, change: Change, seen: list[bytes | Blob]) -> None:
         """Before all versions are replaced: of those that the writer has not seen, each device's latest stays."""
+        if not self._header.hidden and all(self._content_of(each.raw) in seen for each in self._header.versions):
+            return  # which spares an ordinary save the hashing of a long file
         unseen = {rival.stamp.device: rival for rival in self._rival_versions() if rival.content not in seen}
         rows = [hidden_row(rival.content, rival.stamp) for rival in unseen.values()]
         listed = [version.row for version in self._header.hidden]
@@ -323,6 +326,13 @@ class Document:
 
     def _refresh(self) -> Header:
         """Bring the header and the kind up to date with the rows."""
+        self._refresh_header()
+        while self._kind_news:
+            self._kind.update(*self._kind_news.pop(0))
+        return self._header
+
+    def _refresh_header(self) -> Header:
+        """Far cheaper, and all that a checkpoint needs."""
         came, went = self._rows.news()
         if came or went:
             added = [row for row in came if row and row[0] != MARK]
@@ -331,5 +341,5 @@ class Document:
             self._header_rows.update([row for row in came if row and row[0] == MARK])
             self._header, self._content = Header(self._header_rows), None
             if added or removed:
-                self._kind.update(added, removed)
+                self._kind_news.append((added, removed))
         return self._header

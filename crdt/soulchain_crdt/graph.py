@@ -25,6 +25,8 @@ _RELATION_FIELDS = ("from", "to", "relationType")
 
 
 class GraphKind(TreeKind):
+    is_judged_by_last_line = True
+
     def parse(self, text: str) -> Piece:
         source = "\n" + text
         end = len(source.rstrip(_SPACE))

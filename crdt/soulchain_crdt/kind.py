@@ -41,6 +41,9 @@ class UnparsableError(Exception):
 class Kind(ABC):
     """The view of one document's rows. Only `update` alters it: the other methods propose a `Change`."""
 
+    is_judged_by_last_line = False
+    """Whether `looks_cut_short` reads no other."""
+
     def __init__(self, path: str) -> None:
         self.path = path
 

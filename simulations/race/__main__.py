@@ -21,6 +21,7 @@ def main() -> None:
         "soulchain": partial(courses.side_by_side, Soulchain, notes=options.notes),
         "syncthing": partial(courses.side_by_side, Syncthing, notes=options.notes),
         "graph": courses.large_graph,
+        "appends": courses.many_appends,
         "transfer": courses.during_a_transfer,
         "ten": courses.ten_devices,
         "far": partial(courses.far_apart, notes=options.notes),

@@ -18,6 +18,7 @@ PATIENCE_S = 3600
 IDLE_WINDOW_S = 10
 EDITS = 20
 OBSERVATIONS = 100_000
+APPENDS = 5000
 FILM_BYTES = 300 << 20
 
 _RESETTING = """table ip cut {
@@ -99,6 +100,20 @@ def large_graph(root: Path, host: Host) -> Figures:
         wires.append((_wire_bytes(host) - wire) / 1e3)
     yield "an observation added to 100,000 arrives, median ms", median(delays)
     yield "that observation on the wire, median kB", median(wires)
+
+
+def many_appends(root: Path, host: Host) -> Figures:
+    """Each line arrives before the next is written, and so is a record of its own."""
+    writer, a, b = Writer(8), Soulchain(root, "a", host), Soulchain(root, "b", host)
+    a.write("log.md", "# Log\n")
+    _set_up([a, b])
+    peak_mb = 0.0
+    for n in range(APPENDS):
+        a.append("log.md", writer.line())
+        _wait(partial(_has_size, b, "log.md", (a.folder / "log.md").stat().st_size))
+        if n % 50 == 49:
+            peak_mb = max(peak_mb, b.usage()[1])
+    yield f"resident memory of a receiver of {APPENDS:,} appends, at most, MB", peak_mb
 
 
 def during_a_transfer(root: Path, host: Host) -> Figures:

@@ -1,11 +1,13 @@
 """What users expect of merged text files."""
 
+import gc
 import itertools
 import json
 import random
 
 import pytest
 
+from soulchain_crdt import Document, File, Stamp
 from soulchain_crdt.kind import Change
 from soulchain_crdt.rows import Rows
 from soulchain_crdt.text import diff, fold
@@ -373,3 +375,13 @@ def test_editing_the_line_that_shows_settles_a_hidden_rival_of_format_1(edited):
     device.save(edited)
     assert (device.rivals, device.document.is_raw()) == ([], False)
     assert b"sleepy\n" not in device.document.state()
+
+
+def test_a_dropped_document_needs_no_collection_of_garbage():
+    document, text = Document("log.md", 1), b"# Log\n"
+    for n in range(20):
+        text += b"- line %d\n" % n
+        document.save(File(text), Stamp(n + 1, "0" * 16))
+    gc.collect()
+    del document
+    assert gc.collect() == 0

@@ -7,6 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from soulchain_crdt.stale.tokens import is_structured, tokens_of
+from soulchain_crdt.stale.window import Window, count_tokens, window
 from soulchain_crdt.text.diff import diff
 
 FINGERPRINT_BYTES = 4
@@ -43,8 +44,12 @@ def step_between(path: str, older: str, newer: str, source: Source, older_length
     if older_length and older.endswith("\n") and newer.startswith(older) and not is_structured(path):
         length = older_length + len(tokens_of(path, newer[len(older) :]))
         return Step(source, [Splice(older_length, length, b"")] * (length > older_length), length)
-    old, new = tokens_of(path, older), tokens_of(path, newer)
-    return Step(source, [Splice(i, j, b"".join(map(fingerprint, old[k:m]))) for i, j, k, m in diff(new, old)], len(new))
+    part = window(path, older, newer)
+    at, was, now = part or Window(0, older, newer)
+    old, new = tokens_of(path, was), tokens_of(path, now)
+    splices = [Splice(at + i, at + j, b"".join(map(fingerprint, old[k:m]))) for i, j, k, m in diff(new, old)]
+    length = (older_length or count_tokens(path, older)) - len(old) + len(new) if part else len(new)
+    return Step(source, splices, length)
 
 
 def fingerprint(token: str) -> bytes:

@@ -19,6 +19,8 @@ _EMPTY = View()
 
 
 class TextKind(Kind):
+    is_judged_by_last_line = True
+
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self._front = FrontMatter()

@@ -55,6 +55,12 @@ class Order:
         self._written_at: dict[str, str] = {}  # of the later versions of lines
         self._bereaved: dict[Line, None] = {}  # deleted lines that may have orphans
 
+    def __del__(self) -> None:
+        """Lines refer to each other, so those of every dropped document would stay until a full collection."""
+        for line in self._lines.values():
+            line.parent = None
+            line.children.clear()
+
     def moved_at(self, unit: str) -> str:
         return self._lines[unit].moved_at if unit in self._lines else ""
 

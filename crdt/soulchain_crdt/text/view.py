@@ -17,6 +17,7 @@ from soulchain_crdt.text.twins import find_twins
 SETTLED = "="  # starts the row of a contest that is settled
 
 _PATCHED_ROWS_MAX = 12
+_LAST_LINES = 64
 
 
 class Layout(NamedTuple):
@@ -58,14 +59,16 @@ class View:
         earlier = self._placed if self._arranged and not self.arrangement.strays else None
         move_count, self._placed, self._arranged = self.slots.move_count, None, None
         edits = self._read(added) if self.edits else []
+        is_small = len(added) + len(removed) <= _PATCHED_ROWS_MAX
+        unseen = {unit for edit in edits for unit in edit.added if unit not in self.texts} if is_small else set()
         if not self.edits or not self._may_append(edits) or not all(map(self._drop, removed)):
             self._reset()
             earlier, added, edits = None, self._rows, self._read_all()
         for edit in edits:
             self._replay(edit)
         self._add_texts([row for row in added if row[0] == "+"])
-        if earlier and len(added) + len(removed) <= _PATCHED_ROWS_MAX and move_count == self.slots.move_count:
-            self._placed = self._patch(earlier, edits, [*added, *removed])
+        if earlier and is_small and move_count == self.slots.move_count:
+            self._placed = self._patch(earlier, edits, [*added, *removed], unseen)
             self._arranged = (Arrangement([], set(), {}), self._placed) if self._placed else None
 
     @property
@@ -113,7 +116,7 @@ class View:
             lines = [line for line in lines if line not in overruled]
         return Layout(lines, list(map(texts.__getitem__, lines)), sentences, overruled)
 
-    def _patch(self, earlier: Layout, edits: list[Edit], rows: list[str]) -> Layout | None:
+    def _patch(self, earlier: Layout, edits: list[Edit], rows: list[str], unseen: set[str]) -> Layout | None:
         """The same as `_lay_out` after a small change to plain lines, without a walk through all of a long log."""
         slots = self.slots
         touched = {self._unit(row[1:].partition(" ")[0]) for row in rows if row[0] == "+"}
@@ -126,9 +129,9 @@ class View:
             return None
         lines, texts = earlier.lines.copy(), earlier.texts.copy()
         changed = list[int]()
-        for unit in touched:
+        for unit in touched - unseen:
             with suppress(ValueError):
-                at = lines.index(unit)
+                at = _index(lines, unit)
                 del lines[at], texts[at]
                 changed.append(at)
         unplaced = {unit for unit in touched if unit in self.texts and slots.unit_in(slots.slot_of(unit)) == unit}
@@ -137,7 +140,7 @@ class View:
             slot = slots.before(slots.slot_of(unit := unplaced.pop()))
             while slot != TOP and (not (above := slots.unit_in(slot)) or above in unplaced or above not in self.texts):
                 slot = slots.before(slot)
-            at = 0 if slot == TOP else lines.index(slots.unit_in(slot)) + 1
+            at = 0 if slot == TOP else _index(lines, slots.unit_in(slot)) + 1
             lines.insert(at, unit)
             texts.insert(at, self.texts[unit])
             changed.append(at)
@@ -211,3 +214,8 @@ class View:
             return False
         del self.texts[unit], self._text_rows[unit]
         return True
+
+
+def _index(lines: list[str], unit: str) -> int:
+    """A log changes at its end, so look there first."""
+    return lines.index(unit, -_LAST_LINES) if unit in lines[-_LAST_LINES:] else lines.index(unit)

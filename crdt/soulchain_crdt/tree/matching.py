@@ -56,12 +56,17 @@ def _common_run(old: Sequence[Child], sources: list[str], direction: int) -> tup
     """The children at one end that have not changed, and how many of `sources` they make up."""
     run, size = [], 0
     for child in old[::direction]:
-        own = _sources_of(child)
-        start = size if direction > 0 else max(0, len(sources) - size - len(own))
-        if size + len(own) > len(sources) or sources[start : start + len(own)] != own:
+        count = len(child.indexes) if isinstance(child, Span) else 1
+        if size + count > len(sources):
+            break
+        start = size if direction > 0 else len(sources) - size - count
+        # A span keeps its text, while its members would have to be decoded.
+        if child.source != (
+            child.joined(sources[start : start + count]) if isinstance(child, Span) else sources[start]
+        ):
             break
         run.append(child)
-        size += len(own)
+        size += count
     return run[::direction], size
 
 

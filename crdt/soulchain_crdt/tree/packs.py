@@ -4,7 +4,7 @@ A member reads as a leaf with its whole text. It costs no object of its own unti
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from soulchain_crdt.tree.rows import SPACE, Body, Form, Head, Position, Role, Row, read_row
@@ -63,11 +63,11 @@ class Span:
     def __init__(self, pack: Pack, indexes: Sequence[int]) -> None:
         self.pack, self.indexes = pack, indexes
 
-    @property
+    @cached_property
     def position(self) -> Position:
         return (*self.pack.head.position, self.indexes[0])
 
-    @property
+    @cached_property
     def last_position(self) -> Position:
         return (*self.pack.head.position, self.indexes[-1])
 
@@ -78,16 +78,25 @@ class Span:
 
     @cached_property
     def source(self) -> str:
-        *sources, last = self.sources()
+        return self.joined(self.sources())
+
+    def joined(self, sources: list[str]) -> str:
+        """As its container would join them."""
         if self.pack.head.parent[-2] in (Form.OBJECT, Form.ARRAY):
-            return ",".join([*[source.removesuffix(",") for source in sources], last])
-        return "".join(sources) + last
+            return ",".join([*[source.removesuffix(",") for source in sources[:-1]], *sources[-1:]])
+        return "".join(sources)
 
     def sources(self) -> list[str]:
         return self._select(self.pack.sources())
 
     def ids(self) -> list[str]:
-        return self._select(self.pack.ids()) if self.pack.has_ids else []
+        return self.spaced_ids.split()
+
+    @cached_property
+    def spaced_ids(self) -> str:
+        """A list of them would take many times the memory."""
+        ids = self.pack.ids()
+        return self.pack.head.ids if len(self.indexes) == len(ids) or not ids else " ".join(self._select(ids))
 
     def rows(self) -> Iterator[Row]:
         """What its members stand for."""
@@ -112,3 +121,7 @@ class Span:
         if isinstance(self.indexes, range):
             return items[self.indexes.start : self.indexes.stop]
         return [items[index] for index in self.indexes]
+
+
+def ids_in(spans: Iterable[Span]) -> list[str]:
+    return " ".join([span.spaced_ids for span in spans]).split()

@@ -16,7 +16,7 @@ from soulchain_crdt.tree.heirs import in_slot, with_heirs
 from soulchain_crdt.tree.matching import match
 from soulchain_crdt.tree.order import Ids, Rolling, align, place
 from soulchain_crdt.tree.packing import Batch, Entry, count_values
-from soulchain_crdt.tree.packs import Span
+from soulchain_crdt.tree.packs import Span, ids_in
 from soulchain_crdt.tree.pieces import Piece, digest
 from soulchain_crdt.tree.rivals import rivals_to_keep
 from soulchain_crdt.tree.rows import Form, Position, Role, Row, path_below
@@ -134,7 +134,7 @@ class _Save(Draft):
         old, entries = self._unpack_changed(group.children, piece, parent + slot.id)
         old_slots = [child for child in old if isinstance(child, Slot)]
         slots = group.slots | {child.id: child for child in old_slots} if group.packs else group.slots
-        ids, names = Ids(each for child in old if isinstance(child, Span) for each in child.ids()), Ids(group.packs)
+        ids, names = Ids(ids_in(child for child in old if isinstance(child, Span))), Ids(group.packs)
         new = self.batched(piece, entries, old_slots, ids, slots)
         keys = with_heirs(piece, new, keys_of(piece, new, old_slots), old_slots)
         kept = align(old, keys)

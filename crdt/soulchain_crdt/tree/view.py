@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heapify, heappop, heappush
+from itertools import pairwise
 from operator import attrgetter
 from string import digits
 from typing import TypeVar
 
 from soulchain_crdt.tree.counters import add_up
-from soulchain_crdt.tree.packs import Pack, Span
+from soulchain_crdt.tree.packs import Pack, Span, ids_in
 from soulchain_crdt.tree.rows import (
     COUNTER,
     STEP,
@@ -175,13 +176,14 @@ class Group:
     def _spans(self) -> Iterator[Span]:
         """A member whose id occurs elsewhere too becomes a row of the slot with that id. Yields all other members."""
         spans = [pack.span for pack in self.packs.values() if pack.span.indexes]
-        counts = Counter(self.slots.keys())
-        for span in spans:
-            counts.update(span.ids())
-        shared = {member_id for member_id, count in counts.items() if count > 1}
+        ids = [*self.slots, *ids_in(spans)]
+        if len(set(ids)) == len(ids):
+            yield from spans
+            return
+        shared = {member_id for member_id, count in Counter(ids).items() if count > 1}
         for span in spans:
             start = 0
-            for n in [n for n, member_id in enumerate(span.ids()) if member_id in shared] if shared else ():
+            for n in [n for n, member_id in enumerate(span.ids()) if member_id in shared]:
                 self._lend_member(span.part(n, n + 1))
                 if start < n:
                     yield span.part(start, n)
@@ -311,6 +313,9 @@ def _prune(trail: list[Slot]) -> None:
 
 def _interleave(children: list[Child]) -> list[Child]:
     """In order, with each span cut wherever something stands between its members."""
+    children = sorted(children, key=attrgetter("position"))
+    if all(child.last_position < after.position for child, after in pairwise(children)):
+        return children
     heap = [(child.position, child.id, n, child) for n, child in enumerate(children)]
     heapify(heap)
     ordered = []

@@ -16,6 +16,7 @@ from soulchain.sync.folder.disk import WORKSHOP, Reading, Stat
 from soulchain.sync.folder.paths import DEPTH_MAX, MARKER, RefusedError, check_path, parents
 from soulchain.system import files, flushing, renaming
 
+WRITE_OUT_BYTES_MIN = 256 << 10
 FLUSH_ONE_BY_ONE_MAX = 8
 
 _MARKER_FILE = f"{MARKER}/id"
@@ -128,6 +129,8 @@ class LocalDisk:
             before, content = _of_file(files.fstat(descriptor)), b""
             while more := os.read(descriptor, min(before.size, bytes_max) - len(content)):
                 content += more
+            if len(content) >= WRITE_OUT_BYTES_MIN:  # a save is flushed before it is recorded
+                flushing.start_writing_out(descriptor, len(content))
             if (is_open := files.is_open_for_writing(descriptor)) is None and name.startswith(WORKSHOP):
                 is_open = files.has_writer_left(self._at(name))
             is_being_written = _of_file(files.fstat(descriptor)) != before or is_open
@@ -159,7 +162,7 @@ class LocalDisk:
                 unwritten = memoryview(piece)
                 while unwritten:
                     unwritten = unwritten[os.write(descriptor, unwritten) :]
-                if number:
+                if number or len(piece) >= WRITE_OUT_BYTES_MIN:
                     flushing.start_writing_out(descriptor, len(piece))
                 yield
         finally:

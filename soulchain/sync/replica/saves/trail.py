@@ -81,9 +81,9 @@ class Trail(Struct, array_like=True):
         step = step_between(path, text or "", shown.text or "", source, length)
         self.links.append(TrailStep(step, uptime_s, _way_back(self.version, shown.version)))
         self.version, self.checksum = shown.version, shown.checksum
-        size_bytes = sum(map(_size_bytes, self.links))
+        size_bytes = _size_bytes(self.links)
         while len(self.links) > LINKS_MAX or (size_bytes > TRAIL_BYTES_MAX and len(self.links) > 2):
-            size_bytes -= _size_bytes(self.links.pop(0))
+            size_bytes -= _size_bytes([self.links.pop(0)])
             self.is_cut = True
 
     def note_listed(self, conflict_ids: frozenset[str]) -> None:
@@ -180,5 +180,5 @@ def _way_back(earlier: Version, later: Version) -> Version:
     return {writer: earlier.get(writer, 0) for writer in earlier | later if earlier.get(writer) != later.get(writer)}
 
 
-def _size_bytes(link: TrailStep) -> int:
-    return sum(SPLICE_BYTES + len(splice.replaced) for splice in link.step.splices)
+def _size_bytes(links: list[TrailStep]) -> int:
+    return sum([SPLICE_BYTES + len(splice.replaced) for link in links for splice in link.step.splices])
