@@ -77,11 +77,12 @@ test("two tabs send it once", async () => {
   await phone.outbox.send(letter("Once"))
   const tab = await reopen(laptop.options)
   expect(states(tab)).toEqual(["waiting"])
-  await laptop.meet(phone)
-  await untilTaken(phone)
-  await phone.close()
-  await laptop.meet(tab)
-  await expect.poll(() => states(tab)).toEqual([])
+  // Both keep dialling, so either may be the one that sends it. The other just stops listing it.
+  for (const each of [phone, tab]) {
+    await laptop.meet(each)
+    await expect.poll(() => states(each).filter((state) => state !== "taken")).toEqual([])
+    await each.close()
+  }
   expect(await texts(laptop)).toEqual(["Once"])
 })
 
