@@ -14,6 +14,7 @@ _KEYS_OF_THE_FILE = re.compile(
     r"(date.?)?created(.?(at|on|date))?|creation.?date|erstellt(.am)?|published|publish.?date|timestamp"
 )
 _KEYS_OF_A_CHANGE = re.compile(r"(date.?|last.?)?(modified|updated|edited)(.?(at|on|date))?|lastmod|geändert(.am)?")
+_YEAR = re.compile(dates.YEAR)
 _PLACEHOLDER = re.compile(r"\{\{|<%|^(null|~)$")
 
 
@@ -48,11 +49,12 @@ def is_stamp(key: str, raw: str) -> bool:
 def _candidates(path: str, front_matter: Mapping[str, str]) -> Iterator[tuple[str, bool]]:
     """The most telling first: a daily note may have been created on another day than it is named for."""
     for key in _KEYS_OF_THE_EVENT:
-        if (text := entry.scalar(front_matter.get(key, ""))) and not _PLACEHOLDER.search(text):
+        if key in front_matter and (text := entry.scalar(front_matter[key])) and not _PLACEHOLDER.search(text):
             yield text, key != "event" or bool(layout.tier_folder_of(path))  # elsewhere it may name a party
-    name = path.rpartition("/")[2]
-    for found in (*re.finditer(dates.WHOLE_DATE, name), *reversed([*re.finditer(dates.WHOLE_DATE, path)])):
-        yield found[0], False
+    if _YEAR.search(path):  # which is far quicker to rule out
+        name = path.rpartition("/")[2]
+        for found in (*re.finditer(dates.WHOLE_DATE, name), *reversed([*re.finditer(dates.WHOLE_DATE, path)])):
+            yield found[0], False
     for key, raw in front_matter.items():
         if _KEYS_OF_THE_FILE.fullmatch(key):
             yield entry.scalar(raw), False
