@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from math import inf
 
@@ -10,10 +10,11 @@ from soulchain.base.errors import CorruptStoreError, StoreFullError
 from soulchain.base.events import Emit
 from soulchain.base.soul_paths import inner_of
 from soulchain.base.work_queue import NotYetError, WorkQueue
-from soulchain.sync.folder.disk import Disk, Stat
+from soulchain.sync.folder.disk import Disk, Reading, Stat
 from soulchain.sync.folder.file_index import FileIndex, tick_ns
 from soulchain.sync.folder.identity import is_identity
 from soulchain.sync.folder.ignore import ALLOW_FILE, IGNORE_FILE, IgnoreRules
+from soulchain.sync.folder.intake import BATCH_FILES, Intake
 from soulchain.sync.folder.layouts import SIGNS
 from soulchain.sync.folder.marker import NEVER_SYNCED
 from soulchain.sync.folder.paths import RefusedError
@@ -33,7 +34,14 @@ RETRY_S = 30.0
 
 class Inbound:
     def __init__(
-        self, folder: str, disk: Disk, replica: Replica, file_index: FileIndex, reader: Reader, emit: Emit
+        self,
+        folder: str,
+        disk: Disk,
+        replica: Replica,
+        file_index: FileIndex,
+        reader: Reader,
+        intake: Intake,
+        emit: Emit,
     ) -> None:
         self._folder = folder
         self._disk = disk
@@ -41,6 +49,7 @@ class Inbound:
         self._world = replica.world
         self._file_index = file_index
         self._reader = reader
+        self._intake = intake
         self._local_state = LocalState(replica.database, replica.keys.local_secret, replica.world)
         self._signs: set[str] = set()  # never fewer, or a file that is being replaced would lift the rules for a moment
         self._tops: OrderedDict[str, None] = OrderedDict()
@@ -93,13 +102,19 @@ class Inbound:
 
     def work(self) -> None:
         self._scan_on()
-        began_s = self._world.steady_s()
+        began_s, batch = self._world.steady_s(), dict[str, Reading]()
         with self._replica.database.transaction():
             for _ in range(FILES_PER_TURN):
                 # While a scan runs the backlog waits, so that a moved file is missed before it is found again.
                 if self._scan or self._world.steady_s() > began_s + TURN_S or not (name := self.queue.take(began_s)):
                     break
-                self.look(name)
+                if reading := self._read_for_intake(name):
+                    batch[name] = reading
+                if not reading or len(batch) == BATCH_FILES:
+                    self._take_in(batch)
+                if not reading:
+                    self.look(name)
+            self._take_in(batch)
 
     def look(self, name: str) -> None:
         entry = self._file_index.get(name)
@@ -122,6 +137,33 @@ class Inbound:
                 self.queue.add(name, self._world.steady_s() + RETRY_S)
         else:
             self.problems.clear(path)
+
+    def _read_for_intake(self, name: str) -> Reading | None:
+        if self._file_index.get(name) or name in self.unsettled or name in self.problems.by_path:
+            return None
+        with self._left_to_look():
+            return None if self.rules.ignores(name) else self._intake.read(name)
+        return None
+
+    def _take_in(self, batch: dict[str, Reading]) -> None:
+        """Leaves the batch empty."""
+        if batch:
+            with self._left_to_look():
+                self._intake.record(batch)
+                batch.clear()
+        for name in batch:
+            self.look(name)
+        batch.clear()
+
+    @contextmanager
+    def _left_to_look(self) -> Iterator[None]:
+        """If the intake fails, `look` meets the same failure, and names the file that causes it."""
+        try:
+            yield
+        except (StoreFullError, CorruptStoreError):
+            raise
+        except Exception as error:  # noqa: BLE001 (one file must not stop the rest)
+            self._replica.after_failure(error)
 
     def _newcomers(self) -> list[str]:
         """The next few new files that wait to be read, and the last few that have been."""

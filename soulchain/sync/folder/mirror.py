@@ -16,6 +16,7 @@ from soulchain.sync.folder.displaced import Displaced
 from soulchain.sync.folder.file_index import FileIndex
 from soulchain.sync.folder.ignore import IGNORE_FILE, IgnoreRules
 from soulchain.sync.folder.inbound import Inbound
+from soulchain.sync.folder.intake import Intake
 from soulchain.sync.folder.journal import Journal
 from soulchain.sync.folder.marker import AttachedFolder, FolderGoneError, Marker
 from soulchain.sync.folder.named_disk import named
@@ -24,6 +25,7 @@ from soulchain.sync.folder.paths import MARKER, RefusedError
 from soulchain.sync.folder.problems import Problems
 from soulchain.sync.folder.reader import Reader
 from soulchain.sync.folder.recorder import Recorder
+from soulchain.sync.folder.unflushed import Unflushed
 from soulchain.sync.folder.unmatched import UnmatchedCopies
 from soulchain.sync.folder.writer import Writer
 from soulchain.sync.replica.guard import Guard
@@ -243,10 +245,12 @@ class Mirror:
         self.deletions = Deletions(replica, self._guard, file_index, recorder, hold, emit)
         self._displaced = Displaced(disk, self._world)
         self._journal = Journal(disk, self._marker, file_index, self._local_state)
+        unflushed = Unflushed(disk, replica)
         self._reader = reader = Reader(
-            disk, replica, self._guard, file_index, self.deletions, recorder, self._unmatched
+            disk, replica, self._guard, file_index, self.deletions, recorder, self._unmatched, unflushed
         )
-        self._inbound = inbound = Inbound(self.name, disk, replica, file_index, reader, emit)
+        intake = Intake(disk, replica, file_index, reader, unflushed, emit)
+        self._inbound = inbound = Inbound(self.name, disk, replica, file_index, reader, intake, emit)
         writer = Writer(disk, replica, self._guard, file_index, self.deletions, reader)
         self._outbound = Outbound(
             disk, replica, self._tracker, self.changes, inbound, writer, self._journal, self._saves, emit

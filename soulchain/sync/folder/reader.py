@@ -10,10 +10,11 @@ from soulchain.base.work_queue import Jobs, NotYetError
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk, Reading, Stat
 from soulchain.sync.folder.file_index import FileEntry, FileIndex, is_racy, tick_ns
-from soulchain.sync.folder.identity import Identities
+from soulchain.sync.folder.identity import Identities, is_identity
 from soulchain.sync.folder.paths import RefusedError, check_path, check_size
 from soulchain.sync.folder.recorder import Recorder
 from soulchain.sync.folder.settling import LOOK_AGAIN_S, Settling
+from soulchain.sync.folder.unflushed import Unflushed
 from soulchain.sync.folder.unmatched import UnmatchedCopies
 from soulchain.sync.folder.wipes import was_emptied
 from soulchain.sync.replica import copies
@@ -25,7 +26,6 @@ from soulchain_crdt import Blob, File, is_blob
 from soulchain_crdt.copying import have_one_kind
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
 
-WRITEBACK_NS = 60 * 10**9
 OLD_COPY_BYTES_MAX = 256 << 10
 
 
@@ -39,6 +39,7 @@ class Reader:
         deletions: Deletions,
         recorder: Recorder,
         unmatched: UnmatchedCopies,
+        unflushed: Unflushed,
     ) -> None:
         self._disk = disk
         self._replica = replica
@@ -48,11 +49,10 @@ class Reader:
         self._deletions = deletions
         self._recorder = recorder
         self._unmatched = unmatched
+        self._unflushed = unflushed
         self._identities = Identities(disk, replica)
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
-        self._unflushed: list[str] = []
-        self._all_flushed_ns = 0
         self.is_adopting = self.is_first_scan = False
         """Whether files that are new to us may be old copies, as when a device joins."""
         self.newcomers: Callable[[], list[str]] = list
@@ -81,6 +81,12 @@ class Reader:
             return self._read(name, entry, stat, is_urgent)
         except (FileNotFoundError, IsADirectoryError):
             raise NotYetError(0.01) from None  # it went just now
+
+    def is_simply_new(self, path: str) -> bool:
+        """Whether a file here could be nothing but the start of a document: no copy, no move and no proposal."""
+        if self._file_index.get(path) or self._deletions.missing or self._adopts(path) or is_identity(path):
+            return False
+        return not (self._guard.is_frozen or self._guard.guards(path) or self._replica.open(path).applied)
 
     def is_present(self, path: str) -> None:
         """A scan has found the file unchanged."""
@@ -122,10 +128,7 @@ class Reader:
                     return None
             elif entry and entry.is_held:
                 entry = replace(entry, version=None, old_copy=b"")  # its writer found nothing, and so removed nothing
-            is_flushed = stat.ctime_ns + tick_ns(stat) < self._all_flushed_ns <= began_ns
-            if abs(began_ns - stat.mtime_ns) < WRITEBACK_NS and not is_flushed:
-                self._unflushed.append(name)
-                self._replica.database.before_commit(self._flush)
+            self._unflushed.add(name, stat)
             version = self._record(entry, found, reading, file, parts)
         is_saved_here = entry is None or entry.is_saved_here or entry.digest != digest
         entry = FileEntry(
@@ -186,14 +189,6 @@ class Reader:
         if self._guard.guards(path) and self._guard.held.get(path):
             return False  # this rewords the proposal that the owner already has
         return self._identities.set_apart(path, file, is_adopting=self._adopts(path))
-
-    def _flush(self) -> None:
-        """Few programs flush a save. If a power cut undid it after we had recorded it, that would pass for an edit."""
-        names, self._unflushed = self._unflushed, []
-        began_ns = self._world.clock_ns()
-        with suppress(OSError):
-            if self._disk.flush(names, with_content=True):
-                self._all_flushed_ns = began_ns
 
     def _admit(self, path: str, entry: FileEntry | None, file: File) -> File:
         if self._guard.is_frozen and not (self._adopts(path) and self._is_in_history(path, file)):

@@ -59,6 +59,12 @@ class Settling:
         self._watches.pop(name, None)
 
 
+def is_finished(path: str, reading: Reading) -> bool:
+    """Whether a new file has been read whole, and there is no reason to wait for more."""
+    is_whole = len(reading.content) == reading.stat.size
+    return is_whole and not reading.is_being_written and not _is_suspect(path, None, reading, is_whole)
+
+
 def _is_append(entry: FileEntry, content: bytes) -> bool:
     return len(content) > entry.stat.size > 0 and sha256(content[: entry.stat.size]).digest() == entry.digest
 

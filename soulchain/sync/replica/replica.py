@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from soulchain.base.errors import UserError
@@ -37,6 +38,15 @@ PartsByDigest = Mapping[bytes, tuple[bytes, ...]]
 
 class TooLargeError(UserError):
     """One change is more than any peer would accept."""
+
+
+class _Draft(Struct, frozen=True, gc=False):
+    """A record before its update and its parts are packed into it."""
+
+    envelope: Envelope
+    body: Body
+    update: bytes
+    attached: PartsByDigest
 
 
 def device_id(device_key: bytes) -> str:
@@ -170,33 +180,48 @@ class Replica:
         moved_to: Destination | None = None,
     ) -> bool:
         """Record the update that `make` applies to `base`. `parts` holds the blobs that it brings."""
-        clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
         with self.database.transaction():
             current = self.open(base.path)
-            time_ms = min(self._unused_time_ms(current, max(clock_ms, base.time_ms + 1)), bodies.TIME_MS_MAX)
-            if (update := make(Stamp(time_ms, device_id(self.device.public_key)))) is None:
+            if (draft := self._draft(base, current, make)) is None:
                 return False
-            if len(update) > bodies.UPDATE_BYTES_MAX:
-                self._start_afresh()
-                raise TooLargeError(
-                    f"One change to {base.path} exceeds {bodies.UPDATE_BYTES_MAX} bytes. Split the file."
-                )
-            writer = self._writer
-            counter = base.version.get(writer, 0)
-            is_usable = counter == current.version.get(writer, 0) and counter < bodies.COUNTER_MAX
-            if not is_usable or self.store.is_covered(base.tag, (writer, counter + 1)):
-                writer = self.world.entropy(WRITER_BYTES)
-            envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
-            follows = tuple(head for head in base.heads if head[0] != writer)
-            clock = None if clock_ms == time_ms else clock_ms
-            body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, deleted=base.is_deleted)
-            body = replace(body, moved_from=moved_from, moved_to=moved_to)
-            change = self._write(envelope, body, update, parts or {})
-            base.note(change, len(update))
-            self._taken_in_bytes += len(update)
+            body = replace(draft.body, moved_from=moved_from, moved_to=moved_to)
+            (change,) = self._write([_Draft(draft.envelope, body, draft.update, parts or {})])
+            base.note(change, len(draft.update))
             if current is not base:
                 current.feed([change])
         return True
+
+    def create(self, files: Mapping[str, File]) -> list[DocumentHandle]:
+        """Save the first version of each of these files, none of which is a blob."""
+        handles = [self.open(path) for path in files]
+        drafts = [self._draft(each, each, partial(each.document.save, files[each.path])) for each in handles]
+        made = [(handle, draft) for handle, draft in zip(handles, drafts, strict=True) if draft]
+        with self.database.transaction():
+            for (handle, draft), change in zip(made, self._write([draft for _, draft in made]), strict=True):
+                handle.note(change, len(draft.update))
+        return handles
+
+    def _draft(
+        self, base: DocumentHandle, current: DocumentHandle, make: Callable[[Stamp], bytes | None]
+    ) -> _Draft | None:
+        clock_ms = min(max(self.world.clock_ms(), self._earliest_ms), bodies.TIME_MS_MAX)
+        time_ms = min(self._unused_time_ms(current, max(clock_ms, base.time_ms + 1)), bodies.TIME_MS_MAX)
+        if (update := make(Stamp(time_ms, device_id(self.device.public_key)))) is None:
+            return None
+        if len(update) > bodies.UPDATE_BYTES_MAX:
+            self._start_afresh()
+            raise TooLargeError(f"One change to {base.path} exceeds {bodies.UPDATE_BYTES_MAX} bytes. Split the file.")
+        self._taken_in_bytes += len(update)
+        writer = self._writer
+        counter = base.version.get(writer, 0)
+        is_usable = counter == current.version.get(writer, 0) and counter < bodies.COUNTER_MAX
+        if not is_usable or self.store.is_covered(base.tag, (writer, counter + 1)):
+            writer = self.world.entropy(WRITER_BYTES)
+        envelope = Envelope(base.tag, self.device.public_key, writer, base.version.get(writer, 0) + 1)
+        follows = tuple(head for head in base.heads if head[0] != writer)
+        clock = None if clock_ms == time_ms else clock_ms
+        body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, deleted=base.is_deleted)
+        return _Draft(envelope, body, update, {})
 
     def _unused_time_ms(self, current: DocumentHandle, time_ms: int) -> int:
         """Two edits of one older version would otherwise share a stamp, and pass for one save."""
@@ -232,7 +257,7 @@ class Replica:
             body = Body(
                 path, covered.time_ms, covered.heads, knows=self.knows_all, erases=erases, moved_from=moved_from
             )
-            self._write(envelope, replace(body, deleted=is_deleted), state, covered.needed_parts())
+            self._write([_Draft(envelope, replace(body, deleted=is_deleted), state, covered.needed_parts())])
         self._cache.pop(covered.tag, None)
 
     @contextmanager
@@ -281,20 +306,24 @@ class Replica:
         if wrong := [self.keys.certify(author) for author in held if self.keys.certify(author) != held[author]]:
             self.store.add([], wrong)
 
-    def _write(self, envelope: Envelope, body: Body, update: bytes, attached: PartsByDigest) -> OpenedRecord:
-        packed = bodies.compress(update)
-        update_parts = self.parts.put(packed) if len(packed) > bodies.INLINE_BYTES_MAX else ()
-        parts = update_parts + tuple(part for hashes in attached.values() for part in hashes)
-        envelope = replace(envelope, parts=parts)
-        attachments = tuple(Attachment(digest, len(hashes)) for digest, hashes in attached.items())
-        inline = b"" if update_parts else packed
-        body = replace(body, update=inline, update_parts=len(update_parts), attachments=attachments)
-        record = bodies.seal_record(envelope, body, self.keys, self.device, self.world.entropy)
-        if not self.store.add_own([record], [] if self._is_certified else [self.certificate]):
+    def _write(self, drafts: list[_Draft]) -> list[OpenedRecord]:
+        filled = [self._filled(draft) for draft in drafts]
+        records = [bodies.seal_record(*each, self.keys, self.device, self.world.entropy) for each in filled]
+        if len(self.store.add_own(records, [] if self._is_certified else [self.certificate])) < len(records):
             raise self.database.damaged("a new record's position is taken")
         self._is_certified = True
-        self.database.after_commit(partial(self.on_written, record))
-        return OpenedRecord(record.id, envelope, body)
+        for record in records:
+            self.database.after_commit(partial(self.on_written, record))
+        return [OpenedRecord(record.id, *each) for record, each in zip(records, filled, strict=True)]
+
+    def _filled(self, draft: _Draft) -> tuple[Envelope, Body]:
+        packed = bodies.compress(draft.update)
+        update_parts = self.parts.put(packed) if len(packed) > bodies.INLINE_BYTES_MAX else ()
+        parts = update_parts + tuple(part for hashes in draft.attached.values() for part in hashes)
+        attachments = tuple(Attachment(digest, len(hashes)) for digest, hashes in draft.attached.items())
+        inline = b"" if update_parts else packed
+        body = replace(draft.body, update=inline, update_parts=len(update_parts), attachments=attachments)
+        return replace(draft.envelope, parts=parts), body
 
     def _open_records(self, records: Iterable[Record]) -> tuple[list[OpenedRecord], str]:
         changes, fault = [], ""
