@@ -125,7 +125,7 @@ class Ignoring:
     def _start_checking(self, rules: dict[str, IgnoreRules]) -> None:
         """The likeliest come first: files that a folder once synced, and those that were never written to it."""
         self._checked_by, self._held = rules, {}
-        synced = (path for mirror in self._mounts for path in mirror.file_index.files if self.is_private(path))
+        synced = (path for mirror in self._mounts for path in mirror.left_out if self.is_private(path))
         tags = [*map(self._replica.keys.tag, synced), *self._replica.store.marked(CHANGED), *self._replica.store.tags()]
         self._unchecked = dict.fromkeys(tags)
 

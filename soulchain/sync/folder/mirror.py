@@ -125,10 +125,15 @@ class Mirror:
 
     @property
     def file_count(self) -> int:
-        """How many files sync. The file index also remembers those that did under earlier rules."""
+        """How many files sync."""
+        return len(self.file_index.files) - len(self.left_out)
+
+    @property
+    def left_out(self) -> list[str]:
+        """The files that synced under earlier rules, and that the file index still remembers."""
         if self._counted_by is not self.rules:
             self._counted_by, self._left_out = self.rules, list(filter(self.ignores, self.file_index.files))
-        return len(self.file_index.files) - sum(path in self.file_index.files for path in self._left_out)
+        return [path for path in self._left_out if path in self.file_index.files]
 
     @property
     def is_scanning(self) -> bool:
@@ -189,9 +194,10 @@ class Mirror:
         try:
             with self._disk.turn():
                 self._marker.check()
-                if not self._is_running:
-                    self._start()
-                self._take_turn()
+                if self._is_running:
+                    self._take_turn()
+                else:
+                    self._start()  # a turn of its own, so that a watcher can begin first, and needs no second scan
         except (FolderGoneError, OSError, RefusedError) as error:
             self._halt.report(
                 self.top, RefusedError(self._describe_absence()) if isinstance(error, FolderGoneError) else error

@@ -3,14 +3,17 @@
 Entries name files, so they are sealed like records and found by keyed hash.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache
+from typing import Any, Generic, TypeVar, cast
+
+from msgspec import DecodeError, msgpack
 
 from soulchain.base.world import World
 from soulchain.sync.store.database import Database
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import Seal, derive, keyed_names
-from soulchain_protocol.packing import pack, shape, unpack_plain
+from soulchain_protocol.packing import pack
 
 T = TypeVar("T")
 
@@ -39,7 +42,7 @@ class LocalTable(Generic[T]):
         self._local_state = local_state
         self._database = local_state.database
         self._name = name
-        self._holds = holds
+        self._decode: Callable[[bytes], tuple[str, T]] = _decoder_of(cast(Hashable, holds)).decode
 
     def __iter__(self) -> Iterator[T]:
         return (value for _, value in self.items())
@@ -80,7 +83,12 @@ class LocalTable(Generic[T]):
 
     def _open(self, key: bytes, sealed: bytes) -> tuple[str, T]:
         try:
-            name, value = unpack_plain(self._local_state.seal.open(sealed, key))
-            return name, shape(value, self._holds)
-        except (RecordError, ValueError, TypeError):
+            return self._decode(self._local_state.seal.open(sealed, key))
+        except (RecordError, DecodeError, ValueError, TypeError):
             raise self._database.damaged(f"its local state about {self._name} cannot be decrypted") from None
+
+
+@cache
+def _decoder_of(holds: Any) -> msgpack.Decoder[Any]:
+    """What opens under our own seal needs none of the limits that a peer's bytes do, and decodes in one step."""
+    return msgpack.Decoder(tuple[str, holds])
