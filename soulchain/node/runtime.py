@@ -34,6 +34,7 @@ from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
+from soulchain.system.heap import trim_heap
 from soulchain.system.stop_requests import stop_requests
 from soulchain.system.watching import watch
 from soulchain_protocol.errors import PeerError, StrangerError
@@ -48,6 +49,8 @@ STRANGERS_REPORTED_MAX = 100
 BACKLOG_MAX = 512
 THREAD_SWITCH_S = 0.0002  # how long a job's thread may keep the node waiting, after each read or write
 BACKLOG_PATIENCE_S = 2.0
+BURST_CPU_S = 1.0
+CALM_S = 2.0
 
 
 class Node:
@@ -59,7 +62,7 @@ class Node:
         self._memory = open_memory(self.core.local_state)
         port_of_first_release = LocalTable(self.core.local_state, "ports", int).get("listen")
         self._settings = replace(settings, preferred_port=port_of_first_release or 0)
-        self._work, self._roster, self._folder = Wakeup(), Wakeup(), Wakeup()
+        self._work, self._roster, self._folder, self._worked = Wakeup(), Wakeup(), Wakeup(), Wakeup()
         self._upload = Throttle(rate) if (rate := settings.upload_bytes_per_s) else None
         self._download = Throttle(rate) if (rate := settings.download_bytes_per_s) else None
         self.core.peers.is_download_capped = self._download is not None
@@ -117,6 +120,7 @@ class Node:
                 await nursery.start(control.serve, self.open_store.home.socket)
                 nursery.start_soon(self.supervise, "Syncing", self._work_on)
                 nursery.start_soon(self.supervise, "Watching the folders", self._watch_on)
+                nursery.start_soon(self.supervise, "Freeing memory", self._free_memory_on)
                 nursery.start_soon(self._use_network, until, nursery.cancel_scope)
                 await stop_request()
                 nursery.cancel_scope.cancel()
@@ -153,6 +157,7 @@ class Node:
                 raise self._fatal
             core.work()
             self._turn_taken.unpark_all()
+            self._worked.set()
             if epochs != (epochs := self._epochs()):
                 self._folder.set()
             if roster_changes != (roster_changes := core.roster_changes):
@@ -162,6 +167,21 @@ class Node:
                 for _ in range(STEPS_BETWEEN_TURNS):
                     await trio.lowlevel.checkpoint()
             await self._work.wait(core.next_due_s)
+
+    async def _free_memory_on(self) -> None:
+        """Once a burst of work has ended, give back what it needed. An idle node is not woken for this."""
+        freed_at_cpu_s = 0.0
+        while True:
+            await self._worked.wait()
+            before_cpu_s = time.process_time()
+            await trio.sleep(CALM_S)
+            cpu_s = time.process_time()
+            if cpu_s - before_cpu_s > CALM_S / 20:
+                self._worked.set()  # it goes on, so look again
+            elif cpu_s - freed_at_cpu_s > BURST_CPU_S:
+                freed_at_cpu_s = cpu_s
+                self.core.database.drop_cache()
+                trim_heap()
 
     def _epochs(self) -> set[tuple[Mirror, int]]:
         return {(mirror, mirror.epoch) for mirror in self.core.mounts if mirror.epoch}

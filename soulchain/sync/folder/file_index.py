@@ -3,7 +3,7 @@
 That version is what the next edit is diffed against. It changes in the same transaction as the record that moves it.
 """
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -69,13 +69,13 @@ class FileIndex:
         self.displaced: dict[str, FileEntry] = {}
         self.arrivals_s: OrderedDict[str, float] = OrderedDict()
         """When each of the latest files was first seen."""
-        self._by_folder: dict[str, set[str]] = {}
+        self._by_folder = defaultdict[str, set[str]](set)
+        self._latest_version: Version | None = None
 
     def load(self) -> None:
-        self.files, self.displaced, self._by_folder = {}, {}, {}
+        self.files, self.displaced, self._by_folder = {}, {}, defaultdict(set)
         for entry in self._table:
-            # One string then serves as both name and path.
-            self._enter(entry if entry.is_displaced else replace(entry, path=entry.name))
+            self._enter(entry)
 
     def under(self, top: str) -> set[str]:
         inside = (paths for folder, paths in self._by_folder.items() if is_under(folder, top))
@@ -103,7 +103,7 @@ class FileIndex:
     def remove(self, name: str) -> None:
         if self.files.pop(name, None) or self.displaced.pop(name, None):
             self._table.remove(name)
-            self._by_folder.get(directory_of(name), set()).discard(name)
+            self._by_folder[directory_of(name)].discard(name)
 
     def _note_arrival(self, path: str) -> None:
         self.arrivals_s[path] = now_s = self._world.steady_s()
@@ -114,6 +114,9 @@ class FileIndex:
     def _enter(self, entry: FileEntry) -> None:
         if entry.is_displaced:
             self.displaced[entry.name] = entry
-        else:
-            self.files[entry.name] = entry
-            self._by_folder.setdefault(directory_of(entry.name), set()).add(entry.name)
+            return
+        # To save memory, one string serves as both name and path, and files that were saved together share a version.
+        if entry.version != self._latest_version:
+            self._latest_version = None if entry.version is None else dict(entry.version)
+        self.files[entry.name] = replace(entry, path=entry.name, version=self._latest_version)
+        self._by_folder[directory_of(entry.name)].add(entry.name)

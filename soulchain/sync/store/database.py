@@ -178,6 +178,10 @@ class Database:
                 self.run("VACUUM")
         self.scrub()
 
+    def drop_cache(self) -> None:
+        """Free the pages that are kept in memory. The system has them in its own cache."""
+        self.run("PRAGMA shrink_memory")
+
     def before_commit(self, action: Callable[[], None]) -> None:
         """Once, however often it is asked for."""
         self._before_commit[action] = None
