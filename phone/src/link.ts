@@ -2,25 +2,26 @@
  * One WebSocket to one node at a time, dialled again for as long as the soul is open (SPEC.md, "Liveness").
  *
  * Socket events only note what has happened. The session is driven in `exchange`, which the owner calls in its turns.
+ * It stands still while the phone has an edit that no roll call has followed, since a session may send any that is stored.
  */
 
 import { type Bytes, concat, type Hex, hex, pieces, random } from "./bytes.ts"
 import { PeerError, UserError } from "./errors.ts"
-import { Dialling, type Nodes } from "./nodes.ts"
+import { Dialling, type Nodes, REFUSED } from "./nodes.ts"
 import { Channel } from "./protocol/channel.ts"
-import type { Keys } from "./protocol/keys.ts"
+import { type Keys, requestsKey } from "./protocol/keys.ts"
 import { Session } from "./protocol/session.ts"
 import type { Selection } from "./replica/selection.ts"
 import type { Store } from "./replica/store.ts"
+import { RollCall } from "./roll-call.ts"
 import type { Connection } from "./types.ts"
 
-/** The status with which a node closes when it cannot read our handshake. */
-const REFUSED = 4001
 const RUN_BYTES = 16
 const TICK_MS = 1000
 const HELLO_TIMEOUT_MS = 10_000
 const PING_AFTER_MS = 10_000
 const PONG_TIMEOUT_MS = 15_000
+const ROLL_CALL_EVERY_MS = 60_000
 const RETRY_MS_MIN = 500
 const RETRY_MS_MAX = 30_000
 const SOCKET_MESSAGE_BYTES = 64 << 10
@@ -35,6 +36,10 @@ class Call {
   readonly pushed = new Set<Hex>()
   /** The skipped records that it has asked for. */
   readonly asked = new Set<Hex>()
+  /** The records made here that a roll call has followed. */
+  cleared = new Set<Hex>()
+  isClearing = false
+  rollCalledMs = -Infinity
   readonly beganMs = performance.now()
   heardMs = this.beganMs
   pongedMs = this.beganMs
@@ -58,6 +63,7 @@ export class Link {
   private retryMs = RETRY_MS_MIN
   private timer?: ReturnType<typeof setTimeout>
   private readonly run = hex(random(RUN_BYTES))
+  private readonly rollCall: RollCall
 
   /** `wake` asks for a call of `exchange`. */
   constructor(
@@ -66,7 +72,13 @@ export class Link {
     private readonly store: Store,
     private readonly selection: Selection,
     private readonly wake: () => void,
-  ) {}
+  ) {
+    const onAnswer = () => {
+      this.heedRotation()
+      wake()
+    }
+    this.rollCall = new RollCall(nodes, () => requestsKey(keys), onAnswer)
+  }
 
   get state(): Connection {
     const session = this.call?.session
@@ -95,6 +107,7 @@ export class Link {
   /** Dial now, unless a connection stands. A network that has only just come back may fail once, so retry soon. */
   connect(): void {
     this.retryMs = RETRY_MS_MIN
+    if (!globalThis.document?.hidden) this.rollCall.reset() // a page that is being left has no time to wait
     if (!this.call && !this.dialling) this.beginRound()
   }
 
@@ -103,10 +116,22 @@ export class Link {
     this.failure = "offline"
   }
 
+  /** Hang up if another node in reach has rotated the words. */
+  async callRoll(): Promise<void> {
+    if (this.call) this.call.rollCalledMs = performance.now()
+    await this.rollCall.take()
+    this.heedRotation()
+  }
+
   /** Take in what has arrived, and send what is due. Call it inside `Database.exclusive`. */
   async exchange(): Promise<void> {
+    this.heedRotation()
     const { call, keys, store, run } = this
     if (call?.socket.readyState !== WebSocket.OPEN) return
+    if (this.rollCall.isNeeded && [...store.unsent.keys()].some((id) => !call.cleared.has(id))) {
+      if (!call.isClearing) void this.clear(call)
+      return
+    }
     try {
       call.session ??= new Session(
         { keys, archive: store, run, clockMs: Date.now(), selector: this.selection },
@@ -118,6 +143,18 @@ export class Link {
       this.problem = error instanceof UserError ? error.message : cause
       this.drop(call)
     }
+  }
+
+  private async clear(call: Call): Promise<void> {
+    const unsent = new Set(this.store.unsent.keys())
+    call.isClearing = true
+    await this.callRoll()
+    Object.assign(call, { cleared: unsent, isClearing: false })
+    this.wake()
+  }
+
+  private heedRotation(): void {
+    if (this.call && this.nodes.areWordsRotated && !this.nodes.urls.includes(this.call.url)) this.giveUp()
   }
 
   private async advance(call: Call, session: Session): Promise<void> {
@@ -135,6 +172,7 @@ export class Link {
       }
     }
     if (session.state === "open") this.nodes.noteAccepted(call.url)
+    this.heedRotation()
     await this.selection.tidy()
     const wanted = this.selection.wanted().filter((id) => !call.asked.has(id))
     for (const id of wanted) call.asked.add(id)
@@ -200,6 +238,8 @@ export class Link {
       call.pingedMs = nowMs
       call.session.signal("Ping")
       this.wake()
+    } else if (nowMs > call.rollCalledMs + ROLL_CALL_EVERY_MS) {
+      void this.callRoll()
     }
   }
 

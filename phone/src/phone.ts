@@ -11,7 +11,7 @@ import { UnreachableError, UserError } from "./errors.ts"
 import { Link } from "./link.ts"
 import { NodeClient } from "./node/client.ts"
 import type { Ask } from "./node/requests.ts"
-import { Nodes } from "./nodes.ts"
+import { askUrl, Nodes } from "./nodes.ts"
 import { PhoneOutbox } from "./outbox/outbox.ts"
 import { folderOf, pathIn } from "./paths.ts"
 import { deviceId, type Keys, requestsKey } from "./protocol/keys.ts"
@@ -38,6 +38,9 @@ const SAME_WORDS = 'This phone has these words already. Run "soulchain token" on
 
 const lacksWords = (name: string) =>
   `${name} refused this phone's words when it was last tried. If you have rotated them, one of the two lacks the new ones.`
+const refusesWords = (name: string) =>
+  `This phone has these words already, and ${name} refuses them. Run "soulchain token" there to see the new ones. ` +
+  "Only if it no longer belongs to this soul, join with the same words once more."
 
 export class Phone implements Soul {
   readonly outbox: PhoneOutbox
@@ -57,6 +60,7 @@ export class Phone implements Soul {
   private syncedMs: number | null = null
   private problem = ""
   private toldStatus = ""
+  private warnedOf = ""
   private readonly toldRules: Hex[] = []
   private isLoaded = false
   private isAwake = false
@@ -82,10 +86,14 @@ export class Phone implements Soul {
       turn: (job) => this.turn(job),
       write: (job) => this.write(job),
     })
-    this.nodes = new Nodes(url, () => this.catalog.members)
+    this.nodes = new Nodes(
+      url,
+      () => this.catalog.members,
+      ({ id }) => this.store.authors.some((key) => deviceId(key) === id),
+    )
     this.link = new Link(this.nodes, keys, this.store, this.selection, () => this.wake())
     this.node = new NodeClient(
-      () => new URL("ask", this.link.url).href,
+      () => askUrl(this.link.url),
       () => requestsKey(keys),
     )
     this.outbox = new PhoneOutbox({
@@ -112,7 +120,6 @@ export class Phone implements Soul {
       do await phone.catalog.refresh()
       while (phone.catalog.due.size)
       if (!phone.catalog.isRetired) await reinstate(phone.replica) // after an unpairing that was cut short
-      await phone.nodes.load(database, keys)
       await phone.drafts.recover()
       await phone.catalog.refresh()
     })
@@ -213,6 +220,8 @@ export class Phone implements Soul {
   }
 
   readonly ask: Ask = async (name, fields, signal) => {
+    // The request that is repeated for each piece of an answer holds no text.
+    if (name !== "AwaitReply" && (await this.deliver())) await this.link.callRoll()
     if (!(await this.deliver())) throw new UnreachableError()
     return this.node.ask(name, fields, signal)
   }
@@ -260,8 +269,8 @@ export class Phone implements Soul {
   async rejoin(words: string): Promise<Soul> {
     const keys = await rekeyed(this.replica.keys, words)
     if (keys.soulKey === this.replica.keys.soulKey) {
-      if (!this.catalog.isRetired) throw new UserError(SAME_WORDS)
-      await this.write(() => reinstate(this.replica))
+      if (this.catalog.isRetired) await this.write(() => reinstate(this.replica))
+      else this.insistOnWords()
       this.reconnect()
       return this
     }
@@ -314,6 +323,17 @@ export class Phone implements Soul {
     this.catalog.summaries.clear()
     this.selection.documents.clear()
     this.database.close()
+  }
+
+  /** A node may refuse the words because it now serves another soul. Only the owner can tell that from a rotation. */
+  private insistOnWords(): void {
+    const names = this.nodes.rotatedNames.join(" and ")
+    if (!names) throw new UserError(SAME_WORDS)
+    const isWarned = this.warnedOf === names
+    this.warnedOf = isWarned ? "" : names
+    if (!isWarned) throw new UserError(refusesWords(names))
+    this.nodes.dismissRotated()
+    this.link.close()
   }
 
   private get isInReach(): boolean {
@@ -369,6 +389,7 @@ export class Phone implements Soul {
     await this.catalog.load()
     await this.drafts.load()
     await this.outbox.load()
+    await this.nodes.load(this.database, this.replica.keys)
     this.syncedMs = ((await this.database.reader.get("marks", "syncedMs")) as number | undefined) ?? null
     this.isLoaded = true
     this.announce()

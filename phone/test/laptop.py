@@ -9,6 +9,7 @@ import shutil
 import sys
 from base64 import b64decode, b64encode
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -33,8 +34,8 @@ from tests.household import Household
 
 
 class Laptop:
-    def __init__(self, house):
-        self.house, self.device, self.connection = house, house.add("laptop"), None
+    def __init__(self, house, name):
+        self.house, self.device, self.connection = house, house.add(name), None
         self.has_refused, self.lines = False, {}
 
     def use(self, name):
@@ -53,6 +54,12 @@ class Laptop:
     def use_a_new_one(self):
         self.disconnect()
         self.device = self.house.add("desktop")
+
+    def publish(self, origin):
+        self.device.core.roster.set_own_site(origin, uses_authority=False)
+
+    def sync_with(self, name):
+        self.house.meet(self.device, next(device for device in self.house.devices if device.name == name))
 
     def become_the_sample(self):
         """The laptop that the first release's phone was paired with, newly upgraded."""
@@ -134,9 +141,12 @@ class Laptop:
         self.lines[line] = Channel(self.device.core.replica.keys.requests_key, is_initiator=False), bytearray()
 
     def ask(self, line, data):
-        """Gives the bytes for that line. A request that would wait has simulated time pass."""
+        """Gives the bytes for that line, or None to refuse it. A request that would wait has simulated time pass."""
         channel, unread = self.lines[line]
-        unread += b"".join(channel.receive(b64decode(data)))
+        try:
+            unread += b"".join(channel.receive(b64decode(data)))
+        except PeerError:
+            return None
         while unread and len(unread) >= (end := wire.LENGTH_BYTES + int.from_bytes(unread[: wire.LENGTH_BYTES])):
             name, fields = msgspec.msgpack.decode(bytes(unread[wire.LENGTH_BYTES : end]), type=wire.Message)
             del unread[:end]
@@ -164,7 +174,7 @@ class Laptop:
 if __name__ == "__main__":
     os.environ.update(SOULCHAIN_KEYSTORE="file", SOULCHAIN_DISCOVERY="none")
     with TemporaryDirectory() as root, Household(Path(root)) as household:
-        laptop = Laptop(household)
-        for line in sys.stdin:
-            sys.stdout.buffer.write(msgspec.json.encode(laptop.answer(*json.loads(line))) + b"\n")
+        computer = cache(partial(Laptop, household))
+        for name, *call in map(json.loads, sys.stdin):
+            sys.stdout.buffer.write(msgspec.json.encode(computer(name).answer(*call)) + b"\n")
             sys.stdout.flush()

@@ -1,10 +1,11 @@
 /** The Python core in a child process, and a stand-in for `WebSocket` that carries the phone's bytes to it. */
 
-import { spawn } from "node:child_process"
+import { type ChildProcessByStdio, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { existsSync } from "node:fs"
 import { delimiter } from "node:path"
 import { createInterface } from "node:readline"
+import type { Readable, Writable } from "node:stream"
 import { fileURLToPath } from "node:url"
 import { openDB } from "idb"
 import { expect, onTestFinished, vi } from "vitest"
@@ -17,6 +18,7 @@ export const PYTHONPATH = [ROOT, `${ROOT}protocol`, `${ROOT}crdt`].join(delimite
 
 export const OTHER_SOUL = "acid zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo poverty snap slot"
 const LOST = 1006
+const REFUSED = 4001
 
 const laptops = new Map<string, Laptop>()
 
@@ -35,6 +37,7 @@ class Socket {
     this.laptop = laptops.get(new URL("sync", url).href)
     if (url.endsWith("/ask")) this.line = randomUUID()
     setTimeout(async () => {
+      if (this.readyState || this.laptop?.isSilent) return
       if (!this.laptop?.isReachable) return this.close()
       if (this.line) {
         await this.laptop.call("dial", this.line)
@@ -51,7 +54,8 @@ class Socket {
   async send(data: Uint8Array): Promise<void> {
     if (this.readyState !== Socket.OPEN) return
     if (!this.line) return this.laptop!.call("receive", base64(data))
-    const said = await this.laptop!.call<string>("ask", this.line, base64(data))
+    const said = await this.laptop!.call<string | null>("ask", this.line, base64(data))
+    if (said === null) this.close(REFUSED)
     if (said) this.onmessage?.({ data: new Uint8Array(Buffer.from(said, "base64")).buffer })
   }
 
@@ -67,15 +71,21 @@ vi.stubGlobal("WebSocket", Socket)
 export class Laptop {
   readonly options = { url: `wss://${randomUUID()}.invalid/sync`, database: randomUUID() }
   isReachable = true
+  /** A socket to it neither opens nor fails, as on a network that drops its packets. */
+  isSilent = false
   socket?: Socket
-  private readonly child = spawn(PYTHON, ["phone/test/laptop.py"], {
-    cwd: ROOT,
-    env: { ...process.env, PYTHONPATH },
-    stdio: ["pipe", "pipe", "inherit"],
-  })
-  private readonly answers = createInterface(this.child.stdout)[Symbol.asyncIterator]()
+  private readonly child: ChildProcessByStdio<Writable, Readable, null>
+  private readonly answers: AsyncIterator<string>
 
-  constructor() {
+  /** Given another computer, this one belongs to the same soul. */
+  constructor(
+    readonly name = "laptop",
+    other?: Laptop,
+  ) {
+    const options = { cwd: ROOT, env: { ...process.env, PYTHONPATH } }
+    this.child =
+      other?.child ?? spawn(PYTHON, ["phone/test/laptop.py"], { ...options, stdio: ["pipe", "pipe", "inherit"] })
+    this.answers = other?.answers ?? createInterface(this.child.stdout)[Symbol.asyncIterator]()
     laptops.set(this.options.url, this)
     onTestFinished(() => {
       this.leave()
@@ -85,7 +95,7 @@ export class Laptop {
 
   async call<T>(name: string, ...args: unknown[]): Promise<T> {
     const { socket } = this
-    this.child.stdin.write(`${JSON.stringify([name, args])}\n`)
+    this.child.stdin.write(`${JSON.stringify([this.name, name, args])}\n`)
     const { result, said, closedWith } = JSON.parse((await this.answers.next()).value)
     if (socket && socket === this.socket) {
       if (said) socket.onmessage?.({ data: new Uint8Array(Buffer.from(said, "base64")).buffer })

@@ -53,6 +53,11 @@ export class Store implements Archive {
     return this.entries(envelope.tag).some((entry) => covers(entry.envelope, envelope))
   }
 
+  /** The devices that have signed a record here. */
+  get authors(): Hex[] {
+    return [...this.certificates.keys()]
+  }
+
   certificate(author: Hex): Bytes | undefined {
     return this.certificates.get(author)
   }
