@@ -10,6 +10,7 @@ const OPTIONS = { outdir: OUT, bundle: true, minify: true, format: "iife", targe
 rmSync(OUT, { recursive: true, force: true })
 cpSync("public", OUT, { recursive: true })
 await build({ ...OPTIONS, entryPoints: { app: "src/ui/main.tsx" }, jsx: "automatic", jsxImportSource: "preact" })
+await build({ ...OPTIONS, entryPoints: ["src/ui/chat/recordings.ts"], format: "esm" })
 
 // A browser updates the app only when the worker's bytes change, so the worker holds a digest of the rest.
 const files = readdirSync(OUT).sort()

@@ -13,7 +13,7 @@ SITE = Site("127.0.0.1", is_loopback=True)
 SOCKET_PATH = re.compile(rf"{ASK_PATH}/([0-9a-f]{{64}})")
 FRONT_PAGE = "/desktop.html"
 
-_FILES = re.compile(r"/(desktop|icon)[\w.-]*", re.ASCII)
+_FILES = re.compile(r"/(desktop|icon|recordings)[\w.-]*", re.ASCII)
 
 
 class LoopbackPages(Pages):

@@ -1,4 +1,4 @@
-/** Making a chosen file fit to send. A picture is drawn anew, so nothing of it leaves but its pixels. */
+/** Making a chosen file fit to send. Nothing of a picture leaves but its pixels, and nothing of a recording but its sound. */
 
 import { ATTACHMENT_BYTES_MAX, MEDIA_TYPES } from "../../node/chat.ts"
 import { MEDIA_BYTES_MAX, UserError } from "../../soul.ts"
@@ -19,7 +19,16 @@ export async function prepared(file: File): Promise<Blob> {
     throw new UserError(`${file.name} is no picture, and no recording in Ogg, MP3, M4A, WAV, WebM or FLAC.`)
   }
   if (file.size > ATTACHMENT_BYTES_MAX) throw tooLarge(file, ATTACHMENT_BYTES_MAX)
-  return new Blob([await file.arrayBuffer()], { type })
+  return repacked(file)
+}
+
+async function repacked(file: File): Promise<Blob> {
+  const { soundOf }: typeof import("./recordings.ts") = await import(new URL("/recordings.js", location.href).href)
+  const sound = await soundOf(file).catch(() => {
+    throw new UserError(`The app cannot read ${file.name}. Save it as MP3 or WAV, and attach that.`)
+  })
+  if (sound.size > ATTACHMENT_BYTES_MAX) throw tooLarge(file, ATTACHMENT_BYTES_MAX)
+  return sound
 }
 
 /** Small enough to stay on every phone. A screenshot stays a PNG if it can, which keeps its text sharp. */

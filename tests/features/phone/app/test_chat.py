@@ -5,9 +5,11 @@ import io
 import json
 import os
 import re
+import subprocess
 import sys
 import threading
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from PIL import ExifTags, Image
@@ -300,6 +302,20 @@ def test_a_photo_loses_its_place_and_its_size_and_a_voice_note_plays(chat, model
     chat.page.get_by_label("Voice note", exact=True).evaluate("(audio) => audio.play()")
     chat.page.wait_for_function("() => document.querySelector('audio').currentTime > 0.2")
     chat.check_accessibility()
+
+
+def test_an_attached_recording_loses_its_place_and_plays(chat, model, laptop):
+    script = [sys.executable, Path(__file__).parents[4] / "phone/test/recordings.py", "make", "mp4", "aac"]
+    assert b"Harbour" in (taken := subprocess.check_output(script))
+    attach = chat.page.get_by_label("Attach a picture or a recording")
+    attach.set_input_files({"name": "torn.mp3", "mimeType": "audio/mpeg", "buffer": b"ID3"})
+    chat.sees("cannot read torn.mp3")
+    attach.set_input_files({"name": "memo.m4a", "mimeType": "audio/x-m4a", "buffer": taken})
+    chat.page.get_by_label("Voice note", exact=True).evaluate("(audio) => audio.play()")
+    chat.page.wait_for_function("() => document.querySelector('audio').currentTime > 0.2")
+    say(chat, "Listen")
+    wait_until(lambda: any(path.endswith(".m4a") for path in laptop.tree()), "the folder has it")
+    assert not any(b"Harbour" in content for path, content in laptop.tree().items() if path.endswith(".m4a"))
 
 
 def test_what_others_say_shows_live_and_as_text(chat, model, soul):
