@@ -11,3 +11,7 @@ class StoreFullError(UserError):
 
 class CorruptStoreError(UserError):
     """The store is damaged, so nothing more is written to it."""
+
+
+class NodeStoppedError(UserError):
+    """The connection to the node ended before its answer."""

@@ -8,11 +8,14 @@ from typing import TypeVar
 import outcome
 import trio
 
+from soulchain.base.errors import NodeStoppedError
 from soulchain.client.async_soul import cancellable
 from soulchain.rpc.caller import Backend
 from soulchain.rpc.request import Request
 
 T = TypeVar("T")
+
+ENDING_S = 30.0  # within which a node that has closed its socket also ends this process
 
 
 class TrioBody:
@@ -22,7 +25,12 @@ class TrioBody:
         self._backend = backend
 
     async def ask(self, request: Request[T]) -> T:
-        return await cancellable(partial(self._backend.call, request, lambda remaining: None))
+        """A node that stops may hang up before it ends us. That is no failure of whatever part was asking."""
+        try:
+            return await cancellable(partial(self._backend.call, request, lambda remaining: None))
+        except NodeStoppedError:
+            await trio.sleep(ENDING_S)
+            raise
 
     async def sleep(self, seconds: float) -> None:
         await trio.sleep(seconds)

@@ -40,6 +40,14 @@ def run(home: Home) -> None:
 
 
 async def _live(home: Home, body: TrioBody) -> None:
+    await body.race(partial(_run_parts, home, body), _await_the_end)
+
+
+async def _await_the_end() -> None:
+    await cancellable(partial(os.read, 0, 1))  # until the node closes it
+
+
+async def _run_parts(home: Home, body: TrioBody) -> None:
     setup, parts = await body.ask(GetSetup()), dict[str, Callable[[], Awaitable[None]]]()
     if setup.model:
         parts["Thinking"] = partial(_think, home, body, setup, setup.model)
@@ -52,8 +60,7 @@ async def _live(home: Home, body: TrioBody) -> None:
     async with trio.open_nursery() as nursery:
         for what, part in parts.items():
             nursery.start_soon(_supervise, body, home, what, part)
-        await cancellable(partial(os.read, 0, 1))  # until the node closes it
-        nursery.cancel_scope.cancel()
+        await trio.sleep_forever()
 
 
 async def _supervise(body: TrioBody, home: Home, what: str, part: Callable[[], Awaitable[None]]) -> None:

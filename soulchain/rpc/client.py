@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from soulchain.base.errors import UserError
+from soulchain.base.errors import NodeStoppedError, UserError
 from soulchain.base.events import Event
 from soulchain.base.jobs import Progress
 from soulchain.rpc import wire
@@ -82,7 +82,7 @@ class Client:
                     return idle
                 self._drop(idle)
             if (connection := _Connection.to(self._path)) is None:
-                raise UserError(_STOPPED)
+                raise NodeStoppedError(_STOPPED)
             self._open.add(connection)
             return connection
 
@@ -114,7 +114,7 @@ class _Connection:
             self._socket.settimeout(REPLY_TIMEOUT_S)
             self._socket.sendall(frame)
         except OSError:
-            raise UserError(_STOPPED) from None
+            raise NodeStoppedError(_STOPPED) from None
         while (reply := self.receive(REPLY_TIMEOUT_S)) and reply.remaining is not None:
             progress(reply.remaining)
         if reply is None:
@@ -131,7 +131,7 @@ class _Connection:
         except (TimeoutError, BlockingIOError):
             return None
         except (OSError, msgspec.DecodeError):
-            raise UserError(_STOPPED) from None
+            raise NodeStoppedError(_STOPPED) from None
 
     def is_usable(self) -> bool:
         """Between calls there is nothing to read, unless either end has hung up."""

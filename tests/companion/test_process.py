@@ -2,18 +2,27 @@
 
 import json
 import signal
+import threading
+from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 import trio
+import trio.testing
 
 from simulations.processes import wait_until
-from soulchain import Soul
+from soulchain import Soul, UserError
+from soulchain.base.diagnostics import logging_to
+from soulchain.companion.body import TrioBody
 from soulchain.companion.bus import Bus
 from soulchain.companion.mind.events import MindEvent
+from soulchain.companion.process import _supervise
 from soulchain.companion.pulse import EVENTS, MOOD, PULSE, PulseFiles
-from soulchain.features.companion.api import SetModel
+from soulchain.features.companion.api import GetSetup, SetModel
 from soulchain.features.psyche.api import Mood
+from soulchain.rpc.client import Client
+from soulchain.sync.home import Home
 from tests.companion.fake_openai import FakeOpenAi
 
 
@@ -43,6 +52,34 @@ def test_it_runs_only_with_a_model_comes_back_after_a_kill_and_ends_with_its_nod
     (second,) = children_of(a)
     a.stop(signal.SIGKILL)
     wait_until(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE, "the companion ends")
+
+
+async def test_a_node_that_stops_before_it_ends_the_companion_is_no_failure(process, monkeypatch):
+    (a := process("a")).init()
+    a.start()
+    home = Home.find(root=a.home)
+    with closing(Client.connect(home.socket)) as client, logging_to(home.companion_log):
+        a.stop()
+        call, has_failed = client.call, threading.Event()
+
+        def watched(*arguments):
+            try:
+                return call(*arguments)
+            finally:
+                has_failed.set()
+
+        monkeypatch.setattr(client, "call", watched)
+        part = partial((body := TrioBody(client)).ask, GetSetup())
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(_supervise, body, home, "Thinking", part)
+            await trio.to_thread.run_sync(has_failed.wait)
+            await trio.testing.wait_all_tasks_blocked(0.1)
+            nursery.cancel_scope.cancel()  # as the end of its standard input does
+        assert not home.companion_log.exists()
+
+        monkeypatch.setattr("soulchain.companion.body.ENDING_S", 0)
+        with pytest.raises(UserError, match="stopped before it answered"):
+            await part()
 
 
 def test_its_events_reach_another_device_and_projectsouls_files(process, model):
