@@ -83,7 +83,8 @@ class Monitor(App[None]):
         self._failure = ""
         self._has_news = self._needs_contents = self._is_inner_stale = False
         self._status_read_s = self._contents_read_s = self._inner_read_s = time.monotonic()
-        self._written_ns = last_written_ns(home)
+        self._written_ns = None if first.status.is_running else last_written_ns(home)
+        """Of the store, when the contents were read from it. None if a node gave them, which writes without a sign."""
 
     def compose(self) -> ComposeResult:
         yield Static(id="banner", markup=False)
@@ -203,9 +204,14 @@ class Monitor(App[None]):
             self._failure = ""
             if is_outdated and not self._node_runs:
                 self._activity = self._look.activity  # the last node's events name files
+            if contents is None:
+                self._written_ns = None if self._look.status.is_running else last_written_ns(self._home)
         except UserError as error:
             self._failure = str(error) if node_ran == self._node_runs else ""
-        self._status_read_s, self._written_ns = time.monotonic(), last_written_ns(self._home)
+            if contents is None and (node_ran or is_outdated):
+                self._look, self._written_ns = self._look.withheld(), None
+                self._activity = self._look.activity
+        self._status_read_s = time.monotonic()
         if contents is None:
             self._contents_read_s = self._status_read_s
         if life is None:
@@ -250,8 +256,9 @@ class Monitor(App[None]):
                     "changes": page(panels.changes(contents.changes), "None."),
                 }
             case "card":
+                has_talked = not isinstance(life.psyche, str) and life.psyche.days_talked > 0
                 return {
-                    "soul": of_its_time(panels.card(contents.seed)),
+                    "soul": of_its_time(panels.card(contents.seed, with_mood=not has_talked)),
                     "character": page(inner.character(life.psyche)),
                 }
             case "chain":

@@ -27,6 +27,7 @@ BAR_CELLS = 10
 GOOD, BUSY, BAD, NAME, QUIET = "green", "yellow", "red", "bold cyan", "dim"
 
 _JOINERS = "\u200c\u200d"  # which emoji and some scripts need
+_MOOD = ("mood", "stimmung")
 _EVENT_STYLES = {"conflict": BUSY, "problem": BAD, "disconnected": BUSY, "message.failed": BAD}
 
 
@@ -53,7 +54,8 @@ def gauge(label: str, share: float, figure: str = "") -> Text:
     return line(f"{label:<18}", *bar, f" {figure or f'{share:.0%}'}")
 
 
-def card(card: Card | list[str] | str) -> Iterator[Text]:
+def card(card: Card | list[str] | str, *, with_mood: bool = True) -> Iterator[Text]:
+    """The seed's mood is a note of some past day, and gives way where the present one shows."""
     if isinstance(card, str):
         yield line((card, QUIET))
         return
@@ -64,7 +66,7 @@ def card(card: Card | list[str] | str) -> Iterator[Text]:
     age = "".join(f"  {key} {seed.header[key]}" for key in ("born", "sessions") if key in seed.header)
     yield line((who.name or "Unnamed", NAME), (age, QUIET))
     sections = {
-        "State": seed.blocks.get("STATE", ()),
+        "State": [each for each in seed.blocks.get("STATE", ()) if with_mood or str(each.key).lower() not in _MOOD],
         "Axioms": [Entry(str(number), axiom) for number, axiom in enumerate(who.axioms, 1)],
         "Bonds": [Entry(bond.name, "", tuple(Entry(None, facet) for facet in bond.facets)) for bond in who.bonds],
         "Self": seed.blocks.get("SELF") or [Entry(None, who.about)] * bool(who.about),

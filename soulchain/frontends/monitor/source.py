@@ -19,7 +19,7 @@ from soulchain.features.companion.api import Thinking
 from soulchain.features.graph.api import Graph
 from soulchain.features.history.api import Change
 from soulchain.features.psyche.api import Psyche
-from soulchain.features.status.api import Status
+from soulchain.features.status.api import Problem, Status
 from soulchain.features.thoughts.api import Thoughts
 from soulchain.frontends import persona, portrait
 from soulchain.layout import GRAPH_PATHS, SEED
@@ -32,6 +32,8 @@ SHOWN_PATHS = (*persona.PATHS, *portrait.PATHS, *GRAPH_PATHS)
 LOG_LIMITS = (200, 800, 3200)
 RECONNECT_S = 0.5
 ACTIVITY_GAP_S = 0.1
+
+WITHHELD = "Hidden, because the soul may have changed and cannot be read now."
 
 T = TypeVar("T")
 
@@ -76,6 +78,12 @@ class Look:
     inner: InnerLife
     thinking: Thinking
     activity: Activity
+
+    def withheld(self) -> "Look":
+        """Without any of the soul's text, for when that may have been forgotten and cannot be read again."""
+        status = replace(self.status, conflicts=[], problems=[], proposals=[], notices=[Problem("", WITHHELD)])
+        contents = replace(self.contents, seed=WITHHELD, graph=WITHHELD, changes=[])
+        return Look(status, contents, InnerLife(WITHHELD, WITHHELD), self.thinking, replace(self.activity, stimuli=[]))
 
 
 def look(
@@ -174,4 +182,5 @@ class Follower:
             while not self._stopped.wait(ACTIVITY_GAP_S):
                 self._on_activity(activity := soul.activity(activity.version))
         finally:
-            self._on_running(False)
+            if not self._stopped.is_set():  # or nobody is left to tell
+                self._on_running(False)

@@ -1,6 +1,7 @@
 """The real app under Textual's pilot, which needs asyncio."""
 
 import asyncio
+import io
 import time
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -86,6 +87,20 @@ def test_it_shows_the_soul_its_devices_and_conflicts_and_leaves_the_lock_free(ho
     watch(laptop.home, scenario)
 
 
+def test_the_card_names_one_mood_once_the_soul_has_talked(house):
+    laptop = house.add("laptop", {"SEED.md": seed("restless")})
+    laptop.soul.observe("I am so sad and miserable, my dog Biscuit died today.", "I am sorry.")
+    house.settle()
+    mood = laptop.soul.psyche().mood.label
+    laptop.stop()
+
+    async def scenario(pilot):
+        assert f"Mood {mood}" in await seen(pilot, "c", "character")
+        assert "Wren" in text_of(pilot.app, "soul") and "restless" not in text_of(pilot.app, "soul")
+
+    watch(laptop.home, scenario)
+
+
 def test_the_arrow_keys_replay_the_days_on_which_something_changed(house, monkeypatch):
     def nine_days_ago_ns():
         return time.time_ns() - 9 * DAY_S * 10**9
@@ -152,6 +167,38 @@ def test_a_forget_reaches_the_day_that_is_replayed(process, monkeypatch, has_nod
         await asyncio.to_thread(laptop.run, "forget", "zq4471", "--yes")
         await asyncio.to_thread(wait_until, lambda: "zq4471" not in text_of(pilot.app, "past-soul"), "it is gone")
         assert "Oil the gate" in text_of(pilot.app, "past-soul")
+
+    watch(Home.find(root=laptop.home), scenario)
+
+
+@pytest.mark.parametrize("had_node", [False, True])
+def test_what_it_can_no_longer_read_leaves_the_screen(process, monkeypatch, had_node):
+    monkeypatch.setattr("soulchain.frontends.monitor.app.CONTENTS_EVERY_S", 0.5)
+    monkeypatch.setattr("sys.stdin", io.StringIO())  # as the command does
+    laptop = process("laptop")
+    laptop.write("SOUL.md", "The code is zq4471\nOil the gate\n")
+    laptop.environment["SOULCHAIN_PASSPHRASE"] = "made-up"
+    with Soul.init(laptop.folder, home=laptop.home, device="laptop", passphrase="made-up") as soul:
+        soul.add_entities([Entity("zq4471", "code")])
+    if had_node:
+        laptop.start()
+    monkeypatch.setenv("SOULCHAIN_PASSPHRASE", "made-up")
+
+    async def scenario(pilot):
+        monkeypatch.delenv("SOULCHAIN_PASSPHRASE")
+        assert "zq4471" in await seen(pilot, "g", "entities") and "zq4471" in await seen(pilot, "c", "soul")
+        if had_node:
+            await shows(pilot, "banner", "Live")
+            await asyncio.to_thread(laptop.stop)
+        await asyncio.to_thread(laptop.run, "forget", "zq4471", "--yes")
+        await shows(pilot, "banner", "passphrase")
+        await shows(pilot, "soul", "Hidden")
+        for key in "1234567":
+            await pilot.press(key)
+            assert "zq4471" not in pilot.app.export_screenshot()
+        await asyncio.to_thread(laptop.start)
+        await pilot.press("c")
+        await shows(pilot, "soul", "Oil the gate")
 
     watch(Home.find(root=laptop.home), scenario)
 
