@@ -15,6 +15,7 @@ from soulchain.features.forget import api as forget
 from soulchain.features.graph import api as graph
 from soulchain.features.history import api as history
 from soulchain.features.learning import api as learning
+from soulchain.features.psyche import api as psyche
 from soulchain.features.tasks import api as tasks
 from soulchain.features.thoughts import api as thoughts
 from soulchain.rpc.request import Request
@@ -36,6 +37,7 @@ OWNER_REQUESTS: tuple[type[Request[Any]], ...] = (
     learning.ListBeliefs,
     learning.CorrectBelief,
     learning.WithdrawBelief,
+    psyche.NameMood,
     devices.RenameDevice,
     devices.RetireDevice,
     approvals.ListSyncedProposals,

@@ -78,6 +78,7 @@ export interface OwnerRequests {
   ListBeliefs(fields: { with_past: boolean }): Belief[]
   CorrectBelief(fields: { belief: string; text: string }): Belief
   WithdrawBelief(fields: { belief: string }): Belief
+  NameMood(fields: { folder: string }): string | null
   RenameDevice(fields: { device: string; name: string }): string
   RetireDevice(fields: { device: string }): string
 }

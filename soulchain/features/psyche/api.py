@@ -115,6 +115,12 @@ class GetPsyche(Request[Psyche]):
     folder: str = MAIN
 
 
+class NameMood(Request[str | None]):
+    """The label of the mood that an answer would now be given in. None before any talk, while only files name one."""
+
+    folder: str
+
+
 class SetPersonality(Request[None]):
     """The owner's own change."""
 

@@ -33,6 +33,7 @@ class PsycheService:
     def routes(self) -> list[Route]:
         return [
             route(api.GetPsyche).to(self.psyche),
+            route(api.NameMood).to(self.name_mood),
             route(api.SetPersonality).to(self.set_personality),
             route(api.ProposePersonality).to(self.propose),
             route(api.BeginReview).to(self.begin_review),
@@ -57,6 +58,10 @@ class PsycheService:
             path=next(iter(store.personality.existing(folder)), None),
             problems=list(personality.problems),
         )
+
+    def name_mood(self, folder: str) -> Job[str | None]:
+        psyche = yield from self.psyche(folder)
+        return psyche.mood.label if psyche.days_talked else None
 
     def set_personality(self, folder: str, settings: dict[str, Setting]) -> Job[None]:
         """By way of an approval, so that all that goes with one happens here too."""

@@ -40,7 +40,7 @@ function givenBy({ turns, has_summary, mood, tools }: NonNullable<Entry["grounds
     "The seed and the core memories",
     turns > 0 && counted(turns, "earlier exchange"),
     has_summary && "A summary of older ones",
-    mood && `Its mood: ${mood}`,
+    mood && `Its mood before your message: ${mood}`,
     tools.length > 0 && `The results of ${[...new Set(tools)].join(", ")}`,
   ].filter((point): point is string => !!point)
 }

@@ -3,6 +3,8 @@
 import { useMemo } from "preact/hooks"
 import { folderOf, MAIN, pathIn } from "../../soul.ts"
 import type { FileInfo } from "../../types.ts"
+import { useAsked } from "../asking.ts"
+import { useThreads } from "../chat/hooks.ts"
 import { useSession, useTexts } from "../hooks.ts"
 import { counted, dayName } from "../model/formatting.ts"
 import { isDaily, isMemory, newestFirst } from "../model/notes.ts"
@@ -13,6 +15,8 @@ import { Proposals } from "./proposals.tsx"
 
 const LATEST = 3
 const TINTS = 6
+/** Among so many, the latest answer is looked for. */
+const THREADS = 10
 
 const WAITING = {
   offline: "No node is in reach. Check that soulchain runs on your computer, and that this phone is on its network.",
@@ -44,14 +48,15 @@ export function Card() {
   // The texts go for a moment with each forget, which must not close a sheet with a half typed correction.
   return (
     <>
-      {isComplete && <Portrait {...portraitOf((path) => texts.get(pathIn(folder, path)))} notes={notes} />}
+      {isComplete && <Portrait key={folder} {...portraitOf((path) => texts.get(pathIn(folder, path)))} notes={notes} />}
       <MemoryTools isListed={isComplete} />
     </>
   )
 }
 
 function Portrait(props: ReturnType<typeof portraitOf> & { notes: FileInfo[] }) {
-  const { name, emoji, about, born, mood, axioms, bonds, notes } = props
+  const { name, emoji, about, born, axioms, bonds, notes } = props
+  const [mood, feeling] = useMood(props.mood)
   const { folder } = useSession()
   return (
     <>
@@ -60,7 +65,7 @@ function Portrait(props: ReturnType<typeof portraitOf> & { notes: FileInfo[] }) 
           {emoji}
         </div>
         <h1 dir="auto">{name || (folder === MAIN ? "Your soul" : folder)}</h1>
-        {mood && <p class="mood">feels {mood}</p>}
+        {mood && <p class="mood">{feeling}</p>}
         {about && (
           <p class="about" dir="auto">
             {about}
@@ -108,6 +113,17 @@ function Portrait(props: ReturnType<typeof portraitOf> & { notes: FileInfo[] }) 
       )}
     </>
   )
+}
+
+/** Once the soul has talked, its mood is the one that it answers in, which only a node can work out. */
+function useMood(ofFiles: string): [mood: string, sentence: string] {
+  const { soul, files, folder } = useSession()
+  const { answer: present } = useAsked(() => soul.ask("NameMood", { folder }), [files])
+  const { threads, isComplete } = useThreads(THREADS)
+  const last = folder === MAIN && threads.findLast(({ answer }) => answer?.grounds?.mood)?.answer?.grounds?.mood
+  if (present) return [present, `feels ${present}`]
+  if (last) return [last, `felt ${last} when it last answered`]
+  return isComplete ? [ofFiles, `feels ${ofFiles}`] : ["", ""]
 }
 
 /** A word always has the same colour, so a change of mood shows at a glance. */

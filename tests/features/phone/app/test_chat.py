@@ -171,6 +171,20 @@ def test_an_answer_streams_is_announced_once_and_tells_why(chat, model):
     assert chat.page.evaluate("announced") == ["Wren: At the **Café** Möwe, as ever."]
 
 
+def test_the_card_names_the_mood_that_it_answers_in(chat, model, soul, laptop):
+    model.script += ["Good morning."]
+    say(chat, "Morning")
+    is_answered(chat, "Good morning.")
+    chat.page.get_by_role("button", name="Why did you say that?").last.tap()
+    chat.sees(f"Its mood before your message: {(mood := soul.psyche().mood.label)}")
+    chat.tap("Close")
+    chat.go_to("Soul")
+    chat.sees(f"feels {mood}")
+    go_offline(chat, laptop)
+    chat.sees(f"felt {mood} when it last answered")
+    go_online(chat, laptop)
+
+
 def test_stop_keeps_what_has_come(chat, model, laptop):
     model.script += [Reply(["Once upon", threading.Event(), " a time"])]
     say(chat, "Tell me a long story")
@@ -306,7 +320,8 @@ def test_a_photo_loses_its_place_and_its_size_and_a_voice_note_plays(chat, model
 
 def test_an_attached_recording_loses_its_place_and_plays(chat, model, laptop):
     script = [sys.executable, Path(__file__).parents[4] / "phone/test/recordings.py", "make", "mp4", "aac"]
-    assert b"Harbour" in (taken := subprocess.check_output(script))
+    taken = subprocess.check_output(script)
+    assert b"Harbour" in taken
     attach = chat.page.get_by_label("Attach a picture or a recording")
     attach.set_input_files({"name": "torn.mp3", "mimeType": "audio/mpeg", "buffer": b"ID3"})
     chat.sees("cannot read torn.mp3")
