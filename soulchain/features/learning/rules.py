@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from soulchain.features.learning.api import BeliefClaim, BeliefKind
+from soulchain.features.learning.places import is_a_place
 from soulchain.features.learning.sentences import Sentence
 from soulchain.features.memory.speech import Act, is_bound_to_its_day
 from soulchain.features.memory.statements import without_padding
@@ -14,7 +15,7 @@ _PIECES = {
     "<I am>": "(?:i am|i'm|ich bin)",
     "<now>": "(?:(?:now|just|still|currently|actually|finally|also|really|jetzt|nun|inzwischen|gerade|sehr|so) )?",
     "<Name>": r"(?-i:[^\W\d_a-zäöüß][\w-]+)",
-    # People tell a coding agent that they have "moved to Postgres".
+    # People tell a coding agent that they "live in Emacs", and have "moved to Postgres".
     "<Place>": r"(?!(?:python|rust|go|java|kotlin|swift|typescript|react|vue|node|postgres\w*|\w*sql\w*|redis|docker"
     r"|kubernetes|aws|azure|git\w*|linux|ubuntu|debian|windows|mac\w?s?|android|ios|firefox|chrome|(?:neo)?vim|emacs"
     r"|vs ?code|cursor|slack|notion|jira|signal)\b)(?-i:[^\W\d_a-zäöüß][\w-]+)\b(?! v?\d+\.\d|\.\w)",
@@ -58,14 +59,14 @@ def _rule(kind: BeliefKind, topic: str, *beginnings: str) -> _Rule:
 _RULES = [
     _rule(
         "fact", "home",
-        "(?:i|we)(?:'ve| have)? <now>(?:live in|moved (?:back )?to) <Place>",
+        "(?:i|we)(?:'ve| have)? <now>(?:live in|(?P<move>moved (?:back )?to)) <Place>",
         "(?:ich (?:wohne|lebe)|wir (?:wohnen|leben)) <now>(?:wieder )?in <Place>",
         "(?:ich bin|wir sind) <now>nach <Place>.* (?:um|zurück)?gezogen",
     ),
     _rule(
         "fact", "home",
         "(?:my|meine?) (?P<relation><kin>),? (?P<about><Name>),? <now>"
-        "(?:lives in|(?:has )?moved to|(?:wohnt|lebt) <now>in) <Place>",
+        "(?:lives in|(?P<move>(?:has )?moved to)|(?:wohnt|lebt) <now>in) <Place>",
     ),
     _rule("fact", "employer", "i <now>work (?:at|for) (?:the )?<Name>", "ich arbeite <now>bei <Name>"),
     _rule("fact", "occupation", "i <now>work as an? ", "ich arbeite <now>als "),
@@ -128,6 +129,8 @@ def _matching(text: str) -> BeliefClaim | None:
                 return None  # "I work at Leeds today" is no new employer
             if topic and _NOT_THE_ONE_VALUE.search(said):
                 topic = ""  # "I moved to Berlin in 1999" and "I also work at Lidl" end nothing
+            if named.get("move") and not is_a_place(said[found.end("move") :].lstrip()):
+                topic = ""  # nor does "I moved to Zig"
             about, relation = named.get("about", ""), named.get("relation", "")
             return BeliefClaim(text, kind, about, relation, named.get("topic", topic))
     return None

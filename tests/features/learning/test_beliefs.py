@@ -77,6 +77,8 @@ def test_the_plain_rules_take_only_what_is_sure(alone, said, found):
     ("old", "new"),
     [
         ("I live in Bonn.", "We moved to Postgres."),
+        ("I live in Bonn.", "I moved to Zig."),
+        ("My sister Ana lives in Rome.", "My sister Ana moved to Svelte."),
         ("I live in Bonn.", "I moved to Django 5.1 today."),
         ("I live in Bonn.", "I moved to Berlin in 1999."),
         ("I live in Bonn.", "I moved to Berlin when I was five."),
