@@ -12,7 +12,7 @@ from soulchain.net.introduction import Introducer
 from soulchain.net.roaming import Roaming
 from soulchain.net.wan import hub, relay
 from soulchain.net.wan.server import ServerContact, ServerError, Servers, exchange
-from tests.net.test_network import Node
+from tests.net.loopback import Node
 
 pytestmark = pytest.mark.timeout(60)
 

@@ -1,78 +1,32 @@
 """Real nodes on loopback, with discovery off. Most tests stand for one way in which plain libp2p would fail."""
 
-import os
 import random
 import socket
 import struct
 import subprocess
 import sys
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 import trio
 import trio.testing
 from libp2p.stream_muxer.yamux import yamux
 from libp2p.utils import encode_delim, encode_uvarint
-from nacl.signing import SigningKey
 
 from soulchain.base.errors import UserError
 from soulchain.net import network
 from soulchain.net.address import Address
-from soulchain.net.card import CARD_BYTES, Cards
 from soulchain.net.handshake_limiter import STRANGERS_MAX
-from soulchain.net.introduction import NOD_BYTES, Introducer
 from soulchain.net.link import LinkClosedError
-from soulchain.net.network import open_network
 from soulchain.net.report import NetworkReport, PeerReport
-from soulchain.net.settings import NetworkSettings, peer_id
-from soulchain.net.upgrade import HUB, Identity, propose
+from soulchain.net.settings import NetworkSettings
 from soulchain.net.wire import STRANGER_BYTES_MAX, Wire
 from soulchain.net.yamux import RECEIVE_BYTES_MAX, WINDOW_BYTES
+from tests.net.loopback import Node, linked
 
 pytestmark = pytest.mark.timeout(60)
 
 MULTISTREAM = encode_delim(b"/multistream/1.0.0")
-
-
-class Node:
-    """A network whose links are handed to the test, and are served until the test hangs up."""
-
-    def __init__(self, seed=None, *, trusts=True, secret=b"secret", knows=()):
-        self.secret, self.knows = secret, knows
-        self.seed = seed or os.urandom(32)
-        self.id = peer_id(bytes(SigningKey(self.seed).verify_key))
-        self.trusts = trusts
-        self.notices = []
-        self.served = {}
-        self._arrived, self._arrivals = trio.open_memory_channel(100)
-
-    @asynccontextmanager
-    async def running(self, *peers, listen="/ip4/127.0.0.1/tcp/0"):
-        settings = NetworkSettings(listen=(listen,), peers=peers)
-        async with open_network(
-            settings, self.seed, self.secret, self.serve, self.notices.append, acquaintances=lambda: self.knows
-        ) as self.network:
-            self.address = f"{self.network.addresses()[0]}/p2p/{self.id}"
-            yield self
-
-    async def serve(self, link):
-        if self.trusts:
-            link.trust()
-        with trio.CancelScope() as self.served[link]:
-            self._arrived.send_nowait(link)
-            await trio.sleep_forever()
-
-    async def next_link(self):
-        return await self._arrivals.receive()
-
-    def hang_up(self, link):
-        self.served[link].cancel()
-
-
-@asynccontextmanager
-async def linked(a=None, b=None):
-    async with (a or Node()).running() as a, (b or Node()).running(a.address) as b:
-        yield await a.next_link(), await b.next_link()
 
 
 @asynccontextmanager
@@ -154,65 +108,6 @@ async def test_a_peer_is_reached_over_ipv6():
         pytest.skip("this machine has no IPv6 loopback")
     async with Node().running(listen=listen) as a:
         await assert_admits_a_member(a)
-
-
-async def dialled(node):
-    stream = await trio.open_tcp_stream("127.0.0.1", node.network.port)
-    return Wire(stream, Address.of_ip("127.0.0.1", node.network.port), is_initiator=True)
-
-
-async def test_a_stranger_who_dials_twice_is_told_nothing_twice():
-    told = []
-    async with Node().running() as node:
-        for _ in range(2):
-            session = await Identity().secure(wire := await dialled(node))
-            await session.write(os.urandom(CARD_BYTES + NOD_BYTES))
-            said = session.get_remote_peer().to_bytes()[-32:] + session.get_remote_public_key().to_bytes()
-            told.append(said + await session.read())
-            await wire.drop()
-    told.append(bytes(SigningKey(node.seed).verify_key))
-    pieces = [{said[at : at + 8] for at in range(len(said) - 7)} for said in told]
-    assert len(told[0]) == len(told[1]) == 64 + CARD_BYTES + NOD_BYTES
-    assert len(set.union(*pieces)) == sum(map(len, pieces))
-
-
-async def test_nodes_of_different_souls_learn_no_id_though_one_knows_whom_to_dial():
-    async with linked(a := Node(trusts=False), b := Node(trusts=False, secret=b"theirs")) as first:
-        a.hang_up(first[0])
-        b.hang_up(first[1])
-        links = *first, await a.next_link(), await b.next_link()
-    assert len({a.id, b.id, *(link.peer_id for link in links)}) == 6
-
-
-async def test_devices_that_know_each_other_are_recognised_under_different_tokens():
-    b = Node(secret=b"rotated")
-    async with linked(a := Node(knows=[Node().id, b.id]), b) as (inbound, outbound):
-        assert (inbound.peer_id, outbound.peer_id) == (b.id, a.id)
-
-
-def test_a_card_is_good_in_one_context_and_for_one_soul():
-    node, addresses = Node(), (Address.of_ip("10.0.0.1", 1), Address.of_ip("2a00::1", 65535))
-    card = Cards(node.seed, b"ours").write(b"here", addresses)
-    ours, theirs = Cards(bytes(32), b"ours"), Cards(bytes(32), b"theirs")
-    assert (ours.read(b"here", card).peer_id, ours.read(b"here", card).addresses) == (node.id, addresses)
-    assert [ours.read(b"there", card), theirs.read(b"here", card), ours.read(b"here", card[:9])] == [None] * 3
-    assert {len(ours.write(b"", addresses * count)) for count in (0, 1, 100)} == {CARD_BYTES}
-
-
-def test_a_member_cannot_write_another_devices_card():
-    cards = Cards(bytes(32), b"ours")
-    cards._signer.public_key = bytes(SigningKey(Node().seed).verify_key)
-    assert cards.read(b"", cards.write(b"", [])) is None
-
-
-@pytest.mark.parametrize("secret", [b"secret", b"theirs"])
-async def test_a_node_is_a_relay_for_its_own_soul_alone(secret):
-    caller = Introducer(os.urandom(32), secret, tuple, tuple)
-    async with Node(knows=[caller.peer_id]).running() as node:
-        session, _ = await caller.meet(wire := await dialled(node), node.id)
-        with nullcontext() if secret == node.secret else pytest.raises(LinkClosedError, match="does not speak"):
-            await propose(session, HUB)
-        await wire.drop()
 
 
 async def test_bulk_data_crosses_both_ways_at_once():
