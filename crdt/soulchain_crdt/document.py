@@ -156,6 +156,21 @@ class Document:
             self._renew_parsed_version(change, stamp)
         return self._rows.write(change)
 
+    def is_of_kind(self, conflict_id: str) -> bool:
+        """Whether a conflict lies within the content, and is not about the whole file or an overwrite."""
+        self._refresh()
+        return any(conflict.id == conflict_id for conflict in self._inner_conflicts())
+
+    def revert(self, earlier: "Document", stamp: Stamp) -> bytes:
+        """Bring back an earlier document's text and header."""
+        self._refresh()
+        earlier._refresh()
+        text = earlier._kind.render()
+        change = Change() if text == self._kind.render() else self._kind.save(text, stamp)
+        change.added += sorted(earlier._header_rows - self._header_rows)
+        change.removed += sorted(self._header_rows - earlier._header_rows)
+        return self._rows.write(change)
+
     def purge(self, stamp: Stamp) -> bytes | None:
         """Drop all content that shows neither in `render` nor in `conflicts`. None if there is none."""
         header = self._refresh()

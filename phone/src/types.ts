@@ -41,7 +41,7 @@ export interface Soul {
 
   conflicts(): Promise<Conflict[]>
   /** Keep `rivals[choice]`, or with null what shows now. Gives the undo, after which the conflict is listed again. */
-  resolve(conflict: Conflict, choice: number | null): Promise<(() => Promise<void>) | undefined>
+  resolve(conflict: Conflict, choice: number | null): Promise<() => Promise<void>>
 
   /** Have the connected node do something, once it has this phone's edits. What it changes arrives by sync. */
   ask: Ask

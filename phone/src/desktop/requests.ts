@@ -85,7 +85,8 @@ interface ViewingRequests {
   ReadFile(fields: { path: string }): [content: Bytes | null, version: string]
   WriteFile(fields: { path: string; content: Bytes | null; base_name: string | null }): string
   ListConflicts(fields: Nothing): NodeConflict[]
-  ResolveConflict(fields: { conflict_id: string; number: number | null }): null
+  ResolveConflict(fields: { conflict_id: string; number: number | null }): object
+  ReopenConflict(fields: { resolution: object }): null
   ListSkipped(fields: Nothing): { files: SkippedFile[] }
   Fetch(fields: { path: string; is_snapshot: boolean; timeout_s: number }): unknown
   FollowFiles(fields: { cursor: string }): FileNews

@@ -171,8 +171,10 @@ export class DesktopSoul implements Soul {
     }))
   }
 
-  async resolve({ id }: Conflict, choice: number | null): Promise<undefined> {
-    await this.request("ResolveConflict", { conflict_id: id, number: choice === null ? null : choice + 1 })
+  async resolve({ id }: Conflict, choice: number | null): Promise<() => Promise<void>> {
+    const number = choice === null ? null : choice + 1
+    const resolution = await this.request("ResolveConflict", { conflict_id: id, number })
+    return async () => void (await this.request("ReopenConflict", { resolution }))
   }
 
   async devices(): Promise<Device[]> {

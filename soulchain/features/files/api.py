@@ -23,6 +23,16 @@ class Conflict:
     versions: list[Rival]
 
 
+@dataclass(frozen=True)
+class Resolution:
+    """A choice, with the names of its file's versions on both sides of it."""
+
+    conflict_id: str
+    path: str
+    before: str
+    after: str
+
+
 class ListFiles(Request[list[str]]):
     pass
 
@@ -61,9 +71,15 @@ class ReadRival(Request[bytes]):
     number: int
 
 
-class ResolveConflict(Request[None]):
+class ResolveConflict(Request[Resolution]):
     conflict_id: str
     number: int | None
+
+
+class ReopenConflict(Request[None]):
+    """Undo a choice. The conflict is listed again, perhaps under another id, and later edits stay."""
+
+    resolution: Resolution
 
 
 class ListHeldDeletions(Request[list[str]]):

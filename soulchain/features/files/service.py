@@ -1,6 +1,7 @@
 """Reading and writing files for programs, and the owner's decisions on conflicts, guesses and held deletions."""
 
 from collections.abc import Callable
+from functools import partial
 
 import soulchain_crdt as crdt
 from soulchain.base.errors import UserError
@@ -8,7 +9,7 @@ from soulchain.base.formatting import some_of
 from soulchain.base.jobs import Job
 from soulchain.base.times import time_of
 from soulchain.features.files import api
-from soulchain.features.files.api import Conflict, Rival
+from soulchain.features.files.api import Conflict, Resolution, Rival
 from soulchain.rpc.router import Route, route
 from soulchain.sync.catalog import Catalog
 from soulchain.sync.files import Files
@@ -17,12 +18,15 @@ from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.mounts import Mounts
 from soulchain.sync.replica import moving
 from soulchain.sync.replica.guarded import is_guarded
-from soulchain.sync.replica.handle import DocumentHandle
+from soulchain.sync.replica.handle import DocumentHandle, readable
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.replica.roster import Roster
 from soulchain.sync.replica.saves import undone
 from soulchain.sync.replica.saves.guesses import Guesses
 from soulchain.sync.replica.tracker import ChangeTracker
+from soulchain.sync.versions import FileVersion
+
+_NO_UNDO = "This choice can no longer be undone. Edit the file instead."
 
 
 class FileService:
@@ -55,6 +59,7 @@ class FileService:
             route(api.ListConflicts).to(self.conflicts),
             route(api.ReadRival).to(self.conflict_version),
             route(api.ResolveConflict).to(self.resolve),
+            route(api.ReopenConflict).to(self.reopen),
             route(api.ListHeldDeletions).to(self.held_deletions),
             route(api.DecideDeletions).to(self.decide_deletions),
         ]
@@ -98,11 +103,44 @@ class FileService:
         handle, conflict = self._conflict(conflict_id, number)
         return self._files.bytes_of(handle, conflict.rivals[number - 1].content)
 
-    def resolve(self, conflict_id: str, number: int | None) -> None:
+    def resolve(self, conflict_id: str, number: int | None) -> Resolution:
         handle, _ = self._conflict(conflict_id, number)
         self._files.check_thawed()
-        choice = None if number is None else number - 1
+        choice, before = None if number is None else number - 1, FileVersion.of(handle).name
         self._replica.edit(handle, lambda stamp: handle.document.resolve(conflict_id, choice, stamp))
+        return Resolution(conflict_id, handle.path, before, FileVersion.of(handle).name)
+
+    def reopen(self, resolution: Resolution) -> None:
+        """`reopen` in phone/src/replica/files.ts is its twin."""
+        self._files.check_thawed()
+        current, conflict_id = self._files.open(resolution.path), resolution.conflict_id
+        past, resolved = self._branch(current, resolution.before), self._branch(current, resolution.after)
+        if not (conflict := next((each for each in past.document.conflicts() if each.id == conflict_id), None)):
+            raise UserError(_NO_UNDO)
+        if not past.document.is_of_kind(conflict_id):
+            self._replica.edit(resolved, partial(resolved.document.revert, past.document), past.needed_parts())
+            return
+
+        def choose(base: DocumentHandle, choice: int, stamp: crdt.Stamp) -> bytes:
+            author = conflict.rivals[choice].stamp.device
+            return base.document.resolve(conflict_id, choice, crdt.Stamp(stamp.time_ms, author))
+
+        # Choose each rival in the version that had the conflict. Choices that do not know of each other conflict again.
+        with self._replica.database.transaction():
+            for choice in range(len(conflict.rivals)):
+                base = self._branch(current, resolution.before)
+                base.time_ms = current.time_ms  # in their old order, so that the same one shows
+                self._replica.edit(base, partial(choose, base, choice))
+
+    def _branch(self, current: DocumentHandle, version_name: str) -> DocumentHandle:
+        """From live records alone, since those that a checkpoint has replaced may hold what was forgotten."""
+        version = FileVersion.parse(version_name, current.path).version
+        branch = self._replica.empty(current.path, current.tag)
+        with readable():
+            branch.feed(each for each in current.applied if each.envelope.is_within(version))
+        if branch.version != version:
+            raise UserError(_NO_UNDO)
+        return branch
 
     def held_deletions(self, folder: str | None) -> list[str]:
         return sorted(path for mirror in self._holding(folder) for path in mirror.deletions.held)

@@ -34,6 +34,7 @@ PASSED_ON: tuple[type[Request[Any]], ...] = (
     files.WriteFile,
     files.ListConflicts,
     files.ResolveConflict,
+    files.ReopenConflict,
     skipping.ListSkipped,
     skipping.Fetch,
     activity.GetActivity,

@@ -2,6 +2,9 @@
 
 import pytest
 
+from soulchain import UserError
+from soulchain.features.files.api import ReopenConflict, ResolveConflict
+
 
 @pytest.fixture
 def rivals(house, shell):
@@ -42,6 +45,54 @@ def test_a_resolution_reaches_every_device(house, rivals, how):
     assert (laptop.tree(), shell.run("conflicts")) == (expected, "No conflicts.\n")
     laptop.start()
     assert (house.meet(server, laptop), server.soul.conflicts()) == (expected, [])
+
+
+@pytest.mark.parametrize("number", [1, 2, None])
+def test_each_kind_of_choice_can_be_undone_and_made_anew(house, number):
+    def files(word):
+        return {
+            "mood.md": f"# Mood\n{word}\n\nEnd\n",
+            "state.json": f'{{"mood": "{word}"}}\n',
+            "photo.bin": b"\0" + word.encode() * 50_000,
+            "draft.json": '{"a": 1}\n' if word == "calm" else '{"a": 2}\n' if word == "happy" else "{torn",
+        }
+
+    def listed(device):
+        return [(it.path, [(each.device, each.text) for each in it.versions]) for it in device.soul.conflicts()]
+
+    laptop, server = house.pair(files("calm"))
+    for device, word in ((laptop, "happy"), (server, "curious")):
+        device.write_all(files(word))
+        house.settle()
+    tree, conflicts = house.meet(laptop, server), listed(laptop)
+    assert {path for path, _ in conflicts} == files("").keys()
+    for place, conflict in enumerate(conflicts):
+        outcomes = []
+        for _ in range(2):
+            resolution = laptop.soul._ask(ResolveConflict(laptop.soul.conflicts()[place].id, number))
+            outcomes.append(house.meet(laptop, server))
+            assert conflict not in listed(server)
+            laptop.soul._ask(ReopenConflict(resolution))
+            assert (house.meet(laptop, server), listed(laptop), listed(server)) == (tree, conflicts, conflicts)
+        assert outcomes[0] == outcomes[1]
+
+
+def test_an_undo_keeps_what_was_written_after_the_choice(house, rivals):
+    laptop, server, _ = rivals
+    laptop.start()
+    resolution = laptop.soul._ask(ResolveConflict(laptop.soul.conflicts()[0].id, 1))
+    laptop.soul.write("mood.md", "Monday\n\n# Mood\nhappy\n")
+    laptop.soul._ask(ReopenConflict(resolution))
+    assert house.meet(laptop, server)["mood.md"] == b"Monday\n\n# Mood\nhappy\ncurious\n"
+
+
+def test_an_undo_brings_back_nothing_that_was_forgotten(house, rivals):
+    laptop, *_ = rivals
+    laptop.start()
+    resolution = laptop.soul._ask(ResolveConflict(laptop.soul.conflicts()[0].id, 1))
+    laptop.soul.forget("curious", confirm=True)
+    with pytest.raises(UserError, match="no longer be undone"):
+        laptop.soul._ask(ReopenConflict(resolution))
 
 
 def test_held_deletions_are_listed_and_restored(house, shell):

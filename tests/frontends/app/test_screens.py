@@ -4,6 +4,7 @@ import pytest
 
 from simulations.processes import Process, wait_until
 from soulchain import Soul
+from soulchain.features.files.api import ReadFile, WriteFile
 from tests.features.phone.app.test_real_souls import BROKEN_WORDS
 from tests.frontends.app import rig
 
@@ -43,6 +44,23 @@ def test_an_edit_undoes_nothing_that_came_meanwhile_and_keeps_the_line_ends(desk
     desktop.field.fill("- quince\n- sow\n- dig\n")
     desktop.finish("Done")
     wait_until(lambda: laptop.read("notes/beds.md") == "- quince\r\n- sow\r\n- dig\r\n- water\r\n", "both are there")
+
+
+def test_a_choice_in_a_conflict_can_be_undone(desktop, laptop):
+    with Soul.open(home=laptop.home) as soul:
+        soul.write("notes/hour.md", "Meet at noon.\n")
+        _, version = soul._ask(ReadFile("notes/hour.md"))
+        for hour in (b"one", b"two"):
+            soul._ask(WriteFile("notes/hour.md", b"Meet at %s.\n" % hour, version))
+        both = soul.read("notes/hour.md")
+        desktop.go_to("Devices")
+        keep = desktop.page.get_by_role("button", name="Keep", exact=True).first
+        keep.click()
+        wait_until(lambda: laptop.read("notes/hour.md") == "Meet at one.\n", "the choice is written")
+        desktop.tap("Undo")
+        wait_until(lambda: soul.read("notes/hour.md") == both and soul.conflicts(), "the conflict is back")
+        keep.click()
+        wait_until(lambda: not soul.conflicts(), "it is resolved again")
 
 
 def test_what_was_typed_outlasts_the_tab(desktop, laptop):
