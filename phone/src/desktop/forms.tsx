@@ -12,7 +12,10 @@ export interface Loaded<T> {
   reload(): Promise<void>
 }
 
-/** The answer to `load`, which is put again every `everyMs`, if that is given. An overtaken answer is dropped. */
+/**
+ * The answer to `load`, which is put again every `everyMs`, if that is given. An overtaken answer is dropped. Unlike
+ * `useAsked` it is not for the soul's text: a form keeps its last answer through a failure, and through a forget.
+ */
 export function useLoaded<T>(load: () => Promise<T>, everyMs?: number | false): Loaded<T> {
   const [{ value, problem }, set] = useState<{ value?: T; problem: string }>({ problem: "" })
   const latest = useRef(0)

@@ -5,10 +5,18 @@ import { UnreachableError } from "../soul.ts"
 import { useSession } from "./hooks.ts"
 import { explain } from "./model/formatting.ts"
 
-export interface Asked<T> {
+/** Changes that come within this time share one request. */
+const GATHER_MS = 1000
+
+type Question<T> = (signal: AbortSignal) => Promise<T>
+
+export interface Answered<T> {
   /** Undefined while there is none yet, or there is a problem. */
   answer?: T
   problem?: string
+}
+
+export interface Asked<T> extends Answered<T> {
   askAgain(): void
 }
 
@@ -27,31 +35,47 @@ export function useErasure(listener: (paths: string[]) => void): void {
 /**
  * The answer to `ask`, which is put again when a node comes into reach or something is forgotten, and when one of
  * `inputs` changes. The old answer shows until the new one is there, so give a new question a new component.
+ *
+ * With `followsFiles` it is also put again soon after a file changes. Unlike an input, that cuts no request short.
  */
-export function useAsked<T>(ask: () => Promise<T>, inputs: unknown[] = []): Asked<T> {
+export function useAsked<T>(ask: Question<T>, inputs: unknown[] = [], { followsFiles = false } = {}): Asked<T> {
+  const { soul } = useSession()
   const isInReach = useIsInReach()
-  const [state, setState] = useState<Omit<Asked<T>, "askAgain">>({})
+  const [outcome, setOutcome] = useState<Answered<T>>({})
   const [, redraw] = useState(0)
   const turn = useRef(0)
   const askAgain = () => redraw(++turn.current)
   useErasure(() => {
-    setState({})
+    setOutcome({})
     askAgain()
   })
   useEffect(() => {
-    const own = turn.current
-    let isWanted = true
-    const show = (next: typeof state) => isWanted && own === turn.current && setState(next)
-    if (state.problem) setState({})
-    ask().then(
-      (answer) => show({ answer }),
-      (error) => show({ problem: explain(error) }),
-    )
+    const [own, ending] = [turn.current, new AbortController()]
+    const isWanted = () => !ending.signal.aborted && own === turn.current
+    let noteChange = () => {}
+    const unsubscribe = soul.subscribe(({ paths }) => followsFiles && paths.length > 0 && noteChange())
+    if (outcome.problem) setOutcome({})
+    void (async () => {
+      while (isWanted()) {
+        const changed = new Promise<void>((resolve) => (noteChange = resolve))
+        await ask(ending.signal).then(
+          (answer) => isWanted() && setOutcome({ answer }),
+          (error) => isWanted() && setOutcome({ problem: explain(error) }),
+        )
+        await changed
+        await new Promise((resolve) => setTimeout(resolve, GATHER_MS))
+      }
+    })()
     return () => {
-      isWanted = false
+      ending.abort()
+      unsubscribe()
     }
   }, [isInReach, turn.current, ...inputs])
-  return { ...state, askAgain }
+  return { ...outcome, askAgain }
+}
+
+export function useFollowed<T>(ask: Question<T>, inputs: unknown[] = []): Asked<T> {
+  return useAsked(ask, inputs, { followsFiles: true })
 }
 
 export const NEEDS_A_NODE = new UnreachableError().message

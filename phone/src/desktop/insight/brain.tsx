@@ -2,12 +2,13 @@
 
 import { useEffect, useState } from "preact/hooks"
 import type { Activity, Region, Stimulus, Thinking } from "../../node/insight.ts"
+import { type Answered, useErasure, useFollowed } from "../../ui/asking.ts"
 import { ago, explain } from "../../ui/model/formatting.ts"
 import { useHost } from "../host.ts"
 import { pause } from "../waiting.ts"
-import { type Asked, useAsked, useErasures, useNow } from "./asking.ts"
 import { Cortex } from "./cortex.tsx"
 import { Await, CLOCK, MOMENT } from "./parts.tsx"
+import { useNow } from "./use-now.ts"
 import "./brain.css"
 
 const GAP_MS = 100
@@ -17,7 +18,7 @@ const FRAME_MS = 1000
 export function Brain() {
   const { ask } = useHost()
   const activity = useActivity()
-  const { answer: thinking } = useAsked((signal) => ask("GetThinking", {}, signal), [activity.answer])
+  const { answer: thinking } = useFollowed((signal) => ask("GetThinking", {}, signal), [activity.answer])
   return (
     <div class="insight wide">
       <header>
@@ -96,10 +97,14 @@ function Feed({ regions, stimuli }: { regions: Region[]; stimuli: Stimulus[] }) 
 }
 
 /** The node answers as soon as it has news. */
-function useActivity(): Asked<Activity> {
+function useActivity(): Answered<Activity> {
   const { ask } = useHost()
-  const [asked, setAsked] = useState<Asked<Activity>>({})
-  const erasures = useErasures(() => setAsked({}))
+  const [asked, setAsked] = useState<Answered<Activity>>({})
+  const [erasures, setErasures] = useState(0)
+  useErasure(() => {
+    setAsked({})
+    setErasures((count) => count + 1)
+  })
   useEffect(() => {
     const ending = new AbortController()
     void (async () => {

@@ -1,10 +1,11 @@
 /** What the model has cost, in tokens: the soul knows no prices. */
 
 import type { Expense, Expenses, Purpose, Thinking } from "../../node/insight.ts"
+import { useFollowed } from "../../ui/asking.ts"
 import { counted, dayName } from "../../ui/model/formatting.ts"
 import { useHost } from "../host.ts"
-import { useAsked, useNow } from "./asking.ts"
 import { Await, Bar, Figures, grouped, percent, SHORT_DAY } from "./parts.tsx"
+import { useNow } from "./use-now.ts"
 import "./cost.css"
 
 /** A call that changes no file, such as a failed one, is counted too. */
@@ -22,7 +23,7 @@ const PURPOSES: Record<Purpose, string> = {
 
 export function Cost() {
   const { ask } = useHost()
-  const asked = useAsked(
+  const asked = useFollowed(
     (signal) => Promise.all([ask("GetThinking", {}, signal), ask("ListExpenses", {}, signal)]),
     [Math.floor(useNow(RENEW_MS) / RENEW_MS)],
   )

@@ -3,13 +3,13 @@
 import { useEffect, useState } from "preact/hooks"
 import type { DriftAlert, EvalMethod, EvalPart, EvalRun, EvalScore, Evaluation } from "../../node/insight.ts"
 import { MAIN } from "../../paths.ts"
+import { useFollowed } from "../../ui/asking.ts"
 import { useAttempt, useSession } from "../../ui/hooks.ts"
 import { counted } from "../../ui/model/formatting.ts"
 import { Choice, Problem } from "../../ui/parts/controls.tsx"
 import { Difference } from "../../ui/parts/difference.tsx"
 import { Sheet } from "../../ui/parts/sheet.tsx"
 import { useHost } from "../host.ts"
-import { useAsked } from "./asking.ts"
 import { Await, Figures, MOMENT, percent, SHORT_DAY } from "./parts.tsx"
 
 const RUNS_CHARTED_MAX = 52
@@ -22,7 +22,7 @@ export function Drift() {
   const { status } = useSession()
   const [turn, setTurn] = useState(0)
   const [isPreviewing, setPreviewing] = useState(false)
-  const evaluation = useAsked((signal) => ask("GetEvaluation", {}, signal), [turn])
+  const evaluation = useFollowed((signal) => ask("GetEvaluation", {}, signal), [turn])
   const { attempt, isBusy, problem } = useAttempt()
   // A run goes on in the node when the owner leaves the screen.
   const [leaving] = useState(() => new AbortController())
@@ -189,7 +189,7 @@ function Chart({ part, runs }: { part: EvalPart; runs: EvalRun[] }) {
 
 function DriftRollback({ onClose }: { onClose(): void }) {
   const { ask } = useHost()
-  const preview = useAsked((signal) => ask("RollBack", { is_preview: true }, signal))
+  const preview = useFollowed((signal) => ask("RollBack", { is_preview: true }, signal))
   const { attempt, isBusy, problem } = useAttempt()
   const rollBack = async () => (await attempt(() => ask("RollBack", { is_preview: false }))) && onClose()
   return (

@@ -1,9 +1,9 @@
 /** The soul's health now, and its drift over time. */
 
 import type { SoulHealth } from "../../node/insight.ts"
+import { useFollowed } from "../../ui/asking.ts"
 import { useSession } from "../../ui/hooks.ts"
 import { useHost } from "../host.ts"
-import { useAsked } from "./asking.ts"
 import { Drift } from "./drift.tsx"
 import { Await, Bar } from "./parts.tsx"
 import "./health.css"
@@ -11,7 +11,7 @@ import "./health.css"
 export function Health() {
   const { ask } = useHost()
   const { folder } = useSession()
-  const health = useAsked((signal) => ask("GetHealth", { folder, is_for_the_app: true }, signal), [folder])
+  const health = useFollowed((signal) => ask("GetHealth", { folder, is_for_the_app: true }, signal), [folder])
   return (
     <div class="insight wide">
       <h1>Health</h1>

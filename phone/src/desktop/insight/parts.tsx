@@ -1,15 +1,15 @@
 /** What the four screens share. */
 
 import type { ComponentChildren } from "preact"
+import type { Answered } from "../../ui/asking.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
-import type { Asked } from "./asking.ts"
 import "./insight.css"
 
 export const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "short" })
 export const SHORT_DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" })
 export const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" })
 
-export function Await<T>({ asked, children }: { asked: Asked<T>; children(answer: T): ComponentChildren }) {
+export function Await<T>({ asked, children }: { asked: Answered<T>; children(answer: T): ComponentChildren }) {
   if (asked.problem) return <Problem>{asked.problem}</Problem>
   return <>{asked.answer === undefined ? <p class="quiet">Reading…</p> : children(asked.answer)}</>
 }

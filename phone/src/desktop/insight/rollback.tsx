@@ -2,12 +2,12 @@
 
 import { useState } from "preact/hooks"
 import type { Restoration } from "../../node/owner.ts"
+import { useFollowed } from "../../ui/asking.ts"
 import { useAttempt, useSession } from "../../ui/hooks.ts"
 import { counted } from "../../ui/model/formatting.ts"
 import { Problem } from "../../ui/parts/controls.tsx"
 import { Difference } from "../../ui/parts/difference.tsx"
 import { Sheet } from "../../ui/parts/sheet.tsx"
-import { useAsked } from "./asking.ts"
 import { Await } from "./parts.tsx"
 
 const FILES_AT_ONCE = 100
@@ -24,7 +24,7 @@ export interface Target {
 export function Rollback({ target, onClose }: { target: Target; onClose(done?: Restoration): void }) {
   const { soul } = useSession()
   const { title, ...moment } = target
-  const preview = useAsked((signal) => soul.ask("Restore", { ...moment, is_preview: true }, signal))
+  const preview = useFollowed((signal) => soul.ask("Restore", { ...moment, is_preview: true }, signal))
   const { attempt, isBusy, problem } = useAttempt()
   const count = preview.answer ? preview.answer.changed.length + preview.answer.deleted.length : 0
   const rollBack = () => attempt(async () => onClose(await soul.ask("Restore", { ...moment, is_preview: false })))
@@ -89,7 +89,7 @@ function File({ target, isOpen: isOpenAtFirst }: { target: Target; isOpen: boole
 
 function Effect({ target: { path, at, snapshot } }: { target: Target }) {
   const { soul } = useSession()
-  const asked = useAsked((signal) =>
+  const asked = useFollowed((signal) =>
     soul.ask("Diff", { path, since: at, snapshot, until: null, until_snapshot: null }, signal),
   )
   return <Await asked={asked}>{([found]) => <Difference patch={reversed(found?.patch ?? "")} />}</Await>

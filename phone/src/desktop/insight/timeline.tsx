@@ -4,14 +4,13 @@ import { Camera, RotateCcw, Undo2 } from "lucide-preact"
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { Snapshot } from "../../node/insight.ts"
 import type { FileChange, Restoration } from "../../node/owner.ts"
-import { useErasure } from "../../ui/asking.ts"
+import { useErasure, useFollowed } from "../../ui/asking.ts"
 import { useAttempt, useSession } from "../../ui/hooks.ts"
 import { counted, dayName } from "../../ui/model/formatting.ts"
 import { Choice, Empty, Problem } from "../../ui/parts/controls.tsx"
 import { Difference } from "../../ui/parts/difference.tsx"
 import { Sheet } from "../../ui/parts/sheet.tsx"
 import { useHost } from "../host.ts"
-import { useAsked } from "./asking.ts"
 import { Await, CLOCK, grouped, MOMENT } from "./parts.tsx"
 import { Rollback, type Target } from "./rollback.tsx"
 import "./timeline.css"
@@ -38,7 +37,7 @@ export function Timeline() {
   const [target, setTarget] = useState<Target | null>(null)
   const [isNaming, setNaming] = useState(false)
   const [snapshotsTaken, setSnapshotsTaken] = useState(0)
-  const history = useAsked(
+  const history = useFollowed(
     (signal) => Promise.all([ask("ListChanges", { path: null, limit }, signal), ask("ListSnapshots", {}, signal)]),
     [limit, snapshotsTaken],
   )
@@ -183,7 +182,7 @@ function Detail({ entry, choice, ...rest }: DetailProps<Entry> & { choice: objec
 function OfChange({ entry: { id, path, time, action }, changes, onRollBack }: DetailProps<FileChange>) {
   const { ask } = useHost()
   const place = changes.filter((each) => each.path === path).findIndex((each) => each.id === id)
-  const asked = useAsked(
+  const asked = useFollowed(
     async (signal) => {
       if (action === "folded") return { before: undefined, patch: null }
       const own = await ask("ListChanges", { path, limit: place + 2 }, signal)
