@@ -17,6 +17,7 @@ import soulchain_protocol
 from soulchain import AsyncSoul, Soul
 from soulchain.rpc.request import Request, name_of
 from soulchain.testing import Simulation
+from soulchain_crdt.patterns import LazyPattern
 
 SOURCE = Path(soulchain.__file__).parent
 # The MCP memory server's schemas name these, and the simulator's `Link` is public.
@@ -61,7 +62,9 @@ def test_no_pattern_repeats_a_plain_group_possessively():
     packages = (soulchain, soulchain_crdt, soulchain_protocol)
     names = (each.name for package in packages for each in walk_packages(package.__path__, package.__name__ + "."))
     modules = (import_module(name) for name in names if not name.endswith("__main__") and ".windows." not in name)
-    patterns = {each for module in modules for each in vars(module).values() if isinstance(each, re.Pattern)}
+    patterns = {
+        each for module in modules for each in vars(module).values() if isinstance(each, re.Pattern | LazyPattern)
+    }
     assert len(patterns) > 50
     assert has_possessive_group(_parser.parse(r"(a|(?:\s++(?!#))*+)"))
     assert [each for each in patterns if has_possessive_group(_parser.parse(each.pattern, each.flags))] == []

@@ -7,9 +7,10 @@ restores, clones and damage all heal alike.
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import Protocol
+
+from msgspec import Struct
 
 from soulchain_protocol.errors import PeerError
 from soulchain_protocol.messages import FAN_OUT, FINGERPRINT_BYTES, Listing, Reconcile, Split
@@ -50,8 +51,7 @@ class IdSet:
         return Ranges(self._ordered)
 
 
-@dataclass(frozen=True)
-class Ranges:
+class Ranges(Struct, frozen=True):
     """An id set by prefix. It holds until the set changes."""
 
     ordered: list[int]
@@ -74,8 +74,7 @@ class Ranges:
         return self.ordered[bisect_left(self.ordered, first << shift) : bisect_left(self.ordered, (first + 1) << shift)]
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Struct, frozen=True):
     """What the peer's turn showed, and our answer unless that was the last."""
 
     they_lack: set[bytes]

@@ -7,8 +7,9 @@ cancelled by closing its generator.
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 from soulchain.base.signals import Signal
 
@@ -23,8 +24,7 @@ Progress = Callable[[int], None]
 """Told how much work remains."""
 
 
-@dataclass(frozen=True)
-class Sleep:
+class Sleep(Struct, frozen=True):
     seconds: float
     or_until: Signal[None] | None = None
 
@@ -33,15 +33,13 @@ Job = Generator[int | Sleep | None, None, T]
 """At a pause it may say how much work remains, or ask for time to pass."""
 
 
-@dataclass(frozen=True)
-class Paused:
+class Paused(Struct, frozen=True):
     remaining: int | None
     sleep_s: float = 0.0
     or_until: Signal[None] | None = None
 
 
-@dataclass(frozen=True)
-class Done(Generic[T]):
+class Done(Struct, Generic[T], frozen=True):
     result: T
 
 

@@ -1,10 +1,9 @@
 """Finding the code that answers a request."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from soulchain.base.errors import UserError
 from soulchain.base.jobs import Job
@@ -14,8 +13,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     kind: type[Request[Any]]
     handler: Callable[..., object]
 

@@ -5,9 +5,10 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.base.formatting import some_of
@@ -24,8 +25,7 @@ LOCK_PATIENCE_S = 20.0
 ANOTHER_SOUL = 'To keep a second soul beside it, add "--soul NAME".'
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(Struct, frozen=True):
     name: str
     directory: Path
 

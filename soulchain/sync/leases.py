@@ -7,7 +7,6 @@ apart each choose a holder, and when they meet the lesser one yields. So a lease
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from math import inf
 
 from msgspec import Struct
@@ -37,8 +36,7 @@ class Claims(Struct, frozen=True, array_like=True):
     """Whether each candidate is to say its own claims now."""
 
 
-@dataclass
-class _Rival:
+class _Rival(Struct):
     claims: Claims
     until_s: float
 

@@ -14,20 +14,21 @@ from dataclasses import dataclass
 import msgspec
 
 from soulchain_crdt.kind import UnparsableError
+from soulchain_crdt.patterns import regex
 from soulchain_crdt.tree import NESTING_MAX, Form, Piece, digest
 from soulchain_crdt.tree.pieces import squeezed
 
 Rule = Callable[[Piece, str, str], None]  # may adjust a member, given its name and its scalar's spelling
 
 _STRING = r'"(?>[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
-_COMMENT = re.compile(r"//[^\n]*+\n|/\*.*?\*/", re.DOTALL)  # the line break too, so that it never swallows an item
+_COMMENT = regex(r"//[^\n]*+\n|/\*.*?\*/", re.DOTALL)  # the line break too, so that it never swallows an item
 _GAP = rf"(?>[ \t\r\n]++|{_COMMENT.pattern})*+"
-_REMARK = re.compile(r"//[^\n]*+\n|/\*.*?\*/(?:[ \t\r]*+\n)?", re.DOTALL)  # a comment between items
-_SPACE = re.compile(r"[ \t\r\n]*")
-_NAME = re.compile(rf"({_STRING})({_GAP}:{_GAP})", re.DOTALL)
-_SCALAR = re.compile(rf"{_STRING}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null")
-_COMMA = re.compile(rf"({_GAP}),", re.DOTALL)
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+_REMARK = regex(r"//[^\n]*+\n|/\*.*?\*/(?:[ \t\r]*+\n)?", re.DOTALL)  # a comment between items
+_SPACE = regex(r"[ \t\r\n]*")
+_NAME = regex(rf"({_STRING})({_GAP}:{_GAP})", re.DOTALL)
+_SCALAR = regex(rf"{_STRING}|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null")
+_COMMA = regex(rf"({_GAP}),", re.DOTALL)
+_WHOLE_NUMBER = regex(r"(-?[0-9]+)\.0+")
 _NULL = digest("null")
 _CLOSERS = {"{": "}", "[": "]"}
 _ID_NAMES = {"projectContexts": "root", "associations": "targetId"}  # by the array's name; otherwise "id"
@@ -42,8 +43,8 @@ def _brackets(depth: int) -> str:
     return rf'[\[{{](?>[^\[\]{{}}"]++|{_ANY_STRING}{inner})*+[\]}}]'
 
 
-_CONTAINER = re.compile(_brackets(_SPLIT_DEPTH_MAX))
-_ITEM = re.compile(rf'(?>[^\[\]{{}}",]++|{_ANY_STRING}|{_brackets(_SPLIT_DEPTH_MAX - 1)})++')
+_CONTAINER = regex(_brackets(_SPLIT_DEPTH_MAX))
+_ITEM = regex(rf'(?>[^\[\]{{}}",]++|{_ANY_STRING}|{_brackets(_SPLIT_DEPTH_MAX - 1)})++')
 _SLIGHT_CHARACTERS_MAX = 64  # of an element with no string in it, such as a number, that needs no id in a pack
 _DENSE_COMMAS_MIN = 128  # of an element that is keyed by its tokens, which spares parsing it
 _read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode

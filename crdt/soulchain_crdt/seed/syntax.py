@@ -8,6 +8,7 @@ Letter case makes no difference to a name or key.
 import re
 from collections import Counter
 
+from soulchain_crdt.patterns import regex
 from soulchain_crdt.tree import NESTING_MAX, Form, Piece, digest
 from soulchain_crdt.tree.times import is_timestamp_name, read_time_ms
 
@@ -18,26 +19,26 @@ CONDENSED, SESSIONS = KEYED + "condensed", KEYED + "sessions"
 _FIELD_NAMES = {"seed": "SEED", "geboren": "born", "verdichtet": "condensed", "sitzungen": "sessions"}
 _BLOCK_NAMES = {"BEZIEHUNG": "BONDS", "RELATIONSHIP": "BONDS"}
 _FIELD_START = r"#(?:SEED\b|(?:born|geboren|condensed|verdichtet|sessions|sitzungen)[ \t]*+:)"
-_HEADER = re.compile(rf"{_FIELD_START}[^\n]*(?:\n\s*+{_FIELD_START}[^\n]*)*", re.IGNORECASE)
-_FIELD = re.compile(r"(\s++)(#(\w*+)(?:[ \t]*+:)?((?>\S++|\s++(?!#))*+))")
-_NATURAL = re.compile("0|[1-9][0-9]{0,14}")
+_HEADER = regex(rf"{_FIELD_START}[^\n]*(?:\n\s*+{_FIELD_START}[^\n]*)*", re.IGNORECASE)
+_FIELD = regex(r"(\s++)(#(\w*+)(?:[ \t]*+:)?((?>\S++|\s++(?!#))*+))")
+_NATURAL = regex("0|[1-9][0-9]{0,14}")
 _USUAL_BLOCKS = (
     "META|KERN|SELF|STATE|MEM|BONDS|BEZIEHUNG|RELATIONSHIP|SHADOW|DREAMS|GROWTH|OPEN|VORSCHLAG|INTERESTS|CONNECTIONS"
 )
 # Any other name in lower case needs a brace, or it is more likely somebody's handle.
 _BLOCK_NAME = rf"[A-ZÄÖÜ][\w-]*+|(?i:{_USUAL_BLOCKS})|[a-zäöü][\w-]*+(?=[ \t]*+\{{)"
-_HEAD = re.compile(rf"@({_BLOCK_NAME})(?:[ \t]*+(\{{)|(?=[ \t\r]*+(?:\n|\Z)))")
-_NEXT_HEAD = re.compile(rf"\n[ \t]*+{_HEAD.pattern}")
-_SUB_BLOCK = re.compile(r"(\w[\w .@+-]{0,80}+):?[ \t]*+\{")
-_BRACE = re.compile("[{}]")
-_SPACE = re.compile(r"\s*")
-_LINE = re.compile(r"[^\n]*")
-_SEPARATOR = re.compile(r"(?:[ \t]*[,;])?[\s|]*")
-_FACET = re.compile(r"(?:\[[^\[\]\n]*+\]|[^|\n])+")
+_HEAD = regex(rf"@({_BLOCK_NAME})(?:[ \t]*+(\{{)|(?=[ \t\r]*+(?:\n|\Z)))")
+_NEXT_HEAD = regex(rf"\n[ \t]*+{_HEAD.pattern}")
+_SUB_BLOCK = regex(r"(\w[\w .@+-]{0,80}+):?[ \t]*+\{")
+_BRACE = regex("[{}]")
+_SPACE = regex(r"\s*")
+_LINE = regex(r"[^\n]*")
+_SEPARATOR = regex(r"(?:[ \t]*[,;])?[\s|]*")
+_FACET = regex(r"(?:\[[^\[\]\n]*+\]|[^|\n])+")
 _TAG = r"\[(?i:kern|core|aktiv|active|archiv|archive)[|\]]"
-_MEMORY = re.compile(rf"[^\n](?>(?![ |]{_TAG})[^\n])*+")
-_MEMORY_TAG = re.compile(r"\[[^\]]*+\](?:\|[^\[\]]*+\])?\s*")
-_KEY = re.compile(r"(?!\d{4}[-.]\d\d|\d\d?[-.]\d\d?[-.]\d\d)(\w[\w.-]*+):(?!//)")  # a date starts an entry in a list
+_MEMORY = regex(rf"[^\n](?>(?![ |]{_TAG})[^\n])*+")
+_MEMORY_TAG = regex(r"\[[^\]]*+\](?:\|[^\[\]]*+\])?\s*")
+_KEY = regex(r"(?!\d{4}[-.]\d\d|\d\d?[-.]\d\d?[-.]\d\d)(\w[\w.-]*+):(?!//)")  # a date starts an entry in a list
 _MEMORIES = "MEM"
 
 

@@ -6,9 +6,10 @@ its writer read a later version. One that it lacks would be lost, and a token th
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count
 from math import inf
+
+from msgspec import Struct
 
 from soulchain_crdt.stale.comparison import Comparison, Fate
 from soulchain_crdt.stale.steps import Source, Step, fingerprint, fingerprints_in
@@ -18,8 +19,7 @@ EVIDENCE_MAX = 64  # past this, no older version is worth a look
 _SINCE_REMOVED = -1  # in the place of a step: by chance or not, such a token must not pass for a new one
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     """The version before one step, as the origin of a save."""
 
     index: int
@@ -53,8 +53,7 @@ class Candidate:
         return self.harm - self.lost
 
 
-@dataclass
-class _Birth:
+class _Birth(Struct):
     index: int
     is_protected: bool
     fate: Fate

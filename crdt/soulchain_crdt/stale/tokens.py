@@ -7,28 +7,29 @@ import re
 
 from soulchain_crdt.graph import GraphKind
 from soulchain_crdt.kinds import kind_of
+from soulchain_crdt.patterns import regex
 from soulchain_crdt.seed import SeedKind
 from soulchain_crdt.text import TextKind
 
 _STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 _SCALAR = rf'{_STRING}|[^\s,{{}}\[\]"]++'
-_VALUE = re.compile(rf"{_STRING}\s*+:\s*+(?:{_SCALAR})?|{_SCALAR}")  # in JSON, with its name if it has one
-_NAME = re.compile(rf"({_STRING})\s*+:\s*+")
+_VALUE = regex(rf"{_STRING}\s*+:\s*+(?:{_SCALAR})?|{_SCALAR}")  # in JSON, with its name if it has one
+_NAME = regex(rf"({_STRING})\s*+:\s*+")
 # The fields that entries have in common are no tokens of their own, or they would pass for evidence.
 _ENTRIES: dict[type, re.Pattern[str]] = {
-    GraphKind: re.compile(rf"\{{[^\[\n]*|{_SCALAR}"),  # a relation, an entity's name and type, or an observation
-    SeedKind: re.compile(r"(?:\[[^\[\]\n]*\]|[^,|{}\n])+"),  # an entry with its tag
+    GraphKind: regex(rf"\{{[^\[\n]*|{_SCALAR}"),  # a relation, an entity's name and type, or an observation
+    SeedKind: regex(r"(?:\[[^\[\]\n]*\]|[^,|{}\n])+"),  # an entry with its tag
 }
 _IDEOGRAPHS = r"\u2e80-\u9fff\uac00-\ud7af"  # in Chinese, Japanese and Korean, each character is a word
 _MARKS = r"\u0300-\u036f\u0900-\u0963\u0966-\u109f\u1780-\u17d3"  # `\w` lacks accents and the vowels of Indic scripts
-_WORD = re.compile(rf"[{_IDEOGRAPHS}]|(?>[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
-_LOG_TIME = re.compile(r"\W*((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)")
-_ITEM_NUMBER = re.compile(r"(\n[ \t]*+)[0-9]{1,3}[.)] ")  # it changes with every item above
-_CELL_END = re.compile("[,;\t]")
-_ID = re.compile(rf'"id": ?(?:{_SCALAR})')
+_WORD = regex(rf"[{_IDEOGRAPHS}]|(?>[^\W_{_IDEOGRAPHS}]++|[{_MARKS}])++")
+_LOG_TIME = regex(r"\W*((?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d[:.\d]*|\d{4}-\d\d-\d\d)")
+_ITEM_NUMBER = regex(r"(\n[ \t]*+)[0-9]{1,3}[.)] ")  # it changes with every item above
+_CELL_END = regex("[,;\t]")
+_ID = regex(rf'"id": ?(?:{_SCALAR})')
 _LONG_LINE = 160
 _TELLING_DIGITS_MIN = 6  # fewer are a date, a time or a count
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SENTENCE_END = regex(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 
 def is_structured(path: str) -> bool:

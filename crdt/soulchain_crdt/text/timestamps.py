@@ -6,31 +6,31 @@ Readers decide this, so unlike the times of structured files, every pattern here
 import re
 from datetime import date
 
+from soulchain_crdt.patterns import regex
+
 _LINE_LENGTH_MAX = 120
 _EVENT = (
     "modified|modification|updated?|edited|changed|revised|reviewed|accessed|saved|synced|checked|seen|refreshed"
     "|mod|mtime|timestamp|geändert|aktualisiert|bearbeitet"
 )
 _LABEL = rf"(?:(?:last|date|zuletzt)[-_ ]?)?(?:{_EVENT})(?:[-_ ]?(?:at|on|am|date|time))?|(?:last|letzte)[-_ ]?[a-zä_]+"
-_LINE = re.compile(rf"""[-*_>#<!/("' \t]*({_LABEL})[*_"']*[:= ](.*[0-9].*)""", re.DOTALL)
+_LINE = regex(rf"""[-*_>#<!/("' \t]*({_LABEL})[*_"']*[:= ](.*[0-9].*)""", re.DOTALL)
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH = rf"({_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_WORD = re.compile(r"""[^-0-9+:=.,/*_>()"' \t]+""")
-_DATE_WORD = re.compile(
+_WORD = regex(r"""[^-0-9+:=.,/*_>()"' \t]+""")
+_DATE_WORD = regex(
     rf"{_MONTH}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
     r"|t|z|utc|gmt|[ecmp][sd]?t|ces?t|[ap]m|uhr|at|on|st|nd|rd|th"
 )
-_NUMBER = re.compile(r"""[ :="']*([0-9]{1,15})[ ,"']*""")
+_NUMBER = regex(r"""[ :="']*([0-9]{1,15})[ ,"']*""")
 _DATES = [  # each with the groups of its year, month and day
-    (re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})"), (1, 2, 3)),
-    (re.compile(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{4})"), (3, 2, 1)),
-    (re.compile(rf"([0-9]{{1,2}})(?:st|nd|rd|th|\.)? {_MONTH},? ([0-9]{{4}})"), (3, 2, 1)),
-    (re.compile(rf"{_MONTH}\.? ([0-9]{{1,2}})(?:st|nd|rd|th)?,? ([0-9]{{4}})"), (3, 1, 2)),
+    (regex(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})"), (1, 2, 3)),
+    (regex(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{4})"), (3, 2, 1)),
+    (regex(rf"([0-9]{{1,2}})(?:st|nd|rd|th|\.)? {_MONTH},? ([0-9]{{4}})"), (3, 2, 1)),
+    (regex(rf"{_MONTH}\.? ([0-9]{{1,2}})(?:st|nd|rd|th)?,? ([0-9]{{4}})"), (3, 1, 2)),
 ]
-_CLOCK = re.compile(
-    r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:\.([0-9]+))?)? ?([ap]m)?(?:([-+])([0-9]{2}):?([0-9]{2}))?"
-)
-_CAPITAL = re.compile("[A-ZÄ]")
+_CLOCK = regex(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:\.([0-9]+))?)? ?([ap]m)?(?:([-+])([0-9]{2}):?([0-9]{2}))?")
+_CAPITAL = regex("[A-ZÄ]")
 
 
 def is_timestamp(line: str) -> bool:

@@ -1,29 +1,30 @@
 """Timestamps in a file's own values, of which the later wins with no conflict. Only a writer looks at them."""
 
-import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+
+from soulchain_crdt.patterns import regex
 
 _EVENT = (
     "modified|updated?|changed|edited|saved|seen|accessed|synced|checked|touched|refreshed|condensed"
     "|ge(?:ä|ae)ndert|aktualisiert|bearbeitet|gesehen|verdichtet"
 )
-_NAME = re.compile(rf"(?:last|zuletzt|letzte).+|(?:date)?(?:{_EVENT})(?:at|on|am|time|date)?(?:ms|utc)?|mtime(?:ms)?")
-_NO_LETTER = re.compile(r"[\W_]")
+_NAME = regex(rf"(?:last|zuletzt|letzte).+|(?:date)?(?:{_EVENT})(?:at|on|am|time|date)?(?:ms|utc)?|mtime(?:ms)?")
+_NO_LETTER = regex(r"[\W_]")
 
-_EPOCH = re.compile(r"[1-9](?:[0-9]{9}|[0-9]{12})(?:\.[0-9]+)?")  # seconds or milliseconds, from 2001 on
+_EPOCH = regex(r"[1-9](?:[0-9]{9}|[0-9]{12})(?:\.[0-9]+)?")  # seconds or milliseconds, from 2001 on
 _SECONDS_MAX = 10**10
-_CLOCK = re.compile(
+_CLOCK = regex(
     r"(?:[\s,_t]+|\s+(?:at|um)\s+)(?P<hour>\d\d?)(?:[:.-](?P<minute>\d\d)(?:[:.-](?P<second>\d\d(?:\.\d+)?))?)?"
     r"\s*(?P<half>[ap]m)?(?:uhr)?\s*(?P<zone>[a-z]*)(?P<offset>[+-]\d\d:?\d\d)?"
 )
 _WEEKDAY = r"(?:[^\W\d]+\.?,?\s+)??"
 _DATES = [
-    re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"),
-    re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)[-/.] ?(?P<year>\d{{4}}|\d\d)"),
-    re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)(?:\.|st|nd|rd|th)?[ _-]?(?P<month>[^\W\d_]{{3,}})[ .,_-]*(?P<year>\d{{4}})"),
-    re.compile(rf"{_WEEKDAY}(?P<month>[^\W\d_]{{3,}})[ ._]+(?P<day>\d\d?)(?:st|nd|rd|th)?[ ,_]+(?P<year>\d{{4}})"),
+    regex(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"),
+    regex(rf"{_WEEKDAY}(?P<day>\d\d?)(?P<mark>[-/.]) ?(?P<month>\d\d?)[-/.] ?(?P<year>\d{{4}}|\d\d)"),
+    regex(rf"{_WEEKDAY}(?P<day>\d\d?)(?:\.|st|nd|rd|th)?[ _-]?(?P<month>[^\W\d_]{{3,}})[ .,_-]*(?P<year>\d{{4}})"),
+    regex(rf"{_WEEKDAY}(?P<month>[^\W\d_]{{3,}})[ ._]+(?P<day>\d\d?)(?:st|nd|rd|th)?[ ,_]+(?P<year>\d{{4}})"),
 ]
 _MONTHS = "jan", "feb", "mar mär mae mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez"
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}

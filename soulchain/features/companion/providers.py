@@ -1,6 +1,6 @@
 """Who can provide a model, and what each one needs."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from soulchain.base.secret_variables import (
     ANTHROPIC_KEY_VARIABLE,
@@ -13,8 +13,7 @@ LOCAL = "local"
 NO_KEY = "none"  # given none, an SDK would look for one in the environment
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(Struct, frozen=True):
     title: str
     extra: str
     url: str

@@ -7,11 +7,10 @@ import msgspec
 
 from soulchain.base.formatting import count
 from soulchain.client.backends import open_backend
+from soulchain.client.overview import Overview
 from soulchain.features.devices.cli import device_state, keeper_state, say_usage
-from soulchain.features.devices.methods import DeviceMethods
 from soulchain.features.folders.cli import describe_place
 from soulchain.features.status.api import Problem
-from soulchain.features.status.methods import StatusMethods
 from soulchain.frontends.cli.options import json_option, soul_name, soul_option
 from soulchain.frontends.cli.output import progress_bar, say, say_json, say_table, say_words
 from soulchain.sync.home import Home
@@ -20,13 +19,9 @@ INVITATION_COLUMNS = 72
 PROBLEMS_SHOWN_MAX = 20
 
 
-class _Overview(StatusMethods, DeviceMethods):
-    """The part of `Soul` that these commands use. The rest would take a third of their time to import."""
-
-
-def _open() -> _Overview:
+def _open() -> Overview:
     progress = click.get_current_context().with_resource(progress_bar("Working"))
-    return _Overview(open_backend(Home.find(soul_name()), progress, is_hurried=True), progress)
+    return Overview(open_backend(Home.find(soul_name()), progress, is_hurried=True), progress)
 
 
 @click.command()

@@ -1,8 +1,9 @@
 """A device's status: the one place that looks at all its parts."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import starmap
+
+from msgspec import Struct
 
 from soulchain.base.formatting import escaped
 from soulchain.features.approvals.api import Proposal
@@ -27,8 +28,7 @@ _ONLY_JOINERS = (
 )
 
 
-@dataclass(frozen=True)
-class StatusSources:
+class StatusSources(Struct, frozen=True):
     """What the node and the other features contribute."""
 
     is_running: Callable[[], bool]

@@ -12,7 +12,7 @@ from soulchain.base.formatting import count, size_text
 from soulchain.base.jobs import finish
 from soulchain.base.secret_variables import PASSPHRASE_VARIABLE
 from soulchain.base.text import as_saved
-from soulchain.client.soul import Soul
+from soulchain.client.overview import Overview
 from soulchain.features.ignored.cli import describe_folder, describe_left_out
 from soulchain.frontends.cli.options import (
     SIZE,
@@ -115,7 +115,7 @@ def join(
     elif quota is not None:
         raise click.UsageError("--quota goes with a keeper's credential.")
     token, secret = enrol.token_from(words, path), new_passphrase() if passphrase else None
-    with Soul(open_store := enrol.join(home, token, path, name, secret, is_rotated=rotated)) as soul:
+    with Overview(open_store := enrol.join(home, token, path, name, secret, is_rotated=rotated)) as soul:
         with progress_bar("Reading") as progress:
             open_store.settle(progress)
         if quota is not None:

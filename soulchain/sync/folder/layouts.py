@@ -4,11 +4,11 @@ A pattern matches a name at any depth, or with a leading "/" a path from the top
 """
 
 from collections.abc import Set
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     name: str
     signs: tuple[tuple[int, str], ...]
     """Any one of these tells it: so many of these paths exist. "../NAME" is the name of the folder itself."""

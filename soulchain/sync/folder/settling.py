@@ -1,7 +1,8 @@
 """Telling a finished save from one that is under way, so that a half-written file is not taken for an edit."""
 
-from dataclasses import dataclass
 from hashlib import sha256
+
+from msgspec import Struct
 
 from soulchain.base.work_queue import NotYetError
 from soulchain.base.world import World
@@ -16,8 +17,7 @@ PATIENCE_S = 30.0
 LOOK_AGAIN_S = 0.25
 
 
-@dataclass(frozen=True)
-class _Watch:
+class _Watch(Struct, frozen=True):
     stat: Stat
     unchanged_since_s: float
     waiting_since_s: float

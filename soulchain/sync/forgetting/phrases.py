@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from soulchain.sync.forgetting.items import ids_in
+from soulchain_crdt.patterns import regex
 
 CHARACTER_BYTES_MAX = 4
 
-_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
-_UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
-_UNSPACED = re.compile(
+_JSON_ESCAPES = regex(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
+_UNICODE_ESCAPES = regex(r"(?:\\u[0-9a-fA-F]{4})+")
+_UNSPACED = regex(
     "["
     "\u0e00-\u109f"  # Thai, Lao, Tibetan, Myanmar
     "\u1100-\u11ff"  # Hangul, which joins particles to its words
@@ -34,7 +35,7 @@ _TYPED_AS = {
     **dict.fromkeys("\u2010\u2013", "-"),
     **dict.fromkeys("\u00ad\u200b\u2060", ""),  # where a line may break, or may not
 }
-_VARIANT = re.compile("|".join(_TYPED_AS))
+_VARIANT = regex("|".join(_TYPED_AS))
 
 
 def normal_form(text: str, *, is_loose: bool = False) -> bytes:

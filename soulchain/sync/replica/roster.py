@@ -6,7 +6,8 @@ sends nothing. One that is leaving has retired itself, and still sends, or nobod
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from soulchain.base.errors import UserError
 from soulchain.sync.replica.replica import Replica, device_id
@@ -20,8 +21,7 @@ ORIGINS_KEPT = 8
 _LISTS = "addresses", "relays", "servers", "reached"
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Struct, frozen=True):
     key: bytes
     name: str
     addresses: tuple[str, ...]

@@ -80,6 +80,13 @@ def test_a_node_that_syncs_loads_only_what_it_runs(process):
     }
 
 
+def test_init_and_join_load_no_network_and_not_the_whole_api(process):
+    laptop, server = process("laptop"), process("server")
+    created = imported_by(laptop, "init", laptop.folder)
+    joined = imported_by(server, "join", server.folder, *laptop.ask("token")["token"].split())
+    assert not (created | joined) & {*FOR_A_NODE, "soulchain.client.soul"}
+
+
 def test_a_client_of_a_running_node_loads_no_store(process):
     laptop = process("laptop")
     laptop.init()
