@@ -89,7 +89,10 @@ class Lifetimes:
         continued = [parent for parent in parents if self._leaves_a_file(parent, follows)]
         self._places[writer, counter] = place
         self.pasts.append(self.past_of(parents) | 1 << place)
-        self.files.append(self.files_of(continued or (parents if change.body.deleted else ())) or 1 << place)
+        files = self.files_of(continued or (parents if change.body.deleted else ())) or 1 << place
+        # A move that carries a late change of one file takes over from the move that took it along with others.
+        earlier = (each for each in parents if self.files[each] & files and _go_one_way(self.changes[each], change))
+        self.files.append(files | self.files_of(earlier))
 
     def _holders(self, position: Position) -> list[int]:
         if position in self._places:
@@ -106,6 +109,12 @@ class Lifetimes:
         places = sorted(places)
         behind = reduce(or_, (self.pasts[place] ^ 1 << place for place in places), 0)
         return [place for place in places if not behind >> place & 1]
+
+
+def _go_one_way(one: OpenedRecord, other: OpenedRecord) -> bool:
+    """Whether both are moves to the same document."""
+    first, second = one.body.moved_to, other.body.moved_to
+    return bool(first and second and first.tag == second.tag)
 
 
 def before_deletion(replica: Replica, handle: DocumentHandle) -> DocumentHandle | None:

@@ -224,3 +224,43 @@ def test_a_file_that_both_moved_is_not_lost_to_the_one_that_took_its_name(suffix
     server.folder.write(plan, new)
     simulation.run(5)
     assert healed(simulation) == {garden: old, plan: new} and not server.soul.conflicts()
+
+
+def test_late_edits_of_two_files_that_had_become_one_each_follow_its_move():
+    simulation, laptop, server = soul({})
+    simulation.partition(server)
+    agents = {"- dig\n": laptop.soul, "- sow\n": server.soul}
+    for line, agent in agents.items():
+        agent.write("plan.md", line)
+    versions = [agent.read_versioned("plan.md")[1] for agent in agents.values()]
+    healed(simulation)
+    simulation.partition(server)
+    laptop.folder.move("plan.md", "garden.md")
+    simulation.run(3)
+    laptop.soul.write("plan.md", "- dig\n- weed\n", base=versions[0])
+    simulation.run(3)
+    server.soul.write("plan.md", "- sow\n- water\n", base=versions[1])
+    files = healed(simulation)
+    assert list(files) == ["garden.md"]
+    assert sorted(files["garden.md"].splitlines()) == [b"- dig", b"- sow", b"- water", b"- weed"]
+
+
+def test_a_late_removal_follows_a_move_after_a_late_edit_of_the_file_that_was_there_before():
+    simulation, laptop, server = soul({"plan.md": "- dig\n"})
+    (agent := laptop.soul).read("plan.md")
+    simulation.partition(server)
+    laptop.folder.append("plan.md", "- sow\n")
+    server.folder.delete("plan.md")
+    simulation.run(3)
+    server.folder.write("plan.md", "- rest\n- read\n")
+    healed(simulation)
+    simulation.partition(server)
+    laptop.folder.move("plan.md", "garden.md")
+    simulation.run(3)
+    agent.write("plan.md", "- dig\n- weed\n")
+    server.folder.write("plan.md", server.folder.read("plan.md").replace("- rest\n", ""))
+    simulation.run(3)
+    files = healed(simulation)
+    assert list(files) == ["garden.md"]
+    assert {b"- sow", b"- read", b"- weed"} <= set(files["garden.md"].splitlines())
+    assert b"- rest" not in files["garden.md"]
