@@ -36,7 +36,8 @@ def cost(host: Host, action: Callable[[], object]) -> str:
 
 
 def stored(device: Process) -> str:
-    return f"{sum(path.stat().st_size for path in device.home.rglob('store.db*')) / 1e6:.1f} MB"
+    stored = *device.home.rglob("store.db*"), *device.home.rglob("store.db-parts/*")
+    return f"{sum(path.stat().st_size for path in stored) / 1e6:.1f} MB"
 
 
 def skipping(root: Path, host: Host) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Snapshots and forgets, and the promise that a forgotten word is gone even for someone who has the token."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from simulations.seeded import contents
@@ -55,13 +55,16 @@ def remains(device: SimulatedDevice) -> Iterator[tuple[str, bytes]]:
     if process := device.process:
         in_use = {mirror.top + name for mirror in process.core.mounts for name in mirror.file_index.displaced}
         yield from ((name, inode.content) for name, inode in device.folder.volume.inodes.items() if name not in in_use)
-        yield from _decrypted(process.core)
+        yield from _decrypted(process.core, device.store.part_files.values())
 
 
-def _decrypted(core: SyncCore) -> Iterator[tuple[str, bytes]]:
+def _decrypted(core: SyncCore, part_files: Iterable[bytes]) -> Iterator[tuple[str, bytes]]:
     keys = core.replica.keys
-    for (sealed,) in core.database.run("SELECT data FROM parts"):
+    for (sealed,) in core.database.run("SELECT data FROM parts WHERE typeof(data) = 'blob'"):
         yield "a part", _unpacked(bodies.open_part(sealed, keys))
+    for sealed in part_files:
+        with suppress(RecordError):  # a power loss has torn it
+            yield "a part's file", _unpacked(bodies.open_part(sealed, keys))
     for tag in core.store.tags():
         for record in core.store.of_document(tag, with_covered=True):
             body = bodies.open_body(record, keys)

@@ -6,7 +6,8 @@ from simulations.seeded.scene import Action, BrokenPromiseError, Feature
 from soulchain.testing import SimulatedDevice
 
 YEAR_S = 365 * 24 * 3600
-DURABLE_STEPS = "stage", "flush", "commit", "committed", "exchange", "move", "remove"
+PART_STEPS = "write part", "flush parts", "erase part"
+DURABLE_STEPS = "stage", "flush", "commit", "committed", "exchange", "move", "remove", *PART_STEPS
 
 
 class Mishaps(Feature):

@@ -63,7 +63,8 @@ class Secrecy(Feature):
 
     def check(self) -> None:
         for device in self.scene.devices:
-            _refuse_plaintext(device.store.image(), f"the store of {device.name}")
+            for stored in (device.store.image(), *device.store.part_files.values()):
+                _refuse_plaintext(stored, f"the store of {device.name}")
 
 
 def _files(soul: Soul) -> dict[str, bytes]:

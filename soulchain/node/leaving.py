@@ -1,6 +1,7 @@
 """Removing a soul from this device. It deletes only files that soulchain wrote, and the store last."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -40,7 +41,10 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
     try:
         notes += _disconnect_agents(home)
         for path in [*(path for pattern in _OURS for path in home.directory.glob(pattern)), home.store]:
-            path.unlink(missing_ok=True)
+            if path.is_dir() and path.name.endswith("-parts"):
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(
             f'Cannot remove {error.filename}: {error.strerror}. Fix that, and run "soulchain leave --force".'

@@ -267,6 +267,7 @@ class SyncCore:
                 self.peers.save_contacts()
                 self.saves.uptime.note(is_last=True)
                 self.derived.close()
+                self.store.parts.keep()
         finally:
             self.database.close()
 

@@ -101,6 +101,7 @@ class KeeperCore:
         try:
             with suppress(StoreFullError):
                 self.peers.save_contacts()
+                self.store.parts.keep()
         finally:
             self.database.close()
 

@@ -9,6 +9,7 @@ from soulchain.base.errors import UserError
 from soulchain.sync.keeper_reports import Usage
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.part_table import PART_SIZE
 from soulchain.sync.store.records import CHANGED, RecordStore
 from soulchain_protocol.keys import Access
 from soulchain_protocol.records import PART_BYTES_MAX, Record
@@ -34,7 +35,7 @@ class KeeperStore(RecordStore):
     @property
     def used_bytes(self) -> int:
         query = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, "
-        return int(self._database.one(query + "pragma_page_size"))
+        return int(self._database.one(query + "pragma_page_size")) + self.parts.bytes_in_files
 
     def usage(self) -> Usage:
         return Usage(len(self.ids), self.used_bytes, self.quota_bytes)
@@ -70,7 +71,7 @@ class KeeperStore(RecordStore):
     def _freed_by(self, checkpoint: Record) -> int:
         freed, parts = 0, dict[bytes, int]()
         covered = "tag = ? AND writer = ? AND counter <= ?"
-        sizes = "SELECT hash, length(parts.data) FROM records JOIN listed_parts USING (seq) JOIN parts USING (hash)"
+        sizes = f"SELECT hash, {PART_SIZE} FROM records JOIN listed_parts USING (seq) JOIN parts USING (hash)"
         for position in checkpoint.envelope.covers.items():
             place = (checkpoint.envelope.tag, *position)
             freed += self._database.one(f"SELECT sum(length(data)) FROM records WHERE {covered}", *place) or 0

@@ -1,6 +1,6 @@
 """Switching a device from one soul to its successor, so that a crash leaves one of the two whole.
 
-    build store.next -> write secrets.next -> rename store.next -> rename secrets.next
+    build store.next -> write secrets.next -> rename its parts -> rename store.next -> rename secrets.next
 
 Once secrets.next is there the switch counts as made, and whoever next takes the lock finishes it. A device that joins a
 successor also keeps its old store, as predecessor.db, for what only that one holds.
@@ -29,6 +29,7 @@ from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import is_derived
 from soulchain.sync.store.local_state import LocalState, LocalTable
+from soulchain.sync.store.part_files import LocalPartFiles
 from soulchain.sync.store.records import CHANGED, WITHDRAWN
 from soulchain.sync.store.secrets import Secrets, discard_secrets, keyring_account, save_secrets
 from soulchain.system import renaming
@@ -133,6 +134,7 @@ def switch(home: Home, secrets: Secrets, passphrase: str | None, *, keeps_predec
     with staging(home):
         if keeps_predecessor:
             _duplicate(home.store, predecessor_store(home.store))
+        LocalPartFiles(_next_store(home)).create()  # even empty, it takes the place of the old ones
         _flush(home)
         save_secrets(_next_secrets(home), secrets, passphrase)
     finish_switch(home)
@@ -149,6 +151,10 @@ def finish_switch(home: Home) -> bool:
             _remove_spare_copy(home)
             return False
         _flush(home)
+        if (next_parts := LocalPartFiles(_next_store(home)).directory).exists():
+            (old_parts := LocalPartFiles(home.store)).remove()
+            renaming.replace(next_parts, old_parts.directory)
+            _flush(home)
         if _next_store(home).exists():
             Path(f"{home.store}-wal").unlink(missing_ok=True)
             renaming.replace(_next_store(home), home.store)
@@ -162,6 +168,8 @@ def finish_switch(home: Home) -> bool:
 
 
 def remove_store(path: Path) -> None:
+    with suppress(OSError):
+        LocalPartFiles(path).remove()
     for suffix in ("-wal", "-journal", ""):
         with suppress(OSError):  # it only takes up room, and the next start tries again
             Path(f"{path}{suffix}").unlink()
@@ -216,6 +224,7 @@ def _duplicate(source: Path, to: Path) -> None:
     except OSError:
         shutil.copyfile(source, to)
         LocalDisk(to.parent).flush([to.name], with_content=True)
+    LocalPartFiles(source).duplicate(LocalPartFiles(to))
 
 
 def _flush(home: Home) -> None:

@@ -30,6 +30,7 @@ class Backup:
     secrets: Secrets
     store: bytes
     files: dict[str, bytes]
+    part_files: dict[bytes, bytes]
 
 
 @dataclass(eq=False)
@@ -73,7 +74,8 @@ class SimulatedDevice(BaseDevice):
     def interrupt(self, action: Callable[[], object], *, after: int = 0, among: Collection[str] | None = None) -> None:
         """Let `after` steps of the node pass, and call `action` before the next. It may crash it, or use the folder.
 
-        A step is a method of `folder.disk.Disk`, or "commit" or "committed". `among` names those that count.
+        A step is a method of `folder.disk.Disk`, "commit", "committed", "write part", "flush parts" or "erase part".
+        `among` names those that count.
         """
         self._interruptions.append(_Interruption(action, after, among))
 
@@ -82,7 +84,7 @@ class SimulatedDevice(BaseDevice):
 
     def backup(self) -> Backup:
         files = {name: inode.content for name, inode in self.folder.volume.inodes.items()}
-        return Backup(self._secrets, self.store.image(), files)
+        return Backup(self._secrets, self.store.image(), files, dict(self.store.part_files))
 
     def restore(self, backup: Backup) -> None:
         """Put back the store and the folder, as new files with new times, and start."""
@@ -90,6 +92,7 @@ class SimulatedDevice(BaseDevice):
         self.timeline.note(self.name, "is restored from a backup")
         self._secrets = backup.secrets
         self.store.load(backup.store)
+        self.store.part_files = dict(backup.part_files)
         for name in list(self.folder.volume.inodes):
             self.folder.delete(name)
         for name, content in backup.files.items():

@@ -20,6 +20,7 @@ from soulchain.sync.core import SyncCore
 from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.home import Home
 from soulchain.sync.store.database import Database
+from soulchain.sync.store.part_files import LocalPartFiles
 from soulchain.sync.store.secrets import Secrets
 from soulchain.system.sqlite import VFS_WITHOUT_LOCKS
 from soulchain_protocol.keys import SoulKeys
@@ -54,5 +55,5 @@ def _examine(store: Path, secrets: Secrets) -> Verdict:
         connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     except (sqlite3.Error, OSError) as error:
         raise UserError(f"Cannot open the store {store} ({error}). Check its permissions.") from None
-    with closing(Database(connection, str(store))) as database:
+    with closing(Database(connection, str(store), LocalPartFiles(store))) as database:
         return finish(audit.examine(Subject(database, SoulKeys(secrets.token), World())))

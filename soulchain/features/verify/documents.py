@@ -11,6 +11,7 @@ from soulchain.sync.folder.recovery import AWAITED
 from soulchain.sync.replica.handle import DocumentHandle, OpenedRecord, PartLostError
 from soulchain.sync.replica.replica import device_id
 from soulchain.sync.replica.tracker import CONFLICTED
+from soulchain.sync.store.part_table import stored_part
 from soulchain.sync.store.records import CHANGED
 from soulchain_crdt import Document
 from soulchain_protocol import bodies
@@ -109,7 +110,7 @@ def _await_predecessors(tag: bytes, waiting: list[bytes], core: SyncCore) -> Non
 def _update_of(subject: Subject, change: OpenedRecord) -> bytes:
     pieces = []
     for name in change.envelope.parts[: change.body.update_parts]:
-        if (sealed := subject.database.one("SELECT data FROM parts WHERE hash = ?", name)) is None:
+        if (sealed := stored_part(subject.database, name)) is None:
             raise PartLostError
         pieces.append(bodies.open_part(sealed, subject.keys))
     return bodies.open_update(b"".join(pieces) or change.body.update, change.envelope, subject.keys)

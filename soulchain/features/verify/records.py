@@ -13,6 +13,7 @@ from soulchain.base.errors import UserError
 from soulchain.features.verify.subject import Check, Subject, finding
 from soulchain.sync.core import SyncCore
 from soulchain.sync.replica.replica import device_id
+from soulchain.sync.store.part_table import stored_part
 from soulchain_protocol.bodies import open_body, open_part
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SoulKeys
@@ -52,9 +53,9 @@ def check_certificates(subject: Subject) -> Check:
 
 
 def check_parts(subject: Subject) -> Check:
-    for rowid, name, sealed in subject.rows("parts", "hash, data"):
+    for rowid, name in subject.rows("parts", "hash"):
         subject.parts += 1
-        if not isinstance(sealed, bytes) or part_hash(sealed) != name:
+        if (sealed := stored_part(subject.database, name)) is None or part_hash(sealed) != name:
             subject.unsound_parts.add(name)
             yield finding("part", "", f"Part {rowid} does not match its hash.", partial(_discard_part, rowid))
             continue
@@ -153,4 +154,4 @@ def _discard_certificate(author: object, core: SyncCore) -> None:
 
 
 def _discard_part(rowid: int, core: SyncCore) -> None:
-    core.database.run("DELETE FROM parts WHERE rowid = ?", rowid)
+    core.store.parts.delete("rowid = ?", rowid)

@@ -20,6 +20,7 @@ from soulchain.sync.forgetting import set_aside
 from soulchain.sync.skipping.stubs import STUBS_TABLE
 from soulchain.sync.store.database import Database
 from soulchain.sync.store.derived import is_derived
+from soulchain.sync.store.part_files import LocalPartFiles
 from soulchain.sync.store.secrets import Secrets
 from soulchain.system import renaming
 from soulchain_protocol.records import HASH_BYTES, part_hash
@@ -36,15 +37,24 @@ def salvage(store: Path, secrets: Secrets, world: World) -> Path:
         _discard(staged)
         with ExitStack() as stack:
             database = stack.enter_context(closing(Database.open(staged, create=True)))
+            database.part_files = part_files = LocalPartFiles(store)  # they stay where they are
             main = stack.enter_context(store.open("rb"))
             log = stack.enter_context(_log_of(store).open("rb")) if _log_of(store).exists() else None
-            _fill(SyncCore(database, secrets, world), SqlitePages(main, log, database.one("PRAGMA page_size")))
+            core = SyncCore(database, secrets, world)
+            _take_part_files(core, part_files)
+            _fill(core, SqlitePages(main, log, database.one("PRAGMA page_size")))
             database.run("PRAGMA wal_checkpoint(TRUNCATE)")  # closing would, but keeps quiet if it cannot
         return _swap(store, staged)
     except OSError as error:
         raise UserError(f"Cannot salvage the store {store}: {error.strerror}. Fix that, and try again.") from None
     finally:
         _discard(staged)
+
+
+def _take_part_files(core: SyncCore, files: LocalPartFiles) -> None:
+    for name in files.hashes():
+        if (sealed := files.read(name)) and part_hash(sealed) == name:
+            core.store.parts.adopt(name, len(sealed))
 
 
 def _fill(core: SyncCore, pages: SqlitePages) -> None:
@@ -60,6 +70,7 @@ def _fill(core: SyncCore, pages: SqlitePages) -> None:
         for number in sorted(first_rowids, key=first_rowids.__getitem__):
             for _, row in pages.rows(number):
                 _take_record(core, row)
+        core.store.parts.keep()
         doubt_folders(core)
 
 

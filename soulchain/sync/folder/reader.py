@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from soulchain.base.hashing import Hasher
 from soulchain.base.work_queue import Jobs, NotYetError
 from soulchain.sync.folder.deletions import Deletions
 from soulchain.sync.folder.disk import Disk, Reading, Stat
@@ -53,6 +54,7 @@ class Reader:
         self._identities = Identities(disk, replica)
         self._settling = Settling(replica.world)
         self._jobs: Jobs[tuple[Blob, PartsByDigest]] = Jobs()
+        self._unfinished: dict[str, list[bytes]] = {}  # by name, or a file that keeps changing would fill the store
         self.is_adopting = self.is_first_scan = False
         """Whether files that are new to us may be old copies, as when a device joins."""
         self.newcomers: Callable[[], list[str]] = list
@@ -209,24 +211,37 @@ class Reader:
     def _seal(
         self, name: str, entry: FileEntry | None, stat: Stat
     ) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
-        """Hash first, because a file that was only touched, moved or copied here has its parts in the store already."""
-        hashed = sha256()
+        """A file that was only touched, moved or copied here has its parts in the store already."""
+        path, store = entry.path if entry else name, self._replica.store
+        store.discard_parts(self._unfinished.pop(name, ()))
+        if self._may_be_stored(path, entry, stat):
+            digest = yield from self._hash(name, stat)
+            if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
+                return Blob(digest, stat.size), {}
+            holders = filter(None, [path, self._deletions.holder_of(digest)])
+            known = next(filter(None, (self._replica.open(each).parts_of.get(digest) for each in holders)), ())
+            if known and all(map(store.has_part, known)):
+                return Blob(digest, stat.size), {digest: known}
+        hasher, parts = Hasher(), self._unfinished.setdefault(name, [])
         with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
-            for piece in pieces:
-                hashed.update(piece)
+            for part in self._replica.parts.put_each(hasher.passing(pieces)):
+                parts.append(part)
                 yield
-        digest = hashed.digest()
-        if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
-            return Blob(digest, stat.size), {}
-        holders = [entry.path if entry else name, self._deletions.holder_of(digest)]
-        parts = next(filter(None, (self._replica.open(path).parts_of.get(digest) for path in holders if path)), ())
-        if not parts or not all(map(self._replica.store.has_part, parts)):
-            hashed, parts = sha256(), ()
-            with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
-                for piece in pieces:
-                    hashed.update(piece)
-                    parts += self._replica.parts.put(piece)
-                    yield
-        if hashed.digest() != digest or self._disk.stat(name) != stat:
+        if self._disk.stat(name) != stat or not all(map(store.has_part, parts)):  # a forget sweeps unlisted parts
             raise NotYetError(LOOK_AGAIN_S)
-        return Blob(digest, stat.size), {digest: parts}
+        del self._unfinished[name]
+        return Blob(digest := hasher.digest(), stat.size), {digest: tuple(parts)}
+
+    def _may_be_stored(self, path: str, entry: FileEntry | None, stat: Stat) -> bool:
+        if self._deletions.missing or (entry and entry.stat.size == stat.size):
+            return True
+        return stat.size in map(self._replica.store.content_bytes, self._replica.open(path).parts_of.values())
+
+    def _hash(self, name: str, stat: Stat) -> Generator[None, None, bytes]:
+        hasher = Hasher()
+        with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
+            for _ in hasher.passing(pieces):
+                yield
+        if self._disk.stat(name) != stat:
+            raise NotYetError(LOOK_AGAIN_S)
+        return hasher.digest()

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from soulchain.base.hashing import Hasher
 from soulchain.base.work_queue import Jobs, NotYetError
 from soulchain.sync.folder.deletions import GRACE_S, Deletions
 from soulchain.sync.folder.disk import Disk, Stat
@@ -83,14 +84,13 @@ class Writer:
         if isinstance(content, bytes):
             yield content
             return
-        hashed, size = sha256(), 0
+        hasher, size = Hasher(), 0
         try:
-            for piece in self._replica.stream(handle, content):
+            for piece in hasher.passing(self._replica.stream(handle, content)):
                 if (size := size + len(piece)) > content.size:
                     raise RecordError("its content is larger than it says")
-                hashed.update(piece)
                 yield piece
-            if hashed.digest() != content.digest:
+            if hasher.digest() != content.digest:
                 raise RecordError("its content does not match its hash")
         except PartLostError:
             raise RefusedError(_CHANGES_LOST) from None

@@ -18,12 +18,16 @@ class Parts:
 
     def put(self, content: bytes) -> tuple[bytes, ...]:
         """Returns the hashes by which a record lists the parts. Until one does, they may be swept away."""
-        hashes = []
-        for at in range(0, len(content), PART_CONTENT_BYTES):
-            sealed = seal_part(content[at : at + PART_CONTENT_BYTES], self._keys, self._world.entropy)
-            hashes.append(part_hash(sealed))
-            self._store.add_part(hashes[-1], sealed)
-        return tuple(hashes)
+        starts = range(0, len(content), PART_CONTENT_BYTES)
+        return tuple(self.put_each(content[at : at + PART_CONTENT_BYTES] for at in starts))
+
+    def put_each(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        """The same, with a part for each piece."""
+        for piece in pieces:
+            sealed = seal_part(piece, self._keys, self._world.entropy)
+            self._store.add_part(name := part_hash(sealed), sealed)
+            yield name
+        self._store.parts.keep()
 
     def get(self, hashes: Iterable[bytes]) -> Iterator[bytes]:
         for wanted in hashes:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from soulchain.base.errors import CorruptStoreError, StoreFullError, UserError
+from soulchain.sync.store.part_files import LocalPartFiles, PartFiles
 from soulchain.system.sqlite import FULL_FLUSH_PRAGMA
 
 FORMAT = 2
-"""Format 1 has the same tables. The number keeps its release from misreading records and local state of format 2."""
+"""Format 1 has the same tables. The number keeps its release from misreading the rows and records of format 2."""
 
 APPLICATION_ID = int.from_bytes(b"soul")
 
@@ -54,8 +55,10 @@ Row = tuple[Any, ...]
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+    def __init__(self, connection: sqlite3.Connection, name: str, part_files: PartFiles | None = None) -> None:
         self.name = name
+        self.part_files = part_files
+        """Without them, the database holds parts of every size."""
         self._connection = connection
         self._connection.isolation_level = None
         self._is_of_earlier_format = False
@@ -68,7 +71,7 @@ class Database:
     @classmethod
     def open(cls, path: Path, *, create: bool = False) -> "Database":
         try:
-            database = cls(sqlite3.connect(path, check_same_thread=False), str(path))
+            database = cls(sqlite3.connect(path, check_same_thread=False), str(path), LocalPartFiles(path))
         except sqlite3.Error as error:
             raise UserError(f"Cannot open the store {path} ({error}). Check its permissions.") from None
         try:

@@ -10,6 +10,7 @@ from zlib import crc32
 
 from soulchain.base.world import World
 from soulchain.sync.store.database import Database, Row
+from soulchain.sync.store.part_table import PartTable
 from soulchain_protocol.errors import PeerError, RecordError
 from soulchain_protocol.keys import KEY_BYTES, SEAL_OVERHEAD_BYTES
 from soulchain_protocol.reconcile import IdSet
@@ -33,6 +34,7 @@ class RecordStore:
     def __init__(self, database: Database, world: World) -> None:
         self._database = database
         self._world = world
+        self.parts = PartTable(database, world)
         self._ids: IdSet | None = None
         self._checkpointed: set[bytes] | None = None  # all documents that have a checkpoint, and perhaps more
         self.first_tags: Collection[bytes] = ()
@@ -148,27 +150,28 @@ class RecordStore:
         return not all(checkpoint.envelope.is_within(version) for checkpoint in self._checkpoints(tag))
 
     def has_part(self, part_hash: bytes) -> bool:
-        return bool(self._database.one("SELECT 1 FROM parts WHERE hash = ?", part_hash))
+        return part_hash in self.parts
 
     def content_bytes(self, part_hashes: Collection[bytes]) -> int:
         """How much these parts hold once they are opened."""
-        sizes = (self._database.one("SELECT length(data) FROM parts WHERE hash = ?", each) for each in part_hashes)
-        return sum(max(0, size - SEAL_OVERHEAD_BYTES) for size in sizes if size)
+        return sum(max(0, self.parts.size(each) - SEAL_OVERHEAD_BYTES) for each in part_hashes)
 
     def part(self, part_hash: bytes) -> bytes | None:
-        sealed = self._database.one("SELECT data FROM parts WHERE hash = ?", part_hash)
-        if isinstance(sealed, bytes) and hash_of_part(sealed) == part_hash:
+        if (sealed := self.parts.read(part_hash)) is not None and hash_of_part(sealed) == part_hash:
             return sealed
         with self._database.transaction():
-            self._database.run("DELETE FROM parts WHERE hash = ?", part_hash)
+            self.parts.delete("hash = ?", part_hash)
             for seq in self._database.column("SELECT seq FROM listed_parts WHERE hash = ?", part_hash):
                 self.drop(seq)
         return None
 
     def add_part(self, part_hash: bytes, sealed: bytes) -> None:
-        with self._database.transaction(is_durable=False):
-            now_ms = self._world.clock_ms()
-            self._database.run("INSERT OR IGNORE INTO parts VALUES (?, ?, ?)", part_hash, now_ms, sealed)
+        self.parts.add(part_hash, sealed)
+
+    def discard_parts(self, part_hashes: Collection[bytes]) -> None:
+        """Of which the caller knows that no record lists them."""
+        for each in part_hashes:
+            self.parts.delete("hash = ?", each)
 
     def add(self, records: Sequence[Record], certificates: Collection[bytes]) -> list[Record]:
         """Records from elsewhere. Returns the new ones."""
@@ -206,10 +209,8 @@ class RecordStore:
             for seq, tag in self._database.run("SELECT seq, tag FROM records WHERE NOT is_live"):
                 if tag not in kept:
                     self._erase(seq)
-            self._database.run(
-                f"DELETE FROM parts WHERE {_UNLISTED} AND received_ms < ?",
-                self._world.clock_ms() - UNLISTED_PART_KEPT_MS,
-            )
+            self.parts.delete(f"{_UNLISTED} AND received_ms < ?", self._world.clock_ms() - UNLISTED_PART_KEPT_MS)
+            self.parts.erase_strays()
 
     def covered_ids(self, tag: bytes) -> frozenset[bytes]:
         """A document's records that a checkpoint has replaced, and that are not erased yet."""
@@ -222,7 +223,8 @@ class RecordStore:
             for tag in tags:
                 for seq in self._database.column("SELECT seq FROM records WHERE tag = ? AND NOT is_live", tag):
                     self._erase(seq)
-            self._database.run(f"DELETE FROM parts WHERE {_UNLISTED}")
+            self.parts.delete(_UNLISTED)
+            self.parts.erase_strays()
 
     def drop(self, seq: int) -> None:
         """Give up a record that no checkpoint has replaced."""
@@ -260,6 +262,7 @@ class RecordStore:
         if envelope.is_checkpoint:
             self._tags_with_checkpoints().add(envelope.tag)
         if envelope.parts:
+            self.parts.keep()
             listing = "INSERT OR IGNORE INTO listed_parts VALUES (?, last_insert_rowid())"
             self._database.run_many(listing, [(part,) for part in envelope.parts])
         run("INSERT OR IGNORE INTO marks VALUES (?, ?)", CHANGED, envelope.tag)
@@ -274,8 +277,8 @@ class RecordStore:
         return True
 
     def _erase(self, seq: int) -> None:
-        self._database.run(
-            "DELETE FROM parts WHERE hash IN (SELECT hash FROM listed_parts AS ours WHERE seq = ?1 AND NOT EXISTS "
+        self.parts.delete(
+            "hash IN (SELECT hash FROM listed_parts AS ours WHERE seq = ?1 AND NOT EXISTS "
             "(SELECT 1 FROM listed_parts WHERE hash = ours.hash AND seq != ?1))",
             seq,
         )

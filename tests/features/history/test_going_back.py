@@ -9,6 +9,7 @@ import pytest
 from soulchain import UserError
 from soulchain.base.times import parse_time
 from soulchain.sync.replica import retention
+from soulchain.sync.store.part_table import PART_SIZE
 
 HOUR_S = 3600
 PHOTO = random.Random(1).randbytes(200_000)
@@ -122,7 +123,7 @@ def test_a_snapshot_syncs_shares_content_and_outlives_the_retention(house):
     notes = {f"{number}.md": random.Random(number).randbytes(1000).hex() for number in range(50)}
     laptop, server = house.pair({**notes, "photo.bin": PHOTO})
     laptop.soul.configure("retention-days", "1")
-    original, stored_bytes = laptop.tree(), "SELECT sum(length(data)) FROM parts"
+    original, stored_bytes = laptop.tree(), f"SELECT sum({PART_SIZE}) FROM parts"
     laptop.soul.snapshot("one", "why", changelog="- first", scores={"recall": 0.8})
     size = laptop.core.database.one(stored_bytes)
     laptop.soul.write("1.md", "changed\n")

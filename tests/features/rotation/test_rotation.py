@@ -310,6 +310,7 @@ def dies_at(step, action):
 def test_a_crash_at_any_step_of_a_rotation_leaves_one_soul_whole(tmp_path):
     (folder := tmp_path / "soul").mkdir()
     (folder / "plan.md").write_text("- dig\n")
+    (folder / "photo.bin").write_bytes(PHOTO[:300_000])
     with Soul.init(folder) as soul:
         words, outcomes = soul.token(), set()
     for step in count():
@@ -317,6 +318,7 @@ def test_a_crash_at_any_step_of_a_rotation_leaves_one_soul_whole(tmp_path):
             break
         with Soul.open() as soul:
             assert (soul.read("plan.md"), soul.status().problems, soul.verify().faults) == (b"- dig\n", [], [])
+            assert soul.read("photo.bin") == PHOTO[:300_000]
             outcomes.add("old" if words == (words := soul.token()) else "new")
         Soul.join(words, folder).close()
     assert outcomes == {"old", "new"}

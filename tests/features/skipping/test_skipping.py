@@ -201,7 +201,7 @@ def test_narrowing_frees_the_folder_and_the_store_and_widening_brings_all_back()
     rest(simulation)
     assert laptop.folder.files() == {"plan.md": NOTE}
     assert set(states(laptop).values()) == {"skipped"}
-    assert len(laptop.store.image()) < MB / 2
+    assert len(laptop.store.image()) + sum(map(len, laptop.store.part_files.values())) < MB / 2
     assert (server.folder.files(), laptop.soul.held_deletions(), laptop.soul.files()) == (files, [], ["plan.md"])
 
     laptop.folder.write("videos/0.md", b"- again\n")  # in the same run that wrote the records it has given up

@@ -13,7 +13,7 @@ from soulchain.sync.replica import retention
 from soulchain_crdt import File
 from soulchain_protocol.keys import Signer
 from soulchain_protocol.records import Envelope, Record
-from tests.features.verify.damage import everything, execute, flip, places, seqs_of, verify
+from tests.features.verify.damage import everything, execute, flip, flipped, places, seqs_of, verify
 
 FILM = b"\0" + random.Random(0).randbytes(1_200_000)
 FILES = {"plan.md": "- dig\n", "film.bin": FILM}
@@ -75,9 +75,24 @@ def test_a_missing_record_is_fetched_again(house, pair):
     heals(house, laptop, server, {("folder", "plan.md")})
 
 
-def test_a_damaged_part_is_fetched_again(house, pair):
+def part_file(device):
+    device.stop()
+    return min(device.home.directory.glob("store.db-parts/*"))
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda device: flip(device, "parts", "data", "typeof(data) = 'blob'"),
+        lambda device: part_file(device).write_bytes(flipped(part_file(device).read_bytes(), -1)),
+        lambda device: part_file(device).write_bytes(b""),
+        lambda device: part_file(device).unlink(),
+    ],
+    ids=["in a row", "in a file", "emptied", "deleted"],
+)
+def test_a_damaged_part_is_fetched_again(house, pair, harm):
     laptop, server = pair
-    flip(laptop, "parts", "data", "rowid = 1")
+    harm(laptop)
     heals(house, laptop, server, {("part", ""), ("record", "film.bin"), ("folder", "film.bin")})
 
 

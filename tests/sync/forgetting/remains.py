@@ -21,10 +21,18 @@ def _with_decompressed(data):
         return data
 
 
+def _sealed_parts(database, store):
+    """By hash, with every file that no row names."""
+    in_rows = dict(database.execute("SELECT hash, data FROM parts WHERE typeof(data) = 'blob'"))
+    return in_rows | {
+        bytes.fromhex(path.name): path.read_bytes() for path in store.parent.glob(f"{store.name}-parts/*")
+    }
+
+
 def decrypted(store, token):
     """All records, parts and notes of a store that no node has open."""
     keys, database = SoulKeys(Token.parse(token)), sqlite3.connect(store)
-    parts = {key: bodies.open_part(data, keys) for key, data in database.execute("SELECT hash, data FROM parts")}
+    parts = {key: bodies.open_part(data, keys) for key, data in _sealed_parts(database, store).items()}
     found = [_with_decompressed(part) for part in parts.values()]
     for (data,) in database.execute("SELECT data FROM records"):
         body = bodies.open_body(record := Record.parse(data), keys)
@@ -40,7 +48,7 @@ def sealed_pieces(store):
     """A sample from each ciphertext, by which to find it again in free pages and logs."""
     database = sqlite3.connect(store)
     pieces = {Record.parse(data).sealed_body[:24] for (data,) in database.execute("SELECT data FROM records")}
-    pieces |= {data[:24] for (data,) in database.execute("SELECT data FROM parts")}
+    pieces |= {data[:24] for data in _sealed_parts(database, store).values()}
     database.close()
     return pieces
 

@@ -1,0 +1,117 @@
+"""The files of a store's large parts, each named by its hash, in a directory beside the database."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Protocol
+
+from soulchain.base.errors import StoreFullError
+from soulchain.system import files, flushing
+from soulchain_protocol.records import PART_BYTES_MAX
+
+_NAME = re.compile("[0-9a-f]{64}")
+
+
+class PartFiles(Protocol):
+    """A fault of the disk is a `StoreFullError`."""
+
+    part_bytes_min: int
+    """A smaller part is not worth a file."""
+
+    def hashes(self) -> list[bytes]: ...
+
+    def read(self, part_hash: bytes) -> bytes | None: ...
+
+    def write(self, part_hash: bytes, sealed: bytes) -> None:
+        """Until it is flushed, a power loss may leave any of it, or none."""
+
+    def flush(self, hashes: Collection[bytes]) -> None: ...
+
+    def erase(self, hashes: Collection[bytes]) -> None:
+        """Durably, and with zeros first, as SQLite erases a row."""
+
+
+class LocalPartFiles:
+    part_bytes_min = 256 << 10
+
+    def __init__(self, store: Path) -> None:
+        self.directory = store.with_name(f"{store.name}-parts")
+
+    def hashes(self) -> list[bytes]:
+        with self._explained(), suppress(FileNotFoundError):
+            return [bytes.fromhex(name) for name in os.listdir(self.directory) if _NAME.fullmatch(name)]
+        return []
+
+    def read(self, part_hash: bytes) -> bytes | None:
+        with self._explained(), suppress(FileNotFoundError), open(self._path(part_hash), "rb") as file:
+            return file.read(PART_BYTES_MAX)
+        return None
+
+    def write(self, part_hash: bytes, sealed: bytes) -> None:
+        with self._explained():
+            self.create()
+            try:
+                with open(self._path(part_hash), "wb") as file:
+                    file.write(sealed)
+                    file.flush()
+                    flushing.start_writing_out(file.fileno(), len(sealed))
+            except OSError:
+                with suppress(OSError):  # on a full disk, the database needs that room more
+                    files.remove(self._path(part_hash))
+                raise
+
+    def flush(self, hashes: Collection[bytes]) -> None:
+        with self._explained():
+            # A file that somebody has deleted is found to be missing when it is read, like any other.
+            self._flush(list(filter(os.path.exists, map(self._path, hashes))))
+
+    def erase(self, hashes: Collection[bytes]) -> None:
+        paths = list(map(self._path, hashes))
+        for path in paths:
+            with suppress(OSError), open(os.open(path, files.FOR_CHANGING), "wb") as file:  # a full disk may refuse
+                if (found := os.fstat(file.fileno())).st_nlink == 1:  # or else the bytes are a backup's too
+                    file.write(bytes(min(found.st_size, PART_BYTES_MAX)))
+        with suppress(OSError):
+            self._flush(paths)
+        with self._explained():
+            for path in paths:
+                with suppress(FileNotFoundError):
+                    files.remove(path)
+            self._flush([])
+
+    def create(self) -> None:
+        if not self.directory.is_dir():
+            self.directory.mkdir(0o700)
+            flushing.flush_folder(self.directory.parent)
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.directory)
+
+    def duplicate(self, to: "LocalPartFiles") -> None:
+        to.create()
+        for part_hash in (hashes := self.hashes()):
+            try:
+                os.link(self._path(part_hash), to._path(part_hash))
+            except OSError:  # not every file system has links
+                shutil.copyfile(self._path(part_hash), to._path(part_hash))
+        to.flush(hashes)
+
+    def _flush(self, paths: list[str]) -> None:
+        flushing.flush_batch(str(self.directory), paths, [str(self.directory)])
+
+    def _path(self, part_hash: bytes) -> str:
+        return os.path.join(self.directory, part_hash.hex())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreFullError(
+                f"Cannot use the store's directory {self.directory} ({error.strerror}). Free some space on its disk, "
+                "or check its permissions."
+            ) from error
