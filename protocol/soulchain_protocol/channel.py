@@ -24,7 +24,7 @@ class Channel:
         self._is_initiator = is_initiator
         self._frames_in = bytearray()
         self._messages_in = bytearray()
-        self._frames_out = bytearray()
+        self._frames_out: list[bytes] = []
         self._messages_out = bytearray()
         self._noise = NoiseConnection.from_name(b"Noise_NNpsk0_25519_AESGCM_SHA256")
         self._noise.set_psks(handshake_key)
@@ -64,13 +64,14 @@ class Channel:
         return list(_cut(self._messages_in, 4, MESSAGE_BYTES_MAX, "message"))
 
     def send(self, message: bytes) -> None:
-        self._messages_out += len(message).to_bytes(4) + message
+        self._messages_out += len(message).to_bytes(4)
+        self._messages_out += message
 
     def drain(self) -> bytes:
         """All that is to be sent now."""
         for at in range(0, len(self._messages_out), _FRAME_CONTENT_BYTES):
-            self._frame(self._noise.encrypt(bytes(self._messages_out[at : at + _FRAME_CONTENT_BYTES])))
-        data = bytes(self._frames_out)
+            self._frame(self._noise.encrypt(_copy(self._messages_out, at, _FRAME_CONTENT_BYTES)))
+        data = b"".join(self._frames_out)
         self._messages_out.clear()
         self._frames_out.clear()
         return data
@@ -84,7 +85,7 @@ class Channel:
             raise StrangerError("it does not hold this soul's token") from None
 
     def _frame(self, frame: bytes) -> None:
-        self._frames_out += len(frame).to_bytes(2) + frame
+        self._frames_out += len(frame).to_bytes(2), frame
 
 
 def _cut(buffer: bytearray, header_bytes: int, bytes_max: int, what: str) -> Iterator[bytes]:
@@ -96,6 +97,11 @@ def _cut(buffer: bytearray, header_bytes: int, bytes_max: int, what: str) -> Ite
             raise PeerError(f"a {what} of {length} bytes is outside 1 to {bytes_max}")
         if len(buffer) < header_bytes + length:
             return
-        piece = bytes(buffer[header_bytes : header_bytes + length])
+        piece = _copy(buffer, header_bytes, length)
         del buffer[: header_bytes + length]
         yield piece
+
+
+def _copy(buffer: bytearray, start: int, length: int) -> bytes:
+    """A plain slice would be copied twice."""
+    return bytes(memoryview(buffer)[start : start + length])

@@ -111,8 +111,8 @@ class Inbox:
         if not chunk.is_last and len(sealed) < PART_BYTES_MAX:
             return
         del self._fetching[chunk.part]
-        if len(sealed) <= PART_BYTES_MAX and part_hash(bytes(sealed)) == chunk.part:
-            self._archive.add_part(chunk.part, bytes(sealed))
+        if len(sealed) <= PART_BYTES_MAX and part_hash(whole := bytes(sealed)) == chunk.part:
+            self._archive.add_part(chunk.part, whole)
             self._tick_off(chunk.part)
         elif chunk.part not in self._resumed:
             raise PeerError("it sent a part that does not match its hash")
