@@ -34,7 +34,7 @@ from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.mirror import Mirror
 from soulchain.sync.peers import Connection, DuplicateError
 from soulchain.sync.store.local_state import LocalTable
-from soulchain.system.heap import trim_heap
+from soulchain.system.heap import reuse_large_buffers, trim_heap
 from soulchain.system.stop_requests import stop_requests
 from soulchain.system.watching import watch
 from soulchain_protocol.errors import PeerError, StrangerError
@@ -78,6 +78,7 @@ class Node:
         assembly.start_running()
         self.core.events.connect(self.observer.note)
         sys.setswitchinterval(THREAD_SWITCH_S)
+        reuse_large_buffers()
         with logging_to(self.open_store.home.log):
             log.info("Started as process %d", os.getpid())
             try:

@@ -2,6 +2,18 @@
 
 from soulchain.system import libc
 
+HEAP_BUFFER_BYTES_MAX = 4 << 20
+SPARE_BYTES_MAX = 8 << 20
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def reuse_large_buffers() -> None:
+    """Or else glibc returns each megabyte of a transfer as it is freed, and has the system zero it for the next."""
+    if mallopt := libc.function("mallopt"):
+        mallopt(_M_MMAP_THRESHOLD, HEAP_BUFFER_BYTES_MAX)
+        mallopt(_M_TRIM_THRESHOLD, SPARE_BYTES_MAX)
+
 
 def trim_heap() -> None:
     """Hand its free pages back to the system. Only glibc needs to be asked."""
