@@ -262,9 +262,9 @@ class RecordStore:
         if envelope.is_checkpoint:
             self._tags_with_checkpoints().add(envelope.tag)
         if envelope.parts:
-            self.parts.keep()
             listing = "INSERT OR IGNORE INTO listed_parts VALUES (?, last_insert_rowid())"
             self._database.run_many(listing, [(part,) for part in envelope.parts])
+            self.parts.keep()
         run("INSERT OR IGNORE INTO marks VALUES (?, ?)", CHANGED, envelope.tag)
         self._set_live(record.id, is_live=True)
         for position in envelope.covers.items():
