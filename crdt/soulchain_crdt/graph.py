@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from soulchain_crdt.tree import Form, Piece, Step, TreeKind, digest
+from soulchain_crdt.tree.rows import Role
 from soulchain_crdt.tree.times import is_timestamp_name, read_time_ms
 from soulchain_crdt.tree.view import Child, Slot
 
@@ -28,10 +29,12 @@ class GraphKind(TreeKind):
     is_judged_by_last_line = True
 
     def parse(self, text: str) -> Piece:
-        source = "\n" + text
-        end = len(source.rstrip(_SPACE))
-        lines = _LINE.findall(source, 0, end)
-        return Piece("", Form.PLAIN, "", source, "", "", source[end:], lines, _parse_line, _key_of_line)
+        return _parse_file("\n" + text, ())
+
+    def parse_save(self, text: str) -> Piece:
+        shown = next(iter(self._tree.root.versions), None)
+        is_lines = shown and shown.row.form is Form.PLAIN and shown.row.role is Role.VALUE and not shown.row.whole
+        return _parse_file("\n" + text, shown.children if shown and is_lines else ())
 
     def unwrap(self, source: str) -> str:
         return source.removeprefix("\n")
@@ -63,6 +66,27 @@ class _Names(msgspec.Struct, rename={"source": "from", "kind": "relationType"}):
 
 
 _read_names = msgspec.json.Decoder(_Names).decode
+
+
+def _parse_file(source: str, shown: Sequence[Child]) -> Piece:
+    """The lines at either end that read as those `shown` are not cut out, since a save changes few of very many."""
+    start, size = 0, len(source.rstrip(_SPACE))
+    head, tail, end = 0, 0, size
+    for child in shown:
+        after = start + len(child.source)
+        if not source.startswith(child.source, start, size) or not (after == size or source[after] == "\n"):
+            break
+        head, start = head + 1, after
+    for child in reversed(shown[head:]):
+        if not source.endswith(child.source, start, end):
+            break
+        tail, end = tail + 1, end - len(child.source)
+    lines = _LINE.findall(source, start, end)
+    if (head or tail) and sum(map(len, lines)) != end - start:  # a blank line has come above an unchanged one
+        return _parse_file(source, ())
+    return Piece(
+        "", Form.PLAIN, "", source, "", "", source[size:], lines, _parse_line, _key_of_line, unchanged=(head, tail)
+    )
 
 
 def _line_of(lines: Sequence[Child]) -> str:

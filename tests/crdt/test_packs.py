@@ -2,20 +2,24 @@
 
 import json
 import random
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from soulchain_crdt import Stamp
+from soulchain_crdt.graph import GraphKind
 from soulchain_crdt.json import syntax
 from soulchain_crdt.stale import step_between
 from soulchain_crdt.tree import packing
+from soulchain_crdt.tree.save import save
 from tests.crdt import test_graph, test_json
 from tests.crdt.devices import Device, diverge, merge, sync
 from tests.crdt.laws import seeded
 from tests.crdt.test_graph import entity, facts, graph, relation
+from tests.properties import examples
 
 
 @contextmanager
@@ -128,6 +132,24 @@ def test_a_large_graph_merges_fact_by_fact():
     device.document.purge(device.stamp())
     assert not any(b'"fact %d\\"' % n in device.document.state() for n in (5, 6, 7))
     assert device.absorb(large_graph()) is None
+
+
+@examples(40)
+@given(st.integers(0), st.booleans())
+def test_a_graph_saves_the_same_rows_when_its_unchanged_ends_are_left_uncut(seed, is_packed):
+    chance, kind, rows = random.Random(seed), GraphKind("memory.jsonl"), set()
+    lines = [graph(entity(f"E{n}", "tea")) for n in range(12)]
+    with packing_everything() if is_packed else nullcontext():
+        for time_ms in range(1, 8):
+            text, stamp = "\n".join(lines), Stamp(time_ms, "0" * 16)
+            change = kind.save(text, stamp)
+            assert change == save(kind._tree, kind.parse(text), stamp)
+            before, rows = rows, rows - set(change.removed) | set(change.added)
+            kind.update(rows - before, before - rows)
+            assert kind.render() == text
+            at = chance.randrange(len(lines))
+            choices = "", " ", "{", lines[at], lines[at] + " ", " " + lines[at], graph(entity(f"E{at}", "tea", "jam"))
+            lines[at : at + chance.randint(0, 1)] = chance.sample(choices, chance.randint(0, 2))
 
 
 def test_large_copies_that_were_saved_apart_land_once():

@@ -27,8 +27,9 @@ def test_a_step_in_a_long_file_is_that_of_a_diff_of_all_of_it(path, monkeypatch)
         edited = [*lines[:at], *(line() for _ in range(chance.randint(0, 2))), *lines[at + chance.choice((0, 1, 30)) :]]
         older, newer = "".join(lines), "".join(edited).removesuffix("\n" * (at == 299))
         monkeypatch.setattr(window, "LONG_CHARACTERS", len(older) + 1)
-        whole = step_between(path, older, newer, "peer")
+        whole, first = step_between(path, older, newer, "peer"), step_between(path, "", newer, "peer")
         monkeypatch.setattr(window, "LONG_CHARACTERS", 0)
         assert len(window.window(path, older, newer).newer) < len(newer) / 2
         assert step_between(path, older, newer, "peer") == whole
+        assert step_between(path, "", newer, "peer") == first
         assert step_between(path, older, newer, "peer", len(tokens_of(path, older))) == whole

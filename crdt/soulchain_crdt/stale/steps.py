@@ -7,7 +7,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from soulchain_crdt.stale.tokens import is_structured, tokens_of
-from soulchain_crdt.stale.window import Window, count_tokens, window
+from soulchain_crdt.stale.window import Window, count_tokens, is_long, window
 from soulchain_crdt.text.diff import diff
 
 FINGERPRINT_BYTES = 4
@@ -44,6 +44,8 @@ def step_between(path: str, older: str, newer: str, source: Source, older_length
     if older_length and older.endswith("\n") and newer.startswith(older) and not is_structured(path):
         length = older_length + len(tokens_of(path, newer[len(older) :]))
         return Step(source, [Splice(older_length, length, b"")] * (length > older_length), length)
+    if not older and is_long(path, newer) and (length := count_tokens(path, newer)):
+        return Step(source, [Splice(0, length, b"")], length)
     part = window(path, older, newer)
     at, was, now = part or Window(0, older, newer)
     old, new = tokens_of(path, was), tokens_of(path, now)

@@ -23,9 +23,14 @@ class Window(NamedTuple):
     newer: str
 
 
+def is_long(path: str, text: str) -> bool:
+    """JSON never is, since its tokens may span lines."""
+    return len(text) >= LONG_CHARACTERS and kind_of(path) is not JsonKind
+
+
 def window(path: str, older: str, newer: str) -> Window | None:
-    """None for a short file, and for JSON, whose tokens may span lines. Its margins let a hunk slide."""
-    if min(len(older), len(newer)) < LONG_CHARACTERS or kind_of(path) is JsonKind:
+    """None unless both are long. Its margins let a hunk slide."""
+    if not is_long(path, older) or not is_long(path, newer):
         return None
     start = tokens = last_size = last_tokens = 0
     for block in _blocks(older):
@@ -42,7 +47,7 @@ def window(path: str, older: str, newer: str) -> Window | None:
 
 
 def count_tokens(path: str, text: str) -> int:
-    """Of a text for which there is a `window`."""
+    """Of a long text."""
     return sum(_count(path, block) for block in _blocks(text))
 
 

@@ -36,6 +36,10 @@ class TreeKind(Kind):
     def parse(self, text: str) -> Piece:
         """The root piece, whose source `unwrap` turns back into `text`. Raises `UnparsableError`."""
 
+    def parse_save(self, text: str) -> Piece:
+        """The same, but it may leave out children that are `unchanged`."""
+        return self.parse(text)
+
     @abstractmethod
     def unwrap(self, source: str) -> str:
         """The file, without the line break that `parse` added to give its first or last line the form of the rest."""
@@ -51,7 +55,7 @@ class TreeKind(Kind):
         return self.unwrap(self._tree.root.source)
 
     def save(self, text: str, stamp: Stamp) -> Change:
-        return save(self._tree, self.parse(text), stamp)
+        return save(self._tree, self.parse_save(text), stamp)
 
     def absorb(self, text: str, stamp: Stamp) -> Change:
         return absorb(self._tree, self.parse(text), stamp)

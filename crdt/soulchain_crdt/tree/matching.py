@@ -24,6 +24,11 @@ class Match:
     new: list[Piece | str | Span] = field(default_factory=list)
     respelled: list[tuple[Pack, int, str]] = field(default_factory=list)  # members that stay, with other spaces
 
+    def between(self, head: Sequence[Child], tail: Sequence[Child]) -> "Match":
+        """With unchanged children at either end."""
+        first, last = ([child if isinstance(child, Span) else child.source for child in run] for run in (head, tail))
+        return Match([*head, *self.old, *tail], [*first, *self.new, *last], self.respelled)
+
     def staying(self) -> set[Span]:
         return {child for child in self.new if isinstance(child, Span)}
 

@@ -11,7 +11,6 @@ holds for two saves that one device makes from one version.
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import takewhile
 
 from rapidfuzz.distance import Levenshtein
 
@@ -80,10 +79,14 @@ def align(old: Sequence[Child], keys: Sequence[str | Span]) -> list[Child | None
         if isinstance(key, str):
             run.append(key)
             continue
-        slots = [slot for slot in takewhile(lambda child: isinstance(child, Slot), rest) if isinstance(slot, Slot)]
-        kept += _align(slots, run, closes_gaps) if slots else [None] * len(run)
-        kept += [key] if key else []
-        run = []
+        slots = []
+        while isinstance(child := next(rest, None), Slot):
+            slots.append(child)
+        if run:
+            kept += _align(slots, run, closes_gaps) if slots else [None] * len(run)
+            run = []
+        if key:
+            kept.append(key)
     return kept
 
 

@@ -36,6 +36,7 @@ class Piece:
     record_key: str | None = None  # of the child that names this piece, if it is of no use in part
     other_key: str | None = None  # by which a pack or an earlier format may have named the slot
     time_ms: int | None = None  # a timestamp in its text that is no part of its sense: the later spelling shows
+    unchanged: tuple[int, int] = (0, 0)  # how many of the children that show, first and last, `children` leaves out
 
     @classmethod
     def leaf(cls, key: str, sense: str, before: str, text: str, close: str = "", form: Form = Form.LEAF) -> "Piece":

@@ -171,7 +171,8 @@ class _Save(Draft):
 
     def _unpack_changed(self, children: Sequence[Child], piece: Piece, address: str) -> tuple[list[Child], list[Entry]]:
         """The old children and the new ones, with the same spans in both. Other members are unpacked or dropped."""
-        found = match(children, piece.children)
+        head, tail = piece.unchanged[0], len(children) - piece.unchanged[1]
+        found = match(children[head:tail], piece.children).between(children[:head], children[tail:])
         for pack, index, source in found.respelled:
             self.rewrite_pack(pack, {index: source})
         staying = found.staying()

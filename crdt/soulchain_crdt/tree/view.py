@@ -3,11 +3,10 @@
 A slot caches what it shows, and a row that comes or goes clears the caches on its path alone.
 """
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from heapq import heapify, heappop, heappush
-from itertools import pairwise
 from operator import attrgetter
 from string import digits
 from typing import TypeVar
@@ -313,19 +312,14 @@ def _prune(trail: list[Slot]) -> None:
 
 def _interleave(children: list[Child]) -> list[Child]:
     """In order, with each span cut wherever something stands between its members."""
-    children = sorted(children, key=attrgetter("position"))
-    if all(child.last_position < after.position for child, after in pairwise(children)):
-        return children
-    heap = [(child.position, child.id, n, child) for n, child in enumerate(children)]
-    heapify(heap)
+    queue = sorted([(child.position, child.id, n, child) for n, child in enumerate(children)])
     ordered = []
-    while heap:
-        *_, n, child = heappop(heap)
-        if heap and isinstance(child, Span) and child.last_position >= heap[0][0]:
-            count = max(1, child.count_before(*heap[0][:2]))
+    for at, (_, _, n, child) in enumerate(queue, 1):  # it grows meanwhile
+        if at < len(queue) and child.last_position >= queue[at][0] and isinstance(child, Span):
+            count = max(1, child.count_before(*queue[at][:2]))
             child, rest = child.part(0, count), child.part(count)
             if rest.indexes:
-                heappush(heap, (rest.position, rest.id, n, rest))
+                insort(queue, (rest.position, rest.id, n, rest), lo=at)
         ordered.append(child)
     return ordered
 
