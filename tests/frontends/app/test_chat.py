@@ -1,6 +1,8 @@
 """The chat on a desktop. What it shares with the phone's is in tests/features/phone/app/test_chat.py."""
 
+import io
 import threading
+import wave
 
 import pytest
 
@@ -38,3 +40,12 @@ def test_enter_sends_and_a_message_that_no_node_takes_stays_in_the_field(desktop
         field.press("Enter")
         reads(desktop, "Then beans.")
         assert len(logged(laptop, "after that")) == 1
+
+
+def test_a_recording_can_be_attached(desktop):
+    with wave.open(saved := io.BytesIO(), "wb") as silence:
+        silence.setparams((1, 2, 8000, 0, "NONE", ""))
+        silence.writeframes(bytes(16_000))
+    recording = {"name": "memo.wav", "mimeType": "audio/wav", "buffer": saved.getvalue()}
+    desktop.page.get_by_label("Attach a picture or a recording").set_input_files(recording)
+    desktop.tap("Remove voice note 1")

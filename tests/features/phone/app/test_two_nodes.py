@@ -72,14 +72,13 @@ def test_the_phone_goes_on_with_another_node_once_it_trusts_that(tmp_path, open_
             laptop.run("pair")
             phone.go_to("Devices")
             phone.sees(f"In reach at {url.removesuffix('/')}")
-            laptop.stop()
             server.stop()
+            phone.page.get_by_role("listitem").filter(has_text="laptop").get_by_text("connected").wait_for()
             words = server.ask("rotate", "--yes")["token"]
             server.start()
-            phone.sees("Refused")
-            laptop.start()
-            phone.page.reload()
             phone.capture("Not for the thief", "Fact")
+            phone.sees("Refused · 1 file not sent")
+            phone.page.reload()
             phone.sees("Refused · 1 file not sent")
 
             phone.go_to("Devices")
