@@ -148,6 +148,12 @@ test("a frame that expands far needs padding, unless it is of format 1", () => {
   expect(() => decompress(bare)).toThrow("does not state a size within")
 })
 
+test("a frame cannot ask for a large window, or bring another", () => {
+  const wide = unhex("28b52ffd808803000000190000746561")
+  expect(() => decompress(wide)).toThrow("window")
+  expect(decompress(concat(frame(utf8("tea")), wide))).toEqual(utf8("tea"))
+})
+
 test("a frame gives back its content, unless it states another size", () => {
   for (const size of [0, 1, 128 << 10, 300_000]) {
     const content = new Uint8Array(size).map((_, at) => at % 251)

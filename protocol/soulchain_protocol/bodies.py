@@ -125,8 +125,10 @@ def decompress(packed: bytes, *, is_unpadded: bool = False) -> bytes:
     most = UPDATE_BYTES_MAX if is_unpadded else min(UPDATE_BYTES_MAX, EXPANSION_MAX * len(packed))
     try:
         # The author chose this number, so refuse it before anything is allocated.
-        if not 0 <= zstandard.frame_content_size(packed) <= most:
+        if not 0 <= (size := zstandard.frame_content_size(packed)) <= most:
             raise RecordError(f"its update of {len(packed):,} bytes does not state a size within {most:,} bytes")
+        if zstandard.get_frame_parameters(packed).window_size > size:
+            raise RecordError("its update asks for a window larger than itself")
         return _decompressor.decompress(packed)
     except zstandard.ZstdError:
         raise RecordError("its update does not decompress") from None

@@ -128,7 +128,7 @@ def decompressed_size():
 
 
 def understated_size():
-    packed = zeros_compressed(UPDATE_BYTES_MAX)
+    packed = zeros_compressed(UPDATE_BYTES_MAX) + bytes(1 << 16)  # enough padding for the size that it will state
     decompress(packed.replace(UPDATE_BYTES_MAX.to_bytes(4, "little"), (1 << 20).to_bytes(4, "little"), 1))
 
 

@@ -92,5 +92,19 @@ def test_an_update_must_be_a_whole_frame_that_states_its_size():
             bodies.decompress(packed)
 
 
+@pytest.mark.parametrize("size", [0, 1, 1000, 1 << 20, (2 << 20) + 1, 20 << 20])
+def test_content_is_padded_only_as_far_as_its_bound_needs(size):
+    packed = bodies.compress(bytes(size))
+    assert bodies.decompress(packed) == bytes(size)
+    assert len(packed) <= size // bodies.EXPANSION_MAX + 16
+
+
+def test_a_frame_cannot_ask_for_a_large_window_or_bring_another():
+    wide = bytes.fromhex("28b52ffd808803000000190000746561")
+    with pytest.raises(RecordError, match="window"):
+        bodies.decompress(wide)
+    assert bodies.decompress(bodies.compress(b"tea") + wide) == b"tea"
+
+
 def test_a_full_piece_makes_a_part_of_the_greatest_size():
     assert len(bodies.seal_part(bytes(bodies.PART_CONTENT_BYTES), KEYS, AUTHOR.entropy)) == PART_BYTES_MAX

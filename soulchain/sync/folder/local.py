@@ -16,7 +16,7 @@ from soulchain.sync.folder.disk import WORKSHOP, Reading, Stat
 from soulchain.sync.folder.paths import DEPTH_MAX, MARKER, RefusedError, check_path, parents
 from soulchain.system import files, flushing, renaming
 
-WRITE_OUT_BYTES_MIN = 256 << 10
+WRITE_OUT_BYTES_MIN = 2 << 20
 FLUSH_ONE_BY_ONE_MAX = 8
 
 _MARKER_FILE = f"{MARKER}/id"
