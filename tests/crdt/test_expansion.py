@@ -20,7 +20,7 @@ def test_disputes_inside_disputes_do_not_multiply(whole):
             rows.append(write_row(row))
     rows.append(write_row(Row(Role.VALUE, "", "", Form.ARRAY, "z", STAMP, (), "", "[", "]", whole=whole)))
     (kind := JsonKind("a.json")).update(rows, ())
-    assert 0 < sum(len(conflict.rivals) for conflict in kind.conflicts()) <= 2 * depth**2
+    assert 0 < sum(len(conflict.rivals) for conflict in kind.conflicts()) <= 3 * depth
 
 
 def test_a_pack_has_a_short_position_since_each_member_copies_it():

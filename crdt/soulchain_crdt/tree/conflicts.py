@@ -79,6 +79,7 @@ def _sides(slot: Slot, with_those_below_what_shows: bool) -> list[Side]:
         elif with_those_below_what_shows or version is not versions[0]:
             survivors = version
         else:
+            searched.add(version.row.form)  # those have places of their own
             continue
         if version.row.form not in searched and (version.children or version.deleted):
             searched.add(version.row.form)

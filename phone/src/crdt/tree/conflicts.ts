@@ -37,7 +37,7 @@ function sidesOf(slot: Slot, visible?: Version): Side[] {
   const versions = loud(slot)
   const wholes = versions.map(({ row }) => row.whole).join("\n")
   // Versions of one form share their children, and would multiply the sides at every depth.
-  const searched = new Set<string>()
+  const searched = new Set<string>(visible && !visible.row.whole ? [visible.row.form] : [])
   const onceBelow = (version: Version) => {
     if (searched.has(version.row.form) || !isContainer(version)) return []
     searched.add(version.row.form)
