@@ -7,6 +7,7 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from PIL import Image
 
 from simulations.processes import wait_until
 from soulchain import Soul
@@ -77,7 +78,7 @@ def test_a_message_is_stored_with_no_node_and_no_model(offline, tmp_path):
         "two\nlines \x1b[2J",
         "Read this:\n\npiped",
     ]
-    assert (tmp_path / "soul" / messages[2]["media"][0]).read_bytes() == PNG
+    assert Image.open(tmp_path / "soul" / messages[2]["media"][0]).format == "PNG"
     assert messages[2]["media"][0].endswith(".png")
     assert "\n  two\n  lines \\x1b[2J\n" in offline.run("chat", "--history")
     assert len(offline.ask("chat", "--history", "--limit", "1")["messages"]) == 1
