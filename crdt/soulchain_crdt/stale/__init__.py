@@ -4,7 +4,14 @@ from soulchain_crdt.stale.origin import BY_CHANCE_MAX, Verdict, brings_back, has
 from soulchain_crdt.stale.parents import has_strays
 from soulchain_crdt.stale.shared import is_doubling, with_shared_lines
 from soulchain_crdt.stale.steps import Source, Step, fingerprints_added, step_between
-from soulchain_crdt.stale.tokens import has_common_value, is_structured, shares_most_tokens, telling_tokens, tokens_of
+from soulchain_crdt.stale.tokens import (
+    has_common_value,
+    is_structured,
+    rewritten_values,
+    shares_most_tokens,
+    telling_tokens,
+    tokens_of,
+)
 
 __all__ = [
     "BY_CHANCE_MAX",
@@ -19,6 +26,7 @@ __all__ = [
     "is_doubling",
     "is_structured",
     "judge",
+    "rewritten_values",
     "shares_most_tokens",
     "step_between",
     "telling_tokens",

@@ -33,6 +33,8 @@ class Candidate(Struct, frozen=True):
     """The earliest step that brought one of those."""
     by_chance: int
     """How many of those that it would revert are counts or the like, at which it may have arrived by itself."""
+    reset: int
+    """How many of those that it would remove are such values, in whose place it has another."""
     misplaced: int
     """How many that others have moved it has elsewhere, so perhaps where they were."""
     evidence: int
@@ -57,6 +59,7 @@ class _Birth(Struct):
     index: int
     is_protected: bool
     fate: Fate
+    is_reset: bool
     is_rewrite: bool = False
     """Whether it stands in the place of something that the version has, and the save lacks too."""
 
@@ -128,6 +131,7 @@ class _Walk:
             lost=len(lost),
             first_lost=min((birth.index for birth in lost), default=inf),
             by_chance=sum(self._comparison.is_commonplace(token - self._length) for token in reverted),
+            reset=sum(birth.is_reset for birth in lost),
             misplaced=misplaced if misplaced > self._followed else 0,
             evidence=sum(1 if born == index else 2 for born in self.evidence.values()) + self._known_kept[index],
             shared=len(self.evidence) + self._known_kept[index],
@@ -170,7 +174,8 @@ class _Walk:
             self._unseen[fingerprint(comparison.old[token])].append(token)
             fate = comparison.fate(token)
             if fate is not Fate.KEPT and (fate is not Fate.EXTENDED or is_rewrite):
-                self._lost[token] = _Birth(index, self._protect(token, index, is_protected), fate)
+                is_protected = self._protect(token, index, is_protected)
+                self._lost[token] = _Birth(index, is_protected, fate, comparison.is_reset(token))
             elif not comparison.is_telling(token, is_rewrite=is_rewrite):
                 return
             elif not comparison.is_known(token):

@@ -24,6 +24,8 @@ SURE_WORDS_MIN = 4
 SHARED_WORDS_MIN = 3
 TYPO_WORD_MIN = 5
 
+_FLAGS = '":true', '":false', '":null'
+
 
 class Fate(Enum):
     KEPT = auto()
@@ -84,6 +86,8 @@ class Comparison:
         token = self.old[n]
         if not self.is_unique(n) or is_label(token):
             return False
+        if token.endswith(_FLAGS) and self._key_counts[key_of(token)] > 1:
+            return False  # a field that every entry has
         return not (is_rewrite and has_common_value(token))  # its key was there before
 
     def is_rare(self, m: int, *, is_moved: bool) -> bool:
@@ -95,6 +99,11 @@ class Comparison:
     def is_commonplace(self, m: int) -> bool:
         """Whether this token of the save gives a key of the file a value that two writers may well both give it."""
         return has_common_value(self.new[m]) and self._key_counts[key_of(self.new[m])] == 1
+
+    def is_reset(self, n: int) -> bool:
+        """Whether this token of the file is such a value, and the save gives its key another."""
+        key = key_of(token := self.old[n])
+        return self._key_counts[key] == 1 and key in self._new_keys and has_common_value(token)
 
     @cached_property
     def is_replacement(self) -> bool:
@@ -124,6 +133,10 @@ class Comparison:
     @cached_property
     def _key_counts(self) -> Counter[str]:
         return Counter(key_of(token) for token in self.old if ":" in token)
+
+    @cached_property
+    def _new_keys(self) -> set[str]:
+        return {key_of(self.new[m]) for m in self.added}
 
     @cached_property
     def _word_counts(self) -> Counter[str]:

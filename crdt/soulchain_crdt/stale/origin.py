@@ -114,8 +114,9 @@ def _best(found: Iterable[Candidate]) -> Candidate | None:
 
 
 def _rank(each: Candidate) -> tuple[int, ...]:
-    harm = each.harm - each.by_chance, each.harm, each.lost
-    return *harm, -each.rewritten, each.misplaced, -each.evidence, -each.unexplained
+    """Counts, times and moods change with every save and recur, so they decide only where nothing else does."""
+    harm = each.harm - each.by_chance - each.reset, each.harm, each.lost
+    return *harm, -max(each.rewritten - each.reset, 0), each.misplaced, -each.evidence, -each.unexplained
 
 
 def has_seen_too_much(path: str, older: str, current: str, saved: str, known: Collection[bytes]) -> bool:

@@ -4,6 +4,7 @@ This is far cheaper than parsing, and only has to be good enough to tell version
 """
 
 import re
+from collections import Counter
 
 from soulchain_crdt.graph import GraphKind
 from soulchain_crdt.kinds import kind_of
@@ -84,6 +85,15 @@ def has_common_value(token: str) -> bool:
 
 def telling_tokens(path: str, text: str | None) -> set[str]:
     return {token for token in tokens_of(path, text or "") if not is_label(token)}
+
+
+def rewritten_values(path: str, older: str, newer: str) -> set[str]:
+    """The tokens of a structured file whose name it has once in each version, with another value in the newer."""
+    if not is_structured(path):
+        return set()
+    old, new = (Counter(key_of(token) for token in tokens_of(path, text) if ":" in token) for text in (older, newer))
+    gone = telling_tokens(path, older) - telling_tokens(path, newer)
+    return {token for token in gone if token[0] not in "[{" and old[key_of(token)] == new[key_of(token)] == 1}
 
 
 def seems_made_apart(path: str, older: str, newer: str) -> bool:

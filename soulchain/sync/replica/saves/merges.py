@@ -5,12 +5,26 @@ from contextlib import suppress
 
 from soulchain.sync.replica.handle import DocumentHandle
 from soulchain.sync.replica.saves.trail import shown_by
-from soulchain_crdt import OVERWRITTEN, Conflict, File, Merge, UnparsableError, decode, encode, text_of
+from soulchain_crdt import (
+    OVERWRITTEN,
+    Conflict,
+    Document,
+    File,
+    Merge,
+    Overwrite,
+    Rival,
+    Stamp,
+    UnparsableError,
+    decode,
+    encode,
+    text_of,
+)
 from soulchain_crdt.stale import (
     has_common_value,
     has_seen_too_much,
     is_doubling,
     is_structured,
+    rewritten_values,
     telling_tokens,
     tokens_of,
     with_shared_lines,
@@ -33,9 +47,6 @@ def merged_around_shared_lines(
         return None
     if has_seen_too_much(path, older, current, saved, aside):
         raise UnsafeMergeError
-    unshown = telling_tokens(path, older) - telling_tokens(path, current) - telling_tokens(path, saved)
-    if any(not unshown.isdisjoint(_at_stake(path, conflict)) for conflict in base.document.conflicts()):
-        raise UnsafeMergeError  # it would remove a side of a conflict
     if is_structured(path):
         return file if _adds_up_to_the_save(path, older, current, saved) else None
     common = with_shared_lines(path, older, current, saved)
@@ -44,6 +55,36 @@ def merged_around_shared_lines(
     if (merge and not merge.is_clean) or is_doubling(path, (older, current, saved), merged):
         raise UnsafeMergeError
     return None if merged is None else _with_text(file, merged)
+
+
+def sides_removed(origin: DocumentHandle, base: DocumentHandle, file: File, now: Stamp) -> list[Overwrite]:
+    """The hidden sides of conflicts that go if the save is recorded against `origin`, which showed them.
+
+    Its writer may never have seen them, so each must stay listed. Raises `UnsafeMergeError` if one cannot.
+    """
+    path, older, current, saved = base.path, shown_by(origin).text or "", shown_by(base).text, text_of(file)
+    if not current or saved is None:
+        return []
+    unshown = telling_tokens(path, older) - telling_tokens(path, current) - telling_tokens(path, saved)
+    found = []
+    for conflict in base.document.conflicts() if unshown else ():
+        if conflict.where == OVERWRITTEN:
+            # Its sides stay listed. But a line that its owner is bringing back would go again, while a value competes.
+            at_stake = (unshown & _tokens_in(path, conflict.rivals[0])) - rewritten_values(path, older, saved)
+            if not all(map(has_common_value, at_stake)):
+                raise UnsafeMergeError
+            continue
+        for number, rival in enumerate(conflict.rivals):
+            if not (at_stake := unshown & _tokens_in(path, rival)):
+                continue
+            if not is_structured(path):
+                raise UnsafeMergeError
+            versions = current, _with_side(base, conflict, number, now), saved
+            overwrite = Overwrite.find(path, versions, (rival.stamp, now), is_rewrite=True)
+            if not (overwrite and at_stake <= telling_tokens(path, overwrite.texts[0])):
+                raise UnsafeMergeError
+            found.append(overwrite)
+    return found
 
 
 def merged_cleanly(current: DocumentHandle, old_copy: bytes, edited: File) -> File | None:
@@ -56,11 +97,15 @@ def merged_cleanly(current: DocumentHandle, old_copy: bytes, edited: File) -> Fi
     return None
 
 
-def _at_stake(path: str, conflict: Conflict) -> set[str]:
-    """A state such as a mood recurs by chance. Counting it would make one overwrite the cause of the next."""
-    sides = (rival.content.decode(errors="replace") for rival in conflict.rivals if isinstance(rival.content, bytes))
-    tokens = {token for side in sides for token in telling_tokens(path, side)}
-    return {each for each in tokens if not has_common_value(each)} if conflict.where == OVERWRITTEN else tokens
+def _with_side(handle: DocumentHandle, conflict: Conflict, number: int, now: Stamp) -> str:
+    scratch = Document(handle.path, client_id=0)
+    scratch.apply(handle.document.state())
+    scratch.resolve(conflict.id, number, now)
+    return text_of(scratch.render()) or ""
+
+
+def _tokens_in(path: str, rival: Rival) -> set[str]:
+    return telling_tokens(path, rival.content.decode(errors="replace") if isinstance(rival.content, bytes) else None)
 
 
 def _adds_up_to_the_save(path: str, older: str, current: str, saved: str) -> bool:

@@ -18,7 +18,7 @@ from soulchain.sync.replica.lifetimes import before_deletion
 from soulchain.sync.replica.replica import PartsByDigest, Replica, device_id
 from soulchain.sync.replica.saves.authors import Authors
 from soulchain.sync.replica.saves.guesses import Guesses
-from soulchain.sync.replica.saves.merges import UnsafeMergeError, merged_around_shared_lines
+from soulchain.sync.replica.saves.merges import UnsafeMergeError, merged_around_shared_lines, sides_removed
 from soulchain.sync.replica.saves.trail import Shown, Trail, Trails, overwrites_in, shown_by
 from soulchain.sync.replica.saves.uptime import Uptime
 from soulchain.sync.store.local_state import LocalState, LocalTable
@@ -218,6 +218,7 @@ class Saves:
         try:
             aside = trail.saved_aside(origin.version)
             both = None if origin is base else merged_around_shared_lines(origin, base, file, aside)
+            sides = [] if origin is base else sides_removed(origin, base, file, self._now())
         except UnsafeMergeError:
             return self._carry_out(verdict.without_origin(), trail, base, file, parts)
         disputes = [(verdict.disputed, verdict.is_rewrite), (verdict.reverted, False)]
@@ -227,7 +228,7 @@ class Saves:
         if both:  # The save's own edits go first, so that none passes for a rewrite of a line that it only lacks.
             self._replica.save(origin := base, both)
         self._replica.save(origin, file, parts)
-        for overwrite in filter(None, overwrites):
+        for overwrite in filter(None, [*overwrites, *sides]):
             self._list(origin, overwrite)
         version = dict(origin.version)
         if both:
@@ -254,8 +255,10 @@ class Saves:
         else:  # The two are taken as made apart, unless that would hide a line that the save brings back.
             steps = [link.step for link in trail.links[index:]]
             older = saved if brings_back(replaced.path, current, saved, steps) else None
-        now = Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
-        return Overwrite.find(replaced.path, (older, current, saved), (theirs, now), is_rewrite=is_rewrite)
+        return Overwrite.find(replaced.path, (older, current, saved), (theirs, self._now()), is_rewrite=is_rewrite)
+
+    def _now(self) -> Stamp:
+        return Stamp(self._replica.world.clock_ms(), device_id(self._own_key))
 
     def _create(self, base: DocumentHandle, file: File, parts: PartsByDigest, source: Source) -> Version | None:
         """Where the file was deleted, this may be an edit of what it was, and then all of that comes back."""
