@@ -87,7 +87,9 @@ class Replica:
 
     def open_tag(self, tag: bytes, path: str = "", *, is_file_only: bool = False) -> DocumentHandle | None:
         """None if no record of the document can be read here. A forgotten document has an empty path."""
-        if handle := self._cache.get(tag):
+        handle = self._cache.get(tag)
+        # One that was opened by a forgotten name must not tell that name to somebody who asks by tag.
+        if handle and (path or not (handle.path and handle.applied) or _path_in(handle.applied)):
             self._cache.move_to_end(tag)
             return handle
         changes, fault = self._open_records(self.store.of_document(tag))

@@ -246,6 +246,7 @@ def test_a_person_who_was_known_from_nothing_else_leaves_no_name(has_late_line):
         assert a.soul.read(page).splitlines() == b.soul.read(page).splitlines() == [b"- my own line"]
         return
     assert_clean(simulation, a, b, expected=CLEAN | {GRAPH: bare})
+    assert not any(device.process.core.replica.open(page).document.render() for device in (a, b))  # by its name
     assert page not in [change.path for device in (a, b) for change in device.soul.log(limit=1000)]
 
 
