@@ -3,8 +3,8 @@
  * while the soul is frozen, and a guarded file is never written. Use it only inside `Database.exclusive`.
  */
 
-import { type Hex, utf8 } from "../bytes.ts"
-import { type Content, join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
+import { utf8 } from "../bytes.ts"
+import { join, readStamp, type Stamp, sizeOf, writeStamp } from "../crdt/kind.ts"
 import { syntaxOf } from "../crdt/tree/kind.ts"
 import { UserError } from "../errors.ts"
 import { folderOf, innerOf, pathIn } from "../paths.ts"
@@ -123,7 +123,6 @@ export class Files {
     if (!past || document.content) throw new UserError(NO_RETURN)
     await this.replica.edit(handle, {
       knows: this.catalog.knows,
-      attachments: digestsOf(past.header.versions.map(({ raw }) => raw)),
       make: (stamp) => rows.write(document.revert(past, stamp)),
     })
   }
@@ -159,7 +158,6 @@ export class Files {
     const before = new Map(handle.vector)
     await this.replica.edit(handle, {
       knows,
-      attachments: digestsOf([kept]),
       make: (at) => rows.write(document.resolve(conflict, choice, at)),
     })
     const after = new Map(handle.vector)
@@ -177,7 +175,6 @@ export class Files {
     if (past.document.isOfHeader(conflict)) {
       return this.replica.edit(resolved, {
         knows,
-        attachments: digestsOf(conflict.rivals.map(({ content }) => content)),
         make: (at) => resolved.rows.write(resolved.document.revert(past.document, at)),
       })
     }
@@ -211,10 +208,6 @@ export class Files {
   private isSkipped(path: string): boolean {
     return this.selection.files().some((file) => file.path === path)
   }
-}
-
-function digestsOf(contents: (Content | null)[]): Hex[] {
-  return contents.flatMap((content) => (content && "digest" in content ? content.digest : []))
 }
 
 function isPlain(path: string): boolean {

@@ -30,8 +30,6 @@ const DAMAGED = "this phone's copy is damaged, so unpair it and pair it again"
 export interface Edit {
   /** The latest forget rules that had been carried out on what the user saw. */
   knows: Hex[]
-  /** The digests of content that the edit brings back into the file. */
-  attachments?: Hex[]
   /** Changes the base's rows, and returns the update. */
   make(stamp: Stamp): Bytes
 }
@@ -69,15 +67,18 @@ export class Replica {
   }
 
   /** Make an edit durable. If this fails, `base` holds a change that the store lacks, and must not be used again. */
-  async edit(base: DocumentHandle, { knows, attachments = [], make }: Edit): Promise<void> {
+  async edit(base: DocumentHandle, { knows, make }: Edit): Promise<void> {
     const { keys } = this
     const { tag, writer, path } = base
     const clock = Math.min(Math.max(Date.now(), 0), TIME_MS_MAX)
     const time = Math.min(Math.max(clock, base.timeMs + 1), TIME_MS_MAX)
     try {
-      const packed = frame(make(writeStamp(time, deviceId(keys.deviceKey))))
+      const update = make(writeStamp(time, deviceId(keys.deviceKey)))
+      const packed = frame(update)
       const updateParts = packed.length > INLINE_BYTES_MAX ? await this.addParts(packed) : []
-      const attached = [...base.partsOf].filter(([digest]) => attachments.includes(digest))
+      // A concurrent checkpoint may have let go of the blobs that the update names again.
+      const rows = base.partsOf.size ? new TextDecoder().decode(update) : ""
+      const attached = [...base.partsOf].filter(([digest]) => rows.includes(`blob ${digest}`))
       const counter = (base.vector.get(writer) ?? 0) + 1
       const parts = [...updateParts, ...attached.flatMap(([, hashes]) => hashes)]
       const envelope: Envelope = { format: FORMAT, tag, author: keys.deviceKey, writer, counter, parts, covers: [] }

@@ -187,7 +187,8 @@ class Replica:
             if (draft := self._draft(base, current, make)) is None:
                 return False
             body = replace(draft.body, moved_from=moved_from, moved_to=moved_to)
-            (change,) = self._write([_Draft(draft.envelope, body, draft.update, parts or {})])
+            attached = {**self._parts_named(base, draft.update), **(parts or {})}
+            (change,) = self._write([_Draft(draft.envelope, body, draft.update, attached)])
             base.note(change, len(draft.update))
             if current is not base:
                 current.feed([change])
@@ -224,6 +225,12 @@ class Replica:
         clock = None if clock_ms == time_ms else clock_ms
         body = Body(base.path, time_ms, follows, clock=clock, knows=self.knows, deleted=base.is_deleted)
         return _Draft(envelope, body, update, {})
+
+    def _parts_named(self, base: DocumentHandle, update: bytes) -> PartsByDigest:
+        """Of the earlier blobs that an update names again. A concurrent checkpoint may have let go of them."""
+        needed = base.needed_parts() if base.parts_of and not base.path.startswith(TABLE_PREFIX) else {}
+        named = {digest: parts for digest, parts in needed.items() if digest.hex().encode() in update}
+        return {digest: parts for digest, parts in named.items() if all(map(self.store.has_part, parts))}
 
     def _unused_time_ms(self, current: DocumentHandle, time_ms: int) -> int:
         """Two edits of one older version would otherwise share a stamp, and pass for one save."""

@@ -9,6 +9,7 @@ import pytest
 from soulchain.sync.replica import retention
 from soulchain.testing import Simulation
 from tests.crdt.test_graph import entity, graph
+from tests.sync import simulated
 
 DAY_S = 86400
 
@@ -100,3 +101,27 @@ def test_old_versions_of_a_large_file_leave_the_store_after_thirty_days(house):
         assert [record.envelope.is_checkpoint for record in records_of(device, "photo.bin")].count(True) == 1
         assert device.core.database.one("SELECT count(*) FROM parts") == 2
         assert device.tree() == {"photo.bin": versions[2]}
+
+
+@pytest.mark.parametrize("way", ["keep the other", "save again"])
+def test_a_large_version_outlives_a_checkpoint_made_apart_that_lets_go_of_it(way):
+    first, second, third, fourth = (b"\xff\xd8\0" + random.Random(n).randbytes(20_000) for n in range(4))
+    simulation, laptop, server = simulated.pair({"plan.md": "- dig\n"})
+    simulation.partition(laptop)
+    simulated.save(simulation, laptop, "photo.jpg", first)
+    simulated.save(simulation, server, "photo.jpg", second)
+    assert simulated.healed(simulation)["photo.jpg"] == second
+
+    simulation.partition(laptop)
+    (conflict,) = server.soul.conflicts()
+    server.soul.resolve(conflict.id, None)
+    simulated.save(simulation, server, "photo.jpg", third)
+    simulated.fold(server, "photo.jpg")
+    if way == "keep the other":
+        laptop.soul.resolve(conflict.id, 1)
+    else:
+        simulated.save(simulation, laptop, "photo.jpg", fourth)
+    simulated.healed(simulation)
+    simulation.run(120)
+    for device in (laptop, server):
+        assert {first, third} <= simulated.rivals(device)
