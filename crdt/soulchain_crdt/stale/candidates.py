@@ -123,11 +123,13 @@ class _Walk:
         reverted = [
             token for token, is_protected in self._revived.items() if is_protected and token not in self._misplaced
         ]
+        if not lost and all(map(self._heads_news, reverted)):
+            reverted = []
         reworded = sum(birth.fate is Fate.REWORDED and not birth.is_rewrite for birth in lost)
         return Candidate(
             index,
             source,
-            harm=len(lost) + sum(self._revived.values()) - misplaced,
+            harm=len(lost) + len(reverted),
             lost=len(lost),
             first_lost=min((birth.index for birth in lost), default=inf),
             by_chance=sum(self._comparison.is_commonplace(token - self._length) for token in reverted),
@@ -142,6 +144,11 @@ class _Walk:
             # Two programs that each found no file may have filled in one template.
             reworded=reworded if reworded and self._version and not self._comparison.is_replacement else 0,
         )
+
+    def _heads_news(self, token: int) -> bool:
+        """Whether it is a heading or the like over something new. Any writer would have put it there again."""
+        comparison, m = self._comparison, token - self._length
+        return is_label(comparison.new[m]) and m + 1 in comparison.added and token + 1 not in self._revived
 
     def _has_own_edits(self) -> bool:
         """A heading or a field that goes along with what is removed is no further edit."""

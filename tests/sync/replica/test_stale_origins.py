@@ -455,3 +455,19 @@ def test_a_removed_key_shows_that_it_was_read_however_common_its_value():
     pair.arrive("a.json", flags("owl", "wren", "heron"))
     pair.arrive("a.json", flags("owl", "wren"))
     assert pair.save("a.json", flags("otter", "wren", "heron")) == flags("otter", "wren")
+
+
+@pytest.mark.parametrize(
+    ("path", "versions"),
+    [
+        ("a.md", ["- wren\n## Today\n- heron\n", "- wren\n", "- wren\n- otter\n", "- wren\n## Today\n- badger\n"]),
+        ("a.json", ['{"today": ["heron"]}', "{}", '{"seen": ["otter"]}', '{"today": ["badger"]}']),
+    ],
+)
+def test_a_heading_that_is_written_again_over_a_new_line_does_not_make_a_save_stale(path, versions):
+    first, theirs, own, last = versions
+    pair = Pair({path: first})
+    pair.arrive(path, theirs)
+    pair.save(path, own)
+    assert pair.save(path, last) == last
+    assert pair.is_quiet
