@@ -47,9 +47,20 @@ def _late(lifetimes: Lifetimes, move: int) -> Mask:
     """
     moved, unseen = lifetimes.files[move], lifetimes.members(~lifetimes.pasts[move])
     ends = sum(1 << n for n, each in enumerate(lifetimes.changes) if each.body.deleted or each.envelope.is_checkpoint)
-    touching = (place for place in unseen if lifetimes.files[place] & moved)
+    clearing = _clearing(lifetimes, moved) & ~lifetimes.pasts[move]
+    touching = (place for place in unseen if lifetimes.files[place] & moved and not lifetimes.pasts[place] & clearing)
     of_the_file = (n for n in touching if lifetimes.files[n] | moved == moved or not lifetimes.pasts[n] & ends)
     return lifetimes.past_of(place for place in of_the_file if not lifetimes.changes[place].body.moved_to)
+
+
+def _clearing(lifetimes: Lifetimes, moved: Mask) -> Mask:
+    """The records of other files that follow a move of one of these. They take its lines from the old path only."""
+    files, pasts = lifetimes.files, lifetimes.pasts
+    moves = [n for n, change in enumerate(lifetimes.changes) if change.body.moved_to and files[n] & moved]
+    places = {
+        n for move in moves for n in range(move, len(files)) if pasts[n] >> move & 1 and not files[n] & files[move]
+    }
+    return sum(1 << place for place in places)
 
 
 def _carry(

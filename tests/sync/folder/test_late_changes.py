@@ -1,5 +1,7 @@
 """Changes that race a move or a crash, in orders that only the simulator can arrange."""
 
+import json
+
 import pytest
 
 from soulchain.testing import FileSystem, Simulation
@@ -264,3 +266,38 @@ def test_a_late_removal_follows_a_move_after_a_late_edit_of_the_file_that_was_th
     assert list(files) == ["garden.md"]
     assert {b"- sow", b"- read", b"- weed"} <= set(files["garden.md"].splitlines())
     assert b"- rest" not in files["garden.md"]
+
+
+@pytest.mark.parametrize("is_reused", [False, True])
+@pytest.mark.parametrize("suffix", ["md", "json"])
+def test_clearing_the_old_path_for_another_file_removes_nothing_from_the_moved_one(suffix, is_reused):
+    def text(*words):
+        return json.dumps(dict.fromkeys(words, 1)) if suffix == "json" else "".join(f"- {word}\n" for word in words)
+
+    plan, garden = f"plan.{suffix}", f"garden.{suffix}"
+    simulation, laptop, server, desk = soul({}, ("laptop", "server", "desk"))
+    simulation.partition(server)
+    simulation.partition(desk)
+    server.folder.write(plan, text("sow"))
+    laptop.folder.write(plan, text("dig"))
+    simulation.run(3)
+    simulation.connect(server, desk).mend()
+    simulation.settle()
+    simulation.partition(desk)
+    twin = simulation.clone(laptop, "twin", peers=[server])
+    simulation.settle()
+    twin.stop()
+    server.folder.write(plan, text("dig", "sow", "weed"))
+    laptop.folder.write(plan, text("dig", "rake"))
+    simulation.run(3)
+    laptop.folder.move(plan, garden)
+    simulation.run(3)
+    if is_reused:
+        laptop.folder.write(plan, text("rest"))
+        simulation.run(3)
+    simulation.connect(laptop, desk).mend()
+    simulation.settle()
+    twin.start()
+    files = healed(simulation)
+    assert all(files[garden].count(word) == 1 for word in (b"dig", b"rake", b"sow", b"weed"))
+    assert (b"rest" in files.get(plan, b"")) == is_reused
