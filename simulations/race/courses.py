@@ -19,6 +19,7 @@ IDLE_WINDOW_S = 10
 EDITS = 20
 OBSERVATIONS = 100_000
 APPENDS = 5000
+VIDEO_BYTES = 200_000_000
 FILM_BYTES = 300 << 20
 
 _RESETTING = """table ip cut {
@@ -74,6 +75,15 @@ def side_by_side(tool: type[Runner], root: Path, host: Host, notes: int) -> Figu
     delays = [_arrival_ms(a, [b], "long.md", writer.line()) for _ in range(EDITS)]
     yield "a line added to 1 MB arrives, median ms", median(delays)
     yield "that line on the wire, kB", (_wire_bytes(host) - wire) / EDITS / 1e3
+
+    (video := root / "video.mp4").write_bytes(content := os.urandom(VIDEO_BYTES))
+    os.sync()
+    began_s = time.perf_counter()
+    video.rename(a.folder / video.name)
+    _wait((arrived := b.folder / video.name).exists)
+    yield "a file of 200 MB arrives, s", time.perf_counter() - began_s
+    if arrived.read_bytes() != content:
+        raise RuntimeError("the copy differs")
 
 
 def large_graph(root: Path, host: Host) -> Figures:
