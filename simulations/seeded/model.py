@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from simulations.seeded.contents import OUTLINE, family_of, keys_in, name_of, word, words_in
-from simulations.seeded.outlines import copies_in, descriptions_in, parents_in, people_in
+from simulations.seeded.outlines import descriptions_in, parents_in, people_in
 from simulations.seeded.saves import Reading, Save
 from simulations.seeded.sights import Sight
 from soulchain.base.events import Event
@@ -59,7 +59,6 @@ class Model:
         self._simulation = simulation
         self._sights = defaultdict[SimulatedDevice, Sight](Sight)
         self._own = defaultdict[SimulatedDevice, set[str]](set)  # the words that its programs wrote or removed
-        self._removed_copies = defaultdict[str, set[str]](set)  # by child, the lines that they stood under
         self._guess_ids = set[str]()
         self._heard = defaultdict[SimulatedDevice, int](int)
         self._unread = defaultdict[SimulatedDevice, list[Save]](list)
@@ -126,7 +125,6 @@ class Model:
             for person, each in descriptions_in(saved):
                 self.words_of[person].add(each)
             self._note_newcomers(device, seen, saved)
-            self._note_removed_copies(seen, saved)
         for earlier in self._unread_at(device, path):
             if save.deletes_file:
                 earlier.deletion = earlier.deletion or save
@@ -229,15 +227,6 @@ class Model:
         for person in people_in(saved) - people_in(before):
             gone = (self._sights[device].people | people_in(before)) - people_in(saved)
             self.replaced[person] |= gone.union(*(self.replaced[each] for each in gone))
-
-    def _note_removed_copies(self, seen: bytes | None, saved: bytes | None) -> None:
-        """A child under two parents is two facts. If users have removed each of them, they have removed the word."""
-        before = copies_in(seen)
-        for child, left in copies_in(saved).items():
-            if left < before[child]:
-                self._removed_copies[child] |= before[child] - left
-                if left <= self._removed_copies[child]:
-                    self.may_go.add(child)
 
     def _note_holds(self, device: SimulatedDevice) -> None:
         mirrors = device.process.core.mounts if device.process else ()

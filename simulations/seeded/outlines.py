@@ -1,7 +1,6 @@
 """A nested list, in which each child belongs to one person. A person keeps their name when their line is rewritten."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from random import Random
 
@@ -49,17 +48,6 @@ def parents_in(content: bytes | None) -> dict[str, str]:
         else:
             parents |= dict.fromkeys(_WORD.findall(line), person)
     return parents
-
-
-def copies_in(content: bytes | None) -> dict[str, set[str]]:
-    """The word of each child, with all the lines that it stands under."""
-    copies, above = defaultdict[str, set[str]](set), ""
-    for line in (content or b"").decode().splitlines():
-        if _NAME.match(line):
-            above = line
-        elif found := _WORD.search(line):
-            copies[found[0]].add(above)
-    return copies
 
 
 def _edit_person(people: list[list[str]], block: list[str], how: str, chance: Random, mint: Callable[[], str]) -> None:
