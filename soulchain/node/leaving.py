@@ -1,7 +1,6 @@
 """Removing a soul from this device. It deletes only files that soulchain wrote, and the store last."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from soulchain.sync.folder.disk import WORKSHOP
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.paths import MARKER
 from soulchain.sync.home import Home
+from soulchain.sync.store.part_files import remove_parts_directory
 from soulchain.sync.store.secrets import keyring_account
 from soulchain.system import keyring
 
@@ -41,8 +41,8 @@ def erase(home: Home, markers: Mapping[Path, bytes]) -> list[str]:
     try:
         notes += _disconnect_agents(home)
         for path in [*(path for pattern in _OURS for path in home.directory.glob(pattern)), home.store]:
-            if path.is_dir() and path.name.endswith("-parts"):
-                shutil.rmtree(path)
+            if path.name.endswith("-parts"):
+                remove_parts_directory(path)
             else:
                 path.unlink(missing_ok=True)
     except OSError as error:

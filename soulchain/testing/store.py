@@ -73,6 +73,9 @@ class MemoryPartFiles:
         self._store = store
         self._step = step
 
+    def absence(self) -> str:
+        return ""
+
     def hashes(self) -> list[bytes]:
         return list(self._store.part_files)
 

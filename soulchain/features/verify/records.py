@@ -13,7 +13,7 @@ from soulchain.base.errors import UserError
 from soulchain.features.verify.subject import Check, Subject, finding
 from soulchain.sync.core import SyncCore
 from soulchain.sync.replica.replica import device_id
-from soulchain.sync.store.part_table import stored_part
+from soulchain.sync.store.part_table import absence_of_files, stored_part
 from soulchain_protocol.bodies import open_body, open_part
 from soulchain_protocol.errors import RecordError
 from soulchain_protocol.keys import SoulKeys
@@ -53,11 +53,14 @@ def check_certificates(subject: Subject) -> Check:
 
 
 def check_parts(subject: Subject) -> Check:
+    if absence := absence_of_files(subject.database):
+        raise UserError(absence)  # a repair would give up what may only be on a disk that is not mounted
     for rowid, name in subject.rows("parts", "hash"):
         subject.parts += 1
         if (sealed := stored_part(subject.database, name)) is None or part_hash(sealed) != name:
             subject.unsound_parts.add(name)
-            yield finding("part", "", f"Part {rowid} does not match its hash.", partial(_discard_part, rowid))
+            fault = "is missing" if sealed is None else "does not match its hash"
+            yield finding("part", "", f"Part {rowid} {fault}.", partial(_discard_part, rowid))
             continue
         try:
             open_part(sealed, subject.keys)

@@ -21,6 +21,9 @@ class PartFiles(Protocol):
     part_bytes_min: int
     """A smaller part is not worth a file."""
 
+    def absence(self) -> str:
+        """What to tell the user, if the place where they lie is not there."""
+
     def hashes(self) -> list[bytes]: ...
 
     def read(self, part_hash: bytes) -> bytes | None: ...
@@ -40,15 +43,30 @@ class LocalPartFiles:
     def __init__(self, store: Path) -> None:
         self.directory = store.with_name(f"{store.name}-parts")
 
+    def absence(self) -> str:
+        if os.path.isdir(self.directory):
+            return ""
+        return (
+            f"The store's directory {self.directory} is missing. Put it back. If it is lost for good, make an empty "
+            'one, and run "soulchain verify --repair".'
+        )
+
     def hashes(self) -> list[bytes]:
         with self._explained(), suppress(FileNotFoundError):
-            return [bytes.fromhex(name) for name in os.listdir(self.directory) if _NAME.fullmatch(name)]
+            return [bytes.fromhex(name) for name in _names_in(self.directory)]
         return []
 
     def read(self, part_hash: bytes) -> bytes | None:
-        with self._explained(), suppress(FileNotFoundError), open(self._path(part_hash), "rb") as file:
-            return file.read(PART_BYTES_MAX)
-        return None
+        try:
+            with open(self._path(part_hash), "rb") as file:
+                return file.read(PART_BYTES_MAX)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise StoreFullError(
+                f"Cannot read the store's file {self._path(part_hash)} ({error.strerror}). Check its permissions. If "
+                'it is damaged, delete it, and run "soulchain verify --repair".'
+            ) from error
 
     def write(self, part_hash: bytes, sealed: bytes) -> None:
         with self._explained():
@@ -88,8 +106,7 @@ class LocalPartFiles:
             flushing.flush_folder(self.directory.parent)
 
     def remove(self) -> None:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self.directory)
+        remove_parts_directory(self.directory)
 
     def duplicate(self, to: "LocalPartFiles") -> None:
         to.create()
@@ -115,3 +132,18 @@ class LocalPartFiles:
                 f"Cannot use the store's directory {self.directory} ({error.strerror}). Free some space on its disk, "
                 "or check its permissions."
             ) from error
+
+
+def remove_parts_directory(directory: Path) -> None:
+    """It may be a link to another disk, where only the parts are ours."""
+    with suppress(FileNotFoundError):
+        if not directory.is_symlink():
+            shutil.rmtree(directory)
+            return
+        for name in _names_in(directory):
+            files.remove(os.path.join(directory, name))
+    directory.unlink(missing_ok=True)
+
+
+def _names_in(directory: Path) -> list[str]:
+    return list(filter(_NAME.fullmatch, os.listdir(directory)))

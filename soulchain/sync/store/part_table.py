@@ -6,6 +6,7 @@ is written, and is erased after its row has gone. So a file with no row is a str
 
 from collections.abc import Mapping
 
+from soulchain.base.errors import StoreFullError
 from soulchain.base.world import World
 from soulchain.sync.store.database import Database
 
@@ -21,6 +22,12 @@ def stored_part(database: Database, part_hash: object) -> bytes | None:
     if isinstance(data, int) and isinstance(part_hash, bytes) and database.part_files:
         return database.part_files.read(part_hash)
     return data if isinstance(data, bytes) else None
+
+
+def absence_of_files(database: Database) -> str:
+    """Why no part in a file can be read, if all are away together. That is no damage, since they may come back."""
+    absence = database.part_files.absence() if database.part_files else ""
+    return absence if absence and database.one(f"SELECT 1 {_IN_FILES} LIMIT 1") else ""
 
 
 class PartTable:
@@ -48,13 +55,16 @@ class PartTable:
     def read(self, part_hash: bytes) -> bytes | None:
         if self._files and part_hash in self._unentered:
             return self._files.read(part_hash)
-        return stored_part(self._database, part_hash)
+        if (sealed := stored_part(self._database, part_hash)) is None and part_hash in self:
+            self._require_files()  # or else its records would be dropped for good
+        return sealed
 
     def add(self, part_hash: bytes, sealed: bytes) -> None:
         """It may be lost until `keep` is called."""
         if not self._files or len(sealed) < self._files.part_bytes_min:
             self._insert({part_hash: sealed})
         elif part_hash not in self:
+            self._require_files()  # in a new directory, all the others would pass for lost
             self._files.write(part_hash, sealed)
             self.adopt(part_hash, len(sealed))
 
@@ -82,6 +92,10 @@ class PartTable:
         """Once the open transaction is committed. A crash or a rollback leaves some too."""
         self._doubt_total()
         self._database.before_commit(self._erase_last)
+
+    def _require_files(self) -> None:
+        if absence := absence_of_files(self._database):
+            raise StoreFullError(absence)
 
     def _erase_last(self) -> None:
         self._database.after_commit(self._erase)  # behind all other actions, since it can fail

@@ -120,11 +120,69 @@ def test_a_file_that_keeps_changing_while_it_is_read_does_not_fill_the_store():
     assert (laptop.soul.read("film.bin"), len(laptop.store.part_files)) == (FILM + bytes(5), 3)
 
 
-def test_parts_follow_a_rotation(tmp_path):
+@pytest.fixture
+def home(tmp_path):
+    """Of a soul with one large file."""
     (folder := tmp_path / "soul").mkdir()
     (folder / "film.bin").write_bytes(FILM)
-    with Soul.init(folder, home=(home := tmp_path / "home")) as soul:
+    with Soul.init(folder, home=tmp_path / "home") as soul:
         assert soul.read("film.bin") == FILM
+    return tmp_path / "home"
+
+
+def move_parts(top, to):
+    """Returns where they were."""
+    (directory := files_in(top)[0].parent).rename(to)
+    return directory
+
+
+def test_nothing_is_dropped_while_the_directory_is_away(home, tmp_path):
+    directory = move_parts(home, tmp_path / "away")
+    with Soul.open(home=home) as soul:
+        for act in (
+            lambda: soul.read("film.bin"),
+            lambda: soul.write("other.bin", FILM + b"more"),
+            lambda: soul.verify(repair=True),
+        ):
+            with pytest.raises(UserError, match=r"store\.db-parts is missing\. Put it back"):
+                act()
+        soul.write("note.md", "small things still work\n")
+    with pytest.raises(UserError, match="Put it back"):
+        Soul.verify_unopened(home=home, repair=True)
+    with pytest.raises(UserError, match="Put it back"):
+        Soul.rotate(home=home)
+    (tmp_path / "away").rename(directory)
+    with Soul.open(home=home) as soul:
+        assert (soul.read("film.bin"), soul.verify().faults) == (FILM, [])
+
+
+def test_a_directory_that_is_lost_for_good_is_filled_again_from_the_folder(home, tmp_path):
+    move_parts(home, tmp_path / "away").mkdir()
+    verdict = Soul.verify_unopened(home=home, repair=True)
+    assert (verdict.faults, verdict.mended[0].message) == ([], "Part 1 is missing.")
+    with Soul.open(home=home) as soul:
+        assert soul.read("film.bin") == FILM
+
+
+def test_a_file_that_cannot_be_read_is_named_and_its_row_stays(store, tmp_path):
+    store.add_part(NAME, SEALED)
+    store.parts.keep()
+    (path := files_in(tmp_path)[0]).unlink()
+    path.mkdir()
+    with pytest.raises(UserError, match=NAME.hex()):
+        store.part(NAME)
+    assert store.has_part(NAME)
+
+
+def test_a_rotation_takes_only_the_parts_from_a_linked_directory(home, tmp_path):
+    move_parts(home, far := tmp_path / "far").symlink_to(far)
+    (far / "lost+found").mkdir()
+    Soul.rotate(home=home)
+    with Soul.open(home=home) as soul:
+        assert (soul.read("film.bin"), os.listdir(far)) == (FILM, ["lost+found"])
+
+
+def test_parts_follow_a_rotation(home):
     before = files_in(home)
     Soul.rotate(home=home)
     with Soul.open(home=home) as soul:
@@ -132,10 +190,14 @@ def test_parts_follow_a_rotation(tmp_path):
     assert (len(before), len(files_in(home)), set(before) & set(files_in(home))) == (3, 3, set())
 
 
-def test_parts_go_with_the_soul(shell, tmp_path):
+@pytest.mark.parametrize("is_linked", [False, True], ids=["in place", "linked"])
+def test_parts_go_with_the_soul(shell, tmp_path, is_linked):
     (folder := tmp_path / "soul").mkdir()
     (folder / "film.bin").write_bytes(FILM)
     (laptop := shell("laptop")).ask("init", folder)
     assert len(files_in(tmp_path)) == 3
+    (far := tmp_path / "far").mkdir()
+    if is_linked:
+        move_parts(tmp_path, far).symlink_to(far)
     laptop.ask("leave", "--force", "--yes")
-    assert not list(tmp_path.rglob("*-parts"))
+    assert (list(tmp_path.rglob("*-parts")), os.listdir(far)) == ([], [])
