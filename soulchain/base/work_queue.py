@@ -97,3 +97,8 @@ class Jobs(Generic[T]):
             return result
         self._running[name] = subject, steps, now_s
         raise NotYetError(0)
+
+    def cancel(self, name: str) -> None:
+        """Unless it is the job itself that calls this."""
+        if running := self._running.pop(name, None):
+            running[1].close()

@@ -29,6 +29,7 @@ from soulchain.node.address_trade import AddressTrade
 from soulchain.node.open_store import OpenStore
 from soulchain.rpc.request import Request
 from soulchain.rpc.server import ControlServer
+from soulchain.sync.core import FULL_STORE_RETRY_S
 from soulchain.sync.folder.hints import MirrorHints
 from soulchain.sync.folder.local import LocalDisk
 from soulchain.sync.folder.mirror import Mirror
@@ -220,6 +221,7 @@ class Node:
     async def serve(self, link: Link) -> None:
         """Sync over this link, from any transport, until it ends."""
         link, wakeup, reason = ThrottledLink(link, self._upload, self._download), Wakeup(), ""
+        is_store_full = False
         connection = self.core.peers.connect(wakeup.set, is_initiator=link.is_initiator, peer_id=link.peer_id)
         try:
             async with trio.open_nursery() as nursery:
@@ -234,9 +236,12 @@ class Node:
             pass
         except* Exception as group:  # noqa: BLE001 (the boundary of a connection)
             reason = self._explain(link, group.exceptions[0])
+            is_store_full = isinstance(group.exceptions[0], StoreFullError)
         finally:
             self.core.peers.disconnect(connection, reason)
             self._work.set()
+        if is_store_full:  # once the link ends, the peer dials at once and sends the same again
+            await trio.sleep(FULL_STORE_RETRY_S)
 
     async def _receive_on(self, link: Link, connection: Connection) -> None:
         is_trusted = False

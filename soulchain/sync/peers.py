@@ -30,6 +30,7 @@ from soulchain_protocol.session import Host, Peer, Session
 
 CROSSED_DIALS_S = 5.0
 CLOCK_SKEW_MS_MAX = 5 * 60 * 1000
+STORE_FAULT_SHOWN_S = 60.0  # a peer that is still there tries again well within that
 KEEPERS_REMEMBERED_MAX = 32
 BROADCASTS_REMEMBERED_MAX = 4096
 
@@ -98,6 +99,7 @@ class Peers:
         self._on_stored = on_stored
         self._emit = emit
         self._unread = 0
+        self._store_faults: dict[str, tuple[str, float]] = {}  # why and when the store refused what a device sent
         self._roster = Roster(holder) if isinstance(holder, Replica) else None
         self._is_retired = False
         self.compatibility = Compatibility(self._store, self._roster, emit)
@@ -147,7 +149,13 @@ class Peers:
     def receive(self, connection: Connection, data: bytes) -> None:
         """After any error the transport must call `disconnect`."""
         session, was_open = connection.session, connection.session.peer is not None
-        if stored := session.receive(data, self._world.steady_s()):
+        try:
+            stored = session.receive(data, self._world.steady_s())
+        except StoreFullError as error:
+            if session.peer:
+                self._store_faults[connection.device] = str(error), self._world.steady_s()
+            raise
+        if stored:
             self.pass_on(stored, source=connection)
         connection.wake()
         if (refused := session.refused) and refused.device_key:
@@ -244,7 +252,9 @@ class Peers:
         """Why a sync that has come to rest is not complete."""
         if self._roster and self._roster.is_self_retired:
             return [_RETIRED]
-        return [_FULL] if any(connection.session.peer_declined for connection in self.open.values()) else []
+        found = [_FULL] if any(connection.session.peer_declined for connection in self.open.values()) else []
+        since_s = self._world.steady_s() - STORE_FAULT_SHOWN_S
+        return found + sorted({fault for fault, at_s in self._store_faults.values() if at_s > since_s})
 
     def to_device(self, device_key: bytes) -> list[Connection]:
         return [each for each in self.open.values() if each.session.peer and each.session.peer.device_key == device_key]
@@ -305,6 +315,8 @@ class Peers:
         if session.peer_declined and not connection.was_full:
             self._emit(Event("problem", detail=_FULL))
         connection.was_full = bool(session.peer_declined)
+        if session.is_synced:
+            self._store_faults.pop(connection.device, None)
         if session.is_synced and not connection.has_synced and not (session.declined or session.peer_declined):
             connection.has_synced = True
             self.save_contacts()

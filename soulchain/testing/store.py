@@ -24,6 +24,8 @@ class MemoryStore:
         """The store as it was before each commit that is not yet durable."""
         self.part_files: dict[bytes, bytes] = {}
         self.unflushed_parts: set[bytes] = set()
+        self.part_bytes_max = 1 << 60
+        """How much all part files together can take."""
         self.is_battery_backed = False
         """Then each commit is durable. That spares a long run the copies of a large store."""
         self._is_full = False
@@ -76,6 +78,10 @@ class MemoryPartFiles:
     def absence(self) -> str:
         return ""
 
+    def has_room(self, size_bytes: int) -> bool:
+        """A store that `is_full` gives no warning."""
+        return size_bytes <= self._store.part_bytes_max - sum(map(len, self._store.part_files.values()))
+
     def hashes(self) -> list[bytes]:
         return list(self._store.part_files)
 
@@ -84,7 +90,7 @@ class MemoryPartFiles:
 
     def write(self, part_hash: bytes, sealed: bytes) -> None:
         self._step("write part")
-        if self._store.is_full:
+        if self._store.is_full or not self.has_room(len(sealed)):
             raise StoreFullError(f"Cannot write the store {self._store.name}. Free some space on its disk.")
         self._store.part_files[part_hash] = sealed
         self._store.unflushed_parts.add(part_hash)

@@ -19,7 +19,7 @@ from soulchain.sync.folder.layouts import SIGNS
 from soulchain.sync.folder.marker import NEVER_SYNCED
 from soulchain.sync.folder.paths import RefusedError
 from soulchain.sync.folder.problems import Problems
-from soulchain.sync.folder.reader import Reader
+from soulchain.sync.folder.reader import NoRoomError, Reader
 from soulchain.sync.folder.signs import RULE_FILE_BYTES_MAX, signs_in_store, signs_on_disk
 from soulchain.sync.replica.replica import Replica
 from soulchain.sync.store.local_state import LocalState
@@ -133,7 +133,7 @@ class Inbound:
         except Exception as error:  # noqa: BLE001 (one file must not stop the rest)
             self._replica.after_failure(error)
             self.problems.report(path, error)
-            if isinstance(error, OSError):
+            if isinstance(error, OSError | NoRoomError):
                 self.queue.add(name, self._world.steady_s() + RETRY_S)
         else:
             self.problems.clear(path)

@@ -263,6 +263,7 @@ class Mirror:
         )
 
     def _start(self) -> None:
+        self._reader.abandon()
         self._assemble()
         self.file_index.load()
         self._journal.recover()

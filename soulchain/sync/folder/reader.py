@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from soulchain.base.formatting import size_text
 from soulchain.base.hashing import Hasher
 from soulchain.base.work_queue import Jobs, NotYetError
 from soulchain.sync.folder.deletions import Deletions
@@ -28,6 +29,10 @@ from soulchain_crdt.copying import have_one_kind
 from soulchain_protocol.bodies import PART_CONTENT_BYTES
 
 OLD_COPY_BYTES_MAX = 256 << 10
+
+
+class NoRoomError(RefusedError):
+    """The store cannot take a large file now. To try would fill its disk, and so stop all other files too."""
 
 
 class Reader:
@@ -65,6 +70,7 @@ class Reader:
         entry = self._file_index.get(name)
         if (stat := self._disk.stat(name)) is None:
             self._settling.forget(name)
+            self._discard_unfinished(name)
             self._unmatched.discard(name)
             if entry and not entry.is_displaced:
                 self._deletions.notice(entry)
@@ -89,6 +95,11 @@ class Reader:
         if self._file_index.get(path) or self._deletions.missing or self._adopts(path) or is_identity(path):
             return False
         return not (self._guard.is_frozen or self._guard.guards(path) or self._replica.open(path).applied)
+
+    def abandon(self) -> None:
+        """Give back the room of all files that were half read. No later reading could use their parts."""
+        for name in list(self._unfinished):
+            self._discard_unfinished(name)
 
     def is_present(self, path: str) -> None:
         """A scan has found the file unchanged."""
@@ -213,7 +224,7 @@ class Reader:
     ) -> Generator[None, None, tuple[Blob, PartsByDigest]]:
         """A file that was only touched, moved or copied here has its parts in the store already."""
         path, store = entry.path if entry else name, self._replica.store
-        store.discard_parts(self._unfinished.pop(name, ()))
+        self._discard_unfinished(name)
         if self._may_be_stored(path, entry, stat):
             digest = yield from self._hash(name, stat)
             if entry and entry.digest == digest and entry.stat.is_executable == stat.is_executable:
@@ -222,15 +233,31 @@ class Reader:
             known = next(filter(None, (self._replica.open(each).parts_of.get(digest) for each in holders)), ())
             if known and all(map(store.has_part, known)):
                 return Blob(digest, stat.size), {digest: known}
+        self._require_room(name, stat, sealed_bytes=0)
         hasher, parts = Hasher(), self._unfinished.setdefault(name, [])
         with closing(self._disk.pieces(name, PART_CONTENT_BYTES)) as pieces:
             for part in self._replica.parts.put_each(hasher.passing(pieces)):
                 parts.append(part)
                 yield
+                self._require_room(name, stat, len(parts) * PART_CONTENT_BYTES)  # others take room meanwhile
         if self._disk.stat(name) != stat or not all(map(store.has_part, parts)):  # a forget sweeps unlisted parts
             raise NotYetError(LOOK_AGAIN_S)
         del self._unfinished[name]
         return Blob(digest := hasher.digest(), stat.size), {digest: tuple(parts)}
+
+    def _require_room(self, name: str, stat: Stat, sealed_bytes: int) -> None:
+        if not self._replica.store.parts.has_room(stat.size - sealed_bytes):
+            self._discard_unfinished(name)
+            raise NoRoomError(
+                f"The store's disk has no room for its {size_text(stat.size)}. Free some space there, or list the "
+                "file in .soulignore."
+            )
+
+    def _discard_unfinished(self, name: str) -> None:
+        if name in self._unfinished:
+            self._jobs.cancel(name)
+            self._replica.store.discard_parts(self._unfinished[name])
+            del self._unfinished[name]
 
     def _may_be_stored(self, path: str, entry: FileEntry | None, stat: Stat) -> bool:
         if self._deletions.missing or (entry and entry.stat.size == stat.size):

@@ -12,6 +12,8 @@ from soulchain.base.errors import StoreFullError
 from soulchain.system import files, flushing
 from soulchain_protocol.records import PART_BYTES_MAX
 
+SPARE_BYTES = 4 << 20  # for the database, so that small changes go on
+
 _NAME = re.compile("[0-9a-f]{64}")
 
 
@@ -23,6 +25,9 @@ class PartFiles(Protocol):
 
     def absence(self) -> str:
         """What to tell the user, if the place where they lie is not there."""
+
+    def has_room(self, size_bytes: int) -> bool:
+        """As far as that can be told beforehand."""
 
     def hashes(self) -> list[bytes]: ...
 
@@ -50,6 +55,13 @@ class LocalPartFiles:
             f"The store's directory {self.directory} is missing. Put it back. If it is lost for good, make an empty "
             'one, and run "soulchain verify --repair".'
         )
+
+    def has_room(self, size_bytes: int) -> bool:
+        try:
+            usage = shutil.disk_usage(self.directory if self.directory.is_dir() else self.directory.parent)
+        except OSError:
+            return True
+        return not usage.total or size_bytes + SPARE_BYTES <= usage.free  # some file systems report no size
 
     def hashes(self) -> list[bytes]:
         with self._explained(), suppress(FileNotFoundError):

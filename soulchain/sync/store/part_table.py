@@ -59,6 +59,10 @@ class PartTable:
             self._require_files()  # or else its records would be dropped for good
         return sealed
 
+    def has_room(self, size_bytes: int) -> bool:
+        """For content of this size. Too little of it for a file is left to the database."""
+        return not self._files or size_bytes < self._files.part_bytes_min or self._files.has_room(size_bytes)
+
     def add(self, part_hash: bytes, sealed: bytes) -> None:
         """It may be lost until `keep` is called."""
         if not self._files or len(sealed) < self._files.part_bytes_min:

@@ -170,8 +170,9 @@ class RecordStore:
 
     def discard_parts(self, part_hashes: Collection[bytes]) -> None:
         """Of which the caller knows that no record lists them."""
-        for each in part_hashes:
-            self.parts.delete("hash = ?", each)
+        with self._database.transaction():
+            for each in part_hashes:
+                self.parts.delete("hash = ?", each)
 
     def add(self, records: Sequence[Record], certificates: Collection[bytes]) -> list[Record]:
         """Records from elsewhere. Returns the new ones."""

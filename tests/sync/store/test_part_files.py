@@ -1,6 +1,7 @@
 """Large parts lie in files, which last as long as their rows do, and no longer."""
 
 import os
+import shutil
 from contextlib import closing, suppress
 from itertools import count
 from random import Random
@@ -118,6 +119,68 @@ def test_a_file_that_keeps_changing_while_it_is_read_does_not_fill_the_store():
     laptop.folder.write("film.bin", FILM)
     simulation.settle()
     assert (laptop.soul.read("film.bin"), len(laptop.store.part_files)) == (FILM + bytes(5), 3)
+
+
+def problems_of(device):
+    return {problem.path: problem.message for problem in device.soul.status().problems}
+
+
+def test_room_is_what_the_disk_has_free(store, tmp_path):
+    assert store.parts.has_room(len(SEALED))
+    assert not store.parts.has_room(shutil.disk_usage(tmp_path).total)
+
+
+@pytest.mark.parametrize("parts_written", [None, 1], ids=["from the start", "halfway"])
+def test_a_file_too_large_for_the_store_takes_no_room_and_holds_up_no_other(parts_written):
+    simulation = Simulation()
+    laptop, server = simulation.add("laptop"), simulation.add("server")
+    simulation.settle()
+
+    def shrink():
+        laptop.store.part_bytes_max = len(FILM) - 100_000
+
+    laptop.interrupt(shrink, after=parts_written, among=["write part"]) if parts_written else shrink()
+    laptop.folder.write("film.bin", FILM)
+    simulation.run(5)
+    laptop.folder.write("note.md", "small\n")
+    simulation.run(5)
+    assert (server.folder.read_bytes("note.md"), laptop.store.part_files) == (b"small\n", {})
+    assert "no room for its 2.5 MB" in problems_of(laptop)["film.bin"]
+    laptop.store.part_bytes_max = len(FILM) + 100_000
+    simulation.run(40)
+    assert (server.folder.read_bytes("film.bin"), problems_of(laptop)) == (FILM, {})
+
+
+@pytest.mark.parametrize("mishap", ["deleted", "disk full"])
+def test_a_reading_that_breaks_off_leaves_no_parts(mishap):
+    simulation = Simulation()
+    laptop, film = simulation.add("laptop"), FILM * 8
+
+    def break_off():
+        if mishap == "deleted":
+            laptop.folder.delete("film.bin")
+        else:
+            laptop.store.is_full = True
+
+    laptop.interrupt(break_off, after=UNENTERED_MAX + 4, among=["write part"])
+    laptop.folder.write("film.bin", film)
+    simulation.run(5)
+    laptop.store.is_full = False
+    simulation.run(10)
+    assert len(laptop.store.part_files) == (0 if mishap == "deleted" else 20)
+
+
+def test_a_receiver_says_that_it_has_no_room_for_parts():
+    simulation = Simulation()
+    laptop, server = simulation.add("laptop"), simulation.add("server")
+    simulation.settle()
+    server.store.part_bytes_max = 1000
+    laptop.folder.write("film.bin", FILM)
+    simulation.run(3)
+    assert "Free some space" in problems_of(server)[""]
+    server.store.part_bytes_max = 2 * len(FILM)
+    simulation.run(30)
+    assert (server.folder.read_bytes("film.bin"), problems_of(server)) == (FILM, {})
 
 
 @pytest.fixture
